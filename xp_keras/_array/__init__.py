@@ -1,0 +1,1 @@
+"""The array class for backends whose own arrays do not conform."""

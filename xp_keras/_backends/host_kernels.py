@@ -1,0 +1,90 @@
+"""NumPy's kernels: the NumPy backend's own, and the last resort of a backend that cannot compute."""
+
+from typing import Any
+
+import array_api_compat.numpy as compat
+import numpy as np
+from numpy.typing import NDArray
+
+from xp_keras._backends.standard_kernels import kernels_from
+from xp_keras._core.typing import Kernel
+
+_Values = NDArray[Any]
+
+
+def _complex(real: _Values, imag: _Values) -> _Values:
+    result = np.empty(np.broadcast_shapes(real.shape, imag.shape), np.result_type(real, np.complex64))
+    result.real, result.imag = real, imag
+    return result
+
+
+def _astype(x: _Values, dtype: Any) -> _Values:
+    return np.asarray(x).astype(dtype)
+
+
+def _scatter(x: _Values, updates: _Values, indices: _Values) -> _Values:
+    result = x.copy()
+    result[indices] = updates
+    return result
+
+
+def _scatter_add(x: _Values, updates: _Values, indices: _Values) -> _Values:
+    result = x.copy()
+    np.add.at(result, indices, updates)
+    return result
+
+
+def _sort(x: _Values, axis: int, stable: bool) -> _Values:
+    # The unstable sort is many times faster, and differs only in how it orders 0.0 and -0.0.
+    must_be_stable = stable and x.dtype.kind == "f" and bool(np.signbit(x[x == 0]).any())
+    return np.sort(x, axis=axis, stable=must_be_stable)
+
+
+def _floor_divide(x1: _Values, x2: _Values) -> Any:
+    """Divide as NumPy does, except with an infinite operand, where the standard prefers the plain quotient."""
+    if x1.dtype.kind != "f" or not (infinite := np.isinf(x1) | np.isinf(x2)).any():
+        return np.floor_divide(x1, x2)
+    with np.errstate(all="ignore"):
+        return np.where(infinite, x1 / x2, x1 // x2)
+
+
+def _eig(x: _Values) -> tuple[_Values, ...]:
+    return tuple(part.astype(np.result_type(x, np.complex64), copy=False) for part in np.linalg.eig(x))
+
+
+def _reduction(ufunc: np.ufunc) -> Kernel:
+    return lambda x, axes, keepdims: ufunc.reduce(x, axes, x.dtype, None, keepdims)
+
+
+KERNELS: dict[str, Kernel] = kernels_from(compat) | {
+    # Where the operands' checks make compat's or NumPy's own wrappers redundant
+    "astype": _astype,
+    "copy": lambda x: np.array(x),
+    "reshape": lambda x, shape: x.reshape(shape),
+    "permute_dims": lambda x, axes: x.transpose(axes),
+    "take": lambda x, indices, axis: x.take(indices, axis),
+    "argmax": lambda x, axis: x.argmax(axis),
+    "argmin": lambda x, axis: x.argmin(axis),
+    "cumulative_sum": lambda x, axis: x.cumsum(axis, x.dtype),
+    "cumulative_prod": lambda x, axis: x.cumprod(axis, x.dtype),
+    "sum": _reduction(np.add),
+    "prod": _reduction(np.multiply),
+    "max": _reduction(np.maximum),
+    "min": _reduction(np.minimum),
+    "all": _reduction(np.logical_and),
+    "any": _reduction(np.logical_or),
+    "round": np.rint,
+    "ceil": np.ceil,
+    "floor": np.floor,
+    "trunc": np.trunc,
+    "clip": lambda x, low, high: x.clip(low, high),
+    "sort": _sort,
+    # What the standard lacks or defines otherwise
+    "bitcast": lambda x, dtype: np.asarray(x).view(dtype),
+    "complex": _complex,
+    "eig": _eig,
+    "floor_divide": _floor_divide,
+    "isin": np.isin,
+    "scatter": _scatter,
+    "scatter_add": _scatter_add,
+}

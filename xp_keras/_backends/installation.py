@@ -1,0 +1,25 @@
+"""Saying how to install a backend that is missing."""
+
+import importlib
+
+# ml_dtypes gives NumPy, and so every exchange through the host, a bfloat16.
+_COMPANIONS = ("ml_dtypes",)
+
+
+def install_command(backend: str) -> str:
+    return f'pip install ".[{backend}]"'
+
+
+def require(backend: str) -> None:
+    """Import a backend's packages, or raise an ImportError that names the install command."""
+    for package in (backend, *_COMPANIONS):
+        try:
+            importlib.import_module(package)
+        except ModuleNotFoundError as missing:
+            if missing.name != package:
+                raise
+            raise ModuleNotFoundError(
+                f"xp_keras.{backend} needs {package}, which is not installed. "
+                f"Install the extra xp_keras[{backend}]: in a clone of xp_keras, run {install_command(backend)}",
+                name=package,
+            ) from None

@@ -1,0 +1,5 @@
+"""The JAX backend."""
+
+from xp_keras._backends.installation import require
+
+require("jax")

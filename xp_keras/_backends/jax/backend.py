@@ -1,0 +1,117 @@
+"""JAX's arrays, dtypes and devices."""
+
+import functools
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from numpy.typing import NDArray
+
+from xp_keras._backends.jax.kernels import GAPS, KERNELS
+from xp_keras._core.backend import ARITHMETIC_AND_COMPARISONS, Backend
+from xp_keras._core.dtypes import BITS, promote_names
+from xp_keras._core.errors import error, no_values
+from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
+
+_IN_32_BITS = {"int64": "int32", "uint64": "uint32", "float64": "float32", "complex128": "complex64"}
+
+
+class JaxBackend(Backend):
+    title = "JAX"
+    kernels = KERNELS
+    gaps = GAPS
+    takes_scalars = ARITHMETIC_AND_COMPARISONS
+    reports_singular = False
+
+    def __init__(self) -> None:
+        from jax._src.array import ArrayImpl  # noqa: PLC0415 - making an array to learn its type would start a device
+
+        self.array_type = ArrayImpl
+        super().__init__({name: jnp.dtype(name) for name in BITS})
+
+    def fuse(self, kernel: Kernel, primitive: str) -> Kernel:
+        @functools.cache
+        def compiled(names: tuple[str, ...]) -> Kernel:
+            return jax.jit(lambda *operands, **parameters: kernel(*operands, **parameters), static_argnames=names)
+
+        def run_compiled(*operands: Array, **parameters: Any) -> Array:
+            static = tuple([name for name, value in parameters.items() if not isinstance(value, jax.Array)])
+            return compiled(static)(*operands, **parameters)
+
+        return run_compiled
+
+    def promote(self, first: str, second: str) -> str | None:
+        # JAX's rule across kinds is the common one; uint64 with a signed integer gives a float.
+        name = promote_names(first, second)
+        return "float64" if name is None else name
+
+    def default_float(self) -> str:
+        return self.enabled("float64")
+
+    def enabled(self, name: str) -> str:
+        return name if name not in _IN_32_BITS or jax.enable_x64.value else _IN_32_BITS[name]
+
+    def is_weak(self, x: Array) -> bool:
+        return bool(getattr(x, "weak_type", False))
+
+    def adopt(self, x: object) -> Array | None:
+        return x if isinstance(x, jax.Array) else None
+
+    def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
+        if copy is not False:
+            # JAX assumes that its arrays never change, and NumPy's can.
+            return jnp.array(array, device=device)
+        try:
+            return jnp.from_dlpack(array, device=device, copy=False)
+        except Exception as cause:
+            raise error(BufferError, "JAX cannot share this array's memory. Pass copy=None.") from cause
+
+    def from_accelerator(self, x: Any, copy: bool | None) -> Array | None:
+        if jax.default_backend() == "cpu":
+            return None
+        if hasattr(x, "detach"):
+            x = x.detach().resolve_conj().contiguous()
+        return jnp.from_dlpack(x, copy=copy is not False)
+
+    def to_host(self, x: Array) -> NDArray[Any]:
+        if isinstance(x, jax.core.Tracer):
+            x = x.to_concrete_value()
+            if x is None:
+                raise no_values()
+        return np.asarray(x)
+
+    def full(self, shape: Shape, value: Scalar, dtype: DType, device: Device) -> Array:
+        return jnp.full(shape, np.asarray(value, dtype), dtype, device=device)
+
+    def scalar(self, value: Scalar, dtype: DType, like: Array) -> Array:
+        return jnp.asarray(np.asarray(value, dtype))
+
+    def iota(self, length: Dim, device: Device) -> Array:
+        return jnp.arange(length, dtype=self.enabled("int64"), device=device)
+
+    def is_concrete(self, x: Array) -> bool:
+        return not isinstance(x, jax.core.Tracer) or x.to_concrete_value() is not None
+
+    def extent(self, x: Array) -> tuple[Any, Any]:
+        if isinstance(x, jax.core.Tracer) or x.size <= 4096 or x.sharding.device_set <= set(jax.devices("cpu")[:1]):
+            return super().extent(x)
+        with jax.ensure_compile_time_eval():
+            return x.min().item(), x.max().item()
+
+    def devices(self) -> tuple[Device, ...]:
+        return tuple(dict.fromkeys((*jax.devices(), *jax.devices("cpu"))))
+
+    def default_device(self) -> Device:
+        chosen = jax.default_device.value
+        return jax.devices(chosen)[0] if chosen is None or isinstance(chosen, str) else chosen
+
+    def device_of(self, x: Array) -> Device:
+        # An uncommitted array follows the arrays that it meets, and so should one made like it.
+        return x.device if not isinstance(x, jax.core.Tracer) and x.committed else None
+
+    def check_device(self, device: Device) -> Device:
+        return device if isinstance(device, jax.sharding.Sharding) else super().check_device(device)
+
+    def to_device(self, x: Array, device: Device) -> Array:
+        return x if getattr(x, "device", None) == device else jax.device_put(x, device)

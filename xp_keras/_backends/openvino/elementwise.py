@@ -1,0 +1,178 @@
+"""Lowerings of the elementwise primitives, with the guards that make them exact."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+import openvino as ov
+import openvino.opset15 as op
+
+from xp_keras._backends.openvino.terms import Term, apply, constant, index, where
+from xp_keras._core.dtypes import FORMAT
+from xp_keras._core.typing import Kernel
+
+
+def _plain(function: Kernel, **attributes: Any) -> Kernel:
+    return lambda *operands: apply(function, *operands, **attributes)
+
+
+def _subtract(x1: Term, x2: Term) -> Term:
+    return x1 + -x2 if x1.is_float else x1 - x2
+
+
+def _extreme(function: Kernel) -> Kernel:
+    def lowering(x1: Term, x2: Term) -> Term:
+        result = apply(function, x1, x2)
+        return where(x1.is_nan(), x1, where(x2.is_nan(), x2, result)) if x1.is_float else result
+
+    return lowering
+
+
+def _exp(x: Term) -> Term:
+    # Exp clamps its input to about 88 either way, and turns NaN into infinity.
+    is_far = abs(x) > 87
+    root = apply(op.exp, where(is_far, x * 0.5, x))
+    return root * where(is_far, root, where(x.is_nan(), x, 1))
+
+
+def _expm1(x: Term) -> Term:
+    tangent = apply(op.tanh, x * 0.5)
+    return where(abs(x) < 2**-25, x, where(abs(x) < 1, (tangent + tangent) / (1 - tangent), _exp(x) - 1))
+
+
+def _log1p(x: Term) -> Term:
+    # The usual correction, log(u) * x / (u - 1) with u = 1 + x, does not survive constant folding.
+    near_zero = apply(op.atanh, x / (x + 2)) * 2
+    return where(abs(x) < 2**-25, x, where(abs(x) < 0.5, near_zero, apply(op.log, x + 1)))
+
+
+def _signbit(x: Term) -> Term:
+    return (x < 0) | (x.like(1) / x < 0)
+
+
+def _with_sign_of(magnitude: Term, x: Term) -> Term:
+    return magnitude * where(_signbit(x), -1, 1)
+
+
+def _atan2(y: Term, x: Term) -> Term:
+    rise, run = abs(y), abs(x)
+    slope = where(rise.equals(run), where(rise.equals(0), 0, 1), rise / run)
+    angle = apply(op.atan, slope)
+    return _with_sign_of(where(_signbit(x), math.pi - angle, angle), y)
+
+
+def _nextafter(x1: Term, x2: Term) -> Term:
+    """Step by a little more than half the spacing and let rounding finish, as there is no cast to bits."""
+    size = abs(x1)
+    is_tiny = size < 2**-100
+    scale = where(is_tiny, 2**64, 1)
+    scaled = size * scale
+    step = apply(op.maximum, scaled * (2**-24 + 2**-47), where(is_tiny, 2**-85, 0))
+    outwards = x1.equals(0) | (x2 > x1).equals(x1 > 0)
+    moved = where(size.equals(math.inf), FORMAT["float32"].max, (scaled + step * where(outwards, 1, -1)) / scale)
+    stepped = _with_sign_of(moved, where(x1.equals(0), x2, x1))
+    return where(x1.equals(x2) | x2.is_nan(), x2, stepped)
+
+
+def _fmod(x1: Term, x2: Term) -> Term:
+    """Do long division, in which every subtraction is exact. Mod rounds its quotient first."""
+    is_valid = (abs(x1) < math.inf) & (abs(x2) > 0)
+    rest, divisor = where(is_valid, abs(x1), 0), where(is_valid, abs(x2), 1)
+    multiple = divisor
+    for exponent in (127, 127, 64, 32, 16, 8, 4, 2, 1):
+        larger = multiple * 2.0**exponent
+        multiple = where(larger <= rest, larger, multiple)
+    return where(is_valid, _with_sign_of(_subtract_multiples(rest, multiple, divisor), x1), math.nan)
+
+
+def _subtract_multiples(*outer: Term) -> Term:
+    """Halve a multiple of the divisor, subtracting it wherever it fits, until every rest is smaller than its divisor."""
+    parameters = [op.parameter(term.output.get_partial_shape(), ov.Type.f32) for term in outer]
+    rest, multiple, divisor = map(Term, parameters)
+    smaller = where((multiple <= rest) & (divisor <= rest), rest - multiple, rest)
+    goes_on = apply(op.reduce_logical_or, apply(op.reshape, divisor <= smaller, index([-1]), False), index([0]), True)
+    results = [op.result(term.output) for term in (smaller, multiple * 0.5, goes_on)]
+    loop = op.loop(index([300]).output(0), constant([True]).output)
+    loop.set_function(ov.Model(results, parameters))
+    loop.set_special_body_ports([-1, 2])
+    loop.set_merged_input(parameters[0], outer[0].output, results[0].output(0))
+    loop.set_merged_input(parameters[1], outer[1].output, results[1].output(0))
+    loop.set_invariant_input(parameters[2], outer[2].output)
+    last = loop.get_iter_value(results[0].output(0), -1)
+    loop.validate_and_infer_types()
+    return Term(last)
+
+
+def _floor_divide(x1: Term, x2: Term) -> Term:
+    traps = x2.equals(0) | x2.equals(-1) if x2.type.is_signed() else x2.equals(0)
+    divisor = where(traps, 1, x2)
+    quotient = _long_division(x1, divisor) if x1.is_compiled_integer else apply(op.divide, x1, divisor)
+    return where(traps, x1 * x2, quotient)
+
+
+def _long_division(x1: Term, x2: Term) -> Term:
+    """Refine a float32 estimate, which is kept short so that the rest never overflows."""
+    quotient, rest = x1.like(0), x1
+    for _ in range(2):
+        step = _truncate(rest.to(ov.Type.f32) / x2.to(ov.Type.f32) * (1 - 2**-20)).to(ov.Type.i32)
+        quotient, rest = quotient + step, rest - step * x2
+    signs_differ = (x1 < 0).differs(x2 < 0)
+    # Magnitudes are compared as negative numbers, among which the least integer has one too.
+    fits_again = where(rest < 0, rest, -rest) <= where(x2 < 0, x2, -x2)
+    quotient = where(fits_again, where(signs_differ, quotient - 1, quotient + 1), quotient)
+    return where(signs_differ & (quotient * x2).differs(x1), quotient - 1, quotient)
+
+
+def _truncate(x: Term) -> Term:
+    return where(x < 0, apply(op.ceiling, x), apply(op.floor, x))
+
+
+def _shift_left(x1: Term, x2: Term) -> Term:
+    return where((x2 < 0) | (x2 > 31), 0, apply(op.bitwise_left_shift, x1, x2 & 31))
+
+
+def _shift_right(x1: Term, x2: Term) -> Term:
+    return apply(op.bitwise_right_shift, x1, where((x2 < 0) | (x2 > 31), 31, x2))
+
+
+def _astype(x: Term, dtype: Any) -> Term:
+    """Convert to the element type `dtype`."""
+    if dtype == ov.Type.boolean:
+        return x if x.type == dtype else x.differs(0)
+    if x.type == ov.Type.boolean:
+        return where(x, constant(np.ones((), dtype.to_dtype())), 0)
+    return (_truncate(x) if x.is_float and not dtype.is_real() else x).to(dtype)
+
+
+_SAME_NAME = (
+    "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh log sqrt floor sign add multiply "
+    "equal not_equal less less_equal greater greater_equal logical_and logical_or logical_xor logical_not "
+    "bitwise_and bitwise_or bitwise_xor"
+)
+
+LOWERINGS: dict[str, Kernel] = {
+    **{name: _plain(getattr(op, name)) for name in _SAME_NAME.split()},
+    "ceil": _plain(op.ceiling),
+    "round": _plain(op.round, mode="half_to_even"),
+    "pow": _plain(op.power),
+    "bitwise_invert": _plain(op.bitwise_not),
+    "negative": operator.neg,
+    "divide": operator.truediv,
+    "subtract": _subtract,
+    "maximum": _extreme(op.maximum),
+    "minimum": _extreme(op.minimum),
+    "exp": _exp,
+    "expm1": _expm1,
+    "log1p": _log1p,
+    "signbit": _signbit,
+    "atan2": _atan2,
+    "nextafter": _nextafter,
+    "fmod": _fmod,
+    "floor_divide": _floor_divide,
+    "trunc": _truncate,
+    "bitwise_left_shift": _shift_left,
+    "bitwise_right_shift": _shift_right,
+    "astype": _astype,
+    "where": lambda x1, x2, condition: where(condition, x1, x2),
+}

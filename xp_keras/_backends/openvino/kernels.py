@@ -1,0 +1,155 @@
+"""Choosing how a primitive runs: as a graph node, as a view, compiled, interpreted or on the host."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xp_keras._backends.host_kernels import KERNELS as HOST_KERNELS
+from xp_keras._backends.openvino.bounds import result_bounds, within
+from xp_keras._backends.openvino.eager import run_lowering
+from xp_keras._backends.openvino.lowering import LOWERINGS, WIDE_INTEGERS, result_name
+from xp_keras._backends.openvino.tracing import Traced, carried_range, is_traced, trace
+from xp_keras._core.dtypes import COMPLEX, HALF, INTEGRAL
+from xp_keras._core.errors import UnsupportedError, error
+from xp_keras._core.fallbacks import report_fallback
+from xp_keras._core.gaps import Fix, Site
+from xp_keras._core.primitives import PRIMITIVES
+from xp_keras._core.typing import Array, Kernel
+
+_Values = NDArray[Any]
+_Condition = Callable[..., bool]
+
+#: What OpenVINO's reference interpreter can do with 64-bit integers.
+INTERPRETED = frozenset(
+    "add subtract multiply negative abs sign maximum minimum floor_divide equal not_equal less less_equal greater "
+    "greater_equal where astype take scatter scatter_add sum prod max min argmax argmin argsort matmul".split()
+)
+_MOVING = frozenset({"where", "take", "take_along_axis", "scatter", "concat"})
+# Above this many elements, compiled code repays the check that the values fit 32 bits.
+_FEW = 4096
+
+
+def on_host(primitive: str, values: Any, parameters: dict[str, Any]) -> Any:
+    with np.errstate(all="ignore"):
+        result = HOST_KERNELS[primitive](*values, **parameters)
+    return tuple(map(np.asarray, result)) if isinstance(result, tuple) else np.asarray(result)
+
+
+def _fall_back(primitive: str, values: Any, parameters: dict[str, Any], reason: str) -> Any:
+    result = on_host(primitive, values, parameters)
+    report_fallback(primitive, values[0].dtype.name, reason)
+    return result
+
+
+def _has_nothing_to_compute(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any]) -> bool:
+    """Whether an empty array decides the result. Several ops abort the process on one."""
+    is_empty = [0 in value.shape for value in values]
+    if primitive == "concat":
+        return all(is_empty)
+    return True in is_empty or 0 in getattr(parameters.get("indices", parameters.get("condition")), "shape", ())
+
+
+def _traced(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any]) -> Any:
+    if primitive == "concat":
+        values = tuple([value for value in values if 0 not in value.shape]) or values
+    if _has_nothing_to_compute(primitive, values, parameters):
+        if primitive.startswith("scatter"):
+            return values[0]
+        arrays = {key: value for key, value in parameters.items() if type(value) is Traced}
+        if all(None not in value.shape for value in (*values, *arrays.values())) and not is_traced(parameters.get("shape")):
+            zeros = {key: np.zeros(value.shape, value.dtype) for key, value in arrays.items()}
+            return on_host(primitive, [np.zeros(value.shape, value.dtype) for value in values], parameters | zeros)
+    return trace(primitive, values, parameters)
+
+
+def _fits_32_bits(primitive: str, values: tuple[_Values, ...], parameters: dict[str, Any]) -> bool:
+    own = values[0].dtype.name
+    name = result_name(primitive, own, parameters)
+    if own not in INTEGRAL:
+        return own == "bool"
+    extents = [(float(x.min()), float(x.max())) for x in values]
+    if not all(within(extent, carried_range(own)) for extent in extents):
+        return False
+    return name not in WIDE_INTEGERS or within(result_bounds(primitive, extents, [x.shape for x in values], parameters), carried_range(name))
+
+
+def _wide_integers(primitive: str, values: tuple[_Values, ...], parameters: dict[str, Any]) -> Any:
+    can_interpret = primitive in INTERPRETED
+    is_small = max([x.size for x in values]) <= _FEW
+    if not (can_interpret and (is_small or primitive == "matmul")) and _fits_32_bits(primitive, values, parameters):
+        return run_lowering(primitive, values, parameters)
+    if can_interpret:
+        return run_lowering(primitive, values, parameters, interpret=True)
+    return _fall_back(primitive, values, parameters, "the values need more than 32 bits, and no interpreted op exists")
+
+
+def _concrete(primitive: str, values: tuple[_Values, ...], parameters: dict[str, Any]) -> Any:
+    own = values[0].dtype.name
+    if primitive == "astype":
+        target = parameters["dtype"].name
+        if target == "float64" or target in COMPLEX:
+            return _fall_back(primitive, values, parameters, "OpenVINO has no float64 arithmetic and no complex type")
+        if target == "bfloat16":
+            return _fall_back(primitive, values, parameters, "OpenVINO does not round to the nearest bfloat16")
+        if target in WIDE_INTEGERS:
+            return _wide_integers(primitive, values, parameters)
+    if primitive in _MOVING and own in HALF:
+        return _concrete(primitive, tuple([x.view(np.int16) for x in values]), parameters).view(values[0].dtype)
+    if primitive == "concat":
+        # A copy of memory, in which the interpreter is as fast and takes any number of inputs without compiling.
+        return run_lowering(primitive, values, parameters, interpret=True)
+    return (_wide_integers if own in WIDE_INTEGERS else run_lowering)(primitive, values, parameters)
+
+
+def _kernel(primitive: str) -> Kernel:
+    # A new layout of concrete values is a matter of strides, and computes nothing.
+    is_view = PRIMITIVES[primitive].family == "layout"
+
+    def kernel(*values: Any, **parameters: Any) -> Any:
+        if is_traced((*values, *parameters.values())):
+            return _traced(primitive, values, parameters)
+        if is_view:
+            return np.asarray(HOST_KERNELS[primitive](*values, **parameters))
+        if _has_nothing_to_compute(primitive, values, parameters):
+            return on_host(primitive, values, parameters)
+        return _concrete(primitive, values, parameters)
+
+    return kernel
+
+
+def _bitcast(x: Any, dtype: Any) -> Any:
+    if type(x) is not Traced:
+        return x.view(dtype)
+    if x.dtype.name in INTEGRAL and dtype.name in INTEGRAL:
+        return trace("astype", (x,), {"dtype": dtype})
+    raise error(UnsupportedError, "OpenVINO has no op that reads a float's bits. Do this outside the compiled function.")
+
+
+KERNELS: dict[str, Kernel] = {primitive: _kernel(primitive) for primitive in LOWERINGS} | {"bitcast": _bitcast}
+
+
+@dataclass(frozen=True)
+class Host(Fix):
+    """Let NumPy compute on concrete arrays: always, or `when` a test of them holds. Traces never do."""
+
+    when: _Condition | None = None
+
+    @property
+    def label(self) -> str:  # type: ignore[override]
+        return "host" if self.when is None else "host for some values"
+
+    def build(self, site: Site, why: str) -> Kernel:
+        backend, primitive, when = site.xp._backend, site.primitive, self.when
+        fall_back = backend.boxed(lambda *values, **parameters: _fall_back(primitive, values, parameters, why))
+
+        def kernel(*operands: Array, **parameters: Any) -> Array:
+            if backend.any_traced(*operands, *parameters.values()):
+                return site.kernel(*operands, **parameters)
+            if when is None or when(*[x._native() for x in operands], **parameters):
+                return fall_back(*operands, **parameters)
+            return site.kernel(*operands, **parameters)
+
+        return kernel

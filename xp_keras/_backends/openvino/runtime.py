@@ -1,0 +1,132 @@
+"""Running small models on NumPy arrays, through a bounded cache."""
+
+import functools
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+import openvino as ov
+import openvino.opset15 as op
+from numpy.typing import NDArray
+
+from xp_keras._backends.openvino.lowering import ELEMENT_TYPES
+from xp_keras._backends.openvino.terms import Term
+from xp_keras._backends.openvino.tracing import name_of_type
+
+_Value = TypeVar("_Value")
+
+#: A processor with bfloat16 would otherwise compute in it.
+EXACT_SETTINGS = {"INFERENCE_PRECISION_HINT": "f32", "EXECUTION_MODE_HINT": "ACCURACY"}
+# No streams means no threads of the model's own. Kernels for shapes seen before are kept, but few.
+_EAGER_SETTINGS = EXACT_SETTINGS | {"NUM_STREAMS": 0, "SNIPPETS_MODE": "DISABLE", "CPU_RUNTIME_CACHE_CAPACITY": 16}
+_CACHED_MODELS = 256
+_LARGE = 2**20
+
+
+@functools.cache
+def core() -> Any:
+    return ov.Core()
+
+
+class BoundedCache(Generic[_Value]):
+    """Keeps the entries that were used last. Safe across threads."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._entries: OrderedDict[Hashable, _Value] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def get(self, key: Hashable, build: Callable[[], _Value]) -> _Value:
+        with self._lock:
+            if key in self._entries:
+                self._entries.move_to_end(key)
+                return self._entries[key]
+        entry = build()
+        with self._lock:
+            self._entries[key] = entry
+            if len(self._entries) > self._capacity:
+                self._entries.popitem(last=False)
+        return entry
+
+
+@functools.cache
+def element_type(dtype: np.dtype[Any]) -> Any:
+    return ELEMENT_TYPES[dtype.name]
+
+
+def as_tensor(values: NDArray[Any]) -> Any:
+    """Return an `ov.Tensor` that shares the memory of `values` if its layout allows that."""
+    flags = values.flags
+    if not (flags.c_contiguous and flags.writeable and flags.aligned):
+        values = np.array(values, order="C")
+    if values.dtype.kind == "V":
+        return ov.Tensor(values.view(np.uint16), ov.Shape(values.shape), element_type(values.dtype))
+    return ov.Tensor(values, shared_memory=True)
+
+
+def tensor_values(tensor: Any) -> NDArray[Any]:
+    """Return the values of an `ov.Tensor`, sharing its memory."""
+    values: NDArray[Any] = tensor.data.view(name_of_type(tensor.get_element_type()))
+    return values
+
+
+def _model(build: Callable[..., Term], inputs: Sequence[NDArray[Any]]) -> Any:
+    parameters = [op.parameter([-1] * values.ndim, element_type(values.dtype)) for values in inputs]
+    return ov.Model([op.result(build(*map(Term, parameters)).output)], parameters)
+
+
+class _Interpreted:
+    """A model for OpenVINO's reference interpreter, which has 64-bit integers and needs no compiling."""
+
+    def __init__(self, model: Any) -> None:
+        self._model = model
+        self._lock = threading.Lock()
+
+    def __call__(self, inputs: Sequence[NDArray[Any]], result: NDArray[Any] | None) -> NDArray[Any]:
+        assert result is not None
+        outputs = [as_tensor(result)]
+        with self._lock:
+            self._model.evaluate(outputs, [as_tensor(values) for values in inputs])
+        return tensor_values(outputs[0])
+
+
+class _Compiled:
+    """A model compiled for any lengths. Each call writes to an array of its own."""
+
+    def __init__(self, model: Any) -> None:
+        self._compiled = core().compile_model(model, "CPU", _EAGER_SETTINGS)
+        self._request: Any = None
+        self._lock = threading.Lock()
+
+    def __call__(self, inputs: Sequence[NDArray[Any]], result: NDArray[Any] | None) -> NDArray[Any]:
+        with self._lock:
+            request = self._request or self._compiled.create_infer_request()
+            tensors = [as_tensor(values) for values in inputs]
+            for position, tensor in enumerate(tensors):
+                request.set_input_tensor(position, tensor)
+            if result is not None:
+                request.set_output_tensor(0, as_tensor(result))
+            # The base class skips the wrapper that converts inputs and builds a dictionary of outputs.
+            ov._pyopenvino.InferRequest.infer(request, {}, True, False)
+            if result is None:
+                result = tensor_values(request.get_output_tensor(0)).copy()
+            # A request keeps its last arrays alive.
+            self._request = request if max(result.nbytes, inputs[0].nbytes) < _LARGE else None
+        return result
+
+
+_models: BoundedCache[_Interpreted | _Compiled] = BoundedCache(_CACHED_MODELS)
+
+
+def execute(
+    key: Hashable, build: Callable[..., Term], inputs: Sequence[NDArray[Any]], result: NDArray[Any] | None, *, interpret: bool
+) -> NDArray[Any]:
+    """Run the graph that `build` makes of `inputs`; `key`, with their dtypes and ranks, identifies it."""
+    signature = (key, interpret, *[(values.dtype, values.ndim) for values in inputs])
+    engine = _Interpreted if interpret else _Compiled
+    return _models.get(signature, lambda: engine(_model(build, inputs)))(inputs, result)

@@ -1,0 +1,224 @@
+"""Lowerings of the primitives that move, reduce, scan or sort.
+
+Those with a `longest` parameter are told an upper bound on the length of their axis.
+"""
+
+import math
+from typing import Any
+
+import openvino as ov
+import openvino.opset15 as op
+
+from xp_keras._backends.openvino.terms import Term, apply, index, iota, vector, where
+from xp_keras._core.shapes import replace_at
+from xp_keras._core.typing import Kernel, Shape
+
+_END = 2**31 - 1
+_BLOCK = 256
+_EXACT_IN_FLOAT32 = 2**24
+#: Up to this length, a rank times the length plus a position fits int32.
+LONGEST_QUICK_SORT = 46_000
+
+#: The bounds at which a lowering changes, so that one compiled model serves all lengths between two.
+LENGTH_CLASSES = {
+    "sum": (_BLOCK, _BLOCK**2, _BLOCK**3),
+    "prod": (2**4, 2**8, 2**16),
+    "cumulative_prod": (2**4, 2**8, 2**16),
+    "argmax": (_EXACT_IN_FLOAT32,),
+    "argmin": (_EXACT_IN_FLOAT32,),
+    "argsort": (LONGEST_QUICK_SORT,),
+}
+
+
+def _reshape(x: Term, shape: Shape) -> Term:
+    return apply(op.reshape, x, vector(shape), special_zero=False)
+
+
+def _cut(x: Term, axis: int, start: Any, stop: Any, step: int = 1) -> Term:
+    return apply(op.slice, x, vector([start]), vector([stop]), index([step]), index([axis]))
+
+
+def _pick(x: Term, axis: int, position: int) -> Term:
+    return apply(op.gather, x, index(position), index(axis))
+
+
+def _slice(x: Term, key: tuple[Any, ...]) -> Term:
+    for axis in reversed(range(len(key))):
+        entry = key[axis]
+        if isinstance(entry, int):
+            x = _pick(x, axis, entry)
+        elif entry != slice(None):
+            start, stop = 0 if entry.start is None else entry.start, _END if entry.stop is None else entry.stop
+            x = _cut(x, axis, start, stop, entry.step or 1)
+    return x
+
+
+def _flip(x: Term, axes: tuple[int, ...]) -> Term:
+    for axis in axes:
+        x = _cut(x, axis, -1, -_END, -1)
+    return x
+
+
+def _pad(x: Term, axis: int, before: Any, after: Any, value: int) -> Term:
+    none = (0,) * len(x.shape)
+    begin, end = (op.convert(vector(replace_at(none, axis, amount)), "i64") for amount in (before, after))
+    return Term(op.pad(x.output, begin, end, "constant", x.like(value).output))
+
+
+def _positions(x: Term, axis: int) -> Term:
+    """Return the indices along `axis`, shaped to broadcast with `x`."""
+    return _reshape(iota(x.length(axis)), replace_at((1,) * len(x.shape), axis, -1))
+
+
+def _reduce(function: Kernel, x: Term, axis: int) -> Term:
+    return apply(function, x, index([axis]), keep_dims=True)
+
+
+def _sum(x: Term, axis: int, longest: int) -> Term:
+    if x.is_compiled_integer:
+        return _cut(apply(op.cum_sum, _pad(x, axis, 1, 0, 0), index(axis)), axis, -1, _END)
+    # ReduceSum adds one by one, and a million terms lose 1%. Blocks keep the error that of a tree.
+    while x.is_float and longest > _BLOCK:
+        length = x.length(axis)
+        missing = -length & (_BLOCK - 1)
+        blocks = (length + missing) // _BLOCK if isinstance(length, int) else -1
+        padded = x if isinstance(missing, int) and not missing else _pad(x, axis, 0, missing, 0)
+        x = apply(op.reduce_sum, _reshape(padded, replace_at(x.lengths(), axis, blocks, _BLOCK)), index([axis + 1]))
+        longest = math.ceil(longest / _BLOCK)
+    return _reduce(op.reduce_sum, x, axis)
+
+
+def _cumulative_prod(x: Term, axis: int, longest: int) -> Term:
+    """Scan by doubling: after step k, each element holds the product of the 2**k that end with it."""
+    length = x.length(axis)
+    for step in range((longest - 1).bit_length()):
+        reach = min(2**step, length) if isinstance(length, int) else apply(op.minimum, length, length.like(2**step))
+        x = x * _cut(_pad(x, axis, reach, 0, 1), axis, 0, length)
+    return x
+
+
+def _prod(x: Term, axis: int, longest: int) -> Term:
+    if x.is_compiled_integer:
+        return _cut(_cumulative_prod(_pad(x, axis, 1, 0, 1), axis, longest + 1), axis, -1, _END)
+    return _reduce(op.reduce_prod, x, axis)
+
+
+def _top(x: Term, count: Any, axis: int, mode: str, *, stable: bool = False) -> tuple[Term, Term]:
+    size = count.output if isinstance(count, Term) else index(count)
+    node = op.topk(x.output, size, axis, mode, "value", index_element_type="i32", stable=stable)
+    return Term(node.output(0)), Term(node.output(1))
+
+
+def _extreme(x: Term, axis: int, mode: str) -> Term:
+    if x.is_compiled_integer:
+        return _top(x, 1, axis, mode)[0]
+    found = _reduce(op.reduce_max if mode == "max" else op.reduce_min, x, axis)
+    if not x.is_float:
+        return found
+    # The reductions skip NaN, and start from the last finite number rather than from infinity.
+    start = -math.inf if mode == "max" else math.inf
+    seen = _reduce(op.reduce_max, where(x.is_nan(), 2, where(x.equals(start), 0, 1)), axis)
+    return where(seen.equals(2), math.nan, where(seen.equals(0), start, found))
+
+
+def _position_of(mode: str) -> Kernel:
+    def lowering(x: Term, axis: int, longest: int) -> Term:
+        if not x.is_float and not x.is_compiled_integer:
+            first = _top(x, 1, axis, mode, stable=True)[1]
+        else:
+            is_hit = x.equals(_extreme(x, axis, mode))
+            is_hit = is_hit | x.is_nan() if x.is_float else is_hit
+            if longest <= _EXACT_IN_FLOAT32:
+                first = _reduce(op.reduce_min, where(is_hit, _positions(x, axis).to(ov.Type.f32), longest), axis)
+            else:
+                first = _top(where(is_hit, 1, 0), 1, axis, "max", stable=True)[1]
+        return apply(op.squeeze, first, index([axis]))
+
+    return lowering
+
+
+def _gather(x: Term, indices: Term, axis: int) -> Term:
+    return Term(op.gather_elements(x.output, indices.output, axis))
+
+
+def _argsort(x: Term, axis: int, longest: int) -> Term:
+    length = x.length(axis)
+    keys = where(x.is_nan(), math.inf, x) if x.is_float else x
+    if longest > LONGEST_QUICK_SORT or not (x.is_float or x.is_compiled_integer):
+        order = _top(keys, length, axis, "min", stable=True)[1]
+        if not x.is_float:
+            return order
+        return _gather(order, _top(where(_gather(x, order, axis).is_nan(), 1, 0), length, axis, "min", stable=True)[1], axis)
+    # The stable TopK is quadratic. So sort unstably, rank the values, and sort by rank and position.
+    ordered, order = _top(keys, length, axis, "min")
+    previous = apply(op.gather, ordered, apply(op.maximum, iota(length) - 1, order.like(0)), index(axis))
+    ranks = apply(op.cum_sum, where(ordered.differs(previous), order.like(1), 0), index(axis))
+    if x.is_float:
+        ranks = where(_gather(x, order, axis).is_nan(), length, ranks)
+    return _gather(order, _top(ranks * length + order, length, axis, "min")[1], axis)
+
+
+def _searchsorted(ordered: Term, values: Term, side: str) -> Term:
+    def search(haystack: Term, needles: Term) -> Term:
+        return apply(op.search_sorted, haystack, needles, right_mode=side == "right").to(ov.Type.i32)
+
+    if not ordered.is_float:
+        return search(ordered, values)
+    found = search(where(ordered.is_nan(), math.inf, ordered), where(values.is_nan(), math.inf, values))
+    numbers = search(where(ordered.is_nan(), 1, 0), values.like([0.5]))
+    return where(values.is_nan(), numbers if side == "left" else found, apply(op.minimum, found, numbers))
+
+
+def _matmul(x1: Term, x2: Term) -> Term:
+    if not x1.is_compiled_integer:
+        return apply(op.matmul, x1, x2, transpose_a=False, transpose_b=False)
+    products = apply(op.unsqueeze, x1, index([-1])) * apply(op.unsqueeze, x2, index([-3]))
+    inner = len(products.shape) - 2
+    return apply(op.squeeze, _sum(products, inner, 0), index([inner]))
+
+
+def _over_axes(along_one: Kernel) -> Kernel:
+    """Turn a reduction of one axis, which it keeps, into the primitive."""
+
+    def lowering(x: Term, axes: tuple[int, ...], keepdims: bool, longest: int = _END) -> Term:
+        for axis in sorted(axes, reverse=True):
+            x = along_one(x, axis, min(x.shape[axis] or _END, longest))
+        return x if keepdims else apply(op.squeeze, x, index(axes))
+
+    return lowering
+
+
+def _scatter(reduction: str) -> Kernel:
+    def lowering(x: Term, updates: Term, indices: Term) -> Term:
+        return apply(op.scatter_elements_update, x, indices, updates, index(0), reduction=reduction)
+
+    return lowering
+
+
+LOWERINGS: dict[str, Kernel] = {
+    "copy": lambda x: x,
+    "reshape": _reshape,
+    "broadcast_to": lambda x, shape: apply(op.broadcast, x, vector(shape)),
+    "permute_dims": lambda x, axes: apply(op.transpose, x, index(axes)) if axes else x,
+    "flip": _flip,
+    "slice": _slice,
+    "concat": lambda *arrays, axis: Term(op.concat([x.output for x in arrays], axis)),
+    "take": lambda x, indices, axis: apply(op.gather, x, indices, index(axis)),
+    "take_along_axis": _gather,
+    "scatter": _scatter("none"),
+    "scatter_add": _scatter("sum"),
+    "flatnonzero": lambda x: _reshape(apply(op.non_zero, x, output_type="i32"), (-1,)),
+    "sum": _over_axes(_sum),
+    "prod": _over_axes(_prod),
+    "max": _over_axes(lambda x, axis, longest: _extreme(x, axis, "max")),
+    "min": _over_axes(lambda x, axis, longest: _extreme(x, axis, "min")),
+    "all": _over_axes(lambda x, axis, longest: _reduce(op.reduce_logical_and, x, axis)),
+    "any": _over_axes(lambda x, axis, longest: _reduce(op.reduce_logical_or, x, axis)),
+    "cumulative_sum": lambda x, axis: apply(op.cum_sum, x, index(axis)),
+    "cumulative_prod": _cumulative_prod,
+    "argmax": _position_of("max"),
+    "argmin": _position_of("min"),
+    "argsort": _argsort,
+    "searchsorted": _searchsorted,
+    "matmul": _matmul,
+}

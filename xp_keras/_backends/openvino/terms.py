@@ -1,0 +1,148 @@
+"""OpenVINO nodes with Python's operators, so that a lowering reads like its formula."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import openvino as ov
+import openvino.opset15 as op
+
+from xp_keras._core.typing import Kernel
+
+
+class Term:
+    """One output of a node."""
+
+    __slots__ = ("output",)
+
+    def __init__(self, source: Any) -> None:
+        self.output = source.output(0) if isinstance(source, ov.Node) else source
+
+    @property
+    def type(self) -> Any:
+        return self.output.get_element_type()
+
+    @property
+    def is_float(self) -> bool:
+        return bool(self.type.is_real())
+
+    @property
+    def is_compiled_integer(self) -> bool:
+        """Whether this is int32, for which several compiled ops pass through float32. Wider ones are interpreted."""
+        return bool(self.type == ov.Type.i32)
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        return tuple([dim.get_length() if dim.is_static else None for dim in self.output.get_partial_shape()])
+
+    def length(self, axis: int) -> Any:
+        """Return the length of `axis`: an integer, or a 0-d term if it is unknown."""
+        known = self.shape[axis]
+        if known is not None:
+            return known
+        return Term(op.gather(op.shape_of(self.output, "i32"), index(axis), index(0)))
+
+    def lengths(self) -> list[Any]:
+        return [self.length(axis) for axis in range(len(self.shape))]
+
+    def like(self, value: Any) -> Term:
+        """Return a number as a constant of this term's type; a term passes through."""
+        return value if isinstance(value, Term) else constant(np.array(value, self.type.to_dtype()))
+
+    def to(self, element_type: Any) -> Term:
+        return self if self.type == element_type else Term(op.convert(self.output, element_type))
+
+    def pair(self, function: Kernel, other: Any) -> Term:
+        return apply(function, self, self.like(other))
+
+    def __add__(self, other: Any) -> Term:
+        return self.pair(op.add, other)
+
+    def __sub__(self, other: Any) -> Term:
+        return self.pair(op.subtract, other)
+
+    def __rsub__(self, other: Any) -> Term:
+        return self.like(other) - self
+
+    def __mul__(self, other: Any) -> Term:
+        return self.pair(op.multiply, other)
+
+    def __truediv__(self, other: Any) -> Term:
+        quotient = self.pair(op.divide, other)
+        # Without this mark the compiler multiplies by the reciprocal, and a quarter of all quotients are off by one bit.
+        quotient.output.get_node().get_rt_info()["nonconvertable_divide_0"] = ""
+        return quotient
+
+    def __neg__(self) -> Term:
+        # Negative, and any product with a constant, turn -0.0 into 0.0.
+        return self / -1 if self.is_float else 0 - self
+
+    def __abs__(self) -> Term:
+        return apply(op.abs, self)
+
+    def __lt__(self, other: Any) -> Term:
+        return self.pair(op.less, other)
+
+    def __le__(self, other: Any) -> Term:
+        return self.pair(op.less_equal, other)
+
+    def __gt__(self, other: Any) -> Term:
+        return self.pair(op.greater, other)
+
+    def __ge__(self, other: Any) -> Term:
+        return self.pair(op.greater_equal, other)
+
+    def equals(self, other: Any) -> Term:
+        return self.pair(op.equal, other)
+
+    def differs(self, other: Any) -> Term:
+        return self.pair(op.not_equal, other)
+
+    def __and__(self, other: Any) -> Term:
+        return self.pair(op.logical_and if self.type == ov.Type.boolean else op.bitwise_and, other)
+
+    def __or__(self, other: Any) -> Term:
+        return self.pair(op.logical_or, other)
+
+    def __invert__(self) -> Term:
+        return apply(op.logical_not, self)
+
+    def is_nan(self) -> Term:
+        # IsNaN, IsInf and IsFinite corrupt their input when the compiler fuses them.
+        return self.differs(self)
+
+
+def constant(values: Any) -> Term:
+    # Given a type as well, OpenVINO would convert the values and clamp infinities.
+    return Term(op.constant(np.array(values, order="C")))
+
+
+def index(values: int | Sequence[int]) -> Any:
+    """Return an axis or a list of them as an op's input."""
+    return op.constant(np.array(values, np.int64))
+
+
+def vector(lengths: Sequence[Any]) -> Any:
+    """Return integers and 0-d terms as one 1-d input."""
+    if all(isinstance(length, int) for length in lengths):
+        return index(lengths)
+    parts = [op.unsqueeze(length.to(ov.Type.i32).output, index(0)) if isinstance(length, Term) else op.constant(np.array([length], np.int32)) for length in lengths]
+    return op.concat(parts, 0)
+
+
+def apply(function: Kernel, *inputs: Any, **attributes: Any) -> Term:
+    """Add a node."""
+    return Term(function(*[each.output if isinstance(each, Term) else each for each in inputs], **attributes))
+
+
+def where(condition: Term, first: Any, second: Any) -> Term:
+    """Select between terms or numbers; two numbers are taken as float32."""
+    typed = first if isinstance(first, Term) else second if isinstance(second, Term) else constant(np.float32(0))
+    return apply(op.select, condition, typed.like(first), typed.like(second))
+
+
+def iota(length: Any) -> Term:
+    zero = constant(np.int32(0))
+    return apply(op.range, zero, zero.like(length), zero.like(1), output_type="i32")

@@ -1,0 +1,5 @@
+"""The TensorFlow backend."""
+
+from xp_keras._backends.installation import require
+
+require("tensorflow")

@@ -1,0 +1,121 @@
+"""The array class as TensorFlow sees it. Every private hook of TensorFlow's that we use is in this file."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import tensorflow as tf
+from tensorflow.python.framework import composite_tensor_gradient, ops, type_spec, type_spec_registry
+from tensorflow.python.types.internal import NativeObject
+
+from xp_keras._array.array import WrappedArray
+from xp_keras._core.errors import TracingError, error
+
+EagerTensor = ops.EagerTensor
+
+
+def shared_values(tensor: tf.Tensor) -> Any:
+    """Return an eager tensor's values without the copy that `numpy()` makes."""
+    return tensor._numpy()
+
+
+def static_shape(tensor: tf.Tensor) -> Any:
+    """Return the shape as a tuple, ten times as fast as through `TensorShape`."""
+    shape = tensor._shape_tuple()
+    if shape is None:
+        raise error(TracingError, "the tensor's rank is unknown. Declare it with tf.ensure_shape or a TensorSpec.")
+    return shape
+
+
+class Shape(tuple[Any, ...]):
+    """A tuple, as the standard asks, that also answers `TensorShape`'s attributes, as Keras asks."""
+
+    __slots__ = ()
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(tf.TensorShape(list(self)), name)
+
+
+class _Gradient(composite_tensor_gradient.CompositeTensorGradient):
+    def get_gradient_components(self, value: TensorFlowArray) -> tf.Tensor:
+        return value._native()
+
+    def replace_gradient_components(self, value: TensorFlowArray, component_grads: Any) -> TensorFlowArray | None:
+        return None if component_grads is None else TensorFlowArray(tf.convert_to_tensor(component_grads))
+
+
+class TensorFlowArray(WrappedArray, tf.__internal__.CompositeTensor, NativeObject):
+    """An array that holds a `tf.Tensor`. `NativeObject` makes `tf.is_tensor` true."""
+
+    __composite_gradient__ = _Gradient()
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(static_shape(self._value))
+
+    @property
+    def ndim(self) -> int:
+        return len(static_shape(self._value))
+
+    @property
+    def _type_spec(self) -> ArraySpec:
+        return ArraySpec(self._value.shape, self.dtype)
+
+    def _shape_invariant_to_type_spec(self, shape: tf.TensorShape) -> ArraySpec:
+        return ArraySpec(shape, self.dtype)
+
+    def _is_from_this_trace(self) -> bool:
+        if isinstance(self._value, EagerTensor):
+            return bool(tf.executing_eagerly())
+        return self._value.graph is tf.compat.v1.get_default_graph()
+
+    def __tf_tensor__(self, dtype: tf.DType | None = None, name: str | None = None) -> tf.Tensor:
+        return tf.convert_to_tensor(self._native(), dtype=dtype, name=name)
+
+    def get_shape(self) -> tf.TensorShape:
+        """Return the shape as TensorFlow's own functions expect it."""
+        return self._value.shape
+
+    def numpy(self) -> Any:
+        """Return a copy of the values, as `tf.Tensor.numpy` does."""
+        return self._host().copy()[()]
+
+
+@type_spec_registry.register("xp_keras.ArraySpec")
+class ArraySpec(type_spec.BatchableTypeSpec):
+    """What `tf.function`, `tf.data` and SavedModel record of an array. Saved models hold its registered name."""
+
+    value_type = TensorFlowArray
+
+    def __init__(self, shape: Any, dtype: tf.DType) -> None:
+        self.shape, self.dtype = tf.TensorShape(shape), dtype
+
+    def _serialize(self) -> tuple[tf.TensorShape, tf.DType]:
+        return self.shape, self.dtype
+
+    @property
+    def _component_specs(self) -> tf.TensorSpec:
+        return tf.TensorSpec(self.shape, self.dtype)
+
+    def _to_components(self, value: Any) -> tf.Tensor:
+        return tf.convert_to_tensor(value)
+
+    def _from_components(self, components: tf.Tensor) -> TensorFlowArray:
+        return TensorFlowArray(components)
+
+    def _batch(self, batch_size: int | None) -> ArraySpec:
+        return ArraySpec(tf.TensorShape([batch_size]).concatenate(self.shape), self.dtype)
+
+    def _unbatch(self) -> ArraySpec:
+        return ArraySpec(self.shape[1:], self.dtype)
+
+    def _to_legacy_output_types(self) -> tf.DType:
+        return self.dtype
+
+    def _to_legacy_output_shapes(self) -> tf.TensorShape:
+        return self.shape
+
+    def _to_legacy_output_classes(self) -> type:
+        return TensorFlowArray

@@ -1,0 +1,132 @@
+"""torch's tensors, dtypes and devices."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from xp_keras._backends.torch.kernels import GAPS, KERNELS
+from xp_keras._core.backend import ARITHMETIC_AND_COMPARISONS, Backend
+from xp_keras._core.dtypes import BITS
+from xp_keras._core.errors import error, no_values
+from xp_keras._core.typing import Array, Device, Dim, DType, Scalar, Shape
+
+_WIDE_UNSIGNED = (torch.uint16, torch.uint32, torch.uint64)
+
+
+def _can_share(array: NDArray[Any]) -> bool:
+    strides_fit = all(stride >= 0 and stride % array.itemsize == 0 for stride in array.strides)
+    return array.flags.writeable and array.flags.aligned and strides_fit
+
+
+def _is_batched(x: Array) -> bool:
+    """Whether `x` stands for a whole batch under `torch.vmap`."""
+    functorch = torch._C._functorch
+    while functorch.is_functorch_wrapped_tensor(x):
+        if functorch.is_batchedtensor(x):
+            return True
+        x = functorch.get_unwrapped(x)
+    return False
+
+
+class TorchBackend(Backend):
+    title = "torch"
+    array_type = torch.Tensor
+    kernels = KERNELS
+    gaps = GAPS
+    takes_scalars = ARITHMETIC_AND_COMPARISONS
+
+    def __init__(self) -> None:
+        super().__init__({name: getattr(torch, name) for name in BITS})
+
+    def default_float(self) -> str:
+        return self.names[torch.get_default_dtype()]
+
+    def adopt(self, x: object) -> Array | None:
+        return x if isinstance(x, torch.Tensor) else None
+
+    def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
+        target = torch.get_default_device() if device is None else device
+        if copy is False and not (target.type == "cpu" and _can_share(array)):
+            raise error(BufferError, "torch cannot share this array's memory. Pass copy=None.")
+        if copy or not _can_share(array):
+            array = np.array(array, order="C")
+        if array.dtype.name == "bfloat16":
+            return torch.from_numpy(array.view("int16")).view(torch.bfloat16).to(target)
+        return torch.from_numpy(array.view(array.dtype.name)).to(target)
+
+    def from_numbers(self, numbers: list[Scalar], shape: Shape, name: str, device: Device) -> Array:
+        if torch.compiler.is_compiling():
+            return torch.tensor(numbers, dtype=self.dtypes[name], device=device).reshape(shape)
+        return super().from_numbers(numbers, shape, name, device)
+
+    def from_table(self, compute: Callable[[], NDArray[Any]], name: str, device: Device) -> Array:
+        if torch.compiler.is_compiling():
+            return torch.as_tensor(compute(), device=device).to(self.dtypes[name])
+        return super().from_table(compute, name, device)
+
+    def from_accelerator(self, x: Any, copy: bool | None) -> Array | None:
+        if not torch.cuda.is_available():
+            return None
+        # The source may be immutable, and torch would let anyone write to it.
+        shared = torch.from_dlpack(x)  # type: ignore[attr-defined]
+        return shared if copy is False else shared.clone()
+
+    def to_host(self, x: Array) -> NDArray[Any]:
+        if not self.is_concrete(x):
+            raise no_values()
+        if x.dtype == torch.bfloat16:
+            return x.detach().view(torch.int16).numpy(force=True).view("bfloat16")  # type: ignore[no-any-return]
+        return x.numpy(force=True)  # type: ignore[no-any-return]
+
+    def full(self, shape: Shape, value: Scalar, dtype: DType, device: Device) -> Array:
+        return torch.full(shape, value, dtype=dtype, device=device)
+
+    def empty(self, shape: Shape, dtype: DType, device: Device) -> Array:
+        return torch.empty(shape, dtype=dtype, device=device)
+
+    def iota(self, length: Dim, device: Device) -> Array:
+        return torch.arange(length, device=device)
+
+    def reshape_view(self, x: Array, shape: Shape) -> Array:
+        try:
+            return x.view(shape)
+        except RuntimeError:
+            raise error(ValueError, "this layout cannot be reshaped without a copy. Pass copy=None.") from None
+
+    def is_concrete(self, x: Array) -> bool:
+        return not (torch.compiler.is_compiling() or x.is_meta or _is_batched(x))
+
+    def extent(self, x: Array) -> tuple[Any, Any]:
+        if x.dtype in _WIDE_UNSIGNED:
+            return super().extent(x)
+        low, high = torch.aminmax(x.detach())
+        return low.item(), high.item()
+
+    def devices(self) -> tuple[Device, ...]:
+        accelerator = torch.accelerator.current_accelerator(check_available=True)
+        count = 0 if accelerator is None else torch.accelerator.device_count()
+        found = (torch.device("cpu"), *(torch.device(accelerator.type, index) for index in range(count) if accelerator))
+        return tuple(dict.fromkeys((*found, self.default_device())))
+
+    def default_device(self) -> Device:
+        return torch.get_default_device()
+
+    def device_of(self, x: Array) -> Device:
+        return x.device
+
+    def device_beside(self, x: Array) -> Device:
+        return x.device
+
+    def check_device(self, device: Device) -> Device:
+        if isinstance(device, torch.device):
+            return device
+        try:
+            return torch.device(device)
+        except (RuntimeError, TypeError):
+            return super().check_device(device)
+
+    def to_device(self, x: Array, device: Device) -> Array:
+        return x.to(device)

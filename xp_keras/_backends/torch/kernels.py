@@ -1,0 +1,123 @@
+"""torch's kernels and their gaps."""
+
+from typing import Any
+
+import array_api_compat.torch as compat
+import torch
+from numpy.linalg import LinAlgError
+from torch import Tensor
+
+from xp_keras._backends.standard_kernels import kernels_from
+from xp_keras._core.dtypes import COMPLEX, HALF, INTEGRAL, REAL_FLOAT
+from xp_keras._core.gaps import AsSigned, ByParts, Correct, Derive, Gap, Via
+from xp_keras._core.typing import Kernel
+from xp_keras._standard.derived import complex_math, floats, integers
+
+
+def _product(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
+    for axis in sorted(axes, reverse=True):
+        x = torch.prod(x, axis, keepdims, dtype=x.dtype)
+    return x
+
+
+def _matmul(x1: Tensor, x2: Tensor) -> Tensor:
+    if x1.dtype.is_floating_point or x1.dtype.is_complex or x1.is_cpu or x1.is_meta:
+        return torch.matmul(x1, x2)
+    # Accelerators have no integer product. Slabs of the inner axis bound the memory.
+    slabs = zip(x1.split(16, -1), x2.split(16, -2), strict=True)
+    return sum((a.unsqueeze(-1) * b.unsqueeze(-3)).sum(-2, dtype=x1.dtype) for a, b in slabs)  # type: ignore[return-value]
+
+
+def _reporting(function: Kernel) -> Kernel:
+    def kernel(*operands: Tensor) -> Any:
+        try:
+            return function(*operands)
+        except torch.linalg.LinAlgError as cause:  # type: ignore[attr-defined]
+            raise LinAlgError(str(cause)) from None
+
+    return kernel
+
+
+_DIRECT = {
+    "add": torch.add, "subtract": torch.sub, "multiply": torch.mul, "divide": torch.div, "pow": torch.pow,
+    "equal": torch.eq, "not_equal": torch.ne, "less": torch.lt, "less_equal": torch.le,
+    "greater": torch.gt, "greater_equal": torch.ge, "maximum": torch.maximum, "minimum": torch.minimum,
+    "round": torch.round, "sign": torch.sign, "conj": torch.conj_physical, "detach": Tensor.detach,
+    "complex": torch.complex, "fmod": torch.fmod, "clip": torch.clamp, "copy": Tensor.clone,
+}  # fmt: skip
+
+KERNELS: dict[str, Kernel] = {
+    **kernels_from(compat),
+    # The operands are promoted and checked already, which is all that compat adds to these.
+    **_DIRECT,
+    "where": lambda x1, x2, condition: torch.where(condition, x1, x2),
+    "astype": lambda x, dtype: x.to(dtype),
+    "reshape": lambda x, shape: x.reshape(shape),
+    "broadcast_to": lambda x, shape: x.expand(shape),
+    "permute_dims": lambda x, axes: x.permute(axes),
+    "flip": lambda x, axes: x.flip(axes),
+    "concat": lambda *arrays, axis: torch.cat(arrays, axis),
+    "take": lambda x, indices, axis: torch.index_select(x, axis, indices),
+    "take_along_axis": lambda x, indices, axis: torch.gather(x, axis, indices),
+    "sum": lambda x, axes, keepdims: torch.sum(x, axes, keepdims, dtype=x.dtype),
+    "prod": _product,
+    "max": lambda x, axes, keepdims: torch.amax(x, axes, keepdims),
+    "min": lambda x, axes, keepdims: torch.amin(x, axes, keepdims),
+    "all": lambda x, axes, keepdims: torch.all(x, axes, keepdims),
+    "any": lambda x, axes, keepdims: torch.any(x, axes, keepdims),
+    "mean": lambda x, axes, keepdims: torch.mean(x, axes, keepdims),
+    "argmax": lambda x, axis: torch.argmax(x, axis),
+    "argmin": lambda x, axis: torch.argmin(x, axis),
+    "cumulative_sum": lambda x, axis: torch.cumsum(x, axis, dtype=x.dtype),
+    "cumulative_prod": lambda x, axis: torch.cumprod(x, axis, dtype=x.dtype),
+    "sort": lambda x, axis, stable: torch.sort(x, dim=axis, stable=True).values,
+    "searchsorted": lambda ordered, values, side: torch.searchsorted(ordered.contiguous(), values.contiguous(), side=side),
+    # What the standard lacks, or torch reports in its own way
+    "bitcast": lambda x, dtype: x.resolve_conj().resolve_neg().view(dtype),
+    "scatter": lambda x, updates, indices: x.index_put((indices,), updates),
+    "scatter_add": lambda x, updates, indices: x.index_add(0, indices, updates),
+    "matmul": _matmul,
+    "cholesky": _reporting(torch.linalg.cholesky),
+    "inv": _reporting(torch.linalg.inv),
+    "solve": _reporting(torch.linalg.solve),
+}
+
+_WIDE_UNSIGNED = frozenset({"uint16", "uint32", "uint64"})
+_UINT64 = frozenset({"uint64"})
+_NO_KERNEL = "torch has no kernel for unsigned integers wider than 8 bits"
+_SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
+
+GAPS = (
+    Gap(
+        "add subtract multiply negative square sum prod cumulative_sum cumulative_prod matmul equal not_equal "
+        "bitwise_and bitwise_or bitwise_xor bitwise_invert bitwise_left_shift where flip take take_along_axis "
+        "scatter scatter_add triangle repeat_each compress",
+        _WIDE_UNSIGNED,
+        AsSigned(),
+        _NO_KERNEL,
+    ),
+    Gap(
+        "less less_equal greater greater_equal maximum minimum max min argmax argmin sort argsort searchsorted",
+        _WIDE_UNSIGNED,
+        AsSigned(ordered=True),
+        _NO_KERNEL,
+    ),
+    Gap("floor_divide remainder fmod bitwise_right_shift pow", _WIDE_UNSIGNED - _UINT64, Via("int64"), _NO_KERNEL),
+    Gap("floor_divide", _UINT64, Derive(integers.unsigned_quotient), _NO_KERNEL),
+    Gap("remainder fmod", _UINT64, Derive(integers.remainder), _NO_KERNEL),
+    Gap("bitwise_right_shift", _UINT64, Derive(integers.unsigned_right_shift), _NO_KERNEL),
+    Gap("pow", _UINT64, Derive(integers.power), _NO_KERNEL),
+    Gap("sign", _WIDE_UNSIGNED, Derive(integers.unsigned_sign), _NO_KERNEL),
+    Gap("floor_divide", INTEGRAL - _WIDE_UNSIGNED, Correct(integers.safe_quotient), "division by zero raises"),
+    Gap("remainder fmod", INTEGRAL - _WIDE_UNSIGNED, Correct(integers.safe_remainder), "division by zero raises"),
+    Gap("floor_divide", REAL_FLOAT, Derive(floats.floor_divide), "infinities give NaN, and it has no gradient"),
+    Gap("remainder", REAL_FLOAT, Derive(floats.remainder), "a zero result has the wrong sign"),
+    Gap("floor_divide", HALF, Via("float32"), "every step would round to half precision"),
+    Gap("sign", REAL_FLOAT, Correct(floats.sign_keeping_nan), "NaN gives 0"),
+    Gap("searchsorted", REAL_FLOAT, Derive(floats.searchsorted_by_keys), "NaN in the sorted array misleads the search"),
+    Gap("add subtract negative", COMPLEX, ByParts(), "it multiplies by 1 first, which turns an infinite part into NaN"),
+    Gap("mean reciprocal", COMPLEX, Derive(), _SPECIAL),
+    Gap("acos", COMPLEX, Correct(complex_math.acos_sign), "a zero imaginary part has the wrong sign"),
+    Gap("pow", COMPLEX, Correct(complex_math.pow_at_zero), _SPECIAL),
+    *(Gap(name, COMPLEX, Derive(getattr(complex_math, name)), _SPECIAL) for name in ("exp", "expm1", "log1p", "sign")),
+)

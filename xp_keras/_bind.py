@@ -1,0 +1,127 @@
+"""Filling a namespace module with the functions that are written once."""
+
+import inspect
+import math
+import sys
+from collections.abc import Iterable
+from functools import cache
+from types import FunctionType, ModuleType
+
+from xp_keras import _dispatch, _extras
+from xp_keras._core.backend import Backend
+from xp_keras._core.binding import with_defaults
+from xp_keras._core.dtypes import FULL_FLOAT
+from xp_keras._core.gaps import resolve_kernels
+from xp_keras._core.primitives import PRIMITIVES
+from xp_keras._core.typing import Kernel, Namespace
+from xp_keras._core.versions import API_VERSION
+from xp_keras._standard import (
+    conversion,
+    creation,
+    data_types,
+    decompositions,
+    derived,  # noqa: F401 - registers the derivations
+    elementwise,
+    fft,
+    indexing,
+    inspection,
+    linalg,
+    linear_algebra,
+    manipulation,
+    searching,
+    sets,
+    sorting,
+    statistics,
+    utility,
+)
+
+
+def _functions(*modules: ModuleType) -> dict[str, Kernel]:
+    """Collect what the modules export: their functions with a keyword-only `xp` and no leading underscore."""
+    return {
+        name: function
+        for module in modules
+        for name, function in vars(module).items()
+        if isinstance(function, FunctionType)
+        and function.__module__ == module.__name__
+        and not name.startswith("_")
+        and "xp" in function.__code__.co_varnames[function.__code__.co_argcount :][: function.__code__.co_kwonlyargcount]
+    }
+
+
+STANDARD = _functions(
+    conversion, creation, data_types, elementwise, indexing, linear_algebra,
+    manipulation, searching, sets, sorting, statistics, utility,
+)  # fmt: skip
+LINALG = _functions(linalg, decompositions, linear_algebra)
+FFT = _functions(fft)
+
+EXTRAS = _functions(*_extras.TOPICS) | {"slogdet": decompositions.slogdet}
+EXTRAS |= {alias: (STANDARD | EXTRAS)[name] for alias, name in _extras.ALIASES.items()}
+LINALG_EXTRAS = _functions(*_extras.LINALG_TOPICS)
+
+_CONSTANTS = {"e": math.e, "inf": math.inf, "nan": math.nan, "newaxis": None, "pi": math.pi}
+
+
+@cache
+def _public_signature(function: Kernel) -> inspect.Signature:
+    signature = inspect.signature(function)
+    return signature.replace(parameters=[each for each in signature.parameters.values() if each.name != "xp"])
+
+
+def _export(module: ModuleType, functions: dict[str, Kernel], xp: Namespace) -> None:
+    for name, function in functions.items():
+        bound = with_defaults(function, xp=xp)
+        if name != function.__name__:
+            bound.__code__ = bound.__code__.replace(co_name=name)
+            bound.__doc__ = _extras.alias_docstring(name)
+        bound.__name__ = bound.__qualname__ = name
+        bound.__module__ = module.__name__
+        bound.__signature__ = _public_signature(function)  # type: ignore[attr-defined]
+        setattr(module, name, bound)
+
+
+def _extension(xp: Namespace, name: str, functions: dict[str, Kernel]) -> ModuleType:
+    module = ModuleType(f"{xp.__name__}.{name}", f"The {name} extension of {xp.__name__}.")
+    _export(module, functions, xp)
+    vars(module)["__all__"] = sorted(functions)
+    if sys.modules.get(xp.__name__) is xp:
+        sys.modules[module.__name__] = module
+    return module
+
+
+def _direct_kernels(xp: Namespace, names: Iterable[str], dtypes: frozenset[str]) -> dict[str, dict[object, Kernel]]:
+    """Select the kernels that an elementwise function may run without preparing its operands."""
+    backend = xp._backend
+    return {
+        name: {
+            dtype: xp._kernels[name][dtype]
+            for dtype_name, dtype in backend.dtypes.items()
+            if name in names and dtype_name in primitive.dtypes & dtypes
+        }
+        for name, primitive in PRIMITIVES.items()
+        if primitive.family == "elementwise"
+    }
+
+
+def fill(xp: Namespace, backend: Backend) -> None:
+    """Make the module `xp` the namespace of `backend`."""
+    members = vars(xp)
+    members.update(_backend=backend, _array_type=backend.array_type, _owner_of=_dispatch.namespace_or_none)
+    members.update(backend.dtypes, __array_api_version__=API_VERSION, **_CONSTANTS)
+    backend.attach(xp)
+    members["_kernels"] = resolve_kernels(xp)
+    members["_direct"] = _direct_kernels(xp, PRIMITIVES, frozenset(backend.dtypes))
+    members["_with_scalar"] = _direct_kernels(xp, backend.takes_scalars, FULL_FLOAT)
+    _export(xp, STANDARD | EXTRAS | {"__array_namespace_info__": inspection.__array_namespace_info__}, xp)
+    members.update(linalg=_extension(xp, "linalg", LINALG | LINALG_EXTRAS), fft=_extension(xp, "fft", FFT))
+    names = (*STANDARD, *EXTRAS, *_CONSTANTS, *backend.dtypes, "linalg", "fft")
+    members["__all__"] = sorted({*names, "__array_api_version__", "__array_namespace_info__"})
+
+
+def bind(module_name: str, backend: Backend) -> None:
+    """Fill the namespace module that is being imported, and remove the names that it imported to do so."""
+    xp = sys.modules[module_name]
+    for name in [name for name in vars(xp) if not name.startswith("_")]:
+        delattr(xp, name)
+    fill(xp, backend)

@@ -1,0 +1,180 @@
+"""What a backend supplies besides its kernels: dtypes, devices, and ways in and out."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from xp_keras._core.dtypes import promote_names
+from xp_keras._core.errors import UnsupportedError, error
+from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from xp_keras._core.gaps import Gap
+
+ARITHMETIC_AND_COMPARISONS = frozenset(
+    {"add", "subtract", "multiply", "divide", "equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
+)
+
+
+class Backend(ABC):
+    """One array library, as the shared functions see it."""
+
+    title: str
+    #: The usual type of the namespace's arrays; `adopt` knows the others.
+    array_type: type
+    kernels: Mapping[str, Kernel]
+    gaps: Sequence[Gap] = ()
+    #: Primitives whose native floating-point kernel takes a Python number as its second operand.
+    takes_scalars: frozenset[str] = frozenset()
+    #: Whether `take` and `take_along_axis` count negative indices from the end and raise IndexError.
+    checks_indices = False
+    #: Whether `inv`, `solve` and `cholesky` raise LinAlgError rather than return NaN.
+    reports_singular = True
+    #: Whether a trace can leave a length unknown, so that a traced integer may serve as one.
+    has_unknown_lengths = False
+    max_rank = 64
+
+    def __init__(self, dtypes: Mapping[str, DType]) -> None:
+        self.dtypes = dict(dtypes)
+        self.names = {dtype: name for name, dtype in dtypes.items()}
+        self.promotions = {
+            (first, second): self.promote(first, second) for first in dtypes for second in dtypes
+        }
+
+    # Kernels
+
+    def native_kernel(self, primitive: str, dtype: str) -> Kernel | None:
+        """Return the backend's kernel, as a function of the namespace's arrays."""
+        return self.kernels.get(primitive)
+
+    def fuse(self, kernel: Kernel, primitive: str) -> Kernel:
+        """Prepare a kernel that is composed of several of the namespace's functions."""
+        return kernel
+
+    def attach(self, xp: Namespace) -> None:  # noqa: B027
+        """Learn which namespace this backend serves."""
+
+    # Dtypes
+
+    def promote(self, first: str, second: str) -> str | None:
+        """Return the common dtype of two arrays, or None if there is none."""
+        return promote_names(first, second)
+
+    def default_float(self) -> str:
+        return "float32"
+
+    def enabled(self, name: str) -> str:
+        """Return the dtype that stands for `name` in the mode that the user chose."""
+        return name
+
+    def is_weak(self, x: Array) -> bool:
+        """Whether `x` promotes like a Python scalar."""
+        return False
+
+    # Arrays
+
+    @abstractmethod
+    def adopt(self, x: object) -> Array | None:
+        """Return `x` as the namespace's array if it belongs to this backend, without a copy."""
+
+    def unwrap(self, x: Array) -> Any:
+        """Return the backend's own type of array."""
+        return x
+
+    @abstractmethod
+    def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
+        """Import a NumPy array of a supported dtype. Raise BufferError if `copy=False` cannot be met."""
+
+    @abstractmethod
+    def to_host(self, x: Array) -> NDArray[Any]:
+        """Return the values, read-only where they share memory that must not change."""
+
+    def from_numbers(self, numbers: list[Scalar], shape: Shape, name: str, device: Device) -> Array:
+        """Return an array of Python numbers, all of which suit the dtype `name`."""
+        with np.errstate(over="ignore"):
+            values = np.array(numbers, dtype=name).reshape(shape)
+        return self.from_host(values, device, None)
+
+    def from_accelerator(self, x: Any, copy: bool | None) -> Array | None:
+        """Import another library's array on its device, or return None if only the host can pass it on."""
+        return None
+
+    def from_table(self, compute: Callable[[], NDArray[Any]], name: str, device: Device) -> Array:
+        """Return constants that NumPy computes in double precision, such as a window, in the dtype `name`."""
+        with np.errstate(all="ignore"):
+            return self.from_host(compute().astype(name, copy=False), device, None)
+
+    @abstractmethod
+    def full(self, shape: Shape, value: Scalar, dtype: DType, device: Device) -> Array:
+        """Return an array that holds `value`, which suits `dtype`, everywhere."""
+
+    def empty(self, shape: Shape, dtype: DType, device: Device) -> Array:
+        return self.full(shape, 0, dtype, device)
+
+    @abstractmethod
+    def iota(self, length: Dim, device: Device) -> Array:
+        """Return 0, 1, ... in the default integer dtype."""
+
+    def scalar(self, value: Scalar, dtype: DType, like: Array) -> Array:
+        """Return a 0-d operand for a kernel that also takes `like`. It may be shared."""
+        return self.full((), value, dtype, self.device_beside(like))
+
+    def reshape_view(self, x: Array, shape: Shape) -> Array:
+        """Reshape so that writes reach `x`, or raise ValueError."""
+        return self.kernels["reshape"](x, shape=shape)
+
+    # Tracing
+
+    def is_concrete(self, x: Array) -> bool:
+        """Whether the values of `x` can be read now."""
+        return True
+
+    def is_lazy(self, x: Array) -> bool:
+        """Whether reading `x` would start a computation that the user has not asked for."""
+        return False
+
+    def extent(self, x: Array) -> tuple[Any, Any]:
+        """Return the least and the greatest value of a concrete, real array that is not empty."""
+        values = self.to_host(x)
+        return values.min().item(), values.max().item()
+
+    def unknown_size(self, x: Array, axes: tuple[int, ...]) -> Array:
+        """Return the product of the lengths of `axes`, some of them unknown, as a 0-d array."""
+        raise error(UnsupportedError, "the array has an axis of unknown length. Compute its shape first.")
+
+    def index_arithmetic(self) -> AbstractContextManager[object]:
+        """Mark a block whose integers are positions in an array, and so cannot overflow."""
+        return nullcontext()
+
+    # Devices
+
+    def devices(self) -> tuple[Device, ...]:
+        return ("cpu",)
+
+    def default_device(self) -> Device:
+        return self.devices()[0]
+
+    def device_of(self, x: Array) -> Device:
+        """Return the device on which `zeros_like(x)` belongs."""
+        return self.default_device()
+
+    def device_beside(self, x: Array) -> Device:
+        """Return the `device=` for a helper array of any shape that will meet `x`."""
+        return None
+
+    def check_device(self, device: Device) -> Device:
+        """Return the usual spelling of `device`, or raise ValueError."""
+        if device not in self.devices():
+            raise error(ValueError, f"there is no device {device!r}. Choose among {self.devices()}.")
+        return device
+
+    def to_device(self, x: Array, device: Device) -> Array:
+        """Move `x`; return `x` itself if it is there already."""
+        return x

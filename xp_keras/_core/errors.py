@@ -1,0 +1,66 @@
+"""The exceptions, and messages that name the function which the user called."""
+
+import sys
+from types import FrameType
+from typing import TypeVar
+
+_Error = TypeVar("_Error", bound=Exception)
+
+
+class UnsupportedError(NotImplementedError):
+    """The backend cannot compute this correctly."""
+
+
+class HostFallbackError(UnsupportedError):
+    """NumPy would have to compute this, inside `host_fallbacks(forbid=True)`."""
+
+
+class TracingError(UnsupportedError, TypeError):
+    """A traced array was asked for something that depends on its values."""
+
+
+def current_call() -> tuple[str, str]:
+    """Return the names of the function that the user called and of its backend.
+
+    Reading them off the stack costs successful calls nothing, and names `median` rather than the
+    `sort` inside it.
+    """
+    function = backend = ""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("xp_keras"):
+        function = frame.f_code.co_name
+        namespace = frame.f_locals.get("xp")
+        if hasattr(namespace, "_backend"):
+            backend = namespace._backend.title  # type: ignore[union-attr]
+        frame = frame.f_back
+    return function, backend
+
+
+def error(kind: type[_Error], message: str) -> _Error:
+    """Return an exception whose message starts with the function and the backend."""
+    function, backend = current_call()
+    return kind(f"{function}() on {backend}: {message}" if backend else f"{function}(): {message}")
+
+
+def type_name(value: object) -> str:
+    """Return the name under which users know the type of `value`."""
+    cls = type(value)
+    package = cls.__module__.partition(".")[0]
+    if package == "builtins":
+        return cls.__name__
+    return f"{package}.{cls.__name__}"
+
+
+def check_choice(parameter: str, value: object, choices: tuple[object, ...]) -> None:
+    """Raise a ValueError unless `value` is among `choices`."""
+    if value not in choices:
+        raise error(ValueError, f"{parameter} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def no_values() -> TracingError:
+    """Return the error for reading a traced array."""
+    return error(
+        TracingError,
+        "a traced array has no values, so Python cannot branch on it or convert it. "
+        "Use xp.where, or do this outside the compiled function.",
+    )

@@ -1,0 +1,150 @@
+"""Small building blocks for the shared functions: helper arrays, slices and folded axes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from xp_keras._core.dtypes import FLOATING, INTEGRAL
+from xp_keras._core.errors import error
+from xp_keras._core.operands import can_check, cast, fit_scalar, index_dtype, name_of, operand, promote, real_dtype, require_dtype
+from xp_keras._core.primitives import run
+from xp_keras._core.shapes import is_known, other_axes, shape_of, size_of
+from xp_keras._core.typing import Array, Dim, DType, Namespace, Scalar, Shape
+
+EVERYTHING = slice(None)
+
+
+def iota(xp: Namespace, length: Dim, like: Array) -> Array:
+    """Return the indices 0, 1, ... beside `like`."""
+    return xp._backend.iota(length, xp._backend.device_beside(like))
+
+
+def filled(xp: Namespace, shape: Shape, value: Scalar, like: Array, dtype: DType = None) -> Array:
+    """Return a constant array beside `like`, by default of its dtype."""
+    backend = xp._backend
+    dtype = like.dtype if dtype is None else dtype
+    return backend.full(shape, fit_scalar(value, backend.names[dtype]), dtype, backend.device_beside(like))
+
+
+def array_beside(xp: Namespace, values: Any, like: Array, dtype: DType = None) -> Array:
+    """Return an argument that may be an array, a number or a list as an array beside `like`."""
+    if isinstance(values, list | tuple | range | int | float | complex) and xp._backend.adopt(values) is None:
+        return xp.asarray(values, dtype=dtype, device=xp._backend.device_beside(like))
+    array = operand(xp, values)
+    return array if dtype is None else xp.astype(array, dtype, copy=False)
+
+
+def array_likes(xp: Namespace, *values: Any) -> list[Any]:
+    """Turn the lists among `values` into arrays beside the others, and leave scalars as they are.
+
+    Like a Python float, a list of real numbers takes the precision of a floating array that it meets.
+    """
+    backend = xp._backend
+    arrays = [operand(xp, value) for value in values if backend.adopt(value) is not None]
+    device = backend.device_beside(arrays[0]) if arrays else None
+    floats = [real_dtype(xp, array) for array in arrays if name_of(xp, array) in FLOATING]
+
+    def convert(nested: Any) -> Array:
+        if floats and _holds_real_numbers(nested):
+            return xp.asarray(nested, dtype=xp.result_type(*floats), device=device)
+        return xp.asarray(nested, device=device)
+
+    return [convert(value) if isinstance(value, list | tuple | range) else value for value in values]
+
+
+def _holds_real_numbers(nested: Any, depth: int = 64) -> bool:
+    if isinstance(nested, list | tuple | range):
+        return depth > 0 and all(_holds_real_numbers(item, depth - 1) for item in nested)
+    return type(nested) in (int, float)
+
+
+def arrays_of(xp: Namespace, *values: Any) -> list[Array]:
+    """Return arrays, numbers and lists as arrays of their common dtype."""
+    return promote(xp, *array_likes(xp, *values))
+
+
+def array_of(xp: Namespace, value: Any) -> Array:
+    """Return an array, a number or a list as an array."""
+    return xp.asarray(value) if isinstance(value, list | tuple | range) else operand(xp, value)
+
+
+def length_as(xp: Namespace, length: Dim, like: Array) -> Any:
+    """Return a length in a form that arithmetic with `like` accepts without changing its dtype."""
+    return length if isinstance(length, int | float) else xp.astype(length, like.dtype)
+
+
+def along(xp: Namespace, vector: Array, axis: int, ndim: int) -> Array:
+    """Reshape a 1-d array so that it lies along `axis` of `ndim` dimensions."""
+    (length,) = shape_of(xp, vector)
+    return run(xp, "reshape", vector, shape=(1,) * axis + (length,) + (1,) * (ndim - axis - 1))
+
+
+def cut(xp: Namespace, x: Array, axis: int, start: Dim = None, stop: Dim = None, step: int = 1) -> Array:
+    """Return `x[..., start:stop:step, ...]` along `axis`, for a positive `step`."""
+    axis %= x.ndim
+    length = x.shape[axis]
+    if isinstance(length, int) and is_known(*[bound for bound in (start, stop) if bound is not None]):
+        start, stop = _clamp(start, length, 0), _clamp(stop, length, length)
+        start, stop = (start, stop) if start < stop else (0, 0)
+    key = (EVERYTHING,) * axis + (slice(start, stop, step),) + (EVERYTHING,) * (x.ndim - axis - 1)
+    return run(xp, "slice", x, key=key)
+
+
+def _clamp(bound: int | None, length: int, default: int) -> int:
+    if bound is None:
+        return default
+    return max(bound + length, 0) if bound < 0 else min(bound, length)
+
+
+def pick(xp: Namespace, x: Array, axis: int, index: int) -> Array:
+    """Return `x[..., index, ...]` along `axis`, for an index that is in range."""
+    axis %= x.ndim
+    return run(xp, "slice", x, key=(EVERYTHING,) * axis + (index,) + (EVERYTHING,) * (x.ndim - axis - 1))
+
+
+def flatten(xp: Namespace, x: Array) -> Array:
+    """Return `x` in one dimension; `x` itself if it has one."""
+    if x.ndim == 1:
+        return x
+    return run(xp, "reshape", x, shape=(size_of(xp, x) if is_known(*x.shape) else -1,))
+
+
+def fold_to_last(xp: Namespace, x: Array, axes: Sequence[int]) -> Array:
+    """Merge `axes` into one, placed last."""
+    kept = other_axes(axes, x.ndim)
+    shape = shape_of(xp, x)
+    folded = (*[shape[axis] for axis in kept], size_of(xp, x, axes))
+    if (*kept, *axes) != tuple(range(x.ndim)):
+        x = run(xp, "permute_dims", x, axes=(*kept, *axes))
+    return x if len(axes) == 1 else run(xp, "reshape", x, shape=folded)
+
+
+def restore_axes(xp: Namespace, result: Array, axes: Sequence[int], keepdims: bool) -> Array:
+    """Put reduced `axes` back with length 1 if `keepdims`."""
+    return xp.expand_dims(result, tuple(axes)) if keepdims and axes else result
+
+
+def integer_array(xp: Namespace, values: Any, like: Array, what: str) -> Array:
+    """Return indices or counts as an integer array; an empty list counts as one."""
+    array = array_beside(xp, values, like)
+    if isinstance(values, list | tuple) and 0 in array.shape:
+        return cast(xp, array, index_dtype(xp))
+    require_dtype(xp, array, INTEGRAL, f"{what} must be integers")
+    return array
+
+
+def checked_indices(xp: Namespace, indices: Array, length: Dim, axis: int) -> Array:
+    """Return integer `indices` counted from the front, in the index dtype.
+
+    Concrete ones are checked, since backends answer a bad index with 0, NaN or a dead device.
+    """
+    low = -1
+    if can_check(xp, indices) and isinstance(length, int):
+        low, high = xp._backend.extent(indices)
+        if low < -length or high >= length:
+            bad = low if low < -length else high
+            raise error(IndexError, f"index {bad} is out of bounds for axis {axis} with size {length}.")
+    indices = cast(xp, indices, index_dtype(xp))
+    if low >= 0:
+        return indices
+    with xp._backend.index_arithmetic():
+        return xp.where(xp.less(indices, 0), xp.add(indices, length), indices)

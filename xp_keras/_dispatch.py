@@ -1,0 +1,78 @@
+"""From an array's type to its namespace, importing no backend that the user has not imported."""
+
+import importlib
+import sys
+from typing import Any
+
+from xp_keras._core.errors import type_name
+from xp_keras._core.typing import Namespace
+from xp_keras._core.versions import check_api_version
+
+# For each backend: its package, and the classes in it that are arrays.
+_ARRAY_CLASSES = {
+    "numpy": ("ndarray", "generic"),
+    "torch": ("Tensor",),
+    "jax": ("Array",),
+    "tensorflow": ("Tensor", "Variable"),
+    "openvino": ("Tensor", "Output", "ConstOutput", "Node"),
+}
+BACKENDS = ("numpy", "jax", "torch", "tensorflow", "openvino")
+
+_SKIPPED = frozenset({bool, int, float, complex, type(None)})
+_MAX_CACHED_TYPES = 256
+_namespaces: dict[type, Namespace] = {}
+
+
+def namespace_or_none(x: object) -> Namespace | None:
+    """Return the namespace of an array, and None for anything else."""
+    xp = _namespaces.get(type(x))
+    if xp is None:
+        xp = _find_namespace(x)
+        if xp is not None and len(_namespaces) < _MAX_CACHED_TYPES:
+            _namespaces[type(x)] = xp
+    return xp
+
+
+def _find_namespace(x: Any) -> Namespace | None:
+    if type(x).__module__.startswith("xp_keras.") and hasattr(x, "__array_namespace__"):
+        return x.__array_namespace__()  # type: ignore[no-any-return]
+    for backend, classes in _ARRAY_CLASSES.items():
+        package = sys.modules.get(backend)
+        if package is not None and isinstance(x, tuple([getattr(package, name) for name in classes])):
+            return importlib.import_module(f"xp_keras.{backend}")
+    return None
+
+
+def get_namespace(*arrays: Any, api_version: str | None = None) -> Namespace:
+    """Return the namespace for arrays of one backend. Python scalars and None are skipped.
+
+    Raises a TypeError for arrays of two backends, for anything that is no array, and for no array at all.
+    """
+    if api_version is not None:
+        check_api_version(api_version)
+    found = first = None
+    for x in arrays:
+        xp = _namespaces.get(type(x))
+        if xp is None:
+            if type(x) in _SKIPPED:
+                continue
+            xp = namespace_or_none(x)
+        if xp is None:
+            if isinstance(x, int | float | complex):
+                continue
+            raise TypeError(
+                f"get_namespace() got {type_name(x)}, which is not an array.\n"
+                "Convert it first, as in xp_keras.numpy.asarray(x)."
+            )
+        if found is None:
+            found, first = xp, x
+        elif xp is not found:
+            target = xp if found.__name__ == "xp_keras.numpy" else found
+            raise TypeError(
+                f"get_namespace() got arrays from two backends, {type_name(first)} and {type_name(x)}.\n"
+                f"Convert one first: {target.__name__}.asarray(y)."
+            )
+    if found is None:
+        got = ", ".join(map(type_name, arrays)) or "no arguments"
+        raise TypeError(f"get_namespace() needs an array, and got {got}.\nMake one first, as in xp_keras.numpy.asarray(x).")
+    return found

@@ -1,0 +1,222 @@
+"""The linalg extension: factorisations, and the functions that rest on them."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.linalg import LinAlgError
+
+from xp_keras._core.dtypes import COMPLEX, FORMAT, HALF
+from xp_keras._core.errors import check_choice, error
+from xp_keras._core.helpers import array_beside
+from xp_keras._core.operands import can_check, cast, floating, name_of, promote_floating, widen_half
+from xp_keras._core.primitives import run
+from xp_keras._core.shapes import broadcast_lengths, is_empty, length_of, lengths_differ, shape_of
+from xp_keras._core.typing import Array, Namespace
+
+
+class EigResult(NamedTuple):
+    eigenvalues: Array
+    eigenvectors: Array
+
+
+class EighResult(NamedTuple):
+    eigenvalues: Array
+    eigenvectors: Array
+
+
+class QRResult(NamedTuple):
+    Q: Array
+    R: Array
+
+
+class SlogdetResult(NamedTuple):
+    sign: Array
+    logabsdet: Array
+
+
+class SVDResult(NamedTuple):
+    U: Array
+    S: Array
+    Vh: Array
+
+
+# With no elements there is nothing to compute, but NumPy knows the shapes and the conventions.
+_ON_EMPTY: dict[str, Any] = {
+    "qr": lambda x, full: np.linalg.qr(x, mode="complete" if full else "reduced"),
+    "svd": lambda x, full: np.linalg.svd(x, full_matrices=full),
+    "eig": lambda x: tuple(part.astype(np.result_type(x, np.complex64)) for part in np.linalg.eig(x)),
+}
+
+
+def check_matrices(x: Array, *, square: bool = False) -> Array:
+    """Return `x` if it is a stack of matrices."""
+    if x.ndim < 2:
+        raise error(LinAlgError, f"the array must have at least two dimensions, not {x.ndim}.")
+    if square and lengths_differ(x.shape[-1:], x.shape[-2:-1]):
+        raise error(LinAlgError, f"the matrices must be square, not of shape {tuple(x.shape[-2:])}.")
+    return x
+
+
+def _matrices(xp: Namespace, x: Array, *, square: bool = False) -> Array:
+    return check_matrices(floating(xp, x), square=square)
+
+
+def _is_finite(xp: Namespace, *arrays: Array) -> bool:
+    """Whether no NaN or infinity can be seen in `arrays`."""
+    return all(bool(xp.all(xp.isfinite(x))) for x in arrays if can_check(xp, x))
+
+
+def _finite_matrices(xp: Namespace, x: Array, *, square: bool = False) -> Array:
+    """Refuse input on which the iterative routines fail, hang or answer differently on each backend."""
+    x = _matrices(xp, x, square=square)
+    if not _is_finite(xp, x):
+        raise error(LinAlgError, "the matrices must not contain NaN or infinity.")
+    return x
+
+
+def _decompose(xp: Namespace, primitive: str, *matrices: Array, **parameters: Any) -> Any:
+    """Run a kernel, in float32 for half precision, and return an array or a tuple of them."""
+    first = matrices[0]
+    wide = [widen_half(xp, x) for x in matrices]
+    if any(is_empty(x) for x in wide) and all(None not in x.shape for x in wide):
+        stand_ins = [np.zeros(tuple(x.shape), name_of(xp, x)) for x in wide]
+        if primitive == "solve":
+            return xp.zeros_like(matrices[1])
+        result = (_ON_EMPTY.get(primitive) or getattr(np.linalg, primitive))(*stand_ins, **parameters)
+        parts = [xp.asarray(part, device=xp._backend.device_beside(first)) for part in _as_tuple(result)]
+    else:
+        result = run(xp, primitive, *wide, **parameters)
+        parts = list(_as_tuple(result))
+    if name_of(xp, first) in HALF:
+        parts = [part if name_of(xp, part) in COMPLEX else cast(xp, part, first.dtype) for part in parts]
+    return tuple(parts) if isinstance(result, tuple) else parts[0]
+
+
+def _as_tuple(result: Any) -> tuple[Any, ...]:
+    return result if isinstance(result, tuple) else (result,)
+
+
+def _factorise(xp: Namespace, primitive: str, *matrices: Array, failure: str) -> Array:
+    """Run a kernel that reports `failure` by raising LinAlgError, or by returning NaN or infinity."""
+    try:
+        result = _decompose(xp, primitive, *matrices)
+    except LinAlgError:
+        raise error(LinAlgError, failure) from None
+    if not xp._backend.reports_singular and not _is_finite(xp, result) and _is_finite(xp, *matrices):
+        raise error(LinAlgError, failure)
+    return result
+
+
+def adjoint(xp: Namespace, x: Array) -> Array:
+    """Return the conjugate transposes."""
+    return xp.matrix_transpose(xp.conj(x) if name_of(xp, x) in COMPLEX else x)
+
+
+def cholesky(x: Array, /, *, upper: bool = False, xp: Namespace) -> Array:
+    """Return the triangular factor of positive-definite matrices, reading only that triangle."""
+    x = _matrices(xp, x, square=True)
+    lower = _factorise(xp, "cholesky", adjoint(xp, x) if upper else x, failure="the matrix is not positive definite.")
+    return adjoint(xp, lower) if upper else lower
+
+
+def det(x: Array, /, *, xp: Namespace) -> Array:
+    """Return the determinants."""
+    return _decompose(xp, "det", _matrices(xp, x, square=True))
+
+
+def slogdet(x: Array, /, *, xp: Namespace) -> SlogdetResult:
+    """Return the signs of the determinants and the logarithms of their magnitudes.
+
+    >>> xp.slogdet(xp.asarray([[0.0, 1.0], [1.0, 0.0]])).sign.item()
+    -1.0
+    """
+    return SlogdetResult(*_decompose(xp, "slogdet", _matrices(xp, x, square=True)))
+
+
+def inv(x: Array, /, *, xp: Namespace) -> Array:
+    """Return the inverses. A singular matrix raises `numpy.linalg.LinAlgError`, unless it is traced."""
+    return _factorise(xp, "inv", _matrices(xp, x, square=True), failure="the matrix is singular. Try pinv.")
+
+
+def solve(x1: Array, x2: Array, /, *, xp: Namespace) -> Array:
+    """Solve `x1 @ result == x2`, where `x2` is one vector or a stack of matrices."""
+    x1, x2 = promote_floating(xp, x1, x2)
+    check_matrices(x1, square=True)
+    if x2.ndim == 1:
+        return xp.squeeze(xp.linalg.solve(x1, xp.expand_dims(x2, 1)), -1)
+    if x2.ndim == 0 or lengths_differ(x1.shape[-1:], x2.shape[-2:-1]):
+        raise error(ValueError, f"shapes {tuple(x1.shape)} and {tuple(x2.shape)} do not align.")
+    batch = broadcast_lengths(shape_of(xp, x1)[:-2], shape_of(xp, x2)[:-2])
+    x1, x2 = (xp.broadcast_to(x, (*batch, *shape_of(xp, x)[-2:])) for x in (x1, x2))
+    return _factorise(xp, "solve", x1, x2, failure="the matrix is singular. Try lstsq.")
+
+
+def eig(x: Array, /, *, xp: Namespace) -> EigResult:
+    """Return the eigenvalues and, as columns, the unit eigenvectors. Both are complex."""
+    return EigResult(*_decompose(xp, "eig", _finite_matrices(xp, x, square=True)))
+
+
+def eigvals(x: Array, /, *, xp: Namespace) -> Array:
+    """Return the eigenvalues, as complex numbers."""
+    return xp.linalg.eig(x).eigenvalues
+
+
+def _hermitian(xp: Namespace, x: Array, triangle: str) -> Array:
+    check_choice("UPLO", triangle, ("L", "U"))
+    x = _finite_matrices(xp, x, square=True)
+    return x if triangle == "L" else adjoint(xp, x)
+
+
+def eigh(x: Array, /, UPLO: str = "L", *, xp: Namespace) -> EighResult:  # noqa: N803
+    """Return the ascending eigenvalues and the eigenvectors of Hermitian matrices, reading one triangle."""
+    return EighResult(*_decompose(xp, "eigh", _hermitian(xp, x, UPLO)))
+
+
+def eigvalsh(x: Array, /, UPLO: str = "L", *, xp: Namespace) -> Array:  # noqa: N803
+    """Return the ascending eigenvalues of Hermitian matrices, reading one triangle."""
+    return _decompose(xp, "eigvalsh", _hermitian(xp, x, UPLO))
+
+
+def qr(x: Array, /, mode: str = "reduced", *, xp: Namespace) -> QRResult:
+    """Factor into orthonormal `Q` and upper triangular `R`; `mode` is "reduced" or "complete"."""
+    check_choice("mode", mode, ("reduced", "complete"))
+    return QRResult(*_decompose(xp, "qr", _matrices(xp, x), full=mode == "complete"))
+
+
+def svd(x: Array, /, full_matrices: bool = True, *, xp: Namespace) -> SVDResult:
+    """Factor into `U @ diag(S) @ Vh`, with `S` descending."""
+    return SVDResult(*_decompose(xp, "svd", _finite_matrices(xp, x), full=bool(full_matrices)))
+
+
+def svdvals(x: Array, /, *, xp: Namespace) -> Array:
+    """Return the singular values, descending."""
+    return _decompose(xp, "svdvals", _finite_matrices(xp, x))
+
+
+def is_significant(xp: Namespace, x: Array, values: Array, rtol: float | Array | None) -> Array:
+    """Mark the singular `values` of `x` that exceed `rtol` times the greatest."""
+    if rtol is None:
+        longest = xp.maximum(*[array_beside(xp, length_of(xp, x, axis), values, values.dtype) for axis in (-2, -1)])
+        rtol = longest * FORMAT[name_of(xp, x)].eps
+    tolerance = xp.expand_dims(array_beside(xp, rtol, values, values.dtype), -1)
+    return values > tolerance * xp.max(values, axis=-1, keepdims=True, initial=0)
+
+
+def matrix_rank(x: Array, /, *, rtol: float | Array | None = None, xp: Namespace) -> Array:
+    """Count the singular values above `rtol` times the greatest; by default, `max(M, N) * eps`."""
+    x = _matrices(xp, x)
+    return xp.count_nonzero(is_significant(xp, x, xp.linalg.svdvals(x), rtol), axis=-1)
+
+
+def inverted_values(xp: Namespace, values: Array, kept: Array) -> Array:
+    """Return the reciprocals of the `kept` singular values, and zero for the rest."""
+    return 1 / xp.where(kept, values, math.inf)
+
+
+def pinv(x: Array, /, *, rtol: float | Array | None = None, xp: Namespace) -> Array:
+    """Return the pseudo-inverses, ignoring singular values up to `rtol` times the greatest."""
+    x = _matrices(xp, x)
+    u, values, vh = xp.linalg.svd(widen_half(xp, x), full_matrices=False)
+    scale = xp.expand_dims(inverted_values(xp, values, is_significant(xp, x, values, rtol)), -1)
+    return cast(xp, xp.matmul(adjoint(xp, vh), xp.multiply(scale, adjoint(xp, u))), x.dtype)

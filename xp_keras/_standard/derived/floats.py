@@ -1,0 +1,191 @@
+"""Real floating-point arithmetic, and the simplest derivations."""
+
+import math
+
+from xp_keras._core.dtypes import COMPLEX, FORMAT, INTEGER_RANGE, REAL_FLOAT, signed_twin
+from xp_keras._core.operands import name_of
+from xp_keras._core.primitives import derivation, run
+from xp_keras._core.typing import Array, Kernel, Namespace
+
+
+def bits_of(xp: Namespace, x: Array) -> Array:
+    """Return the bits of real floats as signed integers."""
+    return run(xp, "bitcast", x, dtype=xp._backend.dtypes[signed_twin(name_of(xp, x))])
+
+
+def unit_sign(xp: Namespace, x: Array) -> Array:
+    """Return -1.0 where the sign bit is set, else 1.0. Unlike `abs`, multiplying by it has a gradient at 0."""
+    return xp.where(xp.signbit(x), -1.0, xp.ones_like(x))
+
+
+def sign_zeros(xp: Namespace, x: Array, sign: Array) -> Array:
+    """Give the zeros of `x` the `sign`, which is 1.0 or -1.0, keeping the gradient."""
+    # Adding +0.0 clears a zero's sign. Compilers drop a literal zero, but not this one.
+    return (x * sign + (sign - sign)) * sign
+
+
+def order_keys(xp: Namespace, x: Array, *, nan_first: bool = False) -> Array:
+    """Return integers that order as the floats `x` do, subnormals included. The two zeros are equal."""
+    name = name_of(xp, x)
+    lowest, highest = INTEGER_RANGE[signed_twin(name)]
+    bits = bits_of(xp, x)
+    magnitude = xp.bitwise_and(bits, highest)
+    keys = xp.where(xp.less(bits, 0), xp.negative(magnitude), magnitude)
+    return xp.where(xp.greater(magnitude, FORMAT[name].infinity_bits), lowest if nan_first else highest, keys)
+
+
+def argmax_by_keys(x: Array, *, axis: int, xp: Namespace) -> Array:
+    return run(xp, "argmax", order_keys(xp, x), axis=axis)
+
+
+def argmin_by_keys(x: Array, *, axis: int, xp: Namespace) -> Array:
+    return run(xp, "argmin", order_keys(xp, x, nan_first=True), axis=axis)
+
+
+def argsort_by_keys(x: Array, *, axis: int, xp: Namespace) -> Array:
+    return run(xp, "argsort", order_keys(xp, x), axis=axis)
+
+
+def searchsorted_by_keys(ordered: Array, values: Array, *, side: str, xp: Namespace) -> Array:
+    return run(xp, "searchsorted", order_keys(xp, ordered), order_keys(xp, values), side=side)
+
+
+@derivation()
+def signbit(x: Array, *, xp: Namespace) -> Array:
+    return xp.less(bits_of(xp, x), 0)
+
+
+@derivation()
+def copysign(x1: Array, x2: Array, *, xp: Namespace) -> Array:
+    return xp.where(xp.logical_xor(xp.signbit(x1), xp.signbit(x2)), xp.negative(x1), x1)
+
+
+@derivation()
+def nextafter(x1: Array, x2: Array, *, xp: Namespace) -> Array:
+    start, goal = order_keys(xp, x1), order_keys(xp, x2)
+    lowest = INTEGER_RANGE[name_of(xp, start)][0]
+    moved = xp.where(xp.less(start, goal), xp.add(start, 1), xp.subtract(start, 1))
+    is_negative = xp.less(moved, 0) | xp.less(start, 0)
+    bits = xp.where(is_negative, xp.bitwise_or(xp.abs(moved), lowest), moved)
+    stepped = xp.where(xp.equal(start, goal), x2, run(xp, "bitcast", bits, dtype=x1.dtype))
+    return xp.where(xp.isnan(x1) | xp.isnan(x2), math.nan, stepped)
+
+
+@derivation()
+def isnan(x: Array, *, xp: Namespace) -> Array:
+    if name_of(xp, x) in COMPLEX:
+        return xp.isnan(xp.real(x)) | xp.isnan(xp.imag(x))
+    return xp.not_equal(x, x)
+
+
+@derivation()
+def isinf(x: Array, *, xp: Namespace) -> Array:
+    if name_of(xp, x) in COMPLEX:
+        return xp.isinf(xp.real(x)) | xp.isinf(xp.imag(x))
+    return xp.equal(xp.abs(x), math.inf)
+
+
+@derivation()
+def isfinite(x: Array, *, xp: Namespace) -> Array:
+    if name_of(xp, x) in COMPLEX:
+        return xp.isfinite(xp.real(x)) & xp.isfinite(xp.imag(x))
+    return xp.less(xp.abs(x), math.inf)
+
+
+@derivation()
+def logical_xor(x1: Array, x2: Array, *, xp: Namespace) -> Array:
+    return xp.not_equal(x1, x2)
+
+
+@derivation()
+def square(x: Array, *, xp: Namespace) -> Array:
+    return xp.multiply(x, x)
+
+
+@derivation()
+def reciprocal(x: Array, *, xp: Namespace) -> Array:
+    return xp.divide(1, x)
+
+
+@derivation()
+def trunc(x: Array, *, xp: Namespace) -> Array:
+    return xp.where(x < 0, xp.ceil(x), xp.floor(x))
+
+
+def sign_of_zero(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    return xp.where(x == 0, 0.0, kernel(x))
+
+
+def sign_keeping_nan(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    return xp.where(xp.isnan(x), math.nan, kernel(x))
+
+
+def _log_in_base(xp: Namespace, x: Array, base: int) -> Array:
+    natural = xp.log(x)
+    if name_of(xp, x) in COMPLEX:
+        return run(xp, "complex", xp.real(natural) / math.log(base), xp.imag(natural) / math.log(base))
+    estimate = natural / math.log(base)
+    # The quotient can miss a whole number by a rounding, which `floor(log2(x))` would turn into 1.
+    whole = xp.round(xp.where(xp.isfinite(estimate), estimate, 0.0))
+    is_power = xp.pow(float(base), whole) == x
+    return estimate + xp.where(is_power, whole - run(xp, "detach", estimate), 0.0)
+
+
+@derivation(REAL_FLOAT)
+def detach(x: Array, *, xp: Namespace) -> Array:
+    """Return `x` without its gradient."""
+    return x
+
+
+@derivation()
+def log2(x: Array, *, xp: Namespace) -> Array:
+    return _log_in_base(xp, x, 2)
+
+
+@derivation()
+def log10(x: Array, *, xp: Namespace) -> Array:
+    return _log_in_base(xp, x, 10)
+
+
+@derivation()
+def hypot(x1: Array, x2: Array, *, xp: Namespace) -> Array:
+    # Scaling by a power of two is exact, and keeps the squares clear of overflow and underflow.
+    half_range = FORMAT[name_of(xp, x1)].max_exponent // 2
+    limit, shrink = 2.0 ** (half_range - 12), 2.0 ** -(half_range + 8)
+    longer = xp.maximum(xp.abs(x1), xp.abs(x2))
+    scale = xp.where(longer > limit, shrink, xp.where(longer < 1 / limit, 1 / shrink, xp.ones_like(longer)))
+    is_zero = longer == 0
+    length = xp.sqrt(xp.where(is_zero, 1.0, xp.square(x1 * scale) + xp.square(x2 * scale))) / scale
+    return xp.where(xp.isinf(x1) | xp.isinf(x2), math.inf, xp.where(is_zero, 0.0, length))
+
+
+@derivation()
+def logaddexp(x1: Array, x2: Array, *, xp: Namespace) -> Array:
+    first_wins = x1 > x2
+    high, low = xp.where(first_wins, x1, x2), xp.where(first_wins, x2, x1)
+    same_infinity = xp.isinf(x1) & (x1 == x2)
+    return high + xp.log1p(xp.exp(low - xp.where(same_infinity, 0.0, high)))
+
+
+def fmod_from_remainder(x1: Array, x2: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    """Use a kernel that floors its quotient, which makes no difference between magnitudes."""
+    sign = unit_sign(xp, x1)
+    return kernel(x1 * sign, xp.abs(x2)) * sign
+
+
+def remainder(x1: Array, x2: Array, *, xp: Namespace) -> Array:
+    rest = run(xp, "fmod", x1, x2)
+    opposite = (rest != 0) & ((rest < 0) != (x2 < 0))
+    return sign_zeros(xp, xp.where(opposite, rest + x2, rest), unit_sign(xp, x2))
+
+
+def floor_divide(x1: Array, x2: Array, *, xp: Namespace) -> Array:
+    """Divide as Python does, so that `1.0 // 0.1` is 9; with an infinite operand, as the standard prefers."""
+    x1, x2 = run(xp, "detach", x1), run(xp, "detach", x2)
+    quotient, rest = x1 / x2, run(xp, "fmod", x1, x2)
+    whole = xp.round((x1 - rest) / x2)
+    whole = xp.where((rest != 0) & ((rest < 0) != (x2 < 0)), whole - 1, whole)
+    whole = xp.where(whole == 0, xp.copysign(whole, quotient), whole)
+    return xp.where(xp.isfinite(quotient) & xp.isfinite(x2), whole, quotient)
+
+

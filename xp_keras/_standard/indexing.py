@@ -1,0 +1,47 @@
+"""Indexing functions."""
+
+from xp_keras._core.errors import error
+from xp_keras._core.helpers import checked_indices, flatten, integer_array
+from xp_keras._core.operands import operand
+from xp_keras._core.primitives import run
+from xp_keras._core.shapes import broadcast_lengths, length_of, normalize_axis, replace_at, shape_of
+from xp_keras._core.typing import Array, Namespace
+
+
+def _positions(xp: Namespace, x: Array, indices: Array, axis: int) -> Array:
+    if xp._backend.checks_indices and indices.dtype == xp.int64 and 0 not in x.shape:
+        return indices
+    return checked_indices(xp, indices, length_of(xp, x, axis), axis)
+
+
+def take(x: Array, indices: Array, /, axis: int | None = None, *, xp: Namespace) -> Array:
+    """Return the elements at `indices` along `axis`, or of the flattened array.
+
+    Negative indices count from the end. One that is out of range raises, unless it is traced.
+    """
+    x = operand(xp, x)
+    if axis is None or x.ndim == 0:
+        x, axis = flatten(xp, x), axis or 0
+    axis = normalize_axis(axis, x.ndim)
+    indices = _positions(xp, x, integer_array(xp, indices, x, "indices"), axis)
+    taken = run(xp, "take", x, indices=flatten(xp, indices), axis=axis)
+    if indices.ndim == 1:
+        return taken
+    return xp.reshape(taken, replace_at(shape_of(xp, x), axis, *shape_of(xp, indices)))
+
+
+def take_along_axis(x: Array, indices: Array, /, axis: int | None = -1, *, xp: Namespace) -> Array:
+    """Return, from each 1-d slice along `axis`, the elements at the matching slice of `indices`."""
+    x = operand(xp, x)
+    if axis is None:
+        x, axis = flatten(xp, x), 0
+    indices = integer_array(xp, indices, x, "indices")
+    axis = normalize_axis(axis, x.ndim)
+    if indices.ndim != x.ndim:
+        raise error(ValueError, f"indices must have the array's {x.ndim} dimensions, not {indices.ndim}.")
+    indices = _positions(xp, x, indices, axis)
+    if replace_at(x.shape, axis) != replace_at(indices.shape, axis):
+        shape = broadcast_lengths(replace_at(shape_of(xp, x), axis, 1), shape_of(xp, indices))
+        x = xp.broadcast_to(x, replace_at(shape, axis, length_of(xp, x, axis)))
+        indices = xp.broadcast_to(indices, shape)
+    return run(xp, "take_along_axis", x, indices=indices, axis=axis)

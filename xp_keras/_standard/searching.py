@@ -1,0 +1,91 @@
+"""Searching functions."""
+
+from typing import Any
+
+from xp_keras._core.dtypes import ORDERED
+from xp_keras._core.errors import check_choice, error
+from xp_keras._core.helpers import flatten
+from xp_keras._core.operands import as_bool, index_dtype, operand, promote, require_concrete, require_dtype
+from xp_keras._core.primitives import run
+from xp_keras._core.shapes import broadcast_lengths, is_empty, normalize_axis, shape_of
+from xp_keras._core.typing import Array, Axes, Namespace, Scalar
+from xp_keras._standard.promotion import order_booleans
+
+
+def _position_of(xp: Namespace, primitive: str, x: Array, axis: int | None, keepdims: bool) -> Array:
+    x = order_booleans(xp, operand(xp, x))
+    whole = axis is None or x.ndim == 0
+    values = flatten(xp, x) if whole else x
+    index = normalize_axis(axis or 0, values.ndim)
+    if values.shape[index] == 0:
+        raise error(ValueError, "an empty axis has no extreme value.")
+    found = xp._kernels[primitive][x.dtype](values, axis=index)
+    if not keepdims:
+        return found
+    return xp.reshape(found, (1,) * x.ndim) if whole else xp.expand_dims(found, index)
+
+
+def argmax(x: Array, /, axis: int | None = None, *, keepdims: bool = False, xp: Namespace) -> Array:
+    """Return the index of the first greatest element, or of the first NaN."""
+    return _position_of(xp, "argmax", x, axis, keepdims)
+
+
+def argmin(x: Array, /, axis: int | None = None, *, keepdims: bool = False, xp: Namespace) -> Array:
+    """Return the index of the first least element, or of the first NaN."""
+    return _position_of(xp, "argmin", x, axis, keepdims)
+
+
+def count_nonzero(x: Array, /, axis: Axes = None, *, keepdims: bool = False, xp: Namespace) -> Array:
+    """Count the elements along `axis` that are not zero."""
+    with xp._backend.index_arithmetic():
+        return xp.sum(as_bool(xp, x), axis=axis, dtype=index_dtype(xp), keepdims=keepdims)
+
+
+def nonzero(x: Array, /, *, xp: Namespace) -> tuple[Array, ...]:
+    """Return the indices of the elements that are not zero, an array for each axis."""
+    x = as_bool(xp, x)
+    if x.ndim == 0:
+        raise error(ValueError, "a 0-d array has no indices. Reshape it to one dimension.")
+    require_concrete(xp, x)
+    rest = run(xp, "flatnonzero", flatten(xp, x))
+    trailing = []
+    for length in x.shape[:0:-1]:
+        outer = xp.floor_divide(rest, max(length, 1))
+        trailing.append(rest - outer * length)
+        rest = outer
+    return (rest, *trailing[::-1])
+
+
+def searchsorted(x1: Array, x2: Array | Scalar, /, side: str = "left", sorter: Array = None, *, xp: Namespace) -> Array:
+    """Return where to insert each of `x2` into the ascending 1-d `x1`, or into `x1[sorter]`."""
+    check_choice("side", side, ("left", "right"))
+    x1, x2 = promote(xp, operand(xp, x1), x2)
+    require_dtype(xp, x1, ORDERED, "it takes real arrays")
+    if x1.ndim != 1:
+        raise error(ValueError, f"the sorted array must have one dimension, not {x1.ndim}.")
+    if sorter is not None:
+        x1 = xp.take(x1, sorter)
+    if is_empty(x1) or is_empty(x2):
+        return xp.zeros_like(x2, dtype=index_dtype(xp))
+    found = run(xp, "searchsorted", order_booleans(xp, x1), order_booleans(xp, flatten(xp, x2)), side=side)
+    return found if x2.ndim == 1 else xp.reshape(found, shape_of(xp, x2))
+
+
+def where(condition: Array, x1: Array | Scalar | None = None, x2: Array | Scalar | None = None, /, *, xp: Namespace) -> Any:
+    """Choose from `x1` where `condition` holds and from `x2` elsewhere. With neither, this is `nonzero`."""
+    usual = xp._array_type
+    if type(x1) is usual and type(x2) is usual and x1.dtype is x2.dtype:
+        x1 = operand(xp, x1)
+    elif x1 is None and x2 is None:
+        return xp.nonzero(condition)
+    elif x1 is None or x2 is None:
+        raise error(ValueError, "give both of x1 and x2, or neither.")
+    else:
+        x1, x2 = promote(xp, x1, x2, like=condition)
+    if type(condition) is not usual or condition.dtype is not xp.bool:
+        condition = as_bool(xp, condition)
+    try:
+        return xp._kernels["where"][x1.dtype](x1, x2, condition=condition)
+    except Exception:
+        broadcast_lengths(condition.shape, x1.shape, x2.shape)
+        raise

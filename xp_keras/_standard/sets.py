@@ -1,0 +1,115 @@
+"""Set functions. Unique values come sorted, and every NaN is distinct."""
+
+from typing import NamedTuple
+
+from xp_keras._core.dtypes import ALL, COMPLEX
+from xp_keras._core.helpers import array_likes, cut, filled, flatten
+from xp_keras._core.operands import cast, index_dtype, name_of, operand, promote, require_concrete
+from xp_keras._core.primitives import derivation, run
+from xp_keras._core.shapes import is_empty, length_of, shape_of
+from xp_keras._core.typing import Array, Namespace, Scalar
+
+
+class UniqueAllResult(NamedTuple):
+    values: Array
+    indices: Array
+    inverse_indices: Array
+    counts: Array
+
+
+class UniqueCountsResult(NamedTuple):
+    values: Array
+    counts: Array
+
+
+class UniqueInverseResult(NamedTuple):
+    values: Array
+    inverse_indices: Array
+
+
+def mark_starts(xp: Namespace, differs: Array, ordered: Array) -> Array:
+    """Turn "differs from its predecessor" into a mask of the first element of each run in `ordered`."""
+    length = length_of(xp, ordered, 0)
+    first = min(length, 1) if isinstance(length, int) else xp.minimum(length, 1)
+    return xp.concat([filled(xp, (first,), True, differs), differs])
+
+
+def _run_starts(xp: Namespace, ordered: Array) -> Array:
+    return mark_starts(xp, xp.not_equal(cut(xp, ordered, 0, 1), cut(xp, ordered, 0, 0, -1)), ordered)
+
+
+def run_lengths(xp: Namespace, starts: Array, total: int) -> Array:
+    """Return the lengths of the runs that begin at the indices `starts`."""
+    return xp.diff(starts, append=filled(xp, (1,), total, starts))
+
+
+def run_labels(xp: Namespace, is_start: Array, order: Array) -> Array:
+    """Number the runs of a sorted array, and return each element's number in the original order."""
+    with xp._backend.index_arithmetic():
+        labels = xp.cumulative_sum(cast(xp, is_start, index_dtype(xp))) - 1
+    return run(xp, "scatter", labels, labels, indices=order)
+
+
+def _concrete_vector(xp: Namespace, x: Array) -> Array:
+    x = operand(xp, x)
+    require_concrete(xp, x)
+    return flatten(xp, x)
+
+
+def unique_values(x: Array, /, *, xp: Namespace) -> Array:
+    """Return the distinct values."""
+    ordered = xp.sort(_concrete_vector(xp, x), stable=False)
+    return run(xp, "compress", ordered, mask=_run_starts(xp, ordered))
+
+
+@derivation(ALL)
+def _compress(x: Array, *, mask: Array, xp: Namespace) -> Array:
+    """Return the elements of a vector where a concrete mask holds."""
+    return run(xp, "take", x, indices=run(xp, "flatnonzero", mask), axis=0)
+
+
+def unique_counts(x: Array, /, *, xp: Namespace) -> UniqueCountsResult:
+    """Return the distinct values and how often each occurs."""
+    ordered = xp.sort(_concrete_vector(xp, x), stable=False)
+    starts = run(xp, "flatnonzero", _run_starts(xp, ordered))
+    return UniqueCountsResult(run(xp, "take", ordered, indices=starts, axis=0), run_lengths(xp, starts, ordered.shape[0]))
+
+
+def unique_inverse(x: Array, /, *, xp: Namespace) -> UniqueInverseResult:
+    """Return the distinct values, and the indices into them that rebuild `x`."""
+    result = xp.unique_all(x)
+    return UniqueInverseResult(result.values, result.inverse_indices)
+
+
+def unique_all(x: Array, /, *, xp: Namespace) -> UniqueAllResult:
+    """Return the distinct values, where each first occurs, the indices that rebuild `x`, and the counts."""
+    flat = _concrete_vector(xp, x)
+    order = xp.argsort(flat)
+    is_start = _run_starts(xp, run(xp, "take", flat, indices=order, axis=0))
+    starts = run(xp, "flatnonzero", is_start)
+    first = run(xp, "take", order, indices=starts, axis=0)
+    inverse = xp.reshape(run_labels(xp, is_start, order), shape_of(xp, operand(xp, x)))
+    return UniqueAllResult(run(xp, "take", flat, indices=first, axis=0), first, inverse, run_lengths(xp, starts, flat.shape[0]))
+
+
+def isin(x1: Array | Scalar, x2: Array | Scalar, /, assume_unique: bool = False, invert: bool = False, *, xp: Namespace) -> Array:
+    """Test whether each element of `x1` is among those of `x2`. The result never needs `assume_unique`."""
+    x1, x2 = promote(xp, *array_likes(xp, x1, x2))
+    if is_empty(x1) or is_empty(x2):
+        return xp.full_like(x1, bool(invert), dtype=xp.bool)
+    found = xp.reshape(run(xp, "isin", flatten(xp, x1), flatten(xp, x2)), shape_of(xp, x1))
+    return xp.logical_not(found) if invert else found
+
+
+@derivation(ALL, keeps_dtype=False)
+def _isin(values: Array, candidates: Array, *, xp: Namespace) -> Array:
+    if name_of(xp, values) in COMPLEX:
+        # Complex numbers cannot be searched, but the numbers of their runs in a joint sort can.
+        both = xp.concat([values, candidates])
+        order = xp.argsort(both)
+        labels = run_labels(xp, _run_starts(xp, run(xp, "take", both, indices=order, axis=0)), order)
+        count = length_of(xp, values, 0)
+        values, candidates = cut(xp, labels, 0, 0, count), cut(xp, labels, 0, count)
+    ordered = xp.sort(candidates, stable=False)
+    nearest = xp.minimum(xp.searchsorted(ordered, values), length_of(xp, ordered, 0) - 1)
+    return xp.equal(run(xp, "take", ordered, indices=nearest, axis=0), values)

@@ -1,0 +1,6 @@
+"""The Array API standard and NumPy's extras on OpenVINO."""
+
+from xp_keras._backends.openvino.backend import OpenVinoBackend
+from xp_keras._bind import bind
+
+bind(__name__, OpenVinoBackend())
