@@ -36,6 +36,13 @@ from xp_keras._standard import (
 )
 
 
+def _namespace_parameter(function: Kernel) -> str | None:
+    """Return the keyword through which `function` takes its namespace: `xp`, unless NumPy uses that name."""
+    code = function.__code__
+    keywords = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
+    return next((name for name in ("xp", "namespace") if name in keywords), None)
+
+
 def _functions(*modules: ModuleType) -> dict[str, Kernel]:
     """Collect what the modules export: their functions with a keyword-only `xp` and no leading underscore."""
     return {
@@ -45,7 +52,7 @@ def _functions(*modules: ModuleType) -> dict[str, Kernel]:
         if isinstance(function, FunctionType)
         and function.__module__ == module.__name__
         and not name.startswith("_")
-        and "xp" in function.__code__.co_varnames[function.__code__.co_argcount :][: function.__code__.co_kwonlyargcount]
+        and _namespace_parameter(function)
     }
 
 
@@ -66,12 +73,12 @@ _CONSTANTS = {"e": math.e, "inf": math.inf, "nan": math.nan, "newaxis": None, "p
 @cache
 def _public_signature(function: Kernel) -> inspect.Signature:
     signature = inspect.signature(function)
-    return signature.replace(parameters=[each for each in signature.parameters.values() if each.name != "xp"])
+    return signature.replace(parameters=[each for each in signature.parameters.values() if each.name != _namespace_parameter(function)])
 
 
 def _export(module: ModuleType, functions: dict[str, Kernel], xp: Namespace) -> None:
     for name, function in functions.items():
-        bound = with_defaults(function, xp=xp)
+        bound = with_defaults(function, **{str(_namespace_parameter(function)): xp})
         if name != function.__name__:
             bound.__code__ = bound.__code__.replace(co_name=name)
             bound.__doc__ = _extras.alias_docstring(name)
@@ -117,6 +124,22 @@ def fill(xp: Namespace, backend: Backend) -> None:
     members.update(linalg=_extension(xp, "linalg", LINALG | LINALG_EXTRAS), fft=_extension(xp, "fft", FFT))
     names = (*STANDARD, *EXTRAS, *_CONSTANTS, *backend.dtypes, "linalg", "fft")
     members["__all__"] = sorted({*names, "__array_api_version__", "__array_namespace_info__"})
+
+
+def extend(library: ModuleType, backend: Backend) -> Namespace:
+    """Return another library's namespace with the extras added."""
+    complete = ModuleType(library.__name__)
+    fill(complete, backend)
+
+    def merged(own: ModuleType, ours: ModuleType, extras: Iterable[str]) -> ModuleType:
+        module = ModuleType(own.__name__, own.__doc__)
+        public = {name: getattr(own, name) for name in dir(own) if not name.startswith("_") or name.startswith("__array_")}
+        vars(module).update(public | {name: getattr(ours, name) for name in extras})
+        return module
+
+    xp = merged(library, complete, [*EXTRAS, "_backend"])
+    vars(xp)["linalg"] = merged(getattr(library, "linalg", ModuleType("linalg")), complete.linalg, LINALG_EXTRAS)
+    return xp
 
 
 def bind(module_name: str, backend: Backend) -> None:

@@ -52,6 +52,13 @@ def _eig(x: _Values) -> tuple[_Values, ...]:
     return tuple(part.astype(np.result_type(x, np.complex64), copy=False) for part in np.linalg.eig(x))
 
 
+def _correlate(signal: _Values, taps: _Values, before: int, length: int) -> _Values:
+    # NumPy conjugates the taps, and the primitive does not.
+    mode = "valid" if length == signal.size - taps.size + 1 else "full"
+    start = 0 if mode == "valid" else taps.size - 1 - before
+    return np.correlate(signal, taps.conj(), mode)[start : start + length]  # type: ignore[call-overload,no-any-return]
+
+
 def _reduction(ufunc: np.ufunc) -> Kernel:
     return lambda x, axes, keepdims: ufunc.reduce(x, axes, x.dtype, None, keepdims)
 
@@ -85,6 +92,11 @@ KERNELS: dict[str, Kernel] = kernels_from(compat) | {
     "eig": _eig,
     "floor_divide": _floor_divide,
     "isin": np.isin,
+    "cbrt": np.cbrt,
+    "correlate": _correlate,
+    "order_statistics": lambda x, ranks: np.partition(x, ranks).take(ranks, -1),
+    "partition": lambda x, ranks, axis: np.partition(x, ranks, axis),
+    "argpartition": lambda x, ranks, axis: np.argpartition(x, ranks, axis),
     "scatter": _scatter,
     "scatter_add": _scatter_add,
 }

@@ -8,7 +8,8 @@ from xp_keras._core.typing import Kernel
 
 def kernels_from(library: Any) -> dict[str, Kernel]:
     """Express the primitives by the standard's functions in `library`."""
-    linalg, fft = library.linalg, library.fft
+    linalg: Any = getattr(library, "linalg", None)
+    fft: Any = getattr(library, "fft", None)
 
     def reduction(function: Kernel) -> Kernel:
         return lambda x, axes, keepdims: function(x, axis=axes, keepdims=keepdims)
@@ -25,7 +26,7 @@ def kernels_from(library: Any) -> dict[str, Kernel]:
         **{name: getattr(library, name) for name in same_name if hasattr(library, name)},
         **{name: reduction(getattr(library, name)) for name in ("max", "min", "all", "any", "mean")},
         **{name: accumulation(getattr(library, name)) for name in ("sum", "prod")},
-        **{name: getattr(linalg, name) for name in ("cholesky", "det", "slogdet", "inv", "solve", "eig", "eigh", "eigvalsh", "svdvals")},
+        **{name: getattr(linalg, name) for name in ("cholesky", "det", "slogdet", "inv", "solve", "eig", "eigh", "eigvalsh", "svdvals") if hasattr(linalg, name)},
         "where": lambda x1, x2, condition: library.where(condition, x1, x2),
         "astype": lambda x, dtype: library.astype(x, dtype),
         "copy": lambda x: library.asarray(x, copy=True),

@@ -39,6 +39,8 @@ class Backend(ABC):
     reports_singular = True
     #: Whether a trace can leave a length unknown, so that a traced integer may serve as one.
     has_unknown_lengths = False
+    #: Whether float64 is computed by the backend itself, so that a function may use it for an inner step.
+    has_float64 = True
     max_rank = 64
 
     def __init__(self, dtypes: Mapping[str, DType]) -> None:

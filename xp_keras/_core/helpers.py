@@ -5,7 +5,7 @@ from typing import Any
 
 from xp_keras._core.dtypes import FLOATING, INTEGRAL
 from xp_keras._core.errors import error
-from xp_keras._core.operands import can_check, cast, fit_scalar, index_dtype, name_of, operand, promote, real_dtype, require_dtype
+from xp_keras._core.operands import can_check, cast, default_float, fit_scalar, index_dtype, name_of, operand, promote, real_dtype, require_dtype
 from xp_keras._core.primitives import run
 from xp_keras._core.shapes import is_known, other_axes, shape_of, size_of
 from xp_keras._core.typing import Array, Dim, DType, Namespace, Scalar, Shape
@@ -36,7 +36,7 @@ def array_beside(xp: Namespace, values: Any, like: Array, dtype: DType = None) -
 def array_likes(xp: Namespace, *values: Any) -> list[Any]:
     """Turn the lists among `values` into arrays beside the others, and leave scalars as they are.
 
-    Like a Python float, a list of real numbers takes the precision of a floating array that it meets.
+    A list of floats gets the default float dtype, or that of a wider array that it meets.
     """
     backend = xp._backend
     arrays = [operand(xp, value) for value in values if backend.adopt(value) is not None]
@@ -44,17 +44,12 @@ def array_likes(xp: Namespace, *values: Any) -> list[Any]:
     floats = [real_dtype(xp, array) for array in arrays if name_of(xp, array) in FLOATING]
 
     def convert(nested: Any) -> Array:
-        if floats and _holds_real_numbers(nested):
-            return xp.asarray(nested, dtype=xp.result_type(*floats), device=device)
-        return xp.asarray(nested, device=device)
+        array = xp.asarray(nested, device=device)
+        if name_of(xp, array) not in FLOATING or (wide := xp.result_type(array, *floats)) == array.dtype:
+            return array
+        return xp.asarray(nested, dtype=wide, device=device)
 
     return [convert(value) if isinstance(value, list | tuple | range) else value for value in values]
-
-
-def _holds_real_numbers(nested: Any, depth: int = 64) -> bool:
-    if isinstance(nested, list | tuple | range):
-        return depth > 0 and all(_holds_real_numbers(item, depth - 1) for item in nested)
-    return type(nested) in (int, float)
 
 
 def arrays_of(xp: Namespace, *values: Any) -> list[Array]:
@@ -65,6 +60,16 @@ def arrays_of(xp: Namespace, *values: Any) -> list[Array]:
 def array_of(xp: Namespace, value: Any) -> Array:
     """Return an array, a number or a list as an array."""
     return xp.asarray(value) if isinstance(value, list | tuple | range) else operand(xp, value)
+
+
+def at_least_default_float(xp: Namespace, x: Array) -> Array:
+    """Return `x` for a function that NumPy always computes in float64."""
+    return cast(xp, x, xp.result_type(x.dtype, default_float(xp)))
+
+
+def is_seen(xp: Namespace, condition: Array) -> bool:
+    """Whether `condition` holds anywhere, as far as its values are at hand: for validating arguments."""
+    return can_check(xp, condition) and bool(xp.any(condition))
 
 
 def length_as(xp: Namespace, length: Dim, like: Array) -> Any:
@@ -126,7 +131,7 @@ def restore_axes(xp: Namespace, result: Array, axes: Sequence[int], keepdims: bo
 def integer_array(xp: Namespace, values: Any, like: Array, what: str) -> Array:
     """Return indices or counts as an integer array; an empty list counts as one."""
     array = array_beside(xp, values, like)
-    if isinstance(values, list | tuple) and 0 in array.shape:
+    if isinstance(values, list | tuple | range) and 0 in array.shape:
         return cast(xp, array, index_dtype(xp))
     require_dtype(xp, array, INTEGRAL, f"{what} must be integers")
     return array

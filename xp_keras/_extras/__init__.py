@@ -1,1 +1,33 @@
-TOPICS=();LINALG_TOPICS=();ALIASES={}
+"""NumPy's extras over the standard, a module per topic. Like NumPy's, they take lists for arrays."""
+
+from xp_keras._extras import (
+    arithmetic,
+    comparison,
+    construction,
+    contraction,
+    counting,
+    editing,
+    indices,
+    joining,
+    linalg,
+    moments,
+    nan_reductions,
+    ordering,
+    padding,
+    products,
+    quantiles,
+    sampled,
+    sets,
+    shaping,
+    special,
+    vectorizing,
+)
+from xp_keras._extras.aliases import ALIASES, alias_docstring
+
+TOPICS = (
+    arithmetic, comparison, construction, contraction, counting, editing, indices, joining, moments,
+    nan_reductions, ordering, padding, products, quantiles, sampled, sets, shaping, special, vectorizing,
+)  # fmt: skip
+LINALG_TOPICS = (linalg,)
+
+__all__ = ["ALIASES", "LINALG_TOPICS", "TOPICS", "alias_docstring"]

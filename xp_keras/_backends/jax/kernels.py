@@ -42,6 +42,7 @@ KERNELS: dict[str, Kernel] = _STANDARD | {
     "astype": lambda x, dtype: x != 0 if dtype == jnp.bool and x.dtype.kind == "c" else jnp.astype(x, dtype),
     "bitcast": _bitcast,
     "complex": lambda real, imag: lax.complex(*jnp.broadcast_arrays(real, imag)),
+    "cbrt": jnp.cbrt,
     "detach": lax.stop_gradient,
     "pow": _power,
     "scatter": lambda x, updates, indices: x.at[indices].set(updates),

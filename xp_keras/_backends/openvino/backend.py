@@ -31,6 +31,7 @@ class OpenVinoBackend(WrappingBackend):
     kernels = KERNELS
     gaps = GAPS
     has_unknown_lengths = True
+    has_float64 = False
 
     def __init__(self) -> None:
         super().__init__({name: np.dtype(name) for name in BITS})

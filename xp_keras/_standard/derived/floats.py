@@ -2,7 +2,7 @@
 
 import math
 
-from xp_keras._core.dtypes import COMPLEX, FORMAT, INTEGER_RANGE, REAL_FLOAT, signed_twin
+from xp_keras._core.dtypes import COMPLEX, COMPLEX_OF, FORMAT, INTEGER_RANGE, REAL_FLOAT, signed_twin
 from xp_keras._core.operands import name_of
 from xp_keras._core.primitives import derivation, run
 from xp_keras._core.typing import Array, Kernel, Namespace
@@ -147,13 +147,23 @@ def log10(x: Array, *, xp: Namespace) -> Array:
     return _log_in_base(xp, x, 10)
 
 
+def _scale_for_squaring(xp: Namespace, size: Array) -> Array:
+    """Return a power of two, by which multiplying is exact, that keeps the square of `size` in range."""
+    half_range = FORMAT[name_of(xp, size)].max_exponent // 2
+    limit, shrink = 2.0 ** (half_range - 16), 2.0 ** -(half_range + 16)
+    return xp.where(size > limit, shrink, xp.where(size < 1 / limit, 1 / shrink, xp.ones_like(size)))
+
+
+def qr_of_scaled_columns(x: Array, *, full: bool, kernel: Kernel, xp: Namespace) -> tuple[Array, Array]:
+    scale = _scale_for_squaring(xp, xp.max(xp.abs(x), axis=-2, keepdims=True))
+    q, r = kernel(x * scale, full=full)
+    return q, xp.triu(r * (1 / scale))
+
+
 @derivation()
 def hypot(x1: Array, x2: Array, *, xp: Namespace) -> Array:
-    # Scaling by a power of two is exact, and keeps the squares clear of overflow and underflow.
-    half_range = FORMAT[name_of(xp, x1)].max_exponent // 2
-    limit, shrink = 2.0 ** (half_range - 12), 2.0 ** -(half_range + 8)
     longer = xp.maximum(xp.abs(x1), xp.abs(x2))
-    scale = xp.where(longer > limit, shrink, xp.where(longer < 1 / limit, 1 / shrink, xp.ones_like(longer)))
+    scale = _scale_for_squaring(xp, longer)
     is_zero = longer == 0
     length = xp.sqrt(xp.where(is_zero, 1.0, xp.square(x1 * scale) + xp.square(x2 * scale))) / scale
     return xp.where(xp.isinf(x1) | xp.isinf(x2), math.inf, xp.where(is_zero, 0.0, length))
@@ -171,6 +181,15 @@ def fmod_from_remainder(x1: Array, x2: Array, *, kernel: Kernel, xp: Namespace) 
     """Use a kernel that floors its quotient, which makes no difference between magnitudes."""
     sign = unit_sign(xp, x1)
     return kernel(x1 * sign, xp.abs(x2)) * sign
+
+
+def complex_from_parts(real: Array, imag: Array, *, xp: Namespace) -> Array:
+    """Join parts by arithmetic alone, in which `1j * inf` would have a real part of NaN."""
+    dtype = xp._backend.dtypes[COMPLEX_OF[name_of(xp, real)]]
+    turned = xp.astype(xp.where(xp.isfinite(imag), imag, 0.0), dtype) * 1j
+    for is_special, value in ((imag == math.inf, math.inf), (imag == -math.inf, -math.inf), (xp.isnan(imag), math.nan)):
+        turned = xp.where(is_special, complex(0, value), turned)
+    return xp.add(xp.astype(real, dtype), turned)
 
 
 def remainder(x1: Array, x2: Array, *, xp: Namespace) -> Array:

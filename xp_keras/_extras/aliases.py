@@ -1,0 +1,31 @@
+"""NumPy's names for functions that the standard has under another."""
+
+# NumPy's name: the standard's, and the arguments and the result of an example.
+_TABLE = {
+    "absolute": ("abs", "xp.asarray([-2, 3])", "[2, 3]"),
+    "amax": ("max", "xp.asarray([2, 3])", "3"),
+    "amin": ("min", "xp.asarray([2, 3])", "2"),
+    "arccos": ("acos", "xp.asarray([1.0])", "[0.0]"),
+    "arccosh": ("acosh", "xp.asarray([1.0])", "[0.0]"),
+    "arcsin": ("asin", "xp.asarray([0.0])", "[0.0]"),
+    "arcsinh": ("asinh", "xp.asarray([0.0])", "[0.0]"),
+    "arctan": ("atan", "xp.asarray([0.0])", "[0.0]"),
+    "arctan2": ("atan2", "xp.asarray([0.0]), 1.0", "[0.0]"),
+    "arctanh": ("atanh", "xp.asarray([1.0])", "[inf]"),
+    "bitwise_not": ("bitwise_invert", "xp.asarray([5])", "[-6]"),
+    "concatenate": ("concat", "[xp.asarray([1]), xp.asarray([2])]", "[1, 2]"),
+    "conjugate": ("conj", "xp.asarray([1 + 2j])", "[(1-2j)]"),
+    "left_shift": ("bitwise_left_shift", "xp.asarray([3]), 2", "[12]"),
+    "mod": ("remainder", "xp.asarray([-7]), 3", "[2]"),
+    "power": ("pow", "xp.asarray([2]), 5", "[32]"),
+    "right_shift": ("bitwise_right_shift", "xp.asarray([12]), 2", "[3]"),
+    "transpose": ("permute_dims", "xp.asarray([[1, 2]])", "[[1], [2]]"),
+    "true_divide": ("divide", "xp.asarray([3]), 2", "[1.5]"),
+}
+
+ALIASES = {alias: row[0] for alias, row in _TABLE.items()}
+
+
+def alias_docstring(alias: str) -> str:
+    name, arguments, result = _TABLE[alias]
+    return f"NumPy's name for `{name}`.\n\n>>> xp.{alias}({arguments}).tolist()\n{result}\n"

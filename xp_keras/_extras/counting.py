@@ -1,0 +1,141 @@
+"""Counting values into bins, in memory that grows with the values plus the bins."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from xp_keras._core.dtypes import EXACT, ORDERED
+from xp_keras._core.errors import UnsupportedError, error
+from xp_keras._core.helpers import along, array_beside, array_likes, array_of, arrays_of, at_least_default_float, cut, filled, flatten, integer_array, iota, is_seen
+from xp_keras._core.operands import (
+    cast,
+    default_float,
+    floating,
+    index_dtype,
+    name_of,
+    operand,
+    python_scalar,
+    require_concrete,
+    require_dtype,
+    widen_half,
+)
+from xp_keras._core.primitives import run
+from xp_keras._core.shapes import as_integer, check_shape, is_empty, length_of, lengths_differ, size_of
+from xp_keras._core.typing import Array, Dim, Namespace
+from xp_keras._standard.promotion import order_booleans
+from xp_keras._standard.statistics import accumulator
+
+
+def _weights_for(xp: Namespace, x: Array, weights: Any) -> Array:
+    weights = operand(xp, array_likes(xp, x, weights)[1])
+    if lengths_differ(weights.shape, x.shape):
+        raise error(ValueError, f"weights must have the shape {tuple(x.shape)}, not {tuple(weights.shape)}.")
+    return flatten(xp, weights)
+
+
+def _tally(xp: Namespace, bins: Array, length: Dim, weights: Array) -> Array:
+    """Add up `weights`, or count, by the flat indices `bins`."""
+    if weights is None:
+        with xp._backend.index_arithmetic():
+            return run(xp, "scatter_add", filled(xp, (length,), 0, bins), xp.ones_like(bins), indices=bins)
+    # Adding one by one, a float32 total stops growing at 2**24 times the weight.
+    is_single = name_of(xp, widen_half(xp, weights)) == "float32" and xp._backend.has_float64
+    wide = xp.astype(weights, "float64") if is_single else accumulator(xp, widen_half(xp, weights), None)
+    return cast(xp, run(xp, "scatter_add", filled(xp, (length,), 0, wide), wide, indices=bins), weights.dtype)
+
+
+def bincount(x: Array, /, weights: Array = None, minlength: int = 0, *, xp: Namespace) -> Array:
+    """Count each integer from 0 up, or add up its `weights`. A matrix is a batch of rows.
+
+    >>> xp.bincount(xp.asarray([[0, 2, 2], [1, 1, 1]])).tolist()
+    [[1, 0, 2], [0, 3, 0]]
+    """
+    like = array_of(xp, x)
+    x = cast(xp, like, index_dtype(xp)) if like.dtype == xp.bool else integer_array(xp, x, like, "the values")
+    if x.ndim not in (1, 2):
+        raise error(ValueError, f"the array must have one or two dimensions, not {x.ndim}.")
+    require_concrete(xp, x)
+    low, high = (0, -1) if is_empty(x) else xp._backend.extent(x)
+    if min(low, as_integer(minlength, "minlength")) < 0:
+        raise error(ValueError, "neither the values nor minlength may be negative.")
+    shape = check_shape((*x.shape[:-1], max(high + 1, minlength)))
+    bins = cast(xp, x, index_dtype(xp))
+    if x.ndim == 2:
+        bins = bins + along(xp, iota(xp, shape[0], x) * shape[1], 0, 2)
+    if weights is not None:
+        weights = at_least_default_float(xp, _weights_for(xp, x, weights))
+        require_dtype(xp, weights, ORDERED, "weights must be real")
+    return xp.reshape(_tally(xp, flatten(xp, bins), math.prod(shape), weights), shape)
+
+
+def digitize(x: Array, bins: Array, right: bool = False, *, xp: Namespace) -> Array:
+    """Return the index of the bin of each value, for rising or falling edges `bins`.
+
+    With `right`, a bin includes its greater edge instead of its lesser.
+
+    >>> xp.digitize(xp.asarray([0.5, 2.0, 9.0]), xp.asarray([1.0, 2.0, 3.0])).tolist()
+    [0, 2, 3]
+    """
+    x, bins = (order_booleans(xp, each) for each in arrays_of(xp, x, bins))
+    require_dtype(xp, x, ORDERED, "it takes real arrays")
+    if bins.ndim != 1:
+        raise error(ValueError, f"bins must have one dimension, not {bins.ndim}.")
+    earlier, later = cut(xp, bins, 0, 0, -1), cut(xp, bins, 0, 1)
+    falls = xp.any(xp.less(later, earlier))
+    if is_seen(xp, falls & xp.greater(later, earlier)):
+        raise error(ValueError, "bins must rise or fall monotonically.")
+    found = xp.searchsorted(xp.where(falls, xp.flip(bins), bins), x, side="left" if right else "right")
+    return xp.where(falls, length_of(xp, bins, 0) - found, found)
+
+
+def _even_edges(xp: Namespace, values: Array, count: int, limits: Any) -> Array:
+    if count < 1:
+        raise error(ValueError, f"bins must be positive, not {count}.")
+    device = xp._backend.device_beside(values)
+    low, high = limits if limits is not None else (0, 1) if is_empty(values) else (xp.min(values), xp.max(values))
+    numbers: list[Any] = [python_scalar(low), python_scalar(high)]
+    if limits is not None and None not in numbers or is_empty(values) and limits is None:
+        low, high = numbers
+        is_bad, margin = not -math.inf < low <= high < math.inf, 0.5 * (low == high)
+    else:
+        low, high = (array_beside(xp, limit, values, values.dtype) for limit in (low, high))
+        is_bad, margin = is_seen(xp, ~(xp.isfinite(low) & xp.isfinite(high) & (low <= high))), cast(xp, low == high, low.dtype) / 2
+    if is_bad:
+        raise error(ValueError, "the range must be finite and must not fall. Pass range=(low, high).")
+    edges = xp.linspace(low - margin, high + margin, count + 1, dtype=values.dtype, device=device)
+    if is_seen(xp, cut(xp, edges, 0, 1) <= cut(xp, edges, 0, 0, -1)):
+        raise error(ValueError, f"the range is too narrow for {count} bins in {name_of(xp, values)}.")
+    return edges
+
+
+def histogram(
+    a: Array, bins: int | Array = 10, range: Sequence[float] | None = None, density: bool | None = None, weights: Array = None, *, xp: Namespace
+) -> tuple[Array, Array]:
+    """Count the values in a number of equal bins, or between given edges. Return the counts and the edges.
+
+    A bin includes its left edge, and the last one its right edge too.
+
+    >>> [part.tolist() for part in xp.histogram(xp.asarray([0.0, 1.0, 4.0]), 2)]
+    [[2, 1], [0.0, 2.0, 4.0]]
+    """
+    if isinstance(bins, str):
+        raise error(UnsupportedError, "estimating the number of bins is not supported. Pass a number or edges.")
+    a = array_of(xp, a)
+    require_dtype(xp, a, ORDERED, "it takes real arrays")
+    weights = None if weights is None else _weights_for(xp, a, weights)
+    values = flatten(xp, a)
+    if isinstance(bins, list | tuple) or getattr(bins, "ndim", 0):
+        edges = xp.copy(array_likes(xp, a, bins)[1])
+        if edges.ndim != 1 or is_empty(edges) or is_seen(xp, xp.less(cut(xp, edges, 0, 1), cut(xp, edges, 0, 0, -1))):
+            raise error(ValueError, "the edges must have one dimension, and must not fall.")
+    else:
+        values = floating(xp, values)
+        edges = _even_edges(xp, values, as_integer(bins, "bins"), range)
+    # Slots 0 and `slots - 1` collect what lies outside, NaN included.
+    slots = length_of(xp, edges, 0) + 1
+    found = xp.where(xp.equal(values, edges[-1]), slots - 2, xp.searchsorted(edges, values, side="right"))
+    counts = cut(xp, _tally(xp, found, slots, weights), 0, 1, -1)
+    if not density:
+        return counts, edges
+    shares = at_least_default_float(xp, counts)
+    return xp.divide(xp.divide(shares, at_least_default_float(xp, xp.diff(edges))), xp.sum(shares)), edges

@@ -1,0 +1,55 @@
+"""The extras of the linalg extension."""
+
+from typing import Any
+
+from numpy.linalg import LinAlgError
+
+from xp_keras._core.dtypes import FORMAT
+from xp_keras._core.errors import error
+from xp_keras._core.helpers import array_likes, array_of, filled, restore_axes
+from xp_keras._core.operands import cast, name_of, promote_floating, real_dtype, require_concrete, widen_half
+from xp_keras._core.shapes import lengths_differ, normalize_axes
+from xp_keras._core.typing import Array, Axes, Namespace
+from xp_keras._standard.decompositions import adjoint, inverted_values, is_significant
+from xp_keras._standard.manipulation import known_length
+
+
+def norm(x: Array, ord: Any = None, axis: Axes = None, keepdims: bool = False, *, xp: Namespace) -> Array:
+    """Return a vector norm along one axis or a matrix norm over two; by default, the 2-norm of all elements.
+
+    >>> xp.linalg.norm(xp.asarray([3.0, 4.0])).item()
+    5.0
+    """
+    x = array_of(xp, x)
+    axes = normalize_axes(axis, x.ndim)
+    if (ord is None and (axis is None or len(axes) == 2)) or len(axes) == 1:
+        return xp.linalg.vector_norm(x, axis=axes, keepdims=keepdims, ord=2 if ord is None else ord)
+    if len(axes) != 2:
+        raise error(ValueError, f"a norm is taken over one or two axes, not {len(axes)}.")
+    norms = xp.linalg.matrix_norm(xp.moveaxis(x, axes, (-2, -1)), ord="fro" if ord == "f" else ord)
+    return restore_axes(xp, norms, axes, keepdims)
+
+
+def lstsq(a: Array, b: Array, rcond: float | None = None, *, xp: Namespace) -> tuple[Array, Array, Array, Array]:
+    """Return the shortest `x` that minimises `norm(a @ x - b)`, the squared residuals, the rank and the singular values.
+
+    The residuals are empty unless `a` has more rows than columns and full rank, so such an `a` cannot be traced.
+
+    >>> round(xp.linalg.lstsq(xp.ones((2, 1)), xp.asarray([1.0, 3.0]))[0].item(), 4)
+    2.0
+    """
+    a, b = promote_floating(xp, *array_likes(xp, a, b))
+    if a.ndim != 2 or b.ndim not in (1, 2) or lengths_differ(a.shape[:1], b.shape[:1]):
+        raise error(LinAlgError, f"shapes {tuple(a.shape)} and {tuple(b.shape)} are not a matrix and its right-hand side.")
+    matrix, targets = widen_half(xp, a), widen_half(xp, b if b.ndim == 2 else xp.expand_dims(b, 1))
+    u, values, vh = xp.linalg.svd(matrix, full_matrices=False)
+    kept = is_significant(xp, matrix, values, FORMAT[name_of(xp, matrix)].eps if rcond is not None and rcond < 0 else rcond)
+    scaled = xp.multiply(xp.expand_dims(inverted_values(xp, values, kept), 1), xp.matmul(adjoint(xp, u), targets))
+    solution, rank = xp.matmul(adjoint(xp, vh), scaled), xp.sum(kept, dtype=xp.int32)
+    residuals = filled(xp, (0,), 0, values)
+    if known_length(a, 0) > known_length(a, 1):
+        require_concrete(xp, rank)
+        if int(rank) == a.shape[1]:
+            residuals = xp.sum(xp.square(xp.abs(xp.matmul(matrix, solution) - targets)), axis=0)
+    solution, real = cast(xp, solution if b.ndim == 2 else xp.squeeze(solution, 1), a.dtype), real_dtype(xp, a)
+    return solution, cast(xp, residuals, real), rank, cast(xp, values, real)

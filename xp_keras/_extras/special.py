@@ -1,0 +1,96 @@
+"""Elementwise transcendental functions."""
+
+import math
+from collections.abc import Sequence
+
+from xp_keras._core.dtypes import COMPLEX, FULL_FLOAT
+from xp_keras._core.helpers import array_of
+from xp_keras._core.operands import cast, floating, name_of, widen_half
+from xp_keras._core.primitives import derivation, run
+from xp_keras._core.typing import Array, Namespace, Scalar
+from xp_keras._extras.arithmetic import real_floats
+
+# For each dtype: where i0 changes series, and how many terms the power and the asymptotic series need.
+_I0_PLAN = {"float32": (9.0, 17, 9), "float64": (19.0, 36, 24)}
+
+
+def cbrt(x: Array, /, *, xp: Namespace) -> Array:
+    """Return the real cube roots.
+
+    >>> round(xp.cbrt(xp.asarray(-8.0)).item(), 4)
+    -2.0
+    """
+    (x,) = real_floats(xp, x)
+    return cast(xp, run(xp, "cbrt", widen_half(xp, x)), x.dtype)
+
+
+@derivation(FULL_FLOAT)
+def _cbrt(x: Array, *, xp: Namespace) -> Array:
+    is_regular = xp.isfinite(x) & (x != 0)
+    safe = xp.where(is_regular, x, 1.0)
+    root = xp.sign(safe) * xp.pow(xp.abs(safe), 1 / 3)
+    # One Newton step removes the error of the rounded exponent.
+    return xp.where(is_regular, root + (safe / (root * root) - root) / 3, x)
+
+
+def exp2(x: Array, /, *, xp: Namespace) -> Array:
+    """Return 2 to the power of each element.
+
+    >>> xp.exp2(xp.asarray([3.0, -1.0])).tolist()
+    [8.0, 0.5]
+    """
+    x = floating(xp, array_of(xp, x), smallest=True)
+    if name_of(xp, x) in COMPLEX:
+        return xp.exp(run(xp, "complex", xp.real(x) * math.log(2), xp.imag(x) * math.log(2)))
+    return xp.pow(2.0, x)
+
+
+def logaddexp2(x1: Array | Scalar, x2: Array | Scalar, /, *, xp: Namespace) -> Array:
+    """Return `log2(2**x1 + 2**x2)` without overflow on the way.
+
+    >>> round(xp.logaddexp2(xp.asarray(200.0), 200.0).item(), 3)
+    201.0
+    """
+    x1, x2 = real_floats(xp, x1, x2)
+    a, b = widen_half(xp, x1), widen_half(xp, x2)
+    first_wins = xp.greater(a, b)
+    high, low = xp.where(first_wins, a, b), xp.where(first_wins, b, a)
+    gap = low - xp.where(xp.isinf(a) & (a == b), 0.0, high)
+    return cast(xp, high + xp.log1p(xp.exp2(gap)) / math.log(2), x1.dtype)
+
+
+def sinc(x: Array, *, xp: Namespace) -> Array:
+    """Return `sin(pi x) / (pi x)`, which is 1 at 0.
+
+    >>> xp.sinc(xp.asarray([0.0])).tolist()
+    [1.0]
+    """
+    x = floating(xp, array_of(xp, x))
+    is_zero = x == 0
+    phase = xp.where(is_zero, 1, widen_half(xp, x)) * math.pi
+    return cast(xp, xp.where(is_zero, 1, xp.divide(xp.sin(phase), phase)), x.dtype)
+
+
+def _nested_series(xp: Namespace, x: Array, ratios: Sequence[float]) -> Array:
+    """Sum the series that starts with 1, each of whose terms is the one before times `x` and its ratio."""
+    total = xp.ones_like(x)
+    for ratio in reversed(ratios):
+        total = total * x * ratio + 1
+    return total
+
+
+def i0(x: Array, *, xp: Namespace) -> Array:
+    """Return the modified Bessel function of the first kind and order 0.
+
+    >>> round(xp.i0(xp.asarray(1.0)).item(), 4)
+    1.2661
+    """
+    (x,) = real_floats(xp, floating(xp, array_of(xp, x)))
+    size = xp.abs(widen_half(xp, x))
+    threshold, near_terms, far_terms = _I0_PLAN[name_of(xp, size)]
+    is_near = size <= threshold
+    near, far = xp.where(is_near, size, 0.0), xp.where(is_near, threshold, size)
+    power_series = _nested_series(xp, xp.square(near), [1 / (2 * k) ** 2 for k in range(1, near_terms)])
+    asymptotic = _nested_series(xp, 1 / far, [(2 * k - 1) ** 2 / (8 * k) for k in range(1, far_terms)])
+    envelope = xp.exp(far) / (xp.sqrt(far) * math.sqrt(2 * math.pi))
+    return cast(xp, xp.where(is_near, power_series, envelope * asymptotic), x.dtype)

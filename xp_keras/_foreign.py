@@ -1,0 +1,20 @@
+"""Namespaces for the arrays of any other conforming library."""
+
+from functools import cache
+from types import ModuleType
+
+import array_api_compat
+
+from xp_keras._backends.conforming import ConformingBackend
+from xp_keras._bind import extend
+from xp_keras._core.typing import Array, Namespace
+
+
+@cache
+def _extended(library: ModuleType) -> Namespace:
+    return extend(library, ConformingBackend(library))
+
+
+def namespace_of(x: Array) -> Namespace:
+    """Return the namespace of `x` with the extras added."""
+    return _extended(array_api_compat.array_namespace(x))
