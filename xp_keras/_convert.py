@@ -25,6 +25,6 @@ def to_numpy(x: Array) -> Any:
 
     It shares memory with `x` where the backend allows writes, and is a copy otherwise.
     """
-    xp = _owner("to_numpy", x)
-    values = xp._backend.to_host(xp.asarray(x))
+    backend = _owner("to_numpy", x)._backend
+    values = backend.to_host(backend.adopt(x))
     return values if values.flags.writeable or values is x else values.copy()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tests.support import DEPTH
-from tests.support.compare import assert_same, default_float, host, is_floating
+from tests.support.compare import TOLERANCE, assert_same, default_float, host, is_floating
 from tests.support.draw import HALF, Draw
 
 _ERROR_CLASSES = (ZeroDivisionError, np.linalg.LinAlgError, ValueError, IndexError, TypeError)
@@ -23,8 +23,8 @@ class Call:
         """Return the call with `convert` applied to each array in it."""
 
         def visit(value):
-            if isinstance(value, np.ndarray):
-                return convert(value)
+            if isinstance(value, np.ndarray | np.generic):
+                return convert(np.asarray(value))
             return type(value)(map(visit, value)) if isinstance(value, list | tuple) else value
 
         return Call(visit(self.args), {name: visit(value) for name, value in self.kwargs.items()})
@@ -87,6 +87,8 @@ def expected_dtype(xp, name, dtype):
     """Return the namespace's dtype where NumPy gives `name` for inputs of `dtype`."""
     if dtype == "bfloat16" and name == "float16":
         return dtype
+    if not hasattr(xp, name):
+        return "float32"
     if dtype not in ("float64", "complex128") and default_float(xp) == "float32":
         return {"float64": "float32", "complex128": "complex64"}.get(name, name)
     return name
@@ -114,18 +116,24 @@ def check(xp, case, dtype, arguments, *, run=None):
     assert [(leaf.shape, leaf.dtype.name) for leaf in got] == [(leaf.shape, name) for leaf, name in zip(want, names, strict=True)]
     if case.canonical:
         got, want = (leaves(case.canonical(arguments, *parts)) for parts in (got, want))
+    # A float64 result of narrower input need only be as good as float32.
+    narrowest = "float32" if any(x.dtype.name in (*HALF, "float32", "complex64") for x in arguments.arrays()) else ""
     for ours_leaf, theirs in zip(got, want, strict=True):
         scale = np.max(np.nan_to_num(abs(theirs.astype(complex)), posinf=0), initial=1) if is_floating(theirs) else 0
-        slack = TOLERANCE_OF_INPUT.get(dtype, 1) if ours_leaf.dtype.name not in HALF else 1
-        assert_same(ours_leaf, theirs, dtype=ours_leaf.dtype.name, scale=scale, slack=slack if ours_leaf.real.itemsize == 8 else 1)
+        coarsest = max(TOLERANCE.get(name, 0) for name in (ours_leaf.dtype.name, theirs.dtype.name, narrowest))
+        slack = coarsest / TOLERANCE.get(ours_leaf.dtype.name, 1)
+        assert_same(_whole_nan(ours_leaf), _whole_nan(theirs), dtype=ours_leaf.dtype.name, scale=scale, slack=slack)
     for before, after in zip(arguments.arrays(), _arrays_in(ours), strict=True):
         assert host(after).tobytes() == before.tobytes(), "an operand changed"
 
 
 # Functions whose result's dtype is asked for, or is float64 by definition.
 _EXACT_DTYPE = {"astype", "view", "float_power"}
-# A float64 result of narrower input need only be as good as float32.
-TOLERANCE_OF_INPUT = dict.fromkeys((*HALF, "float32", "complex64"), 2e6)
+
+
+def _whole_nan(x):
+    """Which part of a complex result is NaN depends on the order of the operations, and means nothing."""
+    return np.where(np.isnan(x), complex(np.nan, np.nan), x).astype(x.dtype) if x.dtype.kind == "c" else x
 
 
 def _arrays_in(arguments):
@@ -134,10 +142,15 @@ def _arrays_in(arguments):
 
 
 def check_all(xp, case, dtypes=None, **options):
+    """Check every example, and report the first failure with the dtypes of the others."""
+    failures = []
     for dtype, arguments in case.examples(dtypes):
         if hasattr(xp, dtype):
             try:
                 check(xp, case, dtype, arguments, **options)
             except Exception as failure:
-                failure.add_note(f"{case.name} on {dtype}: {arguments}")
-                raise
+                failures.append((dtype, arguments, failure))
+    if failures:
+        _, arguments, first = failures[0]
+        first.add_note(f"{case.name} on {','.join(dict.fromkeys(dtype for dtype, *_ in failures))}: {arguments}")
+        raise first

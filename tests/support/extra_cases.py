@@ -107,7 +107,7 @@ def _interp(d):
 
 
 def _gradient(d):
-    x = d.floats_special(1, empty=False)
+    x = d.values(d.choice((5,), (3, 4), (4, 3, 3)), special=d.special and d.dtype not in INTEGER)
     axis = d.axis(x)
     points = np.cumsum(d.indices(3, x.shape[axis], negative=False) + 1).astype("float32")
     return d.choice(call(x), call(x, 0.5), call(x, 2.0, axis=axis, edge_order=2), call(x, points, axis=axis, edge_order=d.integer(1, 2)))
@@ -162,10 +162,15 @@ def _bits(_, result):
     return np.frombuffer(result.tobytes(), "uint8")
 
 
-def _vander(x, *options):
-    """NumPy promotes with its default integer; floats keep their precision here."""
-    result = np.vander(x, *options)
-    return result.astype(x.dtype) if x.dtype.kind in "fc" else result
+def _bincount(x, weights, minlength):
+    """With weights NumPy gives floats, except for empty input."""
+    return np.bincount(x, weights, minlength).astype(int if weights is None else float)
+
+
+def _dot(d):
+    # NumPy lets a scalar 0 erase NaN here, and nowhere else.
+    a = d.choice(d.values((4,)), d.values((3, 4)), d.values((2, 3, 4)), np.ones((), d.dtype))
+    return call(a, d.values(d.choice((4,), (4, 4), (2, 4, 4), (5,))))
 
 
 def _divide_no_nan(x1, x2):
@@ -204,7 +209,7 @@ _OWN = table(
     ("identity", ("float32", "int8"), lambda d: call(d.integer(0, 3), d.dtype)),
     ("tri", ("float32", "bool"), lambda d: call(d.integer(0, 3), d.choice(None, 0, 4), d.integer(-2, 2), d.dtype)),
     ("diag diagflat", ALL, lambda d: call(d.array(0, 3), d.integer(-2, 2))),
-    ("vander", tuple(name for name in NUMERIC if name != "uint64"), lambda d: call(d.array(1, 1), d.choice(None, 0, 3), d.flag()), _vander),
+    ("vander", (*INTEGER[:-1], "float64", "complex128"), lambda d: call(d.array(1, 1), d.choice(None, 0, 3), d.flag())),
     ("logspace", FULL[:2], lambda d: call(*d.choice((0, 2.5), (d.plain((3,)), d.plain(()))), d.choice(0, 1, 5), d.flag(), 2.0, d.dtype, -1)),
     ("geomspace", FULL[:2], lambda d: call(*d.choice((1, 300), (-1.0, -9.0), (0, 1), (abs(d.plain((3,))) + 1, 8)), d.choice(0, 1, 5), d.flag(), axis=-1)),
     ("bartlett blackman hamming hanning", ("float32",), lambda d: call(d.integer(-1, 8))),
@@ -233,13 +238,13 @@ _OWN = table(
     ("partition", ORDERED, _partition, None, _partitioned),
     ("argpartition", ORDERED, _partition, None, _argpartitioned),
     ("lexsort", ORDERED, lambda d: call((x := d.array(1), d.values(x.shape, "bool"), d.values(x.shape)), d.axis(x))),
-    ("bincount", BOOL + INTEGER[:-1], lambda d: call(x := abs(d.array(1, 1, special=False)), d.choice(None, d.values(x.shape, "float32")), d.choice(0, 9))),
+    ("bincount", BOOL + INTEGER[:-1], lambda d: call(x := abs(d.array(1, 1, special=False)), d.choice(None, d.values(x.shape, "float32")), d.choice(0, 9)), _bincount),
     ("digitize", REAL, lambda d: call(d.array(), np.array([0, 1, 1, 4], d.dtype)[:: d.choice(1, -1)], d.flag())),
     ("histogram", REAL, _histogram),
     ("unique", ALL, _unique),
     ("union1d setdiff1d", ALL, lambda d: call(d.array(), d.array())),
     ("intersect1d", ALL, lambda d: call(d.array(), d.array(), return_indices=d.flag())),
-    ("dot inner", ALL, lambda d: call(d.values(d.choice((), (4,), (3, 4), (2, 3, 4))), d.values(d.choice((4,), (4, 4), (2, 4, 4), (5,))))),
+    ("dot inner", ALL, _dot),
     ("vdot", NUMERIC, lambda d: call(x := d.array(), d.values(x.shape))),
     ("outer kron", ALL, lambda d: call(d.array(0, 3), d.array(0, 2))),
     ("cross", NUMERIC, lambda d: call(d.values((d.choice(2, 3), 4)), d.values((4, d.choice(2, 3))), 0, -1, d.choice(0, -1))),

@@ -115,7 +115,9 @@ def _linspace(d):
 
 def _transform(d):
     x = d.array(1, special=False)
-    return call(x, d.choice(None, 1, 3, 8), d.axis(x), d.choice("backward", "ortho", "forward"))
+    axis = d.axis(x)
+    # NumPy's irfft reads uninitialised memory when it pads an empty axis.
+    return call(x, d.choice(None, 1, 3, 8) if x.shape[axis] else None, axis, d.choice("backward", "ortho", "forward"))
 
 
 def _transform_n(d):

@@ -28,10 +28,14 @@ class ConformingBackend(Backend):
         self._info = library.__array_namespace_info__()
         self.title = library.__name__
         self.array_type = type(library.asarray(0))
-        self.kernels = kernels_from(library) | {"fmod": library.remainder}
+        self.kernels = kernels_from(library) | {"fmod": library.remainder, "astype": self._astype}
         dtypes = {name: getattr(library, name) for name in BITS if hasattr(library, name)}
         # Some libraries export NumPy's scalar types, and their arrays report NumPy's dtypes.
         super().__init__({name: library.empty(0, dtype=dtype).dtype for name, dtype in dtypes.items()})
+
+    def _astype(self, x: Array, dtype: DType) -> Array:
+        is_truth_test = dtype == self.dtypes["bool"] and x.dtype != dtype
+        return x != 0 if is_truth_test else self._library.astype(x, dtype)
 
     def default_float(self) -> str:
         dtype = self._info.default_dtypes()["real floating"]

@@ -10,6 +10,7 @@ from xp_keras._core.operands import (
     cast,
     default_float,
     dtype_named,
+    float_name,
     floating,
     index_dtype,
     name_of,
@@ -96,12 +97,8 @@ class _Levels(NamedTuple):
     is_integer: bool
 
 
-def _position_dtype(xp: Namespace) -> Any:
-    return dtype_named(xp, "float64") if xp._backend.has_float64 else xp.float32
-
-
 def _levels(xp: Namespace, q: Any, a: Array, scale: int) -> _Levels:
-    dtype = _position_dtype(xp)
+    dtype = dtype_named(xp, "float64") if xp._backend.has_float64 or a.dtype == xp.float64 else xp.float32
     number = python_scalar(q)
     given = array_beside(xp, q if number is None else number, a)
     require_dtype(xp, given, ORDERED, "q must be real")
@@ -135,8 +132,8 @@ def _neighbours(xp: Namespace, rows: Array, levels: _Levels, method: str, skip_n
 
 
 def _interpolate(xp: Namespace, low: Array, high: Array, weight: Array, levels: _Levels) -> Array:
-    dtype = floating(xp, low).dtype
-    dtype = dtype if levels.dtype is None else xp.result_type(low.dtype, levels.dtype)
+    name = float_name(xp, name_of(xp, low), smallest=levels.dtype is not None)
+    dtype = xp.result_type(name, name if levels.dtype is None else levels.dtype)
     low, high = (widen_half(xp, cast(xp, x, dtype)) for x in (low, high))
     gap, weight, rest = high - low, cast(xp, weight, low.dtype), cast(xp, 1 - weight, low.dtype)
     # From the nearer end, so that a weight of 1 gives exactly `high`.

@@ -92,7 +92,7 @@ def _is_on_accelerator(obj: Any) -> bool:
 def _host_values(xp: Namespace, obj: Any) -> NDArray[Any]:
     owner = xp._owner_of(obj)
     if owner is not None:
-        return owner._backend.to_host(operand(owner, obj))  # type: ignore[no-any-return]
+        return owner._backend.to_host(owner._backend.adopt(obj))  # type: ignore[no-any-return]
     if hasattr(obj, "__dlpack__") and not hasattr(obj, "__array__"):
         return np.from_dlpack(obj)
     values = np.asarray(obj)

@@ -9,7 +9,7 @@ import openvino as ov
 from numpy.typing import NDArray
 
 from xp_keras._array.backend import WrappingBackend, unboxed
-from xp_keras._backends.openvino import terms, tracing
+from xp_keras._backends.openvino import tally, terms, tracing
 from xp_keras._backends.openvino.array import OpenVinoArray
 from xp_keras._backends.openvino.bounds import count
 from xp_keras._backends.openvino.eager import merge_axes
@@ -53,6 +53,7 @@ class OpenVinoBackend(WrappingBackend):
             values = [x._native() for x in operands]
             if any(value.size == 0 for value in values):
                 return OpenVinoArray(on_host(primitive, values, {}))
+            tally.record("openvino", primitive, "float32")
             views, computed, shape = merge_axes(values)
             result = np.empty(computed, result_name(primitive, "float32", {}))
             return OpenVinoArray(execute(primitive, build, views, result, interpret=False).reshape(shape))

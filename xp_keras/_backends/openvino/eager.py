@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from xp_keras._backends.openvino.lowering import CARRIERS, ELEMENT_TYPES, lower, result_name, wrapped
+from xp_keras._backends.openvino import tally
+from xp_keras._backends.openvino.lowering import CARRIERS, ELEMENT_TYPES, keeping_all_bits, lower, result_name, wrapped
 from xp_keras._backends.openvino.runtime import execute
 from xp_keras._backends.openvino.structural import LENGTH_CLASSES
 from xp_keras._backends.openvino.terms import Term
+from xp_keras._core.dtypes import INTEGRAL
 from xp_keras._core.primitives import PRIMITIVES
 from xp_keras._core.shapes import broadcast_lengths, other_axes, replace_at
 
@@ -159,9 +161,11 @@ def run_lowering(primitive: str, values: tuple[_Values, ...], parameters: dict[s
         if interpret:
             return lower(primitive, list(inputs[:count]), static | dict(zip(arrays, inputs[count:], strict=True)), ELEMENT_TYPES[name])
         named = {key: term.to(CARRIERS[arrays[key].dtype.name]) for key, term in zip(arrays, inputs[count:], strict=True)}
-        result = lower(primitive, [term.to(CARRIERS[own]) for term in inputs[:count]], static | named, CARRIERS[name])
-        return wrapped(result, name).to(ELEMENT_TYPES[name])
+        with keeping_all_bits(primitive, own in INTEGRAL or (name in INTEGRAL and primitive == "astype")):
+            result = lower(primitive, [term.to(CARRIERS[own]) for term in inputs[:count]], static | named, CARRIERS[name])
+            return wrapped(result, name).to(ELEMENT_TYPES[name])
 
+    tally.record("openvino", primitive, own)
     result = None if plan.computed is None else np.empty(plan.computed, name)
     computed = execute((primitive, *static.items()), build, [*plan.operands, *arrays.values()], result, interpret=interpret)
     return computed.reshape(plan.shape)

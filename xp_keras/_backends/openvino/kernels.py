@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._backends.host_kernels import KERNELS as HOST_KERNELS
+from xp_keras._backends.openvino import tally
 from xp_keras._backends.openvino.bounds import result_bounds, within
 from xp_keras._backends.openvino.eager import run_lowering
 from xp_keras._backends.openvino.lowering import LOWERINGS, WIDE_INTEGERS, result_name
@@ -41,6 +42,7 @@ def on_host(primitive: str, values: Any, parameters: dict[str, Any]) -> Any:
 def _fall_back(primitive: str, values: Any, parameters: dict[str, Any], reason: str) -> Any:
     result = on_host(primitive, values, parameters)
     report_fallback(primitive, values[0].dtype.name, reason)
+    tally.record("host", primitive, values[0].dtype.name)
     return result
 
 

@@ -1,11 +1,12 @@
 """One entry to all lowerings. Compiled code has three element types, in which every dtype is carried."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import openvino as ov
 
 from xp_keras._backends.openvino import elementwise, structural
-from xp_keras._backends.openvino.terms import Term
+from xp_keras._backends.openvino.terms import Term, unfused
 from xp_keras._core.dtypes import BITS, INTEGER_RANGE, INTEGRAL, REAL_FLOAT
 from xp_keras._core.primitives import PRIMITIVES
 
@@ -45,3 +46,10 @@ def lower(primitive: str, operands: list[Term], parameters: dict[str, Any], carr
     if primitive == "astype":
         parameters = {"dtype": carrier}
     return LOWERINGS[primitive](*operands, **parameters).to(carrier)  # type: ignore[no-any-return]
+
+
+def keeping_all_bits(primitive: str, is_needed: bool) -> AbstractContextManager[None]:
+    """Return the context in which to lower `primitive`; `is_needed` if it may meet integers beyond float32's."""
+    family = PRIMITIVES[primitive].family
+    only_moves = family in ("layout", "movement")
+    return unfused(scalars=family == "elementwise") if is_needed and not only_moves else nullcontext()

@@ -9,13 +9,12 @@ from typing import Any
 import openvino as ov
 import openvino.opset15 as op
 
-from xp_keras._backends.openvino.terms import Term, apply, index, iota, vector, where
+from xp_keras._backends.openvino.terms import EXACT_IN_FLOAT32, Term, apply, index, iota, unfused, vector, where
 from xp_keras._core.shapes import replace_at
 from xp_keras._core.typing import Kernel, Shape
 
 _END = 2**31 - 1
 _BLOCK = 256
-_EXACT_IN_FLOAT32 = 2**24
 #: Up to this length, a rank times the length plus a position fits int32.
 LONGEST_QUICK_SORT = 46_000
 
@@ -24,8 +23,8 @@ LENGTH_CLASSES = {
     "sum": (_BLOCK, _BLOCK**2, _BLOCK**3),
     "prod": (2**4, 2**8, 2**16),
     "cumulative_prod": (2**4, 2**8, 2**16),
-    "argmax": (_EXACT_IN_FLOAT32,),
-    "argmin": (_EXACT_IN_FLOAT32,),
+    "argmax": (EXACT_IN_FLOAT32,),
+    "argmin": (EXACT_IN_FLOAT32,),
     "argsort": (LONGEST_QUICK_SORT,),
 }
 
@@ -128,7 +127,7 @@ def _position_of(mode: str) -> Kernel:
         else:
             is_hit = x.equals(_extreme(x, axis, mode))
             is_hit = is_hit | x.is_nan() if x.is_float else is_hit
-            if longest <= _EXACT_IN_FLOAT32:
+            if longest <= EXACT_IN_FLOAT32:
                 first = _reduce(op.reduce_min, where(is_hit, _positions(x, axis).to(ov.Type.f32), longest), axis)
             else:
                 first = _top(where(is_hit, 1, 0), 1, axis, "max", stable=True)[1]
@@ -155,7 +154,9 @@ def _argsort(x: Term, axis: int, longest: int) -> Term:
     ranks = apply(op.cum_sum, where(ordered.differs(previous), order.like(1), 0), index(axis))
     if x.is_float:
         ranks = where(_gather(x, order, axis).is_nan(), length, ranks)
-    return _gather(order, _top(ranks * length + order, length, axis, "min")[1], axis)
+    with unfused(scalars=False):
+        keys = ranks * length + order
+    return _gather(order, _top(keys, length, axis, "min")[1], axis)
 
 
 def _searchsorted(ordered: Term, values: Term, side: str) -> Term:

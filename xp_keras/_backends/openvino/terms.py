@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,11 @@ import openvino as ov
 import openvino.opset15 as op
 
 from xp_keras._core.typing import Kernel
+
+#: Integers up to this size are exact in float32.
+EXACT_IN_FLOAT32 = 2**24
+
+_fenced_from_rank: ContextVar[int | None] = ContextVar("fenced_from_rank", default=None)
 
 
 class Term:
@@ -52,7 +59,7 @@ class Term:
         return value if isinstance(value, Term) else constant(np.array(value, self.type.to_dtype()))
 
     def to(self, element_type: Any) -> Term:
-        return self if self.type == element_type else Term(op.convert(self.output, element_type))
+        return self if self.type == element_type else apply(op.convert, self, element_type)
 
     def pair(self, function: Kernel, other: Any) -> Term:
         return apply(function, self, self.like(other))
@@ -134,7 +141,32 @@ def vector(lengths: Sequence[Any]) -> Any:
 
 def apply(function: Kernel, *inputs: Any, **attributes: Any) -> Term:
     """Add a node."""
+    least_rank = _fenced_from_rank.get()
+    if least_rank is not None:
+        inputs = tuple([fenced(x) if isinstance(x, Term) and len(x.shape) >= least_rank else x for x in inputs])
     return Term(function(*[each.output if isinstance(each, Term) else each for each in inputs], **attributes))
+
+
+def fenced(x: Term) -> Term:
+    """Return a copy of `x` across which the compiler fuses nothing."""
+    if x.output.get_node().get_type_name() in ("Constant", "Parameter", "Roll"):
+        return x
+    if x.shape:
+        return Term(op.roll(x.output, index([0]), index([0])))
+    return Term(op.squeeze(op.roll(op.unsqueeze(x.output, index([0])), index([0]), index([0])), index([0])))
+
+
+@contextmanager
+def unfused(*, scalars: bool = True) -> Iterator[None]:
+    """Keep the nodes that are added in this block apart, those of 0-d terms only with `scalars`.
+
+    A fused chain runs in float32 as soon as one of its ops prefers that, and loses bits above 2**24.
+    """
+    token = _fenced_from_rank.set(0 if scalars else 1)
+    try:
+        yield
+    finally:
+        _fenced_from_rank.reset(token)
 
 
 def where(condition: Term, first: Any, second: Any) -> Term:

@@ -14,11 +14,12 @@ from numpy.typing import NDArray
 
 from xp_keras._backends.openvino import bounds as intervals
 from xp_keras._backends.openvino.bounds import UNBOUNDED, Bounds, clamped, result_bounds, within
-from xp_keras._backends.openvino.lowering import CARRIERS, ELEMENT_TYPES, WIDE_INTEGERS, lower, result_name, wrapped
+from xp_keras._backends.openvino.lowering import CARRIERS, ELEMENT_TYPES, WIDE_INTEGERS, keeping_all_bits, lower, result_name, wrapped
 from xp_keras._backends.openvino.structural import LENGTH_CLASSES
-from xp_keras._backends.openvino.terms import Term, constant
+from xp_keras._backends.openvino.terms import EXACT_IN_FLOAT32, Term, constant, fenced
 from xp_keras._core.dtypes import EXACT, HALF, INTEGER_RANGE
 from xp_keras._core.errors import TracingError, UnsupportedError, error
+from xp_keras._core.primitives import PRIMITIVES
 
 _NAMES = {element_type.get_type_name(): name for name, element_type in ELEMENT_TYPES.items()}
 
@@ -148,12 +149,15 @@ def trace(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any]) -
     inputs = {key: as_terms(value) for key, value in parameters.items()}
     if primitive in LENGTH_CLASSES and "axis" in inputs:
         inputs["longest"] = intervals.count(shapes[0], (inputs["axis"],))
-    term = lower(primitive, [operand.term for operand in operands], inputs, CARRIERS[name])
+    spans = [span for dtype, span in ((name, bounds), *[(own, each.bounds) for each in operands]) if dtype in EXACT]
+    is_length = _counting_positions.get() and not any(shapes)
+    is_large = not is_length and not all(within(span, (-EXACT_IN_FLOAT32, EXACT_IN_FLOAT32)) for span in spans)
+    wraps = name in EXACT and name not in WIDE_INTEGERS and not within(bounds, INTEGER_RANGE[name])
+    with keeping_all_bits(primitive, is_large):
+        term = lower(primitive, [operand.term for operand in operands], inputs, CARRIERS[name])
+        term = wrapped(term, name) if wraps else term
+    if is_large and PRIMITIVES[primitive].family not in ("layout", "movement"):
+        term = fenced(term)
     if name in HALF and primitive == "astype":
         term = term.to(ELEMENT_TYPES[name]).to(ov.Type.f32)
-    if name not in EXACT:
-        return Traced(term, name)
-    limits = carried_range(name)
-    if name in WIDE_INTEGERS or within(bounds, limits):
-        return Traced(term, name, clamped(bounds, limits))
-    return Traced(wrapped(term, name), name)
+    return Traced(term, name, clamped(bounds, carried_range(name)) if name in EXACT and not wraps else None)

@@ -31,6 +31,7 @@ GAPS = (
     Gap("searchsorted", REAL_FLOAT, Derive(floats.searchsorted_by_keys), "NaN misleads the search"),
     Gap("floor_divide remainder fmod hypot logaddexp log2 log10 matmul", HALF, Via("float32"), "every step would round to half precision"),
     Gap("qr", FLOATING - HALF, Correct(floats.qr_of_scaled_columns), "the squares of large elements overflow"),
+    Gap("round", HALF, Via("float32"), _NO_KERNEL),
     Gap("abs", COMPLEX, Derive(complex_math.modulus), "it has its own op, which overflows"),
     Gap("isfinite isinf isnan", COMPLEX, Derive(), _NO_KERNEL),
     Gap("sqrt", COMPLEX, Correct(complex_math.sqrt), _SPECIAL),

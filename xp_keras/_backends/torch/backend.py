@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from xp_keras._backends.torch.kernels import GAPS, KERNELS
+from xp_keras._backends.torch.kernels import GAPS, KERNELS, has_values
 from xp_keras._core.backend import ARITHMETIC_AND_COMPARISONS, Backend
 from xp_keras._core.dtypes import BITS
 from xp_keras._core.errors import error, no_values
@@ -19,16 +19,6 @@ _WIDE_UNSIGNED = (torch.uint16, torch.uint32, torch.uint64)
 def _can_share(array: NDArray[Any]) -> bool:
     strides_fit = all(stride >= 0 and stride % array.itemsize == 0 for stride in array.strides)
     return array.flags.writeable and array.flags.aligned and strides_fit
-
-
-def _is_batched(x: Array) -> bool:
-    """Whether `x` stands for a whole batch under `torch.vmap`."""
-    functorch = torch._C._functorch
-    while functorch.is_functorch_wrapped_tensor(x):
-        if functorch.is_batchedtensor(x):
-            return True
-        x = functorch.get_unwrapped(x)
-    return False
 
 
 class TorchBackend(Backend):
@@ -97,7 +87,7 @@ class TorchBackend(Backend):
             raise error(ValueError, "this layout cannot be reshaped without a copy. Pass copy=None.") from None
 
     def is_concrete(self, x: Array) -> bool:
-        return not (torch.compiler.is_compiling() or x.is_meta or _is_batched(x))
+        return has_values(x)
 
     def extent(self, x: Array) -> tuple[Any, Any]:
         if x.dtype in _WIDE_UNSIGNED:

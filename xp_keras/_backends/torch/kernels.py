@@ -10,8 +10,20 @@ from torch import Tensor
 from xp_keras._backends.standard_kernels import kernels_from
 from xp_keras._core.dtypes import COMPLEX, HALF, INTEGRAL, REAL_FLOAT
 from xp_keras._core.gaps import AsSigned, ByParts, Correct, Derive, Gap, Via
-from xp_keras._core.typing import Kernel
+from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._standard.derived import complex_math, floats, integers
+
+
+def has_values(x: Tensor) -> bool:
+    """Whether `x` can be read: it is not being compiled, nor on the meta device, nor a batch under vmap."""
+    if torch.compiler.is_compiling() or x.is_meta:
+        return False
+    functorch = torch._C._functorch
+    while functorch.is_functorch_wrapped_tensor(x):
+        if functorch.is_batchedtensor(x):
+            return False
+        x = functorch.get_unwrapped(x)
+    return True
 
 
 def _product(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
@@ -26,6 +38,25 @@ def _matmul(x1: Tensor, x2: Tensor) -> Tensor:
     # Accelerators have no integer product. Slabs of the inner axis bound the memory.
     slabs = zip(x1.split(16, -1), x2.split(16, -2), strict=True)
     return sum((a.unsqueeze(-1) * b.unsqueeze(-3)).sum(-2, dtype=x1.dtype) for a, b in slabs)  # type: ignore[return-value]
+
+
+def _fmod(x1: Tensor, x2: Tensor) -> Tensor:
+    rest = torch.fmod(x1, x2)
+    if not (x1.is_floating_point() and x1.is_cpu) or (has_values(rest) and not rest.detach().sum().isnan()):
+        return rest
+    # The vectorised kernel gives NaN where the quotient overflows, so large multiples go first.
+    step = 2.0**900 if x1.dtype == torch.float64 else 2.0**100
+    large = x2.detach() * step
+    return torch.fmod(torch.fmod(torch.fmod(x1, large * step), large), x2)
+
+
+def _remainder(x1: Tensor, x2: Tensor, *, xp: Namespace) -> Tensor:
+    """Use torch's kernel where nothing can tell it from the derivation, which takes a dozen passes."""
+    if x1.is_cpu and not (x1.requires_grad or x2.requires_grad) and has_values(x1) and has_values(x2):
+        rest = torch.remainder(x1, x2).copysign_(x2)
+        if not rest.sum().isnan():
+            return rest
+    return floats.remainder(x1, x2, xp=xp)  # type: ignore[no-any-return]
 
 
 def _reporting(function: Kernel) -> Kernel:
@@ -43,7 +74,7 @@ _DIRECT = {
     "equal": torch.eq, "not_equal": torch.ne, "less": torch.lt, "less_equal": torch.le,
     "greater": torch.gt, "greater_equal": torch.ge, "maximum": torch.maximum, "minimum": torch.minimum,
     "round": torch.round, "sign": torch.sign, "conj": torch.conj_physical, "detach": Tensor.detach,
-    "complex": torch.complex, "fmod": torch.fmod, "clip": torch.clamp, "copy": Tensor.clone,
+    "complex": torch.complex, "fmod": _fmod, "clip": torch.clamp, "copy": Tensor.clone,
 }  # fmt: skip
 
 KERNELS: dict[str, Kernel] = {
@@ -111,8 +142,8 @@ GAPS = (
     Gap("floor_divide", INTEGRAL - _WIDE_UNSIGNED, Correct(integers.safe_quotient), "division by zero raises"),
     Gap("remainder fmod", INTEGRAL - _WIDE_UNSIGNED, Correct(integers.safe_remainder), "division by zero raises"),
     Gap("floor_divide", REAL_FLOAT, Derive(floats.floor_divide), "infinities give NaN, and it has no gradient"),
-    Gap("remainder", REAL_FLOAT, Derive(floats.remainder), "a zero result has the wrong sign"),
-    Gap("floor_divide", HALF, Via("float32"), "every step would round to half precision"),
+    Gap("remainder", REAL_FLOAT, Derive(_remainder), "a zero result has the wrong sign, and a huge quotient gives NaN"),
+    Gap("floor_divide remainder fmod", HALF, Via("float32"), "every step would round to half precision"),
     Gap("sign", REAL_FLOAT, Correct(floats.sign_keeping_nan), "NaN gives 0"),
     Gap("searchsorted", REAL_FLOAT, Derive(floats.searchsorted_by_keys), "NaN in the sorted array misleads the search"),
     Gap("add subtract negative", COMPLEX, ByParts(), "it multiplies by 1 first, which turns an infinite part into NaN"),

@@ -1,0 +1,98 @@
+"""The project's tasks. `python3 noxfile.py [nox options]` works without nox: it first installs it in .nox/."""
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+
+if __name__ == "__main__":
+    home = ROOT / ".nox" / "bootstrap"
+    python = home / ("Scripts" if os.name == "nt" else "bin") / "python"
+    if not home.exists():
+        venv.create(home, with_pip=True)
+    subprocess.run([python, "-m", "pip", "install", "--quiet", "nox>=2025.2"], check=True)
+    sys.exit(subprocess.run([python, "-m", "nox", *sys.argv[1:]], cwd=ROOT, check=False).returncode)
+
+import nox
+
+nox.options.default_venv_backend = "venv"
+nox.options.reuse_existing_virtualenvs = True
+nox.options.sessions = ["lint", "types", "package", "tests"]
+
+# CI=true turns OpenVINO's usage reports off.
+ENVIRONMENT = {"CI": "true", "TF_CPP_MIN_LOG_LEVEL": "3"}
+# The release that the tests are run against. pip prefers its CPU build wherever an index offers one.
+TORCH = "torch==2.13.0"
+
+
+def install(session, *groups, extras="all"):
+    session.env.update(ENVIRONMENT)
+    requirements = nox.project.dependency_groups(nox.project.load_toml("pyproject.toml"), *groups)
+    session.install(TORCH, "--editable", f".[{extras}]", *requirements)
+
+
+@nox.session
+def lint(session):
+    """Check style, formatting and the direction of imports."""
+    session.install("--editable", ".", *nox.project.dependency_groups(nox.project.load_toml("pyproject.toml"), "lint"))
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("lint-imports")
+
+
+@nox.session
+def types(session):
+    """Check the source with mypy in strict mode."""
+    install(session, "types", extras="jax,torch")
+    session.run("mypy")
+
+
+@nox.session
+def tests(session):
+    """Run the tests on all five backends."""
+    install(session, "test")
+    session.run("pytest", "--numprocesses=2", "--dist=worksteal", *session.posargs)
+
+
+@nox.session
+def deep(session):
+    """Run the tests with ten times the examples, and the checks at full size."""
+    install(session, "test")
+    session.run("pytest", "--numprocesses=2", "--dist=worksteal", *session.posargs, env={"XP_KERAS_DEPTH": "10"})
+
+
+@nox.session
+def demo(session):
+    """Check every backend, then classify digits on all of them."""
+    install(session, "examples")
+    session.run("python", "-m", "xp_keras")
+    session.run("python", "docs/examples/digits.py")
+
+
+@nox.session(reuse_venv=False)
+def package(session):
+    """Install a built wheel, then the last commit by its git URL, with NumPy alone, and run each elsewhere."""
+    folder = Path(session.create_tmp()).resolve()
+    session.run("python", "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", folder, ROOT)
+    for source in (next(folder.glob("xp_keras-*.whl")), f"git+{ROOT.as_uri()}"):
+        session.install(str(source))
+        with session.chdir(folder):
+            session.run("python", "-m", "xp_keras")
+        session.run("python", "-m", "pip", "uninstall", "--quiet", "--yes", "xp_keras")
+
+
+@nox.session
+def conformance(session):
+    """Run a checkout of array-api-tests: nox -s conformance -- --suite PATH [namespace ...]."""
+    install(session, "conformance")
+    session.run("python", "-m", "conformance", *session.posargs)
+
+
+@nox.session
+def generate(session):
+    """Write the generated parts of the docs again."""
+    install(session, "test")
+    session.run("python", "-m", "docs.generate")
