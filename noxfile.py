@@ -92,6 +92,13 @@ def conformance(session):
 
 
 @nox.session
+def bench(session):
+    """Measure speed and memory against the peers: nox -s bench -- [backend ...] [--chart FILE]."""
+    install(session, "bench")
+    session.run("python", "-m", "tests.benchmarks", *session.posargs)
+
+
+@nox.session
 def generate(session):
     """Write the generated parts of the docs again."""
     install(session, "test")

@@ -1,14 +1,22 @@
 """A pytest plugin for the suite's process: it logs each outcome as it happens, so that a crash loses nothing."""
 
 import importlib
+import itertools
 import json
 import os
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, Phase, settings
+
+import xp_keras
+
+# On concrete arrays these only change strides. Each is replayed in compiled form this many times.
+_VIEWS = ("copy", "reshape", "broadcast_to", "permute_dims", "flip", "slice")
+_REPLAYS = 100
 
 
 def _log(**record: Any) -> None:
@@ -47,6 +55,20 @@ def pytest_runtest_logreport(report: pytest.TestReport) -> None:
         _log(test=_qualified(report.nodeid), outcome=report.outcome)
 
 
+def _replaying(xp: Any, kernel: Any) -> Any:
+    """Also run a view's lowering, which otherwise only compiled code uses, and fail the test if they differ."""
+    calls = itertools.count()
+
+    def replay(x: Any, **parameters: Any) -> Any:
+        view = kernel(x, **parameters)
+        if xp._backend.is_concrete(x) and x.size and view.size and next(calls) < _REPLAYS:
+            compiled = xp_keras.jit(lambda traced: kernel(traced, **parameters))(x)
+            np.testing.assert_array_equal(xp_keras.to_numpy(compiled), xp_keras.to_numpy(view), strict=True)
+        return view
+
+    return replay
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _count_where_openvino_computes() -> Iterator[None]:
     """Count, by dtype and primitive, the steps that OpenVINO ran and those that NumPy ran for it."""
@@ -55,6 +77,9 @@ def _count_where_openvino_computes() -> Iterator[None]:
         return
     tally = importlib.import_module("xp_keras._backends.openvino.tally")
     counts: Counter[tuple[str, str, str]] = Counter()
-    with tally.counting(counts):
+    with tally.counting(counts), pytest.MonkeyPatch.context() as patch:
+        for primitive in _VIEWS:
+            xp = importlib.import_module("xp_keras.openvino")
+            patch.setitem(xp._kernels[primitive], xp.float32, _replaying(xp, xp._kernels[primitive][xp.float32]))
         yield
     _log(steps=[[*key, count] for key, count in counts.items()])

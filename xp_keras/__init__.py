@@ -14,6 +14,7 @@ from xp_keras._core.fallbacks import host_fallbacks
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._dispatch import BACKENDS as _BACKENDS
 from xp_keras._dispatch import get_namespace
+from xp_keras._jit import jit
 
 __version__ = "0.1.0"
 
@@ -28,6 +29,7 @@ __all__ = [
     "array_namespace",
     "get_namespace",
     "host_fallbacks",
+    "jit",
     "to_numpy",
     "unwrap",
 ]

@@ -142,9 +142,13 @@ def extend(library: ModuleType, backend: Backend) -> Namespace:
     return xp
 
 
-def bind(module_name: str, backend: Backend) -> None:
-    """Fill the namespace module that is being imported, and remove the names that it imported to do so."""
+def bind(module_name: str, backend: Backend, **own: Kernel) -> None:
+    """Fill the namespace module that is being imported. Of the names that it imported, only its `own` functions stay."""
     xp = sys.modules[module_name]
     for name in [name for name in vars(xp) if not name.startswith("_")]:
         delattr(xp, name)
     fill(xp, backend)
+    for name, function in own.items():
+        function.__module__ = module_name
+        setattr(xp, name, function)
+        xp.__all__.append(name)

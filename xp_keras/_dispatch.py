@@ -45,6 +45,13 @@ def _find_namespace(x: Any) -> Namespace | None:
     return None
 
 
+def _torch_namespace() -> Namespace:
+    # Dynamo runs an import statement, but not `import_module`.
+    import xp_keras.torch as xp
+
+    return xp
+
+
 def get_namespace(*arrays: Any, api_version: str | None = None) -> Namespace:
     """Return the namespace for arrays of one backend. Python scalars and None are skipped.
 
@@ -54,7 +61,9 @@ def get_namespace(*arrays: Any, api_version: str | None = None) -> Namespace:
         check_api_version(api_version)
     found = first = None
     for x in arrays:
-        xp = _namespaces.get(type(x))
+        # Dynamo would recompile whenever the cache gained a type, so it must not see the cache.
+        is_compiled_tensor = hasattr(x, "__torch_function__") and sys.modules["torch"].compiler.is_dynamo_compiling()
+        xp = _torch_namespace() if is_compiled_tensor else None if type(x) in _SKIPPED else _namespaces.get(type(x))
         if xp is None:
             if type(x) in _SKIPPED:
                 continue

@@ -1,10 +1,14 @@
 """Every function, on every backend and dtype, has NumPy's values, shape and dtype."""
 
+import zlib
+
 import array_api_strict
 import pytest
 
 import xp_keras
+from tests.support import DEPTH
 from tests.support.cases import check_all
+from tests.support.compare import backend_of
 from tests.support.extra_cases import EXTRAS
 from tests.support.standard_cases import STANDARD
 from xp_keras._extras import ALIASES
@@ -16,7 +20,11 @@ def named(cases):
 
 @named(STANDARD + EXTRAS)
 def test_function_matches_numpy(xp, case):
-    check_all(xp, case)
+    # JAX compiles every step anew for each dtype, so a quick run gives each function a share of them.
+    is_sampled = backend_of(xp) == "jax" and DEPTH == 1
+    turn = zlib.crc32(case.name.encode())
+    share = [dtype for place, dtype in enumerate(case.dtypes) if dtype == "float32" or (place + turn) % min(len(case.dtypes), 5) == 0]
+    check_all(xp, case, share if is_sampled else None)
 
 
 # The standard has no way to read a number's bits.

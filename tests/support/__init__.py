@@ -1,6 +1,10 @@
 """What the tests share."""
 
 import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
 
 ALL_BACKENDS = ("numpy", "jax", "torch", "tensorflow", "openvino")
 #: XP_KERAS_BACKENDS narrows a run, as on a GPU machine that has only some of them.
@@ -8,3 +12,17 @@ BACKENDS = tuple(os.environ["XP_KERAS_BACKENDS"].split(",")) if "XP_KERAS_BACKEN
 WRAPPING = tuple(name for name in BACKENDS if name in ("tensorflow", "openvino"))
 #: How many times the usual number of examples a property test draws.
 DEPTH = int(os.environ.get("XP_KERAS_DEPTH", "1"))
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def run_python(*arguments, environment=None, timeout=900):
+    """Run Python in a fresh process at the project's root, for tests of imports, modes and crashes."""
+    return subprocess.run(
+        [sys.executable, *arguments], cwd=ROOT, env=os.environ | (environment or {}), capture_output=True, text=True, timeout=timeout, check=False
+    )
+
+
+def assert_runs(code, **options):
+    done = run_python("-c", textwrap.dedent(code), **options)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-3000:]
+    return done.stdout

@@ -132,7 +132,7 @@ class WrappedArray:
     def __getitem__(self, key: Any, /) -> Self:
         xp = self._xp
         parsed = read_key(xp, self, key)
-        if not parsed.is_basic or (parsed.entries and _picks_one_element(key, self.ndim)):
+        if not parsed.is_basic or _picks_one_element(key, self.ndim):
             return select(xp, self, parsed)  # type: ignore[no-any-return]
         return self._view(Sliced(parsed))
 

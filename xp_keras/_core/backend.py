@@ -155,6 +155,14 @@ class Backend(ABC):
         """Mark a block whose integers are positions in an array, and so cannot overflow."""
         return nullcontext()
 
+    def can_compile(self, arrays: Sequence[Array]) -> bool:
+        """Whether `jit` should compile a call on these arrays, rather than just make it."""
+        return False
+
+    def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
+        """Compile a function of arrays like `examples`. The options are OpenVINO's."""
+        return function
+
     # Devices
 
     def devices(self) -> tuple[Device, ...]:

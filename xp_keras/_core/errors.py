@@ -25,6 +25,10 @@ def current_call() -> tuple[str, str]:
     Reading them off the stack costs successful calls nothing, and names `median` rather than the
     `sort` inside it.
     """
+    torch = sys.modules.get("torch")
+    if torch is not None and torch.compiler.is_dynamo_compiling():
+        # Dynamo cannot read the stack, and its own report shows the call.
+        return "a function", "torch"
     function = backend = ""
     frame: FrameType | None = sys._getframe(1)
     while frame is not None and frame.f_globals.get("__name__", "").startswith("xp_keras"):

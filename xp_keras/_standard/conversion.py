@@ -79,6 +79,8 @@ def _from_foreign(xp: Namespace, obj: Any, dtype: DType, device: Device, copy: b
             return _adjust(xp, x, dtype, device, None if copy else copy)
         if copy is False:
             raise error(BufferError, "the array is on another device and needs a copy. Pass copy=None.")
+    if copy is False and isinstance(obj, np.ndarray) and not obj.dtype.isnative:
+        raise error(BufferError, "swapping the byte order needs a copy. Pass copy=None.")
     return from_numpy(xp, _host_values(xp, obj), dtype, device, copy)
 
 

@@ -1,6 +1,7 @@
 """JAX's arrays, dtypes and devices."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -12,6 +13,7 @@ from xp_keras._backends.jax.kernels import GAPS, KERNELS
 from xp_keras._core.backend import ARITHMETIC_AND_COMPARISONS, Backend
 from xp_keras._core.dtypes import BITS, promote_names
 from xp_keras._core.errors import error, no_values
+from xp_keras._core.trees import FlatOutputs
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
 
 _IN_32_BITS = {"int64": "int32", "uint64": "uint32", "float64": "float32", "complex128": "complex64"}
@@ -98,6 +100,14 @@ class JaxBackend(Backend):
             return super().extent(x)
         with jax.ensure_compile_time_eval():
             return x.min().item(), x.max().item()
+
+    def can_compile(self, arrays: Sequence[Array]) -> bool:
+        return True
+
+    def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
+        flat = FlatOutputs(function, lambda value: isinstance(value, jax.Array))
+        compiled = jax.jit(flat.trace)
+        return lambda *arrays: flat.restore(compiled(*arrays))
 
     def devices(self) -> tuple[Device, ...]:
         return tuple(dict.fromkeys((*jax.devices(), *jax.devices("cpu"))))

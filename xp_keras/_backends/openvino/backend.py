@@ -1,6 +1,7 @@
 """OpenVINO's tensors, nodes and dtypes."""
 
 import math
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -12,6 +13,7 @@ from xp_keras._array.backend import WrappingBackend, unboxed
 from xp_keras._backends.openvino import tally, terms, tracing
 from xp_keras._backends.openvino.array import OpenVinoArray
 from xp_keras._backends.openvino.bounds import count
+from xp_keras._backends.openvino.compiling import CompiledFunction
 from xp_keras._backends.openvino.eager import merge_axes
 from xp_keras._backends.openvino.gaps import GAPS
 from xp_keras._backends.openvino.kernels import KERNELS, on_host
@@ -115,6 +117,12 @@ class OpenVinoBackend(WrappingBackend):
 
     def index_arithmetic(self) -> AbstractContextManager[object]:
         return tracing.index_arithmetic()
+
+    def can_compile(self, arrays: Sequence[Array]) -> bool:
+        return not self.any_traced(*arrays)
+
+    def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
+        return CompiledFunction(function, examples, narrow=narrow, to_host=to_host)
 
     def check_device(self, device: Device) -> Device:
         return super().check_device("cpu" if device == "CPU" else device)

@@ -2,9 +2,8 @@
 
 import functools
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 import openvino as ov
@@ -14,8 +13,7 @@ from numpy.typing import NDArray
 from xp_keras._backends.openvino.lowering import ELEMENT_TYPES
 from xp_keras._backends.openvino.terms import Term
 from xp_keras._backends.openvino.tracing import name_of_type
-
-_Value = TypeVar("_Value")
+from xp_keras._core.cache import BoundedCache
 
 #: A processor with bfloat16 would otherwise compute in it.
 EXACT_SETTINGS = {"INFERENCE_PRECISION_HINT": "f32", "EXECUTION_MODE_HINT": "ACCURACY"}
@@ -28,30 +26,6 @@ _LARGE = 2**20
 @functools.cache
 def core() -> Any:
     return ov.Core()
-
-
-class BoundedCache(Generic[_Value]):
-    """Keeps the entries that were used last. Safe across threads."""
-
-    def __init__(self, capacity: int) -> None:
-        self._capacity = capacity
-        self._entries: OrderedDict[Hashable, _Value] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def __len__(self) -> int:
-        return len(self._entries)
-
-    def get(self, key: Hashable, build: Callable[[], _Value]) -> _Value:
-        with self._lock:
-            if key in self._entries:
-                self._entries.move_to_end(key)
-                return self._entries[key]
-        entry = build()
-        with self._lock:
-            self._entries[key] = entry
-            if len(self._entries) > self._capacity:
-                self._entries.popitem(last=False)
-        return entry
 
 
 @functools.cache
@@ -73,6 +47,17 @@ def tensor_values(tensor: Any) -> NDArray[Any]:
     """Return the values of an `ov.Tensor`, sharing its memory."""
     values: NDArray[Any] = tensor.data.view(name_of_type(tensor.get_element_type()))
     return values
+
+
+def infer(request: Any, inputs: Sequence[NDArray[Any]], outputs: Sequence[NDArray[Any]]) -> None:
+    """Run a request on these arrays' own memory."""
+    tensors = [as_tensor(values) for values in inputs]
+    for position, tensor in enumerate(tensors):
+        request.set_input_tensor(position, tensor)
+    for position, values in enumerate(outputs):
+        request.set_output_tensor(position, as_tensor(values))
+    # The base class skips the wrapper that converts the inputs.
+    ov._pyopenvino.InferRequest.infer(request, {}, True, False)
 
 
 def _model(build: Callable[..., Term], inputs: Sequence[NDArray[Any]]) -> Any:
@@ -106,13 +91,7 @@ class _Compiled:
     def __call__(self, inputs: Sequence[NDArray[Any]], result: NDArray[Any] | None) -> NDArray[Any]:
         with self._lock:
             request = self._request or self._compiled.create_infer_request()
-            tensors = [as_tensor(values) for values in inputs]
-            for position, tensor in enumerate(tensors):
-                request.set_input_tensor(position, tensor)
-            if result is not None:
-                request.set_output_tensor(0, as_tensor(result))
-            # The base class skips the wrapper that converts inputs and builds a dictionary of outputs.
-            ov._pyopenvino.InferRequest.infer(request, {}, True, False)
+            infer(request, inputs, [] if result is None else [result])
             if result is None:
                 result = tensor_values(request.get_output_tensor(0)).copy()
             # A request keeps its last arrays alive.

@@ -9,7 +9,10 @@ _tallies: list[Counter[tuple[str, str, str]]] = []
 
 @contextmanager
 def counting(counts: Counter[tuple[str, str, str]]) -> Iterator[None]:
-    """Add each step in any thread to `counts`, under ("openvino" or "host", primitive, dtype)."""
+    """Add each step in any thread to `counts`, under (who, primitive, dtype).
+
+    Who is "openvino", "host", or "graph" for a step that became part of a larger model.
+    """
     _tallies.append(counts)
     try:
         yield

@@ -13,6 +13,7 @@ import openvino as ov
 from numpy.typing import NDArray
 
 from xp_keras._backends.openvino import bounds as intervals
+from xp_keras._backends.openvino import tally
 from xp_keras._backends.openvino.bounds import UNBOUNDED, Bounds, clamped, result_bounds, within
 from xp_keras._backends.openvino.lowering import CARRIERS, ELEMENT_TYPES, WIDE_INTEGERS, keeping_all_bits, lower, result_name, wrapped
 from xp_keras._backends.openvino.structural import LENGTH_CLASSES
@@ -76,7 +77,7 @@ class Traced:
     @classmethod
     def of_values(cls, values: NDArray[Any]) -> Traced:
         name = values.dtype.name
-        _check_has_type(name)
+        check_has_type(name)
         bounds = (int(values.min()), int(values.max())) if name in EXACT and values.size else None
         with np.errstate(over="ignore"):
             return cls(constant(values.astype(CARRIERS[name].to_dtype())), name, bounds if values.size else (0, 0))
@@ -93,7 +94,7 @@ def name_of_type(element_type: Any) -> str:
     return name
 
 
-def _check_has_type(name: str) -> None:
+def check_has_type(name: str) -> None:
     if name not in CARRIERS:
         raise error(UnsupportedError, "OpenVINO has no complex type to trace with. Keep real and imaginary parts apart.")
 
@@ -138,7 +139,7 @@ def trace(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any]) -
     operands = [_as_traced(value) for value in values]
     own = operands[0].dtype.name
     name = result_name(primitive, own, parameters)
-    _check_has_type(name)
+    check_has_type(name)
     is_narrowing = primitive == "astype" and CARRIERS[own] == CARRIERS[name] and name not in WIDE_INTEGERS | {"float64"}
     if not is_narrowing:
         for operand in operands:
@@ -149,6 +150,7 @@ def trace(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any]) -
     inputs = {key: as_terms(value) for key, value in parameters.items()}
     if primitive in LENGTH_CLASSES and "axis" in inputs:
         inputs["longest"] = intervals.count(shapes[0], (inputs["axis"],))
+    tally.record("graph", primitive, own)
     spans = [span for dtype, span in ((name, bounds), *[(own, each.bounds) for each in operands]) if dtype in EXACT]
     is_length = _counting_positions.get() and not any(shapes)
     is_large = not is_length and not all(within(span, (-EXACT_IN_FLOAT32, EXACT_IN_FLOAT32)) for span in spans)

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -16,7 +17,8 @@ from xp_keras._backends.tensorflow.gaps import GAPS
 from xp_keras._backends.tensorflow.kernels import KERNELS
 from xp_keras._core.dtypes import BITS
 from xp_keras._core.errors import error, no_values
-from xp_keras._core.typing import Array, Device, Dim, DType, Scalar, Shape
+from xp_keras._core.trees import FlatOutputs
+from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
 
 # The first op on an imported buffer that is not aligned to this aborts the process.
 _ALIGNMENT = 64
@@ -115,6 +117,19 @@ class TensorFlowBackend(WrappingBackend):
     def unknown_size(self, x: Array, axes: tuple[int, ...]) -> Array:
         shape = layout.dynamic_shape(x._native())
         return TensorFlowArray(math.prod([shape[axis] for axis in axes[1:]], start=shape[axes[0]]))
+
+    def can_compile(self, arrays: Sequence[Array]) -> bool:
+        return bool(tf.executing_eagerly())
+
+    def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
+        flat = FlatOutputs(function, tf.is_tensor)
+
+        def of_tensors(*tensors: tf.Tensor) -> list[tf.Tensor]:
+            return [tf.convert_to_tensor(x) for x in flat.trace(*map(TensorFlowArray, tensors))]
+
+        specs = [tf.TensorSpec(x.shape, x.dtype) for x in examples]
+        compiled = tf.function(of_tensors, autograph=False, jit_compile=True).get_concrete_function(*specs)
+        return lambda *arrays: flat.restore(map(TensorFlowArray, compiled(*unboxed(arrays))))
 
     def devices(self) -> tuple[Device, ...]:
         names = [_short_name(device.name) for device in tf.config.list_logical_devices()]

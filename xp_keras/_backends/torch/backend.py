@@ -1,6 +1,6 @@
 """torch's tensors, dtypes and devices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from xp_keras._backends.torch.kernels import GAPS, KERNELS, has_values
 from xp_keras._core.backend import ARITHMETIC_AND_COMPARISONS, Backend
 from xp_keras._core.dtypes import BITS
 from xp_keras._core.errors import error, no_values
-from xp_keras._core.typing import Array, Device, Dim, DType, Scalar, Shape
+from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
 
 _WIDE_UNSIGNED = (torch.uint16, torch.uint32, torch.uint64)
 
@@ -94,6 +94,17 @@ class TorchBackend(Backend):
             return super().extent(x)
         low, high = torch.aminmax(x.detach())
         return low.item(), high.item()
+
+    def can_compile(self, arrays: Sequence[Array]) -> bool:
+        return all(map(has_values, arrays))
+
+    def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
+        def entry(*arrays: Array) -> Any:
+            return function(*arrays)
+
+        # Dynamo keeps at most eight graphs for one code object, for as long as that lives.
+        entry.__code__ = entry.__code__.replace()
+        return torch.compile(entry, fullgraph=True, dynamic=False)
 
     def devices(self) -> tuple[Device, ...]:
         accelerator = torch.accelerator.current_accelerator(check_available=True)

@@ -1,0 +1,48 @@
+"""torch's devices and defaults."""
+
+import pytest
+import torch
+
+import xp_keras
+import xp_keras.torch as xp
+from tests.support.cases import leaves, lookup
+from tests.support.tracing import traceable_examples
+
+CREATORS = {
+    "arange": (3,), "asarray": ([1.0],), "array": ([1],), "bartlett": (3,), "blackman": (3,), "diag_indices": (2,), "empty": (2,),
+    "eye": (2,), "fft.fftfreq": (3,), "fft.rfftfreq": (3,), "full": (2, 1.0), "geomspace": (1, 4, 3), "hamming": (3,),
+    "hanning": (3,), "identity": (2,), "kaiser": (3, 1.0), "linspace": (0, 1, 3), "logspace": (0, 1, 3), "ones": (2,),
+    "tri": (2,), "tril_indices": (2,), "triu_indices": (2,), "zeros": (2,),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", CREATORS)
+def test_creation_honours_the_device_and_the_default_device(name):
+    function, arguments = lookup(xp, name), CREATORS[name]
+    with torch.device("meta"):
+        by_default, overridden = function(*arguments), function(*arguments, device="cpu")
+    assert all(x.is_meta for x in leaves([by_default, function(*arguments, device="meta")]))
+    assert all(x.is_cpu for x in leaves(overridden))
+
+
+@pytest.mark.parametrize(("case", "examples"), traceable_examples(), ids=lambda value: getattr(value, "name", ""))
+def test_helper_arrays_follow_their_operand(case, examples):
+    # With the operands on the CPU, any helper that took the default device would be on meta and spoil the result.
+    for _, arguments in examples:
+        on_meta, on_cpu = (arguments.map(lambda x: xp.asarray(x, device=device)) for device in ("meta", "cpu"))  # noqa: B023
+        with torch.device("meta"):
+            concrete = leaves(on_cpu(lookup(xp, case.name)))
+        for traced, want in zip(leaves(on_meta(lookup(xp, case.name))), concrete, strict=True):
+            if isinstance(want, torch.Tensor):
+                assert (traced.device.type, want.device.type, traced.shape, traced.dtype) == ("meta", "cpu", want.shape, want.dtype)
+
+
+def test_subclasses_keep_their_gradient():
+    weights = torch.nn.Parameter(torch.tensor([1.0, 3.0]))
+    xp_keras.get_namespace(weights).median(xp.asarray(weights, dtype=xp.float64, copy=True)).backward()
+    assert weights.grad.tolist() == [0.5, 0.5]
+
+
+def test_lazily_conjugated_tensors_are_read_right():
+    z = torch.tensor([1 + 2j]).conj()
+    assert (xp_keras.to_numpy(z).tolist(), xp.signbit(xp.imag(z)).tolist(), xp.view(z, xp.float32).tolist()) == ([1 - 2j], [True], [1, -2])

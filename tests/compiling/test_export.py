@@ -1,0 +1,133 @@
+"""Exporting to OpenVINO: saved models, dynamic batches, 32 bits, and fusion."""
+
+import numpy as np
+import openvino as ov
+import pytest
+
+import xp_keras
+import xp_keras.openvino as xp
+from tests.functions.test_special_values import all_pairs, awkward
+from tests.support import DEPTH, assert_runs
+from tests.support.compare import assert_same
+from xp_keras._backends.openvino.runtime import EXACT_SETTINGS
+
+WEIGHTS = np.random.default_rng(0).normal(size=(4, 3)).astype("float32")
+
+
+def through_openvino(function, *arrays, **options):
+    return xp_keras.jit(function, backend="openvino", **options)(*arrays)
+
+
+def test_a_saved_model_runs_without_this_package_at_full_precision(tmp_path):
+    model = xp.export(lambda x: x @ xp.asarray(WEIGHTS), np.ones((2, 4), "float32"), dynamic_batch=True, path=tmp_path / "model.xml")
+    assert isinstance(model, ov.Model)
+    assert_runs(f"""
+        import sys, numpy as np, openvino as ov
+        compiled = ov.Core().compile_model({str(tmp_path / "model.xml")!r}, "CPU", {EXACT_SETTINGS})
+        assert compiled(np.eye(4, dtype="float32"))[0].tolist() == {WEIGHTS.tolist()}
+        assert "xp_keras" not in sys.modules
+    """)
+
+
+def test_a_dynamic_batch_is_right_for_any_size():
+    def function(x):
+        lib = xp_keras.get_namespace(x)
+        assert len(x) > 0
+        rows = lib.shape(x)[0]
+        centred = x - lib.nanmean(x, axis=0)
+        return lib.sort(centred, axis=0), lib.median(x, axis=0), lib.cumprod(x / 4 + 1, axis=0), lib.argmax(x, axis=0), lib.ones((rows, 2), dtype=x.dtype)
+
+    compiled = ov.Core().compile_model(xp.export(function, np.ones((5, 3), "float32"), dynamic_batch=True), "CPU", EXACT_SETTINGS)
+    for rows in (1, 2, 5, 300):
+        x = np.random.default_rng(rows).normal(size=(rows, 3)).astype("float32")
+        for got, want in zip(compiled(x).to_tuple(), function(x), strict=True):
+            assert_same(got, want, scale=1)
+
+
+@pytest.mark.parametrize("function", [lambda x: xp.sum(x) / len(x), lambda x: x[: len(x * 2) // 2], lambda x: xp.zeros(len(x))])
+def test_a_graph_that_depends_on_len_is_refused(function):
+    with pytest.raises(xp_keras.TracingError, match=r"export\(\).*xp\.shape"):
+        xp.export(function, np.ones((4, 2), "float32"), dynamic_batch=True)
+
+
+@pytest.mark.parametrize(
+    ("function", "values"),
+    [
+        (lambda x: x * x, np.array([100000])),
+        (lambda x: x, np.array([2**40])),
+        (lambda x: x + 1, np.array([0.1])),
+        (xp.sum, np.array([2**30] * 4, "int32")),
+        (lambda x: xp.argmax(x) * 2**31, np.ones(3, "float32")),
+        (lambda x: xp.astype(x, xp.int64), np.ones(3, "float32")),
+        (lambda x: x - 1, np.ones(1, "uint32")),
+    ],
+)
+def test_64_bits_are_refused(function, values):
+    with pytest.raises(xp_keras.UnsupportedError, match=r"32 bits.*narrow=True"):
+        through_openvino(function, values)
+
+
+def test_narrowing_can_be_accepted():
+    assert_same(through_openvino(lambda x: x * x, np.array([1000]), narrow=True), [10**6])
+    assert_same(through_openvino(lambda x: x / 3, np.array([1.0]), narrow=True), [float(np.float32(1) / 3)])
+
+
+def test_indices_counts_and_small_constants_are_let_through():
+    def function(x):
+        lib = xp_keras.get_namespace(x)
+        return lib.take(lib.asarray([10, 20, 30]), lib.argmax(x, axis=1)) + lib.count_nonzero(x > 0) * 2
+
+    assert_same(through_openvino(function, WEIGHTS), function(WEIGHTS))
+
+
+def test_what_has_no_lowering_is_refused_by_name():
+    with pytest.raises(xp_keras.UnsupportedError, match=r"pinv\(\) on OpenVINO: cannot compute svd"):
+        through_openvino(xp.linalg.pinv, WEIGHTS)
+    with pytest.raises(xp_keras.UnsupportedError, match="no complex type"):
+        through_openvino(lambda x: x * 1j, WEIGHTS)
+
+
+FLOAT_STEPS = [
+    lambda xp, a, b: a + b, lambda xp, a, b: a - b, lambda xp, a, b: a * b, lambda xp, a, b: 2 * a, lambda xp, a, b: -a,
+    lambda xp, a, b: a / (xp.abs(b) + 1), lambda xp, a, b: xp.exp(xp.tanh(a)), lambda xp, a, b: xp.sqrt(xp.abs(a) + 1),
+    lambda xp, a, b: xp.maximum(a, b), lambda xp, a, b: xp.minimum(a, 1.0), lambda xp, a, b: xp.fmax(a, b),
+    lambda xp, a, b: xp.where(xp.isnan(a), b, a), lambda xp, a, b: xp.where(xp.isinf(a), a, xp.exp(-xp.abs(a))),
+    lambda xp, a, b: xp.where(xp.isfinite(b), a, 0.5), lambda xp, a, b: xp.clip(a, -1.0, 2.0), lambda xp, a, b: xp.hypot(a, b),
+    lambda xp, a, b: a - xp.max(b, axis=1, keepdims=True), lambda xp, a, b: a + xp.nansum(xp.tanh(b), axis=0),
+    lambda xp, a, b: xp.log1p(xp.abs(a)), lambda xp, a, b: xp.sort(a, axis=1), lambda xp, a, b: xp.flip(a, axis=0),
+    lambda xp, a, b: xp.logaddexp(a, b), lambda xp, a, b: xp.astype(xp.isnan(a), a.dtype) + b, lambda xp, a, b: xp.maximum(a, 0.0),
+]  # fmt: skip
+INTEGER_STEPS = [
+    lambda xp, a, b: a + b, lambda xp, a, b: a - b, lambda xp, a, b: a * b, lambda xp, a, b: a * 3 + 1, lambda xp, a, b: -a,
+    lambda xp, a, b: a // b, lambda xp, a, b: a % b, lambda xp, a, b: a // 7, lambda xp, a, b: a ^ b, lambda xp, a, b: a >> 3,
+    lambda xp, a, b: a << 5, lambda xp, a, b: xp.abs(a), lambda xp, a, b: xp.maximum(a, b), lambda xp, a, b: xp.sign(a) + b,
+    lambda xp, a, b: xp.where((a < b) | (a == 0), a, b + 1), lambda xp, a, b: a + xp.astype(a > b, a.dtype),
+    lambda xp, a, b: a + xp.sum(b, axis=0, dtype=b.dtype), lambda xp, a, b: a - xp.max(b, axis=1, keepdims=True),
+    lambda xp, a, b: xp.sort(a, axis=1), lambda xp, a, b: a @ b, lambda xp, a, b: xp.astype(xp.astype(a, xp.int8), a.dtype),
+]  # fmt: skip
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("seed", range(40 * DEPTH))
+@pytest.mark.parametrize("dtype", ["float32", "int32", "uint8"])
+def test_random_chains_survive_fusion(dtype, seed):
+    rng = np.random.default_rng(seed)
+    steps = FLOAT_STEPS if dtype == "float32" else INTEGER_STEPS
+    plan = [(steps[rng.integers(len(steps))], rng.integers(count)) for count in range(2, 8)]
+    pool = np.array([np.nan, np.inf, -np.inf, *rng.normal(size=20)], dtype) if dtype == "float32" else awkward(dtype)
+    inputs = rng.choice(pool, (2, 17, 17))
+
+    def chain(*values):
+        values = list(values)
+        for step, other in plan:
+            values.append(step(xp_keras.get_namespace(*values), values[-1], values[other]))
+        return values[-1]
+
+    assert_same(through_openvino(chain, *inputs), chain(*inputs), scale=10)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", ["remainder", "floor_divide", "pow", "atan2", "nextafter", "hypot"])
+def test_guards_survive_compiling(name):
+    a, b = all_pairs(awkward("float32"))
+    assert_same(through_openvino(getattr(xp, name), a, b), xp_keras.to_numpy(getattr(xp, name)(xp.asarray(a), xp.asarray(b))))

@@ -1,0 +1,52 @@
+"""Feeds every function of one backend hostile arguments. Run as a process of its own, since the point is a crash."""
+
+import contextlib
+import faulthandler
+import importlib
+import math
+import sys
+import warnings
+
+import numpy as np
+
+from tests.support import DEPTH
+from tests.support.cases import Call, leaves, lookup
+from tests.support.compare import host
+from tests.support.draw import ALL, Draw
+from tests.support.extra_cases import EXTRAS
+from tests.support.standard_cases import STANDARD
+
+HOSTILE = [None, -1, 0, 2**62, -(2**63), 10**30, math.nan, math.inf, 1j, "", (), (0, 0), (-1, 2**50), [[]], True]
+SHAPES = [(), (0,), (0, 0), (2, 0), (1,), (2, 2), (1,) * 9]
+
+
+def spoil(draw, value):
+    if isinstance(value, np.ndarray) and draw.integer(0, 4):
+        dtype = draw.choice(value.dtype.name, value.dtype.name, draw.choice(*[name for name in ALL if name != "bfloat16"]))
+        return draw.values(draw.choice(value.shape, *SHAPES), dtype, special=True)
+    return draw.choice(*HOSTILE)
+
+
+def main(backend):
+    warnings.simplefilter("ignore")
+    xp = importlib.import_module(f"xp_keras.{backend}")
+    for case in STANDARD + EXTRAS:
+        for number in range((4 if backend == "jax" else 25) * DEPTH):
+            draw = Draw(f"fuzz {case.name} {number}", None, special=True)
+            draw.dtype = draw.choice(*[name for name in case.dtypes if hasattr(xp, name)])
+            valid = case.draw(draw)
+            values = [*valid.args, *valid.kwargs.values()]
+            for place in {draw.integer(0, len(values) - 1) for _ in range(draw.integer(1, 2))}:
+                values[place] = spoil(draw, values[place])
+            arguments = Call(tuple(values[: len(valid.args)]), dict(zip(valid.kwargs, values[len(valid.args) :], strict=True)))
+            print(case.name, " ".join(str(arguments).split())[:400], flush=True)
+            faulthandler.dump_traceback_later(60, exit=True)
+            with contextlib.suppress(Exception):
+                for result in leaves(arguments.map(xp.asarray)(lookup(xp, case.name))):
+                    host(result)
+    faulthandler.cancel_dump_traceback_later()
+    print("survived")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,79 @@
+"""Which calls can be traced."""
+
+import numpy as np
+import pytest
+
+import xp_keras
+from tests.support import DEPTH
+from tests.support.extra_cases import EXTRAS
+from tests.support.standard_cases import STANDARD
+from xp_keras._core import trees
+
+#: Functions whose result's shape always depends on values.
+NEVER = {
+    *"nonzero unique_all unique_counts unique_inverse unique_values argwhere bincount flatnonzero".split(),
+    *"intersect1d setdiff1d union1d unique".split(),
+}
+#: Functions whose result's shape depends on values in some calls, with a test for those and a description.
+SOMETIMES = {
+    "where": (lambda args: len(args) == 1, "with one argument"),
+    "repeat": (lambda args: getattr(args[1], "ndim", 0) > 0, "with an array of counts"),
+    "delete": (lambda args: not isinstance(args[1], int | slice), "with indices or a mask"),
+    "linalg.lstsq": (lambda args: args[0].shape[0] > args[0].shape[1], "with more rows than columns"),
+}
+
+
+def _is_traceable(case, arguments):
+    if not arguments.arrays() or (case.name in SOMETIMES and SOMETIMES[case.name][0](arguments.args)):
+        return False
+    try:
+        case.expected(arguments)
+    except (ValueError, IndexError, TypeError, ZeroDivisionError):
+        return False
+    return True
+
+
+def traceable_examples(dtypes=("float32", "int32", "complex64")):
+    """Return each function that takes arrays, with its valid calls of a static shape in the first dtype that it takes."""
+    found = []
+    for case in STANDARD + EXTRAS:
+        chosen = [dtype for dtype in dtypes if dtype in case.dtypes][:1]
+        if chosen and case.name not in NEVER:
+            examples = [(dtype, arguments) for dtype, arguments in case.examples(chosen) if _is_traceable(case, arguments)]
+            found += [(case, examples)] if examples else []
+    return found
+
+
+def as_function_of_arrays(name, arguments):
+    """Return a generic function of the call's arrays alone, and those arrays."""
+    arrays = []
+    structure = trees.flatten((arguments.args, arguments.kwargs), lambda value: isinstance(value, np.ndarray | np.generic), arrays)
+    path = name.split(".")
+
+    def function(*inputs):
+        target = xp_keras.get_namespace(*inputs)
+        for part in path:
+            target = getattr(target, part)
+        args, kwargs = trees.unflatten(structure, inputs)
+        return target(*args, **kwargs)
+
+    return function, [np.asarray(x) for x in arrays]
+
+
+def each_traceable(dtypes=("float32", "int32", "complex64"), leave_out=()):
+    """Parametrise a test by function, with the examples that the depth of the run allows, the largest first."""
+    rows = [
+        pytest.param(case, sorted(examples, key=lambda pair: -min(x.size for x in pair[1].arrays()))[: 2 * DEPTH], id=case.name)
+        for case, examples in traceable_examples(dtypes)
+        if case.name not in leave_out
+    ]
+    return pytest.mark.parametrize(("case", "examples"), rows)
+
+
+#: What OpenVINO has no lowering for, in float32.
+NO_LOWERING = {
+    *"float_power view slogdet linalg.cholesky linalg.det linalg.eig linalg.eigh linalg.eigvals linalg.eigvalsh".split(),
+    *"linalg.inv linalg.lstsq linalg.matrix_rank linalg.pinv linalg.qr linalg.slogdet linalg.solve".split(),
+    *"linalg.svd linalg.svdvals fft.fft fft.ifft fft.fftn fft.ifftn fft.rfft fft.irfft fft.rfftn".split(),
+    *"fft.irfftn fft.hfft fft.ihfft".split(),
+}

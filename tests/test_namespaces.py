@@ -1,0 +1,53 @@
+"""What a namespace exports."""
+
+import doctest
+import inspect
+import pickle
+
+import pytest
+
+from tests.support.cases import lookup
+from tests.support.compare import backend_of
+from tests.support.draw import ALL
+from tests.support.extra_cases import EXTRAS
+from tests.support.standard_cases import STANDARD
+from xp_keras import _bind
+
+# Tested by hand, since they take or return something other than arrays.
+_WITHOUT_CASES = {"broadcast_shapes", "can_cast", "finfo", "iinfo", "isdtype", "result_type", "vectorize"}
+EXTRA_NAMES = [*_bind.EXTRAS, *[f"linalg.{name}" for name in _bind.LINALG_EXTRAS], "nextafter"]
+
+
+def functions_of(xp):
+    modules = {"": xp, "linalg.": xp.linalg, "fft.": xp.fft}
+    return {prefix + name for prefix, module in modules.items() for name in module.__all__ if inspect.isfunction(getattr(module, name))}
+
+
+def test_every_function_has_a_comparison_with_numpy(xp):
+    assert functions_of(xp) - {"__array_namespace_info__", "export"} == {case.name for case in STANDARD + EXTRAS} | _WITHOUT_CASES
+
+
+def test_the_standard_and_the_extras_are_complete():
+    assert (len(_bind.STANDARD), len(_bind.LINALG), len(_bind.FFT), len(set(EXTRA_NAMES))) == (135, 25, 14, 144)
+
+
+def test_nothing_leaks(xp):
+    assert {name for name in vars(xp) if not name.startswith("_")} == {name for name in xp.__all__ if not name.startswith("_")}
+    assert {name for name in ALL if not hasattr(xp, name)} == ({"bfloat16"} if backend_of(xp) == "numpy" else set())
+    assert xp.__array_api_version__ == "2025.12"
+
+
+def test_functions_look_like_the_modules_own(xp):
+    for name in functions_of(xp):
+        function = lookup(xp, name)
+        assert pickle.loads(pickle.dumps(function)) is function
+        assert function.__doc__
+        assert all(each.default is not xp for each in inspect.signature(function).parameters.values())
+
+
+@pytest.mark.parametrize("name", EXTRA_NAMES)
+def test_docstring_example(xp, name):
+    example = doctest.DocTestParser().get_doctest(lookup(xp, name).__doc__, {"xp": xp}, name, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted
+    assert not failed
