@@ -69,7 +69,7 @@ def get_namespace(*arrays: Any, api_version: str | None = None) -> Namespace:
                 continue
             xp = namespace_or_none(x)
         if xp is None:
-            if isinstance(x, int | float | complex):
+            if isinstance(x, (int, float, complex)):
                 continue
             raise TypeError(
                 f"get_namespace() got {type_name(x)}, which is not an array.\n"

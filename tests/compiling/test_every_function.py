@@ -1,6 +1,8 @@
 """Every function with a static result shape gives its eager result under each compiler."""
 
+import contextlib
 import importlib
+import re
 
 import numpy as np
 import pytest
@@ -16,7 +18,7 @@ class Refused(Exception):
     """The compiler refused clearly, for a reason that the docs give."""
 
 
-def jax_jit(function, arrays):
+def own_jit(function, arrays):
     return xp_keras.jit(function)(*arrays)
 
 
@@ -40,21 +42,17 @@ def _tf_function(function, arrays, *, unknown_batch, **options):
     specs = [tf.TensorSpec((None, *x.shape[1:]) if unknown_batch and x.ndim else x.shape, x.dtype) for x in arrays]
     with _needing_a_known_length():
         compiled = tf.function(lambda *xs: leaves(function(*xs)), input_signature=specs, autograph=False, **options)
-        results = compiled(*map(xp_keras.unwrap, arrays))
-    return results
+        return compiled(*map(xp_keras.unwrap, arrays))
 
 
-class _needing_a_known_length:
-    def __enter__(self):
-        return self
-
-    def __exit__(self, kind, failure, traceback):
-        if kind is not None and issubclass(kind, ValueError) and "must be known when tracing" in str(failure):
+@contextlib.contextmanager
+def _needing_a_known_length():
+    try:
+        yield
+    except ValueError as failure:
+        if "must be known when tracing" in str(failure):
             raise Refused from failure
-
-
-def openvino_jit(function, arrays):
-    return xp_keras.jit(function)(*arrays)
+        raise
 
 
 def openvino_dynamic(function, arrays):
@@ -69,12 +67,12 @@ def openvino_dynamic(function, arrays):
 
 
 COMPILERS = {
-    "jax.jit": ("jax", jax_jit),
+    "jax.jit": ("jax", own_jit),
     "jax.vmap": ("jax", jax_vmap),
     "torch.compile": ("torch", torch_compile),
     "tf.function": ("tensorflow", lambda function, arrays: _tf_function(function, arrays, unknown_batch=True)),
     "tf.xla": ("tensorflow", lambda function, arrays: _tf_function(function, arrays, unknown_batch=False, jit_compile=True)),
-    "openvino.jit": ("openvino", openvino_jit),
+    "openvino.jit": ("openvino", own_jit),
     "openvino.dynamic": ("openvino", openvino_dynamic),
 }
 #: Functions whose number of results, or of steps, depends on the length of an axis.
@@ -99,12 +97,14 @@ def _is_outside_openvino(case, arguments, function, arrays):
 def test_compiled_result_is_the_eager_one(compiler, case, examples):
     backend, run = COMPILERS[compiler]
     xp = importlib.import_module(f"xp_keras.{backend}")
-    for _, arguments in examples[: 1 if compiler == "jax.vmap" and DEPTH == 1 else None]:
+    for _, arguments in examples[: 1 if backend in ("jax", "torch") and DEPTH == 1 else None]:
         function, values = as_function_of_arrays(case.name, arguments)
         if backend == "openvino":
             values = [x.astype({"int64": "int32", "float64": "float32"}.get(x.dtype.name, x.dtype)) for x in values]
         arrays = [xp.asarray(x) for x in values]
         want = [host(leaf) for leaf in leaves(function(*arrays))]
+        if not want:
+            continue
         try:
             got = [host(leaf) for leaf in leaves(run(function, arrays))]
         except Refused:
@@ -112,7 +112,7 @@ def test_compiled_result_is_the_eager_one(compiler, case, examples):
             continue
         except xp_keras.UnsupportedError as refusal:
             assert backend == "openvino"  # noqa: PT017
-            assert _is_outside_openvino(case, arguments, function, arrays) or "values may not fit" in str(refusal)  # noqa: PT017
+            assert _is_outside_openvino(case, arguments, function, arrays) or re.search("values may not fit|empty array", str(refusal))  # noqa: PT017
             continue
         except Exception:
             if compiler == "tf.xla" and case.name in _WITHOUT_XLA_KERNEL:

@@ -55,6 +55,7 @@ def test_gradient_matches_finite_differences(backend, case, examples):
         arguments.args = arguments.args[:1]
         arguments.kwargs = {"full_matrices": False} if case.name == "linalg.svd" else {}
     function, values = as_function_of_arrays(case.name, arguments)
+    values = [abs(x) for x in values] if "pow" in case.name.split(".")[0] else values
     varied = [place for place, x in enumerate(values) if x.dtype.name == dtype]
 
     def noise(place):

@@ -29,7 +29,7 @@ def _named(method: Any, name: str) -> Any:
 
 
 def _is_operand(value: object) -> bool:
-    return isinstance(value, int | float | complex | list | tuple) or hasattr(value, "shape")
+    return isinstance(value, (int, float, complex, list, tuple)) or hasattr(value, "shape")
 
 
 def _operator(function: str) -> _Operator:
@@ -139,7 +139,7 @@ class WrappedArray:
     def __setitem__(self, key: Any, value: Any, /) -> None:
         xp = self._xp
         parsed = read_key(xp, self, key)
-        if type(value) not in SCALAR_RANK and not isinstance(value, list | tuple | range | np.ndarray | np.generic):
+        if type(value) not in SCALAR_RANK and not isinstance(value, (list, tuple, range, np.ndarray, np.generic)):
             value = operand(xp, value)
         value = xp.asarray(value, dtype=self.dtype, device=xp._backend.device_beside(self))
         self._store(replace(xp, type(self)(self._native()), parsed, value))
@@ -304,4 +304,4 @@ class WrappedArray:
 def _picks_one_element(key: Any, ndim: int) -> bool:
     """Whether `key` is one integer for each axis. As in NumPy, that gives a value and not a view."""
     items = key if isinstance(key, tuple) else (key,)
-    return len(items) == ndim and all(isinstance(item, int | np.integer) for item in items)
+    return len(items) == ndim and all(isinstance(item, (int, np.integer)) for item in items)

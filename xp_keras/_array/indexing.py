@@ -134,7 +134,7 @@ def _is_everything(entry: Any) -> bool:
 def _is_contiguous(entry: Any) -> bool:
     if type(entry) is not slice:
         return True
-    return entry.step in (None, 1) and all(isinstance(bound, int | None) for bound in (entry.start, entry.stop))
+    return entry.step in (None, 1) and all(isinstance(bound, (int, type(None))) for bound in (entry.start, entry.stop))
 
 
 def _replace_block(xp: Namespace, x: Array, key: Key, value: Array) -> Array:

@@ -23,7 +23,7 @@ class Key(NamedTuple):
 
 
 def is_array(entry: object) -> bool:
-    return entry is not None and entry is not Ellipsis and not isinstance(entry, int | slice)
+    return entry is not None and entry is not Ellipsis and not isinstance(entry, (int, slice))
 
 
 def is_mask(xp: Namespace, entry: Any) -> bool:
@@ -43,13 +43,13 @@ def _entry(xp: Namespace, item: Any, x: Array) -> Any:
         start, stop, step = (
             None if bound is None else as_length(xp, bound, "a slice index") for bound in (item.start, item.stop, item.step)
         )
-        if not isinstance(step, int | None) or step == 0:
+        if not isinstance(step, (int, type(None))) or step == 0:
             raise error(ValueError, "a slice's step must be a known integer other than zero.")
         return slice(start, stop, step)
     if isinstance(item, np.integer):
         return int(item)
     array = xp._backend.adopt(item)
-    if array is None and isinstance(item, bool | np.bool_ | list | tuple | range | np.ndarray):
+    if array is None and isinstance(item, (bool, np.bool_, list, tuple, range, np.ndarray)):
         array = xp.asarray(item, device=xp._backend.device_beside(x))
         array = xp.astype(array, int) if 0 in array.shape and not isinstance(item, np.ndarray) else array
     if array is None or name_of(xp, array) not in EXACT:

@@ -6,6 +6,8 @@ from typing import TypeVar
 
 _Error = TypeVar("_Error", bound=Exception)
 
+_PUBLIC_LAYERS = ("xp_keras._standard", "xp_keras._extras", "xp_keras._array")
+
 
 class UnsupportedError(NotImplementedError):
     """The backend cannot compute this correctly."""
@@ -29,15 +31,16 @@ def current_call() -> tuple[str, str]:
     if torch is not None and torch.compiler.is_dynamo_compiling():
         # Dynamo cannot read the stack, and its own report shows the call.
         return "a function", "torch"
-    function = backend = ""
+    function = public = backend = ""
     frame: FrameType | None = sys._getframe(1)
     while frame is not None and frame.f_globals.get("__name__", "").startswith("xp_keras"):
         function = frame.f_code.co_name
+        public = function if frame.f_globals["__name__"].startswith(_PUBLIC_LAYERS) else public
         namespace = frame.f_locals.get("xp")
         if hasattr(namespace, "_backend"):
             backend = namespace._backend.title  # type: ignore[union-attr]
         frame = frame.f_back
-    return function, backend
+    return public or function, backend
 
 
 def error(kind: type[_Error], message: str) -> _Error:

@@ -27,7 +27,7 @@ def filled(xp: Namespace, shape: Shape, value: Scalar, like: Array, dtype: DType
 
 def array_beside(xp: Namespace, values: Any, like: Array, dtype: DType = None) -> Array:
     """Return an argument that may be an array, a number or a list as an array beside `like`."""
-    if isinstance(values, list | tuple | range | int | float | complex) and xp._backend.adopt(values) is None:
+    if isinstance(values, (list, tuple, range, int, float, complex)) and xp._backend.adopt(values) is None:
         return xp.asarray(values, dtype=dtype, device=xp._backend.device_beside(like))
     array = operand(xp, values)
     return array if dtype is None else xp.astype(array, dtype, copy=False)
@@ -49,7 +49,7 @@ def array_likes(xp: Namespace, *values: Any) -> list[Any]:
             return array
         return xp.asarray(nested, dtype=wide, device=device)
 
-    return [convert(value) if isinstance(value, list | tuple | range) else value for value in values]
+    return [convert(value) if isinstance(value, (list, tuple, range)) else value for value in values]
 
 
 def arrays_of(xp: Namespace, *values: Any) -> list[Array]:
@@ -59,7 +59,7 @@ def arrays_of(xp: Namespace, *values: Any) -> list[Array]:
 
 def array_of(xp: Namespace, value: Any) -> Array:
     """Return an array, a number or a list as an array."""
-    return xp.asarray(value) if isinstance(value, list | tuple | range) else operand(xp, value)
+    return xp.asarray(value) if isinstance(value, (list, tuple, range)) else operand(xp, value)
 
 
 def at_least_default_float(xp: Namespace, x: Array) -> Array:
@@ -74,7 +74,7 @@ def is_seen(xp: Namespace, condition: Array) -> bool:
 
 def length_as(xp: Namespace, length: Dim, like: Array) -> Any:
     """Return a length in a form that arithmetic with `like` accepts without changing its dtype."""
-    return length if isinstance(length, int | float) else xp.astype(length, like.dtype)
+    return length if isinstance(length, (int, float)) else xp.astype(length, like.dtype)
 
 
 def along(xp: Namespace, vector: Array, axis: int, ndim: int) -> Array:
@@ -131,7 +131,7 @@ def restore_axes(xp: Namespace, result: Array, axes: Sequence[int], keepdims: bo
 def integer_array(xp: Namespace, values: Any, like: Array, what: str) -> Array:
     """Return indices or counts as an integer array; an empty list counts as one."""
     array = array_beside(xp, values, like)
-    if isinstance(values, list | tuple | range) and 0 in array.shape:
+    if isinstance(values, (list, tuple, range)) and 0 in array.shape:
         return cast(xp, array, index_dtype(xp))
     require_dtype(xp, array, INTEGRAL, f"{what} must be integers")
     return array

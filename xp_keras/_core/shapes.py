@@ -26,7 +26,7 @@ def as_integer(value: Any, what: str) -> int:
 
 def as_integers(values: Any, what: str) -> tuple[int, ...]:
     """Return one integer, or a sequence of them, as a tuple."""
-    if isinstance(values, tuple | list | range) or getattr(values, "ndim", 0) == 1:
+    if isinstance(values, (tuple, list, range)) or getattr(values, "ndim", 0) == 1:
         return tuple([as_integer(value, what) for value in values])
     return (as_integer(values, what),)
 
@@ -110,7 +110,7 @@ def as_length(xp: Namespace, length: Any, what: str = "a length") -> Dim:
 
 def as_shape(xp: Namespace, shape: ShapeLike) -> Shape:
     """Return a length or a sequence of them as a tuple."""
-    if not isinstance(shape, tuple | list):
+    if not isinstance(shape, (tuple, list)):
         is_sequence = isinstance(shape, range) or getattr(shape, "ndim", 0) == 1
         shape = list(shape) if is_sequence else [shape]
     check_rank(xp, len(shape))

@@ -20,7 +20,7 @@ def flatten(tree: Any, is_array: Callable[[Any], Any], arrays: list[Array]) -> S
         arrays.append(tree)
         return None
     # 1, 1.0 and True are equal, and so are 0.0 and -0.0, but each traces to another graph.
-    return None, tree, repr(tree) if isinstance(tree, float | complex) else kind
+    return None, tree, repr(tree) if isinstance(tree, (float, complex)) else kind
 
 
 def _build(structure: Structure, arrays: Iterator[Array]) -> Any:

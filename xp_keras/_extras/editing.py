@@ -6,7 +6,7 @@ from xp_keras._core.errors import error
 from xp_keras._core.helpers import array_beside, array_of, checked_indices, cut, filled, flatten, integer_array, iota, is_seen
 from xp_keras._core.operands import cast, index_dtype, python_scalar, require_concrete
 from xp_keras._core.primitives import run
-from xp_keras._core.shapes import normalize_axis, replace_at, shape_of, size_of
+from xp_keras._core.shapes import normalize_axis, replace_at, shape_of
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._standard.manipulation import known_length
 
@@ -78,7 +78,7 @@ def insert(arr: Array, obj: Any, values: Array, axis: int | None = None, *, xp: 
     positions = xp.flatnonzero(positions) if positions.dtype == xp.bool else cast(xp, positions, index_dtype(xp))
     if is_seen(xp, (positions < -length) | (positions > length)):
         raise error(IndexError, f"a position is out of bounds for axis {axis} with size {length}.")
-    values, count = array_beside(xp, values, arr, arr.dtype), size_of(xp, positions)
+    values, count = array_beside(xp, values, arr, arr.dtype), known_length(flatten(xp, positions), 0)
     if values.ndim > arr.ndim:
         values = xp.squeeze(values, tuple(range(values.ndim - arr.ndim)))
     if count == 1:

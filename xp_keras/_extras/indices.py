@@ -107,7 +107,7 @@ def ravel_multi_index(multi_index: Sequence[Array], dims: Sequence[int], mode: s
     [1, 5]
     """
     lengths = _indexable_shape(xp, dims)
-    parts = multi_index if isinstance(multi_index, list | tuple) else xp.unstack(operand(xp, multi_index))
+    parts = multi_index if isinstance(multi_index, (list, tuple)) else xp.unstack(operand(xp, multi_index))
     modes = [mode] * len(lengths) if isinstance(mode, str) else mode
     if not len(parts) == len(modes) == len(lengths) or not lengths:
         raise error(ValueError, f"multi_index and mode must have an entry for each of {len(lengths)} axes.")

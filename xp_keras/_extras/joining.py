@@ -16,7 +16,7 @@ _Cuts = int | Sequence[int] | Array
 
 
 def _parts(xp: Namespace, arrays: Any, dtype: DType = None) -> list[Array]:
-    if not isinstance(arrays, list | tuple):
+    if not isinstance(arrays, (list, tuple)):
         arrays = xp.unstack(arrays)
     if not arrays:
         raise error(ValueError, "at least one array is required.")
@@ -78,7 +78,7 @@ def _split(xp: Namespace, x: Array, cuts: Any, axis: int, *, must_be_even: bool)
         cuts = operand(xp, cuts)
         require_concrete(xp, cuts)
         cuts = xp._backend.to_host(cuts).tolist()
-    if isinstance(cuts, list | tuple | range) or getattr(cuts, "ndim", 0):
+    if isinstance(cuts, (list, tuple, range)) or getattr(cuts, "ndim", 0):
         bounds: list[int | None] = [0, *as_integers(cuts, "an index"), None]
     else:
         count, length = as_integer(cuts, "the number of sections"), known_length(x, axis)

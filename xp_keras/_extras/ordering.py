@@ -59,7 +59,7 @@ def lexsort(keys: Sequence[Array] | Array, axis: int = -1, *, xp: Namespace) -> 
     >>> xp.lexsort((xp.asarray([2, 1, 0]), xp.asarray([0, 0, 1]))).tolist()
     [1, 0, 2]
     """
-    if not isinstance(keys, list | tuple):
+    if not isinstance(keys, (list, tuple)):
         keys = xp.unstack(keys) if operand(xp, keys).ndim else ()
     columns = [operand(xp, key) for key in array_likes(xp, *keys)]
     if not columns:

@@ -16,7 +16,7 @@ _OTHER_NUMPY_MODES = ("linear_ramp", "maximum", "mean", "median", "minimum", "em
 
 
 def _is_sequence(value: Any) -> bool:
-    return isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0
+    return isinstance(value, (list, tuple)) or getattr(value, "ndim", 0) > 0
 
 
 def _repeated(values: Any, count: int, what: str) -> list[Any]:

@@ -5,6 +5,7 @@ from xp_keras._core.helpers import array_of, arrays_of, flatten, pick
 from xp_keras._core.shapes import normalize_axes, shape_of
 from xp_keras._core.typing import Array, DType, Namespace
 from xp_keras._extras.shaping import with_rank
+from xp_keras._standard.manipulation import known_length
 
 
 def dot(a: Array, b: Array, *, xp: Namespace) -> Array:
@@ -71,7 +72,7 @@ def cross(a: Array, b: Array, axisa: int = -1, axisb: int = -1, axisc: int = -1,
         axisa = axisb = axisc = axis
     a, b = arrays_of(xp, a, b)
     a, b = xp.moveaxis(with_rank(xp, a, 1), axisa, -1), xp.moveaxis(with_rank(xp, b, 1), axisb, -1)
-    if a.shape[-1] not in (2, 3) or b.shape[-1] not in (2, 3):
+    if known_length(a, -1) not in (2, 3) or known_length(b, -1) not in (2, 3):
         raise error(ValueError, f"the vectors must have two or three elements, not {a.shape[-1]} and {b.shape[-1]}.")
     u, v = xp.unstack(a, axis=-1), xp.unstack(b, axis=-1)
 

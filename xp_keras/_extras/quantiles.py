@@ -102,7 +102,7 @@ def _levels(xp: Namespace, q: Any, a: Array, scale: int) -> _Levels:
     number = python_scalar(q)
     given = array_beside(xp, q if number is None else number, a)
     require_dtype(xp, given, ORDERED, "q must be real")
-    is_plain = number is not None or (isinstance(q, list | tuple | range) and given.ndim == 1 and all(type(each) in (int, float) for each in q))
+    is_plain = number is not None or (isinstance(q, (list, tuple, range)) and given.ndim == 1 and all(type(each) in (int, float) for each in q))
     numbers = [each / scale for each in (q if number is None else [number])] if is_plain else None
     if numbers is None:
         array = cast(xp, flatten(xp, given), dtype) / scale

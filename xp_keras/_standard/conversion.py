@@ -34,7 +34,7 @@ def asarray(obj: Any, /, dtype: DType = None, *, device: Device = None, copy: bo
     if type(obj) is backend.array_type and dtype is None and device is None and not copy and obj.dtype in backend.names:
         return obj
     device = None if device is None else backend.check_device(device)
-    x = None if isinstance(obj, np.ndarray | np.generic) else backend.adopt(obj)
+    x = None if isinstance(obj, (np.ndarray, np.generic)) else backend.adopt(obj)
     if x is not None:
         return _adjust(xp, operand(xp, x), dtype, device, copy)
     if type(obj) in SCALAR_RANK or isinstance(obj, _SEQUENCES):
@@ -54,7 +54,7 @@ def from_dlpack(x: Any, /, *, device: Device = None, copy: bool | None = None, x
     """
     backend = xp._backend
     device = None if device is None else backend.check_device(device)
-    own = None if isinstance(x, np.ndarray | np.generic) else backend.adopt(x)
+    own = None if isinstance(x, (np.ndarray, np.generic)) else backend.adopt(x)
     if own is not None:
         return _adjust(xp, xp.reshape(own, shape_of(xp, own)), None, device, copy)
     if not hasattr(x, "__dlpack__") and xp._owner_of(x) is None:

@@ -113,7 +113,7 @@ def arange(
     backend, device = xp._backend, checked_device(xp, device)
     start, stop = (0, start) if stop is None else (start, stop)
     first, end, stride = (_range_bound(xp, bound) for bound in (start, stop, step))
-    if isinstance(stride, int | float) and stride == 0:
+    if isinstance(stride, (int, float)) and stride == 0:
         raise error(ZeroDivisionError, "step must not be zero.")
     is_integral = not any(isinstance(bound, float) for bound in (first, end, stride))
     asked = default_name(xp, 1 if is_integral else 2) if dtype is None else dtype_name(xp, dtype)
@@ -182,7 +182,7 @@ def linspace(
         intervals = num - 1 if endpoint else num
         return values, xp.asarray((stop - start) / intervals if intervals > 0 else math.nan, device=device)
     first, last = xp.broadcast_arrays(
-        *promote_floating(xp, *(xp.asarray(end) if isinstance(end, list | tuple) else end for end in (start, stop)))
+        *promote_floating(xp, *(xp.asarray(end) if isinstance(end, (list, tuple)) else end for end in (start, stop)))
     )
     values, step = _spaced_arrays(xp, widen_half(xp, first), widen_half(xp, last), num, endpoint)
     values = xp.moveaxis(values, 0, axis)

@@ -11,12 +11,13 @@ from xp_keras._core.shapes import as_integer, is_known, length_of, normalize_axe
 from xp_keras._core.typing import Array, Axes, DType, Namespace
 from xp_keras._standard.decompositions import check_matrices
 from xp_keras._standard.linear_algebra import vectors_last
+from xp_keras._standard.manipulation import known_length
 
 
 def cross(x1: Array, x2: Array, /, *, axis: int = -1, xp: Namespace) -> Array:
     """Return the cross products of the 3-vectors along `axis`."""
     x1, x2 = vectors_last(xp, x1, x2, axis)
-    if x1.shape[-1] != 3:
+    if known_length(x1, -1) != 3:
         raise error(ValueError, f"the vectors must have three elements, not {x1.shape[-1]}.")
     a, b = ([pick(xp, x, -1, index) for index in range(3)] for x in (x1, x2))
     parts = [xp.subtract(xp.multiply(a[i], b[j]), xp.multiply(a[j], b[i])) for i, j in ((1, 2), (2, 0), (0, 1))]

@@ -59,7 +59,7 @@ def matrix_transpose(x: Array, /, *, xp: Namespace) -> Array:
 def tensordot(x1: Array, x2: Array, /, axes: int | tuple[Sequence[int], Sequence[int]] = 2, *, xp: Namespace) -> Array:
     """Sum products over the last `axes` axes of `x1` and the first of `x2`, or over two lists of axes."""
     x1, x2 = promote(xp, x1, x2)
-    if isinstance(axes, tuple | list):
+    if isinstance(axes, (tuple, list)):
         left, right = (normalize_axes(as_integers(each, "axes"), x.ndim) for each, x in zip(axes, (x1, x2), strict=True))
     else:
         count = as_integer(axes, "axes")

@@ -32,7 +32,7 @@ from xp_keras._core.typing import Array, Axes, Dim, Namespace, Shape, ShapeLike
 def broadcast_shapes(*shapes: tuple[int | None, ...], xp: Namespace) -> tuple[int | None, ...]:
     """Return the shape to which `shapes` broadcast. None stands for an unknown length."""
     return broadcast_lengths(
-        *[check_shape(tuple(shape) if isinstance(shape, tuple | list) else as_shape(xp, shape)) for shape in shapes]
+        *[check_shape(tuple(shape) if isinstance(shape, (tuple, list)) else as_shape(xp, shape)) for shape in shapes]
     )
 
 
@@ -55,7 +55,7 @@ def broadcast_to(x: Array, /, shape: ShapeLike, *, xp: Namespace) -> Array:
 
 def array_sequence(xp: Namespace, arrays: Sequence[Array]) -> list[Array]:
     """Return a sequence of arrays, or the rows of an array, promoted to one dtype."""
-    if not isinstance(arrays, tuple | list):
+    if not isinstance(arrays, (tuple, list)):
         if xp._backend.adopt(arrays) is None:
             raise error(TypeError, f"expected a list or tuple of arrays, not {type_name(arrays)}.")
         arrays = xp.unstack(arrays)
@@ -212,7 +212,7 @@ def repeat(x: Array, repeats: int | Array, /, axis: int | None = None, *, xp: Na
     if axis is None or x.ndim == 0:
         x, axis = flatten(xp, x), axis or 0
     axis = normalize_axis(axis, x.ndim)
-    if not isinstance(repeats, list | tuple) and getattr(repeats, "ndim", 0) == 0:
+    if not isinstance(repeats, (list, tuple)) and getattr(repeats, "ndim", 0) == 0:
         (count,) = check_shape((as_length(xp, repeats, "repeats"),))
         check_shape((*x.shape, count))
         return run(xp, "repeat_each", x, count=count, axis=axis)

@@ -47,7 +47,7 @@ class NumPyBackend(Backend):
         return "float64"
 
     def adopt(self, x: object) -> Array | None:
-        if not isinstance(x, np.ndarray | np.generic):
+        if not isinstance(x, (np.ndarray, np.generic)):
             return None
         if isinstance(x, np.matrix) or hasattr(x, "mask"):
             raise error(TypeError, f"{type_name(x)} has rules of its own. Convert it with numpy.asarray or filled.")

@@ -11,7 +11,7 @@ import openvino as ov
 import openvino.opset15 as op
 
 from xp_keras._backends.openvino.array import OpenVinoArray
-from xp_keras._backends.openvino.runtime import EXACT_SETTINGS, as_tensor, core, element_type, infer
+from xp_keras._backends.openvino.runtime import EXACT_SETTINGS, as_tensor, core, element_type, infer, tensor_values
 from xp_keras._backends.openvino.tracing import Trace, Traced, check_fits, check_has_type, current_trace
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.trees import FlatOutputs, flatten, unflatten
@@ -19,7 +19,7 @@ from xp_keras._core.typing import Array, Kernel
 
 
 def _is_array(value: object) -> bool:
-    return isinstance(value, OpenVinoArray | np.ndarray | np.generic | ov.Tensor)
+    return isinstance(value, (OpenVinoArray, np.ndarray, np.generic, ov.Tensor))
 
 
 def _record(function: FlatOutputs, examples: Sequence[Array], batched: Sequence[bool], narrow: bool, extra_rows: int = 0) -> tuple[list[Any], list[Any]]:
@@ -99,6 +99,14 @@ def export(f: Callable[..., Any], *examples: Any, dynamic_batch: bool = False, n
     return model
 
 
+def _compile(model: Any) -> Any:
+    try:
+        return core().compile_model(model, "CPU", EXACT_SETTINGS)
+    except RuntimeError:
+        # The generator of fused kernels gives up on long chains that need too many registers.
+        return core().compile_model(model, "CPU", EXACT_SETTINGS | {"SNIPPETS_MODE": "DISABLE"})
+
+
 class CompiledFunction:
     """A function compiled for the shapes of `examples`. Each call writes to arrays of its own."""
 
@@ -111,16 +119,20 @@ class CompiledFunction:
         traced = [value for value in self._values if type(value) is Traced]
         if any(None in value.shape for value in traced):
             raise error(TracingError, "a result's shape depends on the values. Pass lengths as plain integers.")
-        self._compiled = core().compile_model(_model(parameters, traced), "CPU", EXACT_SETTINGS) if traced else None
+        self._compiled: Any = _compile(_model(parameters, traced)) if traced else None
         self._idle: list[Any] = []
         self._lock = threading.Lock()
 
     def __call__(self, *arrays: Array) -> Any:
-        results = [np.empty(value.shape, value.dtype) if type(value) is Traced else value.copy() for value in self._values]
-        if self._compiled is not None:
-            with self._lock:
-                request = self._idle.pop() if self._idle else self._compiled.create_infer_request()
-            outputs = [result for result, value in zip(results, self._values, strict=True) if type(value) is Traced]
-            infer(request, [x._native() for x in arrays], outputs)
-            self._idle.append(request)
+        computed = iter(self._infer(arrays) if self._compiled is not None else ())
+        results = [next(computed) if type(value) is Traced else value.copy() for value in self._values]
         return self._function.restore(map(self._box, results))
+
+    def _infer(self, arrays: Sequence[Array]) -> list[Any]:
+        with self._lock:
+            request = self._idle.pop() if self._idle else self._compiled.create_infer_request()
+        # Outputs are copied out: one that the compiler reduces to an input would take that input's place.
+        infer(request, [x._native() for x in arrays], [])
+        results = [tensor_values(tensor).copy() for tensor in request.output_tensors]
+        self._idle.append(request)
+        return results

@@ -8,7 +8,7 @@ import numpy as np
 import openvino as ov
 import openvino.opset15 as op
 
-from xp_keras._backends.openvino.terms import Term, apply, constant, index, where
+from xp_keras._backends.openvino.terms import Term, apply, constant, fenced, index, where
 from xp_keras._core.dtypes import FORMAT
 from xp_keras._core.typing import Kernel
 
@@ -71,7 +71,8 @@ def _nextafter(x1: Term, x2: Term) -> Term:
     step = apply(op.maximum, scaled * (2**-24 + 2**-47), where(is_tiny, 2**-85, 0))
     outwards = x1.equals(0) | (x2 > x1).equals(x1 > 0)
     moved = where(size.equals(math.inf), FORMAT["float32"].max, (scaled + step * where(outwards, 1, -1)) / scale)
-    stepped = _with_sign_of(moved, where(x1.equals(0), x2, x1))
+    # In one piece, this needs more registers than the compiler has.
+    stepped = _with_sign_of(fenced(moved), where(x1.equals(0), x2, x1))
     return where(x1.equals(x2) | x2.is_nan(), x2, stepped)
 
 

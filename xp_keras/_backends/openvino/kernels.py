@@ -64,6 +64,8 @@ def _traced(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any])
         if all(None not in value.shape for value in (*values, *arrays.values())) and not is_traced(parameters.get("shape")):
             zeros = {key: np.zeros(value.shape, value.dtype) for key, value in arrays.items()}
             return on_host(primitive, [np.zeros(value.shape, value.dtype) for value in values], parameters | zeros)
+        if PRIMITIVES[primitive].family != "layout":
+            raise error(UnsupportedError, "the compiler fails on an empty array with an unknown length. Use a fixed batch.")
     return trace(primitive, values, parameters)
 
 

@@ -119,7 +119,7 @@ def _as_traced(value: Any) -> Traced:
 
 def as_terms(value: Any) -> Any:
     """Return a parameter with terms in place of arrays, also inside shapes and keys."""
-    if isinstance(value, Traced | np.ndarray):
+    if isinstance(value, (Traced, np.ndarray)):
         traced = _as_traced(value)
         check_fits(traced.dtype.name, traced.bounds)
         return traced.term
