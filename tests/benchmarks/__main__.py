@@ -19,7 +19,9 @@ def measure(backend, selection):
         environment["MALLOC_MMAP_THRESHOLD_"] = "65536"
     command = [sys.executable, "-m", "tests.benchmarks.measure", backend, selection]
     done = subprocess.run(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True, check=True)
-    return [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
+    rows = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
+    print(f"{backend}: {len(rows)} measurements", file=sys.stderr)
+    return rows
 
 
 def summarise(rows):

@@ -11,7 +11,7 @@ import xp_keras
 from tests.support import BACKENDS, DEPTH
 from tests.support.cases import leaves
 from tests.support.compare import assert_same, host
-from tests.support.tracing import NEVER, NO_LOWERING, as_function_of_arrays, each_traceable
+from tests.support.tracing import NEED_KNOWN_LENGTHS, NEVER, NO_LOWERING, as_function_of_arrays, each_traceable
 
 
 class Refused(Exception):
@@ -74,12 +74,6 @@ COMPILERS = {
     "tf.xla": ("tensorflow", lambda function, arrays: _tf_function(function, arrays, unknown_batch=False, jit_compile=True)),
     "openvino.jit": ("openvino", own_jit),
     "openvino.dynamic": ("openvino", openvino_dynamic),
-}
-#: Functions whose number of results, or of steps, depends on the length of an axis.
-NEED_KNOWN_LENGTHS = {
-    *"unstack squeeze split array_split vsplit hsplit delete insert polyval convolve correlate view linalg.lstsq".split(),
-    *"fft.fft fft.ifft fft.fftn fft.ifftn fft.rfft fft.irfft fft.rfftn fft.irfftn fft.hfft fft.ihfft".split(),
-    *"fft.fftshift fft.ifftshift cross linalg.cross".split(),
 }
 _WITHOUT_XLA_KERNEL = {"linalg.eig", "linalg.eigvals"}
 

@@ -77,3 +77,9 @@ NO_LOWERING = {
     *"linalg.svd linalg.svdvals fft.fft fft.ifft fft.fftn fft.ifftn fft.rfft fft.irfft fft.rfftn".split(),
     *"fft.irfftn fft.hfft fft.ihfft".split(),
 }
+#: Functions whose number of results, or of steps, depends on the length of an axis.
+NEED_KNOWN_LENGTHS = {
+    *"unstack squeeze split array_split vsplit hsplit delete insert polyval convolve correlate view linalg.lstsq".split(),
+    *"fft.fft fft.ifft fft.fftn fft.ifftn fft.rfft fft.irfft fft.rfftn fft.irfftn fft.hfft fft.ihfft".split(),
+    *"fft.fftshift fft.ifftshift cross linalg.cross".split(),
+}

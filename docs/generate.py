@@ -1,0 +1,106 @@
+"""Write the generated blocks of the docs: `nox -s generate`. A test fails when they are stale."""
+
+import importlib
+import inspect
+import os
+import re
+from collections import defaultdict
+from pathlib import Path
+
+os.environ.setdefault("CI", "true")  # no usage report from OpenVINO
+
+from conformance import known
+from tests.support import ALL_BACKENDS
+from tests.support.cases import lookup
+from tests.support.departures import DEPARTURES
+from tests.support.tracing import NEED_KNOWN_LENGTHS, NEVER, NO_LOWERING, SOMETIMES
+from xp_keras import _bind, _extras
+from xp_keras._core import dtypes
+from xp_keras._core.primitives import PRIMITIVES
+
+_BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_GROUPS = {"integers": dtypes.INTEGRAL, "real floats": dtypes.REAL_FLOAT, "complex": dtypes.COMPLEX, "half": dtypes.HALF, "unsigned": dtypes.UNSIGNED}
+
+
+def _table(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    return "".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |\n" for line in lines)
+
+
+def _code(names):
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _describe_dtypes(names):
+    words, rest = [], set(names)
+    for word, group in _GROUPS.items():
+        if group <= rest:
+            words.append(word)
+            rest -= group
+    return ", ".join(words + [name for name in dtypes.BITS if name in rest])
+
+
+def support_matrix():
+    sections = []
+    for name in ALL_BACKENDS:
+        backend, rows = importlib.import_module(f"xp_keras.{name}")._backend, defaultdict(list)
+        for gap in backend.gaps:
+            affected = [each for each in gap.primitives.split() if PRIMITIVES[each].dtypes & gap.dtypes]
+            rows[_describe_dtypes(gap.dtypes), gap.fix.label, gap.why] += affected
+        lines = [(_code(names) if len(names) < 30 else f"{len(names)} primitives that compute", *key) for key, names in rows.items()]
+        sections.append(f"### {backend.title}\n\n" + _table(("Primitives", "Dtypes", "How", "Why"), lines))
+    return "\n".join(sections)
+
+
+def known_failures():
+    namespaces = defaultdict(list)
+    for name in ALL_BACKENDS:
+        for failure in known.load(name):
+            namespaces[failure.kind, failure.reason].append((name, failure.evidence))
+    rows = [
+        (kind, ", ".join(name for name, _ in users), reason, users[0][1] if kind == "erratum" else f"`{users[0][1]}`")
+        for (kind, reason), users in sorted(namespaces.items(), key=lambda item: item[0][0])
+    ]
+    return _table(("Kind", "Namespaces", "Reason", "Evidence"), rows)
+
+
+def departures():
+    rows = [(_code(row.functions.split()), f"`{row.expression}`", f"`{row.ours}`", f"`{row.numpys}`", row.why) for row in DEPARTURES]
+    return _table(("Functions", "Example", "Here", "NumPy", "Why"), rows)
+
+
+def _notes(name):
+    notes = ["[differs](#differences-from-numpy)"] * any(name in row.functions.split() for row in DEPARTURES)
+    notes += ["cannot trace"] * (name in NEVER) + [f"cannot trace {SOMETIMES[name][1]}" for _ in range(name in SOMETIMES)]
+    return "; ".join(notes + ["needs known lengths"] * (name in NEED_KNOWN_LENGTHS) + ["not compiled by OpenVINO"] * (name in NO_LOWERING))
+
+
+def _entries(names):
+    xp, rows = importlib.import_module("xp_keras.numpy"), []
+    for name in sorted(names):
+        function = lookup(xp, name)
+        parameters = [each.replace(annotation=each.empty) for each in inspect.signature(function).parameters.values()]
+        rows.append((f"`{name}{inspect.Signature(parameters)}`", inspect.getdoc(function).splitlines()[0], _notes(name)))
+    return _table(("Function", "What it does", "Notes"), rows)
+
+
+def extras():
+    sections = [(topic.__doc__.splitlines()[0].rstrip("."), _bind._functions(topic)) for topic in _extras.TOPICS]
+    sections += [("Linear algebra", ["slogdet", *[f"linalg.{name}" for name in _bind.LINALG_EXTRAS]]), ("Other names", _extras.ALIASES)]
+    return "\n".join(f"### {title}\n\n{_entries(names)}" for title, names in sections)
+
+
+def standard():
+    return _entries([*_bind.STANDARD, *[f"linalg.{name}" for name in _bind.LINALG], *[f"fft.{name}" for name in _bind.FFT]])
+
+
+def refreshed(text):
+    """Return a page with each generated block written anew by the function of its name."""
+    return _BLOCK.sub(lambda block: f"{block[1]}\n{globals()[block[2]]()}\n{block[3]}", text)
+
+
+PAGES = sorted(Path(__file__).parent.glob("*.md"))
+
+if __name__ == "__main__":
+    for page in PAGES:
+        page.write_text(refreshed(page.read_text(encoding="utf-8")), encoding="utf-8")

@@ -1,0 +1,22 @@
+"""The docs are fresh, and their examples run."""
+
+import re
+
+import pytest
+
+from docs.generate import PAGES, refreshed
+from tests.support import ROOT
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_generated_blocks_are_fresh(page):
+    text = page.read_text(encoding="utf-8")
+    assert text == refreshed(text), "run: nox -s generate"
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.name)
+def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
+    text = page.read_text(encoding="utf-8")
+    assert [link for link in re.findall(r"\]\((?!http|#)([^)#]+)", text) if not (page.parent / link).exists()] == []
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
