@@ -85,7 +85,7 @@ def _export(module: ModuleType, functions: dict[str, Kernel], xp: Namespace) -> 
         bound.__name__ = bound.__qualname__ = name
         bound.__module__ = module.__name__
         bound.__signature__ = _public_signature(function)  # type: ignore[attr-defined]
-        setattr(module, name, bound)
+        setattr(module, name, xp._backend.accelerate(xp, name, bound))
 
 
 def _extension(xp: Namespace, name: str, functions: dict[str, Kernel]) -> ModuleType:

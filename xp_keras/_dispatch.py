@@ -45,6 +45,11 @@ def _find_namespace(x: Any) -> Namespace | None:
     return None
 
 
+def _is_compiled_tensor(x: object) -> bool:
+    """Whether Dynamo is tracing `x`. It must not see the cache, or it would recompile when that gains a type."""
+    return hasattr(x, "__torch_function__") and sys.modules["torch"].compiler.is_dynamo_compiling()
+
+
 def _torch_namespace() -> Namespace:
     # Dynamo runs an import statement, but not `import_module`.
     import xp_keras.torch as xp
@@ -57,17 +62,21 @@ def get_namespace(*arrays: Any, api_version: str | None = None) -> Namespace:
 
     Raises a TypeError for arrays of two backends, for anything that is no array, and for no array at all.
     """
+    if len(arrays) == 1 and api_version is None:
+        # The usual call, with `_is_compiled_tensor` spelt out: a call of it would cost as much as the rest.
+        x = arrays[0]
+        if not (hasattr(x, "__torch_function__") and sys.modules["torch"].compiler.is_dynamo_compiling()):
+            try:
+                return _namespaces[type(x)]
+            except KeyError:
+                pass
     if api_version is not None:
         check_api_version(api_version)
     found = first = None
     for x in arrays:
-        # Dynamo would recompile whenever the cache gained a type, so it must not see the cache.
-        is_compiled_tensor = hasattr(x, "__torch_function__") and sys.modules["torch"].compiler.is_dynamo_compiling()
-        xp = _torch_namespace() if is_compiled_tensor else None if type(x) in _SKIPPED else _namespaces.get(type(x))
-        if xp is None:
-            if type(x) in _SKIPPED:
-                continue
-            xp = namespace_or_none(x)
+        if type(x) in _SKIPPED:
+            continue
+        xp = _torch_namespace() if _is_compiled_tensor(x) else namespace_or_none(x)
         if xp is None:
             if isinstance(x, (int, float, complex)):
                 continue

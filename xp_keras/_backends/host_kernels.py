@@ -92,6 +92,8 @@ KERNELS: dict[str, Kernel] = kernels_from(compat) | {
     "eig": _eig,
     "floor_divide": _floor_divide,
     "isin": np.isin,
+    "count": lambda bins, length: np.bincount(bins, minlength=length),
+    "pad_constant": lambda x, widths, value: np.pad(x, widths, constant_values=np.array(value, x.dtype)),
     "cbrt": np.cbrt,
     "correlate": _correlate,
     "order_statistics": lambda x, ranks: np.partition(x, ranks).take(ranks, -1),

@@ -30,11 +30,11 @@ class Backend(ABC):
     #: The usual type of the namespace's arrays; `adopt` knows the others.
     array_type: type
     kernels: Mapping[str, Kernel]
+    #: Faster bodies for some dtypes. Each receives the kernel that it stands in for as `general=`.
+    fast_paths: Mapping[str, tuple[frozenset[str], Kernel]] = {}
     gaps: Sequence[Gap] = ()
     #: Primitives whose native floating-point kernel takes a Python number as its second operand.
     takes_scalars: frozenset[str] = frozenset()
-    #: Whether `take` and `take_along_axis` count negative indices from the end and raise IndexError.
-    checks_indices = False
     #: Whether `inv`, `solve` and `cholesky` raise LinAlgError rather than return NaN.
     reports_singular = True
     #: Whether a trace can leave a length unknown, so that a traced integer may serve as one.
@@ -59,6 +59,10 @@ class Backend(ABC):
     def fuse(self, kernel: Kernel, primitive: str) -> Kernel:
         """Prepare a kernel that is composed of several of the namespace's functions."""
         return kernel
+
+    def accelerate(self, xp: Namespace, name: str, function: Kernel) -> Kernel:
+        """Return a public function, or a faster one that looks and behaves the same."""
+        return function
 
     def attach(self, xp: Namespace) -> None:  # noqa: B027
         """Learn which namespace this backend serves."""
@@ -103,6 +107,10 @@ class Backend(ABC):
         with np.errstate(over="ignore"):
             values = np.array(numbers, dtype=name).reshape(shape)
         return self.from_host(values, device, None)
+
+    def capture(self, array: NDArray[Any]) -> Array | None:
+        """Import a NumPy array while a compiler that also traces NumPy is at work; else return None."""
+        return None
 
     def from_accelerator(self, x: Any, copy: bool | None) -> Array | None:
         """Import another library's array on its device, or return None if only the host can pass it on."""

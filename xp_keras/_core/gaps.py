@@ -169,7 +169,8 @@ def resolve_kernels(xp: Namespace) -> dict[str, dict[Any, Kernel]]:
         for gap in gaps_of[primitive]:
             if dtype in gap.dtypes:
                 kernel = gap.fix.build(Site(xp, primitive, dtype, kernel), gap.why)
-        return kernel
+        dtypes, fast_path = backend.fast_paths.get(primitive, ((), None))
+        return with_defaults(fast_path, general=kernel) if dtype in dtypes else kernel
 
     return {
         primitive: {dtype: resolve(primitive, name) for name, dtype in backend.dtypes.items()}

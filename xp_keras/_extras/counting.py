@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from xp_keras._core.dtypes import EXACT, ORDERED
+from xp_keras._core.dtypes import HALF, ORDERED
 from xp_keras._core.errors import UnsupportedError, error
 from xp_keras._core.helpers import along, array_beside, array_likes, array_of, arrays_of, at_least_default_float, cut, filled, flatten, integer_array, iota, is_seen
 from xp_keras._core.operands import (
@@ -19,7 +19,7 @@ from xp_keras._core.operands import (
     require_dtype,
     widen_half,
 )
-from xp_keras._core.primitives import run
+from xp_keras._core.primitives import derivation, run
 from xp_keras._core.shapes import as_integer, check_shape, is_empty, length_of, lengths_differ, size_of
 from xp_keras._core.typing import Array, Dim, Namespace
 from xp_keras._standard.promotion import order_booleans
@@ -33,11 +33,17 @@ def _weights_for(xp: Namespace, x: Array, weights: Any) -> Array:
     return flatten(xp, weights)
 
 
+@derivation(frozenset({"int32", "int64"}))
+def _count(bins: Array, *, length: Dim, xp: Namespace) -> Array:
+    """Count how often each of `length` indices occurs."""
+    with xp._backend.index_arithmetic():
+        return run(xp, "scatter_add", filled(xp, (length,), 0, bins), xp.ones_like(bins), indices=bins)
+
+
 def _tally(xp: Namespace, bins: Array, length: Dim, weights: Array) -> Array:
     """Add up `weights`, or count, by the flat indices `bins`."""
     if weights is None:
-        with xp._backend.index_arithmetic():
-            return run(xp, "scatter_add", filled(xp, (length,), 0, bins), xp.ones_like(bins), indices=bins)
+        return run(xp, "count", bins, length=length)
     # Adding one by one, a float32 total stops growing at 2**24 times the weight.
     is_single = name_of(xp, widen_half(xp, weights)) == "float32" and xp._backend.has_float64
     wide = xp.astype(weights, "float64") if is_single else accumulator(xp, widen_half(xp, weights), None)
@@ -108,6 +114,16 @@ def _even_edges(xp: Namespace, values: Array, count: int, limits: Any) -> Array:
     return edges
 
 
+def _search_even(xp: Namespace, edges: Array, values: Array) -> Array:
+    """Return `searchsorted(edges, values, side="right")`, or 0 for NaN, by arithmetic and a look at two edges."""
+    last = edges.shape[0] - 1
+    estimate = (xp.fmax(values, edges[0]) / 2 - edges[0] / 2) * (last / (edges[-1] / 2 - edges[0] / 2))
+    with xp._backend.index_arithmetic():
+        below = cast(xp, xp.minimum(estimate, last - 1), index_dtype(xp))
+        passed = [values >= run(xp, "take", table, indices=below, axis=0) for table in (edges, cut(xp, edges, 0, 1))]
+        return xp.where(values >= edges[0], below + cast(xp, passed[0], below.dtype) + cast(xp, passed[1], below.dtype), 0)
+
+
 def histogram(
     a: Array, bins: int | Array = 10, range: Sequence[float] | None = None, density: bool | None = None, weights: Array = None, *, xp: Namespace
 ) -> tuple[Array, Array]:
@@ -128,13 +144,16 @@ def histogram(
         edges = xp.copy(array_likes(xp, a, bins)[1])
         if edges.ndim != 1 or is_empty(edges) or is_seen(xp, xp.less(cut(xp, edges, 0, 1), cut(xp, edges, 0, 0, -1))):
             raise error(ValueError, "the edges must have one dimension, and must not fall.")
+        found = xp.searchsorted(edges, values, side="right")
     else:
         values = floating(xp, values)
         edges = _even_edges(xp, values, as_integer(bins, "bins"), range)
+        # With very many bins, or edges rounded to half precision, an estimate can miss by more than one.
+        is_regular = edges.shape[0] <= 2**16 and name_of(xp, edges) not in HALF
+        found = _search_even(xp, edges, values) if is_regular else xp.searchsorted(edges, values, side="right")
     # Slots 0 and `slots - 1` collect what lies outside, NaN included.
     slots = length_of(xp, edges, 0) + 1
-    found = xp.where(xp.equal(values, edges[-1]), slots - 2, xp.searchsorted(edges, values, side="right"))
-    counts = cut(xp, _tally(xp, found, slots, weights), 0, 1, -1)
+    counts = cut(xp, _tally(xp, xp.where(xp.equal(values, edges[-1]), slots - 2, found), slots, weights), 0, 1, -1)
     if not density:
         return counts, edges
     shares = at_least_default_float(xp, counts)

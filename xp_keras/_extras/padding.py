@@ -1,15 +1,17 @@
 """Padding."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from xp_keras._core.dtypes import ALL
 from xp_keras._core.errors import UnsupportedError, error
 from xp_keras._core.helpers import array_beside, array_of, iota
-from xp_keras._core.operands import fresh, operand, require_concrete
-from xp_keras._core.primitives import run
+from xp_keras._core.operands import SCALAR_RANK, fit_scalar, fresh, name_of, operand, require_concrete
+from xp_keras._core.primitives import derivation, run
 from xp_keras._core.shapes import as_integer, check_shape, is_known, length_of, normalize_axis, replace_at, shape_of
-from xp_keras._core.typing import Array, Dim, Namespace
+from xp_keras._core.typing import Array, Dim, Namespace, Scalar
 
 _MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
 _OTHER_NUMPY_MODES = ("linear_ramp", "maximum", "mean", "median", "minimum", "empty")
@@ -70,7 +72,7 @@ def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values
     >>> xp.pad(xp.asarray([1, 2, 3]), (2, 1), mode="reflect").tolist()
     [3, 2, 1, 2, 3, 2]
     """
-    x = source = array_of(xp, array)
+    x = array_of(xp, array)
     if mode not in _MODES:
         kind = UnsupportedError if mode in _OTHER_NUMPY_MODES or callable(mode) else ValueError
         raise error(kind, f"mode {mode!r} is not supported. Choose among {', '.join(_MODES)}.")
@@ -80,9 +82,20 @@ def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values
         raise error(UnsupportedError, "only reflect_type='even' is supported.")
     widths = _widths(xp, pad_width, x.ndim)
     check_shape(tuple([(length or 0) + sum(pair) for length, pair in zip(x.shape, widths, strict=True)]))
-    fills = _pairs(0 if constant_values is None else constant_values, x.ndim, "constant_values")
+    value = 0 if constant_values is None else constant_values
+    if mode == "constant" and type(value) in SCALAR_RANK and x.ndim:
+        return run(xp, "pad_constant", x, widths=tuple(widths), value=fit_scalar(value, name_of(xp, x)))
+    return fresh(xp, _extend(xp, x, widths, mode, _pairs(value, x.ndim, "constant_values")), x)
+
+
+@derivation(ALL)
+def _pad_constant(x: Array, *, widths: tuple[tuple[int, int], ...], value: Scalar, xp: Namespace) -> Array:
+    return fresh(xp, _extend(xp, x, widths, "constant", [[value, value]] * x.ndim), x)
+
+
+def _extend(xp: Namespace, x: Array, widths: Sequence[tuple[int, ...]], mode: str, fills: list[list[Any]]) -> Array:
     for axis, ((before, after), (first, last)) in enumerate(zip(widths, fills, strict=True)):
         head = [_margin(xp, x, axis, -before, before, mode, first)] if before else []
         tail = [_margin(xp, x, axis, length_of(xp, x, axis), after, mode, last)] if after else []
         x = run(xp, "concat", *head, x, *tail, axis=axis) if head or tail else x
-    return fresh(xp, x, source)
+    return x

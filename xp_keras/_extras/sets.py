@@ -54,6 +54,8 @@ def unique(
     ar = array_of(xp, ar)
     require_concrete(xp, ar)
     place = 0 if axis is None else normalize_axis(axis, ar.ndim)
+    if axis is None and name_of(xp, ar) in EXACT and not (return_index or return_inverse or return_counts):
+        return xp.unique_values(ar)
     if axis is None or ar.ndim == 1:
         source = flatten(xp, ar)
         order = xp.argsort(source) if return_index or return_inverse else None

@@ -73,7 +73,11 @@ def _adjust(xp: Namespace, x: Array, dtype: DType, device: Device, copy: bool | 
 
 
 def _from_foreign(xp: Namespace, obj: Any, dtype: DType, device: Device, copy: bool | None) -> Array:
-    if _is_on_accelerator(obj):
+    if isinstance(obj, np.ndarray):
+        captured = xp._backend.capture(obj)
+        if captured is not None:
+            return _adjust(xp, captured, dtype, device, copy)
+    elif _is_on_accelerator(obj):
         x = xp._backend.from_accelerator(obj, copy)
         if x is not None:
             return _adjust(xp, x, dtype, device, None if copy else copy)

@@ -8,12 +8,6 @@ from xp_keras._core.shapes import broadcast_lengths, length_of, normalize_axis, 
 from xp_keras._core.typing import Array, Namespace
 
 
-def _positions(xp: Namespace, x: Array, indices: Array, axis: int) -> Array:
-    if xp._backend.checks_indices and indices.dtype == xp.int64 and 0 not in x.shape:
-        return indices
-    return checked_indices(xp, indices, length_of(xp, x, axis), axis)
-
-
 def take(x: Array, indices: Array, /, axis: int | None = None, *, xp: Namespace) -> Array:
     """Return the elements at `indices` along `axis`, or of the flattened array.
 
@@ -23,7 +17,7 @@ def take(x: Array, indices: Array, /, axis: int | None = None, *, xp: Namespace)
     if axis is None or x.ndim == 0:
         x, axis = flatten(xp, x), axis or 0
     axis = normalize_axis(axis, x.ndim)
-    indices = _positions(xp, x, integer_array(xp, indices, x, "indices"), axis)
+    indices = checked_indices(xp, integer_array(xp, indices, x, "indices"), length_of(xp, x, axis), axis)
     taken = run(xp, "take", x, indices=flatten(xp, indices), axis=axis)
     if indices.ndim == 1:
         return taken
@@ -39,7 +33,7 @@ def take_along_axis(x: Array, indices: Array, /, axis: int | None = -1, *, xp: N
     axis = normalize_axis(axis, x.ndim)
     if indices.ndim != x.ndim:
         raise error(ValueError, f"indices must have the array's {x.ndim} dimensions, not {indices.ndim}.")
-    indices = _positions(xp, x, indices, axis)
+    indices = checked_indices(xp, indices, length_of(xp, x, axis), axis)
     if replace_at(x.shape, axis) != replace_at(indices.shape, axis):
         shape = broadcast_lengths(replace_at(shape_of(xp, x), axis, 1), shape_of(xp, indices))
         x = xp.broadcast_to(x, replace_at(shape, axis, length_of(xp, x, axis)))

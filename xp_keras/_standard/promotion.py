@@ -108,19 +108,10 @@ def to_comparable(xp: Namespace, primitive: str, x1: Any, x2: Any) -> Array:
 
 def binary(xp: Namespace, primitive: str, x1: Any, x2: Any, prepare: Kernel = promote_and_apply) -> Array:
     """Apply `primitive` at once if the operands suit a kernel as they are, else through `prepare`."""
-    if type(x1) is xp._array_type:
-        if type(x2) is xp._array_type:
-            dtype = x1.dtype
-            kernel = xp._direct[primitive].get(dtype) if x2.dtype is dtype else None
-        elif type(x2) is float or (type(x2) is int and -2048 <= x2 <= 2048):
-            kernel = xp._with_scalar[primitive].get(x1.dtype)
-        else:
-            kernel = None
+    if type(x1) is type(x2) is xp._array_type and x1.dtype is x2.dtype:
+        kernel = xp._direct[primitive].get(x1.dtype)
         if kernel is not None:
-            try:
-                return kernel(x1, x2)
-            except Exception:  # noqa: S110 - the general path raises it again, with a clear message
-                pass
+            return apply_pair(kernel, x1, x2)
     return prepare(xp, primitive, x1, x2)
 
 

@@ -58,7 +58,12 @@ def _concrete_vector(xp: Namespace, x: Array) -> Array:
 
 def unique_values(x: Array, /, *, xp: Namespace) -> Array:
     """Return the distinct values."""
-    ordered = xp.sort(_concrete_vector(xp, x), stable=False)
+    return run(xp, "distinct", _concrete_vector(xp, x))
+
+
+@derivation(ALL)
+def _distinct(x: Array, *, xp: Namespace) -> Array:
+    ordered = xp.sort(x, stable=False)
     return run(xp, "compress", ordered, mask=_run_starts(xp, ordered))
 
 

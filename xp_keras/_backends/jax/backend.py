@@ -1,6 +1,5 @@
 """JAX's arrays, dtypes and devices."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,12 +8,14 @@ import jax.numpy as jnp
 import numpy as np
 from numpy.typing import NDArray
 
+from xp_keras._backends.jax.fusion import FUSED, fused
 from xp_keras._backends.jax.kernels import GAPS, KERNELS
+from xp_keras._backends.shortcuts import with_shortcut
 from xp_keras._core.backend import ARITHMETIC_AND_COMPARISONS, Backend
 from xp_keras._core.dtypes import BITS, promote_names
 from xp_keras._core.errors import error, no_values
 from xp_keras._core.trees import FlatOutputs
-from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
+from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
 
 _IN_32_BITS = {"int64": "int32", "uint64": "uint32", "float64": "float32", "complex128": "complex64"}
 
@@ -33,15 +34,10 @@ class JaxBackend(Backend):
         super().__init__({name: jnp.dtype(name) for name in BITS})
 
     def fuse(self, kernel: Kernel, primitive: str) -> Kernel:
-        @functools.cache
-        def compiled(names: tuple[str, ...]) -> Kernel:
-            return jax.jit(lambda *operands, **parameters: kernel(*operands, **parameters), static_argnames=names)
+        return fused(kernel)
 
-        def run_compiled(*operands: Array, **parameters: Any) -> Array:
-            static = tuple([name for name, value in parameters.items() if not isinstance(value, jax.Array)])
-            return compiled(static)(*operands, **parameters)
-
-        return run_compiled
+    def accelerate(self, xp: Namespace, name: str, function: Kernel) -> Kernel:
+        return fused(function, FUSED[name]) if name in FUSED else with_shortcut(xp, name, function, {})
 
     def promote(self, first: str, second: str) -> str | None:
         # JAX's rule across kinds is the common one; uint64 with a signed integer gives a float.

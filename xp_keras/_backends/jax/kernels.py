@@ -43,6 +43,7 @@ KERNELS: dict[str, Kernel] = _STANDARD | {
     "bitcast": _bitcast,
     "complex": lambda real, imag: lax.complex(*jnp.broadcast_arrays(real, imag)),
     "cbrt": jnp.cbrt,
+    "pad_constant": lambda x, widths, value: jnp.pad(x, widths, constant_values=jnp.array(value, x.dtype)),
     "detach": lax.stop_gradient,
     "pow": _power,
     "scatter": lambda x, updates, indices: x.at[indices].set(updates),

@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._backends.host_kernels import KERNELS
+from xp_keras._backends.numpy.shortcuts import SHORTCUTS
+from xp_keras._backends.shortcuts import with_shortcut
 from xp_keras._core.backend import ARITHMETIC_AND_COMPARISONS, Backend
 from xp_keras._core.dtypes import BITS, COMPLEX
 from xp_keras._core.errors import error, type_name
 from xp_keras._core.gaps import Derive, Gap
-from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
+from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
 from xp_keras._standard.derived import complex_math
 
 GAPS = (
@@ -27,7 +29,6 @@ class NumPyBackend(Backend):
     kernels = KERNELS
     gaps = GAPS
     takes_scalars = ARITHMETIC_AND_COMPARISONS
-    checks_indices = True
 
     def __init__(self) -> None:
         super().__init__({name: np.dtype(name) for name in BITS if name != "bfloat16"})
@@ -39,6 +40,9 @@ class NumPyBackend(Backend):
                 return kernel(*operands, **parameters)
 
         return quietly
+
+    def accelerate(self, xp: Namespace, name: str, function: Kernel) -> Kernel:
+        return with_shortcut(xp, name, function, SHORTCUTS)
 
     def promote(self, first: str, second: str) -> str | None:
         return np.promote_types(first, second).name

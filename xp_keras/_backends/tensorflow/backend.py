@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from xp_keras._array.backend import WrappingBackend, unboxed
 from xp_keras._backends.tensorflow import layout
 from xp_keras._backends.tensorflow.composite import EagerTensor, TensorFlowArray, shared_values
+from xp_keras._backends.tensorflow.fast_paths import FAST_PATHS
 from xp_keras._backends.tensorflow.gaps import GAPS
 from xp_keras._backends.tensorflow.kernels import KERNELS
 from xp_keras._core.dtypes import BITS
@@ -56,6 +57,7 @@ class TensorFlowBackend(WrappingBackend):
     title = "TensorFlow"
     array_type = TensorFlowArray
     kernels = KERNELS
+    fast_paths = FAST_PATHS
     gaps = GAPS
     has_unknown_lengths = True
     reports_singular = False

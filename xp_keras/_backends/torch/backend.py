@@ -7,11 +7,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from xp_keras._backends.torch.kernels import GAPS, KERNELS, has_values
+from xp_keras._backends.torch.kernels import FAST_PATHS, GAPS, KERNELS, has_values
+from xp_keras._backends.shortcuts import with_shortcut
+from xp_keras._backends.torch.shortcuts import SHORTCUTS
 from xp_keras._core.backend import ARITHMETIC_AND_COMPARISONS, Backend
 from xp_keras._core.dtypes import BITS
 from xp_keras._core.errors import error, no_values
-from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
+from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
 
 _WIDE_UNSIGNED = (torch.uint16, torch.uint32, torch.uint64)
 
@@ -25,11 +27,15 @@ class TorchBackend(Backend):
     title = "torch"
     array_type = torch.Tensor
     kernels = KERNELS
+    fast_paths = FAST_PATHS
     gaps = GAPS
     takes_scalars = ARITHMETIC_AND_COMPARISONS
 
     def __init__(self) -> None:
         super().__init__({name: getattr(torch, name) for name in BITS})
+
+    def accelerate(self, xp: Namespace, name: str, function: Kernel) -> Kernel:
+        return with_shortcut(xp, name, function, SHORTCUTS, torch.compiler.is_dynamo_compiling)
 
     def default_float(self) -> str:
         return self.names[torch.get_default_dtype()]
@@ -56,6 +62,9 @@ class TorchBackend(Backend):
         if torch.compiler.is_compiling():
             return torch.as_tensor(compute(), device=device).to(self.dtypes[name])
         return super().from_table(compute, name, device)
+
+    def capture(self, array: NDArray[Any]) -> Array | None:
+        return torch.as_tensor(array) if torch.compiler.is_compiling() else None
 
     def from_accelerator(self, x: Any, copy: bool | None) -> Array | None:
         if not torch.cuda.is_available():

@@ -8,7 +8,7 @@ from numpy.linalg import LinAlgError
 from torch import Tensor
 
 from xp_keras._backends.standard_kernels import kernels_from
-from xp_keras._core.dtypes import COMPLEX, HALF, INTEGRAL, REAL_FLOAT
+from xp_keras._core.dtypes import COMPLEX, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
 from xp_keras._core.gaps import AsSigned, ByParts, Correct, Derive, Gap, Via
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._standard.derived import complex_math, floats, integers
@@ -57,6 +57,20 @@ def _remainder(x1: Tensor, x2: Tensor, *, xp: Namespace) -> Tensor:
         if not rest.sum().isnan():
             return rest
     return floats.remainder(x1, x2, xp=xp)  # type: ignore[no-any-return]
+
+
+def _count(bins: Tensor, *, length: int, general: Kernel) -> Any:
+    return torch.bincount(bins, minlength=length) if has_values(bins) else general(bins, length=length)
+
+
+def _order_statistics(x: Tensor, *, ranks: tuple[int, ...], general: Kernel) -> Any:
+    if len(ranks) > 2 or not x.is_cpu:
+        return general(x, ranks=ranks)
+    return torch.stack([torch.kthvalue(x, rank + 1).values for rank in ranks], -1)
+
+
+def _pad_constant(x: Tensor, *, widths: tuple[tuple[int, int], ...], value: float, general: Kernel) -> Tensor:
+    return torch.nn.functional.pad(x, [width for pair in widths[::-1] for width in pair], value=value)
 
 
 def _reporting(function: Kernel) -> Kernel:
@@ -117,6 +131,12 @@ _WIDE_UNSIGNED = frozenset({"uint16", "uint32", "uint64"})
 _UINT64 = frozenset({"uint64"})
 _NO_KERNEL = "torch has no kernel for unsigned integers wider than 8 bits"
 _SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
+
+FAST_PATHS = {
+    "count": (frozenset({"int64"}), _count),
+    "order_statistics": (FULL_FLOAT, _order_statistics),
+    "pad_constant": (REAL_FLOAT, _pad_constant),
+}
 
 GAPS = (
     Gap(
