@@ -48,7 +48,9 @@ def run_suite(namespace: str, options: argparse.Namespace) -> report.Result:
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="nox -s conformance --", description=__doc__)
-    parser.add_argument("namespaces", nargs="*", metavar="namespace", help=f"among {', '.join(BACKENDS)}; all by default")
+    parser.add_argument(
+        "namespaces", nargs="*", metavar="namespace", help=f"among {', '.join(BACKENDS)}; all by default"
+    )
     parser.add_argument("--suite", type=Path, default=os.environ.get("ARRAY_API_TESTS_DIR"), help="the checkout")
     parser.add_argument("--examples", type=int, default=20, help="examples a test (default: 20)")
     parser.add_argument("--seed", type=int, default=0)
@@ -58,7 +60,11 @@ def main(arguments: list[str] | None = None) -> int:
     options = parser.parse_args(arguments)
     if unknown := set(options.namespaces) - set(BACKENDS):
         parser.error(f"unknown namespace {', '.join(unknown)}")
-    if options.suite is None or not (options.suite / "array_api_tests").is_dir() or not (options.suite / "array-api" / "src").is_dir():
+    if (
+        options.suite is None
+        or not (options.suite / "array_api_tests").is_dir()
+        or not (options.suite / "array-api" / "src").is_dir()
+    ):
         print(NO_SUITE, file=sys.stderr)
         return 2
     options.output = options.output.resolve()
@@ -70,7 +76,13 @@ def main(arguments: list[str] | None = None) -> int:
         report.write(results[-1], options.output)
         for problem in results[-1].verdict.problems[:40]:
             print(f"  {problem}")
-    print("", report.SUMMARY_HEADER, *[result.summary_row() for result in results], f"\nTables: {options.output}", sep="\n")
+    print(
+        "",
+        report.SUMMARY_HEADER,
+        *[result.summary_row() for result in results],
+        f"\nTables: {options.output}",
+        sep="\n",
+    )
     return int(any(result.verdict.problems for result in results))
 
 

@@ -53,5 +53,7 @@ def judge(outcomes: dict[str, str], known: list[KnownFailure], *, is_complete: b
         elif any(not failure.depends_on_examples for failure in listed):
             verdict.problems.append(f"listed, but no longer fails: {test}")
     patterns = [pattern for failure in known for pattern in failure.tests] if is_complete else []
-    verdict.problems += [f"listed, but names no test: {each}" for each in patterns if not any(re.match(each, test) for test in outcomes)]
+    verdict.problems += [
+        f"listed, but names no test: {each}" for each in patterns if not any(re.match(each, test) for test in outcomes)
+    ]
     return verdict

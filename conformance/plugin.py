@@ -32,7 +32,9 @@ def _name(node_id: str) -> str:
 def pytest_configure() -> None:
     # Shrinking takes minutes and changes no count; a slow first call is a compiler warming up.
     phases = [Phase.explicit, Phase.generate]
-    settings.register_profile("counting", settings(), phases=phases, database=None, suppress_health_check=[HealthCheck.too_slow])
+    settings.register_profile(
+        "counting", settings(), phases=phases, database=None, suppress_health_check=[HealthCheck.too_slow]
+    )
     settings.load_profile("counting")
 
 

@@ -25,7 +25,8 @@ class Result:
 
     def summary_row(self) -> str:
         counts = self.counts
-        return f"| {self.namespace} | {counts['passed']} | {counts['failed']} | {counts['skipped']} | {len(self.verdict.problems)} |"
+        cells = (self.namespace, counts["passed"], counts["failed"], counts["skipped"], len(self.verdict.problems))
+        return f"| {' | '.join(map(str, cells))} |"
 
 
 SUMMARY_HEADER = "| Namespace | Passed | Failed | Skipped | Not as listed |\n|---|---|---|---|---|"
@@ -33,17 +34,28 @@ SUMMARY_HEADER = "| Namespace | Passed | Failed | Skipped | Not as listed |\n|--
 
 def float32_coverage(steps: list[tuple[str, str, str, int]]) -> tuple[set[str], set[str]]:
     """Return the float32 primitives outside the decompositions, and those of them that OpenVINO ran."""
-    wanted = {name for name, each in PRIMITIVES.items() if "float32" in each.dtypes and each.family not in ("decomposition", "composite")}
+    wanted = {
+        name
+        for name, each in PRIMITIVES.items()
+        if "float32" in each.dtypes and each.family not in ("decomposition", "composite")
+    }
     return wanted, wanted & {primitive for who, primitive, dtype, _ in steps if who != "host" and dtype == "float32"}
 
 
 def _openvino_section(steps: list[tuple[str, str, str, int]]) -> list[str]:
     lines = ["", "| Dtype | Steps | Run by OpenVINO |", "|---|---|---|"]
     for name in sorted({dtype for who, _, dtype, _ in steps if who != "graph"}):
-        own, total = (sum(n for who, _, dtype, n in steps if dtype == name and who in whos) for whos in (("openvino",), ("openvino", "host")))
+        own, total = (
+            sum(n for who, _, dtype, n in steps if dtype == name and who in whos)
+            for whos in (("openvino",), ("openvino", "host"))
+        )
         lines.append(f"| {name} | {total} | {own / total:.1%} |")
     wanted, ran = float32_coverage(steps)
-    return [*lines, "", f"OpenVINO ran {len(ran)} of {len(wanted)} float32 primitives; not {', '.join(sorted(wanted - ran))}."]
+    return [
+        *lines,
+        "",
+        f"OpenVINO ran {len(ran)} of {len(wanted)} float32 primitives; not {', '.join(sorted(wanted - ran))}.",
+    ]
 
 
 def write(result: Result, folder: Path) -> None:

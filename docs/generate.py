@@ -19,7 +19,13 @@ from xp_keras._core import dtypes
 from xp_keras._core.primitives import PRIMITIVES
 
 _BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-_GROUPS = {"integers": dtypes.INTEGRAL, "real floats": dtypes.REAL_FLOAT, "complex": dtypes.COMPLEX, "half": dtypes.HALF, "unsigned": dtypes.UNSIGNED}
+_GROUPS = {
+    "integers": dtypes.INTEGRAL,
+    "real floats": dtypes.REAL_FLOAT,
+    "complex": dtypes.COMPLEX,
+    "half": dtypes.HALF,
+    "unsigned": dtypes.UNSIGNED,
+}
 
 
 def _table(header, rows):
@@ -47,7 +53,10 @@ def support_matrix():
         for gap in backend.gaps:
             affected = [each for each in gap.primitives.split() if PRIMITIVES[each].dtypes & gap.dtypes]
             rows[_describe_dtypes(gap.dtypes), gap.fix.label, gap.why] += affected
-        lines = [(_code(names) if len(names) < 30 else f"{len(names)} primitives that compute", *key) for key, names in rows.items()]
+        lines = [
+            (_code(names) if len(names) < 30 else f"{len(names)} primitives that compute", *key)
+            for key, names in rows.items()
+        ]
         sections.append(f"### {backend.title}\n\n" + _table(("Primitives", "Dtypes", "How", "Why"), lines))
     return "\n".join(sections)
 
@@ -65,14 +74,23 @@ def known_failures():
 
 
 def departures():
-    rows = [(_code(row.functions.split()), f"`{row.expression}`", f"`{row.ours}`", f"`{row.numpys}`", row.why) for row in DEPARTURES]
+    rows = [
+        (_code(row.functions.split()), f"`{row.expression}`", f"`{row.ours}`", f"`{row.numpys}`", row.why)
+        for row in DEPARTURES
+    ]
     return _table(("Functions", "Example", "Here", "NumPy", "Why"), rows)
 
 
 def _notes(name):
     notes = ["[differs](#differences-from-numpy)"] * any(name in row.functions.split() for row in DEPARTURES)
-    notes += ["cannot trace"] * (name in NEVER) + [f"cannot trace {SOMETIMES[name][1]}" for _ in range(name in SOMETIMES)]
-    return "; ".join(notes + ["needs known lengths"] * (name in NEED_KNOWN_LENGTHS) + ["not compiled by OpenVINO"] * (name in NO_LOWERING))
+    notes += ["cannot trace"] * (name in NEVER) + [
+        f"cannot trace {SOMETIMES[name][1]}" for _ in range(name in SOMETIMES)
+    ]
+    return "; ".join(
+        notes
+        + ["needs known lengths"] * (name in NEED_KNOWN_LENGTHS)
+        + ["not compiled by OpenVINO"] * (name in NO_LOWERING)
+    )
 
 
 def _entries(names):
@@ -80,18 +98,25 @@ def _entries(names):
     for name in sorted(names):
         function = lookup(xp, name)
         parameters = [each.replace(annotation=each.empty) for each in inspect.signature(function).parameters.values()]
-        rows.append((f"`{name}{inspect.Signature(parameters)}`", inspect.getdoc(function).splitlines()[0], _notes(name)))
+        rows.append(
+            (f"`{name}{inspect.Signature(parameters)}`", inspect.getdoc(function).splitlines()[0], _notes(name))
+        )
     return _table(("Function", "What it does", "Notes"), rows)
 
 
 def extras():
     sections = [(topic.__doc__.splitlines()[0].rstrip("."), _bind._functions(topic)) for topic in _extras.TOPICS]
-    sections += [("Linear algebra", ["slogdet", *[f"linalg.{name}" for name in _bind.LINALG_EXTRAS]]), ("Other names", _extras.ALIASES)]
+    sections += [
+        ("Linear algebra", ["slogdet", *[f"linalg.{name}" for name in _bind.LINALG_EXTRAS]]),
+        ("Other names", _extras.ALIASES),
+    ]
     return "\n".join(f"### {title}\n\n{_entries(names)}" for title, names in sections)
 
 
 def standard():
-    return _entries([*_bind.STANDARD, *[f"linalg.{name}" for name in _bind.LINALG], *[f"fft.{name}" for name in _bind.FFT]])
+    return _entries(
+        [*_bind.STANDARD, *[f"linalg.{name}" for name in _bind.LINALG], *[f"fft.{name}" for name in _bind.FFT]]
+    )
 
 
 def refreshed(text):

@@ -14,7 +14,12 @@ from hypothesis import HealthCheck, settings
 from tests.support import BACKENDS, DEPTH, WRAPPING
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, max_examples=60 * DEPTH, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60 * DEPTH,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 

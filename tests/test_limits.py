@@ -75,7 +75,10 @@ def test_eight_threads_get_right_answers(xp):
         rng = np.random.default_rng(seed)
         for _ in range(25):
             values = rng.normal(size=(rng.integers(2, 5), 6)).astype("float32")
-            got, want = (lib.sort(lib.exp(x) + seed, axis=1) @ x.T * lib.argmax(x) for lib, x in ((xp, xp.asarray(values)), (np, values)))
+            got, want = (
+                lib.sort(lib.exp(x) + seed, axis=1) @ x.T * lib.argmax(x)
+                for lib, x in ((xp, xp.asarray(values)), (np, values))
+            )
             np.testing.assert_allclose(host(got), want, rtol=1e-3, atol=1e-2)
 
     with ThreadPoolExecutor(8) as pool:
@@ -123,4 +126,9 @@ def test_extras_scale_as_numpys_do(xp):
     assert_same(xp.unique(ids, return_inverse=True)[1], np.unique(labels, return_inverse=True)[1])
     assert_same(xp.median(x), np.median(values))
     assert_same(xp.convolve(x, x[:5]), np.convolve(values, values[:5]))
-    assert_same(xp.correlate(x, x), [values.astype(float) @ values], dtype="float32", slack=500 if backend_of(xp) == "numpy" else 5)
+    assert_same(
+        xp.correlate(x, x),
+        [values.astype(float) @ values],
+        dtype="float32",
+        slack=500 if backend_of(xp) == "numpy" else 5,
+    )

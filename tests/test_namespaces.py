@@ -20,11 +20,19 @@ EXTRA_NAMES = [*_bind.EXTRAS, *[f"linalg.{name}" for name in _bind.LINALG_EXTRAS
 
 def functions_of(xp):
     modules = {"": xp, "linalg.": xp.linalg, "fft.": xp.fft}
-    return {prefix + name for prefix, module in modules.items() for name in module.__all__ if inspect.isfunction(getattr(module, name))}
+    return {
+        prefix + name
+        for prefix, module in modules.items()
+        for name in module.__all__
+        if inspect.isfunction(getattr(module, name))
+    }
 
 
 def test_every_function_has_a_comparison_with_numpy(xp):
-    assert functions_of(xp) - {"__array_namespace_info__", "export"} == {case.name for case in STANDARD + EXTRAS} | _WITHOUT_CASES
+    assert (
+        functions_of(xp) - {"__array_namespace_info__", "export"}
+        == {case.name for case in STANDARD + EXTRAS} | _WITHOUT_CASES
+    )
 
 
 def test_the_standard_and_the_extras_are_complete():
@@ -32,7 +40,9 @@ def test_the_standard_and_the_extras_are_complete():
 
 
 def test_nothing_leaks(xp):
-    assert {name for name in vars(xp) if not name.startswith("_")} == {name for name in xp.__all__ if not name.startswith("_")}
+    assert {name for name in vars(xp) if not name.startswith("_")} == {
+        name for name in xp.__all__ if not name.startswith("_")
+    }
     assert {name for name in ALL if not hasattr(xp, name)} == ({"bfloat16"} if backend_of(xp) == "numpy" else set())
     assert xp.__array_api_version__ == "2025.12"
 

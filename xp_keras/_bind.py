@@ -15,25 +15,7 @@ from xp_keras._core.gaps import resolve_kernels
 from xp_keras._core.primitives import PRIMITIVES
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._core.versions import API_VERSION
-from xp_keras._standard import (
-    conversion,
-    creation,
-    data_types,
-    decompositions,
-    derived,  # noqa: F401 - registers the derivations
-    elementwise,
-    fft,
-    indexing,
-    inspection,
-    linalg,
-    linear_algebra,
-    manipulation,
-    searching,
-    sets,
-    sorting,
-    statistics,
-    utility,
-)
+from xp_keras._standard import CHAPTERS, decompositions, fft, inspection, linalg, linear_algebra
 
 
 def _namespace_parameter(function: Kernel) -> str | None:
@@ -56,10 +38,7 @@ def _functions(*modules: ModuleType) -> dict[str, Kernel]:
     }
 
 
-STANDARD = _functions(
-    conversion, creation, data_types, elementwise, indexing, linear_algebra,
-    manipulation, searching, sets, sorting, statistics, utility,
-)  # fmt: skip
+STANDARD = _functions(*CHAPTERS)
 LINALG = _functions(linalg, decompositions, linear_algebra)
 FFT = _functions(fft)
 
@@ -73,7 +52,9 @@ _CONSTANTS = {"e": math.e, "inf": math.inf, "nan": math.nan, "newaxis": None, "p
 @cache
 def _public_signature(function: Kernel) -> inspect.Signature:
     signature = inspect.signature(function)
-    return signature.replace(parameters=[each for each in signature.parameters.values() if each.name != _namespace_parameter(function)])
+    return signature.replace(
+        parameters=[each for each in signature.parameters.values() if each.name != _namespace_parameter(function)]
+    )
 
 
 def _export(module: ModuleType, functions: dict[str, Kernel], xp: Namespace) -> None:
@@ -133,7 +114,9 @@ def extend(library: ModuleType, backend: Backend) -> Namespace:
 
     def merged(own: ModuleType, ours: ModuleType, extras: Iterable[str]) -> ModuleType:
         module = ModuleType(own.__name__, own.__doc__)
-        public = {name: getattr(own, name) for name in dir(own) if not name.startswith("_") or name.startswith("__array_")}
+        public = {
+            name: getattr(own, name) for name in dir(own) if not name.startswith("_") or name.startswith("__array_")
+        }
         vars(module).update(public | {name: getattr(ours, name) for name in extras})
         return module
 
@@ -143,7 +126,7 @@ def extend(library: ModuleType, backend: Backend) -> Namespace:
 
 
 def bind(module_name: str, backend: Backend, **own: Kernel) -> None:
-    """Fill the namespace module that is being imported. Of the names that it imported, only its `own` functions stay."""
+    """Fill the namespace module that is being imported. Of its imports, only its `own` functions stay."""
     xp = sys.modules[module_name]
     for name in [name for name in vars(xp) if not name.startswith("_")]:
         delattr(xp, name)

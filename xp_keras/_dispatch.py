@@ -94,5 +94,7 @@ def get_namespace(*arrays: Any, api_version: str | None = None) -> Namespace:
             )
     if found is None:
         got = ", ".join(map(type_name, arrays)) or "no arguments"
-        raise TypeError(f"get_namespace() needs an array, and got {got}.\nMake one first, as in xp_keras.numpy.asarray(x).")
+        raise TypeError(
+            f"get_namespace() needs an array, and got {got}.\nMake one first, as in xp_keras.numpy.asarray(x)."
+        )
     return found

@@ -16,7 +16,9 @@ _Result = TypeVar("_Result")
 _SIGNATURES_KEPT = 32
 
 
-def jit(f: Callable[_Parameters, _Result], backend: str | None = None, narrow: bool = False) -> Callable[_Parameters, _Result]:
+def jit(
+    f: Callable[_Parameters, _Result], backend: str | None = None, narrow: bool = False
+) -> Callable[_Parameters, _Result]:
     """Return `f` compiled by its arguments' backend, once for each of their shapes and dtypes. NumPy just calls it.
 
     With `backend="openvino"`, NumPy arrays go through OpenVINO and come back as NumPy arrays; `narrow=True`
@@ -26,7 +28,9 @@ def jit(f: Callable[_Parameters, _Result], backend: str | None = None, narrow: b
     if not callable(f):
         raise TypeError(f"jit() takes a function, not {type(f).__name__}.")
     if backend not in (None, "openvino"):
-        raise ValueError(f"jit() takes backend=None or 'openvino', not {backend!r}. Other backends compile their own arrays.")
+        raise ValueError(
+            f"jit() takes backend=None or 'openvino', not {backend!r}. Other backends compile their own arrays."
+        )
     cache: BoundedCache[Kernel] = BoundedCache(_SIGNATURES_KEPT)
 
     @functools.wraps(f)
@@ -38,7 +42,9 @@ def jit(f: Callable[_Parameters, _Result], backend: str | None = None, narrow: b
         source = get_namespace(*given)
         xp = source if backend is None else importlib.import_module(f"xp_keras.{backend}")
         if source is not xp and source.__name__ != "xp_keras.numpy":
-            raise TypeError(f"jit(backend={backend!r}) takes NumPy arrays, not those of {source.__name__}. Use to_numpy.")
+            raise TypeError(
+                f"jit(backend={backend!r}) takes NumPy arrays, not those of {source.__name__}. Use to_numpy."
+            )
         arrays = [xp.asarray(x) for x in given]
         if not xp._backend.can_compile(arrays):
             return f(*args, **kwargs)
@@ -51,7 +57,11 @@ def jit(f: Callable[_Parameters, _Result], backend: str | None = None, narrow: b
         try:
             hash(key)
         except TypeError as cause:
-            raise TypeError(f"jit() needs hashable static arguments, and got an {cause}. Pass an array or a tuple.") from None
-        return cache.get(key, lambda: xp._backend.compile(of_arrays, arrays, narrow=narrow, to_host=source is not xp))(*arrays)
+            raise TypeError(
+                f"jit() needs hashable static arguments, and got an {cause}. Pass an array or a tuple."
+            ) from None
+        return cache.get(key, lambda: xp._backend.compile(of_arrays, arrays, narrow=narrow, to_host=source is not xp))(
+            *arrays
+        )
 
     return compiled

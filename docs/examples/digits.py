@@ -18,7 +18,13 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import xp_keras
 
-NATIVE_ARRAY = {"numpy": np.asarray, "jax": jnp.asarray, "torch": torch.tensor, "tensorflow": tf.constant, "openvino": ov.Tensor}
+NATIVE_ARRAY = {
+    "numpy": np.asarray,
+    "jax": jnp.asarray,
+    "torch": torch.tensor,
+    "tensorflow": tf.constant,
+    "openvino": ov.Tensor,
+}
 TRAINING = 1200
 
 

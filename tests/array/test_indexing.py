@@ -21,7 +21,9 @@ def mixed_keys(draw, shape):
     key, axis = [], 0
     while axis < len(shape) and draw(st.integers(0, 6)):
         length = shape[axis]
-        kind = draw(st.sampled_from(["slice", "new", "mask", "flag", "ellipsis"] + ["integer", "array", "array"] * bool(length)))
+        kind = draw(
+            st.sampled_from(["slice", "new", "mask", "flag", "ellipsis"] + ["integer", "array", "array"] * bool(length))
+        )
         if kind == "ellipsis" and not any(each is ... for each in key):
             key.append(...)
             axis = draw(st.integers(axis, len(shape)))

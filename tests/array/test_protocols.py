@@ -41,7 +41,9 @@ def test_in_place_operators_keep_dtype_and_shape(wrapping_xp):
     assert_same(a, A)
 
 
-@pytest.mark.parametrize("function", [operator.neg, operator.pos, operator.abs, operator.invert, lambda x: x.T, lambda x: x.mT])
+@pytest.mark.parametrize(
+    "function", [operator.neg, operator.pos, operator.abs, operator.invert, lambda x: x.T, lambda x: x.mT]
+)
 def test_unary_operator(wrapping_xp, function):
     assert_same(function(wrapping_xp.asarray(A)), function(A))
 
@@ -58,7 +60,12 @@ def test_python_protocols(wrapping_xp):
     assert (range(9)[x[0, 0]], 7 in x, f"{x[0, 0]:03}", x == None) == (5, True, "005", False)  # noqa: E711
     assert {x.shape: 1, x.dtype: 2} == {(2, 2): 1, wrapping_xp.int32: 2}
     assert repr(x[0]) == f"Array([ 5, -3], dtype=int32, backend={wrapping_xp._backend.title})"
-    for convert, kind in ((bool, ValueError), (float, TypeError), (lambda x: len(x[0, 0]), TypeError), (hash, TypeError)):
+    for convert, kind in (
+        (bool, ValueError),
+        (float, TypeError),
+        (lambda x: len(x[0, 0]), TypeError),
+        (hash, TypeError),
+    ):
         with pytest.raises(kind):
             convert(x)
 

@@ -11,7 +11,12 @@ from tests.support.compare import host
 from xp_keras._core.primitives import PRIMITIVES
 
 # OpenVINO's rows choose between our own lowerings and the host; there is no native kernel to fall back on.
-ROWS = [(name, gap) for name in BACKENDS if name != "openvino" for gap in importlib.import_module(f"xp_keras.{name}")._backend.gaps]
+ROWS = [
+    (name, gap)
+    for name in BACKENDS
+    if name != "openvino"
+    for gap in importlib.import_module(f"xp_keras.{name}")._backend.gaps
+]
 
 
 def probe(dtype):
@@ -47,12 +52,16 @@ def differs(first, second, operands, parameters):
     except Exception:
         return True
     got, want = (host(each[-1] if isinstance(each, tuple) else each) for each in (got, want))
-    canonical = [np.where(each == each, each, np.zeros_like(each)).tobytes() + (each != each).tobytes() for each in (got, want)]
+    canonical = [
+        np.where(each == each, each, np.zeros_like(each)).tobytes() + (each != each).tobytes() for each in (got, want)
+    ]
     return canonical[0] != canonical[1]
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(("backend", "gap"), ROWS, ids=lambda value: value if isinstance(value, str) else value.primitives[:20])
+@pytest.mark.parametrize(
+    ("backend", "gap"), ROWS, ids=lambda value: value if isinstance(value, str) else value.primitives[:20]
+)
 def test_gap_is_still_open(backend, gap):
     xp = importlib.import_module(f"xp_keras.{backend}")
     for primitive in gap.primitives.split():

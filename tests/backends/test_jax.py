@@ -17,7 +17,11 @@ def _in_32_bits():
 
 @pytest.mark.usefixtures("_in_32_bits")
 def test_32_bit_mode_is_respected_and_reported():
-    assert (xp.asarray([1.0]).dtype, xp.sum(xp.arange(3)).dtype, xp.zeros(1, dtype=xp.float64).dtype) == (xp.float32, xp.int32, xp.float32)
+    assert (xp.asarray([1.0]).dtype, xp.sum(xp.arange(3)).dtype, xp.zeros(1, dtype=xp.float64).dtype) == (
+        xp.float32,
+        xp.int32,
+        xp.float32,
+    )
     info = xp.__array_namespace_info__()
     assert not {"int64", "uint64", "float64", "complex128"} & set(info.dtypes())
     assert info.default_dtypes()["indexing"] == xp.int32
@@ -42,7 +46,11 @@ def test_an_integer_that_does_not_fit_32_bits_raises(make):
 @pytest.mark.usefixtures("_in_32_bits")
 def test_extras_work_in_32_bit_mode():
     x = np.array([[3, np.nan, 1, 7], [2, 2, 9, 4]], "float32")
-    for function in (lambda lib, x: lib.nanquantile(x, 0.3, 1), lambda lib, x: lib.histogram(x[1], 3, weights=x[1])[0], lambda lib, x: lib.unique(x[1:], axis=1)):
+    for function in (
+        lambda lib, x: lib.nanquantile(x, 0.3, 1),
+        lambda lib, x: lib.histogram(x[1], 3, weights=x[1])[0],
+        lambda lib, x: lib.unique(x[1:], axis=1),
+    ):
         np.testing.assert_allclose(function(xp, xp.asarray(x)), function(np, x), rtol=1e-6)
 
 

@@ -13,11 +13,25 @@ from tests.support.extra_cases import EXTRAS
 from tests.support.standard_cases import STANDARD
 from xp_keras._backends.openvino.runtime import EXACT_SETTINGS
 
-_NEED_THE_HOST = ("fft.", "linalg.", "slogdet", "float_power", "astype", "full", "view", "nanquantile", "nanpercentile", "quantile", "percentile")
+_NEED_THE_HOST = (
+    "fft.",
+    "linalg.",
+    "slogdet",
+    "float_power",
+    "astype",
+    "full",
+    "view",
+    "nanquantile",
+    "nanpercentile",
+    "quantile",
+    "percentile",
+)
 
 
 @pytest.mark.parametrize(
-    "case", [case for case in STANDARD + EXTRAS if "float32" in case.dtypes and not case.name.startswith(_NEED_THE_HOST)], ids=lambda case: case.name
+    "case",
+    [case for case in STANDARD + EXTRAS if "float32" in case.dtypes and not case.name.startswith(_NEED_THE_HOST)],
+    ids=lambda case: case.name,
 )
 def test_float32_needs_no_fallback(case):
     with xp_keras.host_fallbacks() as log:
@@ -40,7 +54,10 @@ def test_fallbacks_are_logged_with_their_reason():
 
 
 def test_fallbacks_can_be_forbidden():
-    with xp_keras.host_fallbacks(forbid=True), pytest.raises(xp_keras.HostFallbackError, match=r"inv\(\) on OpenVINO.*no decompositions"):
+    with (
+        xp_keras.host_fallbacks(forbid=True),
+        pytest.raises(xp_keras.HostFallbackError, match=r"inv\(\) on OpenVINO.*no decompositions"),
+    ):
         xp.linalg.inv(xp.eye(2))
     assert xp.linalg.inv(xp.eye(1)).tolist() == [[1]]
 

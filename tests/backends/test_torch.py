@@ -9,7 +9,8 @@ from tests.support.cases import leaves, lookup
 from tests.support.tracing import traceable_examples
 
 CREATORS = {
-    "arange": (3,), "asarray": ([1.0],), "array": ([1],), "bartlett": (3,), "blackman": (3,), "diag_indices": (2,), "empty": (2,),
+    "arange": (3,), "asarray": ([1.0],), "array": ([1],), "bartlett": (3,), "blackman": (3,),
+    "diag_indices": (2,), "empty": (2,),
     "eye": (2,), "fft.fftfreq": (3,), "fft.rfftfreq": (3,), "full": (2, 1.0), "geomspace": (1, 4, 3), "hamming": (3,),
     "hanning": (3,), "identity": (2,), "kaiser": (3, 1.0), "linspace": (0, 1, 3), "logspace": (0, 1, 3), "ones": (2,),
     "tri": (2,), "tril_indices": (2,), "triu_indices": (2,), "zeros": (2,),
@@ -34,7 +35,12 @@ def test_helper_arrays_follow_their_operand(case, examples):
             concrete = leaves(on_cpu(lookup(xp, case.name)))
         for traced, want in zip(leaves(on_meta(lookup(xp, case.name))), concrete, strict=True):
             if isinstance(want, torch.Tensor):
-                assert (traced.device.type, want.device.type, traced.shape, traced.dtype) == ("meta", "cpu", want.shape, want.dtype)
+                assert (traced.device.type, want.device.type, traced.shape, traced.dtype) == (
+                    "meta",
+                    "cpu",
+                    want.shape,
+                    want.dtype,
+                )
 
 
 def test_subclasses_keep_their_gradient():
@@ -45,4 +51,8 @@ def test_subclasses_keep_their_gradient():
 
 def test_lazily_conjugated_tensors_are_read_right():
     z = torch.tensor([1 + 2j]).conj()
-    assert (xp_keras.to_numpy(z).tolist(), xp.signbit(xp.imag(z)).tolist(), xp.view(z, xp.float32).tolist()) == ([1 - 2j], [True], [1, -2])
+    assert (xp_keras.to_numpy(z).tolist(), xp.signbit(xp.imag(z)).tolist(), xp.view(z, xp.float32).tolist()) == (
+        [1 - 2j],
+        [True],
+        [1, -2],
+    )

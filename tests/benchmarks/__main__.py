@@ -35,7 +35,9 @@ def summarise(rows):
 def table(rows, below=0.8):
     lines = ["| Work | Backend | Peer | Ratio | Cases below " + f"{below} |", "|---|---|---|---|---|"]
     for (work, backend, peer), (ratios, mean) in sorted(summarise(rows).items(), key=lambda item: item[0][0].lower()):
-        losses = ", ".join(f"{name} {ratio:.2f}" for name, ratio in sorted(ratios.items(), key=lambda item: item[1]) if ratio < below)
+        losses = ", ".join(
+            f"{name} {ratio:.2f}" for name, ratio in sorted(ratios.items(), key=lambda item: item[1]) if ratio < below
+        )
         lines.append(f"| {work} | {backend} | {peer} | {mean:.2f} | {losses} |")
     return "\n".join(lines)
 

@@ -123,7 +123,14 @@ PROGRAMS = [gelu_softmax, scale_pca_logistic, rbf_kernel, kmeans_assignment]
 
 def program_data():
     rng = np.random.default_rng(0)
-    shapes = {"mean": (128,), "scale": (128,), "components": (128, 32), "coefficients": (32, 10), "support": (128, 512), "centres": (128, 32)}
+    shapes = {
+        "mean": (128,),
+        "scale": (128,),
+        "components": (128, 32),
+        "coefficients": (32, 10),
+        "support": (128, 512),
+        "centres": (128, 32),
+    }
     constants = {name: rng.normal(size=shape).astype("float32") for name, shape in shapes.items()}
     constants["scale"] = abs(constants["scale"]) + 1
     return rng.normal(size=(8192, 128)).astype("float32"), constants

@@ -78,7 +78,14 @@ class Bench:
         ours, theirs = self.scope(self.xp, 4, self.xp.asarray), self.scope(peer, 4, convert or self.native)
         for name, spellings in cases.SMALL.items():
             standard, as_numpy = spellings if isinstance(spellings, tuple) else (spellings, spellings)
-            yield name, *race(self.thunk(standard, ours), self.thunk(wrap.format(as_numpy if numpy_spelling else standard), theirs), budget=0.005)
+            yield (
+                name,
+                *race(
+                    self.thunk(standard, ours),
+                    self.thunk(wrap.format(as_numpy if numpy_spelling else standard), theirs),
+                    budget=0.005,
+                ),
+            )
 
     def large_pairs(self):
         ours, theirs = self.scope(self.xp, 1000, self.xp.asarray), self.scope(self.library, 1000, self.native)
@@ -105,7 +112,9 @@ class Bench:
         if self.backend == "jax":
             return library, importlib.import_module("jax").jit
         if self.backend == "torch":
-            own = types.SimpleNamespace(tanh=library.tanh, exp=library.exp, max=library.amax, sum=library.sum, argmin=library.argmin)
+            own = types.SimpleNamespace(
+                tanh=library.tanh, exp=library.exp, max=library.amax, sum=library.sum, argmin=library.argmin
+            )
             return own, functools.partial(library.compile, fullgraph=True)
 
         def maximum(x, **options):
@@ -114,7 +123,9 @@ class Bench:
         def argmin(x, axis):
             return library.argmin(library.where(x != x, -np.inf, x), axis)
 
-        own = types.SimpleNamespace(tanh=library.tanh, exp=library.exp, max=maximum, sum=library.reduce_sum, argmin=argmin)
+        own = types.SimpleNamespace(
+            tanh=library.tanh, exp=library.exp, max=maximum, sum=library.reduce_sum, argmin=argmin
+        )
         return own, functools.partial(library.function, jit_compile=True, autograph=False)
 
     def compiled(self):
@@ -131,7 +142,10 @@ class Bench:
             ours = xp_keras.jit(_generic(program, constants), backend="openvino")
             np.testing.assert_allclose(ours(x), program(np, x, constants), rtol=1e-3, atol=1e-4)
             # Long rounds, since each library's idle threads spin for a while and slow the other's.
-            yield program.__name__, *race(functools.partial(ours, x), functools.partial(program, np, x, constants), rounds=5, budget=0.5)
+            yield (
+                program.__name__,
+                *race(functools.partial(ours, x), functools.partial(program, np, x, constants), rounds=5, budget=0.5),
+            )
 
 
 def _generic(program, constants):
@@ -163,7 +177,11 @@ def groups(bench):
     if backend in ("tensorflow", "openvino"):
         ops = importlib.import_module("keras").ops
         wrap = "m.convert_to_numpy({})" if backend == "openvino" else "{}"
-        yield "small calls", "keras.ops", bench.small(ops, numpy_spelling=True, convert=ops.convert_to_tensor, wrap=wrap)
+        yield (
+            "small calls",
+            "keras.ops",
+            bench.small(ops, numpy_spelling=True, convert=ops.convert_to_tensor, wrap=wrap),
+        )
     yield "a million elements", "NumPy" if backend == "openvino" else "its own call", bench.large()
     if backend in ("jax", "torch", "tensorflow"):
         yield "compiled", "native code", bench.compiled()
@@ -179,7 +197,12 @@ def main(backend, selection):
     chosen = [("peak memory", "the same peer", bench.memory())] if selection == "peak memory" else groups(bench)
     for work, peer, rows in chosen:
         for name, ours, theirs in rows if selection in work else ():
-            print(json.dumps({"work": work, "backend": backend, "peer": peer, "case": name, "ours": ours, "theirs": theirs}), flush=True)
+            print(
+                json.dumps(
+                    {"work": work, "backend": backend, "peer": peer, "case": name, "ours": ours, "theirs": theirs}
+                ),
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

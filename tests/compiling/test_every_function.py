@@ -62,7 +62,11 @@ def openvino_dynamic(function, arrays):
 
     xp = xp_keras.openvino
     with _needing_a_known_length():
-        model = xp.export(lambda *xs: [xp.asarray(leaf) for leaf in leaves(function(*xs))], *arrays, dynamic_batch=any(x.ndim for x in arrays))
+        model = xp.export(
+            lambda *xs: [xp.asarray(leaf) for leaf in leaves(function(*xs))],
+            *arrays,
+            dynamic_batch=any(x.ndim for x in arrays),
+        )
     return ov.Core().compile_model(model, "CPU", EXACT_SETTINGS)([host(x) for x in arrays]).to_tuple()
 
 
@@ -71,7 +75,10 @@ COMPILERS = {
     "jax.vmap": ("jax", jax_vmap),
     "torch.compile": ("torch", torch_compile),
     "tf.function": ("tensorflow", lambda function, arrays: _tf_function(function, arrays, unknown_batch=True)),
-    "tf.xla": ("tensorflow", lambda function, arrays: _tf_function(function, arrays, unknown_batch=False, jit_compile=True)),
+    "tf.xla": (
+        "tensorflow",
+        lambda function, arrays: _tf_function(function, arrays, unknown_batch=False, jit_compile=True),
+    ),
     "openvino.jit": ("openvino", own_jit),
     "openvino.dynamic": ("openvino", openvino_dynamic),
 }
@@ -105,8 +112,10 @@ def test_compiled_result_is_the_eager_one(compiler, case, examples):
             assert case.name in NEED_KNOWN_LENGTHS
             continue
         except xp_keras.UnsupportedError as refusal:
-            assert backend == "openvino"  # noqa: PT017
-            assert _is_outside_openvino(case, arguments, function, arrays) or re.search("values may not fit|empty array", str(refusal))  # noqa: PT017
+            assert backend == "openvino"
+            assert _is_outside_openvino(case, arguments, function, arrays) or re.search(  # noqa: PT017
+                "values may not fit|empty array", str(refusal)
+            )
             continue
         except Exception:
             if compiler == "tf.xla" and case.name in _WITHOUT_XLA_KERNEL:
@@ -117,7 +126,9 @@ def test_compiled_result_is_the_eager_one(compiler, case, examples):
         for ours, theirs in zip(got, want, strict=True):
             # TensorFlow returns a plain integer as int32.
             dtype = ours.dtype.name if case.name in ("shape", "ndim", "size") else None
-            assert_same(ours, theirs, dtype=dtype, scale=np.max(np.nan_to_num(abs(theirs.astype(complex)), posinf=0), initial=1))
+            assert_same(
+                ours, theirs, dtype=dtype, scale=np.max(np.nan_to_num(abs(theirs.astype(complex)), posinf=0), initial=1)
+            )
 
 
 @pytest.mark.parametrize("backend", [name for name in BACKENDS if name != "numpy"])
@@ -126,5 +137,7 @@ def test_a_shape_that_depends_on_values_is_refused(backend, name):
     xp = importlib.import_module(f"xp_keras.{backend}")
     function = getattr(xp, name)
     with pytest.raises(Exception, match=r"(?s)shape depends on the values.*xp\.where") as caught:
-        xp_keras.jit(lambda x: function(x, x) if name.endswith("1d") else function(x))(xp.asarray([1, 2], dtype=xp.int32))
+        xp_keras.jit(lambda x: function(x, x) if name.endswith("1d") else function(x))(
+            xp.asarray([1, 2], dtype=xp.int32)
+        )
     assert name in str(caught.value)

@@ -19,7 +19,9 @@ def through_openvino(function, *arrays, **options):
 
 
 def test_a_saved_model_runs_without_this_package_at_full_precision(tmp_path):
-    model = xp.export(lambda x: x @ xp.asarray(WEIGHTS), np.ones((2, 4), "float32"), dynamic_batch=True, path=tmp_path / "model.xml")
+    model = xp.export(
+        lambda x: x @ xp.asarray(WEIGHTS), np.ones((2, 4), "float32"), dynamic_batch=True, path=tmp_path / "model.xml"
+    )
     assert isinstance(model, ov.Model)
     assert_runs(f"""
         import sys, numpy as np, openvino as ov
@@ -35,16 +37,26 @@ def test_a_dynamic_batch_is_right_for_any_size():
         assert len(x) > 0
         rows = lib.shape(x)[0]
         centred = x - lib.nanmean(x, axis=0)
-        return lib.sort(centred, axis=0), lib.median(x, axis=0), lib.cumprod(x / 4 + 1, axis=0), lib.argmax(x, axis=0), lib.ones((rows, 2), dtype=x.dtype)
+        return (
+            lib.sort(centred, axis=0),
+            lib.median(x, axis=0),
+            lib.cumprod(x / 4 + 1, axis=0),
+            lib.argmax(x, axis=0),
+            lib.ones((rows, 2), dtype=x.dtype),
+        )
 
-    compiled = ov.Core().compile_model(xp.export(function, np.ones((5, 3), "float32"), dynamic_batch=True), "CPU", EXACT_SETTINGS)
+    compiled = ov.Core().compile_model(
+        xp.export(function, np.ones((5, 3), "float32"), dynamic_batch=True), "CPU", EXACT_SETTINGS
+    )
     for rows in (1, 2, 5, 300):
         x = np.random.default_rng(rows).normal(size=(rows, 3)).astype("float32")
         for got, want in zip(compiled(x).to_tuple(), function(x), strict=True):
             assert_same(got, want, scale=1)
 
 
-@pytest.mark.parametrize("function", [lambda x: xp.sum(x) / len(x), lambda x: x[: len(x * 2) // 2], lambda x: xp.zeros(len(x))])
+@pytest.mark.parametrize(
+    "function", [lambda x: xp.sum(x) / len(x), lambda x: x[: len(x * 2) // 2], lambda x: xp.zeros(len(x))]
+)
 def test_a_graph_that_depends_on_len_is_refused(function):
     with pytest.raises(xp_keras.TracingError, match=r"export\(\).*xp\.shape"):
         xp.export(function, np.ones((4, 2), "float32"), dynamic_batch=True)
@@ -88,23 +100,54 @@ def test_what_has_no_lowering_is_refused_by_name():
 
 
 FLOAT_STEPS = [
-    lambda xp, a, b: a + b, lambda xp, a, b: a - b, lambda xp, a, b: a * b, lambda xp, a, b: 2 * a, lambda xp, a, b: -a,
-    lambda xp, a, b: a / (xp.abs(b) + 1), lambda xp, a, b: xp.exp(xp.tanh(a)), lambda xp, a, b: xp.sqrt(xp.abs(a) + 1),
-    lambda xp, a, b: xp.maximum(a, b), lambda xp, a, b: xp.minimum(a, 1.0), lambda xp, a, b: xp.fmax(a, b),
-    lambda xp, a, b: xp.where(xp.isnan(a), b, a), lambda xp, a, b: xp.where(xp.isinf(a), a, xp.exp(-xp.abs(a))),
-    lambda xp, a, b: xp.where(xp.isfinite(b), a, 0.5), lambda xp, a, b: xp.clip(a, -1.0, 2.0), lambda xp, a, b: xp.hypot(a, b),
-    lambda xp, a, b: a - xp.max(b, axis=1, keepdims=True), lambda xp, a, b: a + xp.nansum(xp.tanh(b), axis=0),
-    lambda xp, a, b: xp.log1p(xp.abs(a)), lambda xp, a, b: xp.sort(a, axis=1), lambda xp, a, b: xp.flip(a, axis=0),
-    lambda xp, a, b: xp.logaddexp(a, b), lambda xp, a, b: xp.astype(xp.isnan(a), a.dtype) + b, lambda xp, a, b: xp.maximum(a, 0.0),
-]  # fmt: skip
+    lambda xp, a, b: a + b,
+    lambda xp, a, b: a - b,
+    lambda xp, a, b: a * b,
+    lambda xp, a, b: 2 * a,
+    lambda xp, a, b: -a,
+    lambda xp, a, b: a / (xp.abs(b) + 1),
+    lambda xp, a, b: xp.exp(xp.tanh(a)),
+    lambda xp, a, b: xp.sqrt(xp.abs(a) + 1),
+    lambda xp, a, b: xp.maximum(a, b),
+    lambda xp, a, b: xp.minimum(a, 1.0),
+    lambda xp, a, b: xp.fmax(a, b),
+    lambda xp, a, b: xp.where(xp.isnan(a), b, a),
+    lambda xp, a, b: xp.where(xp.isinf(a), a, xp.exp(-xp.abs(a))),
+    lambda xp, a, b: xp.where(xp.isfinite(b), a, 0.5),
+    lambda xp, a, b: xp.clip(a, -1.0, 2.0),
+    lambda xp, a, b: xp.hypot(a, b),
+    lambda xp, a, b: a - xp.max(b, axis=1, keepdims=True),
+    lambda xp, a, b: a + xp.nansum(xp.tanh(b), axis=0),
+    lambda xp, a, b: xp.log1p(xp.abs(a)),
+    lambda xp, a, b: xp.sort(a, axis=1),
+    lambda xp, a, b: xp.flip(a, axis=0),
+    lambda xp, a, b: xp.logaddexp(a, b),
+    lambda xp, a, b: xp.astype(xp.isnan(a), a.dtype) + b,
+    lambda xp, a, b: xp.maximum(a, 0.0),
+]
 INTEGER_STEPS = [
-    lambda xp, a, b: a + b, lambda xp, a, b: a - b, lambda xp, a, b: a * b, lambda xp, a, b: a * 3 + 1, lambda xp, a, b: -a,
-    lambda xp, a, b: a // b, lambda xp, a, b: a % b, lambda xp, a, b: a // 7, lambda xp, a, b: a ^ b, lambda xp, a, b: a >> 3,
-    lambda xp, a, b: a << 5, lambda xp, a, b: xp.abs(a), lambda xp, a, b: xp.maximum(a, b), lambda xp, a, b: xp.sign(a) + b,
-    lambda xp, a, b: xp.where((a < b) | (a == 0), a, b + 1), lambda xp, a, b: a + xp.astype(a > b, a.dtype),
-    lambda xp, a, b: a + xp.sum(b, axis=0, dtype=b.dtype), lambda xp, a, b: a - xp.max(b, axis=1, keepdims=True),
-    lambda xp, a, b: xp.sort(a, axis=1), lambda xp, a, b: a @ b, lambda xp, a, b: xp.astype(xp.astype(a, xp.int8), a.dtype),
-]  # fmt: skip
+    lambda xp, a, b: a + b,
+    lambda xp, a, b: a - b,
+    lambda xp, a, b: a * b,
+    lambda xp, a, b: a * 3 + 1,
+    lambda xp, a, b: -a,
+    lambda xp, a, b: a // b,
+    lambda xp, a, b: a % b,
+    lambda xp, a, b: a // 7,
+    lambda xp, a, b: a ^ b,
+    lambda xp, a, b: a >> 3,
+    lambda xp, a, b: a << 5,
+    lambda xp, a, b: xp.abs(a),
+    lambda xp, a, b: xp.maximum(a, b),
+    lambda xp, a, b: xp.sign(a) + b,
+    lambda xp, a, b: xp.where((a < b) | (a == 0), a, b + 1),
+    lambda xp, a, b: a + xp.astype(a > b, a.dtype),
+    lambda xp, a, b: a + xp.sum(b, axis=0, dtype=b.dtype),
+    lambda xp, a, b: a - xp.max(b, axis=1, keepdims=True),
+    lambda xp, a, b: xp.sort(a, axis=1),
+    lambda xp, a, b: a @ b,
+    lambda xp, a, b: xp.astype(xp.astype(a, xp.int8), a.dtype),
+]
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -130,4 +173,6 @@ def test_random_chains_survive_fusion(dtype, seed):
 @pytest.mark.parametrize("name", ["remainder", "floor_divide", "pow", "atan2", "nextafter", "hypot"])
 def test_guards_survive_compiling(name):
     a, b = all_pairs(awkward("float32"))
-    assert_same(through_openvino(getattr(xp, name), a, b), xp_keras.to_numpy(getattr(xp, name)(xp.asarray(a), xp.asarray(b))))
+    assert_same(
+        through_openvino(getattr(xp, name), a, b), xp_keras.to_numpy(getattr(xp, name)(xp.asarray(a), xp.asarray(b)))
+    )

@@ -75,11 +75,20 @@ def test_gradient_matches_finite_differences(backend, case, examples):
         for leaf in leaves(function(*inputs)):
             if hasattr(leaf, "dtype") and xp.isdtype(leaf.dtype, ("real floating", "complex floating")):
                 parts = xp.ravel(xp.abs(leaf) if case.name in _UP_TO_SIGNS else xp.real(leaf) + 2 * xp.imag(leaf))
-                total = total + xp.sum(xp.where(xp.isfinite(parts), parts, 0) * xp.cos(xp.arange(parts.shape[0], dtype=xp.float64)))
+                total = total + xp.sum(
+                    xp.where(xp.isfinite(parts), parts, 0) * xp.cos(xp.arange(parts.shape[0], dtype=xp.float64))
+                )
         return total
 
     def along(step):
-        return float(loss(*[xp.asarray(np.asarray(at + step * direction)) for at, direction in zip(offsets, directions, strict=True)]))
+        return float(
+            loss(
+                *[
+                    xp.asarray(np.asarray(at + step * direction))
+                    for at, direction in zip(offsets, directions, strict=True)
+                ]
+            )
+        )
 
     gradients = GRADIENT[backend](loss, [xp.asarray(at) for at in offsets])
     # Outside a function's domain the value is NaN, and so may the gradient be.

@@ -18,19 +18,40 @@ HOLES = np.array([[1, np.nan, 3, -np.inf], [np.nan] * 4, [-0.0, 6, np.inf, -4]],
 def test_trees_and_static_values(xp):
     def function(data, *, scale, mode):
         lib = xp_keras.get_namespace(data["x"])
-        return {"range": Pair(lib.min(data["x"]), lib.max(data["rest"][0]) * scale), "mode": mode, "rows": [len(data["x"]), None]}
+        return {
+            "range": Pair(lib.min(data["x"]), lib.max(data["rest"][0]) * scale),
+            "mode": mode,
+            "rows": [len(data["x"]), None],
+        }
 
     x = xp.asarray([1.0, 2.0], dtype=xp.float32)
     result = xp_keras.jit(function)({"x": x, "rest": [x]}, scale=3, mode="text")
-    assert (float(result["range"].low), float(result["range"].high), result["mode"], result["rows"]) == (1, 6, "text", [2, None])
+    assert (float(result["range"].low), float(result["range"].high), result["mode"], result["rows"]) == (
+        1,
+        6,
+        "text",
+        [2, None],
+    )
     assert xp_keras.get_namespace(result["range"].low) is xp
 
 
 def test_nan_behaves_as_it_does_eagerly(xp):
     def function(x):
         lib = xp_keras.get_namespace(x)
-        reductions = [reduce(x, axis=1) for reduce in (lib.max, lib.min, lib.argmax, lib.nansum, lib.nanmax, lib.median, lib.sort, lib.argsort)]
-        return [*reductions, lib.maximum(x, 2.0), lib.minimum(2.0, x), lib.clip(x, 0.0, 2.0), lib.sign(x), lib.isnan(x * 2), lib.exp(x), lib.remainder(x, 2.0)]
+        reductions = [
+            reduce(x, axis=1)
+            for reduce in (lib.max, lib.min, lib.argmax, lib.nansum, lib.nanmax, lib.median, lib.sort, lib.argsort)
+        ]
+        return [
+            *reductions,
+            lib.maximum(x, 2.0),
+            lib.minimum(2.0, x),
+            lib.clip(x, 0.0, 2.0),
+            lib.sign(x),
+            lib.isnan(x * 2),
+            lib.exp(x),
+            lib.remainder(x, 2.0),
+        ]
 
     with np.errstate(all="ignore"):
         for got, want in zip(xp_keras.jit(function)(xp.asarray(HOLES)), function(HOLES), strict=True):

@@ -23,7 +23,11 @@ def test_function_matches_numpy(xp, case):
     # JAX compiles every step anew for each dtype, so a quick run gives each function a share of them.
     is_sampled = backend_of(xp) == "jax" and DEPTH == 1
     turn = zlib.crc32(case.name.encode())
-    share = [dtype for place, dtype in enumerate(case.dtypes) if dtype == "float32" or (place + turn) % min(len(case.dtypes), 5) == 0]
+    share = [
+        dtype
+        for place, dtype in enumerate(case.dtypes)
+        if dtype == "float32" or (place + turn) % min(len(case.dtypes), 5) == 0
+    ]
     check_all(xp, case, share if is_sampled else None)
 
 

@@ -20,7 +20,9 @@ def test_promotion_follows_the_standard(xp):
         except TypeError:
             continue
         a, b, want = getattr(xp, first), getattr(xp, second), getattr(xp, str(promoted).rpartition(".")[2])
-        assert xp.result_type(a, b) == xp.where(xp.asarray(True), xp.ones((), dtype=a), xp.ones(2, dtype=b)).dtype == want
+        assert (
+            xp.result_type(a, b) == xp.where(xp.asarray(True), xp.ones((), dtype=a), xp.ones(2, dtype=b)).dtype == want
+        )
         assert xp.can_cast(a, b) == (want == b)
 
 
@@ -35,7 +37,10 @@ def test_python_scalars_take_the_arrays_precision(xp):
     assert_same(xp.add(xp.ones(1, dtype=xp.float32), 1j), np.array([1 + 1j], "complex64"))
     assert_same(xp.add(xp.ones(1, dtype=xp.int8), 0.5), [1.5], dtype=default_float(xp))
     assert host(xp.multiply(xp.ones(1, dtype=xp.float64), 0.1)).item() == 0.1
-    assert host(xp.signbit(xp.stack([xp.multiply(xp.ones(()), 0.0), xp.multiply(xp.ones(()), -0.0)]))).tolist() == [False, True]
+    assert host(xp.signbit(xp.stack([xp.multiply(xp.ones(()), 0.0), xp.multiply(xp.ones(()), -0.0)]))).tolist() == [
+        False,
+        True,
+    ]
 
 
 def test_an_integer_scalar_out_of_range_raises_in_arithmetic_and_compares(xp):
@@ -58,7 +63,11 @@ def test_limits(xp, name):
         return
     ours, theirs = (xp.iinfo, np.iinfo) if name in INTEGER else (xp.finfo, ml_dtypes.finfo)
     for field in ("bits", "min", "max") if name in INTEGER else ("bits", "min", "max", "eps", "smallest_normal"):
-        assert getattr(ours(getattr(xp, name)), field) == getattr(ours(xp.ones(1, dtype=name)), field) == np.array(getattr(theirs(name), field)).item()
+        assert (
+            getattr(ours(getattr(xp, name)), field)
+            == getattr(ours(xp.ones(1, dtype=name)), field)
+            == np.array(getattr(theirs(name), field)).item()
+        )
 
 
 def test_isdtype(xp):

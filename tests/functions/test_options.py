@@ -73,7 +73,13 @@ def test_results_do_not_alias_their_operand(xp):
     if backend_of(xp) == "jax":
         return
     same = [xp.positive, xp.copy, xp.array, xp.real, xp.conj, xp.clip, xp.round, xp.nan_to_num, lambda x: xp.sum(x, ())]
-    same += [lambda x: xp.pad(x, 0), lambda x: xp.tile(x, 1), lambda x: xp.diff(x, 0), lambda x: xp.astype(x, x.dtype), lambda x: xp.roll(x, 0)]
+    same += [
+        lambda x: xp.pad(x, 0),
+        lambda x: xp.tile(x, 1),
+        lambda x: xp.diff(x, 0),
+        lambda x: xp.astype(x, x.dtype),
+        lambda x: xp.roll(x, 0),
+    ]
     for function in same:
         x = xp.asarray([1, 2])
         function(x)[0] = 9

@@ -17,10 +17,46 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def awkward(dtype):
     if dtype in INTEGER:
         low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
-        near = [low, low + 1, -100, -7, -2, -1, 0, 1, 2, 3, 7, 31, 32, 64, 100, high // 3, high // 2 + 1, high - 1, high]
+        near = [
+            low,
+            low + 1,
+            -100,
+            -7,
+            -2,
+            -1,
+            0,
+            1,
+            2,
+            3,
+            7,
+            31,
+            32,
+            64,
+            100,
+            high // 3,
+            high // 2 + 1,
+            high - 1,
+            high,
+        ]
         return np.array([value for value in near if value >= low], dtype)
     limits = ml_dtypes.finfo(dtype)
-    sizes = [0, 1e-3, 0.1, 0.5, 1, 1.5, 2, 2.5, 3, 10, 88.5, 1000, float(limits.max) ** 0.6, float(limits.max) / 8, math.inf]
+    sizes = [
+        0,
+        1e-3,
+        0.1,
+        0.5,
+        1,
+        1.5,
+        2,
+        2.5,
+        3,
+        10,
+        88.5,
+        1000,
+        float(limits.max) ** 0.6,
+        float(limits.max) / 8,
+        math.inf,
+    ]
     return np.array([math.nan, float(limits.eps) ** 1.3, *sizes, *[-float(size) for size in sizes]], dtype)
 
 
@@ -38,7 +74,9 @@ def check(xp, name, *operands, oracle=None, **options):
 
 
 @pytest.mark.parametrize(
-    "name", f"{UNARY_FLOATING} abs negative sign square reciprocal ceil floor trunc round isnan isinf isfinite signbit cbrt exp2".split()
+    "name",
+    f"{UNARY_FLOATING} abs negative sign square reciprocal ceil floor trunc round "
+    "isnan isinf isfinite signbit cbrt exp2".split(),
 )
 def test_real_unary(xp, name):
     for dtype in FLOAT:
@@ -46,11 +84,19 @@ def test_real_unary(xp, name):
 
 
 @pytest.mark.parametrize(
-    "name", "add subtract multiply divide pow atan2 hypot copysign logaddexp remainder fmod floor_divide less equal heaviside".split()
+    "name",
+    "add subtract multiply divide pow atan2 hypot copysign logaddexp remainder fmod floor_divide "
+    "less equal heaviside".split(),
 )
 def test_real_binary(xp, name):
     for dtype in FLOAT:
-        check(xp, name, *all_pairs(awkward(dtype)), oracle=floor_divide if name == "floor_divide" else None, zero_signs=True)
+        check(
+            xp,
+            name,
+            *all_pairs(awkward(dtype)),
+            oracle=floor_divide if name == "floor_divide" else None,
+            zero_signs=True,
+        )
 
 
 @pytest.mark.parametrize("name", ["maximum", "minimum", "fmax", "fmin"])
@@ -85,7 +131,9 @@ def test_float_casts_round_to_nearest(xp):
     values = np.array([1.00390625, 1.01171875, 1.007, 2049, 2051, 65519, 65520, -0.0, math.nan, math.inf], "float32")
     for target in (*FLOAT, "bool"):
         if hasattr(xp, target):
-            assert_same(xp.astype(xp.asarray(values), getattr(xp, target)), values.astype(target), slack=0, zero_signs=True)
+            assert_same(
+                xp.astype(xp.asarray(values), getattr(xp, target)), values.astype(target), slack=0, zero_signs=True
+            )
     assert host(xp.astype(xp.asarray([1j, 0j]), xp.bool)).tolist() == [True, False]
 
 

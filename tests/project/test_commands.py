@@ -10,7 +10,9 @@ from xp_keras import __main__ as self_check
 def test_self_check_agrees_on_every_backend():
     done = run_python("-m", "xp_keras")
     assert done.returncode == 0, done.stdout + done.stderr
-    assert [(row.split()[0], row.split()[-1]) for row in done.stdout.splitlines()[2:]] == [(name, "agrees") for name in ALL_BACKENDS]
+    assert [(row.split()[0], row.split()[-1]) for row in done.stdout.splitlines()[2:]] == [
+        (name, "agrees") for name in ALL_BACKENDS
+    ]
 
 
 def test_self_check_fails_on_a_disagreement(monkeypatch, capsys):

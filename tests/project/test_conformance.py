@@ -62,7 +62,9 @@ def test_without_a_checkout_it_says_where_the_suite_lives(monkeypatch, capsys):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("evidence", [each.evidence for name in ALL_BACKENDS for each in known.load(name) if each.kind == "native array"])
+@pytest.mark.parametrize(
+    "evidence", [each.evidence for name in ALL_BACKENDS for each in known.load(name) if each.kind == "native array"]
+)
 def test_the_native_array_alone_shows_the_failure(evidence):
     with pytest.raises((AssertionError, AttributeError, BufferError, RuntimeError, TypeError, ValueError)):
         exec(evidence, {"math": math, "np": np, "jnp": jnp, "torch": torch})

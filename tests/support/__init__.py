@@ -18,7 +18,13 @@ ROOT = Path(__file__).resolve().parents[2]
 def run_python(*arguments, environment=None, timeout=900):
     """Run Python in a fresh process at the project's root, for tests of imports, modes and crashes."""
     return subprocess.run(
-        [sys.executable, *arguments], cwd=ROOT, env=os.environ | (environment or {}), capture_output=True, text=True, timeout=timeout, check=False
+        [sys.executable, *arguments],
+        cwd=ROOT,
+        env=os.environ | (environment or {}),
+        capture_output=True,
+        text=True,
+        timeout=timeout,
+        check=False,
     )
 
 

@@ -112,8 +112,12 @@ def check(xp, case, dtype, arguments, *, run=None):
         warnings.simplefilter("ignore", RuntimeWarning)
         got = [host(leaf) for leaf in leaves(ours(function))]
     want, typed = [np.asarray(leaf) for leaf in leaves(want)], [np.asarray(leaf) for leaf in leaves(typed)]
-    names = [leaf.dtype.name if case.name in _EXACT_DTYPE else expected_dtype(xp, leaf.dtype.name, dtype) for leaf in typed]
-    assert [(leaf.shape, leaf.dtype.name) for leaf in got] == [(leaf.shape, name) for leaf, name in zip(want, names, strict=True)]
+    names = [
+        leaf.dtype.name if case.name in _EXACT_DTYPE else expected_dtype(xp, leaf.dtype.name, dtype) for leaf in typed
+    ]
+    assert [(leaf.shape, leaf.dtype.name) for leaf in got] == [
+        (leaf.shape, name) for leaf, name in zip(want, names, strict=True)
+    ]
     if case.canonical:
         got, want = (leaves(case.canonical(arguments, *parts)) for parts in (got, want))
     # A float64 result of narrower input need only be as good as float32.

@@ -88,7 +88,11 @@ class Draw:
 
     def matrices(self, *, square=True):
         """Draw well-conditioned matrices."""
-        shape = self.choice((4, 4), (2, 3, 3), (1, 1), (0, 0), (0, 2, 2)) if square else self.choice((4, 3), (2, 3, 4), (3, 0))
+        shape = (
+            self.choice((4, 4), (2, 3, 3), (1, 1), (0, 0), (0, 2, 2))
+            if square
+            else self.choice((4, 3), (2, 3, 4), (3, 0))
+        )
         return (self.plain(shape) + 20 * np.eye(*shape[-2:])).astype(self.dtype)
 
     def hermitian(self):

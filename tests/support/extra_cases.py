@@ -6,7 +6,16 @@ import numpy as np
 
 from tests.support.cases import call, table
 from tests.support.draw import ALL, BOOL, COMPLEX, FLOAT, HALF, INTEGER, NUMERIC, ORDERED, REAL
-from tests.support.standard_cases import FULL, STANDARD, binary, position, reduction, unary, with_options, without_freedom_nan
+from tests.support.standard_cases import (
+    FULL,
+    STANDARD,
+    binary,
+    position,
+    reduction,
+    unary,
+    with_options,
+    without_freedom_nan,
+)
 from xp_keras._extras import ALIASES
 from xp_keras._extras.quantile_methods import METHODS
 
@@ -78,7 +87,9 @@ def _einsum(d):
         "iij,jk,k->i", ",i", "ij->", "iz,zj", "Ai,Ai->A", "i,i,i,j",
     )  # fmt: skip
     terms = subscripts.partition("->")[0].split(",")
-    return call(subscripts, *[d.plain([lengths.get(label, 2) for label in term.replace("...", "kl")]) for term in terms])
+    return call(
+        subscripts, *[d.plain([lengths.get(label, 2) for label in term.replace("...", "kl")]) for term in terms]
+    )
 
 
 def _average(d):
@@ -91,41 +102,75 @@ def _average(d):
 
 def _cov(d):
     rowvar, counts = d.flag(), d.indices(3, 4, negative=False) + 1
-    options = d.choice({}, {"bias": True}, {"ddof": 2}, {"fweights": counts}, {"aweights": counts.astype("float32"), "fweights": counts})
+    options = d.choice(
+        {},
+        {"bias": True},
+        {"ddof": 2},
+        {"fweights": counts},
+        {"aweights": counts.astype("float32"), "fweights": counts},
+    )
     return call(d.plain(shape := d.choice((4, 4), (4,))), d.choice(None, d.plain(shape)), rowvar, **options)
 
 
 def _histogram(d):
     x = d.floats_special()
     bins = d.choice(4, 1, [-2.0, 0.0, 0.0, 1.5], np.array([0, 1, 3], d.dtype))
-    return call(x, bins, d.choice(None, (-2, 2)), d.choice(None, True), d.choice(None, d.values(x.shape, "float32", False)))
+    return call(
+        x, bins, d.choice(None, (-2, 2)), d.choice(None, True), d.choice(None, d.values(x.shape, "float32", False))
+    )
 
 
 def _interp(d):
     knots = np.array([-2, -0.5, 0, 1, 2.5], "float32")
-    return call(d.values(d.shape(), "float32"), knots, d.floats_special(1, 1, empty=False)[:1].repeat(5) + d.plain((5,)), **d.choice({}, {"left": -7, "right": 9}, {"period": 3}))
+    return call(
+        d.values(d.shape(), "float32"),
+        knots,
+        d.floats_special(1, 1, empty=False)[:1].repeat(5) + d.plain((5,)),
+        **d.choice({}, {"left": -7, "right": 9}, {"period": 3}),
+    )
 
 
 def _gradient(d):
     x = d.values(d.choice((5,), (3, 4), (4, 3, 3)), special=d.special and d.dtype not in INTEGER)
     axis = d.axis(x)
     points = np.cumsum(d.indices(3, x.shape[axis], negative=False) + 1).astype("float32")
-    return d.choice(call(x), call(x, 0.5), call(x, 2.0, axis=axis, edge_order=2), call(x, points, axis=axis, edge_order=d.integer(1, 2)))
+    return d.choice(
+        call(x),
+        call(x, 0.5),
+        call(x, 2.0, axis=axis, edge_order=2),
+        call(x, points, axis=axis, edge_order=d.integer(1, 2)),
+    )
 
 
 def _insert(d):
     x = d.array(1, empty=False)
     axis = d.axis(x)
     return d.choice(
-        call(x, 1, d.values(())), call(x, -1, d.values((3,))), call(x, [1, 0, 1], d.values((3,))), call(x, 0, d.values(()), axis),
-        call(x, [0], x, axis), call(x, slice(0, 2), d.values(()), axis), call(x, 99, 1), call(x, np.array([1, -1]), 1, axis),
-    )  # fmt: skip
+        call(x, 1, d.values(())),
+        call(x, -1, d.values((3,))),
+        call(x, [1, 0, 1], d.values((3,))),
+        call(x, 0, d.values(()), axis),
+        call(x, [0], x, axis),
+        call(x, slice(0, 2), d.values(()), axis),
+        call(x, 99, 1),
+        call(x, np.array([1, -1]), 1, axis),
+    )
 
 
 def _delete(d):
     x = d.array(1, empty=False)
     axis = d.axis(x)
-    obj = d.choice(0, -1, 9, slice(1, None, 2), slice(None, None, -3), slice(0, 2), [0, 0, -1], [], d.values((x.shape[axis],), "bool"))
+    obj = d.choice(
+        0,
+        -1,
+        9,
+        slice(1, None, 2),
+        slice(None, None, -3),
+        slice(0, 2),
+        [0, 0, -1],
+        [],
+        d.values((x.shape[axis],), "bool"),
+    )
     return call(x, obj, axis)
 
 
@@ -147,7 +192,9 @@ def _partition(d):
 def _partitioned(arguments, result):
     _, kth, axis = arguments.args
     result = result.astype("float32") if result.dtype.name in HALF else result
-    return [np.sort(part, axis) for part in np.split(result, [kth % result.shape[axis], kth % result.shape[axis] + 1], axis)]
+    return [
+        np.sort(part, axis) for part in np.split(result, [kth % result.shape[axis], kth % result.shape[axis] + 1], axis)
+    ]
 
 
 def _argpartitioned(arguments, order):
@@ -155,7 +202,12 @@ def _argpartitioned(arguments, order):
 
 
 def _view(d):
-    return call(d.plain((2, 16)), d.choice("uint8", "int16", "uint32", "int64", "uint64") if d.dtype not in INTEGER else d.choice("int8", "uint16", "float32", "complex64", "float64"))
+    return call(
+        d.plain((2, 16)),
+        d.choice("uint8", "int16", "uint32", "int64", "uint64")
+        if d.dtype not in INTEGER
+        else d.choice("int8", "uint16", "float32", "complex64", "float64"),
+    )
 
 
 def _bits(_, result):
@@ -189,11 +241,25 @@ _OWN = table(
     ("heaviside logaddexp2", REAL, _float_pair),
     ("gcd lcm", INTEGER, binary),
     ("ldexp", FLOAT, lambda d: call(x := d.array(), d.indices(12, x.shape))),
-    ("nan_to_num", tuple(name for name in ALL if name not in HALF), lambda d: call(d.array(), **d.choice({}, {"nan": 3, "posinf": 4, "neginf": -5}))),
-    ("isclose allclose", ALL, lambda d: call(*d.pair(), rtol=d.choice(1e-5, 0.3), atol=d.choice(0, 0.5), equal_nan=d.flag())),
+    (
+        "nan_to_num",
+        tuple(name for name in ALL if name not in HALF),
+        lambda d: call(d.array(), **d.choice({}, {"nan": 3, "posinf": 4, "neginf": -5})),
+    ),
+    (
+        "isclose allclose",
+        ALL,
+        lambda d: call(*d.pair(), rtol=d.choice(1e-5, 0.3), atol=d.choice(0, 0.5), equal_nan=d.flag()),
+    ),
     ("array_equal", ALL, lambda d: call(x := d.array(), d.choice(x, d.array()), d.flag())),
     ("isneginf isposinf isreal", ALL, unary),
-    ("select", ALL, lambda d: call([d.values((3, 1), "bool"), d.values((4,), "bool")], [d.values((3, 4)), d.values(())], d.values((4,)))),
+    (
+        "select",
+        ALL,
+        lambda d: call(
+            [d.values((3, 1), "bool"), d.values((4,), "bool")], [d.values((3, 4)), d.values(())], d.values((4,))
+        ),
+    ),
     ("copy ravel shape ndim size atleast_1d atleast_2d atleast_3d fliplr flipud flatnonzero argwhere", ALL, unary),
     ("array", ALL, lambda d: call(d.array(), ndmin=d.integer(0, 3))),
     ("swapaxes", ALL, lambda d: call(x := d.array(1), d.axis(x), d.axis(x))),
@@ -210,14 +276,34 @@ _OWN = table(
     ("tri", ("float32", "bool"), lambda d: call(d.integer(0, 3), d.choice(None, 0, 4), d.integer(-2, 2), d.dtype)),
     ("diag diagflat", ALL, lambda d: call(d.array(0, 3), d.integer(-2, 2))),
     ("vander", (*INTEGER[:-1], "float64", "complex128"), lambda d: call(d.array(1, 1), d.choice(None, 0, 3), d.flag())),
-    ("logspace", FULL[:2], lambda d: call(*d.choice((0, 2.5), (d.plain((3,)), d.plain(()))), d.choice(0, 1, 5), d.flag(), 2.0, d.dtype, -1)),
-    ("geomspace", FULL[:2], lambda d: call(*d.choice((1, 300), (-1.0, -9.0), (0, 1), (abs(d.plain((3,))) + 1, 8)), d.choice(0, 1, 5), d.flag(), axis=-1)),
+    (
+        "logspace",
+        FULL[:2],
+        lambda d: call(
+            *d.choice((0, 2.5), (d.plain((3,)), d.plain(()))), d.choice(0, 1, 5), d.flag(), 2.0, d.dtype, -1
+        ),
+    ),
+    (
+        "geomspace",
+        FULL[:2],
+        lambda d: call(
+            *d.choice((1, 300), (-1.0, -9.0), (0, 1), (abs(d.plain((3,))) + 1, 8)), d.choice(0, 1, 5), d.flag(), axis=-1
+        ),
+    ),
     ("bartlett blackman hamming hanning", ("float32",), lambda d: call(d.integer(-1, 8))),
     ("kaiser", ("float32",), lambda d: call(d.integer(0, 8), d.choice(5, np.array(12.0, "float32")))),
     ("diag_indices", ("int64",), lambda d: call(d.integer(0, 3), d.integer(1, 3))),
     ("tril_indices triu_indices", ("int64",), lambda d: call(d.integer(0, 4), d.integer(-2, 2), d.choice(None, 3))),
-    ("unravel_index", INTEGER, lambda d: call(abs(d.array(empty=False, special=False)), d.choice((2, 2, 2), (7,), (2, 3)))),
-    ("ravel_multi_index", INTEGER, lambda d: call((d.plain((3, 4)), d.plain((4,))), (7, 3), d.choice("raise", "wrap", "clip", ("clip", "wrap")))),
+    (
+        "unravel_index",
+        INTEGER,
+        lambda d: call(abs(d.array(empty=False, special=False)), d.choice((2, 2, 2), (7,), (2, 3))),
+    ),
+    (
+        "ravel_multi_index",
+        INTEGER,
+        lambda d: call((d.plain((3, 4)), d.plain((4,))), (7, 3), d.choice("raise", "wrap", "clip", ("clip", "wrap"))),
+    ),
     ("nansum nanprod", ALL, with_options),
     ("nanmax nanmin", ORDERED, with_options),
     ("nanargmax nanargmin", ORDERED, position),
@@ -238,7 +324,14 @@ _OWN = table(
     ("partition", ORDERED, _partition, None, _partitioned),
     ("argpartition", ORDERED, _partition, None, _argpartitioned),
     ("lexsort", ORDERED, lambda d: call((x := d.array(1), d.values(x.shape, "bool"), d.values(x.shape)), d.axis(x))),
-    ("bincount", BOOL + INTEGER[:-1], lambda d: call(x := abs(d.array(1, 1, special=False)), d.choice(None, d.values(x.shape, "float32")), d.choice(0, 9)), _bincount),
+    (
+        "bincount",
+        BOOL + INTEGER[:-1],
+        lambda d: call(
+            x := abs(d.array(1, 1, special=False)), d.choice(None, d.values(x.shape, "float32")), d.choice(0, 9)
+        ),
+        _bincount,
+    ),
     ("digitize", REAL, lambda d: call(d.array(), np.array([0, 1, 1, 4], d.dtype)[:: d.choice(1, -1)], d.flag())),
     ("histogram", REAL, _histogram),
     ("unique", ALL, _unique),
@@ -247,17 +340,51 @@ _OWN = table(
     ("dot inner", ALL, _dot),
     ("vdot", NUMERIC, lambda d: call(x := d.array(), d.values(x.shape))),
     ("outer kron", ALL, lambda d: call(d.array(0, 3), d.array(0, 2))),
-    ("cross", NUMERIC, lambda d: call(d.values((d.choice(2, 3), 4)), d.values((4, d.choice(2, 3))), 0, -1, d.choice(0, -1))),
+    (
+        "cross",
+        NUMERIC,
+        lambda d: call(d.values((d.choice(2, 3), 4)), d.values((4, d.choice(2, 3))), 0, -1, d.choice(0, -1)),
+    ),
     ("diagonal trace", ALL, lambda d: call(x := d.array(2), d.integer(-2, 2), *d.distinct_axes(x, 2))),
     ("einsum", ALL, _einsum),
     ("slogdet", FULL, lambda d: call(d.matrices()), np.linalg.slogdet),
-    ("linalg.norm", ("int32", *FULL), lambda d: call(x := d.array(1, empty=False, special=False), d.choice(None, 1, 2, np.inf, "fro"), d.choice(None, d.axis(x), d.distinct_axes(x, 2)), d.flag())),
-    ("linalg.lstsq", FULL, lambda d: call(a := d.choice(d.plain((0, 0)), (d.plain((4, 3)) + 9 * np.eye(4, 3)).astype(d.dtype), np.ones((4, 2), d.dtype), d.plain((2, 4))), d.plain((len(a), *d.choice((), (2,)))), 1e-4)),
+    (
+        "linalg.norm",
+        ("int32", *FULL),
+        lambda d: call(
+            x := d.array(1, empty=False, special=False),
+            d.choice(None, 1, 2, np.inf, "fro"),
+            d.choice(None, d.axis(x), d.distinct_axes(x, 2)),
+            d.flag(),
+        ),
+    ),
+    (
+        "linalg.lstsq",
+        FULL,
+        lambda d: call(
+            a := d.choice(
+                d.plain((0, 0)),
+                (d.plain((4, 3)) + 9 * np.eye(4, 3)).astype(d.dtype),
+                np.ones((4, 2), d.dtype),
+                d.plain((2, 4)),
+            ),
+            d.plain((len(a), *d.choice((), (2,)))),
+            1e-4,
+        ),
+    ),
     ("polyval", NUMERIC, lambda d: call(d.array(1, 1), d.array(1))),
-    ("trapezoid", NUMERIC[:4] + FLOAT + COMPLEX, lambda d: call(y := d.floats_special(1), d.choice(None, d.plain(y.shape), d.plain(y.shape[-1:])), 0.5)),
+    (
+        "trapezoid",
+        NUMERIC[:4] + FLOAT + COMPLEX,
+        lambda d: call(y := d.floats_special(1), d.choice(None, d.plain(y.shape), d.plain(y.shape[-1:])), 0.5),
+    ),
     ("interp", NUMERIC, _interp),
     ("gradient", NUMERIC, _gradient),
-    ("convolve correlate", ALL, lambda d: call(d.array(1, 1), d.values((d.choice(1, 2, 3, 8),)), d.choice("full", "same", "valid"))),
+    (
+        "convolve correlate",
+        ALL,
+        lambda d: call(d.array(1, 1), d.values((d.choice(1, 2, 3, 8),)), d.choice("full", "same", "valid")),
+    ),
 )
 
 _STANDARD_CASE = {case.name: case for case in STANDARD}

@@ -22,7 +22,9 @@ SHAPES = [(), (0,), (0, 0), (2, 0), (1,), (2, 2), (1,) * 9]
 
 def spoil(draw, value):
     if isinstance(value, np.ndarray) and draw.integer(0, 4):
-        dtype = draw.choice(value.dtype.name, value.dtype.name, draw.choice(*[name for name in ALL if name != "bfloat16"]))
+        dtype = draw.choice(
+            value.dtype.name, value.dtype.name, draw.choice(*[name for name in ALL if name != "bfloat16"])
+        )
         return draw.values(draw.choice(value.shape, *SHAPES), dtype, special=True)
     return draw.choice(*HOSTILE)
 
@@ -38,7 +40,9 @@ def main(backend):
             values = [*valid.args, *valid.kwargs.values()]
             for place in {draw.integer(0, len(values) - 1) for _ in range(draw.integer(1, 2))}:
                 values[place] = spoil(draw, values[place])
-            arguments = Call(tuple(values[: len(valid.args)]), dict(zip(valid.kwargs, values[len(valid.args) :], strict=True)))
+            arguments = Call(
+                tuple(values[: len(valid.args)]), dict(zip(valid.kwargs, values[len(valid.args) :], strict=True))
+            )
             print(case.name, " ".join(str(arguments).split())[:400], flush=True)
             faulthandler.dump_traceback_later(60, exit=True)
             with contextlib.suppress(Exception):

@@ -49,7 +49,9 @@ def without_freedom_nan(function):
 
     def oracle(x, axis, **options):
         result = function(x, axis, **options)
-        count = np.prod([x.shape[each] for each in (range(x.ndim) if axis is None else np.atleast_1d(axis).astype(int))])
+        count = np.prod(
+            [x.shape[each] for each in (range(x.ndim) if axis is None else np.atleast_1d(axis).astype(int))]
+        )
         return np.full_like(result, np.nan) if count <= options.get("ddof", options.get("correction", 0)) else result
 
     return oracle
@@ -63,7 +65,11 @@ def _argsort(x, axis, descending):
 
 def _pow(d):
     x1, x2 = d.pair()
-    return call(x1, abs(d.plain(x2.shape)) if d.dtype in INTEGER else x2) if d.dtype not in COMPLEX else call(d.plain((5,)) + 4, d.plain((5,)))
+    return (
+        call(x1, abs(d.plain(x2.shape)) if d.dtype in INTEGER else x2)
+        if d.dtype not in COMPLEX
+        else call(d.plain((5,)) + 4, d.plain((5,)))
+    )
 
 
 def _take(d):
@@ -88,7 +94,9 @@ def _several(d):
 def _repeat(d):
     x = d.array(1)
     axis = d.axis(x)
-    return d.choice(call(x, d.integer(0, 3)), call(x, 2, axis), call(x, d.indices(3, x.shape[axis], negative=False), axis=axis))
+    return d.choice(
+        call(x, d.integer(0, 3)), call(x, 2, axis), call(x, d.indices(3, x.shape[axis], negative=False), axis=axis)
+    )
 
 
 def _roll(d):
@@ -97,14 +105,25 @@ def _roll(d):
 
 
 def _matmul(d):
-    first, second = d.choice(((3, 4), (4, 4)), ((4,), (4,)), ((2, 3, 4), (4,)), ((3,), (2, 3, 4)), ((2, 1, 3, 2), (3, 2, 1)), ((3, 0), (0, 3)), ((3, 4), (3, 4)))
+    first, second = d.choice(
+        ((3, 4), (4, 4)),
+        ((4,), (4,)),
+        ((2, 3, 4), (4,)),
+        ((3,), (2, 3, 4)),
+        ((2, 1, 3, 2), (3, 2, 1)),
+        ((3, 0), (0, 3)),
+        ((3, 4), (3, 4)),
+    )
     return call(d.values(first), d.values(second))
 
 
 def _searchsorted(d):
     x = d.array(1, 1)
     side = d.choice("left", "right")
-    return d.choice(call(x[np.argsort(x.astype(float) if d.dtype in FLOAT else x)], d.array(), side), call(x, d.array(), side=side, sorter=np.argsort(x.astype(float) if d.dtype in FLOAT else x)))
+    return d.choice(
+        call(x[np.argsort(x.astype(float) if d.dtype in FLOAT else x)], d.array(), side),
+        call(x, d.array(), side=side, sorter=np.argsort(x.astype(float) if d.dtype in FLOAT else x)),
+    )
 
 
 def _linspace(d):
@@ -146,7 +165,9 @@ def _eigenpairs(arguments, values, vectors=None):
     if vectors is None:
         return _as_precise_as(arguments, spectrum)
     x, values, vectors = _wide(arguments.args[0], values, vectors)
-    return _as_precise_as(arguments, spectrum, 40 + x @ vectors - vectors * values[..., None, :], np.linalg.norm(vectors, axis=-2))
+    return _as_precise_as(
+        arguments, spectrum, 40 + x @ vectors - vectors * values[..., None, :], np.linalg.norm(vectors, axis=-2)
+    )
 
 
 def _as_precise_as(arguments, *parts):
@@ -156,7 +177,9 @@ def _as_precise_as(arguments, *parts):
 def _complex(function):
     def oracle(x):
         result = function(x)
-        return [part.astype(np.result_type(x, np.complex64)) for part in (result if isinstance(result, tuple) else [result])]
+        return [
+            part.astype(np.result_type(x, np.complex64)) for part in (result if isinstance(result, tuple) else [result])
+        ]
 
     return oracle
 
@@ -170,7 +193,11 @@ def _sorted_unique(*fields):
 
 
 ELEMENTWISE = table(
-    (UNARY_FLOATING, ALL, lambda d: call(d.floats_special() if d.dtype not in COMPLEX else (d.plain((5,)) + 0.125 + 0.125j))),
+    (
+        UNARY_FLOATING,
+        ALL,
+        lambda d: call(d.floats_special() if d.dtype not in COMPLEX else (d.plain((5,)) + 0.125 + 0.125j)),
+    ),
     ("abs isfinite isinf isnan logical_not real imag", ALL, unary),
     ("negative positive sign square conj", NUMERIC, unary),
     ("reciprocal", FLOAT, unary),
@@ -183,12 +210,20 @@ ELEMENTWISE = table(
     ("subtract", ALL, binary),
     ("divide", ALL, binary),
     ("less less_equal greater greater_equal maximum minimum", ORDERED, binary),
-    ("atan2 copysign hypot logaddexp", REAL, lambda d: call(d.floats_special(1, 1, empty=False)[:1], d.floats_special())),
+    (
+        "atan2 copysign hypot logaddexp",
+        REAL,
+        lambda d: call(d.floats_special(1, 1, empty=False)[:1], d.floats_special()),
+    ),
     ("nextafter", ("float32", "float64"), binary),
     ("floor_divide", REAL, binary, floor_divide),
     ("remainder", REAL, binary),
     ("pow", NUMERIC, _pow),
-    ("clip", REAL, lambda d: call(x := d.array(), d.choice(None, 1, d.values(x.shape)), d.choice(None, 4, d.values(())))),
+    (
+        "clip",
+        REAL,
+        lambda d: call(x := d.array(), d.choice(None, 1, d.values(x.shape)), d.choice(None, 4, d.values(()))),
+    ),
 )
 
 STANDARD = ELEMENTWISE + table(
@@ -199,9 +234,17 @@ STANDARD = ELEMENTWISE + table(
     ("empty", ("float32", "int8"), lambda d: call(d.shape(), d.dtype), None, lambda _, x: np.zeros_like(x)),
     ("empty_like", ALL, unary, None, lambda _, x: np.zeros_like(x)),
     ("full", ("float32", "int64", "bool"), lambda d: call(d.shape(), d.choice(True, 3, -2.5, 1j, d.values(())))),
-    ("arange", ("int64", "float32"), lambda d: d.choice(call(7), call(5, 0), call(9, -4, -3), call(0.5, 3, 0.25), call(2, 9, dtype=d.dtype))),
+    (
+        "arange",
+        ("int64", "float32"),
+        lambda d: d.choice(call(7), call(5, 0), call(9, -4, -3), call(0.5, 3, 0.25), call(2, 9, dtype=d.dtype)),
+    ),
     ("linspace", ("float32", "float64", "complex64"), _linspace),
-    ("eye", ("float32", "uint16", "bool"), lambda d: call(d.integer(0, 3), d.choice(None, 4), d.integer(-5, 5), d.dtype)),
+    (
+        "eye",
+        ("float32", "uint16", "bool"),
+        lambda d: call(d.integer(0, 3), d.choice(None, 4), d.integer(-5, 5), d.dtype),
+    ),
     ("tril triu", ALL, lambda d: call(d.array(1), d.integer(-3, 3))),
     ("meshgrid", ALL, lambda d: call(*[d.array(1, 1) for _ in range(d.integer(1, 3))], indexing=d.choice("xy", "ij"))),
     ("astype", ORDERED, lambda d: call(abs(d.plain((5,))), d.choice(*[name for name in ALL if name != "bfloat16"]))),
@@ -222,33 +265,69 @@ STANDARD = ELEMENTWISE + table(
     ("tile", ALL, lambda d: call(d.array(), d.choice((2,), (1, 0), (2, 1, 2), ()))),
     ("matrix_transpose linalg.matrix_transpose", ALL, lambda d: call(d.array(2))),
     ("matmul linalg.matmul", ALL, _matmul),
-    ("tensordot linalg.tensordot", NUMERIC, lambda d: call(d.values((2, 3, 4)), d.values((3, 4)), axes=d.choice(2, 0, ((1,), (0,)), ((-1, 1), (1, 0))))),
+    (
+        "tensordot linalg.tensordot",
+        NUMERIC,
+        lambda d: call(d.values((2, 3, 4)), d.values((3, 4)), axes=d.choice(2, 0, ((1,), (0,)), ((-1, 1), (1, 0)))),
+    ),
     ("vecdot linalg.vecdot", NUMERIC, lambda d: call(d.values((2, 3, 4)), d.values((3, 4)), axis=d.choice(-1, -2))),
     ("argmax argmin", ORDERED, position),
     ("count_nonzero all any", ALL, reduction),
     ("nonzero", ALL, unary),
     ("searchsorted", ORDERED, _searchsorted),
-    ("where", ALL, lambda d: d.choice(call(d.values((3, 1), "bool"), d.values((3, 4)), d.choice(True, d.values((4,)))), call(d.array(1)))),
+    (
+        "where",
+        ALL,
+        lambda d: d.choice(
+            call(d.values((3, 1), "bool"), d.values((3, 4)), d.choice(True, d.values((4,)))), call(d.array(1))
+        ),
+    ),
     ("isin", ALL, lambda d: call(d.array(), d.array(), invert=d.flag())),
     ("unique_values", ALL, unary, _sorted_unique(0)),
     ("unique_counts", ALL, unary, _sorted_unique(0, 3)),
     ("unique_inverse", ALL, unary, _sorted_unique(0, 2)),
     ("unique_all", ALL, unary, _sorted_unique(0, 1, 2, 3)),
     ("argsort", ALL, lambda d: along_axis(d, descending=d.flag()), _argsort),
-    ("sort", ALL, lambda d: along_axis(d, descending=d.flag()), lambda x, axis, descending: np.take_along_axis(x, _argsort(x, axis, descending), axis)),
+    (
+        "sort",
+        ALL,
+        lambda d: along_axis(d, descending=d.flag()),
+        lambda x, axis, descending: np.take_along_axis(x, _argsort(x, axis, descending), axis),
+    ),
     ("cumulative_sum cumulative_prod", ALL, lambda d: along_axis(d, include_initial=d.flag())),
     ("sum prod", ALL, with_options),
     ("max min", ORDERED, with_options),
     ("mean", ALL, lambda d: reduction(d, d.floats_special())),
     ("var", ALL, lambda d: reduction(d, d.floats_special(), ddof=d.choice(0, 1)), without_freedom_nan(np.var)),
     ("std", ALL, lambda d: reduction(d, d.floats_special(), correction=d.choice(0, 0.5)), without_freedom_nan(np.std)),
-    ("diff", ALL, lambda d: call(x := d.array(1), d.integer(0, 3), d.axis(x), **d.choice({}, {"prepend": x}, {"append": d.values(())}))),
+    (
+        "diff",
+        ALL,
+        lambda d: call(
+            x := d.array(1), d.integer(0, 3), d.axis(x), **d.choice({}, {"prepend": x}, {"append": d.values(())})
+        ),
+    ),
     ("linalg.cross", NUMERIC, lambda d: call(d.values((2, 3, 4)), d.values((3, 1)), axis=-2)),
     ("linalg.diagonal linalg.trace", ALL, lambda d: call(d.array(2), offset=d.integer(-3, 3))),
     ("linalg.outer", ALL, lambda d: call(d.array(1, 1), d.array(1, 1))),
     ("linalg.matrix_power", ("int32", *FULL), lambda d: call(d.matrices(), d.integer(-2 * (d.dtype in FULL), 5))),
-    ("linalg.vector_norm", FULL, lambda d: call(x := d.array(1, empty=False), axis=d.optional_axis(x), keepdims=d.flag(), ord=d.choice(2, 1, 0, 3, -1, np.inf, -np.inf))),
-    ("linalg.matrix_norm", FULL, lambda d: call(d.plain((2, 3, 4)), keepdims=d.flag(), ord=d.choice("fro", "nuc", 1, -1, 2, -2, np.inf, -np.inf))),
+    (
+        "linalg.vector_norm",
+        FULL,
+        lambda d: call(
+            x := d.array(1, empty=False),
+            axis=d.optional_axis(x),
+            keepdims=d.flag(),
+            ord=d.choice(2, 1, 0, 3, -1, np.inf, -np.inf),
+        ),
+    ),
+    (
+        "linalg.matrix_norm",
+        FULL,
+        lambda d: call(
+            d.plain((2, 3, 4)), keepdims=d.flag(), ord=d.choice("fro", "nuc", 1, -1, 2, -2, np.inf, -np.inf)
+        ),
+    ),
     ("linalg.det linalg.slogdet linalg.inv", ("int32", *FULL), lambda d: call(d.matrices())),
     ("linalg.solve", FULL, lambda d: call(x := d.matrices(), d.plain((x.shape[-1], *d.choice((), (2,)))))),
     ("linalg.cholesky", FULL, lambda d: call(d.hermitian(), upper=d.flag())),
@@ -256,7 +335,13 @@ STANDARD = ELEMENTWISE + table(
     ("linalg.eigh", FULL, lambda d: call(d.hermitian()), None, _eigenpairs),
     ("linalg.eig", FULL, lambda d: call(d.matrices()), _complex(np.linalg.eig), _eigenpairs),
     ("linalg.eigvals", FULL, lambda d: call(d.matrices()), _complex(np.linalg.eigvals), _eigenpairs),
-    ("linalg.qr", FULL, lambda d: call(d.matrices(square=False), d.choice("reduced", "complete")), None, _product_and_orthogonality),
+    (
+        "linalg.qr",
+        FULL,
+        lambda d: call(d.matrices(square=False), d.choice("reduced", "complete")),
+        None,
+        _product_and_orthogonality,
+    ),
     ("linalg.svd", FULL, lambda d: call(d.matrices(square=False), d.flag()), None, _product_and_orthogonality),
     ("linalg.svdvals linalg.pinv", FULL, lambda d: call(d.matrices(square=False))),
     ("linalg.matrix_rank", FULL, lambda d: call(d.plain((2, 4, 2)) @ d.plain((2, 3)), rtol=1e-4)),

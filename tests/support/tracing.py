@@ -34,12 +34,14 @@ def _is_traceable(case, arguments):
 
 
 def traceable_examples(dtypes=("float32", "int32", "complex64")):
-    """Return each function that takes arrays, with its valid calls of a static shape in the first dtype that it takes."""
+    """Return each function that takes arrays, with its valid calls of a static shape in one of `dtypes`."""
     found = []
     for case in STANDARD + EXTRAS:
         chosen = [dtype for dtype in dtypes if dtype in case.dtypes][:1]
         if chosen and case.name not in NEVER:
-            examples = [(dtype, arguments) for dtype, arguments in case.examples(chosen) if _is_traceable(case, arguments)]
+            examples = [
+                (dtype, arguments) for dtype, arguments in case.examples(chosen) if _is_traceable(case, arguments)
+            ]
             found += [(case, examples)] if examples else []
     return found
 
@@ -47,7 +49,9 @@ def traceable_examples(dtypes=("float32", "int32", "complex64")):
 def as_function_of_arrays(name, arguments):
     """Return a generic function of the call's arrays alone, and those arrays."""
     arrays = []
-    structure = trees.flatten((arguments.args, arguments.kwargs), lambda value: isinstance(value, np.ndarray | np.generic), arrays)
+    structure = trees.flatten(
+        (arguments.args, arguments.kwargs), lambda value: isinstance(value, np.ndarray | np.generic), arrays
+    )
     path = name.split(".")
 
     def function(*inputs):
@@ -63,7 +67,9 @@ def as_function_of_arrays(name, arguments):
 def each_traceable(dtypes=("float32", "int32", "complex64"), leave_out=()):
     """Parametrise a test by function, with the examples that the depth of the run allows, the largest first."""
     rows = [
-        pytest.param(case, sorted(examples, key=lambda pair: -min(x.size for x in pair[1].arrays()))[: 2 * DEPTH], id=case.name)
+        pytest.param(
+            case, sorted(examples, key=lambda pair: -min(x.size for x in pair[1].arrays()))[: 2 * DEPTH], id=case.name
+        )
         for case, examples in traceable_examples(dtypes)
         if case.name not in leave_out
     ]
@@ -72,14 +78,15 @@ def each_traceable(dtypes=("float32", "int32", "complex64"), leave_out=()):
 
 #: What OpenVINO has no lowering for, in float32.
 NO_LOWERING = {
-    *"float_power view slogdet linalg.cholesky linalg.det linalg.eig linalg.eigh linalg.eigvals linalg.eigvalsh".split(),
+    *"float_power view slogdet".split(),
+    *"linalg.cholesky linalg.det linalg.eig linalg.eigh linalg.eigvals linalg.eigvalsh".split(),
     *"linalg.inv linalg.lstsq linalg.matrix_rank linalg.pinv linalg.qr linalg.slogdet linalg.solve".split(),
     *"linalg.svd linalg.svdvals fft.fft fft.ifft fft.fftn fft.ifftn fft.rfft fft.irfft fft.rfftn".split(),
     *"fft.irfftn fft.hfft fft.ihfft".split(),
 }
 #: Functions whose number of results, or of steps, depends on the length of an axis.
 NEED_KNOWN_LENGTHS = {
-    *"unstack squeeze split array_split vsplit hsplit delete insert polyval convolve correlate view linalg.lstsq".split(),
+    *"unstack squeeze split array_split vsplit hsplit delete insert polyval convolve correlate view".split(),
     *"fft.fft fft.ifft fft.fftn fft.ifftn fft.rfft fft.irfft fft.rfftn fft.irfftn fft.hfft fft.ihfft".split(),
-    *"fft.fftshift fft.ifftshift cross linalg.cross".split(),
+    *"fft.fftshift fft.ifftshift cross linalg.cross linalg.lstsq".split(),
 }

@@ -161,12 +161,12 @@ class WrappedArray:
         return self._xp._backend.device_of(self)
 
     @property
-    def T(self) -> Any:  # noqa: N802
+    def T(self) -> Any:
         """The array with its axes reversed."""
         return self._xp.permute_dims(self)
 
     @property
-    def mT(self) -> Any:  # noqa: N802
+    def mT(self) -> Any:
         """The array with its last two axes swapped."""
         return self._xp.matrix_transpose(self)
 
@@ -236,9 +236,17 @@ class WrappedArray:
         return np.array(values, dtype=dtype, copy=True if copy is None and not values.flags.writeable else copy)
 
     def __dlpack__(
-        self, /, *, stream: Any = None, max_version: tuple[int, int] | None = None, dl_device: Any = None, copy: bool | None = None
+        self,
+        /,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: Any = None,
+        copy: bool | None = None,
     ) -> Any:
-        return self._xp._backend.export_dlpack(self, stream=stream, max_version=max_version, dl_device=dl_device, copy=copy)
+        return self._xp._backend.export_dlpack(
+            self, stream=stream, max_version=max_version, dl_device=dl_device, copy=copy
+        )
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return self._xp._backend.dlpack_device(self)  # type: ignore[no-any-return]

@@ -79,7 +79,10 @@ def select(xp: Namespace, x: Array, key: Key) -> Array:
 
 def _gather(xp: Namespace, x: Array, indices: dict[int, Any], place: int) -> Array:
     """Index several axes with arrays that broadcast together, and put their shape at axis `place`."""
-    arrays = {axis: xp.asarray(index, device=xp._backend.device_beside(x)) if type(index) is int else index for axis, index in indices.items()}
+    arrays = {
+        axis: xp.asarray(index, device=xp._backend.device_beside(x)) if type(index) is int else index
+        for axis, index in indices.items()
+    }
     try:
         broadcast_lengths(*[index.shape for index in arrays.values()])
     except ValueError as mismatch:
@@ -93,7 +96,11 @@ def _gather(xp: Namespace, x: Array, indices: dict[int, Any], place: int) -> Arr
             linear = position if linear is None else linear * length + position
     kept = other_axes(tuple(arrays), x.ndim)
     shape = shape_of(xp, x)
-    merged = (*[shape[axis] for axis in kept[:place]], size_of(xp, x, tuple(arrays)), *[shape[axis] for axis in kept[place:]])
+    merged = (
+        *[shape[axis] for axis in kept[:place]],
+        size_of(xp, x, tuple(arrays)),
+        *[shape[axis] for axis in kept[place:]],
+    )
     x = xp.reshape(xp.permute_dims(x, (*kept[:place], *arrays, *kept[place:])), merged)
     taken = run(xp, "take", x, indices=flatten(xp, linear), axis=place)
     return xp.reshape(taken, replace_at(merged, place, *shape_of(xp, linear)))

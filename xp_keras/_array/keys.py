@@ -41,7 +41,8 @@ def _entry(xp: Namespace, item: Any, x: Array) -> Any:
         return item
     if type(item) is slice:
         start, stop, step = (
-            None if bound is None else as_length(xp, bound, "a slice index") for bound in (item.start, item.stop, item.step)
+            None if bound is None else as_length(xp, bound, "a slice index")
+            for bound in (item.start, item.stop, item.step)
         )
         if not isinstance(step, (int, type(None))) or step == 0:
             raise error(ValueError, "a slice's step must be a known integer other than zero.")
@@ -54,7 +55,9 @@ def _entry(xp: Namespace, item: Any, x: Array) -> Any:
         array = xp.astype(array, int) if 0 in array.shape and not isinstance(item, np.ndarray) else array
     if array is None or name_of(xp, array) not in EXACT:
         found = type_name(item) if array is None else f"a {name_of(xp, array)} array"
-        raise error(IndexError, f"an index is an integer, slice, ellipsis, None, or integer or boolean array, not {found}.")
+        raise error(
+            IndexError, f"an index is an integer, slice, ellipsis, None, or integer or boolean array, not {found}."
+        )
     return array
 
 

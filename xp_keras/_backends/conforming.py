@@ -58,7 +58,9 @@ class ConformingBackend(Backend):
         return self._library.arange(length, dtype=self.dtypes["int64"], device=device)
 
     def is_lazy(self, x: Array) -> bool:
-        return bool(array_api_compat.is_lazy_array(x) and not array_api_compat.is_array_api_strict_namespace(self._library))
+        return bool(
+            array_api_compat.is_lazy_array(x) and not array_api_compat.is_array_api_strict_namespace(self._library)
+        )
 
     def extent(self, x: Array) -> tuple[Any, Any]:
         number = int if self.names[x.dtype] in INTEGRAL else float

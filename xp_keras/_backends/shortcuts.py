@@ -24,7 +24,9 @@ def _unary(general: Kernel, array_type: type, kernels: Mapping[Any, Kernel]) -> 
     return function
 
 
-def _binary(general: Kernel, array_type: type, kernels: Mapping[Any, Kernel], with_scalar: Mapping[Any, Kernel]) -> Kernel:
+def _binary(
+    general: Kernel, array_type: type, kernels: Mapping[Any, Kernel], with_scalar: Mapping[Any, Kernel]
+) -> Kernel:
     def function(x1: Any, x2: Any, /) -> Array:
         if type(x1) is array_type:
             dtype = x1.dtype
@@ -51,7 +53,9 @@ def _trying(general: Kernel, shortcut: Kernel, is_compiling: Callable[[], bool])
     return function
 
 
-def with_shortcut(xp: Namespace, name: str, general: Kernel, shortcuts: Mapping[str, Kernel], is_compiling: Callable[[], bool] = bool) -> Kernel:
+def with_shortcut(
+    xp: Namespace, name: str, general: Kernel, shortcuts: Mapping[str, Kernel], is_compiling: Callable[[], bool] = bool
+) -> Kernel:
     """Return the public function `name`, behind its shortcut if it has one. A compiler cannot catch its errors."""
     if name in _UNARY:
         function = _unary(general, xp._array_type, xp._direct[name])

@@ -26,7 +26,11 @@ def kernels_from(library: Any) -> dict[str, Kernel]:
         **{name: getattr(library, name) for name in same_name if hasattr(library, name)},
         **{name: reduction(getattr(library, name)) for name in ("max", "min", "all", "any", "mean")},
         **{name: accumulation(getattr(library, name)) for name in ("sum", "prod")},
-        **{name: getattr(linalg, name) for name in ("cholesky", "det", "slogdet", "inv", "solve", "eig", "eigh", "eigvalsh", "svdvals") if hasattr(linalg, name)},
+        **{
+            name: getattr(linalg, name)
+            for name in ("cholesky", "det", "slogdet", "inv", "solve", "eig", "eigh", "eigvalsh", "svdvals")
+            if hasattr(linalg, name)
+        },
         "where": lambda x1, x2, condition: library.where(condition, x1, x2),
         "astype": lambda x, dtype: library.astype(x, dtype),
         "copy": lambda x: library.asarray(x, copy=True),
@@ -45,7 +49,9 @@ def kernels_from(library: Any) -> dict[str, Kernel]:
         "take_along_axis": lambda x, indices, axis: library.take_along_axis(x, indices, axis=axis),
         "flatnonzero": lambda x: library.nonzero(x)[0],
         "compress": lambda x, mask: x[mask],
-        "var": lambda x, axes, correction, keepdims: library.var(x, axis=axes, correction=correction, keepdims=keepdims),
+        "var": lambda x, axes, correction, keepdims: library.var(
+            x, axis=axes, correction=correction, keepdims=keepdims
+        ),
         "cumulative_sum": lambda x, axis: library.cumulative_sum(x, axis=axis, dtype=x.dtype),
         "cumulative_prod": lambda x, axis: library.cumulative_prod(x, axis=axis, dtype=x.dtype),
         "sort": lambda x, axis, stable: library.sort(x, axis=axis, stable=stable),

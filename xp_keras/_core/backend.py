@@ -46,9 +46,7 @@ class Backend(ABC):
     def __init__(self, dtypes: Mapping[str, DType]) -> None:
         self.dtypes = dict(dtypes)
         self.names = {dtype: name for name, dtype in dtypes.items()}
-        self.promotions = {
-            (first, second): self.promote(first, second) for first in dtypes for second in dtypes
-        }
+        self.promotions = {(first, second): self.promote(first, second) for first in dtypes for second in dtypes}
 
     # Kernels
 

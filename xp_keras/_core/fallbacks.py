@@ -35,12 +35,16 @@ def host_fallbacks(*, forbid: bool = False) -> Iterator[list[HostFallback]]:
         _watchers.reset(token)
 
 
+def are_fallbacks_forbidden() -> bool:
+    return any(forbid for _, forbid in _watchers.get())
+
+
 def report_fallback(primitive: str, dtype: str, reason: str) -> None:
     """Log that NumPy is about to compute `primitive`, or raise where that is forbidden."""
     watchers = _watchers.get()
     if not watchers:
         return
-    if any(forbid for _, forbid in watchers):
+    if are_fallbacks_forbidden():
         raise error(
             HostFallbackError,
             f"NumPy would compute {primitive} for {dtype}, because {reason}. "

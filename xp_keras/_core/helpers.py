@@ -5,7 +5,18 @@ from typing import Any
 
 from xp_keras._core.dtypes import FLOATING, INTEGRAL
 from xp_keras._core.errors import error
-from xp_keras._core.operands import can_check, cast, default_float, fit_scalar, index_dtype, name_of, operand, promote, real_dtype, require_dtype
+from xp_keras._core.operands import (
+    can_check,
+    cast,
+    default_float,
+    fit_scalar,
+    index_dtype,
+    name_of,
+    operand,
+    promote,
+    real_dtype,
+    require_dtype,
+)
 from xp_keras._core.primitives import run
 from xp_keras._core.shapes import is_known, other_axes, shape_of, size_of
 from xp_keras._core.typing import Array, Dim, DType, Namespace, Scalar, Shape

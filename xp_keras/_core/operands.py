@@ -80,7 +80,11 @@ def python_scalar(value: object) -> Scalar | None:
         return value  # type: ignore[return-value]
     if isinstance(value, np.bool_):
         return bool(value)
-    for kinds, convert in (((int, np.integer), int), ((float, np.floating), float), ((complex, np.complexfloating), complex)):
+    for kinds, convert in (
+        ((int, np.integer), int),
+        ((float, np.floating), float),
+        ((complex, np.complexfloating), complex),
+    ):
         if isinstance(value, kinds):
             return convert(value)  # type: ignore[no-any-return]
     return None

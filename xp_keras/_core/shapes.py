@@ -57,7 +57,7 @@ def other_axes(axes: Sequence[int], ndim: int) -> tuple[int, ...]:
 
 def is_known(*lengths: Dim) -> bool:
     """Whether all of `lengths` are plain integers."""
-    for length in lengths:  # noqa: SIM110 - twice as fast as all()
+    for length in lengths:
         if not isinstance(length, int):
             return False
     return True
@@ -157,6 +157,4 @@ def broadcast_lengths(*shapes: Sequence[Dim]) -> Shape:
 
 def lengths_differ(first: Sequence[Dim], second: Sequence[Dim]) -> bool:
     """Whether two shapes are known to differ."""
-    return len(first) != len(second) or any(
-        is_known(a, b) and a != b for a, b in zip(first, second, strict=True)
-    )
+    return len(first) != len(second) or any(is_known(a, b) and a != b for a, b in zip(first, second, strict=True))

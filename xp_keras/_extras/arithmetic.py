@@ -187,7 +187,13 @@ def ldexp(x1: Array | Scalar, x2: Array | int, /, *, xp: Namespace) -> Array:
 
 
 def nan_to_num(
-    x: Array, copy: bool = True, nan: float = 0.0, posinf: float | None = None, neginf: float | None = None, *, xp: Namespace
+    x: Array,
+    copy: bool = True,
+    nan: float = 0.0,
+    posinf: float | None = None,
+    neginf: float | None = None,
+    *,
+    xp: Namespace,
 ) -> Array:
     """Replace NaN by `nan`, and infinities by `posinf` and `neginf` or else by the extreme finite values.
 
@@ -201,7 +207,9 @@ def nan_to_num(
     if name in EXACT:
         return copy_of(xp, x)
     if name not in ORDERED:
-        return run(xp, "complex", *[xp.nan_to_num(part, True, nan, posinf, neginf) for part in (xp.real(x), xp.imag(x))])
+        return run(
+            xp, "complex", *[xp.nan_to_num(part, True, nan, posinf, neginf) for part in (xp.real(x), xp.imag(x))]
+        )
     largest = FORMAT[name].max
     result = xp.where(x == math.inf, largest if posinf is None else posinf, x)
     result = xp.where(x == -math.inf, -largest if neginf is None else neginf, result)

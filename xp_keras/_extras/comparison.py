@@ -26,7 +26,9 @@ def _integer_distance(xp: Namespace, a: Array, b: Array) -> Array:
     return xp.where(would_wrap, cast(xp, high, dtype) - cast(xp, low, dtype), cast(xp, xp.subtract(high, low), dtype))
 
 
-def isclose(a: Array, b: Array, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False, *, xp: Namespace) -> Array:
+def isclose(
+    a: Array, b: Array, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False, *, xp: Namespace
+) -> Array:
     """Test `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself.
 
     >>> xp.isclose(xp.asarray([1.0, 2.0]), xp.asarray([1.000001, 2.1])).tolist()
@@ -42,7 +44,9 @@ def isclose(a: Array, b: Array, rtol: float = 1e-05, atol: float = 1e-08, equal_
     return close | (xp.isnan(a) & xp.isnan(b)) if equal_nan else close
 
 
-def allclose(a: Array, b: Array, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False, *, xp: Namespace) -> Array:
+def allclose(
+    a: Array, b: Array, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False, *, xp: Namespace
+) -> Array:
     """Whether `isclose` holds everywhere. Under tracing the answer is a 0-d array.
 
     >>> xp.allclose(xp.asarray([1.0, 2.0]), xp.asarray([1.000001, 2.0]))
@@ -98,7 +102,9 @@ def isreal(x: Array, *, xp: Namespace) -> Array:
     return xp.imag(x) == 0 if name_of(xp, x) in COMPLEX else xp.ones_like(x, dtype=xp.bool)
 
 
-def select(condlist: Sequence[Array], choicelist: Sequence[Array], default: Array | Scalar = 0, *, xp: Namespace) -> Array:
+def select(
+    condlist: Sequence[Array], choicelist: Sequence[Array], default: Array | Scalar = 0, *, xp: Namespace
+) -> Array:
     """Choose from the first of `choicelist` whose condition holds, or else `default`.
 
     >>> x = xp.arange(4)

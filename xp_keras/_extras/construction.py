@@ -22,7 +22,9 @@ from xp_keras._core.typing import Array, Device, DType, Namespace, Scalar
 from xp_keras._standard.creation import checked_device, diagonal_offsets
 
 
-def array(object: Any, dtype: DType = None, *, copy: bool | None = True, ndmin: int = 0, device: Device = None, xp: Namespace) -> Array:
+def array(
+    object: Any, dtype: DType = None, *, copy: bool | None = True, ndmin: int = 0, device: Device = None, xp: Namespace
+) -> Array:
     """Like `asarray`, but copying by default, and with at least `ndmin` axes.
 
     >>> xp.array([1, 2], ndmin=2).tolist()
@@ -41,7 +43,9 @@ def identity(n: int, dtype: DType = None, *, device: Device = None, xp: Namespac
     return xp.eye(n, dtype=dtype, device=device)
 
 
-def tri(N: int, M: int | None = None, k: int = 0, dtype: DType = None, *, device: Device = None, xp: Namespace) -> Array:
+def tri(
+    N: int, M: int | None = None, k: int = 0, dtype: DType = None, *, device: Device = None, xp: Namespace
+) -> Array:
     """Return a matrix with ones on and below diagonal `k`.
 
     >>> xp.tri(2, dtype=xp.int8).tolist()
@@ -107,8 +111,16 @@ def _are_numbers(*values: Any) -> bool:
 
 
 def logspace(
-    start: Array | Scalar, stop: Array | Scalar, num: int = 50, endpoint: bool = True, base: Array | float = 10.0,
-    dtype: DType = None, axis: int = 0, *, device: Device = None, xp: Namespace,
+    start: Array | Scalar,
+    stop: Array | Scalar,
+    num: int = 50,
+    endpoint: bool = True,
+    base: Array | float = 10.0,
+    dtype: DType = None,
+    axis: int = 0,
+    *,
+    device: Device = None,
+    xp: Namespace,
 ) -> Array:
     """Return `base` to the power of `linspace(start, stop, num)`.
 
@@ -125,8 +137,15 @@ def logspace(
 
 
 def geomspace(
-    start: Array | Scalar, stop: Array | Scalar, num: int = 50, endpoint: bool = True,
-    dtype: DType = None, axis: int = 0, *, device: Device = None, xp: Namespace,
+    start: Array | Scalar,
+    stop: Array | Scalar,
+    num: int = 50,
+    endpoint: bool = True,
+    dtype: DType = None,
+    axis: int = 0,
+    *,
+    device: Device = None,
+    xp: Namespace,
 ) -> Array:
     """Return `num` values from `start` to `stop`, each a constant multiple of the one before.
 

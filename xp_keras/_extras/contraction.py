@@ -90,7 +90,9 @@ def _take_diagonals(xp: Namespace, factor: _Factor) -> _Factor:
 def _drop_broadcast_axes(xp: Namespace, factor: _Factor, lengths: dict[_Label, Any]) -> _Factor:
     """Remove the axes of length 1 whose label is longer in another operand."""
     axes = [axis for axis, label in enumerate(factor.labels) if factor.array.shape[axis] == 1 and lengths[label] != 1]
-    return _Factor(xp.squeeze(factor.array, axes), tuple([label for axis, label in enumerate(factor.labels) if axis not in axes]))
+    return _Factor(
+        xp.squeeze(factor.array, axes), tuple([label for axis, label in enumerate(factor.labels) if axis not in axes])
+    )
 
 
 def _sum_out(xp: Namespace, factor: _Factor, needed: set[_Label]) -> _Factor:
@@ -109,7 +111,9 @@ def _contract(xp: Namespace, first: _Factor, second: _Factor, needed: set[_Label
         return grouped(xp, factor.array, *[[factor.labels.index(label) for label in group] for group in groups])
 
     left, right = matrices(first, batch, rows, summed), matrices(second, batch, summed, columns)
-    lengths = {label: length for x, labels in (first, second) for label, length in zip(labels, shape_of(xp, x), strict=True)}
+    lengths = {
+        label: length for x, labels in (first, second) for label, length in zip(labels, shape_of(xp, x), strict=True)
+    }
     labels = (*batch, *rows, *columns)
     product = xp.matmul(left, right) if summed else xp.multiply(left, right)
     return _Factor(xp.reshape(product, [lengths[label] for label in labels]), labels)
@@ -144,10 +148,14 @@ def einsum(*operands: Any, dtype: DType = None, optimize: bool | str = True, xp:
     if optimize not in (True, False, "greedy", "optimal"):
         raise error(UnsupportedError, "an explicit contraction path is not supported. Nest the calls instead.")
     given, terms, wanted = _read_arguments(operands)
-    arrays = arrays_of(xp, *given) if dtype is None else [xp.astype(x, dtype, copy=False) for x in array_likes(xp, *given)]
+    arrays = (
+        arrays_of(xp, *given) if dtype is None else [xp.astype(x, dtype, copy=False) for x in array_likes(xp, *given)]
+    )
     inputs = [_labels_of(term, x) for term, x in zip(terms, arrays, strict=True)]
     output = _output_labels(wanted, inputs)
-    factors = [_take_diagonals(xp, _Factor(widen_half(xp, x), labels)) for x, labels in zip(arrays, inputs, strict=True)]
+    factors = [
+        _take_diagonals(xp, _Factor(widen_half(xp, x), labels)) for x, labels in zip(arrays, inputs, strict=True)
+    ]
     lengths: dict[_Label, Any] = {}
     for x, labels in factors:
         for label, length in zip(labels, x.shape, strict=True):

@@ -6,10 +6,22 @@ from typing import Any
 
 from xp_keras._core.dtypes import HALF, ORDERED
 from xp_keras._core.errors import UnsupportedError, error
-from xp_keras._core.helpers import along, array_beside, array_likes, array_of, arrays_of, at_least_default_float, cut, filled, flatten, integer_array, iota, is_seen
+from xp_keras._core.helpers import (
+    along,
+    array_beside,
+    array_likes,
+    array_of,
+    arrays_of,
+    at_least_default_float,
+    cut,
+    filled,
+    flatten,
+    integer_array,
+    iota,
+    is_seen,
+)
 from xp_keras._core.operands import (
     cast,
-    default_float,
     floating,
     index_dtype,
     name_of,
@@ -20,7 +32,7 @@ from xp_keras._core.operands import (
     widen_half,
 )
 from xp_keras._core.primitives import derivation, run
-from xp_keras._core.shapes import as_integer, check_shape, is_empty, length_of, lengths_differ, size_of
+from xp_keras._core.shapes import as_integer, check_shape, is_empty, length_of, lengths_differ
 from xp_keras._core.typing import Array, Dim, Namespace
 from xp_keras._standard.promotion import order_booleans
 from xp_keras._standard.statistics import accumulator
@@ -100,12 +112,15 @@ def _even_edges(xp: Namespace, values: Array, count: int, limits: Any) -> Array:
     device = xp._backend.device_beside(values)
     low, high = limits if limits is not None else (0, 1) if is_empty(values) else (xp.min(values), xp.max(values))
     numbers: list[Any] = [python_scalar(low), python_scalar(high)]
-    if limits is not None and None not in numbers or is_empty(values) and limits is None:
+    if (limits is not None and None not in numbers) or (is_empty(values) and limits is None):
         low, high = numbers
         is_bad, margin = not -math.inf < low <= high < math.inf, 0.5 * (low == high)
     else:
         low, high = (array_beside(xp, limit, values, values.dtype) for limit in (low, high))
-        is_bad, margin = is_seen(xp, ~(xp.isfinite(low) & xp.isfinite(high) & (low <= high))), cast(xp, low == high, low.dtype) / 2
+        is_bad, margin = (
+            is_seen(xp, ~(xp.isfinite(low) & xp.isfinite(high) & (low <= high))),
+            cast(xp, low == high, low.dtype) / 2,
+        )
     if is_bad:
         raise error(ValueError, "the range must be finite and must not fall. Pass range=(low, high).")
     edges = xp.linspace(low - margin, high + margin, count + 1, dtype=values.dtype, device=device)
@@ -121,11 +136,19 @@ def _search_even(xp: Namespace, edges: Array, values: Array) -> Array:
     with xp._backend.index_arithmetic():
         below = cast(xp, xp.minimum(estimate, last - 1), index_dtype(xp))
         passed = [values >= run(xp, "take", table, indices=below, axis=0) for table in (edges, cut(xp, edges, 0, 1))]
-        return xp.where(values >= edges[0], below + cast(xp, passed[0], below.dtype) + cast(xp, passed[1], below.dtype), 0)
+        return xp.where(
+            values >= edges[0], below + cast(xp, passed[0], below.dtype) + cast(xp, passed[1], below.dtype), 0
+        )
 
 
 def histogram(
-    a: Array, bins: int | Array = 10, range: Sequence[float] | None = None, density: bool | None = None, weights: Array = None, *, xp: Namespace
+    a: Array,
+    bins: int | Array = 10,
+    range: Sequence[float] | None = None,
+    density: bool | None = None,
+    weights: Array = None,
+    *,
+    xp: Namespace,
 ) -> tuple[Array, Array]:
     """Count the values in a number of equal bins, or between given edges. Return the counts and the edges.
 

@@ -3,7 +3,17 @@
 from typing import Any
 
 from xp_keras._core.errors import error
-from xp_keras._core.helpers import array_beside, array_of, checked_indices, cut, filled, flatten, integer_array, iota, is_seen
+from xp_keras._core.helpers import (
+    array_beside,
+    array_of,
+    checked_indices,
+    cut,
+    filled,
+    flatten,
+    integer_array,
+    iota,
+    is_seen,
+)
 from xp_keras._core.operands import cast, index_dtype, python_scalar, require_concrete
 from xp_keras._core.primitives import run
 from xp_keras._core.shapes import normalize_axis, replace_at, shape_of
@@ -51,7 +61,13 @@ def delete(arr: Array, obj: Any, axis: int | None = None, *, xp: Namespace) -> A
         keep = xp.logical_not(positions)
     else:
         positions = checked_indices(xp, flatten(xp, positions), length, axis)
-        keep = run(xp, "scatter", filled(xp, (length,), True, arr, xp.bool), xp.zeros_like(positions, dtype=xp.bool), indices=positions)
+        keep = run(
+            xp,
+            "scatter",
+            filled(xp, (length,), True, arr, xp.bool),
+            xp.zeros_like(positions, dtype=xp.bool),
+            indices=positions,
+        )
     return run(xp, "take", arr, indices=run(xp, "flatnonzero", keep), axis=axis)
 
 

@@ -45,13 +45,19 @@ def diag_indices(n: int, ndim: int = 2, *, device: Device = None, xp: Namespace)
     return tuple([xp.arange(n, device=device) for _ in range(ndim)])
 
 
-def _triangle_indices(xp: Namespace, compute: Callable[..., Any], n: int, k: int, m: int | None, device: Device) -> tuple[Array, ...]:
-    rows, columns = check_shape(tuple([max(as_integer(length, "a length"), 0) for length in (n, n if m is None else m)]))
+def _triangle_indices(
+    xp: Namespace, compute: Callable[..., Any], n: int, k: int, m: int | None, device: Device
+) -> tuple[Array, ...]:
+    rows, columns = check_shape(
+        tuple([max(as_integer(length, "a length"), 0) for length in (n, n if m is None else m)])
+    )
     pair, name = compute(rows, as_integer(k, "k"), columns), xp._backend.enabled("int64")
     return tuple(xp.unstack(xp._backend.from_table(lambda: np.stack(pair), name, checked_device(xp, device))))
 
 
-def tril_indices(n: int, k: int = 0, m: int | None = None, *, device: Device = None, xp: Namespace) -> tuple[Array, ...]:
+def tril_indices(
+    n: int, k: int = 0, m: int | None = None, *, device: Device = None, xp: Namespace
+) -> tuple[Array, ...]:
     """Return the rows and the columns of the elements on and below diagonal `k` of an `n` by `m` matrix.
 
     >>> [index.tolist() for index in xp.tril_indices(2)]
@@ -60,7 +66,9 @@ def tril_indices(n: int, k: int = 0, m: int | None = None, *, device: Device = N
     return _triangle_indices(xp, np.tril_indices, n, k, m, device)
 
 
-def triu_indices(n: int, k: int = 0, m: int | None = None, *, device: Device = None, xp: Namespace) -> tuple[Array, ...]:
+def triu_indices(
+    n: int, k: int = 0, m: int | None = None, *, device: Device = None, xp: Namespace
+) -> tuple[Array, ...]:
     """Return the rows and the columns of the elements on and above diagonal `k` of an `n` by `m` matrix.
 
     >>> [index.tolist() for index in xp.triu_indices(2)]
@@ -98,7 +106,9 @@ def unravel_index(indices: Array, shape: Sequence[int], *, xp: Namespace) -> tup
     return tuple(found[::-1])
 
 
-def ravel_multi_index(multi_index: Sequence[Array], dims: Sequence[int], mode: str | Sequence[str] = "raise", *, xp: Namespace) -> Array:
+def ravel_multi_index(
+    multi_index: Sequence[Array], dims: Sequence[int], mode: str | Sequence[str] = "raise", *, xp: Namespace
+) -> Array:
     """Turn an array of indices for each axis into indices into the flattened array.
 
     For an index out of bounds, `mode` says whether to "raise", "wrap" or "clip".

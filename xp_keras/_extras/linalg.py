@@ -31,7 +31,7 @@ def norm(x: Array, ord: Any = None, axis: Axes = None, keepdims: bool = False, *
 
 
 def lstsq(a: Array, b: Array, rcond: float | None = None, *, xp: Namespace) -> tuple[Array, Array, Array, Array]:
-    """Return the shortest `x` that minimises `norm(a @ x - b)`, the squared residuals, the rank and the singular values.
+    """Return the shortest `x` that minimises `norm(a @ x - b)`, the residuals, the rank and the singular values.
 
     The residuals are empty unless `a` has more rows than columns and full rank, so such an `a` cannot be traced.
 
@@ -40,10 +40,14 @@ def lstsq(a: Array, b: Array, rcond: float | None = None, *, xp: Namespace) -> t
     """
     a, b = promote_floating(xp, *array_likes(xp, a, b))
     if a.ndim != 2 or b.ndim not in (1, 2) or lengths_differ(a.shape[:1], b.shape[:1]):
-        raise error(LinAlgError, f"shapes {tuple(a.shape)} and {tuple(b.shape)} are not a matrix and its right-hand side.")
+        raise error(
+            LinAlgError, f"shapes {tuple(a.shape)} and {tuple(b.shape)} are not a matrix and its right-hand side."
+        )
     matrix, targets = widen_half(xp, a), widen_half(xp, b if b.ndim == 2 else xp.expand_dims(b, 1))
     u, values, vh = xp.linalg.svd(matrix, full_matrices=False)
-    kept = is_significant(xp, matrix, values, FORMAT[name_of(xp, matrix)].eps if rcond is not None and rcond < 0 else rcond)
+    kept = is_significant(
+        xp, matrix, values, FORMAT[name_of(xp, matrix)].eps if rcond is not None and rcond < 0 else rcond
+    )
     scaled = xp.multiply(xp.expand_dims(inverted_values(xp, values, kept), 1), xp.matmul(adjoint(xp, u), targets))
     solution, rank = xp.matmul(adjoint(xp, vh), scaled), xp.sum(kept, dtype=xp.int32)
     residuals = filled(xp, (0,), 0, values)

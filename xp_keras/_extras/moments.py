@@ -4,7 +4,15 @@ from typing import Any
 
 from xp_keras._core.dtypes import COMPLEX
 from xp_keras._core.errors import error
-from xp_keras._core.helpers import array_beside, array_likes, array_of, arrays_of, at_least_default_float, flatten, is_seen
+from xp_keras._core.helpers import (
+    array_beside,
+    array_likes,
+    array_of,
+    arrays_of,
+    at_least_default_float,
+    flatten,
+    is_seen,
+)
 from xp_keras._core.operands import cast, floating, name_of, operand, promote, real_dtype, widen_half
 from xp_keras._core.primitives import run
 from xp_keras._core.shapes import length_of, lengths_differ, normalize_axes, other_axes, shape_of, size_of
@@ -61,7 +69,9 @@ def aligned_weights(xp: Namespace, a: Array, weights: Array, axis: Axes) -> Arra
     return xp.expand_dims(in_order, other_axes(axes, a.ndim))
 
 
-def average(a: Array, axis: Axes = None, weights: Array = None, returned: bool = False, *, keepdims: bool = False, xp: Namespace) -> Any:
+def average(
+    a: Array, axis: Axes = None, weights: Array = None, returned: bool = False, *, keepdims: bool = False, xp: Namespace
+) -> Any:
     """Return the weighted mean along `axis`, and with `returned` the sum of the weights too.
 
     >>> xp.average(xp.asarray([1.0, 5.0]), weights=xp.asarray([3.0, 1.0])).item()
@@ -110,8 +120,16 @@ def _observation_weights(xp: Namespace, weights: Any, data: Array, what: str) ->
 
 
 def cov(
-    m: Array, y: Array = None, rowvar: bool = True, bias: bool = False, ddof: int | None = None,
-    fweights: Array = None, aweights: Array = None, *, dtype: DType = None, xp: Namespace,
+    m: Array,
+    y: Array = None,
+    rowvar: bool = True,
+    bias: bool = False,
+    ddof: int | None = None,
+    fweights: Array = None,
+    aweights: Array = None,
+    *,
+    dtype: DType = None,
+    xp: Namespace,
 ) -> Array:
     """Return the covariance matrix of variables that are rows, or columns without `rowvar`.
 
@@ -123,7 +141,10 @@ def cov(
     lost = int(not bias) if ddof is None else int(ddof)
     given = _variables(xp, m, y, rowvar, dtype)
     data = widen_half(xp, given)
-    counts, trust = _observation_weights(xp, fweights, data, "fweights"), _observation_weights(xp, aweights, data, "aweights")
+    counts, trust = (
+        _observation_weights(xp, fweights, data, "fweights"),
+        _observation_weights(xp, aweights, data, "aweights"),
+    )
     weights = trust if counts is None else counts if trust is None else counts * trust
     centred = xp.subtract(data, xp.average(data, 1, weights, keepdims=True))
     total = array_beside(xp, length_of(xp, data, 1), data, real_dtype(xp, data)) if weights is None else xp.sum(weights)

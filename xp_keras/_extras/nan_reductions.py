@@ -18,7 +18,14 @@ def _replace_nan(xp: Namespace, a: Array, value: float) -> Array:
 
 
 def nansum(
-    a: Array, axis: Axes = None, dtype: DType = None, *, keepdims: bool = False, initial: Scalar | None = None, where: Array = None, xp: Namespace
+    a: Array,
+    axis: Axes = None,
+    dtype: DType = None,
+    *,
+    keepdims: bool = False,
+    initial: Scalar | None = None,
+    where: Array = None,
+    xp: Namespace,
 ) -> Array:
     """Return the sum along `axis`, counting NaN as 0.
 
@@ -29,7 +36,14 @@ def nansum(
 
 
 def nanprod(
-    a: Array, axis: Axes = None, dtype: DType = None, *, keepdims: bool = False, initial: Scalar | None = None, where: Array = None, xp: Namespace
+    a: Array,
+    axis: Axes = None,
+    dtype: DType = None,
+    *,
+    keepdims: bool = False,
+    initial: Scalar | None = None,
+    where: Array = None,
+    xp: Namespace,
 ) -> Array:
     """Return the product along `axis`, counting NaN as 1.
 
@@ -60,10 +74,16 @@ def nancumprod(a: Array, axis: int | None = None, dtype: DType = None, *, xp: Na
 def _counted(xp: Namespace, a: Array, where: Array) -> Array:
     """Mark the elements that take part."""
     is_number = ~xp.isnan(a)
-    return is_number if where is None else is_number & xp.broadcast_to(as_bool(xp, array_beside(xp, where, a)), shape_of(xp, a))
+    return (
+        is_number
+        if where is None
+        else is_number & xp.broadcast_to(as_bool(xp, array_beside(xp, where, a)), shape_of(xp, a))
+    )
 
 
-def _extreme(xp: Namespace, reduce: Any, loser: float, a: Array, axis: Axes, keepdims: bool, initial: Any, where: Array) -> Array:
+def _extreme(
+    xp: Namespace, reduce: Any, loser: float, a: Array, axis: Axes, keepdims: bool, initial: Any, where: Array
+) -> Array:
     a = array_of(xp, a)
     found = reduce(_replace_nan(xp, a, loser), axis, keepdims=keepdims, initial=initial, where=where)
     if name_of(xp, a) in EXACT or initial is not None:
@@ -71,7 +91,15 @@ def _extreme(xp: Namespace, reduce: Any, loser: float, a: Array, axis: Axes, kee
     return xp.where(xp.all(xp.isnan(a), axis, keepdims=keepdims), math.nan, found)
 
 
-def nanmax(a: Array, axis: Axes = None, *, keepdims: bool = False, initial: Scalar | None = None, where: Array = None, xp: Namespace) -> Array:
+def nanmax(
+    a: Array,
+    axis: Axes = None,
+    *,
+    keepdims: bool = False,
+    initial: Scalar | None = None,
+    where: Array = None,
+    xp: Namespace,
+) -> Array:
     """Return the greatest element that is not NaN, or NaN if there is none.
 
     >>> xp.nanmax(xp.asarray([1.0, xp.nan, 2.0])).item()
@@ -80,7 +108,15 @@ def nanmax(a: Array, axis: Axes = None, *, keepdims: bool = False, initial: Scal
     return _extreme(xp, xp.max, -math.inf, a, axis, keepdims, initial, where)
 
 
-def nanmin(a: Array, axis: Axes = None, *, keepdims: bool = False, initial: Scalar | None = None, where: Array = None, xp: Namespace) -> Array:
+def nanmin(
+    a: Array,
+    axis: Axes = None,
+    *,
+    keepdims: bool = False,
+    initial: Scalar | None = None,
+    where: Array = None,
+    xp: Namespace,
+) -> Array:
     """Return the least element that is not NaN, or NaN if there is none.
 
     >>> xp.nanmin(xp.asarray([1.0, xp.nan, 2.0])).item()
@@ -123,7 +159,9 @@ def _average(xp: Namespace, values: Array, counted: Array, axis: Axes, keepdims:
     return xp.where(is_defined, divide_by_count(xp, total, xp.where(is_defined, count, 1.0)), math.nan)
 
 
-def nanmean(a: Array, axis: Axes = None, dtype: DType = None, *, keepdims: bool = False, where: Array = None, xp: Namespace) -> Array:
+def nanmean(
+    a: Array, axis: Axes = None, dtype: DType = None, *, keepdims: bool = False, where: Array = None, xp: Namespace
+) -> Array:
     """Return the mean of the elements that are not NaN.
 
     >>> xp.nanmean(xp.asarray([1.0, xp.nan, 2.0])).item()
@@ -133,18 +171,30 @@ def nanmean(a: Array, axis: Axes = None, dtype: DType = None, *, keepdims: bool 
     return cast(xp, _average(xp, widen_half(xp, a), _counted(xp, a, where), axis, keepdims), a.dtype)
 
 
-def _wide_variance(xp: Namespace, a: Array, axis: Axes, lost: float, keepdims: bool, where: Array, mean: Array) -> Array:
+def _wide_variance(
+    xp: Namespace, a: Array, axis: Axes, lost: float, keepdims: bool, where: Array, mean: Array
+) -> Array:
     a = widen_half(xp, a)
     counted = _counted(xp, a, where)
     centre = _average(xp, a, counted, axis, True) if mean is None else array_beside(xp, mean, a, a.dtype)
     deviation = xp.where(counted, xp.subtract(a, centre), 0)
     parts = (xp.real(deviation), xp.imag(deviation)) if name_of(xp, a) in COMPLEX else (deviation,)
-    return _average(xp, sum([xp.square(part) for part in parts[1:]], xp.square(parts[0])), counted, axis, keepdims, lost)
+    return _average(
+        xp, sum([xp.square(part) for part in parts[1:]], xp.square(parts[0])), counted, axis, keepdims, lost
+    )
 
 
 def nanvar(
-    a: Array, axis: Axes = None, dtype: DType = None, *, ddof: float = 0, keepdims: bool = False,
-    where: Array = None, mean: Array = None, correction: float = 0, xp: Namespace,
+    a: Array,
+    axis: Axes = None,
+    dtype: DType = None,
+    *,
+    ddof: float = 0,
+    keepdims: bool = False,
+    where: Array = None,
+    mean: Array = None,
+    correction: float = 0,
+    xp: Namespace,
 ) -> Array:
     """Return the variance of the elements that are not NaN, dividing by their number less `ddof`.
 
@@ -152,12 +202,22 @@ def nanvar(
     0.25
     """
     a = averaged(xp, array_of(xp, a), dtype)
-    return cast(xp, _wide_variance(xp, a, axis, degrees_lost(correction, ddof), keepdims, where, mean), real_dtype(xp, a))
+    return cast(
+        xp, _wide_variance(xp, a, axis, degrees_lost(correction, ddof), keepdims, where, mean), real_dtype(xp, a)
+    )
 
 
 def nanstd(
-    a: Array, axis: Axes = None, dtype: DType = None, *, ddof: float = 0, keepdims: bool = False,
-    where: Array = None, mean: Array = None, correction: float = 0, xp: Namespace,
+    a: Array,
+    axis: Axes = None,
+    dtype: DType = None,
+    *,
+    ddof: float = 0,
+    keepdims: bool = False,
+    where: Array = None,
+    mean: Array = None,
+    correction: float = 0,
+    xp: Namespace,
 ) -> Array:
     """Return the standard deviation of the elements that are not NaN: the square root of `nanvar`.
 

@@ -25,7 +25,9 @@ def _select(xp: Namespace, primitive: str, a: Array, kth: Any, axis: int | None,
     return run(xp, primitive, a, ranks=ranks, axis=axis)
 
 
-def partition(a: Array, kth: int | Sequence[int], axis: int | None = -1, kind: str = "introselect", *, xp: Namespace) -> Array:
+def partition(
+    a: Array, kth: int | Sequence[int], axis: int | None = -1, kind: str = "introselect", *, xp: Namespace
+) -> Array:
     """Put the `kth` element where a sort would, with none greater before it and none less after.
 
     >>> xp.partition(xp.asarray([7, 1, 5, 3]), 1)[1].item()
@@ -34,7 +36,9 @@ def partition(a: Array, kth: int | Sequence[int], axis: int | None = -1, kind: s
     return _select(xp, "partition", a, kth, axis, kind)
 
 
-def argpartition(a: Array, kth: int | Sequence[int], axis: int | None = -1, kind: str = "introselect", *, xp: Namespace) -> Array:
+def argpartition(
+    a: Array, kth: int | Sequence[int], axis: int | None = -1, kind: str = "introselect", *, xp: Namespace
+) -> Array:
     """Return the indices that `partition` the array.
 
     >>> xp.argpartition(xp.asarray([7, 1, 5, 3]), 1)[1].item()

@@ -66,7 +66,15 @@ def _margin(xp: Namespace, x: Array, axis: int, start: Dim, width: int, mode: st
         return run(xp, "take", x, indices=_sources(xp, iota(xp, width, x) + start, length, mode), axis=axis)
 
 
-def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values: Any = None, reflect_type: str | None = None, xp: Namespace) -> Array:
+def pad(
+    array: Array,
+    pad_width: Any,
+    mode: str = "constant",
+    *,
+    constant_values: Any = None,
+    reflect_type: str | None = None,
+    xp: Namespace,
+) -> Array:
     """Extend each axis, by any width, in the mode "constant", "edge", "reflect", "symmetric" or "wrap".
 
     >>> xp.pad(xp.asarray([1, 2, 3]), (2, 1), mode="reflect").tolist()
@@ -76,7 +84,9 @@ def pad(array: Array, pad_width: Any, mode: str = "constant", *, constant_values
     if mode not in _MODES:
         kind = UnsupportedError if mode in _OTHER_NUMPY_MODES or callable(mode) else ValueError
         raise error(kind, f"mode {mode!r} is not supported. Choose among {', '.join(_MODES)}.")
-    if (constant_values is not None and mode != "constant") or (reflect_type is not None and mode not in ("reflect", "symmetric")):
+    if (constant_values is not None and mode != "constant") or (
+        reflect_type is not None and mode not in ("reflect", "symmetric")
+    ):
         raise error(ValueError, f"mode {mode!r} does not take this keyword.")
     if reflect_type not in (None, "even"):
         raise error(UnsupportedError, "only reflect_type='even' is supported.")

@@ -1,7 +1,7 @@
 """Products of vectors and matrices, and their diagonals."""
 
 from xp_keras._core.errors import error
-from xp_keras._core.helpers import array_of, arrays_of, flatten, pick
+from xp_keras._core.helpers import arrays_of, flatten
 from xp_keras._core.shapes import normalize_axes, shape_of
 from xp_keras._core.typing import Array, DType, Namespace
 from xp_keras._extras.shaping import with_rank
@@ -62,7 +62,9 @@ def kron(a: Array, b: Array, *, xp: Namespace) -> Array:
         return xp.reshape(blocks, [i * j for i, j in zip(shape_of(xp, a), shape_of(xp, b), strict=True)])
 
 
-def cross(a: Array, b: Array, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None, *, xp: Namespace) -> Array:
+def cross(
+    a: Array, b: Array, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None, *, xp: Namespace
+) -> Array:
     """Return the cross products of vectors of three elements, or of two with a third that is zero.
 
     >>> xp.cross(xp.asarray([1, 0, 0]), xp.asarray([0, 1, 0])).tolist()

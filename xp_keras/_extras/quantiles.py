@@ -3,9 +3,19 @@
 import math
 from typing import Any, NamedTuple
 
-from xp_keras._core.dtypes import ALL, EXACT, FORMAT, INTEGRAL, ORDERED, REAL
+from xp_keras._core.dtypes import ALL, EXACT, FORMAT, ORDERED, REAL
 from xp_keras._core.errors import check_choice, error
-from xp_keras._core.helpers import array_beside, array_likes, array_of, cut, filled, flatten, fold_to_last, is_seen, restore_axes
+from xp_keras._core.helpers import (
+    array_beside,
+    array_likes,
+    array_of,
+    cut,
+    filled,
+    flatten,
+    fold_to_last,
+    is_seen,
+    restore_axes,
+)
 from xp_keras._core.operands import (
     cast,
     default_float,
@@ -20,7 +30,7 @@ from xp_keras._core.operands import (
     widen_half,
 )
 from xp_keras._core.primitives import derivation, run
-from xp_keras._core.shapes import is_known, length_of, normalize_axes, shape_of
+from xp_keras._core.shapes import length_of, normalize_axes, shape_of
 from xp_keras._core.typing import Array, Axes, Namespace
 from xp_keras._extras.moments import aligned_weights
 from xp_keras._extras.quantile_methods import METHODS, PICKING, PLAIN_NUMBERS, locate
@@ -46,7 +56,9 @@ def _at_ranks(xp: Namespace, rows: Array, *ranks: Array) -> list[Array]:
 
 
 def _spread_nan(xp: Namespace, result: Array, rows: Array) -> Array:
-    return result if name_of(xp, rows) in EXACT else xp.where(xp.any(xp.isnan(rows), -1, keepdims=True), math.nan, result)
+    return (
+        result if name_of(xp, rows) in EXACT else xp.where(xp.any(xp.isnan(rows), -1, keepdims=True), math.nan, result)
+    )
 
 
 def _median(xp: Namespace, a: Array, axis: Axes, keepdims: bool, *, skip_nan: bool) -> Array:
@@ -68,7 +80,9 @@ def _median(xp: Namespace, a: Array, axis: Axes, keepdims: bool, *, skip_nan: bo
     return restore_axes(xp, xp.squeeze(middle if skip_nan else _spread_nan(xp, middle, rows), -1), axes, keepdims)
 
 
-def median(a: Array, axis: Axes = None, *, overwrite_input: bool = False, keepdims: bool = False, xp: Namespace) -> Array:
+def median(
+    a: Array, axis: Axes = None, *, overwrite_input: bool = False, keepdims: bool = False, xp: Namespace
+) -> Array:
     """Return the middle value, or the mean of the middle two. NaN propagates, and `a` is never overwritten.
 
     >>> xp.median(xp.asarray([4, 1, 3, 2])).item()
@@ -77,7 +91,9 @@ def median(a: Array, axis: Axes = None, *, overwrite_input: bool = False, keepdi
     return _median(xp, a, axis, keepdims, skip_nan=False)
 
 
-def nanmedian(a: Array, axis: Axes = None, *, overwrite_input: bool = False, keepdims: bool = False, xp: Namespace) -> Array:
+def nanmedian(
+    a: Array, axis: Axes = None, *, overwrite_input: bool = False, keepdims: bool = False, xp: Namespace
+) -> Array:
     """Return the median of the elements that are not NaN.
 
     >>> xp.nanmedian(xp.asarray([4.0, xp.nan, 1.0])).item()
@@ -102,7 +118,9 @@ def _levels(xp: Namespace, q: Any, a: Array, scale: int) -> _Levels:
     number = python_scalar(q)
     given = array_beside(xp, q if number is None else number, a)
     require_dtype(xp, given, ORDERED, "q must be real")
-    is_plain = number is not None or (isinstance(q, (list, tuple, range)) and given.ndim == 1 and all(type(each) in (int, float) for each in q))
+    is_plain = number is not None or (
+        isinstance(q, (list, tuple, range)) and given.ndim == 1 and all(type(each) in (int, float) for each in q)
+    )
     numbers = [each / scale for each in (q if number is None else [number])] if is_plain else None
     if numbers is None:
         array = cast(xp, flatten(xp, given), dtype) / scale
@@ -120,14 +138,22 @@ def _neighbours(xp: Namespace, rows: Array, levels: _Levels, method: str, skip_n
     """Return the values on both sides of each quantile, and the weight of the upper one."""
     length = rows.shape[-1]
     if levels.numbers and not skip_nan and length is not None:
-        lower, upper, weight = zip(*[locate(PLAIN_NUMBERS, length, level, method) for level in levels.numbers], strict=True)
+        lower, upper, weight = zip(
+            *[locate(PLAIN_NUMBERS, length, level, method) for level in levels.numbers], strict=True
+        )
         found = run(xp, "order_statistics", rows, ranks=tuple(map(int, lower + upper)))
-        return cut(xp, found, -1, 0, len(lower)), cut(xp, found, -1, len(lower)), array_beside(xp, weight, rows, levels.array.dtype)
+        return (
+            cut(xp, found, -1, 0, len(lower)),
+            cut(xp, found, -1, len(lower)),
+            array_beside(xp, weight, rows, levels.array.dtype),
+        )
     count = _counts(xp, rows, skip_nan)
     noise = 4 * FORMAT["float32"].eps if levels.array.dtype == xp.float32 else 0
     *ranks, weight = locate(xp, cast(xp, count, levels.array.dtype), levels.array, method, noise=noise)
     with xp._backend.index_arithmetic():
-        low, high = _at_ranks(xp, rows, *[xp.minimum(cast(xp, rank, index_dtype(xp)), xp.maximum(count - 1, 0)) for rank in ranks])
+        low, high = _at_ranks(
+            xp, rows, *[xp.minimum(cast(xp, rank, index_dtype(xp)), xp.maximum(count - 1, 0)) for rank in ranks]
+        )
     return low, high, weight
 
 
@@ -156,7 +182,18 @@ def _weighted(xp: Namespace, rows: Array, weights: Array, levels: _Levels, skip_
     return xp.take_along_axis(rows, xp.take_along_axis(order, ranks))
 
 
-def _quantile(xp: Namespace, a: Array, q: Any, axis: Axes, method: str, keepdims: bool, weights: Array, *, scale: int, skip_nan: bool) -> Array:
+def _quantile(
+    xp: Namespace,
+    a: Array,
+    q: Any,
+    axis: Axes,
+    method: str,
+    keepdims: bool,
+    weights: Array,
+    *,
+    scale: int,
+    skip_nan: bool,
+) -> Array:
     check_choice("method", method, METHODS)
     a = array_of(xp, a)
     levels = _levels(xp, q, a, scale)
@@ -173,7 +210,9 @@ def _quantile(xp: Namespace, a: Array, q: Any, axis: Axes, method: str, keepdims
         if method != "inverted_cdf":
             raise error(ValueError, "weights need method='inverted_cdf'.")
         weights = aligned_weights(xp, a, operand(xp, array_likes(xp, a, weights)[1]), axis)
-        result = _weighted(xp, rows, fold_to_last(xp, xp.broadcast_to(weights, shape_of(xp, a)), axes), levels, skip_nan)
+        result = _weighted(
+            xp, rows, fold_to_last(xp, xp.broadcast_to(weights, shape_of(xp, a)), axes), levels, skip_nan
+        )
     else:
         low, high, weight = _neighbours(xp, rows, levels, method, skip_nan)
         result = low if method in PICKING else _interpolate(xp, low, high, weight, levels)
@@ -183,8 +222,15 @@ def _quantile(xp: Namespace, a: Array, q: Any, axis: Axes, method: str, keepdims
 
 
 def quantile(
-    a: Array, q: Any, axis: Axes = None, *, overwrite_input: bool = False, method: str = "linear",
-    keepdims: bool = False, weights: Array = None, xp: Namespace,
+    a: Array,
+    q: Any,
+    axis: Axes = None,
+    *,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    weights: Array = None,
+    xp: Namespace,
 ) -> Array:
     """Return the quantiles `q`, between 0 and 1, by any of NumPy's methods. The axes of `q` come first.
 
@@ -195,8 +241,15 @@ def quantile(
 
 
 def percentile(
-    a: Array, q: Any, axis: Axes = None, *, overwrite_input: bool = False, method: str = "linear",
-    keepdims: bool = False, weights: Array = None, xp: Namespace,
+    a: Array,
+    q: Any,
+    axis: Axes = None,
+    *,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    weights: Array = None,
+    xp: Namespace,
 ) -> Array:
     """Like `quantile`, with `q` between 0 and 100.
 
@@ -207,8 +260,15 @@ def percentile(
 
 
 def nanquantile(
-    a: Array, q: Any, axis: Axes = None, *, overwrite_input: bool = False, method: str = "linear",
-    keepdims: bool = False, weights: Array = None, xp: Namespace,
+    a: Array,
+    q: Any,
+    axis: Axes = None,
+    *,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    weights: Array = None,
+    xp: Namespace,
 ) -> Array:
     """Return the quantiles of the elements that are not NaN.
 
@@ -219,8 +279,15 @@ def nanquantile(
 
 
 def nanpercentile(
-    a: Array, q: Any, axis: Axes = None, *, overwrite_input: bool = False, method: str = "linear",
-    keepdims: bool = False, weights: Array = None, xp: Namespace,
+    a: Array,
+    q: Any,
+    axis: Axes = None,
+    *,
+    overwrite_input: bool = False,
+    method: str = "linear",
+    keepdims: bool = False,
+    weights: Array = None,
+    xp: Namespace,
 ) -> Array:
     """Like `nanquantile`, with `q` between 0 and 100.
 

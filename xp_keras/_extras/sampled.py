@@ -5,7 +5,17 @@ from typing import Any
 
 from xp_keras._core.dtypes import ALL, COMPLEX, HALF, ORDERED
 from xp_keras._core.errors import check_choice, error
-from xp_keras._core.helpers import along, array_beside, array_likes, array_of, arrays_of, at_least_default_float, cut, flatten, iota
+from xp_keras._core.helpers import (
+    along,
+    array_beside,
+    array_likes,
+    array_of,
+    arrays_of,
+    at_least_default_float,
+    cut,
+    flatten,
+    iota,
+)
 from xp_keras._core.operands import cast, floating, name_of, operand, promote, real_dtype, require_dtype, widen_half
 from xp_keras._core.primitives import derivation, run
 from xp_keras._core.shapes import is_empty, length_of, lengths_differ, normalize_axes, normalize_axis, shape_of
@@ -54,14 +64,20 @@ def _between(xp: Namespace, x: Array, knots: Array, values: Array, left: Any, ri
     last = length_of(xp, knots, 0) - 1
     below = xp.clip(xp.searchsorted(knots, x, side="right") - 1, 0, last)
     above = xp.minimum(below + 1, last)
-    x0, x1, y0, y1 = (run(xp, "take", table, indices=index, axis=0) for table in (knots, values) for index in (below, above))
+    x0, x1, y0, y1 = (
+        run(xp, "take", table, indices=index, axis=0) for table in (knots, values) for index in (below, above)
+    )
     slope = (y1 - y0) / xp.where(x1 == x0, 1.0, x1 - x0)
     inside = xp.clip(x, x0, x1)
     line = slope * (inside - x0) + y0
     # With an infinite value, one of the two ends may still give a number.
     line = xp.where(xp.isnan(line), xp.where(y0 == y1, y0, slope * (inside - x1) + y1), line)
     line = xp.where((inside == x0) & ~xp.isfinite(slope), y0, line)
-    line = xp.where(x < knots[0], values[0] if left is None else left, xp.where(x > knots[-1], values[-1] if right is None else right, line))
+    line = xp.where(
+        x < knots[0],
+        values[0] if left is None else left,
+        xp.where(x > knots[-1], values[-1] if right is None else right, line),
+    )
     return xp.where(xp.isnan(x) & (last > 0), math.nan, xp.where(xp.isnan(x), y0, line))
 
 
@@ -92,7 +108,14 @@ def _interp(xp: Namespace, x: Array, knots: Array, values: Array, left: Any, rig
 
 
 def interp(
-    x: Array, xp: Array, fp: Array, left: Scalar | None = None, right: Scalar | None = None, period: float | None = None, *, namespace: Namespace
+    x: Array,
+    xp: Array,
+    fp: Array,
+    left: Scalar | None = None,
+    right: Scalar | None = None,
+    period: float | None = None,
+    *,
+    namespace: Namespace,
 ) -> Array:
     """Interpolate linearly between the values `fp` at the rising points `xp`. Outside them, give `left` and `right`.
 
@@ -104,7 +127,9 @@ def interp(
 
 def _three_point(xp: Namespace, f: Array, axis: int, start: Any, stop: Any, weights: tuple[Any, Any, Any]) -> Array:
     """Combine the samples from `start` on, and from one and two later, each up to `stop` plus that offset."""
-    terms = [xp.multiply(weight, cut(xp, f, axis, start + offset, stop + offset)) for offset, weight in enumerate(weights)]
+    terms = [
+        xp.multiply(weight, cut(xp, f, axis, start + offset, stop + offset)) for offset, weight in enumerate(weights)
+    ]
     return xp.add(xp.add(terms[0], terms[1]), terms[2])
 
 
@@ -126,7 +151,9 @@ def _derivative(xp: Namespace, f: Array, axis: int, spacing: Any, edge_order: in
         return steps if is_even else cut(xp, steps, axis, start, stop)
 
     def slope(start: Any, stop: Any, reach: int, run_length: Array) -> Array:
-        return xp.divide(xp.subtract(cut(xp, f, axis, start + reach, stop + reach), cut(xp, f, axis, start, stop)), run_length)
+        return xp.divide(
+            xp.subtract(cut(xp, f, axis, start + reach, stop + reach), cut(xp, f, axis, start, stop)), run_length
+        )
 
     a, b = step(0, n - 2), step(1, n - 1)
     middle = slope(0, n - 2, 2, a + b)
@@ -160,7 +187,10 @@ def gradient(f: Array, *varargs: Any, axis: Axes = None, edge_order: int = 1, xp
         spacings *= len(axes)
     if len(spacings) != len(axes):
         raise error(TypeError, f"give one spacing, or one for each of the {len(axes)} axes.")
-    results = [cast(xp, _derivative(xp, widen_half(xp, f), each, spacing, edge_order), f.dtype) for each, spacing in zip(axes, spacings, strict=True)]
+    results = [
+        cast(xp, _derivative(xp, widen_half(xp, f), each, spacing, edge_order), f.dtype)
+        for each, spacing in zip(axes, spacings, strict=True)
+    ]
     return results[0] if len(results) == 1 else tuple(results)
 
 
@@ -196,8 +226,16 @@ def _vectors(xp: Namespace, a: Array, v: Array, mode: str, *, least_rank: int) -
 def _slide(xp: Namespace, signal: Array, taps: Array, mode: str) -> Array:
     """Correlate without conjugating, where `taps` is not the longer."""
     size, count = known_length(signal, 0), known_length(taps, 0)
-    before, length = {"full": (count - 1, size + count - 1), "same": (count // 2, size), "valid": (0, size - count + 1)}[mode]
-    return cast(xp, run(xp, "correlate", widen_half(xp, signal), widen_half(xp, taps), before=before, length=length), signal.dtype)
+    before, length = {
+        "full": (count - 1, size + count - 1),
+        "same": (count // 2, size),
+        "valid": (0, size - count + 1),
+    }[mode]
+    return cast(
+        xp,
+        run(xp, "correlate", widen_half(xp, signal), widen_half(xp, taps), before=before, length=length),
+        signal.dtype,
+    )
 
 
 def correlate(a: Array, v: Array, mode: str = "valid", *, xp: Namespace) -> Array:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from xp_keras._core.dtypes import EXACT
-from xp_keras._core.helpers import array_of, arrays_of, cut, filled, flatten, iota
+from xp_keras._core.helpers import array_of, arrays_of, cut, flatten, iota
 from xp_keras._core.operands import cast, index_dtype, name_of, require_concrete
 from xp_keras._core.primitives import run
 from xp_keras._core.shapes import normalize_axis, other_axes
@@ -41,8 +41,15 @@ def _row_order(xp: Namespace, table: Array) -> Array:
 
 
 def unique(
-    ar: Array, return_index: bool = False, return_inverse: bool = False, return_counts: bool = False,
-    axis: int | None = None, *, equal_nan: bool = True, sorted: bool = True, xp: Namespace,
+    ar: Array,
+    return_index: bool = False,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    axis: int | None = None,
+    *,
+    equal_nan: bool = True,
+    sorted: bool = True,
+    xp: Namespace,
 ) -> Any:
     """Return the distinct values, or the distinct slices along `axis`, always sorted.
 
@@ -90,7 +97,9 @@ def union1d(ar1: Array, ar2: Array, *, xp: Namespace) -> Array:
     return xp.unique(xp.concat(arrays_of(xp, ar1, ar2), axis=None))
 
 
-def intersect1d(ar1: Array, ar2: Array, assume_unique: bool = False, return_indices: bool = False, *, xp: Namespace) -> Any:
+def intersect1d(
+    ar1: Array, ar2: Array, assume_unique: bool = False, return_indices: bool = False, *, xp: Namespace
+) -> Any:
     """Return the sorted values that are in both arrays, and with `return_indices` where each first occurs in them.
 
     >>> xp.intersect1d(xp.asarray([3, 1]), xp.asarray([2, 3])).tolist()

@@ -195,5 +195,7 @@ def _rewidth(xp: Namespace, words: Array, name: str) -> Array:
         return _merge_last(xp, cast(xp, xp.bitwise_right_shift(xp.expand_dims(words, -1), shifts), dtype))
     if old < new:
         parts = xp.bitwise_and(cast(xp, _split_last(xp, words, new // old), dtype), 2**old - 1)
-        return xp.sum(xp.bitwise_left_shift(parts, cast(xp, iota(xp, new // old, words) * old, dtype)), axis=-1, dtype=dtype)
+        return xp.sum(
+            xp.bitwise_left_shift(parts, cast(xp, iota(xp, new // old, words) * old, dtype)), axis=-1, dtype=dtype
+        )
     return words

@@ -38,14 +38,19 @@ def _record_lengths(x: Array, core: _Core, lengths: dict[str, int]) -> tuple[int
     return tuple(shape[:outer])
 
 
-def _loop(xp: Namespace, call: Callable[..., Any], arrays: list[Array], cores: list[list[_Core]] | None, otypes: Any) -> Any:
+def _loop(
+    xp: Namespace, call: Callable[..., Any], arrays: list[Array], cores: list[list[_Core]] | None, otypes: Any
+) -> Any:
     inputs, outputs = cores or ([()] * len(arrays), None)
     if len(inputs) != len(arrays):
         raise error(TypeError, f"the signature has {len(inputs)} inputs, but {len(arrays)} were given.")
     lengths: dict[str, int] = {}
     shape = broadcast_lengths(*[_record_lengths(x, core, lengths) for x, core in zip(arrays, inputs, strict=True)])
     tails = [[lengths[name] for name in core] for core in inputs]
-    rows = [xp.unstack(xp.reshape(xp.broadcast_to(x, (*shape, *tail)), (math.prod(shape), *tail))) for x, tail in zip(arrays, tails, strict=True)]
+    rows = [
+        xp.unstack(xp.reshape(xp.broadcast_to(x, (*shape, *tail)), (math.prod(shape), *tail)))
+        for x, tail in zip(arrays, tails, strict=True)
+    ]
     device = xp._backend.device_beside(arrays[0])
     results = [each if isinstance(each, tuple) else (each,) for each in map(call, *rows)]
     if not results and (otypes is None or any(name not in lengths for core in outputs or () for name in core)):
@@ -65,8 +70,13 @@ def _loop(xp: Namespace, call: Callable[..., Any], arrays: list[Array], cores: l
 
 
 def vectorize(
-    pyfunc: Callable[..., Any] | None = None, otypes: Sequence[DType] | None = None, doc: str | None = None,
-    excluded: Collection[int | str] | None = None, *, signature: str | None = None, xp: Namespace,
+    pyfunc: Callable[..., Any] | None = None,
+    otypes: Sequence[DType] | None = None,
+    doc: str | None = None,
+    excluded: Collection[int | str] | None = None,
+    *,
+    signature: str | None = None,
+    xp: Namespace,
 ) -> Callable[..., Any]:
     """Make a function of 0-d arrays, or of the core slices that `signature` names, broadcast over arrays.
 

@@ -24,7 +24,9 @@ _SEQUENCES = (list, tuple, range)
 _DLPACK_CPU = 1
 
 
-def asarray(obj: Any, /, dtype: DType = None, *, device: Device = None, copy: bool | None = None, xp: Namespace) -> Array:
+def asarray(
+    obj: Any, /, dtype: DType = None, *, device: Device = None, copy: bool | None = None, xp: Namespace
+) -> Array:
     """Convert any backend's array, a buffer, a number or nested sequences of them.
 
     Memory is shared where that is safe. `copy=True` always copies, and `copy=False` raises a

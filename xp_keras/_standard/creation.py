@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from xp_keras._core.dtypes import EXACT, FLOATING, INTEGER_RANGE, INTEGRAL, ORDERED, REAL
+from xp_keras._core.dtypes import ALL, INTEGER_RANGE, INTEGRAL, ORDERED, REAL
 from xp_keras._core.errors import check_choice, error
-from xp_keras._core.helpers import along, array_beside, flatten, iota, length_as
+from xp_keras._core.helpers import along, flatten, iota, length_as
 from xp_keras._core.operands import (
     SCALAR_RANK,
     as_dtype,
@@ -37,7 +37,6 @@ from xp_keras._core.shapes import (
     shape_of,
 )
 from xp_keras._core.typing import Array, Device, Dim, DType, Namespace, Scalar, ShapeLike
-from xp_keras._core.dtypes import ALL
 
 
 def checked_device(xp: Namespace, device: Device) -> Device:
@@ -70,7 +69,9 @@ def ones(shape: ShapeLike, dtype: DType = None, *, device: Device = None, xp: Na
     return xp._backend.full(check_shape(as_shape(xp, shape)), 1, _dtype_or_float(xp, dtype), checked_device(xp, device))
 
 
-def full(shape: ShapeLike, fill_value: Scalar | Array, dtype: DType = None, *, device: Device = None, xp: Namespace) -> Array:
+def full(
+    shape: ShapeLike, fill_value: Scalar | Array, dtype: DType = None, *, device: Device = None, xp: Namespace
+) -> Array:
     """Return an array filled with a number, or with an array that broadcasts to `shape`."""
     return _fill(xp, fill_value, check_shape(as_shape(xp, shape)), dtype, checked_device(xp, device))
 
@@ -101,13 +102,22 @@ def ones_like(x: Array, /, dtype: DType = None, *, device: Device = None, xp: Na
     return xp._backend.full(shape, 1, dtype, device)
 
 
-def full_like(x: Array, /, fill_value: Scalar | Array, dtype: DType = None, *, device: Device = None, xp: Namespace) -> Array:
+def full_like(
+    x: Array, /, fill_value: Scalar | Array, dtype: DType = None, *, device: Device = None, xp: Namespace
+) -> Array:
     """Return `fill_value` with the shape, dtype and device of `x`."""
     return _fill(xp, fill_value, *_like(xp, x, dtype, device))
 
 
 def arange(
-    start: int | float, /, stop: int | float | None = None, step: int | float = 1, dtype: DType = None, *, device: Device = None, xp: Namespace
+    start: int | float,
+    /,
+    stop: int | float | None = None,
+    step: int | float = 1,
+    dtype: DType = None,
+    *,
+    device: Device = None,
+    xp: Namespace,
 ) -> Array:
     """Return evenly spaced values from `start` up to, and not including, `stop`."""
     backend, device = xp._backend, checked_device(xp, device)
@@ -220,7 +230,9 @@ def diagonal_offsets(xp: Namespace, rows: Dim, columns: Dim, k: int, device: Dev
     return along(xp, backend.iota(rows, device) + k, 0, 2), along(xp, backend.iota(columns, device), 1, 2)
 
 
-def eye(n_rows: int, n_cols: int | None = None, /, k: int = 0, dtype: DType = None, *, device: Device = None, xp: Namespace) -> Array:
+def eye(
+    n_rows: int, n_cols: int | None = None, /, k: int = 0, dtype: DType = None, *, device: Device = None, xp: Namespace
+) -> Array:
     """Return a matrix with ones on diagonal `k` and zeros elsewhere."""
     rows = as_length(xp, n_rows)
     columns = rows if n_cols is None else as_length(xp, n_cols)

@@ -168,12 +168,12 @@ def _hermitian(xp: Namespace, x: Array, triangle: str) -> Array:
     return x if triangle == "L" else adjoint(xp, x)
 
 
-def eigh(x: Array, /, UPLO: str = "L", *, xp: Namespace) -> EighResult:  # noqa: N803
+def eigh(x: Array, /, UPLO: str = "L", *, xp: Namespace) -> EighResult:
     """Return the ascending eigenvalues and the eigenvectors of Hermitian matrices, reading one triangle."""
     return EighResult(*_decompose(xp, "eigh", _hermitian(xp, x, UPLO)))
 
 
-def eigvalsh(x: Array, /, UPLO: str = "L", *, xp: Namespace) -> Array:  # noqa: N803
+def eigvalsh(x: Array, /, UPLO: str = "L", *, xp: Namespace) -> Array:
     """Return the ascending eigenvalues of Hermitian matrices, reading one triangle."""
     return _decompose(xp, "eigvalsh", _hermitian(xp, x, UPLO))
 

@@ -2,13 +2,51 @@
 
 import builtins
 
-from xp_keras._core.dtypes import BOOL, COMPLEX, EXACT, INTEGER_RANGE, INTEGRAL, NUMERIC, ORDERED, RANK, REAL_FLOAT, SIGNED, UNSIGNED
+from xp_keras._core.dtypes import (
+    BOOL,
+    COMPLEX,
+    EXACT,
+    INTEGER_RANGE,
+    INTEGRAL,
+    NUMERIC,
+    ORDERED,
+    RANK,
+    REAL_FLOAT,
+    SIGNED,
+    UNSIGNED,
+)
 from xp_keras._core.errors import error
-from xp_keras._core.operands import arrays_and_scalars, as_bool, can_check, cast, common_name, convert_all, copy_of, floating, fresh, name_of, operand, promote, require_dtype, widen_half
+from xp_keras._core.operands import (
+    arrays_and_scalars,
+    as_bool,
+    can_check,
+    cast,
+    common_name,
+    convert_all,
+    copy_of,
+    floating,
+    fresh,
+    name_of,
+    operand,
+    promote,
+    require_dtype,
+    widen_half,
+)
 from xp_keras._core.primitives import derivation, run
 from xp_keras._core.shapes import as_integer, broadcast_lengths
 from xp_keras._core.typing import Array, Namespace, Scalar
-from xp_keras._standard.promotion import apply_pair, binary, classify, order_booleans, rounding, to_boolean, to_comparable, to_floating, unary, unary_floating
+from xp_keras._standard.promotion import (
+    apply_pair,
+    binary,
+    classify,
+    order_booleans,
+    rounding,
+    to_boolean,
+    to_comparable,
+    to_floating,
+    unary,
+    unary_floating,
+)
 
 _NEVER_NEGATIVE = BOOL | UNSIGNED
 

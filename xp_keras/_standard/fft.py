@@ -7,9 +7,29 @@ import numpy as np
 from xp_keras._core.dtypes import COMPLEX_OF, FLOATING, REAL_FLOAT
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.helpers import cut, filled
-from xp_keras._core.operands import cast, copy_of, default_name, dtype_name, floating, name_of, operand, real_dtype, require_dtype, widen_half
+from xp_keras._core.operands import (
+    cast,
+    copy_of,
+    default_name,
+    dtype_name,
+    floating,
+    name_of,
+    operand,
+    real_dtype,
+    require_dtype,
+    widen_half,
+)
 from xp_keras._core.primitives import run
-from xp_keras._core.shapes import as_integer, as_integers, check_shape, is_empty, normalize_axes, normalize_axis, replace_at, shape_of
+from xp_keras._core.shapes import (
+    as_integer,
+    as_integers,
+    check_shape,
+    is_empty,
+    normalize_axes,
+    normalize_axis,
+    replace_at,
+    shape_of,
+)
 from xp_keras._core.typing import Array, Axes, Device, DType, Namespace
 from xp_keras._standard.creation import checked_device
 from xp_keras._standard.manipulation import known_length

@@ -48,6 +48,6 @@ class NamespaceInfo:
             self._backend.check_device(device)
 
 
-def __array_namespace_info__(*, xp: Namespace) -> NamespaceInfo:  # noqa: N807
+def __array_namespace_info__(*, xp: Namespace) -> NamespaceInfo:
     """Return an object that describes the namespace's features, dtypes and devices."""
     return NamespaceInfo(xp)

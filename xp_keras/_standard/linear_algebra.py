@@ -44,7 +44,9 @@ def matmul(x1: Array, x2: Array, /, *, dtype: DType = None, xp: Namespace) -> Ar
         return xp.not_equal(xp.matmul(x1, x2, dtype=xp.float32), 0)
     if len(left) > 1 and len(right) > 1:
         return xp._kernels["matmul"][x1.dtype](x1, x2)
-    product = run(xp, "matmul", x1 if len(left) > 1 else xp.expand_dims(x1, 0), x2 if len(right) > 1 else xp.expand_dims(x2, 1))
+    product = run(
+        xp, "matmul", x1 if len(left) > 1 else xp.expand_dims(x1, 0), x2 if len(right) > 1 else xp.expand_dims(x2, 1)
+    )
     return xp.squeeze(product, (-2,) * (len(left) == 1) + (-1,) * (len(right) == 1))
 
 
@@ -60,14 +62,18 @@ def tensordot(x1: Array, x2: Array, /, axes: int | tuple[Sequence[int], Sequence
     """Sum products over the last `axes` axes of `x1` and the first of `x2`, or over two lists of axes."""
     x1, x2 = promote(xp, x1, x2)
     if isinstance(axes, (tuple, list)):
-        left, right = (normalize_axes(as_integers(each, "axes"), x.ndim) for each, x in zip(axes, (x1, x2), strict=True))
+        left, right = (
+            normalize_axes(as_integers(each, "axes"), x.ndim) for each, x in zip(axes, (x1, x2), strict=True)
+        )
     else:
         count = as_integer(axes, "axes")
         if not 0 <= count <= min(x1.ndim, x2.ndim):
             raise error(ValueError, f"cannot contract {count} axes of arrays with {x1.ndim} and {x2.ndim}.")
         left, right = tuple(range(x1.ndim - count, x1.ndim)), tuple(range(count))
     if lengths_differ([x1.shape[axis] for axis in left], [x2.shape[axis] for axis in right]):
-        raise error(ValueError, f"axes {left} of shape {tuple(x1.shape)} do not match axes {right} of {tuple(x2.shape)}.")
+        raise error(
+            ValueError, f"axes {left} of shape {tuple(x1.shape)} do not match axes {right} of {tuple(x2.shape)}."
+        )
     rows, columns = other_axes(left, x1.ndim), other_axes(right, x2.ndim)
     shape1, shape2 = shape_of(xp, x1), shape_of(xp, x2)
     shape = check_shape((*[shape1[axis] for axis in rows], *[shape2[axis] for axis in columns]))

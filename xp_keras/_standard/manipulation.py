@@ -47,7 +47,8 @@ def broadcast_to(x: Array, /, shape: ShapeLike, *, xp: Namespace) -> Array:
     """Return `x` broadcast to `shape`."""
     x, shape = operand(xp, x), check_shape(as_shape(xp, shape))
     if x.ndim > len(shape) or any(
-        is_known(own, wanted) and own not in (1, wanted) for own, wanted in zip(x.shape[::-1], shape[::-1], strict=False)
+        is_known(own, wanted) and own not in (1, wanted)
+        for own, wanted in zip(x.shape[::-1], shape[::-1], strict=False)
     ):
         raise error(ValueError, f"an array of shape {tuple(x.shape)} does not broadcast to {shape}.")
     return run(xp, "broadcast_to", x, shape=shape)
@@ -80,7 +81,9 @@ def concat(arrays: Sequence[Array], /, axis: int | None = 0, *, xp: Namespace) -
     axis = normalize_axis(axis, len(first))
     for x in parts[1:]:
         shape = x.shape
-        if shape != first and (len(shape) != len(first) or lengths_differ(replace_at(shape, axis), replace_at(first, axis))):
+        if shape != first and (
+            len(shape) != len(first) or lengths_differ(replace_at(shape, axis), replace_at(first, axis))
+        ):
             raise error(ValueError, f"shapes {tuple(first)} and {tuple(shape)} must match except along axis {axis}.")
     return run(xp, "concat", *parts, axis=axis)
 

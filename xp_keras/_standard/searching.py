@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from xp_keras._core.dtypes import ORDERED
+from xp_keras._core.dtypes import BOOL, ORDERED
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.helpers import flatten
 from xp_keras._core.operands import as_bool, index_dtype, operand, promote, require_concrete, require_dtype
-from xp_keras._core.primitives import run
-from xp_keras._core.shapes import broadcast_lengths, is_empty, normalize_axis, shape_of
+from xp_keras._core.primitives import derivation, run
+from xp_keras._core.shapes import broadcast_lengths, is_empty, normalize_axes, normalize_axis, shape_of
 from xp_keras._core.typing import Array, Axes, Namespace, Scalar
 from xp_keras._standard.promotion import order_booleans
 
@@ -37,8 +37,14 @@ def argmin(x: Array, /, axis: int | None = None, *, keepdims: bool = False, xp: 
 
 def count_nonzero(x: Array, /, axis: Axes = None, *, keepdims: bool = False, xp: Namespace) -> Array:
     """Count the elements along `axis` that are not zero."""
+    mask = as_bool(xp, x)
+    return run(xp, "count_true", mask, axes=normalize_axes(axis, mask.ndim), keepdims=bool(keepdims))
+
+
+@derivation(BOOL, keeps_dtype=False)
+def _count_true(mask: Array, *, axes: tuple[int, ...], keepdims: bool, xp: Namespace) -> Array:
     with xp._backend.index_arithmetic():
-        return xp.sum(as_bool(xp, x), axis=axis, dtype=index_dtype(xp), keepdims=keepdims)
+        return xp.sum(mask, axes, index_dtype(xp), keepdims=keepdims)
 
 
 def nonzero(x: Array, /, *, xp: Namespace) -> tuple[Array, ...]:
@@ -71,7 +77,9 @@ def searchsorted(x1: Array, x2: Array | Scalar, /, side: str = "left", sorter: A
     return found if x2.ndim == 1 else xp.reshape(found, shape_of(xp, x2))
 
 
-def where(condition: Array, x1: Array | Scalar | None = None, x2: Array | Scalar | None = None, /, *, xp: Namespace) -> Any:
+def where(
+    condition: Array, x1: Array | Scalar | None = None, x2: Array | Scalar | None = None, /, *, xp: Namespace
+) -> Any:
     """Choose from `x1` where `condition` holds and from `x2` elsewhere. With neither, this is `nonzero`."""
     usual = xp._array_type
     if type(x1) is usual and type(x2) is usual and x1.dtype is x2.dtype:

@@ -77,7 +77,9 @@ def unique_counts(x: Array, /, *, xp: Namespace) -> UniqueCountsResult:
     """Return the distinct values and how often each occurs."""
     ordered = xp.sort(_concrete_vector(xp, x), stable=False)
     starts = run(xp, "flatnonzero", _run_starts(xp, ordered))
-    return UniqueCountsResult(run(xp, "take", ordered, indices=starts, axis=0), run_lengths(xp, starts, ordered.shape[0]))
+    return UniqueCountsResult(
+        run(xp, "take", ordered, indices=starts, axis=0), run_lengths(xp, starts, ordered.shape[0])
+    )
 
 
 def unique_inverse(x: Array, /, *, xp: Namespace) -> UniqueInverseResult:
@@ -94,10 +96,14 @@ def unique_all(x: Array, /, *, xp: Namespace) -> UniqueAllResult:
     starts = run(xp, "flatnonzero", is_start)
     first = run(xp, "take", order, indices=starts, axis=0)
     inverse = xp.reshape(run_labels(xp, is_start, order), shape_of(xp, operand(xp, x)))
-    return UniqueAllResult(run(xp, "take", flat, indices=first, axis=0), first, inverse, run_lengths(xp, starts, flat.shape[0]))
+    return UniqueAllResult(
+        run(xp, "take", flat, indices=first, axis=0), first, inverse, run_lengths(xp, starts, flat.shape[0])
+    )
 
 
-def isin(x1: Array | Scalar, x2: Array | Scalar, /, assume_unique: bool = False, invert: bool = False, *, xp: Namespace) -> Array:
+def isin(
+    x1: Array | Scalar, x2: Array | Scalar, /, assume_unique: bool = False, invert: bool = False, *, xp: Namespace
+) -> Array:
     """Test whether each element of `x1` is among those of `x2`. The result never needs `assume_unique`."""
     x1, x2 = promote(xp, *array_likes(xp, x1, x2))
     if is_empty(x1) or is_empty(x2):

@@ -38,7 +38,14 @@ def _along(xp: Namespace, x: Array, axis: int | None, kind: str | None) -> tuple
 
 
 def argsort(
-    x: Array, /, axis: int | None = -1, kind: str | None = None, *, descending: bool = False, stable: bool = True, xp: Namespace
+    x: Array,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool = True,
+    xp: Namespace,
 ) -> Array:
     """Return the indices that sort `x` along `axis`. Equal elements keep their order."""
     x, axis = _along(xp, x, axis, kind)
@@ -49,7 +56,14 @@ def argsort(
 
 
 def sort(
-    x: Array, /, axis: int | None = -1, kind: str | None = None, *, descending: bool = False, stable: bool = True, xp: Namespace
+    x: Array,
+    /,
+    axis: int | None = -1,
+    kind: str | None = None,
+    *,
+    descending: bool = False,
+    stable: bool = True,
+    xp: Namespace,
 ) -> Array:
     """Return `x` sorted along `axis`; complex numbers by their real part first."""
     x, axis = _along(xp, x, axis, kind)

@@ -58,7 +58,15 @@ def _accumulate(xp: Namespace, primitive: str, x: Array, axis: Axes, keepdims: b
 
 
 def sum(
-    x: Array, /, axis: Axes = None, dtype: DType = None, *, keepdims: bool = False, initial: Scalar | None = None, where: Array = None, xp: Namespace
+    x: Array,
+    /,
+    axis: Axes = None,
+    dtype: DType = None,
+    *,
+    keepdims: bool = False,
+    initial: Scalar | None = None,
+    where: Array = None,
+    xp: Namespace,
 ) -> Array:
     """Add the elements along `axis`. Small integers are summed in the default integer dtype."""
     x = accumulator(xp, operand(xp, x), dtype)
@@ -67,7 +75,15 @@ def sum(
 
 
 def prod(
-    x: Array, /, axis: Axes = None, dtype: DType = None, *, keepdims: bool = False, initial: Scalar | None = None, where: Array = None, xp: Namespace
+    x: Array,
+    /,
+    axis: Axes = None,
+    dtype: DType = None,
+    *,
+    keepdims: bool = False,
+    initial: Scalar | None = None,
+    where: Array = None,
+    xp: Namespace,
 ) -> Array:
     """Multiply the elements along `axis`. Small integers are multiplied in the default integer dtype."""
     x = accumulator(xp, operand(xp, x), dtype)
@@ -96,12 +112,30 @@ def _extreme(xp: Namespace, primitive: str, x: Array, axis: Axes, keepdims: bool
     return xp.maximum(found, initial) if primitive == "max" else xp.minimum(found, initial)
 
 
-def max(x: Array, /, axis: Axes = None, *, keepdims: bool = False, initial: Scalar | None = None, where: Array = None, xp: Namespace) -> Array:
+def max(
+    x: Array,
+    /,
+    axis: Axes = None,
+    *,
+    keepdims: bool = False,
+    initial: Scalar | None = None,
+    where: Array = None,
+    xp: Namespace,
+) -> Array:
     """Return the greatest element along `axis`. NaN propagates."""
     return _extreme(xp, "max", x, axis, keepdims, initial, where)
 
 
-def min(x: Array, /, axis: Axes = None, *, keepdims: bool = False, initial: Scalar | None = None, where: Array = None, xp: Namespace) -> Array:
+def min(
+    x: Array,
+    /,
+    axis: Axes = None,
+    *,
+    keepdims: bool = False,
+    initial: Scalar | None = None,
+    where: Array = None,
+    xp: Namespace,
+) -> Array:
     """Return the least element along `axis`. NaN propagates."""
     return _extreme(xp, "min", x, axis, keepdims, initial, where)
 
@@ -161,7 +195,15 @@ def _var(x: Array, *, axes: tuple[int, ...], correction: float, keepdims: bool, 
 
 
 def var(
-    x: Array, /, axis: Axes = None, dtype: DType = None, *, correction: float = 0.0, ddof: float = 0, keepdims: bool = False, xp: Namespace
+    x: Array,
+    /,
+    axis: Axes = None,
+    dtype: DType = None,
+    *,
+    correction: float = 0.0,
+    ddof: float = 0,
+    keepdims: bool = False,
+    xp: Namespace,
 ) -> Array:
     """Return the variance along `axis`, dividing by `N - correction`; NaN unless that is positive."""
     x = averaged(xp, x, dtype)
@@ -169,7 +211,15 @@ def var(
 
 
 def std(
-    x: Array, /, axis: Axes = None, dtype: DType = None, *, correction: float = 0.0, ddof: float = 0, keepdims: bool = False, xp: Namespace
+    x: Array,
+    /,
+    axis: Axes = None,
+    dtype: DType = None,
+    *,
+    correction: float = 0.0,
+    ddof: float = 0,
+    keepdims: bool = False,
+    xp: Namespace,
 ) -> Array:
     """Return the standard deviation along `axis`: the square root of `var`."""
     x = averaged(xp, x, dtype)
@@ -189,11 +239,15 @@ def _scan(xp: Namespace, primitive: str, x: Array, axis: int | None, dtype: DTyp
     return run(xp, "concat", filled(xp, replace_at(shape_of(xp, x), axis, 1), initial, x), scanned, axis=axis)
 
 
-def cumulative_sum(x: Array, /, *, axis: int | None = None, dtype: DType = None, include_initial: bool = False, xp: Namespace) -> Array:
+def cumulative_sum(
+    x: Array, /, *, axis: int | None = None, dtype: DType = None, include_initial: bool = False, xp: Namespace
+) -> Array:
     """Return the running totals along `axis`, after a leading 0 with `include_initial`."""
     return _scan(xp, "cumulative_sum", x, axis, dtype, 0 if include_initial else None)
 
 
-def cumulative_prod(x: Array, /, *, axis: int | None = None, dtype: DType = None, include_initial: bool = False, xp: Namespace) -> Array:
+def cumulative_prod(
+    x: Array, /, *, axis: int | None = None, dtype: DType = None, include_initial: bool = False, xp: Namespace
+) -> Array:
     """Return the running products along `axis`, after a leading 1 with `include_initial`."""
     return _scan(xp, "cumulative_prod", x, axis, dtype, 1 if include_initial else None)

@@ -19,7 +19,14 @@ def any(x: Array, /, axis: Axes = None, *, keepdims: bool = False, xp: Namespace
 
 
 def diff(
-    x: Array, /, n: int = 1, axis: int = -1, prepend: Array | Scalar | None = None, append: Array | Scalar | None = None, *, xp: Namespace
+    x: Array,
+    /,
+    n: int = 1,
+    axis: int = -1,
+    prepend: Array | Scalar | None = None,
+    append: Array | Scalar | None = None,
+    *,
+    xp: Namespace,
 ) -> Array:
     """Return the `n`-th differences along `axis`, after joining `prepend` and `append` to its ends."""
     x = source = operand(xp, x)

@@ -28,13 +28,14 @@ class JaxBackend(Backend):
     reports_singular = False
 
     def __init__(self) -> None:
-        from jax._src.array import ArrayImpl  # noqa: PLC0415 - making an array to learn its type would start a device
+        from jax._src.array import ArrayImpl
 
         self.array_type = ArrayImpl
         super().__init__({name: jnp.dtype(name) for name in BITS})
 
     def fuse(self, kernel: Kernel, primitive: str) -> Kernel:
-        return fused(kernel)
+        # The shape of this one's result depends on values.
+        return kernel if primitive == "distinct" else fused(kernel)
 
     def accelerate(self, xp: Namespace, name: str, function: Kernel) -> Kernel:
         return fused(function, FUSED[name]) if name in FUSED else with_shortcut(xp, name, function, {})

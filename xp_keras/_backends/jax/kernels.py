@@ -59,7 +59,12 @@ _SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
 
 GAPS = (
     Gap("floor_divide", INTEGRAL, Correct(integers.safe_quotient), "division by zero does not give 0"),
-    Gap("floor_divide", REAL_FLOAT, Derive(floats.floor_divide), "infinities and zeros give other results than the standard's"),
+    Gap(
+        "floor_divide",
+        REAL_FLOAT,
+        Derive(floats.floor_divide),
+        "infinities and zeros give other results than the standard's",
+    ),
     Gap("remainder", REAL_FLOAT, Derive(floats.remainder), "a zero result has the wrong sign"),
     Gap("floor_divide hypot logaddexp log2 log10", HALF, Via("float32"), "every step would round to half precision"),
     Gap("sign", REAL_FLOAT, Correct(floats.sign_of_zero), "-0.0 keeps its sign"),
@@ -71,7 +76,21 @@ GAPS = (
     Gap("pow", COMPLEX, Correct(complex_math.pow_at_zero), _SPECIAL),
     *(
         Gap(name, COMPLEX, Derive(getattr(complex_math, name)), _SPECIAL)
-        for name in ("exp", "expm1", "log", "log1p", "sinh", "cosh", "sin", "cos", "tan", "asin", "atan", "sign", "divide")
+        for name in (
+            "exp",
+            "expm1",
+            "log",
+            "log1p",
+            "sinh",
+            "cosh",
+            "sin",
+            "cos",
+            "tan",
+            "asin",
+            "atan",
+            "sign",
+            "divide",
+        )
     ),
     *(
         Gap(name, COMPLEX, Correct(getattr(complex_math, name)), _SPECIAL)

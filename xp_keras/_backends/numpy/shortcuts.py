@@ -68,7 +68,9 @@ def _concat(arrays: Any, /, axis: int | None = 0) -> Array:
 
 
 def _stack(arrays: Any, /, axis: int = 0) -> Array:
-    return np.array(arrays, order="C") if type(axis) is int and axis == 0 and are_alike(arrays, ndarray, _FLOATS) else None
+    return (
+        np.array(arrays, order="C") if type(axis) is int and axis == 0 and are_alike(arrays, ndarray, _FLOATS) else None
+    )
 
 
 def _take(x: Array, indices: Array, /, axis: int | None = None) -> Array:

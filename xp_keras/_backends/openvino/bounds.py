@@ -14,7 +14,7 @@ _SELECTING = frozenset(
     "copy reshape broadcast_to permute_dims flip slice concat take take_along_axis scatter where "
     "maximum minimum max min astype".split()
 )
-_POSITIONS = frozenset({"argmax", "argmin", "argsort", "searchsorted", "flatnonzero"})
+_POSITIONS = frozenset({"argmax", "argmin", "argsort", "flatnonzero"})
 
 
 def _span(values: Sequence[float]) -> Bounds:
@@ -48,7 +48,9 @@ def _bitwise(primitive: str, first: Bounds, second: Bounds) -> Bounds:
     return (0 if min(first[0], second[0]) >= 0 else -limit, limit - 1)
 
 
-def result_bounds(primitive: str, operands: list[Bounds], shapes: list[tuple[Any, ...]], parameters: dict[str, Any]) -> Bounds:
+def result_bounds(
+    primitive: str, operands: list[Bounds], shapes: list[tuple[Any, ...]], parameters: dict[str, Any]
+) -> Bounds:
     """Return bounds on the exact result of `primitive`, given bounds on its operands."""
     first, last = operands[0], operands[-1]
     axes = parameters.get("axes", (parameters.get("axis", 0),))

@@ -22,7 +22,9 @@ def _is_array(value: object) -> bool:
     return isinstance(value, (OpenVinoArray, np.ndarray, np.generic, ov.Tensor))
 
 
-def _record(function: FlatOutputs, examples: Sequence[Array], batched: Sequence[bool], narrow: bool, extra_rows: int = 0) -> tuple[list[Any], list[Any]]:
+def _record(
+    function: FlatOutputs, examples: Sequence[Array], batched: Sequence[bool], narrow: bool, extra_rows: int = 0
+) -> tuple[list[Any], list[Any]]:
     """Run `function` on graph nodes. Return the parameters, and its results as nodes or as constant values."""
     trace, batch = Trace(narrow), ov.Dimension(-1)
     batch.set_symbol(ov.Symbol())
@@ -30,7 +32,9 @@ def _record(function: FlatOutputs, examples: Sequence[Array], batched: Sequence[
     try:
         for x, is_batched in zip(examples, batched, strict=True):
             check_has_type(x.dtype.name)
-            lengths = [batch if is_batched and not axis else ov.Dimension(length) for axis, length in enumerate(x.shape)]
+            lengths = [
+                batch if is_batched and not axis else ov.Dimension(length) for axis, length in enumerate(x.shape)
+            ]
             parameter = op.parameter(ov.PartialShape(lengths), element_type(x.dtype), name=f"input_{len(trace.inputs)}")
             trace.inputs.append((parameter, (x.shape[0] + extra_rows, *x.shape[1:]) if is_batched else x.shape))
         parameters = [parameter for parameter, _ in trace.inputs]
@@ -48,7 +52,9 @@ def _model(parameters: list[Any], values: Sequence[Any]) -> Any:
     results = []
     for place, value in enumerate(values):
         check_has_type(value.dtype.name)
-        output = value.output() if type(value) is Traced else ov.op.Constant(as_tensor(np.array(value)), False).output(0)
+        output = (
+            value.output() if type(value) is Traced else ov.op.Constant(as_tensor(np.array(value)), False).output(0)
+        )
         results.append(op.result(output, name=f"output_{place}"))
     return ov.Model(results, parameters)
 
@@ -60,14 +66,22 @@ def _fingerprint(model: Any) -> list[tuple[Any, ...]]:
     return [
         (
             node.get_type_name(),
-            (node.data.shape, node.data.tobytes()) if node.get_type_name() == "Constant" else node.get_type_name() == "Loop" or str(node.get_attributes()),
+            (node.data.shape, node.data.tobytes())
+            if node.get_type_name() == "Constant"
+            else node.get_type_name() == "Loop" or str(node.get_attributes()),
             [(place[source.get_node().get_name()], source.get_index()) for source in node.input_values()],
         )
         for node in nodes
     ]
 
 
-def export(f: Callable[..., Any], *examples: Any, dynamic_batch: bool = False, narrow: bool = False, path: str | os.PathLike[str] | None = None) -> Any:
+def export(
+    f: Callable[..., Any],
+    *examples: Any,
+    dynamic_batch: bool = False,
+    narrow: bool = False,
+    path: str | os.PathLike[str] | None = None,
+) -> Any:
     """Return `f` as an `ov.Model` of standard ops, which runs without this package; with `path`, also save it.
 
     The arrays among `examples` and among the results, in order, become the model's inputs and outputs.
@@ -89,7 +103,11 @@ def export(f: Callable[..., Any], *examples: Any, dynamic_batch: bool = False, n
     if not values:
         raise error(ValueError, "the function returned no array.")
     model = _model(parameters, values)
-    if rows and dynamic_batch and _fingerprint(model) != _fingerprint(_model(*_record(function, arrays, batched, narrow, rows[0] + 3))):
+    if (
+        rows
+        and dynamic_batch
+        and _fingerprint(model) != _fingerprint(_model(*_record(function, arrays, batched, narrow, rows[0] + 3)))
+    ):
         raise error(
             TracingError,
             "the graph depends on len() of the batch, and would be wrong for other sizes. Use xp.shape(x)[0] instead.",

@@ -69,8 +69,12 @@ def _elementwise(*operands: _Values, **parameters: Any) -> Plan:
 
 
 def _around(shape: _Shape, first: int, last: int) -> _Shape:
-    """Return `shape` as (before, the axes from `first` to `last`, after)."""
-    return math.prod(shape[:first]), math.prod(shape[first : last + 1]), math.prod(shape[last + 1 :])
+    """Return `shape` as (before, the axes from `first` to `last`, after).
+
+    An `after` of 1 is left out, since it would make some kernels a hundred times slower.
+    """
+    folded = math.prod(shape[:first]), math.prod(shape[first : last + 1]), math.prod(shape[last + 1 :])
+    return folded[:2] if folded[2] == 1 else folded
 
 
 def _fold(values: _Values, axis: int) -> _Values:
@@ -99,7 +103,12 @@ def _position(x: _Values, axis: int) -> Plan:
 
 def _take(x: _Values, indices: _Values, axis: int) -> Plan:
     folded = _fold(x, axis)
-    return Plan([folded], {"indices": indices, "axis": 1}, replace_at(folded.shape, 1, indices.size), replace_at(x.shape, axis, indices.size))
+    return Plan(
+        [folded],
+        {"indices": indices, "axis": 1},
+        replace_at(folded.shape, 1, indices.size),
+        replace_at(x.shape, axis, indices.size),
+    )
 
 
 def _take_along_axis(x: _Values, indices: _Values, axis: int) -> Plan:
@@ -130,6 +139,7 @@ def _scatter(x: _Values, updates: _Values, indices: _Values) -> Plan:
 
 _PLANNERS: dict[str, Callable[..., Plan]] = {
     "elementwise": _elementwise,
+    "clip": _elementwise,
     "reduction": _reduction,
     "along axis": _scan,
     "argmax": _position,
@@ -140,12 +150,13 @@ _PLANNERS: dict[str, Callable[..., Plan]] = {
     "matmul": _matmul,
     "scatter": _scatter,
     "scatter_add": _scatter,
-    "searchsorted": lambda ordered, values, side: Plan([ordered, values], {"side": side}, values.shape, values.shape),
     "flatnonzero": lambda x: Plan([x], {}, None, (-1,)),
 }
 
 
-def run_lowering(primitive: str, values: tuple[_Values, ...], parameters: dict[str, Any], *, interpret: bool = False) -> _Values:
+def run_lowering(
+    primitive: str, values: tuple[_Values, ...], parameters: dict[str, Any], *, interpret: bool = False
+) -> _Values:
     """Compute a primitive of arrays that are not empty: compiled, or else interpreted in their own dtype."""
     own = values[0].dtype.name
     name = result_name(primitive, own, parameters)
@@ -159,13 +170,24 @@ def run_lowering(primitive: str, values: tuple[_Values, ...], parameters: dict[s
 
     def build(*inputs: Term) -> Term:
         if interpret:
-            return lower(primitive, list(inputs[:count]), static | dict(zip(arrays, inputs[count:], strict=True)), ELEMENT_TYPES[name])
-        named = {key: term.to(CARRIERS[arrays[key].dtype.name]) for key, term in zip(arrays, inputs[count:], strict=True)}
+            return lower(
+                primitive,
+                list(inputs[:count]),
+                static | dict(zip(arrays, inputs[count:], strict=True)),
+                ELEMENT_TYPES[name],
+            )
+        named = {
+            key: term.to(CARRIERS[arrays[key].dtype.name]) for key, term in zip(arrays, inputs[count:], strict=True)
+        }
         with keeping_all_bits(primitive, own in INTEGRAL or (name in INTEGRAL and primitive == "astype")):
-            result = lower(primitive, [term.to(CARRIERS[own]) for term in inputs[:count]], static | named, CARRIERS[name])
+            result = lower(
+                primitive, [term.to(CARRIERS[own]) for term in inputs[:count]], static | named, CARRIERS[name]
+            )
             return wrapped(result, name).to(ELEMENT_TYPES[name])
 
     tally.record("openvino", primitive, own)
     result = None if plan.computed is None else np.empty(plan.computed, name)
-    computed = execute((primitive, *static.items()), build, [*plan.operands, *arrays.values()], result, interpret=interpret)
+    computed = execute(
+        (primitive, *static.items()), build, [*plan.operands, *arrays.values()], result, interpret=interpret
+    )
     return computed.reshape(plan.shape)

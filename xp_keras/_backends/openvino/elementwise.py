@@ -23,8 +23,10 @@ def _subtract(x1: Term, x2: Term) -> Term:
 
 def _extreme(function: Kernel) -> Kernel:
     def lowering(x1: Term, x2: Term) -> Term:
-        result = apply(function, x1, x2)
-        return where(x1.is_nan(), x1, where(x2.is_nan(), x2, result)) if x1.is_float else result
+        if not x1.is_float:
+            return apply(function, x1, x2)
+        # The ops return one operand or the other when there is a NaN. One selection is all that it takes.
+        return where(x1.is_nan() | apply(op.greater if function is op.maximum else op.less, x1, x2), x1, x2)
 
     return lowering
 
@@ -88,7 +90,7 @@ def _fmod(x1: Term, x2: Term) -> Term:
 
 
 def _subtract_multiples(*outer: Term) -> Term:
-    """Halve a multiple of the divisor, subtracting it wherever it fits, until every rest is smaller than its divisor."""
+    """Halve a multiple of the divisor, subtracting it wherever it fits, until every rest is below its divisor."""
     parameters = [op.parameter(term.output.get_partial_shape(), ov.Type.f32) for term in outer]
     rest, multiple, divisor = map(Term, parameters)
     smaller = where((multiple <= rest) & (divisor <= rest), rest - multiple, rest)
@@ -163,6 +165,7 @@ LOWERINGS: dict[str, Kernel] = {
     "subtract": _subtract,
     "maximum": _extreme(op.maximum),
     "minimum": _extreme(op.minimum),
+    "clip": lambda x, low, high: _extreme(op.minimum)(_extreme(op.maximum)(x, low), high),
     "exp": _exp,
     "expm1": _expm1,
     "log1p": _log1p,

@@ -15,7 +15,7 @@ from xp_keras._backends.openvino.lowering import LOWERINGS, WIDE_INTEGERS, resul
 from xp_keras._backends.openvino.tracing import Traced, carried_range, is_traced, trace
 from xp_keras._core.dtypes import COMPLEX, HALF, INTEGRAL
 from xp_keras._core.errors import UnsupportedError, error
-from xp_keras._core.fallbacks import report_fallback
+from xp_keras._core.fallbacks import are_fallbacks_forbidden, report_fallback
 from xp_keras._core.gaps import Fix, Site
 from xp_keras._core.primitives import PRIMITIVES
 from xp_keras._core.typing import Array, Kernel
@@ -61,11 +61,15 @@ def _traced(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any])
         if primitive.startswith("scatter"):
             return values[0]
         arrays = {key: value for key, value in parameters.items() if type(value) is Traced}
-        if all(None not in value.shape for value in (*values, *arrays.values())) and not is_traced(parameters.get("shape")):
+        if all(None not in value.shape for value in (*values, *arrays.values())) and not is_traced(
+            parameters.get("shape")
+        ):
             zeros = {key: np.zeros(value.shape, value.dtype) for key, value in arrays.items()}
             return on_host(primitive, [np.zeros(value.shape, value.dtype) for value in values], parameters | zeros)
         if PRIMITIVES[primitive].family != "layout":
-            raise error(UnsupportedError, "the compiler fails on an empty array with an unknown length. Use a fixed batch.")
+            raise error(
+                UnsupportedError, "the compiler fails on an empty array with an unknown length. Use a fixed batch."
+            )
     return trace(primitive, values, parameters)
 
 
@@ -77,7 +81,9 @@ def _fits_32_bits(primitive: str, values: tuple[_Values, ...], parameters: dict[
     extents = [(float(x.min()), float(x.max())) for x in values]
     if not all(within(extent, carried_range(own)) for extent in extents):
         return False
-    return name not in WIDE_INTEGERS or within(result_bounds(primitive, extents, [x.shape for x in values], parameters), carried_range(name))
+    return name not in WIDE_INTEGERS or within(
+        result_bounds(primitive, extents, [x.shape for x in values], parameters), carried_range(name)
+    )
 
 
 def _wide_integers(primitive: str, values: tuple[_Values, ...], parameters: dict[str, Any]) -> Any:
@@ -129,7 +135,9 @@ def _bitcast(x: Any, dtype: Any) -> Any:
         return x.view(dtype)
     if x.dtype.name in INTEGRAL and dtype.name in INTEGRAL:
         return trace("astype", (x,), {"dtype": dtype})
-    raise error(UnsupportedError, "OpenVINO has no op that reads a float's bits. Do this outside the compiled function.")
+    raise error(
+        UnsupportedError, "OpenVINO has no op that reads a float's bits. Do this outside the compiled function."
+    )
 
 
 KERNELS: dict[str, Kernel] = {primitive: _kernel(primitive) for primitive in LOWERINGS} | {"bitcast": _bitcast}
@@ -140,17 +148,19 @@ class Host(Fix):
     """Let NumPy compute on concrete arrays: always, or `when` a test of them holds. Traces never do."""
 
     when: _Condition | None = None
+    #: Whether OpenVINO is right too, and so takes over where fallbacks are forbidden.
+    for_speed: bool = False
 
     @property
     def label(self) -> str:  # type: ignore[override]
-        return "host" if self.when is None else "host for some values"
+        return "host" if self.when is None else "host for large arrays" if self.for_speed else "host for some values"
 
     def build(self, site: Site, why: str) -> Kernel:
         backend, primitive, when = site.xp._backend, site.primitive, self.when
         fall_back = backend.boxed(lambda *values, **parameters: _fall_back(primitive, values, parameters, why))
 
         def kernel(*operands: Array, **parameters: Any) -> Array:
-            if backend.any_traced(*operands, *parameters.values()):
+            if backend.any_traced(*operands, *parameters.values()) or (self.for_speed and are_fallbacks_forbidden()):
                 return site.kernel(*operands, **parameters)
             if when is None or when(*[x._native() for x in operands], **parameters):
                 return fall_back(*operands, **parameters)

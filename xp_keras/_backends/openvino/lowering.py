@@ -13,7 +13,8 @@ from xp_keras._core.primitives import PRIMITIVES
 LOWERINGS = elementwise.LOWERINGS | structural.LOWERINGS
 
 ELEMENT_TYPES = {
-    "bool": ov.Type.boolean, "float16": ov.Type.f16, "bfloat16": ov.Type.bf16, "float32": ov.Type.f32, "float64": ov.Type.f64,
+    "bool": ov.Type.boolean,
+    "float16": ov.Type.f16, "bfloat16": ov.Type.bf16, "float32": ov.Type.f32, "float64": ov.Type.f64,
     "int8": ov.Type.i8, "int16": ov.Type.i16, "int32": ov.Type.i32, "int64": ov.Type.i64,
     "uint8": ov.Type.u8, "uint16": ov.Type.u16, "uint32": ov.Type.u32, "uint64": ov.Type.u64,
 }  # fmt: skip

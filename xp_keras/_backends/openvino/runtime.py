@@ -17,8 +17,10 @@ from xp_keras._core.cache import BoundedCache
 
 #: A processor with bfloat16 would otherwise compute in it.
 EXACT_SETTINGS = {"INFERENCE_PRECISION_HINT": "f32", "EXECUTION_MODE_HINT": "ACCURACY"}
-# No streams means no threads of the model's own. Kernels for shapes seen before are kept, but few.
-_EAGER_SETTINGS = EXACT_SETTINGS | {"NUM_STREAMS": 0, "SNIPPETS_MODE": "DISABLE", "CPU_RUNTIME_CACHE_CAPACITY": 16}
+# Kernels for shapes seen before are kept, but few.
+_FOR_LARGE_ARRAYS = EXACT_SETTINGS | {"SNIPPETS_MODE": "DISABLE", "CPU_RUNTIME_CACHE_CAPACITY": 16}
+# No streams means no threads of the model's own.
+_FOR_SMALL_ARRAYS = _FOR_LARGE_ARRAYS | {"NUM_STREAMS": 0}
 _CACHED_MODELS = 256
 _LARGE = 2**20
 
@@ -83,8 +85,9 @@ class _Interpreted:
 class _Compiled:
     """A model compiled for any lengths. Each call writes to an array of its own."""
 
-    def __init__(self, model: Any) -> None:
-        self._compiled = core().compile_model(model, "CPU", _EAGER_SETTINGS)
+    def __init__(self, model: Any, is_large: bool) -> None:
+        self._compiled = core().compile_model(model, "CPU", _FOR_LARGE_ARRAYS if is_large else _FOR_SMALL_ARRAYS)
+        self._is_large = is_large
         self._request: Any = None
         self._lock = threading.Lock()
 
@@ -95,7 +98,7 @@ class _Compiled:
             if result is None:
                 result = tensor_values(request.get_output_tensor(0)).copy()
             # A request keeps its last arrays alive.
-            self._request = request if max(result.nbytes, inputs[0].nbytes) < _LARGE else None
+            self._request = None if self._is_large else request
         return result
 
 
@@ -103,9 +106,19 @@ _models: BoundedCache[_Interpreted | _Compiled] = BoundedCache(_CACHED_MODELS)
 
 
 def execute(
-    key: Hashable, build: Callable[..., Term], inputs: Sequence[NDArray[Any]], result: NDArray[Any] | None, *, interpret: bool
+    key: Hashable,
+    build: Callable[..., Term],
+    inputs: Sequence[NDArray[Any]],
+    result: NDArray[Any] | None,
+    *,
+    interpret: bool,
 ) -> NDArray[Any]:
     """Run the graph that `build` makes of `inputs`; `key`, with their dtypes and ranks, identifies it."""
-    signature = (key, interpret, *[(values.dtype, values.ndim) for values in inputs])
-    engine = _Interpreted if interpret else _Compiled
-    return _models.get(signature, lambda: engine(_model(build, inputs)))(inputs, result)
+    is_large = not interpret and max([values.nbytes for values in (*inputs, result) if values is not None]) >= _LARGE
+    signature = (key, interpret, is_large, *[(values.dtype, values.ndim) for values in inputs])
+
+    def engine() -> _Interpreted | _Compiled:
+        model = _model(build, inputs)
+        return _Interpreted(model) if interpret else _Compiled(model, is_large)
+
+    return _models.get(signature, engine)(inputs, result)

@@ -147,7 +147,9 @@ def _argsort(x: Term, axis: int, longest: int) -> Term:
         order = _top(keys, length, axis, "min", stable=True)[1]
         if not x.is_float:
             return order
-        return _gather(order, _top(where(_gather(x, order, axis).is_nan(), 1, 0), length, axis, "min", stable=True)[1], axis)
+        return _gather(
+            order, _top(where(_gather(x, order, axis).is_nan(), 1, 0), length, axis, "min", stable=True)[1], axis
+        )
     # The stable TopK is quadratic. So sort unstably, rank the values, and sort by rank and position.
     ordered, order = _top(keys, length, axis, "min")
     previous = apply(op.gather, ordered, apply(op.maximum, iota(length) - 1, order.like(0)), index(axis))
@@ -157,17 +159,6 @@ def _argsort(x: Term, axis: int, longest: int) -> Term:
     with unfused(scalars=False):
         keys = ranks * length + order
     return _gather(order, _top(keys, length, axis, "min")[1], axis)
-
-
-def _searchsorted(ordered: Term, values: Term, side: str) -> Term:
-    def search(haystack: Term, needles: Term) -> Term:
-        return apply(op.search_sorted, haystack, needles, right_mode=side == "right").to(ov.Type.i32)
-
-    if not ordered.is_float:
-        return search(ordered, values)
-    found = search(where(ordered.is_nan(), math.inf, ordered), where(values.is_nan(), math.inf, values))
-    numbers = search(where(ordered.is_nan(), 1, 0), values.like([0.5]))
-    return where(values.is_nan(), numbers if side == "left" else found, apply(op.minimum, found, numbers))
 
 
 def _matmul(x1: Term, x2: Term) -> Term:
@@ -220,6 +211,5 @@ LOWERINGS: dict[str, Kernel] = {
     "argmax": _position_of("max"),
     "argmin": _position_of("min"),
     "argsort": _argsort,
-    "searchsorted": _searchsorted,
     "matmul": _matmul,
 }

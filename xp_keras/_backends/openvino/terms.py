@@ -78,7 +78,7 @@ class Term:
 
     def __truediv__(self, other: Any) -> Term:
         quotient = self.pair(op.divide, other)
-        # Without this mark the compiler multiplies by the reciprocal, and a quarter of all quotients are off by one bit.
+        # Unmarked, this becomes a product with the reciprocal, and a quarter of all quotients are off by one bit.
         quotient.output.get_node().get_rt_info()["nonconvertable_divide_0"] = ""
         return quotient
 
@@ -135,7 +135,12 @@ def vector(lengths: Sequence[Any]) -> Any:
     """Return integers and 0-d terms as one 1-d input."""
     if all(isinstance(length, int) for length in lengths):
         return index(lengths)
-    parts = [op.unsqueeze(length.to(ov.Type.i32).output, index(0)) if isinstance(length, Term) else op.constant(np.array([length], np.int32)) for length in lengths]
+    parts = [
+        op.unsqueeze(length.to(ov.Type.i32).output, index(0))
+        if isinstance(length, Term)
+        else op.constant(np.array([length], np.int32))
+        for length in lengths
+    ]
     return op.concat(parts, 0)
 
 

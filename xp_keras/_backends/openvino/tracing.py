@@ -15,7 +15,15 @@ from numpy.typing import NDArray
 from xp_keras._backends.openvino import bounds as intervals
 from xp_keras._backends.openvino import tally
 from xp_keras._backends.openvino.bounds import UNBOUNDED, Bounds, clamped, result_bounds, within
-from xp_keras._backends.openvino.lowering import CARRIERS, ELEMENT_TYPES, WIDE_INTEGERS, keeping_all_bits, lower, result_name, wrapped
+from xp_keras._backends.openvino.lowering import (
+    CARRIERS,
+    ELEMENT_TYPES,
+    WIDE_INTEGERS,
+    keeping_all_bits,
+    lower,
+    result_name,
+    wrapped,
+)
 from xp_keras._backends.openvino.structural import LENGTH_CLASSES
 from xp_keras._backends.openvino.terms import EXACT_IN_FLOAT32, Term, constant, fenced
 from xp_keras._core.dtypes import EXACT, HALF, INTEGER_RANGE
@@ -71,7 +79,9 @@ class Traced:
         """Adopt a node that the user made."""
         name = name_of_type(output.get_element_type())
         if output.get_partial_shape().rank.is_dynamic:
-            raise error(TracingError, "the node's rank is unknown. Give its inputs a shape, with -1 for unknown lengths.")
+            raise error(
+                TracingError, "the node's rank is unknown. Give its inputs a shape, with -1 for unknown lengths."
+            )
         return cls(Term(output).to(CARRIERS[name]), name, source=output)
 
     @classmethod
@@ -96,20 +106,25 @@ def name_of_type(element_type: Any) -> str:
 
 def check_has_type(name: str) -> None:
     if name not in CARRIERS:
-        raise error(UnsupportedError, "OpenVINO has no complex type to trace with. Keep real and imaginary parts apart.")
+        raise error(
+            UnsupportedError, "OpenVINO has no complex type to trace with. Keep real and imaginary parts apart."
+        )
 
 
 def check_fits(name: str, bounds: Bounds) -> None:
     """Raise if compiled code, which has 32 bits, may get values of this dtype wrong."""
     if name == "float64" and not may_narrow():
         problem = "float64 would lose precision"
-    elif name in WIDE_INTEGERS and not (within(bounds, carried_range(name)) or may_narrow() or _counting_positions.get()):
+    elif name in WIDE_INTEGERS and not (
+        within(bounds, carried_range(name)) or may_narrow() or _counting_positions.get()
+    ):
         problem = f"{name} values may not fit"
     else:
         return
     raise error(
         UnsupportedError,
-        f"compiled OpenVINO computes in 32 bits, and {problem}. Use float32 or int32, or pass narrow=True to accept that.",
+        f"compiled OpenVINO computes in 32 bits, and {problem}. "
+        "Use float32 or int32, or pass narrow=True to accept that.",
     )
 
 
@@ -145,7 +160,11 @@ def trace(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any]) -
         for operand in operands:
             check_fits(own, operand.bounds)
     shapes = [operand.shape for operand in operands]
-    bounds = result_bounds(primitive, [operand.bounds for operand in operands], shapes, parameters) if name in EXACT else UNBOUNDED
+    bounds = (
+        result_bounds(primitive, [operand.bounds for operand in operands], shapes, parameters)
+        if name in EXACT
+        else UNBOUNDED
+    )
     check_fits(name, bounds)
     inputs = {key: as_terms(value) for key, value in parameters.items()}
     if primitive in LENGTH_CLASSES and "axis" in inputs:

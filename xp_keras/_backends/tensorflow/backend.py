@@ -76,8 +76,15 @@ class TensorFlowBackend(WrappingBackend):
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
         if copy is False:
             flags = array.flags
-            if array.ctypes.data % _ALIGNMENT or not (flags.c_contiguous and flags.writeable) or array.dtype.kind == "V":
-                raise error(BufferError, "TensorFlow shares only writable, C-ordered memory aligned to 64 bytes. Pass copy=None.")
+            if (
+                array.ctypes.data % _ALIGNMENT
+                or not (flags.c_contiguous and flags.writeable)
+                or array.dtype.kind == "V"
+            ):
+                raise error(
+                    BufferError,
+                    "TensorFlow shares only writable, C-ordered memory aligned to 64 bytes. Pass copy=None.",
+                )
             return TensorFlowArray(tf.experimental.dlpack.from_dlpack(array.__dlpack__()))
         with _on(device):
             return TensorFlowArray(tf.constant(array.view(array.dtype.name)))

@@ -17,7 +17,9 @@ _MAX_RANK = 6
 def _at_hand(x: Array) -> bool:
     """Whether a look at a small result of `x` is cheap: it is concrete, on the CPU, and has elements."""
     tensor = x._value
-    return type(tensor) is EagerTensor and tf.executing_eagerly() and tensor.device.endswith("CPU:0") and 0 not in x.shape
+    return (
+        type(tensor) is EagerTensor and tf.executing_eagerly() and tensor.device.endswith("CPU:0") and 0 not in x.shape
+    )
 
 
 def _position(find: Kernel, extreme: Kernel) -> Kernel:
@@ -36,7 +38,11 @@ def _sort(x: Array, *, axis: int, stable: bool, general: Kernel) -> Array:
     if not _at_hand(x) or np.isnan(shared_values(x._native()).max()):
         return general(x, axis=axis, stable=stable)
     length = x.shape[axis]
-    return TensorFlowArray(layout.on_last_axis(x._native(), axis, lambda rows: raw.Neg(x=raw.TopKV2(input=raw.Neg(x=rows), k=length).values)))
+    return TensorFlowArray(
+        layout.on_last_axis(
+            x._native(), axis, lambda rows: raw.Neg(x=raw.TopKV2(input=raw.Neg(x=rows), k=length).values)
+        )
+    )
 
 
 def _mean(x: Array, *, axes: tuple[int, ...], keepdims: bool, general: Kernel) -> Array:

@@ -1,7 +1,7 @@
 """What TensorFlow lacks or gets wrong."""
 
-from xp_keras._core.dtypes import COMPLEX, FLOATING, HALF, INTEGRAL, REAL_FLOAT, SIGNED, UNSIGNED
-from xp_keras._core.gaps import AsSigned, ByParts, Correct, Derive, Gap, Via
+from xp_keras._core.dtypes import COMPLEX, FLOATING, HALF, INTEGRAL, REAL_FLOAT, UNSIGNED
+from xp_keras._core.gaps import AsSigned, Correct, Derive, Gap, Via
 from xp_keras._standard.derived import complex_math, floats, integers
 
 _SMALL_INTEGERS = frozenset({"int8", "int16", "uint8", "uint16"})
@@ -29,12 +29,20 @@ GAPS = (
     Gap("argmin", REAL_FLOAT, Derive(floats.argmin_by_keys), "NaN is skipped and subnormals compare as zero"),
     Gap("argsort", REAL_FLOAT, Derive(floats.argsort_by_keys), "NaN misorders a sort"),
     Gap("searchsorted", REAL_FLOAT, Derive(floats.searchsorted_by_keys), "NaN misleads the search"),
-    Gap("floor_divide remainder fmod hypot logaddexp log2 log10 matmul", HALF, Via("float32"), "every step would round to half precision"),
+    Gap(
+        "floor_divide remainder fmod hypot logaddexp log2 log10 matmul",
+        HALF,
+        Via("float32"),
+        "every step would round to half precision",
+    ),
     Gap("qr", FLOATING - HALF, Correct(floats.qr_of_scaled_columns), "the squares of large elements overflow"),
     Gap("round", HALF, Via("float32"), _NO_KERNEL),
     Gap("abs", COMPLEX, Derive(complex_math.modulus), "it has its own op, which overflows"),
     Gap("isfinite isinf isnan", COMPLEX, Derive(), _NO_KERNEL),
     Gap("sqrt", COMPLEX, Correct(complex_math.sqrt), _SPECIAL),
     Gap("pow", COMPLEX, Correct(complex_math.pow_at_zero), _SPECIAL),
-    *(Gap(name, COMPLEX, Derive(getattr(complex_math, name)), _SPECIAL) for name in ("exp", "expm1", "log", "log1p", "sign", "divide")),
+    *(
+        Gap(name, COMPLEX, Derive(getattr(complex_math, name)), _SPECIAL)
+        for name in ("exp", "expm1", "log", "log1p", "sign", "divide")
+    ),
 )

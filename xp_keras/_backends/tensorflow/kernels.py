@@ -82,7 +82,9 @@ def _argsort(x: tf.Tensor, axis: int) -> tf.Tensor:
 
 def _searchsorted(ordered: tf.Tensor, values: tf.Tensor, side: str) -> tf.Tensor:
     op = raw.LowerBound if side == "left" else raw.UpperBound
-    found = op(sorted_inputs=layout.reshape(ordered, (1, -1)), values=layout.reshape(values, (1, -1)), out_type=tf.int64)
+    found = op(
+        sorted_inputs=layout.reshape(ordered, (1, -1)), values=layout.reshape(values, (1, -1)), out_type=tf.int64
+    )
     return layout.reshape(found, layout.dynamic_shape(values))
 
 
@@ -149,7 +151,9 @@ def _rfft(x: tf.Tensor, axis: int, norm: str) -> tf.Tensor:
 
 
 def _irfft(x: tf.Tensor, n: int, axis: int, norm: str) -> tf.Tensor:
-    return _scaled(layout.on_last_axis(x, axis, functools.partial(tf.signal.irfft, fft_length=[n])), n, norm, inverse=True)
+    return _scaled(
+        layout.on_last_axis(x, axis, functools.partial(tf.signal.irfft, fft_length=[n])), n, norm, inverse=True
+    )
 
 
 KERNELS: dict[str, Kernel] = {

@@ -78,7 +78,10 @@ def broadcast_together(*tensors: tf.Tensor, trailing: int = 0) -> Sequence[tf.Te
         if len(static_shape(x)) > _BROADCAST_RANK:
             shapes = [dynamic_shape(each) for each in tensors]
             common = broadcast_lengths(*[shape[: len(shape) - trailing] for shape in shapes])
-            return [broadcast_to(each, common + shape[len(shape) - trailing :]) for each, shape in zip(tensors, shapes, strict=True)]
+            return [
+                broadcast_to(each, common + shape[len(shape) - trailing :])
+                for each, shape in zip(tensors, shapes, strict=True)
+            ]
     return tensors
 
 
@@ -123,7 +126,12 @@ def strided_slice(x: tf.Tensor, key: tuple[Any, ...]) -> tf.Tensor:
         end.append(0 if entry.stop is None else entry.stop)
         strides.append(entry.step or 1)
     return raw.StridedSlice(
-        input=x, begin=indices(tuple(begin)), end=indices(tuple(end)), strides=indices(tuple(strides)), end_mask=open_ends, shrink_axis_mask=picked
+        input=x,
+        begin=indices(tuple(begin)),
+        end=indices(tuple(end)),
+        strides=indices(tuple(strides)),
+        end_mask=open_ends,
+        shrink_axis_mask=picked,
     )
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from xp_keras._backends.torch.kernels import FAST_PATHS, GAPS, KERNELS, has_values
 from xp_keras._backends.shortcuts import with_shortcut
+from xp_keras._backends.torch.kernels import FAST_PATHS, GAPS, KERNELS, has_values
 from xp_keras._backends.torch.shortcuts import SHORTCUTS
 from xp_keras._core.backend import ARITHMETIC_AND_COMPARISONS, Backend
 from xp_keras._core.dtypes import BITS

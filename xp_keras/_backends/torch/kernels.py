@@ -116,7 +116,9 @@ KERNELS: dict[str, Kernel] = {
     "cumulative_sum": lambda x, axis: torch.cumsum(x, axis, dtype=x.dtype),
     "cumulative_prod": lambda x, axis: torch.cumprod(x, axis, dtype=x.dtype),
     "sort": lambda x, axis, stable: torch.sort(x, dim=axis, stable=True).values,
-    "searchsorted": lambda ordered, values, side: torch.searchsorted(ordered.contiguous(), values.contiguous(), side=side),
+    "searchsorted": lambda ordered, values, side: torch.searchsorted(
+        ordered.contiguous(), values.contiguous(), side=side
+    ),
     # What the standard lacks, or torch reports in its own way
     "bitcast": lambda x, dtype: x.resolve_conj().resolve_neg().view(dtype),
     "scatter": lambda x, updates, indices: x.index_put((indices,), updates),

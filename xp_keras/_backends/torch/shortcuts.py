@@ -30,7 +30,11 @@ def _on_one(function: Kernel) -> Kernel:
 
 def _on_two(function: Kernel) -> Kernel:
     def shortcut(x1: Array, x2: Array, /) -> Array:
-        return function(x1, x2) if type(x1) is type(x2) is Tensor and x1.dtype is x2.dtype and x1.dtype in _FLOATS else None
+        return (
+            function(x1, x2)
+            if type(x1) is type(x2) is Tensor and x1.dtype is x2.dtype and x1.dtype in _FLOATS
+            else None
+        )
 
     return shortcut
 
@@ -69,6 +73,11 @@ def _clip(x: Array, /, min: Any, max: Any) -> Array:
     return torch.clamp(x, min, max) if is_plain and min <= max else None
 
 
+def _bincount(x: Array, /) -> Array:
+    # With int64, torch would try to allocate any length, however absurd.
+    return torch.bincount(x) if type(x) is Tensor and x.is_cpu and x.dtype == torch.int32 else None
+
+
 def _reshape(x: Array, /, shape: Any) -> Array:
     is_plain = type(x) is Tensor and x.dtype in _FLOATS and type(shape) is tuple and len(shape) < 16 and x.numel()
     return torch.reshape(x, shape) if is_plain else None
@@ -90,6 +99,7 @@ SHORTCUTS: dict[str, Kernel] = {
     "concat": _joining(torch.cat),
     "stack": _joining(torch.stack),
     "cumulative_sum": _cumulative_sum,
+    "bincount": _bincount,
     "sort": _sort,
     "take": _take,
     "trapezoid": _trapezoid,

@@ -117,7 +117,9 @@ def sign(z: Array, *, xp: Namespace) -> Array:
     return xp.where(is_zero, 0, _join(xp, x / length, y / length))
 
 
-def _by_symmetry(xp: Namespace, z: Array, kernel: Kernel, limit: Callable[[Array, Array], _Parts], *, odd: bool) -> Array:
+def _by_symmetry(
+    xp: Namespace, z: Array, kernel: Kernel, limit: Callable[[Array, Array], _Parts], *, odd: bool
+) -> Array:
     """Evaluate in the upper half plane, or its right half if `odd`, and mirror the result back.
 
     `kernel` sees finite input only, on the side of each cut where it is right; `limit` gives the rest.
@@ -142,7 +144,9 @@ def _is_infinite(xp: Namespace, x: Array, y: Array) -> Array:
 def sqrt(z: Array, *, kernel: Kernel, xp: Namespace) -> Array:
     def limit(x: Array, y: Array) -> _Parts:
         zero_or_nan = _where_else_nan(xp, xp.isinf(x) & xp.isfinite(y), 0.0, x)
-        return xp.where((x == _INF) | xp.isinf(y), _INF, zero_or_nan), xp.where((x == -_INF) | xp.isinf(y), _INF, zero_or_nan)
+        return xp.where((x == _INF) | xp.isinf(y), _INF, zero_or_nan), xp.where(
+            (x == -_INF) | xp.isinf(y), _INF, zero_or_nan
+        )
 
     def from_origin(w: Array) -> Array:
         return xp.where(w == 0, 0, kernel(w))
@@ -183,7 +187,9 @@ def acosh(z: Array, *, kernel: Kernel, xp: Namespace) -> Array:
 def atanh(z: Array, *, kernel: Kernel, xp: Namespace) -> Array:
     def limit(x: Array, y: Array) -> _Parts:
         infinite = _is_infinite(xp, x, y)
-        return _where_else_nan(xp, infinite | (x == 0), 0.0, x), _where_else_nan(xp, infinite & ~xp.isnan(y), math.pi / 2, x)
+        return _where_else_nan(xp, infinite | (x == 0), 0.0, x), _where_else_nan(
+            xp, infinite & ~xp.isnan(y), math.pi / 2, x
+        )
 
     return _by_symmetry(xp, z, kernel, limit, odd=True)
 

@@ -206,5 +206,3 @@ def floor_divide(x1: Array, x2: Array, *, xp: Namespace) -> Array:
     whole = xp.where((rest != 0) & ((rest < 0) != (x2 < 0)), whole - 1, whole)
     whole = xp.where(whole == 0, xp.copysign(whole, quotient), whole)
     return xp.where(xp.isfinite(quotient) & xp.isfinite(x2), whole, quotient)
-
-

@@ -43,7 +43,9 @@ def unsigned_right_shift(x1: Array, x2: Array, *, xp: Namespace) -> Array:
     """Shift with a signed kernel, after a first step that clears the top bit."""
     twin = signed_twin(name_of(xp, x1))
     value, count = (run(xp, "bitcast", x, dtype=xp._backend.dtypes[twin]) for x in (x1, x2))
-    shifted = xp.bitwise_right_shift(xp.bitwise_and(xp.bitwise_right_shift(value, 1), INTEGER_RANGE[twin][1]), count - 1)
+    shifted = xp.bitwise_right_shift(
+        xp.bitwise_and(xp.bitwise_right_shift(value, 1), INTEGER_RANGE[twin][1]), count - 1
+    )
     return xp.where(xp.equal(count, 0), x1, run(xp, "bitcast", shifted, dtype=x1.dtype))
 
 
