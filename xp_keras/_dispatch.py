@@ -41,7 +41,7 @@ def _find_namespace(x: Any) -> Namespace | None:
         if package is not None and isinstance(x, tuple([getattr(package, name) for name in classes])):
             return importlib.import_module(f"xp_keras.{backend}")
     if hasattr(x, "__array_namespace__") or type(x).__module__.partition(".")[0] in ("dask", "cupy"):
-        return None if isinstance(x, type) else importlib.import_module("xp_keras._foreign").namespace_of(x)  # type: ignore[no-any-return]
+        return None if isinstance(x, type) else importlib.import_module("xp_keras._foreign").namespace_of(x)
     return None
 
 

@@ -275,8 +275,8 @@ class WrappedArray:
     # Operators
 
     __hash__: ClassVar[None] = None  # type: ignore[assignment]
-    __eq__ = _operator("equal")  # type: ignore[assignment]
-    __ne__ = _operator("not_equal")  # type: ignore[assignment]
+    __eq__ = _operator("equal")
+    __ne__ = _operator("not_equal")
     __lt__ = _operator("less")
     __le__ = _operator("less_equal")
     __gt__ = _operator("greater")

@@ -33,7 +33,7 @@ def is_mask(xp: Namespace, entry: Any) -> bool:
 def axes_used(xp: Namespace, entry: Any) -> int:
     if entry is None or entry is Ellipsis:
         return 0
-    return entry.ndim if is_mask(xp, entry) else 1  # type: ignore[no-any-return]
+    return entry.ndim if is_mask(xp, entry) else 1
 
 
 def _entry(xp: Namespace, item: Any, x: Array) -> Any:

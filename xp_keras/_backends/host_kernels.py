@@ -60,7 +60,7 @@ def _correlate(signal: _Values, taps: _Values, before: int, length: int) -> _Val
 
 
 def _reduction(ufunc: np.ufunc) -> Kernel:
-    return lambda x, axes, keepdims: ufunc.reduce(x, axes, x.dtype, None, keepdims)
+    return lambda x, axes, keepdims: ufunc.reduce(x, axes, x.dtype, keepdims=keepdims)
 
 
 KERNELS: dict[str, Kernel] = kernels_from(compat) | {

@@ -15,7 +15,7 @@ _UNARY = frozenset("cos exp expm1 isfinite isinf isnan log log1p negative sin sq
 _BINARY = ARITHMETIC_AND_COMPARISONS | {"maximum", "minimum"}
 
 
-def _unary(general: Kernel, array_type: type, kernels: Mapping[Any, Kernel]) -> Kernel:
+def _unary(general: Kernel, array_type: Any, kernels: Mapping[Any, Kernel]) -> Kernel:
     def function(x: Array, /) -> Array:
         if type(x) is array_type and (kernel := kernels.get(x.dtype)) is not None:
             return kernel(x)
@@ -25,7 +25,7 @@ def _unary(general: Kernel, array_type: type, kernels: Mapping[Any, Kernel]) -> 
 
 
 def _binary(
-    general: Kernel, array_type: type, kernels: Mapping[Any, Kernel], with_scalar: Mapping[Any, Kernel]
+    general: Kernel, array_type: Any, kernels: Mapping[Any, Kernel], with_scalar: Mapping[Any, Kernel]
 ) -> Kernel:
     def function(x1: Any, x2: Any, /) -> Array:
         if type(x1) is array_type:
@@ -75,7 +75,7 @@ def is_plain_axis(x: Array, axis: object) -> bool:
     return (axis is None or type(axis) is int) and len(shape) > 0 and 0 not in shape
 
 
-def are_alike(arrays: Any, array_type: type, dtypes: frozenset[Any]) -> bool:
+def are_alike(arrays: Any, array_type: Any, dtypes: frozenset[Any]) -> bool:
     """Whether `arrays` is a list or tuple of plain arrays of one of `dtypes`, all the same, and with elements."""
     if type(arrays) is not list and type(arrays) is not tuple:
         return False

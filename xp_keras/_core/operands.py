@@ -40,7 +40,7 @@ def default_name(xp: Namespace, rank: int) -> str:
     """Return the dtype that a Python bool, int, float or complex (rank 0 to 3) takes on its own."""
     backend = xp._backend
     if rank < 2:
-        return backend.enabled("int64") if rank else "bool"  # type: ignore[no-any-return]
+        return backend.enabled("int64") if rank else "bool"
     real: str = backend.default_float()
     return real if rank == 2 else COMPLEX_OF[real]
 
@@ -80,14 +80,11 @@ def python_scalar(value: object) -> Scalar | None:
         return value  # type: ignore[return-value]
     if isinstance(value, np.bool_):
         return bool(value)
-    for kinds, convert in (
-        ((int, np.integer), int),
-        ((float, np.floating), float),
-        ((complex, np.complexfloating), complex),
-    ):
-        if isinstance(value, kinds):
-            return convert(value)  # type: ignore[no-any-return]
-    return None
+    if isinstance(value, (int, np.integer)):
+        return int(value)
+    if isinstance(value, (float, np.floating)):
+        return float(value)
+    return complex(value) if isinstance(value, (complex, np.complexfloating)) else None
 
 
 def fit_scalar(value: Scalar, name: str) -> Scalar:

@@ -57,7 +57,7 @@ def other_axes(axes: Sequence[int], ndim: int) -> tuple[int, ...]:
 
 def is_known(*lengths: Dim) -> bool:
     """Whether all of `lengths` are plain integers."""
-    for length in lengths:
+    for length in lengths:  # noqa: SIM110 - twice as fast as all()
         if not isinstance(length, int):
             return False
     return True

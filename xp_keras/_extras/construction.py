@@ -17,7 +17,7 @@ from xp_keras._core.operands import (
     name_of,
     promote_floating,
 )
-from xp_keras._core.shapes import as_integer, as_length, check_shape, is_known, length_of, normalize_axis
+from xp_keras._core.shapes import as_integer, as_length, check_rank, check_shape, is_known, length_of, normalize_axis
 from xp_keras._core.typing import Array, Device, DType, Namespace, Scalar
 from xp_keras._standard.creation import checked_device, diagonal_offsets
 
@@ -30,6 +30,7 @@ def array(
     >>> xp.array([1, 2], ndmin=2).tolist()
     [[1, 2]]
     """
+    check_rank(xp, as_integer(ndmin, "ndmin"))
     x = xp.asarray(object, dtype=dtype, device=device, copy=copy)
     return xp.expand_dims(x, range(ndmin - x.ndim)) if x.ndim < ndmin else x
 

@@ -163,7 +163,7 @@ def histogram(
     require_dtype(xp, a, ORDERED, "it takes real arrays")
     weights = None if weights is None else _weights_for(xp, a, weights)
     values = flatten(xp, a)
-    if isinstance(bins, (list, tuple)) or getattr(bins, "ndim", 0):
+    if isinstance(bins, (list, tuple)) or getattr(bins, "ndim", 0) > 0:
         edges = xp.copy(array_likes(xp, a, bins)[1])
         if edges.ndim != 1 or is_empty(edges) or is_seen(xp, xp.less(cut(xp, edges, 0, 1), cut(xp, edges, 0, 0, -1))):
             raise error(ValueError, "the edges must have one dimension, and must not fall.")

@@ -10,7 +10,7 @@ from xp_keras._core.dtypes import INTEGER_RANGE
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.helpers import array_likes, array_of, flatten, integer_array, is_seen
 from xp_keras._core.operands import cast, index_dtype, operand
-from xp_keras._core.shapes import as_integer, as_integers, check_shape
+from xp_keras._core.shapes import as_integer, as_integers, check_rank, check_shape
 from xp_keras._core.typing import Array, Device, Namespace
 from xp_keras._standard.creation import checked_device
 
@@ -42,6 +42,7 @@ def diag_indices(n: int, ndim: int = 2, *, device: Device = None, xp: Namespace)
     >>> [index.tolist() for index in xp.diag_indices(2)]
     [[0, 1], [0, 1]]
     """
+    check_rank(xp, as_integer(ndim, "ndim"))
     return tuple([xp.arange(n, device=device) for _ in range(ndim)])
 
 

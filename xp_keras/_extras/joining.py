@@ -78,13 +78,14 @@ def _split(xp: Namespace, x: Array, cuts: Any, axis: int, *, must_be_even: bool)
         cuts = operand(xp, cuts)
         require_concrete(xp, cuts)
         cuts = xp._backend.to_host(cuts).tolist()
-    if isinstance(cuts, (list, tuple, range)) or getattr(cuts, "ndim", 0):
+    if isinstance(cuts, (list, tuple, range)) or getattr(cuts, "ndim", 0) > 0:
         bounds: list[int | None] = [0, *as_integers(cuts, "an index"), None]
     else:
         count, length = as_integer(cuts, "the number of sections"), known_length(x, axis)
         if count < 1 or (must_be_even and length % count):
             raise error(ValueError, f"an axis of length {length} does not split into {count} equal sections.")
-        each, longer = divmod(length, *check_shape((count,)))
+        check_shape((count,))
+        each, longer = divmod(length, count)
         bounds = [section * each + min(section, longer) for section in range(count + 1)]
     return [cut(xp, x, axis, start, stop) for start, stop in pairwise(bounds)]
 

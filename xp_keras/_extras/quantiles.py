@@ -115,7 +115,7 @@ class _Levels(NamedTuple):
 
 def _levels(xp: Namespace, q: Any, a: Array, scale: int) -> _Levels:
     dtype = dtype_named(xp, "float64") if xp._backend.has_float64 or a.dtype == xp.float64 else xp.float32
-    number = python_scalar(q)
+    number: Any = python_scalar(q)
     given = array_beside(xp, q if number is None else number, a)
     require_dtype(xp, given, ORDERED, "q must be real")
     is_plain = number is not None or (

@@ -4,6 +4,8 @@ Each public function checks its arguments, promotes them and runs kernels. It ta
 the keyword `xp`, which binding fills in.
 """
 
+from types import ModuleType
+
 from xp_keras._standard import (
     conversion,
     creation,
@@ -25,7 +27,7 @@ from xp_keras._standard import (
 )
 
 #: The chapters of the main namespace.
-CHAPTERS = (
+CHAPTERS: tuple[ModuleType, ...] = (
     conversion, creation, data_types, elementwise, indexing, linear_algebra,
     manipulation, searching, sets, sorting, statistics, utility,
 )  # fmt: skip

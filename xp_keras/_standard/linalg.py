@@ -101,10 +101,8 @@ def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: float | str = "fro"
     x = check_matrices(floating(xp, x))
     if ord == "fro":
         return xp.linalg.vector_norm(x, axis=(-2, -1), keepdims=keepdims)
-    if ord in ("nuc", 2, -2):
-        sizes = xp.linalg.svdvals(x)
-    else:
-        sizes = xp.sum(xp.abs(x), axis=-2 if ord in (1, -1) else -1)
+    summed = -2 if ord in (1, -1) else -1
+    sizes = xp.linalg.svdvals(x) if ord in ("nuc", 2, -2) else xp.sum(xp.abs(x), axis=summed)
     if isinstance(ord, str):
         norm = xp.sum(sizes, axis=-1)
     else:

@@ -77,9 +77,7 @@ def searchsorted(x1: Array, x2: Array | Scalar, /, side: str = "left", sorter: A
     return found if x2.ndim == 1 else xp.reshape(found, shape_of(xp, x2))
 
 
-def where(
-    condition: Array, x1: Array | Scalar | None = None, x2: Array | Scalar | None = None, /, *, xp: Namespace
-) -> Any:
+def where(condition: Array, x1: Array = None, x2: Array = None, /, *, xp: Namespace) -> Any:
     """Choose from `x1` where `condition` holds and from `x2` elsewhere. With neither, this is `nonzero`."""
     usual = xp._array_type
     if type(x1) is usual and type(x2) is usual and x1.dtype is x2.dtype:

@@ -20,6 +20,11 @@ from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, 
 _IN_32_BITS = {"int64": "int32", "uint64": "uint32", "float64": "float32", "complex128": "complex64"}
 
 
+def _concrete_value(x: Any) -> Any:
+    """Return the values of an array, which a tracer has under `grad` but not under `jit`, or None."""
+    return x.to_concrete_value() if hasattr(x, "to_concrete_value") else x
+
+
 class JaxBackend(Backend):
     title = "JAX"
     kernels = KERNELS
@@ -74,11 +79,10 @@ class JaxBackend(Backend):
         return jnp.from_dlpack(x, copy=copy is not False)
 
     def to_host(self, x: Array) -> NDArray[Any]:
-        if isinstance(x, jax.core.Tracer):
-            x = x.to_concrete_value()
-            if x is None:
-                raise no_values()
-        return np.asarray(x)
+        values = _concrete_value(x)
+        if values is None:
+            raise no_values()
+        return np.asarray(values)
 
     def full(self, shape: Shape, value: Scalar, dtype: DType, device: Device) -> Array:
         return jnp.full(shape, np.asarray(value, dtype), dtype, device=device)
@@ -90,7 +94,7 @@ class JaxBackend(Backend):
         return jnp.arange(length, dtype=self.enabled("int64"), device=device)
 
     def is_concrete(self, x: Array) -> bool:
-        return not isinstance(x, jax.core.Tracer) or x.to_concrete_value() is not None
+        return _concrete_value(x) is not None
 
     def extent(self, x: Array) -> tuple[Any, Any]:
         if isinstance(x, jax.core.Tracer) or x.size <= 4096 or x.sharding.device_set <= set(jax.devices("cpu")[:1]):

@@ -15,7 +15,7 @@ _NUMBERS = (int, float)
 def _reduction(ufunc: np.ufunc) -> Kernel:
     def shortcut(x: Array, /, axis: Any = None, *, keepdims: bool = False) -> Array:
         is_plain = type(x) is ndarray and x.dtype in _FLOATS and is_plain_axis(x, axis)
-        return ufunc.reduce(x, axis, None, None, keepdims) if is_plain else None
+        return ufunc.reduce(x, axis, keepdims=keepdims) if is_plain else None
 
     return shortcut
 

@@ -38,7 +38,7 @@ class Shape(tuple[Any, ...]):
         return getattr(tf.TensorShape(list(self)), name)
 
 
-class _Gradient(composite_tensor_gradient.CompositeTensorGradient):
+class _Gradient(composite_tensor_gradient.CompositeTensorGradient):  # type: ignore[misc]
     def get_gradient_components(self, value: TensorFlowArray) -> tf.Tensor:
         return value._native()
 
@@ -46,7 +46,7 @@ class _Gradient(composite_tensor_gradient.CompositeTensorGradient):
         return None if component_grads is None else TensorFlowArray(tf.convert_to_tensor(component_grads))
 
 
-class TensorFlowArray(WrappedArray, tf.__internal__.CompositeTensor, NativeObject):
+class TensorFlowArray(WrappedArray, tf.__internal__.CompositeTensor, NativeObject):  # type: ignore[misc]
     """An array that holds a `tf.Tensor`. `NativeObject` makes `tf.is_tensor` true."""
 
     __composite_gradient__ = _Gradient()
@@ -84,7 +84,7 @@ class TensorFlowArray(WrappedArray, tf.__internal__.CompositeTensor, NativeObjec
 
 
 @type_spec_registry.register("xp_keras.ArraySpec")
-class ArraySpec(type_spec.BatchableTypeSpec):
+class ArraySpec(type_spec.BatchableTypeSpec):  # type: ignore[misc]
     """What `tf.function`, `tf.data` and SavedModel record of an array. Saved models hold its registered name."""
 
     value_type = TensorFlowArray

@@ -66,7 +66,7 @@ def _pad_constant(x: Array, *, widths: tuple[tuple[int, int], ...], value: float
     return TensorFlowArray(raw.PadV2(input=x._native(), paddings=widths, constant_values=filler))
 
 
-FAST_PATHS = {
+FAST_PATHS: dict[str, tuple[frozenset[str], Kernel]] = {
     "argmax": (FULL_FLOAT, _position(raw.ArgMax, raw.Max)),
     "argmin": (FULL_FLOAT, _position(raw.ArgMin, raw.Min)),
     "sort": (FULL_FLOAT, _sort),

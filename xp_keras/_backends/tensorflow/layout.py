@@ -97,6 +97,9 @@ def broadcasting(op: Kernel) -> Kernel:
 
 def where(x1: tf.Tensor, x2: tf.Tensor, condition: tf.Tensor) -> tf.Tensor:
     condition, x1, x2 = broadcast_together(condition, x1, x2)
+    if len(static_shape(x1)) > _BROADCAST_RANK:
+        flat = [reshape(x, (-1,)) for x in (x1, x2, condition)]
+        return reshape(where(*flat), dynamic_shape(x1))
     return raw.SelectV2(condition=condition, t=x1, e=x2)
 
 

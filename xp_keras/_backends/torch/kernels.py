@@ -36,7 +36,7 @@ def _matmul(x1: Tensor, x2: Tensor) -> Tensor:
     if x1.dtype.is_floating_point or x1.dtype.is_complex or x1.is_cpu or x1.is_meta:
         return torch.matmul(x1, x2)
     # Accelerators have no integer product. Slabs of the inner axis bound the memory.
-    slabs = zip(x1.split(16, -1), x2.split(16, -2), strict=True)
+    slabs = zip(torch.split(x1, 16, -1), torch.split(x2, 16, -2), strict=True)
     return sum((a.unsqueeze(-1) * b.unsqueeze(-3)).sum(-2, dtype=x1.dtype) for a, b in slabs)  # type: ignore[return-value]
 
 
@@ -83,7 +83,7 @@ def _reporting(function: Kernel) -> Kernel:
     return kernel
 
 
-_DIRECT = {
+_DIRECT: dict[str, Kernel] = {
     "add": torch.add, "subtract": torch.sub, "multiply": torch.mul, "divide": torch.div, "pow": torch.pow,
     "equal": torch.eq, "not_equal": torch.ne, "less": torch.lt, "less_equal": torch.le,
     "greater": torch.gt, "greater_equal": torch.ge, "maximum": torch.maximum, "minimum": torch.minimum,
@@ -134,7 +134,7 @@ _UINT64 = frozenset({"uint64"})
 _NO_KERNEL = "torch has no kernel for unsigned integers wider than 8 bits"
 _SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
 
-FAST_PATHS = {
+FAST_PATHS: dict[str, tuple[frozenset[str], Kernel]] = {
     "count": (frozenset({"int64"}), _count),
     "order_statistics": (FULL_FLOAT, _order_statistics),
     "pad_constant": (REAL_FLOAT, _pad_constant),
