@@ -95,6 +95,14 @@ def test_branching_on_a_value_is_refused(xp):
             function(xp.ones(2, dtype=xp.float32))
 
 
+def test_lists_of_counts_and_positions_are_static(xp):
+    def function(x):
+        lib = xp_keras.get_namespace(x)
+        return lib.delete(lib.repeat(x, repeats=[3, 0, 2]), [-1, 0, 2])
+
+    assert xp_keras.jit(function)(xp.asarray([1.0, 2.0, 3.0], dtype=xp.float32)).tolist() == [1, 3]
+
+
 def test_bad_arguments_are_refused():
     with pytest.raises(ValueError, match="backend=None or 'openvino'"):
         xp_keras.jit(abs, backend="cuda")

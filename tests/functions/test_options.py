@@ -30,6 +30,7 @@ def test_every_quantile_method_on_and_between_its_steps(xp, method):
         lambda xp, x: xp.linspace(0, 1, 5, retstep=True),
         lambda xp, x: xp.linspace(x[0, 0], 20, 4, retstep=True, axis=1),
         lambda xp, x: xp.linspace(-3, 4, 6, dtype=xp.int32),
+        lambda xp, x: xp.eye(2, M=3, k=1),
         lambda xp, x: xp.max(x[:0], axis=0, initial=-1),
         lambda xp, x: xp.isin(x, [1, 7], assume_unique=False),
         lambda xp, x: xp.round(xp.asarray([15, 25, -15, 149]), decimals=-1),

@@ -198,6 +198,11 @@ def test_complex_division_does_not_overflow_on_the_way(xp):
     check(xp, "reciprocal", z)
 
 
+def test_argmax_finds_the_last_finite_number(xp):
+    x = xp.asarray([-math.inf, float(np.finfo("float32").min)], dtype=xp.float32)
+    assert (int(xp.argmax(x)), int(xp.argmin(-x))) == (1, 1)
+
+
 def test_argmax_orders_subnormals_and_treats_zeros_as_equal(xp):
     for dtype in FLOAT:
         if hasattr(xp, dtype):

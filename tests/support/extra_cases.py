@@ -168,6 +168,7 @@ def _delete(d):
         slice(None, None, -3),
         slice(0, 2),
         [0, 0, -1],
+        np.array([-1, 0]),
         [],
         d.values((x.shape[axis],), "bool"),
     )

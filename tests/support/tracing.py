@@ -18,7 +18,7 @@ NEVER = {
 SOMETIMES = {
     "where": (lambda args: len(args) == 1, "with one argument"),
     "repeat": (lambda args: getattr(args[1], "ndim", 0) > 0, "with an array of counts"),
-    "delete": (lambda args: not isinstance(args[1], int | slice), "with indices or a mask"),
+    "delete": (lambda args: isinstance(args[1], np.ndarray), "with an array of indices or a mask"),
     "linalg.lstsq": (lambda args: args[0].shape[0] > args[0].shape[1], "with more rows than columns"),
 }
 

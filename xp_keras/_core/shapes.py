@@ -31,6 +31,11 @@ def as_integers(values: Any, what: str) -> tuple[int, ...]:
     return (as_integer(values, what),)
 
 
+def are_plain_integers(values: object) -> bool:
+    """Whether `values` is a Python sequence of integers, which a trace knows too."""
+    return isinstance(values, (list, tuple, range)) and all([type(value) is int for value in values])
+
+
 def normalize_axis(axis: Any, ndim: int) -> int:
     """Return `axis` counted from the front."""
     index: int = axis if type(axis) is int else as_integer(axis, "axis")

@@ -1,5 +1,6 @@
 """Deleting and inserting slices."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from xp_keras._core.errors import error
@@ -16,7 +17,7 @@ from xp_keras._core.helpers import (
 )
 from xp_keras._core.operands import cast, index_dtype, python_scalar, require_concrete
 from xp_keras._core.primitives import run
-from xp_keras._core.shapes import normalize_axis, replace_at, shape_of
+from xp_keras._core.shapes import are_plain_integers, normalize_axis, replace_at, shape_of
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._standard.manipulation import known_length
 
@@ -41,18 +42,17 @@ def _positions(xp: Namespace, obj: Any, like: Array) -> Array:
 def delete(arr: Array, obj: Any, axis: int | None = None, *, xp: Namespace) -> Array:
     """Remove the slices that an index, a slice, indices or a mask select along `axis`.
 
-    It traces when `obj` is an integer or a slice.
+    It traces when `obj` is an integer, a list of them or a slice.
 
     >>> xp.delete(xp.arange(5), [0, 3]).tolist()
     [1, 2, 4]
     """
     arr, axis, length = _target(xp, arr, axis)
-    if type(python_scalar(obj)) is int:
-        if not -length <= obj < length:
-            raise error(IndexError, f"index {obj} is out of bounds for axis {axis} with size {length}.")
-        obj = slice(obj % length, obj % length + 1)
+    obj = [int(obj)] if type(python_scalar(obj)) is int else obj
     if isinstance(obj, slice):
         return _delete_range(xp, arr, axis, range(length)[obj])
+    if are_plain_integers(obj):
+        return _delete_known(xp, arr, axis, obj)
     positions = _positions(xp, obj, arr)
     require_concrete(xp, positions)
     if positions.dtype == xp.bool:
@@ -69,6 +69,19 @@ def delete(arr: Array, obj: Any, axis: int | None = None, *, xp: Namespace) -> A
             indices=positions,
         )
     return run(xp, "take", arr, indices=run(xp, "flatnonzero", keep), axis=axis)
+
+
+def _delete_known(xp: Namespace, arr: Array, axis: int, indices: Sequence[int]) -> Array:
+    length = arr.shape[axis]
+    if not all([-length <= index < length for index in indices]):
+        raise error(IndexError, f"an index of {indices} is out of bounds for axis {axis} with size {length}.")
+    removed = sorted({index % length for index in indices})
+    if len(removed) < 2:
+        return _delete_range(xp, arr, axis, range(removed[0], removed[0] + 1) if removed else range(0))
+    # Each kept position moves on by the number of removed ones before it.
+    kept = iota(xp, length - len(removed), arr)
+    gaps = array_beside(xp, [index - count for count, index in enumerate(removed)], arr)
+    return run(xp, "take", arr, indices=kept + xp.searchsorted(gaps, kept, side="right"), axis=axis)
 
 
 def _delete_range(xp: Namespace, arr: Array, axis: int, removed: range) -> Array:

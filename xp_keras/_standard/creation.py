@@ -165,7 +165,6 @@ def _range_bound(xp: Namespace, bound: Any) -> Any:
 def linspace(
     start: Scalar | Array,
     stop: Scalar | Array,
-    /,
     num: int = 50,
     endpoint: bool = True,
     retstep: bool = False,
@@ -231,10 +230,20 @@ def diagonal_offsets(xp: Namespace, rows: Dim, columns: Dim, k: int, device: Dev
 
 
 def eye(
-    n_rows: int, n_cols: int | None = None, /, k: int = 0, dtype: DType = None, *, device: Device = None, xp: Namespace
+    n_rows: int,
+    n_cols: int | None = None,
+    /,
+    k: int = 0,
+    dtype: DType = None,
+    *,
+    M: int | None = None,
+    device: Device = None,
+    xp: Namespace,
 ) -> Array:
-    """Return a matrix with ones on diagonal `k` and zeros elsewhere."""
-    rows = as_length(xp, n_rows)
+    """Return a matrix with ones on diagonal `k` and zeros elsewhere. `M` is NumPy's name for `n_cols`."""
+    if n_cols is not None and M is not None:
+        raise error(TypeError, "give the number of columns once.")
+    rows, n_cols = as_length(xp, n_rows), M if n_cols is None else n_cols
     columns = rows if n_cols is None else as_length(xp, n_cols)
     row, column = diagonal_offsets(xp, rows, columns, k, checked_device(xp, device))
     return cast(xp, xp.equal(row, column), _dtype_or_float(xp, dtype))

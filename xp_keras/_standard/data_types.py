@@ -61,7 +61,7 @@ def _name_of_either(xp: Namespace, array_or_dtype: Any) -> str:
     return dtype_name(xp, array_or_dtype if array is None else array.dtype)
 
 
-def astype(x: Array, dtype: DType, /, *, copy: bool = True, device: Device = None, xp: Namespace) -> Array:
+def astype(x: Array, /, dtype: DType, *, copy: bool = True, device: Device = None, xp: Namespace) -> Array:
     """Convert to `dtype`. With `copy=False`, return `x` itself if nothing has to change."""
     backend = xp._backend
     x = result = operand(xp, x)

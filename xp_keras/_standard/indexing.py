@@ -8,7 +8,7 @@ from xp_keras._core.shapes import broadcast_lengths, length_of, normalize_axis, 
 from xp_keras._core.typing import Array, Namespace
 
 
-def take(x: Array, indices: Array, /, axis: int | None = None, *, xp: Namespace) -> Array:
+def take(x: Array, /, indices: Array, axis: int | None = None, *, xp: Namespace) -> Array:
     """Return the elements at `indices` along `axis`, or of the flattened array.
 
     Negative indices count from the end. One that is out of range raises, unless it is traced.
@@ -24,7 +24,7 @@ def take(x: Array, indices: Array, /, axis: int | None = None, *, xp: Namespace)
     return xp.reshape(taken, replace_at(shape_of(xp, x), axis, *shape_of(xp, indices)))
 
 
-def take_along_axis(x: Array, indices: Array, /, axis: int | None = -1, *, xp: Namespace) -> Array:
+def take_along_axis(x: Array, /, indices: Array, axis: int | None = -1, *, xp: Namespace) -> Array:
     """Return, from each 1-d slice along `axis`, the elements at the matching slice of `indices`."""
     x = operand(xp, x)
     if axis is None:

@@ -9,6 +9,7 @@ from xp_keras._core.helpers import cut, flatten, integer_array, iota, pick
 from xp_keras._core.operands import cast, copy_of, index_dtype, operand, promote, require_concrete
 from xp_keras._core.primitives import derivation, run
 from xp_keras._core.shapes import (
+    are_plain_integers,
     as_integers,
     as_length,
     as_shape,
@@ -162,7 +163,7 @@ def permute_dims(x: Array, /, axes: Sequence[int] | None = None, *, xp: Namespac
     return xp._kernels["permute_dims"][x.dtype](x, axes=order)
 
 
-def moveaxis(x: Array, source: int | Sequence[int], destination: int | Sequence[int], /, *, xp: Namespace) -> Array:
+def moveaxis(x: Array, /, source: int | Sequence[int], destination: int | Sequence[int], *, xp: Namespace) -> Array:
     """Move axes to new positions, keeping the order of the others."""
     x = operand(xp, x)
     sources = normalize_axes(as_integers(source, "source"), x.ndim)
@@ -209,7 +210,7 @@ def _resolve_shape(x: Array, shape: Shape) -> Shape:
     raise error(ValueError, f"cannot reshape an array of size {total} into shape {shape}.")
 
 
-def repeat(x: Array, repeats: int | Array, /, axis: int | None = None, *, xp: Namespace) -> Array:
+def repeat(x: Array, /, repeats: Array, axis: int | None = None, *, xp: Namespace) -> Array:
     """Repeat each element along `axis`, or of the flattened array, by one count or by one for each."""
     x = operand(xp, x)
     if axis is None or x.ndim == 0:
@@ -220,18 +221,20 @@ def repeat(x: Array, repeats: int | Array, /, axis: int | None = None, *, xp: Na
         check_shape((*x.shape, count))
         return run(xp, "repeat_each", x, count=count, axis=axis)
     counts = integer_array(xp, repeats, x, "repeats")
-    require_concrete(xp, counts)
+    is_static = are_plain_integers(repeats)
+    if not is_static:
+        require_concrete(xp, counts)
     if counts.ndim != 1 or (counts.shape[0] != 1 and lengths_differ(counts.shape, (x.shape[axis],))):
         raise error(ValueError, f"repeats of shape {tuple(counts.shape)} do not fit an axis of length {x.shape[axis]}.")
     if is_empty(counts):
         return copy_of(xp, x)
-    low, high = xp._backend.extent(counts)
+    low, high = (min(repeats), max(repeats)) if is_static else xp._backend.extent(counts)
     check_shape((low,))
     check_shape((high,))
     if low == high:
         return xp.repeat(x, low, axis=axis)
     ends = xp.cumulative_sum(cast(xp, counts, index_dtype(xp)))
-    total = int(ends[-1])
+    total = sum(repeats) if is_static else int(ends[-1])
     check_shape(replace_at(x.shape, axis, total))
     return run(xp, "take", x, indices=xp.searchsorted(ends, iota(xp, total, x), side="right"), axis=axis)
 

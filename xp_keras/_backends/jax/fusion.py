@@ -9,11 +9,12 @@ from xp_keras._core.trees import Structure, flatten, unflatten
 from xp_keras._core.typing import Array, Kernel
 
 _ANY_NUMBER = 1000
-# Functions of several steps that check no values, which compiling would skip.
+# Functions of several steps that check no values, which compiling would skip. Those that take
+# numbers as data are left out, since each new number would compile again.
 _ALWAYS = (
     "nansum nanprod nanmean nanvar nanstd nanmax nanmin nancumsum nancumprod ptp median nanmedian std var rot90 "
-    "isclose nan_to_num trapezoid gradient sinc i0 heaviside logaddexp2 ldexp fmax fmin divide_no_nan "
-    "einsum outer kron cross tensordot vecdot diagflat vander polyval convolve correlate interp isin roll"
+    "isclose nan_to_num trapezoid gradient sinc i0 "
+    "einsum outer kron cross tensordot vecdot diagflat vander convolve correlate"
 )
 # These check the values of every array after the first.
 _ON_ONE_ARRAY = "quantile percentile nanquantile nanpercentile pad"

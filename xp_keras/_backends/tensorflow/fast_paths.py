@@ -25,9 +25,11 @@ def _at_hand(x: Array) -> bool:
 def _position(find: Kernel, extreme: Kernel) -> Kernel:
     def fast_path(x: Array, *, axis: int, general: Kernel) -> Array:
         # Where the extreme is a normal number, no NaN is present and no subnormal can win.
+        # The kernel starts from the last finite number, and so cannot find that one.
         if _at_hand(x) and x.ndim <= _MAX_RANK:
             found = shared_values(extreme(input=x._native(), axis=indices(axis)))
-            if abs(found).min() >= np.finfo(found.dtype).smallest_normal:
+            sizes, limits = abs(found), np.finfo(found.dtype)
+            if sizes.min() >= limits.smallest_normal and sizes.max() < limits.max:
                 return TensorFlowArray(find(input=x._native(), dimension=indices(axis)))
         return general(x, axis=axis)
 
