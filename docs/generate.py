@@ -67,7 +67,7 @@ def known_failures():
         for failure in known.load(name):
             namespaces[failure.kind, failure.reason].append((name, failure.evidence))
     rows = [
-        (kind, ", ".join(name for name, _ in users), reason, users[0][1] if kind == "erratum" else f"`{users[0][1]}`")
+        (kind, ", ".join(dict(users)), reason, users[0][1] if kind == "erratum" else f"`{users[0][1]}`")
         for (kind, reason), users in sorted(namespaces.items(), key=lambda item: item[0][0])
     ]
     return _table(("Kind", "Namespaces", "Reason", "Evidence"), rows)
