@@ -92,6 +92,12 @@ def test_indices_counts_and_small_constants_are_let_through():
     assert_same(through_openvino(function, WEIGHTS), function(WEIGHTS))
 
 
+@pytest.mark.parametrize("name", ["broadcast_to", "reshape", "permute_dims", "tile", "flip", "squeeze"])
+def test_layouts_of_a_0d_array_compile(name):
+    value = np.array(2, "float32")
+    assert_same(through_openvino(lambda x: getattr(xp, name)(x, ()), value), value)
+
+
 def test_what_has_no_lowering_is_refused_by_name():
     with pytest.raises(xp_keras.UnsupportedError, match=r"pinv\(\) on OpenVINO: cannot compute svd"):
         through_openvino(xp.linalg.pinv, WEIGHTS)

@@ -33,6 +33,11 @@ def _reshape(x: Term, shape: Shape) -> Term:
     return apply(op.reshape, x, vector(shape), special_zero=False)
 
 
+def _broadcast_to(x: Term, shape: Shape) -> Term:
+    # Compiling a Broadcast to no axes aborts the process.
+    return x if x.shape == tuple(shape) else apply(op.broadcast, x, vector(shape))
+
+
 def _cut(x: Term, axis: int, start: Any, stop: Any, step: int = 1) -> Term:
     return apply(op.slice, x, vector([start]), vector([stop]), index([step]), index([axis]))
 
@@ -190,7 +195,7 @@ def _scatter(reduction: str) -> Kernel:
 LOWERINGS: dict[str, Kernel] = {
     "copy": lambda x: x,
     "reshape": _reshape,
-    "broadcast_to": lambda x, shape: apply(op.broadcast, x, vector(shape)),
+    "broadcast_to": _broadcast_to,
     "permute_dims": lambda x, axes: apply(op.transpose, x, index(axes)) if axes else x,
     "flip": _flip,
     "slice": _slice,
