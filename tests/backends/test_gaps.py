@@ -25,7 +25,10 @@ def probe(dtype):
     if dtype.startswith(("int", "uint")):
         # Without the least integer, whose division by -1 would end the process.
         return awkward(dtype)[1:] if dtype.startswith("int") else awkward(dtype)
-    return np.append(awkward(dtype), np.array([0, 1, 2], f"uint{np.dtype(dtype).itemsize * 8}").view(dtype))
+    powers = np.array([2.0**-59, 2.0**-29, 2.0**29, 2.0**59, 1000, 1e15], dtype)
+    return np.append(
+        np.append(awkward(dtype), powers), np.array([0, 1, 2], f"uint{np.dtype(dtype).itemsize * 8}").view(dtype)
+    )
 
 
 def calls(xp, primitive, dtype):

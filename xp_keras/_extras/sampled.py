@@ -68,7 +68,8 @@ def _between(xp: Namespace, x: Array, knots: Array, values: Array, left: Any, ri
         run(xp, "take", table, indices=index, axis=0) for table in (knots, values) for index in (below, above)
     )
     slope = (y1 - y0) / xp.where(x1 == x0, 1.0, x1 - x0)
-    inside = xp.clip(x, x0, x1)
+    # Not `clip`, which would halve the gradient on a knot.
+    inside = xp.where(x < x0, x0, xp.where(x > x1, x1, x))
     line = slope * (inside - x0) + y0
     # With an infinite value, one of the two ends may still give a number.
     line = xp.where(xp.isnan(line), xp.where(y0 == y1, y0, slope * (inside - x1) + y1), line)

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from xp_keras._backends.standard_kernels import kernels_from
-from xp_keras._core.dtypes import COMPLEX, HALF, INTEGRAL, REAL_FLOAT
+from xp_keras._core.dtypes import COMPLEX, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
 from xp_keras._core.gaps import Correct, Derive, Gap, Via
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._standard.derived import complex_math, floats, integers
@@ -32,6 +32,11 @@ def _bitcast(x: Array, dtype: Any) -> Array:
     return x.view(dtype)
 
 
+def _from_lower_triangle(x: Array) -> Array:
+    # Under `grad`, JAX averages the two triangles even when told not to.
+    return jnp.tril(x) + jnp.tril(x, -1).mT.conj()
+
+
 def _as_index(function: Kernel) -> Kernel:
     return lambda *operands, **parameters: function(*operands, **parameters).astype(int)
 
@@ -51,13 +56,14 @@ KERNELS: dict[str, Kernel] = _STANDARD | {
     "searchsorted": _as_index(_STANDARD["searchsorted"]),
     # NumPy reads one triangle, where JAX by default averages the two.
     "cholesky": lambda x: jnp.linalg.cholesky(x, symmetrize_input=False),
-    "eigh": lambda x: jnp.linalg.eigh(x, symmetrize_input=False),
-    "eigvalsh": lambda x: jnp.linalg.eigvalsh(x, symmetrize_input=False),
+    "eigh": lambda x: jnp.linalg.eigh(_from_lower_triangle(x)),
+    "eigvalsh": lambda x: jnp.linalg.eigvalsh(_from_lower_triangle(x)),
 }
 
 _SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
 
 GAPS = (
+    Gap("log2 log10", FULL_FLOAT, Derive(), "an exact power can miss its whole number"),
     Gap("floor_divide", INTEGRAL, Correct(integers.safe_quotient), "division by zero does not give 0"),
     Gap(
         "floor_divide",
