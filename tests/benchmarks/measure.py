@@ -151,7 +151,7 @@ class Bench:
 def _generic(program, constants):
     def function(x):
         xp = xp_keras.get_namespace(x)
-        return xp_keras.unwrap(program(xp, xp.asarray(x), {name: xp.asarray(each) for name, each in constants.items()}))
+        return program(xp, xp.asarray(x), {name: xp.asarray(each) for name, each in constants.items()})
 
     return function
 

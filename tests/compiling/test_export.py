@@ -79,6 +79,10 @@ def test_64_bits_are_refused(function, values):
         through_openvino(function, values)
 
 
+def test_an_unwrapped_node_is_a_result_too():
+    assert_same(through_openvino(lambda x: xp_keras.unwrap(-x), WEIGHTS), -WEIGHTS)
+
+
 def test_narrowing_can_be_accepted():
     assert_same(through_openvino(lambda x: x * x, np.array([1000]), narrow=True), [10**6])
     assert_same(through_openvino(lambda x: x / 3, np.array([1.0]), narrow=True), [float(np.float32(1) / 3)])

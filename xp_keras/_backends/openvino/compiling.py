@@ -19,7 +19,7 @@ from xp_keras._core.typing import Array, Kernel
 
 
 def _is_array(value: object) -> bool:
-    return isinstance(value, (OpenVinoArray, np.ndarray, np.generic, ov.Tensor))
+    return isinstance(value, (OpenVinoArray, np.ndarray, np.generic, ov.Tensor, ov.Output, ov.Node))
 
 
 def _record(
