@@ -74,14 +74,3 @@ def power(x1: Array, x2: Array, *, xp: Namespace) -> Array:
             x1, x2 = xp.multiply(x1, x1), xp.bitwise_right_shift(x2, 1)
         result = xp.where(xp.equal(xp.bitwise_and(x2, 1), 1), xp.multiply(result, x1), result)
     return result
-
-
-def matmul_by_sums(x1: Array, x2: Array, *, xp: Namespace) -> Array:
-    """Multiply matrices a slab of the inner axis at a time, where no kernel takes integers."""
-    inner = x1.shape[-1]
-    total = None
-    for start in range(0, max(inner, 1), 16):
-        products = xp.multiply(x1[..., start : start + 16, None], x2[..., None, start : start + 16, :])
-        slab = xp.sum(products, axis=-2, dtype=x1.dtype)
-        total = slab if total is None else xp.add(total, slab)
-    return total
