@@ -45,16 +45,13 @@ def _find_namespace(x: Any) -> Namespace | None:
     return None
 
 
-def _is_compiled_tensor(x: object) -> bool:
-    """Whether Dynamo is tracing `x`. It must not see the cache, or it would recompile when that gains a type."""
-    return hasattr(x, "__torch_function__") and sys.modules["torch"].compiler.is_dynamo_compiling()
+def _traced_namespace_or_none(x: object) -> Namespace | None:
+    if hasattr(x, "__torch_function__"):
+        # Dynamo runs an import statement, but not `import_module`.
+        import xp_keras.torch as xp
 
-
-def _torch_namespace() -> Namespace:
-    # Dynamo runs an import statement, but not `import_module`.
-    import xp_keras.torch as xp
-
-    return xp
+        return xp
+    return _find_namespace(x)
 
 
 def get_namespace(*arrays: Any, api_version: str | None = None) -> Namespace:
@@ -63,20 +60,21 @@ def get_namespace(*arrays: Any, api_version: str | None = None) -> Namespace:
     Raises a TypeError for arrays of two backends, for anything that is no array, and for no array at all.
     """
     if len(arrays) == 1 and api_version is None:
-        # The usual call, with `_is_compiled_tensor` spelt out: a call of it would cost as much as the rest.
-        x = arrays[0]
-        if not (hasattr(x, "__torch_function__") and sys.modules["torch"].compiler.is_dynamo_compiling()):
-            try:
-                return _namespaces[type(x)]
-            except KeyError:
-                pass
+        try:
+            return _namespaces[type(arrays[0])]
+        except KeyError:
+            pass
+    return _common_namespace(*arrays, api_version=api_version)
+
+
+def _common_namespace(*arrays: Any, api_version: str | None = None) -> Namespace:
     if api_version is not None:
         check_api_version(api_version)
     found = first = None
     for x in arrays:
         if type(x) in _SKIPPED:
             continue
-        xp = _torch_namespace() if _is_compiled_tensor(x) else namespace_or_none(x)
+        xp = namespace_or_none(x)
         if xp is None:
             if isinstance(x, (int, float, complex)):
                 continue
@@ -98,3 +96,8 @@ def get_namespace(*arrays: Any, api_version: str | None = None) -> Namespace:
             f"get_namespace() needs an array, and got {got}.\nMake one first, as in xp_keras.numpy.asarray(x)."
         )
     return found
+
+
+# Dynamo traces these in their place. If it saw the cache, it would recompile whenever that gains a type.
+get_namespace._torchdynamo_inline = _common_namespace  # type: ignore[attr-defined]
+namespace_or_none._torchdynamo_inline = _traced_namespace_or_none  # type: ignore[attr-defined]

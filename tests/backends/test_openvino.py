@@ -1,5 +1,8 @@
 """OpenVINO computes what it can, says when it does not, and builds on the user's nodes."""
 
+import inspect
+import weakref
+
 import numpy as np
 import openvino as ov
 import openvino.opset15 as op
@@ -12,6 +15,7 @@ from tests.support.compare import assert_same
 from tests.support.extra_cases import EXTRAS
 from tests.support.standard_cases import STANDARD
 from xp_keras._backends.openvino.runtime import EXACT_SETTINGS
+from xp_keras._core.primitives import PRIMITIVES
 
 _NEED_THE_HOST = (
     "fft.",
@@ -104,3 +108,36 @@ def test_generic_code_extends_the_users_graph():
     assert compiled(np.array([[1, -2], [np.nan, 4], [5, 6]], "float32"))[0].tolist() == [10, 6]
     with pytest.raises(xp_keras.TracingError, match="has no values"):
         bool(xp.any(x))
+
+
+_SPECIAL = np.array(
+    [0.0, -0.0, 1, -1, 0.5, -0.75, 3, 88.5, -100, 1e-40, -1e30, 3.4e38, np.inf, -np.inf, np.nan], "float32"
+)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        name
+        for name, primitive in PRIMITIVES.items()
+        if primitive.family == "elementwise" and "float32" in primitive.dtypes and name not in ("astype", "complex")
+    ],
+)
+def test_long_arrays_run_in_blocks_with_the_results_of_short_ones(name):
+    function = getattr(xp, name)
+    if name == "where":
+        operands = [np.isnan(_SPECIAL[:, None] / _SPECIAL), *np.meshgrid(_SPECIAL, _SPECIAL)]
+    else:
+        operands = np.meshgrid(_SPECIAL, _SPECIAL)[: 1 + ("x2" in inspect.signature(function).parameters)]
+    short = xp_keras.to_numpy(function(*[xp.asarray(x) for x in operands]))
+    long = function(*[xp.asarray(np.tile(x, (1201, 1))) for x in operands])
+    assert_same(long, np.tile(short, (1201, 1)), slack=0.02, zero_signs=True)
+
+
+def test_a_long_array_is_not_kept_alive_by_the_model_that_read_it():
+    values = np.ones(300_000, "float32")
+    reference = weakref.ref(values)
+    result = xp.asarray(values) + 1
+    del values
+    assert reference() is None
+    assert float(result[-1]) == 2

@@ -20,17 +20,18 @@ from tests.support.cases import leaves
 from tests.support.natives import native
 
 
-def seconds(function, calls):
+def seconds(function, calls, pause=0):
+    time.sleep(pause)
     start = time.perf_counter()
     for _ in range(calls):
         function()
     return (time.perf_counter() - start) / calls
 
 
-def race(ours, peer, rounds=7, budget=0.02):
+def race(ours, peer, rounds=7, budget=0.02, pause=0):
     """Return the median time of each over rounds in which they take turns."""
-    plans = [(function, function(), max(1, int(budget / seconds(function, 1)))) for function in (ours, peer)]
-    times = [[seconds(function, calls) for function, _, calls in plans] for _ in range(rounds)]
+    plans = [(function, function(), max(1, int(budget / seconds(function, 1, pause)))) for function in (ours, peer)]
+    times = [[seconds(function, calls, pause) for function, _, calls in plans] for _ in range(rounds)]
     return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
@@ -141,11 +142,9 @@ class Bench:
         for program in cases.PROGRAMS:
             ours = xp_keras.jit(_generic(program, constants), backend="openvino")
             np.testing.assert_allclose(ours(x), program(np, x, constants), rtol=1e-3, atol=1e-4)
-            # Long rounds, since each library's idle threads spin for a while and slow the other's.
-            yield (
-                program.__name__,
-                *race(functools.partial(ours, x), functools.partial(program, np, x, constants), rounds=5, budget=0.5),
-            )
+            # Each library's idle threads spin for a while and would slow the other's.
+            pair = functools.partial(ours, x), functools.partial(program, np, x, constants)
+            yield program.__name__, *race(*pair, budget=0.3, pause=0.3)
 
 
 def _generic(program, constants):

@@ -79,6 +79,10 @@ COMPILERS = {
         "tensorflow",
         lambda function, arrays: _tf_function(function, arrays, unknown_batch=False, jit_compile=True),
     ),
+    "tf.xla.unknown_batch": (
+        "tensorflow",
+        lambda function, arrays: _tf_function(function, arrays, unknown_batch=True, jit_compile=True),
+    ),
     "openvino.jit": ("openvino", own_jit),
     "openvino.dynamic": ("openvino", openvino_dynamic),
 }
@@ -98,7 +102,7 @@ def _is_outside_openvino(case, arguments, function, arrays):
 def test_compiled_result_is_the_eager_one(compiler, case, examples):
     backend, run = COMPILERS[compiler]
     xp = importlib.import_module(f"xp_keras.{backend}")
-    for _, arguments in examples[: 1 if backend in ("jax", "torch") and DEPTH == 1 else None]:
+    for _, arguments in examples[: 1 if (backend in ("jax", "torch") or "xla" in compiler) and DEPTH == 1 else None]:
         function, values = as_function_of_arrays(case.name, arguments)
         if backend == "openvino":
             values = [x.astype({"int64": "int32", "float64": "float32"}.get(x.dtype.name, x.dtype)) for x in values]
@@ -118,7 +122,7 @@ def test_compiled_result_is_the_eager_one(compiler, case, examples):
             )
             continue
         except Exception:
-            if compiler == "tf.xla" and case.name in _WITHOUT_XLA_KERNEL:
+            if compiler.startswith("tf.xla") and case.name in _WITHOUT_XLA_KERNEL:
                 continue
             raise
         if case.canonical:

@@ -6,11 +6,9 @@ import numpy as np
 
 from xp_keras._array.array import WrappedArray
 from xp_keras._array.views import Reshaped
-from xp_keras._core.backend import Backend
+from xp_keras._core.backend import DLPACK_CPU, Backend
 from xp_keras._core.errors import error
 from xp_keras._core.typing import Array, Kernel, Namespace, Shape
-
-_DLPACK_CPU = (1, 0)
 
 
 def unboxed(value: Any) -> Any:
@@ -55,7 +53,7 @@ class WrappingBackend(Backend):
         return x._view(Reshaped(shape))
 
     def dlpack_device(self, x: Array) -> tuple[int, int]:
-        return _DLPACK_CPU
+        return DLPACK_CPU, 0
 
     def export_dlpack(self, x: Array, *, copy: bool | None, **options: Any) -> Any:
         """Export through NumPy. Consumers ignore a read-only flag and abort on odd layouts, so those get a copy."""

@@ -93,6 +93,8 @@ KERNELS: dict[str, Kernel] = kernels_from(compat) | {
     "floor_divide": _floor_divide,
     "isin": np.isin,
     "count": lambda bins, length: np.bincount(bins, minlength=length),
+    "count_between": lambda values, edges, are_even: np.histogram(values, edges)[0],
+    "count_true": lambda mask, axes, keepdims: np.add.reduce(mask, axes, np.int64, keepdims=keepdims),
     "pad_constant": lambda x, widths, value: np.pad(x, widths, constant_values=np.array(value, x.dtype)),
     "cbrt": np.cbrt,
     "correlate": _correlate,

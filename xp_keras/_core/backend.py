@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     from xp_keras._core.gaps import Gap
 
+DLPACK_CPU, DLPACK_CUDA = 1, 2
 ARITHMETIC_AND_COMPARISONS = frozenset(
     {"add", "subtract", "multiply", "divide", "equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
 )

@@ -110,7 +110,8 @@ def _contract(xp: Namespace, first: _Factor, second: _Factor, needed: set[_Label
     def matrices(factor: _Factor, *groups: list[_Label]) -> Array:
         return grouped(xp, factor.array, *[[factor.labels.index(label) for label in group] for group in groups])
 
-    left, right = matrices(first, batch, rows, summed), matrices(second, batch, summed, columns)
+    stacks = [batch] if batch else []
+    left, right = matrices(first, *stacks, rows, summed), matrices(second, *stacks, summed, columns)
     lengths = {
         label: length for x, labels in (first, second) for label, length in zip(labels, shape_of(xp, x), strict=True)
     }

@@ -1,10 +1,11 @@
 """Counting values into bins, in memory that grows with the values plus the bins."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
 
-from xp_keras._core.dtypes import HALF, ORDERED
+from xp_keras._core.dtypes import HALF, ORDERED, REAL
 from xp_keras._core.errors import UnsupportedError, error
 from xp_keras._core.helpers import (
     along,
@@ -21,11 +22,13 @@ from xp_keras._core.helpers import (
     is_seen,
 )
 from xp_keras._core.operands import (
+    can_check,
     cast,
     floating,
     index_dtype,
     name_of,
     operand,
+    promote,
     python_scalar,
     require_concrete,
     require_dtype,
@@ -36,6 +39,8 @@ from xp_keras._core.shapes import as_integer, check_shape, is_empty, length_of, 
 from xp_keras._core.typing import Array, Dim, Namespace
 from xp_keras._standard.promotion import order_booleans
 from xp_keras._standard.statistics import accumulator
+
+_BLOCK = 2**17
 
 
 def _weights_for(xp: Namespace, x: Array, weights: Any) -> Array:
@@ -103,6 +108,8 @@ def digitize(x: Array, bins: Array, right: bool = False, *, xp: Namespace) -> Ar
     if is_seen(xp, falls & xp.greater(later, earlier)):
         raise error(ValueError, "bins must rise or fall monotonically.")
     found = xp.searchsorted(xp.where(falls, xp.flip(bins), bins), x, side="left" if right else "right")
+    if can_check(xp, falls) and not falls:
+        return found
     return xp.where(falls, length_of(xp, bins, 0) - found, found)
 
 
@@ -141,6 +148,23 @@ def _search_even(xp: Namespace, edges: Array, values: Array) -> Array:
         )
 
 
+def _tally_between(xp: Namespace, values: Array, edges: Array, weights: Array, are_even: bool) -> Array:
+    found = _search_even(xp, edges, values) if are_even else xp.searchsorted(edges, values, side="right")
+    # Slots 0 and `slots - 1` collect what lies outside, NaN included.
+    slots = length_of(xp, edges, 0) + 1
+    return cut(xp, _tally(xp, xp.where(xp.equal(values, edges[-1]), slots - 2, found), slots, weights), 0, 1, -1)
+
+
+@derivation(REAL, keeps_dtype=False)
+def _count_between(values: Array, edges: Array, *, are_even: bool, xp: Namespace) -> Array:
+    """Count a vector's values between rising edges; at hand, in blocks whose temporaries stay in the cache."""
+    if not can_check(xp, values):
+        return _tally_between(xp, values, edges, None, are_even)
+    step = max(_BLOCK, edges.shape[0])
+    blocks = (cut(xp, values, 0, start, start + step) for start in range(0, values.shape[0], step))
+    return functools.reduce(xp.add, (_tally_between(xp, block, edges, None, are_even) for block in blocks))
+
+
 def histogram(
     a: Array,
     bins: int | Array = 10,
@@ -167,16 +191,18 @@ def histogram(
         edges = xp.copy(array_likes(xp, a, bins)[1])
         if edges.ndim != 1 or is_empty(edges) or is_seen(xp, xp.less(cut(xp, edges, 0, 1), cut(xp, edges, 0, 0, -1))):
             raise error(ValueError, "the edges must have one dimension, and must not fall.")
-        found = xp.searchsorted(edges, values, side="right")
+        are_even = False
     else:
         values = floating(xp, values)
         edges = _even_edges(xp, values, as_integer(bins, "bins"), range)
         # With very many bins, or edges rounded to half precision, an estimate can miss by more than one.
-        is_regular = edges.shape[0] <= 2**16 and name_of(xp, edges) not in HALF
-        found = _search_even(xp, edges, values) if is_regular else xp.searchsorted(edges, values, side="right")
-    # Slots 0 and `slots - 1` collect what lies outside, NaN included.
-    slots = length_of(xp, edges, 0) + 1
-    counts = cut(xp, _tally(xp, xp.where(xp.equal(values, edges[-1]), slots - 2, found), slots, weights), 0, 1, -1)
+        are_even = edges.shape[0] <= 2**16 and name_of(xp, edges) not in HALF
+    if weights is None:
+        counts = run(
+            xp, "count_between", *[order_booleans(xp, x) for x in promote(xp, values, edges)], are_even=are_even
+        )
+    else:
+        counts = _tally_between(xp, values, edges, weights, are_even)
     if not density:
         return counts, edges
     shares = at_least_default_float(xp, counts)

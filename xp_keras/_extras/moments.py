@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from xp_keras._core.dtypes import COMPLEX
+from xp_keras._core.dtypes import COMPLEX, FLOATING, HALF
 from xp_keras._core.errors import error
 from xp_keras._core.helpers import (
     array_beside,
@@ -13,8 +13,8 @@ from xp_keras._core.helpers import (
     flatten,
     is_seen,
 )
-from xp_keras._core.operands import cast, floating, name_of, operand, promote, real_dtype, widen_half
-from xp_keras._core.primitives import run
+from xp_keras._core.operands import can_check, cast, floating, name_of, operand, promote, real_dtype, widen_half
+from xp_keras._core.primitives import derivation, run
 from xp_keras._core.shapes import length_of, lengths_differ, normalize_axes, other_axes, shape_of, size_of
 from xp_keras._core.typing import Array, Axes, DType, Namespace
 from xp_keras._standard.decompositions import adjoint
@@ -69,6 +69,13 @@ def aligned_weights(xp: Namespace, a: Array, weights: Array, axis: Axes) -> Arra
     return xp.expand_dims(in_order, other_axes(axes, a.ndim))
 
 
+@derivation(FLOATING - HALF)
+def _weighted_mean(x: Array, weights: Array, *, axes: tuple[int, ...], keepdims: bool, xp: Namespace) -> Any:
+    """Return the mean, the sum of the weights, and whether that is zero anywhere."""
+    scale = xp.sum(weights, axes, keepdims=keepdims)
+    return xp.divide(xp.sum(x * weights, axes, keepdims=keepdims), scale), scale, xp.any(scale == 0)
+
+
 def average(
     a: Array, axis: Axes = None, weights: Array = None, returned: bool = False, *, keepdims: bool = False, xp: Namespace
 ) -> Any:
@@ -84,11 +91,13 @@ def average(
     else:
         a, weights = (operand(xp, x) for x in array_likes(xp, a, weights))
         a, weights = promote(xp, floating(xp, a), weights)
-        wide = widen_half(xp, aligned_weights(xp, a, weights, axis))
-        scale = xp.sum(wide, axis, keepdims=keepdims)
-        if is_seen(xp, scale == 0):
+        wide = widen_half(xp, a), widen_half(xp, aligned_weights(xp, a, weights, axis))
+        mean, scale, is_void = run(
+            xp, "weighted_mean", *wide, axes=normalize_axes(axis, a.ndim), keepdims=bool(keepdims)
+        )
+        if can_check(xp, is_void) and is_void:
             raise error(ZeroDivisionError, "the weights sum to zero.")
-        mean = cast(xp, xp.divide(xp.sum(widen_half(xp, a) * wide, axis, keepdims=keepdims), scale), a.dtype)
+        mean = cast(xp, mean, a.dtype)
     return (mean, xp.copy(xp.broadcast_to(cast(xp, scale, mean.dtype), shape_of(xp, mean)))) if returned else mean
 
 

@@ -7,7 +7,7 @@ from xp_keras._core.dtypes import COMPLEX, EXACT
 from xp_keras._core.errors import error
 from xp_keras._core.helpers import array_beside, array_of, is_seen
 from xp_keras._core.operands import as_bool, cast, name_of, real_dtype, widen_half
-from xp_keras._core.shapes import shape_of
+from xp_keras._core.shapes import normalize_axes, shape_of
 from xp_keras._core.typing import Array, Axes, DType, Namespace, Scalar
 from xp_keras._standard.statistics import averaged, degrees_lost, divide_by_count
 
@@ -151,10 +151,12 @@ def nanargmin(a: Array, axis: int | None = None, *, keepdims: bool = False, xp: 
     return _position(xp, xp.argmin, math.inf, a, axis, keepdims)
 
 
-def _average(xp: Namespace, values: Array, counted: Array, axis: Axes, keepdims: bool, lost: float = 0) -> Array:
-    """Divide the sum of the `counted` values by their number less `lost`; NaN unless that is positive."""
-    total = xp.sum(xp.where(counted, values, 0), axis, keepdims=keepdims)
-    count = cast(xp, xp.count_nonzero(counted, axis, keepdims=keepdims), real_dtype(xp, total)) - lost
+def _count(xp: Namespace, counted: Array, axis: Axes, keepdims: bool, like: Array) -> Array:
+    return cast(xp, xp.count_nonzero(counted, axis, keepdims=keepdims), real_dtype(xp, like))
+
+
+def _quotient(xp: Namespace, total: Array, count: Array) -> Array:
+    """Divide by a count, or give NaN unless that is positive."""
     is_defined = count > 0
     return xp.where(is_defined, divide_by_count(xp, total, xp.where(is_defined, count, 1.0)), math.nan)
 
@@ -168,7 +170,13 @@ def nanmean(
     1.5
     """
     a = averaged(xp, array_of(xp, a), dtype)
-    return cast(xp, _average(xp, widen_half(xp, a), _counted(xp, a, where), axis, keepdims), a.dtype)
+    wide, counted = widen_half(xp, a), _counted(xp, a, where)
+    count = _count(xp, counted, axis, keepdims, wide)
+    return cast(xp, _quotient(xp, xp.sum(xp.where(counted, wide, 0), axis, keepdims=keepdims), count), a.dtype)
+
+
+def _squared_magnitude(xp: Namespace, x: Array) -> Array:
+    return xp.square(xp.real(x)) + xp.square(xp.imag(x)) if name_of(xp, x) in COMPLEX else xp.square(x)
 
 
 def _wide_variance(
@@ -176,12 +184,12 @@ def _wide_variance(
 ) -> Array:
     a = widen_half(xp, a)
     counted = _counted(xp, a, where)
-    centre = _average(xp, a, counted, axis, True) if mean is None else array_beside(xp, mean, a, a.dtype)
-    deviation = xp.where(counted, xp.subtract(a, centre), 0)
-    parts = (xp.real(deviation), xp.imag(deviation)) if name_of(xp, a) in COMPLEX else (deviation,)
-    return _average(
-        xp, sum([xp.square(part) for part in parts[1:]], xp.square(parts[0])), counted, axis, keepdims, lost
-    )
+    count = _count(xp, counted, axis, True, a)
+    if mean is None:
+        mean = _quotient(xp, xp.sum(xp.where(counted, a, 0), axis, keepdims=True), count)
+    squares = _squared_magnitude(xp, xp.where(counted, xp.subtract(a, array_beside(xp, mean, a, a.dtype)), 0))
+    variance = _quotient(xp, xp.sum(squares, axis, keepdims=True), count - lost)
+    return variance if keepdims else xp.squeeze(variance, normalize_axes(axis, a.ndim))
 
 
 def nanvar(

@@ -13,6 +13,7 @@ from xp_keras._core.helpers import (
     arrays_of,
     at_least_default_float,
     cut,
+    filled,
     flatten,
     iota,
 )
@@ -55,6 +56,12 @@ def trapezoid(y: Array, x: Array = None, dx: float = 1.0, axis: int = -1, *, xp:
         steps = along(xp, xp.diff(steps), place, y.ndim) if steps.ndim == 1 else xp.diff(steps, axis=axis)
     y, steps = (floating(xp, each) for each in promote(xp, y, steps))
     wide = widen_half(xp, y)
+    length = y.shape[place]
+    if steps.ndim == 0 and isinstance(length, int) and length > 1:
+        # Each sample has a weight, so that one pass does.
+        end = filled(xp, (1,), 0.5, wide)
+        weights = xp.concat([end, filled(xp, (length - 2,), 1, wide), end]) * widen_half(xp, steps)
+        return cast(xp, xp.sum(wide * along(xp, weights, place, y.ndim), axis=place), y.dtype)
     areas = xp.multiply(widen_half(xp, steps), xp.add(cut(xp, wide, place, 1), cut(xp, wide, place, 0, -1)))
     return cast(xp, xp.sum(xp.divide(areas, 2), axis=axis), y.dtype)
 

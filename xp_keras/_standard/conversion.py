@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from xp_keras._core.backend import DLPACK_CPU
 from xp_keras._core.dtypes import INTEGER_RANGE, INTEGRAL, REAL
 from xp_keras._core.errors import error, type_name
 from xp_keras._core.operands import (
@@ -21,7 +22,6 @@ from xp_keras._core.shapes import check_rank, check_shape, shape_of
 from xp_keras._core.typing import Array, Device, DType, Namespace, Shape
 
 _SEQUENCES = (list, tuple, range)
-_DLPACK_CPU = 1
 
 
 def asarray(
@@ -92,7 +92,7 @@ def _from_foreign(xp: Namespace, obj: Any, dtype: DType, device: Device, copy: b
 
 def _is_on_accelerator(obj: Any) -> bool:
     try:
-        return bool(obj.__dlpack_device__()[0] != _DLPACK_CPU)
+        return bool(obj.__dlpack_device__()[0] != DLPACK_CPU)
     except Exception:  # no DLPack, or a traced or sharded array, which its owner handles
         return False
 

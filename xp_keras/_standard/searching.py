@@ -5,9 +5,17 @@ from typing import Any
 from xp_keras._core.dtypes import BOOL, ORDERED
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.helpers import flatten
-from xp_keras._core.operands import as_bool, index_dtype, operand, promote, require_concrete, require_dtype
+from xp_keras._core.operands import as_bool, cast, index_dtype, operand, promote, require_concrete, require_dtype
 from xp_keras._core.primitives import derivation, run
-from xp_keras._core.shapes import broadcast_lengths, is_empty, normalize_axes, normalize_axis, shape_of
+from xp_keras._core.shapes import (
+    broadcast_lengths,
+    is_empty,
+    is_known,
+    normalize_axes,
+    normalize_axis,
+    shape_of,
+    size_of,
+)
 from xp_keras._core.typing import Array, Axes, Namespace, Scalar
 from xp_keras._standard.promotion import order_booleans
 
@@ -43,8 +51,11 @@ def count_nonzero(x: Array, /, axis: Axes = None, *, keepdims: bool = False, xp:
 
 @derivation(BOOL, keeps_dtype=False)
 def _count_true(mask: Array, *, axes: tuple[int, ...], keepdims: bool, xp: Namespace) -> Array:
+    # The mask is converted before it is summed, so a narrower dtype saves memory.
+    length = size_of(xp, mask, axes)
+    dtype = index_dtype(xp) if not is_known(length) or length >= 2**31 else xp.int32 if length >= 2**15 else xp.int16
     with xp._backend.index_arithmetic():
-        return xp.sum(mask, axes, index_dtype(xp), keepdims=keepdims)
+        return cast(xp, xp.sum(mask, axes, dtype, keepdims=keepdims), index_dtype(xp))
 
 
 def nonzero(x: Array, /, *, xp: Namespace) -> tuple[Array, ...]:

@@ -6,10 +6,12 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax._src.array import ArrayImpl
 from numpy.typing import NDArray
 
 from xp_keras._backends.jax.fusion import FUSED, fused
 from xp_keras._backends.jax.kernels import GAPS, KERNELS
+from xp_keras._backends.jax.shortcuts import SHORTCUTS
 from xp_keras._backends.shortcuts import with_shortcut
 from xp_keras._core.backend import ARITHMETIC_AND_COMPARISONS, Backend
 from xp_keras._core.dtypes import BITS, promote_names
@@ -27,15 +29,13 @@ def _concrete_value(x: Any) -> Any:
 
 class JaxBackend(Backend):
     title = "JAX"
+    array_type = ArrayImpl
     kernels = KERNELS
     gaps = GAPS
     takes_scalars = ARITHMETIC_AND_COMPARISONS
     reports_singular = False
 
     def __init__(self) -> None:
-        from jax._src.array import ArrayImpl
-
-        self.array_type = ArrayImpl
         super().__init__({name: jnp.dtype(name) for name in BITS})
 
     def fuse(self, kernel: Kernel, primitive: str) -> Kernel:
@@ -43,7 +43,7 @@ class JaxBackend(Backend):
         return kernel if primitive == "distinct" else fused(kernel)
 
     def accelerate(self, xp: Namespace, name: str, function: Kernel) -> Kernel:
-        return fused(function, FUSED[name]) if name in FUSED else with_shortcut(xp, name, function, {})
+        return fused(function, FUSED[name]) if name in FUSED else with_shortcut(xp, name, function, SHORTCUTS)
 
     def promote(self, first: str, second: str) -> str | None:
         # JAX's rule across kinds is the common one; uint64 with a signed integer gives a float.

@@ -18,7 +18,7 @@ from xp_keras._backends.openvino.eager import merge_axes
 from xp_keras._backends.openvino.gaps import GAPS
 from xp_keras._backends.openvino.kernels import KERNELS, on_host
 from xp_keras._backends.openvino.lowering import result_name
-from xp_keras._backends.openvino.runtime import as_tensor, execute, tensor_values
+from xp_keras._backends.openvino.runtime import as_tensor, execute_elementwise, tensor_values
 from xp_keras._backends.openvino.tracing import Traced, is_traced
 from xp_keras._core.dtypes import BITS, COMPLEX
 from xp_keras._core.errors import UnsupportedError, error, no_values
@@ -58,7 +58,7 @@ class OpenVinoBackend(WrappingBackend):
             tally.record("openvino", primitive, "float32")
             views, computed, shape = merge_axes(values)
             result = np.empty(computed, result_name(primitive, "float32", {}))
-            return OpenVinoArray(execute(primitive, build, views, result, interpret=False).reshape(shape))
+            return OpenVinoArray(execute_elementwise(primitive, build, views, result).reshape(shape))
 
         return fused
 

@@ -11,7 +11,7 @@ import openvino as ov
 import openvino.opset15 as op
 
 from xp_keras._backends.openvino.array import OpenVinoArray
-from xp_keras._backends.openvino.runtime import EXACT_SETTINGS, as_tensor, core, element_type, infer, tensor_values
+from xp_keras._backends.openvino.runtime import as_tensor, compile_fused, element_type, infer, tensor_values
 from xp_keras._backends.openvino.tracing import Trace, Traced, check_fits, check_has_type, current_trace
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.trees import FlatOutputs, flatten, unflatten
@@ -117,12 +117,13 @@ def export(
     return model
 
 
-def _compile(model: Any) -> Any:
-    try:
-        return core().compile_model(model, "CPU", EXACT_SETTINGS)
-    except RuntimeError:
-        # The generator of fused kernels gives up on long chains that need too many registers.
-        return core().compile_model(model, "CPU", EXACT_SETTINGS | {"SNIPPETS_MODE": "DISABLE"})
+def _are_apart(outputs: Sequence[Any], inputs: Sequence[Any]) -> bool:
+    """Whether outputs can be given memory of their own. One that the compiler reduced to an input shares its port."""
+    return not any(
+        np.may_share_memory(values, other)
+        for place, values in enumerate(outputs)
+        for other in (*inputs, *outputs[:place])
+    )
 
 
 class CompiledFunction:
@@ -137,8 +138,10 @@ class CompiledFunction:
         traced = [value for value in self._values if type(value) is Traced]
         if any(None in value.shape for value in traced):
             raise error(TracingError, "a result's shape depends on the values. Pass lengths as plain integers.")
-        self._compiled: Any = _compile(_model(parameters, traced)) if traced else None
+        self._compiled: Any = compile_fused(_model(parameters, traced)) if traced else None
+        self._traced = traced
         self._idle: list[Any] = []
+        self._has_own_outputs = False
         self._lock = threading.Lock()
 
     def __call__(self, *arrays: Array) -> Any:
@@ -149,8 +152,14 @@ class CompiledFunction:
     def _infer(self, arrays: Sequence[Array]) -> list[Any]:
         with self._lock:
             request = self._idle.pop() if self._idle else self._compiled.create_infer_request()
-        # Outputs are copied out: one that the compiler reduces to an input would take that input's place.
-        infer(request, [x._native() for x in arrays], [])
-        results = [tensor_values(tensor).copy() for tensor in request.output_tensors]
+        inputs = [x._native() for x in arrays]
+        if self._has_own_outputs:
+            results = [np.empty(value.shape, value.dtype) for value in self._traced]
+            infer(request, inputs, results)
+        else:
+            infer(request, inputs, [])
+            outputs = [tensor_values(tensor) for tensor in request.output_tensors]
+            results = [values.copy() for values in outputs]
+            self._has_own_outputs = _are_apart(outputs, [tensor.data for tensor in request.input_tensors])
         self._idle.append(request)
         return results

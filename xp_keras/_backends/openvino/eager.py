@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from xp_keras._backends.openvino import tally
 from xp_keras._backends.openvino.lowering import CARRIERS, ELEMENT_TYPES, keeping_all_bits, lower, result_name, wrapped
-from xp_keras._backends.openvino.runtime import execute
+from xp_keras._backends.openvino.runtime import execute, execute_elementwise
 from xp_keras._backends.openvino.structural import LENGTH_CLASSES
 from xp_keras._backends.openvino.terms import Term
 from xp_keras._core.dtypes import INTEGRAL
@@ -128,7 +128,9 @@ def _matmul(x1: _Values, x2: _Values) -> Plan:
     shape = (*batch, x1.shape[-2], x2.shape[-1])
     if x2.ndim == 2:
         rows = x1.reshape(-1, x1.shape[-1])
-        return Plan([rows, x2], {}, (len(rows), shape[-1]), shape)
+        # A transposed view would be copied.
+        flips = x2.dtype == np.float32 and x2.flags.f_contiguous and not x2.flags.c_contiguous
+        return Plan([rows, x2.T if flips else x2], {"flip_second": flips}, (len(rows), shape[-1]), shape)
     stacks = [np.broadcast_to(x, batch + x.shape[-2:]).reshape(-1, *x.shape[-2:]) for x in (x1, x2)]
     return Plan(stacks, {}, (len(stacks[0]), *shape[-2:]), shape)
 
@@ -160,7 +162,8 @@ def run_lowering(
     """Compute a primitive of arrays that are not empty: compiled, or else interpreted in their own dtype."""
     own = values[0].dtype.name
     name = result_name(primitive, own, parameters)
-    plan = (_PLANNERS.get(primitive) or _PLANNERS[PRIMITIVES[primitive].family])(*values, **parameters)
+    planner = _PLANNERS.get(primitive) or _PLANNERS[PRIMITIVES[primitive].family]
+    plan = planner(*values, **parameters)
     arrays = {key: value for key, value in plan.parameters.items() if type(value) is np.ndarray}
     static = {key: value for key, value in plan.parameters.items() if key not in arrays}
     if primitive in LENGTH_CLASSES:
@@ -187,7 +190,7 @@ def run_lowering(
 
     tally.record("openvino", primitive, own)
     result = None if plan.computed is None else np.empty(plan.computed, name)
-    computed = execute(
-        (primitive, *static.items()), build, [*plan.operands, *arrays.values()], result, interpret=interpret
-    )
-    return computed.reshape(plan.shape)
+    key, inputs = (primitive, *static.items()), [*plan.operands, *arrays.values()]
+    if planner is _elementwise and result is not None and not interpret:
+        return execute_elementwise(key, build, inputs, result).reshape(plan.shape)
+    return execute(key, build, inputs, result, interpret=interpret).reshape(plan.shape)

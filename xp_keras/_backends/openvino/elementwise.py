@@ -38,8 +38,19 @@ def _exp(x: Term) -> Term:
     return root * where(is_far, root, where(x.is_nan(), x, 1))
 
 
+def _small_tanh(x: Term) -> Term:
+    """Return the Padé approximant, which is within rounding of tanh up to 0.75."""
+    square = x * x
+    return x * (((square + 105) * square + 945) / ((square * 15 + 420) * square + 945))
+
+
+def _tanh(x: Term) -> Term:
+    # Fused, this is three times as fast as Tanh.
+    return where(abs(x) > 0.75, 1 - x.like(2) / (apply(op.exp, x + x) + 1), _small_tanh(x))
+
+
 def _expm1(x: Term) -> Term:
-    tangent = apply(op.tanh, x * 0.5)
+    tangent = _small_tanh(x * 0.5)
     return where(abs(x) < 2**-25, x, where(abs(x) < 1, (tangent + tangent) / (1 - tangent), _exp(x) - 1))
 
 
@@ -149,7 +160,7 @@ def _astype(x: Term, dtype: Any) -> Term:
 
 
 _SAME_NAME = (
-    "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh log sqrt floor sign add multiply "
+    "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan log sqrt floor sign add multiply "
     "equal not_equal less less_equal greater greater_equal logical_and logical_or logical_xor logical_not "
     "bitwise_and bitwise_or bitwise_xor"
 )
@@ -167,6 +178,7 @@ LOWERINGS: dict[str, Kernel] = {
     "minimum": _extreme(op.minimum),
     "clip": lambda x, low, high: _extreme(op.minimum)(_extreme(op.maximum)(x, low), high),
     "exp": _exp,
+    "tanh": _tanh,
     "expm1": _expm1,
     "log1p": _log1p,
     "signbit": _signbit,

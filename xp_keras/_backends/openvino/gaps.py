@@ -86,7 +86,8 @@ GAPS = (
         f"a stable sort of more than {LONGEST_QUICK_SORT:,} elements takes quadratic time",
     ),
     Gap(
-        "sort argsort order_statistics partition argpartition searchsorted isin argmax argmin cumulative_prod count",
+        "sort argsort order_statistics partition argpartition searchsorted isin argmax argmin cumulative_prod "
+        "count count_between",
         REAL - HALF,
         Host(_is_large, for_speed=True),
         "OpenVINO is far slower on more than 32,768 elements",

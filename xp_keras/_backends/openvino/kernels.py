@@ -109,8 +109,9 @@ def _concrete(primitive: str, values: tuple[_Values, ...], parameters: dict[str,
     if primitive in _MOVING and own in HALF:
         return _concrete(primitive, tuple([x.view(np.int16) for x in values]), parameters).view(values[0].dtype)
     if primitive == "concat":
-        # A copy of memory, in which the interpreter is as fast and takes any number of inputs without compiling.
-        return run_lowering(primitive, values, parameters, interpret=True)
+        # The interpreter takes any number of inputs without compiling, but makes a second copy.
+        repays_compiling = own == "float32" and len(values) <= 3 and sum([x.size for x in values]) > 2**18
+        return run_lowering(primitive, values, parameters, interpret=not repays_compiling)
     return (_wide_integers if own in WIDE_INTEGERS else run_lowering)(primitive, values, parameters)
 
 

@@ -1,6 +1,7 @@
 """Running small models on NumPy arrays, through a bounded cache."""
 
 import functools
+import math
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
@@ -23,6 +24,9 @@ _FOR_LARGE_ARRAYS = EXACT_SETTINGS | {"SNIPPETS_MODE": "DISABLE", "CPU_RUNTIME_C
 _FOR_SMALL_ARRAYS = _FOR_LARGE_ARRAYS | {"NUM_STREAMS": 0}
 _CACHED_MODELS = 256
 _LARGE = 2**20
+# Only a model of static shape gets fused kernels, and only one of two axes gets every core.
+_BLOCK_SHAPE = (256, 1024)
+_BLOCK = math.prod(_BLOCK_SHAPE)
 
 
 @functools.cache
@@ -62,8 +66,19 @@ def infer(request: Any, inputs: Sequence[NDArray[Any]], outputs: Sequence[NDArra
     ov._pyopenvino.InferRequest.infer(request, {}, True, False)
 
 
-def _model(build: Callable[..., Term], inputs: Sequence[NDArray[Any]]) -> Any:
-    parameters = [op.parameter([-1] * values.ndim, element_type(values.dtype)) for values in inputs]
+def compile_fused(model: Any) -> Any:
+    """Compile a model of static shape, with its elementwise chains fused."""
+    try:
+        return core().compile_model(model, "CPU", EXACT_SETTINGS)
+    except RuntimeError:
+        # The generator of fused kernels gives up on long chains that need too many registers.
+        return core().compile_model(model, "CPU", EXACT_SETTINGS | {"SNIPPETS_MODE": "DISABLE"})
+
+
+def _model(build: Callable[..., Term], inputs: Sequence[NDArray[Any]], *, static: bool = False) -> Any:
+    parameters = [
+        op.parameter(values.shape if static else [-1] * values.ndim, element_type(values.dtype)) for values in inputs
+    ]
     return ov.Model([op.result(build(*map(Term, parameters)).output)], parameters)
 
 
@@ -102,7 +117,53 @@ class _Compiled:
         return result
 
 
-_models: BoundedCache[_Interpreted | _Compiled] = BoundedCache(_CACHED_MODELS)
+def _block_of(values: NDArray[Any], start: int) -> NDArray[Any]:
+    block = values.reshape(1, 1) if values.size == 1 else values[start : start + _BLOCK].reshape(_BLOCK_SHAPE)
+    return block.view(np.uint8) if block.dtype == np.bool else block
+
+
+@functools.cache
+def _spare_block(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
+    return as_tensor(np.empty(shape, dtype))
+
+
+class _Blockwise:
+    """An elementwise model compiled for one block, which goes along vectors of any greater length."""
+
+    def __init__(self, build: Callable[..., Term], inputs: Sequence[NDArray[Any]]) -> None:
+        # Booleans come and go as bytes, which a fused kernel converts five times as fast.
+        def of_bytes(*terms: Term) -> Term:
+            result = build(*[term if term.is_float else term.to(ov.Type.f32).differs(0) for term in terms])
+            return result if result.is_float else result.to(ov.Type.u8)
+
+        blocks = [_block_of(values, 0) for values in inputs]
+        self._request = compile_fused(_model(of_bytes, blocks, static=True)).create_infer_request()
+        self._spares = [_spare_block(block.shape, block.dtype) for block in blocks]
+        self._lock = threading.Lock()
+
+    def __call__(self, inputs: Sequence[NDArray[Any]], result: NDArray[Any]) -> NDArray[Any]:
+        last = result.size - _BLOCK
+        with self._lock:
+            # The last block overlaps the one before it.
+            for start in (*range(0, last, _BLOCK), last):
+                infer(self._request, [_block_of(values, start) for values in inputs], [_block_of(result, start)])
+            # The request would keep the arrays alive.
+            self._request.set_input_tensors(dict(enumerate(self._spares)))
+            self._request.set_output_tensor(0, _spare_block(_BLOCK_SHAPE, _block_of(result, 0).dtype))
+        return result
+
+
+_models: BoundedCache[Callable[..., NDArray[Any]]] = BoundedCache(_CACHED_MODELS)
+
+
+def execute_elementwise(
+    key: Hashable, build: Callable[..., Term], inputs: Sequence[NDArray[Any]], result: NDArray[Any]
+) -> NDArray[Any]:
+    """Compile and run the elementwise graph that `build` makes of `inputs`, whose axes are merged."""
+    if result.ndim != 1 or result.size < _BLOCK or any(x.dtype not in (np.float32, np.bool) for x in (*inputs, result)):
+        return execute(key, build, inputs, result, interpret=False)
+    signature = (key, "blocks", *[(values.dtype, values.size == 1) for values in inputs])
+    return _models.get(signature, lambda: _Blockwise(build, inputs))(inputs, result)
 
 
 def execute(

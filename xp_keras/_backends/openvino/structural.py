@@ -125,10 +125,21 @@ def _extreme(x: Term, axis: int, mode: str) -> Term:
     return where(seen.equals(2), math.nan, where(seen.equals(0), start, found))
 
 
+def _first_extreme(x: Term, axis: int, mode: str, longest: int) -> Term:
+    """Find a float's position in two reductions, by a score in which NaN comes first and a miss last."""
+    positions = _positions(x, axis).to(ov.Type.f32)
+    is_hit = x.equals(_reduce(op.reduce_max if mode == "max" else op.reduce_min, x, axis))
+    score = _reduce(op.reduce_min, where(x.is_nan(), positions - longest, where(is_hit, positions, longest)), axis)
+    # Nothing hits only among equal infinities, which the reduction never reaches.
+    return where(score < 0, score + longest, where(score < longest, score, 0))
+
+
 def _position_of(mode: str) -> Kernel:
     def lowering(x: Term, axis: int, longest: int) -> Term:
         if not x.is_float and not x.is_compiled_integer:
             first = _top(x, 1, axis, mode, stable=True)[1]
+        elif x.is_float and longest <= EXACT_IN_FLOAT32:
+            first = _first_extreme(x, axis, mode, longest)
         else:
             is_hit = x.equals(_extreme(x, axis, mode))
             is_hit = is_hit | x.is_nan() if x.is_float else is_hit
@@ -166,9 +177,9 @@ def _argsort(x: Term, axis: int, longest: int) -> Term:
     return _gather(order, _top(keys, length, axis, "min")[1], axis)
 
 
-def _matmul(x1: Term, x2: Term) -> Term:
+def _matmul(x1: Term, x2: Term, flip_second: bool = False) -> Term:
     if not x1.is_compiled_integer:
-        return apply(op.matmul, x1, x2, transpose_a=False, transpose_b=False)
+        return apply(op.matmul, x1, x2, transpose_a=False, transpose_b=flip_second)
     products = apply(op.unsqueeze, x1, index([-1])) * apply(op.unsqueeze, x2, index([-3]))
     inner = len(products.shape) - 2
     return apply(op.squeeze, _sum(products, inner, 0), index([inner]))

@@ -16,6 +16,7 @@ from xp_keras._backends.tensorflow.composite import EagerTensor, TensorFlowArray
 from xp_keras._backends.tensorflow.fast_paths import FAST_PATHS
 from xp_keras._backends.tensorflow.gaps import GAPS
 from xp_keras._backends.tensorflow.kernels import KERNELS
+from xp_keras._core.backend import DLPACK_CUDA
 from xp_keras._core.dtypes import BITS
 from xp_keras._core.errors import error, no_values
 from xp_keras._core.trees import FlatOutputs
@@ -23,7 +24,6 @@ from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Sha
 
 # The first op on an imported buffer that is not aligned to this aborts the process.
 _ALIGNMENT = 64
-_DLPACK_CUDA = 2
 
 
 def _constant(value: Scalar, dtype: tf.DType) -> tf.Tensor:
@@ -98,10 +98,10 @@ class TensorFlowBackend(WrappingBackend):
 
     def dlpack_device(self, x: Array) -> tuple[int, int]:
         kind, _, index = self.device_of(x).partition(":")
-        return (_DLPACK_CUDA, int(index)) if kind == "GPU" else super().dlpack_device(x)
+        return (DLPACK_CUDA, int(index)) if kind == "GPU" else super().dlpack_device(x)
 
     def export_dlpack(self, x: Array, *, copy: bool | None, **options: Any) -> Any:
-        if self.dlpack_device(x)[0] == _DLPACK_CUDA and options["dl_device"] in (None, self.dlpack_device(x)):
+        if self.dlpack_device(x)[0] == DLPACK_CUDA and options["dl_device"] in (None, self.dlpack_device(x)):
             tensor = x._native()
             return tf.experimental.dlpack.to_dlpack(tensor if copy is False else tf.raw_ops.DeepCopy(x=tensor))
         return super().export_dlpack(x, copy=copy, **options)

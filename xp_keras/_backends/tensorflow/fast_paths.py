@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from xp_keras._backends.tensorflow import layout
 from xp_keras._backends.tensorflow.composite import EagerTensor, TensorFlowArray, shared_values
+from xp_keras._backends.tensorflow.kernels import KERNELS
 from xp_keras._backends.tensorflow.layout import indices, raw
 from xp_keras._core.dtypes import FULL_FLOAT, SIGNED
 from xp_keras._core.typing import Array, Kernel
@@ -36,8 +37,18 @@ def _position(find: Kernel, extreme: Kernel) -> Kernel:
     return fast_path
 
 
+def _is_free_of_nan(x: Array) -> bool:
+    return _at_hand(x) and not np.isnan(shared_values(x._native()).max())
+
+
+def _searchsorted(ordered: Array, values: Array, *, side: str, general: Kernel) -> Array:
+    if _is_free_of_nan(ordered) and _is_free_of_nan(values):
+        return TensorFlowArray(KERNELS["searchsorted"](ordered._native(), values._native(), side))
+    return general(ordered, values, side=side)
+
+
 def _sort(x: Array, *, axis: int, stable: bool, general: Kernel) -> Array:
-    if not _at_hand(x) or np.isnan(shared_values(x._native()).max()):
+    if not _is_free_of_nan(x):
         return general(x, axis=axis, stable=stable)
     length = x.shape[axis]
     return TensorFlowArray(
@@ -71,6 +82,7 @@ def _pad_constant(x: Array, *, widths: tuple[tuple[int, int], ...], value: float
 FAST_PATHS: dict[str, tuple[frozenset[str], Kernel]] = {
     "argmax": (FULL_FLOAT, _position(raw.ArgMax, raw.Max)),
     "argmin": (FULL_FLOAT, _position(raw.ArgMin, raw.Min)),
+    "searchsorted": (FULL_FLOAT, _searchsorted),
     "sort": (FULL_FLOAT, _sort),
     "mean": (FULL_FLOAT, _mean),
     "count": (frozenset({"int64"}), _count),
