@@ -9,7 +9,7 @@ from pathlib import Path
 
 from conformance import known, report
 from xp_keras._core.versions import API_VERSION
-from xp_keras._dispatch import BACKENDS
+from xp_keras._dispatch import NAMESPACES
 
 SUITE_COMMIT = "55fcc60179efa2680ddd6cd926ddf17b83530e2b"
 ROOT = Path(__file__).resolve().parent.parent
@@ -49,7 +49,7 @@ def run_suite(namespace: str, options: argparse.Namespace) -> report.Result:
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="nox -s conformance --", description=__doc__)
     parser.add_argument(
-        "namespaces", nargs="*", metavar="namespace", help=f"among {', '.join(BACKENDS)}; all by default"
+        "namespaces", nargs="*", metavar="namespace", help=f"among {', '.join(NAMESPACES)}; all by default"
     )
     parser.add_argument("--suite", type=Path, default=os.environ.get("ARRAY_API_TESTS_DIR"), help="the checkout")
     parser.add_argument("--examples", type=int, default=20, help="examples a test (default: 20)")
@@ -58,7 +58,7 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("--tracebacks", action="store_true")
     parser.add_argument("--output", type=Path, default=ROOT / "conformance" / "results", help="folder for the tables")
     options = parser.parse_args(arguments)
-    if unknown := set(options.namespaces) - set(BACKENDS):
+    if unknown := set(options.namespaces) - set(NAMESPACES):
         parser.error(f"unknown namespace {', '.join(unknown)}")
     if (
         options.suite is None
@@ -70,7 +70,7 @@ def main(arguments: list[str] | None = None) -> int:
     options.output = options.output.resolve()
     options.output.mkdir(parents=True, exist_ok=True)
     results = []
-    for namespace in options.namespaces or BACKENDS:
+    for namespace in options.namespaces or NAMESPACES:
         print(f"\nxp_keras.{namespace}", flush=True)
         results.append(run_suite(namespace, options))
         report.write(results[-1], options.output)

@@ -1,4 +1,4 @@
-"""Write the generated blocks of the docs: `nox -s generate`. A test fails when they are stale."""
+"""Write the generated blocks of the docs, and the stubs: `nox -s generate`. A test fails when they are stale."""
 
 import importlib
 import inspect
@@ -10,6 +10,7 @@ from pathlib import Path
 os.environ.setdefault("CI", "true")  # no usage report from OpenVINO
 
 from conformance import known
+from docs.stubs import stubs
 from tests.support import ALL_BACKENDS
 from tests.support.cases import lookup
 from tests.support.departures import DEPARTURES
@@ -108,6 +109,7 @@ def extras():
     sections = [(topic.__doc__.splitlines()[0].rstrip("."), _bind._functions(topic)) for topic in _extras.TOPICS]
     sections += [
         ("Linear algebra", ["slogdet", *[f"linalg.{name}" for name in _bind.LINALG_EXTRAS]]),
+        ("Special functions", [f"special.{name}" for name in _bind.SPECIAL]),
         ("Other names", _extras.ALIASES),
     ]
     return "\n".join(f"### {title}\n\n{_entries(names)}" for title, names in sections)
@@ -129,3 +131,6 @@ PAGES = sorted(Path(__file__).parent.glob("*.md"))
 if __name__ == "__main__":
     for page in PAGES:
         page.write_text(refreshed(page.read_text(encoding="utf-8")), encoding="utf-8")
+    for path, text in stubs().items():
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text, encoding="utf-8")

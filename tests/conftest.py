@@ -11,7 +11,7 @@ import importlib
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import BACKENDS, DEPTH, WRAPPING
+from tests.support import DEPTH, WRAPPING
 
 settings.register_profile(
     "seeded",
@@ -22,12 +22,6 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
-
-
-@pytest.fixture(params=BACKENDS)
-def xp(request):
-    """Each namespace in turn. A missing backend is an error, never a skip."""
-    return importlib.import_module(f"xp_keras.{request.param}")
 
 
 @pytest.fixture(params=WRAPPING)

@@ -7,11 +7,13 @@ Importing this package loads no backend.
 """
 
 import importlib as _importlib
+import typing as _typing
 
-from xp_keras._convert import to_numpy, unwrap
+from xp_keras._convert import to_numpy, unwrap, wrap
 from xp_keras._core.errors import HostFallbackError, TracingError, UnsupportedError
 from xp_keras._core.fallbacks import host_fallbacks
-from xp_keras._core.typing import Array, Namespace
+from xp_keras._core.typing import Array
+from xp_keras._core.typing import PublicNamespace as Namespace
 from xp_keras._dispatch import BACKENDS as _BACKENDS
 from xp_keras._dispatch import get_namespace
 from xp_keras._jit import jit
@@ -32,11 +34,21 @@ __all__ = [
     "jit",
     "to_numpy",
     "unwrap",
+    "wrap",
 ]
 
 
-def __getattr__(name: str) -> Namespace:
-    """Import a namespace when it is first used, as in `xp_keras.torch.asarray`."""
-    if name in _BACKENDS:
-        return _importlib.import_module(f"{__name__}.{name}")
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+if _typing.TYPE_CHECKING:
+    from xp_keras import jax as jax
+    from xp_keras import numpy as numpy
+    from xp_keras import openvino as openvino
+    from xp_keras import tensorflow as tensorflow
+    from xp_keras import testing as testing
+    from xp_keras import torch as torch
+else:
+
+    def __getattr__(name: str) -> Namespace:
+        """Import a namespace when it is first used, as in `xp_keras.torch.asarray`."""
+        if name in (*_BACKENDS, "testing"):
+            return _importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

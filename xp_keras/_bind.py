@@ -18,7 +18,7 @@ from xp_keras._core.versions import API_VERSION
 from xp_keras._standard import CHAPTERS, decompositions, fft, inspection, linalg, linear_algebra
 
 
-def _namespace_parameter(function: Kernel) -> str | None:
+def namespace_parameter(function: Kernel) -> str | None:
     """Return the keyword through which `function` takes its namespace: `xp`, unless NumPy uses that name."""
     code = function.__code__
     keywords = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
@@ -34,7 +34,7 @@ def _functions(*modules: ModuleType) -> dict[str, Kernel]:
         if isinstance(function, FunctionType)
         and function.__module__ == module.__name__
         and not name.startswith("_")
-        and _namespace_parameter(function)
+        and namespace_parameter(function)
     }
 
 
@@ -45,21 +45,23 @@ FFT = _functions(fft)
 EXTRAS = _functions(*_extras.TOPICS) | {"slogdet": decompositions.slogdet}
 EXTRAS |= {alias: (STANDARD | EXTRAS)[name] for alias, name in _extras.ALIASES.items()}
 LINALG_EXTRAS = _functions(*_extras.LINALG_TOPICS)
+SPECIAL = _functions(*_extras.SPECIAL_TOPICS)
+EXTENSIONS = {"linalg": LINALG | LINALG_EXTRAS, "fft": FFT, "special": SPECIAL}
 
-_CONSTANTS = {"e": math.e, "inf": math.inf, "nan": math.nan, "newaxis": None, "pi": math.pi}
+CONSTANTS = {"e": math.e, "inf": math.inf, "nan": math.nan, "newaxis": None, "pi": math.pi}
 
 
 @cache
 def _public_signature(function: Kernel) -> inspect.Signature:
     signature = inspect.signature(function)
     return signature.replace(
-        parameters=[each for each in signature.parameters.values() if each.name != _namespace_parameter(function)]
+        parameters=[each for each in signature.parameters.values() if each.name != namespace_parameter(function)]
     )
 
 
 def _export(module: ModuleType, functions: dict[str, Kernel], xp: Namespace) -> None:
     for name, function in functions.items():
-        bound = with_defaults(function, **{str(_namespace_parameter(function)): xp})
+        bound = with_defaults(function, **{str(namespace_parameter(function)): xp})
         if name != function.__name__:
             bound.__code__ = bound.__code__.replace(co_name=name)
             bound.__doc__ = _extras.alias_docstring(name)
@@ -96,14 +98,14 @@ def fill(xp: Namespace, backend: Backend) -> None:
     """Make the module `xp` the namespace of `backend`."""
     members = vars(xp)
     members.update(_backend=backend, _array_type=backend.array_type, _owner_of=_dispatch.namespace_or_none)
-    members.update(backend.dtypes, __array_api_version__=API_VERSION, **_CONSTANTS)
+    members.update(backend.dtypes, __array_api_version__=API_VERSION, **CONSTANTS)
     backend.attach(xp)
     members["_kernels"] = resolve_kernels(xp)
     members["_direct"] = _direct_kernels(xp, PRIMITIVES, frozenset(backend.dtypes))
     members["_with_scalar"] = _direct_kernels(xp, backend.takes_scalars, FULL_FLOAT)
     _export(xp, STANDARD | EXTRAS | {"__array_namespace_info__": inspection.__array_namespace_info__}, xp)
-    members.update(linalg=_extension(xp, "linalg", LINALG | LINALG_EXTRAS), fft=_extension(xp, "fft", FFT))
-    names = (*STANDARD, *EXTRAS, *_CONSTANTS, *backend.dtypes, "linalg", "fft")
+    members.update({name: _extension(xp, name, functions) for name, functions in EXTENSIONS.items()})
+    names = (*STANDARD, *EXTRAS, *CONSTANTS, *backend.dtypes, *EXTENSIONS)
     members["__all__"] = sorted({*names, "__array_api_version__", "__array_namespace_info__"})
 
 
@@ -121,7 +123,8 @@ def extend(library: ModuleType, backend: Backend) -> Namespace:
         return module
 
     xp = merged(library, complete, [*EXTRAS, "_backend"])
-    vars(xp)["linalg"] = merged(getattr(library, "linalg", ModuleType("linalg")), complete.linalg, LINALG_EXTRAS)
+    for name, extras in (("linalg", LINALG_EXTRAS), ("special", SPECIAL)):
+        vars(xp)[name] = merged(getattr(library, name, ModuleType(name)), getattr(complete, name), extras)
     return xp
 
 

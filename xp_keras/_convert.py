@@ -1,8 +1,9 @@
-"""Ways out of a namespace."""
+"""Ways into and out of a namespace."""
 
 from typing import Any
 
 from xp_keras._core.errors import type_name
+from xp_keras._core.holders import held_by_keras
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._dispatch import namespace_or_none
 
@@ -14,9 +15,20 @@ def _owner(function: str, x: object) -> Namespace:
     return xp
 
 
+def wrap(x: Array) -> Array:
+    """Return any backend's array as a fully conforming, writable one, without a copy. NumPy's passes through.
+
+    Writes to the result never alter `x`, unless that is a NumPy array.
+    """
+    xp = _owner("wrap", x)
+    return x if xp.__name__ == "xp_keras.numpy" and held_by_keras(x) is None else getattr(xp, "wrapped", xp).asarray(x)
+
+
 def unwrap(x: Array) -> Array:
     """Return the backend's own type of array, without a copy. A native array passes through."""
-    backend = _owner("unwrap", x)._backend
+    backend, held = _owner("unwrap", x)._backend, held_by_keras(x)
+    if held is not None:
+        return held
     return backend.unwrap(x) if type(x) is backend.array_type else x
 
 

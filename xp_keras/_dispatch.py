@@ -5,7 +5,8 @@ import sys
 from typing import Any
 
 from xp_keras._core.errors import type_name
-from xp_keras._core.typing import Namespace
+from xp_keras._core.holders import held_by_keras
+from xp_keras._core.typing import Namespace, PublicNamespace
 from xp_keras._core.versions import check_api_version
 
 # For each backend: its package, and the classes in it that are arrays.
@@ -17,10 +18,12 @@ _ARRAY_CLASSES = {
     "openvino": ("Tensor", "Output", "ConstOutput", "Node"),
 }
 BACKENDS = ("numpy", "jax", "torch", "tensorflow", "openvino")
+#: Every namespace, by its name after `xp_keras.`.
+NAMESPACES = (*BACKENDS, "jax.wrapped", "torch.wrapped")
 
 _SKIPPED = frozenset({bool, int, float, complex, type(None)})
 _MAX_CACHED_TYPES = 256
-_namespaces: dict[type, Namespace] = {}
+_namespaces: dict[type, Any] = {}
 
 
 def namespace_or_none(x: object) -> Namespace | None:
@@ -40,6 +43,9 @@ def _find_namespace(x: Any) -> Namespace | None:
         package = sys.modules.get(backend)
         if package is not None and isinstance(x, tuple([getattr(package, name) for name in classes])):
             return importlib.import_module(f"xp_keras.{backend}")
+    held = held_by_keras(x)
+    if held is not None:
+        return _find_namespace(held)
     if hasattr(x, "__array_namespace__") or type(x).__module__.partition(".")[0] in ("dask", "cupy"):
         return None if isinstance(x, type) else importlib.import_module("xp_keras._foreign").namespace_of(x)
     return None
@@ -54,20 +60,21 @@ def _traced_namespace_or_none(x: object) -> Namespace | None:
     return _find_namespace(x)
 
 
-def get_namespace(*arrays: Any, api_version: str | None = None) -> Namespace:
+def get_namespace(*arrays: Any, api_version: str | None = None) -> PublicNamespace:
     """Return the namespace for arrays of one backend. Python scalars and None are skipped.
 
     Raises a TypeError for arrays of two backends, for anything that is no array, and for no array at all.
     """
     if len(arrays) == 1 and api_version is None:
         try:
-            return _namespaces[type(arrays[0])]
+            return _namespaces[type(arrays[0])]  # type: ignore[no-any-return]
         except KeyError:
             pass
-    return _common_namespace(*arrays, api_version=api_version)
+    return common_namespace(*arrays, api_version=api_version)  # type: ignore[no-any-return]
 
 
-def _common_namespace(*arrays: Any, api_version: str | None = None) -> Namespace:
+def common_namespace(*arrays: Any, api_version: str | None = None) -> Any:
+    """Do what `get_namespace` does, for any arguments."""
     if api_version is not None:
         check_api_version(api_version)
     found = first = None
@@ -84,7 +91,9 @@ def _common_namespace(*arrays: Any, api_version: str | None = None) -> Namespace
             )
         if found is None:
             found, first = xp, x
-        elif xp is not found:
+        elif xp is getattr(found, "wrapped", None):
+            found = xp
+        elif xp is not found and found is not getattr(xp, "wrapped", None):
             target = xp if found.__name__ == "xp_keras.numpy" else found
             raise TypeError(
                 f"get_namespace() got arrays from two backends, {type_name(first)} and {type_name(x)}.\n"
@@ -99,5 +108,5 @@ def _common_namespace(*arrays: Any, api_version: str | None = None) -> Namespace
 
 
 # Dynamo traces these in their place. If it saw the cache, it would recompile whenever that gains a type.
-get_namespace._torchdynamo_inline = _common_namespace  # type: ignore[attr-defined]
+get_namespace._torchdynamo_inline = common_namespace  # type: ignore[attr-defined]
 namespace_or_none._torchdynamo_inline = _traced_namespace_or_none  # type: ignore[attr-defined]

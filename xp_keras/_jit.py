@@ -8,7 +8,7 @@ from typing import Any, ParamSpec, TypeVar
 from xp_keras._core.cache import BoundedCache
 from xp_keras._core.trees import flatten, unflatten
 from xp_keras._core.typing import Kernel
-from xp_keras._dispatch import get_namespace, namespace_or_none
+from xp_keras._dispatch import common_namespace, namespace_or_none
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
@@ -39,7 +39,7 @@ def jit(
         structure = flatten((args, kwargs), namespace_or_none, given)
         if not given:
             return f(*args, **kwargs)
-        source = get_namespace(*given)
+        source = common_namespace(*given)
         xp = source if backend is None else importlib.import_module(f"xp_keras.{backend}")
         if source is not xp and source.__name__ != "xp_keras.numpy":
             raise TypeError(

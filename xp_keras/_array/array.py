@@ -84,6 +84,10 @@ class WrappedArray:
     def _is_from_this_trace(self) -> bool:
         return True
 
+    def _has_gradient(self) -> bool:
+        """Whether the backend's own array would refuse to hand its values to another library."""
+        return False
+
     def _unknown_length(self) -> int:
         raise error(TracingError, "the first axis has no known length. Use xp.shape(x)[0].")
 
@@ -231,7 +235,12 @@ class WrappedArray:
             raise error(TypeError, "only an integer array is an index.")
         return int(self._number())
 
+    def _check_export(self, kind: type[Exception]) -> None:
+        if self._has_gradient() and self._xp._backend.is_concrete(self):
+            raise error(kind, "another library would lose this array's gradient. Use xp_keras.to_numpy to accept that.")
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        self._check_export(TracingError)
         values = self._host()
         return np.array(values, dtype=dtype, copy=True if copy is None and not values.flags.writeable else copy)
 
@@ -244,6 +253,7 @@ class WrappedArray:
         dl_device: Any = None,
         copy: bool | None = None,
     ) -> Any:
+        self._check_export(BufferError)
         return self._xp._backend.export_dlpack(
             self, stream=stream, max_version=max_version, dl_device=dl_device, copy=copy
         )

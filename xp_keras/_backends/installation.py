@@ -1,6 +1,8 @@
-"""Saying how to install a backend that is missing."""
+"""Saying what to do about a backend that is missing or too old."""
 
 import importlib
+
+from xp_keras._core.versions import check_release
 
 # ml_dtypes gives NumPy, and so every exchange through the host, a bfloat16.
 _COMPANIONS = ("ml_dtypes",)
@@ -14,7 +16,7 @@ def require(backend: str) -> None:
     """Import a backend's packages, or raise an ImportError that names the install command."""
     for package in (backend, *_COMPANIONS):
         try:
-            importlib.import_module(package)
+            module = importlib.import_module(package)
         except ModuleNotFoundError as missing:
             if missing.name != package:
                 raise
@@ -23,3 +25,4 @@ def require(backend: str) -> None:
                 f"Install the extra xp_keras[{backend}]: in a clone of xp_keras, run {install_command(backend)}",
                 name=package,
             ) from None
+        check_release(module)

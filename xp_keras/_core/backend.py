@@ -11,6 +11,7 @@ import numpy as np
 
 from xp_keras._core.dtypes import promote_names
 from xp_keras._core.errors import UnsupportedError, error
+from xp_keras._core.holders import held_by_keras
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
 
 if TYPE_CHECKING:
@@ -89,6 +90,11 @@ class Backend(ABC):
     def adopt(self, x: object) -> Array | None:
         """Return `x` as the namespace's array if it belongs to this backend, without a copy."""
 
+    def adopt_held(self, x: object) -> Array | None:
+        """Adopt the array inside `x`, if that is one of Keras' objects. An `adopt` ends with this."""
+        held = held_by_keras(x)
+        return None if held is None else self.adopt(held)
+
     def unwrap(self, x: Array) -> Any:
         """Return the backend's own type of array."""
         return x
@@ -154,8 +160,12 @@ class Backend(ABC):
         values = self.to_host(x)
         return values.min().item(), values.max().item()
 
-    def unknown_size(self, x: Array, axes: tuple[int, ...]) -> Array:
-        """Return the product of the lengths of `axes`, some of them unknown, as a 0-d array."""
+    def is_symbolic(self, length: object) -> bool:
+        """Whether `length` is the backend's own symbol for an unknown length."""
+        return False
+
+    def unknown_size(self, x: Array, axes: tuple[int, ...]) -> Dim:
+        """Return the product of the lengths of `axes`, some of them unknown, as a 0-d array or a symbol."""
         raise error(UnsupportedError, "the array has an axis of unknown length. Compute its shape first.")
 
     def index_arithmetic(self) -> AbstractContextManager[object]:

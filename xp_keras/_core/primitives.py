@@ -44,6 +44,7 @@ PRIMITIVES: dict[str, Primitive] = {
     **_declare("elementwise", FLOATING, "acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh"),
     **_declare("elementwise", FLOATING, "exp expm1 log log1p log2 log10 sqrt divide reciprocal"),
     **_declare("elementwise", REAL_FLOAT, "atan2 copysign hypot logaddexp nextafter ceil floor round trunc"),
+    **_declare("elementwise", FULL_FLOAT, "erf erfc expit gammaln"),
     **_declare("elementwise", NUMERIC, "abs add subtract multiply negative pow sign square"),
     **_declare("elementwise", REAL, "floor_divide remainder fmod maximum minimum"),
     **_declare("elementwise", INTEGRAL, "bitwise_and bitwise_or bitwise_xor bitwise_invert"),

@@ -103,7 +103,7 @@ def replace_at(shape: Sequence[Dim], axis: int, *lengths: Dim) -> Shape:
 
 def as_length(xp: Namespace, length: Any, what: str = "a length") -> Dim:
     """Return an integer, or the traced 0-d array that stands for one."""
-    if isinstance(length, int):
+    if isinstance(length, int) or xp._backend.is_symbolic(length):
         return length
     if length is None:
         raise error(TypeError, f"{what} must be an integer, not None. For unknown lengths use xp.shape(x).")

@@ -40,6 +40,13 @@ def unflatten(structure: Structure, arrays: Iterable[Array]) -> Any:
     return _build(structure, iter(arrays))
 
 
+def map_arrays(function: Callable[[Array], Any], tree: Any, is_array: Callable[[Any], Any]) -> Any:
+    """Return `tree` with `function` applied to each of its arrays."""
+    arrays: list[Array] = []
+    structure = flatten(tree, is_array, arrays)
+    return unflatten(structure, [function(x) for x in arrays])
+
+
 class FlatOutputs:
     """Makes a function return a list of arrays, as compilers want, and puts their results back in its shape."""
 

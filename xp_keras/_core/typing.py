@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from types import ModuleType
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 # The backends' arrays, dtypes and devices share no base class or protocol.
 Array: TypeAlias = Any
@@ -10,6 +10,13 @@ DType: TypeAlias = Any
 Device: TypeAlias = Any
 
 Namespace: TypeAlias = ModuleType
+if TYPE_CHECKING:
+    from xp_keras._stubs.namespace import Namespace as _Declared
+
+    #: What users' type checkers see: a protocol of the public members alone.
+    PublicNamespace: TypeAlias = _Declared
+else:
+    PublicNamespace = ModuleType
 Scalar: TypeAlias = bool | int | float | complex
 Axes: TypeAlias = int | Sequence[int] | None
 Kernel: TypeAlias = Callable[..., Any]

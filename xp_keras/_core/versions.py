@@ -1,7 +1,36 @@
-"""The revisions of the standard that the namespaces satisfy."""
+"""The revisions of the standard that the namespaces satisfy, and the releases of the backends that they need."""
+
+import re
+from types import ModuleType
 
 API_VERSION = "2025.12"
 _SATISFIED = ("2021.12", "2022.12", "2023.12", "2024.12", API_VERSION)
+
+#: The oldest releases that are tested. Older ones have other faults than the gap tables correct.
+OLDEST = {
+    "numpy": "2.3",
+    "array_api_compat": "1.16",
+    "ml_dtypes": "0.5",
+    "jax": "0.10",
+    "torch": "2.11",
+    "tensorflow": "2.22",
+    "openvino": "2026.5",
+}
+
+
+def _major_and_minor(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:2]]
+
+
+def check_release(package: ModuleType) -> None:
+    """Raise an ImportError if the installed release of `package` is too old."""
+    name, version = package.__name__, str(package.__version__)
+    if _major_and_minor(version) < _major_and_minor(OLDEST[name]):
+        raise ImportError(
+            f"xp_keras needs {name} {OLDEST[name]} or later, and {version} is installed. "
+            f'Upgrade it: pip install "{name}>={OLDEST[name]}"',
+            name=name,
+        )
 
 
 def check_api_version(api_version: str | None) -> None:

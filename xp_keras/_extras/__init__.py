@@ -20,14 +20,16 @@ from xp_keras._extras import (
     sets,
     shaping,
     special,
+    transcendental,
     vectorizing,
 )
 from xp_keras._extras.aliases import ALIASES, alias_docstring
 
 TOPICS = (
     arithmetic, comparison, construction, contraction, counting, editing, indices, joining, moments,
-    nan_reductions, ordering, padding, products, quantiles, sampled, sets, shaping, special, vectorizing,
+    nan_reductions, ordering, padding, products, quantiles, sampled, sets, shaping, transcendental, vectorizing,
 )  # fmt: skip
 LINALG_TOPICS = (linalg,)
+SPECIAL_TOPICS = special.TOPICS
 
-__all__ = ["ALIASES", "LINALG_TOPICS", "TOPICS", "alias_docstring"]
+__all__ = ["ALIASES", "LINALG_TOPICS", "SPECIAL_TOPICS", "TOPICS", "alias_docstring"]

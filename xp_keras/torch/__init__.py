@@ -4,3 +4,5 @@ from xp_keras._backends.torch.backend import TorchBackend
 from xp_keras._bind import bind
 
 bind(__name__, TorchBackend())
+
+from xp_keras.torch import wrapped as wrapped  # noqa: E402 - it builds on the bound namespace

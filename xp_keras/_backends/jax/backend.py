@@ -1,17 +1,20 @@
 """JAX's arrays, dtypes and devices."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import export
 from jax._src.array import ArrayImpl
 from numpy.typing import NDArray
 
 from xp_keras._backends.jax.fusion import FUSED, fused
 from xp_keras._backends.jax.kernels import GAPS, KERNELS
 from xp_keras._backends.jax.shortcuts import SHORTCUTS
+from xp_keras._backends.jax.wrapped import JaxArray
 from xp_keras._backends.shortcuts import with_shortcut
 from xp_keras._core.backend import ARITHMETIC_AND_COMPARISONS, Backend
 from xp_keras._core.dtypes import BITS, promote_names
@@ -60,7 +63,11 @@ class JaxBackend(Backend):
         return bool(getattr(x, "weak_type", False))
 
     def adopt(self, x: object) -> Array | None:
-        return x if isinstance(x, jax.Array) else None
+        if isinstance(x, jax.Array):
+            return x
+        if isinstance(x, JaxArray):
+            return x._native()
+        return jnp.asarray(x) if self.is_symbolic(x) else self.adopt_held(x)
 
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
         if copy is not False:
@@ -101,6 +108,12 @@ class JaxBackend(Backend):
             return super().extent(x)
         with jax.ensure_compile_time_eval():
             return x.min().item(), x.max().item()
+
+    def is_symbolic(self, length: Any) -> bool:
+        return not isinstance(length, int) and export.is_symbolic_dim(length)
+
+    def unknown_size(self, x: Array, axes: tuple[int, ...]) -> Dim:
+        return math.prod([x.shape[axis] for axis in axes])
 
     def can_compile(self, arrays: Sequence[Array]) -> bool:
         return True

@@ -5,6 +5,7 @@ from typing import Any
 
 import jax
 
+from xp_keras._array.array import WrappedArray
 from xp_keras._core.trees import Structure, flatten, unflatten
 from xp_keras._core.typing import Array, Kernel
 
@@ -14,7 +15,8 @@ _ANY_NUMBER = 1000
 _ALWAYS = (
     "nansum nanprod nanmean nanvar nanstd nanmax nanmin nancumsum nancumprod ptp median nanmedian std var rot90 "
     "isclose nan_to_num trapezoid gradient sinc i0 "
-    "einsum outer kron cross tensordot vecdot diagflat vander convolve correlate"
+    "einsum outer kron cross tensordot vecdot diagflat vander convolve correlate "
+    "ndtr logit gammaln logsumexp softmax log_softmax"
 )
 # These check the values of every array after the first.
 _ON_ONE_ARRAY = "quantile percentile nanquantile nanpercentile pad"
@@ -22,7 +24,7 @@ FUSED = dict.fromkeys(_ALWAYS.split(), _ANY_NUMBER) | dict.fromkeys(_ON_ONE_ARRA
 
 
 def _is_jax_array(value: object) -> bool:
-    return isinstance(value, jax.Array)
+    return isinstance(value, jax.Array) or (isinstance(value, WrappedArray) and isinstance(value._value, jax.Array))
 
 
 def fused(function: Kernel, most_arrays: int = _ANY_NUMBER) -> Kernel:

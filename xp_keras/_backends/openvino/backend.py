@@ -16,12 +16,13 @@ from xp_keras._backends.openvino.bounds import count
 from xp_keras._backends.openvino.compiling import CompiledFunction
 from xp_keras._backends.openvino.eager import merge_axes
 from xp_keras._backends.openvino.gaps import GAPS
-from xp_keras._backends.openvino.kernels import KERNELS, on_host
+from xp_keras._backends.openvino.kernels import KERNELS
 from xp_keras._backends.openvino.lowering import result_name
 from xp_keras._backends.openvino.runtime import as_tensor, execute_elementwise, tensor_values
 from xp_keras._backends.openvino.tracing import Traced, is_traced
 from xp_keras._core.dtypes import BITS, COMPLEX
 from xp_keras._core.errors import UnsupportedError, error, no_values
+from xp_keras._core.holders import held_by_keras
 from xp_keras._core.primitives import PRIMITIVES
 from xp_keras._core.shapes import is_known
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
@@ -54,7 +55,7 @@ class OpenVinoBackend(WrappingBackend):
                 return kernel(*operands)
             values = [x._native() for x in operands]
             if any(value.size == 0 for value in values):
-                return OpenVinoArray(on_host(primitive, values, {}))
+                return kernel(*operands)
             tally.record("openvino", primitive, "float32")
             views, computed, shape = merge_axes(values)
             result = np.empty(computed, result_name(primitive, "float32", {}))
@@ -73,7 +74,14 @@ class OpenVinoBackend(WrappingBackend):
             x = x.output(0)
         elif isinstance(x, ov.ConstOutput):
             x = x.get_node().output(x.get_index())
-        return OpenVinoArray(Traced.of_output(x)) if isinstance(x, ov.Output) else None
+        return OpenVinoArray(Traced.of_output(x)) if isinstance(x, ov.Output) else self.adopt_held(x)
+
+    def adopt_held(self, x: object) -> Array | None:
+        held = held_by_keras(x)
+        # Keras keeps its weights, and the tensors that it makes from data, in constant nodes.
+        if isinstance(held, ov.Output) and held.get_node().get_type_name() == "Constant":
+            return OpenVinoArray(tensor_values(held.get_node().get_tensor_view()).copy())
+        return super().adopt_held(x)
 
     def unwrap(self, x: Array) -> Any:
         value = x._native()

@@ -71,7 +71,9 @@ class TensorFlowBackend(WrappingBackend):
         if type(x) is EagerTensor:
             # Inside a trace the tensor is captured, so that the array belongs to that trace.
             return TensorFlowArray(x if tf.executing_eagerly() else tf.identity(x))
-        return TensorFlowArray(tf.convert_to_tensor(x)) if isinstance(x, (tf.Tensor, tf.Variable)) else None
+        return (
+            TensorFlowArray(tf.convert_to_tensor(x)) if isinstance(x, (tf.Tensor, tf.Variable)) else self.adopt_held(x)
+        )
 
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
         if copy is False:

@@ -17,6 +17,7 @@ _UNARY = {
     "exp": raw.Exp, "expm1": raw.Expm1, "log": raw.Log, "log1p": raw.Log1p, "sqrt": raw.Sqrt,
     "ceil": raw.Ceil, "floor": raw.Floor, "round": raw.Rint, "abs": raw.Abs, "negative": raw.Neg, "sign": raw.Sign,
     "isfinite": raw.IsFinite, "isinf": raw.IsInf, "isnan": raw.IsNan,
+    "erf": raw.Erf, "erfc": raw.Erfc, "expit": raw.Sigmoid, "gammaln": raw.Lgamma,
     "logical_not": raw.LogicalNot, "bitwise_invert": raw.Invert,
 }  # fmt: skip
 _BINARY = {

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from xp_keras._backends.shortcuts import with_shortcut
 from xp_keras._backends.torch.kernels import FAST_PATHS, GAPS, KERNELS, has_values
 from xp_keras._backends.torch.shortcuts import SHORTCUTS
+from xp_keras._backends.torch.wrapped import TorchArray
 from xp_keras._core.backend import ARITHMETIC_AND_COMPARISONS, Backend
 from xp_keras._core.dtypes import BITS
 from xp_keras._core.errors import error, no_values
@@ -41,7 +42,9 @@ class TorchBackend(Backend):
         return self.names[torch.get_default_dtype()]
 
     def adopt(self, x: object) -> Array | None:
-        return x if isinstance(x, torch.Tensor) else None
+        if isinstance(x, torch.Tensor):
+            return x
+        return x._native() if isinstance(x, TorchArray) else self.adopt_held(x)
 
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
         target = torch.get_default_device() if device is None else device

@@ -89,6 +89,7 @@ _DIRECT: dict[str, Kernel] = {
     "greater": torch.gt, "greater_equal": torch.ge, "maximum": torch.maximum, "minimum": torch.minimum,
     "round": torch.round, "sign": torch.sign, "conj": torch.conj_physical, "detach": Tensor.detach,
     "complex": torch.complex, "fmod": _fmod, "clip": torch.clamp, "copy": Tensor.clone,
+    "erf": torch.erf, "erfc": torch.erfc, "expit": torch.sigmoid, "gammaln": torch.lgamma,
 }  # fmt: skip
 
 KERNELS: dict[str, Kernel] = {

@@ -1,0 +1,103 @@
+"""The stubs through which editors and type checkers know the namespaces, written from the functions' source."""
+
+import ast
+import inspect
+import textwrap
+from pathlib import Path
+
+from xp_keras import _bind
+from xp_keras._backends.openvino.compiling import export
+from xp_keras._core.dtypes import BITS
+from xp_keras._dispatch import NAMESPACES
+from xp_keras._extras import ALIASES, alias_docstring
+from xp_keras._standard.inspection import __array_namespace_info__
+
+_PACKAGE = Path(_bind.__file__).parent
+_HEADER = "# Generated from the source by `nox -s generate`.\n"
+_ALIASES_FROM_TYPING = {"Array", "Axes", "Device", "DType", "Dim", "Scalar", "Shape", "ShapeLike"}
+_FUNCTIONS = _bind.STANDARD | _bind.EXTRAS | {"__array_namespace_info__": __array_namespace_info__}
+_VALUES = (
+    dict.fromkeys(BITS, "DType")
+    | {name: "None" if value is None else "float" for name, value in _bind.CONSTANTS.items()}
+    | {"__name__": "str", "__array_api_version__": "str"}
+)
+
+
+class _Annotations(ast.NodeTransformer):
+    """Collects the imports that a function's annotations need. In a namespace, `bool` is a dtype."""
+
+    def __init__(self, function, imports):
+        self._scope, self._imports = function.__globals__, imports
+
+    def visit_Name(self, node):
+        if node.id in _ALIASES_FROM_TYPING:
+            self._imports.add(f"from xp_keras._core.typing import {node.id}")
+        elif node.id in self._scope and inspect.ismodule(self._scope[node.id]):
+            self._imports.add(f"import {node.id}")
+        elif inspect.isclass(self._scope.get(node.id)):
+            self._imports.add(f"from {self._scope[node.id].__module__} import {node.id}")
+        elif node.id in self._scope:
+            self._imports.add(f"from {self._scope['__name__']} import {node.id}")
+        return ast.Attribute(ast.Name("builtins"), "bool") if node.id == "bool" else node
+
+
+def _definition(name, function, imports, *, is_method=True):
+    (node,) = ast.parse(inspect.getsource(function)).body
+    arguments = node.args
+    kept = [place for place, each in enumerate(arguments.kwonlyargs) if each.arg != _bind.namespace_parameter(function)]
+    arguments.kwonlyargs = [arguments.kwonlyargs[place] for place in kept]
+    arguments.kw_defaults = [arguments.kw_defaults[place] for place in kept]
+    if is_method:
+        (arguments.posonlyargs or arguments.args).insert(0, ast.arg("self"))
+    annotations = _Annotations(function, imports)
+    signature = f"({ast.unparse(annotations.visit(arguments))}) -> {ast.unparse(annotations.visit(node.returns))}"
+    docstring = (alias_docstring(name) if name in ALIASES else inspect.getdoc(function)).strip()
+    closing = '\n"""' if "\n" in docstring else '"""'
+    return f"def {name}{signature}:\n" + textwrap.indent(f'"""{docstring}{closing}\n', "    ")
+
+
+def _protocol(name, summary, values, functions, imports):
+    lines = [f'"""{summary}"""\n']
+    lines += [f"@property\ndef {member}(self) -> {kind}: ..." for member, kind in values.items()]
+    lines += [_definition(member, functions[member], imports) for member in sorted(functions)]
+    return f"class {name}(Protocol):\n" + textwrap.indent("\n".join(lines), "    ")
+
+
+def _imports(imports):
+    return "".join(f"{line}\n" for line in sorted(imports))
+
+
+def _protocols():
+    imports = {"import builtins", "from typing import Protocol"}
+    extensions = {name: f"{name.capitalize()}Extension" for name in _bind.EXTENSIONS}
+    classes = [
+        _protocol(extensions[name], f"The `{name}` extension.", {}, functions, imports)
+        for name, functions in _bind.EXTENSIONS.items()
+    ]
+    classes.append(
+        _protocol("Namespace", "The Array API standard and NumPy's extras.", _VALUES | extensions, _FUNCTIONS, imports)
+    )
+    return _imports(imports) + "\n" + "\n".join(classes)
+
+
+def _members():
+    names = sorted({*_VALUES, *_bind.EXTENSIONS, *_FUNCTIONS} - {"__name__"})
+    head = f"from xp_keras._stubs.namespace import Namespace\n\n__all__ = {names}\n\n_xp: Namespace\n"
+    return head + "".join(f"{name} = _xp.{name}\n" for name in names)
+
+
+def _module(name):
+    imports, own = {"from xp_keras._stubs.members import *"}, ""
+    if f"{name}.wrapped" in NAMESPACES:
+        imports.add(f"from xp_keras.{name} import wrapped as wrapped")
+    if name == "openvino":
+        imports.add("import builtins")
+        own = "\n" + _definition("export", export, imports, is_method=False)
+    return _imports(imports) + own
+
+
+def stubs():
+    """Return the text of each stub by its path."""
+    texts = {"_stubs/__init__": "", "_stubs/namespace": _protocols(), "_stubs/members": _members()}
+    texts |= {name.replace(".", "/") if "." in name else f"{name}/__init__": _module(name) for name in NAMESPACES}
+    return {_PACKAGE / f"{path}.pyi": _HEADER + text for path, text in texts.items()}

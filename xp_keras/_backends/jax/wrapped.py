@@ -1,0 +1,63 @@
+"""The array class over JAX's arrays."""
+
+from typing import Any
+
+import jax
+from jax.extend.core import get_opaque_trace_state
+from numpy.typing import NDArray
+
+from xp_keras._array.array import WrappedArray
+from xp_keras._array.delegation import DelegatingBackend
+from xp_keras._backends.jax.fusion import FUSED, fused
+from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
+
+_current_trace: Kernel = get_opaque_trace_state
+
+
+class JaxArray(WrappedArray):
+    """An array that holds a `jax.Array` or a tracer. It is a pytree with that one leaf."""
+
+    __slots__ = ("_trace",)
+
+    def __init__(self, value: Any) -> None:
+        super().__init__(value)
+        self._trace = _current_trace()
+
+    def _is_from_this_trace(self) -> bool:
+        return bool(self._trace == _current_trace())
+
+    def _has_gradient(self) -> bool:
+        return isinstance(self._native(), jax.core.Tracer)
+
+
+jax.tree_util.register_pytree_node(JaxArray, lambda x: ((x._native(),), None), lambda _, leaves: JaxArray(*leaves))
+
+
+class WrappedJaxBackend(DelegatingBackend):
+    """A tracer has no device, so it reports the default one, and asking for that one commits nothing to it."""
+
+    array_type = JaxArray
+
+    def accelerate(self, xp: Namespace, name: str, function: Kernel) -> Kernel:
+        return fused(function, FUSED[name]) if name in FUSED else function
+
+    def _unless_default(self, device: Device) -> Device:
+        return None if device is None or device == self.default_device() else device
+
+    def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
+        return super().from_host(array, self._unless_default(device), copy)
+
+    def from_numbers(self, numbers: list[Scalar], shape: Shape, name: str, device: Device) -> Array:
+        return super().from_numbers(numbers, shape, name, self._unless_default(device))
+
+    def full(self, shape: Shape, value: Scalar, dtype: DType, device: Device) -> Array:
+        return super().full(shape, value, dtype, self._unless_default(device))
+
+    def iota(self, length: Dim, device: Device) -> Array:
+        return super().iota(length, self._unless_default(device))
+
+    def device_of(self, x: Array) -> Device:
+        return self.default_device() if isinstance(x._value, jax.core.Tracer) else x._value.device
+
+    def to_device(self, x: Array, device: Device) -> Array:
+        return x if self.device_of(x) == device else super().to_device(x, device)

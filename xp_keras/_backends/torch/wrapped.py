@@ -1,0 +1,33 @@
+"""The array class over torch's tensors."""
+
+from typing import Any
+
+import torch
+
+from xp_keras._array.array import WrappedArray
+from xp_keras._array.delegation import DelegatingBackend
+
+
+class TorchArray(WrappedArray):
+    """An array that holds a `torch.Tensor`. Writes replace the tensor, so autograd's saved values stay intact."""
+
+    __slots__ = ("_is_compiled",)
+
+    def __init__(self, value: Any) -> None:
+        super().__init__(value)
+        self._is_compiled = torch.compiler.is_compiling()
+
+    def _is_from_this_trace(self) -> bool:
+        return self._is_compiled or not torch.compiler.is_compiling()
+
+    def _has_gradient(self) -> bool:
+        return bool(self._native().requires_grad and torch.is_grad_enabled())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A tensor's pickle records its device. The clone leaves out the rest of a view's storage.
+        tensor = self._native()
+        return self._xp.asarray, (tensor.detach().clone().requires_grad_(tensor.requires_grad),)
+
+
+class WrappedTorchBackend(DelegatingBackend):
+    array_type = TorchArray

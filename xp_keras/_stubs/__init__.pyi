@@ -1,0 +1,1 @@
+# Generated from the source by `nox -s generate`.

@@ -1,0 +1,1740 @@
+# Generated from the source by `nox -s generate`.
+from collections.abc import Callable
+from collections.abc import Collection
+from collections.abc import Sequence
+from typing import Any
+from typing import Protocol
+from xp_keras._core.typing import Array
+from xp_keras._core.typing import Axes
+from xp_keras._core.typing import DType
+from xp_keras._core.typing import Device
+from xp_keras._core.typing import Dim
+from xp_keras._core.typing import Scalar
+from xp_keras._core.typing import Shape
+from xp_keras._core.typing import ShapeLike
+from xp_keras._extras.joining import _Cuts
+from xp_keras._standard.data_types import FloatInfo
+from xp_keras._standard.data_types import IntegerInfo
+from xp_keras._standard.decompositions import EigResult
+from xp_keras._standard.decompositions import EighResult
+from xp_keras._standard.decompositions import QRResult
+from xp_keras._standard.decompositions import SVDResult
+from xp_keras._standard.decompositions import SlogdetResult
+from xp_keras._standard.fft import _Lengths
+from xp_keras._standard.inspection import NamespaceInfo
+from xp_keras._standard.sets import UniqueAllResult
+from xp_keras._standard.sets import UniqueCountsResult
+from xp_keras._standard.sets import UniqueInverseResult
+import builtins
+
+class LinalgExtension(Protocol):
+    """The `linalg` extension."""
+
+    def cholesky(self, x: Array, /, *, upper: builtins.bool=False) -> Array:
+        """Return the triangular factor of positive-definite matrices, reading only that triangle."""
+
+    def cross(self, x1: Array, x2: Array, /, *, axis: int=-1) -> Array:
+        """Return the cross products of the 3-vectors along `axis`."""
+
+    def det(self, x: Array, /) -> Array:
+        """Return the determinants."""
+
+    def diagonal(self, x: Array, /, *, offset: int=0) -> Array:
+        """Return diagonal `offset` of each matrix; positive offsets lie above the main one."""
+
+    def eig(self, x: Array, /) -> EigResult:
+        """Return the eigenvalues and, as columns, the unit eigenvectors. Both are complex."""
+
+    def eigh(self, x: Array, /, UPLO: str='L') -> EighResult:
+        """Return the ascending eigenvalues and the eigenvectors of Hermitian matrices, reading one triangle."""
+
+    def eigvals(self, x: Array, /) -> Array:
+        """Return the eigenvalues, as complex numbers."""
+
+    def eigvalsh(self, x: Array, /, UPLO: str='L') -> Array:
+        """Return the ascending eigenvalues of Hermitian matrices, reading one triangle."""
+
+    def inv(self, x: Array, /) -> Array:
+        """Return the inverses. A singular matrix raises `numpy.linalg.LinAlgError`, unless it is traced."""
+
+    def lstsq(self, a: Array, b: Array, rcond: float | None=None) -> tuple[Array, Array, Array, Array]:
+        """Return the shortest `x` that minimises `norm(a @ x - b)`, the residuals, the rank and the singular values.
+
+        The residuals are empty unless `a` has more rows than columns and full rank, so such an `a` cannot be traced.
+
+        >>> round(xp.linalg.lstsq(xp.ones((2, 1)), xp.asarray([1.0, 3.0]))[0].item(), 4)
+        2.0
+        """
+
+    def matmul(self, x1: Array, x2: Array, /, *, dtype: DType=None) -> Array:
+        """Return the matrix product, over any leading axes.
+
+        The operands are converted to `dtype` first, so that int8 products can accumulate in int32.
+        """
+
+    def matrix_norm(self, x: Array, /, *, keepdims: builtins.bool=False, ord: float | str='fro') -> Array:
+        """Return a norm of each matrix: "fro", "nuc", or of order 1, 2 or inf, also negated."""
+
+    def matrix_power(self, x: Array, n: int, /) -> Array:
+        """Raise square matrices to an integer power; a negative one inverts them."""
+
+    def matrix_rank(self, x: Array, /, *, rtol: float | Array | None=None) -> Array:
+        """Count the singular values above `rtol` times the greatest; by default, `max(M, N) * eps`."""
+
+    def matrix_transpose(self, x: Array, /) -> Array:
+        """Swap the last two axes."""
+
+    def norm(self, x: Array, ord: Any=None, axis: Axes=None, keepdims: builtins.bool=False) -> Array:
+        """Return a vector norm along one axis or a matrix norm over two; by default, the 2-norm of all elements.
+
+        >>> xp.linalg.norm(xp.asarray([3.0, 4.0])).item()
+        5.0
+        """
+
+    def outer(self, x1: Array, x2: Array, /) -> Array:
+        """Return the outer product of two vectors."""
+
+    def pinv(self, x: Array, /, *, rtol: float | Array | None=None) -> Array:
+        """Return the pseudo-inverses, ignoring singular values up to `rtol` times the greatest."""
+
+    def qr(self, x: Array, /, mode: str='reduced') -> QRResult:
+        """Factor into orthonormal `Q` and upper triangular `R`; `mode` is "reduced" or "complete"."""
+
+    def slogdet(self, x: Array, /) -> SlogdetResult:
+        """Return the signs of the determinants and the logarithms of their magnitudes.
+
+        >>> xp.slogdet(xp.asarray([[0.0, 1.0], [1.0, 0.0]])).sign.item()
+        -1.0
+        """
+
+    def solve(self, x1: Array, x2: Array, /) -> Array:
+        """Solve `x1 @ result == x2`, where `x2` is one vector or a stack of matrices."""
+
+    def svd(self, x: Array, /, full_matrices: builtins.bool=True) -> SVDResult:
+        """Factor into `U @ diag(S) @ Vh`, with `S` descending."""
+
+    def svdvals(self, x: Array, /) -> Array:
+        """Return the singular values, descending."""
+
+    def tensordot(self, x1: Array, x2: Array, /, axes: int | tuple[Sequence[int], Sequence[int]]=2) -> Array:
+        """Sum products over the last `axes` axes of `x1` and the first of `x2`, or over two lists of axes."""
+
+    def trace(self, x: Array, /, *, offset: int=0, dtype: DType=None) -> Array:
+        """Return the sum of diagonal `offset` of each matrix."""
+
+    def vecdot(self, x1: Array, x2: Array, /, *, axis: int=-1) -> Array:
+        """Return the dot products of the vectors along `axis`, conjugating `x1`."""
+
+    def vector_norm(self, x: Array, /, *, axis: Axes=None, keepdims: builtins.bool=False, ord: float=2) -> Array:
+        """Return the `ord`-norm of the vectors along `axis`, or of the flattened array."""
+
+class FftExtension(Protocol):
+    """The `fft` extension."""
+
+    def fft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str='backward') -> Array:
+        """Return the discrete Fourier transform of `n` points along `axis`."""
+
+    def fftfreq(self, n: int, /, d: float=1.0, *, dtype: DType=None, device: Device=None) -> Array:
+        """Return the frequencies of the terms of `fft`, for `n` samples that lie `d` apart."""
+
+    def fftn(self, x: Array, /, s: _Lengths=None, axes: _Lengths=None, norm: str='backward') -> Array:
+        """Return the discrete Fourier transform over `axes`, resized to `s`."""
+
+    def fftshift(self, x: Array, /, axes: Axes=None) -> Array:
+        """Move the term of zero frequency to the centre."""
+
+    def hfft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str='backward') -> Array:
+        """Return the real transform of a signal with Hermitian symmetry, given its first half."""
+
+    def ifft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str='backward') -> Array:
+        """Return the inverse of `fft`."""
+
+    def ifftn(self, x: Array, /, s: _Lengths=None, axes: _Lengths=None, norm: str='backward') -> Array:
+        """Return the inverse of `fftn`."""
+
+    def ifftshift(self, x: Array, /, axes: Axes=None) -> Array:
+        """Return the inverse of `fftshift`."""
+
+    def ihfft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str='backward') -> Array:
+        """Return the inverse of `hfft`."""
+
+    def irfft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str='backward') -> Array:
+        """Return the inverse of `rfft`: `n` real points, by default an even number."""
+
+    def irfftn(self, x: Array, /, s: _Lengths=None, axes: _Lengths=None, norm: str='backward') -> Array:
+        """Return the inverse of `rfftn`."""
+
+    def rfft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str='backward') -> Array:
+        """Return the `n // 2 + 1` terms of non-negative frequency of the transform of real input."""
+
+    def rfftfreq(self, n: int, /, d: float=1.0, *, dtype: DType=None, device: Device=None) -> Array:
+        """Return the frequencies of the terms of `rfft`, for `n` samples that lie `d` apart."""
+
+    def rfftn(self, x: Array, /, s: _Lengths=None, axes: _Lengths=None, norm: str='backward') -> Array:
+        """Return the transform of real input over `axes`, halved along the last of them."""
+
+class SpecialExtension(Protocol):
+    """The `special` extension."""
+
+    def erf(self, x: Array, /) -> Array:
+        """Return the error function of real `x`.
+
+        >>> round(xp.special.erf(xp.asarray(1.0)).item(), 4)
+        0.8427
+        """
+
+    def erfc(self, x: Array, /) -> Array:
+        """Return `1 - erf(x)`, accurately where that is small.
+
+        >>> round(xp.special.erfc(xp.asarray(5.0)).item() * 1e12, 3)
+        1.537
+        """
+
+    def expit(self, x: Array, /) -> Array:
+        """Return the logistic sigmoid, `1 / (1 + exp(-x))`.
+
+        >>> xp.special.expit(xp.asarray([-xp.inf, 0.0])).tolist()
+        [0.0, 0.5]
+        """
+
+    def gammaln(self, x: Array, /) -> Array:
+        """Return the logarithm of the gamma function's magnitude, for real `x`.
+
+        >>> round(xp.special.gammaln(xp.asarray(5.0)).item(), 4)  # log(24)
+        3.1781
+        """
+
+    def log_softmax(self, x: Array, axis: Axes=None) -> Array:
+        """Return the logarithm of `softmax`, without underflow on the way.
+
+        >>> xp.special.log_softmax(xp.asarray([1000.0, 0.0])).tolist()
+        [0.0, -1000.0]
+        """
+
+    def logit(self, x: Array, /) -> Array:
+        """Return `log(x / (1 - x))`, the inverse of `expit`.
+
+        >>> xp.special.logit(xp.asarray([0.5])).tolist()
+        [0.0]
+        """
+
+    def logsumexp(self, a: Array, axis: Axes=None, b: Array=None, keepdims: builtins.bool=False, return_sign: builtins.bool=False) -> Any:
+        """Return `log(sum(b * exp(a)))` without overflow; with `return_sign`, that of the magnitude, and the sign.
+
+        >>> round(xp.special.logsumexp(xp.asarray([1000.0, 1000.0])).item(), 2)
+        1000.69
+        """
+
+    def ndtr(self, x: Array, /) -> Array:
+        """Return the probability that a standard normal variable is at most `x`.
+
+        >>> xp.special.ndtr(xp.asarray([0.0, xp.inf])).tolist()
+        [0.5, 1.0]
+        """
+
+    def softmax(self, x: Array, axis: Axes=None) -> Array:
+        """Return `exp(x)` divided by its sum along `axis`; by default, as in SciPy, over all axes.
+
+        >>> xp.special.softmax(xp.asarray([[0.0, 0.0], [1000.0, -xp.inf]]), axis=1).tolist()
+        [[0.5, 0.5], [1.0, 0.0]]
+        """
+
+    def xlogy(self, x: Array | Scalar, y: Array | Scalar, /) -> Array:
+        """Return `x * log(y)`, which is 0 where `x` is 0, unless `y` is NaN.
+
+        >>> xp.special.xlogy(xp.asarray([0.0, 2.0]), xp.asarray([0.0, 1.0])).tolist()
+        [0.0, 0.0]
+        """
+
+class Namespace(Protocol):
+    """The Array API standard and NumPy's extras."""
+
+    @property
+    def bool(self) -> DType: ...
+    @property
+    def int8(self) -> DType: ...
+    @property
+    def int16(self) -> DType: ...
+    @property
+    def int32(self) -> DType: ...
+    @property
+    def int64(self) -> DType: ...
+    @property
+    def uint8(self) -> DType: ...
+    @property
+    def uint16(self) -> DType: ...
+    @property
+    def uint32(self) -> DType: ...
+    @property
+    def uint64(self) -> DType: ...
+    @property
+    def float16(self) -> DType: ...
+    @property
+    def bfloat16(self) -> DType: ...
+    @property
+    def float32(self) -> DType: ...
+    @property
+    def float64(self) -> DType: ...
+    @property
+    def complex64(self) -> DType: ...
+    @property
+    def complex128(self) -> DType: ...
+    @property
+    def e(self) -> float: ...
+    @property
+    def inf(self) -> float: ...
+    @property
+    def nan(self) -> float: ...
+    @property
+    def newaxis(self) -> None: ...
+    @property
+    def pi(self) -> float: ...
+    @property
+    def __name__(self) -> str: ...
+    @property
+    def __array_api_version__(self) -> str: ...
+    @property
+    def linalg(self) -> LinalgExtension: ...
+    @property
+    def fft(self) -> FftExtension: ...
+    @property
+    def special(self) -> SpecialExtension: ...
+    def __array_namespace_info__(self) -> NamespaceInfo:
+        """Return an object that describes the namespace's features, dtypes and devices."""
+
+    def abs(self, x: Array, /) -> Array:
+        """Return the magnitude of each element."""
+
+    def absolute(self, x: Array, /) -> Array:
+        """NumPy's name for `abs`.
+
+        >>> xp.absolute(xp.asarray([-2, 3])).tolist()
+        [2, 3]
+        """
+
+    def acos(self, x: Array, /) -> Array:
+        """Return the inverse cosine of each element."""
+
+    def acosh(self, x: Array, /) -> Array:
+        """Return the inverse hyperbolic cosine of each element."""
+
+    def add(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 + x2`."""
+
+    def all(self, x: Array, /, axis: Axes=None, *, keepdims: builtins.bool=False) -> Array:
+        """Test whether every element along `axis` is true. NaN is true."""
+
+    def allclose(self, a: Array, b: Array, rtol: float=1e-05, atol: float=1e-08, equal_nan: builtins.bool=False) -> Array:
+        """Whether `isclose` holds everywhere. Under tracing the answer is a 0-d array.
+
+        >>> xp.allclose(xp.asarray([1.0, 2.0]), xp.asarray([1.000001, 2.0]))
+        True
+        """
+
+    def amax(self, x: Array, /, axis: Axes=None, *, keepdims: builtins.bool=False, initial: Scalar | None=None, where: Array=None) -> Array:
+        """NumPy's name for `max`.
+
+        >>> xp.amax(xp.asarray([2, 3])).tolist()
+        3
+        """
+
+    def amin(self, x: Array, /, axis: Axes=None, *, keepdims: builtins.bool=False, initial: Scalar | None=None, where: Array=None) -> Array:
+        """NumPy's name for `min`.
+
+        >>> xp.amin(xp.asarray([2, 3])).tolist()
+        2
+        """
+
+    def angle(self, z: Array, deg: builtins.bool=False) -> Array:
+        """Return the argument of complex numbers, in radians or with `deg` in degrees.
+
+        >>> xp.angle(xp.asarray([1j]), deg=True).tolist()
+        [90.0]
+        """
+
+    def any(self, x: Array, /, axis: Axes=None, *, keepdims: builtins.bool=False) -> Array:
+        """Test whether some element along `axis` is true. NaN is true."""
+
+    def append(self, arr: Array, values: Array, axis: int | None=None) -> Array:
+        """Join `values` to the end of `arr` along `axis`; by default both are flattened.
+
+        >>> xp.append(xp.asarray([1, 2]), [3]).tolist()
+        [1, 2, 3]
+        """
+
+    def arange(self, start: int | float, /, stop: int | float | None=None, step: int | float=1, dtype: DType=None, *, device: Device=None) -> Array:
+        """Return evenly spaced values from `start` up to, and not including, `stop`."""
+
+    def arccos(self, x: Array, /) -> Array:
+        """NumPy's name for `acos`.
+
+        >>> xp.arccos(xp.asarray([1.0])).tolist()
+        [0.0]
+        """
+
+    def arccosh(self, x: Array, /) -> Array:
+        """NumPy's name for `acosh`.
+
+        >>> xp.arccosh(xp.asarray([1.0])).tolist()
+        [0.0]
+        """
+
+    def arcsin(self, x: Array, /) -> Array:
+        """NumPy's name for `asin`.
+
+        >>> xp.arcsin(xp.asarray([0.0])).tolist()
+        [0.0]
+        """
+
+    def arcsinh(self, x: Array, /) -> Array:
+        """NumPy's name for `asinh`.
+
+        >>> xp.arcsinh(xp.asarray([0.0])).tolist()
+        [0.0]
+        """
+
+    def arctan(self, x: Array, /) -> Array:
+        """NumPy's name for `atan`.
+
+        >>> xp.arctan(xp.asarray([0.0])).tolist()
+        [0.0]
+        """
+
+    def arctan2(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """NumPy's name for `atan2`.
+
+        >>> xp.arctan2(xp.asarray([0.0]), 1.0).tolist()
+        [0.0]
+        """
+
+    def arctanh(self, x: Array, /) -> Array:
+        """NumPy's name for `atanh`.
+
+        >>> xp.arctanh(xp.asarray([1.0])).tolist()
+        [inf]
+        """
+
+    def argmax(self, x: Array, /, axis: int | None=None, *, keepdims: builtins.bool=False) -> Array:
+        """Return the index of the first greatest element, or of the first NaN."""
+
+    def argmin(self, x: Array, /, axis: int | None=None, *, keepdims: builtins.bool=False) -> Array:
+        """Return the index of the first least element, or of the first NaN."""
+
+    def argpartition(self, a: Array, kth: int | Sequence[int], axis: int | None=-1, kind: str='introselect') -> Array:
+        """Return the indices that `partition` the array.
+
+        >>> xp.argpartition(xp.asarray([7, 1, 5, 3]), 1)[1].item()
+        3
+        """
+
+    def argsort(self, x: Array, /, axis: int | None=-1, kind: str | None=None, *, descending: builtins.bool=False, stable: builtins.bool=True) -> Array:
+        """Return the indices that sort `x` along `axis`. Equal elements keep their order."""
+
+    def argwhere(self, a: Array) -> Array:
+        """Return the index of each element that is not zero, as a row.
+
+        >>> xp.argwhere(xp.asarray([[0, 3], [4, 0]])).tolist()
+        [[0, 1], [1, 0]]
+        """
+
+    def array(self, object: Any, dtype: DType=None, *, copy: builtins.bool | None=True, ndmin: int=0, device: Device=None) -> Array:
+        """Like `asarray`, but copying by default, and with at least `ndmin` axes.
+
+        >>> xp.array([1, 2], ndmin=2).tolist()
+        [[1, 2]]
+        """
+
+    def array_equal(self, a1: Array, a2: Array, equal_nan: builtins.bool=False) -> Array:
+        """Whether two arrays have the same shape and elements. Under tracing the answer may be a 0-d array.
+
+        >>> xp.array_equal(xp.asarray([1, 2]), xp.asarray([[1, 2]]))
+        False
+        """
+
+    def array_split(self, ary: Array, indices_or_sections: _Cuts, axis: int=0) -> list[Array]:
+        """Split at indices, or into a number of sections of which the first may be one longer.
+
+        >>> [part.tolist() for part in xp.array_split(xp.arange(5), 2)]
+        [[0, 1, 2], [3, 4]]
+        """
+
+    def asarray(self, obj: Any, /, dtype: DType=None, *, device: Device=None, copy: builtins.bool | None=None) -> Array:
+        """Convert any backend's array, a buffer, a number or nested sequences of them.
+
+        Memory is shared where that is safe. `copy=True` always copies, and `copy=False` raises a
+        ValueError rather than copy. Another backend's array arrives without its gradient.
+        """
+
+    def asin(self, x: Array, /) -> Array:
+        """Return the inverse sine of each element."""
+
+    def asinh(self, x: Array, /) -> Array:
+        """Return the inverse hyperbolic sine of each element."""
+
+    def astype(self, x: Array, /, dtype: DType, *, copy: builtins.bool=True, device: Device=None) -> Array:
+        """Convert to `dtype`. With `copy=False`, return `x` itself if nothing has to change."""
+
+    def atan(self, x: Array, /) -> Array:
+        """Return the inverse tangent of each element."""
+
+    def atan2(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return the angle of the point (`x2`, `x1`), between -pi and pi."""
+
+    def atanh(self, x: Array, /) -> Array:
+        """Return the inverse hyperbolic tangent of each element."""
+
+    def atleast_1d(self, *arys: Array) -> Any:
+        """Return each array with at least one axis.
+
+        >>> xp.atleast_1d(xp.asarray(5)).tolist()
+        [5]
+        """
+
+    def atleast_2d(self, *arys: Array) -> Any:
+        """Return each array with at least two axes; a vector becomes a row.
+
+        >>> xp.atleast_2d(xp.asarray([1, 2])).tolist()
+        [[1, 2]]
+        """
+
+    def atleast_3d(self, *arys: Array) -> Any:
+        """Return each array with at least three axes; a vector gets the shape (1, N, 1).
+
+        >>> xp.atleast_3d(xp.asarray([1, 2])).tolist()
+        [[[1], [2]]]
+        """
+
+    def average(self, a: Array, axis: Axes=None, weights: Array=None, returned: builtins.bool=False, *, keepdims: builtins.bool=False) -> Any:
+        """Return the weighted mean along `axis`, and with `returned` the sum of the weights too.
+
+        >>> xp.average(xp.asarray([1.0, 5.0]), weights=xp.asarray([3.0, 1.0])).item()
+        2.0
+        """
+
+    def bartlett(self, M: int, *, device: Device=None) -> Array:
+        """Return the triangular window of `M` points.
+
+        >>> xp.bartlett(5).tolist()
+        [0.0, 0.5, 1.0, 0.5, 0.0]
+        """
+
+    def bincount(self, x: Array, /, weights: Array=None, minlength: int=0) -> Array:
+        """Count each integer from 0 up, or add up its `weights`. A matrix is a batch of rows.
+
+        >>> xp.bincount(xp.asarray([[0, 2, 2], [1, 1, 1]])).tolist()
+        [[1, 0, 2], [0, 3, 0]]
+        """
+
+    def bitwise_and(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 & x2`."""
+
+    def bitwise_invert(self, x: Array, /) -> Array:
+        """Flip every bit."""
+
+    def bitwise_left_shift(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 << x2`."""
+
+    def bitwise_not(self, x: Array, /) -> Array:
+        """NumPy's name for `bitwise_invert`.
+
+        >>> xp.bitwise_not(xp.asarray([5])).tolist()
+        [-6]
+        """
+
+    def bitwise_or(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 | x2`."""
+
+    def bitwise_right_shift(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 >> x2`, keeping the sign."""
+
+    def bitwise_xor(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 ^ x2`."""
+
+    def blackman(self, M: int, *, device: Device=None) -> Array:
+        """Return the Blackman window of `M` points.
+
+        >>> round(xp.blackman(5)[1].item(), 4)
+        0.34
+        """
+
+    def broadcast_arrays(self, *arrays: Array) -> tuple[Array, ...]:
+        """Return the arrays broadcast to one shape."""
+
+    def broadcast_shapes(self, *shapes: tuple[int | None, ...]) -> tuple[int | None, ...]:
+        """Return the shape to which `shapes` broadcast. None stands for an unknown length."""
+
+    def broadcast_to(self, x: Array, /, shape: ShapeLike) -> Array:
+        """Return `x` broadcast to `shape`."""
+
+    def can_cast(self, from_: DType | Array, to: DType, /) -> builtins.bool:
+        """Whether promotion turns `from_` into `to`, without loss."""
+
+    def cbrt(self, x: Array, /) -> Array:
+        """Return the real cube roots.
+
+        >>> round(xp.cbrt(xp.asarray(-8.0)).item(), 4)
+        -2.0
+        """
+
+    def ceil(self, x: Array, /) -> Array:
+        """Round up to a whole number, keeping the dtype."""
+
+    def clip(self, x: Array, /, min: Array | Scalar | None=None, max: Array | Scalar | None=None) -> Array:
+        """Limit the elements to the range from `min` to `max`. NaN propagates.
+
+        The dtype is that of `x`, unless an integer `x` has a floating bound.
+        """
+
+    def column_stack(self, tup: Sequence[Array]) -> Array:
+        """Join along the second axis, taking vectors as columns.
+
+        >>> xp.column_stack([xp.asarray([1, 2]), xp.asarray([3, 4])]).tolist()
+        [[1, 3], [2, 4]]
+        """
+
+    def concat(self, arrays: Sequence[Array], /, axis: int | None=0) -> Array:
+        """Join arrays along an existing axis; with `axis=None`, flattened."""
+
+    def concatenate(self, arrays: Sequence[Array], /, axis: int | None=0) -> Array:
+        """NumPy's name for `concat`.
+
+        >>> xp.concatenate([xp.asarray([1]), xp.asarray([2])]).tolist()
+        [1, 2]
+        """
+
+    def conj(self, x: Array, /) -> Array:
+        """Return the complex conjugate."""
+
+    def conjugate(self, x: Array, /) -> Array:
+        """NumPy's name for `conj`.
+
+        >>> xp.conjugate(xp.asarray([1 + 2j])).tolist()
+        [(1-2j)]
+        """
+
+    def convolve(self, a: Array, v: Array, mode: str='full') -> Array:
+        """Return the convolution of two vectors; `mode` is "full", "same" or "valid".
+
+        >>> xp.convolve(xp.asarray([1, 2, 3]), xp.asarray([1, 10])).tolist()
+        [1, 12, 23, 30]
+        """
+
+    def copy(self, a: Array) -> Array:
+        """Return a copy, through which gradients still flow.
+
+        >>> xp.copy(xp.asarray([1, 2])).tolist()
+        [1, 2]
+        """
+
+    def copysign(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return the magnitude of `x1` with the sign of `x2`."""
+
+    def corrcoef(self, x: Array, y: Array=None, rowvar: builtins.bool=True, *, dtype: DType=None) -> Array:
+        """Return the matrix of Pearson's correlation coefficients.
+
+        >>> round(xp.corrcoef(xp.asarray([0.0, 2.0]), xp.asarray([4.0, 0.0]))[0, 1].item(), 4)
+        -1.0
+        """
+
+    def correlate(self, a: Array, v: Array, mode: str='valid') -> Array:
+        """Return the cross-correlation of two vectors, conjugating `v`; `mode` is "valid", "same" or "full".
+
+        >>> xp.correlate(xp.asarray([1, 2, 3]), xp.asarray([1, 10])).tolist()
+        [21, 32]
+        """
+
+    def cos(self, x: Array, /) -> Array:
+        """Return the cosine of each element."""
+
+    def cosh(self, x: Array, /) -> Array:
+        """Return the hyperbolic cosine of each element."""
+
+    def count_nonzero(self, x: Array, /, axis: Axes=None, *, keepdims: builtins.bool=False) -> Array:
+        """Count the elements along `axis` that are not zero."""
+
+    def cov(self, m: Array, y: Array=None, rowvar: builtins.bool=True, bias: builtins.bool=False, ddof: int | None=None, fweights: Array=None, aweights: Array=None, *, dtype: DType=None) -> Array:
+        """Return the covariance matrix of variables that are rows, or columns without `rowvar`.
+
+        >>> xp.cov(xp.asarray([[0.0, 2.0], [4.0, 0.0]])).tolist()
+        [[2.0, -4.0], [-4.0, 8.0]]
+        """
+
+    def cross(self, a: Array, b: Array, axisa: int=-1, axisb: int=-1, axisc: int=-1, axis: int | None=None) -> Array:
+        """Return the cross products of vectors of three elements, or of two with a third that is zero.
+
+        >>> xp.cross(xp.asarray([1, 0, 0]), xp.asarray([0, 1, 0])).tolist()
+        [0, 0, 1]
+        """
+
+    def cumprod(self, a: Array, axis: int | None=None, dtype: DType=None) -> Array:
+        """Return the running products along `axis`, or of the flattened array.
+
+        >>> xp.cumprod(xp.asarray([[1, 2], [3, 4]])).tolist()
+        [1, 2, 6, 24]
+        """
+
+    def cumsum(self, a: Array, axis: int | None=None, dtype: DType=None) -> Array:
+        """Return the running totals along `axis`, or of the flattened array.
+
+        >>> xp.cumsum(xp.asarray([[1, 2], [3, 4]])).tolist()
+        [1, 3, 6, 10]
+        """
+
+    def cumulative_prod(self, x: Array, /, *, axis: int | None=None, dtype: DType=None, include_initial: builtins.bool=False) -> Array:
+        """Return the running products along `axis`, after a leading 1 with `include_initial`."""
+
+    def cumulative_sum(self, x: Array, /, *, axis: int | None=None, dtype: DType=None, include_initial: builtins.bool=False) -> Array:
+        """Return the running totals along `axis`, after a leading 0 with `include_initial`."""
+
+    def deg2rad(self, x: Array, /) -> Array:
+        """Convert degrees to radians.
+
+        >>> round(xp.deg2rad(xp.asarray(180.0)).item(), 4)
+        3.1416
+        """
+
+    def delete(self, arr: Array, obj: Any, axis: int | None=None) -> Array:
+        """Remove the slices that an index, a slice, indices or a mask select along `axis`.
+
+        It traces when `obj` is an integer, a list of them or a slice.
+
+        >>> xp.delete(xp.arange(5), [0, 3]).tolist()
+        [1, 2, 4]
+        """
+
+    def diag(self, v: Array, k: int=0) -> Array:
+        """Return diagonal `k` of a matrix, or the matrix that has a vector there.
+
+        >>> xp.diag(xp.asarray([1, 2])).tolist()
+        [[1, 0], [0, 2]]
+        """
+
+    def diag_indices(self, n: int, ndim: int=2, *, device: Device=None) -> tuple[Array, ...]:
+        """Return the indices of the main diagonal of an array with `ndim` axes of length `n`.
+
+        >>> [index.tolist() for index in xp.diag_indices(2)]
+        [[0, 1], [0, 1]]
+        """
+
+    def diagflat(self, v: Array, k: int=0) -> Array:
+        """Return the matrix that has the flattened `v` on diagonal `k`.
+
+        >>> xp.diagflat(xp.asarray([[5]]), 1).tolist()
+        [[0, 5], [0, 0]]
+        """
+
+    def diagonal(self, a: Array, offset: int=0, axis1: int=0, axis2: int=1) -> Array:
+        """Return diagonal `offset` of the matrices that two axes span, as the last axis.
+
+        >>> xp.diagonal(xp.asarray([[1, 2], [3, 4]]), 1).tolist()
+        [2]
+        """
+
+    def diff(self, x: Array, /, n: int=1, axis: int=-1, prepend: Array | Scalar | None=None, append: Array | Scalar | None=None) -> Array:
+        """Return the `n`-th differences along `axis`, after joining `prepend` and `append` to its ends."""
+
+    def digitize(self, x: Array, bins: Array, right: builtins.bool=False) -> Array:
+        """Return the index of the bin of each value, for rising or falling edges `bins`.
+
+        With `right`, a bin includes its greater edge instead of its lesser.
+
+        >>> xp.digitize(xp.asarray([0.5, 2.0, 9.0]), xp.asarray([1.0, 2.0, 3.0])).tolist()
+        [0, 2, 3]
+        """
+
+    def divide(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 / x2`. Integers give floats."""
+
+    def divide_no_nan(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 / x2`, and 0 where `x2` is 0. The gradient there is 0 too.
+
+        >>> xp.divide_no_nan(xp.asarray([1.0, 1.0]), xp.asarray([2.0, 0.0])).tolist()
+        [0.5, 0.0]
+        """
+
+    def dot(self, a: Array, b: Array) -> Array:
+        """Sum products over the last axis of `a` and the second-to-last, or only, axis of `b`.
+
+        >>> xp.dot(xp.asarray([1, 2]), xp.asarray([3, 4])).item()
+        11
+        """
+
+    def dsplit(self, ary: Array, indices_or_sections: _Cuts) -> list[Array]:
+        """Split along the third axis.
+
+        >>> [part.tolist() for part in xp.dsplit(xp.asarray([[[1, 2]]]), 2)]
+        [[[[1]]], [[[2]]]]
+        """
+
+    def dstack(self, tup: Sequence[Array]) -> Array:
+        """Join along the third axis.
+
+        >>> xp.dstack([xp.asarray([1, 2]), xp.asarray([3, 4])]).tolist()
+        [[[1, 3], [2, 4]]]
+        """
+
+    def einsum(self, *operands: Any, dtype: DType=None, optimize: builtins.bool | str=True) -> Array:
+        """Sum products of elements as the subscripts say. Operands are always contracted in pairs, in a good order.
+
+        They are converted to `dtype` first, so that int8 products can accumulate in int32.
+
+        >>> xp.einsum("ij,j->i", xp.asarray([[1, 2], [3, 4]]), xp.asarray([1, 1])).tolist()
+        [3, 7]
+        """
+
+    def empty(self, shape: ShapeLike, dtype: DType=None, *, device: Device=None) -> Array:
+        """Return an array whose values are not set."""
+
+    def empty_like(self, x: Array, /, dtype: DType=None, *, device: Device=None) -> Array:
+        """Return an array like `x` whose values are not set."""
+
+    def equal(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 == x2`."""
+
+    def exp(self, x: Array, /) -> Array:
+        """Return e to the power of each element."""
+
+    def exp2(self, x: Array, /) -> Array:
+        """Return 2 to the power of each element.
+
+        >>> xp.exp2(xp.asarray([3.0, -1.0])).tolist()
+        [8.0, 0.5]
+        """
+
+    def expand_dims(self, x: Array, /, axis: int | Sequence[int]=0) -> Array:
+        """Insert axes of length 1 at these positions of the result."""
+
+    def expm1(self, x: Array, /) -> Array:
+        """Return `exp(x) - 1`, accurately near zero."""
+
+    def eye(self, n_rows: int, n_cols: int | None=None, /, k: int=0, dtype: DType=None, *, M: int | None=None, device: Device=None) -> Array:
+        """Return a matrix with ones on diagonal `k` and zeros elsewhere. `M` is NumPy's name for `n_cols`."""
+
+    def fabs(self, x: Array, /) -> Array:
+        """Return the magnitudes of real numbers, as floats.
+
+        >>> xp.fabs(xp.asarray([-2, 3])).tolist()
+        [2.0, 3.0]
+        """
+
+    def finfo(self, type: DType | Array, /) -> FloatInfo:
+        """Return the limits of a floating dtype, or of an array's."""
+
+    def flatnonzero(self, a: Array) -> Array:
+        """Return the indices of the elements of the flattened array that are not zero.
+
+        >>> xp.flatnonzero(xp.asarray([[0, 3], [4, 0]])).tolist()
+        [1, 2]
+        """
+
+    def flip(self, x: Array, /, axis: Axes=None) -> Array:
+        """Reverse the order of the elements along `axis`."""
+
+    def fliplr(self, m: Array) -> Array:
+        """Reverse the order of the columns.
+
+        >>> xp.fliplr(xp.asarray([[1, 2]])).tolist()
+        [[2, 1]]
+        """
+
+    def flipud(self, m: Array) -> Array:
+        """Reverse the order of the rows.
+
+        >>> xp.flipud(xp.asarray([[1], [2]])).tolist()
+        [[2], [1]]
+        """
+
+    def float_power(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 ** x2`, computed in double precision.
+
+        >>> xp.float_power(xp.asarray([2]), -1).tolist()
+        [0.5]
+        """
+
+    def floor(self, x: Array, /) -> Array:
+        """Round down to a whole number, keeping the dtype."""
+
+    def floor_divide(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 // x2`. An integer divided by zero gives 0."""
+
+    def fmax(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return the greater of each pair, ignoring NaN unless both are.
+
+        >>> xp.fmax(xp.asarray([1.0, xp.nan]), 0.5).tolist()
+        [1.0, 0.5]
+        """
+
+    def fmin(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return the lesser of each pair, ignoring NaN unless both are.
+
+        >>> xp.fmin(xp.asarray([1.0, xp.nan]), 2.0).tolist()
+        [1.0, 2.0]
+        """
+
+    def fmod(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return the remainder of a division that truncates, which has the sign of `x1`.
+
+        >>> xp.fmod(xp.asarray([-7, 7]), 3).tolist()
+        [-1, 1]
+        """
+
+    def from_dlpack(self, x: Any, /, *, device: Device=None, copy: builtins.bool | None=None) -> Array:
+        """Import an array that supports DLPack, or any backend's array, sharing memory where that is safe.
+
+        `copy=True` always copies, and `copy=False` raises a BufferError rather than copy.
+        """
+
+    def full(self, shape: ShapeLike, fill_value: Scalar | Array, dtype: DType=None, *, device: Device=None) -> Array:
+        """Return an array filled with a number, or with an array that broadcasts to `shape`."""
+
+    def full_like(self, x: Array, /, fill_value: Scalar | Array, dtype: DType=None, *, device: Device=None) -> Array:
+        """Return `fill_value` with the shape, dtype and device of `x`."""
+
+    def gcd(self, x1: Array | int, x2: Array | int, /) -> Array:
+        """Return the greatest common divisors.
+
+        >>> xp.gcd(xp.asarray([12, -9]), 6).tolist()
+        [6, 3]
+        """
+
+    def geomspace(self, start: Array | Scalar, stop: Array | Scalar, num: int=50, endpoint: builtins.bool=True, dtype: DType=None, axis: int=0, *, device: Device=None) -> Array:
+        """Return `num` values from `start` to `stop`, each a constant multiple of the one before.
+
+        >>> xp.geomspace(1, 100, 3).tolist()
+        [1.0, 10.0, 100.0]
+        """
+
+    def gradient(self, f: Array, *varargs: Any, axis: Axes=None, edge_order: int=1) -> Any:
+        """Return the derivative along each axis by central differences, and by one-sided ones at the ends.
+
+        `varargs` is one spacing for all axes, or for each a spacing or the coordinates of its samples.
+
+        >>> xp.gradient(xp.asarray([1.0, 2.0, 4.0])).tolist()
+        [1.0, 1.5, 2.0]
+        """
+
+    def greater(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 > x2`."""
+
+    def greater_equal(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 >= x2`."""
+
+    def hamming(self, M: int, *, device: Device=None) -> Array:
+        """Return the Hamming window of `M` points.
+
+        >>> round(xp.hamming(5)[1].item(), 4)
+        0.54
+        """
+
+    def hanning(self, M: int, *, device: Device=None) -> Array:
+        """Return the Hann window of `M` points.
+
+        >>> round(xp.hanning(5)[1].item(), 4)
+        0.5
+        """
+
+    def heaviside(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return 0 where `x1` is negative, 1 where it is positive, and `x2` where it is zero.
+
+        >>> xp.heaviside(xp.asarray([-1.0, 0.0, 2.0]), 0.5).tolist()
+        [0.0, 0.5, 1.0]
+        """
+
+    def histogram(self, a: Array, bins: int | Array=10, range: Sequence[float] | None=None, density: builtins.bool | None=None, weights: Array=None) -> tuple[Array, Array]:
+        """Count the values in a number of equal bins, or between given edges. Return the counts and the edges.
+
+        A bin includes its left edge, and the last one its right edge too.
+
+        >>> [part.tolist() for part in xp.histogram(xp.asarray([0.0, 1.0, 4.0]), 2)]
+        [[2, 1], [0.0, 2.0, 4.0]]
+        """
+
+    def hsplit(self, ary: Array, indices_or_sections: _Cuts) -> list[Array]:
+        """Split along the second axis, or along the only one.
+
+        >>> [part.tolist() for part in xp.hsplit(xp.asarray([[1, 2]]), 2)]
+        [[[1]], [[2]]]
+        """
+
+    def hstack(self, tup: Sequence[Array], *, dtype: DType=None) -> Array:
+        """Join along the second axis, or along the only one.
+
+        >>> xp.hstack([xp.asarray([1]), xp.asarray([2, 3])]).tolist()
+        [1, 2, 3]
+        """
+
+    def hypot(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `sqrt(x1**2 + x2**2)` without overflow on the way."""
+
+    def i0(self, x: Array) -> Array:
+        """Return the modified Bessel function of the first kind and order 0.
+
+        >>> round(xp.i0(xp.asarray(1.0)).item(), 4)
+        1.2661
+        """
+
+    def identity(self, n: int, dtype: DType=None, *, device: Device=None) -> Array:
+        """Return the identity matrix.
+
+        >>> xp.identity(2).tolist()
+        [[1.0, 0.0], [0.0, 1.0]]
+        """
+
+    def iinfo(self, type: DType | Array, /) -> IntegerInfo:
+        """Return the limits of an integer dtype, or of an array's."""
+
+    def imag(self, x: Array, /) -> Array:
+        """Return the imaginary part, which is zero for real arrays."""
+
+    def inner(self, a: Array, b: Array, /) -> Array:
+        """Sum products over the last axes of both arrays.
+
+        >>> xp.inner(xp.asarray([[1, 2]]), xp.asarray([[3, 4]])).tolist()
+        [[11]]
+        """
+
+    def insert(self, arr: Array, obj: Any, values: Array, axis: int | None=None) -> Array:
+        """Insert `values`, in the dtype of `arr`, before the given positions along `axis`.
+
+        >>> xp.insert(xp.asarray([1, 2, 3]), [1, 3], [8, 9]).tolist()
+        [1, 8, 2, 3, 9]
+        """
+
+    def interp(self, x: Array, xp: Array, fp: Array, left: Scalar | None=None, right: Scalar | None=None, period: float | None=None) -> Array:
+        """Interpolate linearly between the values `fp` at the rising points `xp`. Outside them, give `left` and `right`.
+
+        >>> xp.interp(xp.asarray([0.5, 9.0]), xp.asarray([0.0, 1.0]), xp.asarray([0.0, 10.0])).tolist()
+        [5.0, 10.0]
+        """
+
+    def intersect1d(self, ar1: Array, ar2: Array, assume_unique: builtins.bool=False, return_indices: builtins.bool=False) -> Any:
+        """Return the sorted values that are in both arrays, and with `return_indices` where each first occurs in them.
+
+        >>> xp.intersect1d(xp.asarray([3, 1]), xp.asarray([2, 3])).tolist()
+        [3]
+        """
+
+    def isclose(self, a: Array, b: Array, rtol: float=1e-05, atol: float=1e-08, equal_nan: builtins.bool=False) -> Array:
+        """Test `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself.
+
+        >>> xp.isclose(xp.asarray([1.0, 2.0]), xp.asarray([1.000001, 2.1])).tolist()
+        [True, False]
+        """
+
+    def isdtype(self, dtype: DType, kind: DType | str | tuple[DType | str, ...]) -> builtins.bool:
+        """Whether `dtype` is `kind`: a dtype, a category such as "real floating", or any of a tuple of them."""
+
+    def isfinite(self, x: Array, /) -> Array:
+        """Test for elements that are neither infinite nor NaN."""
+
+    def isin(self, x1: Array | Scalar, x2: Array | Scalar, /, assume_unique: builtins.bool=False, invert: builtins.bool=False) -> Array:
+        """Test whether each element of `x1` is among those of `x2`. The result never needs `assume_unique`."""
+
+    def isinf(self, x: Array, /) -> Array:
+        """Test for infinite elements."""
+
+    def isnan(self, x: Array, /) -> Array:
+        """Test for NaN."""
+
+    def isneginf(self, x: Array) -> Array:
+        """Test for negative infinity.
+
+        >>> xp.isneginf(xp.asarray([-xp.inf, xp.inf])).tolist()
+        [True, False]
+        """
+
+    def isposinf(self, x: Array) -> Array:
+        """Test for positive infinity.
+
+        >>> xp.isposinf(xp.asarray([-xp.inf, xp.inf])).tolist()
+        [False, True]
+        """
+
+    def isreal(self, x: Array) -> Array:
+        """Test for an imaginary part of zero.
+
+        >>> xp.isreal(xp.asarray([1 + 0j, 1j])).tolist()
+        [True, False]
+        """
+
+    def kaiser(self, M: int, beta: float | Array, *, device: Device=None) -> Array:
+        """Return the Kaiser window of `M` points, which narrows as `beta` grows.
+
+        >>> xp.kaiser(3, 0).tolist()
+        [1.0, 1.0, 1.0]
+        """
+
+    def kron(self, a: Array, b: Array) -> Array:
+        """Return the Kronecker product: a copy of `b` for each element of `a`, scaled by it.
+
+        >>> xp.kron(xp.asarray([1, 10]), xp.asarray([1, 2])).tolist()
+        [1, 2, 10, 20]
+        """
+
+    def lcm(self, x1: Array | int, x2: Array | int, /) -> Array:
+        """Return the least common multiples.
+
+        >>> xp.lcm(xp.asarray([4, -9]), 6).tolist()
+        [12, 18]
+        """
+
+    def ldexp(self, x1: Array | Scalar, x2: Array | int, /) -> Array:
+        """Return `x1 * 2**x2` for integer `x2`, also where the power alone would overflow.
+
+        >>> xp.ldexp(xp.asarray([1.5]), 3).tolist()
+        [12.0]
+        """
+
+    def left_shift(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """NumPy's name for `bitwise_left_shift`.
+
+        >>> xp.left_shift(xp.asarray([3]), 2).tolist()
+        [12]
+        """
+
+    def less(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 < x2`."""
+
+    def less_equal(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 <= x2`."""
+
+    def lexsort(self, keys: Sequence[Array] | Array, axis: int=-1) -> Array:
+        """Return the indices that sort by the last key, then by the one before it, and so on.
+
+        >>> xp.lexsort((xp.asarray([2, 1, 0]), xp.asarray([0, 0, 1]))).tolist()
+        [1, 0, 2]
+        """
+
+    def linspace(self, start: Scalar | Array, stop: Scalar | Array, num: int=50, endpoint: builtins.bool=True, retstep: builtins.bool=False, dtype: DType=None, axis: int=0, *, device: Device=None) -> Array:
+        """Return `num` evenly spaced values from `start` to `stop`, and with `retstep` their spacing too.
+
+        Array endpoints give one sequence for each of their elements, along `axis`.
+        """
+
+    def log(self, x: Array, /) -> Array:
+        """Return the natural logarithm of each element."""
+
+    def log10(self, x: Array, /) -> Array:
+        """Return the base-10 logarithm of each element."""
+
+    def log1p(self, x: Array, /) -> Array:
+        """Return `log(1 + x)`, accurately near zero."""
+
+    def log2(self, x: Array, /) -> Array:
+        """Return the base-2 logarithm of each element."""
+
+    def logaddexp(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `log(exp(x1) + exp(x2))` without overflow on the way."""
+
+    def logaddexp2(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `log2(2**x1 + 2**x2)` without overflow on the way.
+
+        >>> round(xp.logaddexp2(xp.asarray(200.0), 200.0).item(), 3)
+        201.0
+        """
+
+    def logical_and(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Test whether both elements are true."""
+
+    def logical_not(self, x: Array, /) -> Array:
+        """Return the opposite of each element's truth value."""
+
+    def logical_or(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Test whether either element is true."""
+
+    def logical_xor(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Test whether exactly one element is true."""
+
+    def logspace(self, start: Array | Scalar, stop: Array | Scalar, num: int=50, endpoint: builtins.bool=True, base: Array | float=10.0, dtype: DType=None, axis: int=0, *, device: Device=None) -> Array:
+        """Return `base` to the power of `linspace(start, stop, num)`.
+
+        >>> xp.logspace(0, 3, 4, base=2).tolist()
+        [1.0, 2.0, 4.0, 8.0]
+        """
+
+    def matmul(self, x1: Array, x2: Array, /, *, dtype: DType=None) -> Array:
+        """Return the matrix product, over any leading axes.
+
+        The operands are converted to `dtype` first, so that int8 products can accumulate in int32.
+        """
+
+    def matrix_transpose(self, x: Array, /) -> Array:
+        """Swap the last two axes."""
+
+    def max(self, x: Array, /, axis: Axes=None, *, keepdims: builtins.bool=False, initial: Scalar | None=None, where: Array=None) -> Array:
+        """Return the greatest element along `axis`. NaN propagates."""
+
+    def maximum(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return the greater of each pair. NaN propagates."""
+
+    def mean(self, x: Array, /, axis: Axes=None, dtype: DType=None, *, keepdims: builtins.bool=False) -> Array:
+        """Return the arithmetic mean along `axis`, which is NaN for no elements."""
+
+    def median(self, a: Array, axis: Axes=None, *, overwrite_input: builtins.bool=False, keepdims: builtins.bool=False) -> Array:
+        """Return the middle value, or the mean of the middle two. NaN propagates, and `a` is never overwritten.
+
+        >>> xp.median(xp.asarray([4, 1, 3, 2])).item()
+        2.5
+        """
+
+    def meshgrid(self, *arrays: Array, indexing: str='xy', sparse: builtins.bool=False) -> tuple[Array, ...]:
+        """Return coordinate grids. With "xy" the first two axes are swapped, as for an image."""
+
+    def min(self, x: Array, /, axis: Axes=None, *, keepdims: builtins.bool=False, initial: Scalar | None=None, where: Array=None) -> Array:
+        """Return the least element along `axis`. NaN propagates."""
+
+    def minimum(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return the lesser of each pair. NaN propagates."""
+
+    def mod(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """NumPy's name for `remainder`.
+
+        >>> xp.mod(xp.asarray([-7]), 3).tolist()
+        [2]
+        """
+
+    def moveaxis(self, x: Array, /, source: int | Sequence[int], destination: int | Sequence[int]) -> Array:
+        """Move axes to new positions, keeping the order of the others."""
+
+    def multiply(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 * x2`."""
+
+    def nan_to_num(self, x: Array, copy: builtins.bool=True, nan: float=0.0, posinf: float | None=None, neginf: float | None=None) -> Array:
+        """Replace NaN by `nan`, and infinities by `posinf` and `neginf` or else by the extreme finite values.
+
+        >>> xp.nan_to_num(xp.asarray([xp.nan, xp.inf]), posinf=9.0).tolist()
+        [0.0, 9.0]
+        """
+
+    def nanargmax(self, a: Array, axis: int | None=None, *, keepdims: builtins.bool=False) -> Array:
+        """Return the index of the greatest element that is not NaN. A slice of only NaN raises, unless traced.
+
+        >>> xp.nanargmax(xp.asarray([1.0, xp.nan, 2.0])).item()
+        2
+        """
+
+    def nanargmin(self, a: Array, axis: int | None=None, *, keepdims: builtins.bool=False) -> Array:
+        """Return the index of the least element that is not NaN. A slice of only NaN raises, unless traced.
+
+        >>> xp.nanargmin(xp.asarray([xp.nan, 1.0, 2.0])).item()
+        1
+        """
+
+    def nancumprod(self, a: Array, axis: int | None=None, dtype: DType=None) -> Array:
+        """Return the running products, counting NaN as 1.
+
+        >>> xp.nancumprod(xp.asarray([3.0, xp.nan, 2.0])).tolist()
+        [3.0, 3.0, 6.0]
+        """
+
+    def nancumsum(self, a: Array, axis: int | None=None, dtype: DType=None) -> Array:
+        """Return the running totals, counting NaN as 0.
+
+        >>> xp.nancumsum(xp.asarray([1.0, xp.nan, 2.0])).tolist()
+        [1.0, 1.0, 3.0]
+        """
+
+    def nanmax(self, a: Array, axis: Axes=None, *, keepdims: builtins.bool=False, initial: Scalar | None=None, where: Array=None) -> Array:
+        """Return the greatest element that is not NaN, or NaN if there is none.
+
+        >>> xp.nanmax(xp.asarray([1.0, xp.nan, 2.0])).item()
+        2.0
+        """
+
+    def nanmean(self, a: Array, axis: Axes=None, dtype: DType=None, *, keepdims: builtins.bool=False, where: Array=None) -> Array:
+        """Return the mean of the elements that are not NaN.
+
+        >>> xp.nanmean(xp.asarray([1.0, xp.nan, 2.0])).item()
+        1.5
+        """
+
+    def nanmedian(self, a: Array, axis: Axes=None, *, overwrite_input: builtins.bool=False, keepdims: builtins.bool=False) -> Array:
+        """Return the median of the elements that are not NaN.
+
+        >>> xp.nanmedian(xp.asarray([4.0, xp.nan, 1.0])).item()
+        2.5
+        """
+
+    def nanmin(self, a: Array, axis: Axes=None, *, keepdims: builtins.bool=False, initial: Scalar | None=None, where: Array=None) -> Array:
+        """Return the least element that is not NaN, or NaN if there is none.
+
+        >>> xp.nanmin(xp.asarray([1.0, xp.nan, 2.0])).item()
+        1.0
+        """
+
+    def nanpercentile(self, a: Array, q: Any, axis: Axes=None, *, overwrite_input: builtins.bool=False, method: str='linear', keepdims: builtins.bool=False, weights: Array=None) -> Array:
+        """Like `nanquantile`, with `q` between 0 and 100.
+
+        >>> xp.nanpercentile(xp.asarray([0.0, xp.nan, 20.0]), 25).item()
+        5.0
+        """
+
+    def nanprod(self, a: Array, axis: Axes=None, dtype: DType=None, *, keepdims: builtins.bool=False, initial: Scalar | None=None, where: Array=None) -> Array:
+        """Return the product along `axis`, counting NaN as 1.
+
+        >>> xp.nanprod(xp.asarray([3.0, xp.nan, 2.0])).item()
+        6.0
+        """
+
+    def nanquantile(self, a: Array, q: Any, axis: Axes=None, *, overwrite_input: builtins.bool=False, method: str='linear', keepdims: builtins.bool=False, weights: Array=None) -> Array:
+        """Return the quantiles of the elements that are not NaN.
+
+        >>> xp.nanquantile(xp.asarray([0.0, xp.nan, 20.0]), 0.25).item()
+        5.0
+        """
+
+    def nanstd(self, a: Array, axis: Axes=None, dtype: DType=None, *, ddof: float=0, keepdims: builtins.bool=False, where: Array=None, mean: Array=None, correction: float=0) -> Array:
+        """Return the standard deviation of the elements that are not NaN: the square root of `nanvar`.
+
+        >>> xp.nanstd(xp.asarray([1.0, xp.nan, 2.0])).item()
+        0.5
+        """
+
+    def nansum(self, a: Array, axis: Axes=None, dtype: DType=None, *, keepdims: builtins.bool=False, initial: Scalar | None=None, where: Array=None) -> Array:
+        """Return the sum along `axis`, counting NaN as 0.
+
+        >>> xp.nansum(xp.asarray([1.0, xp.nan, 2.0])).item()
+        3.0
+        """
+
+    def nanvar(self, a: Array, axis: Axes=None, dtype: DType=None, *, ddof: float=0, keepdims: builtins.bool=False, where: Array=None, mean: Array=None, correction: float=0) -> Array:
+        """Return the variance of the elements that are not NaN, dividing by their number less `ddof`.
+
+        >>> xp.nanvar(xp.asarray([1.0, xp.nan, 2.0])).item()
+        0.25
+        """
+
+    def ndim(self, a: Array) -> int:
+        """Return the number of axes.
+
+        >>> xp.ndim(xp.zeros((2, 3)))
+        2
+        """
+
+    def negative(self, x: Array, /) -> Array:
+        """Return `-x`."""
+
+    def nextafter(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return the float next to `x1` in the direction of `x2`, in the operands' own precision.
+
+        >>> xp.nextafter(xp.asarray(1.0, dtype=xp.float32), 2.0).item() == 1 + 2**-23
+        True
+        """
+
+    def nonzero(self, x: Array, /) -> tuple[Array, ...]:
+        """Return the indices of the elements that are not zero, an array for each axis."""
+
+    def not_equal(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 != x2`."""
+
+    def ones(self, shape: ShapeLike, dtype: DType=None, *, device: Device=None) -> Array:
+        """Return an array of ones."""
+
+    def ones_like(self, x: Array, /, dtype: DType=None, *, device: Device=None) -> Array:
+        """Return ones with the shape, dtype and device of `x`."""
+
+    def outer(self, a: Array, b: Array) -> Array:
+        """Return the outer product of the flattened arrays.
+
+        >>> xp.outer(xp.asarray([1, 2]), xp.asarray([3, 4])).tolist()
+        [[3, 4], [6, 8]]
+        """
+
+    def pad(self, array: Array, pad_width: Any, mode: str='constant', *, constant_values: Any=None, reflect_type: str | None=None) -> Array:
+        """Extend each axis, by any width, in the mode "constant", "edge", "reflect", "symmetric" or "wrap".
+
+        >>> xp.pad(xp.asarray([1, 2, 3]), (2, 1), mode="reflect").tolist()
+        [3, 2, 1, 2, 3, 2]
+        """
+
+    def partition(self, a: Array, kth: int | Sequence[int], axis: int | None=-1, kind: str='introselect') -> Array:
+        """Put the `kth` element where a sort would, with none greater before it and none less after.
+
+        >>> xp.partition(xp.asarray([7, 1, 5, 3]), 1)[1].item()
+        3
+        """
+
+    def percentile(self, a: Array, q: Any, axis: Axes=None, *, overwrite_input: builtins.bool=False, method: str='linear', keepdims: builtins.bool=False, weights: Array=None) -> Array:
+        """Like `quantile`, with `q` between 0 and 100.
+
+        >>> xp.percentile(xp.asarray([0.0, 10.0, 20.0]), 25).item()
+        5.0
+        """
+
+    def permute_dims(self, x: Array, /, axes: Sequence[int] | None=None) -> Array:
+        """Reorder the axes; by default, reverse them."""
+
+    def polyval(self, p: Array, x: Array | Scalar) -> Array:
+        """Evaluate the polynomial whose coefficients are `p`, highest power first.
+
+        >>> xp.polyval(xp.asarray([2, 0, 1]), xp.asarray([3])).tolist()
+        [19]
+        """
+
+    def positive(self, x: Array, /) -> Array:
+        """Return `+x`, a copy."""
+
+    def pow(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 ** x2`. Integers take no negative exponent."""
+
+    def power(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """NumPy's name for `pow`.
+
+        >>> xp.power(xp.asarray([2]), 5).tolist()
+        [32]
+        """
+
+    def prod(self, x: Array, /, axis: Axes=None, dtype: DType=None, *, keepdims: builtins.bool=False, initial: Scalar | None=None, where: Array=None) -> Array:
+        """Multiply the elements along `axis`. Small integers are multiplied in the default integer dtype."""
+
+    def ptp(self, a: Array, axis: Axes=None, *, keepdims: builtins.bool=False) -> Array:
+        """Return the range of the values, maximum minus minimum, along `axis`.
+
+        NaN propagates. Integers keep their dtype, so a wide range can wrap, as in NumPy.
+
+        >>> xp.ptp(xp.asarray([4, 9, 2])).item()
+        7
+        """
+
+    def quantile(self, a: Array, q: Any, axis: Axes=None, *, overwrite_input: builtins.bool=False, method: str='linear', keepdims: builtins.bool=False, weights: Array=None) -> Array:
+        """Return the quantiles `q`, between 0 and 1, by any of NumPy's methods. The axes of `q` come first.
+
+        >>> xp.quantile(xp.asarray([0.0, 10.0, 20.0]), [0.25, 1.0]).tolist()
+        [5.0, 20.0]
+        """
+
+    def rad2deg(self, x: Array, /) -> Array:
+        """Convert radians to degrees.
+
+        >>> round(xp.rad2deg(xp.asarray(xp.pi)).item())
+        180
+        """
+
+    def ravel(self, a: Array) -> Array:
+        """Return the elements in one dimension, row by row.
+
+        >>> xp.ravel(xp.asarray([[1, 2], [3, 4]])).tolist()
+        [1, 2, 3, 4]
+        """
+
+    def ravel_multi_index(self, multi_index: Sequence[Array], dims: Sequence[int], mode: str | Sequence[str]='raise') -> Array:
+        """Turn an array of indices for each axis into indices into the flattened array.
+
+        For an index out of bounds, `mode` says whether to "raise", "wrap" or "clip".
+
+        >>> xp.ravel_multi_index((xp.asarray([0, 1]), xp.asarray([1, 2])), (2, 3)).tolist()
+        [1, 5]
+        """
+
+    def real(self, x: Array, /) -> Array:
+        """Return the real part."""
+
+    def reciprocal(self, x: Array, /) -> Array:
+        """Return `1 / x`. Integers give floats."""
+
+    def remainder(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 % x2`, which has the sign of `x2`. An integer modulo zero gives 0."""
+
+    def repeat(self, x: Array, /, repeats: Array, axis: int | None=None) -> Array:
+        """Repeat each element along `axis`, or of the flattened array, by one count or by one for each."""
+
+    def reshape(self, x: Array, /, shape: ShapeLike, *, copy: builtins.bool | None=None) -> Array:
+        """Give the elements a new shape, in which one length may be -1.
+
+        With `copy=False`, writes to the result reach `x`, or a ValueError says that they cannot.
+        """
+
+    def result_type(self, *arrays_and_dtypes: Any) -> DType:
+        """Return the dtype to which arrays, dtypes and Python scalars promote."""
+
+    def right_shift(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """NumPy's name for `bitwise_right_shift`.
+
+        >>> xp.right_shift(xp.asarray([12]), 2).tolist()
+        [3]
+        """
+
+    def roll(self, x: Array, /, shift: int | Sequence[int], axis: Axes=None) -> Array:
+        """Shift elements along `axis`, or through the flattened array, wrapping around."""
+
+    def rot90(self, m: Array, k: int=1, axes: Sequence[int]=(0, 1)) -> Array:
+        """Rotate by `k` quarter turns, from the first of `axes` towards the second.
+
+        >>> xp.rot90(xp.asarray([[1, 2], [3, 4]])).tolist()
+        [[2, 4], [1, 3]]
+        """
+
+    def round(self, x: Array, /, decimals: int=0) -> Array:
+        """Round to `decimals` places, halves to even, keeping the dtype."""
+
+    def searchsorted(self, x1: Array, x2: Array | Scalar, /, side: str='left', sorter: Array=None) -> Array:
+        """Return where to insert each of `x2` into the ascending 1-d `x1`, or into `x1[sorter]`."""
+
+    def select(self, condlist: Sequence[Array], choicelist: Sequence[Array], default: Array | Scalar=0) -> Array:
+        """Choose from the first of `choicelist` whose condition holds, or else `default`.
+
+        >>> x = xp.arange(4)
+        >>> xp.select([x < 1, x > 2], [x + 10, x + 20], -1).tolist()
+        [10, -1, -1, 23]
+        """
+
+    def setdiff1d(self, ar1: Array, ar2: Array, assume_unique: builtins.bool=False) -> Array:
+        """Return the values of `ar1` that are not in `ar2`: sorted, or in their order with `assume_unique`.
+
+        >>> xp.setdiff1d(xp.asarray([3, 1]), xp.asarray([2, 3])).tolist()
+        [1]
+        """
+
+    def shape(self, a: Array) -> Shape:
+        """Return the lengths of the axes: integers, and 0-d arrays for those that a trace leaves unknown.
+
+        >>> xp.shape(xp.zeros((2, 3)))
+        (2, 3)
+        """
+
+    def sign(self, x: Array, /) -> Array:
+        """Return -1, 0, 1 or NaN for real elements, and `x / abs(x)` for complex ones."""
+
+    def signbit(self, x: Array, /) -> Array:
+        """Test for a set sign bit, which -0.0 has too."""
+
+    def sin(self, x: Array, /) -> Array:
+        """Return the sine of each element."""
+
+    def sinc(self, x: Array) -> Array:
+        """Return `sin(pi x) / (pi x)`, which is 1 at 0.
+
+        >>> xp.sinc(xp.asarray([0.0])).tolist()
+        [1.0]
+        """
+
+    def sinh(self, x: Array, /) -> Array:
+        """Return the hyperbolic sine of each element."""
+
+    def size(self, a: Array, axis: Axes=None) -> Dim:
+        """Return the number of elements, in all or along `axis`.
+
+        >>> xp.size(xp.zeros((2, 3)))
+        6
+        """
+
+    def slogdet(self, x: Array, /) -> SlogdetResult:
+        """Return the signs of the determinants and the logarithms of their magnitudes.
+
+        >>> xp.slogdet(xp.asarray([[0.0, 1.0], [1.0, 0.0]])).sign.item()
+        -1.0
+        """
+
+    def sort(self, x: Array, /, axis: int | None=-1, kind: str | None=None, *, descending: builtins.bool=False, stable: builtins.bool=True) -> Array:
+        """Return `x` sorted along `axis`; complex numbers by their real part first."""
+
+    def split(self, ary: Array, indices_or_sections: _Cuts, axis: int=0) -> list[Array]:
+        """Split at indices, or into a number of equal sections.
+
+        >>> [part.tolist() for part in xp.split(xp.arange(4), [1])]
+        [[0], [1, 2, 3]]
+        """
+
+    def sqrt(self, x: Array, /) -> Array:
+        """Return the principal square root of each element."""
+
+    def square(self, x: Array, /) -> Array:
+        """Return `x * x`."""
+
+    def squeeze(self, x: Array, /, axis: Axes=None) -> Array:
+        """Remove axes of length 1: the given ones, or all."""
+
+    def stack(self, arrays: Sequence[Array], /, axis: int=0) -> Array:
+        """Join arrays of one shape along a new axis."""
+
+    def std(self, x: Array, /, axis: Axes=None, dtype: DType=None, *, correction: float=0.0, ddof: float=0, keepdims: builtins.bool=False) -> Array:
+        """Return the standard deviation along `axis`: the square root of `var`."""
+
+    def subtract(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """Return `x1 - x2`."""
+
+    def sum(self, x: Array, /, axis: Axes=None, dtype: DType=None, *, keepdims: builtins.bool=False, initial: Scalar | None=None, where: Array=None) -> Array:
+        """Add the elements along `axis`. Small integers are summed in the default integer dtype."""
+
+    def swapaxes(self, a: Array, axis1: int, axis2: int) -> Array:
+        """Exchange two axes.
+
+        >>> xp.swapaxes(xp.asarray([[1, 2]]), 0, 1).tolist()
+        [[1], [2]]
+        """
+
+    def take(self, x: Array, /, indices: Array, axis: int | None=None) -> Array:
+        """Return the elements at `indices` along `axis`, or of the flattened array.
+
+        Negative indices count from the end. One that is out of range raises, unless it is traced.
+        """
+
+    def take_along_axis(self, x: Array, /, indices: Array, axis: int | None=-1) -> Array:
+        """Return, from each 1-d slice along `axis`, the elements at the matching slice of `indices`."""
+
+    def tan(self, x: Array, /) -> Array:
+        """Return the tangent of each element."""
+
+    def tanh(self, x: Array, /) -> Array:
+        """Return the hyperbolic tangent of each element."""
+
+    def tensordot(self, x1: Array, x2: Array, /, axes: int | tuple[Sequence[int], Sequence[int]]=2) -> Array:
+        """Sum products over the last `axes` axes of `x1` and the first of `x2`, or over two lists of axes."""
+
+    def tile(self, x: Array, repetitions: ShapeLike, /) -> Array:
+        """Repeat the whole array, a number of times along each axis."""
+
+    def trace(self, a: Array, offset: int=0, axis1: int=0, axis2: int=1, dtype: DType=None) -> Array:
+        """Return the sum of `diagonal`.
+
+        >>> xp.trace(xp.asarray([[1, 2], [3, 4]])).item()
+        5
+        """
+
+    def transpose(self, x: Array, /, axes: Sequence[int] | None=None) -> Array:
+        """NumPy's name for `permute_dims`.
+
+        >>> xp.transpose(xp.asarray([[1, 2]])).tolist()
+        [[1], [2]]
+        """
+
+    def trapezoid(self, y: Array, x: Array=None, dx: float=1.0, axis: int=-1) -> Array:
+        """Integrate along `axis` by the trapezoidal rule, over the points `x` or else at the spacing `dx`.
+
+        >>> xp.trapezoid(xp.asarray([1.0, 2.0, 3.0])).item()
+        4.0
+        """
+
+    def tri(self, N: int, M: int | None=None, k: int=0, dtype: DType=None, *, device: Device=None) -> Array:
+        """Return a matrix with ones on and below diagonal `k`.
+
+        >>> xp.tri(2, dtype=xp.int8).tolist()
+        [[1, 0], [1, 1]]
+        """
+
+    def tril(self, x: Array, /, k: int=0) -> Array:
+        """Return the matrices with zeros above diagonal `k`."""
+
+    def tril_indices(self, n: int, k: int=0, m: int | None=None, *, device: Device=None) -> tuple[Array, ...]:
+        """Return the rows and the columns of the elements on and below diagonal `k` of an `n` by `m` matrix.
+
+        >>> [index.tolist() for index in xp.tril_indices(2)]
+        [[0, 1, 1], [0, 0, 1]]
+        """
+
+    def triu(self, x: Array, /, k: int=0) -> Array:
+        """Return the matrices with zeros below diagonal `k`."""
+
+    def triu_indices(self, n: int, k: int=0, m: int | None=None, *, device: Device=None) -> tuple[Array, ...]:
+        """Return the rows and the columns of the elements on and above diagonal `k` of an `n` by `m` matrix.
+
+        >>> [index.tolist() for index in xp.triu_indices(2)]
+        [[0, 0, 1], [0, 1, 1]]
+        """
+
+    def true_divide(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
+        """NumPy's name for `divide`.
+
+        >>> xp.true_divide(xp.asarray([3]), 2).tolist()
+        [1.5]
+        """
+
+    def trunc(self, x: Array, /) -> Array:
+        """Round towards zero to a whole number, keeping the dtype."""
+
+    def union1d(self, ar1: Array, ar2: Array) -> Array:
+        """Return the sorted values that are in either array.
+
+        >>> xp.union1d(xp.asarray([3, 1]), xp.asarray([2, 3])).tolist()
+        [1, 2, 3]
+        """
+
+    def unique(self, ar: Array, return_index: builtins.bool=False, return_inverse: builtins.bool=False, return_counts: builtins.bool=False, axis: int | None=None, *, equal_nan: builtins.bool=True, sorted: builtins.bool=True) -> Any:
+        """Return the distinct values, or the distinct slices along `axis`, always sorted.
+
+        On request, also where each first occurs, the indices that rebuild `ar`, and how often each occurs.
+
+        >>> [part.tolist() for part in xp.unique(xp.asarray([3, 1, 3]), return_counts=True)]
+        [[1, 3], [1, 2]]
+        """
+
+    def unique_all(self, x: Array, /) -> UniqueAllResult:
+        """Return the distinct values, where each first occurs, the indices that rebuild `x`, and the counts."""
+
+    def unique_counts(self, x: Array, /) -> UniqueCountsResult:
+        """Return the distinct values and how often each occurs."""
+
+    def unique_inverse(self, x: Array, /) -> UniqueInverseResult:
+        """Return the distinct values, and the indices into them that rebuild `x`."""
+
+    def unique_values(self, x: Array, /) -> Array:
+        """Return the distinct values."""
+
+    def unravel_index(self, indices: Array, shape: Sequence[int]) -> tuple[Array, ...]:
+        """Turn indices into the flattened array into an array of indices for each axis of `shape`.
+
+        >>> [index.tolist() for index in xp.unravel_index(xp.asarray([1, 5]), (2, 3))]
+        [[0, 1], [1, 2]]
+        """
+
+    def unstack(self, x: Array, /, *, axis: int=0) -> tuple[Array, ...]:
+        """Split `x` into its slices along `axis`."""
+
+    def vander(self, x: Array, N: int | None=None, increasing: builtins.bool=False) -> Array:
+        """Return the `N` powers of each element of a vector, as rows.
+
+        >>> xp.vander(xp.asarray([2, 3]), 3).tolist()
+        [[4, 2, 1], [9, 3, 1]]
+        """
+
+    def var(self, x: Array, /, axis: Axes=None, dtype: DType=None, *, correction: float=0.0, ddof: float=0, keepdims: builtins.bool=False) -> Array:
+        """Return the variance along `axis`, dividing by `N - correction`; NaN unless that is positive."""
+
+    def vdot(self, a: Array, b: Array, /) -> Array:
+        """Return the dot product of the flattened arrays, conjugating `a`.
+
+        >>> xp.vdot(xp.asarray([1j]), xp.asarray([1j])).item()
+        (1+0j)
+        """
+
+    def vecdot(self, x1: Array, x2: Array, /, *, axis: int=-1) -> Array:
+        """Return the dot products of the vectors along `axis`, conjugating `x1`."""
+
+    def vectorize(self, pyfunc: Callable[..., Any] | None=None, otypes: Sequence[DType] | None=None, doc: str | None=None, excluded: Collection[int | str] | None=None, *, signature: str | None=None) -> Callable[..., Any]:
+        """Make a function of 0-d arrays, or of the core slices that `signature` names, broadcast over arrays.
+
+        As in NumPy this is a Python loop, for convenience and not for speed.
+
+        >>> xp.vectorize(xp.sum, signature="(n)->()")(xp.asarray([[1, 2], [3, 4]])).tolist()
+        [3, 7]
+        """
+
+    def view(self, x: Array, dtype: DType=None) -> Array:
+        """Read the same bytes, little end first, as `dtype`. A new width changes the length of the last axis.
+
+        >>> xp.view(xp.asarray([1.0], dtype=xp.float32), xp.uint8).tolist()
+        [0, 0, 128, 63]
+        """
+
+    def vsplit(self, ary: Array, indices_or_sections: _Cuts) -> list[Array]:
+        """Split along the first axis.
+
+        >>> [part.tolist() for part in xp.vsplit(xp.asarray([[1], [2]]), 2)]
+        [[[1]], [[2]]]
+        """
+
+    def vstack(self, tup: Sequence[Array], *, dtype: DType=None) -> Array:
+        """Join along the first axis, taking vectors as rows.
+
+        >>> xp.vstack([xp.asarray([1, 2]), xp.asarray([3, 4])]).tolist()
+        [[1, 2], [3, 4]]
+        """
+
+    def where(self, condition: Array, x1: Array=None, x2: Array=None, /) -> Any:
+        """Choose from `x1` where `condition` holds and from `x2` elsewhere. With neither, this is `nonzero`."""
+
+    def zeros(self, shape: ShapeLike, dtype: DType=None, *, device: Device=None) -> Array:
+        """Return an array of zeros."""
+
+    def zeros_like(self, x: Array, /, dtype: DType=None, *, device: Device=None) -> Array:
+        """Return zeros with the shape, dtype and device of `x`."""

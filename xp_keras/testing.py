@@ -1,0 +1,79 @@
+"""Assertions for the arrays of any backend. They check namespace, shape, dtype and values, in that order."""
+
+from typing import Any as _Any
+
+import numpy as _np
+
+from xp_keras import _convert, _dispatch
+from xp_keras._core import dtypes as _dtypes
+from xp_keras._core.errors import type_name as _type_name
+
+__all__ = ["assert_close", "assert_equal"]
+
+_SHOWN = 5
+
+
+def assert_equal(actual: _Any, expected: _Any, *, check_dtype: bool = True, check_namespace: bool = True) -> None:
+    """Raise an AssertionError unless the arrays are the same. NaN equals NaN.
+
+    `expected` may also be a number or nested lists, which say nothing about dtype and namespace.
+    """
+    __tracebackhide__ = True
+    assert_close(actual, expected, rtol=0, check_dtype=check_dtype, check_namespace=check_namespace)
+
+
+def assert_close(
+    actual: _Any,
+    expected: _Any,
+    *,
+    rtol: float | None = None,
+    atol: float = 0.0,
+    check_dtype: bool = True,
+    check_namespace: bool = True,
+) -> None:
+    """Like `assert_equal`, but let floats differ by `atol + rtol * abs(expected)`.
+
+    By default `rtol` asks for two thirds of the digits of `actual`: about 2e-5 in float32 and 4e-11 in float64.
+    """
+    __tracebackhide__ = True
+    got, want = _comparable_values(actual, expected, check_dtype, check_namespace)
+    layout = _dtypes.FORMAT.get(got.dtype.name)
+    if rtol is None:
+        rtol = 0 if layout is None else layout.eps ** (2 / 3)
+    if not (rtol >= 0 and atol >= 0):
+        raise ValueError(f"assert_close() takes no negative or NaN tolerance, and got rtol={rtol}, atol={atol}.")
+    with _np.errstate(all="ignore"):
+        precise, reference = (x.astype(complex if x.dtype.kind == "c" else float) for x in (got, want))
+        distance = abs(precise - reference)
+        is_near = _np.isfinite(reference) & (distance <= atol + rtol * abs(reference)) & bool(rtol or atol)
+        differs = _np.asarray(~((got == want) | is_near | (_np.isnan(precise) & _np.isnan(reference))))
+    if differs.any():
+        limits = f" by more than rtol={rtol:.2g}, atol={atol:.2g}" if rtol or atol else ""
+        lines = [f"{differs.sum()} of {differs.size} elements differ{limits}."]
+        lines += [
+            f"  at {place}: {got[tuple(place)]}, expected {want[tuple(place)]}"
+            for place in _np.argwhere(differs)[:_SHOWN].tolist()
+        ]
+        lines.append(f"The greatest difference is {_np.asarray(distance)[differs].max():.3g}.")
+        raise AssertionError("\n".join(lines))
+
+
+def _comparable_values(actual: _Any, expected: _Any, check_dtype: bool, check_namespace: bool) -> tuple[_Any, _Any]:
+    __tracebackhide__ = True
+    xp, other = _dispatch.namespace_or_none(actual), _dispatch.namespace_or_none(expected)
+    if xp is None:
+        raise AssertionError(f"The result is {_type_name(actual)}, not an array.")
+    if check_namespace and other is not None and other is not xp:
+        raise AssertionError(f"The namespace is {xp.__name__}, expected {other.__name__}.")
+    got, want = _convert.to_numpy(actual), _np.asarray(expected) if other is None else _convert.to_numpy(expected)
+    if other is None and want.dtype.kind not in "biufc":
+        raise TypeError(f"The expected value must be an array, a number or lists of them, not {_type_name(expected)}.")
+    if got.shape != want.shape:
+        raise AssertionError(f"The shape is {got.shape}, expected {want.shape}.")
+    if check_dtype and other is not None and got.dtype.name != want.dtype.name:
+        raise AssertionError(f"The dtype is {got.dtype.name}, expected {want.dtype.name}.")
+    if other is None and got.dtype.name in _dtypes.FLOATING and (want.dtype.kind != "c" or got.dtype.kind == "c"):
+        # A literal such as 0.1 stands for the nearest number of the result's dtype.
+        with _np.errstate(over="ignore"):
+            want = want.astype(got.dtype)
+    return got, want
