@@ -13,6 +13,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import DEPTH, WRAPPING
 
+pytest_plugins = ["pytester"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

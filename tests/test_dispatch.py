@@ -1,15 +1,18 @@
 """get_namespace, unwrap, to_numpy, and what importing costs."""
 
 import itertools
+import re
+import tomllib
 
 import array_api_strict
 import numpy as np
 import pytest
 
 import xp_keras
-from tests.support import ALL_BACKENDS, BACKENDS, assert_runs, run_python
+from tests.support import ALL_BACKENDS, BACKENDS, ROOT, assert_runs, run_python
 from tests.support.compare import assert_same, backend_of
 from tests.support.natives import native
+from xp_keras._core.versions import OLDEST
 
 
 def test_native_and_returned_arrays_give_the_namespace(xp):
@@ -56,7 +59,7 @@ def test_to_numpy_is_writable_and_leaves_immutable_arrays_alone(xp):
     assert float(x[0]) == (1 if backend_of(xp) in ("jax", "tensorflow") else 9)
 
 
-@pytest.mark.parametrize("function", [xp_keras.unwrap, xp_keras.to_numpy])
+@pytest.mark.parametrize("function", [xp_keras.wrap, xp_keras.unwrap, xp_keras.to_numpy])
 def test_ways_out_refuse_non_arrays(function):
     with pytest.raises(TypeError, match="not an array"):
         function([1])
@@ -85,3 +88,22 @@ def test_missing_backend_names_the_install_command(backend):
     done = run_python("-c", f"import sys; sys.modules['{backend}'] = None; import xp_keras.{backend}")
     assert f'pip install ".[{backend}]"' in done.stderr.splitlines()[-1]
     assert done.stderr.splitlines()[-1].startswith("ModuleNotFoundError")
+
+
+@pytest.mark.parametrize("backend", ALL_BACKENDS)
+def test_an_old_backend_names_the_release_that_is_needed(backend):
+    code = f"""
+import sys, types, numpy
+module = sys.modules.setdefault('{backend}', types.ModuleType('{backend}'))
+module.__version__ = '0.9.1+cpu'
+import xp_keras.{backend}
+"""
+    message = f"ImportError: xp_keras needs {backend} {OLDEST[backend]} or later, and 0.9.1+cpu is installed."
+    assert run_python("-c", code).stderr.splitlines()[-1].startswith(message)
+
+
+def test_the_declared_requirements_are_the_oldest_releases():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    requirements = itertools.chain(project["dependencies"], *project["optional-dependencies"].values())
+    floors = [re.match(r"([\w-]+?)(?:-cpu)?>=([\d.]+)", each) for each in requirements]
+    assert {(floor[1].replace("-", "_"), floor[2]) for floor in floors if floor} == set(OLDEST.items())

@@ -1,5 +1,6 @@
 """Filling a namespace module with the functions that are written once."""
 
+import importlib
 import inspect
 import math
 import sys
@@ -134,6 +135,8 @@ def bind(module_name: str, backend: Backend, **own: Kernel) -> None:
     for name in [name for name in vars(xp) if not name.startswith("_")]:
         delattr(xp, name)
     fill(xp, backend)
+    # pickle and deepcopy refuse modules, and a fitted estimator may hold its namespace.
+    vars(xp)["__reduce_ex__"] = lambda protocol: (importlib.import_module, (module_name,))
     for name, function in own.items():
         function.__module__ = module_name
         setattr(xp, name, function)

@@ -89,6 +89,8 @@ def test_a_reshaped_view_writes_through(wrapping_xp):
 
 
 def test_a_long_chain_of_slices_needs_no_recursion(wrapping_xp):
+    if "jax" in wrapping_xp.__name__:
+        pytest.skip("JAX would compile for each of the 1,500 shapes")
     x = tail = wrapping_xp.zeros(1500)
     for _ in range(1499):
         tail = tail[1:]

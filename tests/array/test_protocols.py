@@ -96,7 +96,7 @@ def test_other_libraries_import_any_layout(wrapping_xp):
 
 
 def test_a_write_never_alters_the_wrapped_tensor(wrapping_xp):
-    tensor = native(backend_of(wrapping_xp), A)
+    tensor = native(backend_of(wrapping_xp).partition(".")[0], A)
     x = wrapping_xp.asarray(tensor)
     x[0] = 0
     x += 1

@@ -135,5 +135,6 @@ def test_writes_trace_and_stay_inside(wrapping_xp):
         return result
 
     assert xp_keras.jit(function)(xp.asarray([1.0, 2.0])).tolist() == [[1, -1], [0, 0]]
-    with pytest.raises(xp_keras.TracingError, match="made outside it"):
+    # Dynamo raises an error of its own, which quotes ours.
+    with pytest.raises(RuntimeError if "torch" in xp.__name__ else xp_keras.TracingError, match="made outside it"):
         xp_keras.jit(lambda x: outside.__setitem__(0, x))(xp.ones(()))

@@ -67,6 +67,14 @@ ESTIMATORS = DECLARED | {
     "RidgeClassifier": RidgeClassifier(solver="svd"),
     "Pipeline": make_pipeline(StandardScaler(), PCA(4), LogisticRegression(**_CONVERGED)),
 }
+#: Why an estimator does not export with a dynamic batch.
+NOT_EXPORTED = {
+    "LabelEncoder": "it looks for unseen labels, so a shape depends on values",
+    "Nystroem": "it allocates by `X.shape[0]`; a fixed batch exports with `narrow=True`",
+    "PolynomialFeatures": "it allocates by `X.shape[0]`; a fixed batch exports",
+    "GaussianMixture": "it allocates by `X.shape[0]`; a fixed batch exports",
+    "CalibratedClassifierCV": "`move_estimator_to` does not reach its classifiers",
+}
 METHODS = ("predict", "predict_proba", "decision_function", "transform", "score_samples")
 
 

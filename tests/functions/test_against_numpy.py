@@ -6,7 +6,7 @@ import array_api_strict
 import pytest
 
 import xp_keras
-from tests.support import DEPTH
+from tests.support import BACKENDS, DEPTH
 from tests.support.cases import check_all
 from tests.support.compare import backend_of
 from tests.support.extra_cases import EXTRAS
@@ -29,6 +29,17 @@ def test_function_matches_numpy(xp, case):
         if dtype == "float32" or (place + turn) % min(len(case.dtypes), 5) == 0
     ]
     check_all(xp, case, share if is_sampled else None)
+
+
+@named(STANDARD + EXTRAS)
+@pytest.mark.parametrize("backend", [name for name in ("jax", "torch") if name in BACKENDS])
+def test_function_matches_numpy_on_wrapped_arrays(backend, case):
+    # The kernels are those of the native namespace, so one dtype shows that a function reaches them.
+    is_sampled = DEPTH == 1 and (backend == "jax")
+    if is_sampled and zlib.crc32(case.name.encode()) % 4:
+        pytest.skip("left to the deep run")
+    dtypes = None if DEPTH > 1 else ["float32" if "float32" in case.dtypes else case.dtypes[0]]
+    check_all(getattr(xp_keras, backend).wrapped, case, dtypes)
 
 
 # The standard has no way to read a number's bits.

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from docs.generate import PAGES, refreshed
+from docs.stubs import stubs
 from tests.support import ROOT
 
 
@@ -12,6 +13,12 @@ from tests.support import ROOT
 def test_generated_blocks_are_fresh(page):
     text = page.read_text(encoding="utf-8")
     assert text == refreshed(text), "run: nox -s generate"
+
+
+def test_stubs_are_fresh():
+    assert {path: path.read_text(encoding="utf-8") for path in (ROOT / "xp_keras").rglob("*.pyi")} == stubs(), (
+        "run: nox -s generate"
+    )
 
 
 @pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.name)

@@ -3,8 +3,9 @@
 import dataclasses
 
 import numpy as np
+import scipy.special
 
-from tests.support.cases import call, table
+from tests.support.cases import Case, call, leaves, table
 from tests.support.draw import ALL, BOOL, COMPLEX, FLOAT, HALF, INTEGER, NUMERIC, ORDERED, REAL
 from tests.support.standard_cases import (
     FULL,
@@ -388,5 +389,49 @@ _OWN = table(
     ),
 )
 
+
+def _scipys(name):
+    """SciPy widens half precision, and integers by their width."""
+
+    def oracle(*args, **options):
+        arrays = [x for x in args if isinstance(x, np.ndarray)]
+        dtype = np.result_type(*arrays, 1.0)
+        wide = call(*args, **options).map(lambda x: x.astype(np.result_type(x, np.float64)))
+        results = [np.asarray(x) for x in leaves(wide(getattr(scipy.special, name)))]
+        return [x.astype(dtype if x.dtype.kind == "c" else np.finfo(dtype).dtype) for x in results]
+
+    return oracle
+
+
+def _logsumexp(d):
+    x = d.floats_special(1, empty=False)
+    weights = d.choice(None, d.plain(x.shape), abs(d.plain(x.shape[-1:])))
+    if weights is not None:
+        x = d.plain(x.shape)
+    return call(x, d.choice(None, d.axis(x)), weights, d.flag(), weights is not None and weights.ndim == x.ndim)
+
+
+def _probabilities(d):
+    x = d.floats_special()
+    return call(x if d.special else (1 / (1 + np.exp(-x.astype(float)))).astype(x.dtype))
+
+
+def _softmax(d):
+    x = d.floats_special(1, empty=False)
+    return call(x, d.choice(None, d.axis(x)))
+
+
+_SPECIAL = [
+    Case(f"special.{name}", dtypes, draw, _scipys(name))
+    for names, dtypes, draw in (
+        ("erf erfc expit gammaln ndtr", ("int32", *FLOAT), _floats),
+        ("logit", FLOAT, _probabilities),
+        ("xlogy", ("int32", *FLOAT), _float_pair),
+        ("logsumexp", ("int32", *FLOAT), _logsumexp),
+        ("softmax log_softmax", ("int32", *FLOAT), _softmax),
+    )
+    for name in names.split()
+]
+
 _STANDARD_CASE = {case.name: case for case in STANDARD}
-EXTRAS = _OWN + [dataclasses.replace(_STANDARD_CASE[name], name=alias) for alias, name in ALIASES.items()]
+EXTRAS = _OWN + _SPECIAL + [dataclasses.replace(_STANDARD_CASE[name], name=alias) for alias, name in ALIASES.items()]

@@ -184,6 +184,10 @@ class WrappedArray:
             raise error(ValueError, "streams are not supported. Pass stream=None.")
         return self._xp.asarray(self, device=device)
 
+    def reshape(self, *shape: Any) -> Any:
+        """Return `xp.reshape(self, shape)`. The standard has no such method, but scikit-learn calls it."""
+        return self._xp.reshape(self, shape[0] if len(shape) == 1 else shape)
+
     def __len__(self) -> int:
         if not self.shape:
             raise error(TypeError, "a 0-d array has no length.")

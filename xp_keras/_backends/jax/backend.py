@@ -135,7 +135,10 @@ class JaxBackend(Backend):
         return x.device if not isinstance(x, jax.core.Tracer) and x.committed else None
 
     def check_device(self, device: Device) -> Device:
-        return device if isinstance(device, jax.sharding.Sharding) else super().check_device(device)
+        if isinstance(device, jax.sharding.Sharding):
+            return device
+        named = [each for each in self.devices() if device in (each, f"{each.platform}:{each.id}")]
+        return named[0] if named else super().check_device(device)
 
     def to_device(self, x: Array, device: Device) -> Array:
         return x if getattr(x, "device", None) == device else jax.device_put(x, device)

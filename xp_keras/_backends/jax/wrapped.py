@@ -1,6 +1,7 @@
 """The array class over JAX's arrays."""
 
-from typing import Any
+import functools
+from typing import Any, NamedTuple
 
 import jax
 from jax.extend.core import get_opaque_trace_state
@@ -14,6 +15,43 @@ from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, 
 _current_trace: Kernel = get_opaque_trace_state
 
 
+class _Call(NamedTuple):
+    """What a pickle stores in place of this call's result."""
+
+    function: Kernel
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.function, ()
+
+
+class PortableDevice:
+    """Equal to a `jax.Device`, which cannot be pickled, as a fitted estimator that holds its device must be."""
+
+    def __init__(self, native: Any) -> None:
+        self.native = native
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.native, name)
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self.native == _native_device(other))
+
+    def __hash__(self) -> int:
+        return hash(self.native)
+
+    def __repr__(self) -> str:
+        return repr(self.native)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickle names only public things, so that it opens in later releases.
+        array_there = functools.partial(JaxArray._xp.zeros, 0, device=f"{self.platform}:{self.id}")
+        return getattr, (_Call(array_there), "device")
+
+
+def _native_device(device: Device) -> Device:
+    return device.native if isinstance(device, PortableDevice) else device
+
+
 class JaxArray(WrappedArray):
     """An array that holds a `jax.Array` or a tracer. It is a pytree with that one leaf."""
 
@@ -25,6 +63,11 @@ class JaxArray(WrappedArray):
 
     def _is_from_this_trace(self) -> bool:
         return bool(self._trace == _current_trace())
+
+    @property
+    def device(self) -> Device:
+        device = super().device
+        return device if isinstance(device, jax.sharding.Sharding) else PortableDevice(device)
 
     def _has_gradient(self) -> bool:
         return isinstance(self._native(), jax.core.Tracer)

@@ -2,6 +2,7 @@
 
 from xp_keras._core.dtypes import COMPLEX, FLOATING, HALF, INTEGRAL, REAL_FLOAT, UNSIGNED
 from xp_keras._core.gaps import AsSigned, Correct, Derive, Gap, Via
+from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._standard.derived import complex_math, floats, integers
 
 _SMALL_INTEGERS = frozenset({"int8", "int16", "uint8", "uint16"})
@@ -9,6 +10,11 @@ _WIDE_UNSIGNED = frozenset({"uint32", "uint64"})
 _UINT64 = frozenset({"uint64"})
 _NO_KERNEL = "TensorFlow has no kernel for this dtype"
 _SPECIAL = "huge, infinite, NaN or zero parts give other results than the standard's"
+
+
+def _erf_of_finite(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    return kernel(xp.clip(x, -30.0, 30.0))
+
 
 GAPS = (
     Gap("matmul pow", _SMALL_INTEGERS, Via("int32"), "there is no kernel; int32 wraps to the same bits"),
@@ -36,6 +42,7 @@ GAPS = (
         "every step would round to half precision",
     ),
     Gap("qr", FLOATING - HALF, Correct(floats.qr_of_scaled_columns), "the squares of large elements overflow"),
+    Gap("erf", frozenset({"float64"}), Correct(_erf_of_finite), "infinity gives NaN"),
     Gap("round", HALF, Via("float32"), _NO_KERNEL),
     Gap("abs", COMPLEX, Derive(complex_math.modulus), "it has its own op, which overflows"),
     Gap("isfinite isinf isnan", COMPLEX, Derive(), _NO_KERNEL),

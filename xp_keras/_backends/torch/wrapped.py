@@ -6,6 +6,8 @@ import torch
 
 from xp_keras._array.array import WrappedArray
 from xp_keras._array.delegation import DelegatingBackend
+from xp_keras._core.dtypes import signed_twin
+from xp_keras._core.operands import name_of
 
 
 class TorchArray(WrappedArray):
@@ -26,6 +28,9 @@ class TorchArray(WrappedArray):
     def __reduce__(self) -> tuple[Any, ...]:
         # A tensor's pickle records its device. The clone leaves out the rest of a view's storage.
         tensor = self._native()
+        if tensor.dtype in (torch.uint16, torch.uint32, torch.uint64):  # torch cannot unpickle these
+            signed = self._xp.view(self, signed_twin(name_of(self._xp, self)))
+            return self._xp.view, (signed, self.dtype)
         return self._xp.asarray, (tensor.detach().clone().requires_grad_(tensor.requires_grad),)
 
 

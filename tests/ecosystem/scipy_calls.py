@@ -1,0 +1,48 @@
+"""Calls of SciPy. `x` and `y` are matrices, `v` is a vector, and `p` a matrix of probabilities."""
+
+#: These compute in the array's own namespace.
+STAY = {
+    "stats.zscore": "x, axis=1",
+    "stats.skew": "x",
+    "stats.kurtosis": "x",
+    "stats.moment": "x, order=3",
+    "stats.gmean": "p",
+    "stats.hmean": "p",
+    "stats.sem": "x",
+    "stats.variation": "p",
+    "stats.tmean": "x, (-1, 1), axis=0",
+    "stats.circmean": "p, axis=1",
+    "fft.fft": "v",
+    "fft.rfft": "x",
+    "fft.irfft": "x",
+    "fft.fftn": "x",
+    "fft.fftshift": "x",
+    "special.erf": "x",
+    "special.erfc": "x",
+    "special.expit": "x",
+    "special.logit": "p",
+    "special.gammaln": "p",
+    "special.ndtr": "x",
+    "special.xlogy": "x, p",
+    "special.logsumexp": "x, axis=1",
+    "special.softmax": "x, axis=1",
+    "special.log_softmax": "x, axis=0",
+    "signal.fftconvolve": "x, y",
+    "signal.hilbert": "v",
+    "signal.resample": "v, 10",
+    "cluster.vq.whiten": "x",
+    "integrate.cumulative_simpson": "v",
+    "integrate.trapezoid": "x",
+    "integrate.cumulative_trapezoid": "x",
+}
+#: SciPy hands these, or a step of them, to its compiled code on the host, and converts the result back.
+VISIT_THE_HOST = {
+    "stats.pearsonr": "x, y, axis=1",
+    "stats.ttest_ind": "x, y",
+    "fft.dct": "x",
+    "special.i0e": "x",
+    "signal.convolve": "v, v, method='direct'",
+    "signal.detrend": "x",
+    "cluster.vq.vq": "x, y",
+    "cluster.hierarchy.linkage": "x",
+}

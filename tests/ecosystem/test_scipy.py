@@ -1,0 +1,36 @@
+"""SciPy agrees with NumPy on the array class of every backend."""
+
+import numpy as np
+import pytest
+import scipy
+
+import xp_keras
+from tests.ecosystem.scipy_calls import STAY, VISIT_THE_HOST
+from tests.support.cases import leaves
+from xp_keras._array.array import WrappedArray
+from xp_keras.testing import assert_close
+
+
+def evaluate(name, convert, dtype):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(2, 6, 8))
+    arrays = {"x": x, "y": y, "v": rng.normal(size=16), "p": rng.uniform(0.05, 0.95, x.shape)}
+    scope = {key: convert(values.astype(dtype)) for key, values in arrays.items()}
+    return leaves(eval(f"scipy.{name}({(STAY | VISIT_THE_HOST)[name]})", scope | {"scipy": scipy}))
+
+
+def _refuse(*args, **kwargs):
+    raise AssertionError("the array left its backend")
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("name", STAY | VISIT_THE_HOST)
+def test_function_gives_numpys_result(wrapping_xp, name, dtype, monkeypatch):
+    with monkeypatch.context() as patch:
+        for way_out in ("__array__", "__dlpack__", "tolist") * (name in STAY):
+            patch.setattr(WrappedArray, way_out, _refuse)
+        results = evaluate(name, wrapping_xp.asarray, dtype)
+    tolerance = 1e-4 if dtype == "float32" else 1e-10
+    for got, want in zip(results, evaluate(name, np.asarray, dtype), strict=True):
+        assert xp_keras.get_namespace(got) is wrapping_xp
+        assert_close(got, wrapping_xp.asarray(want), rtol=tolerance, atol=tolerance)

@@ -1,0 +1,97 @@
+"""The pytest plugin and the assertions, as another project meets them."""
+
+import numpy as np
+import pytest
+
+import xp_keras
+from xp_keras.testing import assert_close, assert_equal
+
+
+@pytest.fixture
+def project(pytester, monkeypatch):
+    monkeypatch.delenv("XP_KERAS_BACKENDS", raising=False)
+    pytester.makepyfile("""
+        import sys, pytest
+
+        def test_nothing_is_imported():
+            assert not {"jax", "torch", "tensorflow", "openvino"} & set(sys.modules)
+
+        @pytest.mark.skip_backend("jax", "torch", "tensorflow", reason="too slow")
+        def test_generic(xp):
+            assert xp.__name__ in ("xp_keras.numpy", "xp_keras.openvino")
+    """)
+    return pytester
+
+
+def test_the_fixture_runs_on_every_installed_backend_that_is_not_skipped(project):
+    result = project.runpytest_subprocess("-rs", "--strict-markers")
+    result.assert_outcomes(passed=3, skipped=3)
+    result.stdout.fnmatch_lines(["*torch: too slow"])
+
+
+def test_the_option_chooses_backends(project):
+    project.makeini("[pytest]\nxp_backends = numpy")
+    project.runpytest_subprocess().assert_outcomes(passed=2)
+    project.runpytest_subprocess("--xp-backends=numpy,jax.wrapped").assert_outcomes(passed=2, skipped=1)
+    project.runpytest_subprocess("--xp-backends=pytorch").stderr.fnmatch_lines(["*takes names among numpy*pytorch*"])
+
+
+def test_a_bad_marker_is_an_error_and_a_projects_own_fixture_wins(project):
+    project.makepyfile(
+        test_more="""
+        import pytest
+
+        @pytest.mark.skip_backend("jax")
+        def test_without_a_reason(xp): ...
+
+        @pytest.mark.skip_backend("jacks", reason="misspelt")
+        def test_misspelt(xp): ...
+
+        class TestOwn:
+            @pytest.fixture
+            def xp(self):
+                return "own"
+
+            def test_own(self, xp):
+                assert xp == "own"
+        """
+    )
+    project.runpytest_subprocess("test_more.py", "--xp-backends=numpy,jax").assert_outcomes(passed=1, errors=4)
+
+
+def test_what_agrees(xp):
+    x = xp.asarray([0.1, np.nan, -np.inf], dtype=xp.float32)
+    assert_equal(x, xp.copy(x))
+    assert_equal(x, [0.1, np.nan, -np.inf])
+    assert_close(x * (1 + 1e-6), x)
+    assert_close(x + 0.01, x, atol=0.02)
+    assert_close(x, np.array([0.1, np.nan, -np.inf]), check_dtype=False, check_namespace=False)
+
+
+@pytest.mark.parametrize(
+    ("actual", "expected", "message"),
+    [
+        ([1.0, 2.0], [1.0, 2.5], r"(?s)1 of 2 elements differ by more than rtol.*at \[1\]: 2.0, expected 2.5.*is 0.5"),
+        ([1.0], [np.nan], "expected nan"),
+        ([1e30], [np.inf], "expected inf"),
+        ([2**30], [2**30 + 1], "1 of 1 elements differ"),
+        ([1j], [-1j], "differ"),
+        (1.0, 2.0, r"at \[\]: 1.0"),
+        ([1.0], [[1.0]], r"shape is \(1,\), expected \(1, 1\)"),
+        ([1.0], [1], r"dtype is float\d+, expected int64"),
+    ],
+)
+def test_what_differs(xp, actual, expected, message):
+    with pytest.raises(AssertionError, match=message):
+        assert_close(xp.asarray(actual), xp.asarray(expected))
+
+
+def test_equal_means_exact_and_the_namespace_counts():
+    with pytest.raises(AssertionError, match=r"1 of 1 elements differ\.\n"):
+        assert_equal(np.array([2**62]), np.array([2**62 + 1]))
+    with pytest.raises(AssertionError, match="differ"):
+        assert_equal(np.ones(1) + 1e-15, [1])
+    with pytest.raises(AssertionError, match=r"namespace is xp_keras\.torch, expected xp_keras\.numpy"):
+        assert_equal(xp_keras.torch.ones(1), np.ones(1, "float32"))
+    with pytest.raises(AssertionError, match="float, not an array"):
+        assert_equal(1.0, np.ones(()))
