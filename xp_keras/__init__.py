@@ -9,7 +9,7 @@ Importing this package loads no backend.
 import importlib as _importlib
 import typing as _typing
 
-from xp_keras._convert import to_numpy, unwrap, wrap
+from xp_keras._convert import to_dense, to_numpy, unwrap, wrap
 from xp_keras._core.errors import HostFallbackError, TracingError, UnsupportedError
 from xp_keras._core.fallbacks import host_fallbacks
 from xp_keras._core.typing import Array
@@ -32,6 +32,7 @@ __all__ = [
     "get_namespace",
     "host_fallbacks",
     "jit",
+    "to_dense",
     "to_numpy",
     "unwrap",
     "wrap",

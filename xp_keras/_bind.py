@@ -16,6 +16,7 @@ from xp_keras._core.gaps import resolve_kernels
 from xp_keras._core.primitives import PRIMITIVES
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._core.versions import API_VERSION
+from xp_keras._sparse import taking_sparse
 from xp_keras._standard import CHAPTERS, decompositions, fft, inspection, linalg, linear_algebra
 
 
@@ -69,7 +70,7 @@ def _export(module: ModuleType, functions: dict[str, Kernel], xp: Namespace) -> 
         bound.__name__ = bound.__qualname__ = name
         bound.__module__ = module.__name__
         bound.__signature__ = _public_signature(function)  # type: ignore[attr-defined]
-        setattr(module, name, xp._backend.accelerate(xp, name, bound))
+        setattr(module, name, xp._backend.accelerate(xp, name, taking_sparse(xp, name, bound)))
 
 
 def _extension(xp: Namespace, name: str, functions: dict[str, Kernel]) -> ModuleType:

@@ -21,6 +21,7 @@ def wrap(x: Array) -> Array:
     Writes to the result never alter `x`, unless that is a NumPy array.
     """
     xp = _owner("wrap", x)
+    xp._backend.adopt(x)  # refuses a sparse array
     return x if xp.__name__ == "xp_keras.numpy" and held_by_keras(x) is None else getattr(xp, "wrapped", xp).asarray(x)
 
 
@@ -30,6 +31,15 @@ def unwrap(x: Array) -> Array:
     if held is not None:
         return held
     return backend.unwrap(x) if type(x) is backend.array_type else x
+
+
+def to_dense(x: Array) -> Array:
+    """Return a sparse array as a dense one of its namespace, with its gradient. A dense array passes through."""
+    # Not at the top, where it would import NumPy.
+    from xp_keras._sparse import entries
+
+    xp = _owner("to_dense", x)
+    return entries.densified(xp, entries.read(xp, x)) if entries.is_sparse(xp, x) else x
 
 
 def to_numpy(x: Array) -> Any:

@@ -9,12 +9,13 @@ from xp_keras._core.holders import held_by_keras
 from xp_keras._core.typing import Namespace, PublicNamespace
 from xp_keras._core.versions import check_api_version
 
-# For each backend: its package, and the classes in it that are arrays.
+# The classes that are arrays, by the backend's module that has them.
 _ARRAY_CLASSES = {
     "numpy": ("ndarray", "generic"),
     "torch": ("Tensor",),
     "jax": ("Array",),
-    "tensorflow": ("Tensor", "Variable"),
+    "jax.experimental.sparse": ("BCOO",),
+    "tensorflow": ("Tensor", "Variable", "SparseTensor"),
     "openvino": ("Tensor", "Output", "ConstOutput", "Node"),
 }
 BACKENDS = ("numpy", "jax", "torch", "tensorflow", "openvino")
@@ -39,10 +40,10 @@ def namespace_or_none(x: object) -> Namespace | None:
 def _find_namespace(x: Any) -> Namespace | None:
     if type(x).__module__.startswith("xp_keras.") and hasattr(x, "__array_namespace__"):
         return x.__array_namespace__()  # type: ignore[no-any-return]
-    for backend, classes in _ARRAY_CLASSES.items():
-        package = sys.modules.get(backend)
+    for module, classes in _ARRAY_CLASSES.items():
+        package = sys.modules.get(module)
         if package is not None and isinstance(x, tuple([getattr(package, name) for name in classes])):
-            return importlib.import_module(f"xp_keras.{backend}")
+            return importlib.import_module(f"xp_keras.{module.partition('.')[0]}")
     held = held_by_keras(x)
     if held is not None:
         return _find_namespace(held)

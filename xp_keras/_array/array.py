@@ -126,6 +126,7 @@ class WrappedArray:
     def _update(self, result: WrappedArray) -> None:
         """Store the result of an in-place operator, which must keep the shape and the kind of dtype."""
         xp = self._xp
+        result = operand(xp, result)
         if lengths_differ(result.shape, self.shape):
             raise error(ValueError, f"a result of shape {result.shape} does not fit in place into {self.shape}.")
         found, own = name_of(xp, result), name_of(xp, self)

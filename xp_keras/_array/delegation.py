@@ -18,6 +18,7 @@ class DelegatingBackend(WrappingBackend):
         self.inner: Backend = native._backend
         self.title = f"wrapped {self.inner.title}"
         self.reports_singular = self.inner.reports_singular
+        self.sparse = self.inner.sparse
         super().__init__(self.inner.dtypes)
 
     def _box(self, value: Any) -> Any:
@@ -95,7 +96,7 @@ class DelegatingBackend(WrappingBackend):
         return self.inner.unknown_size(x._value, axes)
 
     def can_compile(self, arrays: Sequence[Array]) -> bool:
-        return self.inner.can_compile(unboxed(tuple(arrays)))
+        return all(map(self.is_plain, arrays)) and self.inner.can_compile(unboxed(tuple(arrays)))
 
     def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
         box, adopt = self.array_type, self.inner.adopt

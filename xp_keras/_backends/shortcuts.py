@@ -15,9 +15,13 @@ _UNARY = frozenset("cos exp expm1 isfinite isinf isnan log log1p negative sin sq
 _BINARY = ARITHMETIC_AND_COMPARISONS | {"maximum", "minimum"}
 
 
-def _unary(general: Kernel, array_type: Any, kernels: Mapping[Any, Kernel]) -> Kernel:
+def _unary(general: Kernel, array_type: Any, kernels: Mapping[Any, Kernel], layout: Any) -> Kernel:
     def function(x: Array, /) -> Array:
-        if type(x) is array_type and (kernel := kernels.get(x.dtype)) is not None:
+        if (
+            type(x) is array_type
+            and (layout is None or x.layout is layout)
+            and (kernel := kernels.get(x.dtype)) is not None
+        ):
             return kernel(x)
         return general(x)
 
@@ -25,13 +29,18 @@ def _unary(general: Kernel, array_type: Any, kernels: Mapping[Any, Kernel]) -> K
 
 
 def _binary(
-    general: Kernel, array_type: Any, kernels: Mapping[Any, Kernel], with_scalar: Mapping[Any, Kernel]
+    general: Kernel, array_type: Any, kernels: Mapping[Any, Kernel], with_scalar: Mapping[Any, Kernel], layout: Any
 ) -> Kernel:
     def function(x1: Any, x2: Any, /) -> Array:
-        if type(x1) is array_type:
+        if type(x1) is array_type and (layout is None or x1.layout is layout):
             dtype = x1.dtype
             try:
-                if type(x2) is array_type and x2.dtype is dtype and dtype in kernels:
+                if (
+                    type(x2) is array_type
+                    and x2.dtype is dtype
+                    and dtype in kernels
+                    and (layout is None or x2.layout is layout)
+                ):
                     return kernels[dtype](x1, x2)
                 if (type(x2) is float or (type(x2) is int and -(2**24) <= x2 <= 2**24)) and dtype in with_scalar:
                     return with_scalar[dtype](x1, x2)
@@ -54,13 +63,21 @@ def _trying(general: Kernel, shortcut: Kernel, is_compiling: Callable[[], bool])
 
 
 def with_shortcut(
-    xp: Namespace, name: str, general: Kernel, shortcuts: Mapping[str, Kernel], is_compiling: Callable[[], bool] = bool
+    xp: Namespace,
+    name: str,
+    general: Kernel,
+    shortcuts: Mapping[str, Kernel],
+    is_compiling: Callable[[], bool] = bool,
+    layout: Any = None,
 ) -> Kernel:
-    """Return the public function `name`, behind its shortcut if it has one. A compiler cannot catch its errors."""
+    """Return the public function `name`, behind its shortcut if it has one.
+
+    A compiler cannot catch a shortcut's errors. Where sparse arrays have the usual type, `layout` is that of the dense.
+    """
     if name in _UNARY:
-        function = _unary(general, xp._array_type, xp._direct[name])
+        function = _unary(general, xp._array_type, xp._direct[name], layout)
     elif name in _BINARY:
-        function = _binary(general, xp._array_type, xp._direct[name], xp._with_scalar[name])
+        function = _binary(general, xp._array_type, xp._direct[name], xp._with_scalar[name], layout)
     elif name in shortcuts and general.__module__ == xp.__name__:
         function = _trying(general, shortcuts[name], is_compiling)
     else:

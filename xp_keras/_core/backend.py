@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from xp_keras._core.dtypes import promote_names
-from xp_keras._core.errors import UnsupportedError, error
+from xp_keras._core.errors import SparseOperandError, UnsupportedError, error
 from xp_keras._core.holders import held_by_keras
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from xp_keras._core.gaps import Gap
+    from xp_keras._core.sparse import SparseFormat
 
 DLPACK_CPU, DLPACK_CUDA = 1, 2
 ARITHMETIC_AND_COMPARISONS = frozenset(
@@ -44,6 +45,7 @@ class Backend(ABC):
     #: Whether float64 is computed by the backend itself, so that a function may use it for an inner step.
     has_float64 = True
     max_rank = 64
+    sparse: SparseFormat | None = None
 
     def __init__(self, dtypes: Mapping[str, DType]) -> None:
         self.dtypes = dict(dtypes)
@@ -86,12 +88,18 @@ class Backend(ABC):
 
     # Arrays
 
+    def is_plain(self, x: Array) -> bool:
+        """Whether `x` is the usual, dense array, which needs no adopting."""
+        return type(x) is self.array_type
+
     @abstractmethod
     def adopt(self, x: object) -> Array | None:
         """Return `x` as the namespace's array if it belongs to this backend, without a copy."""
 
-    def adopt_held(self, x: object) -> Array | None:
-        """Adopt the array inside `x`, if that is one of Keras' objects. An `adopt` ends with this."""
+    def adopt_other(self, x: object) -> Array | None:
+        """Adopt the array inside one of Keras' objects, and refuse a sparse array. An `adopt` ends with this."""
+        if self.sparse is not None and self.sparse.holds(x):
+            raise error(SparseOperandError, "it takes no sparse array. Convert with xp_keras.to_dense first.")
         held = held_by_keras(x)
         return None if held is None else self.adopt(held)
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 _Error = TypeVar("_Error", bound=Exception)
 
-_PUBLIC_LAYERS = ("xp_keras._standard", "xp_keras._extras", "xp_keras._array")
+_PUBLIC_LAYERS = ("xp_keras._standard", "xp_keras._extras", "xp_keras._array", "xp_keras._sparse", "xp_keras._convert")
 
 
 class UnsupportedError(NotImplementedError):
@@ -19,6 +19,10 @@ class HostFallbackError(UnsupportedError):
 
 class TracingError(UnsupportedError, TypeError):
     """A traced array was asked for something that depends on its values."""
+
+
+class SparseOperandError(UnsupportedError, TypeError):
+    """A function for dense arrays was given a sparse one."""
 
 
 def current_call() -> tuple[str, str]:

@@ -123,13 +123,19 @@ def _array_or_scalar(xp: Namespace, x: object) -> Any:
     return array
 
 
-def operand(xp: Namespace, x: object) -> Array:
+def operand(xp: Namespace, x: Array) -> Array:
     """Return `x` as the namespace's array. It may be any array of the backend, or a number."""
     backend = xp._backend
-    if type(x) is backend.array_type and x.dtype in backend.names:  # type: ignore[attr-defined]
+    if backend.is_plain(x) and x.dtype in backend.names:
         return x
     x = _array_or_scalar(xp, x)
     return xp.asarray(x) if type(x) in SCALAR_RANK else x
+
+
+def are_alike(xp: Namespace, x1: Array, x2: Array) -> bool:
+    """Whether both are plain arrays of one dtype, which need no promoting."""
+    backend = xp._backend
+    return bool(backend.is_plain(x1) and backend.is_plain(x2) and x1.dtype is x2.dtype and x1.dtype in backend.names)
 
 
 def cast(xp: Namespace, x: Array, dtype: DType) -> Array:

@@ -69,7 +69,7 @@ PRIMITIVES: dict[str, Primitive] = {
     **_declare("movement", ALL, "take"),  # (x, indices=, axis=), 1-d indices
     **_declare("movement", ALL, "take_along_axis"),  # (x, indices=, axis=), other axes equal
     **_declare("movement", ALL, "scatter"),  # (x, updates, indices=), all 1-d: a copy with x[indices] set
-    **_declare("movement", _ACCUMULATING, "scatter_add"),  # the same, adding
+    **_declare("movement", _ACCUMULATING, "scatter_add"),  # the same, adding; for sparse products also rows
     **_declare("movement", BOOL, "flatnonzero", keeps_dtype=False),  # (x), 1-d
     # (x, axes=, keepdims=), at least one axis
     **_declare("reduction", _ACCUMULATING, "sum prod"),

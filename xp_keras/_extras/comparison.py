@@ -52,7 +52,7 @@ def allclose(
     >>> xp.allclose(xp.asarray([1.0, 2.0]), xp.asarray([1.000001, 2.0]))
     True
     """
-    return _verdict(xp, xp.isclose(a, b, rtol, atol, equal_nan))
+    return _verdict(xp, xp.isclose(*arrays_of(xp, a, b), rtol, atol, equal_nan))
 
 
 def array_equal(a1: Array, a2: Array, equal_nan: bool = False, *, xp: Namespace) -> Array:

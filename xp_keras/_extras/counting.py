@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from xp_keras._core.dtypes import HALF, ORDERED, REAL
-from xp_keras._core.errors import UnsupportedError, error
+from xp_keras._core.errors import SparseOperandError, UnsupportedError, error
 from xp_keras._core.helpers import (
     along,
     array_beside,
@@ -57,7 +57,7 @@ def _count(bins: Array, *, length: Dim, xp: Namespace) -> Array:
         return run(xp, "scatter_add", filled(xp, (length,), 0, bins), xp.ones_like(bins), indices=bins)
 
 
-def _tally(xp: Namespace, bins: Array, length: Dim, weights: Array) -> Array:
+def tally(xp: Namespace, bins: Array, length: Dim, weights: Array) -> Array:
     """Add up `weights`, or count, by the flat indices `bins`."""
     if weights is None:
         return run(xp, "count", bins, length=length)
@@ -67,12 +67,16 @@ def _tally(xp: Namespace, bins: Array, length: Dim, weights: Array) -> Array:
     return cast(xp, run(xp, "scatter_add", filled(xp, (length,), 0, wide), wide, indices=bins), weights.dtype)
 
 
-def bincount(x: Array, /, weights: Array = None, minlength: int = 0, *, xp: Namespace) -> Array:
+def bincount(x: Array, /, weights: Array = None, minlength: int = 0, *, sparse: bool = False, xp: Namespace) -> Array:
     """Count each integer from 0 up, or add up its `weights`. A matrix is a batch of rows.
+
+    With `sparse=True`, the result is a sparse array of JAX, torch or TensorFlow.
 
     >>> xp.bincount(xp.asarray([[0, 2, 2], [1, 1, 1]])).tolist()
     [[1, 0, 2], [0, 3, 0]]
     """
+    if sparse:
+        raise error(SparseOperandError, "this backend has no sparse arrays. Pass sparse=False.")
     like = array_of(xp, x)
     x = cast(xp, like, index_dtype(xp)) if like.dtype == xp.bool else integer_array(xp, x, like, "the values")
     if x.ndim not in (1, 2):
@@ -88,7 +92,7 @@ def bincount(x: Array, /, weights: Array = None, minlength: int = 0, *, xp: Name
     if weights is not None:
         weights = at_least_default_float(xp, _weights_for(xp, x, weights))
         require_dtype(xp, weights, ORDERED, "weights must be real")
-    return xp.reshape(_tally(xp, flatten(xp, bins), math.prod(shape), weights), shape)
+    return xp.reshape(tally(xp, flatten(xp, bins), math.prod(shape), weights), shape)
 
 
 def digitize(x: Array, bins: Array, right: bool = False, *, xp: Namespace) -> Array:
@@ -152,7 +156,7 @@ def _tally_between(xp: Namespace, values: Array, edges: Array, weights: Array, a
     found = _search_even(xp, edges, values) if are_even else xp.searchsorted(edges, values, side="right")
     # Slots 0 and `slots - 1` collect what lies outside, NaN included.
     slots = length_of(xp, edges, 0) + 1
-    return cut(xp, _tally(xp, xp.where(xp.equal(values, edges[-1]), slots - 2, found), slots, weights), 0, 1, -1)
+    return cut(xp, tally(xp, xp.where(xp.equal(values, edges[-1]), slots - 2, found), slots, weights), 0, 1, -1)
 
 
 @derivation(REAL, keeps_dtype=False)

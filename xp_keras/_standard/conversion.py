@@ -33,7 +33,7 @@ def asarray(
     ValueError rather than copy. Another backend's array arrives without its gradient.
     """
     backend = xp._backend
-    if type(obj) is backend.array_type and dtype is None and device is None and not copy and obj.dtype in backend.names:
+    if backend.is_plain(obj) and dtype is None and device is None and not copy and obj.dtype in backend.names:
         return obj
     device = None if device is None else backend.check_device(device)
     x = None if isinstance(obj, (np.ndarray, np.generic)) else backend.adopt(obj)

@@ -358,7 +358,7 @@ def positive(x: Array, /, *, xp: Namespace) -> Array:
 def pow(x1: Array | Scalar, x2: Array | Scalar, /, *, xp: Namespace) -> Array:
     """Return `x1 ** x2`. Integers take no negative exponent."""
     if type(x2) is int and x2 == 2:
-        return xp.square(x1)
+        return xp.square(operand(xp, x1))
     base, exponent = promote(xp, x1, x2)
     if name_of(xp, base) in SIGNED:
         lowest = x2 if type(x2) is int else xp._backend.extent(exponent)[0] if can_check(xp, exponent) else 0

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from xp_keras._core.dtypes import COMPLEX
 from xp_keras._core.errors import error
-from xp_keras._core.operands import cast, name_of, operand, promote, widen_half
+from xp_keras._core.operands import are_alike, cast, name_of, operand, promote, widen_half
 from xp_keras._core.primitives import run
 from xp_keras._core.shapes import (
     as_integer,
@@ -28,9 +28,7 @@ def matmul(x1: Array, x2: Array, /, *, dtype: DType = None, xp: Namespace) -> Ar
     """
     if dtype is not None:
         x1, x2 = xp.astype(x1, dtype, copy=False), xp.astype(x2, dtype, copy=False)
-    if type(x1) is xp._array_type and type(x2) is xp._array_type and x1.dtype is x2.dtype:
-        x1 = operand(xp, x1)
-    else:
+    if not are_alike(xp, x1, x2):
         x1, x2 = promote(xp, x1, x2)
     left, right = x1.shape, x2.shape
     if not left or not right:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from xp_keras._core.dtypes import ALL
 from xp_keras._core.errors import error, type_name
 from xp_keras._core.helpers import cut, flatten, integer_array, iota, pick
-from xp_keras._core.operands import cast, copy_of, index_dtype, operand, promote, require_concrete
+from xp_keras._core.operands import are_alike, cast, copy_of, index_dtype, operand, promote, require_concrete
 from xp_keras._core.primitives import derivation, run
 from xp_keras._core.shapes import (
     are_plain_integers,
@@ -65,9 +65,8 @@ def array_sequence(xp: Namespace, arrays: Sequence[Array]) -> list[Array]:
         raise error(ValueError, "at least one array is required.")
     first = arrays[0]
     for x in arrays:
-        if type(x) is not xp._array_type or x.dtype is not first.dtype:
+        if not are_alike(xp, first, x):
             return promote(xp, *arrays)
-    operand(xp, first)
     return list(arrays)
 
 
@@ -182,15 +181,18 @@ def reshape(x: Array, /, shape: ShapeLike, *, copy: bool | None = None, xp: Name
     With `copy=False`, writes to the result reach `x`, or a ValueError says that they cannot.
     """
     x = operand(xp, x)
-    shape = _resolve_shape(x, as_shape(xp, shape))
+    own = x.shape
+    shape = resolve_shape(own, as_shape(xp, shape))
+    if 0 in own and is_known(*own, *shape):
+        check_shape(shape)
     if copy is None:
         return xp._kernels["reshape"][x.dtype](x, shape=shape)
     return copy_of(xp, run(xp, "reshape", x, shape=shape)) if copy else xp._backend.reshape_view(x, shape)
 
 
-def _resolve_shape(x: Array, shape: Shape) -> Shape:
-    """Check a new shape for `x`, and fill in its -1 where all lengths are known."""
-    free, size, all_known = None, 1, is_known(*x.shape)
+def resolve_shape(own: Shape, shape: Shape) -> Shape:
+    """Check a new shape for an array of shape `own`, and fill in its -1 where all lengths are known."""
+    free, size, all_known = None, 1, is_known(*own)
     for axis, length in enumerate(shape):
         if not isinstance(length, int):
             all_known = False
@@ -202,11 +204,11 @@ def _resolve_shape(x: Array, shape: Shape) -> Shape:
             raise error(ValueError, f"a shape may have one -1 and no other negative length, unlike {shape}.")
     if not all_known:
         return shape
-    total = math.prod(x.shape)
+    total = math.prod(own)
     if free is None and size == total:
-        return shape if total else check_shape(shape)
+        return shape
     if free is not None and size and total % size == 0:
-        return check_shape(replace_at(shape, free, total // size))
+        return replace_at(shape, free, total // size)
     raise error(ValueError, f"cannot reshape an array of size {total} into shape {shape}.")
 
 

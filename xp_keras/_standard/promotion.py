@@ -5,6 +5,7 @@ from typing import Any
 
 from xp_keras._core.dtypes import EXACT, INTEGER_RANGE, INTEGRAL
 from xp_keras._core.operands import (
+    are_alike,
     arrays_and_scalars,
     cast,
     common_name,
@@ -34,14 +35,14 @@ _ON_BOOLEANS = {
 
 def unary(xp: Namespace, primitive: str, x: Array) -> Array:
     """Apply `primitive` in the dtype of `x`."""
-    if type(x) is xp._array_type and (kernel := xp._direct[primitive].get(x.dtype)) is not None:
+    if xp._backend.is_plain(x) and (kernel := xp._direct[primitive].get(x.dtype)) is not None:
         return kernel(x)
     return run(xp, primitive, operand(xp, x))
 
 
 def unary_floating(xp: Namespace, primitive: str, x: Array) -> Array:
     """Apply `primitive`, turning integers into floats."""
-    if type(x) is xp._array_type and (kernel := xp._direct[primitive].get(x.dtype)) is not None:
+    if xp._backend.is_plain(x) and (kernel := xp._direct[primitive].get(x.dtype)) is not None:
         return kernel(x)
     return run(xp, primitive, floating(xp, x, smallest=True))
 
@@ -54,7 +55,7 @@ def rounding(xp: Namespace, primitive: str, x: Array) -> Array:
 
 def classify(xp: Namespace, primitive: str, x: Array, *, for_integers: bool) -> Array:
     """Apply a test of floating-point values, whose answer for integers is known."""
-    if type(x) is xp._array_type and (kernel := xp._direct[primitive].get(x.dtype)) is not None:
+    if xp._backend.is_plain(x) and (kernel := xp._direct[primitive].get(x.dtype)) is not None:
         return kernel(x)
     x = operand(xp, x)
     if name_of(xp, x) in EXACT:
@@ -108,7 +109,7 @@ def to_comparable(xp: Namespace, primitive: str, x1: Any, x2: Any) -> Array:
 
 def binary(xp: Namespace, primitive: str, x1: Any, x2: Any, prepare: Kernel = promote_and_apply) -> Array:
     """Apply `primitive` at once if the operands suit a kernel as they are, else through `prepare`."""
-    if type(x1) is type(x2) is xp._array_type and x1.dtype is x2.dtype:
+    if are_alike(xp, x1, x2):
         kernel = xp._direct[primitive].get(x1.dtype)
         if kernel is not None:
             return apply_pair(kernel, x1, x2)

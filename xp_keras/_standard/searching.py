@@ -5,7 +5,16 @@ from typing import Any
 from xp_keras._core.dtypes import BOOL, ORDERED
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.helpers import flatten
-from xp_keras._core.operands import as_bool, cast, index_dtype, operand, promote, require_concrete, require_dtype
+from xp_keras._core.operands import (
+    are_alike,
+    as_bool,
+    cast,
+    index_dtype,
+    operand,
+    promote,
+    require_concrete,
+    require_dtype,
+)
 from xp_keras._core.primitives import derivation, run
 from xp_keras._core.shapes import (
     broadcast_lengths,
@@ -90,16 +99,12 @@ def searchsorted(x1: Array, x2: Array | Scalar, /, side: str = "left", sorter: A
 
 def where(condition: Array, x1: Array = None, x2: Array = None, /, *, xp: Namespace) -> Any:
     """Choose from `x1` where `condition` holds and from `x2` elsewhere. With neither, this is `nonzero`."""
-    usual = xp._array_type
-    if type(x1) is usual and type(x2) is usual and x1.dtype is x2.dtype:
-        x1 = operand(xp, x1)
-    elif x1 is None and x2 is None:
+    if x1 is None and x2 is None:
         return xp.nonzero(condition)
-    elif x1 is None or x2 is None:
+    if x1 is None or x2 is None:
         raise error(ValueError, "give both of x1 and x2, or neither.")
-    else:
+    if not (are_alike(xp, x1, x2) and xp._backend.is_plain(condition) and condition.dtype is xp.bool):
         x1, x2 = promote(xp, x1, x2, like=condition)
-    if type(condition) is not usual or condition.dtype is not xp.bool:
         condition = as_bool(xp, condition)
     try:
         return xp._kernels["where"][x1.dtype](x1, x2, condition=condition)

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from xp_keras._backends.jax.fusion import FUSED, fused
 from xp_keras._backends.jax.kernels import GAPS, KERNELS
 from xp_keras._backends.jax.shortcuts import SHORTCUTS
+from xp_keras._backends.jax.sparse import BcooFormat
 from xp_keras._backends.jax.wrapped import JaxArray
 from xp_keras._backends.shortcuts import with_shortcut
 from xp_keras._core.backend import ARITHMETIC_AND_COMPARISONS, Backend
@@ -35,6 +36,7 @@ class JaxBackend(Backend):
     array_type = ArrayImpl
     kernels = KERNELS
     gaps = GAPS
+    sparse = BcooFormat()
     takes_scalars = ARITHMETIC_AND_COMPARISONS
     reports_singular = False
 
@@ -67,7 +69,7 @@ class JaxBackend(Backend):
             return x
         if isinstance(x, JaxArray):
             return x._native()
-        return jnp.asarray(x) if self.is_symbolic(x) else self.adopt_held(x)
+        return jnp.asarray(x) if self.is_symbolic(x) else self.adopt_other(x)
 
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
         if copy is not False:
@@ -119,7 +121,7 @@ class JaxBackend(Backend):
         return True
 
     def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
-        flat = FlatOutputs(function, lambda value: isinstance(value, jax.Array))
+        flat = FlatOutputs(function, lambda value: isinstance(value, jax.Array) or self.sparse.holds(value))
         compiled = jax.jit(flat.trace)
         return lambda *arrays: flat.restore(compiled(*arrays))
 

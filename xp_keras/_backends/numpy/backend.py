@@ -52,7 +52,7 @@ class NumPyBackend(Backend):
 
     def adopt(self, x: object) -> Array | None:
         if not isinstance(x, (np.ndarray, np.generic)):
-            return self.adopt_held(x)
+            return self.adopt_other(x)
         if isinstance(x, np.matrix) or hasattr(x, "mask"):
             raise error(TypeError, f"{type_name(x)} has rules of its own. Convert it with numpy.asarray or filled.")
         return np.asarray(x, dtype=None if x.dtype.isnative else x.dtype.newbyteorder("="))

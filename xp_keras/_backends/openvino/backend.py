@@ -74,14 +74,14 @@ class OpenVinoBackend(WrappingBackend):
             x = x.output(0)
         elif isinstance(x, ov.ConstOutput):
             x = x.get_node().output(x.get_index())
-        return OpenVinoArray(Traced.of_output(x)) if isinstance(x, ov.Output) else self.adopt_held(x)
+        return OpenVinoArray(Traced.of_output(x)) if isinstance(x, ov.Output) else self.adopt_other(x)
 
-    def adopt_held(self, x: object) -> Array | None:
+    def adopt_other(self, x: object) -> Array | None:
         held = held_by_keras(x)
         # Keras keeps its weights, and the tensors that it makes from data, in constant nodes.
         if isinstance(held, ov.Output) and held.get_node().get_type_name() == "Constant":
             return OpenVinoArray(tensor_values(held.get_node().get_tensor_view()).copy())
-        return super().adopt_held(x)
+        return super().adopt_other(x)
 
     def unwrap(self, x: Array) -> Any:
         value = x._native()

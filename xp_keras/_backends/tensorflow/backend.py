@@ -16,6 +16,7 @@ from xp_keras._backends.tensorflow.composite import EagerTensor, TensorFlowArray
 from xp_keras._backends.tensorflow.fast_paths import FAST_PATHS
 from xp_keras._backends.tensorflow.gaps import GAPS
 from xp_keras._backends.tensorflow.kernels import KERNELS
+from xp_keras._backends.tensorflow.sparse import SparseTensorFormat
 from xp_keras._core.backend import DLPACK_CUDA
 from xp_keras._core.dtypes import BITS
 from xp_keras._core.errors import error, no_values
@@ -59,6 +60,7 @@ class TensorFlowBackend(WrappingBackend):
     kernels = KERNELS
     fast_paths = FAST_PATHS
     gaps = GAPS
+    sparse = SparseTensorFormat()
     has_unknown_lengths = True
     reports_singular = False
 
@@ -72,7 +74,7 @@ class TensorFlowBackend(WrappingBackend):
             # Inside a trace the tensor is captured, so that the array belongs to that trace.
             return TensorFlowArray(x if tf.executing_eagerly() else tf.identity(x))
         return (
-            TensorFlowArray(tf.convert_to_tensor(x)) if isinstance(x, (tf.Tensor, tf.Variable)) else self.adopt_held(x)
+            TensorFlowArray(tf.convert_to_tensor(x)) if isinstance(x, (tf.Tensor, tf.Variable)) else self.adopt_other(x)
         )
 
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
@@ -130,7 +132,7 @@ class TensorFlowBackend(WrappingBackend):
         return TensorFlowArray(math.prod([shape[axis] for axis in axes[1:]], start=shape[axes[0]]))
 
     def can_compile(self, arrays: Sequence[Array]) -> bool:
-        return bool(tf.executing_eagerly())
+        return tf.executing_eagerly() and not any(map(self.sparse.holds, arrays))
 
     def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
         flat = FlatOutputs(function, tf.is_tensor)

@@ -30,7 +30,7 @@ def indices(values: Any) -> tf.Tensor:
     if isinstance(values, int) or (isinstance(values, tuple) and is_known(*values)):
         return _cached_indices(values) if tf.executing_eagerly() else tf.constant(values, tf.int64)
     if isinstance(values, tuple):
-        return tf.stack([tf.cast(value, tf.int64) for value in values])
+        return tf.stack([indices(value) for value in values])
     return tf.cast(values, tf.int64)
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from xp_keras._backends.shortcuts import with_shortcut
 from xp_keras._backends.torch.kernels import FAST_PATHS, GAPS, KERNELS, has_values
 from xp_keras._backends.torch.shortcuts import SHORTCUTS
+from xp_keras._backends.torch.sparse import CooFormat
 from xp_keras._backends.torch.wrapped import TorchArray
 from xp_keras._core.backend import ARITHMETIC_AND_COMPARISONS, Backend
 from xp_keras._core.dtypes import BITS
@@ -30,21 +31,25 @@ class TorchBackend(Backend):
     kernels = KERNELS
     fast_paths = FAST_PATHS
     gaps = GAPS
+    sparse = CooFormat()
     takes_scalars = ARITHMETIC_AND_COMPARISONS
 
     def __init__(self) -> None:
         super().__init__({name: getattr(torch, name) for name in BITS})
 
     def accelerate(self, xp: Namespace, name: str, function: Kernel) -> Kernel:
-        return with_shortcut(xp, name, function, SHORTCUTS, torch.compiler.is_dynamo_compiling)
+        return with_shortcut(xp, name, function, SHORTCUTS, torch.compiler.is_dynamo_compiling, torch.strided)
 
     def default_float(self) -> str:
         return self.names[torch.get_default_dtype()]
 
+    def is_plain(self, x: Array) -> bool:
+        return type(x) is torch.Tensor and x.layout is torch.strided
+
     def adopt(self, x: object) -> Array | None:
-        if isinstance(x, torch.Tensor):
+        if isinstance(x, torch.Tensor) and not self.sparse.holds(x):
             return x
-        return x._native() if isinstance(x, TorchArray) else self.adopt_held(x)
+        return x._native() if isinstance(x, TorchArray) else self.adopt_other(x)
 
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
         target = torch.get_default_device() if device is None else device
@@ -108,7 +113,7 @@ class TorchBackend(Backend):
         return low.item(), high.item()
 
     def can_compile(self, arrays: Sequence[Array]) -> bool:
-        return all(map(has_values, arrays))
+        return all(map(has_values, arrays)) and not any(map(self.sparse.holds, arrays))
 
     def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
         def entry(*arrays: Array) -> Any:

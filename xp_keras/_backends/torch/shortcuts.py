@@ -12,9 +12,13 @@ _FLOATS = frozenset({torch.float32, torch.float64})
 _NUMBERS = (int, float)
 
 
+def _is_plain(x: Array) -> bool:
+    return type(x) is Tensor and x.dtype in _FLOATS and x.layout is torch.strided
+
+
 def _reduction(function: Kernel) -> Kernel:
     def shortcut(x: Array, /, axis: Any = None, *, keepdims: bool = False) -> Array:
-        if type(x) is Tensor and x.dtype in _FLOATS and is_plain_axis(x, axis):
+        if _is_plain(x) and is_plain_axis(x, axis):
             return function(x, axis, keepdims) if axis is not None else None if keepdims else function(x)
         return None
 
@@ -23,31 +27,28 @@ def _reduction(function: Kernel) -> Kernel:
 
 def _on_one(function: Kernel) -> Kernel:
     def shortcut(x: Array, /) -> Array:
-        return function(x) if type(x) is Tensor and x.dtype in _FLOATS else None
+        return function(x) if _is_plain(x) else None
 
     return shortcut
 
 
 def _on_two(function: Kernel) -> Kernel:
     def shortcut(x1: Array, x2: Array, /) -> Array:
-        return (
-            function(x1, x2)
-            if type(x1) is type(x2) is Tensor and x1.dtype is x2.dtype and x1.dtype in _FLOATS
-            else None
-        )
+        return function(x1, x2) if _is_plain(x1) and _is_plain(x2) and x1.dtype is x2.dtype else None
 
     return shortcut
 
 
 def _joining(function: Kernel) -> Kernel:
     def shortcut(arrays: Any, /, axis: int = 0) -> Array:
-        return function(arrays, axis) if type(axis) is int and are_alike(arrays, Tensor, _FLOATS) else None
+        is_plain = type(axis) is int and are_alike(arrays, Tensor, _FLOATS) and arrays[0].layout is torch.strided
+        return function(arrays, axis) if is_plain else None
 
     return shortcut
 
 
 def _has_axis(x: Array, axis: Any) -> bool:
-    return type(x) is Tensor and x.dtype in _FLOATS and axis is not None and is_plain_axis(x, axis)
+    return _is_plain(x) and axis is not None and is_plain_axis(x, axis)
 
 
 def _cumulative_sum(x: Array, /, *, axis: Any = None) -> Array:
@@ -69,7 +70,7 @@ def _trapezoid(y: Array, *, axis: Any = -1) -> Array:
 
 
 def _clip(x: Array, /, min: Any, max: Any) -> Array:
-    is_plain = type(x) is Tensor and x.dtype in _FLOATS and type(min) in _NUMBERS and type(max) in _NUMBERS
+    is_plain = _is_plain(x) and type(min) in _NUMBERS and type(max) in _NUMBERS
     return torch.clamp(x, min, max) if is_plain and min <= max else None
 
 
@@ -79,7 +80,7 @@ def _bincount(x: Array, /) -> Array:
 
 
 def _reshape(x: Array, /, shape: Any) -> Array:
-    is_plain = type(x) is Tensor and x.dtype in _FLOATS and type(shape) is tuple and len(shape) < 16 and x.numel()
+    is_plain = _is_plain(x) and type(shape) is tuple and len(shape) < 16 and x.numel()
     return torch.reshape(x, shape) if is_plain else None
 
 

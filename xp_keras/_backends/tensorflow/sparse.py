@@ -1,0 +1,104 @@
+"""`tf.SparseTensor`. It does not say whether its entries are in order, so each new set of indices is looked at once."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from xp_keras._backends.tensorflow import layout
+from xp_keras._backends.tensorflow.composite import EagerTensor, shared_values
+from xp_keras._core.errors import error
+from xp_keras._core.shapes import is_known
+from xp_keras._core.sparse import Entries, Findings, SparseFormat
+from xp_keras._core.typing import Kernel
+
+#: For indices: a shape within which they lie, and whether they are sorted and unique.
+_findings = Findings()
+_FULL_FLOATS = (tf.float32, tf.float64)
+
+
+def _look_at(indices: Any, shape: Sequence[int]) -> bool:
+    """Check that the indices are in range, and return whether they are sorted and unique."""
+    columns = shared_values(indices).T
+    rises, is_level = np.zeros(max(len(indices) - 1, 0), bool), True
+    for axis, column in enumerate(columns if len(indices) else ()):
+        if column.min() < 0 or column.max() >= shape[axis]:
+            raise error(IndexError, f"the sparse tensor has an index out of bounds for axis {axis} of {tuple(shape)}.")
+        rises |= is_level & (column[1:] > column[:-1])
+        is_level = is_level & (column[1:] == column[:-1])
+    return bool(rises.all())
+
+
+def _is_canonical(x: tf.SparseTensor) -> bool:
+    shape = x.shape.as_list()
+    seen_shape, is_canonical = _findings.get(x.indices) or (None, False)
+    if seen_shape != shape and type(x.indices) is EagerTensor and None not in shape:
+        is_canonical = _look_at(x.indices, shape)
+        _findings.keep(x.indices, (shape, is_canonical))
+    return is_canonical
+
+
+def _known_canonical(x: tf.SparseTensor) -> tf.SparseTensor:
+    _findings.keep(x.indices, (x.shape.as_list(), True))
+    return x
+
+
+def _on_alike(function: Kernel) -> Kernel:
+    def kernel(x1: tf.SparseTensor, x2: tf.SparseTensor) -> Any:
+        are_alike = x1.dtype == x2.dtype and x1.dtype in _FULL_FLOATS and x1.shape.is_fully_defined() and x1.shape.rank
+        if not (are_alike and x1.shape == x2.shape and _is_canonical(x1) and _is_canonical(x2)):
+            return None
+        return _known_canonical(function(x1, x2))
+
+    return kernel
+
+
+def _reshape(x: tf.SparseTensor, shape: Sequence[Any]) -> Any:
+    """Reshape a tensor whose entries are in order."""
+    if is_known(*x.shape, *shape) and not (shape and x.shape.rank and 0 not in shape):
+        return None
+    return _known_canonical(tf.sparse.reshape(x, layout.indices(tuple(shape))))
+
+
+def _permute_dims(x: tf.SparseTensor, axes: Sequence[int]) -> Any:
+    is_plain = x.dtype in _FULL_FLOATS and len(axes) > 1 and _is_canonical(x)
+    return _known_canonical(tf.sparse.transpose(x, list(axes))) if is_plain else None
+
+
+def _concat(*arrays: tf.SparseTensor, axis: int) -> Any:
+    is_plain = all(x.dtype == arrays[0].dtype and x.dtype in _FULL_FLOATS and _is_canonical(x) for x in arrays)
+    # Along the first axis, the entries need no sorting, which TensorFlow's kernel would do.
+    return _known_canonical(tf.sparse.concat(axis, list(arrays))) if is_plain and axis else None
+
+
+def _matmul(x1: Any, x2: Any) -> Any:
+    sparse = [x for x in (x1, x2) if isinstance(x, tf.SparseTensor)]
+    is_plain = len(sparse) == 1 and x1.dtype in _FULL_FLOATS and _is_canonical(sparse[0])
+    return tf.sparse.sparse_dense_matmul(x1, x2) if is_plain and 0 not in (*x1.shape, *x2.shape) else None
+
+
+class SparseTensorFormat(SparseFormat):
+    needs_order = True
+
+    def __init__(self) -> None:
+        self.kernels = {
+            "add": _on_alike(tf.sparse.add),
+            "subtract": _on_alike(lambda x1, x2: tf.sparse.add(x1, x2.with_values(-x2.values))),
+            "reshape": _reshape,
+            "permute_dims": _permute_dims,
+            "concat": _concat,
+            "matmul": _matmul,
+        }
+
+    def holds(self, x: object) -> bool:
+        return isinstance(x, tf.SparseTensor)
+
+    def read(self, x: Any) -> Entries:
+        shape = tuple([x.dense_shape[axis] if length is None else length for axis, length in enumerate(x.shape)])
+        indices = x.indices if x.indices.shape[1] is not None else tf.ensure_shape(x.indices, (None, len(shape)))
+        is_canonical = _is_canonical(x)
+        return Entries(indices, x.values, shape, is_canonical, is_canonical)
+
+    def build(self, entries: Entries) -> Any:
+        return _known_canonical(tf.SparseTensor(entries.indices, entries.values, layout.indices(entries.shape)))
