@@ -92,6 +92,29 @@ LARGE_EXTRAS = {
 }
 
 
+# On sparse matrices `A` and `B` of a million by a million with a million entries each, a dense vector `v`,
+# eight dense columns `d` and eight dense rows `e`. A row is ours, then JAX's, torch's and TensorFlow's own call, if one
+# completes. JAX's `S` is `jax.experimental.sparse`, and `J` its namespace of functions that take BCOO arrays.
+SPARSE = {
+    "abs": ("m.abs(A)", "J.abs(A)", "torch.abs(A)", "tf.abs(A)"),
+    "tanh": ("m.tanh(A)", "J.tanh(A)", "torch.tanh(A)", "tf.tanh(A)"),
+    "astype": ("m.astype(A, m.float16)", "A.astype('float16')", "A.to(torch.float16)", "tf.cast(A, tf.float16)"),
+    "add": ("m.add(A, B)", "A + B", "A + B", "tf.sparse.add(A, B)"),
+    "maximum": ("m.maximum(A, B)", None, None, "tf.sparse.maximum(A, B)"),
+    "multiply by a scalar": ("m.multiply(A, 2.0)", "A * 2.0", "A * 2.0", "A * 2.0"),
+    "multiply by a vector": ("m.multiply(A, v)", "S.bcoo_multiply_dense(A, v[None])", "A * v", "A * v"),
+    "multiply two": ("m.multiply(A, B)", None, "A * B", None),
+    "reshape": ("m.reshape(A, (-1, 1000, 1000))", None, None, "tf.sparse.reshape(A, (-1, 1000, 1000))"),
+    "transpose": ("m.transpose(A)", "A.T", "A.T", "tf.sparse.transpose(A)"),
+    "expand_dims": ("m.expand_dims(A, 1)", "J.expand_dims(A, 1)", "A.unsqueeze(1)", "tf.sparse.expand_dims(A, 1)"),
+    "concat": ("m.concat([A, B])", "J.concatenate([A, B])", "torch.cat([A, B])", "tf.sparse.concat(0, [A, B])"),
+    "sum": ("m.sum(A, 0)", "A.sum(0).todense()", "torch.sparse.sum(A, 0).to_dense()", "tf.sparse.reduce_sum(A, 0)"),
+    "matmul": ("m.matmul(A, d)", "A @ d", "A @ d", "tf.sparse.sparse_dense_matmul(A, d)"),
+    "matmul from the left": ("m.matmul(e, A)", "e @ A", "e @ A", "tf.sparse.sparse_dense_matmul(e, A)"),
+    "matmul of two": ("m.matmul(A, B)", None, "A @ B", None),
+}
+
+
 # Whole programs. `xp` is a generic namespace or a backend's own; `w` holds their constants.
 
 

@@ -16,6 +16,7 @@ import numpy as np
 
 import xp_keras
 from tests.benchmarks import cases
+from tests.sparse.support import huge_operands
 from tests.support.cases import leaves
 from tests.support.natives import native
 
@@ -107,6 +108,25 @@ class Bench:
             # Below one input's size, the difference is the allocator's noise.
             yield name, *[max(peak_memory(function), 4e6) for function in (ours, theirs)]
 
+    def sparse(self):
+        first, second, columns = huge_operands()
+        dense = {"v": columns[:, 0].copy(), "d": columns, "e": columns.T.copy()}
+        scope = {name: self.native(values) for name, values in dense.items()}
+        scope |= {"A": first.native(self.backend), "B": second.native(self.backend), "m": self.xp}
+        scope |= {"torch": self.library, "tf": self.library}
+        if self.backend == "jax":
+            sparse = scope["S"] = importlib.import_module("jax.experimental.sparse")
+            scope["J"] = types.SimpleNamespace(
+                abs=sparse.sparsify(self.library.abs),
+                tanh=sparse.sparsify(self.library.tanh),
+                concatenate=sparse.sparsify(self.library.concatenate),
+                expand_dims=lambda x, axis: sparse.sparsify(lambda x: self.library.expand_dims(x, axis))(x),
+            )
+        column = ("jax", "torch", "tensorflow").index(self.backend) + 1
+        for name, row in cases.SPARSE.items():
+            if row[column]:
+                yield name, *race(self.thunk(row[0], scope), self.thunk(row[column], scope), rounds=5)
+
     def native_compiler(self):
         """Return the backend's own namespace, with NaN handled as ours is, and its compiler."""
         library = self.library
@@ -184,6 +204,7 @@ def groups(bench):
     yield "a million elements", "NumPy" if backend == "openvino" else "its own call", bench.large()
     if backend in ("jax", "torch", "tensorflow"):
         yield "compiled", "native code", bench.compiled()
+        yield "sparse", "its own call", bench.sparse()
     if backend == "openvino":
         yield "jit through OpenVINO", "NumPy", bench.through_openvino()
     if backend == "numpy":

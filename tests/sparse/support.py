@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
+import xp_keras
 from tests.support import BACKENDS
 
 SPARSE_BACKENDS = [name for name in ("jax", "torch", "tensorflow") if name in BACKENDS]
@@ -96,3 +97,26 @@ def draw(rng, shape, dtype="float32", form="messy", special=False):
     values = draw_values(rng, len(positions), dtype, special)
     values[2:3] = 0
     return Coo(indices.astype("int64"), values, shape, form == "sorted")
+
+
+def huge_operands():
+    """Return two matrices of a million by a million with a million entries each, and eight dense columns."""
+    rng, side = np.random.default_rng(0), 10**6
+
+    def matrix():
+        positions = np.sort(rng.choice(side * side, side, replace=False))
+        indices = np.stack(np.divmod(positions, side), axis=1)
+        return Coo(indices, rng.uniform(0.1, 0.9, side).astype("float32"), (side, side), True)
+
+    return matrix(), matrix(), rng.normal(size=(side, 8)).astype("float32")
+
+
+def with_values(backend, coo, values):
+    """Return the sparse array around values that may be traced."""
+    template = coo.native(backend)
+    if backend == "jax":
+        return type(template)((values, template.indices), shape=coo.shape)
+    if backend == "tensorflow":
+        return template.with_values(xp_keras.unwrap(values))
+    torch = importlib.import_module("torch")
+    return torch.sparse_coo_tensor(template._indices(), values, coo.shape, check_invariants=False)

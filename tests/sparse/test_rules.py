@@ -7,7 +7,8 @@ import pytest
 
 import xp_keras
 from tests.compiling.test_gradients import GRADIENT
-from tests.sparse.support import SPARSE_BACKENDS, Coo, as_coo, draw, draw_values, each_backend
+from tests.sparse.support import SPARSE_BACKENDS, Coo, as_coo, draw, draw_values, each_backend, with_values
+from tests.support import run_python
 from tests.support.cases import lookup
 from tests.support.compare import assert_same, backend_of, host
 from tests.support.tracing import traceable_examples
@@ -176,13 +177,8 @@ def test_gradients_reach_both_operands(xp, call, form):
         assert_same(got[1], host(want[1]), scale=1)
 
 
-def with_values(backend, coo, values):
-    """Return the sparse array around values that may be traced."""
-    template = coo.native(backend)
-    if backend == "jax":
-        return type(template)((values, template.indices), shape=coo.shape)
-    if backend == "tensorflow":
-        return template.with_values(xp_keras.unwrap(values))
-    import torch
-
-    return torch.sparse_coo_tensor(template._indices(), values, coo.shape, check_invariants=False)
+@each_backend
+def test_a_million_by_a_million_stays_under_4_gib(xp):
+    done = run_python("-m", "tests.sparse.huge_run", backend_of(xp))
+    assert done.returncode == 0, done.stderr[-3000:]
+    assert float(done.stdout) < 4

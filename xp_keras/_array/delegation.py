@@ -46,6 +46,13 @@ class DelegatingBackend(WrappingBackend):
     def adopt(self, x: object) -> Array | None:
         return x if type(x) is self.array_type else self._box(self.inner.adopt(x))
 
+    def together(self, values: list[Any]) -> list[Any]:
+        natives = [unboxed(value) for value in values]
+        placed = self.inner.together(natives)
+        return [
+            value if new is old else self._box(new) for value, old, new in zip(values, natives, placed, strict=True)
+        ]
+
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
         return self._box(self.inner.from_host(array, device, copy))
 

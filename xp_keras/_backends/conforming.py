@@ -10,10 +10,20 @@ from xp_keras._backends.standard_kernels import kernels_from
 from xp_keras._core.backend import Backend
 from xp_keras._core.dtypes import BITS, FULL_FLOAT, INTEGRAL, REAL_FLOAT
 from xp_keras._core.gaps import Correct, Derive, Gap
-from xp_keras._core.typing import Array, Device, Dim, DType, Scalar, Shape
+from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
 from xp_keras._standard.derived import floats, integers
 
 _NOT_STANDARD = "the standard has no such function"
+
+
+def _with_known_shape(kernel: Kernel) -> Kernel:
+    """Make Dask find the length of a result that depends on values, which the next step needs."""
+
+    def sized(*operands: Array, **parameters: Any) -> Array:
+        result = kernel(*operands, **parameters)
+        return result.compute_chunk_sizes() if hasattr(result, "compute_chunk_sizes") else result
+
+    return sized
 
 
 class ConformingBackend(Backend):
@@ -28,7 +38,8 @@ class ConformingBackend(Backend):
         self._info = library.__array_namespace_info__()
         self.title = library.__name__
         self.array_type = type(library.asarray(0))
-        self.kernels = kernels_from(library) | {"fmod": library.remainder, "astype": self._astype}
+        self.kernels: dict[str, Kernel] = kernels_from(library) | {"fmod": library.remainder, "astype": self._astype}
+        self.kernels |= {name: _with_known_shape(self.kernels[name]) for name in ("flatnonzero", "compress")}
         dtypes = {name: getattr(library, name) for name in BITS if hasattr(library, name)}
         # Some libraries export NumPy's scalar types, and their arrays report NumPy's dtypes.
         super().__init__({name: library.empty(0, dtype=dtype).dtype for name, dtype in dtypes.items()})

@@ -22,7 +22,7 @@ def kernels_from(library: Any) -> dict[str, Kernel]:
 
     same_name = [name for name, primitive in PRIMITIVES.items() if primitive.family == "elementwise"]
     same_name += ["matmul", "argmax", "argmin"]
-    return {
+    kernels: dict[str, Kernel] = {
         **{name: getattr(library, name) for name in same_name if hasattr(library, name)},
         **{name: reduction(getattr(library, name)) for name in ("max", "min", "all", "any", "mean")},
         **{name: accumulation(getattr(library, name)) for name in ("sum", "prod")},
@@ -64,3 +64,6 @@ def kernels_from(library: Any) -> dict[str, Kernel]:
         "rfft": lambda x, axis, norm: fft.rfft(x, axis=axis, norm=norm),
         "irfft": lambda x, n, axis, norm: fft.irfft(x, n=n, axis=axis, norm=norm),
     }
+    # A library for an older revision of the standard lacks these, and then they are derived.
+    recent = ("take_along_axis", "cumulative_prod", "searchsorted")
+    return {name: kernel for name, kernel in kernels.items() if name not in recent or hasattr(library, name)}

@@ -103,6 +103,10 @@ class Backend(ABC):
         held = held_by_keras(x)
         return None if held is None else self.adopt(held)
 
+    def together(self, values: list[Any]) -> list[Any]:
+        """Return the arrays and scalars of one call in a form in which the backend lets them meet."""
+        return values
+
     def unwrap(self, x: Array) -> Any:
         """Return the backend's own type of array."""
         return x

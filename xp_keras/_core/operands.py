@@ -208,7 +208,7 @@ def convert_all(xp: Namespace, values: Sequence[Any], name: str, like: Array = N
 
 def arrays_and_scalars(xp: Namespace, values: Sequence[object]) -> list[Any]:
     """Check `values`, and return each as the namespace's array or as a Python scalar."""
-    return [_array_or_scalar(xp, value) for value in values]
+    return xp._backend.together([_array_or_scalar(xp, value) for value in values])  # type: ignore[no-any-return]
 
 
 def promote(xp: Namespace, *values: object, like: object = None) -> list[Array]:

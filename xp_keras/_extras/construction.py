@@ -15,6 +15,7 @@ from xp_keras._core.operands import (
     default_name,
     dtype_name,
     name_of,
+    operand,
     promote_floating,
 )
 from xp_keras._core.shapes import as_integer, as_length, check_rank, check_shape, is_known, length_of, normalize_axis
@@ -31,7 +32,7 @@ def array(
     [[1, 2]]
     """
     check_rank(xp, as_integer(ndmin, "ndmin"))
-    x = xp.asarray(object, dtype=dtype, device=device, copy=copy)
+    x = operand(xp, xp.asarray(object, dtype=dtype, device=device, copy=copy))
     return xp.expand_dims(x, range(ndmin - x.ndim)) if x.ndim < ndmin else x
 
 

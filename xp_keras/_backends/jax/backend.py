@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from xp_keras._backends.jax.fusion import FUSED, fused
 from xp_keras._backends.jax.kernels import GAPS, KERNELS
+from xp_keras._backends.jax.sharding import placement
 from xp_keras._backends.jax.shortcuts import SHORTCUTS
 from xp_keras._backends.jax.sparse import BcooFormat
 from xp_keras._backends.jax.wrapped import JaxArray
@@ -74,7 +75,7 @@ class JaxBackend(Backend):
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
         if copy is not False:
             # JAX assumes that its arrays never change, and NumPy's can.
-            return jnp.array(array, device=device)
+            return jnp.array(array, device=placement(device, array.shape))
         try:
             return jnp.from_dlpack(array, device=device, copy=False)
         except Exception as cause:
@@ -94,13 +95,13 @@ class JaxBackend(Backend):
         return np.asarray(values)
 
     def full(self, shape: Shape, value: Scalar, dtype: DType, device: Device) -> Array:
-        return jnp.full(shape, np.asarray(value, dtype), dtype, device=device)
+        return jnp.full(shape, np.asarray(value, dtype), dtype, device=placement(device, shape))
 
     def scalar(self, value: Scalar, dtype: DType, like: Array) -> Array:
         return jnp.asarray(np.asarray(value, dtype))
 
     def iota(self, length: Dim, device: Device) -> Array:
-        return jnp.arange(length, dtype=self.enabled("int64"), device=device)
+        return jnp.arange(length, dtype=self.enabled("int64"), device=placement(device, (length,)))
 
     def is_concrete(self, x: Array) -> bool:
         return _concrete_value(x) is not None
@@ -143,4 +144,4 @@ class JaxBackend(Backend):
         return named[0] if named else super().check_device(device)
 
     def to_device(self, x: Array, device: Device) -> Array:
-        return x if getattr(x, "device", None) == device else jax.device_put(x, device)
+        return x if getattr(x, "device", None) == device else jax.device_put(x, placement(device, x.shape))

@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
+from xp_keras._backends.jax import sharding
 from xp_keras._backends.standard_kernels import kernels_from
 from xp_keras._core.dtypes import COMPLEX, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
 from xp_keras._core.gaps import Correct, Derive, Gap, Via
@@ -55,6 +56,9 @@ KERNELS: dict[str, Kernel] = _STANDARD | {
     "gammaln": lax.lgamma,
     "detach": lax.stop_gradient,
     "pow": _power,
+    "max": sharding.keeping_nan(jnp.max),
+    "min": sharding.keeping_nan(jnp.min),
+    "matmul": sharding.matmul,
     "scatter": lambda x, updates, indices: x.at[indices].set(updates),
     "scatter_add": lambda x, updates, indices: x.at[indices].add(updates),
     "searchsorted": _as_index(_STANDARD["searchsorted"]),

@@ -8,13 +8,15 @@ import torch
 from numpy.typing import NDArray
 
 from xp_keras._backends.shortcuts import with_shortcut
+from xp_keras._backends.torch.distributed import OnMesh, also_distributed, gathered, is_distributed, together
 from xp_keras._backends.torch.kernels import FAST_PATHS, GAPS, KERNELS, has_values
 from xp_keras._backends.torch.shortcuts import SHORTCUTS
 from xp_keras._backends.torch.sparse import CooFormat
 from xp_keras._backends.torch.wrapped import TorchArray
 from xp_keras._core.backend import ARITHMETIC_AND_COMPARISONS, Backend
-from xp_keras._core.dtypes import BITS
+from xp_keras._core.dtypes import BITS, COMPLEX
 from xp_keras._core.errors import error, no_values
+from xp_keras._core.primitives import PRIMITIVES
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
 
 _WIDE_UNSIGNED = (torch.uint16, torch.uint32, torch.uint64)
@@ -37,6 +39,15 @@ class TorchBackend(Backend):
     def __init__(self) -> None:
         super().__init__({name: getattr(torch, name) for name in BITS})
 
+    def attach(self, xp: Namespace) -> None:
+        self._xp = xp
+
+    def native_kernel(self, primitive: str, dtype: str) -> Kernel | None:
+        kernel = self.kernels.get(primitive)
+        # DTensor has rules for these, and their operands are on one mesh already.
+        is_covered = PRIMITIVES[primitive].family == "elementwise" and primitive != "where" and dtype not in COMPLEX
+        return kernel if kernel is None or is_covered else also_distributed(self._xp, primitive, kernel)
+
     def accelerate(self, xp: Namespace, name: str, function: Kernel) -> Kernel:
         return with_shortcut(xp, name, function, SHORTCUTS, torch.compiler.is_dynamo_compiling, torch.strided)
 
@@ -51,7 +62,12 @@ class TorchBackend(Backend):
             return x
         return x._native() if isinstance(x, TorchArray) else self.adopt_other(x)
 
+    def together(self, values: list[Any]) -> list[Any]:
+        return together(values)
+
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
+        if type(device) is OnMesh:
+            return device.replicate(self.from_host(array, device.local, copy))
         target = torch.get_default_device() if device is None else device
         if copy is False and not (target.type == "cpu" and _can_share(array)):
             raise error(BufferError, "torch cannot share this array's memory. Pass copy=None.")
@@ -84,17 +100,24 @@ class TorchBackend(Backend):
     def to_host(self, x: Array) -> NDArray[Any]:
         if not self.is_concrete(x):
             raise no_values()
+        x = gathered(x.detach()) if is_distributed(x) else x
         if x.dtype == torch.bfloat16:
             return x.detach().view(torch.int16).numpy(force=True).view("bfloat16")  # type: ignore[no-any-return]
         return x.numpy(force=True)  # type: ignore[no-any-return]
 
     def full(self, shape: Shape, value: Scalar, dtype: DType, device: Device) -> Array:
+        if type(device) is OnMesh:
+            return device.full(shape, value, dtype)
         return torch.full(shape, value, dtype=dtype, device=device)
 
     def empty(self, shape: Shape, dtype: DType, device: Device) -> Array:
-        return torch.empty(shape, dtype=dtype, device=device)
+        return (
+            device.full(shape, 0, dtype) if type(device) is OnMesh else torch.empty(shape, dtype=dtype, device=device)
+        )
 
     def iota(self, length: Dim, device: Device) -> Array:
+        if type(device) is OnMesh:
+            return device.replicate(torch.arange(length, device=device.local))
         return torch.arange(length, device=device)
 
     def reshape_view(self, x: Array, shape: Shape) -> Array:
@@ -107,6 +130,8 @@ class TorchBackend(Backend):
         return has_values(x)
 
     def extent(self, x: Array) -> tuple[Any, Any]:
+        if is_distributed(x):
+            return self.to_host(self._xp.min(x)).item(), self.to_host(self._xp.max(x)).item()
         if x.dtype in _WIDE_UNSIGNED:
             return super().extent(x)
         low, high = torch.aminmax(x.detach())
@@ -133,13 +158,13 @@ class TorchBackend(Backend):
         return torch.get_default_device()
 
     def device_of(self, x: Array) -> Device:
-        return x.device
+        return OnMesh(x.device_mesh, tuple(x.shape), x.placements) if is_distributed(x) else x.device
 
     def device_beside(self, x: Array) -> Device:
-        return x.device
+        return OnMesh(x.device_mesh) if is_distributed(x) else x.device
 
     def check_device(self, device: Device) -> Device:
-        if isinstance(device, torch.device):
+        if isinstance(device, (torch.device, OnMesh)):
             return device
         try:
             return torch.device(device)
@@ -147,4 +172,8 @@ class TorchBackend(Backend):
             return super().check_device(device)
 
     def to_device(self, x: Array, device: Device) -> Array:
-        return x.to(device)
+        if type(device) is not OnMesh:
+            return x.to(device)
+        if is_distributed(x) and x.device_mesh != device.mesh:
+            raise error(ValueError, "a DTensor cannot move to another mesh. Redistribute its full_tensor().")
+        return x if is_distributed(x) else device.replicate(x)

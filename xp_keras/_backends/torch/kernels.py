@@ -8,6 +8,7 @@ from numpy.linalg import LinAlgError
 from torch import Tensor
 
 from xp_keras._backends.standard_kernels import kernels_from
+from xp_keras._backends.torch.distributed import is_distributed
 from xp_keras._core.dtypes import COMPLEX, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
 from xp_keras._core.gaps import AsSigned, ByParts, Correct, Derive, Gap, Via
 from xp_keras._core.typing import Kernel, Namespace
@@ -60,16 +61,19 @@ def _remainder(x1: Tensor, x2: Tensor, *, xp: Namespace) -> Tensor:
 
 
 def _count(bins: Tensor, *, length: int, general: Kernel) -> Any:
-    return torch.bincount(bins, minlength=length) if has_values(bins) else general(bins, length=length)
+    is_plain = type(bins) is Tensor and has_values(bins)
+    return torch.bincount(bins, minlength=length) if is_plain else general(bins, length=length)
 
 
 def _order_statistics(x: Tensor, *, ranks: tuple[int, ...], general: Kernel) -> Any:
-    if len(ranks) > 2 or not x.is_cpu:
+    if len(ranks) > 2 or not x.is_cpu or is_distributed(x):
         return general(x, ranks=ranks)
     return torch.stack([torch.kthvalue(x, rank + 1).values for rank in ranks], -1)
 
 
-def _pad_constant(x: Tensor, *, widths: tuple[tuple[int, int], ...], value: float, general: Kernel) -> Tensor:
+def _pad_constant(x: Tensor, *, widths: tuple[tuple[int, int], ...], value: float, general: Kernel) -> Any:
+    if is_distributed(x):
+        return general(x, widths=widths, value=value)
     return torch.nn.functional.pad(x, [width for pair in widths[::-1] for width in pair], value=value)
 
 

@@ -1,0 +1,81 @@
+"""Checks for one of two torch processes, which meet through a file and talk over loopback."""
+
+import datetime
+import sys
+
+import numpy as np
+import torch
+import torch.distributed as dist
+from torch.distributed.device_mesh import init_device_mesh
+from torch.distributed.tensor import DTensor, Shard, distribute_tensor
+from torch.distributed.tensor.debug import CommDebugMode
+
+import xp_keras
+from tests.scaling import programs
+from tests.support import DEPTH
+from tests.support.cases import check_all, lookup
+from tests.support.extra_cases import EXTRAS
+from tests.support.standard_cases import STANDARD
+from xp_keras.testing import assert_close
+
+_DATA = programs.table(41)
+
+
+def with_collectives(function, *arguments):
+    with CommDebugMode() as mode:
+        result = function(*arguments)
+    return result, {str(op).rpartition(".")[2] for op in mode.get_comm_counts()}
+
+
+def agree(got, want):
+    assert isinstance(xp_keras.unwrap(got), DTensor)
+    assert_close(got, want, rtol=1e-9, atol=1e-9, check_namespace=False, check_dtype=False)
+
+
+def check_programs(shard):
+    x, y = shard(torch.tensor(_DATA)), shard(torch.tensor(np.nan_to_num(_DATA)))
+    for given in (x, xp_keras.wrap(x)):
+        result, used = with_collectives(programs.standardised_covariance, given)
+        assert used == {"all_reduce"}, used
+        agree(result, programs.expected_covariance(_DATA))
+    assert with_collectives(DTensor.full_tensor, x)[1] == {"all_gather_into_tensor"}
+    for call in programs.STAY_SHARDED + programs.MAY_GATHER:
+        result, used = with_collectives(programs.evaluate, call, x, y)
+        agree(result, programs.expected(call, _DATA))
+        if call in programs.STAY_SHARDED:
+            assert used <= {"all_reduce"}, (call, used)
+            assert len(_DATA) not in result.shape or result.placements[0].is_shard(), call
+
+
+def check_every_function(shard):
+    """A function gives NumPy's result for sharded arguments too."""
+    xp = xp_keras.torch
+    for case in STANDARD + EXTRAS:
+
+        def run(*args, case=case, **kwargs):
+            return lookup(xp, case.name)(*map(spread, args), **{name: spread(x) for name, x in kwargs.items()})
+
+        def spread(x):
+            return shard(x) if torch.is_tensor(x) else type(x)(map(spread, x)) if isinstance(x, list | tuple) else x
+
+        dtypes = [dtype for dtype in ("float32", "int32", "bool", "complex64") if dtype in case.dtypes]
+        check_all(xp, case, dtypes[: 1 if DEPTH == 1 else None] or case.dtypes[:1], run=run)
+
+
+def main(rank, meeting_place):
+    torch.set_num_threads(1)
+    dist.init_process_group("gloo", meeting_place, datetime.timedelta(seconds=60), world_size=2, rank=int(rank))
+    try:
+        mesh = init_device_mesh("cpu", (2,))
+
+        def shard(x):
+            return distribute_tensor(x, mesh, [Shard(0)] if x.ndim else None, src_data_rank=None)
+
+        check_programs(shard)
+        check_every_function(shard)
+    finally:
+        dist.destroy_process_group()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,46 @@
+"""Arrays that are sharded over a mesh. JAX's compiler does all the communicating."""
+
+import contextlib
+
+import jax
+import jax.numpy as jnp
+from jax.sharding import NamedSharding, PartitionSpec
+
+from xp_keras._core.typing import Array, Device, Kernel, Shape
+
+
+def placement(device: Device, shape: Shape) -> Device:
+    """Return `device`; for the sharding of another array that does not suit this shape, its whole mesh."""
+    if not isinstance(device, NamedSharding):
+        return device
+    if len(device.spec) <= len(shape):
+        with contextlib.suppress(ValueError):
+            device.shard_shape(shape)
+            return device
+    return NamedSharding(device.mesh, PartitionSpec())
+
+
+def _may_be_sharded(x: Array) -> bool:
+    return jax.device_count() > 1 if isinstance(x, jax.core.Tracer) else not x.is_fully_replicated
+
+
+def keeping_nan(extreme: Kernel) -> Kernel:
+    """Wrap a maximum or a minimum along axes. Between devices, it drops NaN."""
+
+    def kernel(x: Array, axes: tuple[int, ...], keepdims: bool) -> Array:
+        found = extreme(x, axis=axes, keepdims=keepdims)
+        if not (_may_be_sharded(x) and jnp.issubdtype(x.dtype, jnp.floating)):
+            return found
+        return jnp.where(jnp.isnan(x).any(axes, keepdims=keepdims), jnp.nan, found)
+
+    return kernel
+
+
+def matmul(x1: Array, x2: Array) -> Array:
+    """Multiply matrices. On a mesh with explicit axes, JAX must be told to add up over a sharded inner axis."""
+    left, right = jax.typeof(x1).sharding, jax.typeof(x2).sharding
+    if not left.mesh.explicit_axes or left.spec[-1] is None or right.spec[-2] is None:
+        return jnp.matmul(x1, x2)
+    stack = max(tuple(left.spec)[:-2], tuple(right.spec)[:-2], key=len)
+    mesh = left.mesh if isinstance(x1, jax.core.Tracer) else x1.sharding.mesh
+    return jnp.matmul(x1, x2, out_sharding=NamedSharding(mesh, PartitionSpec(*stack, left.spec[-2], right.spec[-1])))

@@ -1,0 +1,153 @@
+"""DTensor: a tensor that is sharded or replicated over a mesh of processes. torch does all the communicating."""
+
+import math
+import sys
+from dataclasses import dataclass, field
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from xp_keras._core.primitives import DERIVATIONS
+from xp_keras._core.trees import flatten, map_arrays, unflatten
+from xp_keras._core.typing import DType, Kernel, Namespace, Scalar, Shape
+
+_MODULE = "torch.distributed.tensor"
+# The collectives lack these dtypes, and move the same bits as others.
+_SENT_AS = {torch.int16: torch.half, torch.uint16: torch.half, torch.uint32: torch.int32, torch.uint64: torch.int64}
+
+
+def is_distributed(x: object) -> bool:
+    # Nobody has a DTensor before importing its module, which takes a second.
+    return type(x) is not Tensor and _MODULE in sys.modules and isinstance(x, sys.modules[_MODULE].DTensor)
+
+
+@dataclass(frozen=True)
+class OnMesh:
+    """The device of a DTensor. An array made there is replicated, unless it has the shape of that DTensor."""
+
+    mesh: Any
+    shape: Shape | None = field(default=None, compare=False)
+    placements: Any = field(default=None, compare=False)
+
+    @property
+    def local(self) -> torch.device:
+        return torch.device(self.mesh.device_type)
+
+    def replicate(self, x: Tensor) -> Any:
+        """Return a tensor, which every process must hold alike, as a DTensor."""
+        return sys.modules[_MODULE].DTensor.from_local(x.to(self.local), self.mesh, run_check=False)
+
+    def full(self, shape: Shape, value: Scalar, dtype: DType) -> Any:
+        if shape != self.shape or any(each.is_partial() for each in self.placements):
+            return self.replicate(torch.full(shape, value, dtype=dtype, device=self.local))
+        return sys.modules[_MODULE].full(shape, value, dtype=dtype, device_mesh=self.mesh, placements=self.placements)
+
+
+def together(values: list[Any]) -> list[Any]:
+    """Replicate the plain tensors among `values` on the mesh of the first DTensor, if there is one."""
+    for value in values:
+        if is_distributed(value):
+            place = OnMesh(value.device_mesh)
+            return [place.replicate(x) if isinstance(x, Tensor) and not is_distributed(x) else x for x in values]
+    return values
+
+
+def gathered(x: Any) -> Any:
+    """Return all of a DTensor as a plain tensor, on every process."""
+    twin = _SENT_AS.get(x.dtype)
+    return x.full_tensor() if twin is None else _completed(x).view(twin).full_tensor().view(x.dtype)
+
+
+def _completed(x: Any) -> Any:
+    """Reduce a partial result now, or DTensor might redistribute the larger operand of the next step instead."""
+    if not any(each.is_partial() for each in x.placements):
+        return x
+    replicate = sys.modules[_MODULE].Replicate()
+    return x.redistribute(placements=[replicate if each.is_partial() else each for each in x.placements])
+
+
+def _has_empty_shard(x: Any) -> bool:
+    pieces = [1] * x.ndim
+    for count, placement in zip(x.device_mesh.shape, x.placements, strict=True):
+        if placement.is_shard():
+            pieces[placement.dim] *= count
+    return any(length <= -(-length // count) * (count - 1) for length, count in zip(x.shape, pieces, strict=True))
+
+
+def _extreme(x: Any, *, kernel: Kernel, xp: Namespace, **parameters: Any) -> Any:
+    found = _completed(kernel(x, **parameters))
+    if not x.is_floating_point():
+        return found
+    # Between processes, the maximum and the minimum drop NaN.
+    return xp.where(_any(torch.isnan(x), kernel=kernel, xp=xp, **parameters), math.nan, found)
+
+
+def _any(x: Any, *, axes: tuple[int, ...], keepdims: bool, kernel: Kernel, xp: Namespace) -> Any:
+    # DTensor would add up the booleans' bytes.
+    return _completed(torch.sum(x, axes, keepdims)) != 0
+
+
+def _derived(primitive: str) -> Kernel:
+    return lambda x, kernel, **parameters: DERIVATIONS[primitive](x, **parameters)
+
+
+_BODIES: dict[str, Kernel] = {
+    "max": _extreme,
+    "min": _extreme,
+    "any": _any,
+    "all": lambda x, **parameters: ~_any(~x, **parameters),
+    # DTensor's own gather the input: `mean` if the shards are uneven, and `var` always.
+    "mean": _derived("mean"),
+    "var": _derived("var"),
+}
+_REDUCING = ("sum", "prod", "max", "min", "matmul")
+
+
+def _suits_shards(primitive: str, tensors: list[Any], parameters: dict[str, Any]) -> bool:
+    if not all(x.numel() for x in tensors):
+        return False  # DTensor loops for ever over some empty shapes.
+    if primitive in ("max", "min"):
+        return not _has_empty_shard(tensors[0])
+    # Along a sharded axis, DTensor's argmax gives wrong positions or aborts.
+    axis = parameters.get("axis") if primitive != "stack" else None
+    return axis is None or not any(each.is_shard(axis) for each in tensors[0].placements)
+
+
+def _run(xp: Namespace, primitive: str, kernel: Kernel, operands: Any, parameters: dict[str, Any]) -> Any:
+    tensors: list[Any] = []
+    structure = flatten((operands, parameters), torch.is_tensor, tensors)
+    tensors = together(tensors)
+    if primitive in _REDUCING and tensors[0].dtype == torch.int16:  # the collectives lack this dtype
+        return _run(xp, primitive, kernel, tuple([x.int() for x in operands]), parameters).short()
+    if _suits_shards(primitive, tensors, parameters):
+        operands, parameters = unflatten(structure, tensors)
+        body = _BODIES.get(primitive)
+        try:
+            result = (
+                kernel(*operands, **parameters) if body is None else body(*operands, kernel=kernel, xp=xp, **parameters)
+            )
+        except (RuntimeError, AssertionError):
+            pass  # DTensor has no rule for these placements.
+        else:
+            return map_arrays(_completed, _as_tuple(result), is_distributed)
+    operands, parameters = unflatten(structure, [gathered(x) for x in tensors])
+    return map_arrays(
+        OnMesh(tensors[0].device_mesh).replicate, _as_tuple(kernel(*operands, **parameters)), torch.is_tensor
+    )
+
+
+def _as_tuple(result: Any) -> Any:
+    return tuple(result) if isinstance(result, tuple) else result
+
+
+def also_distributed(xp: Namespace, primitive: str, kernel: Kernel) -> Kernel:
+    """Let a kernel take DTensors, gathering them where it cannot work on their shards."""
+
+    def run(*operands: Any, **parameters: Any) -> Any:
+        for x in (*operands, *parameters.values()):
+            if isinstance(x, Tensor) and is_distributed(x):
+                return _run(xp, primitive, kernel, operands, parameters)
+        return kernel(*operands, **parameters)
+
+    return run
