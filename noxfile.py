@@ -1,6 +1,7 @@
 """The project's tasks. `python3 noxfile.py [nox options]` works without nox: it first installs it in .nox/."""
 
 import os
+import runpy
 import subprocess
 import sys
 import venv
@@ -20,7 +21,7 @@ import nox
 
 nox.options.default_venv_backend = "venv"
 nox.options.reuse_existing_virtualenvs = True
-nox.options.sessions = ["lint", "types", "package", "tests"]
+nox.options.sessions = ["lint", "types", "package", "docs", "tests"]
 
 # CI=true turns OpenVINO's usage reports off.
 ENVIRONMENT = {"CI": "true", "TF_CPP_MIN_LOG_LEVEL": "3"}
@@ -28,16 +29,19 @@ ENVIRONMENT = {"CI": "true", "TF_CPP_MIN_LOG_LEVEL": "3"}
 TORCH = "torch==2.13.0"
 
 
+def requirements(*groups):
+    return nox.project.dependency_groups(nox.project.load_toml("pyproject.toml"), *groups)
+
+
 def install(session, *groups, extras="all"):
     session.env.update(ENVIRONMENT)
-    requirements = nox.project.dependency_groups(nox.project.load_toml("pyproject.toml"), *groups)
-    session.install(TORCH, "--editable", f".[{extras}]", *requirements)
+    session.install(TORCH, "--editable", f".[{extras}]", *requirements(*groups))
 
 
 @nox.session
 def lint(session):
     """Check style, formatting and the direction of imports."""
-    session.install("--editable", ".", *nox.project.dependency_groups(nox.project.load_toml("pyproject.toml"), "lint"))
+    session.install("--editable", ".", *requirements("lint"))
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     session.run("lint-imports")
@@ -45,9 +49,24 @@ def lint(session):
 
 @nox.session
 def types(session):
-    """Check the source with mypy in strict mode."""
+    """Check the source, and what users' checkers see of it, with mypy in strict mode."""
     install(session, "types", extras="jax,torch")
     session.run("mypy")
+
+
+@nox.session(venv_backend="micromamba|mamba|conda")
+def pyright(session):
+    """Check what pyright, and so most editors, see of the stubs. It comes from conda-forge."""
+    session.conda_install("pyright", channel="conda-forge")
+    session.install("numpy", "array-api-compat")
+    session.run("pyright")
+
+
+@nox.session
+def docs(session):
+    """Build the manual as a site in docs/_build."""
+    session.install(*requirements("docs"))
+    session.run("sphinx-build", "--quiet", "--fail-on-warning", "docs", "docs/_build")
 
 
 @nox.session
@@ -62,6 +81,18 @@ def deep(session):
     """Run the tests with ten times the examples, and the checks at full size."""
     install(session, "test")
     session.run("pytest", "--numprocesses=2", "--dist=worksteal", *session.posargs, env={"XP_KERAS_DEPTH": "10"})
+
+
+@nox.session
+def oldest(session):
+    """Run the tests on the oldest supported releases. torch's comes from the default index, and may be large."""
+    session.env.update(ENVIRONMENT)
+    oldest = runpy.run_path(str(ROOT / "xp_keras" / "_core" / "versions.py"))["OLDEST"]
+    constraints = Path(session.create_tmp()) / "constraints.txt"
+    pins = oldest | {"tensorflow-cpu": oldest["tensorflow"]}
+    constraints.write_text("".join(f"{name}=={release}.*\n" for name, release in pins.items()))
+    session.install("--constraint", str(constraints), "--editable", ".[all]", *requirements("test"))
+    session.run("pytest", "--numprocesses=2", "--dist=worksteal", *session.posargs)
 
 
 @nox.session
@@ -100,6 +131,6 @@ def bench(session):
 
 @nox.session
 def generate(session):
-    """Write the generated parts of the docs again."""
+    """Write the stubs and the generated parts of the docs again."""
     install(session, "test")
     session.run("python", "-m", "docs.generate")
