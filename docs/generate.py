@@ -11,6 +11,9 @@ os.environ.setdefault("CI", "true")  # no usage report from OpenVINO
 
 from conformance import known
 from docs.stubs import stubs
+from tests.ecosystem.estimators import ESTIMATORS, METRICS, NOT_EXPORTED
+from tests.ecosystem.scipy_calls import STAY, VISIT_THE_HOST
+from tests.scaling import programs
 from tests.support import ALL_BACKENDS
 from tests.support.cases import lookup
 from tests.support.departures import DEPARTURES
@@ -18,6 +21,9 @@ from tests.support.tracing import NEED_KNOWN_LENGTHS, NEVER, NO_LOWERING, SOMETI
 from xp_keras import _bind, _extras
 from xp_keras._core import dtypes
 from xp_keras._core.primitives import PRIMITIVES
+from xp_keras._core.versions import OLDEST
+from xp_keras._dispatch import NAMESPACES
+from xp_keras._sparse.elementwise import DENSE_BY_NATURE, KEEP_ZERO
 
 _BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 _GROUPS = {
@@ -64,7 +70,7 @@ def support_matrix():
 
 def known_failures():
     namespaces = defaultdict(list)
-    for name in ALL_BACKENDS:
+    for name in NAMESPACES:
         for failure in known.load(name):
             namespaces[failure.kind, failure.reason].append((name, failure.evidence))
     rows = [
@@ -121,12 +127,52 @@ def standard():
     )
 
 
+def versions():
+    return _table(tuple(OLDEST), [tuple(OLDEST.values())])
+
+
+def estimators():
+    rows = [(f"`{name}`", f"no: {NOT_EXPORTED[name]}" if name in NOT_EXPORTED else "yes") for name in ESTIMATORS]
+    return _table(("Estimator", "Exports to OpenVINO with a dynamic batch"), rows)
+
+
+def metrics():
+    return _code(sorted(METRICS)) + "\n"
+
+
+def scipy_functions():
+    def within(package, calls):
+        return _code([name.partition(".")[2] for name in calls if name.startswith(f"{package}.")])
+
+    packages = dict.fromkeys(name.partition(".")[0] for name in STAY)
+    rows = [(f"`{package}`", within(package, STAY), within(package, VISIT_THE_HOST)) for package in packages]
+    return _table(("Package", "Never leave the namespace", "Visit the host"), rows)
+
+
+def sparse_elementwise():
+    rows = [("Sparse", _code(sorted(KEEP_ZERO))), ("Dense", _code(sorted(DENSE_BY_NATURE)))]
+    return _table(("Result", "Functions, with NumPy's other names for them"), rows)
+
+
+def sharding():
+    rows = [("Gather nothing", _code(programs.STAY_SHARDED)), ("May gather", _code(programs.MAY_GATHER))]
+    return _table(("", "Calls"), rows)
+
+
+def dask():
+    rows = [
+        ("Compute, to learn the result's shape", _code(programs.COMPUTE_ON_DASK)),
+        ("Raise, since Dask lacks a step", _code(programs.MISSING_ON_DASK)),
+    ]
+    return _table(("", "Extras"), rows)
+
+
 def refreshed(text):
     """Return a page with each generated block written anew by the function of its name."""
     return _BLOCK.sub(lambda block: f"{block[1]}\n{globals()[block[2]]()}\n{block[3]}", text)
 
 
-PAGES = sorted(Path(__file__).parent.glob("*.md"))
+PAGES = sorted(page for pattern in ("*.md", "backends/*.md") for page in Path(__file__).parent.glob(pattern))
 
 if __name__ == "__main__":
     for page in PAGES:

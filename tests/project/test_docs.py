@@ -9,7 +9,7 @@ from docs.stubs import stubs
 from tests.support import ROOT
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_generated_blocks_are_fresh(page):
     text = page.read_text(encoding="utf-8")
     assert text == refreshed(text), "run: nox -s generate"
@@ -21,7 +21,7 @@ def test_stubs_are_fresh():
     )
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [ROOT / "README.md", *PAGES], ids=lambda page: page.stem)
 def test_examples_run_and_links_lead_somewhere(page, tmp_path, monkeypatch):
     text = page.read_text(encoding="utf-8")
     assert [link for link in re.findall(r"\]\((?!http|#)([^)#]+)", text) if not (page.parent / link).exists()] == []

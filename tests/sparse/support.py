@@ -70,7 +70,7 @@ def as_coo(x):
     coo = Coo(parts[0].astype("int64"), parts[1], shape)
     assert ((coo.indices >= 0) & (coo.indices < shape)).all()
     assert not claims[0] or (np.diff(coo.positions()) >= 0).all(), "not sorted"
-    assert not claims[1] or len(np.unique(coo.positions())) == len(coo.values), "not unique"
+    assert not claims[1] or np.diff(np.sort(coo.positions())).all(), "not unique"
     return coo
 
 

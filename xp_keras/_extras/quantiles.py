@@ -30,7 +30,7 @@ from xp_keras._core.operands import (
     widen_half,
 )
 from xp_keras._core.primitives import derivation, run
-from xp_keras._core.shapes import length_of, normalize_axes, shape_of
+from xp_keras._core.shapes import is_known, length_of, normalize_axes, shape_of
 from xp_keras._core.typing import Array, Axes, Namespace
 from xp_keras._extras.moments import aligned_weights
 from xp_keras._extras.quantile_methods import METHODS, PICKING, PLAIN_NUMBERS, locate
@@ -69,7 +69,7 @@ def _median(xp: Namespace, a: Array, axis: Axes, keepdims: bool, *, skip_nan: bo
     skip_nan = skip_nan and name_of(xp, a) not in EXACT
     if 0 in rows.shape:
         return restore_axes(xp, xp.mean(rows, -1), axes, keepdims)
-    if skip_nan or length is None:
+    if skip_nan or not is_known(length):
         count = _counts(xp, rows, skip_nan)
         low, high = (floating(xp, x) for x in _at_ranks(xp, rows, xp.maximum(count - 1, 0) // 2, count // 2))
         halfway = divide_by_count(xp, xp.add(widen_half(xp, low), widen_half(xp, high)), 2)
@@ -137,7 +137,7 @@ def _levels(xp: Namespace, q: Any, a: Array, scale: int) -> _Levels:
 def _neighbours(xp: Namespace, rows: Array, levels: _Levels, method: str, skip_nan: bool) -> tuple[Array, Array, Array]:
     """Return the values on both sides of each quantile, and the weight of the upper one."""
     length = rows.shape[-1]
-    if levels.numbers and not skip_nan and length is not None:
+    if levels.numbers and not skip_nan and is_known(length):
         lower, upper, weight = zip(
             *[locate(PLAIN_NUMBERS, length, level, method) for level in levels.numbers], strict=True
         )

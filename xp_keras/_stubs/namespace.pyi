@@ -518,8 +518,10 @@ class Namespace(Protocol):
         [0.0, 0.5, 1.0, 0.5, 0.0]
         """
 
-    def bincount(self, x: Array, /, weights: Array=None, minlength: int=0) -> Array:
+    def bincount(self, x: Array, /, weights: Array=None, minlength: int=0, *, sparse: builtins.bool=False) -> Array:
         """Count each integer from 0 up, or add up its `weights`. A matrix is a batch of rows.
+
+        With `sparse=True`, the result is a sparse array of JAX, torch or TensorFlow.
 
         >>> xp.bincount(xp.asarray([[0, 2, 2], [1, 1, 1]])).tolist()
         [[1, 0, 2], [0, 3, 0]]
