@@ -54,7 +54,7 @@ def types(session):
     session.run("mypy")
 
 
-@nox.session(venv_backend="micromamba|mamba|conda")
+@nox.session(python="3.12", venv_backend="micromamba|mamba|conda")
 def pyright(session):
     """Check what pyright, and so most editors, see of the stubs. It comes from conda-forge."""
     session.conda_install("pyright", channel="conda-forge")

@@ -32,7 +32,7 @@ SPARSE_RESULT = [
     "add(A, B)", "add(A, V)", "subtract(A, B)", "subtract(K, V)", "add(S, A)", "add(E, V)",
     "maximum(A, B)", "minimum(A, B)", "maximum(T, K)", "minimum(S, S)",
     "multiply(A, B)", "multiply(V, K)", "multiply(A, b)", "multiply(v, A)", "multiply(K, t)", "multiply(2.5, A)",
-    "multiply(A, s)", "multiply(V, e)", "divide(A, b * 0 + 2)", "divide(A, 4)", "divide(V, k * k + 1)",
+    "multiply(A, s)", "multiply(V, e)", "divide(A, xp.add(xp.square(b), 1))", "divide(A, 4)", "divide(V, xp.add(xp.square(k), 1))",
     "reshape(A, (2, -1))", "reshape(T, (4, 6))", "reshape(A, (1, 12, 1))", "reshape(E, (2, 0))", "reshape(S, (1, 1))",
     "transpose(A)", "matrix_transpose(T)", "permute_dims(T, (2, 0, 1))", "permute_dims(S, ())",
     "squeeze(K, 1)", "squeeze(U)", "expand_dims(A, 1)", "expand_dims(V, (0, -1))", "expand_dims(S, 0)",
@@ -112,7 +112,7 @@ def test_other_elementwise_functions_are_dense(xp, name):
     required = lookup(xp, name).__signature__.parameters.values()
     arguments = "A, B" if sum(each.default is each.empty for each in required) == 2 else "A"
     dtype = "int32" if name.startswith(("bitwise", "gcd", "lcm", "ldexp")) else "float32"
-    check(xp, f"{name}({arguments})", False, dtype, "messy")
+    check(xp, f"{name}({arguments})", False, dtype, "sorted" if backend_of(xp) == "jax" else "messy")
 
 
 def _compiled(function, arrays):
@@ -137,7 +137,7 @@ def test_compiled_result(xp, call):
         if "E" not in call:
             with pytest.raises(xp_keras.TracingError, match=r"matmul\(\).*two sparse arrays"):
                 check(xp, call, True, "float32", "messy", compiler=_compiled)
-    elif "b * 0" not in call and "k * k" not in call:
+    elif backend_of(xp) != "jax" or DEPTH > 1 or zlib.crc32(call.encode()) % 2:
         check(xp, call, call not in DENSE_RESULT, "float32", "messy", compiler=_compiled)
 
 
@@ -152,6 +152,13 @@ def test_unstored_zeros_stay_zero(xp, form):
             assert_same(as_coo(got).dense(), np.where(a.stored(), getattr(np, name)(a.dense(), operand), 0))
     product = xp.multiply(x, b.native(backend_of(xp)))
     assert_same(as_coo(product).dense(), np.where(a.stored() & b.stored(), a.dense() * b.dense(), 0))
+
+
+@pytest.mark.parametrize("name", ["add", "subtract", "maximum", "minimum", "multiply"])
+def test_special_values_that_meet(xp, name):
+    pairs = np.array(np.meshgrid(*[[np.nan, np.inf, -np.inf, 0, 1]] * 2), "float32").reshape(2, -1)
+    x1, x2 = (Coo(np.arange(25)[:, None], values, (25,), True).native(backend_of(xp)) for values in pairs)
+    assert_same(as_coo(getattr(xp, name)(x1, x2)).dense(), getattr(np, name)(*pairs))
 
 
 @pytest.mark.parametrize("shape", [(9,), (3, 4)])

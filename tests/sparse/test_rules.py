@@ -158,7 +158,14 @@ def test_tensorflow_refuses_an_index_out_of_bounds():
 @pytest.mark.parametrize("form", ["sorted", "messy"])
 @pytest.mark.parametrize(
     "call",
-    ["matmul(x, w.T)", "matmul(w.T, x)", "multiply(x, w)", "divide(x, w * w + 1)", "mean(xp.tanh(xp.add(x, x)), 0)"],
+    [
+        "matmul(x, w.T)",
+        "matmul(w.T, x)",
+        "multiply(x, w)",
+        "divide(x, w * w + 1)",
+        "mean(xp.tanh(xp.add(x, x)), 0)",
+        "maximum(x, xp.multiply(x, w + 0.125))",
+    ],
 )
 def test_gradients_reach_both_operands(xp, call, form):
     rng, backend = np.random.default_rng(3), backend_of(xp)

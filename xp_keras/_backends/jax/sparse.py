@@ -1,6 +1,7 @@
 """JAX's BCOO arrays. One may hold padding: entries whose indices are out of range, and which do not count."""
 
 import functools
+import operator
 import sys
 from typing import Any
 
@@ -24,7 +25,20 @@ def _counted_from_the_front(indices: Array, shape: tuple[int, ...]) -> tuple[Arr
     return forward, is_stored, is_stored.all() & (indices >= 0).all()
 
 
+_product = jax.jit(operator.matmul)
+
+
+def _matmul(x1: Any, x2: Any) -> Array | None:
+    sparse = [x for x in (x1, x2) if not isinstance(x, jax.Array)]
+    if len(sparse) > 1 or x1.dtype not in (jnp.float32, jnp.float64) or 0 in (*x1.shape, *x2.shape, sparse[0].nse):
+        return None
+    return None if sparse[0].n_batch or sparse[0].n_dense else _product(x1, x2)
+
+
 class BcooFormat(SparseFormat):
+    def __init__(self) -> None:
+        self.kernels = {"matmul": _matmul}
+
     def holds(self, x: object) -> bool:
         # Nobody has such an array before importing its module, which takes a while.
         return _MODULE in sys.modules and isinstance(x, sys.modules[_MODULE].BCOO)

@@ -44,12 +44,27 @@ def _known_canonical(x: tf.SparseTensor) -> tf.SparseTensor:
     return x
 
 
+def _is_finite(values: tf.Tensor) -> bool:
+    return type(values) is EagerTensor and bool(np.isfinite(shared_values(values)).all())
+
+
+def _extreme(function: Kernel) -> Kernel:
+    def combine(x1: tf.SparseTensor, x2: tf.SparseTensor) -> tf.SparseTensor:
+        # TensorFlow's own has no gradient. A complex sum lines the operands up, one in each part.
+        zero = tf.zeros((), x1.dtype)
+        both = tf.sparse.add(x1.with_values(tf.complex(x1.values, zero)), x2.with_values(tf.complex(zero, x2.values)))
+        return both.with_values(function(tf.math.real(both.values), tf.math.imag(both.values)))
+
+    return combine
+
+
 def _on_alike(function: Kernel) -> Kernel:
     def kernel(x1: tf.SparseTensor, x2: tf.SparseTensor) -> Any:
         are_alike = x1.dtype == x2.dtype and x1.dtype in _FULL_FLOATS and x1.shape.is_fully_defined() and x1.shape.rank
         if not (are_alike and x1.shape == x2.shape and _is_canonical(x1) and _is_canonical(x2)):
             return None
-        return _known_canonical(function(x1, x2))
+        # SparseAdd drops an entry whose sum is NaN.
+        return _known_canonical(function(x1, x2)) if _is_finite(x1.values) and _is_finite(x2.values) else None
 
     return kernel
 
@@ -85,6 +100,8 @@ class SparseTensorFormat(SparseFormat):
         self.kernels = {
             "add": _on_alike(tf.sparse.add),
             "subtract": _on_alike(lambda x1, x2: tf.sparse.add(x1, x2.with_values(-x2.values))),
+            "maximum": _on_alike(_extreme(tf.maximum)),
+            "minimum": _on_alike(_extreme(tf.minimum)),
             "reshape": _reshape,
             "permute_dims": _permute_dims,
             "concat": _concat,
