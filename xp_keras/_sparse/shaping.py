@@ -38,11 +38,15 @@ from xp_keras._standard.manipulation import resolve_shape
 
 def rearranged(xp: Namespace, entries: Entries, axes: Sequence[int | None]) -> Entries:
     """Give the result these of the axes, and a new one of length 1 for each None. Those left out have length 1."""
-    columns = columns_of(xp, entries)
-    zeros = filled(xp, (count_of(xp, entries),), 0, entries.indices) if None in axes else None
+    if tuple(axes) == (1, 0) and len(entries.shape) == 2:
+        indices = xp.flip(entries.indices, 1 - xp._backend.sparse.entry_axis)
+    else:
+        columns = columns_of(xp, entries)
+        zeros = filled(xp, (count_of(xp, entries),), 0, entries.indices) if None in axes else None
+        indices = indices_from(xp, [zeros if axis is None else columns[axis] for axis in axes], entries)
     old = [axis for axis in axes if axis is not None]
     return entries._replace(
-        indices=indices_from(xp, [zeros if axis is None else columns[axis] for axis in axes], entries),
+        indices=indices,
         shape=tuple([1 if axis is None else entries.shape[axis] for axis in axes]),
         is_sorted=entries.is_sorted and old == sorted(old),
     )
