@@ -57,9 +57,10 @@ def types(session):
 @nox.session(python="3.12", venv_backend="micromamba|mamba|conda")
 def pyright(session):
     """Check what pyright, and so most editors, see of the stubs. It comes from conda-forge."""
-    session.conda_install("pyright", channel="conda-forge")
+    session.conda_install("pyright", "nodejs>=20", channel="conda-forge")
     session.install("numpy", "array-api-compat")
-    session.run("pyright")
+    # Without this, its launcher asks the network for a newer release.
+    session.run("pyright", env={"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"})
 
 
 @nox.session

@@ -1,19 +1,20 @@
 """Assertions for the arrays of any backend. They check namespace, shape, dtype and values, in that order."""
 
-from typing import Any as _Any
+from typing import Any
 
-import numpy as _np
+import numpy as np
 
-from xp_keras import _convert, _dispatch
-from xp_keras._core import dtypes as _dtypes
-from xp_keras._core.errors import type_name as _type_name
+from xp_keras._convert import to_numpy
+from xp_keras._core.dtypes import FLOATING, FORMAT
+from xp_keras._core.errors import type_name
+from xp_keras._dispatch import namespace_or_none
 
 __all__ = ["assert_close", "assert_equal"]
 
 _SHOWN = 5
 
 
-def assert_equal(actual: _Any, expected: _Any, *, check_dtype: bool = True, check_namespace: bool = True) -> None:
+def assert_equal(actual: Any, expected: Any, *, check_dtype: bool = True, check_namespace: bool = True) -> None:
     """Raise an AssertionError unless the arrays are the same. NaN equals NaN.
 
     `expected` may also be a number or nested lists, which say nothing about dtype and namespace.
@@ -23,8 +24,8 @@ def assert_equal(actual: _Any, expected: _Any, *, check_dtype: bool = True, chec
 
 
 def assert_close(
-    actual: _Any,
-    expected: _Any,
+    actual: Any,
+    expected: Any,
     *,
     rtol: float | None = None,
     atol: float = 0.0,
@@ -37,43 +38,43 @@ def assert_close(
     """
     __tracebackhide__ = True
     got, want = _comparable_values(actual, expected, check_dtype, check_namespace)
-    layout = _dtypes.FORMAT.get(got.dtype.name)
+    layout = FORMAT.get(got.dtype.name)
     if rtol is None:
         rtol = 0 if layout is None else layout.eps ** (2 / 3)
     if not (rtol >= 0 and atol >= 0):
         raise ValueError(f"assert_close() takes no negative or NaN tolerance, and got rtol={rtol}, atol={atol}.")
-    with _np.errstate(all="ignore"):
+    with np.errstate(all="ignore"):
         precise, reference = (x.astype(complex if x.dtype.kind == "c" else float) for x in (got, want))
         distance = abs(precise - reference)
-        is_near = _np.isfinite(reference) & (distance <= atol + rtol * abs(reference)) & bool(rtol or atol)
-        differs = _np.asarray(~((got == want) | is_near | (_np.isnan(precise) & _np.isnan(reference))))
+        is_near = np.isfinite(reference) & (distance <= atol + rtol * abs(reference)) & bool(rtol or atol)
+        differs = np.asarray(~((got == want) | is_near | (np.isnan(precise) & np.isnan(reference))))
     if differs.any():
         limits = f" by more than rtol={rtol:.2g}, atol={atol:.2g}" if rtol or atol else ""
         lines = [f"{differs.sum()} of {differs.size} elements differ{limits}."]
         lines += [
             f"  at {place}: {got[tuple(place)]}, expected {want[tuple(place)]}"
-            for place in _np.argwhere(differs)[:_SHOWN].tolist()
+            for place in np.argwhere(differs)[:_SHOWN].tolist()
         ]
-        lines.append(f"The greatest difference is {_np.asarray(distance)[differs].max():.3g}.")
+        lines.append(f"The greatest difference is {np.asarray(distance)[differs].max():.3g}.")
         raise AssertionError("\n".join(lines))
 
 
-def _comparable_values(actual: _Any, expected: _Any, check_dtype: bool, check_namespace: bool) -> tuple[_Any, _Any]:
+def _comparable_values(actual: Any, expected: Any, check_dtype: bool, check_namespace: bool) -> tuple[Any, Any]:
     __tracebackhide__ = True
-    xp, other = _dispatch.namespace_or_none(actual), _dispatch.namespace_or_none(expected)
+    xp, other = namespace_or_none(actual), namespace_or_none(expected)
     if xp is None:
-        raise AssertionError(f"The result is {_type_name(actual)}, not an array.")
+        raise AssertionError(f"The result is {type_name(actual)}, not an array.")
     if check_namespace and other is not None and other is not xp:
         raise AssertionError(f"The namespace is {xp.__name__}, expected {other.__name__}.")
-    got, want = _convert.to_numpy(actual), _np.asarray(expected) if other is None else _convert.to_numpy(expected)
+    got, want = to_numpy(actual), np.asarray(expected) if other is None else to_numpy(expected)
     if other is None and want.dtype.kind not in "biufc":
-        raise TypeError(f"The expected value must be an array, a number or lists of them, not {_type_name(expected)}.")
+        raise TypeError(f"The expected value must be an array, a number or lists of them, not {type_name(expected)}.")
     if got.shape != want.shape:
         raise AssertionError(f"The shape is {got.shape}, expected {want.shape}.")
     if check_dtype and other is not None and got.dtype.name != want.dtype.name:
         raise AssertionError(f"The dtype is {got.dtype.name}, expected {want.dtype.name}.")
-    if other is None and got.dtype.name in _dtypes.FLOATING and (want.dtype.kind != "c" or got.dtype.kind == "c"):
+    if other is None and got.dtype.name in FLOATING and (want.dtype.kind != "c" or got.dtype.kind == "c"):
         # A literal such as 0.1 stands for the nearest number of the result's dtype.
-        with _np.errstate(over="ignore"):
+        with np.errstate(over="ignore"):
             want = want.astype(got.dtype)
     return got, want

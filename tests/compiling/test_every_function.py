@@ -22,6 +22,13 @@ def own_jit(function, arrays):
     return xp_keras.jit(function)(*arrays)
 
 
+def second_call(function, arrays):
+    """OpenVINO's first call copies its results, and later ones write to new arrays."""
+    compiled = xp_keras.jit(function)
+    compiled(*arrays)
+    return compiled(*arrays)
+
+
 def jax_vmap(function, arrays):
     import jax
 
@@ -83,7 +90,7 @@ COMPILERS = {
         "tensorflow",
         lambda function, arrays: _tf_function(function, arrays, unknown_batch=True, jit_compile=True),
     ),
-    "openvino.jit": ("openvino", own_jit),
+    "openvino.jit": ("openvino", second_call),
     "openvino.dynamic": ("openvino", openvino_dynamic),
 }
 _WITHOUT_XLA_KERNEL = {"linalg.eig", "linalg.eigvals"}

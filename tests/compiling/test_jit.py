@@ -138,3 +138,18 @@ def test_writes_trace_and_stay_inside(wrapping_xp):
     # Dynamo raises an error of its own, which quotes ours.
     with pytest.raises(RuntimeError if "torch" in xp.__name__ else xp_keras.TracingError, match="made outside it"):
         xp_keras.jit(lambda x: outside.__setitem__(0, x))(xp.ones(()))
+
+
+def test_results_that_the_compiler_folds_away_are_right_in_every_call():
+    def function(x):
+        xp = xp_keras.get_namespace(x)
+        doubled = x * 2
+        return x + 0, xp.reshape(x, (1, 3)), doubled, doubled, xp.where(xp.zeros(3, xp.bool), x, 7.0), xp.pow(x, 0.0)
+
+    for part in [slice(None), *[slice(place, place + 1) for place in range(6)]]:
+        compiled = xp_keras.jit(lambda x, part=part: function(x)[part], backend="openvino")
+        inputs = [np.full(3, value, "float32") for value in (1, 2, 3)]
+        results = [compiled(x) for x in inputs]
+        for value, x, result in zip((1, 2, 3), inputs, results, strict=True):
+            assert x.tolist() == [value] * 3
+            assert [each.tolist() for each in result] == [each.tolist() for each in function(x)[part]]

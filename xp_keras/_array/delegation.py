@@ -24,6 +24,10 @@ class DelegatingBackend(WrappingBackend):
     def _box(self, value: Any) -> Any:
         return None if value is None else self.array_type(value)
 
+    def _placement(self, device: Device) -> Device:
+        """Return the `device=` with which the native backend makes an array for `device`."""
+        return device
+
     def native_kernel(self, primitive: str, dtype: str) -> Kernel | None:
         return self.boxed(self._kernels[primitive][self.dtypes[dtype]])
 
@@ -54,13 +58,13 @@ class DelegatingBackend(WrappingBackend):
         ]
 
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
-        return self._box(self.inner.from_host(array, device, copy))
+        return self._box(self.inner.from_host(array, self._placement(device), copy))
 
     def to_host(self, x: Array) -> NDArray[Any]:
         return self.inner.to_host(x._native())
 
     def from_numbers(self, numbers: list[Scalar], shape: Shape, name: str, device: Device) -> Array:
-        return self._box(self.inner.from_numbers(numbers, shape, name, device))
+        return self._box(self.inner.from_numbers(numbers, shape, name, self._placement(device)))
 
     def capture(self, array: NDArray[Any]) -> Array | None:
         return self._box(self.inner.capture(array))
@@ -69,13 +73,13 @@ class DelegatingBackend(WrappingBackend):
         return self._box(self.inner.from_accelerator(x, copy))
 
     def from_table(self, compute: Callable[[], NDArray[Any]], name: str, device: Device) -> Array:
-        return self._box(self.inner.from_table(compute, name, device))
+        return self._box(self.inner.from_table(compute, name, self._placement(device)))
 
     def full(self, shape: Shape, value: Scalar, dtype: DType, device: Device) -> Array:
-        return self._box(self.inner.full(shape, value, dtype, device))
+        return self._box(self.inner.full(shape, value, dtype, self._placement(device)))
 
     def iota(self, length: Dim, device: Device) -> Array:
-        return self._box(self.inner.iota(length, device))
+        return self._box(self.inner.iota(length, self._placement(device)))
 
     def scalar(self, value: Scalar, dtype: DType, like: Array) -> Array:
         return self._box(self.inner.scalar(value, dtype, like._value))

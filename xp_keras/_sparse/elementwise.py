@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from xp_keras._core.operands import SCALAR_RANK, arrays_and_scalars, cast
+from xp_keras._core.operands import SCALAR_RANK, arrays_and_scalars
 from xp_keras._core.shapes import shape_of
 from xp_keras._core.sparse import Entries
 from xp_keras._core.typing import Kernel, Namespace
@@ -55,28 +55,30 @@ def _pair(xp: Namespace, x1: Any, x2: Any) -> tuple[Entries, Entries]:
     return broadcast(xp, first, second.shape), broadcast(xp, second, first.shape)
 
 
-def _sum(name: str) -> Kernel:
+def _chained(xp: Namespace, first: Entries, second: Entries, function: Kernel) -> Entries:
+    """Add or subtract. Entries with the same indices add up by themselves."""
+    return joined(xp, [first, second._replace(values=function(False, second.values))], first.shape)
+
+
+def _on_either(xp: Namespace, first: Entries, second: Entries, function: Kernel) -> Entries:
+    first, second = aligned(xp, first, second)
+    return first._replace(values=function(first.values, second.values))
+
+
+def _on_both(xp: Namespace, first: Entries, second: Entries, function: Kernel) -> Entries:
+    first, second, stores = aligned(xp, first, second, count_both=True)
+    in_both = stores.values == 2
+    # An infinity that meets no entry would otherwise put NaN into the gradient.
+    factors = [xp.where(in_both, each.values, False) for each in (first, second)]
+    return only(xp, first._replace(values=function(*factors)), in_both)
+
+
+def _binary(name: str, combine: Kernel, with_dense: Kernel) -> Kernel:
     def body(x1: Any, x2: Any, /, *, xp: Namespace, dense: Kernel) -> Any:
         if not (is_sparse(xp, x1) and is_sparse(xp, x2)):
-            return on_all_elements(x1, x2, xp=xp, dense=dense)
-        if (result := by_backend(xp, name, x1, x2)) is not None:
-            return result
-        first, second = _pair(xp, x1, x2)
-        # Entries with the same indices add up by themselves.
-        addend = second if name == "add" else second._replace(values=dense(False, second.values))
-        return build(xp, joined(xp, [first, addend], first.shape))
-
-    return body
-
-
-def _extreme(name: str) -> Kernel:
-    def body(x1: Any, x2: Any, /, *, xp: Namespace, dense: Kernel) -> Any:
-        if not (is_sparse(xp, x1) and is_sparse(xp, x2)):
-            return on_all_elements(x1, x2, xp=xp, dense=dense)
-        if (result := by_backend(xp, name, x1, x2)) is not None:
-            return result
-        first, second = aligned(xp, *_pair(xp, x1, x2))
-        return build(xp, first._replace(values=dense(first.values, second.values)))
+            return with_dense(x1, x2, xp=xp, dense=dense)
+        result = by_backend(xp, name, x1, x2)
+        return build(xp, combine(xp, *_pair(xp, x1, x2), dense)) if result is None else result
 
     return body
 
@@ -91,16 +93,8 @@ def _scaled(xp: Namespace, x: Any, other: Any, function: Kernel) -> Any:
     return build(xp, entries._replace(values=function(entries.values, other)))
 
 
-def multiply(x1: Any, x2: Any, /, *, xp: Namespace, dense: Kernel) -> Any:
-    if not (is_sparse(xp, x1) and is_sparse(xp, x2)):
-        return _scaled(xp, x1, x2, dense) if is_sparse(xp, x1) else _scaled(xp, x2, x1, dense)
-    if (result := by_backend(xp, "multiply", x1, x2)) is not None:
-        return result
-    first, second, stores = aligned(xp, *_pair(xp, x1, x2), count_both=True)
-    in_both = stores.values == 2
-    # An infinity that meets no entry would otherwise put NaN into the gradient.
-    factors = [cast(xp, xp.where(in_both, each.values, False), each.values.dtype) for each in (first, second)]
-    return build(xp, only(xp, first._replace(values=dense(*factors)), in_both))
+def _times_dense(x1: Any, x2: Any, /, *, xp: Namespace, dense: Kernel) -> Any:
+    return _scaled(xp, x1, x2, dense) if is_sparse(xp, x1) else _scaled(xp, x2, x1, dense)
 
 
 def divide(x1: Any, x2: Any, /, *, xp: Namespace, dense: Kernel) -> Any:
@@ -110,8 +104,8 @@ def divide(x1: Any, x2: Any, /, *, xp: Namespace, dense: Kernel) -> Any:
 BODIES: dict[str, Kernel] = {
     **dict.fromkeys(KEEP_ZERO, on_stored_values),
     **dict.fromkeys(DENSE_BY_NATURE, on_all_elements),
-    **{name: _sum(name) for name in ("add", "subtract")},
-    **{name: _extreme(name) for name in ("maximum", "minimum")},
-    "multiply": multiply,
+    **{name: _binary(name, _chained, on_all_elements) for name in ("add", "subtract")},
+    **{name: _binary(name, _on_either, on_all_elements) for name in ("maximum", "minimum")},
+    "multiply": _binary("multiply", _on_both, _times_dense),
     "divide": divide,
 }

@@ -4,9 +4,11 @@ import contextlib
 
 import jax
 import jax.numpy as jnp
-from jax.sharding import NamedSharding, PartitionSpec
+from jax.sharding import NamedSharding
 
 from xp_keras._core.typing import Array, Device, Kernel, Shape
+
+_spec: Kernel = jax.sharding.PartitionSpec
 
 
 def placement(device: Device, shape: Shape) -> Device:
@@ -17,7 +19,7 @@ def placement(device: Device, shape: Shape) -> Device:
         with contextlib.suppress(ValueError):
             device.shard_shape(shape)
             return device
-    return NamedSharding(device.mesh, PartitionSpec())
+    return NamedSharding(device.mesh, _spec())
 
 
 def _may_be_sharded(x: Array) -> bool:
@@ -43,4 +45,4 @@ def matmul(x1: Array, x2: Array) -> Array:
         return jnp.matmul(x1, x2)
     stack = max(tuple(left.spec)[:-2], tuple(right.spec)[:-2], key=len)
     mesh = left.mesh if isinstance(x1, jax.core.Tracer) else x1.sharding.mesh
-    return jnp.matmul(x1, x2, out_sharding=NamedSharding(mesh, PartitionSpec(*stack, left.spec[-2], right.spec[-1])))
+    return jnp.matmul(x1, x2, out_sharding=NamedSharding(mesh, _spec(*stack, left.spec[-2], right.spec[-1])))

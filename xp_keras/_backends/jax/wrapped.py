@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 
 import jax
 from jax.extend.core import get_opaque_trace_state
-from numpy.typing import NDArray
 
 from xp_keras._array.array import WrappedArray
 from xp_keras._array.delegation import DelegatingBackend
 from xp_keras._backends.jax.fusion import FUSED, fused
-from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
+from xp_keras._core.typing import Array, Device, Kernel, Namespace
 
 _current_trace: Kernel = get_opaque_trace_state
 
@@ -84,20 +83,8 @@ class WrappedJaxBackend(DelegatingBackend):
     def accelerate(self, xp: Namespace, name: str, function: Kernel) -> Kernel:
         return fused(function, FUSED[name]) if name in FUSED else function
 
-    def _unless_default(self, device: Device) -> Device:
+    def _placement(self, device: Device) -> Device:
         return None if device is None or device == self.default_device() else device
-
-    def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
-        return super().from_host(array, self._unless_default(device), copy)
-
-    def from_numbers(self, numbers: list[Scalar], shape: Shape, name: str, device: Device) -> Array:
-        return super().from_numbers(numbers, shape, name, self._unless_default(device))
-
-    def full(self, shape: Shape, value: Scalar, dtype: DType, device: Device) -> Array:
-        return super().full(shape, value, dtype, self._unless_default(device))
-
-    def iota(self, length: Dim, device: Device) -> Array:
-        return super().iota(length, self._unless_default(device))
 
     def device_of(self, x: Array) -> Device:
         return self.default_device() if isinstance(x._value, jax.core.Tracer) else x._value.device
