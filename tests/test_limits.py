@@ -27,7 +27,7 @@ AT_ANY_RANK = {
     "nonzero": lambda xp, x, y: xp.argwhere(x),
     "join": lambda xp, x, y: xp.stack([xp.concat([x, x], axis=3)] * 2, axis=1),
     "tile": lambda xp, x, y: xp.repeat(xp.tile(x, (2, 1, 2)), 2, axis=1),
-    "pad": lambda xp, x, y: xp.pad(x, {0: (1, 0), -1: (0, 2)}, mode="wrap"),
+    "pad": lambda xp, x, y: xp.pad(x, [(1, 0), *[(0, 0)] * (x.ndim - 2), (0, 2)], mode="wrap"),
     "roll": lambda xp, x, y: xp.roll(xp.tril(x), 1, axis=4),
     "matmul": lambda xp, x, y: xp.matmul(x, xp.matrix_transpose(y * xp.ones(x.shape[-1], dtype=x.dtype))),
     "fft": lambda xp, x, y: xp.abs(xp.fft.fftn(x, axes=(0, 2, 4, 6))),

@@ -124,7 +124,7 @@ _SPECIAL = np.array(
     ],
 )
 def test_long_arrays_run_in_blocks_with_the_results_of_short_ones(name):
-    function = getattr(xp, name)
+    function = getattr(xp, name, None) or getattr(xp.special, name)
     if name == "where":
         operands = [np.isnan(_SPECIAL[:, None] / _SPECIAL), *np.meshgrid(_SPECIAL, _SPECIAL)]
     else:

@@ -36,7 +36,7 @@ def race(ours, peer, rounds=7, budget=0.02, pause=0):
     return [statistics.median(column) for column in zip(*times, strict=True)]
 
 
-def _resident(field):
+def resident(field):
     line = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith(field))
     return int(line.split()[1]) * 1024
 
@@ -45,9 +45,9 @@ def peak_memory(function):
     """Return how far one call raises the resident memory, on Linux."""
     function()
     Path("/proc/self/clear_refs").write_text("5")
-    before = _resident("VmRSS")
+    before = resident("VmRSS")
     function()
-    return _resident("VmHWM") - before
+    return resident("VmHWM") - before
 
 
 class Bench:

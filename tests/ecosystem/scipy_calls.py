@@ -1,4 +1,4 @@
-"""Calls of SciPy. `x` and `y` are matrices, `v` is a vector, and `p` a matrix of probabilities."""
+"""Calls of SciPy. `x` and `y` are matrices, `v` is a vector, `t` a rising one, and `p` a matrix of probabilities."""
 
 #: These compute in the array's own namespace.
 STAY = {
@@ -31,7 +31,7 @@ STAY = {
     "signal.hilbert": "v",
     "signal.resample": "v, 10",
     "cluster.vq.whiten": "x",
-    "integrate.cumulative_simpson": "v",
+    "integrate.cumulative_simpson": "v, x=t",
     "integrate.trapezoid": "x",
     "integrate.cumulative_trapezoid": "x",
 }

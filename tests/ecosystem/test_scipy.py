@@ -15,6 +15,7 @@ def evaluate(name, convert, dtype):
     rng = np.random.default_rng(0)
     x, y = rng.normal(size=(2, 6, 8))
     arrays = {"x": x, "y": y, "v": rng.normal(size=16), "p": rng.uniform(0.05, 0.95, x.shape)}
+    arrays["t"] = np.geomspace(1, 5, 16)
     scope = {key: convert(values.astype(dtype)) for key, values in arrays.items()}
     return leaves(eval(f"scipy.{name}({(STAY | VISIT_THE_HOST)[name]})", scope | {"scipy": scipy}))
 

@@ -36,7 +36,9 @@ def test_every_quantile_method_on_and_between_its_steps(xp, method):
         lambda xp, x: xp.round(xp.asarray([15, 25, -15, 149]), decimals=-1),
         lambda xp, x: xp.clip(xp.asarray([1, 200], dtype=xp.uint8), -5, 1000),
         lambda xp, x: xp.clip(xp.asarray([1, 5]), 1.5, None),
-        lambda xp, x: xp.pad(x, {-1: (1, 2)}, constant_values=((1, 2), (3, 4), (5, 6))),
+        lambda xp, x: xp.pad(
+            x, ((0, 0), (0, 0), (1, 2)) if xp is np else {-1: (1, 2)}, constant_values=((1, 2), (3, 4), (5, 6))
+        ),
         lambda xp, x: xp.einsum(x, [0, 1, 2], x, [0, 3, 2], [3, 1]),
         lambda xp, x: xp.einsum("...j,...j", x, x[:1]),
         lambda xp, x: xp.interp(x, xp=[0, 4, 8], fp=[1, -1, 3]),

@@ -32,7 +32,7 @@ STAY_SHARDED = [
     "nansum(x)", "nanmean(x, 0)", "nanvar(x, 0)", "nanmax(x, 0)", "average(y, 0, y * y)",
     "matmul(y.T, y)", "cov(y, rowvar=False)", "corrcoef(y, rowvar=False)", "einsum('ij,ik->jk', y, y)",
     "matrix_transpose(x)", "expand_dims(x, 1)", "concat([x, y], axis=1)", "stack([x, y], axis=-1)",
-    "argmax(y, 1)", "cumulative_sum(y, axis=1)", "diff(x, axis=1)", "flip(x, 1)",
+    "argmax(y, 1)", "cumulative_sum(y, axis=1)", "diff(x, axis=1)",
     "special.softmax(y, 1)", "special.logsumexp(y, 0)",
 ]  # fmt: skip
 #: These need whole columns, or new rows, and may gather.

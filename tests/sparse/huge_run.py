@@ -1,12 +1,12 @@
-"""Every operation on a million-by-million matrix, against SciPy, in a process of its own. Prints the peak memory."""
+"""Every operation on a million-by-million matrix, against SciPy, in a process of its own. Prints the peak in GiB."""
 
-import resource
 import sys
 
 import numpy as np
 import scipy.sparse
 
 import xp_keras
+from tests.benchmarks.measure import resident
 from tests.compiling.test_gradients import GRADIENT
 from tests.sparse.support import as_coo, huge_operands, with_values
 from tests.support import DEPTH
@@ -76,7 +76,8 @@ def main(backend):
     a, b = as_scipy(first), as_scipy(second)
     check_sparse_results(xp, first.native(backend), second.native(backend), a, b, abs(columns[:, 0]) + 1)
     check_dense_results(xp, backend, first, a, columns)
-    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2 ** (30 if sys.platform == "darwin" else 20))
+    # getrusage would report the peak of the process that started this one.
+    print(resident("VmHWM") / 2**30)
 
 
 if __name__ == "__main__":

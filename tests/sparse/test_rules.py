@@ -1,6 +1,7 @@
 """What is refused, what other layouts mean, and where gradients go."""
 
 import inspect
+import sys
 
 import numpy as np
 import pytest
@@ -184,6 +185,7 @@ def test_gradients_reach_both_operands(xp, call, form):
         assert_same(got[1], host(want[1]), scale=1)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 @each_backend
 def test_a_million_by_a_million_stays_under_4_gib(xp):
     done = run_python("-m", "tests.sparse.huge_run", backend_of(xp))

@@ -26,8 +26,8 @@ def _forward(entry: slice, length: int | None) -> slice:
         start, stop, step = None if start is None else -1 - start, None if stop is None else -1 - stop, -step
     if length is None or not is_known(0 if start is None else start, 0 if stop is None else stop):
         return slice(start, stop, step)
-    start, stop, step = slice(start, stop, step).indices(length)
-    return slice(start, stop, min(step, length)) if start < stop else slice(0, 0, 1)
+    picked = range(length)[start:stop]
+    return slice(picked.start, picked.stop, min(step, length)) if len(picked) else slice(0, 0, 1)
 
 
 def select_basic(xp: Namespace, x: Array, entries: tuple[Any, ...]) -> Array:

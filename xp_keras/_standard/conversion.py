@@ -158,7 +158,7 @@ def _ragged(depth: int) -> ValueError:
 def _from_python(xp: Namespace, nested: Any, dtype: DType, device: Device) -> Array:
     shape, leaves = _flatten_nested(xp, nested)
     kinds = set(map(type, leaves))
-    if not kinds <= SCALAR_RANK.keys():
+    if not all(kind in SCALAR_RANK for kind in kinds):
         return _from_leaf_arrays(xp, shape, leaves, dtype, device)
     if dtype is not None:
         name = xp._backend.enabled(dtype_name(xp, dtype))

@@ -62,9 +62,9 @@ def matrix_power(x: Array, n: int, /, *, xp: Namespace) -> Array:
         identity = xp.eye(length_of(xp, x, -1), dtype=x.dtype, device=xp._backend.device_beside(x))
         return copy_of(xp, xp.broadcast_to(identity, shape_of(xp, x)))
     base = power = xp.linalg.inv(x) if n < 0 else x
-    for bit in bin(abs(n))[3:]:
+    for bit in reversed(range(abs(n).bit_length() - 1)):
         power = xp.matmul(power, power)
-        power = xp.matmul(power, base) if bit == "1" else power
+        power = xp.matmul(power, base) if abs(n) >> bit & 1 else power
     return fresh(xp, power, x)
 
 

@@ -1,5 +1,6 @@
 """JAX's arrays, dtypes and devices."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -32,6 +33,16 @@ def _concrete_value(x: Any) -> Any:
     return x.to_concrete_value() if hasattr(x, "to_concrete_value") else x
 
 
+def _taking_size(function: Kernel, jaxs: Kernel) -> Kernel:
+    """Also take JAX's keywords for a result of a fixed size, which array-api-extra passes for any JAX array."""
+
+    @functools.wraps(function)
+    def sized(x: Array, /, *, size: int | None = None, fill_value: Any = None) -> Any:
+        return function(x) if size is None else jaxs(x, size=size, fill_value=fill_value)
+
+    return sized
+
+
 class JaxBackend(Backend):
     title = "JAX"
     array_type = ArrayImpl
@@ -49,6 +60,8 @@ class JaxBackend(Backend):
         return kernel if primitive == "distinct" else fused(kernel)
 
     def accelerate(self, xp: Namespace, name: str, function: Kernel) -> Kernel:
+        if name in ("unique_counts", "unique_values"):
+            return _taking_size(function, getattr(jnp, name))
         return fused(function, FUSED[name]) if name in FUSED else with_shortcut(xp, name, function, SHORTCUTS)
 
     def promote(self, first: str, second: str) -> str | None:
