@@ -3,6 +3,7 @@
 import contextlib
 import importlib
 import re
+import zlib
 
 import numpy as np
 import pytest
@@ -108,6 +109,8 @@ def _is_outside_openvino(case, arguments, function, arrays):
 @each_traceable()
 def test_compiled_result_is_the_eager_one(compiler, case, examples):
     backend, run = COMPILERS[compiler]
+    if DEPTH == 1 and compiler == ("tf.xla", "tf.xla.unknown_batch")[zlib.crc32(case.name.encode()) % 2]:
+        pytest.skip("a quick run takes one of the two ways into XLA")
     xp = importlib.import_module(f"xp_keras.{backend}")
     for _, arguments in examples[: 1 if (backend in ("jax", "torch") or "xla" in compiler) and DEPTH == 1 else None]:
         function, values = as_function_of_arrays(case.name, arguments)

@@ -26,9 +26,9 @@ def test_function_matches_numpy(xp, case):
     share = [
         dtype
         for place, dtype in enumerate(case.dtypes)
-        if dtype == "float32" or (place + turn) % min(len(case.dtypes), 5) == 0
+        if dtype == "float32" or (place + turn) % min(len(case.dtypes), 7) == 0
     ]
-    check_all(xp, case, share if is_sampled else None)
+    check_all(xp, case, *((share, 2) if is_sampled else ()))
 
 
 @named(STANDARD + EXTRAS)
@@ -39,7 +39,7 @@ def test_function_matches_numpy_on_wrapped_arrays(backend, case):
     if is_sampled and zlib.crc32(case.name.encode()) % 4:
         pytest.skip("left to the deep run")
     dtypes = None if DEPTH > 1 else ["float32" if "float32" in case.dtypes else case.dtypes[0]]
-    check_all(getattr(xp_keras, backend).wrapped, case, dtypes)
+    check_all(getattr(xp_keras, backend).wrapped, case, dtypes, 2 if is_sampled else None)
 
 
 # The standard has no way to read a number's bits.

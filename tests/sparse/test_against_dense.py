@@ -91,9 +91,9 @@ def check_examples(xp, call, expects_sparse):
     is_sampled = backend_of(xp) == "jax" and DEPTH == 1
     for seed in range(DEPTH):
         for place, form in enumerate(FORMS):
-            if not is_sampled or form == "messy" or turn % 5 == place:
+            if not is_sampled or form == "messy" or turn % 9 == place:
                 check(xp, call, expects_sparse, "float32", form, seed + place)
-        for dtype in () if is_sampled and turn % 4 else _DTYPES[turn % 7 :][:1] if is_sampled else _DTYPES:
+        for dtype in () if is_sampled and turn % 6 else _DTYPES[turn % 7 :][:1] if is_sampled else _DTYPES:
             check(xp, call, expects_sparse, dtype, "messy", seed)
 
 

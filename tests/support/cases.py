@@ -56,11 +56,11 @@ class Case:
     #: Turns a result that is not unique, such as a factorisation, into one that is.
     canonical: Callable | None = None
 
-    def examples(self, dtypes=None):
+    def examples(self, dtypes=None, most=None):
         """Yield each dtype with calls that have plain values, and calls that have special ones."""
         for dtype in dtypes or self.dtypes:
             count = DEPTH * (4 if dtype == "float32" else 2 if len(self.dtypes) < 6 else 1)
-            for number in range(count):
+            for number in range(count)[:most]:
                 special = (number + len(dtype) + len(self.name)) % 2 == 0
                 yield dtype, self.draw(Draw(f"{self.name} {dtype} {number}", dtype, special))
 
@@ -145,10 +145,10 @@ def _arrays_in(arguments):
     return [value for value in values if hasattr(value, "shape") and not isinstance(value, type)]
 
 
-def check_all(xp, case, dtypes=None, **options):
+def check_all(xp, case, dtypes=None, most=None, **options):
     """Check every example, and report the first failure with the dtypes of the others."""
     failures = []
-    for dtype, arguments in case.examples(dtypes):
+    for dtype, arguments in case.examples(dtypes, most):
         if hasattr(xp, dtype):
             try:
                 check(xp, case, dtype, arguments, **options)
