@@ -87,7 +87,7 @@ def _direct_kernels(xp: Namespace, names: Iterable[str], dtypes: frozenset[str])
     backend = xp._backend
     return {
         name: {
-            dtype: getattr(kernel := xp._kernels[name][dtype], "for_plain_arrays", kernel)
+            dtype: xp._kernels[name][dtype]
             for dtype_name, dtype in backend.dtypes.items()
             if name in names and dtype_name in primitive.dtypes & dtypes
         }

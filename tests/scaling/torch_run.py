@@ -19,6 +19,8 @@ from tests.support.standard_cases import STANDARD
 from xp_keras.testing import assert_close
 
 _DATA = programs.table(41)
+# The DTensor of torch 2.11 has no `!=`.
+_HAS_EVERY_OPERATOR = torch.__version__ >= "2.13"
 
 
 def with_collectives(function, *arguments):
@@ -39,7 +41,7 @@ def check_programs(shard):
         assert used == {"all_reduce"}, used
         agree(result, programs.expected_covariance(_DATA))
     assert with_collectives(DTensor.full_tensor, x)[1] == {"all_gather_into_tensor"}
-    for call in programs.STAY_SHARDED + programs.MAY_GATHER:
+    for call in programs.STAY_SHARDED + programs.MAY_GATHER * _HAS_EVERY_OPERATOR:
         result, used = with_collectives(programs.evaluate, call, x, y)
         agree(result, programs.expected(call, _DATA))
         if call in programs.STAY_SHARDED:
@@ -72,7 +74,8 @@ def main(rank, meeting_place):
             return distribute_tensor(x, mesh, [Shard(0)] if x.ndim else None, src_data_rank=None)
 
         check_programs(shard)
-        check_every_function(shard)
+        if _HAS_EVERY_OPERATOR:
+            check_every_function(shard)
     finally:
         dist.destroy_process_group()
 

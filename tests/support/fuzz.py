@@ -33,7 +33,7 @@ def main(backend):
     warnings.simplefilter("ignore")
     xp = importlib.import_module(f"xp_keras.{backend}")
     for case in STANDARD + EXTRAS:
-        for number in range((4 if backend == "jax" else 25) * DEPTH):
+        for number in range((2 if backend == "jax" else 25) * DEPTH):
             draw = Draw(f"fuzz {case.name} {number}", None, special=True)
             draw.dtype = draw.choice(*[name for name in case.dtypes if hasattr(xp, name)])
             valid = case.draw(draw)

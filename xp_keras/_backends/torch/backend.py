@@ -14,8 +14,9 @@ from xp_keras._backends.torch.shortcuts import SHORTCUTS
 from xp_keras._backends.torch.sparse import CooFormat
 from xp_keras._backends.torch.wrapped import TorchArray
 from xp_keras._core.backend import ARITHMETIC_AND_COMPARISONS, Backend
-from xp_keras._core.dtypes import BITS
+from xp_keras._core.dtypes import BITS, COMPLEX
 from xp_keras._core.errors import error, no_values
+from xp_keras._core.primitives import PRIMITIVES
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
 
 _WIDE_UNSIGNED = (torch.uint16, torch.uint32, torch.uint64)
@@ -43,7 +44,9 @@ class TorchBackend(Backend):
 
     def native_kernel(self, primitive: str, dtype: str) -> Kernel | None:
         kernel = self.kernels.get(primitive)
-        return None if kernel is None else also_distributed(self._xp, primitive, kernel)
+        # DTensor has rules for these, and their operands are on one mesh already.
+        is_covered = PRIMITIVES[primitive].family == "elementwise" and primitive != "where" and dtype not in COMPLEX
+        return kernel if kernel is None or is_covered else also_distributed(self._xp, primitive, kernel)
 
     def accelerate(self, xp: Namespace, name: str, function: Kernel) -> Kernel:
         return with_shortcut(xp, name, function, SHORTCUTS, torch.compiler.is_dynamo_compiling, torch.strided)

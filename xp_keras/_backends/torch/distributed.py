@@ -97,7 +97,6 @@ _BODIES: dict[str, Kernel] = {
     "min": _extreme,
     "any": _any,
     "all": lambda x, **parameters: ~_any(~x, **parameters),
-    "not_equal": lambda x1, x2, **_: ~(x1 == x2),  # torch 2.11 has no rule for it
     # DTensor's own gather the input: `mean` if the shards are uneven, and `var` always.
     "mean": _derived("mean"),
     "var": _derived("var"),
@@ -151,5 +150,4 @@ def also_distributed(xp: Namespace, primitive: str, kernel: Kernel) -> Kernel:
                 return _run(xp, primitive, kernel, operands, parameters)
         return kernel(*operands, **parameters)
 
-    run.for_plain_arrays = kernel  # type: ignore[attr-defined]
     return run
