@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import xp_keras
 from tests.support.compare import assert_same, backend_of, host
 from xp_keras._extras.quantile_methods import METHODS
 
@@ -87,3 +88,11 @@ def test_results_do_not_alias_their_operand(xp):
         x = xp.asarray([1, 2])
         function(x)[0] = 9
         assert x.tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("limits", [(-3, 7), (1000, 1001), (0, 1e-3), (-1e38, 1e38)])
+def test_histogram_counts_values_at_and_beside_its_edges_in_several_blocks(xp, limits):
+    edges = xp_keras.to_numpy(xp.histogram(xp.zeros(0, xp.float32), 37, limits)[1])
+    beside = [np.nextafter(edges[edges != 0], np.float32(end)) for end in (-np.inf, np.inf)]
+    values = np.tile(np.concatenate([edges, *beside, [np.nan, np.inf, -np.inf]], dtype="float32"), 1300)
+    assert_same(xp.histogram(xp.asarray(values), 37, limits)[0], np.histogram(values, edges)[0])

@@ -84,19 +84,3 @@ def with_shortcut(
         return general
     function.__code__ = function.__code__.replace(co_name=name)
     return functools.wraps(general)(function)
-
-
-def is_plain_axis(x: Array, axis: object) -> bool:
-    """Whether every library reads `axis` alike: it is one integer or None, of an array with axes and elements."""
-    shape = x.shape
-    return (axis is None or type(axis) is int) and len(shape) > 0 and 0 not in shape
-
-
-def are_alike(arrays: Any, array_type: Any, dtypes: frozenset[Any]) -> bool:
-    """Whether `arrays` is a list or tuple of plain arrays of one of `dtypes`, all the same, and with elements."""
-    if type(arrays) is not list and type(arrays) is not tuple:
-        return False
-    for x in arrays:
-        if type(x) is not array_type or x.dtype is not arrays[0].dtype or 0 in x.shape:
-            return False
-    return len(arrays) > 0 and arrays[0].dtype in dtypes

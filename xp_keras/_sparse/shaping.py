@@ -72,7 +72,10 @@ def expand_dims(x: Any, /, axis: int | Sequence[int] = 0, *, xp: Namespace, dens
     axes: list[int | None] = list(range(len(x.shape)))
     new = as_integers(axis, "axis")
     check_rank(xp, len(axes) + len(new))
-    for position in sorted(normalize_axes(new, len(axes) + len(new))):
+    new = normalize_axes(new, len(axes) + len(new))
+    if len(new) == 1 and (result := by_backend(xp, "expand_dims", x, axis=new[0])) is not None:
+        return result
+    for position in sorted(new):
         axes.insert(position, None)
     return build(xp, rearranged(xp, read(xp, x), axes))
 

@@ -5,16 +5,31 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from xp_keras._backends.shortcuts import are_alike, is_plain_axis
 from xp_keras._core.typing import Array, Kernel
 
 _FLOATS = frozenset({np.dtype("float32"), np.dtype("float64")})
 _NUMBERS = (int, float)
 
 
+def _is_plain_axis(x: Array, axis: object) -> bool:
+    """Whether `axis` is one integer or None, of an array with axes and elements."""
+    shape = x.shape
+    return (axis is None or type(axis) is int) and len(shape) > 0 and 0 not in shape
+
+
+def _are_alike(arrays: Any) -> bool:
+    """Whether `arrays` is a list or tuple of plain arrays of one float dtype, all with elements."""
+    if type(arrays) is not list and type(arrays) is not tuple:
+        return False
+    for x in arrays:
+        if type(x) is not ndarray or x.dtype is not arrays[0].dtype or 0 in x.shape:
+            return False
+    return len(arrays) > 0 and arrays[0].dtype in _FLOATS
+
+
 def _reduction(ufunc: np.ufunc) -> Kernel:
     def shortcut(x: Array, /, axis: Any = None, *, keepdims: bool = False) -> Array:
-        is_plain = type(x) is ndarray and x.dtype in _FLOATS and is_plain_axis(x, axis)
+        is_plain = type(x) is ndarray and x.dtype in _FLOATS and _is_plain_axis(x, axis)
         return ufunc.reduce(x, axis, keepdims=keepdims) if is_plain else None
 
     return shortcut
@@ -64,13 +79,11 @@ def _reshape(x: Array, /, shape: Any) -> Array:
 
 
 def _concat(arrays: Any, /, axis: int | None = 0) -> Array:
-    return np.concatenate(arrays, axis) if are_alike(arrays, ndarray, _FLOATS) else None
+    return np.concatenate(arrays, axis) if _are_alike(arrays) else None
 
 
 def _stack(arrays: Any, /, axis: int = 0) -> Array:
-    return (
-        np.array(arrays, order="C") if type(axis) is int and axis == 0 and are_alike(arrays, ndarray, _FLOATS) else None
-    )
+    return np.array(arrays, order="C") if type(axis) is int and axis == 0 and _are_alike(arrays) else None
 
 
 def _take(x: Array, indices: Array, /, axis: int | None = None) -> Array:

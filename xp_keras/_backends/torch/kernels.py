@@ -65,6 +65,23 @@ def _count(bins: Tensor, *, length: int, general: Kernel) -> Any:
     return torch.bincount(bins, minlength=length) if is_plain else general(bins, length=length)
 
 
+def _count_between(values: Tensor, edges: Tensor, *, are_even: bool, general: Kernel) -> Any:
+    """Where bins are far wider than a rounding error, estimate the nearest edge and compare with that one."""
+    if are_even and type(values) is Tensor and has_values(values) and len(values):
+        low, high, count = edges[0].item(), edges[-1].item(), len(edges) - 1
+        size, width = max(abs(low), abs(high)), (high - low) / count
+        if size < 1e30 and width > max(64 * torch.finfo(edges.dtype).eps * size, 1e-30):
+            # The last bin includes its right edge. Slots 0 and `count + 1` collect what lies outside, NaN included.
+            limits, slots = torch.cat([edges[:-1], torch.nextafter(edges[-1:], edges[-1:] + size)]).detach(), []
+            for block in values.detach().split(2**17):
+                nearest = (block - low).div_(width).add_(0.5).clamp_(0, count).nan_to_num_(0).int()
+                slots.append(
+                    torch.bincount(nearest.add_(block >= limits.index_select(0, nearest)), minlength=count + 2)
+                )
+            return torch.stack(slots).sum(0)[1:-1]
+    return general(values, edges, are_even=are_even)
+
+
 def _order_statistics(x: Tensor, *, ranks: tuple[int, ...], general: Kernel) -> Any:
     if len(ranks) > 2 or not x.is_cpu or is_distributed(x):
         return general(x, ranks=ranks)
@@ -141,6 +158,7 @@ _SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
 
 FAST_PATHS: dict[str, tuple[frozenset[str], Kernel]] = {
     "count": (frozenset({"int64"}), _count),
+    "count_between": (FULL_FLOAT, _count_between),
     "order_statistics": (FULL_FLOAT, _order_statistics),
     "pad_constant": (REAL_FLOAT, _pad_constant),
 }

@@ -3,9 +3,8 @@
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, strided
 
-from xp_keras._backends.shortcuts import are_alike, is_plain_axis
 from xp_keras._core.typing import Array, Kernel
 
 _FLOATS = frozenset({torch.float32, torch.float64})
@@ -13,14 +12,16 @@ _NUMBERS = (int, float)
 
 
 def _is_plain(x: Array) -> bool:
-    return type(x) is Tensor and x.dtype in _FLOATS and x.layout is torch.strided
+    return type(x) is Tensor and x.dtype in _FLOATS and x.layout is strided
 
 
 def _reduction(function: Kernel) -> Kernel:
     def shortcut(x: Array, /, axis: Any = None, *, keepdims: bool = False) -> Array:
-        if _is_plain(x) and is_plain_axis(x, axis):
-            return function(x, axis, keepdims) if axis is not None else None if keepdims else function(x)
-        return None
+        if type(x) is not Tensor or x.dtype not in _FLOATS or x.layout is not strided:
+            return None
+        if axis is None:
+            return None if keepdims else function(x)
+        return function(x, axis, keepdims) if type(axis) is int and x.ndim else None
 
     return shortcut
 
@@ -41,14 +42,26 @@ def _on_two(function: Kernel) -> Kernel:
 
 def _joining(function: Kernel) -> Kernel:
     def shortcut(arrays: Any, /, axis: int = 0) -> Array:
-        is_plain = type(axis) is int and are_alike(arrays, Tensor, _FLOATS) and arrays[0].layout is torch.strided
-        return function(arrays, axis) if is_plain else None
+        if type(axis) is not int or (type(arrays) is not list and type(arrays) is not tuple):
+            return None
+        # torch would skip an empty vector among matrices, and raises for a mix of sparse and dense.
+        first = arrays[0]
+        for x in arrays[1:]:
+            if type(x) is not Tensor or x.dtype is not first.dtype or x.ndim != first.ndim:
+                return None
+        return function(arrays, axis) if _is_plain(first) else None
 
     return shortcut
 
 
 def _has_axis(x: Array, axis: Any) -> bool:
-    return _is_plain(x) and axis is not None and is_plain_axis(x, axis)
+    return type(axis) is int and _is_plain(x) and x.ndim > 0
+
+
+def _where(condition: Array, x1: Array, x2: Array, /) -> Array:
+    # torch raises for a sparse operand.
+    are_plain = type(condition) is type(x1) is type(x2) is Tensor and x1.dtype is x2.dtype and x1.dtype in _FLOATS
+    return torch.where(condition, x1, x2) if are_plain and condition.dtype is torch.bool else None
 
 
 def _cumulative_sum(x: Array, /, *, axis: Any = None) -> Array:
@@ -61,12 +74,12 @@ def _sort(x: Array, /, axis: Any = -1) -> Array:
 
 def _take(x: Array, indices: Array, /, axis: Any = None) -> Array:
     # Only the CPU raises for an index that is negative or out of range.
-    is_plain = _has_axis(x, axis) and type(indices) is Tensor and x.is_cpu and indices.ndim == 1
+    is_plain = _has_axis(x, axis) and x.numel() and type(indices) is Tensor and x.is_cpu and indices.ndim == 1
     return torch.index_select(x, axis, indices) if is_plain else None
 
 
 def _trapezoid(y: Array, *, axis: Any = -1) -> Array:
-    return torch.trapezoid(y, dim=axis) if _has_axis(y, axis) else None
+    return torch.trapezoid(y, dim=axis) if _has_axis(y, axis) and y.numel() else None
 
 
 def _clip(x: Array, /, min: Any, max: Any) -> Array:
@@ -105,5 +118,6 @@ SHORTCUTS: dict[str, Kernel] = {
     "take": _take,
     "trapezoid": _trapezoid,
     "clip": _clip,
+    "where": _where,
     "reshape": _reshape,
 }

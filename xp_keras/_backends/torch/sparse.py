@@ -30,6 +30,10 @@ def _matmul(x1: Tensor, x2: Tensor) -> Tensor | None:
     return torch.sparse.mm(x1, x2) if _is_plain(x1) and _is_plain(x2) else None
 
 
+def _concat(*arrays: Tensor, axis: int) -> Tensor | None:
+    return torch.cat(arrays, axis) if all(_is_plain(x) and x.dtype == arrays[0].dtype for x in arrays) else None
+
+
 def _without_dense_axes(entries: Entries) -> Entries:
     """Give each element of a hybrid tensor's blocks an entry of its own."""
     indices, values = entries.indices, entries.values
@@ -47,6 +51,9 @@ class CooFormat(SparseFormat):
             "subtract": _on_alike(torch.sub),
             "multiply": _on_alike(lambda x1, x2: x1.coalesce() * x2.coalesce()),
             "matmul": _matmul,
+            "concat": _concat,
+            "permute_dims": lambda x, axes: x.permute(axes) if len(axes) > 1 and _is_plain(x) else None,
+            "expand_dims": lambda x, axis: x.unsqueeze(axis) if _is_plain(x) else None,
         }
 
     def holds(self, x: object) -> bool:
