@@ -73,7 +73,7 @@ def _count_between(values: Tensor, edges: Tensor, *, are_even: bool, general: Ke
         if size < 1e30 and width > max(64 * torch.finfo(edges.dtype).eps * size, 1e-30):
             # The last bin includes its right edge. Slots 0 and `count + 1` collect what lies outside, NaN included.
             limits, slots = torch.cat([edges[:-1], torch.nextafter(edges[-1:], edges[-1:] + size)]).detach(), []
-            for block in values.detach().split(2**17):
+            for block in torch.split(values.detach(), 2**17):
                 nearest = (block - low).div_(width).add_(0.5).clamp_(0, count).nan_to_num_(0).int()
                 slots.append(
                     torch.bincount(nearest.add_(block >= limits.index_select(0, nearest)), minlength=count + 2)
