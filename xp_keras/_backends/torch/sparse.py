@@ -52,7 +52,8 @@ class CooFormat(SparseFormat):
             "multiply": _on_alike(lambda x1, x2: x1.coalesce() * x2.coalesce()),
             "matmul": _matmul,
             "concat": _concat,
-            "permute_dims": lambda x, axes: x.permute(axes) if len(axes) > 1 and _is_plain(x) else None,
+            # With more axes, torch can mark a result as coalesced that is not sorted.
+            "permute_dims": lambda x, axes: x.permute(axes) if len(axes) == 2 and _is_plain(x) else None,
             "expand_dims": lambda x, axis: x.unsqueeze(axis) if _is_plain(x) else None,
         }
 
