@@ -99,7 +99,7 @@ def _direct_kernels(xp: Namespace, names: Iterable[str], dtypes: frozenset[str])
 def fill(xp: Namespace, backend: Backend) -> None:
     """Make the module `xp` the namespace of `backend`."""
     members = vars(xp)
-    members.update(_backend=backend, _array_type=backend.array_type, _owner_of=_dispatch.namespace_or_none)
+    members.update(_backend=backend, _owner_of=_dispatch.namespace_or_none)
     members.update(backend.dtypes, __array_api_version__=API_VERSION, **CONSTANTS)
     backend.attach(xp)
     members["_kernels"] = resolve_kernels(xp)

@@ -75,9 +75,9 @@ def with_shortcut(
     A compiler cannot catch a shortcut's errors. Where sparse arrays have the usual type, `layout` is that of the dense.
     """
     if name in _UNARY:
-        function = _unary(general, xp._array_type, xp._direct[name], layout)
+        function = _unary(general, xp._backend.array_type, xp._direct[name], layout)
     elif name in _BINARY:
-        function = _binary(general, xp._array_type, xp._direct[name], xp._with_scalar[name], layout)
+        function = _binary(general, xp._backend.array_type, xp._direct[name], xp._with_scalar[name], layout)
     elif name in shortcuts and general.__module__ == xp.__name__:
         function = _trying(general, shortcuts[name], is_compiling)
     else:
