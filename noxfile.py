@@ -27,13 +27,15 @@ nox.options.sessions = ["lint", "types", "package", "docs", "tests"]
 ENVIRONMENT = {"CI": "true", "TF_CPP_MIN_LOG_LEVEL": "3"}
 # The release that the tests are run against. pip prefers its CPU build wherever an index offers one.
 TORCH = "torch==2.13.0"
+# Every backend. The extra `all` would bring TensorFlow's GPU build, which overwrites the CPU one.
+ALL_ON_CPU = "jax,torch,tensorflow-cpu,openvino"
 
 
 def requirements(*groups):
     return nox.project.dependency_groups(nox.project.load_toml("pyproject.toml"), *groups)
 
 
-def install(session, *groups, extras="all"):
+def install(session, *groups, extras=ALL_ON_CPU):
     session.env.update(ENVIRONMENT)
     session.install(TORCH, "--editable", f".[{extras}]", *requirements(*groups))
 
@@ -92,7 +94,7 @@ def oldest(session):
     constraints = Path(session.create_tmp()) / "constraints.txt"
     pins = oldest | {"tensorflow-cpu": oldest["tensorflow"]}
     constraints.write_text("".join(f"{name}=={release}.*\n" for name, release in pins.items()))
-    session.install("--constraint", str(constraints), "--editable", ".[all]", *requirements("test"))
+    session.install("--constraint", str(constraints), "--editable", f".[{ALL_ON_CPU}]", *requirements("test"))
     session.run("pytest", "--numprocesses=2", "--dist=worksteal", *session.posargs)
 
 
