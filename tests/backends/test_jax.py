@@ -7,6 +7,7 @@ import pytest
 
 import xp_keras
 import xp_keras.jax as xp
+from tests.support import assert_runs
 
 
 @pytest.fixture
@@ -61,3 +62,63 @@ def test_tracers_have_the_namespace():
 def test_weak_types_promote_like_scalars_and_are_never_made():
     assert xp.multiply(xp.ones(1, dtype=xp.float16), jnp.asarray(2.0)).dtype == xp.float16
     assert xp.multiply(xp.ones(1, dtype=xp.float16), xp.asarray(2.0)).dtype == xp.float64
+
+
+def _column_sums(m, p):
+    lib = xp_keras.get_namespace(m)
+    return lib.sum(lib.matmul(m, p.T), axis=0)
+
+
+@pytest.mark.parametrize(
+    "transform",
+    [
+        xp_keras.jit,
+        jax.jit,
+        lambda f: jax.jit(xp_keras.jit(f)),
+        lambda f: lambda m, p: jax.vjp(xp_keras.jit(f), m, p)[0],
+        lambda f: lambda m, p: xp_keras.jit(f)(xp_keras.wrap(m), xp_keras.wrap(p)),
+    ],
+    ids=["ours", "jax", "nested", "differentiated", "wrapped"],
+)
+def test_a_compiled_sum_of_a_long_product_is_right(transform):
+    rng = np.random.default_rng(0)
+    m, p = (rng.normal(size=(rows, 3)).astype("float32") for rows in (3, 40_001))
+    got = transform(_column_sums)(xp.asarray(m), xp.asarray(p))
+    np.testing.assert_allclose(xp_keras.to_numpy(got), _column_sums(m, p), atol=1e-4)
+
+
+def test_jit_also_protects_code_that_uses_jax_itself():
+    m, p = jnp.eye(3, dtype="float32"), jnp.arange(120_003, dtype="float32").reshape(-1, 3)
+    np.testing.assert_array_equal(xp_keras.jit(lambda m, p: (m @ p.T).sum(0))(m, p), np.sum(np.asarray(p), 1))
+
+
+def test_reductions_in_seven_dimensions_do_not_crash():
+    code = """
+        import jax, numpy as np, xp_keras, xp_keras.jax as xp
+
+        a, b = np.random.default_rng(0).normal(size=(2, 5, 1, 2, 2, 8, 8, 8)).astype("float32")
+        for f in (
+            lambda xp, a, b: xp.vecdot(a, b, axis=-4),
+            lambda xp, a, b: xp.max(a - b, axis=3) + xp.nanvar(a + b, axis=3),
+            lambda xp, a, b: xp.sum(xp.reshape(a * b, (10, 2, 512)), axis=1),
+            lambda xp, a, b: xp.einsum("abcdefg,abcdefg->abcefg", a, b),
+            lambda xp, a, b: xp.matmul(a[..., None, :], b[..., None]),
+        ):
+            for transform in (lambda g: g, xp_keras.jit, jax.jit):
+                got = transform(lambda a, b: f(xp, a, b))(xp.asarray(a), xp.asarray(b))
+                np.testing.assert_allclose(got, f(np, a, b), atol=1e-5)
+    """
+    assert_runs(code)
+
+
+@pytest.mark.parametrize("transform", [xp_keras.jit, jax.jit])
+@pytest.mark.parametrize("copy", [True, None])
+def test_a_trace_copies_a_numpy_buffer(transform, copy):
+    buffer = np.zeros(64, "float32")
+
+    def before_and_after(x):
+        before = xp.asarray(buffer, copy=copy)
+        buffer[:] += 1
+        return x + before, x + xp.asarray(buffer, copy=copy)
+
+    assert [part[0] for part in transform(before_and_after)(xp.zeros(64))] == [0, 1]

@@ -108,3 +108,14 @@ def test_keras_builds_and_trains_a_functional_model():
         assert model.predict(x, verbose=0).shape == tuple(model(xp_keras.tensorflow.asarray(x)).shape) == (64, 1)
     """
     assert_runs(code, environment={"KERAS_BACKEND": "tensorflow"})
+
+
+def test_high_ranks_work_with_onednn():
+    code = """
+        import numpy as np, xp_keras.tensorflow as xp
+
+        x = np.arange(2**14, dtype="float32").reshape(1, 1, *[2] * 14) % 7
+        for got, want in ((xp.matmul(xp.asarray(x), xp.eye(2)), x), (xp.transpose(xp.asarray(x)), x.T)):
+            np.testing.assert_array_equal(got, want)
+    """
+    assert_runs(code, environment={"TF_ENABLE_ONEDNN_OPTS": "1"})

@@ -1,6 +1,8 @@
 """torch's devices and defaults."""
 
+import numpy as np
 import pytest
+import scipy.special
 import torch
 
 import xp_keras
@@ -56,3 +58,21 @@ def test_lazily_conjugated_tensors_are_read_right():
         [True],
         [1, -2],
     )
+
+
+def test_inductor_is_kept_from_its_faulty_vector_code():
+    def results(lib, erf, unsigned, signed, mask, small, huge):
+        extremes = [lib.min(unsigned), lib.argmin(unsigned), lib.max(signed), lib.argmax(signed), lib.argmin(mask)]
+        return [*extremes, lib.expm1(small), lib.atanh(small), erf(small), lib.acosh(huge)]
+
+    falling = np.arange(60, 20, -1)
+    values = (
+        falling.astype("uint8"),
+        -falling.astype("int8"),
+        falling > 30,
+        np.geomspace(1e-30, 0.99, 40, dtype="float32"),
+        np.geomspace(1, 1e38, 40, dtype="float32"),
+    )
+    compiled = xp_keras.jit(lambda *arrays: results(xp, xp.special.erf, *arrays))
+    for got, want in zip(compiled(*map(xp.asarray, values)), results(np, scipy.special.erf, *values), strict=True):
+        np.testing.assert_allclose(got.numpy(), want, rtol=1e-6, strict=True)

@@ -1,6 +1,7 @@
 """Holes in a backend's kernels as data, and the detours that close them."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -137,6 +138,22 @@ class Refuse(Fix):
     def build(self, site: Site, why: str) -> Kernel:
         def kernel(*operands: Array, **parameters: Any) -> Array:
             raise error(UnsupportedError, f"cannot compute {site.primitive} for {site.dtype}: {why}. {self.advice}")
+
+        return kernel
+
+
+class WhenCompiled(Fix):
+    """Apply `fix` while the backend's compiler is tracing, for a fault that its eager kernel does not have."""
+
+    def __init__(self, is_compiling: Callable[[], bool], fix: Fix) -> None:
+        self.is_compiling, self.fix = is_compiling, fix
+        self.label = f"{fix.label}, when compiled"
+
+    def build(self, site: Site, why: str) -> Kernel:
+        is_compiling, compiled, eager = self.is_compiling, self.fix.build(site, why), site.kernel
+
+        def kernel(*operands: Array, **parameters: Any) -> Array:
+            return (compiled if is_compiling() else eager)(*operands, **parameters)
 
         return kernel
 

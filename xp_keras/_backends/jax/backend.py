@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import export
 from jax._src.array import ArrayImpl
+from jax._src.core import trace_state_clean
 from numpy.typing import NDArray
 
 from xp_keras._backends.jax.fusion import FUSED, fused
@@ -18,6 +19,7 @@ from xp_keras._backends.jax.sharding import placement
 from xp_keras._backends.jax.shortcuts import SHORTCUTS
 from xp_keras._backends.jax.sparse import BcooFormat
 from xp_keras._backends.jax.wrapped import JaxArray
+from xp_keras._backends.jax.ynnpack import jit_without_fusion
 from xp_keras._backends.shortcuts import with_shortcut
 from xp_keras._core.backend import ARITHMETIC_AND_COMPARISONS, Backend
 from xp_keras._core.dtypes import BITS, promote_names
@@ -87,8 +89,8 @@ class JaxBackend(Backend):
 
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
         if copy is not False:
-            # JAX assumes that its arrays never change, and NumPy's can.
-            return jnp.array(array, device=placement(device, array.shape))
+            # JAX assumes that its arrays never change, and NumPy's can. A trace would keep the buffer itself.
+            return jnp.array(array if trace_state_clean() else array.copy(), device=placement(device, array.shape))
         try:
             return jnp.from_dlpack(array, device=device, copy=False)
         except Exception as cause:
@@ -136,7 +138,7 @@ class JaxBackend(Backend):
 
     def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
         flat = FlatOutputs(function, lambda value: isinstance(value, jax.Array) or self.sparse.holds(value))
-        compiled = jax.jit(flat.trace)
+        compiled = jit_without_fusion(flat.trace)
         return lambda *arrays: flat.restore(compiled(*arrays))
 
     def devices(self) -> tuple[Device, ...]:

@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from xp_keras._backends.jax import sharding
+from xp_keras._backends.jax import linalg, sharding, ynnpack
 from xp_keras._backends.standard_kernels import kernels_from
 from xp_keras._core.dtypes import COMPLEX, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
 from xp_keras._core.gaps import Correct, Derive, Gap, Via
@@ -56,12 +56,14 @@ KERNELS: dict[str, Kernel] = _STANDARD | {
     "gammaln": lax.lgamma,
     "detach": lax.stop_gradient,
     "pow": _power,
-    "max": sharding.keeping_nan(jnp.max),
-    "min": sharding.keeping_nan(jnp.min),
-    "matmul": sharding.matmul,
+    **{name: ynnpack.at_any_rank(_STANDARD[name]) for name in ("sum", "mean", "var", "reshape", "slice")},
+    "max": ynnpack.at_any_rank(sharding.keeping_nan(jnp.max)),
+    "min": ynnpack.at_any_rank(sharding.keeping_nan(jnp.min)),
+    "matmul": ynnpack.for_products(sharding.matmul),
     "scatter": lambda x, updates, indices: x.at[indices].set(updates),
     "scatter_add": lambda x, updates, indices: x.at[indices].add(updates),
     "searchsorted": _as_index(_STANDARD["searchsorted"]),
+    "det": linalg.det,  # jax.numpy has closed forms for two and three rows, which cancel
     # NumPy reads one triangle, where JAX by default averages the two.
     "cholesky": lambda x: jnp.linalg.cholesky(x, symmetrize_input=False),
     "eigh": lambda x: jnp.linalg.eigh(_from_lower_triangle(x)),

@@ -105,7 +105,13 @@ def _matmul(x1: tf.Tensor, x2: tf.Tensor) -> tf.Tensor:
     x1, x2 = layout.broadcast_together(x1, x2, trailing=2)
     if len(static_shape(x1)) == len(static_shape(x2)) == 2:
         return raw.MatMul(a=x1, b=x2)
-    return raw.BatchMatMulV2(x=x1, y=x2)
+    if len(static_shape(x1)) <= layout.BROADCAST_RANK:
+        return raw.BatchMatMulV2(x=x1, y=x2)
+    # oneDNN takes at most 12 dimensions. These stacks have been broadcast, so they can be merged.
+    (*stack, rows, inner), columns = layout.dynamic_shape(x1), layout.dynamic_shape(x2)[-1]
+    count = math.prod(stack)
+    product = _matmul(layout.reshape(x1, (count, rows, inner)), layout.reshape(x2, (count, inner, columns)))
+    return layout.reshape(product, (*stack, rows, columns))
 
 
 def _reporting(function: Kernel) -> Kernel:

@@ -16,7 +16,7 @@ from xp_keras._core.shapes import broadcast_lengths, is_known
 from xp_keras._core.typing import Kernel, Shape
 
 raw = tf.raw_ops
-_BROADCAST_RANK = 5
+BROADCAST_RANK = 5
 _SLICE_RANK = 7
 
 
@@ -58,7 +58,7 @@ def broadcast_to(x: tf.Tensor, shape: Shape) -> tf.Tensor:
     own = static_shape(x)
     if is_known(*shape) and own == shape:
         return x
-    if len(shape) <= _BROADCAST_RANK:
+    if len(shape) <= BROADCAST_RANK:
         return raw.BroadcastTo(input=x, shape=indices(shape))
     x = reshape(x, (1,) * (len(shape) - len(own)) + dynamic_shape(x))
     for axis, length in enumerate(shape):
@@ -75,7 +75,7 @@ def _stretch_middle(x: tf.Tensor, length: Any) -> tf.Tensor:
 def broadcast_together(*tensors: tf.Tensor, trailing: int = 0) -> Sequence[tf.Tensor]:
     """Broadcast all but the `trailing` axes, if there are more than a kernel can do by itself."""
     for x in tensors:
-        if len(static_shape(x)) > _BROADCAST_RANK:
+        if len(static_shape(x)) > BROADCAST_RANK:
             shapes = [dynamic_shape(each) for each in tensors]
             common = broadcast_lengths(*[shape[: len(shape) - trailing] for shape in shapes])
             return [
@@ -97,7 +97,7 @@ def broadcasting(op: Kernel) -> Kernel:
 
 def where(x1: tf.Tensor, x2: tf.Tensor, condition: tf.Tensor) -> tf.Tensor:
     condition, x1, x2 = broadcast_together(condition, x1, x2)
-    if len(static_shape(x1)) > _BROADCAST_RANK:
+    if len(static_shape(x1)) > BROADCAST_RANK:
         flat = [reshape(x, (-1,)) for x in (x1, x2, condition)]
         return reshape(where(*flat), dynamic_shape(x1))
     return raw.SelectV2(condition=condition, t=x1, e=x2)

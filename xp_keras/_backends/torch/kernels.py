@@ -10,8 +10,9 @@ from torch import Tensor
 from xp_keras._backends.standard_kernels import kernels_from
 from xp_keras._backends.torch.distributed import is_distributed
 from xp_keras._core.dtypes import COMPLEX, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
-from xp_keras._core.gaps import AsSigned, ByParts, Correct, Derive, Gap, Via
+from xp_keras._core.gaps import AsSigned, ByParts, Correct, Derive, Fix, Gap, Via, WhenCompiled
 from xp_keras._core.typing import Kernel, Namespace
+from xp_keras._extras.special.error_function import erf_near_zero
 from xp_keras._standard.derived import complex_math, floats, integers
 
 
@@ -94,6 +95,14 @@ def _pad_constant(x: Tensor, *, widths: tuple[tuple[int, int], ...], value: floa
     return torch.nn.functional.pad(x, [width for pair in widths[::-1] for width in pair], value=value)
 
 
+def _erf(x: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
+    return erf_near_zero(xp, kernel, x)
+
+
+def _compiled(fix: Fix) -> Fix:
+    return WhenCompiled(torch.compiler.is_compiling, fix)
+
+
 def _reporting(function: Kernel) -> Kernel:
     def kernel(*operands: Tensor) -> Any:
         try:
@@ -155,6 +164,7 @@ _WIDE_UNSIGNED = frozenset({"uint16", "uint32", "uint64"})
 _UINT64 = frozenset({"uint64"})
 _NO_KERNEL = "torch has no kernel for unsigned integers wider than 8 bits"
 _SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
+_CANCELS = "Inductor's formula loses all digits near zero"
 
 FAST_PATHS: dict[str, tuple[frozenset[str], Kernel]] = {
     "count": (frozenset({"int64"}), _count),
@@ -191,6 +201,17 @@ GAPS = (
     Gap("floor_divide remainder fmod", HALF, Via("float32"), "every step would round to half precision"),
     Gap("sign", REAL_FLOAT, Correct(floats.sign_keeping_nan), "NaN gives 0"),
     Gap("searchsorted", REAL_FLOAT, Derive(floats.searchsorted_by_keys), "NaN in the sorted array misleads the search"),
+    Gap(
+        "max min argmax argmin",
+        frozenset({"int8", "uint8"}),
+        _compiled(Via("int32")),
+        "Inductor lets the unused lanes of a vector take part",
+    ),
+    Gap("expm1", FULL_FLOAT, _compiled(Correct(floats.expm1_near_zero)), _CANCELS),
+    Gap("atanh", FULL_FLOAT, _compiled(Derive(floats.atanh_from_log1p)), _CANCELS),
+    Gap("erf", frozenset({"float32"}), _compiled(Correct(_erf)), _CANCELS),
+    Gap("acosh", FULL_FLOAT, _compiled(Correct(floats.acosh_of_huge)), "Inductor's formula overflows"),
+    Gap("expm1 atanh acosh", HALF, _compiled(Via("float32")), "Inductor uses its formulas for float32"),
     Gap("add subtract negative", COMPLEX, ByParts(), "it multiplies by 1 first, which turns an infinite part into NaN"),
     Gap("mean reciprocal", COMPLEX, Derive(), _SPECIAL),
     Gap("acos", COMPLEX, Correct(complex_math.acos_sign), "a zero imaginary part has the wrong sign"),

@@ -4,7 +4,7 @@ import math
 
 from xp_keras._core.operands import cast, name_of, widen_half
 from xp_keras._core.primitives import derivation, run
-from xp_keras._core.typing import Array, Namespace
+from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._extras.special.evaluation import in_full_precision, polynomial, real_argument
 
 # For each dtype: the terms of the power series below 1, and the step and the nodes of the trapezoidal rule above.
@@ -42,12 +42,25 @@ def ndtr(x: Array, /, *, xp: Namespace) -> Array:
     return cast(xp, run(xp, "erfc", widen_half(xp, x) * -math.sqrt(0.5)) / 2, x.dtype)
 
 
+def _power_series(xp: Namespace, x: Array) -> Array:
+    """Return `erf(x)` between -1 and 1."""
+    terms = range(_PLAN[name_of(xp, x)][0])
+    return x * polynomial(
+        x * x, [2 / math.sqrt(math.pi) * (-1) ** k / (math.factorial(k) * (2 * k + 1)) for k in terms]
+    )
+
+
+def erf_near_zero(xp: Namespace, kernel: Kernel, x: Array) -> Array:
+    """Mend a `kernel` whose error is small only in absolute terms."""
+    is_near = xp.abs(x) < 1
+    return xp.where(is_near, _power_series(xp, xp.where(is_near, x, 0.0)), kernel(x))
+
+
 def _near_and_tail(xp: Namespace, x: Array) -> tuple[Array, Array, Array]:
     """Return where `abs(x)` is at least 1, `erf(x)` for the other elements, and `erfc(abs(x))` for those."""
-    terms, step, nodes = _PLAN[name_of(xp, x)]
+    _, step, nodes = _PLAN[name_of(xp, x)]
     is_far = xp.abs(x) >= 1
     near, far = xp.where(is_far, 0.0, x), xp.where(is_far, xp.minimum(xp.abs(x), _VANISHES), 1.0)
-    taylor = [2 / math.sqrt(math.pi) * (-1) ** k / (math.factorial(k) * (2 * k + 1)) for k in range(terms)]
     # erfc(x) is x exp(-x**2) / pi times the integral of exp(-t**2) / (t**2 + x**2) over all t.
     square = far * far
     total = 0.5 / square
@@ -56,7 +69,7 @@ def _near_and_tail(xp: Namespace, x: Array) -> tuple[Array, Array, Array]:
     # The integrand's poles add to the rule's sum, as long as they lie within pi / step of the axis.
     reach = math.pi / step
     poles = xp.where(far < reach, 2 / (xp.exp(xp.minimum(far, reach) * (2 * reach)) - 1), 0.0)
-    return is_far, near * polynomial(near * near, taylor), far * total * (2 / reach) * xp.exp(-square) - poles
+    return is_far, _power_series(xp, near), far * total * (2 / reach) * xp.exp(-square) - poles
 
 
 @derivation()

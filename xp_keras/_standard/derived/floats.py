@@ -154,6 +154,21 @@ def _scale_for_squaring(xp: Namespace, size: Array) -> Array:
     return xp.where(size > limit, shrink, xp.where(size < 1 / limit, 1 / shrink, xp.ones_like(size)))
 
 
+def expm1_near_zero(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    is_near = xp.abs(x) < 1
+    half = xp.where(is_near, x, 0.0) / 2
+    return xp.where(is_near, xp.sinh(half) * 2 * xp.exp(half), kernel(x))
+
+
+def atanh_from_log1p(x: Array, *, xp: Namespace) -> Array:
+    return (xp.log1p(x) - xp.log1p(-x)) / 2
+
+
+def acosh_of_huge(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    is_huge = x > 2.0**28
+    return xp.where(is_huge, xp.log(x) + math.log(2), kernel(xp.where(is_huge, 2.0, x)))
+
+
 def qr_of_scaled_columns(x: Array, *, full: bool, kernel: Kernel, xp: Namespace) -> tuple[Array, Array]:
     scale = _scale_for_squaring(xp, xp.max(xp.abs(x), axis=-2, keepdims=True))
     q, r = kernel(x * scale, full=full)
