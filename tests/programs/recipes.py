@@ -1,0 +1,242 @@
+"""The steps from which programs are made. `Blanks` in `generate.py` fills in the names in braces."""
+
+from typing import NamedTuple
+
+from tests.programs.program import Kind
+
+# NumPy's letters for kinds of dtype
+FLOAT, INTEGER, BOOL, EXACT, NUMBER, ANY = "f", "iu", "b", "biu", "fiu", "bfiu"
+
+
+class Recipe(NamedTuple):
+    template: str
+    kind: Kind
+    #: The dtypes that {a} may have.
+    takes: str
+    #: How often it is tried. The weight of a group is shared among its recipes.
+    weight: float
+    is_write: bool = False
+
+
+def _group(weight, kind, takes, *templates, is_write=False):
+    return [Recipe(template, kind, takes, weight / len(templates), is_write) for template in templates]
+
+
+def _calls(names, arguments):
+    return [f"xp.{name}({arguments})" for name in names.split()]
+
+
+def _operators(symbols, *forms):
+    return [form.replace("?", symbol) for symbol in symbols.split() for form in forms]
+
+
+_BINARY = ("{a} ? {b}", "{a} ? {b}", "{a} ? {number}", "{number} ? {a}")
+_REDUCING = "{a}, axis={axes}, keepdims={flag}"
+
+ELEMENTWISE = [
+    *_group(14, Kind.COMPUTES, NUMBER, *_operators("+ - *", *_BINARY), "xp.square({a})", "{a} ** 2"),
+    *_group(4, Kind.ROUNDS, FLOAT, *_operators("/", *_BINARY), "{a} / (abs({b}) + 1)", "xp.reciprocal({a})"),
+    *_group(4, Kind.DECIDES, NUMBER, "-{a}", "-{a}", "abs({a})", "abs({a})", "xp.sign({a})", "+{a}"),
+    *_group(
+        8,
+        Kind.ROUNDS,
+        FLOAT,
+        *_calls("exp exp exp tanh tanh log sqrt sin cos tan expm1 log1p log2 log10 exp2 cbrt sinc i0", "{a}"),
+        *_calls("sinh cosh asin acos atan asinh acosh atanh deg2rad", "{a}"),
+        *_calls("special.erf special.erfc special.expit special.ndtr special.logit special.gammaln", "{a}"),
+        *_calls("log sqrt", "abs({a}) + 0.5"),
+        *_calls("hypot atan2 logaddexp logaddexp2 pow special.xlogy", "{a}, {b}"),
+        "{a} ** 3",
+        "abs({a}) ** 0.5",
+        "{a} ** -1",
+        "2 ** {a}",
+        "xp.round({a}, 1)",
+    ),
+    *_group(
+        3,
+        Kind.DECIDES,
+        FLOAT,
+        *_calls("floor ceil trunc round", "{a}"),
+        *_calls("isnan isnan isinf isfinite isposinf isneginf", "{a}"),
+        "xp.nan_to_num({a}, nan=1.5, posinf=9.0, neginf=-9.0)",
+        "xp.heaviside({a}, {b})",
+        "xp.copysign({a}, xp.fmax({b}, -9.0))",
+        "xp.signbit(xp.fmax({a}, -9.0))",
+    ),
+    *_group(
+        5,
+        Kind.DECIDES,
+        NUMBER,
+        *_calls("maximum minimum maximum minimum fmax fmin", "{a}, {b}"),
+        *_calls("maximum minimum", "{a}, {number}"),
+        "xp.maximum({a}, 0)",
+        "xp.clip({a}, 0, 6)",
+        "xp.clip({a}, {b}, None)",
+    ),
+    *_group(2, Kind.COMPUTES, NUMBER, *_calls("floor_divide remainder fmod", "{a}, {b}"), "{a} % {number}"),
+    *_group(5, Kind.DECIDES, ANY, *_operators("< <= > >= == !=", "{a} ? {b}", "{a} ? {number}")),
+    *_group(1, Kind.ROUNDS, FLOAT, "xp.isclose({a}, {b})", "xp.isclose({a}, {b}, atol=0.3, equal_nan=True)"),
+    *_group(4, Kind.DECIDES, EXACT, *_operators("& | ^", "{a} ? {b}"), "~{a}"),
+    *_group(1, Kind.DECIDES, ANY, *_calls("logical_and logical_or logical_xor", "{a}, {b}"), "xp.logical_not({a})"),
+    *_group(
+        2, Kind.DECIDES, INTEGER, "{a} << {small}", "{a} >> {small}", "{a} >> ({b} & 7)", "{a} // {number}", "{a} ** 3"
+    ),
+    *_group(
+        6,
+        Kind.DECIDES,
+        ANY,
+        "xp.where({mask}, {a}, {b})",
+        "xp.where({mask}, {a}, {b})",
+        "xp.where({mask}, {a}, {number})",
+        "xp.where({mask}, {number}, {a})",
+        "xp.select([{mask}, {a} == {b}], [{a}, {b}], {number})",
+    ),
+    *_group(4, Kind.DECIDES, EXACT, "xp.astype({a}, {dtype})"),
+    *_group(
+        2,
+        Kind.DECIDES,
+        FLOAT,
+        "xp.astype({a}, xp.bool)",
+        "xp.astype({a}, {floating})",
+        "xp.astype(xp.fmin(xp.fmax({a}, -100.0), 100.0), xp.int32)",
+        "xp.astype(xp.fmin(abs({a}), 200.0), xp.uint8)",
+    ),
+]
+
+ALONG_AXES = [
+    *_group(
+        5,
+        Kind.COMPUTES,
+        NUMBER,
+        *_calls("sum sum sum nansum", _REDUCING + ", dtype={own}"),
+        *_calls("cumsum nancumsum", "{a}, axis={axis}, dtype={own}"),
+        "xp.cumulative_sum({a}, axis={axis}, dtype={own}, include_initial=True)",
+        "xp.diff({a}, axis={axis})",
+        "xp.trace({a}, dtype={own})",
+    ),
+    *_group(
+        1,
+        Kind.COMPUTES,
+        NUMBER,
+        "xp.prod({a}, axis={short_axis}, keepdims={flag}, dtype={own})",
+        "xp.cumprod({a}, axis={short_axis}, dtype={own})",
+    ),
+    *_group(
+        6,
+        Kind.ROUNDS,
+        FLOAT,
+        *_calls("mean mean mean mean nanmean nanmean var std nanvar nanstd median nanmedian", _REDUCING),
+        *_calls("special.softmax special.log_softmax special.logsumexp trapezoid gradient", "{a}, axis={axis}"),
+        "xp.linalg.vector_norm({a}, axis={axis}, keepdims={flag})",
+        "xp.quantile({a}, 0.3, axis={axis})",
+        "{a} - xp.mean({a}, axis={axis}, keepdims=True)",
+        "xp.average({a}, axis={axis}, weights=xp.ones_like({a}) + ({a} > 0))",
+    ),
+    *_group(4, Kind.DECIDES, ANY, *_calls("max min max min nanmax nanmin all any count_nonzero", _REDUCING)),
+    *_group(1, Kind.COMPUTES, NUMBER, "xp.ptp({a}, axis={axes})", "{a} - xp.max({a}, axis={axis}, keepdims=True)"),
+    *_group(
+        4,
+        Kind.DECIDES,
+        ANY,
+        *_calls("argmax argmin", "{a}, axis={axis}, keepdims={flag}"),
+        "xp.sort({a}, axis={axis})",
+        "xp.argsort({a}, axis={axis}, stable=True)",
+        "xp.take_along_axis({a}, xp.argsort({a} != {number}, axis={axis}, stable=True), axis={axis})",
+        "xp.searchsorted(xp.sort(xp.ravel({a})), {b})",
+        "xp.isin({a}, {b})",
+    ),
+    *_group(
+        4,
+        Kind.COMPUTES,
+        NUMBER,
+        "{a} @ {matrix}",
+        "{a} @ {matrix}",
+        "{a} @ {b}.mT",
+        "{a}.mT @ {b}",
+        "xp.vecdot({a}, {b})",
+        "xp.einsum('...i,...i->...', {a}, {b})",
+        "xp.tensordot({a}, {b}, axes=((-1,), (-1,)))",
+        "xp.outer({a}, {b})",
+    ),
+]
+
+VIEWS = _group(
+    12,
+    Kind.MOVES,
+    ANY,
+    *["{a}[{key}]"] * 5,
+    *["xp.reshape({a}, {shape})"] * 2,
+    "{a}.T",
+    "{a}.mT",
+    "xp.permute_dims({a}, {order})",
+    "xp.moveaxis({a}, {axis}, {other_axis})",
+    "xp.swapaxes({a}, {axis}, {other_axis})",
+    "xp.flip({a}, axis={axes})",
+    "xp.expand_dims({a}, axis={axis})",
+    "xp.squeeze({a}, axis={unit_axis})",
+    "xp.ravel({a})",
+    "xp.rot90({a})",
+    "xp.atleast_2d({a})",
+    "xp.array_split({a}, 2, axis={fixed_axis})[-1]",
+)
+
+COPIES = [
+    *_group(
+        10,
+        Kind.MOVES,
+        ANY,
+        *["xp.concat([{a}, {like}], axis={axis})"] * 3,
+        "xp.concat([{a}, {like}, {a}], axis=None)",
+        "xp.stack([{a}, {like}], axis={axis})",
+        "xp.roll({a}, {small}, axis={axis})",
+        "xp.tile({a}, 2)",
+        "xp.repeat({a}, 2, axis={axis})",
+        "xp.pad({a}, {widths}, mode={mode})",
+        "xp.broadcast_to({a}, (2, *xp.shape({a})))",
+        "xp.broadcast_arrays({a}, {b})[0]",
+        "xp.take({a}, {indices}, axis={fixed_axis})",
+        "{a}[{fancy_key}]",
+        "xp.tril({a})",
+        "xp.triu({a}, 1)",
+        "xp.diagonal({a})",
+        "xp.delete({a}, 0, axis={fixed_axis})",
+        "xp.copy({a})",
+        "xp.full_like({a}, {number})",
+    ),
+    *_group(3, Kind.MOVES, ANY, "{constant}"),
+]
+
+WRITES = [
+    *_group(
+        7,
+        Kind.MOVES,
+        ANY,
+        "{a}[{key}] = {number}",
+        "{a}[{key}] = xp.copy({like}[{key}])",
+        "{a}[{key}] = xp.flip({like}[{key}])",
+        "{a}[...] = {b}",
+        "{a}[{fancy_key}] = {number}",
+        "{a}[{fancy_key}] = xp.flip({like}[{fancy_key}])",
+        "{a}[{a} > {number}] = {number}",
+        "{a}[{like} == {a}] = {number}",
+        is_write=True,
+    ),
+    *_group(
+        4,
+        Kind.COMPUTES,
+        NUMBER,
+        *_operators("+= -= *=", "{a} ? {b}", "{a} ? {number}", "{a}[{key}] ? {number}"),
+        is_write=True,
+    ),
+    *_group(1, Kind.DECIDES, EXACT, *_operators("&= |= ^=", "{a} ? {b}"), is_write=True),
+]
+
+TRACEABLE = ELEMENTWISE + ALONG_AXES + VIEWS + COPIES + WRITES
+
+#: Steps whose result's shape depends on values.
+EAGER_ONLY = [
+    *_group(
+        3, Kind.DECIDES, ANY, "{a}[{like} > {number}]", "xp.argwhere({a})", "xp.flatnonzero({a})", "xp.unique({a})"
+    ),
+    *_group(1, Kind.MOVES, ANY, "{a}[{a} > {number}] = {like}[{a} > {number}]", is_write=True),
+]

@@ -1,0 +1,80 @@
+"""Cutting a failing program down to a few lines."""
+
+from dataclasses import replace
+
+from tests.programs.generate import EXAMPLE_BATCH
+from tests.programs.judge import Judge, Undecided
+
+
+def _pruned(program):
+    """Drop the values and inputs that nothing reads. The first input stays if it defines the batch."""
+    needed, steps = set(program.results), []
+    for step in reversed(program.steps):
+        if step.target is None or step.target in needed:
+            needed.update(step.operands)
+            steps.insert(0, step)
+    first = next(iter(program.runs[0]))
+    if len(program.runs) > 1 or not needed & set(program.runs[0]):
+        needed.add(first)
+    runs = tuple({name: x for name, x in run.items() if name in needed} for run in program.runs)
+    return replace(program, runs=runs, steps=tuple(steps))
+
+
+def _judge_after(run, steps):
+    judge = Judge(run)
+    for step in steps:
+        judge.take(step)
+    return judge
+
+
+def _as_input(program, place):
+    """Give the value of a step to the program instead."""
+    target, steps = program.steps[place].target, program.steps
+    runs = []
+    for run in program.runs:
+        try:
+            runs.append(run | {target: _judge_after(run, steps[: place + 1]).values[target].copy()})
+        except Undecided:
+            continue
+    if len(program.runs) > 1:
+        rows = [len(next(iter(run.values()))) for run in runs]
+        example = runs[0][target].shape
+        shapes = [(count, *example[1:]) if example[:1] == (EXAMPLE_BATCH,) else example for count in rows]
+        if [run[target].shape for run in runs] != shapes:
+            return None
+    return replace(program, runs=tuple(runs), steps=steps[:place] + steps[place + 1 :])
+
+
+def _smaller(program):
+    steps, results = program.steps, program.results
+    if len(results) > 1:
+        yield from (replace(program, results=(name,)) for name in results)
+        yield from (replace(program, results=results[:place] + results[place + 1 :]) for place in range(len(results)))
+    if not all(step.target for step in steps):
+        yield replace(program, steps=tuple(step for step in steps if step.target))
+    for place in reversed(range(len(steps))):
+        step = steps[place]
+        if step.target is None:
+            yield replace(program, steps=steps[:place] + steps[place + 1 :])
+        elif step.target in results:
+            rest = [name for name in results if name != step.target]
+            yield replace(program, results=tuple(dict.fromkeys([*rest, *step.operands])))
+    yield from (_as_input(program, place) for place in reversed(range(len(steps))) if steps[place].target)
+    for place in range(1, len(program.runs)) if len(program.runs) > 2 else ():
+        yield replace(program, runs=(program.runs[0], program.runs[place]))
+
+
+def shrink(program, failure, attempt):
+    """Return the smallest program found that fails in the same way, and its failure."""
+    while True:
+        for candidate in map(_pruned, filter(lambda each: each and each.results, _smaller(program))):
+            try:
+                _judge_after(candidate.runs[0], candidate.steps)
+            except Undecided:
+                continue
+            found = attempt(candidate)
+            if found and found.kind == failure.kind:
+                program, failure = candidate, found
+                break
+        else:
+            return program, failure

@@ -1,0 +1,73 @@
+"""Trying programs in a process of their own, so that a crash or a hang is a failure like any other."""
+
+import contextlib
+import faulthandler
+import multiprocessing
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import NamedTuple
+
+from tests.programs.judge import Undecided, expectations
+
+_SECONDS = 600
+#: Compilers keep what they have compiled.
+_PROGRAMS_PER_PROCESS = 250
+
+
+class Failure(NamedTuple):
+    #: "wrong", "crash", or the class of an error.
+    kind: str
+    details: str
+
+
+def _compare(mode, program):
+    run_on = mode.runner(program)
+    for run in program.runs:
+        inputs = list(run.values())
+        try:
+            expected = expectations(program, run)
+        except Undecided:
+            # NumPy has no answer for this batch size. Any outcome will do but a crash.
+            with contextlib.suppress(Exception):
+                run_on(inputs)
+            continue
+        got = run_on(inputs)
+        assert len(got) in (len(program.results), len(expected))
+        for values, (name, expectation) in zip(got, expected, strict=False):
+            if complaint := expectation.complaint(values):
+                return Failure("wrong", f"{name}, for inputs of shapes {[x.shape for x in inputs]}: {complaint}")
+    return None
+
+
+def _attempt(mode, program):
+    faulthandler.dump_traceback_later(_SECONDS, exit=True)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return _compare(mode, program)
+    except Exception as error:
+        return Failure(type(error).__name__, str(error).strip()[:1500])
+    finally:
+        faulthandler.cancel_dump_traceback_later()
+
+
+class Trials(contextlib.AbstractContextManager):
+    """Called with a program, it returns how that fails in one mode, or None."""
+
+    def __init__(self, mode):
+        self._mode = mode
+        self._start()
+
+    def _start(self):
+        context = multiprocessing.get_context("spawn")
+        self._pool = ProcessPoolExecutor(1, context, max_tasks_per_child=_PROGRAMS_PER_PROCESS)
+
+    def __call__(self, program):
+        try:
+            return self._pool.submit(_attempt, self._mode, program).result()
+        except BrokenProcessPool:
+            self._start()
+            return Failure("crash", "the process died or hung")
+
+    def __exit__(self, *_):
+        self._pool.shutdown()
