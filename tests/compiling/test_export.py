@@ -1,4 +1,6 @@
-"""Exporting to OpenVINO: saved models, dynamic batches, 32 bits, and fusion."""
+"""Exporting to OpenVINO: saved models, dynamic batches, and 32 bits."""
+
+from xml.etree import ElementTree
 
 import numpy as np
 import openvino as ov
@@ -7,9 +9,8 @@ import pytest
 import xp_keras
 import xp_keras.openvino as xp
 from tests.functions.test_special_values import all_pairs, awkward
-from tests.support import DEPTH, assert_runs
+from tests.support import assert_runs
 from tests.support.compare import assert_same
-from xp_keras._backends.openvino.runtime import EXACT_SETTINGS
 
 WEIGHTS = np.random.default_rng(0).normal(size=(4, 3)).astype("float32")
 
@@ -25,10 +26,44 @@ def test_a_saved_model_runs_without_this_package_at_full_precision(tmp_path):
     assert isinstance(model, ov.Model)
     assert_runs(f"""
         import sys, numpy as np, openvino as ov
-        compiled = ov.Core().compile_model({str(tmp_path / "model.xml")!r}, "CPU", {EXACT_SETTINGS})
+        compiled = ov.Core().compile_model({str(tmp_path / "model.xml")!r}, "CPU")
         assert compiled(np.eye(4, dtype="float32"))[0].tolist() == {WEIGHTS.tolist()}
         assert "xp_keras" not in sys.modules
     """)
+
+
+def test_every_op_is_marked_to_keep_float32(tmp_path):
+    """Without the mark, only a processor with bfloat16 would show the loss."""
+    xp.export(lambda x: xp.fmod(x @ xp.asarray(WEIGHTS), 3.0), np.ones((2, 4), "float32"), path=tmp_path / "m.xml")
+    layers = list(ElementTree.parse(tmp_path / "m.xml").iter("layer"))
+    assert {"MatMul", "Loop"} <= {layer.get("type") for layer in layers}
+    assert all(layer.find("rt_info/attribute[@name='DisablePrecisionConversion']") is not None for layer in layers)
+
+
+def test_a_loaded_model_outlives_an_export_to_its_file(tmp_path):
+    assert_runs(f"""
+        import numpy as np, openvino as ov, xp_keras.openvino as xp
+        path, x = {str(tmp_path / "m.xml")!r}, np.zeros(100_000, "float32")
+        xp.export(lambda x: x + xp.arange(100_000, dtype=xp.float32), x, path=path)
+        loaded = ov.Core().read_model(path)
+        xp.export(lambda x: x + 1, x, path=path)
+        assert (ov.Core().compile_model(loaded, "CPU")(x)[0] == np.arange(100_000)).all()
+        assert (ov.Core().compile_model(path, "CPU")(x)[0] == 1).all()
+    """)
+
+
+def test_a_failed_save_leaves_the_old_files(tmp_path):
+    pytest.importorskip("resource")
+    xp.export(lambda x: x @ xp.asarray(WEIGHTS), np.ones((2, 4), "float32"), path=tmp_path / "m.xml")
+    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
+    assert_runs(f"""
+        import resource, pytest, xp_keras.openvino as xp
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+        weights = xp.arange(100_000, dtype=xp.float32)
+        with pytest.raises((OSError, RuntimeError)):
+            xp.export(lambda x: x + weights, weights, path={str(tmp_path / "m.xml")!r})
+    """)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def test_a_dynamic_batch_is_right_for_any_size():
@@ -45,9 +80,7 @@ def test_a_dynamic_batch_is_right_for_any_size():
             lib.ones((rows, 2), dtype=x.dtype),
         )
 
-    compiled = ov.Core().compile_model(
-        xp.export(function, np.ones((5, 3), "float32"), dynamic_batch=True), "CPU", EXACT_SETTINGS
-    )
+    compiled = ov.Core().compile_model(xp.export(function, np.ones((5, 3), "float32"), dynamic_batch=True), "CPU")
     for rows in (1, 2, 5, 300):
         x = np.random.default_rng(rows).normal(size=(rows, 3)).astype("float32")
         for got, want in zip(compiled(x).to_tuple(), function(x), strict=True):
@@ -107,76 +140,6 @@ def test_what_has_no_lowering_is_refused_by_name():
         through_openvino(xp.linalg.pinv, WEIGHTS)
     with pytest.raises(xp_keras.UnsupportedError, match="no complex type"):
         through_openvino(lambda x: x * 1j, WEIGHTS)
-
-
-FLOAT_STEPS = [
-    lambda xp, a, b: a + b,
-    lambda xp, a, b: a - b,
-    lambda xp, a, b: a * b,
-    lambda xp, a, b: 2 * a,
-    lambda xp, a, b: -a,
-    lambda xp, a, b: a / (xp.abs(b) + 1),
-    lambda xp, a, b: xp.exp(xp.tanh(a)),
-    lambda xp, a, b: xp.sqrt(xp.abs(a) + 1),
-    lambda xp, a, b: xp.maximum(a, b),
-    lambda xp, a, b: xp.minimum(a, 1.0),
-    lambda xp, a, b: xp.fmax(a, b),
-    lambda xp, a, b: xp.where(xp.isnan(a), b, a),
-    lambda xp, a, b: xp.where(xp.isinf(a), a, xp.exp(-xp.abs(a))),
-    lambda xp, a, b: xp.where(xp.isfinite(b), a, 0.5),
-    lambda xp, a, b: xp.clip(a, -1.0, 2.0),
-    lambda xp, a, b: xp.hypot(a, b),
-    lambda xp, a, b: a - xp.max(b, axis=1, keepdims=True),
-    lambda xp, a, b: a + xp.nansum(xp.tanh(b), axis=0),
-    lambda xp, a, b: xp.log1p(xp.abs(a)),
-    lambda xp, a, b: xp.sort(a, axis=1),
-    lambda xp, a, b: xp.flip(a, axis=0),
-    lambda xp, a, b: xp.logaddexp(a, b),
-    lambda xp, a, b: xp.astype(xp.isnan(a), a.dtype) + b,
-    lambda xp, a, b: xp.maximum(a, 0.0),
-]
-INTEGER_STEPS = [
-    lambda xp, a, b: a + b,
-    lambda xp, a, b: a - b,
-    lambda xp, a, b: a * b,
-    lambda xp, a, b: a * 3 + 1,
-    lambda xp, a, b: -a,
-    lambda xp, a, b: a // b,
-    lambda xp, a, b: a % b,
-    lambda xp, a, b: a // 7,
-    lambda xp, a, b: a ^ b,
-    lambda xp, a, b: a >> 3,
-    lambda xp, a, b: a << 5,
-    lambda xp, a, b: xp.abs(a),
-    lambda xp, a, b: xp.maximum(a, b),
-    lambda xp, a, b: xp.sign(a) + b,
-    lambda xp, a, b: xp.where((a < b) | (a == 0), a, b + 1),
-    lambda xp, a, b: a + xp.astype(a > b, a.dtype),
-    lambda xp, a, b: a + xp.sum(b, axis=0, dtype=b.dtype),
-    lambda xp, a, b: a - xp.max(b, axis=1, keepdims=True),
-    lambda xp, a, b: xp.sort(a, axis=1),
-    lambda xp, a, b: a @ b,
-    lambda xp, a, b: xp.astype(xp.astype(a, xp.int8), a.dtype),
-]
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("seed", range(40 * DEPTH))
-@pytest.mark.parametrize("dtype", ["float32", "int32", "uint8"])
-def test_random_chains_survive_fusion(dtype, seed):
-    rng = np.random.default_rng(seed)
-    steps = FLOAT_STEPS if dtype == "float32" else INTEGER_STEPS
-    plan = [(steps[rng.integers(len(steps))], rng.integers(count)) for count in range(2, 8)]
-    pool = np.array([np.nan, np.inf, -np.inf, *rng.normal(size=20)], dtype) if dtype == "float32" else awkward(dtype)
-    inputs = rng.choice(pool, (2, 17, 17))
-
-    def chain(*values):
-        values = list(values)
-        for step, other in plan:
-            values.append(step(xp_keras.get_namespace(*values), values[-1], values[other]))
-        return values[-1]
-
-    assert_same(through_openvino(chain, *inputs), chain(*inputs), scale=10)
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -104,3 +104,9 @@ KERNELS: dict[str, Kernel] = kernels_from(compat) | {
     "scatter": _scatter,
     "scatter_add": _scatter_add,
 }
+
+
+def on_host(primitive: str, values: Any, parameters: dict[str, Any]) -> Any:
+    with np.errstate(all="ignore"):
+        result = KERNELS[primitive](*values, **parameters)
+    return tuple(map(np.asarray, result)) if isinstance(result, tuple) else np.asarray(result)

@@ -143,6 +143,7 @@ _PLANNERS: dict[str, Callable[..., Plan]] = {
     "elementwise": _elementwise,
     "clip": _elementwise,
     "reduction": _reduction,
+    "mean": _reduction,
     "along axis": _scan,
     "argmax": _position,
     "argmin": _position,
@@ -182,6 +183,8 @@ def run_lowering(
         named = {
             key: term.to(CARRIERS[arrays[key].dtype.name]) for key, term in zip(arrays, inputs[count:], strict=True)
         }
+        if primitive == "subtract" and own not in INTEGRAL:
+            return inputs[0] + -inputs[1]  # Subtract would give 0.0 for -0.0 - 0.0
         with keeping_all_bits(primitive, own in INTEGRAL or (name in INTEGRAL and primitive == "astype")):
             result = lower(
                 primitive, [term.to(CARRIERS[own]) for term in inputs[:count]], static | named, CARRIERS[name]

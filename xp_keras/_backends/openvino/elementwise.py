@@ -12,13 +12,11 @@ from xp_keras._backends.openvino.terms import Term, apply, constant, fenced, ind
 from xp_keras._core.dtypes import FORMAT
 from xp_keras._core.typing import Kernel
 
+_ERF_SERIES = [2 / math.sqrt(math.pi) * (-1) ** k / (math.factorial(k) * (2 * k + 1)) for k in range(6)]
+
 
 def _plain(function: Kernel, **attributes: Any) -> Kernel:
     return lambda *operands: apply(function, *operands, **attributes)
-
-
-def _subtract(x1: Term, x2: Term) -> Term:
-    return x1 + -x2 if x1.is_float else x1 - x2
 
 
 def _extreme(function: Kernel) -> Kernel:
@@ -26,7 +24,7 @@ def _extreme(function: Kernel) -> Kernel:
         if not x1.is_float:
             return apply(function, x1, x2)
         # The ops return one operand or the other when there is a NaN. One selection is all that it takes.
-        return where(x1.is_nan() | apply(op.greater if function is op.maximum else op.less, x1, x2), x1, x2)
+        return where(x1.is_nan() | (x1 > x2 if function is op.maximum else x1 < x2), x1, x2)
 
     return lowering
 
@@ -44,9 +42,12 @@ def _small_tanh(x: Term) -> Term:
     return x * (((square + 105) * square + 945) / ((square * 15 + 420) * square + 945))
 
 
-def _tanh(x: Term) -> Term:
-    # Fused, this is three times as fast as Tanh.
-    return where(abs(x) > 0.75, 1 - x.like(2) / (apply(op.exp, x + x) + 1), _small_tanh(x))
+def _erf(x: Term) -> Term:
+    # Erf's error is absolute, so small results come from the Taylor series.
+    square, series = x * x, x.like(_ERF_SERIES[-1])
+    for coefficient in _ERF_SERIES[-2::-1]:
+        series = series * square + coefficient
+    return where(square < 0.25, x * series, apply(op.erf, x))
 
 
 def _expm1(x: Term) -> Term:
@@ -160,8 +161,8 @@ def _astype(x: Term, dtype: Any) -> Term:
 
 
 _SAME_NAME = (
-    "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan log sqrt floor sign add multiply "
-    "equal not_equal less less_equal greater greater_equal logical_and logical_or logical_xor logical_not "
+    "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh log sqrt floor sign add subtract multiply "
+    "equal not_equal less less_equal logical_and logical_or logical_xor logical_not "
     "bitwise_and bitwise_or bitwise_xor"
 )
 
@@ -173,12 +174,13 @@ LOWERINGS: dict[str, Kernel] = {
     "bitwise_invert": _plain(op.bitwise_not),
     "negative": operator.neg,
     "divide": operator.truediv,
-    "subtract": _subtract,
+    "greater": operator.gt,
+    "greater_equal": operator.ge,
     "maximum": _extreme(op.maximum),
     "minimum": _extreme(op.minimum),
     "clip": lambda x, low, high: _extreme(op.minimum)(_extreme(op.maximum)(x, low), high),
     "exp": _exp,
-    "tanh": _tanh,
+    "erf": _erf,
     "expm1": _expm1,
     "log1p": _log1p,
     "signbit": _signbit,

@@ -8,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._backends.host_kernels import KERNELS as HOST_KERNELS
+from xp_keras._backends.host_kernels import on_host
 from xp_keras._backends.openvino import tally
 from xp_keras._backends.openvino.bounds import result_bounds, within
 from xp_keras._backends.openvino.eager import run_lowering
+from xp_keras._backends.openvino.empty import concrete_result, has_nothing_to_compute, traced_result
 from xp_keras._backends.openvino.lowering import LOWERINGS, WIDE_INTEGERS, result_name
 from xp_keras._backends.openvino.tracing import Traced, carried_range, is_traced, trace
 from xp_keras._core.dtypes import COMPLEX, HALF, INTEGRAL
@@ -33,12 +35,6 @@ _MOVING = frozenset({"where", "take", "take_along_axis", "scatter", "concat"})
 _FEW = 4096
 
 
-def on_host(primitive: str, values: Any, parameters: dict[str, Any]) -> Any:
-    with np.errstate(all="ignore"):
-        result = HOST_KERNELS[primitive](*values, **parameters)
-    return tuple(map(np.asarray, result)) if isinstance(result, tuple) else np.asarray(result)
-
-
 def _fall_back(primitive: str, values: Any, parameters: dict[str, Any], reason: str) -> Any:
     result = on_host(primitive, values, parameters)
     report_fallback(primitive, values[0].dtype.name, reason)
@@ -46,31 +42,17 @@ def _fall_back(primitive: str, values: Any, parameters: dict[str, Any], reason: 
     return result
 
 
-def _has_nothing_to_compute(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any]) -> bool:
-    """Whether an empty array decides the result. Several ops abort the process on one."""
-    is_empty = [0 in value.shape for value in values]
-    if primitive == "concat":
-        return all(is_empty)
-    return True in is_empty or 0 in getattr(parameters.get("indices", parameters.get("condition")), "shape", ())
-
-
 def _traced(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any]) -> Any:
     if primitive == "concat":
-        values = tuple([value for value in values if 0 not in value.shape]) or values
-    if _has_nothing_to_compute(primitive, values, parameters):
-        if primitive.startswith("scatter"):
-            return values[0]
-        arrays = {key: value for key, value in parameters.items() if type(value) is Traced}
-        if all(None not in value.shape for value in (*values, *arrays.values())) and not is_traced(
-            parameters.get("shape")
-        ):
-            zeros = {key: np.zeros(value.shape, value.dtype) for key, value in arrays.items()}
-            return on_host(primitive, [np.zeros(value.shape, value.dtype) for value in values], parameters | zeros)
-        if PRIMITIVES[primitive].family != "layout":
-            raise error(
-                UnsupportedError, "the compiler fails on an empty array with an unknown length. Use a fixed batch."
-            )
-    return trace(primitive, values, parameters)
+        values = tuple([value for value in values if value.shape[parameters["axis"]] != 0]) or values
+    if not has_nothing_to_compute(primitive, values, parameters):
+        return trace(primitive, values, parameters)
+    if primitive.startswith("scatter"):
+        return values[0]
+    is_open = None in values[0].shape or is_traced(tuple(parameters.values()))
+    return (trace if is_open and PRIMITIVES[primitive].family == "layout" else traced_result)(
+        primitive, values, parameters
+    )
 
 
 def _fits_32_bits(primitive: str, values: tuple[_Values, ...], parameters: dict[str, Any]) -> bool:
@@ -124,8 +106,8 @@ def _kernel(primitive: str) -> Kernel:
             return _traced(primitive, values, parameters)
         if is_view:
             return np.asarray(HOST_KERNELS[primitive](*values, **parameters))
-        if _has_nothing_to_compute(primitive, values, parameters):
-            return on_host(primitive, values, parameters)
+        if has_nothing_to_compute(primitive, values, parameters):
+            return concrete_result(primitive, values, parameters)
         return _concrete(primitive, values, parameters)
 
     return kernel

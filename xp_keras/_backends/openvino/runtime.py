@@ -12,6 +12,7 @@ import openvino.opset15 as op
 from numpy.typing import NDArray
 
 from xp_keras._backends.openvino.lowering import ELEMENT_TYPES
+from xp_keras._backends.openvino.quotients import keep_divisions
 from xp_keras._backends.openvino.terms import Term
 from xp_keras._backends.openvino.tracing import name_of_type
 from xp_keras._core.cache import BoundedCache
@@ -79,7 +80,9 @@ def _model(build: Callable[..., Term], inputs: Sequence[NDArray[Any]], *, static
     parameters = [
         op.parameter(values.shape if static else [-1] * values.ndim, element_type(values.dtype)) for values in inputs
     ]
-    return ov.Model([op.result(build(*map(Term, parameters)).output)], parameters)
+    model = ov.Model([op.result(build(*map(Term, parameters)).output)], parameters)
+    keep_divisions(model)
+    return model
 
 
 class _Interpreted:

@@ -10,10 +10,11 @@ import openvino as ov
 import openvino.opset15 as op
 
 from xp_keras._backends.openvino.terms import EXACT_IN_FLOAT32, Term, apply, index, iota, unfused, vector, where
-from xp_keras._core.shapes import replace_at
+from xp_keras._core.shapes import is_known, replace_at
 from xp_keras._core.typing import Kernel, Shape
 
 _END = 2**31 - 1
+_OPEN_END = 2**63 - 1
 _BLOCK = 256
 #: Up to this length, a rank times the length plus a position fits int32.
 LONGEST_QUICK_SORT = 46_000
@@ -21,6 +22,7 @@ LONGEST_QUICK_SORT = 46_000
 #: The bounds at which a lowering changes, so that one compiled model serves all lengths between two.
 LENGTH_CLASSES = {
     "sum": (_BLOCK, _BLOCK**2, _BLOCK**3),
+    "mean": (_BLOCK, _BLOCK**2, _BLOCK**3),
     "prod": (2**4, 2**8, 2**16),
     "cumulative_prod": (2**4, 2**8, 2**16),
     "argmax": (EXACT_IN_FLOAT32,),
@@ -35,14 +37,19 @@ def _reshape(x: Term, shape: Shape) -> Term:
 
 def _broadcast_to(x: Term, shape: Shape) -> Term:
     # Compiling a Broadcast to no axes aborts the process.
-    return x if x.shape == tuple(shape) else apply(op.broadcast, x, vector(shape))
+    if x.shape == tuple(shape):
+        return x
+    if is_known(*shape):
+        return apply(op.broadcast, x, vector(shape))
+    # The compiler moves arithmetic above a Broadcast of the usual mode, and then turns a length of 0 into 1.
+    return apply(op.broadcast, x, vector(shape), index(range(len(shape) - len(x.shape), len(shape))), "EXPLICIT")
 
 
 def _cut(x: Term, axis: int, start: Any, stop: Any, step: int = 1) -> Term:
     return apply(op.slice, x, vector([start]), vector([stop]), index([step]), index([axis]))
 
 
-def _pick(x: Term, axis: int, position: int) -> Term:
+def _pick(x: Term, axis: int, position: int | list[int]) -> Term:
     return apply(op.gather, x, index(position), index(axis))
 
 
@@ -51,16 +58,23 @@ def _slice(x: Term, key: tuple[Any, ...]) -> Term:
         entry = key[axis]
         if isinstance(entry, int):
             x = _pick(x, axis, entry)
-        elif entry != slice(None):
-            start, stop = 0 if entry.start is None else entry.start, _END if entry.stop is None else entry.stop
+        elif entry not in (slice(None), slice(None, None, 1)):
+            start, stop = 0 if entry.start is None else entry.start, _OPEN_END if entry.stop is None else entry.stop
             x = _cut(x, axis, start, stop, entry.step or 1)
     return x
 
 
 def _flip(x: Term, axes: tuple[int, ...]) -> Term:
     for axis in axes:
-        x = _cut(x, axis, -1, -_END, -1)
+        x = _cut(x, axis, -1, -_OPEN_END - 1, -1)
     return x
+
+
+def concat(*arrays: Term, axis: int) -> Term:
+    if len(arrays[0].shape) > 1:
+        return Term(op.concat([x.output for x in arrays], axis))
+    # The compiler takes a 1-d Concat for a shape, and moves an Abs above it for all of its readers.
+    return apply(op.squeeze, concat(*[apply(op.unsqueeze, x, index([0])) for x in arrays], axis=1), index([0]))
 
 
 def _pad(x: Term, axis: int, before: Any, after: Any, value: int) -> Term:
@@ -75,12 +89,15 @@ def _positions(x: Term, axis: int) -> Term:
 
 
 def _reduce(function: Kernel, x: Term, axis: int) -> Term:
+    if x.is_compiled_integer:
+        # It would run in float32 anyway, and take the integer ops that follow along.
+        return _reduce(function, x.to(ov.Type.f32), axis).to(ov.Type.i32)
     return apply(function, x, index([axis]), keep_dims=True)
 
 
 def _sum(x: Term, axis: int, longest: int) -> Term:
-    if x.is_compiled_integer:
-        return _cut(apply(op.cum_sum, _pad(x, axis, 1, 0, 0), index(axis)), axis, -1, _END)
+    if x.exceeds_float32:
+        return _pick(apply(op.cum_sum, _pad(x, axis, 1, 0, 0), index(axis)), axis, [-1])
     # ReduceSum adds one by one, and a million terms lose 1%. Blocks keep the error that of a tree.
     while x.is_float and longest > _BLOCK:
         length = x.length(axis)
@@ -90,6 +107,15 @@ def _sum(x: Term, axis: int, longest: int) -> Term:
         x = apply(op.reduce_sum, _reshape(padded, replace_at(x.lengths(), axis, blocks, _BLOCK)), index([axis + 1]))
         longest = math.ceil(longest / _BLOCK)
     return _reduce(op.reduce_sum, x, axis)
+
+
+def _mean(x: Term, axes: tuple[int, ...], keepdims: bool, longest: int = _END) -> Term:
+    lengths = [x.length(axis) for axis in axes]
+    # ReduceMean adds one by one too, and gives 0 for no elements.
+    if is_known(*lengths) and math.prod(lengths) <= _BLOCK:
+        return apply(op.reduce_mean, x, index(axes), keep_dims=keepdims)
+    counts = [x.like(length).to(x.type) for length in lengths]
+    return _over_axes(_sum)(x, axes, keepdims, longest) / math.prod(counts[1:], start=counts[0])  # type: ignore[no-any-return]
 
 
 def _cumulative_prod(x: Term, axis: int, longest: int) -> Term:
@@ -103,7 +129,7 @@ def _cumulative_prod(x: Term, axis: int, longest: int) -> Term:
 
 def _prod(x: Term, axis: int, longest: int) -> Term:
     if x.is_compiled_integer:
-        return _cut(_cumulative_prod(_pad(x, axis, 1, 0, 1), axis, longest + 1), axis, -1, _END)
+        return _pick(_cumulative_prod(_pad(x, axis, 1, 0, 1), axis, longest + 1), axis, [-1])
     return _reduce(op.reduce_prod, x, axis)
 
 
@@ -114,7 +140,7 @@ def _top(x: Term, count: Any, axis: int, mode: str, *, stable: bool = False) -> 
 
 
 def _extreme(x: Term, axis: int, mode: str) -> Term:
-    if x.is_compiled_integer:
+    if x.exceeds_float32:
         return _top(x, 1, axis, mode)[0]
     found = _reduce(op.reduce_max if mode == "max" else op.reduce_min, x, axis)
     if not x.is_float:
@@ -210,13 +236,14 @@ LOWERINGS: dict[str, Kernel] = {
     "permute_dims": lambda x, axes: apply(op.transpose, x, index(axes)) if axes else x,
     "flip": _flip,
     "slice": _slice,
-    "concat": lambda *arrays, axis: Term(op.concat([x.output for x in arrays], axis)),
+    "concat": concat,
     "take": lambda x, indices, axis: apply(op.gather, x, indices, index(axis)),
     "take_along_axis": _gather,
     "scatter": _scatter("none"),
     "scatter_add": _scatter("sum"),
     "flatnonzero": lambda x: _reshape(apply(op.non_zero, x, output_type="i32"), (-1,)),
     "sum": _over_axes(_sum),
+    "mean": _mean,
     "prod": _over_axes(_prod),
     "max": _over_axes(lambda x, axis, longest: _extreme(x, axis, "max")),
     "min": _over_axes(lambda x, axis, longest: _extreme(x, axis, "min")),

@@ -32,6 +32,10 @@ class Term:
         return self.output.get_element_type()
 
     @property
+    def op_name(self) -> str:
+        return self.output.get_node().get_type_name()  # type: ignore[no-any-return]
+
+    @property
     def is_float(self) -> bool:
         return bool(self.type.is_real())
 
@@ -39,6 +43,11 @@ class Term:
     def is_compiled_integer(self) -> bool:
         """Whether this is int32, for which several compiled ops pass through float32. Wider ones are interpreted."""
         return bool(self.type == ov.Type.i32)
+
+    @property
+    def exceeds_float32(self) -> bool:
+        """Whether this is int32 in a step that may meet integers which float32 cannot hold."""
+        return self.is_compiled_integer and _fenced_from_rank.get() is not None
 
     @property
     def shape(self) -> tuple[Any, ...]:
@@ -77,14 +86,10 @@ class Term:
         return self.pair(op.multiply, other)
 
     def __truediv__(self, other: Any) -> Term:
-        quotient = self.pair(op.divide, other)
-        # Unmarked, this becomes a product with the reciprocal, and a quarter of all quotients are off by one bit.
-        quotient.output.get_node().get_rt_info()["nonconvertable_divide_0"] = ""
-        return quotient
+        return self.pair(op.divide, other)
 
     def __neg__(self) -> Term:
-        # Negative, and any product with a constant, turn -0.0 into 0.0.
-        return self / -1 if self.is_float else 0 - self
+        return apply(op.negative, self) if self.is_float else 0 - self
 
     def __abs__(self) -> Term:
         return apply(op.abs, self)
@@ -95,11 +100,12 @@ class Term:
     def __le__(self, other: Any) -> Term:
         return self.pair(op.less_equal, other)
 
+    # With AVX-512, Greater and GreaterEqual are true for NaN.
     def __gt__(self, other: Any) -> Term:
-        return self.pair(op.greater, other)
+        return self.like(other) < self
 
     def __ge__(self, other: Any) -> Term:
-        return self.pair(op.greater_equal, other)
+        return self.like(other) <= self
 
     def equals(self, other: Any) -> Term:
         return self.pair(op.equal, other)
@@ -154,7 +160,7 @@ def apply(function: Kernel, *inputs: Any, **attributes: Any) -> Term:
 
 def fenced(x: Term) -> Term:
     """Return a copy of `x` across which the compiler fuses nothing."""
-    if x.output.get_node().get_type_name() in ("Constant", "Parameter", "Roll"):
+    if x.op_name in ("Constant", "Parameter", "Roll"):
         return x
     if x.shape:
         return Term(op.roll(x.output, index([0]), index([0])))
@@ -177,6 +183,9 @@ def unfused(*, scalars: bool = True) -> Iterator[None]:
 def where(condition: Term, first: Any, second: Any) -> Term:
     """Select between terms or numbers; two numbers are taken as float32."""
     typed = first if isinstance(first, Term) else second if isinstance(second, Term) else constant(np.float32(0))
+    if typed.type == ov.Type.boolean:
+        # Select does not compile when its condition is also one of its choices.
+        return (condition & first) | (~condition & second)  # type: ignore[no-any-return]
     return apply(op.select, condition, typed.like(first), typed.like(second))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -24,13 +25,15 @@ from xp_keras._backends.openvino.lowering import (
     result_name,
     wrapped,
 )
+from xp_keras._backends.openvino.quotients import is_rough, refine
 from xp_keras._backends.openvino.structural import LENGTH_CLASSES
 from xp_keras._backends.openvino.terms import EXACT_IN_FLOAT32, Term, constant, fenced
-from xp_keras._core.dtypes import EXACT, HALF, INTEGER_RANGE
+from xp_keras._core.dtypes import EXACT, HALF, INTEGER_RANGE, INTEGRAL
 from xp_keras._core.errors import TracingError, UnsupportedError, error
 from xp_keras._core.primitives import PRIMITIVES
 
 _NAMES = {element_type.get_type_name(): name for name, element_type in ELEMENT_TYPES.items()}
+_ROUNDING = frozenset({"ceil", "floor", "fmod", "round", "trunc"})
 
 
 @dataclass(eq=False)
@@ -68,11 +71,13 @@ def carried_range(name: str) -> Bounds:
 class Traced:
     """A node in its dtype's carrier type, with bounds on its exact values if they are integers."""
 
-    __slots__ = ("bounds", "dtype", "shape", "source", "term")
+    __slots__ = ("bounds", "dtype", "quotients", "shape", "source", "term")
 
     def __init__(self, term: Term, name: str, bounds: Bounds | None = None, source: Any = None) -> None:
         self.term, self.dtype, self.shape, self.source = term, np.dtype(name), term.shape, source
         self.bounds: Bounds = bounds or INTEGER_RANGE.get(name, UNBOUNDED)
+        #: The quotients from which these floats were computed, and whose last bit may be off.
+        self.quotients: list[Term] = []
 
     @classmethod
     def of_output(cls, output: Any) -> Traced:
@@ -170,10 +175,14 @@ def trace(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any]) -
     if primitive in LENGTH_CLASSES and "axis" in inputs:
         inputs["longest"] = intervals.count(shapes[0], (inputs["axis"],))
     tally.record("graph", primitive, own)
-    spans = [span for dtype, span in ((name, bounds), *[(own, each.bounds) for each in operands]) if dtype in EXACT]
+    spans = [span for dtype, span in ((name, bounds), *[(own, each.bounds) for each in operands]) if dtype in INTEGRAL]
     is_length = _counting_positions.get() and not any(shapes)
     is_large = not is_length and not all(within(span, (-EXACT_IN_FLOAT32, EXACT_IN_FLOAT32)) for span in spans)
     wraps = name in EXACT and name not in WIDE_INTEGERS and not within(bounds, INTEGER_RANGE[name])
+    quotients = [term for term in dict.fromkeys(chain(*[each.quotients for each in operands])) if is_rough(term)]
+    if primitive in _ROUNDING or (primitive == "astype" and name in INTEGRAL):
+        for quotient in quotients:
+            refine(quotient)
     with keeping_all_bits(primitive, is_large):
         term = lower(primitive, [operand.term for operand in operands], inputs, CARRIERS[name])
         term = wrapped(term, name) if wraps else term
@@ -181,4 +190,7 @@ def trace(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any]) -
         term = fenced(term)
     if name in HALF and primitive == "astype":
         term = term.to(ELEMENT_TYPES[name]).to(ov.Type.f32)
-    return Traced(term, name, clamped(bounds, carried_range(name)) if name in EXACT and not wraps else None)
+    result = Traced(term, name, clamped(bounds, carried_range(name)) if name in EXACT and not wraps else None)
+    if term.is_float:
+        result.quotients = [*quotients, term] if primitive in ("divide", "mean") else quotients
+    return result
