@@ -9,6 +9,8 @@ from functools import cache
 from types import FunctionType, ModuleType
 
 from xp_keras import _dispatch, _extras
+from xp_keras._array import viewing
+from xp_keras._array.backend import WrappingBackend
 from xp_keras._core.backend import Backend
 from xp_keras._core.binding import with_defaults
 from xp_keras._core.dtypes import FULL_FLOAT
@@ -61,15 +63,22 @@ def _public_signature(function: Kernel) -> inspect.Signature:
     )
 
 
+def _bound(name: str, function: Kernel, body: Kernel, module: ModuleType, xp: Namespace) -> Kernel:
+    """Return `body` tied to `xp`, as the member `name` of `module`, with the signature and manual of `function`."""
+    bound = with_defaults(body, **{str(namespace_parameter(body)): xp})
+    bound.__doc__ = function.__doc__
+    if name != function.__name__:
+        bound.__code__ = bound.__code__.replace(co_name=name)
+        bound.__doc__ = _extras.alias_docstring(name)
+    bound.__name__ = bound.__qualname__ = name
+    bound.__module__ = module.__name__
+    bound.__signature__ = _public_signature(function)  # type: ignore[attr-defined]
+    return bound
+
+
 def _export(module: ModuleType, functions: dict[str, Kernel], xp: Namespace) -> None:
     for name, function in functions.items():
-        bound = with_defaults(function, **{str(namespace_parameter(function)): xp})
-        if name != function.__name__:
-            bound.__code__ = bound.__code__.replace(co_name=name)
-            bound.__doc__ = _extras.alias_docstring(name)
-        bound.__name__ = bound.__qualname__ = name
-        bound.__module__ = module.__name__
-        bound.__signature__ = _public_signature(function)  # type: ignore[attr-defined]
+        bound = _bound(name, function, function, module, xp)
         setattr(module, name, xp._backend.accelerate(xp, name, taking_sparse(xp, name, bound)))
 
 
@@ -77,8 +86,6 @@ def _extension(xp: Namespace, name: str, functions: dict[str, Kernel]) -> Module
     module = ModuleType(f"{xp.__name__}.{name}", f"The {name} extension of {xp.__name__}.")
     _export(module, functions, xp)
     vars(module)["__all__"] = sorted(functions)
-    if sys.modules.get(xp.__name__) is xp:
-        sys.modules[module.__name__] = module
     return module
 
 
@@ -111,6 +118,36 @@ def fill(xp: Namespace, backend: Backend) -> None:
     members["__all__"] = sorted({*names, "__array_api_version__", "__array_namespace_info__"})
 
 
+def _clone(module: ModuleType) -> ModuleType:
+    clone = ModuleType(module.__name__)
+    vars(clone).update(vars(module))
+    return clone
+
+
+def _add_views(xp: Namespace, plain: Namespace) -> None:
+    """Give `xp` the members of `plain`, except that the functions that return views in NumPy do so here.
+
+    All others go on computing with `plain`, so that a body that ends in `reshape` returns no view of its argument.
+    """
+    vars(xp).update({name: member for name, member in vars(plain).items() if name not in vars(xp)})
+    vars(xp)["linalg"] = _clone(plain.linalg)
+    recording: Namespace = _clone(plain)
+    vars(recording).update(_plain=plain, _kernels=viewing.recording_kernels(plain))
+    for module, functions in ((xp, STANDARD | EXTRAS), (xp.linalg, LINALG)):
+        for name, function in functions.items():
+            if function.__name__ in viewing.FUNCTIONS:
+                body = viewing.FUNCTIONS[function.__name__] or function
+                setattr(module, name, taking_sparse(plain, name, _bound(name, function, body, module, recording)))
+                setattr(recording, name, getattr(xp, name))
+
+    def owner_of(x: object) -> Namespace | None:
+        owner = _dispatch.namespace_or_none(x)
+        return plain if owner is xp else owner
+
+    vars(plain)["_owner_of"] = owner_of
+    plain._backend.array_type._xp = xp
+
+
 def extend(library: ModuleType, backend: Backend) -> Namespace:
     """Return another library's namespace with the extras added."""
     complete = ModuleType(library.__name__)
@@ -135,9 +172,15 @@ def bind(module_name: str, backend: Backend, **own: Kernel) -> None:
     xp = sys.modules[module_name]
     for name in [name for name in vars(xp) if not name.startswith("_")]:
         delattr(xp, name)
-    fill(xp, backend)
     # pickle and deepcopy refuse modules, and a fitted estimator may hold its namespace.
     vars(xp)["__reduce_ex__"] = lambda protocol: (importlib.import_module, (module_name,))
+    if isinstance(backend, WrappingBackend):
+        plain = _clone(xp)
+        fill(plain, backend)
+        _add_views(xp, plain)
+    else:
+        fill(xp, backend)
+    sys.modules.update({f"{module_name}.{name}": getattr(xp, name) for name in EXTENSIONS})
     for name, function in own.items():
         function.__module__ = module_name
         setattr(xp, name, function)

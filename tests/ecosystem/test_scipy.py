@@ -35,3 +35,10 @@ def test_function_gives_numpys_result(wrapping_xp, name, dtype, monkeypatch):
     for got, want in zip(results, evaluate(name, np.asarray, dtype), strict=True):
         assert xp_keras.get_namespace(got) is wrapping_xp
         assert_close(got, wrapping_xp.asarray(want), rtol=tolerance, atol=tolerance)
+
+
+@pytest.mark.parametrize(("first", "second"), [((50,), (4,)), ((40, 30), (3, 2))])
+def test_oaconvolve_adds_its_overlaps_through_views(wrapping_xp, first, second):
+    a, b = (np.random.default_rng(0).normal(size=shape) for shape in (first, second))
+    got = scipy.signal.oaconvolve(wrapping_xp.asarray(a), wrapping_xp.asarray(b))
+    assert_close(got, wrapping_xp.asarray(scipy.signal.convolve(a, b, method="direct")), atol=1e-10)

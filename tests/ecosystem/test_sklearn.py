@@ -8,6 +8,7 @@ import numpy as np
 import openvino as ov
 import pytest
 import sklearn
+from sklearn.metrics import pairwise_distances
 from sklearn.model_selection import cross_validate
 from sklearn.utils import all_estimators, get_tags
 from sklearn.utils._array_api import move_estimator_to
@@ -141,3 +142,12 @@ def test_an_estimator_fitted_on_numpy_exports_to_openvino_or_refuses(name):
             model, sizes = exported(fitted, method, x[:4], narrow="narrow" in NOT_EXPORTED[name]), (4,)
         for rows in sizes:
             assert_close(model(x[:rows])[0], getattr(fitted, method)(x[:rows]), rtol=1e-4, atol=1e-4, check_dtype=False)
+
+
+def test_threads_fill_one_matrix_of_distances(wrapping_xp):
+    x = np.random.default_rng(0).normal(size=(600, 4)).astype("float32")
+    want = pairwise_distances(x)
+    for _ in range(8):
+        with dispatching():
+            got = pairwise_distances(wrapping_xp.asarray(x), n_jobs=2)
+        assert_agrees(wrapping_xp, got, want, "float32")

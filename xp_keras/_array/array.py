@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+import threading
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,7 +13,8 @@ from numpy.typing import NDArray
 
 from xp_keras._array.indexing import replace, select
 from xp_keras._array.keys import read_key
-from xp_keras._array.views import Sliced, Step, read_through, write_through
+from xp_keras._array.layout import Layout, c_ordered
+from xp_keras._array.views import Sliced, Step, followed_by, read_through, write_through
 from xp_keras._core.dtypes import INTEGRAL, RANK
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.operands import SCALAR_RANK, name_of, operand
@@ -20,6 +23,8 @@ from xp_keras._core.typing import Device, DType, Namespace
 from xp_keras._core.versions import check_api_version
 
 _Operator = Callable[["WrappedArray", Any], Any]
+
+_MAKING_A_LOCK = threading.Lock()
 
 
 def _named(method: Any, name: str) -> Any:
@@ -59,10 +64,13 @@ class WrappedArray:
     steps that lead from there, and reads again when the owner has been written to.
     """
 
-    __slots__ = ("__weakref__", "_owner", "_steps", "_value", "_version")
+    __slots__ = ("__weakref__", "_lock", "_owner", "_steps", "_value", "_version")
     __array_priority__ = 1000
 
     _xp: ClassVar[Namespace]
+    #: The same functions, but none returns a view. Our own code computes with these.
+    _plain: ClassVar[Namespace]
+    _lock: AbstractContextManager[object]
     _steps: tuple[Step, ...]
 
     def __init__(self, value: Any) -> None:
@@ -91,26 +99,54 @@ class WrappedArray:
     def _unknown_length(self) -> int:
         raise error(TracingError, "the first axis has no known length. Use xp.shape(x)[0].")
 
+    def _exclusive(self) -> AbstractContextManager[object]:
+        """Return the lock that orders the writes to an owner. Most arrays never need one."""
+        if not hasattr(self, "_lock"):
+            with _MAKING_A_LOCK:
+                if not hasattr(self, "_lock"):
+                    self._lock = threading.RLock()
+        return self._lock
+
+    def _read_from(self, owner: WrappedArray) -> Any:
+        return read_through(self._plain, type(self)(owner._value), self._steps)._value
+
     # Views and writes
 
     def _native(self) -> Any:
         owner = self._owner
         if owner is not None and owner._version != self._version:
-            value = read_through(self._xp, type(self)(owner._value), self._steps)._value
             if not self._is_from_this_trace():
-                return value
-            self._value, self._version = value, owner._version
+                return self._read_from(owner)
+            with owner._exclusive():
+                self._value = self._read_from(owner)
+                self._version = owner._version
         return self._value
 
-    def _view(self, step: Step) -> Self:
-        view: Self = step.read(self._xp, self)
+    def _snapshot(self) -> Self:
+        """Return an array of the present values, which later writes leave alone."""
+        return type(self)(self._native())
+
+    def _view(self, step: Step, read: Callable[[], Self] | None = None) -> Self:
+        """Return the view that `step` derives. `read` is another way to its values, which must be a new array."""
         owner = self if self._owner is None else self._owner
-        view._owner, view._version = owner, owner._version
-        view._steps = (step,) if self._owner is None else (*self._steps, step)
+        # Noted first, so that another thread's write in between makes the view stale rather than wrong.
+        version = owner._version
+        view: Self = step.read(self._plain, self) if read is None else read()
+        view._owner, view._version = owner, version
+        view._steps = (step,) if self._owner is None else followed_by(self._steps, step)
         return view
 
-    def _store(self, new: WrappedArray) -> None:
-        xp = self._xp
+    def _layout(self) -> Layout:
+        """Return the strides that NumPy would give this array, if its owner were C-ordered."""
+        if self._owner is None:
+            return c_ordered(self.shape)
+        layout = c_ordered(self._owner.shape)
+        for step in self._steps:
+            layout = step.lay_out(layout)
+        return layout
+
+    def _store(self, change: Callable[[], WrappedArray]) -> None:
+        """Take the values that `change` returns. No other thread writes to the owner meanwhile."""
         owner = self if self._owner is None else self._owner
         if not owner._is_from_this_trace():
             raise error(
@@ -118,36 +154,42 @@ class WrappedArray:
                 "cannot write inside a trace to an array that was made outside it. "
                 "Write to xp.asarray(x, copy=True) and return that.",
             )
-        if owner is not self:
-            new = write_through(xp, type(self)(owner._value), self._steps, new)
-        owner._value = new._native()
-        owner._version += 1
+        with owner._exclusive():
+            new = change()
+            whole = new if owner is self else write_through(self._plain, type(self)(owner._value), self._steps, new)
+            owner._value = whole._native()
+            owner._version += 1
+            if owner is not self:
+                # Reading them back later could happen after a gradient tape has ended.
+                self._value = new._native()
+                self._version = owner._version
 
     def _update(self, result: WrappedArray) -> None:
         """Store the result of an in-place operator, which must keep the shape and the kind of dtype."""
-        xp = self._xp
+        xp = self._plain
         result = operand(xp, result)
         if lengths_differ(result.shape, self.shape):
             raise error(ValueError, f"a result of shape {result.shape} does not fit in place into {self.shape}.")
         found, own = name_of(xp, result), name_of(xp, self)
         if RANK[found] > RANK[own]:
             raise error(TypeError, f"a {found} result does not fit in place into {own}. Write x = x op y.")
-        self._store(xp.astype(result, self.dtype, copy=False))
+        new = xp.astype(result, self.dtype, copy=False)
+        self._store(lambda: new)
 
     def __getitem__(self, key: Any, /) -> Self:
-        xp = self._xp
+        xp = self._plain
         parsed = read_key(xp, self, key)
         if not parsed.is_basic or _picks_one_element(key, self.ndim):
             return select(xp, self, parsed)  # type: ignore[no-any-return]
         return self._view(Sliced(parsed))
 
     def __setitem__(self, key: Any, value: Any, /) -> None:
-        xp = self._xp
+        xp = self._plain
         parsed = read_key(xp, self, key)
         if type(value) not in SCALAR_RANK and not isinstance(value, (list, tuple, range, np.ndarray, np.generic)):
             value = operand(xp, value)
-        value = xp.asarray(value, dtype=self.dtype, device=xp._backend.device_beside(self))
-        self._store(replace(xp, type(self)(self._native()), parsed, value))
+        value = xp.asarray(value, dtype=self.dtype, device=xp._backend.device_beside(self))._snapshot()
+        self._store(lambda: replace(xp, self._snapshot(), parsed, value))
 
     # Attributes
 

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from xp_keras._array.array import WrappedArray
-from xp_keras._array.views import Reshaped
 from xp_keras._core.backend import DLPACK_CPU, Backend
 from xp_keras._core.errors import error
 from xp_keras._core.typing import Array, Kernel, Namespace, Shape
@@ -28,7 +27,7 @@ class WrappingBackend(Backend):
     array_type: type[WrappedArray]
 
     def attach(self, xp: Namespace) -> None:
-        self.array_type._xp = xp
+        self.array_type._plain = xp
 
     def boxed(self, kernel: Kernel) -> Kernel:
         """Turn a function of native values into one of arrays."""
@@ -50,7 +49,7 @@ class WrappingBackend(Backend):
         return x._native()
 
     def reshape_view(self, x: Array, shape: Shape) -> Array:
-        return x._view(Reshaped(shape))
+        return self.array_type._xp.reshape(x, shape, copy=False)
 
     def dlpack_device(self, x: Array) -> tuple[int, int]:
         return DLPACK_CPU, 0

@@ -126,12 +126,20 @@ def replace(xp: Namespace, x: Array, key: Key, value: Array) -> Array:
         if value.ndim <= trailing:
             spread = xp.expand_dims(mask, tuple(range(-trailing, 0)))
             return xp.where(spread, xp.broadcast_to(value, shape_of(xp, x)[x.ndim - value.ndim :]), x)
-    shape = shape_of(xp, x)
-    positions = select(xp, xp.reshape(iota(xp, size_of(xp, x), x), shape), key)
+    return replace_at_positions(xp, x, select(xp, positions_of(xp, x), key), value)
+
+
+def positions_of(xp: Namespace, x: Array) -> Array:
+    """Return the place of each element in the flattened array."""
+    return xp.reshape(iota(xp, size_of(xp, x), x), shape_of(xp, x))
+
+
+def replace_at_positions(xp: Namespace, x: Array, positions: Array, value: Array) -> Array:
+    """Return a copy of `x` with `value` at some of its `positions_of`."""
     updates = flatten(xp, _fit(xp, value, shape_of(xp, positions)))
     if is_empty(positions):
         return x
-    return xp.reshape(run(xp, "scatter", flatten(xp, x), updates, indices=flatten(xp, positions)), shape)
+    return xp.reshape(run(xp, "scatter", flatten(xp, x), updates, indices=flatten(xp, positions)), shape_of(xp, x))
 
 
 def _is_everything(entry: Any) -> bool:

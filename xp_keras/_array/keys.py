@@ -9,7 +9,7 @@ from xp_keras._core.errors import error, type_name
 from xp_keras._core.helpers import EVERYTHING
 from xp_keras._core.operands import name_of
 from xp_keras._core.shapes import as_length, check_rank, lengths_differ
-from xp_keras._core.typing import Array, Namespace
+from xp_keras._core.typing import Array, Dim, Namespace
 
 
 class Key(NamedTuple):
@@ -36,12 +36,17 @@ def axes_used(xp: Namespace, entry: Any) -> int:
     return entry.ndim if is_mask(xp, entry) else 1
 
 
+def held_fixed(length: Dim) -> Dim:
+    """Return a length that a view can keep: if it is a traced array, the caller may go on to write to it."""
+    return length._snapshot() if hasattr(length, "_snapshot") else length
+
+
 def _entry(xp: Namespace, item: Any, x: Array) -> Any:
     if type(item) is int or item is None or item is Ellipsis:
         return item
     if type(item) is slice:
         start, stop, step = (
-            None if bound is None else as_length(xp, bound, "a slice index")
+            None if bound is None else held_fixed(as_length(xp, bound, "a slice index"))
             for bound in (item.start, item.stop, item.step)
         )
         if not isinstance(step, (int, type(None))) or step == 0:
@@ -58,7 +63,7 @@ def _entry(xp: Namespace, item: Any, x: Array) -> Any:
         raise error(
             IndexError, f"an index is an integer, slice, ellipsis, None, or integer or boolean array, not {found}."
         )
-    return array
+    return array._snapshot()
 
 
 def read_key(xp: Namespace, x: Array, key: Any) -> Key:

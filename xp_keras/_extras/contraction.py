@@ -1,79 +1,23 @@
 """Einstein summation, as a sequence of matrix products."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
 from itertools import combinations
-from string import ascii_letters
 from typing import Any, NamedTuple
 
 from xp_keras._core.errors import UnsupportedError, error
 from xp_keras._core.helpers import array_likes, arrays_of
 from xp_keras._core.operands import cast, widen_half
-from xp_keras._core.shapes import as_integer, broadcast_lengths, is_known, lengths_differ, shape_of
+from xp_keras._core.shapes import broadcast_lengths, is_known, lengths_differ, shape_of
+from xp_keras._core.subscripts import Label, labels_of, output_labels, read_arguments
 from xp_keras._core.typing import Array, DType, Namespace
 from xp_keras._standard.linear_algebra import grouped
 
-# A letter's code, or a negative number for an axis of the ellipsis, counted from its end.
-_Label = int
-_Subscripts = list[Any]
 _UNKNOWN_LENGTH = 1000
 
 
 class _Factor(NamedTuple):
     array: Array
-    labels: tuple[_Label, ...]
-
-
-def _read_letters(text: str) -> _Subscripts:
-    before, dots, after = text.partition("...")
-    if not set(before + after) <= set(ascii_letters):
-        raise error(ValueError, f"{text!r} must consist of letters and at most one ellipsis.")
-    return [*map(ord, before), *([...] if dots else []), *map(ord, after)]
-
-
-def _read_numbers(items: Sequence[Any]) -> _Subscripts:
-    numbers = [item if item is ... else as_integer(item, "a subscript") for item in items]
-    if numbers.count(...) > 1 or not all(number is ... or 0 <= number < len(ascii_letters) for number in numbers):
-        raise error(ValueError, "subscripts must lie between 0 and 51, with at most one ellipsis.")
-    return numbers
-
-
-def _read_arguments(arguments: tuple[Any, ...]) -> tuple[Sequence[Any], list[_Subscripts], _Subscripts | None]:
-    """Return the operands, their subscripts and the result's, from either of NumPy's two spellings."""
-    if len(arguments) < 2:
-        raise error(ValueError, "it takes subscripts and at least one operand.")
-    if not isinstance(arguments[0], str):
-        output = _read_numbers(arguments[-1]) if len(arguments) % 2 else None
-        return arguments[:-1:2], [_read_numbers(each) for each in arguments[1::2]], output
-    inputs, arrow, result = arguments[0].replace(" ", "").partition("->")
-    terms = [_read_letters(term) for term in inputs.split(",")]
-    if len(terms) != len(arguments) - 1:
-        raise error(ValueError, f"the subscripts name {len(terms)} operands, but {len(arguments) - 1} were given.")
-    return arguments[1:], terms, _read_letters(result) if arrow else None
-
-
-def _expand(subscripts: _Subscripts, count: int) -> tuple[_Label, ...]:
-    """Replace the ellipsis by `count` labels."""
-    return tuple([label for each in subscripts for label in (range(-count, 0) if each is ... else (each,))])
-
-
-def _labels_of(subscripts: _Subscripts, x: Array) -> tuple[_Label, ...]:
-    labels = _expand(subscripts, x.ndim - len(subscripts) + 1)
-    if len(labels) != x.ndim:
-        raise error(ValueError, f"an operand of {x.ndim} dimensions has {len(labels)} subscripts.")
-    return labels
-
-
-def _output_labels(output: _Subscripts | None, inputs: list[tuple[_Label, ...]]) -> tuple[_Label, ...]:
-    uses = Counter(label for labels in inputs for label in labels)
-    if output is None:
-        return tuple(sorted(label for label, count in uses.items() if label < 0 or count == 1))
-    broadcast = sum(label < 0 for label in uses)
-    labels = _expand(output, broadcast)
-    if len(set(labels)) != len(labels) or not set(labels) <= set(uses) or (broadcast and ... not in output):
-        raise error(ValueError, "the result's subscripts must be distinct, occur in an operand, and keep any ellipsis.")
-    return labels
+    labels: tuple[Label, ...]
 
 
 def _take_diagonals(xp: Namespace, factor: _Factor) -> _Factor:
@@ -87,7 +31,7 @@ def _take_diagonals(xp: Namespace, factor: _Factor) -> _Factor:
     return factor
 
 
-def _drop_broadcast_axes(xp: Namespace, factor: _Factor, lengths: dict[_Label, Any]) -> _Factor:
+def _drop_broadcast_axes(xp: Namespace, factor: _Factor, lengths: dict[Label, Any]) -> _Factor:
     """Remove the axes of length 1 whose label is longer in another operand."""
     axes = [axis for axis, label in enumerate(factor.labels) if factor.array.shape[axis] == 1 and lengths[label] != 1]
     return _Factor(
@@ -95,19 +39,19 @@ def _drop_broadcast_axes(xp: Namespace, factor: _Factor, lengths: dict[_Label, A
     )
 
 
-def _sum_out(xp: Namespace, factor: _Factor, needed: set[_Label]) -> _Factor:
+def _sum_out(xp: Namespace, factor: _Factor, needed: set[Label]) -> _Factor:
     x, labels = factor
     axes = [axis for axis, label in enumerate(labels) if label not in needed]
     return _Factor(xp.sum(x, axes, x.dtype), tuple([label for label in labels if label in needed])) if axes else factor
 
 
-def _contract(xp: Namespace, first: _Factor, second: _Factor, needed: set[_Label]) -> _Factor:
+def _contract(xp: Namespace, first: _Factor, second: _Factor, needed: set[Label]) -> _Factor:
     first, second = _sum_out(xp, first, needed | set(second.labels)), _sum_out(xp, second, needed | set(first.labels))
     shared = [label for label in first.labels if label in second.labels]
     batch, summed = [label for label in shared if label in needed], [label for label in shared if label not in needed]
     rows, columns = ([label for label in factor.labels if label not in shared] for factor in (first, second))
 
-    def matrices(factor: _Factor, *groups: list[_Label]) -> Array:
+    def matrices(factor: _Factor, *groups: list[Label]) -> Array:
         return grouped(xp, factor.array, *[[factor.labels.index(label) for label in group] for group in groups])
 
     stacks = [batch] if batch else []
@@ -120,11 +64,11 @@ def _contract(xp: Namespace, first: _Factor, second: _Factor, needed: set[_Label
     return _Factor(xp.reshape(product, [lengths[label] for label in labels]), labels)
 
 
-def _needed_without(factors: list[_Factor], pair: tuple[int, ...], output: tuple[_Label, ...]) -> set[_Label]:
+def _needed_without(factors: list[_Factor], pair: tuple[int, ...], output: tuple[Label, ...]) -> set[Label]:
     return {*output, *[label for place, factor in enumerate(factors) if place not in pair for label in factor.labels]}
 
 
-def _best_pair(factors: list[_Factor], output: tuple[_Label, ...], lengths: dict[_Label, Any]) -> tuple[int, int]:
+def _best_pair(factors: list[_Factor], output: tuple[Label, ...], lengths: dict[Label, Any]) -> tuple[int, int]:
     """Choose greedily: the pair whose product frees the most memory, then the one with the fewest multiplications."""
 
     def size(labels: Any) -> int:
@@ -148,16 +92,16 @@ def einsum(*operands: Any, dtype: DType = None, optimize: bool | str = True, xp:
     """
     if optimize not in (True, False, "greedy", "optimal"):
         raise error(UnsupportedError, "an explicit contraction path is not supported. Nest the calls instead.")
-    given, terms, wanted = _read_arguments(operands)
+    given, terms, wanted = read_arguments(operands)
     arrays = (
         arrays_of(xp, *given) if dtype is None else [xp.astype(x, dtype, copy=False) for x in array_likes(xp, *given)]
     )
-    inputs = [_labels_of(term, x) for term, x in zip(terms, arrays, strict=True)]
-    output = _output_labels(wanted, inputs)
+    inputs = [labels_of(term, x) for term, x in zip(terms, arrays, strict=True)]
+    output = output_labels(wanted, inputs)
     factors = [
         _take_diagonals(xp, _Factor(widen_half(xp, x), labels)) for x, labels in zip(arrays, inputs, strict=True)
     ]
-    lengths: dict[_Label, Any] = {}
+    lengths: dict[Label, Any] = {}
     for x, labels in factors:
         for label, length in zip(labels, x.shape, strict=True):
             (lengths[label],) = broadcast_lengths((lengths.get(label, 1),), (length,))

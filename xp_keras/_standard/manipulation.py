@@ -181,13 +181,17 @@ def reshape(x: Array, /, shape: ShapeLike, *, copy: bool | None = None, xp: Name
     With `copy=False`, writes to the result reach `x`, or a ValueError says that they cannot.
     """
     x = operand(xp, x)
-    own = x.shape
-    shape = resolve_shape(own, as_shape(xp, shape))
-    if 0 in own and is_known(*own, *shape):
-        check_shape(shape)
+    shape = new_shape(xp, x, shape)
     if copy is None:
         return xp._kernels["reshape"][x.dtype](x, shape=shape)
     return copy_of(xp, run(xp, "reshape", x, shape=shape)) if copy else xp._backend.reshape_view(x, shape)
+
+
+def new_shape(xp: Namespace, x: Array, shape: ShapeLike) -> Shape:
+    """Return the argument of `reshape` as a shape that `x` can take."""
+    own = x.shape
+    shape = resolve_shape(own, as_shape(xp, shape))
+    return check_shape(shape) if 0 in own and is_known(*own, *shape) else shape
 
 
 def resolve_shape(own: Shape, shape: Shape) -> Shape:

@@ -1,5 +1,6 @@
 """The array class over torch's tensors."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -21,6 +22,15 @@ class TorchArray(WrappedArray):
 
     def _is_from_this_trace(self) -> bool:
         return self._is_compiled or not torch.compiler.is_compiling()
+
+    def _exclusive(self) -> AbstractContextManager[object]:
+        # Dynamo cannot trace a lock, and no other thread can reach an array that was made in its trace.
+        return nullcontext() if torch.compiler.is_compiling() else super()._exclusive()
+
+    def _read_from(self, owner: WrappedArray) -> Any:
+        # A view keeps what it reads, so a look at it under no_grad must not cut it off from its owner's gradient.
+        with torch.enable_grad():
+            return super()._read_from(owner)
 
     def _has_gradient(self) -> bool:
         return bool(self._native().requires_grad and torch.is_grad_enabled())

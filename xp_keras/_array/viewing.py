@@ -1,0 +1,173 @@
+"""The public functions that return views of the array class, as they do of NumPy's arrays.
+
+Most are the shared bodies, run over kernels that record each step. In the others, `xp._plain` makes no views.
+"""
+
+from typing import Any
+
+from xp_keras._array.keys import Key, held_fixed
+from xp_keras._array.layout import (
+    Layout,
+    c_ordered,
+    depends_on_unknown_lengths,
+    is_contiguous,
+    reshaped,
+    with_unit_axes,
+)
+from xp_keras._array.views import Diagonal, Part, Reinterpreted, Reshaped, Sliced, Turned, Undecided
+from xp_keras._core.dtypes import BITS, COMPLEX
+from xp_keras._core.helpers import array_of
+from xp_keras._core.operands import dtype_name, name_of, operand
+from xp_keras._core.primitives import run
+from xp_keras._core.shapes import is_known, lengths_differ, normalize_axes
+from xp_keras._core.subscripts import labels_of, output_labels, read_arguments
+from xp_keras._core.typing import Array, Axes, DType, Kernel, Namespace, Shape, ShapeLike
+from xp_keras._standard.manipulation import new_shape
+
+
+def _reshaped(shape: Shape, layout: Layout | None = None) -> Reshaped:
+    return Reshaped(shape if is_known(*shape) else tuple([held_fixed(length) for length in shape]), layout)
+
+
+def _scattered_layout(x: Array) -> Layout | None:
+    """Return the layout of `x`, or None if it is C-ordered."""
+    if x._owner is None:
+        return None
+    layout: Layout = x._layout()
+    return None if is_contiguous(layout) else layout
+
+
+def recording_kernels(plain: Namespace) -> dict[str, dict[Any, Kernel]]:
+    """Return the kernels of `plain`, with those that only rearrange elements returning views."""
+
+    def permute_dims(x: Array, axes: tuple[int, ...]) -> Array:
+        return x._view(Turned((), axes))
+
+    def change_unit_axes(x: Array, shape: Shape) -> Array:
+        layout = _scattered_layout(x)
+        return x._view(_reshaped(shape, None if layout is None else with_unit_axes(layout, x.shape, shape)))
+
+    def cut(x: Array, key: tuple[Any, ...]) -> Array:
+        if all([type(entry) is int for entry in key]):
+            return run(plain, "slice", x, key=key)
+        return x._view(Sliced(Key(key, True, True)), lambda: run(plain, "slice", x, key=key))
+
+    recording: dict[str, Kernel] = {"permute_dims": permute_dims, "reshape": change_unit_axes, "slice": cut}
+    kernels: dict[str, dict[Any, Kernel]] = plain._kernels
+    return kernels | {name: dict.fromkeys(kernels[name], kernel) for name, kernel in recording.items()}
+
+
+def reshape(x: Array, /, shape: ShapeLike, *, copy: bool | None = None, xp: Namespace) -> Array:
+    x = operand(xp, x)
+    if copy:
+        return xp._plain.reshape(x, shape, copy=True)
+    shape, before = new_shape(xp, x, shape), _scattered_layout(x)
+    after = None if before is None else reshaped(before, shape)
+    # With copy=False even a layout that NumPy could not reshape gives a view.
+    if before is None or after is not None or copy is not None:
+        return x._view(_reshaped(shape, after))
+    if depends_on_unknown_lengths(before, x.shape, shape):
+        step = Undecided(shape, "reshape", "Pass copy=True or copy=False to that reshape.")
+        return x._view(step, lambda: run(xp._plain, "reshape", x, shape=shape))
+    return run(xp._plain, "reshape", x, shape=shape)
+
+
+def ravel(a: Array, *, xp: Namespace) -> Array:
+    a = array_of(xp, a)
+    # NumPy's ravel copies more readily than its reshape: unless the elements are side by side.
+    return (xp if _scattered_layout(a) is None else xp._plain).reshape(a, (-1,))
+
+
+def flip(x: Array, /, axis: Axes = None, *, xp: Namespace) -> Array:
+    x = operand(xp, x)
+    if x.ndim == 0:
+        return xp._plain.flip(x, axis)
+    axes = normalize_axes(axis, x.ndim)
+    return x._view(Turned(axes, tuple(range(x.ndim))), (lambda: run(xp, "flip", x, axes=axes)) if axes else x._snapshot)
+
+
+def _whole(x: Array) -> Array:
+    return x._view(Turned((), tuple(range(x.ndim))), x._snapshot)
+
+
+def real(x: Array, /, *, xp: Namespace) -> Array:
+    x = operand(xp, x)
+    return x._view(Part("real")) if name_of(xp, x) in COMPLEX else _whole(x)
+
+
+def imag(x: Array, /, *, xp: Namespace) -> Array:
+    x = operand(xp, x)
+    return x._view(Part("imag")) if name_of(xp, x) in COMPLEX else xp._plain.imag(x)
+
+
+def view(x: Array, dtype: DType = None, *, xp: Namespace) -> Array:
+    x = array_of(xp, x)
+    own = name_of(xp, x)
+    name = own if dtype is None else dtype_name(xp, dtype)
+    if name == own:
+        return _whole(x)
+    if "bool" in (own, name):
+        # Booleans hold no byte but 0 and 1, so the two arrays could not stay alike.
+        return xp._plain.view(x, name)
+    layout = _in_new_width(x._layout(), BITS[own], BITS[name])
+    return x._view(Reinterpreted(name, layout))
+
+
+def _in_new_width(layout: Layout, old: int, new: int) -> Layout:
+    if old == new or not layout.lengths:
+        return layout
+    lengths = (*layout.lengths[:-1], layout.lengths[-1] * old // new)
+    if layout.strides[-1] != 1 and layout.lengths[-1] != 1:
+        # NumPy refuses this.
+        return c_ordered(lengths)
+    return Layout(lengths, (*[stride * old // new for stride in layout.strides[:-1]], 1))
+
+
+def einsum(*operands: Any, dtype: DType = None, optimize: bool | str = True, xp: Namespace) -> Array:
+    def compute() -> Array:
+        return xp._plain.einsum(*operands, dtype=dtype, optimize=optimize)
+
+    given, terms, wanted = read_arguments(operands)
+    x = given[0]
+    if len(given) > 1 or dtype is not None or type(x) is not xp._backend.array_type:
+        return compute()
+    labels = labels_of(terms[0], x)
+    output = output_labels(wanted, [labels])
+    if not output or set(output) != set(labels):
+        return compute()
+    if len(output) == len(labels):
+        return x._view(Turned((), tuple([labels.index(label) for label in output])), compute)
+    return x._view(Diagonal(tuple([output.index(label) for label in labels])), compute)
+
+
+def broadcast_arrays(*arrays: Array, xp: Namespace) -> tuple[Array, ...]:
+    checked = [operand(xp, x) for x in arrays]
+    return tuple([_unless_spread(*pair) for pair in zip(checked, xp._plain.broadcast_arrays(*checked), strict=True)])
+
+
+def _unless_spread(x: Array, spread: Array) -> Array:
+    """Return a view of `x` if broadcasting left it as it was. NumPy's other results are not for writing."""
+    if x.ndim != spread.ndim or lengths_differ(x.shape, spread.shape):
+        return spread
+    if is_known(*x.shape, *spread.shape):
+        return _whole(x)
+    return x._view(
+        Undecided(spread.shape, "broadcast_arrays", "Use broadcast_to, which gives no view."), lambda: spread
+    )
+
+
+def from_dlpack(x: Any, /, *, device: Any = None, copy: bool | None = None, xp: Namespace) -> Array:
+    if type(x) is not xp._backend.array_type:
+        return xp._plain.from_dlpack(x, device=device, copy=copy)
+    return xp._plain.asarray(_whole(x), device=device, copy=copy)
+
+
+_SHARED = (
+    "permute_dims matrix_transpose moveaxis swapaxes fliplr flipud rot90 squeeze expand_dims "
+    "atleast_1d atleast_2d atleast_3d unstack split array_split hsplit vsplit dsplit"
+)
+#: The body of each function that returns a view, or None where the shared one serves.
+FUNCTIONS: dict[str, Kernel | None] = dict.fromkeys(_SHARED.split())
+FUNCTIONS |= {
+    body.__name__: body for body in (reshape, ravel, flip, real, imag, view, einsum, broadcast_arrays, from_dlpack)
+}
