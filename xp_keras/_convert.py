@@ -30,7 +30,7 @@ def unwrap(x: Array) -> Array:
     backend, held = _owner("unwrap", x)._backend, held_by_keras(x)
     if held is not None:
         return held
-    return backend.unwrap(x) if type(x) is backend.array_type else x
+    return backend.unwrap(x) if isinstance(x, backend.array_type) else x
 
 
 def to_dense(x: Array) -> Array:

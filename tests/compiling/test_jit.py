@@ -65,8 +65,9 @@ def test_it_traces_once_for_each_signature_and_keeps_few(backend):
     for factor in (2, 2, 2.0, 0.0, -0.0, 2):
         compiled(xp.ones(2, dtype=xp.float32), factor)
     assert len(traces) == 4
-    for factor in (*range(3, 40), 2):
-        compiled(xp.ones(2, dtype=xp.float32), factor)
+    with pytest.warns(UserWarning, match="0-d array"):  # noqa: PT031
+        for factor in (*range(3, 40), 2):
+            compiled(xp.ones(2, dtype=xp.float32), factor)
     assert traces[-1] == 2
 
 
@@ -135,8 +136,7 @@ def test_writes_trace_and_stay_inside(wrapping_xp):
         return result
 
     assert xp_keras.jit(function)(xp.asarray([1.0, 2.0])).tolist() == [[1, -1], [0, 0]]
-    # Dynamo raises an error of its own, which quotes ours.
-    with pytest.raises(RuntimeError if "torch" in xp.__name__ else xp_keras.TracingError, match="made outside it"):
+    with pytest.raises(xp_keras.TracingError, match="made outside it"):
         xp_keras.jit(lambda x: outside.__setitem__(0, x))(xp.ones(()))
 
 

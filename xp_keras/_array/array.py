@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from xp_keras._array.indexing import replace, select
 from xp_keras._array.keys import read_key
-from xp_keras._array.layout import Layout, c_ordered
+from xp_keras._array.layout import Layout, c_ordered, is_contiguous
 from xp_keras._array.views import Sliced, Step, followed_by, read_through, write_through
 from xp_keras._core.dtypes import INTEGRAL, RANK
 from xp_keras._core.errors import TracingError, error
@@ -136,6 +136,22 @@ class WrappedArray:
         view._steps = (step,) if self._owner is None else followed_by(self._steps, step)
         return view
 
+    def _join(self, base: WrappedArray, steps: tuple[Step, ...], version: int) -> None:
+        """Become the view that `steps` derive from `base`. The present values are those of its owner's `version`."""
+        self._owner, self._version = base._root(), version
+        self._steps = steps if base._owner is None else (*base._steps, *steps)
+
+    def _root(self) -> WrappedArray:
+        """Return the array that owns the elements."""
+        return self if self._owner is None else self._owner
+
+    def _scattered_layout(self) -> Layout | None:
+        """Return the layout, or None if it is C-ordered."""
+        if self._owner is None:
+            return None
+        layout = self._layout()
+        return None if is_contiguous(layout) else layout
+
     def _layout(self) -> Layout:
         """Return the strides that NumPy would give this array, if its owner were C-ordered."""
         if self._owner is None:
@@ -147,7 +163,7 @@ class WrappedArray:
 
     def _store(self, change: Callable[[], WrappedArray]) -> None:
         """Take the values that `change` returns. No other thread writes to the owner meanwhile."""
-        owner = self if self._owner is None else self._owner
+        owner = self._root()
         if not owner._is_from_this_trace():
             raise error(
                 TracingError,

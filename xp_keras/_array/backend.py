@@ -45,6 +45,10 @@ class WrappingBackend(Backend):
         kernel = self.kernels.get(primitive)
         return None if kernel is None else self.boxed(kernel)
 
+    def adopt_other(self, x: object) -> Array | None:
+        # An array of a subclass stands in for a native tensor under `jit`, and is adopted as that would be.
+        return x._snapshot() if isinstance(x, self.array_type) else super().adopt_other(x)
+
     def unwrap(self, x: Array) -> Any:
         return x._native()
 

@@ -18,6 +18,7 @@ class DelegatingBackend(WrappingBackend):
         self.inner: Backend = native._backend
         self.title = f"wrapped {self.inner.title}"
         self.reports_singular = self.inner.reports_singular
+        self.watches_objects = self.inner.watches_objects
         self.sparse = self.inner.sparse
         super().__init__(self.inner.dtypes)
 

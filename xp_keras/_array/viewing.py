@@ -10,7 +10,6 @@ from xp_keras._array.layout import (
     Layout,
     c_ordered,
     depends_on_unknown_lengths,
-    is_contiguous,
     reshaped,
     with_unit_axes,
 )
@@ -29,14 +28,6 @@ def _reshaped(shape: Shape, layout: Layout | None = None) -> Reshaped:
     return Reshaped(shape if is_known(*shape) else tuple([held_fixed(length) for length in shape]), layout)
 
 
-def _scattered_layout(x: Array) -> Layout | None:
-    """Return the layout of `x`, or None if it is C-ordered."""
-    if x._owner is None:
-        return None
-    layout: Layout = x._layout()
-    return None if is_contiguous(layout) else layout
-
-
 def recording_kernels(plain: Namespace) -> dict[str, dict[Any, Kernel]]:
     """Return the kernels of `plain`, with those that only rearrange elements returning views."""
 
@@ -44,7 +35,7 @@ def recording_kernels(plain: Namespace) -> dict[str, dict[Any, Kernel]]:
         return x._view(Turned((), axes))
 
     def change_unit_axes(x: Array, shape: Shape) -> Array:
-        layout = _scattered_layout(x)
+        layout = x._scattered_layout()
         return x._view(_reshaped(shape, None if layout is None else with_unit_axes(layout, x.shape, shape)))
 
     def cut(x: Array, key: tuple[Any, ...]) -> Array:
@@ -61,7 +52,7 @@ def reshape(x: Array, /, shape: ShapeLike, *, copy: bool | None = None, xp: Name
     x = operand(xp, x)
     if copy:
         return xp._plain.reshape(x, shape, copy=True)
-    shape, before = new_shape(xp, x, shape), _scattered_layout(x)
+    shape, before = new_shape(xp, x, shape), x._scattered_layout()
     after = None if before is None else reshaped(before, shape)
     # With copy=False even a layout that NumPy could not reshape gives a view.
     if before is None or after is not None or copy is not None:
@@ -75,7 +66,7 @@ def reshape(x: Array, /, shape: ShapeLike, *, copy: bool | None = None, xp: Name
 def ravel(a: Array, *, xp: Namespace) -> Array:
     a = array_of(xp, a)
     # NumPy's ravel copies more readily than its reshape: unless the elements are side by side.
-    return (xp if _scattered_layout(a) is None else xp._plain).reshape(a, (-1,))
+    return (xp if a._scattered_layout() is None else xp._plain).reshape(a, (-1,))
 
 
 def flip(x: Array, /, axis: Axes = None, *, xp: Namespace) -> Array:

@@ -7,7 +7,7 @@ from xp_keras._array.keys import Key
 from xp_keras._array.layout import Layout, c_ordered, sliced
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.primitives import run
-from xp_keras._core.shapes import shape_of
+from xp_keras._core.shapes import is_known, shape_of
 from xp_keras._core.typing import Array, DType, Namespace, Shape
 
 
@@ -146,6 +146,17 @@ def followed_by(steps: tuple[Step, ...], step: Step) -> tuple[Step, ...]:
     if type(last) is Turned and type(step) is Turned:
         return (*steps[:-1], last.then(step))
     return (*steps[:-1], step) if type(last) is Reshaped and type(step) is Reshaped else (*steps, step)
+
+
+def are_fixed(steps: tuple[Step, ...]) -> bool:
+    """Whether the steps hold no traced length or bound, and so can outlive a trace."""
+    for step in steps:
+        if isinstance(step, Undecided) or (isinstance(step, Reshaped) and not is_known(*step.shape)):
+            return False
+        for entry in step.key.entries if isinstance(step, Sliced) else ():
+            if type(entry) is slice and not is_known(*[each for each in (entry.start, entry.stop) if each is not None]):
+                return False
+    return True
 
 
 def read_through(xp: Namespace, owner: Array, steps: tuple[Step, ...]) -> Array:

@@ -44,6 +44,8 @@ class Backend(ABC):
     has_unknown_lengths = False
     #: Whether float64 is computed by the backend itself, so that a function may use it for an inner step.
     has_float64 = True
+    #: Whether the compiler itself reads an object's arrays at each call, and repeats the changes to its attributes.
+    watches_objects = False
     max_rank = 64
     sparse: SparseFormat | None = None
 

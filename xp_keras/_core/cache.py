@@ -16,15 +16,21 @@ class BoundedCache(Generic[_Value]):
         self._entries: OrderedDict[Hashable, _Value] = OrderedDict()
         self._lock = threading.Lock()
 
-    def get(self, key: Hashable, build: Callable[[], _Value]) -> _Value:
+    def find(self, key: Hashable) -> _Value | None:
         with self._lock:
             entry = self._entries.get(key)
             if entry is not None:
                 self._entries.move_to_end(key)
-                return entry
-        entry = build()
+            return entry
+
+    def keep(self, key: Hashable, entry: _Value) -> _Value:
+        """Add an entry and return it, or the one that another thread added first."""
         with self._lock:
             entry = self._entries.setdefault(key, entry)
             if len(self._entries) > self._capacity:
                 self._entries.popitem(last=False)
         return entry
+
+    def get(self, key: Hashable, build: Callable[[], _Value]) -> _Value:
+        entry = self.find(key)
+        return self.keep(key, build()) if entry is None else entry

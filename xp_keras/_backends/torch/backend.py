@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from xp_keras._backends.shortcuts import with_shortcut
+from xp_keras._backends.torch.compiling import CompiledFunction
 from xp_keras._backends.torch.distributed import OnMesh, also_distributed, gathered, is_distributed, together
 from xp_keras._backends.torch.kernels import FAST_PATHS, GAPS, KERNELS, has_values
 from xp_keras._backends.torch.shortcuts import SHORTCUTS
@@ -35,6 +36,7 @@ class TorchBackend(Backend):
     gaps = GAPS
     sparse = CooFormat()
     takes_scalars = ARITHMETIC_AND_COMPARISONS
+    watches_objects = True
 
     def __init__(self) -> None:
         super().__init__({name: getattr(torch, name) for name in BITS})
@@ -141,12 +143,7 @@ class TorchBackend(Backend):
         return all(map(has_values, arrays)) and not any(map(self.sparse.holds, arrays))
 
     def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
-        def entry(*arrays: Array) -> Any:
-            return function(*arrays)
-
-        # Dynamo keeps at most eight graphs for one code object, for as long as that lives.
-        entry.__code__ = entry.__code__.replace()
-        return torch.compile(entry, fullgraph=True, dynamic=False)
+        return CompiledFunction(function)
 
     def devices(self) -> tuple[Device, ...]:
         accelerator = torch.accelerator.current_accelerator(check_available=True)

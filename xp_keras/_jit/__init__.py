@@ -1,0 +1,36 @@
+"""Compiling a generic function with whichever backend its arguments have."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+
+
+def jit(
+    f: Callable[_Parameters, _Result], backend: str | None = None, narrow: bool = False
+) -> Callable[_Parameters, _Result]:
+    """Return `f` compiled by its arguments' backend, once for each of their shapes and dtypes. NumPy just calls it.
+
+    With `backend="openvino"`, NumPy arrays go through OpenVINO and come back as NumPy arrays; `narrow=True`
+    lets it compute 64-bit dtypes in 32 bits. Arrays may be nested in tuples, lists, mappings and dataclasses,
+    and writes to them reach the caller. All other values are static, and must be hashable. What `f` reads from
+    a closure or a global is a constant.
+    """
+    if not callable(f):
+        raise TypeError(f"jit() takes a function, not {type(f).__name__}.")
+    if backend not in (None, "openvino"):
+        raise ValueError(
+            f"jit() takes backend=None or 'openvino', not {backend!r}. Other backends compile their own arrays."
+        )
+    # Not at the top, where it would import NumPy.
+    from xp_keras._jit.calls import Compiler
+
+    compiler = Compiler(f, backend, narrow)
+
+    @functools.wraps(f)
+    def compiled(*args: Any, **kwargs: Any) -> Any:
+        return compiler.call(args, kwargs)
+
+    return compiled

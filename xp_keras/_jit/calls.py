@@ -1,0 +1,149 @@
+"""One call of a compiled function: finding its graph, running it, and handing back what it did."""
+
+import importlib
+from collections.abc import Hashable
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from xp_keras._array.array import WrappedArray
+from xp_keras._core.cache import BoundedCache
+from xp_keras._core.typing import Kernel, Namespace
+from xp_keras._dispatch import common_namespace, namespace_or_none
+from xp_keras._jit.checks import Recompilations, Watch, check_arguments, check_one_backend
+from xp_keras._jit.containers import Parts, Structure, build, contents
+from xp_keras._jit.outcome import Outcome
+from xp_keras._jit.stand_ins import check_writable, is_writable, overlaps, role_of, stand_in, stand_in_class
+from xp_keras._jit.statics import Survey
+
+_SIGNATURES_KEPT = 32
+
+
+class _Graph(NamedTuple):
+    run: Kernel
+    #: Keeps alive the objects that the graph's key names by their id.
+    survey: Survey
+
+
+def _is_other_backends_array(value: object) -> bool:
+    return not isinstance(value, np.ndarray) and namespace_or_none(value) is not None
+
+
+def _take_apart(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Parts, Structure, Namespace | None]:
+    """Also return the namespace of the arrays, if there are any."""
+    arguments = (args, tuple(kwargs.items()))
+    parts = Parts(namespace_or_none)
+    structure = parts.add(arguments)
+    others = [x for x in parts.arrays if not isinstance(x, (np.ndarray, np.generic))]
+    if others and any([isinstance(x, np.ndarray) for x in parts.arrays]):
+        # A dataclass may hold NumPy's arrays beside another backend's, as any object may. They are constants.
+        check_one_backend(arguments)
+        parts = Parts(_is_other_backends_array)
+        structure = parts.add(arguments)
+    return parts, structure, common_namespace(*(others or parts.arrays)) if parts.arrays else None
+
+
+def _traceable(
+    f: Kernel, structure: Structure, statics: list[Any], roles: list[Hashable], examples: list[Any], to_host: bool
+) -> Kernel:
+    """Return `f` as a function of arrays alone, which returns its `Outcome` and the outputs that this names."""
+    kinds = [stand_in_class(role, x) for role, x in zip(roles, examples, strict=True)]
+
+    def of_arrays(*inputs: Any) -> tuple[Outcome, list[Any]]:
+        arrays = [stand_in(role, kind, x) for role, kind, x in zip(roles, kinds, inputs, strict=True)]
+        containers: list[Any] = []
+        args, named = build(structure, iter(arrays), iter(statics), containers)
+        before = [contents(container) for container in containers]
+        result = f(*args, **dict(named))
+        writable = [x if is_writable(role) else None for role, x in zip(roles, arrays, strict=True)]
+        outcome = Outcome()
+        return outcome, outcome.record(result, writable, containers, before, to_host=to_host)
+
+    return of_arrays
+
+
+def _versions(given: list[Any]) -> list[int]:
+    return [x._root()._version if isinstance(x, WrappedArray) else 0 for x in given]
+
+
+def _changes_what_is_shared(outcome: Outcome, parts: Parts, survey: Survey) -> bool:
+    """Whether the function wrote to something that it can also reach by another way, which the trace did not know."""
+    given, containers = parts.arrays, parts.containers
+    for place, _ in outcome.writes:
+        if overlaps(given[place], [*given[:place], *given[place + 1 :], *survey.arrays]):
+            return True
+    return any(
+        sum(each is containers[place - len(given)] for each in (*containers, *survey.holders)) > 1
+        for place, _ in outcome.refills
+    )
+
+
+class Compiler:
+    """The graphs of one function."""
+
+    def __init__(self, f: Kernel, backend: str | None, narrow: bool) -> None:
+        self._f, self._backend, self._narrow = f, backend, narrow
+        self._graphs: BoundedCache[_Graph] = BoundedCache(_SIGNATURES_KEPT)
+        self._recompilations = Recompilations(f)
+
+    def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        parts, structure, source = _take_apart(args, kwargs)
+        if source is None:
+            return self._f(*args, **kwargs)
+        xp = self._target(source)
+        backend, given = xp._backend, parts.arrays
+        arrays = _as_arrays(xp, given)
+        if not backend.can_compile(arrays):
+            return self._f(*args, **kwargs)
+
+        roles = [role_of(*pair) for pair in zip(given, arrays, strict=True)]
+        survey = Survey([self._f, *parts.statics], compiler_watches=backend.watches_objects)
+        signature = (source, structure, *roles, *[(x.shape, x.dtype) for x in arrays])
+        key, versions = (signature, *survey.marks), _versions(given)
+        graph, watch = self._graphs.find(key), None
+        if graph is None:
+            check_arguments(xp, (args, kwargs), parts.statics)
+            self._recompilations.note(signature, survey, args, kwargs)
+            watch = Watch(xp, [self._f, *parts.statics], survey)
+            of_arrays = _traceable(self._f, structure, parts.statics, roles, arrays, source is not xp)
+            graph = _Graph(backend.compile(of_arrays, arrays, narrow=self._narrow, to_host=source is not xp), survey)
+        outcome, outputs = graph.run(*arrays)
+        if watch is not None and watch.may_repeat(outcome.statics):
+            self._graphs.keep(key, graph)
+
+        if not outcome.writes and not outcome.refills:
+            return outcome.replay([*given, *parts.containers, *outputs], versions)
+        if _changes_what_is_shared(outcome, parts, survey):
+            if watch is not None:
+                watch.undo()
+            return self._f(*args, **kwargs)
+        written = [given[place] for place, _ in outcome.writes]
+        with ExitStack() as locks:
+            for x in written:
+                check_writable(x)
+            for root in sorted([x._root() for x in written if isinstance(x, WrappedArray)], key=id):
+                locks.enter_context(root._exclusive())
+            if any(_versions([given[place]]) != [versions[place]] for place, _ in outcome.writes):
+                # Another thread wrote meanwhile, and storing these outputs would undo that.
+                versions = _versions(given)
+                outcome, outputs = graph.run(*arrays)
+            return outcome.replay([*given, *parts.containers, *outputs], versions)
+
+    def _target(self, source: Namespace) -> Namespace:
+        xp = source if self._backend is None else importlib.import_module(f"xp_keras.{self._backend}")
+        if source is not xp and source.__name__ != "xp_keras.numpy":
+            raise TypeError(
+                f"jit(backend={self._backend!r}) takes NumPy arrays, not those of {source.__name__}. Use to_numpy."
+            )
+        return xp
+
+
+def _as_arrays(xp: Namespace, given: list[Any]) -> list[Any]:
+    """Return the namespace's arrays. A NumPy scalar goes to the device of the others."""
+    arrays = [x if isinstance(x, np.generic) else xp.asarray(x) for x in given]
+    if not any([isinstance(x, np.generic) for x in given]):
+        return arrays
+    dense = [x for x in arrays if xp._backend.is_plain(x)]
+    device = xp._backend.device_beside(dense[0]) if dense else None
+    return [xp.asarray(x, device=device) if isinstance(x, np.generic) else x for x in arrays]
