@@ -40,6 +40,24 @@ def test_every_op_is_marked_to_keep_float32(tmp_path):
     assert all(layer.find("rt_info/attribute[@name='DisablePrecisionConversion']") is not None for layer in layers)
 
 
+@pytest.mark.parametrize("dynamic_batch", [False, True])
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda xp, x, w: x @ w + w[0],
+        lambda xp, x, w: x.T @ x,
+        lambda xp, x, w: (x.T * 3).T @ w * w[1],
+        lambda xp, x, w: xp.tanh((xp.sqrt(abs(x)) - x) @ w) @ w.T,
+        lambda xp, x, w: xp.sum(x, axis=0) @ w,
+    ],
+)
+def test_products_keep_float32_under_default_settings(function, dynamic_batch, tmp_path):
+    x = np.random.default_rng(1).normal(size=(9, 4)).astype("float32")
+    path = tmp_path / "m.xml"
+    xp.export(lambda x: function(xp, x, xp.asarray(WEIGHTS)), x, dynamic_batch=dynamic_batch, path=path)
+    np.testing.assert_allclose(ov.Core().compile_model(path, "CPU")(x)[0], function(np, x, WEIGHTS), atol=1e-5)
+
+
 def test_a_loaded_model_outlives_an_export_to_its_file(tmp_path):
     assert_runs(f"""
         import numpy as np, openvino as ov, xp_keras.openvino as xp

@@ -193,7 +193,7 @@ COPIES = [
         "xp.repeat({a}, 2, axis={axis})",
         "xp.pad({a}, {widths}, mode={mode})",
         "xp.broadcast_to({a}, (2, *xp.shape({a})))",
-        "xp.broadcast_arrays({a}, {b})[0]",
+        "xp.copy(xp.broadcast_arrays({a}, {b})[0])",
         "xp.take({a}, {indices}, axis={fixed_axis})",
         "{a}[{fancy_key}]",
         "xp.tril({a})",

@@ -1,21 +1,10 @@
 """Writing a model to disk."""
 
 import tempfile
-import warnings
 from pathlib import Path
 from typing import Any
 
 import openvino as ov
-
-
-def keep_precision(model: Any) -> None:
-    """Mark every op, so that a processor with bfloat16 or float16 does not compute in that by default."""
-    # The key is deprecated, but it is the only way to set the attribute from Python.
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        for node in model.get_ops():
-            node.get_rt_info()["precise_0"] = ""
-            if node.get_type_name() == "Loop":
-                keep_precision(node.get_function())
 
 
 def save(model: Any, path: Path) -> None:

@@ -1,0 +1,56 @@
+"""Keeping an exported model in float32 on a processor whose default is bfloat16.
+
+The compiler narrows every matrix product, and every op from which no result can be reached except through one. It
+spares ops that bear a mark, but drops the mark of any op that it rewrites. So a product is kept from being rewritten,
+and its operands get a way round it.
+"""
+
+import math
+import warnings
+from typing import Any
+
+import openvino as ov
+import openvino.opset15 as op
+
+from xp_keras._backends.openvino.terms import Term, apply, fenced, index
+
+
+def _one_read_from(x: Term) -> Term:
+    """Return [1.0], by steps that read one element of `x` and that the compiler cannot fold."""
+    rank = len(x.shape)
+    corner = apply(op.slice, x, index([0] * rank), index([1] * rank), index([1] * rank))
+    corner = apply(op.reduce_max, apply(op.reshape, corner, index([-1]), False), index([0]), True)
+    return (~(corner < corner)).to(ov.Type.f32)
+
+
+def _isolate(product: Any, after_transposes: set[Any]) -> None:
+    operands = [port for port in product.inputs() if Term(port.get_source_output()).op_name != "Constant"]
+    ones = [_one_read_from(Term(port.get_source_output())) for port in operands]
+    for port in operands:
+        if port.get_source_output() in after_transposes:
+            port.replace_source_output(fenced(Term(port.get_source_output())).output)
+    readers = product.output(0).get_target_inputs()
+    # This fuses with the elementwise steps that follow.
+    same = Term(product) * math.prod(ones[1:], start=ones[0])
+    for reader in readers:
+        reader.replace_source_output(same.output)
+
+
+def _mark(model: Any) -> None:
+    for node in model.get_ops():
+        node.get_rt_info()["precise_0"] = ""
+        if node.get_type_name() == "Loop":
+            _mark(node.get_function())
+
+
+def keep_float32(model: Any) -> None:
+    # The compiler moves a Transpose along other ops, and then into the product.
+    after_transposes: set[Any] = set()
+    for node in model.get_ordered_ops():
+        if node.get_type_name() == "MatMul":
+            _isolate(node, after_transposes)
+        elif node.get_type_name() == "Transpose" or not after_transposes.isdisjoint(node.input_values()):
+            after_transposes.update(node.outputs())
+    # The key is deprecated, but it is the only way to set the mark from Python.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        _mark(model)
