@@ -36,14 +36,7 @@ def _isolate(product: Any, after_transposes: set[Any]) -> None:
         reader.replace_source_output(same.output)
 
 
-def _mark(model: Any) -> None:
-    for node in model.get_ops():
-        node.get_rt_info()["precise_0"] = ""
-        if node.get_type_name() == "Loop":
-            _mark(node.get_function())
-
-
-def keep_float32(model: Any) -> None:
+def isolate_products(model: Any) -> None:
     # The compiler moves a Transpose along other ops, and then into the product.
     after_transposes: set[Any] = set()
     for node in model.get_ordered_ops():
@@ -51,6 +44,12 @@ def keep_float32(model: Any) -> None:
             _isolate(node, after_transposes)
         elif node.get_type_name() == "Transpose" or not after_transposes.isdisjoint(node.input_values()):
             after_transposes.update(node.outputs())
+
+
+def mark_as_precise(model: Any) -> None:
     # The key is deprecated, but it is the only way to set the mark from Python.
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        _mark(model)
+        for node in model.get_ops():
+            node.get_rt_info()["precise_0"] = ""
+            if node.get_type_name() == "Loop":
+                mark_as_precise(node.get_function())
