@@ -101,3 +101,41 @@ def test_a_write_never_alters_the_wrapped_tensor(wrapping_xp):
     x[0] = 0
     x += 1
     assert_same(xp_keras.to_numpy(tensor), A)
+
+
+def test_dlpack_shares_an_immutable_tensor_read_only(wrapping_xp):
+    if backend_of(wrapping_xp) not in ("tensorflow", "jax.wrapped"):
+        pytest.skip("its memory can be written to")
+    x = wrapping_xp.asarray(A)
+    shared = np.from_dlpack(x, copy=False)
+    assert np.shares_memory(shared, np.from_dlpack(x, copy=False))
+    with pytest.raises(ValueError, match="read-only"):
+        shared[0] = 99
+    np.from_dlpack(x)[0] = 99
+    assert_same(x, A)
+
+
+def test_a_copy_of_a_shared_buffer_keeps_its_values(wrapping_xp):
+    xp, memory = wrapping_xp, np.zeros(128, "uint8")
+    buffer = memory[-memory.ctypes.data % 64 :][:16].view("float32")
+    x, assigned = xp.asarray(buffer, copy=False), xp.ones(4, xp.float32)
+    assigned[...] = x
+    copies = [xp.asarray(x, copy=True), xp.from_dlpack(x, copy=True), xp.reshape(x, (4,), copy=True), assigned]
+    copies += [xp.astype(x, x.dtype), xp.copy(x), copy.copy(x), +x, xp.asarray(buffer, copy=True)]
+    assert [each.tolist() for each in copies] == [[0] * 4] * len(copies)
+    buffer[0] = 9
+    assert [each.tolist() for each in copies] == [[0] * 4] * len(copies)
+    assert x.tolist() == [9, 0, 0, 0]
+
+
+def test_tensorflow_differentiates_through_a_copy():
+    import tensorflow as tf
+
+    xp, x = xp_keras.tensorflow, tf.constant(3.0)
+    with tf.autodiff.ForwardAccumulator(x, tf.constant(1.0)) as forward, tf.GradientTape() as outer:
+        outer.watch(x)
+        with tf.GradientTape() as inner:
+            inner.watch(x)
+            y = xp_keras.unwrap(xp.copy(xp.copy(x) ** 3))
+        slope = inner.gradient(y, x)
+    assert [float(each) for each in (slope, forward.jvp(y), outer.gradient(slope, x))] == [27, 27, 18]

@@ -59,12 +59,14 @@ class WrappingBackend(Backend):
         return DLPACK_CPU, 0
 
     def export_dlpack(self, x: Array, *, copy: bool | None, **options: Any) -> Any:
-        """Export through NumPy. Consumers ignore a read-only flag and abort on odd layouts, so those get a copy."""
+        """Export through NumPy. Consumers may ignore a read-only flag or abort on odd layouts, so those get a copy."""
         values = self.to_host(x)
-        if not (values.flags.writeable and values.flags.c_contiguous):
-            if copy is False and not values.flags.c_contiguous:
-                raise error(BufferError, "the array is not contiguous and needs a copy. Pass copy=None.")
-            values = np.array(values, order="C") if copy is not False else _writable_alias(values)
+        if copy is not False:
+            values = values if values.flags.writeable and values.flags.c_contiguous else np.array(values, order="C")
+        elif not values.flags.c_contiguous:
+            raise error(BufferError, "the array is not contiguous and needs a copy. Pass copy=None.")
+        elif not values.flags.writeable and (options["max_version"] or (0, 0))[0] < 1:
+            values = _writable_alias(values)
         return values.__dlpack__(copy=copy, **options)
 
 

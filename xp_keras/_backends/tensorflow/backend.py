@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from xp_keras._array.backend import WrappingBackend, unboxed
 from xp_keras._backends.tensorflow import layout
-from xp_keras._backends.tensorflow.composite import EagerTensor, TensorFlowArray, shared_values
+from xp_keras._backends.tensorflow.composite import EagerTensor, TensorFlowArray, copied, shared_values
 from xp_keras._backends.tensorflow.fast_paths import FAST_PATHS
 from xp_keras._backends.tensorflow.gaps import GAPS
 from xp_keras._backends.tensorflow.kernels import KERNELS
@@ -57,7 +57,7 @@ def _on(device: Device) -> AbstractContextManager[object]:
 class TensorFlowBackend(WrappingBackend):
     title = "TensorFlow"
     array_type = TensorFlowArray
-    kernels = KERNELS
+    kernels = KERNELS | {"copy": copied}
     fast_paths = FAST_PATHS
     gaps = GAPS
     sparse = SparseTensorFormat()

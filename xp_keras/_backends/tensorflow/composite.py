@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.python.eager import record
 from tensorflow.python.framework import composite_tensor_gradient, ops, type_spec, type_spec_registry
 from tensorflow.python.types.internal import NativeObject
 
@@ -17,6 +18,17 @@ EagerTensor = ops.EagerTensor
 def shared_values(tensor: tf.Tensor) -> Any:
     """Return an eager tensor's values without the copy that `numpy()` makes."""
     return tensor._numpy()
+
+
+def copied(tensor: tf.Tensor) -> tf.Tensor:
+    """Return a tensor with memory of its own, since an imported one changes with the buffer that it shares."""
+    if not tf.executing_eagerly():
+        return tensor
+    # DeepCopy has no gradient, so a tape sees an identity in its place.
+    with record.stop_recording():
+        copy = tf.raw_ops.DeepCopy(x=tensor)
+    record.record_operation("Identity", [copy], [tensor], lambda gradient: [gradient])
+    return copy
 
 
 def static_shape(tensor: tf.Tensor) -> Any:
