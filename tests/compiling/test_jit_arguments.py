@@ -36,11 +36,16 @@ class Way:
 
 @pytest.fixture(params=COMPILED)
 def way(request, monkeypatch):
-    if "torch" in request.param:
-        # Inductor has no part in these, and takes seconds for each graph.
+    if "torch" in request.param and "inductor" not in request.fixturenames:
+        # Inductor has no part in most of these, and takes seconds for each graph.
         torch = xp_keras.torch and sys.modules["torch"]
         monkeypatch.setattr(torch, "compile", functools.partial(torch.compile, backend="aot_eager"))
     return Way(request.param)
+
+
+@pytest.fixture
+def inductor():
+    """Keep torch's usual compiler."""
 
 
 def only(names):
@@ -151,6 +156,7 @@ def test_a_write_reaches_the_caller(way):
 
 
 @only(WRITABLE)
+@pytest.mark.usefixtures("inductor")
 def test_arguments_that_overlap_see_each_others_writes(way):
     def function(first, second):
         first += 10
@@ -170,6 +176,7 @@ def test_arguments_that_overlap_see_each_others_writes(way):
         lambda x: (x[2:], x[2:]),
         lambda x: (x[:2],) * 2,
         lambda x: (x[2:], x[:2]),
+        lambda x: (x[1:3], x[2:]),
     ):
         assert run(compiled, way.array, pick) == run(function, np.array, pick)
 
@@ -289,6 +296,16 @@ def test_numpy_arrays_in_a_dataclass_are_constants_beside_another_backend(way):
     if way.name != "numpy":
         with pytest.raises(TypeError, match="two backends"):
             compiled(way.array([1]), [held.value])
+
+
+@only({"numpy"} & {*COMPILED})
+def test_weights_that_torch_updates_in_place_are_seen_by_another_compiler(way):
+    torch = pytest.importorskip("torch")
+    layer, x = torch.nn.Linear(1, 1), way.array([1])
+    compiled = way.jit(lambda layer, x: x * xp_keras.openvino.asarray(layer.bias))
+    for value in (2, 3):
+        torch.nn.init.constant_(layer.bias, value)
+        assert compiled(layer, x).tolist() == [value]
 
 
 def test_a_method_that_counts_its_calls_goes_on_counting(way):

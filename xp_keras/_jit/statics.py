@@ -60,6 +60,8 @@ def _edition(x: Any) -> Hashable:
     """Return what changes when an array is written to."""
     if isinstance(x, WrappedArray):
         return x._root()._version, _checksum(x._root()._value)
+    if hasattr(x, "is_inference"):
+        return None if x.is_inference() else int(x._version)
     # The `data` of an ov.Tensor is a NumPy array over its memory.
     return _checksum(x if isinstance(x, np.ndarray) else getattr(x, "data", None))
 
@@ -119,7 +121,7 @@ class Survey:
             self.generators.append(value)
         elif not isinstance(value, (list, dict)) and namespace_or_none(value) is not None:
             return self._array(value, root, pending)
-        elif _is_open(value):
+        elif _is_open(value) or (not self._compiler_watches and type(value).__module__.startswith("torch.nn.")):
             held = contents(value)
             self.holders.append(value)
             pending += [*[key for way, key in held if way == ITEM and type(key) is not str], *held.values()]

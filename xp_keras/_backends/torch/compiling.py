@@ -1,7 +1,8 @@
 """Compiling a function whose tensors may overlap in memory."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -10,7 +11,6 @@ from torch import Tensor
 from xp_keras._core.errors import TracingError
 from xp_keras._core.typing import Kernel
 
-_OVERLAPS_KEPT = 8
 # Dynamo raises an error of its own, which quotes ours.
 _QUOTED_REFUSAL = re.compile(r"""raised exception TracingError\((['"])(.*)\1\)""")
 
@@ -24,24 +24,18 @@ def _compiled(function: Kernel) -> Kernel:
     return torch.compile(entry, fullgraph=True, dynamic=False)
 
 
-def _overlap(tensors: Sequence[Tensor]) -> Hashable:
-    """Describe the tensors whose memory overlaps that of an earlier one in address."""
+def _overlap(tensors: Sequence[Tensor]) -> bool:
+    """Whether two tensors may share an element. Dynamo itself tells apart one that is passed twice."""
     spans = []
-    for place, x in enumerate(tensors):
+    for x in {id(x): x for x in tensors}.values():
         try:
             start = x.data_ptr()
         except RuntimeError:  # a wrapper, with no memory of its own
             continue
         if start:
             reach = sum([(length - 1) * stride for length, stride in zip(x.shape, x.stride(), strict=True)])
-            spans.append((start, start + (reach + 1) * x.element_size(), place))
-    found, end, last = [], 0, 0
-    for start, stop, place in sorted(spans):
-        if start < end:
-            found.append((last, place, tensors[last].storage_offset(), tensors[place].storage_offset()))
-        if stop > end:
-            end, last = stop, place
-    return tuple(found)
+            spans.append((start, start + (reach + 1) * x.element_size()))
+    return any(later[0] < earlier[1] for earlier, later in pairwise(sorted(spans)))
 
 
 def _write_counts(tensors: Sequence[Tensor]) -> list[int] | None:
@@ -49,30 +43,21 @@ def _write_counts(tensors: Sequence[Tensor]) -> list[int] | None:
 
 
 class CompiledFunction:
-    """A graph that writes to its inputs is right only for the overlap it was traced with, which Dynamo can miss."""
+    """Inductor gets writes to overlapping inputs wrong, so those run uncompiled until a call has shown no write."""
 
     def __init__(self, function: Kernel) -> None:
-        self._function = function
-        self._graphs: dict[Hashable, Kernel] = {}
-        self._read_only: Kernel | None = None
+        self._function, self._graph = function, _compiled(function)
+        self._may_write = True
 
     def __call__(self, *tensors: Tensor) -> Any:
-        if self._read_only is not None:
-            return self._read_only(*tensors)
-        overlap = _overlap(tensors)
-        if overlap in self._graphs:
-            return self._graphs[overlap](*tensors)
-        if overlap and len(self._graphs) >= _OVERLAPS_KEPT:
-            return self._function(*tensors)
-        graph, before = _compiled(self._function), _write_counts(tensors)
+        before = _write_counts(tensors) if self._may_write else None
         try:
-            result = graph(*tensors)
+            result = (self._function if self._may_write and _overlap(tensors) else self._graph)(*tensors)
         except RuntimeError as failure:
             refusal = _QUOTED_REFUSAL.search(str(failure))
             if refusal is None:
                 raise
             raise TracingError(refusal[2]) from failure
-        self._graphs[overlap] = graph
         if before is not None and before == _write_counts(tensors):
-            self._read_only = graph
+            self._may_write = False
         return result
