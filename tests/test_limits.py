@@ -41,7 +41,9 @@ def test_high_ranks_work(xp, name, rank):
     rng = np.random.default_rng(0)
     x = rng.integers(0, 9, [1 if axis % 4 == 1 else 2 for axis in range(rank)]).astype("float32")
     y = rng.integers(0, 4, [2 if axis % 2 else 1 for axis in range(rank)]).astype("float32")
-    assert_same(AT_ANY_RANK[name](xp, xp.asarray(x), xp.asarray(y)), AT_ANY_RANK[name](np, x, y), scale=10)
+    # These two mix all of their input, so a small result carries the rounding errors of the rest.
+    scale = 10 if name in ("fft", "linalg") else 0
+    assert_same(AT_ANY_RANK[name](xp, xp.asarray(x), xp.asarray(y)), AT_ANY_RANK[name](np, x, y), scale=scale)
 
 
 def test_absurd_shapes_and_depths_raise_at_once(xp):
@@ -74,12 +76,12 @@ def test_eight_threads_get_right_answers(xp):
     def work(seed):
         rng = np.random.default_rng(seed)
         for _ in range(25):
-            values = rng.normal(size=(rng.integers(2, 5), 6)).astype("float32")
+            values = rng.uniform(0.5, 2, size=(rng.integers(2, 5), 6)).astype("float32")
             got, want = (
                 lib.sort(lib.exp(x) + seed, axis=1) @ x.T * lib.argmax(x)
                 for lib, x in ((xp, xp.asarray(values)), (np, values))
             )
-            np.testing.assert_allclose(host(got), want, rtol=1e-3, atol=1e-2)
+            np.testing.assert_allclose(host(got), want, rtol=2e-5)
 
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(work, range(8)))

@@ -60,7 +60,7 @@ def test_wide_values_are_never_narrowed(xp):
 @pytest.mark.parametrize("name", INTEGER + FLOAT + COMPLEX)
 def test_limits(xp, name):
     if not hasattr(xp, name):
-        return
+        pytest.skip("NumPy has no bfloat16")
     ours, theirs = (xp.iinfo, np.iinfo) if name in INTEGER else (xp.finfo, ml_dtypes.finfo)
     for field in ("bits", "min", "max") if name in INTEGER else ("bits", "min", "max", "eps", "smallest_normal"):
         assert (
@@ -94,12 +94,13 @@ def test_broadcast_shapes(xp):
 
 @pytest.mark.parametrize("name", HALF)
 def test_half_precision_accumulates_in_float32(xp, name):
-    if hasattr(xp, name):
-        ones = xp.ones(8192, dtype=name)
-        for total in (xp.sum(ones), xp.nansum(ones), xp.cumsum(ones)[-1], xp.dot(ones, ones), xp.einsum("i->", ones)):
-            assert (float(total), total.dtype) == (8192, ones.dtype)
-        large = xp.asarray([49152.0, 49152.0], dtype=name)
-        assert [float(f(large)) for f in (xp.mean, xp.nanmean, xp.median, xp.var)] == [49152, 49152, 49152, 0]
+    if not hasattr(xp, name):
+        pytest.skip("NumPy has no bfloat16")
+    ones = xp.ones(8192, dtype=name)
+    for total in (xp.sum(ones), xp.nansum(ones), xp.cumsum(ones)[-1], xp.dot(ones, ones), xp.einsum("i->", ones)):
+        assert (float(total), total.dtype) == (8192, ones.dtype)
+    large = xp.asarray([49152.0, 49152.0], dtype=name)
+    assert [float(f(large)) for f in (xp.mean, xp.nanmean, xp.median, xp.var)] == [49152, 49152, 49152, 0]
 
 
 def test_int8_products_accumulate_in_int32(xp):

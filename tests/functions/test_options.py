@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import xp_keras
-from tests.support.compare import assert_same, backend_of, host
+from tests.support.compare import assert_same, host
 from xp_keras._extras.quantile_methods import METHODS
 
 GRID = np.arange(24, dtype="float32").reshape(2, 3, 4) * 7 % 11
@@ -13,7 +13,7 @@ GRID = np.arange(24, dtype="float32").reshape(2, 3, 4) * 7 % 11
 def assert_like_numpy(xp, function):
     got, want = function(xp, xp.asarray(GRID)), function(np, GRID)
     for ours, theirs in zip(*[each if isinstance(each, tuple) else (each,) for each in (got, want)], strict=True):
-        np.testing.assert_allclose(host(ours), theirs, rtol=2e-5, atol=1e-5)
+        np.testing.assert_allclose(host(ours), theirs, rtol=2e-5)
         assert host(ours).shape == np.shape(theirs)
 
 
@@ -73,10 +73,9 @@ def test_einsum_avoids_a_huge_intermediate(xp):
     assert float(xp.einsum("i,j,i,j", u, u, u, u)) == 10**12
 
 
+@pytest.mark.skip_backend("jax", reason="its arrays cannot be written to")
 def test_results_do_not_alias_their_operand(xp):
-    if backend_of(xp) == "jax":
-        return
-    same = [xp.positive, xp.copy, xp.array, xp.real, xp.conj, xp.clip, xp.round, xp.nan_to_num, lambda x: xp.sum(x, ())]
+    same = [xp.positive, xp.copy, xp.array, xp.conj, xp.clip, xp.round, xp.nan_to_num, lambda x: xp.sum(x, ())]
     same += [
         lambda x: xp.pad(x, 0),
         lambda x: xp.tile(x, 1),

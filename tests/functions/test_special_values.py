@@ -67,7 +67,7 @@ def all_pairs(values):
 def check(xp, name, *operands, oracle=None, **options):
     dtype = operands[0].dtype.name
     if not hasattr(xp, dtype):
-        return
+        pytest.skip("NumPy has no bfloat16")
     want = (oracle or getattr(np, name))(*[x.astype("float32") if dtype in HALF else x for x in operands])
     got = getattr(xp, name)(*map(xp.asarray, operands))
     assert_same(got, want, dtype=dtype if dtype in HALF and want.dtype.kind == "f" else None, **options)

@@ -69,15 +69,8 @@ def test_an_extra_stays_lazy_on_dask_and_matches_numpy(case):
             return lookup(xp, case.name)(*in_chunks(args), **{name: in_chunks(x) for name, x in kwargs.items()})
 
     # A lazy array's values are not checked, and Dask's own `min` and `max` fail on arrays without elements.
-    examples = [(dtype, call) for _, call in case.examples([dtype]) if _is_valid(case, call)]
+    examples = [(dtype, call) for _, call in case.examples([dtype]) if case.checks_values(call)]
+    assert examples
     with dask.config.set(scheduler="sync"):
         for example in examples[:2]:
             check(xp, case, *example, run=run)
-
-
-def _is_valid(case, arguments):
-    try:
-        case.expected(arguments)
-    except (ValueError, IndexError, TypeError):
-        return False
-    return all(x.size for x in arguments.arrays())

@@ -76,13 +76,15 @@ def check(xp, call, expects_sparse, dtype, form, seed=0, compiler=None):
     try:
         want = function(*[xp.asarray(x.dense() if isinstance(x, Coo) else x) for x in given.values()])
     except TypeError:
+        # Every call is valid in the dtype that it is tried in first.
+        assert dtype in _DTYPES
         with pytest.raises(TypeError):
             function(*ours)
         return
     got = function(*ours) if compiler is None else compiler(function, ours)
     assert is_sparse(got) == expects_sparse
-    assert_same(as_coo(got).dense() if expects_sparse else got, host(want), scale=1)
-    assert_same(xp_keras.to_dense(got), host(want), scale=1)
+    assert_same(as_coo(got).dense() if expects_sparse else got, host(want))
+    assert_same(xp_keras.to_dense(got), host(want))
 
 
 def check_examples(xp, call, expects_sparse):
@@ -135,10 +137,11 @@ def _compiled(function, arrays):
 @pytest.mark.parametrize("call", [*SPARSE_RESULT, "sqrt(A)", *DENSE_RESULT])
 def test_compiled_result(xp, call):
     if call in SPARSE_RESULT and call.startswith("matmul"):
-        if "E" not in call:
-            with pytest.raises(xp_keras.TracingError, match=r"matmul\(\).*two sparse arrays"):
-                check(xp, call, True, "float32", "messy", compiler=_compiled)
-    elif backend_of(xp) != "jax" or DEPTH > 1 or zlib.crc32(call.encode()) % 2:
+        with pytest.raises(xp_keras.TracingError, match=r"matmul\(\).*two sparse arrays"):
+            check(xp, call, True, "float32", "messy", compiler=_compiled)
+    elif backend_of(xp) == "jax" and DEPTH == 1 and not zlib.crc32(call.encode()) % 2:
+        pytest.skip("left to the deep run")
+    else:
         check(xp, call, call not in DENSE_RESULT, "float32", "messy", compiler=_compiled)
 
 

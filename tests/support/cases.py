@@ -8,10 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from tests.support import DEPTH
+from tests.support.cancellation import scales_of
 from tests.support.compare import TOLERANCE, assert_same, default_float, host, is_floating
 from tests.support.draw import HALF, Draw
 
 _ERROR_CLASSES = (ZeroDivisionError, np.linalg.LinAlgError, ValueError, IndexError, TypeError)
+_REDRAWS = 30
+# These give zeros, or whatever was in memory, for all or most dtypes.
+_BLANK = {"empty", "empty_like", "zeros", "zeros_like", "imag", "angle"}
 
 
 @dataclass
@@ -56,18 +60,70 @@ class Case:
     #: Turns a result that is not unique, such as a factorisation, into one that is.
     canonical: Callable | None = None
 
+    def drawn(self, dtype, number, attempt=0):
+        """Return a seeded call. Every other one has special values."""
+        special = (number + len(dtype) + len(self.name)) % 2 == 0
+        return self.draw(Draw(f"{self.name} {dtype} {number}" + "'" * attempt, dtype, special))
+
     def examples(self, dtypes=None, most=None):
-        """Yield each dtype with calls that have plain values, and calls that have special ones."""
+        """Yield each dtype with calls. A draw that checks no values is kept, after another one that does."""
         for dtype in dtypes or self.dtypes:
             count = DEPTH * (4 if dtype == "float32" else 2 if len(self.dtypes) < 6 else 1)
             for number in range(count)[:most]:
-                special = (number + len(dtype) + len(self.name)) % 2 == 0
-                yield dtype, self.draw(Draw(f"{self.name} {dtype} {number}", dtype, special))
+                first = self.drawn(dtype, number)
+                if not self.checks_values(first):
+                    redrawn = (self.drawn(dtype, number, attempt) for attempt in range(1, _REDRAWS))
+                    if (better := next(filter(self.checks_values, redrawn), None)) is not None:
+                        yield dtype, better
+                yield dtype, first
 
     def expected(self, arguments):
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
             return arguments.map(np.copy)(self.oracle or lookup(np, self.name))
+
+    def error_for(self, arguments):
+        """Return the exception with which NumPy answers the call, or None."""
+        try:
+            self.expected(arguments.map(_replacing(("bfloat16",), "float16")))
+        except _ERROR_CLASSES as error:
+            return error
+        return None
+
+    def checks_values(self, arguments):
+        """Whether the call is valid, has no empty array, and gives a number that says something."""
+        if not all(x.size for x in arguments.arrays()) or self.error_for(arguments) is not None:
+            return False
+        results = leaves(self.expected(arguments.map(_replacing(HALF, "float32"))))
+        return any(np.size(x) and (self.name in _BLANK or _is_telling(np.asarray(x))) for x in results)
+
+    def comparable(self, arguments, results):
+        """Return the list of results in a form that is unique."""
+        results = [np.asarray(leaf) for leaf in leaves(results)]
+        return leaves(self.canonical(arguments, *results)) if self.canonical else results
+
+    def assert_values(self, dtype, arguments, got, want):
+        """Check each element by its own size, or by that of the terms behind it where the function cancels."""
+        got, want = (self.comparable(arguments, results) for results in (got, want))
+
+        def results_with(move):
+            moved = Call(arguments.args, {}).map(lambda x: move(x) if x.dtype.name == dtype else x)
+            moved.kwargs = arguments.kwargs
+            if self.name == "linspace":
+                moved.args = (*[move(np.asarray(end)) for end in arguments.args[:2]], *moved.args[2:])
+            return self.comparable(moved, self.expected(moved))
+
+        # A float64 result of narrower input need only be as good as float32.
+        is_narrow = any(x.dtype.name in (*HALF, "float32", "complex64") for x in arguments.arrays())
+        for ours, theirs, scale in zip(got, want, scales_of(self.name, results_with, len(want)), strict=True):
+            names = (ours.dtype.name, theirs.dtype.name, "float32" if is_narrow else "")
+            slack = max(TOLERANCE.get(name, 0) for name in names) / TOLERANCE.get(ours.dtype.name, 1)
+            assert_same(_whole_nan(ours), _whole_nan(theirs), dtype=ours.dtype.name, scale=scale, slack=slack)
+
+
+def _is_telling(result):
+    """A broken function too may well give NaN, an infinity or a zero."""
+    return not is_floating(result) or bool((np.isfinite(result) & (result != 0)).any())
 
 
 def table(*rows):
@@ -97,15 +153,13 @@ def expected_dtype(xp, name, dtype):
 def check(xp, case, dtype, arguments, *, run=None):
     """Check value, shape and dtype against NumPy, or that both raise the same class of error."""
     function, ours = run or lookup(xp, case.name), arguments.map(lambda x: xp.asarray(x.copy()))
-    try:
-        typed = case.expected(arguments.map(_replacing(("bfloat16",), "float16")))
-    except _ERROR_CLASSES as expected:
-        kinds = tuple(kind for kind in _ERROR_CLASSES if isinstance(expected, kind))
+    if (error := case.error_for(arguments)) is not None:
         try:
             ours(function)
-        except kinds:
+        except tuple(kind for kind in _ERROR_CLASSES if isinstance(error, kind)):
             return
-        raise AssertionError(f"NumPy raises {expected!r}") from None
+        raise AssertionError(f"NumPy raises {error!r}")
+    typed = case.expected(arguments.map(_replacing(("bfloat16",), "float16")))
     # Half precision is computed in float32 and rounded once.
     want = case.expected(arguments.map(_replacing(HALF, "float32"))) if dtype in HALF else typed
     with warnings.catch_warnings():
@@ -118,15 +172,7 @@ def check(xp, case, dtype, arguments, *, run=None):
     assert [(leaf.shape, leaf.dtype.name) for leaf in got] == [
         (leaf.shape, name) for leaf, name in zip(want, names, strict=True)
     ]
-    if case.canonical:
-        got, want = (leaves(case.canonical(arguments, *parts)) for parts in (got, want))
-    # A float64 result of narrower input need only be as good as float32.
-    narrowest = "float32" if any(x.dtype.name in (*HALF, "float32", "complex64") for x in arguments.arrays()) else ""
-    for ours_leaf, theirs in zip(got, want, strict=True):
-        scale = np.max(np.nan_to_num(abs(theirs.astype(complex)), posinf=0), initial=1) if is_floating(theirs) else 0
-        coarsest = max(TOLERANCE.get(name, 0) for name in (ours_leaf.dtype.name, theirs.dtype.name, narrowest))
-        slack = coarsest / TOLERANCE.get(ours_leaf.dtype.name, 1)
-        assert_same(_whole_nan(ours_leaf), _whole_nan(theirs), dtype=ours_leaf.dtype.name, scale=scale, slack=slack)
+    case.assert_values(dtype, arguments, got, want)
     for before, after in zip(arguments.arrays(), _arrays_in(ours), strict=True):
         assert host(after).tobytes() == before.tobytes(), "an operand changed"
 
@@ -148,12 +194,13 @@ def _arrays_in(arguments):
 def check_all(xp, case, dtypes=None, most=None, **options):
     """Check every example, and report the first failure with the dtypes of the others."""
     failures = []
-    for dtype, arguments in case.examples(dtypes, most):
-        if hasattr(xp, dtype):
-            try:
-                check(xp, case, dtype, arguments, **options)
-            except Exception as failure:
-                failures.append((dtype, arguments, failure))
+    examples = [(dtype, arguments) for dtype, arguments in case.examples(dtypes, most) if hasattr(xp, dtype)]
+    assert examples, f"{case.name} has no example in {dtypes}"
+    for dtype, arguments in examples:
+        try:
+            check(xp, case, dtype, arguments, **options)
+        except Exception as failure:
+            failures.append((dtype, arguments, failure))
     if failures:
         _, arguments, first = failures[0]
         first.add_note(f"{case.name} on {','.join(dict.fromkeys(dtype for dtype, *_ in failures))}: {arguments}")

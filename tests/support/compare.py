@@ -32,7 +32,10 @@ def is_floating(values):
 
 
 def assert_same(got, want, *, dtype=None, scale=0.0, slack=1.0, zero_signs=False):
-    """Check shape, dtype and values. `scale` is the size of the numbers that rounding errors are relative to."""
+    """Check shape, dtype and values, each element by its own size.
+
+    Where terms cancel, `scale` is their size: an array with an entry for each element, or one number for all.
+    """
     got, want = host(got), np.asarray(want)
     assert got.shape == want.shape
     assert got.dtype.name == (dtype or want.dtype.name)

@@ -39,7 +39,29 @@ def _stackable(d):
 
 def _split(d):
     x = d.array(1)
-    return call(x, d.choice(1, 2, 3, [1, 3], [2, 1, 9], []), d.axis(x))
+    axis = d.axis(x)
+    return call(x, d.choice(x.shape[axis] or 1, 2, 3, [1, 3], [2, 1, 9], [], 1), axis)
+
+
+def _of_rank(d, least, most=4):
+    """Draw an array of a rank that the function takes, and now and then of any."""
+    return d.array(least, most) if d.integer(0, 7) else d.array()
+
+
+def _split_along(axis, least):
+    def draw(d):
+        x = _of_rank(d, least)
+        return call(x, d.choice(2, [1], [1, 3], (x.shape[axis] if x.ndim > axis else 1) or 1))
+
+    return draw
+
+
+def _norm(d):
+    x = d.array(1, empty=False, special=False)
+    axis = d.choice(None, d.axis(x), d.distinct_axes(x, 2))
+    rank = x.ndim if axis is None else np.size(axis)
+    orders = (None, 1, 2, np.inf, "fro") if rank == 2 or not d.integer(0, 5) else (None, 1, 2, np.inf)
+    return call(x, d.choice(*orders) if rank <= 2 or not d.integer(0, 3) else None, axis, d.flag())
 
 
 def _quantile(scale):
@@ -185,10 +207,18 @@ def _unique(d):
     return call(x, d.flag(), d.flag(), d.flag(), axis, equal_nan=d.flag())
 
 
+def _overlapping(d):
+    """Draw two arrays that share an element, as random complex numbers would not."""
+    x, y = d.array(), d.array()
+    if x.size and y.size > 1:
+        y.flat[-1] = x.flat[0]
+    return x, y
+
+
 def _partition(d):
     x = d.array(1, empty=False)
     axis = d.axis(x)
-    return call(x, d.choice(0, -1, x.shape[axis] // 2, 9), axis)
+    return call(x, d.choice(0, -1, x.shape[axis] // 2, x.shape[axis] // 3, 9), axis)
 
 
 def _partitioned(arguments, result):
@@ -205,7 +235,7 @@ def _argpartitioned(arguments, order):
 
 def _view(d):
     return call(
-        d.plain((2, 16)),
+        d.plain(d.choice((2, 16), (16,))),
         d.choice("uint8", "int16", "uint32", "int64", "uint64")
         if d.dtype not in INTEGER
         else d.choice("int8", "uint16", "float32", "complex64", "float64"),
@@ -262,7 +292,8 @@ _OWN = table(
             [d.values((3, 1), "bool"), d.values((4,), "bool")], [d.values((3, 4)), d.values(())], d.values((4,))
         ),
     ),
-    ("copy ravel shape ndim size atleast_1d atleast_2d atleast_3d fliplr flipud flatnonzero argwhere", ALL, unary),
+    ("copy ravel shape ndim size atleast_1d atleast_2d atleast_3d flipud flatnonzero argwhere", ALL, unary),
+    ("fliplr", ALL, lambda d: call(_of_rank(d, 2))),
     ("array", ALL, lambda d: call(d.array(), ndmin=d.integer(0, 3))),
     ("swapaxes", ALL, lambda d: call(x := d.array(1), d.axis(x), d.axis(x))),
     ("rot90", ALL, lambda d: call(x := d.array(2), d.integer(-5, 5), d.distinct_axes(x, 2))),
@@ -270,13 +301,16 @@ _OWN = table(
     ("append", ALL, lambda d: call(x := d.array(), d.values(x.shape), d.optional_axis(x))),
     ("hstack vstack dstack column_stack", ALL, _stackable),
     ("split array_split", ALL, _split),
-    ("hsplit vsplit dsplit", ALL, lambda d: call(d.array(), d.choice(1, 2, [1]))),
+    ("hsplit", ALL, _split_along(1, 1)),
+    ("vsplit", ALL, _split_along(0, 2)),
+    ("dsplit", ALL, _split_along(2, 3)),
     ("delete", ALL, _delete),
     ("insert", ALL, _insert),
     ("pad", ALL, _pad),
     ("identity", ("float32", "int8"), lambda d: call(d.integer(0, 3), d.dtype)),
     ("tri", ("float32", "bool"), lambda d: call(d.integer(0, 3), d.choice(None, 0, 4), d.integer(-2, 2), d.dtype)),
-    ("diag diagflat", ALL, lambda d: call(d.array(0, 3), d.integer(-2, 2))),
+    ("diag", ALL, lambda d: call(_of_rank(d, 1, 2), d.integer(-2, 2))),
+    ("diagflat", ALL, lambda d: call(d.array(0, 3), d.integer(-2, 2))),
     ("vander", (*INTEGER[:-1], "float64", "complex128"), lambda d: call(d.array(1, 1), d.choice(None, 0, 3), d.flag())),
     (
         "logspace",
@@ -289,7 +323,11 @@ _OWN = table(
         "geomspace",
         FULL[:2],
         lambda d: call(
-            *d.choice((1, 300), (-1.0, -9.0), (0, 1), (abs(d.plain((3,))) + 1, 8)), d.choice(0, 1, 5), d.flag(), axis=-1
+            *d.choice((1, 300), (-1.0, -9.0), (0, 1), (abs(d.plain((3,))) + 1, 8)),
+            d.choice(0, 1, 5),
+            d.flag(),
+            d.dtype,
+            -1,
         ),
     ),
     ("bartlett blackman hamming hanning", ("float32",), lambda d: call(d.integer(-1, 8))),
@@ -337,8 +375,8 @@ _OWN = table(
     ("digitize", REAL, lambda d: call(d.array(), np.array([0, 1, 1, 4], d.dtype)[:: d.choice(1, -1)], d.flag())),
     ("histogram", REAL, _histogram),
     ("unique", ALL, _unique),
-    ("union1d setdiff1d", ALL, lambda d: call(d.array(), d.array())),
-    ("intersect1d", ALL, lambda d: call(d.array(), d.array(), return_indices=d.flag())),
+    ("union1d setdiff1d", ALL, lambda d: call(*_overlapping(d))),
+    ("intersect1d", ALL, lambda d: call(*_overlapping(d), return_indices=d.flag())),
     ("dot inner", ALL, _dot),
     ("vdot", NUMERIC, lambda d: call(x := d.array(), d.values(x.shape))),
     ("outer kron", ALL, lambda d: call(d.array(0, 3), d.array(0, 2))),
@@ -350,16 +388,7 @@ _OWN = table(
     ("diagonal trace", ALL, lambda d: call(x := d.array(2), d.integer(-2, 2), *d.distinct_axes(x, 2))),
     ("einsum", ALL, _einsum),
     ("slogdet", FULL, lambda d: call(d.matrices()), np.linalg.slogdet),
-    (
-        "linalg.norm",
-        ("int32", *FULL),
-        lambda d: call(
-            x := d.array(1, empty=False, special=False),
-            d.choice(None, 1, 2, np.inf, "fro"),
-            d.choice(None, d.axis(x), d.distinct_axes(x, 2)),
-            d.flag(),
-        ),
-    ),
+    ("linalg.norm", ("int32", *FULL), _norm),
     (
         "linalg.lstsq",
         FULL,

@@ -111,8 +111,8 @@ def _matmul(d):
         ((2, 3, 4), (4,)),
         ((3,), (2, 3, 4)),
         ((2, 1, 3, 2), (3, 2, 1)),
-        ((3, 0), (0, 3)),
-        ((3, 4), (3, 4)),
+        ((2, 3, 4), (4, 4)),
+        d.choice(((3, 0), (0, 3)), ((3, 4), (3, 4))),
     )
     return call(d.values(first), d.values(second))
 
@@ -157,7 +157,8 @@ def _product_and_orthogonality(arguments, first, *rest):
         rebuilt = first[..., :k] * rest[0][..., None, :] @ rest[1][..., :k, :]
     else:
         rebuilt = first @ np.triu(rest[0])
-    return _as_precise_as(arguments, rebuilt, first.conj().mT @ first)
+    # The zeros of an identity are as exact as its ones.
+    return _as_precise_as(arguments, rebuilt, 1 + first.conj().mT @ first)
 
 
 def _eigenpairs(arguments, values, vectors=None):
@@ -233,7 +234,11 @@ STANDARD = ELEMENTWISE + table(
     ("zeros ones", ("float32", "int8", "bool", "complex64", "uint64"), lambda d: call(d.shape(), d.dtype)),
     ("empty", ("float32", "int8"), lambda d: call(d.shape(), d.dtype), None, lambda _, x: np.zeros_like(x)),
     ("empty_like", ALL, unary, None, lambda _, x: np.zeros_like(x)),
-    ("full", ("float32", "int64", "bool"), lambda d: call(d.shape(), d.choice(True, 3, -2.5, 1j, d.values(())))),
+    (
+        "full",
+        ("float32", "int64", "bool"),
+        lambda d: call(d.shape(), d.values(()) if d.special else d.choice(True, 3, -2.5, 1j)),
+    ),
     (
         "arange",
         ("int64", "float32"),
@@ -307,7 +312,7 @@ STANDARD = ELEMENTWISE + table(
             x := d.array(1), d.integer(0, 3), d.axis(x), **d.choice({}, {"prepend": x}, {"append": d.values(())})
         ),
     ),
-    ("linalg.cross", NUMERIC, lambda d: call(d.values((2, 3, 4)), d.values((3, 1)), axis=-2)),
+    ("linalg.cross", NUMERIC, lambda d: call(d.values(d.choice((2, 3, 4), (3, 4))), d.values((3, 1)), axis=-2)),
     ("linalg.diagonal linalg.trace", ALL, lambda d: call(d.array(2), offset=d.integer(-3, 3))),
     ("linalg.outer", ALL, lambda d: call(d.array(1, 1), d.array(1, 1))),
     ("linalg.matrix_power", ("int32", *FULL), lambda d: call(d.matrices(), d.integer(-2 * (d.dtype in FULL), 5))),

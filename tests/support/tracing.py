@@ -21,26 +21,30 @@ SOMETIMES = {
     "delete": (lambda args: isinstance(args[1], np.ndarray), "with an array of indices or a mask"),
     "linalg.lstsq": (lambda args: args[0].shape[0] > args[0].shape[1], "with more rows than columns"),
 }
+#: Functions that take no array, and so leave nothing to trace.
+WITHOUT_ARRAYS = {
+    *"arange empty eye identity ones tri zeros fft.fftfreq fft.rfftfreq".split(),
+    *"bartlett blackman hamming hanning diag_indices tril_indices triu_indices".split(),
+}
+#: A function is traced in the first of these that it takes.
+TRACED_DTYPES = ("float32", "int32", "complex64")
 
 
-def _is_traceable(case, arguments):
-    if not arguments.arrays() or (case.name in SOMETIMES and SOMETIMES[case.name][0](arguments.args)):
-        return False
-    try:
-        case.expected(arguments)
-    except (ValueError, IndexError, TypeError, ZeroDivisionError):
-        return False
-    return True
+def is_traceable(name, arguments):
+    """Whether the call takes an array, and the shape of its result does not depend on values."""
+    return bool(arguments.arrays()) and not (name in SOMETIMES and SOMETIMES[name][0](arguments.args))
 
 
-def traceable_examples(dtypes=("float32", "int32", "complex64")):
+def traceable_examples(dtypes=TRACED_DTYPES):
     """Return each function that takes arrays, with its valid calls of a static shape in one of `dtypes`."""
     found = []
     for case in STANDARD + EXTRAS:
         chosen = [dtype for dtype in dtypes if dtype in case.dtypes][:1]
         if chosen and case.name not in NEVER:
             examples = [
-                (dtype, arguments) for dtype, arguments in case.examples(chosen) if _is_traceable(case, arguments)
+                (dtype, arguments)
+                for dtype, arguments in case.examples(chosen)
+                if is_traceable(case.name, arguments) and case.error_for(arguments) is None
             ]
             found += [(case, examples)] if examples else []
     return found
@@ -64,12 +68,14 @@ def as_function_of_arrays(name, arguments):
     return function, [np.asarray(x) for x in arrays]
 
 
-def each_traceable(dtypes=("float32", "int32", "complex64"), leave_out=()):
-    """Parametrise a test by function, with the examples that the depth of the run allows, the largest first."""
+def _worth(case, arguments):
+    return case.checks_values(arguments), min(x.size for x in arguments.arrays())
+
+
+def each_traceable(dtypes=TRACED_DTYPES, leave_out=(), most=2 * DEPTH):
+    """Parametrise a test by function, with `most` examples: first those that check values, the largest first."""
     rows = [
-        pytest.param(
-            case, sorted(examples, key=lambda pair: -min(x.size for x in pair[1].arrays()))[: 2 * DEPTH], id=case.name
-        )
+        pytest.param(case, sorted(examples, key=lambda pair: _worth(case, pair[1]), reverse=True)[:most], id=case.name)
         for case, examples in traceable_examples(dtypes)
         if case.name not in leave_out
     ]

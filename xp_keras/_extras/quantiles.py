@@ -177,7 +177,11 @@ def _weighted(xp: Namespace, rows: Array, weights: Array, levels: _Levels, skip_
     if is_seen(xp, ~(xp.isfinite(total) & (total > 0)) & ~xp.all(xp.isnan(rows) & skip_nan, -1, keepdims=True)):
         raise error(ValueError, "weights must be finite, and not all zero.")
     share = so_far / total
-    short = [xp.count_nonzero((share < level) | (so_far == 0), -1, keepdims=True) for level in xp.unstack(levels.array)]
+    # One level at a time needs less memory, but a trace may leave their number open.
+    count = levels.array.shape[0]
+    groups = [cut(xp, levels.array, 0, each, each + 1) for each in range(count)] if is_known(count) else [levels.array]
+    share, is_void = xp.expand_dims(share, -2), xp.expand_dims(so_far == 0, -2)
+    short = [xp.count_nonzero((share < xp.expand_dims(group, 1)) | is_void, -1) for group in groups]
     ranks = xp.minimum(xp.concat([cut(xp, order, -1, 0, 0), *short], axis=-1), length_of(xp, rows, -1) - 1)
     return xp.take_along_axis(rows, xp.take_along_axis(order, ranks))
 

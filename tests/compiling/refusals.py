@@ -1,0 +1,91 @@
+"""Exactly which calls of the table a compiler refuses. A test fails when one of them is no longer refused."""
+
+import numpy as np
+
+from tests.support.tracing import NO_LOWERING
+
+
+def _every_axis(x):
+    return [(x, axis) for axis in range(x.ndim)]
+
+
+def _axis_or_all(x, axis):
+    return _every_axis(x) if axis is None else [(x, each) for each in np.atleast_1d(axis)]
+
+
+def _sections(x, cuts, axis):
+    return [] if isinstance(cuts, list) else [(x, axis)]
+
+
+def _insert(x, positions, values, axis=None):
+    """The number of new slices counts too: that of the positions, or with one position that of the values."""
+    needed = _axis_or_all(x, axis)
+    if isinstance(positions, np.ndarray):
+        return needed + _every_axis(positions)
+    return needed + ([(values, axis or 0)] if np.ndim(values) else [])
+
+
+#: For each function, the arrays and axes whose lengths it must know, from the arguments of the table's calls.
+NEEDED_LENGTHS = {
+    name: needed
+    for names, needed in {
+        "unstack": lambda x, axis: [(x, axis)],
+        "squeeze": lambda x, axis=None: _every_axis(x) if axis is None else [],
+        "split array_split": _sections,
+        "vsplit": lambda x, cuts: _sections(x, cuts, 0),
+        "hsplit": lambda x, cuts: _sections(x, cuts, min(x.ndim - 1, 1)),
+        "delete": lambda x, obj, axis: _axis_or_all(x, axis),
+        "insert": _insert,
+        "polyval": lambda p, x: [(p, 0)],
+        "convolve correlate": lambda a, v, mode: [(a, 0), (v, 0)],
+        "view": lambda x, dtype: [(x, -1)],
+        "fft.fft fft.ifft fft.rfft fft.irfft fft.hfft fft.ihfft": lambda x, n, axis, norm: [(x, axis)],
+        "fft.fftn fft.ifftn fft.rfftn fft.irfftn": lambda x, s, axes, norm: _axis_or_all(x, axes),
+        "fft.fftshift fft.ifftshift": _axis_or_all,
+        "cross": lambda a, b, axisa, axisb, axisc: [(a, axisa), (b, axisb)],
+        "linalg.cross": lambda a, b, axis: [(a, axis)],
+        "linalg.lstsq": lambda a, b, rcond: _every_axis(a),
+    }.items()
+    for name in names.split()
+}
+
+
+def needs_an_open_length(backend, name, arguments):
+    """Whether the call needs a first length that is left open."""
+    # `export` opens the first array, and those that are as long.
+    batch = next((len(x) for x in arguments.arrays() if x.ndim), None)
+    needed = arguments(NEEDED_LENGTHS[name]) if name in NEEDED_LENGTHS else []
+    return any(axis % x.ndim == 0 and (backend != "openvino" or len(x) == batch) for x, axis in needed)
+
+
+_SINGULAR_VALUE_NORMS = (2, -2, "nuc")
+WITH_A_DECOMPOSITION = {
+    "linalg.matrix_power": lambda x, power: power < 0,
+    "linalg.matrix_norm": lambda x, keepdims, ord: ord in _SINGULAR_VALUE_NORMS,
+    "linalg.norm": lambda x, ord, axis, keepdims: (
+        ord in _SINGULAR_VALUE_NORMS and (x.ndim if axis is None else np.size(axis)) == 2
+    ),
+}
+WITH_64_BITS = {
+    "astype": lambda x, dtype: dtype in ("int64", "uint64", "float64"),
+    "float_power": lambda *args: True,
+    "ravel_multi_index": lambda *args: True,
+    "vander": lambda x, columns, increasing: (len(x) if columns is None else columns) > 0,
+}
+
+
+def is_too_wide_for_openvino(name, arguments):
+    """Whether the result needs 64 bits, so that only `narrow=True` compiles it."""
+    return name in WITH_64_BITS and arguments(WITH_64_BITS[name])
+
+
+def has_no_openvino_op(name, arguments):
+    if name == "astype":
+        return arguments.args[1].startswith("complex")
+    if name in WITH_A_DECOMPOSITION:
+        return arguments(WITH_A_DECOMPOSITION[name])
+    return name in NO_LOWERING and name not in WITH_64_BITS
+
+
+#: TensorFlow has no XLA kernel for these.
+NO_XLA_KERNEL = {"linalg.eig", "linalg.eigvals"}
