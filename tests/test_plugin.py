@@ -59,6 +59,72 @@ def test_a_bad_marker_is_an_error_and_a_projects_own_fixture_wins(project):
     project.runpytest_subprocess("test_more.py", "--xp-backends=numpy,jax").assert_outcomes(passed=1, errors=4)
 
 
+OWN_FIXTURE = """
+import pytest
+
+@pytest.fixture(params=["own", "own too"])
+def flavour(request):
+    return request.param
+
+@pytest.fixture
+def xp(flavour):
+    return flavour
+"""
+OWN_VALUES = """
+def pytest_generate_tests(metafunc):
+    metafunc.parametrize("xp", ["own", "own too"])
+"""
+USES_OWN = "def test_own(xp): assert xp in ('own', 'own too')"
+
+
+@pytest.mark.parametrize("definition", [OWN_FIXTURE, OWN_VALUES], ids=["fixture", "pytest_generate_tests"])
+@pytest.mark.parametrize("place", ["pytest_plugins", "-p", "conftest", "test module"])
+def test_a_projects_own_xp_wins_wherever_it_is_defined(pytester, place, definition):
+    pytester.syspathinsert()
+    pytester.makepyfile(own=definition, test_own=(definition if place == "test module" else "") + USES_OWN)
+    pytester.makeconftest({"pytest_plugins": "pytest_plugins = ['own']", "conftest": definition}.get(place, ""))
+    pytester.runpytest(*["-p", "own"] * (place == "-p"), "--xp-backends=numpy").assert_outcomes(passed=2)
+
+
+def test_a_project_can_build_on_our_fixture_and_choose_its_backends(pytester):
+    pytester.syspathinsert()
+    pytester.makepyfile(
+        own="""
+        import pytest
+
+        @pytest.fixture
+        def xp(xp):
+            return xp.__name__
+
+        def pytest_generate_tests(metafunc):
+            if metafunc.function.__name__ == "test_chosen":
+                metafunc.parametrize("xp", ["numpy"] * 2, indirect=True)
+        """,
+        test_own="""
+        def test_default(xp): assert xp == "xp_keras.numpy"
+        def test_chosen(xp): assert xp == "xp_keras.numpy"
+        """,
+    )
+    pytester.makeconftest("pytest_plugins = ['own']")
+    pytester.runpytest("--xp-backends=numpy").assert_outcomes(passed=3)
+
+
+def test_the_backend_stands_in_an_id_where_a_fixtures_parameter_would(pytester):
+    items, _ = pytester.inline_genitems(
+        pytester.makepyfile("""
+            import pytest
+
+            first = pytest.fixture(params=["a"], name="first")(lambda: 0)
+            last = pytest.fixture(params=["b"], name="last")(lambda: 0)
+
+            @pytest.mark.parametrize("marked", ["c"])
+            def test_ids(marked, first, xp, last): ...
+        """),
+        "--xp-backends=numpy,jax",
+    )
+    assert [item.name for item in items] == ["test_ids[a-numpy-b-c]", "test_ids[a-jax-b-c]"]
+
+
 def test_what_agrees(xp):
     x = xp.asarray([0.1, np.nan, -np.inf], dtype=xp.float32)
     assert_equal(x, xp.copy(x))

@@ -8,11 +8,16 @@ import pytest
 from xp_keras import _dispatch
 from xp_keras._core.typing import Namespace
 
+_CHOSEN = pytest.StashKey[list[str]]()
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
     meaning = f"where the xp fixture runs, among {', '.join(_dispatch.NAMESPACES)} (default: every installed backend)"
     parser.addoption("--xp-backends", metavar="NAME,...", help=meaning)
     parser.addini("xp_backends", meaning)
+    # Among plugins the last fixture of a name wins. So ours comes as early as it can, and never after another.
+    if not any(map(_has_xp_fixture, pluginmanager.get_plugins())):
+        pluginmanager.register(_Fixtures(), "xp_keras fixtures")
 
 
 def _check_names(names: list[str], where: str) -> None:
@@ -40,13 +45,48 @@ def _skip_if_marked(request: pytest.FixtureRequest, name: str) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "skip_backend(*names, reason): skip a test on these backends of the xp fixture")
+    config.stash[_CHOSEN] = _chosen(config)
 
-    # The parameters belong to this fixture, so that a project's own `xp` replaces it cleanly.
-    class Fixtures:
-        @pytest.fixture(params=_chosen(config))
-        def xp(self, request: pytest.FixtureRequest) -> Namespace:
-            """Each chosen namespace of xp_keras in turn. A backend that was named and is missing is an error."""
-            _skip_if_marked(request, request.param)
-            return importlib.import_module(f"xp_keras.{request.param}")
 
-    config.pluginmanager.register(Fixtures(), "xp_keras fixtures")
+class _Fixtures:
+    @pytest.fixture
+    def xp(self, request: pytest.FixtureRequest) -> Namespace:
+        """Each chosen namespace of xp_keras in turn. A backend that was named and is missing is an error."""
+        if not hasattr(request, "param"):
+            raise pytest.UsageError("the xp fixture runs once for each backend, so a test must take it as an argument.")
+        _skip_if_marked(request, request.param)
+        return importlib.import_module(f"xp_keras.{request.param}")
+
+
+def _has_xp_fixture(plugin: object) -> bool:
+    return type(getattr(plugin, "xp", None)) is type(vars(_Fixtures)["xp"])
+
+
+def _needs_backends(metafunc: pytest.Metafunc) -> bool:
+    """Whether a test takes our fixture, itself or through overrides, and the project has given it no values."""
+    # pytest has no public way to ask either.
+    if "xp" not in metafunc.fixturenames or any("xp" in call.params for call in metafunc._calls):
+        return False
+    for definition in reversed(metafunc._arg2fixturedefs.get("xp", ())):
+        if definition.func.__module__ == __name__:
+            return True
+        if "xp" not in definition.argnames:
+            break
+    return False
+
+
+def _move_backend_forward_in_ids(metafunc: pytest.Metafunc) -> None:
+    """Put the backend where a fixture's parameter would stand, so that it does not matter when it was added."""
+    earlier = map(metafunc._arg2fixturedefs.get, metafunc.fixturenames[: metafunc.fixturenames.index("xp")])
+    place = sum(definitions[-1].params is not None for definitions in earlier if definitions)
+    for call in metafunc._calls:
+        if isinstance(parts := getattr(call, "_idlist", None), list):
+            parts.insert(place, parts.pop())
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    # Parameters on the fixture itself would collide with those of a project's own hook.
+    if _needs_backends(metafunc):
+        metafunc.parametrize("xp", metafunc.config.stash[_CHOSEN], indirect=True)
+        _move_backend_forward_in_ids(metafunc)
