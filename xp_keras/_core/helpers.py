@@ -3,17 +3,25 @@
 from collections.abc import Sequence
 from typing import Any
 
-from xp_keras._core.dtypes import FLOATING, INTEGRAL
+from xp_keras._core.dtypes import FLOATING, INTEGRAL, REAL_PART
 from xp_keras._core.errors import error
 from xp_keras._core.operands import (
+    SCALAR_RANK,
+    arrays_and_scalars,
     can_check,
     cast,
+    common_name,
+    convert_all,
     default_float,
+    dtype_name,
     fit_scalar,
+    float_name,
     index_dtype,
     name_of,
     operand,
     promote,
+    promote_pair,
+    python_scalar,
     real_dtype,
     require_dtype,
 )
@@ -22,6 +30,7 @@ from xp_keras._core.shapes import is_known, other_axes, shape_of, size_of
 from xp_keras._core.typing import Array, Dim, DType, Namespace, Scalar, Shape
 
 EVERYTHING = slice(None)
+_LISTS = (list, tuple, range)
 
 
 def iota(xp: Namespace, length: Dim, like: Array) -> Array:
@@ -44,23 +53,42 @@ def array_beside(xp: Namespace, values: Any, like: Array, dtype: DType = None) -
     return array if dtype is None else xp.astype(array, dtype, copy=False)
 
 
-def array_likes(xp: Namespace, *values: Any) -> list[Any]:
-    """Turn the lists among `values` into arrays beside the others, and leave scalars as they are.
-
-    A list of floats gets the default float dtype, or that of a wider array that it meets.
-    """
+def _from_python(xp: Namespace, values: Sequence[Any], kinds: tuple[type, ...], dtype: DType) -> list[Any]:
+    """Turn the Python data of these `kinds` into arrays, rounding floats no more than the others or `dtype` do."""
     backend = xp._backend
     arrays = [operand(xp, value) for value in values if backend.adopt(value) is not None]
     device = backend.device_beside(arrays[0]) if arrays else None
-    floats = [real_dtype(xp, array) for array in arrays if name_of(xp, array) in FLOATING]
+    made = {
+        place: xp.asarray(value, device=device)
+        for place, value in enumerate(values)
+        if isinstance(value, kinds) and backend.adopt(value) is None
+    }
+    names = [name_of(xp, array) for array in (*arrays, *made.values())] if made else []
+    names += [] if dtype is None else [backend.enabled(dtype_name(xp, dtype))]
+    floats = [backend.dtypes[REAL_PART.get(name, name)] for name in names if name in FLOATING]
 
-    def convert(nested: Any) -> Array:
-        array = xp.asarray(nested, device=device)
-        if name_of(xp, array) not in FLOATING or (wide := xp.result_type(array, *floats)) == array.dtype:
+    def convert(place: int) -> Array:
+        array = made[place]
+        if name_of(xp, array) not in FLOATING or (wide := xp.result_type(array.dtype, *floats)) == array.dtype:
             return array
-        return xp.asarray(nested, dtype=wide, device=device)
+        return xp.asarray(values[place], dtype=wide, device=device)
 
-    return [convert(value) if isinstance(value, (list, tuple, range)) else value for value in values]
+    return [convert(place) if place in made else value for place, value in enumerate(values)]
+
+
+def array_likes(xp: Namespace, *values: Any, dtype: DType = None) -> list[Any]:
+    """Turn the lists among `values` into arrays beside the others, and leave scalars as they are.
+
+    A list of floats gets the default float dtype, or the precision of a wider array or `dtype` that it meets.
+    """
+    return _from_python(xp, values, _LISTS, dtype)
+
+
+def separate_arrays(xp: Namespace, *values: Any) -> list[Array]:
+    """Return arrays, numbers and lists as arrays that keep their own dtypes. A number is treated like a list."""
+    numbers = [value if xp._backend.adopt(value) is not None else python_scalar(value) for value in values]
+    values = tuple([value if number is None else number for value, number in zip(values, numbers, strict=True)])
+    return [operand(xp, value) for value in _from_python(xp, values, (*_LISTS, int, float, complex), None)]
 
 
 def arrays_of(xp: Namespace, *values: Any) -> list[Array]:
@@ -68,14 +96,31 @@ def arrays_of(xp: Namespace, *values: Any) -> list[Array]:
     return promote(xp, *array_likes(xp, *values))
 
 
-def array_of(xp: Namespace, value: Any) -> Array:
-    """Return an array, a number or a list as an array."""
-    return xp.asarray(value) if isinstance(value, (list, tuple, range)) else operand(xp, value)
+def array_of(xp: Namespace, value: Any, dtype: DType = None) -> Array:
+    """Return an array, a number or a list as an array, in which floats keep the precision of a `dtype=` argument."""
+    return array_likes(xp, value, dtype=dtype)[0] if isinstance(value, _LISTS) else operand(xp, value, dtype)
 
 
-def at_least_default_float(xp: Namespace, x: Array) -> Array:
-    """Return `x` for a function that NumPy always computes in float64."""
-    return cast(xp, x, xp.result_type(x.dtype, default_float(xp)))
+def at_least_default_float(xp: Namespace, x: Array, *others: Array) -> Array:
+    """Return `x` for a function that NumPy always computes in float64, with the precision of `others` too."""
+    floats = [real_dtype(xp, other) for other in others if name_of(xp, other) in FLOATING]
+    return cast(xp, x, xp.result_type(x.dtype, default_float(xp), *floats))
+
+
+def floats_for(xp: Namespace, dtype: DType, *values: Any) -> list[Array]:
+    """Return arrays, numbers and lists in one floating dtype, from which a result in `dtype` loses nothing.
+
+    Without a `dtype`, that is the one to which they promote.
+    """
+    name = None if dtype is None else xp._backend.enabled(dtype_name(xp, dtype))
+    wanted = None if name is None else name if name in FLOATING else xp._backend.enabled("float64")
+    checked = arrays_and_scalars(xp, array_likes(xp, *values, dtype=wanted))
+    common = float_name(xp, common_name(xp, checked))
+    # Integers come from the arrays' own floats, as in NumPy: more precision would move them across a step.
+    has_floats = any([type(each) not in SCALAR_RANK and name_of(xp, each) in FLOATING for each in checked])
+    if wanted is not None and (name in FLOATING or not has_floats):
+        common = promote_pair(xp, common, REAL_PART.get(wanted, wanted))
+    return convert_all(xp, checked, common)
 
 
 def is_seen(xp: Namespace, condition: Array) -> bool:

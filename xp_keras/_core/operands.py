@@ -123,13 +123,20 @@ def _array_or_scalar(xp: Namespace, x: object) -> Any:
     return array
 
 
-def operand(xp: Namespace, x: Array) -> Array:
-    """Return `x` as the namespace's array. It may be any array of the backend, or a number."""
+def operand(xp: Namespace, x: Array, dtype: DType = None) -> Array:
+    """Return `x` as the namespace's array. It may be any array of the backend, or a number.
+
+    A float keeps double precision if the caller's `dtype=` argument has that.
+    """
     backend = xp._backend
     if backend.is_plain(x) and x.dtype in backend.names:
         return x
     x = _array_or_scalar(xp, x)
-    return xp.asarray(x) if type(x) in SCALAR_RANK else x
+    if type(x) not in SCALAR_RANK:
+        return x
+    if dtype is not None and type(x) in (float, complex) and dtype_name(xp, dtype) in ("float64", "complex128"):
+        return xp.asarray(x, dtype="float64" if type(x) is float else "complex128")
+    return xp.asarray(x)
 
 
 def are_alike(xp: Namespace, x1: Array, x2: Array) -> bool:

@@ -92,7 +92,7 @@ def float_power(x1: Array | Scalar, x2: Array | Scalar, /, *, xp: Namespace) -> 
     >>> xp.float_power(xp.asarray([2]), -1).tolist()
     [0.5]
     """
-    values = arrays_and_scalars(xp, array_likes(xp, x1, x2))
+    values = arrays_and_scalars(xp, array_likes(xp, x1, x2, dtype="float64"))
     is_complex = any(common_name(xp, [value]) in COMPLEX for value in values)
     return xp.pow(*convert_all(xp, values, xp._backend.enabled(COMPLEX_OF["float64"] if is_complex else "float64")))
 

@@ -8,7 +8,7 @@ from xp_keras._core.errors import error
 from xp_keras._core.helpers import array_likes, array_of, arrays_of
 from xp_keras._core.operands import can_check, cast, default_float, name_of, promote, require_dtype
 from xp_keras._core.shapes import lengths_differ
-from xp_keras._core.typing import Array, Namespace, Scalar
+from xp_keras._core.typing import Array, DType, Namespace, Scalar
 from xp_keras._standard.promotion import order_booleans
 
 
@@ -18,10 +18,9 @@ def _verdict(xp: Namespace, holds: Array) -> Array:
     return bool(verdict) if can_check(xp, verdict) else verdict
 
 
-def _integer_distance(xp: Namespace, a: Array, b: Array) -> Array:
+def integer_distance(xp: Namespace, a: Array, b: Array, dtype: DType) -> Array:
     """Return `abs(a - b)` as floats, subtracting first so that neighbouring large integers stay apart."""
     high, low = xp.maximum(a, b), xp.minimum(a, b)
-    dtype = default_float(xp)
     would_wrap = xp.less(low, 0) & xp.greater_equal(high, 0)
     return xp.where(would_wrap, cast(xp, high, dtype) - cast(xp, low, dtype), cast(xp, xp.subtract(high, low), dtype))
 
@@ -36,7 +35,7 @@ def isclose(
     """
     a, b = (order_booleans(xp, x) for x in arrays_of(xp, a, b))
     if name_of(xp, a) in EXACT:
-        distance, size = _integer_distance(xp, a, b), xp.abs(cast(xp, b, default_float(xp)))
+        distance, size = integer_distance(xp, a, b, default_float(xp)), xp.abs(cast(xp, b, default_float(xp)))
     else:
         distance, size = xp.abs(xp.subtract(a, b)), xp.abs(b)
     _, rtol, atol = array_likes(xp, size, rtol, atol)

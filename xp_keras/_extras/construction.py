@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from xp_keras._core.dtypes import COMPLEX
 from xp_keras._core.errors import error
-from xp_keras._core.helpers import along, array_likes, array_of, at_least_default_float, flatten, iota, is_seen
+from xp_keras._core.helpers import along, array_of, at_least_default_float, flatten, floats_for, iota, is_seen
 from xp_keras._core.operands import (
     SCALAR_RANK,
     as_dtype,
@@ -16,7 +17,6 @@ from xp_keras._core.operands import (
     dtype_name,
     name_of,
     operand,
-    promote_floating,
 )
 from xp_keras._core.shapes import as_integer, as_length, check_rank, check_shape, is_known, length_of, normalize_axis
 from xp_keras._core.typing import Array, Device, DType, Namespace, Scalar
@@ -133,7 +133,7 @@ def logspace(
         check_shape((as_integer(num, "num"),))
         normalize_axis(axis, 1)
         return _table(xp, lambda: np.logspace(start, stop, num, endpoint, base), (start, stop, base), dtype, device)
-    start, stop, base = xp.broadcast_arrays(*promote_floating(xp, *array_likes(xp, start, stop, base)))
+    start, stop, base = xp.broadcast_arrays(*floats_for(xp, dtype, start, stop, base))
     powers = xp.moveaxis(xp.pow(base, xp.linspace(start, stop, num, endpoint)), 0, axis)
     return xp.astype(powers, powers.dtype if dtype is None else dtype, copy=False, device=device)
 
@@ -157,8 +157,10 @@ def geomspace(
     if _are_numbers(start, stop, num) and start != 0 and stop != 0:
         check_shape((as_integer(num, "num"),))
         normalize_axis(axis, 1)
-        return _table(xp, lambda: np.geomspace(start, stop, num, endpoint), (start, stop), dtype, device)
-    ends = promote_floating(xp, *array_likes(xp, start, stop))
+        # Between ends of opposite signs there is a path only through the complex plane.
+        kind = complex if dtype is not None and dtype_name(xp, dtype) in COMPLEX else None
+        return _table(xp, lambda: np.geomspace(start, stop, num, endpoint, kind), (start, stop), dtype, device)
+    ends = floats_for(xp, dtype, start, stop)
     wide = xp.result_type(ends[0].dtype, default_float(xp), *([] if dtype is None else [dtype]))
     first, last = xp.broadcast_arrays(*[cast(xp, end, wide) for end in ends])
     if is_seen(xp, (first == 0) | (last == 0)):

@@ -94,7 +94,9 @@ def einsum(*operands: Any, dtype: DType = None, optimize: bool | str = True, xp:
         raise error(UnsupportedError, "an explicit contraction path is not supported. Nest the calls instead.")
     given, terms, wanted = read_arguments(operands)
     arrays = (
-        arrays_of(xp, *given) if dtype is None else [xp.astype(x, dtype, copy=False) for x in array_likes(xp, *given)]
+        arrays_of(xp, *given)
+        if dtype is None
+        else [xp.astype(x, dtype, copy=False) for x in array_likes(xp, *given, dtype=dtype)]
     )
     inputs = [labels_of(term, x) for term, x in zip(terms, arrays, strict=True)]
     output = output_labels(wanted, inputs)

@@ -20,15 +20,17 @@ from xp_keras._core.helpers import (
     integer_array,
     iota,
     is_seen,
+    pick,
+    separate_arrays,
 )
 from xp_keras._core.operands import (
     can_check,
     cast,
-    floating,
     index_dtype,
     name_of,
     operand,
     promote,
+    promote_floating,
     python_scalar,
     require_concrete,
     require_dtype,
@@ -44,7 +46,7 @@ _BLOCK = 2**17
 
 
 def _weights_for(xp: Namespace, x: Array, weights: Any) -> Array:
-    weights = operand(xp, array_likes(xp, x, weights)[1])
+    weights = separate_arrays(xp, x, weights)[1]
     if lengths_differ(weights.shape, x.shape):
         raise error(ValueError, f"weights must have the shape {tuple(x.shape)}, not {tuple(weights.shape)}.")
     return flatten(xp, weights)
@@ -117,6 +119,14 @@ def digitize(x: Array, bins: Array, right: bool = False, *, xp: Namespace) -> Ar
     return xp.where(falls, length_of(xp, bins, 0) - found, found)
 
 
+def _limits(xp: Namespace, given: Any) -> list[Any]:
+    """Return the two ends of a range, as numbers or 0-d arrays."""
+    is_array = xp._backend.adopt(given) is not None
+    if len(given) != 2:
+        raise error(ValueError, f"the range must have two ends, not {len(given)}. Pass range=(low, high).")
+    return [pick(xp, operand(xp, given), 0, end) if is_array else given[end] for end in (0, 1)]
+
+
 def _even_edges(xp: Namespace, values: Array, count: int, limits: Any) -> Array:
     if count < 1:
         raise error(ValueError, f"bins must be positive, not {count}.")
@@ -187,18 +197,22 @@ def histogram(
     """
     if isinstance(bins, str):
         raise error(UnsupportedError, "estimating the number of bins is not supported. Pass a number or edges.")
-    a = array_of(xp, a)
+    are_edges = isinstance(bins, (list, tuple)) or getattr(bins, "ndim", 0) > 0
+    limits = None if range is None or are_edges else _limits(xp, range)
+    # The arrays among these set the precision in which the values are compared.
+    bounds = [each for each in ([bins] if are_edges else limits or []) if xp._backend.adopt(each) is not None]
+    a = separate_arrays(xp, a, *bounds)[0]
     require_dtype(xp, a, ORDERED, "it takes real arrays")
     weights = None if weights is None else _weights_for(xp, a, weights)
     values = flatten(xp, a)
-    if isinstance(bins, (list, tuple)) or getattr(bins, "ndim", 0) > 0:
+    if are_edges:
         edges = xp.copy(array_likes(xp, a, bins)[1])
         if edges.ndim != 1 or is_empty(edges) or is_seen(xp, xp.less(cut(xp, edges, 0, 1), cut(xp, edges, 0, 0, -1))):
             raise error(ValueError, "the edges must have one dimension, and must not fall.")
         are_even = False
     else:
-        values = floating(xp, values)
-        edges = _even_edges(xp, values, as_integer(bins, "bins"), range)
+        values = promote_floating(xp, values, *bounds)[0]
+        edges = _even_edges(xp, values, as_integer(bins, "bins"), limits)
         # With very many bins, or edges rounded to half precision, an estimate can miss by more than one.
         are_even = edges.shape[0] <= 2**16 and name_of(xp, edges) not in HALF
     if weights is None:
@@ -209,5 +223,5 @@ def histogram(
         counts = _tally_between(xp, values, edges, weights, are_even)
     if not density:
         return counts, edges
-    shares = at_least_default_float(xp, counts)
+    shares = at_least_default_float(xp, counts, edges)
     return xp.divide(xp.divide(shares, at_least_default_float(xp, xp.diff(edges))), xp.sum(shares)), edges

@@ -22,7 +22,7 @@ def _parts(xp: Namespace, arrays: Any, dtype: DType = None) -> list[Array]:
         raise error(ValueError, "at least one array is required.")
     if dtype is None:
         return arrays_of(xp, *arrays)
-    return [xp.astype(x, dtype, copy=False) for x in array_likes(xp, *arrays)]
+    return [xp.astype(x, dtype, copy=False) for x in array_likes(xp, *arrays, dtype=dtype)]
 
 
 def append(arr: Array, values: Array, axis: int | None = None, *, xp: Namespace) -> Array:

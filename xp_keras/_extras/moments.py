@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from xp_keras._core.dtypes import COMPLEX, FLOATING, HALF
+from xp_keras._core.dtypes import COMPLEX, EXACT, FLOATING, HALF
 from xp_keras._core.errors import error
 from xp_keras._core.helpers import (
     array_beside,
     array_likes,
     array_of,
-    arrays_of,
     at_least_default_float,
     flatten,
     is_seen,
+    separate_arrays,
 )
-from xp_keras._core.operands import can_check, cast, floating, name_of, operand, promote, real_dtype, widen_half
+from xp_keras._core.operands import can_check, cast, floating, name_of, promote, real_dtype, widen_half
 from xp_keras._core.primitives import derivation, run
 from xp_keras._core.shapes import length_of, lengths_differ, normalize_axes, other_axes, shape_of, size_of
 from xp_keras._core.typing import Array, Axes, DType, Namespace
@@ -33,8 +33,8 @@ def ptp(a: Array, axis: Axes = None, *, keepdims: bool = False, xp: Namespace) -
     return xp.subtract(xp.max(a, axis, keepdims=keepdims), xp.min(a, axis, keepdims=keepdims))
 
 
-def _scanned(xp: Namespace, a: Array, axis: int | None) -> Array:
-    a = array_of(xp, a)
+def _scanned(xp: Namespace, a: Array, axis: int | None, dtype: DType) -> Array:
+    a = array_of(xp, a, dtype)
     return flatten(xp, a) if axis is None else a
 
 
@@ -44,7 +44,7 @@ def cumsum(a: Array, axis: int | None = None, dtype: DType = None, *, xp: Namesp
     >>> xp.cumsum(xp.asarray([[1, 2], [3, 4]])).tolist()
     [1, 3, 6, 10]
     """
-    return xp.cumulative_sum(_scanned(xp, a, axis), axis=axis, dtype=dtype)
+    return xp.cumulative_sum(_scanned(xp, a, axis, dtype), axis=axis, dtype=dtype)
 
 
 def cumprod(a: Array, axis: int | None = None, dtype: DType = None, *, xp: Namespace) -> Array:
@@ -53,7 +53,7 @@ def cumprod(a: Array, axis: int | None = None, dtype: DType = None, *, xp: Names
     >>> xp.cumprod(xp.asarray([[1, 2], [3, 4]])).tolist()
     [1, 2, 6, 24]
     """
-    return xp.cumulative_prod(_scanned(xp, a, axis), axis=axis, dtype=dtype)
+    return xp.cumulative_prod(_scanned(xp, a, axis, dtype), axis=axis, dtype=dtype)
 
 
 def aligned_weights(xp: Namespace, a: Array, weights: Array, axis: Axes) -> Array:
@@ -89,8 +89,8 @@ def average(
         mean = xp.mean(a, axis, keepdims=keepdims)
         scale = array_beside(xp, size_of(xp, a, normalize_axes(axis, a.ndim)), mean, mean.dtype)
     else:
-        a, weights = (operand(xp, x) for x in array_likes(xp, a, weights))
-        a, weights = promote(xp, floating(xp, a), weights)
+        a, weights = separate_arrays(xp, a, weights)
+        a, weights = promote(xp, at_least_default_float(xp, a, weights) if name_of(xp, a) in EXACT else a, weights)
         wide = widen_half(xp, a), widen_half(xp, aligned_weights(xp, a, weights, axis))
         mean, scale, is_void = run(
             xp, "weighted_mean", *wide, axes=normalize_axes(axis, a.ndim), keepdims=bool(keepdims)
@@ -103,7 +103,7 @@ def average(
 
 def _variables(xp: Namespace, m: Array, y: Array, rowvar: bool, dtype: DType) -> Array:
     """Return the data with a variable in each row."""
-    parts = arrays_of(xp, m) if y is None else arrays_of(xp, m, y)
+    parts = promote(xp, *array_likes(xp, m, *[] if y is None else [y], dtype=dtype))
     if any(part.ndim > 2 for part in parts):
         raise error(ValueError, "the data must have at most two dimensions.")
     rows = [xp.atleast_2d(part) for part in parts]

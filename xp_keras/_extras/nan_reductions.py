@@ -12,8 +12,8 @@ from xp_keras._core.typing import Array, Axes, DType, Namespace, Scalar
 from xp_keras._standard.statistics import averaged, degrees_lost, divide_by_count
 
 
-def _replace_nan(xp: Namespace, a: Array, value: float) -> Array:
-    a = array_of(xp, a)
+def _replace_nan(xp: Namespace, a: Array, value: float, dtype: DType = None) -> Array:
+    a = array_of(xp, a, dtype)
     return a if name_of(xp, a) in EXACT else xp.where(xp.isnan(a), value, a)
 
 
@@ -32,7 +32,7 @@ def nansum(
     >>> xp.nansum(xp.asarray([1.0, xp.nan, 2.0])).item()
     3.0
     """
-    return xp.sum(_replace_nan(xp, a, 0), axis, dtype, keepdims=keepdims, initial=initial, where=where)
+    return xp.sum(_replace_nan(xp, a, 0, dtype), axis, dtype, keepdims=keepdims, initial=initial, where=where)
 
 
 def nanprod(
@@ -50,7 +50,7 @@ def nanprod(
     >>> xp.nanprod(xp.asarray([3.0, xp.nan, 2.0])).item()
     6.0
     """
-    return xp.prod(_replace_nan(xp, a, 1), axis, dtype, keepdims=keepdims, initial=initial, where=where)
+    return xp.prod(_replace_nan(xp, a, 1, dtype), axis, dtype, keepdims=keepdims, initial=initial, where=where)
 
 
 def nancumsum(a: Array, axis: int | None = None, dtype: DType = None, *, xp: Namespace) -> Array:
@@ -59,7 +59,7 @@ def nancumsum(a: Array, axis: int | None = None, dtype: DType = None, *, xp: Nam
     >>> xp.nancumsum(xp.asarray([1.0, xp.nan, 2.0])).tolist()
     [1.0, 1.0, 3.0]
     """
-    return xp.cumsum(_replace_nan(xp, a, 0), axis, dtype)
+    return xp.cumsum(_replace_nan(xp, a, 0, dtype), axis, dtype)
 
 
 def nancumprod(a: Array, axis: int | None = None, dtype: DType = None, *, xp: Namespace) -> Array:
@@ -68,7 +68,7 @@ def nancumprod(a: Array, axis: int | None = None, dtype: DType = None, *, xp: Na
     >>> xp.nancumprod(xp.asarray([3.0, xp.nan, 2.0])).tolist()
     [3.0, 3.0, 6.0]
     """
-    return xp.cumprod(_replace_nan(xp, a, 1), axis, dtype)
+    return xp.cumprod(_replace_nan(xp, a, 1, dtype), axis, dtype)
 
 
 def _counted(xp: Namespace, a: Array, where: Array) -> Array:
@@ -169,7 +169,7 @@ def nanmean(
     >>> xp.nanmean(xp.asarray([1.0, xp.nan, 2.0])).item()
     1.5
     """
-    a = averaged(xp, array_of(xp, a), dtype)
+    a = averaged(xp, array_of(xp, a, dtype), dtype)
     wide, counted = widen_half(xp, a), _counted(xp, a, where)
     count = _count(xp, counted, axis, keepdims, wide)
     return cast(xp, _quotient(xp, xp.sum(xp.where(counted, wide, 0), axis, keepdims=keepdims), count), a.dtype)
@@ -209,7 +209,7 @@ def nanvar(
     >>> xp.nanvar(xp.asarray([1.0, xp.nan, 2.0])).item()
     0.25
     """
-    a = averaged(xp, array_of(xp, a), dtype)
+    a = averaged(xp, array_of(xp, a, dtype), dtype)
     return cast(
         xp, _wide_variance(xp, a, axis, degrees_lost(correction, ddof), keepdims, where, mean), real_dtype(xp, a)
     )
@@ -232,6 +232,6 @@ def nanstd(
     >>> xp.nanstd(xp.asarray([1.0, xp.nan, 2.0])).item()
     0.5
     """
-    a = averaged(xp, array_of(xp, a), dtype)
+    a = averaged(xp, array_of(xp, a, dtype), dtype)
     variance = _wide_variance(xp, a, axis, degrees_lost(correction, ddof), keepdims, where, mean)
     return cast(xp, xp.sqrt(variance), real_dtype(xp, a))

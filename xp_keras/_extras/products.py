@@ -1,7 +1,7 @@
 """Products of vectors and matrices, and their diagonals."""
 
 from xp_keras._core.errors import error
-from xp_keras._core.helpers import arrays_of, flatten
+from xp_keras._core.helpers import array_of, arrays_of, flatten
 from xp_keras._core.shapes import normalize_axes, shape_of
 from xp_keras._core.typing import Array, DType, Namespace
 from xp_keras._extras.shaping import with_rank
@@ -104,4 +104,4 @@ def trace(a: Array, offset: int = 0, axis1: int = 0, axis2: int = 1, dtype: DTyp
     >>> xp.trace(xp.asarray([[1, 2], [3, 4]])).item()
     5
     """
-    return xp.sum(xp.diagonal(a, offset, axis1, axis2), axis=-1, dtype=dtype)
+    return xp.sum(xp.diagonal(array_of(xp, a, dtype), offset, axis1, axis2), axis=-1, dtype=dtype)

@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from xp_keras._core.dtypes import ALL, EXACT, FORMAT, ORDERED, REAL
+from xp_keras._core.dtypes import ALL, EXACT, FORMAT, INTEGER_RANGE, ORDERED, REAL
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.helpers import (
     array_beside,
@@ -15,6 +15,7 @@ from xp_keras._core.helpers import (
     fold_to_last,
     is_seen,
     restore_axes,
+    separate_arrays,
 )
 from xp_keras._core.operands import (
     cast,
@@ -31,7 +32,7 @@ from xp_keras._core.operands import (
 )
 from xp_keras._core.primitives import derivation, run
 from xp_keras._core.shapes import is_known, length_of, normalize_axes, shape_of
-from xp_keras._core.typing import Array, Axes, Namespace
+from xp_keras._core.typing import Array, Axes, Namespace, Scalar
 from xp_keras._extras.moments import aligned_weights
 from xp_keras._extras.quantile_methods import METHODS, PICKING, PLAIN_NUMBERS, locate
 from xp_keras._standard.statistics import divide_by_count
@@ -50,15 +51,30 @@ def _counts(xp: Namespace, rows: Array, skip_nan: bool) -> Array:
     return xp.broadcast_to(array_beside(xp, length_of(xp, rows, -1), rows), (*shape_of(xp, rows)[:-1], 1))
 
 
+def _with_last(xp: Namespace, rows: Array, value: Scalar) -> Array:
+    return xp.concat([rows, filled(xp, (*shape_of(xp, rows)[:-1], 1), value, rows)], axis=-1)
+
+
+def _never_empty(xp: Namespace, rows: Array) -> Array:
+    """Give rows whose length a trace leaves open a value that sorts last, so that there is one to pick."""
+    if is_known(rows.shape[-1]):
+        return rows
+    name = name_of(xp, rows)
+    return _with_last(xp, rows, True if name == "bool" else INTEGER_RANGE[name][1] if name in EXACT else math.nan)
+
+
 def _at_ranks(xp: Namespace, rows: Array, *ranks: Array) -> list[Array]:
     ordered = xp.sort(rows, stable=False)
     return [run(xp, "take_along_axis", ordered, indices=each, axis=rows.ndim - 1) for each in ranks]
 
 
 def _spread_nan(xp: Namespace, result: Array, rows: Array) -> Array:
-    return (
-        result if name_of(xp, rows) in EXACT else xp.where(xp.any(xp.isnan(rows), -1, keepdims=True), math.nan, result)
-    )
+    """Return NaN for the rows that have one, and for integer rows that turn out to be empty."""
+    if name_of(xp, rows) not in EXACT:
+        return xp.where(xp.any(xp.isnan(rows), -1, keepdims=True), math.nan, result)
+    if is_known(rows.shape[-1]) or name_of(xp, result) in EXACT:
+        return result
+    return xp.where(_counts(xp, rows, skip_nan=False) == 0, math.nan, result)
 
 
 def _median(xp: Namespace, a: Array, axis: Axes, keepdims: bool, *, skip_nan: bool) -> Array:
@@ -71,7 +87,8 @@ def _median(xp: Namespace, a: Array, axis: Axes, keepdims: bool, *, skip_nan: bo
         return restore_axes(xp, xp.mean(rows, -1), axes, keepdims)
     if skip_nan or not is_known(length):
         count = _counts(xp, rows, skip_nan)
-        low, high = (floating(xp, x) for x in _at_ranks(xp, rows, xp.maximum(count - 1, 0) // 2, count // 2))
+        middles = _at_ranks(xp, _never_empty(xp, rows), xp.maximum(count - 1, 0) // 2, count // 2)
+        low, high = (floating(xp, x) for x in middles)
         halfway = divide_by_count(xp, xp.add(widen_half(xp, low), widen_half(xp, high)), 2)
         middle = xp.where(count % 2 == 1, low, cast(xp, halfway, low.dtype))
     else:
@@ -123,7 +140,7 @@ def _levels(xp: Namespace, q: Any, a: Array, scale: int) -> _Levels:
     )
     numbers = [each / scale for each in (q if number is None else [number])] if is_plain else None
     if numbers is None:
-        array = cast(xp, flatten(xp, given), dtype) / scale
+        array = flatten(xp, array_beside(xp, q, a, dtype)) / scale
         is_outside = is_seen(xp, ~((array >= 0) & (array <= 1)))
     else:
         array, is_outside = array_beside(xp, numbers, a, dtype), not all(0 <= each <= 1 for each in numbers)
@@ -150,6 +167,8 @@ def _neighbours(xp: Namespace, rows: Array, levels: _Levels, method: str, skip_n
     count = _counts(xp, rows, skip_nan)
     noise = 4 * FORMAT["float32"].eps if levels.array.dtype == xp.float32 else 0
     *ranks, weight = locate(xp, cast(xp, count, levels.array.dtype), levels.array, method, noise=noise)
+    # Picked integers have no NaN to stand for an empty row.
+    rows = rows if method in PICKING and name_of(xp, rows) in EXACT else _never_empty(xp, rows)
     with xp._backend.index_arithmetic():
         low, high = _at_ranks(
             xp, rows, *[xp.minimum(cast(xp, rank, index_dtype(xp)), xp.maximum(count - 1, 0)) for rank in ranks]
@@ -170,8 +189,10 @@ def _weighted(xp: Namespace, rows: Array, weights: Array, levels: _Levels, skip_
     """Return the first value at which the share of the weight so far reaches each level."""
     if is_seen(xp, weights < 0):
         raise error(ValueError, "weights must not be negative.")
-    order = xp.argsort(rows)
     weights = cast(xp, xp.where(xp.isnan(rows), False, weights) if skip_nan else weights, levels.array.dtype)
+    if not is_known(rows.shape[-1]) and name_of(xp, rows) not in EXACT:
+        rows, weights = _never_empty(xp, rows), _with_last(xp, weights, 0)
+    order = xp.argsort(rows)
     so_far = xp.cumulative_sum(xp.take_along_axis(weights, order), axis=-1)
     total = cut(xp, so_far, -1, -1)
     if is_seen(xp, ~(xp.isfinite(total) & (total > 0)) & ~xp.all(xp.isnan(rows) & skip_nan, -1, keepdims=True)):
@@ -199,7 +220,7 @@ def _quantile(
     skip_nan: bool,
 ) -> Array:
     check_choice("method", method, METHODS)
-    a = array_of(xp, a)
+    a = separate_arrays(xp, a, q)[0]
     levels = _levels(xp, q, a, scale)
     method = "lower" if levels.is_integer and method == "linear" else method
     require_dtype(xp, a, ORDERED if method in PICKING else REAL, "it takes real numbers")
@@ -213,7 +234,7 @@ def _quantile(
     if weights is not None:
         if method != "inverted_cdf":
             raise error(ValueError, "weights need method='inverted_cdf'.")
-        weights = aligned_weights(xp, a, operand(xp, array_likes(xp, a, weights)[1]), axis)
+        weights = aligned_weights(xp, a, operand(xp, array_likes(xp, a, weights, dtype=levels.array.dtype)[1]), axis)
         result = _weighted(
             xp, rows, fold_to_last(xp, xp.broadcast_to(weights, shape_of(xp, a)), axes), levels, skip_nan
         )

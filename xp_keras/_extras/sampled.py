@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from xp_keras._core.dtypes import ALL, COMPLEX, HALF, ORDERED
+from xp_keras._core.dtypes import ALL, COMPLEX, HALF, INTEGRAL, ORDERED
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.helpers import (
     along,
@@ -16,11 +16,13 @@ from xp_keras._core.helpers import (
     filled,
     flatten,
     iota,
+    separate_arrays,
 )
 from xp_keras._core.operands import cast, floating, name_of, operand, promote, real_dtype, require_dtype, widen_half
 from xp_keras._core.primitives import derivation, run
 from xp_keras._core.shapes import is_empty, length_of, lengths_differ, normalize_axes, normalize_axis, shape_of
 from xp_keras._core.typing import Array, Axes, Namespace, Scalar
+from xp_keras._extras.comparison import integer_distance
 from xp_keras._standard.manipulation import known_length
 
 _BLOCK_ELEMENTS = 2**21
@@ -90,15 +92,14 @@ def _between(xp: Namespace, x: Array, knots: Array, values: Array, left: Any, ri
 
 
 def _interp(xp: Namespace, x: Array, knots: Array, values: Array, left: Any, right: Any, period: float | None) -> Array:
-    x, knots, values = (operand(xp, each) for each in array_likes(xp, x, knots, values))
+    x, knots, values = separate_arrays(xp, x, knots, values)
     if knots.ndim != 1 or lengths_differ(knots.shape, values.shape) or (is_empty(knots) and not is_empty(x)):
         raise error(ValueError, "xp and fp must have one dimension and one length, of at least 1.")
     if period == 0:
         raise error(ValueError, "period must not be zero.")
-    values = at_least_default_float(xp, values)
+    values = at_least_default_float(xp, values, x, knots)
     x, knots = (cast(xp, each, xp.result_type(x.dtype, knots.dtype, real_dtype(xp, values))) for each in (x, knots))
     require_dtype(xp, x, ORDERED, "x and xp must be real")
-    values = cast(xp, values, xp.result_type(values.dtype, x.dtype))
     if is_empty(x):
         return cast(xp, xp.copy(x), values.dtype)
     if period is not None:
@@ -141,19 +142,31 @@ def _three_point(xp: Namespace, f: Array, axis: int, start: Any, stop: Any, weig
     return xp.add(xp.add(terms[0], terms[1]), terms[2])
 
 
+def _distances(xp: Namespace, points: Any, f: Array) -> Array:
+    """Subtract neighbouring points, which may be large and close together, and then round to the precision of `f`."""
+    dtype = real_dtype(xp, f)
+    if isinstance(points, (list, tuple)) and all([type(point) in (int, float) for point in points]):
+        return array_beside(xp, [points[place] - points[place - 1] for place in range(1, len(points))], f, dtype)
+    points = array_beside(xp, points, f)
+    if name_of(xp, points) not in INTEGRAL:
+        return cast(xp, xp.diff(widen_half(xp, floating(xp, points))), dtype)
+    earlier, later = cut(xp, points, 0, 0, -1), cut(xp, points, 0, 1)
+    distances = integer_distance(xp, earlier, later, dtype)
+    return xp.where(xp.less(later, earlier), xp.negative(distances), distances)
+
+
 def _derivative(xp: Namespace, f: Array, axis: int, spacing: Any, edge_order: int) -> Array:
     n = length_of(xp, f, axis)
     if isinstance(n, int) and n <= edge_order:
         raise error(ValueError, f"edge_order={edge_order} needs at least {edge_order + 1} samples along each axis.")
-    spacing = array_likes(xp, f, spacing)[1]
-    is_even = getattr(spacing, "ndim", 0) == 0
+    given = array_likes(xp, f, spacing)[1]
+    is_even = getattr(given, "ndim", 0) == 0
     if is_even:
         steps = array_beside(xp, spacing, f, real_dtype(xp, f))
     else:
-        points = operand(xp, spacing)
-        if lengths_differ(points.shape, (f.shape[axis],)):
+        if lengths_differ(operand(xp, given).shape, (f.shape[axis],)):
             raise error(ValueError, "a spacing must be a number, or a vector as long as its axis.")
-        steps = along(xp, cast(xp, xp.diff(widen_half(xp, floating(xp, points))), real_dtype(xp, f)), axis, f.ndim)
+        steps = along(xp, _distances(xp, spacing, f), axis, f.ndim)
 
     def step(start: Any, stop: Any) -> Array:
         return steps if is_even else cut(xp, steps, axis, start, stop)

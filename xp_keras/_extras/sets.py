@@ -3,7 +3,7 @@
 from typing import Any
 
 from xp_keras._core.dtypes import EXACT
-from xp_keras._core.helpers import array_of, arrays_of, cut, flatten, iota
+from xp_keras._core.helpers import array_of, arrays_of, cut, flatten, iota, separate_arrays
 from xp_keras._core.operands import cast, index_dtype, name_of, require_concrete
 from xp_keras._core.primitives import run
 from xp_keras._core.shapes import normalize_axis, other_axes
@@ -129,7 +129,8 @@ def setdiff1d(ar1: Array, ar2: Array, assume_unique: bool = False, *, xp: Namesp
     >>> xp.setdiff1d(xp.asarray([3, 1]), xp.asarray([2, 3])).tolist()
     [1]
     """
-    values = flatten(xp, array_of(xp, ar1)) if assume_unique else xp.unique(ar1)
+    ar1 = separate_arrays(xp, ar1, ar2)[0]
+    values = flatten(xp, ar1) if assume_unique else xp.unique(ar1)
     is_kept = xp.isin(values, ar2, invert=True)
     require_concrete(xp, is_kept)
     return run(xp, "compress", values, mask=is_kept)

@@ -7,8 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from xp_keras._core.errors import error
-from xp_keras._core.helpers import array_likes
-from xp_keras._core.operands import operand
+from xp_keras._core.helpers import separate_arrays
 from xp_keras._core.shapes import broadcast_lengths
 from xp_keras._core.typing import Array, DType, Namespace
 from xp_keras._standard.manipulation import known_length
@@ -100,7 +99,7 @@ def vectorize(
             chosen = given | dict(zip(keys, elements, strict=True))
             return pyfunc(*[chosen[place] for place in range(len(args))], **{name: chosen[name] for name in kwargs})
 
-        arrays = [operand(xp, x) for x in array_likes(xp, *[given[key] for key in keys])]
+        arrays = separate_arrays(xp, *[given[key] for key in keys])
         return _loop(xp, call, arrays, cores, otypes) if arrays else call()
 
     vectorized.__doc__ = doc or pyfunc.__doc__

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from xp_keras._core.backend import DLPACK_CPU
 from xp_keras._core.dtypes import INTEGER_RANGE, INTEGRAL, REAL
 from xp_keras._core.errors import error, type_name
+from xp_keras._core.helpers import array_likes
 from xp_keras._core.operands import (
     SCALAR_RANK,
     as_dtype,
@@ -180,7 +181,13 @@ def _from_leaf_arrays(xp: Namespace, shape: Shape, leaves: list[Any], dtype: DTy
     """Stack leaves of which some are arrays, keeping their gradients and their device."""
     if all(isinstance(leaf, np.generic) or type(leaf) in SCALAR_RANK for leaf in leaves):
         return from_numpy(xp, np.reshape(np.array(leaves), shape), dtype, device)
-    items = [leaf if type(leaf) in SCALAR_RANK else xp.asarray(leaf, device=device) for leaf in leaves]
+    items = [
+        leaf if type(leaf) in SCALAR_RANK or isinstance(leaf, _SEQUENCES) else xp.asarray(leaf, device=device)
+        for leaf in leaves
+    ]
+    # Lists beside arrays keep the precision of those.
+    items = array_likes(xp, *items, dtype=dtype)
+    items = [item if type(item) in SCALAR_RANK else xp.asarray(item, device=device) for item in items]
     items = promote(xp, *items) if dtype is None else [xp.asarray(item, dtype=as_dtype(xp, dtype)) for item in items]
     if any(item.shape != items[0].shape for item in items):
         raise _ragged(len(shape))

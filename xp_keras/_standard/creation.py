@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from xp_keras._core.dtypes import ALL, INTEGER_RANGE, INTEGRAL, ORDERED, REAL
+from xp_keras._core.dtypes import ALL, EXACT, INTEGER_RANGE, INTEGRAL, ORDERED, REAL, REAL_PART
 from xp_keras._core.errors import check_choice, error
-from xp_keras._core.helpers import along, flatten, iota, length_as
+from xp_keras._core.helpers import along, flatten, floats_for, iota, length_as
 from xp_keras._core.operands import (
     SCALAR_RANK,
     as_dtype,
@@ -19,7 +19,7 @@ from xp_keras._core.operands import (
     fit_scalar,
     name_of,
     operand,
-    promote_floating,
+    promote_pair,
     python_scalar,
     require_concrete,
     require_dtype,
@@ -189,16 +189,20 @@ def linspace(
         if not retstep:
             return values
         intervals = num - 1 if endpoint else num
-        return values, xp.asarray((stop - start) / intervals if intervals > 0 else math.nan, device=device)
-    first, last = xp.broadcast_arrays(
-        *promote_floating(xp, *(xp.asarray(end) if isinstance(end, (list, tuple)) else end for end in (start, stop)))
-    )
+        step = (stop - start) / intervals if intervals > 0 else math.nan
+        return values, xp.asarray(step, dtype=_step_name(xp, natural, name), device=device)
+    first, last = xp.broadcast_arrays(*floats_for(xp, dtype, start, stop))
     values, step = _spaced_arrays(xp, widen_half(xp, first), widen_half(xp, last), num, endpoint)
     values = xp.moveaxis(values, 0, axis)
     if dtype is not None and dtype_name(xp, dtype) in INTEGRAL:
         values = xp.floor(values)
     values = xp.astype(values, first.dtype if dtype is None else dtype, copy=False, device=device)
     return (values, cast(xp, step, first.dtype)) if retstep else values
+
+
+def _step_name(xp: Namespace, natural: str, name: str) -> str:
+    """Return the dtype of a spacing: that of the endpoints, with the precision of the values if that is more."""
+    return natural if name in EXACT else promote_pair(xp, natural, REAL_PART.get(name, name))
 
 
 def _spaced_numbers(start: Scalar, stop: Scalar, num: int, endpoint: bool, name: str) -> Any:

@@ -64,7 +64,7 @@ def _name_of_either(xp: Namespace, array_or_dtype: Any) -> str:
 def astype(x: Array, /, dtype: DType, *, copy: bool = True, device: Device = None, xp: Namespace) -> Array:
     """Convert to `dtype`. With `copy=False`, return `x` itself if nothing has to change."""
     backend = xp._backend
-    x = result = operand(xp, x)
+    x = result = operand(xp, x, dtype)
     asked = dtype_name(xp, dtype)
     name, own = backend.enabled(asked), name_of(xp, x)
     if own in COMPLEX and name in REAL:

@@ -69,7 +69,7 @@ def sum(
     xp: Namespace,
 ) -> Array:
     """Add the elements along `axis`. Small integers are summed in the default integer dtype."""
-    x = accumulator(xp, operand(xp, x), dtype)
+    x = accumulator(xp, operand(xp, x, dtype), dtype)
     total = _accumulate(xp, "sum", x if where is None else _masked(xp, x, where, False), axis, keepdims)
     return total if initial is None else xp.add(total, array_beside(xp, initial, x, x.dtype))
 
@@ -86,7 +86,7 @@ def prod(
     xp: Namespace,
 ) -> Array:
     """Multiply the elements along `axis`. Small integers are multiplied in the default integer dtype."""
-    x = accumulator(xp, operand(xp, x), dtype)
+    x = accumulator(xp, operand(xp, x, dtype), dtype)
     product = _accumulate(xp, "prod", x if where is None else _masked(xp, x, where, True), axis, keepdims)
     return product if initial is None else xp.multiply(product, array_beside(xp, initial, x, x.dtype))
 
@@ -227,7 +227,7 @@ def std(
 
 
 def _scan(xp: Namespace, primitive: str, x: Array, axis: int | None, dtype: DType, initial: int | None) -> Array:
-    x = accumulator(xp, operand(xp, x), dtype)
+    x = accumulator(xp, operand(xp, x, dtype), dtype)
     if axis is None and x.ndim > 1:
         raise error(ValueError, "axis is required for an array of more than one dimension.")
     x = x if x.ndim else flatten(xp, x)
