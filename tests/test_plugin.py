@@ -29,9 +29,11 @@ def test_the_fixture_runs_on_every_installed_backend_that_is_not_skipped(project
     result.stdout.fnmatch_lines(["*torch: too slow"])
 
 
-def test_the_option_chooses_backends(project):
+def test_the_option_chooses_backends(project, monkeypatch):
     project.makeini("[pytest]\nxp_backends = numpy")
     project.runpytest_subprocess().assert_outcomes(passed=2)
+    monkeypatch.setenv("XP_KERAS_BACKENDS", "numpy,jax,torch")
+    project.runpytest_subprocess().assert_outcomes(passed=2, skipped=2)
     project.runpytest_subprocess("--xp-backends=numpy,jax.wrapped").assert_outcomes(passed=2, skipped=1)
     project.runpytest_subprocess("--xp-backends=pytorch").stderr.fnmatch_lines(["*takes names among numpy*pytorch*"])
 
