@@ -1,7 +1,7 @@
 """Holes in a backend's kernels as data, and the detours that close them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -158,6 +158,22 @@ class WhenCompiled(Fix):
         return kernel
 
 
+class WhenDifferentiated(Fix):
+    """Apply `fix` to operands that may be differentiated, for a kernel whose values are right. Others pay nothing."""
+
+    def __init__(self, may_be_differentiated: Callable[..., bool], fix: Fix) -> None:
+        self.may_be_differentiated, self.fix = may_be_differentiated, fix
+        self.label = f"{fix.label}, for derivatives"
+
+    def build(self, site: Site, why: str) -> Kernel:
+        may_be_differentiated, followed, plain = self.may_be_differentiated, self.fix.build(site, why), site.kernel
+
+        def kernel(*operands: Array, **parameters: Any) -> Array:
+            return (followed if may_be_differentiated(*operands) else plain)(*operands, **parameters)
+
+        return kernel
+
+
 def _reject(name: str, accepted: frozenset[str]) -> Kernel:
     def kernel(*operands: Array, **parameters: Any) -> Array:
         kinds = sorted({dtype.rstrip("0123456789").lstrip("u").replace("bfloat", "float") for dtype in accepted})
@@ -166,30 +182,30 @@ def _reject(name: str, accepted: frozenset[str]) -> Kernel:
     return kernel
 
 
+def resolve_kernel(xp: Namespace, primitive: str, dtype: str, gaps: Iterable[Gap]) -> Kernel:
+    """Return the backend's kernel for `primitive` and `dtype`, with the fixes of `gaps`, which all name it."""
+    accepted = PRIMITIVES[primitive].dtypes
+    rejection = _reject(dtype, accepted)
+    if dtype not in accepted:
+        return rejection
+    kernel: Kernel | None = xp._backend.native_kernel(primitive, dtype)
+    if kernel is None:
+        fix = Derive() if primitive in DERIVATIONS else Refuse("Convert the array to another backend.")
+        kernel = fix.build(Site(xp, primitive, dtype, rejection), "the library has no such function")
+    for gap in gaps:
+        if dtype in gap.dtypes:
+            kernel = gap.fix.build(Site(xp, primitive, dtype, kernel), gap.why)
+    dtypes, fast_path = xp._backend.fast_paths.get(primitive, ((), None))
+    return with_defaults(fast_path, general=kernel) if dtype in dtypes else kernel
+
+
 def resolve_kernels(xp: Namespace) -> dict[str, dict[Any, Kernel]]:
     """Return the kernel for every primitive and dtype, with the backend's gaps closed."""
-    backend = xp._backend
     gaps_of: dict[str, list[Gap]] = {primitive: [] for primitive in PRIMITIVES}
-    for gap in backend.gaps:
+    for gap in xp._backend.gaps:
         for primitive in gap.primitives.split():
             gaps_of[primitive].append(gap)
-
-    def resolve(primitive: str, dtype: str) -> Kernel:
-        accepted = PRIMITIVES[primitive].dtypes
-        rejection = _reject(dtype, accepted)
-        if dtype not in accepted:
-            return rejection
-        kernel: Kernel | None = backend.native_kernel(primitive, dtype)
-        if kernel is None:
-            fix = Derive() if primitive in DERIVATIONS else Refuse("Convert the array to another backend.")
-            kernel = fix.build(Site(xp, primitive, dtype, rejection), "the library has no such function")
-        for gap in gaps_of[primitive]:
-            if dtype in gap.dtypes:
-                kernel = gap.fix.build(Site(xp, primitive, dtype, kernel), gap.why)
-        dtypes, fast_path = backend.fast_paths.get(primitive, ((), None))
-        return with_defaults(fast_path, general=kernel) if dtype in dtypes else kernel
-
     return {
-        primitive: {dtype: resolve(primitive, name) for name, dtype in backend.dtypes.items()}
-        for primitive in PRIMITIVES
+        primitive: {dtype: resolve_kernel(xp, primitive, name, gaps) for name, dtype in xp._backend.dtypes.items()}
+        for primitive, gaps in gaps_of.items()
     }

@@ -10,7 +10,10 @@ from xp_keras._core.helpers import array_likes, array_of, filled, restore_axes
 from xp_keras._core.operands import cast, name_of, promote_floating, real_dtype, require_concrete, widen_half
 from xp_keras._core.shapes import lengths_differ, normalize_axes
 from xp_keras._core.typing import Array, Axes, Namespace
-from xp_keras._standard.decompositions import adjoint, inverted_values, is_significant
+from xp_keras._standard.decompositions import finite_matrices, inverted_factors, relative_tolerance, with_formula
+from xp_keras._standard.derived import smooth
+from xp_keras._standard.derived.floats import squared_magnitude
+from xp_keras._standard.derived.matrices import is_significant
 from xp_keras._standard.manipulation import known_length
 
 
@@ -30,6 +33,11 @@ def norm(x: Array, ord: Any = None, axis: Axes = None, keepdims: bool = False, *
     return restore_axes(xp, norms, axes, keepdims)
 
 
+def _least_squares(a: Array, b: Array, rtol: Array, *, xp: Namespace) -> tuple[Array, Array]:
+    left, right, values = inverted_factors(xp, a, rtol)
+    return xp.matmul(left, xp.matmul(right, b)), values
+
+
 def lstsq(a: Array, b: Array, rcond: float | None = None, *, xp: Namespace) -> tuple[Array, Array, Array, Array]:
     """Return the shortest `x` that minimises `norm(a @ x - b)`, the residuals, the rank and the singular values.
 
@@ -44,16 +52,13 @@ def lstsq(a: Array, b: Array, rcond: float | None = None, *, xp: Namespace) -> t
             LinAlgError, f"shapes {tuple(a.shape)} and {tuple(b.shape)} are not a matrix and its right-hand side."
         )
     matrix, targets = widen_half(xp, a), widen_half(xp, b if b.ndim == 2 else xp.expand_dims(b, 1))
-    u, values, vh = xp.linalg.svd(matrix, full_matrices=False)
-    kept = is_significant(
-        xp, matrix, values, FORMAT[name_of(xp, matrix)].eps if rcond is not None and rcond < 0 else rcond
-    )
-    scaled = xp.multiply(xp.expand_dims(inverted_values(xp, values, kept), 1), xp.matmul(adjoint(xp, u), targets))
-    solution, rank = xp.matmul(adjoint(xp, vh), scaled), xp.sum(kept, dtype=xp.int32)
+    rtol = relative_tolerance(xp, matrix, FORMAT[name_of(xp, matrix)].eps if rcond is not None and rcond < 0 else rcond)
+    solution, values = with_formula(xp, _least_squares, smooth.lstsq, finite_matrices(xp, matrix), targets, rtol)
+    rank = xp.sum(is_significant(xp, values, rtol), dtype=xp.int32)
     residuals = filled(xp, (0,), 0, values)
     if known_length(a, 0) > known_length(a, 1):
         require_concrete(xp, rank)
         if int(rank) == a.shape[1]:
-            residuals = xp.sum(xp.square(xp.abs(xp.matmul(matrix, solution) - targets)), axis=0)
+            residuals = xp.sum(squared_magnitude(xp, xp.matmul(matrix, solution) - targets), axis=0)
     solution, real = cast(xp, solution if b.ndim == 2 else xp.squeeze(solution, 1), a.dtype), real_dtype(xp, a)
     return solution, cast(xp, residuals, real), rank, cast(xp, values, real)

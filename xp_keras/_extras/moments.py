@@ -17,7 +17,7 @@ from xp_keras._core.operands import can_check, cast, floating, name_of, promote,
 from xp_keras._core.primitives import derivation, run
 from xp_keras._core.shapes import length_of, lengths_differ, normalize_axes, other_axes, shape_of, size_of
 from xp_keras._core.typing import Array, Axes, DType, Namespace
-from xp_keras._standard.decompositions import adjoint
+from xp_keras._standard.derived.matrices import adjoint
 from xp_keras._standard.statistics import divide_by_count
 
 

@@ -3,12 +3,14 @@
 import math
 from typing import Any
 
-from xp_keras._core.dtypes import COMPLEX, EXACT
+from xp_keras._core.dtypes import EXACT
 from xp_keras._core.errors import error
 from xp_keras._core.helpers import array_beside, array_of, is_seen
 from xp_keras._core.operands import as_bool, cast, name_of, real_dtype, widen_half
+from xp_keras._core.primitives import run
 from xp_keras._core.shapes import normalize_axes, shape_of
 from xp_keras._core.typing import Array, Axes, DType, Namespace, Scalar
+from xp_keras._standard.derived.floats import squared_magnitude
 from xp_keras._standard.statistics import averaged, degrees_lost, divide_by_count
 
 
@@ -175,10 +177,6 @@ def nanmean(
     return cast(xp, _quotient(xp, xp.sum(xp.where(counted, wide, 0), axis, keepdims=keepdims), count), a.dtype)
 
 
-def _squared_magnitude(xp: Namespace, x: Array) -> Array:
-    return xp.square(xp.real(x)) + xp.square(xp.imag(x)) if name_of(xp, x) in COMPLEX else xp.square(x)
-
-
 def _wide_variance(
     xp: Namespace, a: Array, axis: Axes, lost: float, keepdims: bool, where: Array, mean: Array
 ) -> Array:
@@ -187,7 +185,7 @@ def _wide_variance(
     count = _count(xp, counted, axis, True, a)
     if mean is None:
         mean = _quotient(xp, xp.sum(xp.where(counted, a, 0), axis, keepdims=True), count)
-    squares = _squared_magnitude(xp, xp.where(counted, xp.subtract(a, array_beside(xp, mean, a, a.dtype)), 0))
+    squares = squared_magnitude(xp, xp.where(counted, xp.subtract(a, array_beside(xp, mean, a, a.dtype)), 0))
     variance = _quotient(xp, xp.sum(squares, axis, keepdims=True), count - lost)
     return variance if keepdims else xp.squeeze(variance, normalize_axes(axis, a.ndim))
 
@@ -234,4 +232,4 @@ def nanstd(
     """
     a = averaged(xp, array_of(xp, a, dtype), dtype)
     variance = _wide_variance(xp, a, axis, degrees_lost(correction, ddof), keepdims, where, mean)
-    return cast(xp, xp.sqrt(variance), real_dtype(xp, a))
+    return cast(xp, run(xp, "root_of_squares", variance), real_dtype(xp, a))

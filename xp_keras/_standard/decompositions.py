@@ -9,10 +9,12 @@ from numpy.linalg import LinAlgError
 from xp_keras._core.dtypes import COMPLEX, FORMAT, HALF
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.helpers import array_beside
-from xp_keras._core.operands import can_check, cast, floating, name_of, promote_floating, widen_half
+from xp_keras._core.operands import can_check, cast, floating, name_of, promote_floating, real_dtype, widen_half
 from xp_keras._core.primitives import run
-from xp_keras._core.shapes import broadcast_lengths, is_empty, length_of, lengths_differ, shape_of
-from xp_keras._core.typing import Array, Namespace
+from xp_keras._core.shapes import broadcast_lengths, is_empty, is_known, length_of, lengths_differ, shape_of
+from xp_keras._core.typing import Array, Kernel, Namespace
+from xp_keras._standard.derived import smooth
+from xp_keras._standard.derived.matrices import adjoint, is_significant
 
 
 class EigResult(NamedTuple):
@@ -67,7 +69,7 @@ def _is_finite(xp: Namespace, *arrays: Array) -> bool:
     return all(bool(xp.all(xp.isfinite(x))) for x in arrays if can_check(xp, x))
 
 
-def _finite_matrices(xp: Namespace, x: Array, *, square: bool = False) -> Array:
+def finite_matrices(xp: Namespace, x: Array, *, square: bool = False) -> Array:
     """Refuse input on which the iterative routines fail, hang or answer differently on each backend."""
     x = _matrices(xp, x, square=square)
     if not _is_finite(xp, x):
@@ -108,9 +110,14 @@ def _factorise(xp: Namespace, primitive: str, *matrices: Array, failure: str) ->
     return result
 
 
-def adjoint(xp: Namespace, x: Array) -> Array:
-    """Return the conjugate transposes."""
-    return xp.matrix_transpose(xp.conj(x) if name_of(xp, x) in COMPLEX else x)
+def with_formula(xp: Namespace, compute: Kernel, formula: Kernel, *inputs: Array) -> tuple[Array, ...]:
+    """Return the results of `compute`, in float32 for half precision, with the derivatives of `formula`."""
+    wide = [widen_half(xp, x) for x in inputs]
+    if any(is_empty(x) for x in wide):
+        results = compute(*wide, xp=xp)
+    else:
+        results = run(xp, "differentiate_as", *wide, compute=compute, formula=formula)
+    return tuple([cast(xp, x, inputs[0].dtype) for x in results] if name_of(xp, inputs[0]) in HALF else results)
 
 
 def cholesky(x: Array, /, *, upper: bool = False, xp: Namespace) -> Array:
@@ -154,7 +161,7 @@ def solve(x1: Array, x2: Array, /, *, xp: Namespace) -> Array:
 
 def eig(x: Array, /, *, xp: Namespace) -> EigResult:
     """Return the eigenvalues and, as columns, the unit eigenvectors. Both are complex."""
-    return EigResult(*_decompose(xp, "eig", _finite_matrices(xp, x, square=True)))
+    return EigResult(*_decompose(xp, "eig", finite_matrices(xp, x, square=True)))
 
 
 def eigvals(x: Array, /, *, xp: Namespace) -> Array:
@@ -164,7 +171,7 @@ def eigvals(x: Array, /, *, xp: Namespace) -> Array:
 
 def _hermitian(xp: Namespace, x: Array, triangle: str) -> Array:
     check_choice("UPLO", triangle, ("L", "U"))
-    x = _finite_matrices(xp, x, square=True)
+    x = finite_matrices(xp, x, square=True)
     return x if triangle == "L" else adjoint(xp, x)
 
 
@@ -178,45 +185,63 @@ def eigvalsh(x: Array, /, UPLO: str = "L", *, xp: Namespace) -> Array:
     return _decompose(xp, "eigvalsh", _hermitian(xp, x, UPLO))
 
 
+def _complete_qr(x: Array, *, xp: Namespace) -> Any:
+    return _decompose(xp, "qr", x, full=True)
+
+
 def qr(x: Array, /, mode: str = "reduced", *, xp: Namespace) -> QRResult:
     """Factor into orthonormal `Q` and upper triangular `R`; `mode` is "reduced" or "complete"."""
     check_choice("mode", mode, ("reduced", "complete"))
-    return QRResult(*_decompose(xp, "qr", _matrices(xp, x), full=mode == "complete"))
+    x = _matrices(xp, x)
+    if mode == "complete" and is_known(*x.shape[-2:]) and x.shape[-2] > x.shape[-1]:
+        return QRResult(*with_formula(xp, _complete_qr, smooth.complete_qr, x))
+    return QRResult(*_decompose(xp, "qr", x, full=mode == "complete"))
+
+
+def _full_svd(x: Array, *, xp: Namespace) -> Any:
+    return _decompose(xp, "svd", x, full=True)
 
 
 def svd(x: Array, /, full_matrices: bool = True, *, xp: Namespace) -> SVDResult:
     """Factor into `U @ diag(S) @ Vh`, with `S` descending."""
-    return SVDResult(*_decompose(xp, "svd", _finite_matrices(xp, x), full=bool(full_matrices)))
+    x = finite_matrices(xp, x)
+    if full_matrices and is_known(*x.shape[-2:]) and x.shape[-2] != x.shape[-1]:
+        return SVDResult(*with_formula(xp, _full_svd, smooth.full_svd, x))
+    return SVDResult(*_decompose(xp, "svd", x, full=bool(full_matrices)))
 
 
 def svdvals(x: Array, /, *, xp: Namespace) -> Array:
     """Return the singular values, descending."""
-    return _decompose(xp, "svdvals", _finite_matrices(xp, x))
+    return _decompose(xp, "svdvals", finite_matrices(xp, x))
 
 
-def is_significant(xp: Namespace, x: Array, values: Array, rtol: float | Array | None) -> Array:
-    """Mark the singular `values` of `x` that exceed `rtol` times the greatest."""
-    if rtol is None:
-        longest = xp.maximum(*[array_beside(xp, length_of(xp, x, axis), values, values.dtype) for axis in (-2, -1)])
-        rtol = longest * FORMAT[name_of(xp, x)].eps
-    tolerance = xp.expand_dims(array_beside(xp, rtol, values, values.dtype), -1)
-    return values > tolerance * xp.max(values, axis=-1, keepdims=True, initial=0)
+def relative_tolerance(xp: Namespace, x: Array, rtol: float | Array | None) -> Array:
+    """Return the fraction of the greatest singular value of `x` up to which the others count as zero."""
+    dtype = xp.float32 if name_of(xp, x) in HALF else real_dtype(xp, x)
+    if rtol is not None:
+        return array_beside(xp, rtol, x, dtype)
+    longest = xp.maximum(*[array_beside(xp, length_of(xp, x, axis), x, dtype) for axis in (-2, -1)])
+    return longest * FORMAT[name_of(xp, x)].eps
 
 
 def matrix_rank(x: Array, /, *, rtol: float | Array | None = None, xp: Namespace) -> Array:
     """Count the singular values above `rtol` times the greatest; by default, `max(M, N) * eps`."""
     x = _matrices(xp, x)
-    return xp.count_nonzero(is_significant(xp, x, xp.linalg.svdvals(x), rtol), axis=-1)
+    return xp.count_nonzero(is_significant(xp, xp.linalg.svdvals(x), relative_tolerance(xp, x, rtol)), axis=-1)
 
 
-def inverted_values(xp: Namespace, values: Array, kept: Array) -> Array:
-    """Return the reciprocals of the `kept` singular values, and zero for the rest."""
-    return 1 / xp.where(kept, values, math.inf)
+def inverted_factors(xp: Namespace, x: Array, rtol: Array) -> tuple[Array, Array, Array]:
+    """Return two matrices whose product is the pseudo-inverse of `x`, and its singular values."""
+    u, values, vh = _decompose(xp, "svd", x, full=False)
+    inverted = 1 / xp.where(is_significant(xp, values, rtol), values, math.inf)
+    return adjoint(xp, vh), xp.multiply(xp.expand_dims(inverted, -1), adjoint(xp, u)), values
+
+
+def _pinv(x: Array, rtol: Array, *, xp: Namespace) -> tuple[Array]:
+    return (xp.matmul(*inverted_factors(xp, x, rtol)[:2]),)
 
 
 def pinv(x: Array, /, *, rtol: float | Array | None = None, xp: Namespace) -> Array:
     """Return the pseudo-inverses, ignoring singular values up to `rtol` times the greatest."""
-    x = _matrices(xp, x)
-    u, values, vh = xp.linalg.svd(widen_half(xp, x), full_matrices=False)
-    scale = xp.expand_dims(inverted_values(xp, values, is_significant(xp, x, values, rtol)), -1)
-    return cast(xp, xp.matmul(adjoint(xp, vh), xp.multiply(scale, adjoint(xp, u))), x.dtype)
+    x = finite_matrices(xp, x)
+    return with_formula(xp, _pinv, smooth.pinv, x, relative_tolerance(xp, x, rtol))[0]

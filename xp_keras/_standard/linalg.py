@@ -2,7 +2,7 @@
 
 import math
 
-from xp_keras._core.dtypes import ALL
+from xp_keras._core.dtypes import ALL, FLOATING, HALF
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.helpers import cut, fold_to_last, iota, pick, restore_axes
 from xp_keras._core.operands import cast, copy_of, floating, fresh, operand, promote, real_dtype, widen_half
@@ -10,6 +10,7 @@ from xp_keras._core.primitives import derivation, run
 from xp_keras._core.shapes import as_integer, is_known, length_of, normalize_axes, shape_of
 from xp_keras._core.typing import Array, Axes, DType, Namespace
 from xp_keras._standard.decompositions import check_matrices
+from xp_keras._standard.derived.floats import squared_magnitude
 from xp_keras._standard.linear_algebra import vectors_last
 from xp_keras._standard.manipulation import known_length
 
@@ -72,8 +73,12 @@ def _root(xp: Namespace, total: Array, degree: float) -> Array:
     """Take a root whose gradient at zero is zero rather than NaN."""
     is_zero = total == 0
     safe = xp.where(is_zero, 1.0, total)
-    root = xp.sqrt(safe) if degree == 2 else xp.pow(safe, 1 / degree)
-    return xp.where(is_zero, 0.0 if degree > 0 else math.inf, root)
+    return xp.where(is_zero, 0.0 if degree > 0 else math.inf, xp.pow(safe, 1 / degree))
+
+
+@derivation(FLOATING - HALF, keeps_dtype=False)
+def _euclidean_norm(x: Array, *, axes: tuple[int, ...], keepdims: bool, xp: Namespace) -> Array:
+    return run(xp, "root_of_squares", xp.sum(squared_magnitude(xp, x), axis=axes, keepdims=keepdims))
 
 
 def vector_norm(x: Array, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2, xp: Namespace) -> Array:
@@ -81,6 +86,9 @@ def vector_norm(x: Array, /, *, axis: Axes = None, keepdims: bool = False, ord: 
     x = floating(xp, x)
     if isinstance(ord, str):
         raise error(ValueError, f"{ord!r} is not an order of a vector norm.")
+    if ord == 2:
+        norm = run(xp, "euclidean_norm", widen_half(xp, x), axes=normalize_axes(axis, x.ndim), keepdims=bool(keepdims))
+        return cast(xp, norm, real_dtype(xp, x))
     magnitude = xp.abs(widen_half(xp, x))
     if ord == math.inf:
         norm = xp.max(magnitude, axis=axis, keepdims=keepdims, initial=0)

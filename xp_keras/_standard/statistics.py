@@ -223,7 +223,8 @@ def std(
 ) -> Array:
     """Return the standard deviation along `axis`: the square root of `var`."""
     x = averaged(xp, x, dtype)
-    return cast(xp, xp.sqrt(_wide_variance(xp, x, axis, degrees_lost(correction, ddof), keepdims)), real_dtype(xp, x))
+    variance = _wide_variance(xp, x, axis, degrees_lost(correction, ddof), keepdims)
+    return cast(xp, run(xp, "root_of_squares", variance), real_dtype(xp, x))
 
 
 def _scan(xp: Namespace, primitive: str, x: Array, axis: int | None, dtype: DType, initial: int | None) -> Array:

@@ -6,12 +6,13 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from xp_keras._backends.jax import linalg, sharding, ynnpack
+from xp_keras._backends.derivative_gaps import POWERS_OF_ZERO, derivative_gaps
+from xp_keras._backends.jax import derivatives, sharding, ynnpack
 from xp_keras._backends.standard_kernels import kernels_from
-from xp_keras._core.dtypes import COMPLEX, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
+from xp_keras._core.dtypes import COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
 from xp_keras._core.gaps import Correct, Derive, Gap, Via
-from xp_keras._core.typing import Array, Kernel
-from xp_keras._standard.derived import complex_math, floats, integers
+from xp_keras._core.typing import Array, Kernel, Namespace
+from xp_keras._standard.derived import complex_math, floats, integers, matrices
 
 
 @jax.jit
@@ -33,9 +34,18 @@ def _bitcast(x: Array, dtype: Any) -> Array:
     return x.view(dtype)
 
 
-def _from_lower_triangle(x: Array) -> Array:
-    # Under `grad`, JAX averages the two triangles even when told not to.
-    return jnp.tril(x) + jnp.tril(x, -1).mT.conj()
+def _det(x: Array, *, xp: Namespace) -> Array:
+    factors, swaps, _ = lax.linalg.lu(x)
+    pivots = jnp.diagonal(factors, axis1=-2, axis2=-1)
+    return matrices.det_from_pivots(xp, jnp.where(swaps == xp.arange(x.shape[-1]), pivots, -pivots))
+
+
+@jax.jit
+def _scatter(x: Array, updates: Array, indices: Array) -> Array:
+    # XLA writes in any order, so all but the last write to an element are sent past the end.
+    turns = jnp.arange(indices.shape[0])
+    last = jnp.zeros(x.shape, turns.dtype).at[indices].max(turns)
+    return x.at[jnp.where(last[indices] == turns, indices, x.shape[0])].set(updates, mode="drop")
 
 
 def _as_index(function: Kernel) -> Kernel:
@@ -60,16 +70,13 @@ KERNELS: dict[str, Kernel] = _STANDARD | {
     "max": ynnpack.at_any_rank(sharding.keeping_nan(jnp.max)),
     "min": ynnpack.at_any_rank(sharding.keeping_nan(jnp.min)),
     "matmul": ynnpack.for_products(sharding.matmul),
-    "scatter": lambda x, updates, indices: x.at[indices].set(updates),
+    "eig": derivatives.eig,
+    "scatter": _scatter,
     "scatter_add": lambda x, updates, indices: x.at[indices].add(updates),
     "searchsorted": _as_index(_STANDARD["searchsorted"]),
-    "det": linalg.det,  # jax.numpy has closed forms for two and three rows, which cancel
-    # NumPy reads one triangle, where JAX by default averages the two.
-    "cholesky": lambda x: jnp.linalg.cholesky(x, symmetrize_input=False),
-    "eigh": lambda x: jnp.linalg.eigh(_from_lower_triangle(x)),
-    "eigvalsh": lambda x: jnp.linalg.eigvalsh(_from_lower_triangle(x)),
 }
 
+_FULL_PRECISION = FLOATING - HALF
 _SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
 
 GAPS = (
@@ -82,11 +89,21 @@ GAPS = (
         "infinities and zeros give other results than the standard's",
     ),
     Gap("remainder", REAL_FLOAT, Derive(floats.remainder), "a zero result has the wrong sign"),
+    Gap("hypot", FULL_FLOAT, Derive(), "its second derivative is 0 where the magnitudes are equal"),
     Gap("floor_divide hypot logaddexp log2 log10", HALF, Via("float32"), "every step would round to half precision"),
     Gap("sign", REAL_FLOAT, Correct(floats.sign_of_zero), "-0.0 keeps its sign"),
     Gap("argmax", REAL_FLOAT, Derive(floats.argmax_by_keys), "subnormals compare as zero"),
     Gap("argmin", REAL_FLOAT, Derive(floats.argmin_by_keys), "subnormals compare as zero"),
     Gap("nextafter", REAL_FLOAT, Derive(), "subnormals compare as zero"),
+    Gap("det", _FULL_PRECISION, Derive(_det), "the closed forms for two and three rows cancel"),
+    Gap("eig", _FULL_PRECISION, Correct(matrices.eig_at_unit_scale), "tiny and huge matrices give wrong eigenvalues"),
+    Gap("eigh", _FULL_PRECISION, Correct(matrices.eig_at_unit_scale), "large eigenvalues give a gradient of NaN"),
+    Gap("cholesky eigh", _FULL_PRECISION, Correct(matrices.of_lower_triangle), "it averages the two triangles"),
+    Gap("eigvalsh", _FULL_PRECISION, Derive(matrices.eigvalsh_from_eigh), "it has the faults of eigh"),
+    *derivative_gaps(derivatives.may_be_differentiated, derivatives.differentiate_as),
+    Gap("pow", REAL_FLOAT, Correct(floats.pow_of_zero), POWERS_OF_ZERO),
+    Gap("acosh", COMPLEX, Correct(derivatives.complex_acosh), "its gradient has the wrong sign in the left half plane"),
+    Gap("euclidean_norm", _FULL_PRECISION, Correct(floats.norm_of_tiny), "subnormal squares are flushed to zero"),
     Gap("abs", COMPLEX, Derive(complex_math.modulus), _SPECIAL),
     Gap("log2 log10 mean reciprocal", COMPLEX, Derive(), _SPECIAL),
     Gap("pow", COMPLEX, Correct(complex_math.pow_at_zero), _SPECIAL),

@@ -5,6 +5,7 @@ import math
 
 import tensorflow as tf
 from numpy.linalg import LinAlgError
+from tensorflow.python.eager.record import could_possibly_record
 
 from xp_keras._backends.tensorflow import layout
 from xp_keras._backends.tensorflow.composite import static_shape
@@ -89,8 +90,18 @@ def _searchsorted(ordered: tf.Tensor, values: tf.Tensor, side: str) -> tf.Tensor
     return layout.reshape(found, layout.dynamic_shape(values))
 
 
-def _scatter_with(op: Kernel) -> Kernel:
-    return lambda x, updates, indices: op(tensor=x, indices=tf.expand_dims(indices, 1), updates=updates)
+def _scatter(x: tf.Tensor, updates: tf.Tensor, indices: tf.Tensor) -> tf.Tensor:
+    places = tf.expand_dims(indices, 1)
+    if not tf.executing_eagerly() or could_possibly_record() or not x.device.endswith("CPU:0"):
+        # XLA and GPUs write in any order, and each write gets a gradient. So the others repeat the last, as constants.
+        turns = tf.range(tf.size(indices, tf.int64))
+        last = _take(raw.TensorScatterMax(tensor=tf.zeros_like(x, tf.int64), indices=places, updates=turns), indices, 0)
+        updates = layout.where(updates, tf.stop_gradient(_take(updates, last, 0)), last == turns)
+    return raw.TensorScatterUpdate(tensor=x, indices=places, updates=updates)
+
+
+def _scatter_add(x: tf.Tensor, updates: tf.Tensor, indices: tf.Tensor) -> tf.Tensor:
+    return raw.TensorScatterAdd(tensor=x, indices=tf.expand_dims(indices, 1), updates=updates)
 
 
 def _take(x: tf.Tensor, indices: tf.Tensor, axis: int) -> tf.Tensor:
@@ -184,8 +195,8 @@ KERNELS: dict[str, Kernel] = {
     "concat": _concat,
     "stack": lambda *arrays, axis: raw.Pack(values=list(arrays), axis=axis),
     "take": _take,
-    "scatter": _scatter_with(raw.TensorScatterUpdate),
-    "scatter_add": _scatter_with(raw.TensorScatterAdd),
+    "scatter": _scatter,
+    "scatter_add": _scatter_add,
     "flatnonzero": lambda x: layout.reshape(raw.Where(condition=x), (-1,)),
     "sum": _reduction(raw.Sum),
     "prod": _reduction(raw.Prod),
@@ -207,7 +218,6 @@ KERNELS: dict[str, Kernel] = {
     "solve": _reporting(tf.linalg.solve),
     "eig": lambda x: tuple(tf.linalg.eig(x)),
     "eigh": _eigh,
-    "eigvalsh": lambda x: _eigh(x)[0],
     "qr": lambda x, full: tuple(tf.linalg.qr(x, full_matrices=full)),
     "svd": _svd,
     "svdvals": lambda x: tf.linalg.svd(x, compute_uv=False),

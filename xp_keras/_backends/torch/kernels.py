@@ -1,5 +1,6 @@
 """torch's kernels and their gaps."""
 
+import math
 from typing import Any
 
 import array_api_compat.torch as compat
@@ -7,13 +8,15 @@ import torch
 from numpy.linalg import LinAlgError
 from torch import Tensor
 
+from xp_keras._backends.derivative_gaps import POWERS_OF_ZERO, derivative_gaps
 from xp_keras._backends.standard_kernels import kernels_from
+from xp_keras._backends.torch.derivatives import differentiate_as, may_be_differentiated, pow_by_base, pow_by_exponent
 from xp_keras._backends.torch.distributed import is_distributed
-from xp_keras._core.dtypes import COMPLEX, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
-from xp_keras._core.gaps import AsSigned, ByParts, Correct, Derive, Fix, Gap, Via, WhenCompiled
+from xp_keras._core.dtypes import COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
+from xp_keras._core.gaps import AsSigned, ByParts, Correct, Derive, Fix, Gap, Via, WhenCompiled, WhenDifferentiated
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._extras.special.error_function import erf_near_zero
-from xp_keras._standard.derived import complex_math, floats, integers
+from xp_keras._standard.derived import complex_math, floats, integers, matrices
 
 
 def has_values(x: Tensor) -> bool:
@@ -54,7 +57,7 @@ def _fmod(x1: Tensor, x2: Tensor) -> Tensor:
 
 def _remainder(x1: Tensor, x2: Tensor, *, xp: Namespace) -> Tensor:
     """Use torch's kernel where nothing can tell it from the derivation, which takes a dozen passes."""
-    if x1.is_cpu and not (x1.requires_grad or x2.requires_grad) and has_values(x1) and has_values(x2):
+    if x1.is_cpu and not may_be_differentiated(x1, x2) and has_values(x1) and has_values(x2):
         rest = torch.remainder(x1, x2).copysign_(x2)
         if not rest.sum().isnan():
             return rest
@@ -95,12 +98,38 @@ def _pad_constant(x: Tensor, *, widths: tuple[tuple[int, int], ...], value: floa
     return torch.nn.functional.pad(x, [width for pair in widths[::-1] for width in pair], value=value)
 
 
+def _scatter(x: Tensor, updates: Tensor, indices: Tensor) -> Tensor:
+    if type(x) is Tensor and x.is_cpu and has_values(x) and not may_be_differentiated(x, updates):
+        return x.scatter(0, indices.long(), updates)
+    # Elsewhere torch writes in any order, and it gives each write a gradient.
+    # So all but the last write to an element go to a spare one.
+    turns = torch.arange(indices.shape[0], device=indices.device)
+    last = indices.new_zeros(x.shape).scatter_reduce(0, indices, turns, "amax")
+    targets = torch.where(last[indices] == turns, indices, x.shape[0])
+    return torch.cat([x, x.new_zeros(1)]).index_put((targets,), updates)[:-1]
+
+
+def _det(x: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
+    product = kernel(x)
+    if x.is_cpu and x.ndim == 2 and has_values(x) and 0 < abs(product.item()) < math.inf:
+        return product
+    is_right = product.isfinite() & (product != 0)
+    if x.is_cpu and has_values(x) and is_right.all():
+        return product
+    sign, logarithm = xp.linalg.slogdet(x)
+    return xp.where(is_right, product, sign * xp.exp(logarithm))
+
+
 def _erf(x: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
     return erf_near_zero(xp, kernel, x)
 
 
 def _compiled(fix: Fix) -> Fix:
     return WhenCompiled(torch.compiler.is_compiling, fix)
+
+
+def _differentiated(fix: Fix) -> Fix:
+    return WhenDifferentiated(may_be_differentiated, fix)
 
 
 def _reporting(function: Kernel) -> Kernel:
@@ -152,7 +181,7 @@ KERNELS: dict[str, Kernel] = {
     ),
     # What the standard lacks, or torch reports in its own way
     "bitcast": lambda x, dtype: x.resolve_conj().resolve_neg().view(dtype),
-    "scatter": lambda x, updates, indices: x.index_put((indices,), updates),
+    "scatter": _scatter,
     "scatter_add": lambda x, updates, indices: x.index_add(0, indices, updates),
     "matmul": _matmul,
     "cholesky": _reporting(torch.linalg.cholesky),
@@ -161,6 +190,7 @@ KERNELS: dict[str, Kernel] = {
 }
 
 _WIDE_UNSIGNED = frozenset({"uint16", "uint32", "uint64"})
+_FULL_PRECISION = FLOATING - HALF
 _UINT64 = frozenset({"uint64"})
 _NO_KERNEL = "torch has no kernel for unsigned integers wider than 8 bits"
 _SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
@@ -198,7 +228,7 @@ GAPS = (
     Gap("remainder fmod", INTEGRAL - _WIDE_UNSIGNED, Correct(integers.safe_remainder), "division by zero raises"),
     Gap("floor_divide", REAL_FLOAT, Derive(floats.floor_divide), "infinities give NaN, and it has no gradient"),
     Gap("remainder", REAL_FLOAT, Derive(_remainder), "a zero result has the wrong sign, and a huge quotient gives NaN"),
-    Gap("floor_divide remainder fmod", HALF, Via("float32"), "every step would round to half precision"),
+    Gap("floor_divide", HALF, Via("float32"), "every step would round to half precision"),
     Gap("sign", REAL_FLOAT, Correct(floats.sign_keeping_nan), "NaN gives 0"),
     Gap("searchsorted", REAL_FLOAT, Derive(floats.searchsorted_by_keys), "NaN in the sorted array misleads the search"),
     Gap(
@@ -212,8 +242,18 @@ GAPS = (
     Gap("erf", frozenset({"float32"}), _compiled(Correct(_erf)), _CANCELS),
     Gap("acosh", FULL_FLOAT, _compiled(Correct(floats.acosh_of_huge)), "Inductor's formula overflows"),
     Gap("expm1 atanh acosh", HALF, _compiled(Via("float32")), "Inductor uses its formulas for float32"),
+    Gap("det", _FULL_PRECISION, Correct(_det), "the product of the pivots can overflow midway"),
+    Gap(
+        "cholesky eigh eigvalsh",
+        _FULL_PRECISION,
+        _differentiated(Correct(matrices.of_lower_triangle)),
+        "the unread triangle gets a gradient",
+    ),
+    Gap("pow", FLOATING, _differentiated(Correct(pow_by_exponent)), "second derivatives by the exponent fail at zeros"),
+    Gap("pow", REAL_FLOAT, _differentiated(Correct(pow_by_base)), POWERS_OF_ZERO),
+    *derivative_gaps(may_be_differentiated, differentiate_as),
     Gap("add subtract negative", COMPLEX, ByParts(), "it multiplies by 1 first, which turns an infinite part into NaN"),
-    Gap("mean reciprocal", COMPLEX, Derive(), _SPECIAL),
+    Gap("mean", COMPLEX, Derive(), _SPECIAL),
     Gap("acos", COMPLEX, Correct(complex_math.acos_sign), "a zero imaginary part has the wrong sign"),
     Gap("pow", COMPLEX, Correct(complex_math.pow_at_zero), _SPECIAL),
     *(Gap(name, COMPLEX, Derive(getattr(complex_math, name)), _SPECIAL) for name in ("exp", "expm1", "log1p", "sign")),

@@ -5,6 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor, strided
 
+from xp_keras._backends.torch.derivatives import may_be_differentiated
 from xp_keras._core.typing import Array, Kernel
 
 _FLOATS = frozenset({torch.float32, torch.float64})
@@ -24,6 +25,11 @@ def _reduction(function: Kernel) -> Kernel:
         return function(x, axis, keepdims) if type(axis) is int and x.ndim else None
 
     return shortcut
+
+
+def _nanmean(x: Array, *options: Any) -> Array:
+    # torch's gradient is NaN for a slice of NaN.
+    return None if may_be_differentiated(x) else torch.nanmean(x, *options)
 
 
 def _on_one(function: Kernel) -> Kernel:
@@ -105,7 +111,7 @@ SHORTCUTS: dict[str, Kernel] = {
     "argmax": _reduction(torch.argmax),
     "argmin": _reduction(torch.argmin),
     "nansum": _reduction(torch.nansum),
-    "nanmean": _reduction(torch.nanmean),
+    "nanmean": _reduction(_nanmean),
     "nan_to_num": _on_one(torch.nan_to_num),
     "zeros_like": _on_one(torch.zeros_like),
     "matmul": _on_two(torch.matmul),

@@ -4,6 +4,6 @@ A guard for a special value replaces the *input* of the formula that it protects
 reaches a gradient through the branch that is not taken.
 """
 
-from xp_keras._standard.derived import complex_math, floats, integers, movement
+from xp_keras._standard.derived import complex_math, floats, integers, matrices, movement, smooth
 
-__all__ = ["complex_math", "floats", "integers", "movement"]
+__all__ = ["complex_math", "floats", "integers", "matrices", "movement", "smooth"]

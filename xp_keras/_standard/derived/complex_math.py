@@ -242,4 +242,8 @@ def divide(z1: Array, z2: Array, *, xp: Namespace) -> Array:
 def pow_at_zero(z1: Array, z2: Array, *, kernel: Kernel, xp: Namespace) -> Array:
     is_zero = z1 == 0
     at_zero = xp.where(xp.real(z2) > 0, 0, xp.full_like(z2, complex(_NAN, _NAN)))
-    return xp.where(z2 == 0, 1, xp.where(is_zero, at_zero, kernel(xp.where(is_zero, 1, z1), z2)))
+    # These are 0 too, and have the derivatives of the two powers that are not flat there.
+    change = xp.where(is_zero, z1, 0) - run(xp, "detach", xp.where(is_zero, z1, 0))
+    at_zero = xp.where(z2 == 1, change, xp.where(z2 == 2, change * change, at_zero))
+    is_one = (z2 == 0) & (is_zero | ~xp.isfinite(z1))
+    return xp.where(is_one, 1, xp.where(is_zero, at_zero, kernel(xp.where(is_zero | is_one, 1, z1), z2)))

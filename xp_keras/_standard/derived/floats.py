@@ -2,8 +2,8 @@
 
 import math
 
-from xp_keras._core.dtypes import COMPLEX, COMPLEX_OF, FORMAT, INTEGER_RANGE, REAL_FLOAT, signed_twin
-from xp_keras._core.operands import name_of
+from xp_keras._core.dtypes import COMPLEX, COMPLEX_OF, FLOATING, FORMAT, FULL_FLOAT, INTEGER_RANGE, signed_twin
+from xp_keras._core.operands import can_check, name_of
 from xp_keras._core.primitives import derivation, run
 from xp_keras._core.typing import Array, Kernel, Namespace
 
@@ -16,6 +16,11 @@ def bits_of(xp: Namespace, x: Array) -> Array:
 def unit_sign(xp: Namespace, x: Array) -> Array:
     """Return -1.0 where the sign bit is set, else 1.0. Unlike `abs`, multiplying by it has a gradient at 0."""
     return xp.where(xp.signbit(x), -1.0, xp.ones_like(x))
+
+
+def squared_magnitude(xp: Namespace, x: Array) -> Array:
+    """Return `abs(x)**2`, without the corner that `abs` has at 0."""
+    return xp.square(xp.real(x)) + xp.square(xp.imag(x)) if name_of(xp, x) in COMPLEX else xp.square(x)
 
 
 def sign_zeros(xp: Namespace, x: Array, sign: Array) -> Array:
@@ -131,7 +136,7 @@ def _log_in_base(xp: Namespace, x: Array, base: int) -> Array:
     return estimate + xp.where(is_power, whole - run(xp, "detach", estimate), 0.0)
 
 
-@derivation(REAL_FLOAT)
+@derivation(FLOATING)
 def detach(x: Array, *, xp: Namespace) -> Array:
     """Return `x` without its gradient."""
     return x
@@ -147,10 +152,14 @@ def log10(x: Array, *, xp: Namespace) -> Array:
     return _log_in_base(xp, x, 10)
 
 
+def _squaring_limit(xp: Namespace, size: Array) -> float:
+    return 2.0 ** (FORMAT[name_of(xp, size)].max_exponent // 2 - 16)
+
+
 def _scale_for_squaring(xp: Namespace, size: Array) -> Array:
     """Return a power of two, by which multiplying is exact, that keeps the square of `size` in range."""
-    half_range = FORMAT[name_of(xp, size)].max_exponent // 2
-    limit, shrink = 2.0 ** (half_range - 16), 2.0 ** -(half_range + 16)
+    limit = _squaring_limit(xp, size)
+    shrink = 2.0**-32 / limit
     return xp.where(size > limit, shrink, xp.where(size < 1 / limit, 1 / shrink, xp.ones_like(size)))
 
 
@@ -167,6 +176,34 @@ def atanh_from_log1p(x: Array, *, xp: Namespace) -> Array:
 def acosh_of_huge(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
     is_huge = x > 2.0**28
     return xp.where(is_huge, xp.log(x) + math.log(2), kernel(xp.where(is_huge, 2.0, x)))
+
+
+@derivation(FULL_FLOAT)
+def root_of_squares(total: Array, *, xp: Namespace) -> Array:
+    """Return the square root of a sum of squares, which has a corner at 0 and not a square root's infinite slope."""
+    return xp.sqrt(total)
+
+
+def root_with_flat_corner(total: Array, *, xp: Namespace) -> Array:
+    is_zero = total == 0
+    return xp.where(is_zero, 0.0, xp.sqrt(xp.where(is_zero, 1.0, total)))
+
+
+def pow_of_zero(x1: Array, x2: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    """Keep `0 * inf` out of the first two derivatives of `x**0` and `x**1` at 0."""
+    if x2.ndim == 0 and can_check(xp, x2) and xp._backend.extent(x2)[0] not in (0, 1):
+        return kernel(x1, x2)
+    is_line = (x1 == 0) & (x2 == 1)
+    return xp.where(is_line, x1, kernel(xp.where(is_line | ((x1 == 0) & (x2 == 0)), 1.0, x1), x2))
+
+
+def norm_of_tiny(x: Array, *, axes: tuple[int, ...], keepdims: bool, kernel: Kernel, xp: Namespace) -> Array:
+    """Enlarge the vectors whose squares would be subnormal."""
+    size = kernel(x, axes=axes, keepdims=keepdims)
+    if 0 in size.shape or (can_check(xp, size) and xp._backend.extent(size)[0] >= 1 / _squaring_limit(xp, size)):
+        return size
+    scale = xp.maximum(_scale_for_squaring(xp, size), 1.0)
+    return kernel(x * (scale if keepdims else xp.expand_dims(scale, axes)), axes=axes, keepdims=keepdims) / scale
 
 
 def qr_of_scaled_columns(x: Array, *, full: bool, kernel: Kernel, xp: Namespace) -> tuple[Array, Array]:

@@ -1,0 +1,41 @@
+"""Derivatives to use in place of JAX's own."""
+
+import functools
+import inspect
+from typing import Any
+
+import jax
+from jax import lax
+
+from xp_keras._core.typing import Array, Kernel, Namespace
+
+# Later releases differentiate `eig` only on request.
+_EIG_OPTIONS: dict[str, Any] = dict.fromkeys(
+    {"enable_eigvec_derivs"} & {*inspect.signature(lax.linalg.eig).parameters}, True
+)
+
+
+def may_be_differentiated(*arrays: Array) -> bool:
+    return any(isinstance(x, jax.core.Tracer) for x in arrays)
+
+
+def differentiate_as(*inputs: Array, compute: Kernel, formula: Kernel, xp: Namespace) -> Any:
+    function = jax.custom_jvp(lambda *arrays: compute(*arrays, xp=xp))
+
+    @function.defjvp
+    def _(primals: tuple[Array, ...], tangents: tuple[Array, ...]) -> tuple[Any, Any]:
+        return function(*primals), jax.jvp(functools.partial(formula, xp=xp), primals, tangents)[1]
+
+    return function(*inputs)
+
+
+def complex_acosh(z: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    def by_logarithm(z: Array, *, xp: Namespace) -> Array:
+        return 2 * lax.log(lax.sqrt((z + 1) / 2) + lax.sqrt((z - 1) / 2))
+
+    return differentiate_as(z, compute=lambda z, xp: kernel(z), formula=by_logarithm, xp=xp)
+
+
+@jax.jit
+def eig(x: Array) -> tuple[Array, ...]:
+    return tuple(lax.linalg.eig(x, compute_left_eigenvectors=False, **_EIG_OPTIONS))
