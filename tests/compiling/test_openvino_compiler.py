@@ -115,6 +115,17 @@ def test_a_dynamic_batch_matches_numpy(function, rows, tmp_path):
     assert_same(model(counting(rows, 3)), function(np, counting(rows, 3)))
 
 
+@pytest.mark.parametrize("rows", [0, 1, 40])
+def test_an_empty_mask_takes_a_write(rows, tmp_path):
+    def function(xp, x):
+        nothing = x[:, :0] + 1
+        nothing[nothing > 100] = 100
+        return xp.concat([nothing, x], axis=1)
+
+    model = _saved(lambda x: function(xp, x), counting(EXAMPLE_BATCH, 3), tmp_path, dynamic_batch=True)
+    assert_same(model(counting(rows, 3)), counting(rows, 3))
+
+
 def test_one_flipped_row_is_reflected(tmp_path):
     def function(xp, x):
         y = xp.flip(x, axis=0)
