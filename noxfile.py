@@ -29,6 +29,19 @@ ENVIRONMENT = {"CI": "true", "TF_CPP_MIN_LOG_LEVEL": "3"}
 TORCH = "torch==2.13.0"
 # Every backend. The extra `all` would bring TensorFlow's GPU build, which overwrites the CPU one.
 ALL_ON_CPU = "jax,torch,tensorflow-cpu,openvino"
+OPENVINO_TESTS = [
+    "tests/array",
+    "tests/backends/test_openvino.py",
+    "tests/compiling",
+    "tests/functions",
+    "tests/programs",
+]
+TENSORFLOW_SAMPLE = [
+    "tests/backends/test_tensorflow.py",
+    "tests/functions/test_special_values.py",
+    "tests/programs/test_programs.py::test_random_programs_match_numpy",
+    "tests/test_limits.py::test_high_ranks_work",
+]
 
 
 def requirements(*groups):
@@ -38,6 +51,19 @@ def requirements(*groups):
 def install(session, *groups, extras=ALL_ON_CPU):
     session.env.update(ENVIRONMENT)
     session.install(TORCH, "--editable", f".[{extras}]", *requirements(*groups))
+
+
+def run_tests(session, *paths, **environment):
+    session.run("pytest", "--numprocesses=2", "--dist=worksteal", *paths, env=environment)
+
+
+def run_tests_as_on_other_processors(session, **environment):
+    """The processor decides which kernels OpenVINO and TensorFlow use, and those differ in their faults."""
+    own = session.run("python", "-c", "import torch; print(torch.backends.cpu.get_cpu_capability())", silent=True)
+    lower = "AVX2" if "AVX512" in own else "SSE41"
+    run_tests(session, *OPENVINO_TESTS, XP_KERAS_BACKENDS="openvino", ONEDNN_MAX_CPU_ISA=lower, **environment)
+    for switch in "01":
+        run_tests(session, *TENSORFLOW_SAMPLE, XP_KERAS_BACKENDS="tensorflow", TF_ENABLE_ONEDNN_OPTS=switch)
 
 
 @nox.session
@@ -74,16 +100,20 @@ def docs(session):
 
 @nox.session
 def tests(session):
-    """Run the tests on all five backends."""
+    """Run the tests on all five backends, or only those that pytest's arguments select."""
     install(session, "test")
-    session.run("pytest", "--numprocesses=2", "--dist=worksteal", *session.posargs)
+    run_tests(session, *session.posargs)
+    if not session.posargs:
+        run_tests_as_on_other_processors(session)
 
 
 @nox.session
 def deep(session):
     """Run the tests with ten times the examples, and the checks at full size."""
     install(session, "test")
-    session.run("pytest", "--numprocesses=2", "--dist=worksteal", *session.posargs, env={"XP_KERAS_DEPTH": "10"})
+    run_tests(session, *session.posargs, XP_KERAS_DEPTH="10")
+    if not session.posargs:
+        run_tests_as_on_other_processors(session, XP_KERAS_DEPTH="10")
 
 
 @nox.session
@@ -95,7 +125,7 @@ def oldest(session):
     pins = oldest | {"tensorflow-cpu": oldest["tensorflow"]}
     constraints.write_text("".join(f"{name}=={release}.*\n" for name, release in pins.items()))
     session.install("--constraint", str(constraints), "--editable", f".[{ALL_ON_CPU}]", *requirements("test"))
-    session.run("pytest", "--numprocesses=2", "--dist=worksteal", *session.posargs)
+    run_tests(session, *session.posargs)
 
 
 @nox.session
