@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from xp_keras._backends.host_kernels import KERNELS as HOST_KERNELS
 from xp_keras._backends.openvino.kernels import Host
-from xp_keras._backends.openvino.lowering import WIDE_INTEGERS
+from xp_keras._backends.openvino.lowering import LOWERINGS, WIDE_INTEGERS
 from xp_keras._backends.openvino.structural import LONGEST_QUICK_SORT
 from xp_keras._backends.openvino.terms import EXACT_IN_FLOAT32
 from xp_keras._core.dtypes import BOOL, COMPLEX, HALF, INTEGRAL, REAL, REAL_FLOAT, UNSIGNED
@@ -50,6 +50,9 @@ def _has_many_products(x1: NDArray[Any], x2: NDArray[Any]) -> bool:
 
 
 _FLOAT32 = frozenset({"float32"})
+_FLOAT64 = frozenset({"float64"})
+_NO_FLOAT64 = "OpenVINO has no float64 arithmetic"
+_NOT_ON_THE_HOST = " ".join(name for name in LOWERINGS if name not in HOST_KERNELS)
 _COMPUTING = " ".join(
     name
     for name in HOST_KERNELS
@@ -93,7 +96,8 @@ GAPS = (
         "OpenVINO is far slower on more than 32,768 elements",
     ),
     Gap("count_true", BOOL, Derive(_count_in_float32), "integer sums are slow"),
-    Gap(_COMPUTING, frozenset({"float64"}), Host(), "OpenVINO has no float64 arithmetic"),
+    Gap(_COMPUTING, _FLOAT64, Host(), _NO_FLOAT64),
+    Gap(_NOT_ON_THE_HOST, _FLOAT64, Derive(), _NO_FLOAT64),
     Gap(f"{_COMPUTING} real imag", COMPLEX, Host(), "OpenVINO has no complex type"),
     Gap("complex rfft", _FLOAT32, Host(), "OpenVINO has no complex type"),
     Gap(_family("decomposition"), _FLOAT32, Host(), "OpenVINO has no decompositions"),
