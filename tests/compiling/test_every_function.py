@@ -222,10 +222,7 @@ def test_a_call_whose_shape_depends_on_values_is_refused(backend, name):
 def test_a_shape_that_depends_on_values_is_refused(backend, name):
     xp = importlib.import_module(f"xp_keras.{backend}")
     function = getattr(xp, name)
-    # torch.compile wraps the error in one of its own.
-    kind = RuntimeError if backend == "torch" else xp_keras.TracingError
-    with pytest.raises(kind, match=r"(?s)shape depends on the values.*xp\.where") as caught:
+    with pytest.raises(xp_keras.TracingError, match=rf"(?s)^{name}\(\) on .*shape depends on the values.*xp\.where"):
         xp_keras.jit(lambda x: function(x, x) if name.endswith("1d") else function(x))(
             xp.asarray([1, 2], dtype=xp.int32)
         )
-    assert name in str(caught.value)

@@ -51,6 +51,8 @@ def test_nan_behaves_as_it_does_eagerly(xp):
             lib.isnan(x * 2),
             lib.exp(x),
             lib.remainder(x, 2.0),
+            lib.multiply(x, x > 2),
+            x * lib.astype(x > 2, x.dtype),
         ]
 
     with np.errstate(all="ignore"):

@@ -1,9 +1,13 @@
 """A program is a few lines of generic array code, with its inputs."""
 
 import enum
+import sys
+import types
 from dataclasses import dataclass
 
 import numpy as np
+
+_MODULE = "generated_program"
 
 
 class Kind(enum.Enum):
@@ -41,9 +45,11 @@ class Program:
         return f"def program({', '.join(self.runs[0])}):\n" + "".join(f"    {line}\n" for line in lines)
 
     def function(self, xp):
-        scope = {"xp": xp, "__name__": __name__}
-        exec(self.source(), scope)
-        return scope["program"]
+        # Dynamo looks a function's globals up by the name of their module.
+        module = sys.modules[_MODULE] = types.ModuleType(_MODULE)
+        module.xp = xp
+        exec(self.source(), vars(module))
+        return module.program
 
     def __str__(self):
         inputs = [f"{name} = {_literal(values)}" for run in self.runs for name, values in run.items()]

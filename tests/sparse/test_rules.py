@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import xp_keras
-from tests.compiling.test_gradients import GRADIENT
+from tests.compiling.differentiation import derivatives
 from tests.sparse.support import SPARSE_BACKENDS, Coo, as_coo, draw, draw_values, each_backend, with_values
 from tests.support import run_python
 from tests.support.cases import lookup
@@ -170,19 +170,19 @@ def test_tensorflow_refuses_an_index_out_of_bounds():
 )
 def test_gradients_reach_both_operands(xp, call, form):
     rng, backend = np.random.default_rng(3), backend_of(xp)
-    coo, w = draw(rng, (3, 4), "float64", form), xp.asarray(draw_values(rng, (3, 4), "float64"))
+    coo, w = draw(rng, (3, 4), "float64", form), draw_values(rng, (3, 4), "float64")
 
     def loss(x, w):
         return xp.sum(xp.sin(xp_keras.to_dense(eval(f"xp.{call}", {"xp": xp, "x": x, "w": xp.asarray(w)})) + 1))
 
-    def of_values(values, w):
-        return loss(with_values(backend, coo, values), w)
+    def gradient(function, at):
+        return derivatives(backend, lambda xp, varied: function(varied), at)[0]
 
-    got = GRADIENT[backend](of_values, [xp.asarray(coo.values), w])
-    want = GRADIENT[backend](loss, [xp.asarray(coo.dense()), w])
-    assert_same(got[0], host(want[0])[tuple(coo.indices.T)], scale=1)
+    got = gradient(lambda values: loss(with_values(backend, coo, values), w), coo.values)
+    assert_same(got, gradient(lambda x: loss(x, w), coo.dense())[tuple(coo.indices.T)], scale=1)
     if "w" in call:
-        assert_same(got[1], host(want[1]), scale=1)
+        sparse, dense = with_values(backend, coo, xp.asarray(coo.values)), xp.asarray(coo.dense())
+        assert_same(gradient(lambda w: loss(sparse, w), w), gradient(lambda w: loss(dense, w), w), scale=1)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from xp_keras._core.dtypes import FLOATING, FULL_FLOAT, HALF
 from xp_keras._core.gaps import Correct, Derive, Fix, Gap, WhenDifferentiated
 from xp_keras._core.typing import Kernel
-from xp_keras._extras.transcendental import sinc_by_series
 from xp_keras._standard.derived import floats, smooth
 
 _FULL_PRECISION = FLOATING - HALF
@@ -26,7 +25,7 @@ def derivative_gaps(may_be_differentiated: Callable[..., bool], differentiate_as
             "the derivatives of pinv, lstsq, and svd and qr in full fail at matrices where they exist",
         ),
         Gap("det", _FULL_PRECISION, followed(Correct(smooth.det)), "its derivatives fail at singular matrices"),
-        Gap("sinc", _FULL_PRECISION, followed(Derive(sinc_by_series)), "the quotient's derivatives cancel near 0"),
+        Gap("sinc", _FULL_PRECISION, followed(Derive(smooth.sinc)), "the quotient's derivatives cancel near 0"),
         Gap(
             "root_of_squares",
             FULL_FLOAT,

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 _Error = TypeVar("_Error", bound=Exception)
 
-_PUBLIC_LAYERS = ("xp_keras._standard", "xp_keras._extras", "xp_keras._array", "xp_keras._sparse", "xp_keras._convert")
+UNKNOWN_FUNCTION = "a function"
+PUBLIC_LAYERS = ("xp_keras._standard", "xp_keras._extras", "xp_keras._array", "xp_keras._sparse", "xp_keras._convert")
 
 
 class UnsupportedError(NotImplementedError):
@@ -34,12 +35,12 @@ def current_call() -> tuple[str, str]:
     torch = sys.modules.get("torch")
     if torch is not None and torch.compiler.is_dynamo_compiling():
         # Dynamo cannot read the stack, and its own report shows the call.
-        return "a function", "torch"
+        return UNKNOWN_FUNCTION, "torch"
     function = public = backend = ""
     frame: FrameType | None = sys._getframe(1)
     while frame is not None and frame.f_globals.get("__name__", "").startswith("xp_keras"):
         function = frame.f_code.co_name
-        public = function if frame.f_globals["__name__"].startswith(_PUBLIC_LAYERS) else public
+        public = function if frame.f_globals["__name__"].startswith(PUBLIC_LAYERS) else public
         namespace = frame.f_locals.get("xp")
         if hasattr(namespace, "_backend"):
             backend = namespace._backend.title  # type: ignore[union-attr]

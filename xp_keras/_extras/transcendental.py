@@ -1,18 +1,17 @@
 """Elementwise transcendental functions."""
 
 import math
-from collections.abc import Sequence
 
 from xp_keras._core.dtypes import COMPLEX, FLOATING, FULL_FLOAT, HALF
 from xp_keras._core.helpers import array_of
-from xp_keras._core.operands import cast, floating, name_of, real_dtype, widen_half
+from xp_keras._core.operands import cast, floating, name_of, widen_half
 from xp_keras._core.primitives import derivation, run
 from xp_keras._core.typing import Array, Namespace, Scalar
 from xp_keras._extras.arithmetic import real_floats
+from xp_keras._standard.derived.floats import nested_series
 
 # For each dtype: where i0 changes series, and how many terms the power and the asymptotic series need.
 _I0_PLAN = {"float32": (9.0, 17, 9), "float64": (19.0, 36, 24)}
-_SINC_TERMS = {"float32": 4, "float64": 7}
 
 
 def cbrt(x: Array, /, *, xp: Namespace) -> Array:
@@ -77,23 +76,6 @@ def _sinc(x: Array, *, xp: Namespace) -> Array:
     return xp.where(is_zero, 1, xp.divide(xp.sin(phase), phase))
 
 
-def sinc_by_series(x: Array, *, xp: Namespace) -> Array:
-    """Use the power series near 0, where the quotient's derivatives cancel."""
-    is_near = xp.abs(x) < 0.1
-    near, far = xp.where(is_near, x, 0) * math.pi, xp.where(is_near, 1, x) * math.pi
-    terms = _SINC_TERMS[xp._backend.names[real_dtype(xp, x)]]
-    series = _nested_series(xp, xp.square(near), [-1 / (2 * k * (2 * k + 1)) for k in range(1, terms)])
-    return xp.where(is_near, series, xp.divide(xp.sin(far), far))
-
-
-def _nested_series(xp: Namespace, x: Array, ratios: Sequence[float]) -> Array:
-    """Sum the series that starts with 1, each of whose terms is the one before times `x` and its ratio."""
-    total = xp.ones_like(x)
-    for ratio in reversed(ratios):
-        total = total * x * ratio + 1
-    return total
-
-
 def i0(x: Array, *, xp: Namespace) -> Array:
     """Return the modified Bessel function of the first kind and order 0.
 
@@ -106,7 +88,7 @@ def i0(x: Array, *, xp: Namespace) -> Array:
     threshold, near_terms, far_terms = _I0_PLAN[name_of(xp, size)]
     is_near = size <= threshold
     near, far = xp.where(is_near, wide, 0.0), xp.where(is_near, threshold, size)
-    power_series = _nested_series(xp, xp.square(near), [1 / (2 * k) ** 2 for k in range(1, near_terms)])
-    asymptotic = _nested_series(xp, 1 / far, [(2 * k - 1) ** 2 / (8 * k) for k in range(1, far_terms)])
+    power_series = nested_series(xp, xp.square(near), [1 / (2 * k) ** 2 for k in range(1, near_terms)])
+    asymptotic = nested_series(xp, 1 / far, [(2 * k - 1) ** 2 / (8 * k) for k in range(1, far_terms)])
     envelope = xp.exp(far) / (xp.sqrt(far) * math.sqrt(2 * math.pi))
     return cast(xp, xp.where(is_near, power_series, envelope * asymptotic), x.dtype)

@@ -4,7 +4,7 @@ from xp_keras._core.errors import error
 from xp_keras._core.helpers import checked_indices, flatten, integer_array
 from xp_keras._core.operands import operand
 from xp_keras._core.primitives import run
-from xp_keras._core.shapes import broadcast_lengths, length_of, normalize_axis, replace_at, shape_of
+from xp_keras._core.shapes import broadcast_lengths, is_known, length_of, normalize_axis, replace_at, shape_of
 from xp_keras._core.typing import Array, Namespace
 
 
@@ -34,7 +34,8 @@ def take_along_axis(x: Array, /, indices: Array, axis: int | None = -1, *, xp: N
     if indices.ndim != x.ndim:
         raise error(ValueError, f"indices must have the array's {x.ndim} dimensions, not {indices.ndim}.")
     indices = checked_indices(xp, indices, length_of(xp, x, axis), axis)
-    if replace_at(x.shape, axis) != replace_at(indices.shape, axis):
+    others = replace_at(x.shape, axis)
+    if others != replace_at(indices.shape, axis) or not is_known(*others):
         shape = broadcast_lengths(replace_at(shape_of(xp, x), axis, 1), shape_of(xp, indices))
         x = xp.broadcast_to(x, replace_at(shape, axis, length_of(xp, x, axis)))
         indices = xp.broadcast_to(indices, shape)

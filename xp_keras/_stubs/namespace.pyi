@@ -1510,9 +1510,6 @@ class Namespace(Protocol):
         [1.0]
         """
 
-    def sinc_by_series(self, x: Array) -> Array:
-        """Use the power series near 0, where the quotient's derivatives cancel."""
-
     def sinh(self, x: Array, /) -> Array:
         """Return the hyperbolic sine of each element."""
 

@@ -30,6 +30,15 @@ def _power(x1: Array, x2: Array) -> Array:
     return _integer_power(x1, x2) if x1.dtype.kind in "iu" else jnp.power(x1, x2)
 
 
+def _astype(x: Array, dtype: Any) -> Array:
+    if dtype == jnp.bool and x.dtype.kind == "c":
+        return x != 0
+    if isinstance(x, jax.core.Tracer) and x.dtype == jnp.bool and jnp.issubdtype(dtype, jnp.inexact):
+        # XLA turns a product with a converted mask into a selection, which makes NaN * False 0.
+        x = x.astype(jnp.int32)
+    return jnp.astype(x, dtype)
+
+
 def _bitcast(x: Array, dtype: Any) -> Array:
     return x.view(dtype)
 
@@ -55,7 +64,7 @@ def _as_index(function: Kernel) -> Kernel:
 _STANDARD = kernels_from(jnp)
 
 KERNELS: dict[str, Kernel] = _STANDARD | {
-    "astype": lambda x, dtype: x != 0 if dtype == jnp.bool and x.dtype.kind == "c" else jnp.astype(x, dtype),
+    "astype": _astype,
     "bitcast": _bitcast,
     "complex": lambda real, imag: lax.complex(*jnp.broadcast_arrays(real, imag)),
     "cbrt": jnp.cbrt,

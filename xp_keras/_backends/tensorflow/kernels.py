@@ -3,6 +3,7 @@
 import functools
 import math
 
+import numpy as np
 import tensorflow as tf
 from numpy.linalg import LinAlgError
 from tensorflow.python.eager.record import could_possibly_record
@@ -37,8 +38,13 @@ def _unary(op: Kernel) -> Kernel:
     return lambda x: op(x=x)
 
 
+def _reduced_axes(axes: tuple[int, ...]) -> tf.Tensor:
+    # Where a length is unknown, a reduction's gradient takes only int32.
+    return indices(axes, np.int32)
+
+
 def _reduction(op: Kernel) -> Kernel:
-    return lambda x, axes, keepdims: op(input=x, axis=indices(axes), keep_dims=keepdims)
+    return lambda x, axes, keepdims: op(input=x, axis=_reduced_axes(axes), keep_dims=keepdims)
 
 
 def _may_drop_nan(x: tf.Tensor) -> bool:
@@ -56,7 +62,7 @@ def _extreme_of_pair(op: Kernel) -> Kernel:
 
 def _extreme_along(op: Kernel) -> Kernel:
     def kernel(x: tf.Tensor, axes: tuple[int, ...], keepdims: bool) -> tf.Tensor:
-        result = op(input=x, axis=indices(axes), keep_dims=keepdims)
+        result = op(input=x, axis=_reduced_axes(axes), keep_dims=keepdims)
         if not _may_drop_nan(x):
             return result
         return tf.where(tf.reduce_any(tf.math.is_nan(x), axes, keepdims), tf.constant(math.nan, x.dtype), result)
@@ -67,6 +73,9 @@ def _extreme_along(op: Kernel) -> Kernel:
 def _astype(x: tf.Tensor, dtype: tf.DType) -> tf.Tensor:
     if dtype == tf.bool and x.dtype.is_complex:
         return raw.NotEqual(x=x, y=tf.zeros((), x.dtype))
+    if x.dtype == tf.bool and dtype.is_floating and not tf.executing_eagerly():
+        # XLA turns a product with a converted mask into a selection, which makes NaN * False 0.
+        x = raw.Cast(x=x, DstT=tf.int32)
     if dtype.is_complex and not x.dtype.is_complex:
         real = _astype(x, dtype.real_dtype)
         return tf.complex(real, tf.zeros((), real.dtype))

@@ -21,17 +21,17 @@ _SLICE_RANK = 7
 
 
 @functools.lru_cache(maxsize=1024)
-def _cached_indices(values: int | tuple[int, ...]) -> tf.Tensor:
-    return tf.constant(np.array(values, np.int64))
+def _cached_indices(values: int | tuple[int, ...], dtype: type) -> tf.Tensor:
+    return tf.constant(np.array(values, dtype))
 
 
-def indices(values: Any) -> tf.Tensor:
+def indices(values: Any, dtype: type = np.int64) -> tf.Tensor:
     """Return a length or an axis, or a tuple of them, as a tensor. Making one costs as much as an op."""
     if isinstance(values, int) or (isinstance(values, tuple) and is_known(*values)):
-        return _cached_indices(values) if tf.executing_eagerly() else tf.constant(values, tf.int64)
+        return _cached_indices(values, dtype) if tf.executing_eagerly() else tf.constant(values, dtype)
     if isinstance(values, tuple):
-        return tf.stack([indices(value) for value in values])
-    return tf.cast(values, tf.int64)
+        return tf.stack([indices(value, dtype) for value in values])
+    return tf.cast(values, dtype)
 
 
 def dynamic_shape(x: tf.Tensor) -> Shape:

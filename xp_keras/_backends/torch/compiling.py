@@ -3,16 +3,18 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from xp_keras._core.errors import TracingError
+from xp_keras._core.errors import PUBLIC_LAYERS, UNKNOWN_FUNCTION, TracingError
 from xp_keras._core.typing import Kernel
 
 # Dynamo raises an error of its own, which quotes ours.
 _QUOTED_REFUSAL = re.compile(r"""raised exception TracingError\((['"])(.*)\1\)""")
+_PUBLIC_PATHS = tuple(str(Path(__file__).parents[3].joinpath(*layer.split("."))) for layer in PUBLIC_LAYERS)
 
 
 def _compiled(function: Kernel) -> Kernel:
@@ -22,6 +24,12 @@ def _compiled(function: Kernel) -> Kernel:
     # Dynamo keeps at most eight graphs for one code object, for as long as that lives.
     entry.__code__ = entry.__code__.replace()
     return torch.compile(entry, fullgraph=True, dynamic=False)
+
+
+def _called(failure: RuntimeError) -> str:
+    """Return the name of the function of ours that the traced code was calling."""
+    frames = getattr(failure, "real_stack", ())
+    return next((frame.name for frame in frames if frame.filename.startswith(_PUBLIC_PATHS)), UNKNOWN_FUNCTION)
 
 
 def _overlap(tensors: Sequence[Tensor]) -> bool:
@@ -57,7 +65,7 @@ class CompiledFunction:
             refusal = _QUOTED_REFUSAL.search(str(failure))
             if refusal is None:
                 raise
-            raise TracingError(refusal[2]) from failure
+            raise TracingError(refusal[2].replace(UNKNOWN_FUNCTION, _called(failure), 1)) from failure
         if before is not None and before == _write_counts(tensors):
             self._may_write = False
         return result

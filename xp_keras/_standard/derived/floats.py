@@ -1,6 +1,7 @@
 """Real floating-point arithmetic, and the simplest derivations."""
 
 import math
+from collections.abc import Sequence
 
 from xp_keras._core.dtypes import COMPLEX, COMPLEX_OF, FLOATING, FORMAT, FULL_FLOAT, INTEGER_RANGE, signed_twin
 from xp_keras._core.operands import can_check, name_of
@@ -11,6 +12,14 @@ from xp_keras._core.typing import Array, Kernel, Namespace
 def bits_of(xp: Namespace, x: Array) -> Array:
     """Return the bits of real floats as signed integers."""
     return run(xp, "bitcast", x, dtype=xp._backend.dtypes[signed_twin(name_of(xp, x))])
+
+
+def nested_series(xp: Namespace, x: Array, ratios: Sequence[float]) -> Array:
+    """Sum the series that starts with 1, each of whose terms is the one before times `x` and its ratio."""
+    total = xp.ones_like(x)
+    for ratio in reversed(ratios):
+        total = total * x * ratio + 1
+    return total
 
 
 def unit_sign(xp: Namespace, x: Array) -> Array:

@@ -10,21 +10,32 @@ from typing import Any
 
 from xp_keras._core.dtypes import FLOATING, FORMAT, HALF
 from xp_keras._core.helpers import cut, filled, iota, pick
-from xp_keras._core.operands import can_check, name_of
+from xp_keras._core.operands import can_check, name_of, real_dtype
 from xp_keras._core.primitives import derivation, run
 from xp_keras._core.shapes import is_known, length_of, shape_of
 from xp_keras._core.typing import Array, Kernel, Namespace
+from xp_keras._standard.derived.floats import nested_series
 from xp_keras._standard.derived.matrices import adjoint, balancing_scales, is_significant
 
 _Arrays = tuple[Array, ...]
 #: Derivatives are right up to this order, where they are not right at every order.
 _ORDER = 3
+_SINC_TERMS = {"float32": 4, "float64": 7}
 
 
 @derivation(FLOATING - HALF)
 def differentiate_as(*inputs: Array, compute: Kernel, formula: Kernel, xp: Namespace) -> Any:
     """Return the tuple `compute(*inputs, xp=xp)`, with the derivatives of `formula`, which is the same function."""
     return compute(*inputs, xp=xp)
+
+
+def sinc(x: Array, *, xp: Namespace) -> Array:
+    """Use the power series near 0, where the quotient's derivatives cancel."""
+    is_near = xp.abs(x) < 0.1
+    near, far = xp.where(is_near, x, 0) * math.pi, xp.where(is_near, 1, x) * math.pi
+    terms = _SINC_TERMS[xp._backend.names[real_dtype(xp, x)]]
+    series = nested_series(xp, xp.square(near), [-1 / (2 * k * (2 * k + 1)) for k in range(1, terms)])
+    return xp.where(is_near, series, xp.divide(xp.sin(far), far))
 
 
 def _by_cofactors(xp: Namespace, x: Array, size: int) -> Array:
