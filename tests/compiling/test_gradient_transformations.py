@@ -85,13 +85,25 @@ def _taped(function, x):
     return tf.convert_to_tensor(tape.gradient(xp_keras.unwrap(value), variable))
 
 
-def tensorflow_forward(x, direction):
+def tensorflow_forward(x, direction, loss=_loss):
     import tensorflow as tf
 
     x = xp_keras.unwrap(x)
     with tf.autodiff.ForwardAccumulator(x, xp_keras.unwrap(direction)) as accumulator:
-        value = xp_keras.unwrap(_loss(x))
+        value = xp_keras.unwrap(loss(x))
     return accumulator.jvp(value)
+
+
+def tensorflow_forward_inside_a_graph(x, direction):
+    import tensorflow as tf
+
+    return tf.function(tensorflow_forward, autograph=False)(x, direction)
+
+
+def tensorflow_forward_around_a_graph(x, direction):
+    import tensorflow as tf
+
+    return tensorflow_forward(x, direction, tf.function(_loss, autograph=False))
 
 
 def tensorflow_tape_inside_xla(x, direction):

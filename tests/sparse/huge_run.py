@@ -7,7 +7,7 @@ import scipy.sparse
 
 import xp_keras
 from tests.benchmarks.measure import resident
-from tests.compiling.test_gradients import GRADIENT
+from tests.compiling.differentiation import derivatives
 from tests.sparse.support import as_coo, huge_operands, with_values
 from tests.support import DEPTH
 from xp_keras._sparse.elementwise import KEEP_ZERO
@@ -55,10 +55,8 @@ def check_sparse_results(xp, x, y, a, b, vector):
 def check_dense_results(xp, backend, coo, a, columns):
     x, d = coo.native(backend), xp.asarray(columns)
 
-    def loss(values, dense):
-        return xp.sum(xp.matmul(with_values(backend, coo, values), dense))
-
-    for_values, for_dense = GRADIENT[backend](loss, [xp.asarray(coo.values), d])
+    (for_values,) = derivatives(backend, lambda xp, values: xp.matmul(with_values(backend, coo, values), d), coo.values)
+    (for_dense,) = derivatives(backend, lambda xp, dense: xp.matmul(x, dense), columns)
     for got, want in (
         (xp.sum(x), a.sum()),
         (xp.sum(x, 0), a.sum(0)),

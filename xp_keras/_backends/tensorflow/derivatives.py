@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import tensorflow as tf
-from tensorflow.python.eager.record import could_possibly_record
+from tensorflow.python.eager.forwardprop_util import pack_tangents
+from tensorflow.python.eager.record import could_possibly_record, record_operation, stop_recording
 
 from xp_keras._backends.tensorflow import xla
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
@@ -40,18 +41,25 @@ def _with_gradient(compute: Kernel, pull_back: _PullBack, *inputs: Array) -> tup
 
     def backward(*gradients: tf.Tensor) -> list[tf.Tensor | None]:
         with xla.gradient_of(compiled=compiled):
-            # Forward mode calls this before the outputs exist.
-            results = _boxed(outputs) or _with_gradient(compute, pull_back, *_boxed(tensors))
-            return [None if x is None else x._native() for x in pull_back(_boxed(tensors), results, _boxed(gradients))]
+            found = pull_back(_boxed(tensors), _boxed(outputs), _boxed(gradients))
+        return [None if x is None else x._native() for x in found]
 
     def forward(*given: tf.Tensor) -> tuple[list[tf.Tensor], Kernel]:
         return [x._native() for x in compute(*_boxed([tf.stop_gradient(x) for x in given]))], backward
 
-    outputs += tf.custom_gradient(forward)(*tensors)
+    # This serves a graph's own gradients. Forward mode would follow the ops inside it, and find a derivative of 0.
+    with stop_recording():
+        outputs += tf.custom_gradient(forward)(*tensors)
+    record_operation("WithGradient", outputs, tensors, backward)
     return _boxed(outputs)
 
 
 def differentiate_as(*inputs: Array, compute: Kernel, formula: Kernel, xp: Namespace) -> Any:
+    if pack_tangents([x._native() for x in inputs]).tangents:
+        # Forward mode hides its steps from a tape like the one below, so it follows the formula itself.
+        fixed = [run(xp, "detach", x) for x in inputs]
+        return _with_gradient(lambda *_: compute(*fixed, xp=xp), lambda *given: given[-1], *formula(*inputs, xp=xp))
+
     def pull_back(inputs: _Arrays, results: _Arrays, gradients: _Arrays) -> _Arrays:
         tensors = [tf.identity(x._native()) for x in inputs]
         with tf.GradientTape() as tape:
