@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -76,6 +77,8 @@ class Witness(NamedTuple):
     order: int = 0
     #: The least relative error that is the fault, and not another order of roundings.
     error: float = 1e-2
+    #: Takes the kernel and the operands, for a fault that shows only in a later step.
+    use: Callable = lambda kernel, *operands: kernel(*operands)
 
 
 _PLAIN = np.array([[4.0, 1, 0.5], [2, 5, 1], [-1, 0.5, 7]])
@@ -84,6 +87,7 @@ _COMPLEX = _PLAIN + 1j * (_PLAIN.T - _PLAIN)
 _FALLING = np.arange(60, 20, -1)
 _WHOLE = {"axes": (0,), "keepdims": False}
 _SYMMETRIC = [Witness([_PLAIN]), Witness([_PLAIN], order=1)]
+_UNSIGNED = [Witness([np.ones(3, dtype)], {"axis": 0}) for dtype in ("uint8", "uint64")]
 _SMALL = [Witness([np.geomspace(1e-7, 0.5, 40).astype(dtype)]) for dtype in ("float32", "float16")]
 
 
@@ -92,7 +96,16 @@ def _pinv(x, rtol, *, xp):
     return (vh.mT / values @ u.mT,)
 
 
+_LEAST, _GREATEST = np.array(-(2**31), "int32"), np.array(2**31 - 2**10 - 1, "int32")
+
 WITNESSES = {
+    "abs": [Witness([_LEAST], use=lambda kernel, x: kernel(x) < 0)],
+    "add": [Witness([_GREATEST] * 2, use=lambda kernel, x, y: kernel(x, y) > x)],
+    "subtract": [Witness([_LEAST, _GREATEST], use=lambda kernel, x, y: kernel(x, y) > x)],
+    "multiply": [Witness([np.array(50_000, "int32")], use=lambda kernel, x: kernel(x, x) < 0)],
+    "square": [Witness([np.array(50_000, "int32")], use=lambda kernel, x: kernel(x) < 0)],
+    "negative": [Witness([_LEAST], use=lambda kernel, x: kernel(x) > 0)],
+    "argsort": [Witness([np.ones(3, "uint16")], {"axis": 0})],
     "acosh": [
         Witness([np.array([-1 + 1j])], order=1),
         *[Witness([np.geomspace(2, 1e38, 40).astype(dtype)]) for dtype in ("float32", "bfloat16")],
@@ -109,9 +122,9 @@ WITNESSES = {
     "cholesky": _SYMMETRIC,
     "cumulative_prod": [
         Witness([np.array([2.0, 0, 0, 3])], {"axis": 0}, 2),
-        Witness([np.ones(3, "uint64")], {"axis": 0}),
+        *_UNSIGNED,
     ],
-    "cumulative_sum": [Witness([np.ones(3, "uint64")], {"axis": 0})],
+    "cumulative_sum": _UNSIGNED,
     "det": [
         Witness([np.float32(np.full((3, 3), 9000) + np.eye(3))]),
         Witness([np.float32(np.diag([1e30, 1e30, 1e-30, 1e-30]))]),
@@ -148,7 +161,7 @@ def observe(backend, kernel, witness, *, compiled):
     xp = importlib.import_module(f"xp_keras.{backend}")
 
     def function(*operands):
-        results = leaves(kernel(*operands, **witness.parameters))
+        results = leaves(witness.use(functools.partial(kernel, **witness.parameters), *operands))
         return [xp.abs(x) if len(results) > 1 and x.ndim > 1 else x for x in results]
 
     def curve(xp, t):

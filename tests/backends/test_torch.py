@@ -76,3 +76,24 @@ def test_inductor_is_kept_from_its_faulty_vector_code():
     compiled = xp_keras.jit(lambda *arrays: results(xp, xp.special.erf, *arrays))
     for got, want in zip(compiled(*map(xp.asarray, values)), results(np, scipy.special.erf, *values), strict=True):
         np.testing.assert_allclose(got.numpy(), want, rtol=1e-6, strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64"])
+def test_compiled_integers_wrap(dtype):
+    def steps(xp, x, least):
+        return [xp.square(x) < 0, xp.add(x, x) > x, xp.subtract(least, x) > least, xp.abs(least) < 0]
+
+    limits = np.iinfo(dtype)
+    given = [2 ** (limits.bits - 2) + 3, limits.min]
+    given = [np.array(each, dtype) for each in given]
+    got = xp_keras.jit(lambda *arrays: steps(xp, *arrays))(*map(xp.asarray, given))
+    assert [each.item() for each in got] == [each.item() for each in steps(np, *given)] == [True, False, True, True]
+
+
+def test_matmul_and_invert_of_the_array_class_are_right_under_jit(recwarn):
+    x = xp_keras.wrap(xp.asarray([[1.0, 2.0], [0.0, 1.0]]))
+    compiled = xp_keras.jit(lambda x: (x @ x, ~(x > 0)))
+    for _ in range(2):
+        assert [each.tolist() for each in compiled(x)] == [[[1, 4], [0, 1]], [[False, False], [True, False]]]
+    warned = [each.filename for each in recwarn if "runs uncompiled" in str(each.message)]
+    assert warned == [__file__] * (torch.__version__ < "2.14")

@@ -51,6 +51,10 @@ def torch_compile(function, arrays):
     return torch.compile(function, fullgraph=True, backend="eager" if DEPTH == 1 else "aot_eager")(*arrays)
 
 
+def torch_compile_wrapped(function, arrays):
+    return torch_compile(function, [xp_keras.wrap(x) for x in arrays])
+
+
 def tf_function(function, arrays, *, open_batch=False, **options):
     import tensorflow as tf
 
@@ -91,6 +95,7 @@ COMPILERS = {
     "jax.jit": ("jax", own_jit, False),
     "jax.vmap": ("jax", jax_vmap, False),
     "torch.compile": ("torch", torch_compile, False),
+    "torch.compile.wrapped": ("torch", torch_compile_wrapped, False),
     "tf.function": ("tensorflow", tf_function, True),
     "tf.xla": ("tensorflow", tf_xla, False),
     "tf.xla.unknown_batch": ("tensorflow", tf_xla, True),
@@ -140,8 +145,9 @@ def _prepared(backend, name, arguments):
 
 
 def _is_left_to_the_deep_run(compiler, name):
-    """A quick run takes one of the two ways into XLA."""
-    return DEPTH == 1 and compiler == ("tf.xla", "tf.xla.unknown_batch")[zlib.crc32(name.encode()) % 2]
+    """A quick run takes one of the two ways into XLA, and one of the two into Dynamo."""
+    pairs = (("tf.xla", "torch.compile"), ("tf.xla.unknown_batch", "torch.compile.wrapped"))
+    return DEPTH == 1 and compiler in pairs[zlib.crc32(name.encode()) % 2]
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -139,7 +139,7 @@ def _even_edges(xp: Namespace, values: Array, count: int, limits: Any) -> Array:
     else:
         low, high = (array_beside(xp, limit, values, values.dtype) for limit in (low, high))
         is_bad, margin = (
-            is_seen(xp, ~(xp.isfinite(low) & xp.isfinite(high) & (low <= high))),
+            is_seen(xp, xp.logical_not(xp.isfinite(low) & xp.isfinite(high) & (low <= high))),
             cast(xp, low == high, low.dtype) / 2,
         )
     if is_bad:

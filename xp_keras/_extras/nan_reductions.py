@@ -75,7 +75,7 @@ def nancumprod(a: Array, axis: int | None = None, dtype: DType = None, *, xp: Na
 
 def _counted(xp: Namespace, a: Array, where: Array) -> Array:
     """Mark the elements that take part."""
-    is_number = ~xp.isnan(a)
+    is_number = xp.logical_not(xp.isnan(a))
     return (
         is_number
         if where is None

@@ -47,7 +47,7 @@ def _order_statistics(x: Array, *, ranks: tuple[int, ...], xp: Namespace) -> Arr
 def _counts(xp: Namespace, rows: Array, skip_nan: bool) -> Array:
     """Return how many values of each row take part, with a last axis of length 1."""
     if skip_nan:
-        return xp.count_nonzero(~xp.isnan(rows), -1, keepdims=True)
+        return xp.count_nonzero(xp.logical_not(xp.isnan(rows)), -1, keepdims=True)
     return xp.broadcast_to(array_beside(xp, length_of(xp, rows, -1), rows), (*shape_of(xp, rows)[:-1], 1))
 
 
@@ -141,7 +141,7 @@ def _levels(xp: Namespace, q: Any, a: Array, scale: int) -> _Levels:
     numbers = [each / scale for each in (q if number is None else [number])] if is_plain else None
     if numbers is None:
         array = flatten(xp, array_beside(xp, q, a, dtype)) / scale
-        is_outside = is_seen(xp, ~((array >= 0) & (array <= 1)))
+        is_outside = is_seen(xp, xp.logical_not((array >= 0) & (array <= 1)))
     else:
         array, is_outside = array_beside(xp, numbers, a, dtype), not all(0 <= each <= 1 for each in numbers)
     if is_outside or given.ndim > 2:
@@ -195,7 +195,8 @@ def _weighted(xp: Namespace, rows: Array, weights: Array, levels: _Levels, skip_
     order = xp.argsort(rows)
     so_far = xp.cumulative_sum(xp.take_along_axis(weights, order), axis=-1)
     total = cut(xp, so_far, -1, -1)
-    if is_seen(xp, ~(xp.isfinite(total) & (total > 0)) & ~xp.all(xp.isnan(rows) & skip_nan, -1, keepdims=True)):
+    is_usable = (xp.isfinite(total) & (total > 0)) | xp.all(xp.isnan(rows) & skip_nan, -1, keepdims=True)
+    if is_seen(xp, xp.logical_not(is_usable)):
         raise error(ValueError, "weights must be finite, and not all zero.")
     share = so_far / total
     # One level at a time needs less memory, but a trace may leave their number open.

@@ -82,7 +82,7 @@ def _between(xp: Namespace, x: Array, knots: Array, values: Array, left: Any, ri
     line = slope * (inside - x0) + y0
     # With an infinite value, one of the two ends may still give a number.
     line = xp.where(xp.isnan(line), xp.where(y0 == y1, y0, slope * (inside - x1) + y1), line)
-    line = xp.where((inside == x0) & ~xp.isfinite(slope), y0, line)
+    line = xp.where((inside == x0) & xp.logical_not(xp.isfinite(slope)), y0, line)
     line = xp.where(
         x < knots[0],
         values[0] if left is None else left,

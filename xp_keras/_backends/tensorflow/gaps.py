@@ -14,6 +14,7 @@ _FULL_PRECISION = FLOATING - HALF
 _INEXACT = "XLA's result depends on the scale, is short of double precision, or lacks complex numbers"
 _SMALL_GAPS = "its derivatives take small differences between the values for none"
 _NO_KERNEL = "TensorFlow has no kernel for this dtype"
+_NO_XLA_KERNEL = "XLA has no kernel for this dtype"
 _SPECIAL = "huge, infinite, NaN or zero parts give other results than the standard's"
 
 
@@ -54,7 +55,9 @@ GAPS = (
         Via("float32"),
         "every step would round to half precision",
     ),
-    Gap("cumulative_sum cumulative_prod", _UINT64, _compiled(AsSigned()), "XLA has no kernel for this dtype"),
+    Gap("cumulative_sum cumulative_prod", _WIDE_UNSIGNED, _compiled(AsSigned()), _NO_XLA_KERNEL),
+    Gap("cumulative_sum cumulative_prod", _SMALL_INTEGERS, _compiled(Via("int32")), _NO_XLA_KERNEL),
+    Gap("argsort", frozenset({"uint16"}), _compiled(Via("int32")), _NO_XLA_KERNEL),
     Gap(
         "cumulative_prod",
         _FULL_PRECISION,

@@ -1,6 +1,7 @@
 """Compiling a function whose tensors may overlap in memory."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -14,6 +15,8 @@ from xp_keras._core.typing import Kernel
 
 # Dynamo raises an error of its own, which quotes ours.
 _QUOTED_REFUSAL = re.compile(r"""raised exception TracingError\((['"])(.*)\1\)""")
+# Before torch 2.14, Dynamo follows these two on tensors only.
+_UNTRACED_OPERATOR = re.compile(r"trace builtin operator `(i?matmul|invert)` with argument types .*TorchArray")
 _PUBLIC_PATHS = tuple(str(Path(__file__).parents[3].joinpath(*layer.split("."))) for layer in PUBLIC_LAYERS)
 
 
@@ -62,6 +65,14 @@ class CompiledFunction:
         try:
             result = (self._function if self._may_write and _overlap(tensors) else self._graph)(*tensors)
         except RuntimeError as failure:
+            if self._graph is not self._function and _UNTRACED_OPERATOR.search(str(failure)):
+                warnings.warn(
+                    "jit() on wrapped torch: the function runs uncompiled, since this release of torch cannot trace "
+                    "@ or ~ on the array class. Use xp.matmul and xp.bitwise_invert, or torch 2.14.",
+                    stacklevel=5,
+                )
+                self._graph = self._function
+                return self(*tensors)
             refusal = _QUOTED_REFUSAL.search(str(failure))
             if refusal is None:
                 raise

@@ -124,6 +124,15 @@ def _erf(x: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
     return erf_near_zero(xp, kernel, x)
 
 
+_ZEROS = {dtype: torch.zeros((), dtype=dtype, device="cpu") for dtype in (torch.int32, torch.int64)}
+
+
+def _wrapping(*operands: Tensor, kernel: Kernel, xp: Namespace) -> Any:
+    """Pass the result through a step whose outcome the C++ compiler cannot foresee. The zero is an input to it."""
+    result = kernel(*operands)
+    return result ^ _ZEROS[result.dtype] if result.is_cpu else result
+
+
 def _compiled(fix: Fix) -> Fix:
     return WhenCompiled(torch.compiler.is_compiling, fix)
 
@@ -236,6 +245,12 @@ GAPS = (
         frozenset({"int8", "uint8"}),
         _compiled(Via("int32")),
         "Inductor lets the unused lanes of a vector take part",
+    ),
+    Gap(
+        "add subtract multiply square negative abs",
+        frozenset({"int32", "int64"}),
+        _compiled(Correct(_wrapping)),
+        "Inductor's C++ assumes that no result wraps",
     ),
     Gap("expm1", FULL_FLOAT, _compiled(Correct(floats.expm1_near_zero)), _CANCELS),
     Gap("atanh", FULL_FLOAT, _compiled(Derive(floats.atanh_from_log1p)), _CANCELS),

@@ -52,7 +52,7 @@ def xlogy(x: Array | Scalar, y: Array | Scalar, /, *, xp: Namespace) -> Array:
     factor, argument = widen_half(xp, x), widen_half(xp, y)
     # Only an argument without a finite logarithm is replaced, so that the gradient for `x` stays right.
     is_regular = xp.isfinite(argument) & (argument != 0 if name_of(xp, y) in COMPLEX else argument > 0)
-    is_void = xp.logical_and(factor == 0, ~(is_regular | xp.isnan(argument)))
+    is_void = xp.logical_and(factor == 0, xp.logical_not(is_regular | xp.isnan(argument)))
     return cast(xp, xp.multiply(factor, xp.log(xp.where(is_void, 1.0, argument))), x.dtype)
 
 
@@ -91,7 +91,7 @@ def logsumexp(
     if not weights and not return_sign:
         return cast(xp, xp.add(_log_of_sum(xp, shifted, axis, keepdims), shift), given[0].dtype)
     if weights:
-        overflows = (weights[0] == 0) & ~(xp.real(shifted) < 80)
+        overflows = (weights[0] == 0) & xp.logical_not(xp.real(shifted) < 80)
         total = xp.sum(weights[0] * xp.exp(xp.where(overflows, 0.0, shifted)), axis, keepdims=keepdims)
     else:
         total = xp.sum(xp.exp(shifted), axis, keepdims=keepdims)

@@ -1,0 +1,62 @@
+"""A compiler has kernels of its own, and may lack one for a dtype that the eager op takes."""
+
+import importlib
+
+import numpy as np
+import pytest
+
+import xp_keras
+from tests.support import BACKENDS, DEPTH
+from tests.support.cases import leaves
+from tests.support.compare import assert_same, host
+from xp_keras._core.dtypes import BITS
+from xp_keras._core.primitives import PRIMITIVES, run
+
+_SHAPED_BY_VALUES = ("flatnonzero", "distinct")
+_PARAMETERS = (
+    {},
+    {"axis": 0},
+    {"axes": (0,)},
+    {"axes": (0,), "keepdims": False},
+    {"axis": 0, "stable": True},
+    {"side": "left"},
+)
+
+
+def _calls(xp):
+    """Yield numbers of operands, and parameters, of which one suits most primitives."""
+    places = xp.asarray([2, 0, 2, 1])
+    yield from ((count, parameters) for count in (1, 2) for parameters in _PARAMETERS)
+    yield from ((2, {"condition": places > 1}), (2, {"indices": places}), (1, {"indices": places, "axis": 0}))
+
+
+def _first_call(xp, name, x):
+    for count, parameters in _calls(xp):
+        try:
+            run(xp, name, *[x] * count, **parameters)
+        except Exception:  # noqa: S112
+            continue
+        return count, parameters
+    return None
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("dtype", BITS)
+@pytest.mark.parametrize("backend", [name for name in BACKENDS if name in ("tensorflow", "torch")])
+def test_every_primitive_compiles(backend, dtype):
+    if backend == "torch" and DEPTH == 1:
+        pytest.skip("Inductor takes half a minute for each dtype")
+    xp = importlib.import_module(f"xp_keras.{backend}")
+    x = xp.astype(xp.asarray(np.array([0, 1, 2, 3], "float32")), getattr(xp, dtype))
+    names = [name for name, primitive in PRIMITIVES.items() if dtype in primitive.dtypes]
+    names = [name for name in names if PRIMITIVES[name].family != "decomposition" and name not in _SHAPED_BY_VALUES]
+    calls = {name: call for name in names if (call := _first_call(xp, name, x))}
+    assert len(calls) > len(names) / 2
+
+    def apply_all(x):
+        return {name: run(xp, name, *[x] * count, **parameters) for name, (count, parameters) in calls.items()}
+
+    got, want = xp_keras.jit(apply_all)(x), apply_all(x)
+    for name in calls:
+        for ours, eager in zip(leaves(got[name]), leaves(want[name]), strict=True):
+            assert_same(ours, host(eager), scale=1)
