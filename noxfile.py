@@ -29,13 +29,11 @@ ENVIRONMENT = {"CI": "true", "TF_CPP_MIN_LOG_LEVEL": "3"}
 TORCH = "torch==2.13.0"
 # Every backend. The extra `all` would bring TensorFlow's GPU build, which overwrites the CPU one.
 ALL_ON_CPU = "jax,torch,tensorflow-cpu,openvino"
-OPENVINO_TESTS = [
-    "tests/array",
-    "tests/backends/test_openvino.py",
-    "tests/compiling",
-    "tests/functions",
-    "tests/programs",
-]
+OPENVINO_TESTS = {
+    "AVX2": ["tests/array", "tests/backends/test_openvino.py", "tests/compiling", "tests/functions", "tests/programs"],
+    # OpenVINO no longer supports this set, and its sorting kernels do not compile for it.
+    "SSE41": ["tests/functions/test_special_functions.py", "tests/functions/test_special_values.py"],
+}
 TENSORFLOW_SAMPLE = [
     "tests/backends/test_tensorflow.py",
     "tests/functions/test_special_values.py",
@@ -61,7 +59,7 @@ def run_tests_as_on_other_processors(session, **environment):
     """The processor decides which kernels OpenVINO and TensorFlow use, and those differ in their faults."""
     own = session.run("python", "-c", "import torch; print(torch.backends.cpu.get_cpu_capability())", silent=True)
     lower = "AVX2" if "AVX512" in own else "SSE41"
-    run_tests(session, *OPENVINO_TESTS, XP_KERAS_BACKENDS="openvino", ONEDNN_MAX_CPU_ISA=lower, **environment)
+    run_tests(session, *OPENVINO_TESTS[lower], XP_KERAS_BACKENDS="openvino", ONEDNN_MAX_CPU_ISA=lower, **environment)
     for switch in "01":
         run_tests(session, *TENSORFLOW_SAMPLE, XP_KERAS_BACKENDS="tensorflow", TF_ENABLE_ONEDNN_OPTS=switch)
 

@@ -144,7 +144,10 @@ WITNESSES = {
     "euclidean_norm": [Witness([np.float32([3e-20, 4e-20])], _WHOLE)],
     "hypot": [Witness([np.ones(1), np.ones(1)], order=2)],
     "inv": [Witness([_COMPLEX])],
-    "pow": [Witness([np.array([base]), np.array([power])], order=2) for base, power in ((0.0, 1.0), (2.0, 0.0))],
+    "pow": [
+        *[Witness([np.array([base]), np.array([power])], order=2) for base, power in ((0.0, 1.0), (2.0, 0.0))],
+        Witness([np.array([0]), np.array([64])]),
+    ],
     "prod": [Witness([_COMPLEX[0]], _WHOLE, 2)],
     "qr": [Witness([np.float32(_HUGE)], {"full": False})],
     "root_of_squares": [Witness([np.zeros(1)], order=1)],

@@ -34,7 +34,7 @@ def _first_call(xp, name, x):
     for count, parameters in _calls(xp):
         try:
             run(xp, name, *[x] * count, **parameters)
-        except Exception:  # noqa: S112
+        except Exception:
             continue
         return count, parameters
     return None

@@ -54,8 +54,9 @@ def test_every_op_is_marked_to_keep_float32(tmp_path):
 def test_products_keep_float32_under_default_settings(function, dynamic_batch, tmp_path):
     x = np.random.default_rng(1).normal(size=(9, 4)).astype("float32")
     path = tmp_path / "m.xml"
-    xp.export(lambda x: function(xp, x, xp.asarray(WEIGHTS)), x, dynamic_batch=dynamic_batch, path=path)
-    np.testing.assert_allclose(ov.Core().compile_model(path, "CPU")(x)[0], function(np, x, WEIGHTS), atol=1e-5)
+    model = xp.export(lambda x: function(xp, x, xp.asarray(WEIGHTS)), x, dynamic_batch=dynamic_batch, path=path)
+    for source in (path, model):
+        np.testing.assert_allclose(ov.Core().compile_model(source, "CPU")(x)[0], function(np, x, WEIGHTS), atol=1e-5)
 
 
 def test_a_loaded_model_outlives_an_export_to_its_file(tmp_path):

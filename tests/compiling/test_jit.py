@@ -35,6 +35,11 @@ def test_trees_and_static_values(xp):
     assert xp_keras.get_namespace(result["range"].low) is xp
 
 
+def test_long_integer_exponents(xp):
+    bases, exponents = np.array([0, 3, -1, 2], "int32"), np.array([64, 100, 65, 128], "int32")
+    assert_same(xp_keras.jit(xp.pow)(xp.asarray(bases), xp.asarray(exponents)), bases**exponents)
+
+
 def test_nan_behaves_as_it_does_eagerly(xp):
     def function(x):
         lib = xp_keras.get_namespace(x)

@@ -49,6 +49,10 @@ CASES = {
     "erf of small numbers": (lambda xp, x: xp.special.erf(x), np.geomspace(1e-30, 5, 300, dtype="float32")),
     "erf of nothing": (lambda xp, x: xp.concat([xp.special.erf(x[:0]), x]), SPECIAL),
     "a mask as its own choices": (lambda xp, x: xp.where(x, x, x), SPECIAL > 0),
+    "a sum over 0": (lambda xp, x: (x + 0.1) / 0, SPECIAL),
+    "a difference times infinity": (lambda xp, x: np.inf * (x - 0.1), SPECIAL),
+    "a sum after a new last axis": (lambda xp, x: xp.sum(x[..., None], axis=0), counting(2, 1, 2)),
+    "a mean after a new last axis": (lambda xp, x: xp.mean(x[..., None], axis=0, keepdims=True), counting(2, 1, 2)),
     "a wrapping sum of bytes": (lambda xp, x: xp.sum(x, axis=1, dtype=xp.int8) + 100, counting(3, 9, 2, dtype="int8")),
 }
 

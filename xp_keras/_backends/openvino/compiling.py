@@ -11,8 +11,7 @@ import openvino as ov
 import openvino.opset15 as op
 
 from xp_keras._backends.openvino.array import OpenVinoArray
-from xp_keras._backends.openvino.fusing import make_fusable
-from xp_keras._backends.openvino.precision import isolate_products, mark_as_precise
+from xp_keras._backends.openvino.fusing import for_default_settings
 from xp_keras._backends.openvino.runtime import as_tensor, compile_fused, element_type, infer, tensor_values
 from xp_keras._backends.openvino.saving import save
 from xp_keras._backends.openvino.tracing import Trace, Traced, check_fits, check_has_type, current_trace
@@ -115,9 +114,7 @@ def export(
             TracingError,
             "the graph depends on len() of the batch, and would be wrong for other sizes. Use xp.shape(x)[0] instead.",
         )
-    isolate_products(model)
-    make_fusable(model)
-    mark_as_precise(model)
+    model = for_default_settings(model)
     if path is not None:
         save(model, Path(path))
     return model

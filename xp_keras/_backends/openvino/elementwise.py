@@ -19,6 +19,14 @@ def _plain(function: Kernel, **attributes: Any) -> Kernel:
     return lambda *operands: apply(function, *operands, **attributes)
 
 
+def _unspread(x: Term, *, by: Term, power: int = 1) -> Term:
+    """Fence `x` from an infinite factor. The compiler turns `(y + c) * k` into `y * k + c * k`, which is then NaN."""
+    if by.is_float and by.op_name == "Constant":
+        with np.errstate(all="ignore"):
+            return fenced(x) if np.isinf(by.output.get_node().data ** power).any() else x
+    return x
+
+
 def _extreme(function: Kernel) -> Kernel:
     def lowering(x1: Term, x2: Term) -> Term:
         if not x1.is_float:
@@ -161,7 +169,7 @@ def _astype(x: Term, dtype: Any) -> Term:
 
 
 _SAME_NAME = (
-    "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh log sqrt floor sign add subtract multiply "
+    "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh log sqrt floor sign add subtract "
     "equal not_equal less less_equal logical_and logical_or logical_xor logical_not "
     "bitwise_and bitwise_or bitwise_xor"
 )
@@ -173,7 +181,8 @@ LOWERINGS: dict[str, Kernel] = {
     "pow": _plain(op.power),
     "bitwise_invert": _plain(op.bitwise_not),
     "negative": operator.neg,
-    "divide": operator.truediv,
+    "multiply": lambda x1, x2: _unspread(x1, by=x2) * _unspread(x2, by=x1),
+    "divide": lambda x1, x2: _unspread(x1, by=x2, power=-1) / x2,
     "greater": operator.gt,
     "greater_equal": operator.ge,
     "maximum": _extreme(op.maximum),

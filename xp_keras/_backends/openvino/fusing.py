@@ -4,6 +4,7 @@ from typing import Any
 
 import openvino as ov
 
+from xp_keras._backends.openvino.precision import isolate_products, marked_as_precise
 from xp_keras._backends.openvino.runtime import core
 from xp_keras._backends.openvino.terms import Term, fenced
 
@@ -58,10 +59,18 @@ def _split_at_shared_values(model: Any) -> None:
             _fence(node.output(0), readers)
 
 
-def make_fusable(model: Any) -> None:
+def _checked(model: Any) -> Any:
+    precise = marked_as_precise(model)
+    core().compile_model(precise, "CPU")
+    return precise
+
+
+def for_default_settings(model: Any) -> Any:
+    """Return the model with the fences and marks that it needs to compile, in float32, under the default settings."""
+    isolate_products(model)
     _split_long_chains(model)
     try:
-        core().compile_model(model, "CPU")
+        return _checked(model)
     except RuntimeError:
         _split_at_shared_values(model)
-        core().compile_model(model, "CPU")
+        return _checked(model)

@@ -6,12 +6,15 @@ and its operands get a way round it.
 """
 
 import math
+import tempfile
 import warnings
+from pathlib import Path
 from typing import Any
 
 import openvino as ov
 import openvino.opset15 as op
 
+from xp_keras._backends.openvino.runtime import core
 from xp_keras._backends.openvino.terms import Term, apply, fenced, index
 
 
@@ -46,10 +49,19 @@ def isolate_products(model: Any) -> None:
             after_transposes.update(node.outputs())
 
 
-def mark_as_precise(model: Any) -> None:
+def _mark(model: Any) -> None:
     # The key is deprecated, but it is the only way to set the mark from Python.
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         for node in model.get_ops():
             node.get_rt_info()["precise_0"] = ""
             if node.get_type_name() == "Loop":
-                mark_as_precise(node.get_function())
+                _mark(node.get_function())
+
+
+def marked_as_precise(model: Any) -> Any:
+    """Return a copy that bears the marks. Only reading a file turns the key into one."""
+    _mark(model)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.xml")
+        ov.save_model(model, path, compress_to_fp16=False)
+        return core().read_model(path.read_bytes(), path.with_suffix(".bin").read_bytes())

@@ -4,6 +4,7 @@ Those with a `longest` parameter are told an upper bound on the length of their 
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import openvino as ov
@@ -88,11 +89,18 @@ def _positions(x: Term, axis: int) -> Term:
     return _reshape(iota(x.length(axis)), replace_at((1,) * len(x.shape), axis, -1))
 
 
+def _reduced(function: Kernel, x: Term, axes: Sequence[int], keepdims: bool) -> Term:
+    if keepdims and 1 in x.shape:
+        # The compiler would move a Reshape that added such an axis past the reduction, and add it in another place.
+        return apply(op.unsqueeze, _reduced(function, x, axes, False), index(axes))
+    return apply(function, x, index(axes), keep_dims=keepdims)
+
+
 def _reduce(function: Kernel, x: Term, axis: int) -> Term:
     if x.is_compiled_integer:
         # It would run in float32 anyway, and take the integer ops that follow along.
         return _reduce(function, x.to(ov.Type.f32), axis).to(ov.Type.i32)
-    return apply(function, x, index([axis]), keep_dims=True)
+    return _reduced(function, x, [axis], True)
 
 
 def _sum(x: Term, axis: int, longest: int) -> Term:
@@ -113,7 +121,7 @@ def _mean(x: Term, axes: tuple[int, ...], keepdims: bool, longest: int = _END) -
     lengths = [x.length(axis) for axis in axes]
     # ReduceMean adds one by one too, and gives 0 for no elements.
     if is_known(*lengths) and math.prod(lengths) <= _BLOCK:
-        return apply(op.reduce_mean, x, index(axes), keep_dims=keepdims)
+        return _reduced(op.reduce_mean, x, axes, keepdims)
     counts = [x.like(length).to(x.type) for length in lengths]
     return _over_axes(_sum)(x, axes, keepdims, longest) / math.prod(counts[1:], start=counts[0])  # type: ignore[no-any-return]
 

@@ -231,7 +231,7 @@ GAPS = (
     Gap("floor_divide", _UINT64, Derive(integers.unsigned_quotient), _NO_KERNEL),
     Gap("remainder fmod", _UINT64, Derive(integers.remainder), _NO_KERNEL),
     Gap("bitwise_right_shift", _UINT64, Derive(integers.unsigned_right_shift), _NO_KERNEL),
-    Gap("pow", _UINT64, Derive(integers.power), _NO_KERNEL),
+    Gap("pow", _UINT64, Derive(integers.unsigned_power), _NO_KERNEL),
     Gap("sign", _WIDE_UNSIGNED, Derive(integers.unsigned_sign), _NO_KERNEL),
     Gap("floor_divide", INTEGRAL - _WIDE_UNSIGNED, Correct(integers.safe_quotient), "division by zero raises"),
     Gap("remainder fmod", INTEGRAL - _WIDE_UNSIGNED, Correct(integers.safe_remainder), "division by zero raises"),

@@ -49,6 +49,13 @@ def unsigned_right_shift(x1: Array, x2: Array, *, xp: Namespace) -> Array:
     return xp.where(xp.equal(count, 0), x1, run(xp, "bitcast", shifted, dtype=x1.dtype))
 
 
+def unsigned_power(x1: Array, x2: Array, *, xp: Namespace) -> Array:
+    """Raise uint64 with a signed kernel. Once they wrap, powers repeat every 2**62, so a huge exponent can be cut."""
+    base, exponent = (run(xp, "bitcast", x, dtype=xp.int64) for x in (x1, x2))
+    exponent = xp.where(exponent < 0, exponent & (2**62 - 1) | 2**62, exponent)
+    return run(xp, "bitcast", run(xp, "pow", base, exponent), dtype=x1.dtype)
+
+
 def unsigned_sign(x: Array, *, xp: Namespace) -> Array:
     return cast(xp, xp.not_equal(x, 0), x.dtype)
 
