@@ -100,7 +100,7 @@ _LEAST, _GREATEST = np.array(-(2**31), "int32"), np.array(2**31 - 2**10 - 1, "in
 
 WITNESSES = {
     "abs": [Witness([_LEAST], use=lambda kernel, x: kernel(x) < 0)],
-    "add": [Witness([_GREATEST] * 2, use=lambda kernel, x, y: kernel(x, y) > x)],
+    "add": [Witness([_GREATEST, _GREATEST.copy()], use=lambda kernel, x, y: kernel(x, y) > x)],
     "subtract": [Witness([_LEAST, _GREATEST], use=lambda kernel, x, y: kernel(x, y) > x)],
     "multiply": [Witness([np.array(50_000, "int32")], use=lambda kernel, x: kernel(x, x) < 0)],
     "square": [Witness([np.array(50_000, "int32")], use=lambda kernel, x: kernel(x) < 0)],

@@ -12,7 +12,8 @@ from tests.support.compare import assert_same, host
 from xp_keras._core.dtypes import BITS
 from xp_keras._core.primitives import PRIMITIVES, run
 
-_SHAPED_BY_VALUES = ("flatnonzero", "distinct")
+# The shape of the result would depend on values.
+_LEFT_OUT = ("flatnonzero", "distinct", "slice", "compress")
 _PARAMETERS = (
     {},
     {"axis": 0},
@@ -45,11 +46,11 @@ def _first_call(xp, name, x):
 @pytest.mark.parametrize("backend", [name for name in BACKENDS if name in ("tensorflow", "torch")])
 def test_every_primitive_compiles(backend, dtype):
     if backend == "torch" and DEPTH == 1:
-        pytest.skip("Inductor takes half a minute for each dtype")
+        pytest.skip("Inductor takes seconds for each dtype")
     xp = importlib.import_module(f"xp_keras.{backend}")
     x = xp.astype(xp.asarray(np.array([0, 1, 2, 3], "float32")), getattr(xp, dtype))
     names = [name for name, primitive in PRIMITIVES.items() if dtype in primitive.dtypes]
-    names = [name for name in names if PRIMITIVES[name].family != "decomposition" and name not in _SHAPED_BY_VALUES]
+    names = [name for name in names if PRIMITIVES[name].family != "decomposition" and name not in _LEFT_OUT]
     calls = {name: call for name in names if (call := _first_call(xp, name, x))}
     assert len(calls) > len(names) / 2
 

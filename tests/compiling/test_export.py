@@ -49,6 +49,9 @@ def test_every_op_is_marked_to_keep_float32(tmp_path):
         lambda xp, x, w: (x.T * 3).T @ w * w[1],
         lambda xp, x, w: xp.tanh((xp.sqrt(abs(x)) - x) @ w) @ w.T,
         lambda xp, x, w: xp.sum(x, axis=0) @ w,
+        lambda xp, x, w: x[:, None, :] @ xp.tanh(x.T @ x / 9),
+        lambda xp, x, w: w.T @ x[:, :, None],
+        lambda xp, x, w: x[:, None, None, :] @ xp.stack([w, w * 2]),
     ],
 )
 def test_products_keep_float32_under_default_settings(function, dynamic_batch, tmp_path):

@@ -53,7 +53,7 @@ def select_basic(xp: Namespace, x: Array, entries: tuple[Any, ...]) -> Array:
 
 def _mask_indices(xp: Namespace, mask: Array) -> tuple[Array, ...]:
     if is_empty(mask):
-        return (iota(xp, 0, mask),) * mask.ndim
+        return tuple([iota(xp, 0, mask) for _ in mask.shape])
     require_concrete(xp, mask)
     return xp.nonzero(mask if mask.ndim else flatten(xp, mask))  # type: ignore[no-any-return]
 

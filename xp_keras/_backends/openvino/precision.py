@@ -26,7 +26,21 @@ def _one_read_from(x: Term) -> Term:
     return (~(corner < corner)).to(ov.Type.f32)
 
 
+def _align_ranks(product: Any, after_transposes: set[Any]) -> None:
+    """The compiler would do this by making a new product. Weights in two dimensions take another way."""
+    terms = [Term(source) for source in product.input_values()]
+    if terms[1].op_name == "Constant" and len(terms[1].shape) == 2:
+        return
+    for port, x in zip(product.inputs(), terms, strict=True):
+        if missing := len(Term(product).shape) - len(x.shape):
+            raised = apply(op.unsqueeze, x, index(range(missing)))
+            port.replace_source_output(raised.output)
+            if x.output in after_transposes:
+                after_transposes.add(raised.output)
+
+
 def _isolate(product: Any, after_transposes: set[Any]) -> None:
+    _align_ranks(product, after_transposes)
     operands = [port for port in product.inputs() if Term(port.get_source_output()).op_name != "Constant"]
     ones = [_one_read_from(Term(port.get_source_output())) for port in operands]
     for port in operands:
