@@ -91,6 +91,11 @@ _UNSIGNED = [Witness([np.ones(3, dtype)], {"axis": 0}) for dtype in ("uint8", "u
 _SMALL = [Witness([np.geomspace(1e-7, 0.5, 40).astype(dtype)]) for dtype in ("float32", "float16")]
 
 
+def _choice_of_masks(astype, x):
+    xp, mask = xp_keras.get_namespace(x), x > 3
+    return xp.where(mask == astype(x, dtype=xp.bool), astype(x, dtype=xp.bool), True)
+
+
 def _pinv(x, rtol, *, xp):
     u, values, vh = xp.linalg.svd(x, full_matrices=False)
     return (vh.mT / values @ u.mT,)
@@ -105,6 +110,8 @@ WITNESSES = {
     "multiply": [Witness([np.array(50_000, "int32")], use=lambda kernel, x: kernel(x, x) < 0)],
     "square": [Witness([np.array(50_000, "int32")], use=lambda kernel, x: kernel(x) < 0)],
     "negative": [Witness([_LEAST], use=lambda kernel, x: kernel(x) > 0)],
+    "astype": [Witness([np.arange(63, dtype="uint8")], use=_choice_of_masks)],
+    "matmul": [Witness([np.full((2, 3, 16), 99, "int16"), np.full((2, 16, 1), 99, "int16")])],
     "argsort": [Witness([np.ones(3, "uint16")], {"axis": 0})],
     "acosh": [
         Witness([np.array([-1 + 1j])], order=1),
@@ -132,6 +139,7 @@ WITNESSES = {
         Witness([np.diag([1.0, 2, 3, 0])], order=1),
         Witness([2 * np.eye(4)], order=2),
     ],
+    "divide": [Witness([np.full(3, 41, "float32"), np.array(41, "float32")], error=0)],
     "differentiate_as": [Witness([2 * np.eye(3), np.array(1e-9)], {"compute": _pinv, "formula": smooth.pinv}, 1)],
     "eig": [Witness([np.float32(_HUGE)]), Witness([_TINY], order=1)],
     "eigh": [

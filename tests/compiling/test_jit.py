@@ -40,6 +40,15 @@ def test_long_integer_exponents(xp):
     assert_same(xp_keras.jit(xp.pow)(xp.asarray(bases), xp.asarray(exponents)), bases**exponents)
 
 
+def test_a_whole_quotient_is_whole(xp):
+    def function(x):
+        return xp.floor(xp.divide(x, 41)), xp.floor(xp.divide(x, xp.min(x)))
+
+    x = xp.asarray(np.arange(1, 40, dtype="float32") * 41)
+    for got in (*function(x), *xp_keras.jit(function)(x)):
+        np.testing.assert_array_equal(xp_keras.to_numpy(got), np.arange(1, 40))
+
+
 def test_nan_behaves_as_it_does_eagerly(xp):
     def function(x):
         lib = xp_keras.get_namespace(x)

@@ -401,3 +401,28 @@ def test_a_compiled_function_calls_another(way):
         return state.w
 
     assert way.jit(outer)(way.array([1])).tolist() == [3]
+
+
+@pytest.mark.parametrize("name", [name for name in ("jax", "torch") if name in BACKENDS])
+def test_a_wrapped_result_of_native_arguments_has_values(name):
+    compiled = xp_keras.jit(lambda x: xp_keras.wrap(x) * 2)
+    for value in (1.0, 2.0):
+        assert compiled(Way(name).xp.asarray([value])).tolist() == [2 * value]
+
+
+@pytest.mark.parametrize("name", TRACED_ONCE)
+def test_a_hashable_dataclass_whose_values_are_needed_is_static(name):
+    @dataclasses.dataclass(eq=False)
+    class Model:
+        classes: np.ndarray
+        count: np.int64
+        taps: np.ndarray
+
+    xp = Way(name).xp
+    compiled = xp_keras.jit(
+        lambda model, x: x[: model.count] * float(np.sum(model.taps)), backend="openvino" if name == "numpy" else None
+    )
+    model, x = Model(np.array(["cat", "dog"]), np.int64(2), np.ones(3, "float32")), xp.ones(4, dtype=xp.float32)
+    assert compiled(model, x).tolist() == [3, 3]
+    model.count, model.taps[0] = np.int64(1), 5
+    assert compiled(model, x).tolist() == [7]

@@ -72,6 +72,12 @@ def test_matches_numpy(run, name):
         lambda xp, q: xp.round(q / 2),
         lambda xp, q: xp.astype(q, xp.int32),
         lambda xp, q: q // 1,
+        lambda xp, q: q >= 1,
+        lambda xp, q: q == 2,
+        lambda xp, q: xp.sign(q - 1),
+        lambda xp, q: xp.astype(q - 1, xp.bool),
+        lambda xp, q: xp.searchsorted(xp.arange(9, dtype=xp.float32), q, side="right"),
+        lambda xp, q: xp.isnan((-1.0) ** q),
     ],
 )
 def test_a_quotient_that_is_rounded_is_right_to_the_last_bit(run, rounding):
@@ -112,6 +118,8 @@ def test_a_chain_longer_than_the_registers_compiles(run, step):
         lambda xp, x: xp.pad(xp.isclose(xp.flip(x), x[::-1]), ((0, 0), (2, 2)), mode="reflect"),
         lambda xp, x: xp.broadcast_to(x[:, :1], xp.shape(x)) + 1,
         lambda xp, x: xp.sum(x[:, :0], axis=1) + xp.trace(x[:, :0]),
+        lambda xp, x: xp.permute_dims(x[:, None, :0, None], (3, 0, 1, 2)).T + x[:, :1],
+        lambda xp, x: xp.where(x[:1, :0] > 0, x[:1, :0], x[:, :0]),
     ],
 )
 def test_a_dynamic_batch_matches_numpy(function, rows, tmp_path):

@@ -141,6 +141,9 @@ class Judge:
             raise Undecided
         is_exact = step.kind in (Kind.MOVES, Kind.DECIDES) or (are_short and _is_short(result))
         size = 0 if is_exact else _NOISE
+        if any(sign in step.template for sign in ("@", "einsum", "dot")):
+            # A product's kernel may add its terms one by one, and then its error grows with their number.
+            size *= max(1, *[x.shape[-1] // 1024 for x in operands if x.ndim], 1)
         for world, (seed, sign) in zip(self._worlds, _WORLDS, strict=True):
             operands = [world[each] for each in step.operands]
             if size:

@@ -1,8 +1,8 @@
 """One call of a compiled function: finding its graph, running it, and handing back what it did."""
 
 import importlib
-from collections.abc import Hashable
-from contextlib import ExitStack
+from collections.abc import Hashable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,20 +26,36 @@ class _Graph(NamedTuple):
     survey: Survey
 
 
+class _NeedsValues(Exception):
+    """A trace failed, perhaps since it took the arrays in a hashable dataclass for inputs. That can be static too."""
+
+
+@contextmanager
+def _may_need_values(parts: Parts) -> Iterator[None]:
+    try:
+        yield
+    except Exception as failure:
+        if any(type(container).__hash__ is not None for container in parts.containers):
+            raise _NeedsValues from failure
+        raise
+
+
 def _is_other_backends_array(value: object) -> bool:
     return not isinstance(value, np.ndarray) and namespace_or_none(value) is not None
 
 
-def _take_apart(args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Parts, Structure, Namespace | None]:
+def _take_apart(
+    args: tuple[Any, ...], kwargs: dict[str, Any], *, opens_hashable: bool
+) -> tuple[Parts, Structure, Namespace | None]:
     """Also return the namespace of the arrays, if there are any."""
     arguments = (args, tuple(kwargs.items()))
-    parts = Parts(namespace_or_none)
+    parts = Parts(namespace_or_none, opens_hashable=opens_hashable)
     structure = parts.add(arguments)
     others = [x for x in parts.arrays if not isinstance(x, (np.ndarray, np.generic))]
     if others and any([isinstance(x, np.ndarray) for x in parts.arrays]):
         # A dataclass may hold NumPy's arrays beside another backend's, as any object may. They are constants.
         check_one_backend(arguments)
-        parts = Parts(_is_other_backends_array)
+        parts = Parts(_is_other_backends_array, opens_hashable=opens_hashable)
         structure = parts.add(arguments)
     return parts, structure, common_namespace(*(others or parts.arrays)) if parts.arrays else None
 
@@ -86,14 +102,25 @@ class Compiler:
         self._f, self._backend, self._narrow = f, backend, narrow
         self._graphs: BoundedCache[_Graph] = BoundedCache(_SIGNATURES_KEPT)
         self._recompilations = Recompilations(f)
+        self._opens_hashable = True
 
     def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        parts, structure, source = _take_apart(args, kwargs)
+        try:
+            return self._call(args, kwargs, opens_hashable=self._opens_hashable)
+        except _NeedsValues:
+            pass
+        result = self._call(args, kwargs, opens_hashable=False)
+        self._opens_hashable = False
+        return result
+
+    def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any], *, opens_hashable: bool) -> Any:
+        parts, structure, source = _take_apart(args, kwargs, opens_hashable=opens_hashable)
         if source is None:
             return self._f(*args, **kwargs)
         xp = self._target(source)
         backend, given = xp._backend, parts.arrays
-        arrays = _as_arrays(xp, given)
+        with _may_need_values(parts):
+            arrays = _as_arrays(xp, given)
         if not backend.can_compile(arrays):
             return self._f(*args, **kwargs)
 
@@ -102,15 +129,18 @@ class Compiler:
         signature = (source, structure, *roles, *[(x.shape, x.dtype) for x in arrays])
         key, versions = (signature, *survey.marks), _versions(given)
         graph, watch = self._graphs.find(key), None
-        if graph is None:
+        if graph is not None:
+            outcome, outputs = graph.run(*arrays)
+        else:
             check_arguments(xp, (args, kwargs), parts.statics)
             self._recompilations.note(signature, survey, args, kwargs)
             watch = Watch(xp, [self._f, *parts.statics], survey)
             of_arrays = _traceable(self._f, structure, parts.statics, roles, arrays, source is not xp)
-            graph = _Graph(backend.compile(of_arrays, arrays, narrow=self._narrow, to_host=source is not xp), survey)
-        outcome, outputs = graph.run(*arrays)
-        if watch is not None and watch.may_repeat(outcome.statics):
-            self._graphs.keep(key, graph)
+            with _may_need_values(parts):
+                run = backend.compile(of_arrays, arrays, narrow=self._narrow, to_host=source is not xp)
+                graph, (outcome, outputs) = _Graph(run, survey), run(*arrays)
+            if watch.may_repeat(outcome.statics):
+                self._graphs.keep(key, graph)
 
         if not outcome.writes and not outcome.refills:
             return outcome.replay([*given, *parts.containers, *outputs], versions)

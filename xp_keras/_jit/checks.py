@@ -87,7 +87,7 @@ class Watch:
                 self.undo()
                 raise TracingError(
                     f"jit() on {self._xp._backend.title}: the function left a traced array in an object, where it "
-                    "would have no values. Return the array, or keep it in a dataclass, mapping, list or tuple."
+                    "would have no values. Return the array, or keep it in a dataclass or a dict that is an argument."
                 )
         return after.marks == self._before.marks
 
@@ -114,7 +114,7 @@ class Recompilations:
                     f"jit() has compiled {getattr(self._f, '__name__', 'a function')} for {len(values)} values of "
                     f"{self._name_of(number, args, kwargs)}, now {number!r}, since Python numbers are static. Pass it "
                     "as a 0-d array or a NumPy scalar, such as numpy.float32(value), to compile once.",
-                    stacklevel=4,
+                    stacklevel=5,
                 )
                 return
 

@@ -94,12 +94,14 @@ def changes(before: Contents, after: Contents) -> Contents | None:
 class Parts:
     """Collects the arrays, the static values and the changeable containers of nested values."""
 
-    def __init__(self, is_array: Callable[[Any], Any], whole: Sequence[object] = ()) -> None:
-        """Containers that are among `whole` count as arrays."""
+    def __init__(
+        self, is_array: Callable[[Any], Any], whole: Sequence[object] = (), *, opens_hashable: bool = True
+    ) -> None:
+        """Containers that are among `whole` count as arrays. Unless it `opens_hashable` ones, those are static."""
         self.arrays: list[Any] = []
         self.statics: list[Any] = []
         self.containers: list[Any] = []
-        self._is_array, self._whole = is_array, whole
+        self._is_array, self._whole, self._opens_hashable = is_array, whole, opens_hashable
         self._open: list[Any] = []
 
     def add(self, value: Any) -> Structure:
@@ -115,7 +117,7 @@ class Parts:
         if kind is not list and kind is not dict:
             if self._is_array(value):
                 return self._array(value)
-            if not is_record(value):
+            if not is_record(value) or not (self._opens_hashable or kind.__hash__ is None):
                 return self._static(value)
         return self._container(value) if place_of(value, self._open) is None else self._static(value)
 

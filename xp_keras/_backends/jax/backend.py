@@ -137,7 +137,7 @@ class JaxBackend(Backend):
         return True
 
     def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
-        flat = FlatOutputs(function, lambda value: isinstance(value, jax.Array) or self.sparse.holds(value))
+        flat = FlatOutputs(function, lambda value: isinstance(value, (jax.Array, JaxArray)) or self.sparse.holds(value))
         compiled = jit_without_fusion(flat.trace)
         return lambda *arrays: flat.restore(compiled(*arrays))
 

@@ -39,6 +39,12 @@ def _astype(x: Array, dtype: Any) -> Array:
     return jnp.astype(x, dtype)
 
 
+@jax.jit
+def _divide(x1: Array, x2: Array) -> Array:
+    # XLA would multiply by the reciprocal of a constant or a broadcast divisor, and 41 / 41 would be below 1.
+    return jnp.divide(x1, jnp.where(jnp.isnan(x1), x1, x2) if jnp.isrealobj(x1) and jnp.isrealobj(x2) else x2)
+
+
 def _bitcast(x: Array, dtype: Any) -> Array:
     return x.view(dtype)
 
@@ -66,6 +72,7 @@ _STANDARD = kernels_from(jnp)
 KERNELS: dict[str, Kernel] = _STANDARD | {
     "astype": _astype,
     "bitcast": _bitcast,
+    "divide": _divide,
     "complex": lambda real, imag: lax.complex(*jnp.broadcast_arrays(real, imag)),
     "cbrt": jnp.cbrt,
     "pad_constant": lambda x, widths, value: jnp.pad(x, widths, constant_values=jnp.array(value, x.dtype)),

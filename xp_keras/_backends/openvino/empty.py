@@ -6,6 +6,7 @@ import numpy as np
 
 from xp_keras._backends.host_kernels import KERNELS as HOST_KERNELS
 from xp_keras._backends.host_kernels import on_host
+from xp_keras._backends.openvino.terms import fenced
 from xp_keras._backends.openvino.tracing import Traced, trace
 
 
@@ -33,7 +34,10 @@ def _with_known_lengths(x: Any) -> Any:
 
 def _with_elements(x: Any) -> Any:
     lengths = x.term.lengths() if type(x) is Traced else x.shape
-    return _filled(np.zeros((), x.dtype), [1 if length == 0 else length for length in lengths])
+    twin = _filled(np.zeros((), x.dtype), [1 if length == 0 else length for length in lengths])
+    # The compiler would drop a step whose outcome it knows, and with it the broadcasting.
+    twin.term = fenced(twin.term)
+    return twin
 
 
 def _standing_in(stand_in: Any, values: tuple[Any, ...], parameters: dict[str, Any]) -> tuple[Any, dict[str, Any]]:

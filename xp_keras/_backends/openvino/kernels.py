@@ -50,9 +50,9 @@ def _traced(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any])
     if primitive.startswith("scatter"):
         return values[0]
     is_open = None in values[0].shape or is_traced(tuple(parameters.values()))
-    return (trace if is_open and PRIMITIVES[primitive].family == "layout" else traced_result)(
-        primitive, values, parameters
-    )
+    # The compiler turns a Transpose into a Reshape, for which a length of 0 means "as it was".
+    is_safe = PRIMITIVES[primitive].family == "layout" and primitive != "permute_dims"
+    return (trace if is_open and is_safe else traced_result)(primitive, values, parameters)
 
 
 def _fits_32_bits(primitive: str, values: tuple[_Values, ...], parameters: dict[str, Any]) -> bool:

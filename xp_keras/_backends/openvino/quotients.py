@@ -3,9 +3,26 @@
 import math
 from typing import Any
 
+import numpy as np
 import openvino.opset15 as op
 
 from xp_keras._backends.openvino.terms import Term, where
+from xp_keras._core.dtypes import EXACT
+
+#: These are not correctly rounded, so an exact operand would not settle the last bit of their results.
+BLURRING = frozenset(
+    "matmul exp expm1 log log1p sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh erf".split()
+)
+_STEPPED = frozenset("ceil floor fmod round trunc sign pow".split())
+
+
+def jumps(primitive: str, result_dtype: str, operands: list[Term]) -> bool:
+    """Whether the last bit of an operand can change the result by more than a rounding."""
+    if result_dtype not in EXACT:
+        return primitive in _STEPPED
+    asks_for_nan = len(operands) == 2 and operands[0] is operands[1]
+    asks_for_infinity = any(x.op_name == "Constant" and np.isinf(x.output.get_node().data).all() for x in operands)
+    return not (asks_for_nan or asks_for_infinity)
 
 
 def is_rough(term: Term) -> bool:

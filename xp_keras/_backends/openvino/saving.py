@@ -1,5 +1,6 @@
 """Writing a model to disk."""
 
+import shutil
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -14,4 +15,7 @@ def save(model: Any, path: Path) -> None:
         draft = Path(folder, path.name)
         ov.save_model(model, draft, compress_to_fp16=False)
         for suffix in (".bin", ".xml"):
-            draft.with_suffix(suffix).replace(path.with_suffix(suffix))
+            new, old = draft.with_suffix(suffix), path.with_suffix(suffix)
+            if old.exists():
+                shutil.copymode(old, new)
+            new.replace(old)

@@ -25,7 +25,7 @@ from xp_keras._backends.openvino.lowering import (
     result_name,
     wrapped,
 )
-from xp_keras._backends.openvino.quotients import is_rough, refine
+from xp_keras._backends.openvino.quotients import BLURRING, is_rough, jumps, refine
 from xp_keras._backends.openvino.structural import LENGTH_CLASSES
 from xp_keras._backends.openvino.terms import EXACT_IN_FLOAT32, Term, constant, fenced
 from xp_keras._core.dtypes import EXACT, HALF, INTEGER_RANGE, INTEGRAL
@@ -33,7 +33,6 @@ from xp_keras._core.errors import TracingError, UnsupportedError, error
 from xp_keras._core.primitives import PRIMITIVES
 
 _NAMES = {element_type.get_type_name(): name for name, element_type in ELEMENT_TYPES.items()}
-_ROUNDING = frozenset({"ceil", "floor", "fmod", "round", "trunc"})
 
 
 @dataclass(eq=False)
@@ -180,7 +179,7 @@ def trace(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any]) -
     is_large = not is_length and not all(within(span, (-EXACT_IN_FLOAT32, EXACT_IN_FLOAT32)) for span in spans)
     wraps = name in EXACT and name not in WIDE_INTEGERS and not within(bounds, INTEGER_RANGE[name])
     quotients = [term for term in dict.fromkeys(chain(*[each.quotients for each in operands])) if is_rough(term)]
-    if primitive in _ROUNDING or (primitive == "astype" and name in INTEGRAL):
+    if jumps(primitive, name, [operand.term for operand in operands]):
         for quotient in quotients:
             refine(quotient)
     with keeping_all_bits(primitive, is_large):
@@ -191,6 +190,6 @@ def trace(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any]) -
     if name in HALF and primitive == "astype":
         term = term.to(ELEMENT_TYPES[name]).to(ov.Type.f32)
     result = Traced(term, name, clamped(bounds, carried_range(name)) if name in EXACT and not wraps else None)
-    if term.is_float:
+    if term.is_float and primitive not in BLURRING:
         result.quotients = [*quotients, term] if primitive in ("divide", "mean") else quotients
     return result

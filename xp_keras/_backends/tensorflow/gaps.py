@@ -26,6 +26,10 @@ def _differentiated(body: Kernel) -> Fix:
     return WhenDifferentiated(derivatives.may_be_differentiated, Correct(body))
 
 
+def _by_a_variable(x1: Array, x2: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    return kernel(x1, xp.where(xp.isnan(x1), x1, x2))
+
+
 def _erf_of_finite(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
     return kernel(xp.clip(x, -30.0, 30.0))
 
@@ -55,6 +59,12 @@ GAPS = (
         HALF,
         Via("float32"),
         "every step would round to half precision",
+    ),
+    Gap(
+        "divide",
+        REAL_FLOAT,
+        _compiled(Correct(_by_a_variable)),
+        "XLA multiplies by the reciprocal of a constant or a broadcast divisor, so 41 / 41 is below 1",
     ),
     Gap("cumulative_sum cumulative_prod", _WIDE_UNSIGNED, _compiled(AsSigned()), _NO_XLA_KERNEL),
     Gap("cumulative_sum cumulative_prod", _SMALL_INTEGERS, _compiled(Via("int32")), _NO_XLA_KERNEL),

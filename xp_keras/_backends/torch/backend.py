@@ -80,9 +80,12 @@ class TorchBackend(Backend):
         return torch.from_numpy(array.view(array.dtype.name)).to(target)
 
     def from_numbers(self, numbers: list[Scalar], shape: Shape, name: str, device: Device) -> Array:
-        if torch.compiler.is_compiling():
-            return torch.tensor(numbers, dtype=self.dtypes[name], device=device).reshape(shape)
-        return super().from_numbers(numbers, shape, name, device)
+        if not torch.compiler.is_compiling():
+            return super().from_numbers(numbers, shape, name, device)
+        if name in ("uint16", "uint32", "uint64") and all([type(x) is int and 0 <= x < 2**63 for x in numbers]):
+            # Inductor cannot lower a short constant of these dtypes.
+            return torch.tensor(numbers, dtype=torch.int64, device=device).to(self.dtypes[name]).reshape(shape)
+        return torch.tensor(numbers, dtype=self.dtypes[name], device=device).reshape(shape)
 
     def from_table(self, compute: Callable[[], NDArray[Any]], name: str, device: Device) -> Array:
         if torch.compiler.is_compiling():

@@ -69,7 +69,7 @@ class CompiledFunction:
                 warnings.warn(
                     "jit() on wrapped torch: the function runs uncompiled, since this release of torch cannot trace "
                     "@ or ~ on the array class. Use xp.matmul and xp.bitwise_invert, or torch 2.14.",
-                    stacklevel=5,
+                    stacklevel=6,
                 )
                 self._graph = self._function
                 return self(*tensors)

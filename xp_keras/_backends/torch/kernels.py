@@ -99,14 +99,14 @@ def _pad_constant(x: Tensor, *, widths: tuple[tuple[int, int], ...], value: floa
 
 
 def _scatter(x: Tensor, updates: Tensor, indices: Tensor) -> Tensor:
-    if type(x) is Tensor and x.is_cpu and has_values(x) and not may_be_differentiated(x, updates):
-        return x.scatter(0, indices.long(), updates)
-    # Elsewhere torch writes in any order, and it gives each write a gradient.
-    # So all but the last write to an element go to a spare one.
-    turns = torch.arange(indices.shape[0], device=indices.device)
-    last = indices.new_zeros(x.shape).scatter_reduce(0, indices, turns, "amax")
-    targets = torch.where(last[indices] == turns, indices, x.shape[0])
-    return torch.cat([x, x.new_zeros(1)]).index_put((targets,), updates)[:-1]
+    indices = indices.long()
+    if not (type(x) is Tensor and x.is_cpu and has_values(x)) or may_be_differentiated(x, updates):
+        # Here torch writes in any order, and it gives each write a gradient. So the others repeat the last, detached.
+        turns = torch.arange(indices.shape[0], device=indices.device)
+        last = indices.new_zeros(x.shape).scatter_reduce(0, indices, turns, "amax")[indices]
+        updates = torch.where(last == turns, updates, updates.detach()[last])
+    # Inductor would run `index_put` in place, even on a concatenation whose parts are read later.
+    return x.scatter(0, indices, updates)
 
 
 def _det(x: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
@@ -131,6 +131,10 @@ def _wrapping(*operands: Tensor, kernel: Kernel, xp: Namespace) -> Any:
     """Pass the result through a step whose outcome the C++ compiler cannot foresee. The zero is an input to it."""
     result = kernel(*operands)
     return result ^ _ZEROS[result.dtype] if result.is_cpu else result
+
+
+def _by_comparing(x: Tensor, *, dtype: torch.dtype, kernel: Kernel, xp: Namespace) -> Any:
+    return x != 0 if dtype == torch.bool else kernel(x, dtype=dtype)
 
 
 def _compiled(fix: Fix) -> Fix:
@@ -252,6 +256,13 @@ GAPS = (
         _compiled(Correct(_wrapping)),
         "Inductor's C++ assumes that no result wraps",
     ),
+    Gap(
+        "matmul",
+        frozenset({"int8", "uint8", "int16", "int32"}),
+        _compiled(Via("int64")),
+        "Inductor's product of a stack by vectors returns int64",
+    ),
+    Gap("astype", frozenset({"uint8"}), _compiled(Correct(_by_comparing)), "Inductor's C++ for such a mask is invalid"),
     Gap("expm1", FULL_FLOAT, _compiled(Correct(floats.expm1_near_zero)), _CANCELS),
     Gap("atanh", FULL_FLOAT, _compiled(Derive(floats.atanh_from_log1p)), _CANCELS),
     Gap("erf", frozenset({"float32"}), _compiled(Correct(_erf)), _CANCELS),
