@@ -91,11 +91,6 @@ _UNSIGNED = [Witness([np.ones(3, dtype)], {"axis": 0}) for dtype in ("uint8", "u
 _SMALL = [Witness([np.geomspace(1e-7, 0.5, 40).astype(dtype)]) for dtype in ("float32", "float16")]
 
 
-def _choice_of_masks(astype, x):
-    xp, mask = xp_keras.get_namespace(x), x > 3
-    return xp.where(mask == astype(x, dtype=xp.bool), astype(x, dtype=xp.bool), True)
-
-
 def _pinv(x, rtol, *, xp):
     u, values, vh = xp.linalg.svd(x, full_matrices=False)
     return (vh.mT / values @ u.mT,)
@@ -110,7 +105,7 @@ WITNESSES = {
     "multiply": [Witness([np.array(50_000, "int32")], use=lambda kernel, x: kernel(x, x) < 0)],
     "square": [Witness([np.array(50_000, "int32")], use=lambda kernel, x: kernel(x) < 0)],
     "negative": [Witness([_LEAST], use=lambda kernel, x: kernel(x) > 0)],
-    "astype": [Witness([np.arange(63, dtype="uint8")], use=_choice_of_masks)],
+    "equal": [Witness([np.ones(63, bool), np.ones(63, "uint8")], use=lambda kernel, mask, x: kernel(mask, x > 0))],
     "matmul": [Witness([np.full((2, 3, 16), 99, "int16"), np.full((2, 16, 1), 99, "int16")])],
     "argsort": [Witness([np.ones(3, "uint16")], {"axis": 0})],
     "acosh": [

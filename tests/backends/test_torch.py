@@ -100,16 +100,21 @@ def test_matmul_and_invert_of_the_array_class_are_right_under_jit(recwarn):
 
 
 def test_programs_that_inductor_would_get_wrong():
-    def program(lib, x, stack, small):
+    def program(lib, x, stack, small, given_mask):
         means = lib.mean(x, axis=0)
         joined = lib.concat([means, means[:1]])
         joined[-2::-2] -= 1
         joined[-2::-2] = means[::-2] + joined[-2::-2]
         mask = lib.astype(small, lib.bool)
         constant = lib.asarray([2, 0], dtype=lib.uint32)
-        return joined, lib.matmul(stack, stack[..., :1]), lib.where(mask == (small > 3), mask, True), constant
+        return joined, lib.matmul(stack, stack[..., :1]), lib.where(mask == given_mask, mask, True), constant
 
-    given = (np.arange(15, dtype="float32")[None], np.full((2, 4, 4), 999, "uint16"), np.arange(63, dtype="uint8"))
+    given = (
+        np.arange(15, dtype="float32")[None],
+        np.full((2, 4, 4), 999, "uint16"),
+        np.arange(63, dtype="uint8"),
+        np.arange(63) > 3,
+    )
     wrapped = [xp_keras.wrap(xp.asarray(x)) for x in given]
     got = xp_keras.jit(lambda *arrays: program(xp_keras.get_namespace(*arrays), *arrays))(*wrapped)
     for ours, theirs in zip(got, program(np, *given), strict=True):

@@ -1,13 +1,16 @@
 """Steps that an empty array decides. Several ops abort the process on one, so none of them gets to see it."""
 
+import functools
 from typing import Any
 
 import numpy as np
 
 from xp_keras._backends.host_kernels import KERNELS as HOST_KERNELS
 from xp_keras._backends.host_kernels import on_host
-from xp_keras._backends.openvino.terms import fenced
+from xp_keras._backends.openvino.terms import Term, where
 from xp_keras._backends.openvino.tracing import Traced, trace
+from xp_keras._core.primitives import PRIMITIVES
+from xp_keras._core.shapes import broadcast_lengths
 
 
 def has_nothing_to_compute(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any]) -> bool:
@@ -34,10 +37,13 @@ def _with_known_lengths(x: Any) -> Any:
 
 def _with_elements(x: Any) -> Any:
     lengths = x.term.lengths() if type(x) is Traced else x.shape
-    twin = _filled(np.zeros((), x.dtype), [1 if length == 0 else length for length in lengths])
-    # The compiler would drop a step whose outcome it knows, and with it the broadcasting.
-    twin.term = fenced(twin.term)
-    return twin
+    return _filled(np.zeros((), x.dtype), [1 if length == 0 else length for length in lengths])
+
+
+def _broadcast_length(arrays: list[Traced], axis: int) -> Term:
+    """Return the common length of an axis, counted from the end, that some of `arrays` leave unknown."""
+    lengths = [x.term.length(len(x.shape) + axis) for x in arrays if len(x.shape) >= -axis and x.shape[axis] is None]
+    return functools.reduce(lambda first, second: where(first.equals(1), second, first), lengths)  # type: ignore[no-any-return]
 
 
 def _standing_in(stand_in: Any, values: tuple[Any, ...], parameters: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
@@ -54,8 +60,17 @@ def traced_result(primitive: str, values: tuple[Any, ...], parameters: dict[str,
         # An empty axis has no valid index.
         parameters = parameters | {"indices": np.empty(0, np.int32)}
     known = concrete_result(primitive, *_standing_in(_with_known_lengths, values, parameters))
-    if all(None not in getattr(x, "shape", ()) for x in (*values, *parameters.values()) if type(x) is Traced):
+    open_arrays = [x for x in (*values, *parameters.values()) if type(x) is Traced and None in x.shape]
+    if not open_arrays:
         return known
+    if PRIMITIVES[primitive].family == "elementwise" or primitive == "clip":
+        # The compiler takes the shape of such a step, if that is all it needs, from just one operand.
+        shape = broadcast_lengths(known.shape, *[x.shape for x in open_arrays])
+        lengths = [
+            _broadcast_length(open_arrays, axis) if shape[axis] is None else shape[axis]
+            for axis in range(-len(shape), 0)
+        ]
+        return _filled(np.zeros((), known.dtype), lengths) if None in shape else known
     twin = trace(primitive, *_standing_in(_with_elements, values, parameters))
     is_open = [own is None and length > 0 for own, length in zip(twin.shape, known.shape, strict=True)]
     if not any(is_open):

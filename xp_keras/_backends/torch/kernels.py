@@ -12,7 +12,7 @@ from xp_keras._backends.derivative_gaps import POWERS_OF_ZERO, derivative_gaps
 from xp_keras._backends.standard_kernels import kernels_from
 from xp_keras._backends.torch.derivatives import differentiate_as, may_be_differentiated, pow_by_base, pow_by_exponent
 from xp_keras._backends.torch.distributed import is_distributed
-from xp_keras._core.dtypes import COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
+from xp_keras._core.dtypes import BOOL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
 from xp_keras._core.gaps import AsSigned, ByParts, Correct, Derive, Fix, Gap, Via, WhenCompiled, WhenDifferentiated
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._extras.special.error_function import erf_near_zero
@@ -133,8 +133,8 @@ def _wrapping(*operands: Tensor, kernel: Kernel, xp: Namespace) -> Any:
     return result ^ _ZEROS[result.dtype] if result.is_cpu else result
 
 
-def _by_comparing(x: Tensor, *, dtype: torch.dtype, kernel: Kernel, xp: Namespace) -> Any:
-    return x != 0 if dtype == torch.bool else kernel(x, dtype=dtype)
+def _equal_masks(x1: Tensor, x2: Tensor, *, xp: Namespace) -> Tensor:
+    return ~(x1 ^ x2)
 
 
 def _compiled(fix: Fix) -> Fix:
@@ -262,7 +262,7 @@ GAPS = (
         _compiled(Via("int64")),
         "Inductor's product of a stack by vectors returns int64",
     ),
-    Gap("astype", frozenset({"uint8"}), _compiled(Correct(_by_comparing)), "Inductor's C++ for such a mask is invalid"),
+    Gap("equal", BOOL, _compiled(Derive(_equal_masks)), "Inductor's C++ cannot compare masks from different dtypes"),
     Gap("expm1", FULL_FLOAT, _compiled(Correct(floats.expm1_near_zero)), _CANCELS),
     Gap("atanh", FULL_FLOAT, _compiled(Derive(floats.atanh_from_log1p)), _CANCELS),
     Gap("erf", frozenset({"float32"}), _compiled(Correct(_erf)), _CANCELS),
