@@ -145,9 +145,10 @@ def test_an_estimator_fitted_on_numpy_exports_to_openvino_or_refuses(name):
 
 
 def test_threads_fill_one_matrix_of_distances(wrapping_xp):
-    x = np.random.default_rng(0).normal(size=(600, 4)).astype("float32")
-    want = pairwise_distances(x)
+    # With one array, scikit-learn would also clear the diagonal, for each element of which JAX compiles.
+    x, y = np.random.default_rng(0).normal(size=(2, 600, 4)).astype("float32")
+    want = pairwise_distances(x, y)
     for _ in range(8):
         with dispatching():
-            got = pairwise_distances(wrapping_xp.asarray(x), n_jobs=2)
+            got = pairwise_distances(wrapping_xp.asarray(x), wrapping_xp.asarray(y), n_jobs=2)
         assert_agrees(wrapping_xp, got, want, "float32")
