@@ -122,3 +122,12 @@ def test_a_trace_copies_a_numpy_buffer(transform, copy):
         return x + before, x + xp.asarray(buffer, copy=copy)
 
     assert [part[0] for part in transform(before_and_after)(xp.zeros(64))] == [0, 1]
+
+
+def test_bitwise_steps_on_narrowed_integers_do_not_crash():
+    assert_runs("""
+        import jax, xp_keras.jax as xp
+        narrow, wide = xp.full(45, 5, dtype=xp.int16), xp.full(45, 2**16 + 6, dtype=xp.int32)
+        assert (jax.jit(lambda a, b: a | xp.astype(b, xp.int16))(narrow, wide) == 7).all()
+        assert (jax.jit(lambda a, b: a & xp.astype(b, xp.int16))(narrow, wide) == 4).all()
+    """)

@@ -53,6 +53,11 @@ CASES = {
     "a difference times infinity": (lambda xp, x: np.inf * (x - 0.1), SPECIAL),
     "a sum after a new last axis": (lambda xp, x: xp.sum(x[..., None], axis=0), counting(2, 1, 2)),
     "a mean after a new last axis": (lambda xp, x: xp.mean(x[..., None], axis=0, keepdims=True), counting(2, 1, 2)),
+    "a gather from a slice": (
+        lambda xp, x: xp.take_along_axis(x[..., :-1], xp.argsort(-x[..., :-1], axis=1), axis=1),
+        counting(5, 2, 5),
+    ),
+    "a sum of no products": (lambda xp, x: xp.einsum("ij,ij->i", x[:, None], x[:, None][:, :0]), SPECIAL),
     "a wrapping sum of bytes": (lambda xp, x: xp.sum(x, axis=1, dtype=xp.int8) + 100, counting(3, 9, 2, dtype="int8")),
 }
 
@@ -114,6 +119,7 @@ def test_a_chain_longer_than_the_registers_compiles(run, step):
     [
         lambda xp, x: xp.nanmedian(x, axis=0),
         lambda xp, x: xp.mean(x, axis=0),
+        lambda xp, x: xp.isin(xp.zeros(2, dtype=xp.float32), x),
         lambda xp, x: xp.isnan(xp.nanmean(x[None, :], axis=-1)),
         lambda xp, x: xp.pad(xp.isclose(xp.flip(x), x[::-1]), ((0, 0), (2, 2)), mode="reflect"),
         lambda xp, x: xp.broadcast_to(x[:, :1], xp.shape(x)) + 1,

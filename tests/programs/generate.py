@@ -89,7 +89,12 @@ class Blanks(dict):
         self.operands, self.first, self.x = [], name, self.pool[name]
         # None stands for a length that depends on the batch.
         shapes = [judge.values[name].shape for judge in judges]
-        self.lengths = [lengths[0] if len(set(lengths)) == 1 else None for lengths in zip(*shapes, strict=True)]
+        # One that is no more than the least batch may be a minimum with it, as a diagonal's is.
+        least = min(len(judge.values["x0"]) for judge in judges) if dialect.has_dynamic_batch else 0
+        self.lengths = [
+            lengths[0] if len(set(lengths)) == 1 and not 0 < lengths[0] <= least else None
+            for lengths in zip(*shapes, strict=True)
+        ]
 
     def __missing__(self, blank):
         self[blank] = getattr(self, blank)()

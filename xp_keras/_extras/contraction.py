@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from xp_keras._core.errors import UnsupportedError, error
-from xp_keras._core.helpers import array_likes, arrays_of
+from xp_keras._core.helpers import array_likes, arrays_of, cut
 from xp_keras._core.operands import cast, widen_half
 from xp_keras._core.shapes import broadcast_lengths, is_known, lengths_differ, shape_of
 from xp_keras._core.subscripts import Label, labels_of, output_labels, read_arguments
@@ -32,7 +32,10 @@ def _take_diagonals(xp: Namespace, factor: _Factor) -> _Factor:
 
 
 def _drop_broadcast_axes(xp: Namespace, factor: _Factor, lengths: dict[Label, Any]) -> _Factor:
-    """Remove the axes of length 1 whose label is longer in another operand."""
+    """Remove the axes of length 1 whose label is longer in another operand, and empty those whose label is empty."""
+    for axis, label in enumerate(factor.labels):
+        if lengths[label] == 0:
+            factor = _Factor(cut(xp, factor.array, axis, 0, 0), factor.labels)
     axes = [axis for axis, label in enumerate(factor.labels) if factor.array.shape[axis] == 1 and lengths[label] != 1]
     return _Factor(
         xp.squeeze(factor.array, axes), tuple([label for axis, label in enumerate(factor.labels) if axis not in axes])

@@ -6,7 +6,7 @@ from xp_keras._core.dtypes import ALL, COMPLEX
 from xp_keras._core.helpers import array_likes, cut, filled, flatten
 from xp_keras._core.operands import cast, index_dtype, name_of, operand, promote, require_concrete
 from xp_keras._core.primitives import derivation, run
-from xp_keras._core.shapes import is_empty, length_of, shape_of
+from xp_keras._core.shapes import is_empty, is_known, length_of, shape_of
 from xp_keras._core.typing import Array, Namespace, Scalar
 
 
@@ -123,4 +123,6 @@ def _isin(values: Array, candidates: Array, *, xp: Namespace) -> Array:
         values, candidates = cut(xp, labels, 0, 0, count), cut(xp, labels, 0, count)
     ordered = xp.sort(candidates, stable=False)
     nearest = xp.minimum(xp.searchsorted(ordered, values), length_of(xp, ordered, 0) - 1)
-    return xp.equal(run(xp, "take", ordered, indices=nearest, axis=0), values)
+    found = xp.equal(run(xp, "take", ordered, indices=nearest, axis=0), values)
+    # An unknown number of candidates may be 0.
+    return found if is_known(*ordered.shape) else found & (nearest >= 0)

@@ -33,9 +33,14 @@ def _power(x1: Array, x2: Array) -> Array:
 def _astype(x: Array, dtype: Any) -> Array:
     if dtype == jnp.bool and x.dtype.kind == "c":
         return x != 0
-    if isinstance(x, jax.core.Tracer) and x.dtype == jnp.bool and jnp.issubdtype(dtype, jnp.inexact):
+    if not isinstance(x, jax.core.Tracer):
+        return jnp.astype(x, dtype)
+    if x.dtype == jnp.bool and jnp.issubdtype(dtype, jnp.inexact):
         # XLA turns a product with a converted mask into a selection, which makes NaN * False 0.
-        x = x.astype(jnp.int32)
+        return x.astype(jnp.int32).astype(dtype)
+    if x.dtype.kind in "iu" and dtype.kind in "iu" and dtype.itemsize < x.dtype.itemsize:
+        # XLA's compiler crashes on & or | of a narrowed integer, unless a step lies between.
+        return jnp.where(x == 0, 0, x.astype(dtype))
     return jnp.astype(x, dtype)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import openvino as ov
 import openvino.opset15 as op
 
-from xp_keras._backends.openvino.terms import EXACT_IN_FLOAT32, Term, apply, index, iota, unfused, vector, where
+from xp_keras._backends.openvino.terms import EXACT_IN_FLOAT32, Term, apply, fenced, index, iota, unfused, vector, where
 from xp_keras._core.shapes import is_known, replace_at
 from xp_keras._core.typing import Kernel, Shape
 
@@ -187,7 +187,8 @@ def _position_of(mode: str) -> Kernel:
 
 
 def _gather(x: Term, indices: Term, axis: int) -> Term:
-    return Term(op.gather_elements(x.output, indices.output, axis))
+    # The compiler drops a Slice in front of this op, along whichever axis.
+    return Term(op.gather_elements(fenced(x).output, indices.output, axis))
 
 
 def _argsort(x: Term, axis: int, longest: int) -> Term:
