@@ -58,6 +58,11 @@ CASES = {
         counting(5, 2, 5),
     ),
     "a sum of no products": (lambda xp, x: xp.einsum("ij,ij->i", x[:, None], x[:, None][:, :0]), SPECIAL),
+    "a lone element of a higher rank": (lambda xp, x: xp.roll(x, 1) * xp.asarray(counting(1, 1) + 3), counting(4)),
+    "a dot with a lone element": (
+        lambda xp, x: xp.vecdot(x, xp.asarray([[3]], dtype=x.dtype)),
+        counting(1, dtype="int32") + 2,
+    ),
     "a wrapping sum of bytes": (lambda xp, x: xp.sum(x, axis=1, dtype=xp.int8) + 100, counting(3, 9, 2, dtype="int8")),
 }
 

@@ -61,7 +61,9 @@ def _random_shape(rng, most_rank, most_elements):
 def _random_runs(rng, dialect):
     """Draw inputs that broadcast together, for each batch size."""
     is_batched = dialect.has_dynamic_batch
-    shape = (None, *_random_shape(rng, 4, 100)) if is_batched else _random_shape(rng, 5, 2000)
+    # From a few thousand elements up, backends switch to other kernels.
+    most_elements = rng.choice([2000, 2000, 20_000])
+    shape = (None, *_random_shape(rng, 4, 100)) if is_batched else _random_shape(rng, 5, most_elements)
     shapes = [shape]
     for _ in range(rng.randint(1, 3)):
         thinned = tuple(rng.choice([1, length]) for length in shape)

@@ -22,22 +22,6 @@ def placement(device: Device, shape: Shape) -> Device:
     return NamedSharding(device.mesh, _spec())
 
 
-def _may_be_sharded(x: Array) -> bool:
-    return jax.device_count() > 1 if isinstance(x, jax.core.Tracer) else not x.is_fully_replicated
-
-
-def keeping_nan(extreme: Kernel) -> Kernel:
-    """Wrap a maximum or a minimum along axes. Between devices, it drops NaN."""
-
-    def kernel(x: Array, axes: tuple[int, ...], keepdims: bool) -> Array:
-        found = extreme(x, axis=axes, keepdims=keepdims)
-        if not (_may_be_sharded(x) and jnp.issubdtype(x.dtype, jnp.floating)):
-            return found
-        return jnp.where(jnp.isnan(x).any(axes, keepdims=keepdims), jnp.nan, found)
-
-    return kernel
-
-
 def matmul(x1: Array, x2: Array) -> Array:
     """Multiply matrices. On a mesh with explicit axes, JAX must be told to add up over a sharded inner axis."""
     left, right = jax.typeof(x1).sharding, jax.typeof(x2).sharding

@@ -1,4 +1,4 @@
-"""Keeping clear of two faults in XLA's fusion of reductions for YNNPACK, a library that it uses on the CPU.
+"""Keeping clear of the faults in XLA's fusion of reductions for YNNPACK, a library that it uses on the CPU.
 
 From jaxlib 0.10.2, a reduction that is fused with a matrix product can give wrong numbers, and one that is fused
 with steps in seven or more dimensions can crash. An option turns the fusion off, but only for the outermost `jit`.
@@ -45,6 +45,21 @@ def set_apart(x: Array) -> Array:
 def at_any_rank(kernel: Kernel) -> Kernel:
     """Wrap a kernel that reduces its operand, or gives it fewer dimensions ahead of a reduction."""
     return lambda x, **parameters: kernel(set_apart(x) if x.ndim > _SAFE_RANK else x, **parameters)
+
+
+def keeping_nan(extreme: Kernel) -> Kernel:
+    """Wrap a maximum or a minimum. YNNPACK's drops NaN, from 4,096 elements up, and so does one between devices."""
+
+    @functools.partial(jax.jit, static_argnames=("axes", "keepdims"))
+    def kernel(x: Array, axes: tuple[int, ...], keepdims: bool) -> Array:
+        found = at_any_rank(extreme)(x, axis=axes, keepdims=keepdims)
+        if not jnp.issubdtype(x.dtype, jnp.floating):
+            return found
+        # This sum is NaN only if an element is, and takes half the time of a test of each.
+        total = at_any_rank(jnp.sum)(jnp.abs(x), axis=axes, keepdims=keepdims)
+        return jnp.where(jnp.isnan(total), jnp.nan, found)
+
+    return kernel
 
 
 def for_products(kernel: Kernel) -> Kernel:

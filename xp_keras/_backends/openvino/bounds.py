@@ -36,7 +36,7 @@ def count(shape: Sequence[int | None], axes: Sequence[int]) -> int:
 
 def _power(base: Bounds, exponent: float) -> Bounds:
     size = max(_magnitude(base), 1)
-    size = size ** min(exponent, 64) if size < 2**32 else math.inf
+    size = size ** min(exponent, 64) if math.log2(size) * min(exponent, 64) <= 64 else math.inf
     return (0 if base[0] >= 0 else -size, size)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import openvino as ov
 
 from xp_keras._backends.openvino import elementwise, structural
-from xp_keras._backends.openvino.terms import Term, unfused
+from xp_keras._backends.openvino.terms import Term, of_one_rank, unfused
 from xp_keras._core.dtypes import BITS, INTEGER_RANGE, INTEGRAL, REAL_FLOAT
 from xp_keras._core.primitives import PRIMITIVES
 
@@ -46,6 +46,8 @@ def lower(primitive: str, operands: list[Term], parameters: dict[str, Any], carr
     """Add the nodes of a primitive whose result is to have the element type `carrier`."""
     if primitive == "astype":
         parameters = {"dtype": carrier}
+    if PRIMITIVES[primitive].family == "elementwise" or primitive == "clip":
+        operands = of_one_rank(*operands)
     return LOWERINGS[primitive](*operands, **parameters).to(carrier)  # type: ignore[no-any-return]
 
 

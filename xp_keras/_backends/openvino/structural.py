@@ -10,7 +10,18 @@ from typing import Any
 import openvino as ov
 import openvino.opset15 as op
 
-from xp_keras._backends.openvino.terms import EXACT_IN_FLOAT32, Term, apply, fenced, index, iota, unfused, vector, where
+from xp_keras._backends.openvino.terms import (
+    EXACT_IN_FLOAT32,
+    Term,
+    apply,
+    fenced,
+    index,
+    iota,
+    of_one_rank,
+    unfused,
+    vector,
+    where,
+)
 from xp_keras._core.shapes import is_known, replace_at
 from xp_keras._core.typing import Kernel, Shape
 
@@ -215,7 +226,8 @@ def _argsort(x: Term, axis: int, longest: int) -> Term:
 def _matmul(x1: Term, x2: Term, flip_second: bool = False) -> Term:
     if not x1.is_compiled_integer:
         return apply(op.matmul, x1, x2, transpose_a=False, transpose_b=flip_second)
-    products = apply(op.unsqueeze, x1, index([-1])) * apply(op.unsqueeze, x2, index([-3]))
+    rows, columns = of_one_rank(apply(op.unsqueeze, x1, index([-1])), apply(op.unsqueeze, x2, index([-3])))
+    products = rows * columns
     inner = len(products.shape) - 2
     return apply(op.squeeze, _sum(products, inner, 0), index([inner]))
 

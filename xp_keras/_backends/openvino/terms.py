@@ -158,6 +158,12 @@ def apply(function: Kernel, *inputs: Any, **attributes: Any) -> Term:
     return Term(function(*[each.output if isinstance(each, Term) else each for each in inputs], **attributes))
 
 
+def of_one_rank(*terms: Term) -> list[Term]:
+    """Give the operands of a broadcasting op the rank of a lone element among them. The compiler takes that for 0-d."""
+    rank = max([len(x.shape) for x in terms if set(x.shape) == {1}], default=0)
+    return [apply(op.unsqueeze, x, index(range(rank - len(x.shape)))) if len(x.shape) < rank else x for x in terms]
+
+
 def fenced(x: Term) -> Term:
     """Return a copy of `x` across which the compiler fuses nothing."""
     if x.op_name in ("Constant", "Parameter", "Roll"):
