@@ -264,7 +264,7 @@ def _check_value(step, dialect, judges):
     is_given = dtype in operands or f"xp.{dtype}" in step.template
     if not (is_given or dtype in ("bool", "int64")):
         raise Undecided
-    if dtype == "int64" and not dialect.is_wide and any(x.size and abs(x).max() >= 2**31 for x in values):
+    if dtype == "int64" and not dialect.is_wide and any(x.size and abs(x * 1.0).max() >= 2**31 for x in values):
         raise Undecided
     if len({x.flags.owndata for x in values if x.size}) > 1:
         raise Undecided
