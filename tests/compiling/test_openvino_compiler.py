@@ -63,6 +63,8 @@ CASES = {
         lambda xp, x: xp.vecdot(x, xp.asarray([[3]], dtype=x.dtype)),
         counting(1, dtype="int32") + 2,
     ),
+    "a scaled difference": (lambda xp, x: (x - 1000) * 0.1, counting(2, 20) / 16 + 999),
+    "a standardised column": (lambda xp, x: (x - 1000) / 0.3, counting(2, 20) / 16 + 999),
     "a wrapping sum of bytes": (lambda xp, x: xp.sum(x, axis=1, dtype=xp.int8) + 100, counting(3, 9, 2, dtype="int8")),
 }
 

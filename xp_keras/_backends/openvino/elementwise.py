@@ -20,11 +20,17 @@ def _plain(function: Kernel, **attributes: Any) -> Kernel:
 
 
 def _unspread(x: Term, *, by: Term, power: int = 1) -> Term:
-    """Fence `x` from an infinite factor. The compiler turns `(y + c) * k` into `y * k + c * k`, which is then NaN."""
-    if by.is_float and by.op_name == "Constant":
-        with np.errstate(all="ignore"):
-            return fenced(x) if np.isinf(by.output.get_node().data ** power).any() else x
-    return x
+    """The compiler would turn `(y + c) * k` into `y * k + c * k`, which cancels, or is NaN if `k` is infinite."""
+    if not (by.is_float and by.op_name == "Constant"):
+        return x
+    with np.errstate(all="ignore"):
+        if np.isinf(by.output.get_node().data ** power).any():
+            return fenced(x)
+    is_shifted = x.op_name in ("Add", "Subtract") and any(
+        Term(source).op_name == "Constant" for source in x.output.get_node().input_values()
+    )
+    # Unlike a fence, this fuses with its neighbours.
+    return where(x.is_nan(), math.nan, x) if is_shifted else x
 
 
 def _extreme(function: Kernel) -> Kernel:
