@@ -47,7 +47,8 @@ def _astype(x: Array, dtype: Any) -> Array:
 @jax.jit
 def _divide(x1: Array, x2: Array) -> Array:
     # XLA would multiply by the reciprocal of a constant or a broadcast divisor, and 41 / 41 would be below 1.
-    return jnp.divide(x1, jnp.where(jnp.isnan(x1), x1, x2) if jnp.isrealobj(x1) and jnp.isrealobj(x2) else x2)
+    # It does not see that this condition never holds.
+    return jnp.divide(x1, jnp.where(jnp.less(x1, x1), x1, x2) if jnp.isrealobj(x1) and jnp.isrealobj(x2) else x2)
 
 
 def _bitcast(x: Array, dtype: Any) -> Array:

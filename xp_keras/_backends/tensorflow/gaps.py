@@ -27,7 +27,8 @@ def _differentiated(body: Kernel) -> Fix:
 
 
 def _by_a_variable(x1: Array, x2: Array, *, kernel: Kernel, xp: Namespace) -> Array:
-    return kernel(x1, xp.where(xp.isnan(x1), x1, x2))
+    # XLA does not see that this condition never holds.
+    return kernel(x1, xp.where(xp.less(x1, x1), x1, x2))
 
 
 def _erf_of_finite(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
