@@ -82,7 +82,7 @@ class TorchBackend(Backend):
     def from_numbers(self, numbers: list[Scalar], shape: Shape, name: str, device: Device) -> Array:
         if not torch.compiler.is_compiling():
             return super().from_numbers(numbers, shape, name, device)
-        if name in ("uint16", "uint32", "uint64") and all([type(x) is int and 0 <= x < 2**63 for x in numbers]):
+        if self.dtypes[name] in _WIDE_UNSIGNED and all([type(x) is int and 0 <= x < 2**63 for x in numbers]):
             # Inductor cannot lower a short constant of these dtypes.
             return torch.tensor(numbers, dtype=torch.int64, device=device).to(self.dtypes[name]).reshape(shape)
         return torch.tensor(numbers, dtype=self.dtypes[name], device=device).reshape(shape)
