@@ -63,7 +63,7 @@ def _replaying(xp: Any, kernel: Any) -> Any:
 
     def replay(x: Any, **parameters: Any) -> Any:
         view = kernel(x, **parameters)
-        if xp._backend.is_concrete(x) and x.size and view.size and next(calls) < _REPLAYS:
+        if xp._backend.tracing.is_concrete(x) and x.size and view.size and next(calls) < _REPLAYS:
             compiled = xp_keras.jit(lambda traced: kernel(traced, **parameters))(x)
             np.testing.assert_array_equal(xp_keras.to_numpy(compiled), xp_keras.to_numpy(view), strict=True)
         return view

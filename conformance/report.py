@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from conformance.known import Verdict
-from xp_keras._core.primitives import PRIMITIVES
+from xp_keras._primitives.primitive import PRIMITIVES
 
 
 @dataclass

@@ -18,14 +18,18 @@ from tests.support import ALL_BACKENDS
 from tests.support.cases import lookup
 from tests.support.departures import DEPARTURES
 from tests.support.tracing import NEED_KNOWN_LENGTHS, NEVER, NO_LOWERING, SOMETIMES
-from xp_keras import _bind, _extras
+from xp_keras import _functions
 from xp_keras._core import dtypes
-from xp_keras._core.primitives import PRIMITIVES
+from xp_keras._core.declaration import declared_in
+from xp_keras._core.rules import Speed
 from xp_keras._core.versions import OLDEST
 from xp_keras._dispatch import NAMESPACES
-from xp_keras._sparse.elementwise import DENSE_BY_NATURE, KEEP_ZERO
+from xp_keras._functions.sparse.elementwise import DENSE_BY_NATURE, KEEP_ZERO
+from xp_keras._primitives.primitive import PRIMITIVES
+from xp_keras._rules.fixes import KernelFix
 
 _BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+_CONDITIONS = {"is_compiled": "when compiled", "may_be_differentiated": "for derivatives"}
 _GROUPS = {
     "integers": dtypes.INTEGRAL,
     "real floats": dtypes.REAL_FLOAT,
@@ -53,13 +57,20 @@ def _describe_dtypes(names):
     return ", ".join(words + [name for name in dtypes.BITS if name in rest])
 
 
+def _how(rule):
+    when = "" if rule.when is None else _CONDITIONS.get(rule.when.__name__, rule.when.__doc__)
+    return f"{rule.fix.label}, {when}" if when else rule.fix.label
+
+
 def support_matrix():
     sections = []
     for name in ALL_BACKENDS:
         backend, rows = importlib.import_module(f"xp_keras.{name}")._backend, defaultdict(list)
-        for gap in backend.gaps:
-            affected = [each for each in gap.primitives.split() if PRIMITIVES[each].dtypes & gap.dtypes]
-            rows[_describe_dtypes(gap.dtypes), gap.fix.label, gap.why] += affected
+        for rule in backend.rules:
+            # Rows for speed alone are listed only where they change who computes.
+            if isinstance(rule.fix, KernelFix) and (not isinstance(rule, Speed) or rule.why):
+                affected = [each for each in rule.names.split() if PRIMITIVES[each].dtypes & rule.dtypes]
+                rows[_describe_dtypes(rule.dtypes), _how(rule), rule.why] += affected
         lines = [
             (_code(names) if len(names) < 30 else f"{len(names)} primitives that compute", *key)
             for key, names in rows.items()
@@ -112,18 +123,22 @@ def _entries(names):
 
 
 def extras():
-    sections = [(topic.__doc__.splitlines()[0].rstrip("."), _bind._functions(topic)) for topic in _extras.TOPICS]
+    sections = [(topic.__doc__.splitlines()[0].rstrip("."), declared_in(topic)) for topic in _functions.extras.TOPICS]
     sections += [
-        ("Linear algebra", ["slogdet", *[f"linalg.{name}" for name in _bind.LINALG_EXTRAS]]),
-        ("Special functions", [f"special.{name}" for name in _bind.SPECIAL]),
-        ("Other names", _extras.ALIASES),
+        ("Linear algebra", ["slogdet", *[f"linalg.{name}" for name in _functions.LINALG_EXTRAS]]),
+        ("Special functions", [f"special.{name}" for name in _functions.SPECIAL]),
+        ("Other names", _functions.extras.ALIASES),
     ]
     return "\n".join(f"### {title}\n\n{_entries(names)}" for title, names in sections)
 
 
 def standard():
     return _entries(
-        [*_bind.STANDARD, *[f"linalg.{name}" for name in _bind.LINALG], *[f"fft.{name}" for name in _bind.FFT]]
+        [
+            *_functions.STANDARD,
+            *[f"linalg.{name}" for name in _functions.LINALG],
+            *[f"fft.{name}" for name in _functions.FFT],
+        ]
     )
 
 

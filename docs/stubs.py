@@ -5,20 +5,18 @@ import inspect
 import textwrap
 from pathlib import Path
 
-from xp_keras import _bind
+from xp_keras import _functions, _namespace
 from xp_keras._backends.openvino.compiling import export
 from xp_keras._core.dtypes import BITS
 from xp_keras._dispatch import NAMESPACES
-from xp_keras._extras import ALIASES, alias_docstring
-from xp_keras._standard.inspection import __array_namespace_info__
+from xp_keras._functions.extras import ALIASES, alias_docstring
 
-_PACKAGE = Path(_bind.__file__).parent
+_PACKAGE = Path(_namespace.__file__).parent
 _HEADER = "# Generated from the source by `nox -s generate`.\n"
 _ALIASES_FROM_TYPING = {"Array", "Axes", "Device", "DType", "Dim", "Scalar", "Shape", "ShapeLike"}
-_FUNCTIONS = _bind.STANDARD | _bind.EXTRAS | {"__array_namespace_info__": __array_namespace_info__}
 _VALUES = (
     dict.fromkeys(BITS, "DType")
-    | {name: "None" if value is None else "float" for name, value in _bind.CONSTANTS.items()}
+    | {name: "None" if value is None else "float" for name, value in _namespace.CONSTANTS.items()}
     | {"__name__": "str", "__array_api_version__": "str"}
 )
 
@@ -44,10 +42,9 @@ class _Annotations(ast.NodeTransformer):
 def _definition(name, function, imports, *, is_method=True):
     (node,) = ast.parse(inspect.getsource(function)).body
     arguments = node.args
-    kept = [place for place, each in enumerate(arguments.kwonlyargs) if each.arg != _bind.namespace_parameter(function)]
-    arguments.kwonlyargs = [arguments.kwonlyargs[place] for place in kept]
-    arguments.kw_defaults = [arguments.kw_defaults[place] for place in kept]
     if is_method:
+        # The last keyword is the namespace.
+        del arguments.kwonlyargs[-1], arguments.kw_defaults[-1]
         (arguments.posonlyargs or arguments.args).insert(0, ast.arg("self"))
     annotations = _Annotations(function, imports)
     signature = f"({ast.unparse(annotations.visit(arguments))}) -> {ast.unparse(annotations.visit(node.returns))}"
@@ -59,7 +56,7 @@ def _definition(name, function, imports, *, is_method=True):
 def _protocol(name, summary, values, functions, imports):
     lines = [f'"""{summary}"""\n']
     lines += [f"@property\ndef {member}(self) -> {kind}: ..." for member, kind in values.items()]
-    lines += [_definition(member, functions[member], imports) for member in sorted(functions)]
+    lines += [_definition(member, functions[member].body, imports) for member in sorted(functions)]
     return f"class {name}(Protocol):\n" + textwrap.indent("\n".join(lines), "    ")
 
 
@@ -69,19 +66,21 @@ def _imports(imports):
 
 def _protocols():
     imports = {"import builtins", "from typing import Protocol"}
-    extensions = {name: f"{name.capitalize()}Extension" for name in _bind.EXTENSIONS}
+    extensions = {name: f"{name.capitalize()}Extension" for name in _functions.EXTENSIONS}
     classes = [
         _protocol(extensions[name], f"The `{name}` extension.", {}, functions, imports)
-        for name, functions in _bind.EXTENSIONS.items()
+        for name, functions in _functions.EXTENSIONS.items()
     ]
     classes.append(
-        _protocol("Namespace", "The Array API standard and NumPy's extras.", _VALUES | extensions, _FUNCTIONS, imports)
+        _protocol(
+            "Namespace", "The Array API standard and NumPy's extras.", _VALUES | extensions, _functions.MAIN, imports
+        )
     )
     return _imports(imports) + "\n" + "\n".join(classes)
 
 
 def _members():
-    names = sorted({*_VALUES, *_bind.EXTENSIONS, *_FUNCTIONS} - {"__name__"})
+    names = sorted({*_VALUES, *_functions.EXTENSIONS, *_functions.MAIN} - {"__name__"})
     head = f"from xp_keras._stubs.namespace import Namespace\n\n__all__ = {names}\n\n_xp: Namespace\n"
     return head + "".join(f"{name} = _xp.{name}\n" for name in names)
 

@@ -11,11 +11,10 @@ from tests.support.compare import backend_of
 from tests.support.draw import ALL
 from tests.support.extra_cases import EXTRAS
 from tests.support.standard_cases import STANDARD
-from xp_keras import _bind
 
 # Tested by hand, since they take or return something other than arrays.
 _WITHOUT_CASES = {"broadcast_shapes", "can_cast", "finfo", "iinfo", "isdtype", "result_type", "vectorize"}
-EXTRA_NAMES = [*_bind.EXTRAS, *[f"linalg.{name}" for name in _bind.LINALG_EXTRAS], "nextafter"]
+EXTRA_NAMES = [*_functions.EXTRAS, *[f"linalg.{name}" for name in _functions.LINALG_EXTRAS], "nextafter"]
 
 
 def functions_of(xp):
@@ -36,7 +35,12 @@ def test_every_function_has_a_comparison_with_numpy(xp):
 
 
 def test_the_standard_and_the_extras_are_complete():
-    assert (len(_bind.STANDARD), len(_bind.LINALG), len(_bind.FFT), len(set(EXTRA_NAMES))) == (135, 25, 14, 144)
+    assert (len(_functions.STANDARD), len(_functions.LINALG), len(_functions.FFT), len(set(EXTRA_NAMES))) == (
+        135,
+        25,
+        14,
+        144,
+    )
 
 
 def test_nothing_leaks(xp):
@@ -55,7 +59,7 @@ def test_functions_look_like_the_modules_own(xp):
         assert all(each.default is not xp for each in inspect.signature(function).parameters.values())
 
 
-@pytest.mark.parametrize("name", EXTRA_NAMES + [f"special.{name}" for name in _bind.SPECIAL])
+@pytest.mark.parametrize("name", EXTRA_NAMES + [f"special.{name}" for name in _functions.SPECIAL])
 def test_docstring_example(xp, name):
     example = doctest.DocTestParser().get_doctest(lookup(xp, name).__doc__, {"xp": xp}, name, None, 0)
     failed, attempted = doctest.DocTestRunner().run(example)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from xp_keras._core.errors import type_name
-from xp_keras._core.holders import held_by_keras
+from xp_keras._core.libraries import held_by_keras
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._dispatch import namespace_or_none
 
@@ -21,22 +21,22 @@ def wrap(x: Array) -> Array:
     Writes to the result never alter `x`, unless that is a NumPy array.
     """
     xp = _owner("wrap", x)
-    xp._backend.adopt(x)  # refuses a sparse array
+    xp._backend.arrays.adopt(x)  # refuses a sparse array
     return x if xp.__name__ == "xp_keras.numpy" and held_by_keras(x) is None else getattr(xp, "wrapped", xp).asarray(x)
 
 
 def unwrap(x: Array) -> Array:
     """Return the backend's own type of array, without a copy. A native array passes through."""
-    backend, held = _owner("unwrap", x)._backend, held_by_keras(x)
+    arrays, held = _owner("unwrap", x)._backend.arrays, held_by_keras(x)
     if held is not None:
         return held
-    return backend.unwrap(x) if isinstance(x, backend.array_type) else x
+    return arrays.unwrap(arrays.adopt(x)) if hasattr(x, "_library") else x
 
 
 def to_dense(x: Array) -> Array:
     """Return a sparse array as a dense one of its namespace, with its gradient. A dense array passes through."""
     # Not at the top, where it would import NumPy.
-    from xp_keras._sparse import entries
+    from xp_keras._functions.sparse import entries
 
     xp = _owner("to_dense", x)
     return entries.densified(xp, entries.read(xp, x)) if entries.is_sparse(xp, x) else x
@@ -48,5 +48,5 @@ def to_numpy(x: Array) -> Any:
     It shares memory with `x` where the backend allows writes, and is a copy otherwise.
     """
     backend = _owner("to_numpy", x)._backend
-    values = backend.to_host(backend.adopt(x))
+    values = backend.arrays.to_host(backend.arrays.adopt(x))
     return values if values.flags.writeable or values is x else values.copy()

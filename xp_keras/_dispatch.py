@@ -1,23 +1,13 @@
 """From an array's type to its namespace, importing no backend that the user has not imported."""
 
 import importlib
-import sys
 from typing import Any
 
 from xp_keras._core.errors import type_name
-from xp_keras._core.holders import held_by_keras
+from xp_keras._core.libraries import CONFORMING, library_of
 from xp_keras._core.typing import Namespace, PublicNamespace
 from xp_keras._core.versions import check_api_version
 
-# The classes that are arrays, by the backend's module that has them.
-_ARRAY_CLASSES = {
-    "numpy": ("ndarray", "generic"),
-    "torch": ("Tensor",),
-    "jax": ("Array",),
-    "jax.experimental.sparse": ("BCOO",),
-    "tensorflow": ("Tensor", "Variable", "SparseTensor"),
-    "openvino": ("Tensor", "Output", "ConstOutput", "Node"),
-}
 BACKENDS = ("numpy", "jax", "torch", "tensorflow", "openvino")
 #: Every namespace, by its name after `xp_keras.`.
 NAMESPACES = (*BACKENDS, "jax.wrapped", "torch.wrapped")
@@ -38,18 +28,17 @@ def namespace_or_none(x: object) -> Namespace | None:
 
 
 def _find_namespace(x: Any) -> Namespace | None:
-    if type(x).__module__.startswith("xp_keras.") and hasattr(x, "__array_namespace__"):
-        return x.__array_namespace__()  # type: ignore[no-any-return]
-    for module, classes in _ARRAY_CLASSES.items():
-        package = sys.modules.get(module)
-        if package is not None and isinstance(x, tuple([getattr(package, name) for name in classes])):
-            return importlib.import_module(f"xp_keras.{module.partition('.')[0]}")
-    held = held_by_keras(x)
-    if held is not None:
-        return _find_namespace(held)
-    if hasattr(x, "__array_namespace__") or type(x).__module__.partition(".")[0] in ("dask", "cupy"):
-        return None if isinstance(x, type) else importlib.import_module("xp_keras._foreign").namespace_of(x)
-    return None
+    library = library_of(x)
+    if library is None:
+        return None
+    if library == CONFORMING:
+        # Not at the top, where it would import NumPy.
+        from xp_keras._foreign import namespace_of
+
+        return namespace_of(x)
+    # An array of our own class may belong to a wrapped namespace, which its backend's imports.
+    xp = importlib.import_module(f"xp_keras.{library}")
+    return getattr(type(x), "_xp", xp)  # type: ignore[arg-type]
 
 
 def _traced_namespace_or_none(x: object) -> Namespace | None:

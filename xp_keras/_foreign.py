@@ -5,14 +5,14 @@ from types import ModuleType
 
 import array_api_compat
 
-from xp_keras._backends.conforming import ConformingBackend
-from xp_keras._bind import extend
+from xp_keras._backends.conforming import backend_for
 from xp_keras._core.typing import Array, Namespace
+from xp_keras._namespace import extend
 
 
 @cache
 def _extended(library: ModuleType) -> Namespace:
-    return extend(library, ConformingBackend(library))
+    return extend(library, backend_for(library))
 
 
 def namespace_of(x: Array) -> Namespace:

@@ -10,7 +10,7 @@ from tests.support import BACKENDS, DEPTH
 from tests.support.cases import leaves
 from tests.support.compare import assert_same, host
 from xp_keras._core.dtypes import BITS
-from xp_keras._core.primitives import PRIMITIVES, run
+from xp_keras._primitives.primitive import PRIMITIVES
 
 # The shape of the result would depend on values.
 _LEFT_OUT = ("flatnonzero", "distinct", "slice", "compress")
@@ -25,19 +25,23 @@ _PARAMETERS = (
 
 
 def _calls(xp):
-    """Yield numbers of operands, and parameters, of which one suits most primitives."""
+    """Yield numbers of operands, selectors and parameters, of which one suits most primitives."""
     places = xp.asarray([2, 0, 2, 1])
-    yield from ((count, parameters) for count in (1, 2) for parameters in _PARAMETERS)
-    yield from ((2, {"condition": places > 1}), (2, {"indices": places}), (1, {"indices": places, "axis": 0}))
+    yield from ((count, (), parameters) for count in (1, 2) for parameters in _PARAMETERS)
+    yield from ((2, (places > 1,), {}), (2, (places,), {}), (1, (places,), {"axis": 0}))
 
 
 def _first_call(xp, name, x):
-    for count, parameters in _calls(xp):
+    for count, selector, parameters in _calls(xp):
+        if bool(selector) != bool(PRIMITIVES[name].selector) or (
+            selector and (selector[0].dtype == xp.bool) != (name == "where")
+        ):
+            continue
         try:
-            run(xp, name, *[x] * count, **parameters)
+            PRIMITIVES[name](xp, *[x] * count, *selector, **parameters)
         except Exception:
             continue
-        return count, parameters
+        return count, selector, parameters
     return None
 
 
@@ -55,7 +59,10 @@ def test_every_primitive_compiles(backend, dtype):
     assert len(calls) > len(names) / 2
 
     def apply_all(x):
-        return {name: run(xp, name, *[x] * count, **parameters) for name, (count, parameters) in calls.items()}
+        return {
+            name: PRIMITIVES[name](xp, *[x] * count, *selector, **parameters)
+            for name, (count, selector, parameters) in calls.items()
+        }
 
     got, want = xp_keras.jit(apply_all)(x), apply_all(x)
     for name in calls:

@@ -11,7 +11,7 @@ from tests.support.cases import check_all
 from tests.support.compare import backend_of
 from tests.support.extra_cases import EXTRAS
 from tests.support.standard_cases import STANDARD
-from xp_keras._extras import ALIASES
+from xp_keras._functions.extras import ALIASES
 
 
 def named(cases):

@@ -5,7 +5,7 @@ import pytest
 
 import xp_keras
 from tests.support.compare import assert_same, host
-from xp_keras._extras.quantile_methods import METHODS
+from xp_keras._functions.extras.quantile_methods import METHODS
 
 GRID = np.arange(24, dtype="float32").reshape(2, 3, 4) * 7 % 11
 

@@ -13,7 +13,7 @@ from tests.scaling import programs
 from tests.support import run_python
 from tests.support.cases import check, check_all, lookup
 from tests.support.extra_cases import EXTRAS
-from xp_keras._extras import ALIASES
+from xp_keras._functions.extras import ALIASES
 from xp_keras.testing import assert_close
 
 

@@ -10,7 +10,7 @@ from tests.benchmarks.measure import resident
 from tests.compiling.differentiation import derivatives
 from tests.sparse.support import as_coo, huge_operands, with_values
 from tests.support import DEPTH
-from xp_keras._sparse.elementwise import KEEP_ZERO
+from xp_keras._functions.sparse.elementwise import KEEP_ZERO
 from xp_keras.testing import assert_close
 
 

@@ -10,8 +10,7 @@ from tests.sparse.support import FORMS, Coo, as_coo, draw, draw_values, each_bac
 from tests.support import DEPTH
 from tests.support.cases import lookup
 from tests.support.compare import assert_same, backend_of, host
-from xp_keras import _bind
-from xp_keras._sparse.elementwise import DENSE_BY_NATURE, KEEP_ZERO
+from xp_keras._functions.sparse.elementwise import DENSE_BY_NATURE, KEEP_ZERO
 
 pytestmark = [each_backend, pytest.mark.filterwarnings("ignore")]
 
@@ -111,7 +110,7 @@ def test_dense_result(xp, call):
 
 @pytest.mark.parametrize("name", DENSE_BY_NATURE)
 def test_other_elementwise_functions_are_dense(xp, name):
-    name = f"special.{name}" if name in _bind.SPECIAL else name
+    name = f"special.{name}" if name in _functions.SPECIAL else name
     required = lookup(xp, name).__signature__.parameters.values()
     arguments = "A, B" if sum(each.default is each.empty for each in required) == 2 else "A"
     dtype = "int32" if name.startswith(("bitwise", "gcd", "lcm", "ldexp")) else "float32"

@@ -13,7 +13,7 @@ from tests.support import run_python
 from tests.support.cases import lookup
 from tests.support.compare import assert_same, backend_of, host
 from tests.support.tracing import traceable_examples
-from xp_keras._sparse import BODIES
+from xp_keras._functions.sparse import BODIES
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

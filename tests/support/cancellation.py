@@ -7,7 +7,7 @@ element: by how far it moves when the data move a little.
 
 import numpy as np
 
-from xp_keras._extras import ALIASES
+from xp_keras._functions.extras import ALIASES
 
 #: Each input may have been rounded on the way.
 CANCEL = {

@@ -17,8 +17,8 @@ from tests.support.standard_cases import (
     with_options,
     without_freedom_nan,
 )
-from xp_keras._extras import ALIASES
-from xp_keras._extras.quantile_methods import METHODS
+from xp_keras._functions.extras import ALIASES
+from xp_keras._functions.extras.quantile_methods import METHODS
 
 _NOT_HALF = tuple(name for name in ALL if name not in HALF)
 

@@ -1,30 +1,29 @@
-"""The array class: the standard's operators, indexing and assignment over an unchanging native value."""
+"""The array class: the standard's attributes, operators, indexing and ways to the host."""
 
 from __future__ import annotations
 
 import math
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from xp_keras._array.indexing import replace, select
+from xp_keras._array.indexing import select
 from xp_keras._array.keys import read_key
-from xp_keras._array.layout import Layout, c_ordered, is_contiguous
-from xp_keras._array.views import Sliced, Step, followed_by, read_through, write_through
+from xp_keras._array.ownership import Elements, unboxed
+from xp_keras._array.views import Sliced
+from xp_keras._core.backend import DLPACK_CPU
 from xp_keras._core.dtypes import INTEGRAL, RANK
 from xp_keras._core.errors import TracingError, error
-from xp_keras._core.operands import SCALAR_RANK, name_of, operand
 from xp_keras._core.shapes import lengths_differ
-from xp_keras._core.typing import Device, DType, Namespace
+from xp_keras._core.typing import Device, Namespace
 from xp_keras._core.versions import check_api_version
+from xp_keras._operands.creation import copy_of
+from xp_keras._operands.dtypes import SCALAR_RANK, name_of
+from xp_keras._operands.promotion import operand
 
 _Operator = Callable[["WrappedArray", Any], Any]
-
-_MAKING_A_LOCK = threading.Lock()
 
 
 def _named(method: Any, name: str) -> Any:
@@ -34,7 +33,7 @@ def _named(method: Any, name: str) -> Any:
 
 
 def _is_operand(value: object) -> bool:
-    return isinstance(value, (int, float, complex, list, tuple)) or hasattr(value, "shape")
+    return isinstance(value, (WrappedArray, int, float, complex, list, tuple)) or hasattr(value, "shape")
 
 
 def _operator(function: str) -> _Operator:
@@ -57,40 +56,15 @@ def _operators(function: str) -> tuple[_Operator, _Operator, _Operator]:
     return _operator(function), _named(reflected, function), _named(in_place, function)
 
 
-class WrappedArray:
-    """A conforming, writable array.
+class WrappedArray(Elements):
+    """A conforming, writable array."""
 
-    A write replaces the native value rather than changing it. A view remembers its owner and the
-    steps that lead from there, and reads again when the owner has been written to.
-    """
-
-    __slots__ = ("__weakref__", "_lock", "_owner", "_steps", "_value", "_version")
+    __slots__ = ()
     __array_priority__ = 1000
-
-    _xp: ClassVar[Namespace]
-    #: The same functions, but none returns a view. Our own code computes with these.
-    _plain: ClassVar[Namespace]
-    _lock: AbstractContextManager[object]
-    _steps: tuple[Step, ...]
-
-    def __init__(self, value: Any) -> None:
-        self._value = value
-        self._owner: WrappedArray | None = None
-        self._version = 0
+    #: The name of the backend.
+    _library: ClassVar[str]
 
     # What a backend may override
-
-    @property
-    def dtype(self) -> DType:
-        return self._value.dtype
-
-    @property
-    def shape(self) -> tuple[Any, ...]:
-        """The length of each axis; None where a trace leaves it unknown."""
-        return tuple(self._value.shape)
-
-    def _is_from_this_trace(self) -> bool:
-        return True
 
     def _has_gradient(self) -> bool:
         """Whether the backend's own array would refuse to hand its values to another library."""
@@ -99,86 +73,23 @@ class WrappedArray:
     def _unknown_length(self) -> int:
         raise error(TracingError, "the first axis has no known length. Use xp.shape(x)[0].")
 
-    def _exclusive(self) -> AbstractContextManager[object]:
-        """Return the lock that orders the writes to an owner. Most arrays never need one."""
-        if not hasattr(self, "_lock"):
-            with _MAKING_A_LOCK:
-                if not hasattr(self, "_lock"):
-                    self._lock = threading.RLock()
-        return self._lock
+    def _export(self, *, copy: bool | None, **options: Any) -> Any:
+        """Export through NumPy. Consumers may ignore a read-only flag or abort on odd layouts, so those get a copy."""
+        values = self._host()
+        if copy is not False:
+            values = values if values.flags.writeable and values.flags.c_contiguous else np.array(values, order="C")
+        elif not values.flags.c_contiguous:
+            raise error(BufferError, "the array is not contiguous and needs a copy. Pass copy=None.")
+        elif not values.flags.writeable and (options["max_version"] or (0, 0))[0] < 1:
+            values = _writable_alias(values)
+        return values.__dlpack__(copy=copy, **options)
 
-    def _read_from(self, owner: WrappedArray) -> Any:
-        return read_through(self._plain, type(self)(owner._value), self._steps)._value
+    # Indexing and assignment
 
-    # Views and writes
-
-    def _native(self) -> Any:
-        owner = self._owner
-        if owner is not None and owner._version != self._version:
-            if not self._is_from_this_trace():
-                return self._read_from(owner)
-            with owner._exclusive():
-                self._value = self._read_from(owner)
-                self._version = owner._version
-        return self._value
-
-    def _snapshot(self) -> Self:
-        """Return an array of the present values, which later writes leave alone."""
-        return type(self)(self._native())
-
-    def _view(self, step: Step, read: Callable[[], Self] | None = None) -> Self:
-        """Return the view that `step` derives. `read` is another way to its values, which must be a new array."""
-        owner = self if self._owner is None else self._owner
-        # Noted first, so that another thread's write in between makes the view stale rather than wrong.
-        version = owner._version
-        view: Self = step.read(self._plain, self) if read is None else read()
-        view._owner, view._version = owner, version
-        view._steps = (step,) if self._owner is None else followed_by(self._steps, step)
-        return view
-
-    def _join(self, base: WrappedArray, steps: tuple[Step, ...], version: int) -> None:
-        """Become the view that `steps` derive from `base`. The present values are those of its owner's `version`."""
-        self._owner, self._version = base._root(), version
-        self._steps = steps if base._owner is None else (*base._steps, *steps)
-
-    def _root(self) -> WrappedArray:
-        """Return the array that owns the elements."""
-        return self if self._owner is None else self._owner
-
-    def _scattered_layout(self) -> Layout | None:
-        """Return the layout, or None if it is C-ordered."""
-        if self._owner is None:
-            return None
-        layout = self._layout()
-        return None if is_contiguous(layout) else layout
-
-    def _layout(self) -> Layout:
-        """Return the strides that NumPy would give this array, if its owner were C-ordered."""
-        if self._owner is None:
-            return c_ordered(self.shape)
-        layout = c_ordered(self._owner.shape)
-        for step in self._steps:
-            layout = step.lay_out(layout)
-        return layout
-
-    def _store(self, change: Callable[[], WrappedArray]) -> None:
-        """Take the values that `change` returns. No other thread writes to the owner meanwhile."""
-        owner = self._root()
-        if not owner._is_from_this_trace():
-            raise error(
-                TracingError,
-                "cannot write inside a trace to an array that was made outside it. "
-                "Write to xp.asarray(x, copy=True) and return that.",
-            )
-        with owner._exclusive():
-            new = change()
-            whole = new if owner is self else write_through(self._plain, type(self)(owner._value), self._steps, new)
-            owner._value = whole._native()
-            owner._version += 1
-            if owner is not self:
-                # Reading them back later could happen after a gradient tape has ended.
-                self._value = new._native()
-                self._version = owner._version
+    @classmethod
+    def _of(cls, result: Any) -> Self:
+        """Return a result of `_plain` as a new array."""
+        return cls(unboxed(result))
 
     def _update(self, result: WrappedArray) -> None:
         """Store the result of an in-place operator, which must keep the shape and the kind of dtype."""
@@ -189,23 +100,29 @@ class WrappedArray:
         found, own = name_of(xp, result), name_of(xp, self)
         if RANK[found] > RANK[own]:
             raise error(TypeError, f"a {found} result does not fit in place into {own}. Write x = x op y.")
-        new = xp.astype(result, self.dtype, copy=False)
-        self._store(lambda: new)
+        self._store(self._of(xp.astype(result, self.dtype, copy=False)))
 
     def __getitem__(self, key: Any, /) -> Self:
         xp = self._plain
         parsed = read_key(xp, self, key)
-        if not parsed.is_basic or _picks_one_element(key, self.ndim):
-            return select(xp, self, parsed)  # type: ignore[no-any-return]
+        if not parsed.is_basic:
+            return self._of(select(xp, self._operand(), parsed))
+        if _picks_one_element(key, self.ndim):
+            # As a native view, one element would keep all of the memory in sight, and the next write would copy it.
+            element = select(xp, self._operand(), parsed)
+            return self._of(element if self._root()._memory is None else copy_of(xp, element))
         return self._view(Sliced(parsed))
 
     def __setitem__(self, key: Any, value: Any, /) -> None:
         xp = self._plain
         parsed = read_key(xp, self, key)
-        if type(value) not in SCALAR_RANK and not isinstance(value, (list, tuple, range, np.ndarray, np.generic)):
-            value = operand(xp, value)
-        value = xp.asarray(value, dtype=self.dtype, device=xp._backend.device_beside(self))._snapshot()
-        self._store(lambda: replace(xp, self._snapshot(), parsed, value))
+        if type(value) is not type(self) or value.dtype != self.dtype or value.device != self.device:
+            if type(value) not in SCALAR_RANK and not isinstance(value, (list, tuple, range, np.ndarray, np.generic)):
+                value = operand(xp, value)
+            value = self._of(
+                xp.asarray(value, dtype=self.dtype, device=xp._backend.devices.beside(self._lift(self._value)))
+            )
+        self._assign(parsed, value)
 
     # Attributes
 
@@ -221,7 +138,7 @@ class WrappedArray:
 
     @property
     def device(self) -> Device:
-        return self._xp._backend.device_of(self)
+        return self._xp._backend.devices.of(self._lift(self._value))
 
     @property
     def T(self) -> Any:
@@ -264,7 +181,7 @@ class WrappedArray:
     # Leaving for the host
 
     def _host(self) -> NDArray[Any]:
-        return self._xp._backend.to_host(self)  # type: ignore[no-any-return]
+        return self._xp._backend.arrays.to_host(self._operand())
 
     def item(self) -> Any:
         """Return the only element as a Python number."""
@@ -299,7 +216,7 @@ class WrappedArray:
         return int(self._number())
 
     def _check_export(self, kind: type[Exception]) -> None:
-        if self._has_gradient() and self._xp._backend.is_concrete(self):
+        if self._has_gradient() and self._xp._backend.tracing.is_concrete(self):
             raise error(kind, "another library would lose this array's gradient. Use xp_keras.to_numpy to accept that.")
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
@@ -317,12 +234,10 @@ class WrappedArray:
         copy: bool | None = None,
     ) -> Any:
         self._check_export(BufferError)
-        return self._xp._backend.export_dlpack(
-            self, stream=stream, max_version=max_version, dl_device=dl_device, copy=copy
-        )
+        return self._export(stream=stream, max_version=max_version, dl_device=dl_device, copy=copy)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return self._xp._backend.dlpack_device(self)  # type: ignore[no-any-return]
+        return DLPACK_CPU, 0
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle names only public things, so that it opens in later releases.
@@ -337,7 +252,7 @@ class WrappedArray:
     def __repr__(self) -> str:
         backend = self._xp._backend
         details = f"dtype={name_of(self._xp, self)}, backend={backend.title}"
-        if not backend.is_concrete(self):
+        if not backend.tracing.is_concrete(self):
             return f"Array(<traced>, shape={self.shape}, {details})"
         values = np.array2string(self._host(), separator=", ", prefix="Array(")
         return f"Array({values}, {details})" if self.size else f"Array([], shape={self.shape}, {details})"
@@ -380,6 +295,12 @@ class WrappedArray:
 
     def __invert__(self) -> Any:
         return self._xp.bitwise_invert(self)
+
+
+def _writable_alias(values: Any) -> Any:
+    """Drop the read-only flag, which the old DLPack protocol cannot carry, for a caller who insists on sharing."""
+    interface = values.__array_interface__ | {"data": (values.ctypes.data, False)}
+    return np.asarray(type("Alias", (), {"__array_interface__": interface, "owner": values})())
 
 
 def _picks_one_element(key: Any, ndim: int) -> bool:

@@ -2,10 +2,9 @@
 
 from typing import Any
 
+from xp_keras import _primitives as prims
 from xp_keras._array.keys import Key, axes_used, is_array, is_mask
-from xp_keras._core.helpers import EVERYTHING, checked_indices, cut, flatten, iota
-from xp_keras._core.operands import require_concrete
-from xp_keras._core.primitives import run
+from xp_keras._array.placement import narrowed, whole, written_at
 from xp_keras._core.shapes import (
     broadcast_lengths,
     is_empty,
@@ -16,7 +15,11 @@ from xp_keras._core.shapes import (
     shape_of,
     size_of,
 )
-from xp_keras._core.typing import Array, Namespace
+from xp_keras._core.typing import Array, Dim, Namespace, Shape
+from xp_keras._operands.axes import EVERYTHING, along, flatten
+from xp_keras._operands.checks import checked_indices, require_concrete
+from xp_keras._operands.creation import filled, iota
+from xp_keras._operands.dtypes import index_dtype
 
 
 def _forward(entry: slice, length: int | None) -> slice:
@@ -46,8 +49,8 @@ def select_basic(xp: Namespace, x: Array, entries: tuple[Any, ...]) -> Array:
             key.append(_forward(entry, shape[len(key)]))
         rank += type(entry) is not int
     if backward:
-        x = run(xp, "flip", x, axes=tuple(backward))
-    x = run(xp, "slice", x, key=tuple(key))
+        x = prims.flip(xp, x, axes=tuple(backward))
+    x = prims.slice(xp, x, key=tuple(key))
     return xp.expand_dims(x, new_axes) if new_axes else x
 
 
@@ -58,10 +61,8 @@ def _mask_indices(xp: Namespace, mask: Array) -> tuple[Array, ...]:
     return xp.nonzero(mask if mask.ndim else flatten(xp, mask))  # type: ignore[no-any-return]
 
 
-def select(xp: Namespace, x: Array, key: Key) -> Array:
-    """Return `x[key]`."""
-    if key.is_basic:
-        return select_basic(xp, x, key.entries)
+def _separate(xp: Namespace, x: Array, key: Key) -> tuple[list[Any], dict[int, Array]]:
+    """Return a basic key, and the arrays that index its result, by axis."""
     basic: list[Any] = []
     indices: dict[int, Array] = {}
     for entry in key.entries:
@@ -69,113 +70,121 @@ def select(xp: Namespace, x: Array, key: Key) -> Array:
             for index in _mask_indices(xp, entry):
                 indices[len(basic)] = index
                 basic.append(EVERYTHING if entry.ndim else None)
-        elif is_array(entry) or type(entry) is int:
-            indices[len(basic)] = entry
+        elif is_array(entry) or (type(entry) is int and not key.is_basic):
+            indices[len(basic)] = (
+                xp.asarray(entry, device=xp._backend.devices.beside(x)) if type(entry) is int else entry
+            )
             basic.append(EVERYTHING)
         else:
             basic.append(entry)
+    try:
+        broadcast_lengths(*[index.shape for index in indices.values()])
+    except ValueError as mismatch:
+        raise IndexError(*mismatch.args) from None
+    return basic, indices
+
+
+def _checked(xp: Namespace, indices: dict[int, Array], axis: int, length: Dim) -> Array:
+    if any([is_empty(index) for index in indices.values()]):
+        return xp.zeros_like(indices[axis], dtype=int)
+    return checked_indices(xp, indices[axis], length, axis)
+
+
+def select(xp: Namespace, x: Array, key: Key) -> Array:
+    """Return `x[key]`."""
+    if key.is_basic:
+        return select_basic(xp, x, key.entries)
+    basic, indices = _separate(xp, x, key)
     if any(entry is not EVERYTHING for entry in basic):
         x = select_basic(xp, x, tuple(basic))
     return _gather(xp, x, indices, min(indices) if key.is_adjacent else 0)
 
 
-def _gather(xp: Namespace, x: Array, indices: dict[int, Any], place: int) -> Array:
+def _gather(xp: Namespace, x: Array, indices: dict[int, Array], place: int) -> Array:
     """Index several axes with arrays that broadcast together, and put their shape at axis `place`."""
-    arrays = {
-        axis: xp.asarray(index, device=xp._backend.device_beside(x)) if type(index) is int else index
-        for axis, index in indices.items()
-    }
-    try:
-        broadcast_lengths(*[index.shape for index in arrays.values()])
-    except ValueError as mismatch:
-        raise IndexError(*mismatch.args) from None
-    selects_nothing = any(is_empty(index) for index in arrays.values())
     linear = None
-    with xp._backend.index_arithmetic():
-        for axis, index in arrays.items():
+    with xp._backend.tracing.index_arithmetic():
+        for axis in indices:
             length = length_of(xp, x, axis)
-            position = xp.zeros_like(index, dtype=int) if selects_nothing else checked_indices(xp, index, length, axis)
+            position = _checked(xp, indices, axis, length)
             linear = position if linear is None else linear * length + position
-    kept = other_axes(tuple(arrays), x.ndim)
+    kept = other_axes(tuple(indices), x.ndim)
     shape = shape_of(xp, x)
     merged = (
         *[shape[axis] for axis in kept[:place]],
-        size_of(xp, x, tuple(arrays)),
+        size_of(xp, x, tuple(indices)),
         *[shape[axis] for axis in kept[place:]],
     )
-    x = xp.reshape(xp.permute_dims(x, (*kept[:place], *arrays, *kept[place:])), merged)
-    taken = run(xp, "take", x, indices=flatten(xp, linear), axis=place)
+    if len(indices) > 1 or place not in indices:
+        x = xp.reshape(xp.permute_dims(x, (*kept[:place], *indices, *kept[place:])), merged)
+    taken = prims.take(xp, x, flatten(xp, linear), axis=place)
     return xp.reshape(taken, replace_at(merged, place, *shape_of(xp, linear)))
 
 
-def _fit(xp: Namespace, value: Array, shape: tuple[Any, ...]) -> Array:
+def _along_slice(xp: Namespace, entry: slice, length: Dim, like: Array) -> Array:
+    if not is_known(length, *[bound for bound in (entry.start, entry.stop) if bound is not None]):
+        return select_basic(xp, iota(xp, length, like), (entry,))
+    picked = range(length)[entry]
+    return iota(xp, len(picked), like) * (picked.step if len(picked) > 1 else 1) + picked.start
+
+
+def positions(xp: Namespace, like: Array, key: Key, lengths: Shape, strides: Shape, offset: Dim = 0) -> Array:
+    """Return the position of each element that `key` selects from an array with this layout."""
+    basic, indices = _separate(xp, like, key)
+    picked, vectors, axes = filled(xp, (), 0, like, index_dtype(xp)), [], iter(zip(lengths, strides, strict=True))
+    with xp._backend.tracing.index_arithmetic():
+        for place, entry in enumerate(basic):
+            length, stride = (1, 0) if entry is None else next(axes)
+            if place in indices:
+                picked = picked + _checked(xp, indices, place, length) * stride
+            elif type(entry) is int:
+                picked = picked + (entry + length if entry < 0 else entry) * stride
+            else:
+                vectors.append(_along_slice(xp, EVERYTHING if entry is None else entry, length, like) * stride)
+        at, rank = min(indices) if indices and key.is_adjacent else 0, len(vectors) + picked.ndim
+        total = xp.expand_dims(picked + offset, tuple([*range(at), *range(at + picked.ndim, rank)]))
+        for number, vector in enumerate(vectors):
+            total = total + along(xp, vector, number if number < at else number + picked.ndim, rank)
+    return total
+
+
+def fit(xp: Namespace, value: Array, shape: tuple[Any, ...]) -> Array:
     """Broadcast an assigned value, which may have extra leading axes of length 1."""
     extra = value.ndim - len(shape)
     if extra > 0 and all(length == 1 for length in value.shape[:extra]):
         value = xp.squeeze(value, tuple(range(extra)))
-    return xp.broadcast_to(value, shape)
+    return value if is_known(*shape) and tuple(value.shape) == shape else xp.broadcast_to(value, shape)
+
+
+def is_one_mask(xp: Namespace, x: Array, key: Key, value: Array) -> bool:
+    """Whether a selection can do the write: the key is a mask alone, and all that it selects gets the same."""
+    partial = [entry for entry in key.entries if not _is_everything(entry)]
+    if len(partial) != 1 or not is_mask(xp, partial[0]) or is_empty(partial[0]):
+        return False
+    return bool(value.ndim <= _axes_after(xp, x, key))
+
+
+def _axes_after(xp: Namespace, x: Array, key: Key) -> int:
+    ((place, mask),) = [(place, entry) for place, entry in enumerate(key.entries) if is_array(entry)]
+    return int(x.ndim - place - axes_used(xp, mask))
 
 
 def replace(xp: Namespace, x: Array, key: Key, value: Array) -> Array:
     """Return a copy of `x` with `value`, of the same dtype, at `key`."""
-    if key.is_basic and is_known(*x.shape) and all(map(_is_contiguous, key.entries)):
-        return _replace_block(xp, x, key, value)
-    partial = [entry for entry in key.entries if not _is_everything(entry)]
-    if len(partial) == 1 and is_mask(xp, partial[0]) and not is_empty(partial[0]):
-        mask = partial[0]
-        place = next(place for place, entry in enumerate(key.entries) if entry is mask)
-        trailing = x.ndim - place - axes_used(xp, mask)
-        if value.ndim <= trailing:
-            spread = xp.expand_dims(mask, tuple(range(-trailing, 0)))
-            return xp.where(spread, xp.broadcast_to(value, shape_of(xp, x)[x.ndim - value.ndim :]), x)
-    return replace_at_positions(xp, x, select(xp, positions_of(xp, x), key), value)
-
-
-def positions_of(xp: Namespace, x: Array) -> Array:
-    """Return the place of each element in the flattened array."""
-    return xp.reshape(iota(xp, size_of(xp, x), x), shape_of(xp, x))
-
-
-def replace_at_positions(xp: Namespace, x: Array, positions: Array, value: Array) -> Array:
-    """Return a copy of `x` with `value` at some of its `positions_of`."""
-    updates = flatten(xp, _fit(xp, value, shape_of(xp, positions)))
-    if is_empty(positions):
-        return x
-    return xp.reshape(run(xp, "scatter", flatten(xp, x), updates, indices=flatten(xp, positions)), shape_of(xp, x))
+    place = whole(x.shape) if key.is_basic else None
+    place = None if place is None else narrowed(place, key.entries)
+    if place is not None:
+        value = fit(xp, value, place.layout.lengths)
+        return x if is_empty(value) else written_at(xp, x, place, value)
+    if is_one_mask(xp, x, key, value):
+        (mask,) = [entry for entry in key.entries if is_array(entry)]
+        spread = xp.expand_dims(mask, tuple(range(-_axes_after(xp, x, key), 0)))
+        return xp.where(spread, xp.broadcast_to(value, shape_of(xp, x)[x.ndim - value.ndim :]), x)
+    strides = tuple([size_of(xp, x, range(axis + 1, x.ndim)) for axis in range(x.ndim)])
+    chosen = positions(xp, x, key, shape_of(xp, x), strides)
+    value = fit(xp, value, shape_of(xp, chosen))
+    return x if is_empty(chosen) else written_at(xp, x, chosen, value)
 
 
 def _is_everything(entry: Any) -> bool:
     return type(entry) is slice and entry.start is None and entry.stop is None and entry.step is None
-
-
-def _is_contiguous(entry: Any) -> bool:
-    if type(entry) is not slice:
-        return True
-    return entry.step in (None, 1) and all(isinstance(bound, (int, type(None))) for bound in (entry.start, entry.stop))
-
-
-def _replace_block(xp: Namespace, x: Array, key: Key, value: Array) -> Array:
-    """Replace a rectangular block by concatenation, which needs no array of positions."""
-    spans: list[range] = []
-    selected = []
-    for entry in key.entries:
-        if entry is None:
-            selected.append(1)
-            continue
-        picked = range(x.shape[len(spans)])[entry]
-        spans.append(range(picked, picked + 1) if isinstance(picked, int) else picked)
-        if not isinstance(picked, int):
-            selected.append(len(picked))
-    block = xp.reshape(_fit(xp, value, tuple(selected)), [len(span) for span in spans])
-    return x if is_empty(block) else _embed(xp, x, block, spans, 0)
-
-
-def _embed(xp: Namespace, x: Array, block: Array, spans: list[range], axis: int) -> Array:
-    while axis < x.ndim and len(spans[axis]) == x.shape[axis]:
-        axis += 1
-    if axis == x.ndim:
-        return run(xp, "copy", block)
-    start, stop = spans[axis].start, spans[axis].stop
-    middle = _embed(xp, cut(xp, x, axis, start, stop), block, spans, axis + 1)
-    parts = (cut(xp, x, axis, 0, start), middle, cut(xp, x, axis, stop))
-    return run(xp, "concat", *[part for part in parts if not is_empty(part)], axis=axis)

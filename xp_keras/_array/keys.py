@@ -6,10 +6,10 @@ import numpy as np
 
 from xp_keras._core.dtypes import EXACT
 from xp_keras._core.errors import error, type_name
-from xp_keras._core.helpers import EVERYTHING
-from xp_keras._core.operands import name_of
 from xp_keras._core.shapes import as_length, check_rank, lengths_differ
 from xp_keras._core.typing import Array, Dim, Namespace
+from xp_keras._operands.axes import EVERYTHING
+from xp_keras._operands.dtypes import name_of
 
 
 class Key(NamedTuple):
@@ -37,7 +37,7 @@ def axes_used(xp: Namespace, entry: Any) -> int:
 
 
 def held_fixed(length: Dim) -> Dim:
-    """Return a length that a view can keep: if it is a traced array, the caller may go on to write to it."""
+    """Return a length or an index that can be kept: if it is an array, the caller may go on to write to it."""
     return length._snapshot() if hasattr(length, "_snapshot") else length
 
 
@@ -54,16 +54,16 @@ def _entry(xp: Namespace, item: Any, x: Array) -> Any:
         return slice(start, stop, step)
     if isinstance(item, np.integer):
         return int(item)
-    array = xp._backend.adopt(item)
+    array = xp._backend.arrays.adopt(item)
     if array is None and isinstance(item, (bool, np.bool_, list, tuple, range, np.ndarray)):
-        array = xp.asarray(item, device=xp._backend.device_beside(x))
+        array = xp.asarray(item, device=xp._backend.devices.beside(x))
         array = xp.astype(array, int) if 0 in array.shape and not isinstance(item, np.ndarray) else array
     if array is None or name_of(xp, array) not in EXACT:
         found = type_name(item) if array is None else f"a {name_of(xp, array)} array"
         raise error(
             IndexError, f"an index is an integer, slice, ellipsis, None, or integer or boolean array, not {found}."
         )
-    return array._snapshot()
+    return held_fixed(array)
 
 
 def read_key(xp: Namespace, x: Array, key: Any) -> Key:

@@ -5,6 +5,7 @@ Most are the shared bodies, run over kernels that record each step. In the other
 
 from typing import Any
 
+from xp_keras import _primitives as prims
 from xp_keras._array.keys import Key, held_fixed
 from xp_keras._array.layout import (
     Layout,
@@ -13,15 +14,24 @@ from xp_keras._array.layout import (
     reshaped,
     with_unit_axes,
 )
+from xp_keras._array.ownership import Elements
 from xp_keras._array.views import Diagonal, Part, Reinterpreted, Reshaped, Sliced, Turned, Undecided
 from xp_keras._core.dtypes import BITS, COMPLEX
-from xp_keras._core.helpers import array_of
-from xp_keras._core.operands import dtype_name, name_of, operand
-from xp_keras._core.primitives import run
 from xp_keras._core.shapes import is_known, lengths_differ, normalize_axes
 from xp_keras._core.subscripts import labels_of, output_labels, read_arguments
 from xp_keras._core.typing import Array, Axes, DType, Kernel, Namespace, Shape, ShapeLike
-from xp_keras._standard.manipulation import new_shape
+from xp_keras._functions.standard.manipulation import new_shape
+from xp_keras._operands.dtypes import dtype_name, name_of
+from xp_keras._operands.lists import as_array
+from xp_keras._operands.promotion import operand
+
+
+def _new(xp: Namespace, result: Array) -> Array:
+    return xp._backend.arrays.adopt(result)
+
+
+def _for_plain(value: Any) -> Any:
+    return value._operand() if isinstance(value, Elements) else value
 
 
 def _reshaped(shape: Shape, layout: Layout | None = None) -> Reshaped:
@@ -40,8 +50,8 @@ def recording_kernels(plain: Namespace) -> dict[str, dict[Any, Kernel]]:
 
     def cut(x: Array, key: tuple[Any, ...]) -> Array:
         if all([type(entry) is int for entry in key]):
-            return run(plain, "slice", x, key=key)
-        return x._view(Sliced(Key(key, True, True)), lambda: run(plain, "slice", x, key=key))
+            return x._of(prims.slice(plain, x._operand(), key=key))
+        return x._view(Sliced(Key(key, True, True)), lambda values: prims.slice(plain, values, key=key))
 
     recording: dict[str, Kernel] = {"permute_dims": permute_dims, "reshape": change_unit_axes, "slice": cut}
     kernels: dict[str, dict[Any, Kernel]] = plain._kernels
@@ -51,7 +61,7 @@ def recording_kernels(plain: Namespace) -> dict[str, dict[Any, Kernel]]:
 def reshape(x: Array, /, shape: ShapeLike, *, copy: bool | None = None, xp: Namespace) -> Array:
     x = operand(xp, x)
     if copy:
-        return xp._plain.reshape(x, shape, copy=True)
+        return x._of(xp._plain.reshape(x, shape, copy=True))
     shape, before = new_shape(xp, x, shape), x._scattered_layout()
     after = None if before is None else reshaped(before, shape)
     # With copy=False even a layout that NumPy could not reshape gives a view.
@@ -59,26 +69,28 @@ def reshape(x: Array, /, shape: ShapeLike, *, copy: bool | None = None, xp: Name
         return x._view(_reshaped(shape, after))
     if depends_on_unknown_lengths(before, x.shape, shape):
         step = Undecided(shape, "reshape", "Pass copy=True or copy=False to that reshape.")
-        return x._view(step, lambda: run(xp._plain, "reshape", x, shape=shape))
-    return run(xp._plain, "reshape", x, shape=shape)
+        return x._view(step, lambda values: prims.reshape(xp._plain, values, shape=shape))
+    return x._of(prims.reshape(xp._plain, x._operand(), shape=shape))
 
 
 def ravel(a: Array, *, xp: Namespace) -> Array:
-    a = array_of(xp, a)
+    a = as_array(xp, a)
     # NumPy's ravel copies more readily than its reshape: unless the elements are side by side.
-    return (xp if a._scattered_layout() is None else xp._plain).reshape(a, (-1,))
+    return xp.reshape(a, (-1,)) if a._scattered_layout() is None else a._of(xp._plain.reshape(a, (-1,)))
 
 
 def flip(x: Array, /, axis: Axes = None, *, xp: Namespace) -> Array:
     x = operand(xp, x)
     if x.ndim == 0:
-        return xp._plain.flip(x, axis)
+        return x._of(xp._plain.flip(x, axis))
     axes = normalize_axes(axis, x.ndim)
-    return x._view(Turned(axes, tuple(range(x.ndim))), (lambda: run(xp, "flip", x, axes=axes)) if axes else x._snapshot)
+    return x._view(
+        Turned(axes, tuple(range(x.ndim))), lambda values: prims.flip(xp._plain, values, axes=axes) if axes else values
+    )
 
 
 def _whole(x: Array) -> Array:
-    return x._view(Turned((), tuple(range(x.ndim))), x._snapshot)
+    return x._view(Turned((), tuple(range(x.ndim))), lambda values: values)
 
 
 def real(x: Array, /, *, xp: Namespace) -> Array:
@@ -88,18 +100,18 @@ def real(x: Array, /, *, xp: Namespace) -> Array:
 
 def imag(x: Array, /, *, xp: Namespace) -> Array:
     x = operand(xp, x)
-    return x._view(Part("imag")) if name_of(xp, x) in COMPLEX else xp._plain.imag(x)
+    return x._view(Part("imag")) if name_of(xp, x) in COMPLEX else x._of(xp._plain.imag(x))
 
 
 def view(x: Array, dtype: DType = None, *, xp: Namespace) -> Array:
-    x = array_of(xp, x)
+    x = as_array(xp, x)
     own = name_of(xp, x)
     name = own if dtype is None else dtype_name(xp, dtype)
     if name == own:
         return _whole(x)
     if "bool" in (own, name):
         # Booleans hold no byte but 0 and 1, so the two arrays could not stay alike.
-        return xp._plain.view(x, name)
+        return x._of(xp._plain.view(x, name))
     layout = _in_new_width(x._layout(), BITS[own], BITS[name])
     return x._view(Reinterpreted(name, layout))
 
@@ -115,12 +127,12 @@ def _in_new_width(layout: Layout, old: int, new: int) -> Layout:
 
 
 def einsum(*operands: Any, dtype: DType = None, optimize: bool | str = True, xp: Namespace) -> Array:
-    def compute() -> Array:
-        return xp._plain.einsum(*operands, dtype=dtype, optimize=optimize)
+    def compute(values: Array = None) -> Array:
+        return _new(xp, xp._plain.einsum(*map(_for_plain, operands), dtype=dtype, optimize=optimize))
 
     given, terms, wanted = read_arguments(operands)
     x = given[0]
-    if len(given) > 1 or dtype is not None or type(x) is not xp._backend.array_type:
+    if len(given) > 1 or dtype is not None or type(x) is not xp._backend.arrays.array_type:
         return compute()
     labels = labels_of(terms[0], x)
     output = output_labels(wanted, [labels])
@@ -133,7 +145,8 @@ def einsum(*operands: Any, dtype: DType = None, optimize: bool | str = True, xp:
 
 def broadcast_arrays(*arrays: Array, xp: Namespace) -> tuple[Array, ...]:
     checked = [operand(xp, x) for x in arrays]
-    return tuple([_unless_spread(*pair) for pair in zip(checked, xp._plain.broadcast_arrays(*checked), strict=True)])
+    spread = [_new(xp, x) for x in xp._plain.broadcast_arrays(*map(_for_plain, checked))]
+    return tuple([_unless_spread(*pair) for pair in zip(checked, spread, strict=True)])
 
 
 def _unless_spread(x: Array, spread: Array) -> Array:
@@ -143,14 +156,14 @@ def _unless_spread(x: Array, spread: Array) -> Array:
     if is_known(*x.shape, *spread.shape):
         return _whole(x)
     return x._view(
-        Undecided(spread.shape, "broadcast_arrays", "Use broadcast_to, which gives no view."), lambda: spread
+        Undecided(spread.shape, "broadcast_arrays", "Use broadcast_to, which gives no view."), lambda _: spread
     )
 
 
 def from_dlpack(x: Any, /, *, device: Any = None, copy: bool | None = None, xp: Namespace) -> Array:
-    if type(x) is not xp._backend.array_type:
-        return xp._plain.from_dlpack(x, device=device, copy=copy)
-    return xp._plain.asarray(_whole(x), device=device, copy=copy)
+    if type(x) is not xp._backend.arrays.array_type:
+        return _new(xp, xp._plain.from_dlpack(x, device=device, copy=copy))
+    return xp.asarray(_whole(x), device=device, copy=copy)
 
 
 _SHARED = (

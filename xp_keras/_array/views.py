@@ -2,13 +2,16 @@
 
 from typing import NamedTuple
 
-from xp_keras._array.indexing import positions_of, replace, replace_at_positions, select
+from xp_keras import _primitives as prims
+from xp_keras._array.indexing import replace, select
 from xp_keras._array.keys import Key
-from xp_keras._array.layout import Layout, c_ordered, sliced
+from xp_keras._array.layout import Layout, c_ordered, is_contiguous, reshaped, sliced
+from xp_keras._array.placement import Place, narrowed, read_at, whole, written_at
 from xp_keras._core.errors import TracingError, error
-from xp_keras._core.primitives import run
-from xp_keras._core.shapes import is_known, shape_of
+from xp_keras._core.shapes import is_known, length_of, shape_of, size_of
 from xp_keras._core.typing import Array, DType, Namespace, Shape
+from xp_keras._operands.axes import along
+from xp_keras._operands.creation import iota
 
 
 class Sliced(NamedTuple):
@@ -31,12 +34,12 @@ class Turned(NamedTuple):
     order: tuple[int, ...]
 
     def read(self, xp: Namespace, parent: Array) -> Array:
-        parent = run(xp, "flip", parent, axes=self.flipped) if self.flipped else parent
-        return run(xp, "permute_dims", parent, axes=self.order)
+        parent = prims.flip(xp, parent, axes=self.flipped) if self.flipped else parent
+        return prims.permute_dims(xp, parent, axes=self.order)
 
     def write(self, xp: Namespace, parent: Array, value: Array) -> Array:
-        value = run(xp, "permute_dims", value, axes=tuple([self.order.index(axis) for axis in range(value.ndim)]))
-        return run(xp, "flip", value, axes=self.flipped) if self.flipped else value
+        value = prims.permute_dims(xp, value, axes=tuple([self.order.index(axis) for axis in range(value.ndim)]))
+        return prims.flip(xp, value, axes=self.flipped) if self.flipped else value
 
     def lay_out(self, parent: Layout) -> Layout:
         return Layout(
@@ -60,7 +63,13 @@ class Diagonal(NamedTuple):
         return xp.einsum(parent, self.targets, tuple(range(max(self.targets) + 1)))
 
     def write(self, xp: Namespace, parent: Array, value: Array) -> Array:
-        return replace_at_positions(xp, parent, self.read(xp, positions_of(xp, parent)), value)
+        with xp._backend.tracing.index_arithmetic():
+            moves = [
+                along(xp, iota(xp, length_of(xp, parent, axis), parent), target, value.ndim)
+                * size_of(xp, parent, range(axis + 1, parent.ndim))
+                for axis, target in enumerate(self.targets)
+            ]
+            return written_at(xp, parent, sum(moves[1:], moves[0]), value)
 
     def lay_out(self, parent: Layout) -> Layout:
         lengths, strides = [0] * (max(self.targets) + 1), [0] * (max(self.targets) + 1)
@@ -75,10 +84,10 @@ class Reshaped(NamedTuple):
     layout: Layout | None = None
 
     def read(self, xp: Namespace, parent: Array) -> Array:
-        return run(xp, "reshape", parent, shape=self.shape)
+        return prims.reshape(xp, parent, shape=self.shape)
 
     def write(self, xp: Namespace, parent: Array, value: Array) -> Array:
-        return run(xp, "reshape", value, shape=shape_of(xp, parent))
+        return prims.reshape(xp, value, shape=shape_of(xp, parent))
 
     def lay_out(self, parent: Layout) -> Layout:
         return c_ordered(self.shape) if self.layout is None else self.layout
@@ -111,11 +120,11 @@ class Part(NamedTuple):
     name: str
 
     def read(self, xp: Namespace, parent: Array) -> Array:
-        return run(xp, self.name, parent)
+        return (prims.real if self.name == "real" else prims.imag)(xp, parent)
 
     def write(self, xp: Namespace, parent: Array, value: Array) -> Array:
         parts = (value, xp.imag(parent)) if self.name == "real" else (xp.real(parent), value)
-        return run(xp, "complex", *parts)
+        return prims.complex(xp, *parts)
 
     def lay_out(self, parent: Layout) -> Layout:
         return Layout(parent.lengths, tuple([2 * stride for stride in parent.strides]))
@@ -137,15 +146,80 @@ class Reinterpreted(NamedTuple):
         return self.layout
 
 
-Step = Sliced | Turned | Diagonal | Reshaped | Undecided | Part | Reinterpreted
+class Placed(NamedTuple):
+    """Any number of steps, as one."""
+
+    place: Place
+    #: The layout that NumPy's view would have, which can be another under `jit`.
+    layout: Layout
+
+    def read(self, xp: Namespace, parent: Array) -> Array:
+        return read_at(xp, parent, self.place)
+
+    def write(self, xp: Namespace, parent: Array, value: Array) -> Array:
+        return written_at(xp, parent, self.place, value)
+
+    def lay_out(self, parent: Layout) -> Layout:
+        return self.layout
 
 
-def followed_by(steps: tuple[Step, ...], step: Step) -> tuple[Step, ...]:
-    """Append a step. Two of a kind become one, so that `x = x.T` in a loop does not make each write dearer."""
+Step = Sliced | Turned | Diagonal | Reshaped | Undecided | Part | Reinterpreted | Placed
+_LONGEST_CHAIN = 4
+
+
+def _after(place: Place, step: Step) -> Place | None:
+    """Return where a step leads, unless strides cannot say that or no element is left."""
+    found = None
+    if type(step) is Sliced:
+        found = narrowed(place, step.key.entries)
+    elif type(step) is Turned:
+        lengths, strides = place.layout
+        back = sum([strides[axis] * (lengths[axis] - 1) for axis in step.flipped])
+        found = Place(place.offset + back, step.lay_out(place.layout))
+    elif type(step) is Diagonal:
+        found = Place(place.offset, step.lay_out(place.layout))
+    elif type(step) is Reshaped and is_known(*step.shape):
+        layout = reshaped(place.layout, step.shape)
+        found = None if layout is None else Place(place.offset, layout)
+    elif type(step) is Placed and place.offset == 0 and is_contiguous(place.layout):
+        found = step.place
+    return None if found is None or 0 in found.layout.lengths else found
+
+
+def locate(shape: Shape, steps: tuple[Step, ...]) -> tuple[Place | None, tuple[Step, ...]]:
+    """Follow steps from an owner of `shape` for as long as strides can. Return the place, and the steps that remain."""
+    place = whole(shape)
+    for done, step in enumerate(steps if place is not None else ()):
+        assert place is not None
+        further = _after(place, step)
+        if further is None:
+            return place, steps[done:]
+        place = further
+    return place, () if place is not None else steps
+
+
+def layout_after(shape: Shape, steps: tuple[Step, ...]) -> Layout:
+    """Return the strides that NumPy would give a view of a C-ordered owner of `shape`."""
+    layout = c_ordered(shape)
+    for step in steps:
+        layout = step.lay_out(layout)
+    return layout
+
+
+def followed_by(shape: Shape, steps: tuple[Step, ...], step: Step) -> tuple[Step, ...]:
+    """Append a step to those from an owner of `shape`. Chains are folded, so that a long one makes no write dearer."""
+    if not steps:
+        return (step,)
     last = steps[-1]
+    if type(last) is Part and type(step) in (Sliced, Turned, Reshaped):
+        return (*followed_by(shape, steps[:-1], step), last)
     if type(last) is Turned and type(step) is Turned:
         return (*steps[:-1], last.then(step))
-    return (*steps[:-1], step) if type(last) is Reshaped and type(step) is Reshaped else (*steps, step)
+    steps = (*steps[:-1], step) if type(last) is Reshaped and type(step) is Reshaped else (*steps, step)
+    if len(steps) <= _LONGEST_CHAIN:
+        return steps
+    place, rest = locate(shape, steps)
+    return steps if place is None or rest else (Placed(place, layout_after(shape, steps)),)
 
 
 def are_fixed(steps: tuple[Step, ...]) -> bool:

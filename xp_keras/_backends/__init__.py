@@ -1,11 +1,24 @@
 """The only code that imports a framework: a folder for each, and what several of them share."""
 
-# A backend's tables name composite primitives, which the shared functions declare on import.
+import importlib
+
 import array_api_compat
 import numpy as np
 
-import xp_keras._extras  # noqa: F401
+from xp_keras._backends.conforming import backend_for
+from xp_keras._core.backend import Backend
+from xp_keras._core.libraries import CONFORMING, library_of
 from xp_keras._core.versions import check_release
 
 check_release(np)
 check_release(array_api_compat)
+
+
+def backend_of(x: object) -> Backend | None:
+    """Return the backend of any library's array, and None for anything else."""
+    library = library_of(x)
+    if library is None:
+        return None
+    if library == CONFORMING:
+        return backend_for(array_api_compat.array_namespace(x))
+    return importlib.import_module(f"{__name__}.{library}.backend").BACKEND  # type: ignore[no-any-return]

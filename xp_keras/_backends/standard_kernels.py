@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from xp_keras._core.primitives import PRIMITIVES
 from xp_keras._core.typing import Kernel
+from xp_keras._primitives.primitive import PRIMITIVES
 
 
 def kernels_from(library: Any) -> dict[str, Kernel]:

@@ -1,77 +1,40 @@
-"""What a backend supplies besides its kernels: dtypes, devices, and ways in and out."""
+"""A backend, in parts. Each part has the defaults that suit an eager library with one device."""
 
 from __future__ import annotations
 
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from xp_keras._core.dtypes import promote_names
 from xp_keras._core.errors import SparseOperandError, UnsupportedError, error
-from xp_keras._core.holders import held_by_keras
+from xp_keras._core.libraries import held_by_keras
+from xp_keras._core.rules import Rule
+from xp_keras._core.sparse import SparseFormat
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from xp_keras._core.gaps import Gap
-    from xp_keras._core.sparse import SparseFormat
-
 DLPACK_CPU, DLPACK_CUDA = 1, 2
-ARITHMETIC_AND_COMPARISONS = frozenset(
-    {"add", "subtract", "multiply", "divide", "equal", "not_equal", "less", "less_equal", "greater", "greater_equal"}
-)
+_NO_CONTEXT = nullcontext()
 
 
-class Backend(ABC):
-    """One array library, as the shared functions see it."""
+class Dtypes:
+    """The library's dtypes, and how they promote."""
 
-    title: str
-    #: The usual type of the namespace's arrays; `adopt` knows the others.
-    array_type: type
-    kernels: Mapping[str, Kernel]
-    #: Faster bodies for some dtypes. Each receives the kernel that it stands in for as `general=`.
-    fast_paths: Mapping[str, tuple[frozenset[str], Kernel]] = {}
-    gaps: Sequence[Gap] = ()
-    #: Primitives whose native floating-point kernel takes a Python number as its second operand.
-    takes_scalars: frozenset[str] = frozenset()
-    #: Whether `inv`, `solve` and `cholesky` raise LinAlgError rather than return NaN.
-    reports_singular = True
-    #: Whether a trace can leave a length unknown, so that a traced integer may serve as one.
-    has_unknown_lengths = False
     #: Whether float64 is computed by the backend itself, so that a function may use it for an inner step.
     has_float64 = True
-    #: Whether the compiler itself reads an object's arrays at each call, and repeats the changes to its attributes.
-    watches_objects = False
-    max_rank = 64
-    sparse: SparseFormat | None = None
 
-    def __init__(self, dtypes: Mapping[str, DType]) -> None:
-        self.dtypes = dict(dtypes)
-        self.names = {dtype: name for name, dtype in dtypes.items()}
-        self.promotions = {(first, second): self.promote(first, second) for first in dtypes for second in dtypes}
-
-    # Kernels
-
-    def native_kernel(self, primitive: str, dtype: str) -> Kernel | None:
-        """Return the backend's kernel, as a function of the namespace's arrays."""
-        return self.kernels.get(primitive)
-
-    def fuse(self, kernel: Kernel, primitive: str) -> Kernel:
-        """Prepare a kernel that is composed of several of the namespace's functions."""
-        return kernel
-
-    def accelerate(self, xp: Namespace, name: str, function: Kernel) -> Kernel:
-        """Return a public function, or a faster one that looks and behaves the same."""
-        return function
-
-    def attach(self, xp: Namespace) -> None:  # noqa: B027
-        """Learn which namespace this backend serves."""
-
-    # Dtypes
+    def __init__(self, by_name: Mapping[str, DType]) -> None:
+        self.by_name = dict(by_name)
+        self.names = {dtype: name for name, dtype in by_name.items()}
+        self.promotions = {(first, second): self.promote(first, second) for first in by_name for second in by_name}
 
     def promote(self, first: str, second: str) -> str | None:
         """Return the common dtype of two arrays, or None if there is none."""
@@ -88,7 +51,19 @@ class Backend(ABC):
         """Whether `x` promotes like a Python scalar."""
         return False
 
-    # Arrays
+
+class Arrays(ABC):
+    """Recognising the library's arrays, making them, and reading them."""
+
+    #: The usual type of the namespace's arrays; `adopt` knows the others.
+    array_type: type
+    #: The attributes by which a dense array of that type differs from a sparse one.
+    dense_marks: Mapping[str, object] = {}
+    size_of: Callable[[Array], int] = operator.attrgetter("size")
+    max_rank = 64
+
+    def __init__(self, sparse: SparseFormat | None = None) -> None:
+        self._sparse = sparse
 
     def is_plain(self, x: Array) -> bool:
         """Whether `x` is the usual, dense array, which needs no adopting."""
@@ -100,7 +75,7 @@ class Backend(ABC):
 
     def adopt_other(self, x: object) -> Array | None:
         """Adopt the array inside one of Keras' objects, and refuse a sparse array. An `adopt` ends with this."""
-        if self.sparse is not None and self.sparse.holds(x):
+        if self._sparse is not None and self._sparse.holds(x):
             raise error(SparseOperandError, "it takes no sparse array. Convert with xp_keras.to_dense first.")
         held = held_by_keras(x)
         return None if held is None else self.adopt(held)
@@ -151,15 +126,53 @@ class Backend(ABC):
     def iota(self, length: Dim, device: Device) -> Array:
         """Return 0, 1, ... in the default integer dtype."""
 
+    @abstractmethod
     def scalar(self, value: Scalar, dtype: DType, like: Array) -> Array:
         """Return a 0-d operand for a kernel that also takes `like`. It may be shared."""
-        return self.full((), value, dtype, self.device_beside(like))
 
-    def reshape_view(self, x: Array, shape: Shape) -> Array:
-        """Reshape so that writes reach `x`, or raise ValueError."""
-        return self.kernels["reshape"](x, shape=shape)
+    def reshape_view(self, x: Array, shape: Shape) -> Array | None:
+        """Reshape so that writes reach `x`, or raise ValueError. Return None if its arrays take no writes."""
+        return None
 
-    # Tracing
+    def extent(self, x: Array) -> tuple[Any, Any]:
+        """Return the least and the greatest value of a concrete, real array that is not empty."""
+        values = self.to_host(x)
+        return values.min().item(), values.max().item()
+
+
+class Devices:
+    """Where arrays are, and where they can go."""
+
+    def available(self) -> tuple[Device, ...]:
+        return ("cpu",)
+
+    def default(self) -> Device:
+        return self.available()[0]
+
+    def of(self, x: Array) -> Device:
+        """Return the device on which `zeros_like(x)` belongs."""
+        return self.default()
+
+    def beside(self, x: Array) -> Device:
+        """Return the `device=` for a helper array of any shape that will meet `x`."""
+        return None
+
+    def check(self, device: Device) -> Device:
+        """Return the usual spelling of `device`, or raise ValueError."""
+        if device not in self.available():
+            raise error(ValueError, f"there is no device {device!r}. Choose among {self.available()}.")
+        return device
+
+    def move(self, x: Array, device: Device) -> Array:
+        """Return `x` on `device`; `x` itself if it is there already."""
+        return x
+
+
+class Tracing:
+    """What is known of an array while a compiler or a transformation follows it."""
+
+    #: Whether a trace can leave a length unknown, so that a traced integer may serve as one.
+    has_unknown_lengths = False
 
     def is_concrete(self, x: Array) -> bool:
         """Whether the values of `x` can be read now."""
@@ -169,10 +182,9 @@ class Backend(ABC):
         """Whether reading `x` would start a computation that the user has not asked for."""
         return False
 
-    def extent(self, x: Array) -> tuple[Any, Any]:
-        """Return the least and the greatest value of a concrete, real array that is not empty."""
-        values = self.to_host(x)
-        return values.min().item(), values.max().item()
+    def pending_checks(self) -> list[Array] | None:
+        """Return the tests that will be read when the call has run, if the backend traces it of its own accord."""
+        return None
 
     def is_symbolic(self, length: object) -> bool:
         """Whether `length` is the backend's own symbol for an unknown length."""
@@ -184,7 +196,16 @@ class Backend(ABC):
 
     def index_arithmetic(self) -> AbstractContextManager[object]:
         """Mark a block whose integers are positions in an array, and so cannot overflow."""
-        return nullcontext()
+        return _NO_CONTEXT
+
+
+class Compiler:
+    """What `jit` compiles with."""
+
+    #: Whether the compiler itself reads an object's arrays at each call, and repeats the changes to its attributes.
+    watches_objects = False
+    #: For a compiler that traces Python itself: whether it is at work. It must see shared bodies, not `Own` calls.
+    is_reading_python: Callable[[], bool] | None = None
 
     def can_compile(self, arrays: Sequence[Array]) -> bool:
         """Whether `jit` should compile a call on these arrays, rather than just make it."""
@@ -194,28 +215,38 @@ class Backend(ABC):
         """Compile a function of arrays like `examples`. The options are OpenVINO's."""
         return function
 
-    # Devices
 
-    def devices(self) -> tuple[Device, ...]:
-        return ("cpu",)
+class Kernels:
+    """The library's own kernels, before any rule applies."""
 
-    def default_device(self) -> Device:
-        return self.devices()[0]
+    def __init__(self, by_primitive: Mapping[str, Kernel], *, reports_singular: bool = True) -> None:
+        self._by_primitive = by_primitive
+        #: Whether `inv`, `solve` and `cholesky` raise LinAlgError rather than return NaN.
+        self.reports_singular = reports_singular
 
-    def device_of(self, x: Array) -> Device:
-        """Return the device on which `zeros_like(x)` belongs."""
-        return self.default_device()
+    def native(self, xp: Namespace, primitive: str, dtype: str) -> Kernel | None:
+        """Return the kernel, as a function of the namespace's arrays."""
+        return self._by_primitive.get(primitive)
 
-    def device_beside(self, x: Array) -> Device:
-        """Return the `device=` for a helper array of any shape that will meet `x`."""
-        return None
+    def adapt(self, kernel: Kernel) -> Kernel:
+        """Turn a function of the library's own arrays into one of the namespace's."""
+        return kernel
 
-    def check_device(self, device: Device) -> Device:
-        """Return the usual spelling of `device`, or raise ValueError."""
-        if device not in self.devices():
-            raise error(ValueError, f"there is no device {device!r}. Choose among {self.devices()}.")
-        return device
+    def fuse(self, kernel: Kernel, primitive: str) -> Kernel:
+        """Prepare a kernel that is composed of several of the namespace's functions."""
+        return kernel
 
-    def to_device(self, x: Array, device: Device) -> Array:
-        """Move `x`; return `x` itself if it is there already."""
-        return x
+
+@dataclass(frozen=True)
+class Backend:
+    """One array library, as the shared functions see it."""
+
+    title: str
+    dtypes: Dtypes
+    arrays: Arrays
+    kernels: Kernels
+    rules: Sequence[Rule]
+    devices: Devices = field(default_factory=Devices)
+    tracing: Tracing = field(default_factory=Tracing)
+    compiler: Compiler = field(default_factory=Compiler)
+    sparse: SparseFormat | None = None

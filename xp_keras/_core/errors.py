@@ -7,7 +7,9 @@ from typing import TypeVar
 _Error = TypeVar("_Error", bound=Exception)
 
 UNKNOWN_FUNCTION = "a function"
-PUBLIC_LAYERS = ("xp_keras._standard", "xp_keras._extras", "xp_keras._array", "xp_keras._sparse", "xp_keras._convert")
+PUBLIC_LAYERS = ("xp_keras._functions", "xp_keras._array", "xp_keras._convert")
+#: The file name of the entry points, which are generated.
+ENTRY_FILE = "<xp_keras entry point>"
 
 
 class UnsupportedError(NotImplementedError):
@@ -38,10 +40,13 @@ def current_call() -> tuple[str, str]:
         return UNKNOWN_FUNCTION, "torch"
     function = public = backend = ""
     frame: FrameType | None = sys._getframe(1)
-    while frame is not None and frame.f_globals.get("__name__", "").startswith("xp_keras"):
+    while frame is not None:
+        is_entry, module = frame.f_code.co_filename == ENTRY_FILE, frame.f_globals.get("__name__", "")
+        if not (is_entry or module.startswith("xp_keras")):
+            break
         function = frame.f_code.co_name
-        public = function if frame.f_globals["__name__"].startswith(PUBLIC_LAYERS) else public
-        namespace = frame.f_locals.get("xp")
+        public = function if is_entry or module.startswith(PUBLIC_LAYERS) else public
+        namespace = frame.f_globals["_xp"] if is_entry else frame.f_locals.get("xp")
         if hasattr(namespace, "_backend"):
             backend = namespace._backend.title  # type: ignore[union-attr]
         frame = frame.f_back

@@ -12,6 +12,7 @@ from xp_keras._core.typing import Array, Axes, Dim, Namespace, Shape, ShapeLike
 
 # Far beyond any memory, and low enough that no backend's own size arithmetic overflows and aborts.
 MAX_ELEMENTS = 2**44
+_SMALL_SIZE = 2**28
 
 
 def as_integer(value: Any, what: str) -> int:
@@ -81,7 +82,7 @@ def size_of(xp: Namespace, x: Array, axes: Sequence[int] | None = None) -> Dim:
         return math.prod(lengths)
     if 0 in lengths:
         return 0
-    return xp._backend.unknown_size(x, tuple(range(len(shape)) if axes is None else axes))
+    return xp._backend.tracing.unknown_size(x, tuple(range(len(shape)) if axes is None else axes))
 
 
 def length_of(xp: Namespace, x: Array, axis: int) -> Dim:
@@ -103,12 +104,12 @@ def replace_at(shape: Sequence[Dim], axis: int, *lengths: Dim) -> Shape:
 
 def as_length(xp: Namespace, length: Any, what: str = "a length") -> Dim:
     """Return an integer, or the traced 0-d array that stands for one."""
-    if isinstance(length, int) or xp._backend.is_symbolic(length):
+    if isinstance(length, int) or xp._backend.tracing.is_symbolic(length):
         return length
     if length is None:
         raise error(TypeError, f"{what} must be an integer, not None. For unknown lengths use xp.shape(x).")
-    array = xp._backend.adopt(length)
-    if array is not None and array.ndim == 0 and not xp._backend.is_concrete(array):
+    array = xp._backend.arrays.adopt(length)
+    if array is not None and array.ndim == 0 and not xp._backend.tracing.is_concrete(array):
         return array
     return as_integer(length, what)
 
@@ -123,8 +124,8 @@ def as_shape(xp: Namespace, shape: ShapeLike) -> Shape:
 
 
 def check_rank(xp: Namespace, rank: int) -> None:
-    if rank > xp._backend.max_rank:
-        raise error(ValueError, f"an array has at most {xp._backend.max_rank} dimensions, not {rank}.")
+    if rank > xp._backend.arrays.max_rank:
+        raise error(ValueError, f"an array has at most {xp._backend.arrays.max_rank} dimensions, not {rank}.")
 
 
 def check_shape(shape: Shape) -> Shape:
@@ -138,6 +139,18 @@ def check_shape(shape: Shape) -> Shape:
     if size > MAX_ELEMENTS:
         raise error(ValueError, f"an array of shape {shape} is too big.")
     return shape
+
+
+def is_small_shape(shape: Any) -> bool:
+    """Whether Python integers, or one, are a shape that any backend can be asked for without harm."""
+    if type(shape) is int:
+        return 0 <= shape < _SMALL_SIZE
+    size = 1
+    for length in shape if type(shape) is tuple or type(shape) is list else (None,):
+        if type(length) is not int or length < 0:
+            return False
+        size *= length or 1
+    return size < _SMALL_SIZE and len(shape) <= 64
 
 
 def broadcast_lengths(*shapes: Sequence[Dim]) -> Shape:

@@ -35,6 +35,10 @@ class SparseFormat(ABC):
     def holds(self, x: object) -> bool:
         """Whether `x` is one of the backend's sparse arrays."""
 
+    def is_among(self, values: Any) -> bool:
+        """Whether a sequence of operands has a sparse array, or is one."""
+        return any(map(self.holds, values)) if isinstance(values, (list, tuple)) else self.holds(values)
+
     @abstractmethod
     def read(self, x: Any) -> Entries: ...
 

@@ -9,14 +9,23 @@ Array: TypeAlias = Any
 DType: TypeAlias = Any
 Device: TypeAlias = Any
 
-Namespace: TypeAlias = ModuleType
 if TYPE_CHECKING:
+    from xp_keras._core.backend import Backend
     from xp_keras._stubs.namespace import Namespace as _Declared
+
+    class Namespace(ModuleType):
+        """A namespace as our own code sees it."""
+
+        _backend: Backend
+        #: The kernel for each primitive and dtype, with the backend's rules applied.
+        _kernels: dict[str, dict[DType, Callable[..., Any]]]
+        #: Finds the backend of any library's array, or None.
+        _backend_of: Callable[[object], Backend | None]
 
     #: What users' type checkers see: a protocol of the public members alone.
     PublicNamespace: TypeAlias = _Declared
 else:
-    PublicNamespace = ModuleType
+    Namespace = PublicNamespace = ModuleType
 Scalar: TypeAlias = bool | int | float | complex
 Axes: TypeAlias = int | Sequence[int] | None
 Kernel: TypeAlias = Callable[..., Any]

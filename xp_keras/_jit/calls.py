@@ -121,11 +121,11 @@ class Compiler:
         backend, given = xp._backend, parts.arrays
         with _may_need_values(parts):
             arrays = _as_arrays(xp, given)
-        if not backend.can_compile(arrays):
+        if not backend.compiler.can_compile(arrays):
             return self._f(*args, **kwargs)
 
         roles = [role_of(*pair) for pair in zip(given, arrays, strict=True)]
-        survey = Survey([self._f, *parts.statics], compiler_watches=backend.watches_objects)
+        survey = Survey([self._f, *parts.statics], compiler_watches=backend.compiler.watches_objects)
         signature = (source, structure, *roles, *[(x.shape, x.dtype) for x in arrays])
         key, versions = (signature, *survey.marks), _versions(given)
         graph, watch = self._graphs.find(key), None
@@ -137,7 +137,7 @@ class Compiler:
             watch = Watch(xp, [self._f, *parts.statics], survey)
             of_arrays = _traceable(self._f, structure, parts.statics, roles, arrays, source is not xp)
             with _may_need_values(parts):
-                run = backend.compile(of_arrays, arrays, narrow=self._narrow, to_host=source is not xp)
+                run = backend.compiler.compile(of_arrays, arrays, narrow=self._narrow, to_host=source is not xp)
                 graph, (outcome, outputs) = _Graph(run, survey), run(*arrays)
             if watch.may_repeat(outcome.statics):
                 self._graphs.keep(key, graph)
@@ -169,11 +169,15 @@ class Compiler:
         return xp
 
 
+def _in_plain_form(x: Any) -> Any:
+    return x._lift(x._value) if isinstance(x, WrappedArray) else x
+
+
 def _as_arrays(xp: Namespace, given: list[Any]) -> list[Any]:
     """Return the namespace's arrays. A NumPy scalar goes to the device of the others."""
     arrays = [x if isinstance(x, np.generic) else xp.asarray(x) for x in given]
     if not any([isinstance(x, np.generic) for x in given]):
         return arrays
-    dense = [x for x in arrays if xp._backend.is_plain(x)]
-    device = xp._backend.device_beside(dense[0]) if dense else None
+    dense = [x for x in map(_in_plain_form, arrays) if xp._backend.arrays.is_plain(x)]
+    device = xp._backend.devices.beside(dense[0]) if dense else None
     return [xp.asarray(x, device=device) if isinstance(x, np.generic) else x for x in arrays]

@@ -57,7 +57,7 @@ def _is_traced(x: Any) -> bool:
     xp = namespace_or_none(x)
     if xp is None or isinstance(x, np.ndarray) or (xp._backend.sparse is not None and xp._backend.sparse.holds(x)):
         return False
-    return not xp._backend.is_concrete(x if isinstance(x, WrappedArray) else xp._backend.adopt(x))
+    return not xp._backend.tracing.is_concrete(x if isinstance(x, WrappedArray) else xp._backend.arrays.adopt(x))
 
 
 class Watch:
@@ -78,7 +78,7 @@ class Watch:
         for generator, before in zip(self._before.generators, self._states, strict=True):
             if state_of(generator) != before:
                 raise _drawing_refused(self._xp, generator)
-        if self._xp._backend.watches_objects:
+        if self._xp._backend.compiler.watches_objects:
             return True
         after = Survey(self._statics, compiler_watches=False)
         known = set(map(id, self._before.arrays))

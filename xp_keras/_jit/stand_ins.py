@@ -104,6 +104,6 @@ def check_writable(x: Any) -> None:
 
 def write_back(x: Any, new: Any) -> None:
     if isinstance(x, WrappedArray):
-        x._store(lambda: new)
+        x._store(new)
     else:
         x[...] = new

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from xp_keras._array.array import WrappedArray
-from xp_keras._core.holders import held_by_keras
+from xp_keras._core.libraries import held_by_keras
 from xp_keras._dispatch import BACKENDS, namespace_or_none
 from xp_keras._jit.containers import ITEM, contents
 

@@ -4,6 +4,16 @@ from collections.abc import Collection
 from collections.abc import Sequence
 from typing import Any
 from typing import Protocol
+from xp_keras._core.results import EigResult
+from xp_keras._core.results import EighResult
+from xp_keras._core.results import FloatInfo
+from xp_keras._core.results import IntegerInfo
+from xp_keras._core.results import QRResult
+from xp_keras._core.results import SVDResult
+from xp_keras._core.results import SlogdetResult
+from xp_keras._core.results import UniqueAllResult
+from xp_keras._core.results import UniqueCountsResult
+from xp_keras._core.results import UniqueInverseResult
 from xp_keras._core.typing import Array
 from xp_keras._core.typing import Axes
 from xp_keras._core.typing import DType
@@ -12,19 +22,9 @@ from xp_keras._core.typing import Dim
 from xp_keras._core.typing import Scalar
 from xp_keras._core.typing import Shape
 from xp_keras._core.typing import ShapeLike
-from xp_keras._extras.joining import _Cuts
-from xp_keras._standard.data_types import FloatInfo
-from xp_keras._standard.data_types import IntegerInfo
-from xp_keras._standard.decompositions import EigResult
-from xp_keras._standard.decompositions import EighResult
-from xp_keras._standard.decompositions import QRResult
-from xp_keras._standard.decompositions import SVDResult
-from xp_keras._standard.decompositions import SlogdetResult
-from xp_keras._standard.fft import _Lengths
-from xp_keras._standard.inspection import NamespaceInfo
-from xp_keras._standard.sets import UniqueAllResult
-from xp_keras._standard.sets import UniqueCountsResult
-from xp_keras._standard.sets import UniqueInverseResult
+from xp_keras._functions.extras.joining import _Cuts
+from xp_keras._functions.standard.fft import _Lengths
+from xp_keras._functions.standard.inspection import NamespaceInfo
 import builtins
 
 class LinalgExtension(Protocol):

@@ -1,8 +1,8 @@
 """The Array API standard and NumPy's extras on JAX."""
 
-from xp_keras._backends.jax.backend import JaxBackend
-from xp_keras._bind import bind
+from xp_keras._backends.jax.backend import BACKEND
+from xp_keras._namespace import bind
 
-bind(__name__, JaxBackend())
+bind(__name__, BACKEND)
 
 from xp_keras.jax import wrapped as wrapped  # noqa: E402 - it builds on the bound namespace

@@ -1,6 +1,6 @@
 """The Array API standard and NumPy's extras on NumPy."""
 
-from xp_keras._backends.numpy.backend import NumPyBackend
-from xp_keras._bind import bind
+from xp_keras._backends.numpy.backend import BACKEND
+from xp_keras._namespace import bind
 
-bind(__name__, NumPyBackend())
+bind(__name__, BACKEND)

@@ -1,6 +1,6 @@
 """The Array API standard and NumPy's extras on TensorFlow."""
 
-from xp_keras._backends.tensorflow.backend import TensorFlowBackend
-from xp_keras._bind import bind
+from xp_keras._backends.tensorflow.backend import BACKEND
+from xp_keras._namespace import bind
 
-bind(__name__, TensorFlowBackend())
+bind(__name__, BACKEND)

@@ -1,8 +1,8 @@
 """The Array API standard and NumPy's extras on PyTorch."""
 
-from xp_keras._backends.torch.backend import TorchBackend
-from xp_keras._bind import bind
+from xp_keras._backends.torch.backend import BACKEND
+from xp_keras._namespace import bind
 
-bind(__name__, TorchBackend())
+bind(__name__, BACKEND)
 
 from xp_keras.torch import wrapped as wrapped  # noqa: E402 - it builds on the bound namespace

@@ -1,7 +1,7 @@
 """The array class over torch's tensors, with negative steps and the standard's promotion."""
 
 from xp_keras import torch as native
-from xp_keras._backends.torch.wrapped import WrappedTorchBackend
-from xp_keras._bind import bind
+from xp_keras._backends.torch.wrapped import TorchArray
+from xp_keras._namespace import bind_wrapped
 
-bind(__name__, WrappedTorchBackend(native))
+bind_wrapped(__name__, native, TorchArray)

@@ -1,6 +1,5 @@
 """JAX's arrays, dtypes and devices."""
 
-import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -9,23 +8,22 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import export
-from jax._src.array import ArrayImpl
-from jax._src.core import trace_state_clean
 from numpy.typing import NDArray
 
-from xp_keras._backends.jax.fusion import FUSED, fused
-from xp_keras._backends.jax.kernels import GAPS, KERNELS
+from xp_keras._array.ownership import unboxed
+from xp_keras._backends.jax import fusion
+from xp_keras._backends.jax.hooks import ArrayImpl, trace_state_clean
+from xp_keras._backends.jax.kernels import KERNELS
+from xp_keras._backends.jax.rules import RULES
 from xp_keras._backends.jax.sharding import placement
-from xp_keras._backends.jax.shortcuts import SHORTCUTS
 from xp_keras._backends.jax.sparse import BcooFormat
-from xp_keras._backends.jax.wrapped import JaxArray
+from xp_keras._backends.jax.wrapped import JaxArray, PortableDevice
 from xp_keras._backends.jax.ynnpack import jit_without_fusion
-from xp_keras._backends.shortcuts import with_shortcut
-from xp_keras._core.backend import ARITHMETIC_AND_COMPARISONS, Backend
+from xp_keras._core.backend import Arrays, Backend, Compiler, Devices, Dtypes, Kernels, Tracing
 from xp_keras._core.dtypes import BITS, promote_names
 from xp_keras._core.errors import error, no_values
 from xp_keras._core.trees import FlatOutputs
-from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
+from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
 
 _IN_32_BITS = {"int64": "int32", "uint64": "uint32", "float64": "float32", "complex128": "complex64"}
 
@@ -35,37 +33,11 @@ def _concrete_value(x: Any) -> Any:
     return x.to_concrete_value() if hasattr(x, "to_concrete_value") else x
 
 
-def _taking_size(function: Kernel, jaxs: Kernel) -> Kernel:
-    """Also take JAX's keywords for a result of a fixed size, which array-api-extra passes for any JAX array."""
-
-    @functools.wraps(function)
-    def sized(x: Array, /, *, size: int | None = None, fill_value: Any = None) -> Any:
-        return function(x) if size is None else jaxs(x, size=size, fill_value=fill_value)
-
-    return sized
+def _is_symbolic(length: Any) -> bool:
+    return not isinstance(length, int) and export.is_symbolic_dim(length)
 
 
-class JaxBackend(Backend):
-    title = "JAX"
-    array_type = ArrayImpl
-    kernels = KERNELS
-    gaps = GAPS
-    sparse = BcooFormat()
-    takes_scalars = ARITHMETIC_AND_COMPARISONS
-    reports_singular = False
-
-    def __init__(self) -> None:
-        super().__init__({name: jnp.dtype(name) for name in BITS})
-
-    def fuse(self, kernel: Kernel, primitive: str) -> Kernel:
-        # The shape of this one's result depends on values.
-        return kernel if primitive == "distinct" else fused(kernel)
-
-    def accelerate(self, xp: Namespace, name: str, function: Kernel) -> Kernel:
-        if name in ("unique_counts", "unique_values"):
-            return _taking_size(function, getattr(jnp, name))
-        return fused(function, FUSED[name]) if name in FUSED else with_shortcut(xp, name, function, SHORTCUTS)
-
+class JaxDtypes(Dtypes):
     def promote(self, first: str, second: str) -> str | None:
         # JAX's rule across kinds is the common one; uint64 with a signed integer gives a float.
         name = promote_names(first, second)
@@ -80,12 +52,19 @@ class JaxBackend(Backend):
     def is_weak(self, x: Array) -> bool:
         return bool(getattr(x, "weak_type", False))
 
+
+_DTYPES, _SPARSE = JaxDtypes({name: jnp.dtype(name) for name in BITS}), BcooFormat()
+
+
+class JaxArrays(Arrays):
+    array_type = ArrayImpl
+
     def adopt(self, x: object) -> Array | None:
         if isinstance(x, jax.Array):
             return x
         if isinstance(x, JaxArray):
             return x._native()
-        return jnp.asarray(x) if self.is_symbolic(x) else self.adopt_other(x)
+        return jnp.asarray(x) if _is_symbolic(x) else self.adopt_other(x)
 
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
         if copy is not False:
@@ -96,6 +75,12 @@ class JaxBackend(Backend):
         except Exception as cause:
             raise error(BufferError, "JAX cannot share this array's memory. Pass copy=None.") from cause
 
+    def to_host(self, x: Array) -> NDArray[Any]:
+        values = _concrete_value(x)
+        if values is None:
+            raise no_values()
+        return np.asarray(values)
+
     def from_accelerator(self, x: Any, copy: bool | None) -> Array | None:
         if jax.default_backend() == "cpu":
             return None
@@ -103,23 +88,14 @@ class JaxBackend(Backend):
             x = x.detach().resolve_conj().contiguous()
         return jnp.from_dlpack(x, copy=copy is not False)
 
-    def to_host(self, x: Array) -> NDArray[Any]:
-        values = _concrete_value(x)
-        if values is None:
-            raise no_values()
-        return np.asarray(values)
-
     def full(self, shape: Shape, value: Scalar, dtype: DType, device: Device) -> Array:
         return jnp.full(shape, np.asarray(value, dtype), dtype, device=placement(device, shape))
 
+    def iota(self, length: Dim, device: Device) -> Array:
+        return jnp.arange(length, dtype=_DTYPES.enabled("int64"), device=placement(device, (length,)))
+
     def scalar(self, value: Scalar, dtype: DType, like: Array) -> Array:
         return jnp.asarray(np.asarray(value, dtype))
-
-    def iota(self, length: Dim, device: Device) -> Array:
-        return jnp.arange(length, dtype=self.enabled("int64"), device=placement(device, (length,)))
-
-    def is_concrete(self, x: Array) -> bool:
-        return _concrete_value(x) is not None
 
     def extent(self, x: Array) -> tuple[Any, Any]:
         if isinstance(x, jax.core.Tracer) or x.size <= 4096 or x.sharding.device_set <= set(jax.devices("cpu")[:1]):
@@ -127,36 +103,70 @@ class JaxBackend(Backend):
         with jax.ensure_compile_time_eval():
             return x.min().item(), x.max().item()
 
+
+class JaxDevices(Devices):
+    def available(self) -> tuple[Device, ...]:
+        return tuple(dict.fromkeys((*jax.devices(), *jax.devices("cpu"))))
+
+    def default(self) -> Device:
+        chosen = jax.default_device.value
+        return jax.devices(chosen)[0] if chosen is None or isinstance(chosen, str) else chosen
+
+    def of(self, x: Array) -> Device:
+        # An uncommitted array follows the arrays that it meets, and so should one made like it.
+        return x.device if not isinstance(x, jax.core.Tracer) and x.committed else None
+
+    def check(self, device: Device) -> Device:
+        if isinstance(device, jax.sharding.Sharding) or (type(device) is PortableDevice and device == self.default()):
+            return device
+        named = [each for each in self.available() if device in (each, f"{each.platform}:{each.id}")]
+        return named[0] if named else super().check(device)
+
+    def move(self, x: Array, device: Device) -> Array:
+        if type(device) is PortableDevice:
+            # The array class reports the default device for a tracer, which has none.
+            return x if isinstance(x, jax.core.Tracer) else self.move(x, device.native)
+        return x if getattr(x, "device", None) == device else jax.device_put(x, placement(device, x.shape))
+
+
+class JaxTracing(Tracing):
+    def is_concrete(self, x: Array) -> bool:
+        return _concrete_value(unboxed(x)) is not None
+
     def is_symbolic(self, length: Any) -> bool:
-        return not isinstance(length, int) and export.is_symbolic_dim(length)
+        return _is_symbolic(length)
+
+    def pending_checks(self) -> list[Array] | None:
+        return fusion.pending_checks.get()
 
     def unknown_size(self, x: Array, axes: tuple[int, ...]) -> Dim:
         return math.prod([x.shape[axis] for axis in axes])
 
+
+class JaxCompiler(Compiler):
     def can_compile(self, arrays: Sequence[Array]) -> bool:
         return True
 
     def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
-        flat = FlatOutputs(function, lambda value: isinstance(value, (jax.Array, JaxArray)) or self.sparse.holds(value))
+        flat = FlatOutputs(function, lambda value: isinstance(value, (jax.Array, JaxArray)) or _SPARSE.holds(value))
         compiled = jit_without_fusion(flat.trace)
         return lambda *arrays: flat.restore(compiled(*arrays))
 
-    def devices(self) -> tuple[Device, ...]:
-        return tuple(dict.fromkeys((*jax.devices(), *jax.devices("cpu"))))
 
-    def default_device(self) -> Device:
-        chosen = jax.default_device.value
-        return jax.devices(chosen)[0] if chosen is None or isinstance(chosen, str) else chosen
+class JaxKernels(Kernels):
+    def fuse(self, kernel: Kernel, primitive: str) -> Kernel:
+        # The shape of this one's result depends on values.
+        return kernel if primitive == "distinct" else fusion.fused_kernel(kernel)
 
-    def device_of(self, x: Array) -> Device:
-        # An uncommitted array follows the arrays that it meets, and so should one made like it.
-        return x.device if not isinstance(x, jax.core.Tracer) and x.committed else None
 
-    def check_device(self, device: Device) -> Device:
-        if isinstance(device, jax.sharding.Sharding):
-            return device
-        named = [each for each in self.devices() if device in (each, f"{each.platform}:{each.id}")]
-        return named[0] if named else super().check_device(device)
-
-    def to_device(self, x: Array, device: Device) -> Array:
-        return x if getattr(x, "device", None) == device else jax.device_put(x, placement(device, x.shape))
+BACKEND = Backend(
+    "JAX",
+    _DTYPES,
+    JaxArrays(_SPARSE),
+    JaxKernels(KERNELS, reports_singular=False),
+    RULES,
+    JaxDevices(),
+    JaxTracing(),
+    JaxCompiler(),
+    _SPARSE,
+)

@@ -7,6 +7,7 @@ from typing import Any
 import jax
 from jax import lax
 
+from xp_keras._backends.jax.fusion import is_fusing_a_call
 from xp_keras._core.typing import Array, Kernel, Namespace
 
 # Later releases differentiate `eig` only on request.
@@ -15,8 +16,8 @@ _EIG_OPTIONS: dict[str, Any] = dict.fromkeys(
 )
 
 
-def may_be_differentiated(*arrays: Array) -> bool:
-    return any(isinstance(x, jax.core.Tracer) for x in arrays)
+def may_be_differentiated(*arrays: Array, **parameters: Any) -> bool:
+    return any(isinstance(x, jax.core.Tracer) for x in arrays) and not is_fusing_a_call()
 
 
 def differentiate_as(*inputs: Array, compute: Kernel, formula: Kernel, xp: Namespace) -> Any:

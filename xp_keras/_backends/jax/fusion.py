@@ -1,48 +1,131 @@
-"""Running a whole function as one compiled program, as jax.numpy does with its own."""
+"""Running a whole function, or a composed kernel, as one compiled program, as jax.numpy does with its own."""
 
 import functools
+import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import jax
+import jax.numpy as jnp
+import numpy as np
 
-from xp_keras._array.array import WrappedArray
-from xp_keras._core.trees import Structure, flatten, unflatten
+from xp_keras._backends.jax.hooks import ArrayImpl
 from xp_keras._core.typing import Array, Kernel
+from xp_keras._rules.calls import SMALL_INTEGER, WIDE, holds_several
+from xp_keras._rules.entry import Clause, Entry, FunctionFix
 
-_ANY_NUMBER = 1000
-# Functions of several steps that check no values, which compiling would skip. Those that take
-# numbers as data are left out, since each new number would compile again.
-_ALWAYS = (
-    "nansum nanprod nanmean nanvar nanstd nanmax nanmin nancumsum nancumprod ptp median nanmedian std var rot90 "
-    "isclose nan_to_num trapezoid gradient sinc i0 "
-    "einsum outer kron cross tensordot vecdot diagflat vander convolve correlate "
-    "ndtr logit gammaln logsumexp softmax log_softmax"
-)
-# These check the values of every array after the first.
-_ON_ONE_ARRAY = "quantile percentile nanquantile nanpercentile pad"
-FUSED = dict.fromkeys(_ALWAYS.split(), _ANY_NUMBER) | dict.fromkeys(_ON_ONE_ARRAY.split(), 1)
+#: While a call on concrete arrays is being traced: the tests of their values that its body would have made.
+pending_checks: ContextVar[list[Array] | None] = ContextVar("checks", default=None)
+_WIDE = frozenset(map(np.dtype, WIDE))
+_ATOMS = frozenset({type(None), bool, int, float, str})
+_NOT_STATIC = object()
 
 
-def _is_jax_array(value: object) -> bool:
-    return isinstance(value, jax.Array) or (isinstance(value, WrappedArray) and isinstance(value._value, jax.Array))
+@contextmanager
+def _collecting(checks: list[Array] | None) -> Iterator[None]:
+    token = pending_checks.set(checks)
+    try:
+        yield
+    finally:
+        pending_checks.reset(token)
 
 
-def fused(function: Kernel, most_arrays: int = _ANY_NUMBER) -> Kernel:
-    """Compile `function` for each structure of its arguments, of which all but the arrays are static."""
+def is_fusing_a_call() -> bool:
+    """Whether the tracers at hand stand for concrete arrays, which no transformation follows."""
+    return pending_checks.get() is not None
+
+
+def fused_kernel(kernel: Kernel) -> Kernel:
+    """Compile a kernel for each value of its parameters."""
 
     @functools.partial(jax.jit, static_argnums=0)
-    def compiled(structure: Structure, *arrays: Array) -> Any:
-        args, kwargs = unflatten(structure, arrays)
-        return function(*args, **kwargs)
+    def compiled(parameters: tuple[tuple[str, Any], ...], *operands: Array) -> Any:
+        # JAX keeps this trace, and may use it again under a transformation.
+        with _collecting(None):
+            return kernel(*operands, **dict(parameters))
 
-    @functools.wraps(function)
-    def run_fused(*args: Any, **kwargs: Any) -> Any:
-        arrays: list[Array] = []
-        structure = flatten((args, kwargs), _is_jax_array, arrays)
-        try:
-            hash(structure)
-        except TypeError:
-            return function(*args, **kwargs)
-        return compiled(structure, *arrays) if 0 < len(arrays) <= most_arrays else function(*args, **kwargs)
+    return lambda *operands, **parameters: compiled(tuple(parameters.items()), *operands)
 
-    return run_fused
+
+def _static(value: Any) -> Any:
+    """Return an option as a key of JAX's cache, or _NOT_STATIC."""
+    kind = type(value)
+    if kind in _ATOMS or isinstance(value, (np.dtype, type)):
+        return value
+    if kind is not tuple and kind is not list:
+        return _NOT_STATIC
+    # Within a tuple, JAX would take 1.0 or True for 1.
+    items = tuple(
+        [each if type(each) is int else _NOT_STATIC if type(each) in (bool, float) else _static(each) for each in value]
+    )
+    return _NOT_STATIC if _NOT_STATIC in items else items
+
+
+def _is_traceable(value: Any, *promoted: Any) -> bool:
+    """Whether a Python number can be an input, whose weak type makes it promote as the number would."""
+    if type(value) is not float and not (type(value) is int and -SMALL_INTEGER <= value <= SMALL_INTEGER):
+        return False
+    dtypes = {x.dtype for x in promoted if type(x) is ArrayImpl}
+    return bool(dtypes) and dtypes <= _WIDE
+
+
+def _are_operands(values: Any, *promoted: Any) -> bool:
+    return (type(values) is list or type(values) is tuple) and all(
+        [type(x) is ArrayImpl or _is_traceable(x, *promoted) for x in values]
+    )
+
+
+class Fused(FunctionFix):
+    """Compile the shared body, with its data as inputs and its options static.
+
+    The body's checks of values become one more output. If that is true, the body runs again to raise its error.
+    """
+
+    label = "one compiled program"
+
+    def clauses(self, entry: Entry, dtypes: frozenset[str]) -> list[Clause]:
+        parameters, roles = entry.parameters, entry.declaration.roles
+        promoted = [name for name in roles if roles[name] == "promoted" and not holds_several(parameters[name])]
+        others = "".join(f", {name}" for name in promoted)
+        tests, inputs = [], []
+        for name, parameter in parameters.items():
+            if name == "device":
+                tests.append("device is None")
+            elif name not in roles:
+                tests.append(f"({name}_key := {entry.refer(_static)}({name})) is not {entry.refer(_NOT_STATIC)}")
+            elif holds_several(parameter):
+                tests.append(f"{entry.refer(_are_operands)}({name}{others})")
+            else:
+                # Where a number is a pair, such as a range, its two ends are inputs.
+                options = [entry.is_array(name), f"{entry.refer(_is_traceable)}({name}{others})"]
+                options += [f"{name} is None"] * (parameter.default is None)
+                options += [
+                    f"_type({name}) is tuple and len({name}) == 2 and {entry.refer(_are_operands)}({name}{others})"
+                ] * (roles[name] == "apart")
+                tests.append(f"({' or '.join(options)})")
+            inputs.append(name if name in roles or name == "device" else f"{name}_key")
+        body = entry.running(entry.declaration.body, entry.xp)
+        by_position = entry.compile(f"def {entry.name}({', '.join(parameters)}): return {body}", entry.name)
+        call = f"{entry.refer(_compiled(by_position, roles))}({', '.join(inputs)})"
+        passed = f"(outputs := {call})[1] is None or {entry.refer(_is_false)}(outputs[1])"
+        return [Clause(tests, f"outputs[0] if {passed} else {body}")]
+
+
+def _is_false(flag: Array) -> bool:
+    """Inside a user's trace, the flag is traced, although the arrays were concrete."""
+    return type(flag) is ArrayImpl and not flag
+
+
+def _compiled(body: Kernel, data: Any) -> Kernel:
+    def with_checks(*arguments: Any) -> tuple[Any, Array | None]:
+        checks: list[Array] = []
+        with _collecting(checks):
+            result = body(*arguments)
+        return result, functools.reduce(jnp.logical_or, checks) if checks else None
+
+    with_checks.__name__ = body.__name__
+    static = [place for place, name in enumerate(inspect.signature(body).parameters) if name not in data]
+    # An operand decides the device even if its values are not used.
+    return jax.jit(with_checks, static_argnums=static, keep_unused=True)

@@ -1,18 +1,19 @@
-"""JAX's kernels and their gaps. array-api-compat takes `jax.numpy` as it is."""
+"""JAX's kernels. array-api-compat takes `jax.numpy` as it is."""
 
+import functools
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import lax
 
-from xp_keras._backends.derivative_gaps import POWERS_OF_ZERO, derivative_gaps
 from xp_keras._backends.jax import derivatives, sharding, ynnpack
 from xp_keras._backends.standard_kernels import kernels_from
-from xp_keras._core.dtypes import COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
-from xp_keras._core.gaps import Correct, Derive, Gap, Via
 from xp_keras._core.typing import Array, Kernel, Namespace
-from xp_keras._standard.derived import complex_math, floats, integers, matrices
+from xp_keras._derived import matrices
+
+#: About how many elements can be set to zero in the time that sorting takes for each.
+_SORTING_COST = 64
 
 
 @jax.jit
@@ -55,18 +56,38 @@ def _bitcast(x: Array, dtype: Any) -> Array:
     return x.view(dtype)
 
 
-def _det(x: Array, *, xp: Namespace) -> Array:
+def det_by_elimination(x: Array, *, xp: Namespace) -> Array:
     factors, swaps, _ = lax.linalg.lu(x)
     pivots = jnp.diagonal(factors, axis1=-2, axis2=-1)
     return matrices.det_from_pivots(xp, jnp.where(swaps == xp.arange(x.shape[-1]), pivots, -pivots))
 
 
 @jax.jit
-def _scatter(x: Array, updates: Array, indices: Array) -> Array:
+def _put(x: Array, updates: Array, indices: Array) -> Array:
     # XLA writes in any order, so all but the last write to an element are sent past the end.
     turns = jnp.arange(indices.shape[0])
-    last = jnp.zeros(x.shape, turns.dtype).at[indices].max(turns)
-    return x.at[jnp.where(last[indices] == turns, indices, x.shape[0])].set(updates, mode="drop")
+    if indices.size * _SORTING_COST < x.size:
+        ordered, order = lax.sort((indices, turns), num_keys=1)
+        last = order[jnp.searchsorted(ordered, indices, side="right") - 1]
+    else:
+        last = jnp.zeros(x.size, turns.dtype).at[indices].max(turns)[indices]
+    return x.ravel().at[jnp.where(last == turns, indices, x.size)].set(updates, mode="drop").reshape(x.shape)
+
+
+@functools.partial(jax.jit, static_argnums=(3, 4))
+def _overwrite_from(x: Array, block: Array, starts: Any, shape: tuple[int, ...], steps: tuple[int, ...]) -> Array:
+    whole = x.reshape(shape)
+    if set(steps) - {1}:
+        spans = [(length - 1) * step + 1 for length, step in zip(block.shape, steps, strict=True)]
+        block = (
+            lax.dynamic_slice(whole, starts, spans).at[tuple([slice(None, None, step) for step in steps])].set(block)
+        )
+    return lax.dynamic_update_slice(whole, block, starts).reshape(x.shape)
+
+
+def _overwrite(x: Array, block: Array, shape: tuple[int, ...], key: tuple[slice, ...]) -> Array:
+    # The starts are inputs, so that a loop over rows compiles once.
+    return _overwrite_from(x, block, [each.start for each in key], shape, tuple([each.step for each in key]))
 
 
 def _as_index(function: Kernel) -> Kernel:
@@ -93,62 +114,9 @@ KERNELS: dict[str, Kernel] = _STANDARD | {
     "min": ynnpack.keeping_nan(jnp.min),
     "matmul": ynnpack.for_products(sharding.matmul),
     "eig": derivatives.eig,
-    "scatter": _scatter,
+    "scatter": _put,
+    "put": _put,
+    "overwrite": _overwrite,
     "scatter_add": lambda x, updates, indices: x.at[indices].add(updates),
     "searchsorted": _as_index(_STANDARD["searchsorted"]),
 }
-
-_FULL_PRECISION = FLOATING - HALF
-_SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
-
-GAPS = (
-    Gap("log2 log10", FULL_FLOAT, Derive(), "an exact power can miss its whole number"),
-    Gap("floor_divide", INTEGRAL, Correct(integers.safe_quotient), "division by zero does not give 0"),
-    Gap(
-        "floor_divide",
-        REAL_FLOAT,
-        Derive(floats.floor_divide),
-        "infinities and zeros give other results than the standard's",
-    ),
-    Gap("remainder", REAL_FLOAT, Derive(floats.remainder), "a zero result has the wrong sign"),
-    Gap("hypot", FULL_FLOAT, Derive(), "its second derivative is 0 where the magnitudes are equal"),
-    Gap("floor_divide hypot logaddexp log2 log10", HALF, Via("float32"), "every step would round to half precision"),
-    Gap("sign", REAL_FLOAT, Correct(floats.sign_of_zero), "-0.0 keeps its sign"),
-    Gap("argmax", REAL_FLOAT, Derive(floats.argmax_by_keys), "subnormals compare as zero"),
-    Gap("argmin", REAL_FLOAT, Derive(floats.argmin_by_keys), "subnormals compare as zero"),
-    Gap("nextafter", REAL_FLOAT, Derive(), "subnormals compare as zero"),
-    Gap("det", _FULL_PRECISION, Derive(_det), "the closed forms for two and three rows cancel"),
-    Gap("eig", _FULL_PRECISION, Correct(matrices.eig_at_unit_scale), "tiny and huge matrices give wrong eigenvalues"),
-    Gap("eigh", _FULL_PRECISION, Correct(matrices.eig_at_unit_scale), "large eigenvalues give a gradient of NaN"),
-    Gap("cholesky eigh", _FULL_PRECISION, Correct(matrices.of_lower_triangle), "it averages the two triangles"),
-    Gap("eigvalsh", _FULL_PRECISION, Derive(matrices.eigvalsh_from_eigh), "it has the faults of eigh"),
-    *derivative_gaps(derivatives.may_be_differentiated, derivatives.differentiate_as),
-    Gap("pow", REAL_FLOAT, Correct(floats.pow_of_zero), POWERS_OF_ZERO),
-    Gap("acosh", COMPLEX, Correct(derivatives.complex_acosh), "its gradient has the wrong sign in the left half plane"),
-    Gap("euclidean_norm", _FULL_PRECISION, Correct(floats.norm_of_tiny), "subnormal squares are flushed to zero"),
-    Gap("abs", COMPLEX, Derive(complex_math.modulus), _SPECIAL),
-    Gap("log2 log10 mean reciprocal", COMPLEX, Derive(), _SPECIAL),
-    Gap("pow", COMPLEX, Correct(complex_math.pow_at_zero), _SPECIAL),
-    *(
-        Gap(name, COMPLEX, Derive(getattr(complex_math, name)), _SPECIAL)
-        for name in (
-            "exp",
-            "expm1",
-            "log",
-            "log1p",
-            "sinh",
-            "cosh",
-            "sin",
-            "cos",
-            "tan",
-            "asin",
-            "atan",
-            "sign",
-            "divide",
-        )
-    ),
-    *(
-        Gap(name, COMPLEX, Correct(getattr(complex_math, name)), _SPECIAL)
-        for name in ("sqrt", "acos", "acosh", "asinh", "atanh", "tanh")
-    ),
-)

@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax.sharding import NamedSharding
 
+from xp_keras._backends.jax.wrapped import PortableDevice
 from xp_keras._core.typing import Array, Device, Kernel, Shape
 
 _spec: Kernel = jax.sharding.PartitionSpec
@@ -14,7 +15,8 @@ _spec: Kernel = jax.sharding.PartitionSpec
 def placement(device: Device, shape: Shape) -> Device:
     """Return `device`; for the sharding of another array that does not suit this shape, its whole mesh."""
     if not isinstance(device, NamedSharding):
-        return device
+        # To ask for the default device, as the array class reports it, commits nothing to that device.
+        return None if type(device) is PortableDevice else device
     if len(device.spec) <= len(shape):
         with contextlib.suppress(ValueError):
             device.shard_shape(shape)

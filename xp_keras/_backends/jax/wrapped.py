@@ -6,10 +6,8 @@ from typing import Any, NamedTuple
 import jax
 from jax.extend.core import get_opaque_trace_state
 
-from xp_keras._array.array import WrappedArray
-from xp_keras._array.delegation import DelegatingBackend
-from xp_keras._backends.jax.fusion import FUSED, fused
-from xp_keras._core.typing import Array, Device, Kernel, Namespace
+from xp_keras._array.boxing import Box
+from xp_keras._core.typing import Device, Kernel
 
 _current_trace: Kernel = get_opaque_trace_state
 
@@ -51,21 +49,27 @@ def _native_device(device: Device) -> Device:
     return device.native if isinstance(device, PortableDevice) else device
 
 
-class JaxArray(WrappedArray):
+class JaxArray(Box):
     """An array that holds a `jax.Array` or a tracer. It is a pytree with that one leaf."""
 
     __slots__ = ("_trace",)
+    _library = "jax"
 
     def __init__(self, value: Any) -> None:
         super().__init__(value)
         self._trace = _current_trace()
+
+    @staticmethod
+    def _is_dense_native(value: Any) -> bool:
+        return isinstance(value, jax.Array)
 
     def _is_from_this_trace(self) -> bool:
         return bool(self._trace == _current_trace())
 
     @property
     def device(self) -> Device:
-        device = super().device
+        # A tracer has no device, so it reports the default one.
+        device = self._xp._backend.devices.default() if isinstance(self._value, jax.core.Tracer) else self._value.device
         return device if isinstance(device, jax.sharding.Sharding) else PortableDevice(device)
 
     def _has_gradient(self) -> bool:
@@ -73,21 +77,3 @@ class JaxArray(WrappedArray):
 
 
 jax.tree_util.register_pytree_node(JaxArray, lambda x: ((x._native(),), None), lambda _, leaves: JaxArray(*leaves))
-
-
-class WrappedJaxBackend(DelegatingBackend):
-    """A tracer has no device, so it reports the default one, and asking for that one commits nothing to it."""
-
-    array_type = JaxArray
-
-    def accelerate(self, xp: Namespace, name: str, function: Kernel) -> Kernel:
-        return fused(function, FUSED[name]) if name in FUSED else function
-
-    def _placement(self, device: Device) -> Device:
-        return None if device is None or device == self.default_device() else device
-
-    def device_of(self, x: Array) -> Device:
-        return self.default_device() if isinstance(x._value, jax.core.Tracer) else x._value.device
-
-    def to_device(self, x: Array, device: Device) -> Array:
-        return x if self.device_of(x) == device else super().to_device(x, device)

@@ -10,8 +10,8 @@ import functools
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jax._src.core import trace_state_clean
 
+from xp_keras._backends.jax.hooks import trace_state_clean
 from xp_keras._core.typing import Array, Kernel
 
 _PRODUCTS_ONLY = {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"}

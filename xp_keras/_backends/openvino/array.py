@@ -5,6 +5,7 @@ from typing import Any
 import openvino as ov
 
 from xp_keras._array.array import WrappedArray
+from xp_keras._backends.openvino.memory import HostMemory
 from xp_keras._backends.openvino.tracing import current_trace
 
 
@@ -12,10 +13,11 @@ class OpenVinoArray(WrappedArray):
     """An array that holds values in host memory, or a graph node."""
 
     __slots__ = ("_trace",)
+    _library, _memory_type = "openvino", HostMemory
 
     def __init__(self, value: Any) -> None:
         self._value = value
-        self._owner = None
+        self._owner = self._memory = None
         self._version = 0
         self._trace = current_trace.get()
 

@@ -9,59 +9,33 @@ import numpy as np
 import openvino as ov
 from numpy.typing import NDArray
 
-from xp_keras._array.backend import WrappingBackend, unboxed
+from xp_keras._array.backend import BoxedArrays, BoxedKernels
+from xp_keras._array.ownership import unboxed
 from xp_keras._backends.openvino import tally, terms, tracing
 from xp_keras._backends.openvino.array import OpenVinoArray
 from xp_keras._backends.openvino.bounds import count
 from xp_keras._backends.openvino.compiling import CompiledFunction
 from xp_keras._backends.openvino.eager import merge_axes
-from xp_keras._backends.openvino.gaps import GAPS
 from xp_keras._backends.openvino.kernels import KERNELS
 from xp_keras._backends.openvino.lowering import result_name
+from xp_keras._backends.openvino.rules import RULES
 from xp_keras._backends.openvino.runtime import as_tensor, execute_elementwise, tensor_values
 from xp_keras._backends.openvino.tracing import Traced, is_traced
+from xp_keras._core.backend import Backend, Compiler, Devices, Dtypes, Tracing
 from xp_keras._core.dtypes import BITS, COMPLEX
 from xp_keras._core.errors import UnsupportedError, error, no_values
-from xp_keras._core.holders import held_by_keras
-from xp_keras._core.primitives import PRIMITIVES
+from xp_keras._core.libraries import held_by_keras
 from xp_keras._core.shapes import is_known
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
+from xp_keras._primitives.primitive import PRIMITIVES
 
 
-class OpenVinoBackend(WrappingBackend):
-    title = "OpenVINO"
-    array_type = OpenVinoArray
-    kernels = KERNELS
-    gaps = GAPS
-    has_unknown_lengths = True
+class OpenVinoDtypes(Dtypes):
     has_float64 = False
 
-    def __init__(self) -> None:
-        super().__init__({name: np.dtype(name) for name in BITS})
 
-    def any_traced(self, *values: Any) -> bool:
-        return is_traced(unboxed(values))
-
-    def fuse(self, kernel: Kernel, primitive: str) -> Kernel:
-        """Run an elementwise derivation on float32 as one model: the graph that a trace would record."""
-        if PRIMITIVES[primitive].family != "elementwise":
-            return kernel
-
-        def build(*inputs: terms.Term) -> terms.Term:
-            return kernel(*[OpenVinoArray(Traced(term, "float32")) for term in inputs])._value.term  # type: ignore[no-any-return]
-
-        def fused(*operands: Array) -> Array:
-            if operands[0].dtype != np.float32 or self.any_traced(*operands):
-                return kernel(*operands)
-            values = [x._native() for x in operands]
-            if any(value.size == 0 for value in values):
-                return kernel(*operands)
-            tally.record("openvino", primitive, "float32")
-            views, computed, shape = merge_axes(values)
-            result = np.empty(computed, result_name(primitive, "float32", {}))
-            return OpenVinoArray(execute_elementwise(primitive, build, views, result).reshape(shape))
-
-        return fused
+class OpenVinoArrays(BoxedArrays):
+    array_type = OpenVinoArray
 
     def adopt(self, x: object) -> Array | None:
         if type(x) is OpenVinoArray:
@@ -97,7 +71,7 @@ class OpenVinoBackend(WrappingBackend):
         return OpenVinoArray(np.array(array) if copy else array)
 
     def to_host(self, x: Array) -> NDArray[Any]:
-        if not self.is_concrete(x):
+        if type(x._native()) is Traced:
             raise no_values()
         return x._native()  # type: ignore[no-any-return]
 
@@ -106,14 +80,23 @@ class OpenVinoBackend(WrappingBackend):
             return OpenVinoArray(np.full(shape, value, dtype))
         return OpenVinoArray(KERNELS["broadcast_to"](np.array(value, dtype), shape=unboxed(shape)))
 
-    def scalar(self, value: Scalar, dtype: DType, like: Array) -> Array:
-        return OpenVinoArray(np.array(value, dtype))
-
     def iota(self, length: Dim, device: Device) -> Array:
         if is_known(length):
             return OpenVinoArray(np.arange(length, dtype=np.int64))
         limit = length._native()
         return OpenVinoArray(Traced(terms.iota(limit.term), "int64", (0, max(limit.bounds[1], 0))))
+
+    def scalar(self, value: Scalar, dtype: DType, like: Array) -> Array:
+        return OpenVinoArray(np.array(value, dtype))
+
+
+class OpenVinoDevices(Devices):
+    def check(self, device: Device) -> Device:
+        return super().check("cpu" if device == "CPU" else device)
+
+
+class OpenVinoTracing(Tracing):
+    has_unknown_lengths = True
 
     def is_concrete(self, x: Array) -> bool:
         return type(x._native()) is not Traced
@@ -126,11 +109,45 @@ class OpenVinoBackend(WrappingBackend):
     def index_arithmetic(self) -> AbstractContextManager[object]:
         return tracing.index_arithmetic()
 
+
+class OpenVinoCompiler(Compiler):
     def can_compile(self, arrays: Sequence[Array]) -> bool:
-        return not self.any_traced(*arrays)
+        return not is_traced(unboxed(tuple(arrays)))
 
     def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
         return CompiledFunction(function, examples, narrow=narrow, to_host=to_host)
 
-    def check_device(self, device: Device) -> Device:
-        return super().check_device("cpu" if device == "CPU" else device)
+
+class OpenVinoKernels(BoxedKernels):
+    def fuse(self, kernel: Kernel, primitive: str) -> Kernel:
+        """Run an elementwise derivation on float32 as one model: the graph that a trace would record."""
+        if PRIMITIVES[primitive].family != "elementwise":
+            return kernel
+
+        def build(*inputs: terms.Term) -> terms.Term:
+            return kernel(*[OpenVinoArray(Traced(term, "float32")) for term in inputs])._value.term  # type: ignore[no-any-return]
+
+        def fused(*operands: Array) -> Array:
+            if operands[0].dtype != np.float32 or is_traced(unboxed(operands)):
+                return kernel(*operands)
+            values = [x._native() for x in operands]
+            if any(value.size == 0 for value in values):
+                return kernel(*operands)
+            tally.record("openvino", primitive, "float32")
+            views, computed, shape = merge_axes(values)
+            result = np.empty(computed, result_name(primitive, "float32", {}))
+            return OpenVinoArray(execute_elementwise(primitive, build, views, result).reshape(shape))
+
+        return fused
+
+
+BACKEND = Backend(
+    "OpenVINO",
+    OpenVinoDtypes({name: np.dtype(name) for name in BITS}),
+    OpenVinoArrays(),
+    OpenVinoKernels(OpenVinoArray, KERNELS),
+    RULES,
+    OpenVinoDevices(),
+    OpenVinoTracing(),
+    OpenVinoCompiler(),
+)

@@ -17,8 +17,8 @@ from xp_keras._backends.openvino.runtime import execute, execute_elementwise
 from xp_keras._backends.openvino.structural import LENGTH_CLASSES
 from xp_keras._backends.openvino.terms import Term
 from xp_keras._core.dtypes import INTEGRAL
-from xp_keras._core.primitives import PRIMITIVES
 from xp_keras._core.shapes import broadcast_lengths, other_axes, replace_at
+from xp_keras._primitives.primitive import PRIMITIVES
 
 _Values = NDArray[Any]
 _Shape = tuple[int, ...]

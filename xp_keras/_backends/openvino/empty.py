@@ -9,8 +9,8 @@ from xp_keras._backends.host_kernels import KERNELS as HOST_KERNELS
 from xp_keras._backends.host_kernels import on_host
 from xp_keras._backends.openvino.terms import Term, where
 from xp_keras._backends.openvino.tracing import Traced, trace
-from xp_keras._core.primitives import PRIMITIVES
 from xp_keras._core.shapes import broadcast_lengths
+from xp_keras._primitives.primitive import PRIMITIVES
 
 
 def has_nothing_to_compute(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any]) -> bool:

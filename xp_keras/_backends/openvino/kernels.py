@@ -1,12 +1,12 @@
 """Choosing how a primitive runs: as a graph node, as a view, compiled, interpreted or on the host."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from xp_keras._array.ownership import unboxed
 from xp_keras._backends.host_kernels import KERNELS as HOST_KERNELS
 from xp_keras._backends.host_kernels import on_host
 from xp_keras._backends.openvino import tally
@@ -18,9 +18,9 @@ from xp_keras._backends.openvino.tracing import Traced, carried_range, is_traced
 from xp_keras._core.dtypes import COMPLEX, HALF, INTEGRAL
 from xp_keras._core.errors import UnsupportedError, error
 from xp_keras._core.fallbacks import are_fallbacks_forbidden, report_fallback
-from xp_keras._core.gaps import Fix, Site
-from xp_keras._core.primitives import PRIMITIVES
 from xp_keras._core.typing import Array, Kernel
+from xp_keras._primitives.primitive import PRIMITIVES
+from xp_keras._rules.fixes import KernelFix, Site
 
 _Values = NDArray[Any]
 _Condition = Callable[..., bool]
@@ -99,9 +99,12 @@ def _concrete(primitive: str, values: tuple[_Values, ...], parameters: dict[str,
 
 def _kernel(primitive: str) -> Kernel:
     # A new layout of concrete values is a matter of strides, and computes nothing.
-    is_view = PRIMITIVES[primitive].family == "layout"
+    is_view, selector = PRIMITIVES[primitive].family == "layout", PRIMITIVES[primitive].selector
 
     def kernel(*values: Any, **parameters: Any) -> Any:
+        if selector is not None:
+            # It has a dtype of its own, which the bounds and carriers of the operands must not see.
+            values, parameters[selector] = values[:-1], values[-1]
         if is_traced((*values, *parameters.values())):
             return _traced(primitive, values, parameters)
         if is_view:
@@ -126,27 +129,27 @@ def _bitcast(x: Any, dtype: Any) -> Any:
 KERNELS: dict[str, Kernel] = {primitive: _kernel(primitive) for primitive in LOWERINGS} | {"bitcast": _bitcast}
 
 
-@dataclass(frozen=True)
-class Host(Fix):
-    """Let NumPy compute on concrete arrays: always, or `when` a test of them holds. Traces never do."""
+class Host(KernelFix):
+    """Let NumPy compute. It needs the condition `concrete`."""
 
-    when: _Condition | None = None
-    #: Whether OpenVINO is right too, and so takes over where fallbacks are forbidden.
-    for_speed: bool = False
-
-    @property
-    def label(self) -> str:  # type: ignore[override]
-        return "host" if self.when is None else "host for large arrays" if self.for_speed else "host for some values"
+    label = "host"
 
     def build(self, site: Site, why: str) -> Kernel:
-        backend, primitive, when = site.xp._backend, site.primitive, self.when
-        fall_back = backend.boxed(lambda *values, **parameters: _fall_back(primitive, values, parameters, why))
+        primitive = site.primitive.name
+        return site.xp._backend.kernels.adapt(lambda *values, **options: _fall_back(primitive, values, options, why))
 
-        def kernel(*operands: Array, **parameters: Any) -> Array:
-            if backend.any_traced(*operands, *parameters.values()) or (self.for_speed and are_fallbacks_forbidden()):
-                return site.kernel(*operands, **parameters)
-            if when is None or when(*[x._native() for x in operands], **parameters):
-                return fall_back(*operands, **parameters)
-            return site.kernel(*operands, **parameters)
 
-        return kernel
+def concrete(test: _Condition | None = None, *, for_speed: bool = False) -> _Condition:
+    """Return the condition that nothing is traced, and that the values pass `test`.
+
+    With `for_speed` OpenVINO is right too, and so takes over where fallbacks are forbidden.
+    """
+
+    def holds(*operands: Array, **parameters: Any) -> bool:
+        values = unboxed(operands)
+        if is_traced((*values, *unboxed(tuple(parameters.values())))) or (for_speed and are_fallbacks_forbidden()):
+            return False
+        return test is None or test(*values, **parameters)
+
+    holds.__doc__ = "" if test is None else "for large arrays" if for_speed else "for some values"
+    return holds

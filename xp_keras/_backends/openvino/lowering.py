@@ -8,7 +8,7 @@ import openvino as ov
 from xp_keras._backends.openvino import elementwise, structural
 from xp_keras._backends.openvino.terms import Term, of_one_rank, unfused
 from xp_keras._core.dtypes import BITS, INTEGER_RANGE, INTEGRAL, REAL_FLOAT
-from xp_keras._core.primitives import PRIMITIVES
+from xp_keras._primitives.primitive import PRIMITIVES
 
 LOWERINGS = elementwise.LOWERINGS | structural.LOWERINGS
 
@@ -26,12 +26,7 @@ WIDE_INTEGERS = frozenset({"uint32", "int64", "uint64"})
 
 def result_name(primitive: str, operand: str, parameters: dict[str, Any]) -> str:
     """Return the dtype that `primitive` gives for operands of dtype `operand`."""
-    if "dtype" in parameters:
-        return parameters["dtype"].name  # type: ignore[no-any-return]
-    declared = PRIMITIVES[primitive]
-    if declared.keeps_dtype:
-        return operand
-    return "bool" if declared.family == "elementwise" else "int64"
+    return PRIMITIVES[primitive].result_dtypes(operand, parameters["dtype"].name if "dtype" in parameters else "")[0]
 
 
 def wrapped(x: Term, name: str) -> Term:

@@ -30,7 +30,7 @@ from xp_keras._backends.openvino.structural import LENGTH_CLASSES
 from xp_keras._backends.openvino.terms import EXACT_IN_FLOAT32, Term, constant, fenced
 from xp_keras._core.dtypes import EXACT, HALF, INTEGER_RANGE, INTEGRAL
 from xp_keras._core.errors import TracingError, UnsupportedError, error
-from xp_keras._core.primitives import PRIMITIVES
+from xp_keras._primitives.primitive import PRIMITIVES
 
 _NAMES = {element_type.get_type_name(): name for name, element_type in ELEMENT_TYPES.items()}
 

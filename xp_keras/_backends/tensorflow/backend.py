@@ -10,14 +10,14 @@ import numpy as np
 import tensorflow as tf
 from numpy.typing import NDArray
 
-from xp_keras._array.backend import WrappingBackend, unboxed
+from xp_keras._array.backend import BoxedArrays, BoxedKernels
+from xp_keras._array.ownership import unboxed
 from xp_keras._backends.tensorflow import layout
 from xp_keras._backends.tensorflow.composite import EagerTensor, TensorFlowArray, copied, shared_values
-from xp_keras._backends.tensorflow.fast_paths import FAST_PATHS
-from xp_keras._backends.tensorflow.gaps import GAPS
 from xp_keras._backends.tensorflow.kernels import KERNELS
+from xp_keras._backends.tensorflow.rules import RULES
 from xp_keras._backends.tensorflow.sparse import SparseTensorFormat
-from xp_keras._core.backend import DLPACK_CUDA
+from xp_keras._core.backend import Backend, Compiler, Devices, Dtypes, Tracing
 from xp_keras._core.dtypes import BITS
 from xp_keras._core.errors import error, no_values
 from xp_keras._core.trees import FlatOutputs
@@ -25,23 +25,7 @@ from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Sha
 
 # The first op on an imported buffer that is not aligned to this aborts the process.
 _ALIGNMENT = 64
-
-
-def _constant(value: Scalar, dtype: tf.DType) -> tf.Tensor:
-    # From a Python number, TensorFlow would pass through float32 and confuse 0.0 with -0.0.
-    return tf.constant(np.array(value, dtype.as_numpy_dtype))
-
-
-@functools.lru_cache(maxsize=256)
-def _cached_constant(value: Scalar, dtype: tf.DType, spelling: str) -> tf.Tensor:
-    """Share a constant; `spelling` tells the two zeros apart."""
-    return _constant(value, dtype)
-
-
-def _scalar(value: Scalar, dtype: tf.DType) -> tf.Tensor:
-    if tf.executing_eagerly():
-        return _cached_constant(value, dtype, "" if value and not isinstance(value, complex) else repr(value))
-    return _constant(value, dtype)
+_SPARSE = SparseTensorFormat()
 
 
 @functools.lru_cache(maxsize=64)
@@ -50,22 +34,16 @@ def _short_name(device: str) -> str:
     return f"{spec.device_type}:{spec.device_index or 0}"
 
 
+def _is_concrete(x: Array) -> bool:
+    return type(x._value) is EagerTensor and tf.executing_eagerly()
+
+
 def _on(device: Device) -> AbstractContextManager[object]:
     return nullcontext() if device is None else tf.device(device)
 
 
-class TensorFlowBackend(WrappingBackend):
-    title = "TensorFlow"
+class TensorFlowArrays(BoxedArrays):
     array_type = TensorFlowArray
-    kernels = KERNELS | {"copy": copied}
-    fast_paths = FAST_PATHS
-    gaps = GAPS
-    sparse = SparseTensorFormat()
-    has_unknown_lengths = True
-    reports_singular = False
-
-    def __init__(self) -> None:
-        super().__init__({name: tf.as_dtype(name) for name in BITS})
 
     def adopt(self, x: object) -> Array | None:
         if type(x) is TensorFlowArray:
@@ -94,45 +72,65 @@ class TensorFlowBackend(WrappingBackend):
             return TensorFlowArray(tf.constant(array.view(array.dtype.name)))
 
     def to_host(self, x: Array) -> NDArray[Any]:
-        if not self.is_concrete(x):
+        if not _is_concrete(x):
             raise no_values()
         values = np.asarray(shared_values(x._native())).view()
         values.flags.writeable = False
         return values
 
-    def dlpack_device(self, x: Array) -> tuple[int, int]:
-        kind, _, index = self.device_of(x).partition(":")
-        return (DLPACK_CUDA, int(index)) if kind == "GPU" else super().dlpack_device(x)
-
-    def export_dlpack(self, x: Array, *, copy: bool | None, **options: Any) -> Any:
-        if self.dlpack_device(x)[0] == DLPACK_CUDA and options["dl_device"] in (None, self.dlpack_device(x)):
-            tensor = x._native()
-            return tf.experimental.dlpack.to_dlpack(tensor if copy is False else tf.raw_ops.DeepCopy(x=tensor))
-        return super().export_dlpack(x, copy=copy, **options)
-
     def full(self, shape: Shape, value: Scalar, dtype: DType, device: Device) -> Array:
         with _on(device):
             if not shape:
-                return TensorFlowArray(_constant(value, dtype))
-            return TensorFlowArray(layout.raw.Fill(dims=layout.indices(unboxed(shape)), value=_scalar(value, dtype)))
-
-    def scalar(self, value: Scalar, dtype: DType, like: Array) -> Array:
-        return TensorFlowArray(_scalar(value, dtype))
+                return TensorFlowArray(layout.constant(value, dtype))
+            return TensorFlowArray(
+                layout.raw.Fill(dims=layout.indices(unboxed(shape)), value=layout.scalar(value, dtype))
+            )
 
     def iota(self, length: Dim, device: Device) -> Array:
         start, limit, delta = map(layout.indices, (0, unboxed(length), 1))
         with _on(device):
             return TensorFlowArray(layout.raw.Range(start=start, limit=limit, delta=delta))
 
+    def scalar(self, value: Scalar, dtype: DType, like: Array) -> Array:
+        return TensorFlowArray(layout.scalar(value, dtype))
+
+
+class TensorFlowDevices(Devices):
+    def available(self) -> tuple[Device, ...]:
+        names = [_short_name(device.name) for device in tf.config.list_logical_devices()]
+        # TensorFlow places new tensors on the first GPU, if there is one.
+        return tuple(sorted(names, key=lambda name: not name.startswith("GPU")))
+
+    def of(self, x: Array) -> Device:
+        name = x._value.device
+        return _short_name(name) if name else self.default()
+
+    def check(self, device: Device) -> Device:
+        if isinstance(device, str) and device.count(":"):
+            device = _short_name(device.upper() if device.count(":") == 1 else device)
+        return super().check("CPU:0" if device == "cpu" else device)
+
+    def move(self, x: Array, device: Device) -> Array:
+        if self.of(x) == device:
+            return x
+        with tf.device(device):
+            return TensorFlowArray(tf.identity(x._native()))
+
+
+class TensorFlowTracing(Tracing):
+    has_unknown_lengths = True
+
     def is_concrete(self, x: Array) -> bool:
-        return type(x._value) is EagerTensor and tf.executing_eagerly()
+        return _is_concrete(x)
 
     def unknown_size(self, x: Array, axes: tuple[int, ...]) -> Array:
         shape = layout.dynamic_shape(x._native())
         return TensorFlowArray(math.prod([shape[axis] for axis in axes[1:]], start=shape[axes[0]]))
 
+
+class TensorFlowCompiler(Compiler):
     def can_compile(self, arrays: Sequence[Array]) -> bool:
-        return tf.executing_eagerly() and not any(map(self.sparse.holds, arrays))
+        return tf.executing_eagerly() and not any(map(_SPARSE.holds, arrays))
 
     def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
         flat = FlatOutputs(function, tf.is_tensor)
@@ -144,22 +142,15 @@ class TensorFlowBackend(WrappingBackend):
         compiled = tf.function(of_tensors, autograph=False, jit_compile=True).get_concrete_function(*specs)
         return lambda *arrays: flat.restore(map(TensorFlowArray, compiled(*unboxed(arrays))))
 
-    def devices(self) -> tuple[Device, ...]:
-        names = [_short_name(device.name) for device in tf.config.list_logical_devices()]
-        # TensorFlow places new tensors on the first GPU, if there is one.
-        return tuple(sorted(names, key=lambda name: not name.startswith("GPU")))
 
-    def device_of(self, x: Array) -> Device:
-        name = x._value.device
-        return _short_name(name) if name else self.default_device()
-
-    def check_device(self, device: Device) -> Device:
-        if isinstance(device, str) and device.count(":"):
-            device = _short_name(device.upper() if device.count(":") == 1 else device)
-        return super().check_device("CPU:0" if device == "cpu" else device)
-
-    def to_device(self, x: Array, device: Device) -> Array:
-        if self.device_of(x) == device:
-            return x
-        with tf.device(device):
-            return TensorFlowArray(tf.identity(x._native()))
+BACKEND = Backend(
+    "TensorFlow",
+    Dtypes({name: tf.as_dtype(name) for name in BITS}),
+    TensorFlowArrays(_SPARSE),
+    BoxedKernels(TensorFlowArray, KERNELS | {"copy": copied}, reports_singular=False),
+    RULES,
+    TensorFlowDevices(),
+    TensorFlowTracing(),
+    TensorFlowCompiler(),
+    _SPARSE,
+)

@@ -10,6 +10,7 @@ from tensorflow.python.framework import composite_tensor_gradient, ops, type_spe
 from tensorflow.python.types.internal import NativeObject
 
 from xp_keras._array.array import WrappedArray
+from xp_keras._core.backend import DLPACK_CUDA
 from xp_keras._core.errors import TracingError, error
 
 EagerTensor = ops.EagerTensor
@@ -62,6 +63,7 @@ class TensorFlowArray(WrappedArray, tf.__internal__.CompositeTensor, NativeObjec
     """An array that holds a `tf.Tensor`. `NativeObject` makes `tf.is_tensor` true."""
 
     __composite_gradient__ = _Gradient()
+    _library = "tensorflow"
 
     @property
     def shape(self) -> Shape:
@@ -83,8 +85,22 @@ class TensorFlowArray(WrappedArray, tf.__internal__.CompositeTensor, NativeObjec
             return bool(tf.executing_eagerly())
         return self._value.graph is tf.compat.v1.get_default_graph()
 
+    def _is_being_recorded(self) -> bool:
+        return bool(record.could_possibly_record())
+
     def __tf_tensor__(self, dtype: tf.DType | None = None, name: str | None = None) -> tf.Tensor:
         return tf.convert_to_tensor(self._native(), dtype=dtype, name=name)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        kind, _, index = self.device.partition(":")
+        return (DLPACK_CUDA, int(index)) if kind == "GPU" else super().__dlpack_device__()
+
+    def _export(self, *, copy: bool | None, **options: Any) -> Any:
+        device = self.__dlpack_device__()
+        if device[0] == DLPACK_CUDA and options["dl_device"] in (None, device):
+            tensor = self._native()
+            return tf.experimental.dlpack.to_dlpack(tensor if copy is False else tf.raw_ops.DeepCopy(x=tensor))
+        return super()._export(copy=copy, **options)
 
     def get_shape(self) -> tf.TensorShape:
         """Return the shape as TensorFlow's own functions expect it."""

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from xp_keras import _primitives as prims
 from xp_keras._backends.tensorflow import layout
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
-from xp_keras._core.primitives import run
 from xp_keras._core.shapes import is_known
 from xp_keras._core.typing import Array, Namespace
-from xp_keras._standard.derived import matrices
-from xp_keras._standard.derived.matrices import adjoint, unit_scale
+from xp_keras._derived import matrices
+from xp_keras._derived.matrices import adjoint, unit_scale
 
 # Convergence is quadratic, and usually takes under ten.
 _MOST_SWEEPS = 60
@@ -83,7 +83,7 @@ def _svd_of_tall(xp: Namespace, x: Array, full: bool) -> tuple[Array, Array, Arr
     values = xp.squeeze(xp.linalg.vector_norm(columns, axis=-2, keepdims=True) / own_scales / scale, -2)
     order = xp.argsort(-values)
     # QR also finds directions for the columns that vanished.
-    q, r = run(xp, "qr", _columns_in_order(xp, columns, order), full=full)
+    q, r = prims.qr(xp, _columns_in_order(xp, columns, order), full=full)
     signs = xp.linalg.diagonal(r)
     vh = adjoint(xp, _columns_in_order(xp, v, order)) * xp.expand_dims(xp.where(signs == 0, 1, xp.sign(signs)), -1)
     return q, xp.take_along_axis(values, order, axis=-1), vh

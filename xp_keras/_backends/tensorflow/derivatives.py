@@ -9,23 +9,23 @@ import tensorflow as tf
 from tensorflow.python.eager.forwardprop_util import pack_tangents
 from tensorflow.python.eager.record import could_possibly_record, record_operation, stop_recording
 
+from xp_keras import _primitives as prims
 from xp_keras._backends.tensorflow import xla
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
 from xp_keras._core.dtypes import COMPLEX
-from xp_keras._core.helpers import cut, fold_to_last, pick, restore_axes
-from xp_keras._core.operands import name_of
-from xp_keras._core.primitives import run
 from xp_keras._core.shapes import is_known, length_of
 from xp_keras._core.typing import Array, Kernel, Namespace
-from xp_keras._standard.derived import movement
-from xp_keras._standard.derived.matrices import adjoint
+from xp_keras._derived import movement
+from xp_keras._derived.matrices import adjoint
+from xp_keras._operands.axes import cut, fold_to_last, pick, restore_axes
+from xp_keras._operands.dtypes import name_of
 
 _Arrays = Sequence[Array]
 #: Returns the gradients by the inputs, given the inputs, the results, and the gradients by the results.
 _PullBack = Callable[[_Arrays, _Arrays, _Arrays], _Arrays]
 
 
-def may_be_differentiated(*arrays: Array) -> bool:
+def may_be_differentiated(*arrays: Array, **parameters: Any) -> bool:
     """Whether a tape is recording, or a graph is being traced, which one might follow later."""
     return not tf.executing_eagerly() or could_possibly_record()
 
@@ -36,7 +36,7 @@ def _boxed(tensors: Sequence[Any]) -> tuple[Array, ...]:
 
 def _with_gradient(compute: Kernel, pull_back: _PullBack, *inputs: Array) -> tuple[Array, ...]:
     """Return the tuple `compute(*inputs)`, to be differentiated by `pull_back`."""
-    compiled, tensors = xla.is_compiling(), [x._native() for x in inputs]
+    compiled, tensors = xla.is_compiled(), [x._native() for x in inputs]
     outputs: list[tf.Tensor] = []
 
     def backward(*gradients: tf.Tensor) -> list[tf.Tensor | None]:
@@ -57,7 +57,7 @@ def _with_gradient(compute: Kernel, pull_back: _PullBack, *inputs: Array) -> tup
 def differentiate_as(*inputs: Array, compute: Kernel, formula: Kernel, xp: Namespace) -> Any:
     if pack_tangents([x._native() for x in inputs]).tangents:
         # Forward mode hides its steps from a tape like the one below, so it follows the formula itself.
-        fixed = [run(xp, "detach", x) for x in inputs]
+        fixed = [prims.detach(xp, x) for x in inputs]
         return _with_gradient(lambda *_: compute(*fixed, xp=xp), lambda *given: given[-1], *formula(*inputs, xp=xp))
 
     def pull_back(inputs: _Arrays, results: _Arrays, gradients: _Arrays) -> _Arrays:
@@ -95,15 +95,15 @@ def slogdet(x: Array, *, kernel: Kernel, xp: Namespace) -> Any:
     def pull_back(inputs: _Arrays, results: _Arrays, gradients: _Arrays) -> _Arrays:
         by_sign, weight = gradients
         if name_of(xp, by_sign) in COMPLEX:
-            weight = run(xp, "complex", weight, xp.imag(xp.conj(results[0]) * by_sign))
-        return [xp.expand_dims(weight, (-2, -1)) * adjoint(xp, run(xp, "inv", inputs[0]))]
+            weight = prims.complex(xp, weight, xp.imag(xp.conj(results[0]) * by_sign))
+        return [xp.expand_dims(weight, (-2, -1)) * adjoint(xp, prims.inv(xp, inputs[0]))]
 
     return _with_gradient(kernel, pull_back, x)
 
 
 def det(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
     def pull_back(inputs: _Arrays, results: _Arrays, gradients: _Arrays) -> _Arrays:
-        return [xp.expand_dims(gradients[0] * xp.conj(results[0]), (-2, -1)) * adjoint(xp, run(xp, "inv", inputs[0]))]
+        return [xp.expand_dims(gradients[0] * xp.conj(results[0]), (-2, -1)) * adjoint(xp, prims.inv(xp, inputs[0]))]
 
     return _with_gradient(lambda x: (kernel(x),), pull_back, x)[0]
 
@@ -114,7 +114,7 @@ def _quotient(xp: Namespace, x: Array, divisor: Array, is_used: Array) -> Array:
 
 
 def _identity(xp: Namespace, values: Array) -> Array:
-    return xp.eye(length_of(xp, values, -1), dtype=xp.bool, device=xp._backend.device_beside(values))
+    return xp.eye(length_of(xp, values, -1), dtype=xp.bool, device=xp._backend.devices.beside(values))
 
 
 def _across_gaps(xp: Namespace, turn: Array, values: Array, by_values: Array, is_used: Array) -> Array:
@@ -169,7 +169,7 @@ def svd(x: Array, *, full: bool, kernel: Kernel, xp: Namespace) -> Any:
 
 def svdvals(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
     def pull_back(inputs: _Arrays, results: _Arrays, gradients: _Arrays) -> _Arrays:
-        u, _, vh = run(xp, "svd", inputs[0], full=False)
+        u, _, vh = prims.svd(xp, inputs[0], full=False)
         return [(u * xp.expand_dims(gradients[0], -2)) @ vh]
 
     return _with_gradient(lambda x: (kernel(x),), pull_back, x)[0]

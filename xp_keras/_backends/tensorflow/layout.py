@@ -13,7 +13,7 @@ import tensorflow as tf
 
 from xp_keras._backends.tensorflow.composite import static_shape
 from xp_keras._core.shapes import broadcast_lengths, is_known
-from xp_keras._core.typing import Kernel, Shape
+from xp_keras._core.typing import Kernel, Scalar, Shape
 
 raw = tf.raw_ops
 BROADCAST_RANK = 5
@@ -32,6 +32,23 @@ def indices(values: Any, dtype: type = np.int64) -> tf.Tensor:
     if isinstance(values, tuple):
         return tf.stack([indices(value, dtype) for value in values])
     return tf.cast(values, dtype)
+
+
+def constant(value: Scalar, dtype: tf.DType) -> tf.Tensor:
+    # From a Python number, TensorFlow would pass through float32 and confuse 0.0 with -0.0.
+    return tf.constant(np.array(value, dtype.as_numpy_dtype))
+
+
+@functools.lru_cache(maxsize=256)
+def _cached_constant(value: Scalar, dtype: tf.DType, spelling: str) -> tf.Tensor:
+    """Share a constant; `spelling` tells the two zeros apart."""
+    return constant(value, dtype)
+
+
+def scalar(value: Scalar, dtype: tf.DType) -> tf.Tensor:
+    if tf.executing_eagerly():
+        return _cached_constant(value, dtype, "" if value and not isinstance(value, complex) else repr(value))
+    return constant(value, dtype)
 
 
 def dynamic_shape(x: tf.Tensor) -> Shape:
@@ -136,6 +153,12 @@ def strided_slice(x: tf.Tensor, key: tuple[Any, ...]) -> tf.Tensor:
         end_mask=open_ends,
         shrink_axis_mask=picked,
     )
+
+
+def overwrite(x: tf.Tensor, block: tf.Tensor, shape: Shape, key: tuple[slice, ...]) -> tf.Tensor:
+    begin, end, strides = (indices(tuple([getattr(each, part) for each in key])) for part in ("start", "stop", "step"))
+    written = raw.TensorStridedSliceUpdate(input=reshape(x, shape), begin=begin, end=end, strides=strides, value=block)
+    return reshape(written, static_shape(x))
 
 
 def permute_dims(x: tf.Tensor, axes: tuple[int, ...]) -> tf.Tensor:

@@ -9,7 +9,7 @@ import tensorflow as tf
 _IS_GRADIENT_OF_COMPILED = contextvars.ContextVar("is_gradient_of_compiled", default=False)
 
 
-def is_compiling() -> bool:
+def is_compiled(*operands: object, **parameters: object) -> bool:
     if tf.executing_eagerly():
         return False
     return _IS_GRADIENT_OF_COMPILED.get() or tf.__internal__.get_enclosing_xla_context() is not None

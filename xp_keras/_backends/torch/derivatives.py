@@ -4,18 +4,10 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd import forward_ad
 
+from xp_keras._backends.torch.hooks import may_be_differentiated
 from xp_keras._core.typing import Kernel, Namespace
-from xp_keras._standard.derived.floats import pow_of_zero
-
-
-def may_be_differentiated(*tensors: Tensor) -> bool:
-    """Whether autograd, forward mode or `torch.func` might be following one of `tensors`."""
-    for x in tensors:
-        if x.requires_grad and torch.is_grad_enabled():
-            return True
-    return forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active()
+from xp_keras._derived.floats import pow_of_zero
 
 
 def differentiate_as(*inputs: Tensor, compute: Kernel, formula: Kernel, xp: Namespace) -> Any:

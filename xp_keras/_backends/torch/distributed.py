@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._core.primitives import DERIVATIONS
+from xp_keras import _primitives as prims
 from xp_keras._core.trees import flatten, map_arrays, unflatten
 from xp_keras._core.typing import DType, Kernel, Namespace, Scalar, Shape
 
@@ -53,6 +53,17 @@ def together(values: list[Any]) -> list[Any]:
     return values
 
 
+def device_beside(x: Any) -> Any:
+    return OnMesh(x.device_mesh) if is_distributed(x) else x.device
+
+
+def extent_of_shards(x: Any) -> tuple[Any, Any]:
+    """Return the least and the greatest value of a DTensor."""
+    whole = gathered(x) if _has_empty_shard(x) else x.int() if x.dtype == torch.int16 else x
+    low, high = [gathered(each) if is_distributed(each) else each for each in (whole.amin(), whole.amax())]
+    return low.item(), high.item()
+
+
 def gathered(x: Any) -> Any:
     """Return all of a DTensor as a plain tensor, on every process."""
     twin = _SENT_AS.get(x.dtype)
@@ -88,8 +99,8 @@ def _any(x: Any, *, axes: tuple[int, ...], keepdims: bool, kernel: Kernel, xp: N
     return _completed(torch.sum(x, axes, keepdims)) != 0
 
 
-def _derived(primitive: str) -> Kernel:
-    return lambda x, kernel, **parameters: DERIVATIONS[primitive](x, **parameters)
+def _generic(primitive: Any) -> Kernel:
+    return lambda x, kernel, **parameters: primitive.generic(x, **parameters)
 
 
 _BODIES: dict[str, Kernel] = {
@@ -98,8 +109,8 @@ _BODIES: dict[str, Kernel] = {
     "any": _any,
     "all": lambda x, **parameters: ~_any(~x, **parameters),
     # DTensor's own gather the input: `mean` if the shards are uneven, and `var` always.
-    "mean": _derived("mean"),
-    "var": _derived("var"),
+    "mean": _generic(prims.mean),
+    "var": _generic(prims.var),
 }
 _REDUCING = ("sum", "prod", "max", "min", "matmul")
 
@@ -145,8 +156,8 @@ def also_distributed(xp: Namespace, primitive: str, kernel: Kernel) -> Kernel:
     """Let a kernel take DTensors, gathering them where it cannot work on their shards."""
 
     def run(*operands: Any, **parameters: Any) -> Any:
-        for x in (*operands, *parameters.values()):
-            if isinstance(x, Tensor) and is_distributed(x):
+        for x in operands:
+            if type(x) is not Tensor and is_distributed(x):
                 return _run(xp, primitive, kernel, operands, parameters)
         return kernel(*operands, **parameters)
 

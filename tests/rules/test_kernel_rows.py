@@ -1,0 +1,241 @@
+"""Each hole and correction is still needed: without its row, a kernel raises or answers differently."""
+
+import functools
+import importlib
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+import xp_keras
+from tests.compiling.differentiation import derivatives, direction_like, weighted_sum
+from tests.functions.test_special_values import all_pairs, awkward, complex_grid
+from tests.support import BACKENDS, DEPTH
+from tests.support.cases import leaves
+from tests.support.compare import host
+from xp_keras._core.rules import Speed
+from xp_keras._derived import smooth
+from xp_keras._primitives.primitive import PRIMITIVES
+from xp_keras._rules.kernels import resolve_kernel
+
+# OpenVINO's rows choose between our own lowerings and the host; there is no native kernel to fall back on.
+ROWS = [
+    pytest.param(name, rule, primitive, id=f"{name}-{primitive}-{min(rule.dtypes)}-{rule.fix.label}")
+    for name in BACKENDS
+    if name != "openvino"
+    for rule in importlib.import_module(f"xp_keras.{name}")._backend.rules
+    if not isinstance(rule, Speed)
+    for primitive in rule.names.split()
+]
+
+
+# The CPU's kernels for these are right. They stay in their rows for accelerators, which the tests cannot ask.
+_KEPT_FOR_ACCELERATORS = {
+    *[("torch", name, "uint16") for name in "multiply equal not_equal bitwise_and bitwise_or bitwise_xor".split()],
+    *[("torch", name, "uint16") for name in "where repeat_each compress sort argsort".split()],
+    ("tensorflow", "matmul", "bfloat16"),
+}
+
+
+def probe(dtype):
+    if dtype.startswith("complex"):
+        return complex_grid(dtype)
+    if dtype.startswith(("int", "uint")):
+        # Without the least integer, whose division by -1 would end the process.
+        return awkward(dtype)[1:] if dtype.startswith("int") else awkward(dtype)
+    powers = np.array([2.0**-59, 2.0**-29, 2.0**29, 2.0**59, 1000, 1e15], dtype)
+    return np.append(
+        np.append(awkward(dtype), powers), np.array([0, 1, 2], f"uint{np.dtype(dtype).itemsize * 8}").view(dtype)
+    )
+
+
+def general_calls(xp, dtype):
+    """Yield operands and parameters, of which some suit any primitive that does not take matrices."""
+    values = probe(dtype)
+    x, pairs = xp.asarray(values), xp.asarray(np.stack(all_pairs(values), 1))
+    places = xp.asarray(np.arange(len(values))[::-1].copy())
+    yield (x,), {}
+    yield tuple(map(xp.asarray, all_pairs(values))), {}
+    yield (pairs,), {"axis": 1}
+    yield (pairs,), {"axes": (1,), "keepdims": False}
+    yield (xp.sort(x) if dtype[0] != "c" else x, x), {"side": "left"}
+    yield (xp.matrix_transpose(pairs), pairs), {}
+    yield (x,), {"axes": (0,)}
+    yield (x,), {"axis": 0, "stable": True}
+    yield (x,), {"axis": 0, "count": 2}
+    yield (x, places), {"axis": 0}
+    yield (x, places > 2), {}
+    yield (x, x, places > 2), {}
+    yield (x, x, places), {}
+    yield (pairs,), {"k": 0, "lower": True}
+
+
+class Witness(NamedTuple):
+    """A call that shows a fault which special values do not. With an `order`, the fault is in a derivative."""
+
+    operands: list
+    parameters: dict = {}  # noqa: RUF012
+    order: int = 0
+    #: The least relative error that is the fault, and not another order of roundings.
+    error: float = 1e-2
+    #: Takes the kernel and the operands, for a fault that shows only in a later step.
+    use: Callable = lambda kernel, *operands: kernel(*operands)
+
+
+_PLAIN = np.array([[4.0, 1, 0.5], [2, 5, 1], [-1, 0.5, 7]])
+_TINY, _HUGE = _PLAIN * 1e-20, _PLAIN * 1e20
+_COMPLEX = _PLAIN + 1j * (_PLAIN.T - _PLAIN)
+_FALLING = np.arange(60, 20, -1)
+_WHOLE = {"axes": (0,), "keepdims": False}
+_SYMMETRIC = [Witness([_PLAIN]), Witness([_PLAIN], order=1)]
+_UNSIGNED = [Witness([np.ones(3, dtype)], {"axis": 0}) for dtype in ("uint8", "uint64")]
+_SMALL = [Witness([np.geomspace(1e-7, 0.5, 40).astype(dtype)]) for dtype in ("float32", "float16")]
+
+
+def _pinv(x, rtol, *, xp):
+    u, values, vh = xp.linalg.svd(x, full_matrices=False)
+    return (vh.mT / values @ u.mT,)
+
+
+_LEAST, _GREATEST = np.array(-(2**31), "int32"), np.array(2**31 - 2**10 - 1, "int32")
+
+WITNESSES = {
+    "abs": [Witness([_LEAST], use=lambda kernel, x: kernel(x) < 0)],
+    "add": [Witness([_GREATEST, _GREATEST.copy()], use=lambda kernel, x, y: kernel(x, y) > x)],
+    "subtract": [Witness([_LEAST, _GREATEST], use=lambda kernel, x, y: kernel(x, y) > x)],
+    "multiply": [Witness([np.array(50_000, "int32")], use=lambda kernel, x: kernel(x, x) < 0)],
+    "square": [Witness([np.array(50_000, "int32")], use=lambda kernel, x: kernel(x) < 0)],
+    "negative": [Witness([_LEAST], use=lambda kernel, x: kernel(x) > 0)],
+    "equal": [Witness([np.ones(63, bool), np.ones(63, "uint8")], use=lambda kernel, mask, x: kernel(mask, x > 0))],
+    "matmul": [Witness([np.full((2, 3, 16), 99, "int16"), np.full((2, 16, 1), 99, "int16")])],
+    "argsort": [Witness([np.ones(3, "uint16")], {"axis": 0})],
+    "acosh": [
+        Witness([np.array([-1 + 1j])], order=1),
+        *[Witness([np.geomspace(2, 1e38, 40).astype(dtype)]) for dtype in ("float32", "bfloat16")],
+    ],
+    **dict.fromkeys(["atanh", "erf", "expm1"], _SMALL),
+    **{
+        name: [Witness([_FALLING.astype("uint8")], _WHOLE), Witness([-_FALLING.astype("int8")], _WHOLE)]
+        for name in ("max", "min")
+    },
+    **{
+        name: [Witness([_FALLING.astype("uint8")], {"axis": 0}), Witness([-_FALLING.astype("int8")], {"axis": 0})]
+        for name in ("argmax", "argmin")
+    },
+    "cholesky": _SYMMETRIC,
+    "cumulative_prod": [
+        Witness([np.array([2.0, 0, 0, 3])], {"axis": 0}, 2),
+        *_UNSIGNED,
+    ],
+    "cumulative_sum": _UNSIGNED,
+    "det": [
+        Witness([np.float32(np.full((3, 3), 9000) + np.eye(3))]),
+        Witness([np.float32(np.diag([1e30, 1e30, 1e-30, 1e-30]))]),
+        Witness([_COMPLEX]),
+        Witness([np.diag([1.0, 2, 3, 0])], order=1),
+        Witness([2 * np.eye(4)], order=2),
+    ],
+    "divide": [Witness([np.full(3, 41, "float32"), np.array(41, "float32")], error=0)],
+    "differentiate_as": [Witness([2 * np.eye(3), np.array(1e-9)], {"compute": _pinv, "formula": smooth.pinv}, 1)],
+    "eig": [Witness([np.float32(_HUGE)]), Witness([_TINY], order=1)],
+    "eigh": [
+        *_SYMMETRIC,
+        Witness([np.cos(np.arange(36.0) ** 2).reshape(6, 6)], error=1e-11),
+        Witness([_HUGE], order=1),
+        Witness([_TINY], order=1),
+    ],
+    "eigvalsh": _SYMMETRIC,
+    "euclidean_norm": [Witness([np.float32([3e-20, 4e-20])], _WHOLE)],
+    "hypot": [Witness([np.ones(1), np.ones(1)], order=2)],
+    "inv": [Witness([_COMPLEX])],
+    "pow": [
+        *[Witness([np.array([base]), np.array([power])], order=2) for base, power in ((0.0, 1.0), (2.0, 0.0))],
+        Witness([np.array([0]), np.array([64])]),
+    ],
+    "prod": [Witness([_COMPLEX[0]], _WHOLE, 2)],
+    "qr": [Witness([np.float32(_HUGE)], {"full": False})],
+    "root_of_squares": [Witness([np.zeros(1)], order=1)],
+    "sinc": [Witness([np.zeros(1)], order=2)],
+    "slogdet": [Witness([_COMPLEX]), Witness([_COMPLEX], order=1)],
+    "solve": [Witness([np.float32(_HUGE)] * 2), Witness([_COMPLEX] * 2)],
+    "svd": [Witness([_TINY], {"full": False}), Witness([_TINY], {"full": False}, 1)],
+    "svdvals": [Witness([_TINY]), Witness([_TINY], order=2)],
+}
+
+
+def observe(backend, kernel, witness, *, compiled):
+    """Return the results of a call, or their derivative. Vectors are compared up to their signs."""
+    xp = importlib.import_module(f"xp_keras.{backend}")
+
+    def function(*operands):
+        results = leaves(witness.use(functools.partial(kernel, **witness.parameters), *operands))
+        return [xp.abs(x) if len(results) > 1 and x.ndim > 1 else x for x in results]
+
+    def curve(xp, t):
+        rng = np.random.default_rng(0)
+        steps = [direction_like(x, rng) * (abs(x).max() or 1) for x in witness.operands]
+        moved = [xp.asarray(x) + t * xp.asarray(step) for x, step in zip(witness.operands, steps, strict=True)]
+        return weighted_sum(xp, function(*moved))
+
+    if witness.order:
+        return derivatives(backend, curve, 0.0, witness.order)
+    return [host(x) for x in (xp_keras.jit(function) if compiled else function)(*map(xp.asarray, witness.operands))]
+
+
+def shows_fault(backend, faulty, fixed, witness, *, compiled):
+    """Whether `faulty` fails or is wrong."""
+    try:
+        want = observe(backend, fixed, witness, compiled=False)
+    except np.linalg.LinAlgError:
+        return False
+    try:
+        got = observe(backend, faulty, witness, compiled=compiled)
+    except Exception:
+        return True
+    pairs = zip(got, want, strict=True)
+    return not all(np.allclose(a.astype(complex), b.astype(complex), rtol=witness.error, atol=0) for a, b in pairs)
+
+
+def differs(first, second, operands, parameters):
+    """Whether `first` fails or disagrees on a call that `second` takes."""
+    try:
+        want = host(second(*operands, **parameters))
+    except Exception:
+        return False
+    try:
+        got = host(first(*operands, **parameters))
+    except Exception:
+        return True
+    canonical = [
+        np.where(each == each, each, np.zeros_like(each)).tobytes() + (each != each).tobytes() for each in (got, want)
+    ]
+    return canonical[0] != canonical[1]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("backend", "rule", "primitive"), ROWS)
+def test_row_is_still_needed(backend, rule, primitive):
+    xp, compiled = (
+        importlib.import_module(f"xp_keras.{backend}"),
+        rule.when is not None and rule.when.__name__ == "is_compiled",
+    )
+    if compiled and backend == "torch" and DEPTH == 1:
+        pytest.skip("Inductor takes seconds for each kernel")
+    if (backend, primitive, min(rule.dtypes)) in _KEPT_FOR_ACCELERATORS:
+        pytest.skip("only an accelerator could tell")
+    rows = [row for row in xp._backend.rules if primitive in row.names.split()]
+    # Later rows may hide the fault in the calls that are tried here, so the row is compared with what it builds on.
+    fixed = functools.partial(resolve_kernel, xp, PRIMITIVES[primitive], rules=rows[: rows.index(rule) + 1])
+    faulty = functools.partial(resolve_kernel, xp, PRIMITIVES[primitive], rules=rows[: rows.index(rule)])
+    dtypes = sorted(rule.dtypes & PRIMITIVES[primitive].dtypes & set(xp._backend.dtypes.by_name))
+    for witness in WITNESSES.get(primitive, ()):
+        dtype = witness.operands[0].dtype.name
+        if dtype in dtypes and shows_fault(backend, faulty(dtype), fixed(dtype), witness, compiled=compiled):
+            return
+    if not compiled and PRIMITIVES[primitive].family != "decomposition":
+        for dtype in dtypes:
+            kernels = faulty(dtype), fixed(dtype)
+            if any(differs(*kernels, *call) for call in general_calls(xp, dtype)):
+                return
+    pytest.fail(f"{backend} no longer needs this row for {primitive}: {rule.why}")

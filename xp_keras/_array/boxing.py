@@ -1,0 +1,160 @@
+"""The array class over a namespace of native arrays. A function takes the arrays out, calls the native one, and puts
+its results in.
+"""
+
+import operator
+from collections.abc import Sequence
+from inspect import Parameter
+from typing import Any
+
+from xp_keras._array import viewing
+from xp_keras._array.array import WrappedArray
+from xp_keras._array.ownership import unboxed
+from xp_keras._core.backend import DLPACK_CPU, Arrays, Backend, Compiler
+from xp_keras._core.dtypes import ALL
+from xp_keras._core.rules import Speed
+from xp_keras._core.trees import map_arrays
+from xp_keras._core.typing import Array, Kernel
+from xp_keras._rules.calls import Own, holds_several, outside_the_compiler
+from xp_keras._rules.entry import Clause, Entry, FunctionFix
+
+#: With nothing to change, these return their argument itself.
+_KEEP_IDENTITY = ("asarray", "array", "astype")
+
+
+class Box(WrappedArray):
+    """The array class where `_plain` is the native namespace, and so computes with native arrays."""
+
+    __slots__ = ()
+
+    @classmethod
+    def _lift(cls, value: Any) -> Any:
+        return value
+
+    @classmethod
+    def _holding(cls, result: Any) -> Any:
+        """Return a native function's result with each dense array in the class."""
+        if isinstance(result, (tuple, list)):
+            items = [cls._holding(item) for item in result]
+            return type(result)(*items) if hasattr(result, "_fields") else type(result)(items)
+        return cls(result) if cls._is_dense_native(result) else result
+
+    @staticmethod
+    def _is_dense_native(value: Any) -> bool:
+        raise NotImplementedError
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return self._native().__dlpack_device__()  # type: ignore[no-any-return]
+
+    def _export(self, **options: Any) -> Any:
+        is_on_cpu = self.__dlpack_device__()[0] == DLPACK_CPU
+        return super()._export(**options) if is_on_cpu else self._native().__dlpack__(**options)
+
+
+def entry_lines(entry: Entry, native: Kernel, array_type: type[Box]) -> list[str]:
+    """Return the body of a wrapped function. The native one would take the arrays as they are too, but slowly."""
+    if entry.name == "vectorize":  # The user's function must be given wrapped arrays.
+        return [f"return {entry.running(entry.declaration.body, entry.xp)}"]
+    box, roles = entry.refer(array_type), entry.declaration.roles
+    lines = [f"given = {next(iter(roles))}"] if entry.name in _KEEP_IDENTITY else []
+    for name in roles:
+        if holds_several(entry.parameters[name]):
+            items = f"[x._native() if _type(x) is {box} else x for x in {name}]"
+            lines += [f"if _type({name}) is list or _type({name}) is tuple:", f"    {name} = {items}"]
+        else:
+            lines += [
+                f"if _type({name}) is {box}:",
+                f"    {name} = {name}._value if {name}._owner is None else {name}._native()",
+            ]
+    lines.append(f"result = {entry.passing_all(native)}")
+    if entry.name in _KEEP_IDENTITY:
+        lines += [f"if result is {next(iter(roles))} and _type(given) is {box} and not copy:", "    return given"]
+    return [*lines, f"return {box}(result) if {entry.is_array('result')} else {box}._holding(result)"]
+
+
+class BoxedCompiler(Compiler):
+    def __init__(self, native: Backend, box: type[Box]) -> None:
+        self._native, self._box = native, box
+        self.watches_objects, self.is_reading_python = (
+            native.compiler.watches_objects,
+            native.compiler.is_reading_python,
+        )
+
+    def can_compile(self, arrays: Sequence[Array]) -> bool:
+        return all(type(x) is self._box for x in arrays) and self._native.compiler.can_compile(unboxed(tuple(arrays)))
+
+    def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
+        box = self._box
+
+        def of_natives(*values: Any) -> Any:
+            result = function(*[box(value) for value in values])
+            return map_arrays(unboxed, result, lambda value: isinstance(value, WrappedArray))
+
+        compiled = self._native.compiler.compile(of_natives, unboxed(tuple(examples)), narrow=narrow, to_host=to_host)
+        return lambda *arrays: map_arrays(box, compiled(*unboxed(arrays)), box._is_dense_native)
+
+
+def boxes(native: Arrays, box: type[Box]) -> Arrays:
+    """Return the native part, changed to adopt arrays into the class, for the functions that return views."""
+
+    class Boxes(type(native)):  # type: ignore[misc]
+        array_type, dense_marks = box, {}  # noqa: RUF012
+        size_of = operator.attrgetter("size")
+        is_plain = Arrays.is_plain
+
+        def adopt(self, x: object) -> Array | None:
+            return x if type(x) is box else box._holding(native.adopt(x))
+
+        def to_host(self, x: Array) -> Any:
+            return native.to_host(x._native())
+
+    return Boxes()
+
+
+def _is_fixed(options: tuple[Any, ...]) -> bool:
+    for each in options:
+        if not (type(each) is int or each is None or (type(each) is tuple and _is_fixed(each))):
+            return False
+    return True
+
+
+class _Deferred(FunctionFix):
+    """Let the native function make a view's values, and work out its steps only when a write needs them."""
+
+    label = "a view by the native function"
+
+    def clauses(self, entry: Entry, dtypes: frozenset[str]) -> list[Clause]:
+        (x, *options), body = entry.parameters, entry.declaration.body
+        head = f"({', '.join(entry.parameters)})"
+        native = getattr(entry.xp._plain, entry.name)
+        if any(each.kind is Parameter.KEYWORD_ONLY for each in entry.parameters.values()):
+            native = entry.compile(f"def {entry.name}{head}: return {entry.passing_all(native)}", entry.name)
+        shared = entry.running(viewing.FUNCTIONS[body.__name__] or body, entry.xp)
+        redo = entry.compile(f"def {entry.name}{head}: return {shared}", entry.name)
+        packed = f"({''.join(f'{name}, ' for name in options)})"
+        tests = [
+            entry.is_array(x),
+            *outside_the_compiler(entry),
+            *[f"{entry.refer(_is_fixed)}({packed})"] * bool(options),
+        ]
+        return [Clause(tests, f"{x}._view_later({entry.refer(native)}, {entry.refer(redo)}, {packed})")]
+
+
+def _is_one_with(rank: int) -> Kernel:
+    return lambda arys: len(arys) == 1 and isinstance(arys[0], Box) and arys[0]._value.ndim >= rank
+
+
+_ALWAYS_VIEWS = (
+    "permute_dims matrix_transpose moveaxis swapaxes fliplr flipud rot90 squeeze expand_dims "
+    "split array_split hsplit vsplit dsplit"
+)
+RULES = (
+    Speed(_ALWAYS_VIEWS, ALL, _Deferred()),
+    Speed("flip", ALL, _Deferred(), when=lambda x: x._value.ndim),
+    Speed("unstack", ALL, _Deferred(), when=lambda x: x._value.ndim > 1),
+    Speed("reshape ravel", ALL, _Deferred(), when=lambda x: x._owner is None),
+    *(
+        Speed(f"atleast_{rank}d", ALL, Own(lambda arys: arys[0], unchecked="arys"), when=_is_one_with(rank))
+        for rank in (1, 2, 3)
+    ),
+)

@@ -1,0 +1,60 @@
+"""The rows that several backends have in common."""
+
+from collections.abc import Callable
+
+from xp_keras._core.dtypes import ALL, BOOL, FLOATING, FULL_FLOAT, HALF, UNSIGNED
+from xp_keras._core.rules import Correction, Rule, Speed
+from xp_keras._core.typing import Kernel
+from xp_keras._derived import floats, smooth
+from xp_keras._primitives.primitive import PRIMITIVES
+from xp_keras._rules.calls import ItsPrimitive
+from xp_keras._rules.fixes import Correct, Derive
+
+_FULL_PRECISION = FLOATING - HALF
+POWERS_OF_ZERO = "the powers 0 and 1 have derivatives of NaN at 0"
+ARITHMETIC = "add subtract multiply divide"
+COMPARISONS = "equal not_equal less less_equal greater greater_equal"
+
+# The functions of these names do more than their primitives, or have other operands.
+_MORE_THAN_KERNELS = ("abs", "astype", "complex", "gammaln", "pow", "where")
+_ELEMENTWISE = [name for name, each in PRIMITIVES.items() if each.family == "elementwise"]
+#: An elementwise function is its kernel, once its operands have a dtype that the kernel takes.
+KERNEL_RULES = (
+    Speed(" ".join(name for name in _ELEMENTWISE if name not in _MORE_THAN_KERNELS), ALL, ItsPrimitive()),
+    Speed("abs", ALL - BOOL - UNSIGNED, ItsPrimitive()),
+    Speed("pow", FLOATING, ItsPrimitive()),
+)
+
+
+def derivative_rules(may_be_differentiated: Callable[..., bool], differentiate_as: Kernel) -> tuple[Rule, ...]:
+    """Return the rows for the faults in derivatives that JAX, torch and TensorFlow share."""
+    return (
+        Correction(
+            "differentiate_as",
+            _FULL_PRECISION,
+            Derive(differentiate_as),
+            "the derivatives of pinv, lstsq, and svd and qr in full fail at matrices where they exist",
+            when=may_be_differentiated,
+        ),
+        Correction(
+            "det",
+            _FULL_PRECISION,
+            Correct(smooth.det),
+            "its derivatives fail at singular matrices",
+            when=may_be_differentiated,
+        ),
+        Correction(
+            "sinc",
+            _FULL_PRECISION,
+            Derive(smooth.sinc),
+            "the quotient's derivatives cancel near 0",
+            when=may_be_differentiated,
+        ),
+        Correction(
+            "root_of_squares",
+            FULL_FLOAT,
+            Derive(floats.root_with_flat_corner),
+            "a norm or a standard deviation of 0 would have a gradient of NaN",
+            when=may_be_differentiated,
+        ),
+    )

@@ -1,0 +1,76 @@
+"""JAX's table of rules."""
+
+from xp_keras._backends.common_rules import POWERS_OF_ZERO, derivative_rules
+from xp_keras._backends.jax import derivatives
+from xp_keras._backends.jax.kernels import det_by_elimination
+from xp_keras._backends.jax.own_functions import OWN_FUNCTIONS
+from xp_keras._core.dtypes import COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
+from xp_keras._core.rules import Correction
+from xp_keras._derived import complex_math, floats, integers, matrices
+from xp_keras._rules.fixes import Correct, Derive, Via
+
+_FULL_PRECISION = FLOATING - HALF
+_SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
+
+RULES = (
+    Correction("log2 log10", FULL_FLOAT, Derive(), "an exact power can miss its whole number"),
+    Correction("floor_divide", INTEGRAL, Correct(integers.safe_quotient), "division by zero does not give 0"),
+    Correction(
+        "floor_divide",
+        REAL_FLOAT,
+        Derive(floats.floor_divide),
+        "infinities and zeros give other results than the standard's",
+    ),
+    Correction("remainder", REAL_FLOAT, Derive(floats.remainder), "a zero result has the wrong sign"),
+    Correction("hypot", FULL_FLOAT, Derive(), "its second derivative is 0 where the magnitudes are equal"),
+    Correction(
+        "floor_divide hypot logaddexp log2 log10", HALF, Via("float32"), "every step would round to half precision"
+    ),
+    Correction("sign", REAL_FLOAT, Correct(floats.sign_of_zero), "-0.0 keeps its sign"),
+    Correction("argmax", REAL_FLOAT, Derive(floats.argmax_by_keys), "subnormals compare as zero"),
+    Correction("argmin", REAL_FLOAT, Derive(floats.argmin_by_keys), "subnormals compare as zero"),
+    Correction("nextafter", REAL_FLOAT, Derive(), "subnormals compare as zero"),
+    Correction("det", _FULL_PRECISION, Derive(det_by_elimination), "the closed forms for two and three rows cancel"),
+    Correction(
+        "eig", _FULL_PRECISION, Correct(matrices.eig_at_unit_scale), "tiny and huge matrices give wrong eigenvalues"
+    ),
+    Correction(
+        "eigh", _FULL_PRECISION, Correct(matrices.eig_at_unit_scale), "large eigenvalues give a gradient of NaN"
+    ),
+    Correction("cholesky eigh", _FULL_PRECISION, Correct(matrices.of_lower_triangle), "it averages the two triangles"),
+    Correction("eigvalsh", _FULL_PRECISION, Derive(matrices.eigvalsh_from_eigh), "it has the faults of eigh"),
+    *derivative_rules(derivatives.may_be_differentiated, derivatives.differentiate_as),
+    Correction("pow", REAL_FLOAT, Correct(floats.pow_of_zero), POWERS_OF_ZERO),
+    Correction(
+        "acosh", COMPLEX, Correct(derivatives.complex_acosh), "its gradient has the wrong sign in the left half plane"
+    ),
+    Correction(
+        "euclidean_norm", _FULL_PRECISION, Correct(floats.norm_of_tiny), "subnormal squares are flushed to zero"
+    ),
+    Correction("abs", COMPLEX, Derive(complex_math.modulus), _SPECIAL),
+    Correction("log2 log10 mean reciprocal", COMPLEX, Derive(), _SPECIAL),
+    Correction("pow", COMPLEX, Correct(complex_math.pow_at_zero), _SPECIAL),
+    *(
+        Correction(name, COMPLEX, Derive(getattr(complex_math, name)), _SPECIAL)
+        for name in (
+            "exp",
+            "expm1",
+            "log",
+            "log1p",
+            "sinh",
+            "cosh",
+            "sin",
+            "cos",
+            "tan",
+            "asin",
+            "atan",
+            "sign",
+            "divide",
+        )
+    ),
+    *(
+        Correction(name, COMPLEX, Correct(getattr(complex_math, name)), _SPECIAL)
+        for name in ("sqrt", "acos", "acosh", "asinh", "atanh", "tanh")
+    ),
+    *OWN_FUNCTIONS,
+)

@@ -1,0 +1,44 @@
+"""Writing in place to an array's host memory."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from xp_keras._array.memory import Memory
+from xp_keras._array.placement import Place
+
+
+class HostMemory(Memory):
+    def __init__(self, values: Any) -> None:
+        super().__init__(values)
+        # Every view of a NumPy array refers to the one that owns the memory.
+        self._references_alone = sys.getrefcount(self.buffer)
+
+    @staticmethod
+    def suits(values: Any, *operands: Any) -> bool:
+        return all([type(x) is np.ndarray for x in (values, *operands)])
+
+    @staticmethod
+    def copy(values: Any) -> Any:
+        return np.array(values, order="C")
+
+    @staticmethod
+    def blank(values: Any) -> Any:
+        return np.ndarray(values.shape, values.dtype, bytes(values.itemsize), strides=(0,) * values.ndim)
+
+    def alias(self) -> Any:
+        return self.buffer.view()
+
+    def is_seen(self) -> bool:
+        return sys.getrefcount(self.buffer) > self._references_alone + 1
+
+    def write(self, place: Place, values: Any) -> None:
+        (lengths, strides), size = place.layout, self.buffer.itemsize
+        raw = self.buffer.reshape(-1).view(np.uint8)
+        np.ndarray(lengths, self.buffer.dtype, raw, place.offset * size, [each * size for each in strides])[...] = (
+            values
+        )
+
+    def put(self, positions: Any, values: Any) -> None:
+        self.buffer.reshape(-1)[positions] = values

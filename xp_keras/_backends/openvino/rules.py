@@ -1,0 +1,119 @@
+"""OpenVINO's table of rules."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xp_keras._backends.common_rules import KERNEL_RULES
+from xp_keras._backends.host_kernels import KERNELS as HOST_KERNELS
+from xp_keras._backends.openvino.kernels import Host, concrete
+from xp_keras._backends.openvino.lowering import LOWERINGS, WIDE_INTEGERS
+from xp_keras._backends.openvino.structural import LONGEST_QUICK_SORT
+from xp_keras._backends.openvino.terms import EXACT_IN_FLOAT32
+from xp_keras._core.dtypes import BOOL, COMPLEX, HALF, INTEGRAL, REAL, REAL_FLOAT, UNSIGNED
+from xp_keras._core.rules import Correction, Hole, Speed
+from xp_keras._core.typing import Array, Namespace
+from xp_keras._derived import complex_math, floats, integers
+from xp_keras._primitives.primitive import PRIMITIVES
+from xp_keras._rules.fixes import Derive, Via
+
+
+def _family(*families: str, without: str = "") -> str:
+    return " ".join(
+        name for name, primitive in PRIMITIVES.items() if primitive.family in families and name not in without.split()
+    )
+
+
+def _count_in_float32(mask: Array, *, axes: tuple[int, ...], keepdims: bool, xp: Namespace) -> Array:
+    is_exact = (
+        xp._backend.tracing.is_concrete(mask) and math.prod([mask.shape[axis] for axis in axes]) <= EXACT_IN_FLOAT32
+    )
+    with xp._backend.tracing.index_arithmetic():
+        return xp.astype(
+            xp.sum(mask, axes, xp.float32 if is_exact else xp.int64, keepdims=keepdims), xp.int64, copy=False
+        )
+
+
+def _has_signed_nan(*values: NDArray[Any]) -> bool:
+    signs = values[-1]
+    return bool(np.signbit(signs[np.isnan(signs)]).any())
+
+
+def _is_long(x: NDArray[Any], axis: int, **_: object) -> bool:
+    return bool(x.shape[axis] > LONGEST_QUICK_SORT)
+
+
+def _is_large(*values: NDArray[Any], **_: object) -> bool:
+    return max([x.size for x in values]) > 2**15
+
+
+def _has_many_products(x1: NDArray[Any], x2: NDArray[Any]) -> bool:
+    return bool(max(x1.size * x2.shape[-1], x2.size * x1.shape[-2]) > 2**24)
+
+
+_FLOAT32 = frozenset({"float32"})
+_FLOAT64 = frozenset({"float64"})
+_NO_FLOAT64 = "OpenVINO has no float64 arithmetic"
+_NOT_ON_THE_HOST = " ".join(name for name in LOWERINGS if name not in HOST_KERNELS)
+_COMPUTING = " ".join(
+    name
+    for name in HOST_KERNELS
+    if name in PRIMITIVES and PRIMITIVES[name].family != "layout" and name not in ("diagonal", "real", "imag")
+)
+
+RULES = (
+    Correction("remainder", INTEGRAL, Derive(integers.remainder), "FloorMod passes through float32"),
+    Correction("fmod", INTEGRAL, Derive(integers.fmod), "Mod passes through float32"),
+    Correction("pow", INTEGRAL, Derive(integers.power), "Power passes through float32"),
+    Hole("sign", UNSIGNED, Derive(integers.unsigned_sign), "the interpreter lacks it"),
+    Hole("take_along_axis", WIDE_INTEGERS, Derive(), "the interpreter lacks GatherElements"),
+    Correction(
+        "matmul",
+        INTEGRAL - WIDE_INTEGERS,
+        Host(),
+        "MatMul passes through float32, and the exact form stores every product",
+        when=concrete(_has_many_products),
+    ),
+    Hole("floor_divide", REAL_FLOAT, Derive(floats.floor_divide), "there is no such op for floats"),
+    Correction("remainder", REAL_FLOAT, Derive(floats.remainder), "FloorMod rounds its quotient"),
+    Hole("signbit copysign", _FLOAT32, Host(), "no op can read the sign of a NaN", when=concrete(_has_signed_nan)),
+    Correction(
+        _family("elementwise", "reduction", "along axis", "search", "product", without="astype where nextafter"),
+        HALF,
+        Via("float32"),
+        "compiled code computes in float32",
+    ),
+    Correction("clip", HALF, Via("float32"), "compiled code computes in float32"),
+    Correction("nextafter", HALF, Derive(), "compiled code would step in float32"),
+    Speed(
+        "argsort sort",
+        REAL,
+        Host(),
+        f"a stable sort of more than {LONGEST_QUICK_SORT:,} elements takes quadratic time",
+        when=concrete(_is_long),
+    ),
+    Speed(
+        "sort argsort order_statistics partition argpartition searchsorted isin argmax argmin cumulative_prod "
+        "count count_between",
+        REAL - HALF,
+        Host(),
+        "OpenVINO is far slower on more than 32,768 elements",
+        when=concrete(_is_large, for_speed=True),
+    ),
+    Speed("count_true", BOOL, Derive(_count_in_float32), "integer sums are slow"),
+    Hole(_COMPUTING, _FLOAT64, Host(), _NO_FLOAT64, when=concrete()),
+    Hole(_NOT_ON_THE_HOST, _FLOAT64, Derive(), _NO_FLOAT64),
+    Hole(f"{_COMPUTING} real imag", COMPLEX, Host(), "OpenVINO has no complex type", when=concrete()),
+    Hole("complex rfft", _FLOAT32, Host(), "OpenVINO has no complex type", when=concrete()),
+    Hole(_family("decomposition"), _FLOAT32, Host(), "OpenVINO has no decompositions", when=concrete()),
+    Correction("mean", COMPLEX, Derive(), "NumPy spreads a NaN in one part to the other"),
+    *(
+        Correction(
+            name, COMPLEX, Derive(getattr(complex_math, name)), "NumPy's special values differ from the standard's"
+        )
+        for name in ("expm1", "log1p", "sign")
+    ),
+    *KERNEL_RULES,
+)

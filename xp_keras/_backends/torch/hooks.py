@@ -1,0 +1,38 @@
+"""What we use of torch that is private to it."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+
+
+def has_values(x: Tensor) -> bool:
+    """Whether `x` can be read: it is not being compiled, nor on the meta device, nor a batch under vmap."""
+    if torch.compiler.is_compiling() or x.is_meta:
+        return False
+    functorch = torch._C._functorch
+    while functorch.is_functorch_wrapped_tensor(x):
+        if functorch.is_batchedtensor(x):
+            return False
+        x = functorch.get_unwrapped(x)
+    return True
+
+
+def may_be_differentiated(*tensors: Tensor, **parameters: Any) -> bool:
+    """Whether autograd, forward mode or `torch.func` might be following one of `tensors`."""
+    for x in tensors:
+        if x.requires_grad and torch.is_grad_enabled():
+            return True
+    return forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active()
+
+
+def count_sharers(x: Tensor) -> int:
+    """Count the tensors on the memory of `x`, those that autograd has saved among them."""
+    storage = x.untyped_storage()
+    return torch._C._storage_Use_Count(storage._cdata) - 1  # type: ignore[no-any-return]
+
+
+def is_intercepted() -> bool:
+    """Whether a tracer or a mode sees each operation, and would record a write in place as such."""
+    return torch._C._len_torch_dispatch_stack() > 0 or torch._C._is_tracing()

@@ -1,0 +1,53 @@
+"""Writing in place to a tensor."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from xp_keras._array.memory import Memory
+from xp_keras._array.placement import Place
+from xp_keras._backends.torch.hooks import count_sharers, is_intercepted, may_be_differentiated
+from xp_keras._backends.torch.kernels import with_last_writes
+
+
+class TensorMemory(Memory):
+    @staticmethod
+    def suits(values: Any, *operands: Any) -> bool:
+        if torch.compiler.is_compiling() or any([type(x) is not Tensor for x in (values, *operands)]):
+            return False
+        return not (values.requires_grad or values.is_meta or may_be_differentiated(*operands) or is_intercepted())
+
+    @staticmethod
+    def copy(values: Any) -> Any:
+        # A tensor that is made in inference mode takes no writes outside it.
+        with torch.inference_mode(False):
+            return torch.empty(values.shape, dtype=values.dtype, device=values.device).copy_(values)
+
+    @staticmethod
+    def blank(values: Any) -> Any:
+        return values.new_empty_strided(values.shape, (0,) * values.ndim)
+
+    def alias(self) -> Any:
+        return self.buffer.detach()
+
+    def is_seen(self) -> bool:
+        return count_sharers(self.buffer) > 2
+
+    def write(self, place: Place, values: Any) -> None:
+        offset, (lengths, strides) = place
+        backward = [axis for axis, stride in enumerate(strides) if stride < 0]
+        if backward:
+            offset += sum([strides[axis] * (lengths[axis] - 1) for axis in backward])
+            strides, values = tuple(map(abs, strides)), _as_bits(values).flip(backward).view(values.dtype)
+        self.buffer.as_strided(lengths, strides, offset).copy_(values)
+
+    def put(self, positions: Any, values: Any) -> None:
+        flat, values = _as_bits(self.buffer).view(-1), _as_bits(values)
+        flat.scatter_(0, positions, values if flat.is_cpu else with_last_writes(values, positions))
+
+
+def _as_bits(x: Tensor) -> Tensor:
+    """torch cannot move unsigned integers that are wider than 8 bits."""
+    twin = {torch.uint16: torch.int16, torch.uint32: torch.int32, torch.uint64: torch.int64}.get(x.dtype)
+    return x if twin is None else x.view(twin)

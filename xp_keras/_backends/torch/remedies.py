@@ -1,0 +1,78 @@
+"""What torch's rules run in place of a kernel."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from xp_keras._backends.torch.hooks import has_values, may_be_differentiated
+from xp_keras._core.typing import Kernel, Namespace
+from xp_keras._derived import floats
+from xp_keras._functions.extras.special.error_function import erf_near_zero
+
+
+def remainder(x1: Tensor, x2: Tensor, *, xp: Namespace) -> Tensor:
+    """Use torch's kernel where nothing can tell it from the derivation, which takes a dozen passes."""
+    if x1.is_cpu and not may_be_differentiated(x1, x2) and has_values(x1) and has_values(x2):
+        rest = torch.remainder(x1, x2).copysign_(x2)
+        if not rest.sum().isnan():
+            return rest
+    return floats.remainder(x1, x2, xp=xp)  # type: ignore[no-any-return]
+
+
+def count(bins: Tensor, *, length: int) -> Tensor:
+    return torch.bincount(bins, minlength=length)
+
+
+def count_between(values: Tensor, edges: Tensor, *, are_even: bool, kernel: Kernel, xp: Namespace) -> Any:
+    """Where bins are far wider than a rounding error, estimate the nearest edge and compare with that one."""
+    if are_even and len(values):
+        low, high, count = edges[0].item(), edges[-1].item(), len(edges) - 1
+        size, width = max(abs(low), abs(high)), (high - low) / count
+        if size < 1e30 and width > max(64 * torch.finfo(edges.dtype).eps * size, 1e-30):
+            # The last bin includes its right edge. Slots 0 and `count + 1` collect what lies outside, NaN included.
+            limits, slots = torch.cat([edges[:-1], torch.nextafter(edges[-1:], edges[-1:] + size)]).detach(), []
+            for block in torch.split(values.detach(), 2**17):
+                nearest = (block - low).div_(width).add_(0.5).clamp_(0, count).nan_to_num_(0).int()
+                slots.append(
+                    torch.bincount(nearest.add_(block >= limits.index_select(0, nearest)), minlength=count + 2)
+                )
+            return torch.stack(slots).sum(0)[1:-1]
+    return kernel(values, edges, are_even=are_even)
+
+
+def order_statistics(x: Tensor, *, ranks: tuple[int, ...]) -> Tensor:
+    return torch.stack([torch.kthvalue(x, rank + 1).values for rank in ranks], -1)
+
+
+def pad_constant(x: Tensor, *, widths: tuple[tuple[int, int], ...], value: float) -> Tensor:
+    return torch.nn.functional.pad(x, [width for pair in widths[::-1] for width in pair], value=value)
+
+
+def det(x: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
+    product = kernel(x)
+    if x.is_cpu and x.ndim == 2 and has_values(x) and 0 < abs(product.item()) < math.inf:
+        return product
+    is_right = product.isfinite() & (product != 0)
+    if x.is_cpu and has_values(x) and is_right.all():
+        return product
+    sign, logarithm = xp.linalg.slogdet(x)
+    return xp.where(is_right, product, sign * xp.exp(logarithm))
+
+
+def erf(x: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
+    return erf_near_zero(xp, kernel, x)
+
+
+_ZEROS = {dtype: torch.zeros((), dtype=dtype, device="cpu") for dtype in (torch.int32, torch.int64)}
+
+
+def wrapping(*operands: Tensor, kernel: Kernel, xp: Namespace) -> Any:
+    """Pass the result through a step whose outcome the C++ compiler cannot foresee. The zero is an input to it."""
+    result = kernel(*operands)
+    return result ^ _ZEROS[result.dtype] if result.is_cpu else result
+
+
+def equal_masks(x1: Tensor, x2: Tensor, *, xp: Namespace) -> Tensor:
+    return ~(x1 ^ x2)

@@ -1,0 +1,146 @@
+"""torch's table of rules."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from xp_keras._backends.common_rules import KERNEL_RULES, POWERS_OF_ZERO, derivative_rules
+from xp_keras._backends.torch import remedies
+from xp_keras._backends.torch.derivatives import differentiate_as, pow_by_base, pow_by_exponent
+from xp_keras._backends.torch.distributed import is_distributed
+from xp_keras._backends.torch.hooks import has_values, may_be_differentiated
+from xp_keras._backends.torch.own_functions import OWN_FUNCTIONS
+from xp_keras._core.dtypes import BOOL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
+from xp_keras._core.rules import Correction, Hole, Speed
+from xp_keras._derived import complex_math, floats, integers, matrices
+from xp_keras._rules.fixes import AsSigned, ByParts, Correct, Derive, Use, Via
+
+_WIDE_UNSIGNED = frozenset({"uint16", "uint32", "uint64"})
+_FULL_PRECISION = FLOATING - HALF
+_UINT64 = frozenset({"uint64"})
+_NO_KERNEL = "torch has no kernel for unsigned integers wider than 8 bits"
+_SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
+_CANCELS = "Inductor's formula loses all digits near zero"
+
+
+def is_compiled(*operands: Tensor, **parameters: Any) -> bool:
+    return torch.compiler.is_compiling()
+
+
+def _is_at_hand(x: Tensor, *others: Tensor, **parameters: Any) -> bool:
+    return type(x) is Tensor and has_values(x)
+
+
+def _is_local(x: Tensor, **parameters: Any) -> bool:
+    return not is_distributed(x)
+
+
+def _are_few_ranks(x: Tensor, *, ranks: tuple[int, ...]) -> bool:
+    return len(ranks) <= 2 and x.is_cpu and not is_distributed(x)
+
+
+RULES = (
+    Hole(
+        "add subtract multiply negative square sum prod cumulative_sum cumulative_prod matmul equal not_equal "
+        "bitwise_and bitwise_or bitwise_xor bitwise_invert bitwise_left_shift where flip take take_along_axis "
+        "scatter scatter_add triangle repeat_each compress",
+        _WIDE_UNSIGNED,
+        AsSigned(),
+        _NO_KERNEL,
+    ),
+    Hole(
+        "less less_equal greater greater_equal maximum minimum max min argmax argmin sort argsort searchsorted",
+        _WIDE_UNSIGNED,
+        AsSigned(ordered=True),
+        _NO_KERNEL,
+    ),
+    Hole("floor_divide remainder fmod bitwise_right_shift pow", _WIDE_UNSIGNED - _UINT64, Via("int64"), _NO_KERNEL),
+    Hole("floor_divide", _UINT64, Derive(integers.unsigned_quotient), _NO_KERNEL),
+    Hole("remainder fmod", _UINT64, Derive(integers.remainder), _NO_KERNEL),
+    Hole("bitwise_right_shift", _UINT64, Derive(integers.unsigned_right_shift), _NO_KERNEL),
+    Hole("pow", _UINT64, Derive(integers.unsigned_power), _NO_KERNEL),
+    Hole("sign", _WIDE_UNSIGNED, Derive(integers.unsigned_sign), _NO_KERNEL),
+    Correction("floor_divide", INTEGRAL - _WIDE_UNSIGNED, Correct(integers.safe_quotient), "division by zero raises"),
+    Correction(
+        "remainder fmod", INTEGRAL - _WIDE_UNSIGNED, Correct(integers.safe_remainder), "division by zero raises"
+    ),
+    Correction("floor_divide", REAL_FLOAT, Derive(floats.floor_divide), "infinities give NaN, and it has no gradient"),
+    Correction(
+        "remainder",
+        REAL_FLOAT,
+        Derive(remedies.remainder),
+        "a zero result has the wrong sign, and a huge quotient gives NaN",
+    ),
+    Correction("floor_divide", HALF, Via("float32"), "every step would round to half precision"),
+    Correction("sign", REAL_FLOAT, Correct(floats.sign_keeping_nan), "NaN gives 0"),
+    Correction(
+        "searchsorted", REAL_FLOAT, Derive(floats.searchsorted_by_keys), "NaN in the sorted array misleads the search"
+    ),
+    Correction(
+        "max min argmax argmin",
+        frozenset({"int8", "uint8"}),
+        Via("int32"),
+        "Inductor lets the unused lanes of a vector take part",
+        when=is_compiled,
+    ),
+    Correction(
+        "add subtract multiply square negative abs",
+        frozenset({"int32", "int64"}),
+        Correct(remedies.wrapping),
+        "Inductor's C++ assumes that no result wraps",
+        when=is_compiled,
+    ),
+    Correction(
+        "matmul",
+        frozenset({"int8", "uint8", "int16", "int32"}),
+        Via("int64"),
+        "Inductor's product of a stack by vectors returns int64",
+        when=is_compiled,
+    ),
+    Correction(
+        "equal",
+        BOOL,
+        Derive(remedies.equal_masks),
+        "Inductor's C++ cannot compare masks from different dtypes",
+        when=is_compiled,
+    ),
+    Correction("expm1", FULL_FLOAT, Correct(floats.expm1_near_zero), _CANCELS, when=is_compiled),
+    Correction("atanh", FULL_FLOAT, Derive(floats.atanh_from_log1p), _CANCELS, when=is_compiled),
+    Correction("erf", frozenset({"float32"}), Correct(remedies.erf), _CANCELS, when=is_compiled),
+    Correction("acosh", FULL_FLOAT, Correct(floats.acosh_of_huge), "Inductor's formula overflows", when=is_compiled),
+    Correction("expm1 atanh acosh", HALF, Via("float32"), "Inductor uses its formulas for float32", when=is_compiled),
+    Correction("det", _FULL_PRECISION, Correct(remedies.det), "the product of the pivots can overflow midway"),
+    Correction(
+        "cholesky eigh eigvalsh",
+        _FULL_PRECISION,
+        Correct(matrices.of_lower_triangle),
+        "the unread triangle gets a gradient",
+        when=may_be_differentiated,
+    ),
+    Correction(
+        "pow",
+        FLOATING,
+        Correct(pow_by_exponent),
+        "second derivatives by the exponent fail at zeros",
+        when=may_be_differentiated,
+    ),
+    Correction("pow", REAL_FLOAT, Correct(pow_by_base), POWERS_OF_ZERO, when=may_be_differentiated),
+    *derivative_rules(may_be_differentiated, differentiate_as),
+    Correction(
+        "add subtract negative", COMPLEX, ByParts(), "it multiplies by 1 first, which turns an infinite part into NaN"
+    ),
+    Correction("mean", COMPLEX, Derive(), _SPECIAL),
+    Correction("acos", COMPLEX, Correct(complex_math.acos_sign), "a zero imaginary part has the wrong sign"),
+    Correction("pow", COMPLEX, Correct(complex_math.pow_at_zero), _SPECIAL),
+    *(
+        Correction(name, COMPLEX, Derive(getattr(complex_math, name)), _SPECIAL)
+        for name in ("exp", "expm1", "log1p", "sign")
+    ),
+    Speed("count", frozenset({"int64"}), Use(remedies.count), when=_is_at_hand),
+    Speed("count_between", FULL_FLOAT, Correct(remedies.count_between), when=_is_at_hand),
+    Speed("order_statistics", FULL_FLOAT, Use(remedies.order_statistics), when=_are_few_ranks),
+    Speed("pad_constant", REAL_FLOAT, Use(remedies.pad_constant), when=_is_local),
+    *KERNEL_RULES,
+    *OWN_FUNCTIONS,
+)

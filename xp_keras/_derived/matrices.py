@@ -1,0 +1,85 @@
+"""Building blocks for the decompositions, and ways round their kernels' limits."""
+
+from typing import Any
+
+from xp_keras import _primitives as prims
+from xp_keras._core.dtypes import COMPLEX, FORMAT
+from xp_keras._core.shapes import length_of, shape_of
+from xp_keras._core.typing import Array, Axes, Kernel, Namespace
+from xp_keras._operands.axes import cut
+from xp_keras._operands.dtypes import name_of
+
+
+def adjoint(xp: Namespace, x: Array) -> Array:
+    """Return the conjugate transposes."""
+    return xp.matrix_transpose(xp.conj(x) if name_of(xp, x) in COMPLEX else x)
+
+
+def is_significant(xp: Namespace, values: Array, rtol: Array) -> Array:
+    """Mark the singular `values` that exceed `rtol` times the greatest."""
+    return values > xp.expand_dims(rtol, -1) * xp.max(values, axis=-1, keepdims=True, initial=0)
+
+
+def unit_scale(xp: Namespace, x: Array, axis: Axes) -> Array:
+    """Return the powers of two that bring the greatest magnitudes along `axis` near 1."""
+    size = xp.max(xp.abs(prims.detach(xp, x)), axis=axis, keepdims=True)
+    limit = FORMAT[name_of(xp, size)].max_exponent - 3
+    return xp.pow(2.0, xp.clip(xp.round(-xp.log2(xp.where(size > 0, size, 1.0))), -limit, limit))
+
+
+def balancing_scales(xp: Namespace, x: Array) -> tuple[Array, Array]:
+    """Return factors for the rows and for the columns, which bring the greatest element of each near 1."""
+    rows = unit_scale(xp, x, -1)
+    return rows, unit_scale(xp, x * rows, -2)
+
+
+def mirrored(xp: Namespace, x: Array) -> Array:
+    """Return the Hermitian matrices that the lower triangles of `x` stand for."""
+    below = xp.tril(x, -1)
+    lower = below + xp.triu(xp.tril(xp.real(x))) if name_of(xp, x) in COMPLEX else xp.tril(x)
+    return lower + adjoint(xp, below)
+
+
+def of_lower_triangle(x: Array, *, kernel: Kernel, xp: Namespace) -> Any:
+    """Mirror the triangle that `kernel` reads, so that the other gets no gradient."""
+    return kernel(mirrored(xp, x))
+
+
+def eig_at_unit_scale(x: Array, *, kernel: Kernel, xp: Namespace) -> tuple[Array, Array]:
+    scale = unit_scale(xp, x, (-2, -1))
+    values, vectors = kernel(x * scale)
+    return values * xp.squeeze(1 / scale, -1), vectors
+
+
+def eigvalsh_from_eigh(x: Array, *, xp: Namespace) -> Array:
+    return prims.eigh(xp, x)[0]
+
+
+def solve_balanced(a: Array, b: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    rows, columns = balancing_scales(xp, a)
+    return kernel(a * rows * columns, b * rows) * xp.matrix_transpose(columns)
+
+
+def solve_by_parts(a: Array, b: Array, *, xp: Namespace) -> Array:
+    """Solve a complex system as a real one of twice the size."""
+    real, imag, size = xp.real(a), xp.imag(a), length_of(xp, a, -1)
+    doubled = xp.concat([xp.concat([real, -imag], axis=-1), xp.concat([imag, real], axis=-1)], axis=-2)
+    parts = prims.solve(xp, doubled, xp.concat([xp.real(b), xp.imag(b)], axis=-2))
+    return prims.complex(xp, cut(xp, parts, -2, 0, size), cut(xp, parts, -2, size))
+
+
+def inv_by_solving(x: Array, *, xp: Namespace) -> Array:
+    identity = xp.eye(length_of(xp, x, -1), dtype=x.dtype, device=xp._backend.devices.beside(x))
+    return prims.solve(xp, x, xp.broadcast_to(identity, shape_of(xp, x)))
+
+
+def det_from_pivots(xp: Namespace, pivots: Array) -> Array:
+    """Multiply along the last axis; by logarithms where the product leaves the dtype's range, as it can midway."""
+    product = xp.prod(pivots, axis=-1)
+    sign, logarithm = slogdet_from_pivots(xp, pivots)
+    return xp.where(xp.isfinite(product) & (product != 0), product, sign * xp.exp(logarithm))
+
+
+def slogdet_from_pivots(xp: Namespace, pivots: Array) -> tuple[Array, Array]:
+    sign = xp.prod(xp.sign(pivots), axis=-1)
+    return xp.where(sign == 0, 0, sign), xp.sum(xp.log(xp.abs(pivots)), axis=-1)

@@ -1,0 +1,83 @@
+"""Gathering, scattering and searching, from sorts and scans."""
+
+from xp_keras import _primitives as prims
+from xp_keras._core.dtypes import REAL_FLOAT
+from xp_keras._core.shapes import is_empty, length_of, shape_of, size_of
+from xp_keras._core.typing import Array, Namespace
+from xp_keras._operands.axes import along, cut, flatten
+from xp_keras._operands.creation import copy_of, filled, iota
+from xp_keras._operands.dtypes import index_dtype, name_of
+
+
+@prims.take_along_axis.generic_body
+def take_along_axis(x: Array, indices: Array, *, axis: int, xp: Namespace) -> Array:
+    outer, inner = size_of(xp, x, range(axis)), size_of(xp, x, range(axis + 1, x.ndim))
+    with xp._backend.tracing.index_arithmetic():
+        rows = along(xp, iota(xp, outer, x), 0, 3) * length_of(xp, x, axis)
+        picked = xp.reshape(indices, (outer, length_of(xp, indices, axis), inner))
+        positions = (rows + picked) * inner + iota(xp, inner, x)
+    return xp.reshape(prims.take(xp, flatten(xp, x), flatten(xp, positions), axis=0), shape_of(xp, indices))
+
+
+def _last_of_each_run(xp: Namespace, x: Array, targets: Array, values: Array) -> tuple[Array, Array]:
+    """For each position of `x`, say whether the sorted `targets` name it, and give the last value there."""
+    positions = iota(xp, length_of(xp, x, 0), x)
+    last = xp.maximum(xp.searchsorted(targets, positions, side="right") - 1, 0)
+    return xp.take(targets, last) == positions, xp.take(values, last)
+
+
+@prims.scatter.generic_body
+def scatter(x: Array, updates: Array, indices: Array, *, xp: Namespace) -> Array:
+    if is_empty(indices):
+        return copy_of(xp, x)
+    order = xp.argsort(indices)
+    is_hit, values = _last_of_each_run(xp, x, xp.take(indices, order), xp.take(updates, order))
+    return xp.where(is_hit, values, x)
+
+
+@prims.scatter_add.generic_body
+def scatter_add(x: Array, updates: Array, indices: Array, *, xp: Namespace) -> Array:
+    if is_empty(indices):
+        return copy_of(xp, x)
+    order = xp.argsort(indices)
+    targets, totals = xp.take(indices, order), xp.take(updates, order)
+    # A scan within each run: differences of one running total would lose digits and spread NaN.
+    for step in range((indices.shape[0] - 1).bit_length()):
+        reach = 2**step
+        same_run = cut(xp, targets, 0, reach) == cut(xp, targets, 0, 0, -reach)
+        earlier = xp.where(same_run, cut(xp, totals, 0, 0, -reach), False)
+        totals = xp.add(totals, xp.concat([filled(xp, (reach,), 0, totals), earlier]))
+    is_hit, values = _last_of_each_run(xp, x, targets, totals)
+    return xp.add(x, xp.where(is_hit, values, False))
+
+
+@prims.searchsorted.generic_body
+def searchsorted(ordered: Array, values: Array, *, side: str, xp: Namespace) -> Array:
+    """Bisect for all values at once, deciding one bit of each position a step."""
+    length = length_of(xp, ordered, 0)
+    has_nan = name_of(xp, values) in REAL_FLOAT
+
+    def precedes(first: Array, second: Array) -> Array:
+        less = xp.less(first, second)
+        return less | (xp.isnan(second) & ~xp.isnan(first)) if has_nan else less
+
+    found = xp.zeros_like(values, dtype=index_dtype(xp))
+    with xp._backend.tracing.index_arithmetic():
+        for bit in reversed(range(length.bit_length() if isinstance(length, int) else 30)):
+            candidate = found + 2**bit
+            probe = prims.take(xp, ordered, xp.minimum(candidate, length) - 1, axis=0)
+            passes = precedes(probe, values) if side == "left" else ~precedes(values, probe)
+            found = xp.where(passes & (candidate <= length), candidate, found)
+    return found
+
+
+@prims.cumulative_prod.generic_body
+def cumulative_prod(x: Array, *, axis: int, xp: Namespace) -> Array:
+    """Scan by doubling: after step k, each element holds the product of the 2**k that end with it."""
+    length = x.shape[axis]
+    x = copy_of(xp, x)
+    for step in range(max(length - 1, 0).bit_length() if isinstance(length, int) else 31):
+        reach = 2**step
+        later = xp.multiply(cut(xp, x, axis, reach), cut(xp, x, axis, 0, -reach))
+        x = xp.concat([cut(xp, x, axis, 0, reach), later], axis=axis)
+    return x

@@ -1,0 +1,158 @@
+"""Formulas that stand in for a kernel when it is differentiated.
+
+The determinant and the pseudo-inverse are smooth where singular values repeat or vanish, but singular vectors are
+not. So these formulas hold the vectors fixed, and use them only as a basis in which the matrix is simple.
+"""
+
+import functools
+import math
+from typing import Any
+
+from xp_keras import _primitives as prims
+from xp_keras._core.dtypes import FORMAT
+from xp_keras._core.shapes import is_known, length_of, shape_of
+from xp_keras._core.typing import Array, Kernel, Namespace
+from xp_keras._derived.floats import nested_series
+from xp_keras._derived.matrices import adjoint, balancing_scales, is_significant
+from xp_keras._operands.axes import cut, pick
+from xp_keras._operands.checks import can_check
+from xp_keras._operands.creation import filled, iota
+from xp_keras._operands.dtypes import name_of, real_dtype
+
+_Arrays = tuple[Array, ...]
+#: Derivatives are right up to this order, where they are not right at every order.
+_ORDER = 3
+_SINC_TERMS = {"float32": 4, "float64": 7}
+
+
+@prims.differentiate_as.generic_body
+def differentiate_as(*inputs: Array, compute: Kernel, formula: Kernel, xp: Namespace) -> Any:
+    """Return the tuple `compute(*inputs, xp=xp)`, with the derivatives of `formula`, which is the same function."""
+    return compute(*inputs, xp=xp)
+
+
+def sinc(x: Array, *, xp: Namespace) -> Array:
+    """Use the power series near 0, where the quotient's derivatives cancel."""
+    is_near = xp.abs(x) < 0.1
+    near, far = xp.where(is_near, x, 0) * math.pi, xp.where(is_near, 1, x) * math.pi
+    terms = _SINC_TERMS[xp._backend.dtypes.names[real_dtype(xp, x)]]
+    series = nested_series(xp, xp.square(near), [-1 / (2 * k * (2 * k + 1)) for k in range(1, terms)])
+    return xp.where(is_near, series, xp.divide(xp.sin(far), far))
+
+
+def _by_cofactors(xp: Namespace, x: Array, size: int) -> Array:
+    first, *others = (pick(xp, x, -2, row) for row in range(size))
+    if size == 1:
+        return pick(xp, first, -1, 0)
+    if size == 3:
+        return xp.sum(first * xp.linalg.cross(*others), axis=-1)
+    products = first * xp.flip(others[0], axis=-1)
+    return pick(xp, products, -1, 0) - pick(xp, products, -1, 1)
+
+
+def _is_far_from_singular(xp: Namespace, x: Array, determinants: Array) -> bool:
+    if not xp.all(xp.isfinite(determinants) & (determinants != 0)):
+        return False
+    values = prims.svdvals(xp, prims.detach(xp, x))
+    return bool(xp.all(pick(xp, values, -1, -1) > pick(xp, values, -1, 0) * FORMAT[name_of(xp, values)].eps ** 0.33))
+
+
+def det(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    """Mend a `kernel` whose derivatives need the inverse."""
+    if not (is_known(x.shape[-2]) or is_known(x.shape[-1])):
+        return kernel(x)
+    if can_check(xp, x):
+        determinants = kernel(x)
+        if _is_far_from_singular(xp, x, determinants):
+            return determinants
+    formula = functools.partial(_det_in_basis, kernel=kernel)
+    return prims.differentiate_as(xp, x, compute=lambda x, xp: (kernel(x),), formula=formula)[0]
+
+
+def _det_in_basis(x: Array, *, kernel: Kernel, xp: Namespace) -> _Arrays:
+    """Eliminate all but the three weakest directions, and expand what is left by cofactors."""
+    size = x.shape[-1] or x.shape[-2]
+    if size <= _ORDER:
+        return (_by_cofactors(xp, x, size),)
+    is_finite = xp.isfinite(x)
+    x = xp.where(is_finite, x, 0)
+    fixed = prims.detach(xp, x)
+    rows, columns = balancing_scales(xp, fixed)
+    u, values, vh = prims.svd(xp, fixed * rows * columns, full=False)
+    is_strong = iota(xp, size, x) < size - _ORDER
+    pivots = xp.where(is_strong, values, 1.0)
+    divisors = xp.where(pivots == 0, 1.0, pivots)
+    change = adjoint(xp, u) @ ((x - fixed) * rows * columns) @ adjoint(xp, vh) * xp.expand_dims(1 / divisors, -1)
+    identity = xp.eye(size, dtype=values.dtype, device=xp._backend.devices.beside(x))
+    rotated = change + identity * xp.expand_dims(xp.where(is_strong, 1.0, values), -1)
+    (head, right), (below, tail) = (
+        (cut(xp, part, -1, 0, -_ORDER), cut(xp, part, -1, -_ORDER))
+        for part in (cut(xp, rotated, -2, 0, -_ORDER), cut(xp, rotated, -2, -_ORDER))
+    )
+    rest = _by_cofactors(xp, tail - below @ prims.solve(xp, head, right), _ORDER)
+    logarithms = xp.log(pivots) - xp.log(pick(xp, rows, -1, 0)) - xp.log(pick(xp, columns, -2, 0))
+    magnitude = xp.where(xp.all(is_finite, axis=(-2, -1)), xp.exp(xp.sum(logarithms, axis=-1)), math.nan)
+    return (kernel(head) * rest * (kernel(u @ vh) * magnitude),)
+
+
+def pinv(x: Array, rtol: Array, *, xp: Namespace) -> _Arrays:
+    """Follow the span of the significant singular vectors, on which the matrix has full rank."""
+    rows, columns = x.shape[-2:]
+    if not is_known(rows, columns):
+        *stack, height, width = shape_of(xp, x)
+        tall = xp.concat([x, filled(xp, (*stack, width, width), 0, x)], axis=-2)
+        return (cut(xp, _pinv_of_tall(xp, tall, rtol), -1, 0, height),)
+    return (_pinv_of_tall(xp, x, rtol) if rows >= columns else adjoint(xp, _pinv_of_tall(xp, adjoint(xp, x), rtol)),)
+
+
+def _pinv_of_tall(xp: Namespace, x: Array, rtol: Array) -> Array:
+    fixed = prims.detach(xp, x)
+    u, values, vh = prims.svd(xp, fixed, full=False)
+    kept = xp.expand_dims(is_significant(xp, values, rtol), -2)
+    greatest = xp.expand_dims(cut(xp, values, -1, 0, 1), -1)
+    shrink = 1 / xp.where(greatest == 0, 1.0, greatest)
+    values = xp.expand_dims(values, -2) * shrink
+    rotated = u * values + (x - fixed) @ adjoint(xp, vh) * shrink
+    gram = adjoint(xp, rotated) @ rotated
+    gaps = xp.where(kept & ~xp.matrix_transpose(kept), values**2 - xp.matrix_transpose(values) ** 2, math.inf)
+    identity = xp.eye(length_of(xp, x, -1), dtype=x.dtype, device=xp._backend.devices.beside(x))
+    span = xp.where(kept, identity, 0)
+    for _ in range(_ORDER):  # Each step makes one more derivative of the span right.
+        image = gram @ span
+        span = span + (image - span @ image) * (1 / gaps)
+    span = span * (1 / xp.where(kept, values, 1.0))
+    image = rotated @ span
+    solved = prims.solve(xp, adjoint(xp, image) @ image + xp.where(kept, 0, identity), adjoint(xp, image))
+    return adjoint(xp, vh) @ (span @ solved) * shrink
+
+
+def lstsq(a: Array, b: Array, rtol: Array, *, xp: Namespace) -> _Arrays:
+    return pinv(a, rtol, xp=xp)[0] @ b, prims.svdvals(xp, a)
+
+
+def _completed(xp: Namespace, thin: Array, fixed: Array) -> Array:
+    """Add the other columns of `fixed` to `thin`, turning them just enough to stay orthonormal as `thin` moves."""
+    if thin.shape[-1] == fixed.shape[-1]:
+        return thin
+    rest = cut(xp, fixed, -1, thin.shape[-1])
+    overlap = adjoint(xp, thin) @ rest
+    rest = rest - thin @ overlap
+    return xp.concat([thin, rest + rest @ adjoint(xp, overlap) @ overlap * 0.5], axis=-1)
+
+
+def complete_qr(x: Array, *, xp: Namespace) -> _Arrays:
+    q, r = prims.qr(xp, x, full=False)
+    fixed_q, fixed_r = prims.qr(xp, prims.detach(xp, x), full=True)
+    return _completed(xp, q, fixed_q), xp.concat([r, cut(xp, fixed_r, -2, r.shape[-2])], axis=-2)
+
+
+def full_svd(x: Array, *, xp: Namespace) -> _Arrays:
+    u, values, vh = prims.svd(xp, x, full=False)
+    fixed_u, _, fixed_vh = prims.svd(xp, prims.detach(xp, x), full=True)
+
+    def aligned(thin: Array, fixed: Array) -> Array:
+        # The two kernels may choose other signs.
+        signs = xp.vecdot(prims.detach(xp, thin), cut(xp, fixed, -1, 0, thin.shape[-1]), axis=-2)
+        return _completed(xp, thin * xp.expand_dims(signs, -2), fixed)
+
+    return aligned(u, fixed_u), values, adjoint(xp, aligned(adjoint(xp, vh), adjoint(xp, fixed_vh)))

@@ -1,5 +1,0 @@
-"""The `special` extension: functions of `scipy.special`, under its names and signatures."""
-
-from xp_keras._extras.special import error_function, gamma, logistic
-
-TOPICS = (error_function, gamma, logistic)

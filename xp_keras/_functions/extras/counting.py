@@ -1,0 +1,215 @@
+"""Counting values into bins, in memory that grows with the values plus the bins."""
+
+import functools
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from xp_keras import _primitives as prims
+from xp_keras._core.declaration import public
+from xp_keras._core.dtypes import HALF, ORDERED
+from xp_keras._core.errors import SparseOperandError, UnsupportedError, error
+from xp_keras._core.shapes import as_integer, check_shape, is_empty, length_of, lengths_differ
+from xp_keras._core.typing import Array, Dim, Namespace
+from xp_keras._functions.standard.promotion import order_booleans
+from xp_keras._functions.standard.statistics import accumulator
+from xp_keras._operands.axes import along, cut, flatten, pick
+from xp_keras._operands.checks import can_check, is_seen, require_concrete
+from xp_keras._operands.creation import filled, iota
+from xp_keras._operands.dtypes import index_dtype, name_of, python_scalar, require_dtype
+from xp_keras._operands.lists import (
+    array_beside,
+    as_array,
+    as_promoted_arrays,
+    as_separate_arrays,
+    integer_array,
+    lists_to_arrays,
+)
+from xp_keras._operands.promotion import at_least_default_float, cast, operand, promote, promote_floating, widen_half
+
+_BLOCK = 2**17
+
+
+def _weights_for(xp: Namespace, x: Array, weights: Any) -> Array:
+    weights = as_separate_arrays(xp, x, weights)[1]
+    if lengths_differ(weights.shape, x.shape):
+        raise error(ValueError, f"weights must have the shape {tuple(x.shape)}, not {tuple(weights.shape)}.")
+    return flatten(xp, weights)
+
+
+@prims.count.generic_body
+def _count(bins: Array, *, length: Dim, xp: Namespace) -> Array:
+    """Count how often each of `length` indices occurs."""
+    with xp._backend.tracing.index_arithmetic():
+        return prims.scatter_add(xp, filled(xp, (length,), 0, bins), xp.ones_like(bins), bins)
+
+
+def tally(xp: Namespace, bins: Array, length: Dim, weights: Array) -> Array:
+    """Add up `weights`, or count, by the flat indices `bins`."""
+    if weights is None:
+        return prims.count(xp, bins, length=length)
+    # Adding one by one, a float32 total stops growing at 2**24 times the weight.
+    is_single = name_of(xp, widen_half(xp, weights)) == "float32" and xp._backend.dtypes.has_float64
+    wide = xp.astype(weights, "float64") if is_single else accumulator(xp, widen_half(xp, weights), None)
+    return cast(xp, prims.scatter_add(xp, filled(xp, (length,), 0, wide), wide, bins), weights.dtype)
+
+
+@public("x", apart="weights", needs_values=True)
+def bincount(x: Array, /, weights: Array = None, minlength: int = 0, *, sparse: bool = False, xp: Namespace) -> Array:
+    """Count each integer from 0 up, or add up its `weights`. A matrix is a batch of rows.
+
+    With `sparse=True`, the result is a sparse array of JAX, torch or TensorFlow.
+
+    >>> xp.bincount(xp.asarray([[0, 2, 2], [1, 1, 1]])).tolist()
+    [[1, 0, 2], [0, 3, 0]]
+    """
+    if sparse:
+        raise error(SparseOperandError, "this backend has no sparse arrays. Pass sparse=False.")
+    like = as_array(xp, x)
+    x = cast(xp, like, index_dtype(xp)) if like.dtype == xp.bool else integer_array(xp, x, like, "the values")
+    if x.ndim not in (1, 2):
+        raise error(ValueError, f"the array must have one or two dimensions, not {x.ndim}.")
+    require_concrete(xp, x)
+    low, high = (0, -1) if is_empty(x) else xp._backend.arrays.extent(x)
+    if min(low, as_integer(minlength, "minlength")) < 0:
+        raise error(ValueError, "neither the values nor minlength may be negative.")
+    shape = check_shape((*x.shape[:-1], max(high + 1, minlength)))
+    bins = cast(xp, x, index_dtype(xp))
+    if x.ndim == 2:
+        bins = bins + along(xp, iota(xp, shape[0], x) * shape[1], 0, 2)
+    if weights is not None:
+        weights = at_least_default_float(xp, _weights_for(xp, x, weights))
+        require_dtype(xp, weights, ORDERED, "weights must be real")
+    return xp.reshape(tally(xp, flatten(xp, bins), math.prod(shape), weights), shape)
+
+
+@public("x bins")
+def digitize(x: Array, bins: Array, right: bool = False, *, xp: Namespace) -> Array:
+    """Return the index of the bin of each value, for rising or falling edges `bins`.
+
+    With `right`, a bin includes its greater edge instead of its lesser.
+
+    >>> xp.digitize(xp.asarray([0.5, 2.0, 9.0]), xp.asarray([1.0, 2.0, 3.0])).tolist()
+    [0, 2, 3]
+    """
+    x, bins = (order_booleans(xp, each) for each in as_promoted_arrays(xp, x, bins))
+    require_dtype(xp, x, ORDERED, "it takes real arrays")
+    if bins.ndim != 1:
+        raise error(ValueError, f"bins must have one dimension, not {bins.ndim}.")
+    earlier, later = cut(xp, bins, 0, 0, -1), cut(xp, bins, 0, 1)
+    falls = xp.any(xp.less(later, earlier))
+    if is_seen(xp, falls & xp.greater(later, earlier)):
+        raise error(ValueError, "bins must rise or fall monotonically.")
+    found = xp.searchsorted(xp.where(falls, xp.flip(bins), bins), x, side="left" if right else "right")
+    if can_check(xp, falls) and not falls:
+        return found
+    return xp.where(falls, length_of(xp, bins, 0) - found, found)
+
+
+def _limits(xp: Namespace, given: Any) -> list[Any]:
+    """Return the two ends of a range, as numbers or 0-d arrays."""
+    is_array = xp._backend.arrays.adopt(given) is not None
+    if len(given) != 2:
+        raise error(ValueError, f"the range must have two ends, not {len(given)}. Pass range=(low, high).")
+    return [pick(xp, operand(xp, given), 0, end) if is_array else given[end] for end in (0, 1)]
+
+
+def _even_edges(xp: Namespace, values: Array, count: int, limits: Any) -> Array:
+    if count < 1:
+        raise error(ValueError, f"bins must be positive, not {count}.")
+    device = xp._backend.devices.beside(values)
+    low, high = limits if limits is not None else (0, 1) if is_empty(values) else (xp.min(values), xp.max(values))
+    numbers: list[Any] = [python_scalar(low), python_scalar(high)]
+    if (limits is not None and None not in numbers) or (is_empty(values) and limits is None):
+        low, high = numbers
+        is_bad, margin = not -math.inf < low <= high < math.inf, 0.5 * (low == high)
+    else:
+        low, high = (array_beside(xp, limit, values, values.dtype) for limit in (low, high))
+        is_bad, margin = (
+            is_seen(xp, xp.logical_not(xp.isfinite(low) & xp.isfinite(high) & (low <= high))),
+            cast(xp, low == high, low.dtype) / 2,
+        )
+    if is_bad:
+        raise error(ValueError, "the range must be finite and must not fall. Pass range=(low, high).")
+    edges = xp.linspace(low - margin, high + margin, count + 1, dtype=values.dtype, device=device)
+    if is_seen(xp, cut(xp, edges, 0, 1) <= cut(xp, edges, 0, 0, -1)):
+        raise error(ValueError, f"the range is too narrow for {count} bins in {name_of(xp, values)}.")
+    return edges
+
+
+def _search_even(xp: Namespace, edges: Array, values: Array) -> Array:
+    """Return `searchsorted(edges, values, side="right")`, or 0 for NaN, by arithmetic and a look at two edges."""
+    last = edges.shape[0] - 1
+    estimate = (xp.fmax(values, edges[0]) / 2 - edges[0] / 2) * (last / (edges[-1] / 2 - edges[0] / 2))
+    with xp._backend.tracing.index_arithmetic():
+        below = cast(xp, xp.minimum(estimate, last - 1), index_dtype(xp))
+        passed = [values >= prims.take(xp, table, below, axis=0) for table in (edges, cut(xp, edges, 0, 1))]
+        return xp.where(
+            values >= edges[0], below + cast(xp, passed[0], below.dtype) + cast(xp, passed[1], below.dtype), 0
+        )
+
+
+def _tally_between(xp: Namespace, values: Array, edges: Array, weights: Array, are_even: bool) -> Array:
+    found = _search_even(xp, edges, values) if are_even else xp.searchsorted(edges, values, side="right")
+    # Slots 0 and `slots - 1` collect what lies outside, NaN included.
+    slots = length_of(xp, edges, 0) + 1
+    return cut(xp, tally(xp, xp.where(xp.equal(values, edges[-1]), slots - 2, found), slots, weights), 0, 1, -1)
+
+
+@prims.count_between.generic_body
+def _count_between(values: Array, edges: Array, *, are_even: bool, xp: Namespace) -> Array:
+    """Count a vector's values between rising edges; at hand, in blocks whose temporaries stay in the cache."""
+    if not can_check(xp, values):
+        return _tally_between(xp, values, edges, None, are_even)
+    step = max(_BLOCK, edges.shape[0])
+    blocks = (cut(xp, values, 0, start, start + step) for start in range(0, values.shape[0], step))
+    return functools.reduce(xp.add, (_tally_between(xp, block, edges, None, are_even) for block in blocks))
+
+
+@public("a", apart="range weights")
+def histogram(
+    a: Array,
+    bins: int | Array = 10,
+    range: Sequence[float] | None = None,
+    density: bool | None = None,
+    weights: Array = None,
+    *,
+    xp: Namespace,
+) -> tuple[Array, Array]:
+    """Count the values in a number of equal bins, or between given edges. Return the counts and the edges.
+
+    A bin includes its left edge, and the last one its right edge too.
+
+    >>> [part.tolist() for part in xp.histogram(xp.asarray([0.0, 1.0, 4.0]), 2)]
+    [[2, 1], [0.0, 2.0, 4.0]]
+    """
+    if isinstance(bins, str):
+        raise error(UnsupportedError, "estimating the number of bins is not supported. Pass a number or edges.")
+    are_edges = isinstance(bins, (list, tuple)) or getattr(bins, "ndim", 0) > 0
+    limits = None if range is None or are_edges else _limits(xp, range)
+    # The arrays among these set the precision in which the values are compared.
+    bounds = [each for each in ([bins] if are_edges else limits or []) if xp._backend.arrays.adopt(each) is not None]
+    a = as_separate_arrays(xp, a, *bounds)[0]
+    require_dtype(xp, a, ORDERED, "it takes real arrays")
+    weights = None if weights is None else _weights_for(xp, a, weights)
+    values = flatten(xp, a)
+    if are_edges:
+        edges = xp.copy(lists_to_arrays(xp, a, bins)[1])
+        if edges.ndim != 1 or is_empty(edges) or is_seen(xp, xp.less(cut(xp, edges, 0, 1), cut(xp, edges, 0, 0, -1))):
+            raise error(ValueError, "the edges must have one dimension, and must not fall.")
+        are_even = False
+    else:
+        values = promote_floating(xp, values, *bounds)[0]
+        edges = _even_edges(xp, values, as_integer(bins, "bins"), limits)
+        # With very many bins, or edges rounded to half precision, an estimate can miss by more than one.
+        are_even = edges.shape[0] <= 2**16 and name_of(xp, edges) not in HALF
+    if weights is None:
+        counts = prims.count_between(
+            xp, *[order_booleans(xp, x) for x in promote(xp, values, edges)], are_even=are_even
+        )
+    else:
+        counts = _tally_between(xp, values, edges, weights, are_even)
+    if not density:
+        return counts, edges
+    shares = at_least_default_float(xp, counts, edges)
+    return xp.divide(xp.divide(shares, at_least_default_float(xp, xp.diff(edges))), xp.sum(shares)), edges

@@ -1,0 +1,144 @@
+"""Arrays of indices."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from xp_keras._core.declaration import public
+from xp_keras._core.dtypes import INTEGER_RANGE
+from xp_keras._core.errors import check_choice, error
+from xp_keras._core.shapes import as_integer, as_integers, check_rank, check_shape
+from xp_keras._core.typing import Array, Device, Namespace
+from xp_keras._functions.standard.creation import checked_device
+from xp_keras._operands.axes import flatten
+from xp_keras._operands.checks import is_seen
+from xp_keras._operands.dtypes import index_dtype
+from xp_keras._operands.lists import as_array, integer_array, lists_to_arrays
+from xp_keras._operands.promotion import cast, operand
+
+
+@public("a", needs_values=True)
+def flatnonzero(a: Array, *, xp: Namespace) -> Array:
+    """Return the indices of the elements of the flattened array that are not zero.
+
+    >>> xp.flatnonzero(xp.asarray([[0, 3], [4, 0]])).tolist()
+    [1, 2]
+    """
+    return xp.nonzero(flatten(xp, as_array(xp, a)))[0]
+
+
+@public("a", needs_values=True)
+def argwhere(a: Array, *, xp: Namespace) -> Array:
+    """Return the index of each element that is not zero, as a row.
+
+    >>> xp.argwhere(xp.asarray([[0, 3], [4, 0]])).tolist()
+    [[0, 1], [1, 0]]
+    """
+    a = as_array(xp, a)
+    if a.ndim:
+        return xp.stack(xp.nonzero(a), axis=1)
+    return xp.expand_dims(xp.flatnonzero(a), 1)[:, :0]
+
+
+@public()
+def diag_indices(n: int, ndim: int = 2, *, device: Device = None, xp: Namespace) -> tuple[Array, ...]:
+    """Return the indices of the main diagonal of an array with `ndim` axes of length `n`.
+
+    >>> [index.tolist() for index in xp.diag_indices(2)]
+    [[0, 1], [0, 1]]
+    """
+    check_rank(xp, as_integer(ndim, "ndim"))
+    return tuple([xp.arange(n, device=device) for _ in range(ndim)])
+
+
+def _triangle_indices(
+    xp: Namespace, compute: Callable[..., Any], n: int, k: int, m: int | None, device: Device
+) -> tuple[Array, ...]:
+    rows, columns = check_shape(
+        tuple([max(as_integer(length, "a length"), 0) for length in (n, n if m is None else m)])
+    )
+    pair, name = compute(rows, as_integer(k, "k"), columns), xp._backend.dtypes.enabled("int64")
+    return tuple(xp.unstack(xp._backend.arrays.from_table(lambda: np.stack(pair), name, checked_device(xp, device))))
+
+
+@public()
+def tril_indices(
+    n: int, k: int = 0, m: int | None = None, *, device: Device = None, xp: Namespace
+) -> tuple[Array, ...]:
+    """Return the rows and the columns of the elements on and below diagonal `k` of an `n` by `m` matrix.
+
+    >>> [index.tolist() for index in xp.tril_indices(2)]
+    [[0, 1, 1], [0, 0, 1]]
+    """
+    return _triangle_indices(xp, np.tril_indices, n, k, m, device)
+
+
+@public()
+def triu_indices(
+    n: int, k: int = 0, m: int | None = None, *, device: Device = None, xp: Namespace
+) -> tuple[Array, ...]:
+    """Return the rows and the columns of the elements on and above diagonal `k` of an `n` by `m` matrix.
+
+    >>> [index.tolist() for index in xp.triu_indices(2)]
+    [[0, 0, 1], [0, 1, 1]]
+    """
+    return _triangle_indices(xp, np.triu_indices, n, k, m, device)
+
+
+def _indexable_shape(xp: Namespace, shape: Any) -> tuple[int, ...]:
+    lengths = as_integers(shape, "a length")
+    if min(lengths, default=0) < 0 or math.prod(lengths) > INTEGER_RANGE[xp._backend.dtypes.enabled("int64")][1]:
+        raise error(ValueError, f"the shape {lengths} is negative, or too big for the index dtype.")
+    return lengths
+
+
+def _as_indices(xp: Namespace, values: Any) -> Array:
+    x = as_array(xp, values)
+    return cast(xp, x if x.dtype == xp.bool else integer_array(xp, values, x, "indices"), index_dtype(xp))
+
+
+@public("indices")
+def unravel_index(indices: Array, shape: Sequence[int], *, xp: Namespace) -> tuple[Array, ...]:
+    """Turn indices into the flattened array into an array of indices for each axis of `shape`.
+
+    >>> [index.tolist() for index in xp.unravel_index(xp.asarray([1, 5]), (2, 3))]
+    [[0, 1], [1, 2]]
+    """
+    rest, lengths = _as_indices(xp, indices), _indexable_shape(xp, shape)
+    if is_seen(xp, (rest < 0) | (rest >= math.prod(lengths))) or (rest.ndim and not lengths):
+        raise error(ValueError, f"an index is out of bounds for the shape {lengths}.")
+    found = []
+    with xp._backend.tracing.index_arithmetic():
+        for length in reversed(lengths):
+            found.append(xp.remainder(rest, length))
+            rest = xp.floor_divide(rest, length)
+    return tuple(found[::-1])
+
+
+@public("multi_index")
+def ravel_multi_index(
+    multi_index: Sequence[Array], dims: Sequence[int], mode: str | Sequence[str] = "raise", *, xp: Namespace
+) -> Array:
+    """Turn an array of indices for each axis into indices into the flattened array.
+
+    For an index out of bounds, `mode` says whether to "raise", "wrap" or "clip".
+
+    >>> xp.ravel_multi_index((xp.asarray([0, 1]), xp.asarray([1, 2])), (2, 3)).tolist()
+    [1, 5]
+    """
+    lengths = _indexable_shape(xp, dims)
+    parts = multi_index if isinstance(multi_index, (list, tuple)) else xp.unstack(operand(xp, multi_index))
+    modes = [mode] * len(lengths) if isinstance(mode, str) else mode
+    if not len(parts) == len(modes) == len(lengths) or not lengths:
+        raise error(ValueError, f"multi_index and mode must have an entry for each of {len(lengths)} axes.")
+    flat: Any = 0
+    for part, length, each in zip(lists_to_arrays(xp, *parts), lengths, modes, strict=True):
+        check_choice("mode", each, ("raise", "wrap", "clip"))
+        index = _as_indices(xp, part)
+        if (each == "raise" or length == 0) and is_seen(xp, (index < 0) | (index >= length)):
+            raise error(ValueError, f"an index is out of bounds for the shape {lengths}.")
+        index = xp.clip(index, 0, length - 1) if each != "wrap" else xp.remainder(index, length)
+        flat = xp.add(flat * length, index)
+    return flat

@@ -1,0 +1,82 @@
+"""Partial sorts, and sorts by several keys."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from xp_keras import _primitives as prims
+from xp_keras._core.declaration import public
+from xp_keras._core.errors import check_choice, error
+from xp_keras._core.shapes import as_integers, lengths_differ, normalize_axis
+from xp_keras._core.typing import Array, Namespace
+from xp_keras._functions.standard.sorting import order_by_keys
+from xp_keras._operands.axes import flatten
+from xp_keras._operands.dtypes import index_dtype
+from xp_keras._operands.lists import as_array, lists_to_arrays
+from xp_keras._operands.promotion import operand
+from xp_keras._primitives.primitive import Primitive
+
+
+def _select(xp: Namespace, primitive: Primitive, a: Array, kth: Any, axis: int | None, kind: str) -> Array:
+    check_choice("kind", kind, ("introselect",))
+    a = as_array(xp, a)
+    a, axis = (flatten(xp, a), 0) if axis is None else (a, normalize_axis(axis, a.ndim))
+    ranks, length = as_integers(kth, "kth"), a.shape[axis]
+    if 0 in a.shape or not ranks:
+        return xp.sort(a, axis) if primitive is prims.partition else xp.argsort(a, axis)
+    if length is not None and not all(-length <= rank < length for rank in ranks):
+        raise error(ValueError, f"kth={kth} is out of bounds for an axis of length {length}.")
+    return primitive(xp, a, ranks=ranks, axis=axis)
+
+
+@public("a")
+def partition(
+    a: Array, kth: int | Sequence[int], axis: int | None = -1, kind: str = "introselect", *, xp: Namespace
+) -> Array:
+    """Put the `kth` element where a sort would, with none greater before it and none less after.
+
+    >>> xp.partition(xp.asarray([7, 1, 5, 3]), 1)[1].item()
+    3
+    """
+    return _select(xp, prims.partition, a, kth, axis, kind)
+
+
+@public("a")
+def argpartition(
+    a: Array, kth: int | Sequence[int], axis: int | None = -1, kind: str = "introselect", *, xp: Namespace
+) -> Array:
+    """Return the indices that `partition` the array.
+
+    >>> xp.argpartition(xp.asarray([7, 1, 5, 3]), 1)[1].item()
+    3
+    """
+    return _select(xp, prims.argpartition, a, kth, axis, kind)
+
+
+@prims.partition.generic_body
+def _partition(x: Array, *, ranks: tuple[int, ...], axis: int, xp: Namespace) -> Array:
+    return xp.sort(x, axis, stable=False)
+
+
+@prims.argpartition.generic_body
+def _argpartition(x: Array, *, ranks: tuple[int, ...], axis: int, xp: Namespace) -> Array:
+    return xp.argsort(x, axis)
+
+
+@public(apart="keys")
+def lexsort(keys: Sequence[Array] | Array, axis: int = -1, *, xp: Namespace) -> Array:
+    """Return the indices that sort by the last key, then by the one before it, and so on.
+
+    >>> xp.lexsort((xp.asarray([2, 1, 0]), xp.asarray([0, 0, 1]))).tolist()
+    [1, 0, 2]
+    """
+    if not isinstance(keys, (list, tuple)):
+        keys = xp.unstack(keys) if operand(xp, keys).ndim else ()
+    columns = [operand(xp, key) for key in lists_to_arrays(xp, *keys)]
+    if not columns:
+        raise error(TypeError, "it takes a sequence of at least one key.")
+    if any(lengths_differ(key.shape, columns[0].shape) for key in columns):
+        raise error(ValueError, "all keys must have the same shape.")
+    if columns[0].ndim == 0:
+        normalize_axis(axis, 1)
+        return xp.zeros_like(columns[0], dtype=index_dtype(xp))
+    return order_by_keys(xp, columns, normalize_axis(axis, columns[0].ndim))

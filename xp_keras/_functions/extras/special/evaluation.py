@@ -1,0 +1,31 @@
+"""What the special functions share."""
+
+from collections.abc import Sequence
+
+from xp_keras._core.dtypes import ORDERED
+from xp_keras._core.typing import Array, Namespace
+from xp_keras._operands.dtypes import require_dtype
+from xp_keras._operands.lists import as_array
+from xp_keras._operands.promotion import cast, floating, widen_half
+from xp_keras._primitives.primitive import Primitive
+
+
+def real_argument(xp: Namespace, x: Array) -> Array:
+    """Return `x` as real floats."""
+    x = floating(xp, as_array(xp, x))
+    require_dtype(xp, x, ORDERED, "it takes real arrays")
+    return x
+
+
+def in_full_precision(xp: Namespace, primitive: Primitive, x: Array) -> Array:
+    """Apply a primitive of float32 and float64 to any real `x`."""
+    x = real_argument(xp, x)
+    return cast(xp, primitive(xp, widen_half(xp, x)), x.dtype)
+
+
+def polynomial(x: Array, coefficients: Sequence[float]) -> Array:
+    """Evaluate a polynomial of at least two coefficients, the constant one first."""
+    total = x * coefficients[-1] + coefficients[-2]
+    for coefficient in coefficients[-3::-1]:
+        total = total * x + coefficient
+    return total

@@ -1,0 +1,114 @@
+"""Searching functions."""
+
+from typing import Any
+
+from xp_keras import _primitives as prims
+from xp_keras._core.declaration import public
+from xp_keras._core.dtypes import ORDERED
+from xp_keras._core.errors import check_choice, error
+from xp_keras._core.shapes import (
+    broadcast_lengths,
+    is_empty,
+    is_known,
+    normalize_axes,
+    normalize_axis,
+    shape_of,
+    size_of,
+)
+from xp_keras._core.typing import Array, Axes, Namespace, Scalar
+from xp_keras._functions.standard.promotion import order_booleans
+from xp_keras._operands.axes import flatten
+from xp_keras._operands.checks import require_concrete
+from xp_keras._operands.dtypes import index_dtype, require_dtype
+from xp_keras._operands.promotion import are_alike, as_bool, cast, operand, promote
+from xp_keras._primitives.primitive import Primitive
+
+
+def _position_of(xp: Namespace, primitive: Primitive, x: Array, axis: int | None, keepdims: bool) -> Array:
+    x = order_booleans(xp, operand(xp, x))
+    whole = axis is None or x.ndim == 0
+    values = flatten(xp, x) if whole else x
+    index = normalize_axis(axis or 0, values.ndim)
+    if values.shape[index] == 0:
+        raise error(ValueError, "an empty axis has no extreme value.")
+    found = primitive(xp, values, axis=index)
+    if not keepdims:
+        return found
+    return xp.reshape(found, (1,) * x.ndim) if whole else xp.expand_dims(found, index)
+
+
+@public("x")
+def argmax(x: Array, /, axis: int | None = None, *, keepdims: bool = False, xp: Namespace) -> Array:
+    """Return the index of the first greatest element, or of the first NaN."""
+    return _position_of(xp, prims.argmax, x, axis, keepdims)
+
+
+@public("x")
+def argmin(x: Array, /, axis: int | None = None, *, keepdims: bool = False, xp: Namespace) -> Array:
+    """Return the index of the first least element, or of the first NaN."""
+    return _position_of(xp, prims.argmin, x, axis, keepdims)
+
+
+@public("x")
+def count_nonzero(x: Array, /, axis: Axes = None, *, keepdims: bool = False, xp: Namespace) -> Array:
+    """Count the elements along `axis` that are not zero."""
+    mask = as_bool(xp, x)
+    return prims.count_true(xp, mask, axes=normalize_axes(axis, mask.ndim), keepdims=bool(keepdims))
+
+
+@prims.count_true.generic_body
+def _count_true(mask: Array, *, axes: tuple[int, ...], keepdims: bool, xp: Namespace) -> Array:
+    # The mask is converted before it is summed, so a narrower dtype saves memory.
+    length = size_of(xp, mask, axes)
+    dtype = index_dtype(xp) if not is_known(length) or length >= 2**31 else xp.int32 if length >= 2**15 else xp.int16
+    with xp._backend.tracing.index_arithmetic():
+        return cast(xp, xp.sum(mask, axes, dtype, keepdims=keepdims), index_dtype(xp))
+
+
+@public("x", needs_values=True)
+def nonzero(x: Array, /, *, xp: Namespace) -> tuple[Array, ...]:
+    """Return the indices of the elements that are not zero, an array for each axis."""
+    x = as_bool(xp, x)
+    if x.ndim == 0:
+        raise error(ValueError, "a 0-d array has no indices. Reshape it to one dimension.")
+    require_concrete(xp, x)
+    rest = prims.flatnonzero(xp, flatten(xp, x))
+    trailing = []
+    for length in x.shape[:0:-1]:
+        outer = xp.floor_divide(rest, max(length, 1))
+        trailing.append(rest - outer * length)
+        rest = outer
+    return (rest, *trailing[::-1])
+
+
+@public("x1 x2", indices="sorter")
+def searchsorted(x1: Array, x2: Array | Scalar, /, side: str = "left", sorter: Array = None, *, xp: Namespace) -> Array:
+    """Return where to insert each of `x2` into the ascending 1-d `x1`, or into `x1[sorter]`."""
+    check_choice("side", side, ("left", "right"))
+    x1, x2 = promote(xp, operand(xp, x1), x2)
+    require_dtype(xp, x1, ORDERED, "it takes real arrays")
+    if x1.ndim != 1:
+        raise error(ValueError, f"the sorted array must have one dimension, not {x1.ndim}.")
+    if sorter is not None:
+        x1 = xp.take(x1, sorter)
+    if is_empty(x1) or is_empty(x2):
+        return xp.zeros_like(x2, dtype=index_dtype(xp))
+    found = prims.searchsorted(xp, order_booleans(xp, x1), order_booleans(xp, flatten(xp, x2)), side=side)
+    return found if x2.ndim == 1 else xp.reshape(found, shape_of(xp, x2))
+
+
+@public("x1 x2", mask="condition")
+def where(condition: Array, x1: Array = None, x2: Array = None, /, *, xp: Namespace) -> Any:
+    """Choose from `x1` where `condition` holds and from `x2` elsewhere. With neither, this is `nonzero`."""
+    if x1 is None and x2 is None:
+        return xp.nonzero(condition)
+    if x1 is None or x2 is None:
+        raise error(ValueError, "give both of x1 and x2, or neither.")
+    if not (are_alike(xp, x1, x2) and xp._backend.arrays.is_plain(condition) and condition.dtype is xp.bool):
+        x1, x2 = promote(xp, x1, x2, like=condition)
+        condition = as_bool(xp, condition)
+    try:
+        return prims.where(xp, x1, x2, condition)
+    except Exception:
+        broadcast_lengths(condition.shape, x1.shape, x2.shape)
+        raise

@@ -1,0 +1,259 @@
+"""Statistical functions. Half precision accumulates in float32 and is rounded once."""
+
+import math
+from typing import Any
+
+from xp_keras import _primitives as prims
+from xp_keras._core.declaration import public
+from xp_keras._core.dtypes import COMPLEX, FLOATING, HALF, ORDERED, UNSIGNED
+from xp_keras._core.errors import error
+from xp_keras._core.shapes import (
+    is_known,
+    normalize_axes,
+    normalize_axis,
+    replace_at,
+    shape_of,
+    size_of,
+)
+from xp_keras._core.typing import Array, Axes, DType, Namespace, Scalar
+from xp_keras._operands.axes import flatten
+from xp_keras._operands.creation import copy_of, filled, length_as
+from xp_keras._operands.dtypes import dtype_named, name_of, real_dtype, require_dtype
+from xp_keras._operands.lists import array_beside
+from xp_keras._operands.promotion import as_bool, cast, floating, operand, widen_half
+from xp_keras._primitives.primitive import Primitive
+
+
+def accumulator(xp: Namespace, x: Array, dtype: DType) -> Array:
+    """Return `x` in the dtype of its sum: `dtype`, or the default integer for integers."""
+    if dtype is not None:
+        return xp.astype(x, dtype, copy=False)
+    name = name_of(xp, x)
+    return x if name in FLOATING else cast(xp, x, dtype_named(xp, "uint64" if name in UNSIGNED else "int64"))
+
+
+def reduce(xp: Namespace, primitive: Primitive, x: Array, axis: Axes, keepdims: bool) -> Array:
+    """Run a reduction; over no axes, it is a copy."""
+    axes = normalize_axes(axis, x.ndim)
+    return primitive(xp, x, axes=axes, keepdims=bool(keepdims)) if axes else copy_of(xp, x)
+
+
+def _masked(xp: Namespace, x: Array, where: Array, neutral: Any) -> Array:
+    return xp.where(xp.broadcast_to(as_bool(xp, array_beside(xp, where, x)), shape_of(xp, x)), x, neutral)
+
+
+def _accumulate(xp: Namespace, primitive: Primitive, x: Array, axis: Axes, keepdims: bool) -> Array:
+    name = name_of(xp, x)
+    if name == "bool":
+        return reduce(xp, prims.any if primitive is prims.sum else prims.all, x, axis, keepdims)
+    if name in HALF:
+        return cast(xp, reduce(xp, primitive, cast(xp, x, xp.float32), axis, keepdims), x.dtype)
+    return reduce(xp, primitive, x, axis, keepdims)
+
+
+@public("x", apart="initial", mask="where")
+def sum(
+    x: Array,
+    /,
+    axis: Axes = None,
+    dtype: DType = None,
+    *,
+    keepdims: bool = False,
+    initial: Scalar | None = None,
+    where: Array = None,
+    xp: Namespace,
+) -> Array:
+    """Add the elements along `axis`. Small integers are summed in the default integer dtype."""
+    x = accumulator(xp, operand(xp, x, dtype), dtype)
+    total = _accumulate(xp, prims.sum, x if where is None else _masked(xp, x, where, False), axis, keepdims)
+    return total if initial is None else xp.add(total, array_beside(xp, initial, x, x.dtype))
+
+
+@public("x", apart="initial", mask="where")
+def prod(
+    x: Array,
+    /,
+    axis: Axes = None,
+    dtype: DType = None,
+    *,
+    keepdims: bool = False,
+    initial: Scalar | None = None,
+    where: Array = None,
+    xp: Namespace,
+) -> Array:
+    """Multiply the elements along `axis`. Small integers are multiplied in the default integer dtype."""
+    x = accumulator(xp, operand(xp, x, dtype), dtype)
+    product = _accumulate(xp, prims.prod, x if where is None else _masked(xp, x, where, True), axis, keepdims)
+    return product if initial is None else xp.multiply(product, array_beside(xp, initial, x, x.dtype))
+
+
+def _extreme(
+    xp: Namespace, primitive: Primitive, x: Array, axis: Axes, keepdims: bool, initial: Any, where: Array
+) -> Array:
+    x = operand(xp, x)
+    if initial is not None:
+        require_dtype(xp, x, ORDERED, "it takes real arrays")
+        initial = array_beside(xp, initial, x, x.dtype)
+        x = x if where is None else _masked(xp, x, where, initial)
+    elif where is not None:
+        raise error(ValueError, "where= needs initial=, for slices in which nothing is selected.")
+    if 0 in x.shape:
+        axes = normalize_axes(axis, x.ndim)
+        if any(x.shape[each] == 0 for each in axes):
+            if initial is None:
+                raise error(ValueError, "an empty axis has no extreme value. Pass initial=.")
+            return xp.add(xp.sum(x, axis=axes, dtype=x.dtype, keepdims=keepdims), initial)
+    boolean = prims.any if primitive is prims.max else prims.all
+    found = reduce(xp, boolean if x.dtype == xp.bool else primitive, x, axis, keepdims)
+    if initial is None:
+        return found
+    return xp.maximum(found, initial) if primitive is prims.max else xp.minimum(found, initial)
+
+
+@public("x", apart="initial", mask="where")
+def max(
+    x: Array,
+    /,
+    axis: Axes = None,
+    *,
+    keepdims: bool = False,
+    initial: Scalar | None = None,
+    where: Array = None,
+    xp: Namespace,
+) -> Array:
+    """Return the greatest element along `axis`. NaN propagates."""
+    return _extreme(xp, prims.max, x, axis, keepdims, initial, where)
+
+
+@public("x", apart="initial", mask="where")
+def min(
+    x: Array,
+    /,
+    axis: Axes = None,
+    *,
+    keepdims: bool = False,
+    initial: Scalar | None = None,
+    where: Array = None,
+    xp: Namespace,
+) -> Array:
+    """Return the least element along `axis`. NaN propagates."""
+    return _extreme(xp, prims.min, x, axis, keepdims, initial, where)
+
+
+def averaged(xp: Namespace, x: Array, dtype: DType) -> Array:
+    """Return `x` in the dtype of its mean."""
+    if dtype is None:
+        return floating(xp, x)
+    x = xp.astype(x, dtype, copy=False)
+    require_dtype(xp, x, FLOATING, "dtype must be floating")
+    return x
+
+
+@public("x")
+def mean(x: Array, /, axis: Axes = None, dtype: DType = None, *, keepdims: bool = False, xp: Namespace) -> Array:
+    """Return the arithmetic mean along `axis`, which is NaN for no elements."""
+    return _accumulate(xp, prims.mean, averaged(xp, x, dtype), axis, keepdims)
+
+
+def divide_by_count(xp: Namespace, total: Array, count: Any) -> Array:
+    """Divide by a real count. A complex quotient would spread NaN and infinity over both parts."""
+    if name_of(xp, total) in COMPLEX:
+        return prims.complex(xp, *[divide_by_count(xp, part, count) for part in (xp.real(total), xp.imag(total))])
+    return xp.divide(total, length_as(xp, count, total))
+
+
+@prims.mean.generic_body
+def _mean(x: Array, *, axes: tuple[int, ...], keepdims: bool, xp: Namespace) -> Array:
+    return divide_by_count(xp, prims.sum(xp, x, axes=axes, keepdims=keepdims), size_of(xp, x, axes))
+
+
+def degrees_lost(correction: float, ddof: float) -> float:
+    """Return whichever of the standard's `correction` and NumPy's `ddof` was given."""
+    if correction and ddof:
+        raise error(ValueError, "give either correction or ddof, not both.")
+    return float(correction or ddof)
+
+
+def _wide_variance(xp: Namespace, x: Array, axis: Axes, correction: float, keepdims: bool) -> Array:
+    x = widen_half(xp, x)
+    if name_of(xp, x) in COMPLEX:
+        real, imag = (_wide_variance(xp, part, axis, correction, keepdims) for part in (xp.real(x), xp.imag(x)))
+        return real + imag
+    axes = normalize_axes(axis, x.ndim)
+    if not axes:
+        return _wide_variance(xp, xp.expand_dims(x, 0), 0, correction, False)
+    count = size_of(xp, x, axes)
+    if is_known(count) and (count <= correction or 0 in x.shape):
+        return xp.full_like(xp.sum(x, axis=axes, keepdims=keepdims), math.nan)
+    return prims.var(xp, x, axes=axes, correction=correction, keepdims=bool(keepdims))
+
+
+@prims.var.generic_body
+def _var(x: Array, *, axes: tuple[int, ...], correction: float, keepdims: bool, xp: Namespace) -> Array:
+    squares = xp.sum(xp.square(x - xp.mean(x, axis=axes, keepdims=True)), axis=axes, keepdims=keepdims)
+    freedom = length_as(xp, size_of(xp, x, axes), x) - correction
+    return squares / (freedom if isinstance(freedom, float) else xp.where(freedom > 0, freedom, math.nan))
+
+
+@public("x")
+def var(
+    x: Array,
+    /,
+    axis: Axes = None,
+    dtype: DType = None,
+    *,
+    correction: float = 0.0,
+    ddof: float = 0,
+    keepdims: bool = False,
+    xp: Namespace,
+) -> Array:
+    """Return the variance along `axis`, dividing by `N - correction`; NaN unless that is positive."""
+    x = averaged(xp, x, dtype)
+    return cast(xp, _wide_variance(xp, x, axis, degrees_lost(correction, ddof), keepdims), real_dtype(xp, x))
+
+
+@public("x")
+def std(
+    x: Array,
+    /,
+    axis: Axes = None,
+    dtype: DType = None,
+    *,
+    correction: float = 0.0,
+    ddof: float = 0,
+    keepdims: bool = False,
+    xp: Namespace,
+) -> Array:
+    """Return the standard deviation along `axis`: the square root of `var`."""
+    x = averaged(xp, x, dtype)
+    variance = _wide_variance(xp, x, axis, degrees_lost(correction, ddof), keepdims)
+    return cast(xp, prims.root_of_squares(xp, variance), real_dtype(xp, x))
+
+
+def _scan(xp: Namespace, primitive: Primitive, x: Array, axis: int | None, dtype: DType, initial: int | None) -> Array:
+    x = accumulator(xp, operand(xp, x, dtype), dtype)
+    if axis is None and x.ndim > 1:
+        raise error(ValueError, "axis is required for an array of more than one dimension.")
+    x = x if x.ndim else flatten(xp, x)
+    axis = normalize_axis(0 if axis is None else axis, x.ndim)
+    wide = accumulator(xp, x, None) if x.dtype == xp.bool else widen_half(xp, x)
+    scanned = cast(xp, primitive(xp, wide, axis=axis), x.dtype)
+    if initial is None:
+        return scanned
+    return prims.concat(xp, filled(xp, replace_at(shape_of(xp, x), axis, 1), initial, x), scanned, axis=axis)
+
+
+@public("x")
+def cumulative_sum(
+    x: Array, /, *, axis: int | None = None, dtype: DType = None, include_initial: bool = False, xp: Namespace
+) -> Array:
+    """Return the running totals along `axis`, after a leading 0 with `include_initial`."""
+    return _scan(xp, prims.cumulative_sum, x, axis, dtype, 0 if include_initial else None)
+
+
+@public("x")
+def cumulative_prod(
+    x: Array, /, *, axis: int | None = None, dtype: DType = None, include_initial: bool = False, xp: Namespace
+) -> Array:
+    """Return the running products along `axis`, after a leading 1 with `include_initial`."""
+    return _scan(xp, prims.cumulative_prod, x, axis, dtype, 1 if include_initial else None)

@@ -1,0 +1,203 @@
+"""Filling a namespace module with an entry point for each public function."""
+
+import dataclasses
+import importlib
+import math
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from types import ModuleType
+from typing import Any
+
+from xp_keras._array import boxing, viewing
+from xp_keras._array.array import WrappedArray
+from xp_keras._backends import backend_of
+from xp_keras._core.backend import Backend
+from xp_keras._core.declaration import Declaration
+from xp_keras._core.rules import Rule
+from xp_keras._core.typing import Kernel, Namespace
+from xp_keras._core.versions import API_VERSION
+from xp_keras._functions import DECLARATIONS, EXTENSIONS, EXTRAS, LINALG_EXTRAS, MAIN, SPECIAL, sparse
+from xp_keras._functions.extras import ALIASES, alias_docstring
+from xp_keras._rules.calls import holds_several
+from xp_keras._rules.entry import Entry, FunctionFix, guarded
+from xp_keras._rules.kernels import resolve_kernels
+
+CONSTANTS = {"e": math.e, "inf": math.inf, "nan": math.nan, "newaxis": None, "pi": math.pi}
+#: Given a function's extension ("" for none), name and declaration, returns its entry and the lines of its body.
+_Writer = Callable[[str, str, Declaration], tuple[Entry, list[str]] | None]
+
+
+def rules_by_function(rules: Sequence[Rule]) -> dict[Declaration, list[Rule]]:
+    """Return the rows for each public function, which serve it under all of its names."""
+    found = defaultdict(list)
+    for rule in rules:
+        if isinstance(rule.fix, FunctionFix):
+            for declaration in {DECLARATIONS[name] for name in rule.names.split()}:
+                found[declaration].append(rule)
+    return found
+
+
+def _member(xp: Namespace, extension: str, name: str) -> Any:
+    return getattr(getattr(xp, extension) if extension else xp, name)
+
+
+def _sparse_branch(entry: Entry, extension: str, xp: Namespace) -> list[str]:
+    """Return the lines that take a call with a sparse operand to its body, which computes with `xp`."""
+    name, layout = entry.declaration.body.__name__, xp._backend.sparse
+    if layout is None or name not in sparse.BODIES:
+        return []
+    holds, any_of = entry.refer(layout.holds), entry.refer(layout.is_among)
+    tests = [
+        f"{any_of if holds_several(entry.parameters[each]) else holds}({each})" for each in entry.declaration.roles
+    ]
+    if (condition := sparse.ALSO_WHEN.get(name)) is not None:
+        tests.append(f"{entry.refer(condition)}({entry.refer(xp)}, {entry.named_by(condition)[1]})")
+    dense = ".".join(filter(None, [entry.refer(xp), extension, entry.name]))
+    return [
+        f"if {' or '.join(tests)}:",
+        f"    return {entry.passing_all(sparse.BODIES[name], xp=entry.refer(xp), dense=dense)}",
+    ]
+
+
+def entry_lines(entry: Entry, extension: str, rules: Sequence[Rule]) -> list[str]:
+    """Return the one way in which a call runs: by a row, else by the sparse body, else by the shared body."""
+    shared = entry.running(entry.declaration.body, entry.xp)
+    return [*guarded(entry, rules), *_sparse_branch(entry, extension, entry.xp), f"return {shared}"]
+
+
+def _define(xp: Namespace, write: _Writer) -> None:
+    """Give `xp` and its extensions the functions that `write` has lines for."""
+    for extension, functions in (("", MAIN), *EXTENSIONS.items()):
+        module = getattr(xp, extension) if extension else xp
+        for name, declaration in functions.items():
+            if (written := write(extension, name, declaration)) is not None:
+                function = written[0].define(written[1], module.__name__)
+                function.__doc__ = alias_docstring(name) if name in ALIASES else function.__doc__
+                setattr(module, name, function)
+
+
+def _prepare(xp: Namespace, backend: Backend) -> None:
+    """Give `xp` everything but its functions and kernels."""
+    members = vars(xp)
+    members.update(backend.dtypes.by_name, _backend=backend, _backend_of=backend_of, **CONSTANTS)
+    for name, functions in EXTENSIONS.items():
+        members[name] = ModuleType(f"{xp.__name__}.{name}", f"The {name} extension of {xp.__name__}.")
+        members[name].__all__ = sorted(functions)
+    members["__array_api_version__"] = API_VERSION
+    members["__all__"] = sorted({*MAIN, *CONSTANTS, *backend.dtypes.by_name, *EXTENSIONS, "__array_api_version__"})
+
+
+def fill(xp: Namespace, backend: Backend) -> None:
+    """Make the module `xp` a namespace of `backend`. Of the array class, its functions return no views."""
+    _prepare(xp, backend)
+    xp._kernels, rules = resolve_kernels(xp), rules_by_function(backend.rules)
+
+    def write(extension: str, name: str, declaration: Declaration) -> tuple[Entry, list[str]]:
+        entry = Entry(xp, name, declaration)
+        return entry, entry_lines(entry, extension, rules[declaration])
+
+    _define(xp, write)
+
+
+def _clone(module: ModuleType) -> Any:
+    clone = ModuleType(module.__name__)
+    vars(clone).update(vars(module))
+    return clone
+
+
+def _add_views(xp: Namespace, plain: Namespace, backend: Backend) -> None:
+    """Let the functions that return views in NumPy do so in `xp`. Their bodies see the array class through `backend`.
+
+    All others go on computing with `plain`, so that a body that ends in `reshape` returns no view of its argument.
+    """
+    recording, rules = _clone(xp), rules_by_function(backend.rules)
+    vars(recording).update(_backend=backend, _plain=plain, _kernels=viewing.recording_kernels(plain))
+
+    def write(extension: str, name: str, declaration: Declaration) -> tuple[Entry, list[str]] | None:
+        if declaration.body.__name__ not in viewing.FUNCTIONS:
+            return None
+        entry = Entry(recording, name, declaration)
+        shared = entry.running(viewing.FUNCTIONS[declaration.body.__name__] or declaration.body, recording)
+        return entry, [
+            *guarded(entry, rules[declaration]),
+            *_sparse_branch(entry, extension, plain),
+            f"return {shared}",
+        ]
+
+    _define(xp, write)
+    vars(recording).update({name: getattr(xp, name) for name in viewing.FUNCTIONS})
+
+
+def extend(library: ModuleType, backend: Backend) -> Any:
+    """Return another library's namespace with the extras added."""
+    complete: Any = ModuleType(library.__name__)
+    fill(complete, backend)
+
+    def merged(own: ModuleType, ours: ModuleType, extras: Iterable[str]) -> ModuleType:
+        module = ModuleType(own.__name__, own.__doc__)
+        public = {
+            name: getattr(own, name) for name in dir(own) if not name.startswith("_") or name.startswith("__array_")
+        }
+        vars(module).update(public | {name: getattr(ours, name) for name in extras})
+        return module
+
+    xp = merged(library, complete, [*EXTRAS, "_backend"])
+    for name, extras in (("linalg", LINALG_EXTRAS), ("special", SPECIAL)):
+        vars(xp)[name] = merged(getattr(library, name, ModuleType(name)), getattr(complete, name), extras)
+    return xp
+
+
+def _emptied(module_name: str) -> Any:
+    """Return the namespace module that is being imported, without what it has imported itself."""
+    xp = sys.modules[module_name]
+    for name in [name for name in vars(xp) if not name.startswith("_")]:
+        delattr(xp, name)
+    # pickle and deepcopy refuse modules, and a fitted estimator may hold its namespace.
+    vars(xp)["__reduce_ex__"] = lambda protocol: (importlib.import_module, (module_name,))
+    return xp
+
+
+def _publish(xp: Namespace) -> None:
+    sys.modules.update({f"{xp.__name__}.{name}": getattr(xp, name) for name in EXTENSIONS})
+
+
+def bind(module_name: str, backend: Backend, **own: Kernel) -> None:
+    """Fill the namespace module that is being imported. Of its imports, only its `own` functions stay."""
+    xp, array_type = _emptied(module_name), backend.arrays.array_type
+    if issubclass(array_type, WrappedArray):
+        _fill_with_views(xp, backend, array_type)
+    else:
+        fill(xp, backend)
+    _publish(xp)
+    for name, function in own.items():
+        function.__module__ = module_name
+        setattr(xp, name, function)
+        xp.__all__.append(name)
+
+
+def _fill_with_views(xp: Namespace, backend: Backend, array_type: type[WrappedArray]) -> None:
+    plain = _clone(xp)
+    fill(plain, backend)
+    vars(xp).update(vars(plain), linalg=_clone(plain.linalg))
+    _add_views(xp, plain, dataclasses.replace(backend, rules=()))
+    array_type._xp, array_type._plain = xp, plain
+
+
+def bind_wrapped(module_name: str, native: Any, array_type: type[boxing.Box]) -> None:
+    """Fill a namespace whose functions are those of `native`, on and in the array class."""
+    xp, inner = _emptied(module_name), native._backend
+    compiler = boxing.BoxedCompiler(inner, array_type)
+    _prepare(xp, dataclasses.replace(inner, title=f"wrapped {inner.title}", compiler=compiler))
+    xp._kernels = native._kernels
+
+    def write(extension: str, name: str, declaration: Declaration) -> tuple[Entry, list[str]]:
+        entry = Entry(xp, name, declaration)
+        return entry, boxing.entry_lines(entry, _member(native, extension, name), array_type)
+
+    _define(xp, write)
+    _add_views(
+        xp, native, dataclasses.replace(xp._backend, arrays=boxing.boxes(inner.arrays, array_type), rules=boxing.RULES)
+    )
+    array_type._xp, array_type._plain = xp, native
+    _publish(xp)

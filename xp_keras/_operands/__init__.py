@@ -1,0 +1,1 @@
+"""What the shared functions do to their arguments before a primitive runs."""
