@@ -11,6 +11,7 @@ from tests.support.compare import backend_of
 from tests.support.draw import ALL
 from tests.support.extra_cases import EXTRAS
 from tests.support.standard_cases import STANDARD
+from xp_keras import _functions
 
 # Tested by hand, since they take or return something other than arrays.
 _WITHOUT_CASES = {"broadcast_shapes", "can_cast", "finfo", "iinfo", "isdtype", "result_type", "vectorize"}

@@ -28,6 +28,8 @@ def namespace_or_none(x: object) -> Namespace | None:
 
 
 def _find_namespace(x: Any) -> Namespace | None:
+    if type(x).__module__.startswith("xp_keras.") and hasattr(x, "__array_namespace__"):
+        return x.__array_namespace__()  # type: ignore[no-any-return]
     library = library_of(x)
     if library is None:
         return None
@@ -36,9 +38,7 @@ def _find_namespace(x: Any) -> Namespace | None:
         from xp_keras._foreign import namespace_of
 
         return namespace_of(x)
-    # An array of our own class may belong to a wrapped namespace, which its backend's imports.
-    xp = importlib.import_module(f"xp_keras.{library}")
-    return getattr(type(x), "_xp", xp)  # type: ignore[arg-type]
+    return importlib.import_module(f"xp_keras.{library}")  # type: ignore[return-value]
 
 
 def _traced_namespace_or_none(x: object) -> Namespace | None:

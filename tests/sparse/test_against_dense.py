@@ -10,6 +10,7 @@ from tests.sparse.support import FORMS, Coo, as_coo, draw, draw_values, each_bac
 from tests.support import DEPTH
 from tests.support.cases import lookup
 from tests.support.compare import assert_same, backend_of, host
+from xp_keras import _functions
 from xp_keras._functions.sparse.elementwise import DENSE_BY_NATURE, KEEP_ZERO
 
 pytestmark = [each_backend, pytest.mark.filterwarnings("ignore")]
