@@ -1,77 +1,92 @@
 """Measure xp_keras and its peers in turn, and print how many times as fast it is."""
 
 import argparse
+import dataclasses
 import json
 import os
-import statistics
 import subprocess
 import sys
-from collections import defaultdict
+import time
 from pathlib import Path
 
+from tests.benchmarks import report
+from tests.benchmarks.rows import PEAK_MEMORY, Row
 from tests.support import ALL_BACKENDS, ROOT
 
-
-def measure(backend, selection):
-    environment = os.environ | {"CI": "true", "KERAS_BACKEND": backend, "TF_CPP_MIN_LOG_LEVEL": "3"}
-    if selection == "peak memory":
-        # Large blocks then go back to the system when freed, so that resident memory follows what is in use.
-        environment["MALLOC_MMAP_THRESHOLD_"] = "65536"
-    command = [sys.executable, "-m", "tests.benchmarks.measure", backend, selection]
-    done = subprocess.run(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True, check=True)
-    rows = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
-    print(f"{backend}: {len(rows)} measurements", file=sys.stderr)
-    return rows
+NAMESPACES = (*ALL_BACKENDS, "jax.wrapped", "torch.wrapped")
+_SETTINGS = {"CI": "true", "JAX_ENABLE_X64": "1", "SCIPY_ARRAY_API": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
+# Large blocks then go back to the system when freed, so that resident memory follows what is in use.
+_FOR_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "65536"}
 
 
-def summarise(rows):
-    """Return each group's speed-ups by case, and their geometric mean."""
-    groups = defaultdict(dict)
-    for row in rows:
-        groups[row["work"], row["backend"], row["peer"]][row["case"]] = row["theirs"] / row["ours"]
-    return {key: (ratios, statistics.geometric_mean(ratios.values())) for key, ratios in groups.items()}
+def measure(namespace, quantity, work, only):
+    """Return the rows of one process, and whether it ran to its end."""
+    environment = os.environ | _SETTINGS | (_FOR_MEMORY if quantity == "memory" else {})
+    command, start = [sys.executable, "-m", "tests.benchmarks.worker", namespace, quantity, work, *only], time.time()
+    done = subprocess.run(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True, check=False)
+    rows = [Row(**json.loads(line)) for line in done.stdout.splitlines() if line.startswith("{")]
+    print(f"{namespace}: {len(rows)} measurements of {quantity} in {time.time() - start:.0f} s", file=sys.stderr)
+    if done.returncode:
+        print(f"{namespace}: stopped with status {done.returncode} after {rows[-1:]}", file=sys.stderr)
+    return rows, not done.returncode
 
 
-def table(rows, below=0.8):
-    lines = ["| Work | Backend | Peer | Ratio | Cases below " + f"{below} |", "|---|---|---|---|---|"]
-    for (work, backend, peer), (ratios, mean) in sorted(summarise(rows).items(), key=lambda item: item[0][0].lower()):
-        losses = ", ".join(
-            f"{name} {ratio:.2f}" for name, ratio in sorted(ratios.items(), key=lambda item: item[1]) if ratio < below
-        )
-        lines.append(f"| {work} | {backend} | {peer} | {mean:.2f} | {losses} |")
-    return "\n".join(lines)
+def parse_options():
+    parser = argparse.ArgumentParser(prog="nox -s bench --", description=__doc__)
+    parser.add_argument("namespaces", nargs="*", default=NAMESPACES, help=", ".join(NAMESPACES))
+    parser.add_argument("--work", default="", help="only the work whose name contains this, such as small or million")
+    parser.add_argument("--only", type=lambda names: names.split(","), default=[], help="only these: add,linalg.inv")
+    parser.add_argument("--below", type=float, metavar="RATIO", help="list each call under this ratio")
+    parser.add_argument("--json", type=Path, help="write every measurement here")
+    parser.add_argument("--chart", type=Path, help="draw a chart here")
+    parser.add_argument("--load", type=Path, nargs="+", metavar="JSON", help="read these files instead of measuring")
+    options = parser.parse_args()
+    if unknown := set(options.namespaces) - set(NAMESPACES):
+        parser.error(f"no such namespace: {', '.join(sorted(unknown))}")
+    return options
 
 
-def chart(rows, path):
-    from matplotlib.figure import Figure
+def load(options):
+    """Return the chosen rows of saved runs. A later file replaces what an earlier one has for the same function."""
+    saved = {}
+    for path in options.load:
+        rows = [Row(**row) for row in json.loads(path.read_text())]
+        saved |= report.grouped(rows, lambda row: (row.work, row.namespace, row.function))
+    return [
+        row
+        for (work, namespace, function), rows in saved.items()
+        if options.work in work and namespace in options.namespaces and (not options.only or function in options.only)
+        for row in rows
+    ]
 
-    groups = sorted((item for item in summarise(rows).items() if item[0][0] != "peak memory"), reverse=True)
-    figure = Figure(figsize=(9, 6.5), layout="constrained")
-    axes = figure.subplots()
-    for height, (_, (ratios, mean)) in enumerate(groups):
-        axes.plot(list(ratios.values()), [height] * len(ratios), ".", color="#9db7d5")
-        axes.plot(mean, height, "D", color="#16406e")
-    axes.axvline(1, color="grey", linewidth=0.8)
-    axes.set_yticks(range(len(groups)), [f"{work}, {backend} / {peer}" for (work, backend, peer), _ in groups])
-    axes.set(xscale="log", xlabel="times as fast as the peer (dots: cases, diamond: geometric mean)")
-    figure.savefig(path, dpi=90)
+
+def measure_all(options):
+    """Return the chosen rows, and whether every process ran to its end."""
+    quantities = ["time"] if not options.work or options.work not in PEAK_MEMORY else []
+    quantities += ["memory"] if options.work in PEAK_MEMORY and sys.platform == "linux" else []
+    runs = [measure(name, each, options.work, options.only) for name in options.namespaces for each in quantities]
+    return [row for rows, _ in runs for row in rows], all(finished for _, finished in runs)
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="nox -s bench --", description=__doc__)
-    parser.add_argument("backends", nargs="*", default=ALL_BACKENDS)
-    parser.add_argument("--work", default="", help="measure only the work whose name contains this")
-    parser.add_argument("--json", type=Path, help="write every measurement here")
-    parser.add_argument("--chart", type=Path, help="draw a chart here")
-    options = parser.parse_args()
-    selections = [options.work] if options.work else ["", "peak memory"] if sys.platform == "linux" else [""]
-    rows = [row for backend in options.backends for selection in selections for row in measure(backend, selection)]
-    print(table(rows))
+    options = parse_options()
+    rows, finished = (load(options), True) if options.load else measure_all(options)
     if options.json:
-        options.json.write_text(json.dumps(rows, indent=1))
+        options.json.write_text(json.dumps([dataclasses.asdict(row) for row in rows], indent=1))
+    print(report.table(rows))
+    lists = {
+        "Peers that are not one plain call": report.helped_peers(rows),
+        "Functions without a ratio": report.without_peer(rows),
+        "Calls that are not counted": report.problems(rows),
+        f"Calls below {options.below} (ratio, ours, the peer's)": report.below(rows, options.below or 0),
+    }
+    for title, lines in lists.items():
+        if lines:
+            print(f"\n{title}:\n\n{lines}")
     if options.chart:
-        chart(rows, options.chart)
+        report.chart(rows, options.chart)
+    return 0 if finished and rows else 1
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

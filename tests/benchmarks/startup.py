@@ -1,0 +1,31 @@
+"""What comes before the first function: the import, and finding an array's namespace."""
+
+import statistics
+import subprocess
+import sys
+
+import array_api_compat
+import numpy as np
+
+import xp_keras
+from tests.benchmarks.measure import Statement, race
+from tests.benchmarks.rows import Row
+from tests.support.natives import native
+
+
+def dispatch(backend, is_chosen):
+    if is_chosen("get_namespace"):
+        x = native(backend, np.ones(4, "float32"))
+        finders = xp_keras.get_namespace, array_api_compat.array_namespace
+        yield Row("get_namespace", *race(*[Statement("find(x)", {"find": find, "x": x}) for find in finders]))
+
+
+def _seconds_to_import(package):
+    code = f"import time; start = time.perf_counter(); import {package}; print(time.perf_counter() - start)"
+    return float(subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout)
+
+
+def import_time(_, is_chosen):
+    if is_chosen("import"):
+        rounds = [(_seconds_to_import("xp_keras"), _seconds_to_import("array_api_compat")) for _ in range(9)]
+        yield Row("import", *[statistics.median(column) for column in zip(*rounds, strict=True)])

@@ -1,0 +1,39 @@
+"""No public function escapes the benchmark."""
+
+import pytest
+
+import xp_keras.numpy as xp
+from tests.benchmarks.calls import ALIASES, CASES, WITHOUT_ARRAYS, dtypes_of, small_samples
+from tests.benchmarks.large_calls import large_samples, largest
+
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+#: A hundredth of the benchmark's size, to be quick.
+ELEMENTS = 10_000
+
+
+def test_every_public_function_has_a_case():
+    modules = {"": xp, "linalg.": xp.linalg, "fft.": xp.fft, "special.": xp.special}
+    public = {
+        prefix + name
+        for prefix, module in modules.items()
+        for name in dir(module)
+        if not name.startswith("_") and callable(getattr(module, name))
+    }
+    assert public - set(ALIASES) == {case.name for case in CASES}
+
+
+def test_every_function_has_a_small_call_that_numpy_accepts():
+    missing = [(case.name, dtype) for case in CASES for dtype in dtypes_of(case) if not any(small_samples(case, dtype))]
+    assert missing == []
+
+
+def _is_large(sample):
+    """Decompositions are of matrices with about a tenth of the elements."""
+    results = sample.results() if sample else None
+    return results is not None and largest(sample, results) >= ELEMENTS / 12
+
+
+def test_every_function_of_arrays_has_a_large_call_that_numpy_accepts():
+    pairs = [(case, dtype) for case in CASES if case not in WITHOUT_ARRAYS for dtype in dtypes_of(case)]
+    firsts = {(case.name, dtype): next(large_samples(case, dtype, ELEMENTS), None) for case, dtype in pairs}
+    assert [key for key, sample in firsts.items() if not _is_large(sample)] == []

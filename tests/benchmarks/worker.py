@@ -1,0 +1,68 @@
+"""Measures one namespace in a process of its own, and prints each row as a line of JSON."""
+
+import dataclasses
+import json
+import sys
+import warnings
+
+import numpy as np
+
+from tests.benchmarks import peers, programs, sparse, startup, writes
+from tests.benchmarks.calls import CASES, STANDARD_NAMES
+from tests.benchmarks.functions import Contest
+from tests.benchmarks.rows import PEAK_MEMORY
+
+
+def _functions(measure, peer, cases=CASES):
+    name, load = peer
+
+    def rows(namespace, is_chosen):
+        return measure(Contest(namespace, load()), [case for case in cases if is_chosen(case.name)])
+
+    return name, rows
+
+
+def _fits(namespace, is_chosen):
+    # scikit-learn takes seconds to import.
+    from tests.benchmarks.fits import fits
+
+    return fits(namespace, is_chosen)
+
+
+def groups(namespace):
+    """Yield each kind of work, its peer, and the function that yields its rows."""
+    if namespace in ("numpy", "jax", "torch"):
+        yield "get_namespace", "array-api-compat", startup.dispatch
+        for work, standard in (("small calls of the standard", True), ("small extras", False)):
+            cases = [case for case in CASES if (case.name in STANDARD_NAMES) == standard]
+            yield work, *_functions(Contest.small, peers.small_peer(namespace, standard=standard), cases)
+    else:
+        yield "small calls", *_functions(Contest.small, peers.small_peer(namespace, standard=False))
+        yield "writes in 10,000 rows", "in 1,000 rows", writes.in_a_larger_array
+        yield "writes through 100 views", "through one", writes.through_a_chain
+    yield "a million elements", *_functions(Contest.large, peers.large_peer(namespace))
+    yield PEAK_MEMORY, *_functions(Contest.memory, peers.large_peer(namespace))
+    if namespace in ("jax", "torch", "tensorflow"):
+        yield "compiled", "native code", programs.compiled
+        yield "sparse", "its own call", sparse.sparse_calls
+    if namespace == "torch.wrapped":
+        yield "scikit-learn fits", "raw tensors", _fits
+    if namespace == "openvino":
+        yield "jit through OpenVINO", "NumPy", programs.through_openvino
+    if namespace == "numpy":
+        yield "import", "array-api-compat", startup.import_time
+
+
+def main(namespace, quantity, selection, *only):
+    """Measure the `quantity`, time or memory, of the work whose name contains `selection`."""
+    warnings.simplefilter("ignore")
+    np.seterr(all="ignore")
+    for work, peer, rows in groups(namespace):
+        if selection in work and (work == PEAK_MEMORY) == (quantity == "memory"):
+            for row in rows(namespace, lambda name: not only or name in only):
+                labels = {"work": work, "namespace": namespace, "peer": peer}
+                print(json.dumps(dataclasses.asdict(row) | labels), flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
