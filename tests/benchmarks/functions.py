@@ -16,7 +16,6 @@ from tests.support.natives import native
 
 #: Below the size of one operand, a difference in memory is the allocator's noise.
 _LEAST_MEMORY = 4e6
-_MOST_PROBLEMS = 2
 
 
 class Contest:
@@ -49,9 +48,9 @@ class Contest:
                 row = self._row(sample, arguments, answers, measure)
                 counted, problems = counted + (not row.problem), problems + bool(row.problem)
                 yield row
-            if counted == wanted or problems == _MOST_PROBLEMS:
+            if counted == wanted or problems == 3 * wanted:
                 break
-        if not counted and not problems:
+        if not counted:
             yield from [self._row(sample, self._arguments(sample), [], measure) for sample in firsts]
 
     def _arguments(self, sample):
@@ -86,7 +85,8 @@ class Contest:
                 row.notes += [note] * bool(note) + notes_on(result, their_result, ours, theirs)
                 row.ours, row.theirs = measure(self._awaited(ours, result), self._awaited(theirs, their_result))
                 return row
-        (row.ours,) = measure(self._awaited(ours, result))
+        if not answers:
+            (row.ours,) = measure(self._awaited(ours, result))
         return row
 
     def _awaited(self, statement, result):

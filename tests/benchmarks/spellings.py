@@ -15,7 +15,11 @@ STANDARD = {"expand_dims": "xp.expand_dims(x, axis=axis)"}
 
 _LIKE_NUMPY = STANDARD | {"view": "x.view(dtype)", "slogdet": "xp.linalg.slogdet(x)"}
 
-NUMPY = _LIKE_NUMPY | {"argsort": "xp.argsort(x, axis, stable=True)"}
+NUMPY = _LIKE_NUMPY | {
+    "argsort": "xp.argsort(x, axis, stable=True)",
+    # Only when asked does it use BLAS, and asking costs more than a small product does.
+    "einsum": "xp.einsum(*operands, optimize=operands[1].size > 1000)",
+}
 
 JAX = _LIKE_NUMPY | _same("special.softmax:softmax special.log_softmax:log_softmax", "jax.nn.{}(x, axis)")
 
@@ -101,6 +105,7 @@ TENSORFLOW_NUMPY = {
     "clip": "xp.clip(x, min, max)",
     "linalg.cross": "xp.cross(x1, x2, axis=axis)",
     "linalg.tensordot": "xp.tensordot(x1, x2, axes)",
+    "shape": "tuple(a.shape)",
 }
 
 _SORTED = "  # the peer is given a sort, to match our order"
