@@ -71,12 +71,14 @@ def _is_view(result, statement):
     return any(_overlap(x, operand) for x in _natives(result)[:1] for operand in operands)
 
 
-def notes_on(ours, theirs, our_statement, their_statement):
-    """Return the ways in which two results that agree still took different work."""
-    notes = []
-    if _is_view(theirs, their_statement) and not _is_view(ours, our_statement):
-        notes.append("the peer returns a view")
+def only_peer_shares(ours, theirs, our_statement, their_statement):
+    """Whether the peer returns its argument or a view of it, where we return new memory."""
+    return _is_view(theirs, their_statement) and not _is_view(ours, our_statement)
+
+
+def other_precision(ours, theirs):
+    """Describe the dtypes of results that the two sides computed in floats of different widths, if there are any."""
     for got, want in zip(_on_host(ours), _on_host(theirs), strict=True):
-        if got.dtype != want.dtype and {got.dtype.kind, want.dtype.kind} & set("fc"):
-            return [*notes, f"{got.dtype} against the peer's {want.dtype}"]
-    return notes
+        if got.dtype.kind in "fc" and want.dtype.kind in "fc" and got.real.dtype != want.real.dtype:
+            return f"{got.dtype} against the peer's {want.dtype}"
+    return ""

@@ -97,6 +97,7 @@ class Sample:
             or (name in ("concat", "stack", "meshgrid") and len(given["arrays"]) == 1)
             or (name == "swapaxes" and (given["axis1"] - given["axis2"]) % given["a"].ndim == 0)
             or ("q" in given and np.isin(given["q"], (0, 1, 100)).all())
+            or (name == "astype" and given["dtype"] == self.dtype)
             or (name == "clip" and len(given) == 1)
             or (self._creates() and any(isinstance(value, unfit) for value in given.values()))
         )
@@ -115,7 +116,9 @@ def _text(value):
     if isinstance(value, np.ndarray):
         return f"{value.dtype}{list(value.shape)}"
     if isinstance(value, list | tuple):
-        return ("[{}]" if isinstance(value, list) else "({},)" if len(value) == 1 else "({})").format(", ".join(map(_text, value)))
+        return ("[{}]" if isinstance(value, list) else "({},)" if len(value) == 1 else "({})").format(
+            ", ".join(map(_text, value))
+        )
     return str(value) if isinstance(value, np.dtype) else repr(value)
 
 

@@ -1,13 +1,16 @@
 """Measures every function of one namespace against its peer, small and large."""
 
+import functools
 import itertools
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 import xp_keras
 from tests.benchmarks import peers
-from tests.benchmarks.agreement import disagreement, notes_on
-from tests.benchmarks.calls import WITHOUT_ARRAYS, dtypes_of, small_samples
+from tests.benchmarks.agreement import disagreement, only_peer_shares, other_precision
+from tests.benchmarks.calls import dtypes_of, small_samples
 from tests.benchmarks.large_calls import large_samples
 from tests.benchmarks.measure import peak_memory, race
 from tests.benchmarks.rows import Row
@@ -18,40 +21,55 @@ from tests.support.natives import native
 _LEAST_MEMORY = 4e6
 
 
+@dataclass
+class Size:
+    """How the calls of one size are chosen and measured."""
+
+    samples: Callable
+    measure: Callable
+    #: How many calls count for each function and dtype, and among how many they are looked for.
+    wanted: int
+    tries: int
+    #: Whether the width of a float decides the cost, so that both sides must compute in the same.
+    needs_same_precision: bool
+
+
+def _memory(*statements):
+    return [max(peak_memory(statement), _LEAST_MEMORY) for statement in statements]
+
+
+SMALL = Size(small_samples, race, wanted=2, tries=40, needs_same_precision=False)
+LARGE = Size(large_samples, functools.partial(race, budget=0.002), wanted=1, tries=16, needs_same_precision=True)
+MEMORY = replace(LARGE, measure=_memory)
+
+
 class Contest:
-    """A namespace and its peer."""
+    """A namespace and its peer, at one size."""
 
-    def __init__(self, namespace, peer):
+    def __init__(self, namespace, peer, size):
         self.namespace, self.backend = namespace, namespace.removesuffix(".wrapped")
-        self.ours, self.peer = peers.ours(namespace), peer
+        self.ours, self.peer, self.size = peers.ours(namespace), peer, size
 
-    def small(self, cases):
-        for case in cases:
-            for dtype in dtypes_of(case):
-                yield from self._measured(case, small_samples(case, dtype), race, wanted=2, tries=40)
+    def rows(self, case):
+        for dtype in dtypes_of(case):
+            yield from self._rows_in(case, dtype)
 
-    def large(self, cases, measure=lambda *statements: race(*statements, budget=0.002)):
-        for case in [case for case in cases if case not in WITHOUT_ARRAYS]:
-            for dtype in dtypes_of(case):
-                yield from self._measured(case, large_samples(case, dtype), measure, wanted=1, tries=8)
-
-    def memory(self, cases):
-        return self.large(cases, lambda *statements: [max(peak_memory(each), _LEAST_MEMORY) for each in statements])
-
-    def _measured(self, case, samples, measure, wanted, tries):
+    def _rows_in(self, case, dtype):
         """Yield rows for the first calls that the peer can run too. If there is none, measure ours alone."""
+        samples, wanted = self.size.samples(case, dtype), self.size.wanted
         firsts = list(itertools.islice(samples, wanted))
-        counted = problems = 0
-        for sample in itertools.islice(itertools.chain(firsts, samples), tries if self.peer.has(case.name) else 0):
+        tries = self.size.tries if self.peer.has(case.name) else 0
+        measured = problems = 0
+        for sample in itertools.islice(itertools.chain(firsts, samples), tries):
             arguments = self._arguments(sample)
             if answers := self._answers_of_peer(sample, arguments):
-                row = self._row(sample, arguments, answers, measure)
-                counted, problems = counted + (not row.problem), problems + bool(row.problem)
+                row = self._row(sample, arguments, answers)
+                measured, problems = measured + (not row.problem), problems + bool(row.problem)
                 yield row
-            if counted == wanted or problems == 3 * wanted:
+            if measured == wanted or problems == 3 * wanted:
                 break
-        if not counted:
-            yield from [self._row(sample, self._arguments(sample), [], measure) for sample in firsts]
+        if not measured:
+            yield from [self._row(sample, self._arguments(sample), []) for sample in firsts]
 
     def _arguments(self, sample):
         """Return the call's arguments with the backend's arrays, the same for both sides."""
@@ -69,24 +87,29 @@ class Contest:
                 continue
         return answers
 
-    def _row(self, sample, arguments, answers, measure):
+    def _row(self, sample, arguments, answers):
         row = Row(sample.case.name, dtype=sample.dtype, call=str(sample))
         ours, _ = self.ours.statement(sample, arguments)
         try:
             with xp_keras.host_fallbacks() as fallbacks:
                 result = ours.evaluate()
         except Exception as error:
-            row.problem = f"we raise {type(error).__name__}: {str(error).partition(chr(10))[0]}"
+            row.problem = f"we raise {type(error).__name__}: {error}".splitlines()[0]
             return row
         row.notes += ["host fallback"] * bool(fallbacks)
+        statements = [self._awaited(ours, result)]
         for theirs, note, their_result in answers:
             row.peer_call, row.problem = theirs.expression, disagreement(result, their_result, sample)
-            if not row.problem:
-                row.notes += [note] * bool(note) + notes_on(result, their_result, ours, theirs)
-                row.ours, row.theirs = measure(self._awaited(ours, result), self._awaited(theirs, their_result))
-                return row
-        if not answers:
-            (row.ours,) = measure(self._awaited(ours, result))
+            if row.problem:
+                continue
+            precision = other_precision(result, their_result)
+            view = "the peer returns a view" if only_peer_shares(result, their_result, ours, theirs) else ""
+            row.notes += filter(None, (note, view, precision))
+            if not (precision and self.size.needs_same_precision):
+                statements.append(self._awaited(theirs, their_result))
+            break
+        if not row.problem:
+            row.ours, row.theirs, *_ = *self.size.measure(*statements), None
         return row
 
     def _awaited(self, statement, result):

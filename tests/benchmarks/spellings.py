@@ -26,7 +26,7 @@ JAX = _LIKE_NUMPY | _same("special.softmax:softmax special.log_softmax:log_softm
 _AS_QUANTILE = "  # the peer is its quantile, as its median does not average"
 
 TORCH = {
-    **_same("asarray:as_tensor bitwise_invert:bitwise_not fabs:abs conj:conj_physical", "torch.{}(x)"),
+    **_same("bitwise_invert:bitwise_not fabs:abs conj:conj_physical", "torch.{}(x)"),
     **_same("equal:eq linalg.outer:outer linalg.matmul:matmul", "torch.{}(x1, x2)"),
     **_same("max:amax min:amin", "torch.{}(x, dim=axis, keepdim=keepdims)"),
     **_same("std var", "torch.{}(x, dim=axis, correction=correction or ddof, keepdim=keepdims)"),
@@ -53,6 +53,7 @@ TORCH = {
     "argsort": "torch.argsort(x, dim=axis, descending=descending, stable=True)",
     "array": "torch.clone(object)",
     "array_equal": "torch.equal(a1, a2)",
+    "asarray": "torch.as_tensor(obj)",
     "astype": "x.to(dtype, copy=True)",
     "broadcast_arrays": "torch.broadcast_tensors(*arrays)",
     "copy": "torch.clone(a)",
@@ -112,7 +113,7 @@ _SORTED = "  # the peer is given a sort, to match our order"
 
 #: What is not here is looked for in `tf.math`, and then in `tf.experimental.numpy`.
 TENSORFLOW = {
-    **_same("asarray:convert_to_tensor zeros_like ones_like", "tf.{}(x)"),
+    **_same("zeros_like ones_like", "tf.{}(x)"),
     **_same("isfinite:is_finite isinf:is_inf isnan:is_nan i0:bessel_i0 fabs:abs", "tf.math.{}(x)"),
     **_same("special.expit:sigmoid special.gammaln:lgamma", "tf.math.{}(x)"),
     **_same("floor_divide:floordiv remainder:floormod", "tf.math.{}(x1, x2)"),
@@ -140,6 +141,7 @@ TENSORFLOW = {
     **_same("split array_split", "tf.split(ary, indices_or_sections, axis)"),
     "arange": "tf.range(start, dtype=dtype)",
     "argwhere": "tf.where(a)",
+    "asarray": "tf.convert_to_tensor(obj)",
     "astype": "tf.cast(x, dtype)",
     "bitwise_invert": "tf.bitwise.invert(x)",
     "broadcast_to": "tf.broadcast_to(x, shape)",

@@ -8,16 +8,18 @@ import warnings
 import numpy as np
 
 from tests.benchmarks import peers, programs, sparse, startup, writes
-from tests.benchmarks.calls import CASES, STANDARD_NAMES
-from tests.benchmarks.functions import Contest
+from tests.benchmarks.calls import CASES, STANDARD_NAMES, WITHOUT_ARRAYS
+from tests.benchmarks.functions import LARGE, MEMORY, SMALL, Contest
 from tests.benchmarks.rows import PEAK_MEMORY
 
 
-def _functions(measure, peer, cases=CASES):
+def _functions(size, peer, cases):
+    """Return the peer's name, and the function that yields the rows of the cases."""
     name, load = peer
 
     def rows(namespace, is_chosen):
-        return measure(Contest(namespace, load()), [case for case in cases if is_chosen(case.name)])
+        contest = Contest(namespace, load(), size)
+        return (row for case in cases if is_chosen(case.name) for row in contest.rows(case))
 
     return name, rows
 
@@ -35,13 +37,14 @@ def groups(namespace):
         yield "get_namespace", "array-api-compat", startup.dispatch
         for work, standard in (("small calls of the standard", True), ("small extras", False)):
             cases = [case for case in CASES if (case.name in STANDARD_NAMES) == standard]
-            yield work, *_functions(Contest.small, peers.small_peer(namespace, standard=standard), cases)
+            yield work, *_functions(SMALL, peers.small_peer(namespace, standard=standard), cases)
     else:
-        yield "small calls", *_functions(Contest.small, peers.small_peer(namespace, standard=False))
+        yield "small calls", *_functions(SMALL, peers.small_peer(namespace, standard=False), CASES)
         yield "writes in 10,000 rows", "in 1,000 rows", writes.in_a_larger_array
         yield "writes through 100 views", "through one", writes.through_a_chain
-    yield "a million elements", *_functions(Contest.large, peers.large_peer(namespace))
-    yield PEAK_MEMORY, *_functions(Contest.memory, peers.large_peer(namespace))
+    with_arrays = [case for case in CASES if case not in WITHOUT_ARRAYS]
+    yield "a million elements", *_functions(LARGE, peers.large_peer(namespace), with_arrays)
+    yield PEAK_MEMORY, *_functions(MEMORY, peers.large_peer(namespace), with_arrays)
     if namespace in ("jax", "torch", "tensorflow"):
         yield "compiled", "native code", programs.compiled
         yield "sparse", "its own call", sparse.sparse_calls
