@@ -21,7 +21,11 @@ NUMPY = _LIKE_NUMPY | {
     "einsum": "xp.einsum(*operands, optimize=operands[1].size > 1000)",
 }
 
-JAX = _LIKE_NUMPY | _same("special.softmax:softmax special.log_softmax:log_softmax", "jax.nn.{}(x, axis)")
+JAX = {
+    **_LIKE_NUMPY,
+    **_same("special.softmax:softmax special.log_softmax:log_softmax", "jax.nn.{}(x, axis)"),
+    "linalg.eigvalsh": "xp.linalg.eigvalsh(x, UPLO, symmetrize_input=False)",
+}
 
 _AS_QUANTILE = "  # the peer is its quantile, as its median does not average"
 
