@@ -12,7 +12,7 @@ from tests.benchmarks import peers
 from tests.benchmarks.agreement import disagreement, only_peer_shares, other_precision
 from tests.benchmarks.calls import dtypes_of, small_samples
 from tests.benchmarks.large_calls import large_samples
-from tests.benchmarks.measure import peak_memory, race
+from tests.benchmarks.measure import Statement, peak_memory, race
 from tests.benchmarks.rows import Row
 from tests.support.cases import Call
 from tests.support.natives import native
@@ -82,7 +82,7 @@ class Contest:
         for library in filter(None, (self.peer, self.peer.otherwise)):
             try:
                 statement, note = library.statement(sample, arguments)
-                answers.append((statement, note, statement.evaluate()))
+                answers.append((statement, note, self._result(statement)))
             except Exception:  # Each library refuses in a way of its own.
                 continue
         return answers
@@ -92,7 +92,7 @@ class Contest:
         ours, _ = self.ours.statement(sample, arguments)
         try:
             with xp_keras.host_fallbacks() as fallbacks:
-                result = ours.evaluate()
+                result = self._result(ours)
         except Exception as error:
             row.problem = f"we raise {type(error).__name__}: {error}".splitlines()[0]
             return row
@@ -111,6 +111,13 @@ class Contest:
         if not row.problem:
             row.ours, row.theirs, *_ = *self.size.measure(*statements), None
         return row
+
+    def _result(self, statement):
+        """Run the statement to its end: JAX raises some errors only when it is waited for."""
+        result = statement.evaluate()
+        if self.backend == "jax":
+            self._awaited(Statement("result", {"result": result}), result).timer()(1)
+        return result
 
     def _awaited(self, statement, result):
         return statement.awaited(result, unwrap=self.namespace != "jax") if self.backend == "jax" else statement
