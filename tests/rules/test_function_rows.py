@@ -50,8 +50,8 @@ def form(backend, result, arguments):
     """Return all but the values: types, shapes, dtypes, and which results share memory with an operand."""
     if isinstance(result, tuple | list):
         return type(result), [form(backend, each, arguments) for each in result]
-    if not hasattr(result, "shape"):
-        return type(result)
+    if not arrays_in(result):
+        return type(result), result
     operands = arrays_in([arguments.args, list(arguments.kwargs.values())])
     is_shared = backend in ("numpy", "torch") and any(np.shares_memory(host(result), host(x)) for x in operands)
     return tuple(result.shape), result.dtype, is_shared, getattr(result, "weak_type", False)
@@ -88,7 +88,7 @@ def compare(backend, declaration, row, arguments):
         return False
     assert not isinstance(got, Exception), f"the row raises {got!r}"
     assert form(backend, got, operands) == form(backend, want, operands)
-    got, want = ([host(leaf) for leaf in leaves(result)] for result in (got, want))
+    got, want = ([host(leaf) for leaf in arrays_in(result)] for result in (got, want))
     if not case.name.startswith("empty"):
         assert_alike(case, arguments, got, want)
     if backend == "torch" and (ours := gradients(row, on(xp, arguments))) is not DECLINED:
@@ -118,8 +118,7 @@ def rows():
         rules = importlib.import_module(f"xp_keras.{backend}")._backend.rules
         for declaration, its_rules in _namespace.rules_by_function(rules).items():
             for number, rule in enumerate(its_rules):
-                name = CASES[declaration].name if declaration in CASES else declaration.body.__name__
-                yield pytest.param(backend, declaration, rule, id=f"{backend}-{name}-{number}")
+                yield pytest.param(backend, declaration, rule, id=f"{backend}-{CASES[declaration].name}-{number}")
 
 
 @pytest.mark.filterwarnings("ignore")

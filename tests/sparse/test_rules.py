@@ -13,6 +13,7 @@ from tests.support import run_python
 from tests.support.cases import lookup
 from tests.support.compare import assert_same, backend_of, host
 from tests.support.tracing import traceable_examples
+from xp_keras._functions import DECLARATIONS
 from xp_keras._functions.sparse import BODIES
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -55,7 +56,7 @@ def test_every_other_function_names_itself_and_the_way_out(xp):
     unnamed = []
     calls = [(case.name, examples[0][1]) for case, examples in traceable_examples(("float32", "int32"))]
     for name, arguments in calls:
-        if name.rpartition(".")[2] not in BODIES:
+        if DECLARATIONS[name].body.__name__ not in BODIES:
             try:
                 arguments.map(lambda values: sparse_like(xp, values))(lookup(xp, name))
                 message = "no error"

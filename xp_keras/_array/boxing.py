@@ -98,7 +98,7 @@ def boxes(native: Arrays, box: type[Box]) -> Arrays:
     """Return the native part, changed to adopt arrays into the class, for the functions that return views."""
 
     class Boxes(type(native)):  # type: ignore[misc]
-        array_type, dense_marks = box, {}  # noqa: RUF012
+        array_type, dense_marks = box, {}
         size_of = operator.attrgetter("size")
         is_plain = Arrays.is_plain
 
@@ -112,10 +112,7 @@ def boxes(native: Arrays, box: type[Box]) -> Arrays:
 
 
 def _is_fixed(options: tuple[Any, ...]) -> bool:
-    for each in options:
-        if not (type(each) is int or each is None or (type(each) is tuple and _is_fixed(each))):
-            return False
-    return True
+    return all([type(each) is int or each is None or (type(each) is tuple and _is_fixed(each)) for each in options])
 
 
 class _Deferred(FunctionFix):

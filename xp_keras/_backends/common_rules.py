@@ -9,6 +9,7 @@ from xp_keras._derived import floats, smooth
 from xp_keras._primitives.primitive import PRIMITIVES
 from xp_keras._rules.calls import ItsPrimitive
 from xp_keras._rules.fixes import Correct, Derive
+from xp_keras._rules.memo import Remembered
 
 _FULL_PRECISION = FLOATING - HALF
 POWERS_OF_ZERO = "the powers 0 and 1 have derivatives of NaN at 0"
@@ -24,6 +25,8 @@ KERNEL_RULES = (
     Speed("abs", ALL - BOOL - UNSIGNED, ItsPrimitive()),
     Speed("pow", FLOATING, ItsPrimitive()),
 )
+#: For backends that have no mode in which dtypes promote otherwise.
+DTYPE_RULES = (Speed("finfo iinfo can_cast isdtype result_type", ALL, Remembered()),)
 
 
 def derivative_rules(may_be_differentiated: Callable[..., bool], differentiate_as: Kernel) -> tuple[Rule, ...]:

@@ -34,6 +34,7 @@ class Dtypes:
     def __init__(self, by_name: Mapping[str, DType]) -> None:
         self.by_name = dict(by_name)
         self.names = {dtype: name for name, dtype in by_name.items()}
+        self.types = frozenset(map(type, self.names))
         self.promotions = {(first, second): self.promote(first, second) for first in by_name for second in by_name}
 
     def promote(self, first: str, second: str) -> str | None:

@@ -36,6 +36,10 @@ def converted(x: Shape, *, dtype: DType) -> Shape:
     return x
 
 
+def in_width(x: Shape, *, dtype: DType, length: Dim) -> Shape:
+    return (*x[:-1], _fixed(length))
+
+
 def given(x: Shape, *, shape: Shape) -> Shape:
     """A -1 remains only where a length is unknown."""
     return tuple([length if isinstance(length, int) and length >= 0 else None for length in shape])

@@ -46,13 +46,12 @@ class Tests:
         return f"{dtype} in {self._entry.refer(frozenset(by_name[name] for name in names if name in by_name))}"
 
     def _array(self, variable: str, dtype_test: str) -> str:
+        test = f"{self._entry.is_array(variable)} and {dtype_test}"
+        if self._any_size:
+            return test
         # Backends differ most on 0-d and empty arrays.
-        size = (
-            ""
-            if self._any_size
-            else f" and {self._entry.refer(self._entry.xp._backend.arrays.size_of)}({variable}) > 1"
-        )
-        return f"{self._entry.is_array(variable)} and {dtype_test}{size}"
+        size = f"{self._entry.refer(self._entry.xp._backend.arrays.size_of)}({variable})"
+        return f"{test} and ({size} > 1 or {size} and {variable}.ndim)"
 
     def _several(self, name: str, dtypes: frozenset[str]) -> str:
         text = (
@@ -94,7 +93,7 @@ class Tests:
         return plain + sequences + [f"{name} is None"] * (NoneType in kinds and parameter.default is not None)
 
     def of(self, passed: Sequence[str], lead: str, unchecked: Sequence[str] = ()) -> list[str]:
-        """Return the tests for passing these parameters on, with the others at their defaults. `lead` sets the dtype."""
+        """Return the tests for passing these on, with the other parameters at their defaults. `lead` sets the dtype."""
         entry, tests = self._entry, []
         for name, parameter in sorted(entry.parameters.items(), key=lambda item: item[0] != lead):
             if name in unchecked:
@@ -127,7 +126,7 @@ class Own(FunctionFix):
 
     target: Kernel | ModuleType
     options: str = ""
-    #: Whether it is also right for arrays of one element or none.
+    #: Whether it is also right for 0-d and empty arrays.
     any_size: bool = False
     #: Which operands may be Python numbers.
     numbers: Literal["none", "later", "any"] = "none"

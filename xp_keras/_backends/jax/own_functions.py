@@ -7,6 +7,7 @@ from xp_keras._core.dtypes import ALL, INTEGRAL
 from xp_keras._core.rules import Speed
 from xp_keras._functions import DECLARATIONS
 from xp_keras._rules.calls import Own
+from xp_keras._rules.memo import Remembered
 
 # These compute nothing, or keep the identity or the sharding of their argument, which a program would not.
 _UNFUSED = (
@@ -17,6 +18,7 @@ _FUSED = [name for name, each in DECLARATIONS.items() if each.roles and not each
 
 OWN_FUNCTIONS = (
     Speed(" ".join(dict.fromkeys(_FUSED)), ALL, Fused()),
+    Speed("finfo iinfo can_cast isdtype", ALL, Remembered()),
     Speed("asarray", ALL, Own(lambda obj: obj, any_size=True)),
     Speed("shape", ALL, Own(lambda a: a.shape, any_size=True)),
     Speed("ndim", ALL, Own(lambda a: a.ndim, any_size=True)),

@@ -1,11 +1,18 @@
 """NumPy's table of rules."""
 
-from xp_keras._backends.common_rules import KERNEL_RULES
+from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES
 from xp_keras._backends.numpy.own_functions import OWN_FUNCTIONS
-from xp_keras._core.dtypes import COMPLEX
-from xp_keras._core.rules import Correction
+from xp_keras._core.dtypes import ALL, BOOL, COMPLEX
+from xp_keras._core.rules import Correction, Speed
+from xp_keras._core.typing import Array, DType
 from xp_keras._derived import complex_math
-from xp_keras._rules.fixes import Derive
+from xp_keras._rules.fixes import Derive, Use
+
+
+def _has_whole_rows(x: Array, *, dtype: DType, length: int) -> bool:
+    # Booleans hold no byte but 0 and 1.
+    return bool(x.size and x.strides[-1] == x.itemsize and dtype.kind != "b")
+
 
 RULES = (
     Correction(
@@ -14,6 +21,8 @@ RULES = (
     Correction("log1p", COMPLEX, Derive(complex_math.log1p), "it adds 1 first, and so loses small values"),
     Correction("sign", COMPLEX, Derive(complex_math.sign), "a NaN part does not always give NaN"),
     Correction("mean", COMPLEX, Derive(), "a NaN in one part spreads to the other"),
+    Speed("reinterpret", ALL - BOOL, Use(lambda x, dtype, length: x.view(dtype)), when=_has_whole_rows),
     *KERNEL_RULES,
+    *DTYPE_RULES,
     *OWN_FUNCTIONS,
 )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xp_keras._backends.common_rules import KERNEL_RULES
+from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES
 from xp_keras._backends.host_kernels import KERNELS as HOST_KERNELS
 from xp_keras._backends.openvino.kernels import Host, concrete
 from xp_keras._backends.openvino.lowering import LOWERINGS, WIDE_INTEGERS
@@ -116,4 +116,5 @@ RULES = (
         for name in ("expm1", "log1p", "sign")
     ),
     *KERNEL_RULES,
+    *DTYPE_RULES,
 )

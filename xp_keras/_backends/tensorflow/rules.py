@@ -1,6 +1,6 @@
 """TensorFlow's table of rules."""
 
-from xp_keras._backends.common_rules import KERNEL_RULES, POWERS_OF_ZERO, derivative_rules
+from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, POWERS_OF_ZERO, derivative_rules
 from xp_keras._backends.tensorflow import decompositions, derivatives, layout, quick_kernels
 from xp_keras._backends.tensorflow.derivatives import may_be_differentiated
 from xp_keras._backends.tensorflow.kernels import KERNELS
@@ -155,4 +155,5 @@ RULES = (
     Speed("pad_constant", FULL_FLOAT, Use(quick_kernels.pad_constant), when=quick_kernels.suits_padding),
     Speed("overwrite", ALL, Use(layout.overwrite), when=quick_kernels.suits_overwriting),
     *KERNEL_RULES,
+    *DTYPE_RULES,
 )

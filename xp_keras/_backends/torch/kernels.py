@@ -37,7 +37,7 @@ def _fmod(x1: Tensor, x2: Tensor) -> Tensor:
 
 
 def with_last_writes(updates: Tensor, indices: Tensor) -> Tensor:
-    """Let all writes to an element repeat the last, detached. torch may write in any order, and gives each a gradient."""
+    """Let all writes to an element repeat the last, detached: torch writes in any order, and gives each a gradient."""
     ordered, turns = torch.sort(indices, stable=True)
     last = turns[torch.searchsorted(ordered, indices.contiguous(), side="right") - 1]
     return torch.where(last == torch.arange(indices.shape[0], device=indices.device), updates, updates.detach()[last])

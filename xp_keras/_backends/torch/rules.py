@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._backends.common_rules import KERNEL_RULES, POWERS_OF_ZERO, derivative_rules
+from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, POWERS_OF_ZERO, derivative_rules
 from xp_keras._backends.torch import remedies
 from xp_keras._backends.torch.derivatives import differentiate_as, pow_by_base, pow_by_exponent
 from xp_keras._backends.torch.distributed import is_distributed
@@ -142,5 +142,6 @@ RULES = (
     Speed("order_statistics", FULL_FLOAT, Use(remedies.order_statistics), when=_are_few_ranks),
     Speed("pad_constant", REAL_FLOAT, Use(remedies.pad_constant), when=_is_local),
     *KERNEL_RULES,
+    *DTYPE_RULES,
     *OWN_FUNCTIONS,
 )

@@ -180,6 +180,14 @@ def view(x: Array, dtype: DType = None, *, xp: Namespace) -> Array:
         raise error(ValueError, f"the last axis of shape {tuple(x.shape)} does not hold a whole number of {name}.")
     if x.ndim == 0:
         return pick(xp, xp.view(xp.reshape(x, (1,)), name), 0, 0)
+    length = x.shape[-1] if BITS[name] == BITS[own] else x.shape[-1] * BITS[own] // BITS[name]
+    return prims.reinterpret(xp, x, dtype=xp._backend.dtypes.by_name[name], length=length)
+
+
+@prims.reinterpret.generic_body
+def _reinterpret(x: Array, *, dtype: DType, length: Dim, xp: Namespace) -> Array:
+    """Read the bytes of `x`, which has axes, as another dtype. Its last axis gets this `length`."""
+    own, name = name_of(xp, x), dtype_name(xp, dtype)
     if own in COMPLEX:
         return xp.view(_merge_last(xp, xp.stack([xp.real(x), xp.imag(x)], axis=-1)), name)
     if name in COMPLEX:

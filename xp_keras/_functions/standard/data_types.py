@@ -25,6 +25,8 @@ from xp_keras._operands.promotion import operand, promote_pair, promote_with_sca
 
 
 def _name_of_either(xp: Namespace, array_or_dtype: Any) -> str:
+    if type(array_or_dtype) in xp._backend.dtypes.types:
+        return dtype_name(xp, array_or_dtype)
     array = xp._backend.arrays.adopt(array_or_dtype)
     return dtype_name(xp, array_or_dtype if array is None else array.dtype)
 
