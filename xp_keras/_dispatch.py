@@ -17,6 +17,11 @@ _MAX_CACHED_TYPES = 256
 _namespaces: dict[type, Any] = {}
 
 
+def namespace_named(name: str) -> Namespace:
+    """Import one of NAMESPACES."""
+    return importlib.import_module(f"xp_keras.{name}")  # type: ignore[return-value]
+
+
 def namespace_or_none(x: object) -> Namespace | None:
     """Return the namespace of an array, and None for anything else."""
     xp = _namespaces.get(type(x))
@@ -27,9 +32,9 @@ def namespace_or_none(x: object) -> Namespace | None:
     return xp
 
 
-def _find_namespace(x: Any) -> Namespace | None:
+def _find_namespace(x: Any) -> Any:
     if type(x).__module__.startswith("xp_keras.") and hasattr(x, "__array_namespace__"):
-        return x.__array_namespace__()  # type: ignore[no-any-return]
+        return x.__array_namespace__()
     library = library_of(x)
     if library is None:
         return None
@@ -38,10 +43,10 @@ def _find_namespace(x: Any) -> Namespace | None:
         from xp_keras._foreign import namespace_of
 
         return namespace_of(x)
-    return importlib.import_module(f"xp_keras.{library}")  # type: ignore[return-value]
+    return namespace_named(library)
 
 
-def _traced_namespace_or_none(x: object) -> Namespace | None:
+def _traced_namespace_or_none(x: object) -> Any:
     if hasattr(x, "__torch_function__"):
         # Dynamo runs an import statement, but not `import_module`.
         import xp_keras.torch as xp

@@ -129,7 +129,7 @@ def _add_views(xp: Namespace, plain: Namespace, backend: Backend) -> None:
     vars(recording).update({name: getattr(xp, name) for name in viewing.FUNCTIONS})
 
 
-def extend(library: ModuleType, backend: Backend) -> Any:
+def extend(library: ModuleType, backend: Backend) -> Namespace:
     """Return another library's namespace with the extras added."""
     complete: Any = ModuleType(library.__name__)
     fill(complete, backend)
@@ -142,10 +142,10 @@ def extend(library: ModuleType, backend: Backend) -> Any:
         vars(module).update(public | {name: getattr(ours, name) for name in extras})
         return module
 
-    xp = merged(library, complete, [*EXTRAS, "_backend"])
+    xp: Any = merged(library, complete, [*EXTRAS, "_backend"])
     for name, extras in (("linalg", LINALG_EXTRAS), ("special", SPECIAL)):
         vars(xp)[name] = merged(getattr(library, name, ModuleType(name)), getattr(complete, name), extras)
-    return xp
+    return xp  # type: ignore[no-any-return]
 
 
 def _emptied(module_name: str) -> Any:

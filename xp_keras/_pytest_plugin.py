@@ -55,7 +55,7 @@ class _Fixtures:
         if not hasattr(request, "param"):
             raise pytest.UsageError("the xp fixture runs once for each backend, so a test must take it as an argument.")
         _skip_if_marked(request, request.param)
-        return importlib.import_module(f"xp_keras.{request.param}")
+        return _dispatch.namespace_named(request.param)
 
 
 def _has_xp_fixture(plugin: object) -> bool:

@@ -98,7 +98,7 @@ def boxes(native: Arrays, box: type[Box]) -> Arrays:
     """Return the native part, changed to adopt arrays into the class, for the functions that return views."""
 
     class Boxes(type(native)):  # type: ignore[misc]
-        array_type, dense_marks = box, {}
+        array_type, dense_marks = box, Arrays.dense_marks
         size_of = operator.attrgetter("size")
         is_plain = Arrays.is_plain
 

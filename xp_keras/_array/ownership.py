@@ -221,7 +221,7 @@ class Elements:
         """Write `source`, which has this dtype, at `key`. No other thread writes to the owner meanwhile."""
         xp, owner = self._plain, self._writable_root()
         # Values that lie in the owner's memory would count as a sharer, and the write could overtake them.
-        read = (lambda: copy_of(xp, source._operand())) if source._root() is owner else source._operand
+        read: Kernel = (lambda: copy_of(xp, source._operand())) if source._root() is owner else source._operand
         with owner._exclusive():
             steps = self._steps
             if key.is_basic:
@@ -264,7 +264,7 @@ class Elements:
     def _put(self, target: Place | Array, value: Array) -> None:
         """As an owner, write to a place or to an array of positions."""
         xp, is_place = self._plain, isinstance(target, Place)
-        value = fit(xp, value, target.layout.lengths if is_place else tuple(target.shape))
+        value = fit(xp, value, target.layout.lengths if isinstance(target, Place) else tuple(target.shape))
         if is_empty(value):
             return
         operands = [unboxed(value)] if is_place else [unboxed(flatten(xp, x)) for x in (target, value)]

@@ -132,7 +132,7 @@ def einsum(*operands: Any, dtype: DType = None, optimize: bool | str = True, xp:
 
     given, terms, wanted = read_arguments(operands)
     x = given[0]
-    if len(given) > 1 or dtype is not None or type(x) is not xp._backend.arrays.array_type:
+    if len(given) > 1 or dtype is not None or not xp._backend.arrays.is_plain(x):
         return compute()
     labels = labels_of(terms[0], x)
     output = output_labels(wanted, [labels])

@@ -1,6 +1,5 @@
 """One call of a compiled function: finding its graph, running it, and handing back what it did."""
 
-import importlib
 from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ import numpy as np
 from xp_keras._array.array import WrappedArray
 from xp_keras._core.cache import BoundedCache
 from xp_keras._core.typing import Kernel, Namespace
-from xp_keras._dispatch import common_namespace, namespace_or_none
+from xp_keras._dispatch import common_namespace, namespace_named, namespace_or_none
 from xp_keras._jit.checks import Recompilations, Watch, check_arguments, check_one_backend
 from xp_keras._jit.containers import Parts, Structure, build, contents
 from xp_keras._jit.outcome import Outcome
@@ -161,7 +160,7 @@ class Compiler:
             return outcome.replay([*given, *parts.containers, *outputs], versions)
 
     def _target(self, source: Namespace) -> Namespace:
-        xp = source if self._backend is None else importlib.import_module(f"xp_keras.{self._backend}")
+        xp: Namespace = source if self._backend is None else namespace_named(self._backend)
         if source is not xp and source.__name__ != "xp_keras.numpy":
             raise TypeError(
                 f"jit(backend={self._backend!r}) takes NumPy arrays, not those of {source.__name__}. Use to_numpy."

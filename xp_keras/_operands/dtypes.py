@@ -23,7 +23,7 @@ SCALAR_RANK: dict[type, int] = {bool: 0, int: 1, float: 2, complex: 3}
 
 def name_of(xp: Namespace, x: Array) -> str:
     """Return the name of the dtype of `x`."""
-    return xp._backend.dtypes.names[x.dtype]  # type: ignore[no-any-return]
+    return xp._backend.dtypes.names[x.dtype]
 
 
 def dtype_named(xp: Namespace, name: str) -> DType:
@@ -62,7 +62,7 @@ def dtype_name(xp: Namespace, dtype: Any) -> str:
         name = None
     if name not in backend.dtypes.by_name:
         raise error(TypeError, f"{dtype!r} is not one of its dtypes. Use one such as xp.float32.")
-    return name  # type: ignore[no-any-return]
+    return name
 
 
 def as_dtype(xp: Namespace, dtype: Any) -> DType:

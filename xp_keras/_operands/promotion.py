@@ -79,7 +79,7 @@ def promote_pair(xp: Namespace, first: str, second: str) -> str:
     name: str | None = xp._backend.dtypes.promotions[first, second]
     if name is None or (name in INTEGRAL and xp._backend.dtypes.enabled(name) != name):
         raise error(TypeError, f"no available dtype holds both {first} and {second}. Convert one with astype.")
-    return xp._backend.dtypes.enabled(name)  # type: ignore[no-any-return]
+    return xp._backend.dtypes.enabled(name)
 
 
 def promote_with_scalar(xp: Namespace, name: str | None, rank: int) -> str:
@@ -126,7 +126,7 @@ def convert_all(xp: Namespace, values: Sequence[Any], name: str, like: Array = N
 
 def arrays_and_scalars(xp: Namespace, values: Sequence[object]) -> list[Any]:
     """Check `values`, and return each as the namespace's array or as a Python scalar."""
-    return xp._backend.arrays.together([_array_or_scalar(xp, value) for value in values])  # type: ignore[no-any-return]
+    return xp._backend.arrays.together([_array_or_scalar(xp, value) for value in values])
 
 
 def promote(xp: Namespace, *values: object, like: object = None) -> list[Array]:

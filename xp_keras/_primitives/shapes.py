@@ -146,6 +146,12 @@ def ranked(x: Shape, *, ranks: _Axes) -> Shape:
     return (*x[:-1], len(ranks))
 
 
+def quantiles(
+    x: Shape, *, axes: _Axes, keepdims: bool, levels: Shape, ranks: _Axes, weights: Any, dtype: DType
+) -> Shape:
+    return (*levels, *reduced(x, axes=axes, keepdims=keepdims))
+
+
 def searched(ordered: Shape, values: Shape, *, side: str) -> Shape:
     return values
 

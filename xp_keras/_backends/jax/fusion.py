@@ -21,6 +21,7 @@ pending_checks: ContextVar[list[Array] | None] = ContextVar("checks", default=No
 _WIDE = frozenset(map(np.dtype, WIDE))
 _ATOMS = frozenset({type(None), bool, int, float, str})
 _NOT_STATIC = object()
+_DATA_PARAMETERS = ("ranks", "weights")
 
 
 @contextmanager
@@ -38,15 +39,20 @@ def is_fusing_a_call() -> bool:
 
 
 def fused_kernel(kernel: Kernel) -> Kernel:
-    """Compile a kernel for each value of its parameters."""
+    """Compile a kernel for each value of its parameters, but for those that are data."""
 
     @functools.partial(jax.jit, static_argnums=0)
-    def compiled(parameters: tuple[tuple[str, Any], ...], *operands: Array) -> Any:
+    def compiled(options: tuple[tuple[str, Any], ...], data: dict[str, Any], *operands: Array) -> Any:
         # JAX keeps this trace, and may use it again under a transformation.
         with _collecting(None):
-            return kernel(*operands, **dict(parameters))
+            return kernel(*operands, **dict(options), **data)
 
-    return lambda *operands, **parameters: compiled(tuple(parameters.items()), *operands)
+    def run(*operands: Array, **parameters: Any) -> Any:
+        data = {name: parameters.pop(name) for name in _DATA_PARAMETERS if name in parameters}
+        data = {name: np.array(value) if type(value) is tuple else value for name, value in data.items()}
+        return compiled(tuple(parameters.items()), data, *operands)
+
+    return run
 
 
 def _static(value: Any) -> Any:

@@ -1,10 +1,14 @@
 """How public functions run on concrete arrays of JAX: nearly all as one compiled program."""
 
+from typing import Any
+
 import jax.numpy as jnp
 
 from xp_keras._backends.jax.fusion import Fused
+from xp_keras._backends.jax.hooks import ArrayImpl
 from xp_keras._core.dtypes import ALL, INTEGRAL
 from xp_keras._core.rules import Speed
+from xp_keras._core.typing import Array
 from xp_keras._functions import DECLARATIONS
 from xp_keras._rules.calls import Own
 from xp_keras._rules.memo import Remembered
@@ -14,10 +18,23 @@ _UNFUSED = (
     "asarray array astype from_dlpack shape ndim size result_type atleast_1d atleast_2d atleast_3d "
     "empty_like zeros_like ones_like full_like full"
 ).split()
-_FUSED = [name for name, each in DECLARATIONS.items() if each.roles and not each.needs_values and name not in _UNFUSED]
+_QUANTILES = ("quantile", "percentile", "nanquantile", "nanpercentile")
+_FUSED = [
+    name
+    for name, each in DECLARATIONS.items()
+    if each.roles and not each.needs_values and name not in (*_UNFUSED, *_QUANTILES)
+]
+
+
+def _has_ranks_on_device(q: Any, weights: Array) -> bool:
+    """Else the body works them out in Python, since float32 would misplace them on a long axis."""
+    return type(q) is ArrayImpl or weights is not None
+
 
 OWN_FUNCTIONS = (
-    Speed(" ".join(dict.fromkeys(_FUSED)), ALL, Fused()),
+    Speed(" ".join(_FUSED), ALL, Fused()),
+    Speed(" ".join(_QUANTILES), ALL, Fused(), when=_has_ranks_on_device),
+    Speed("nanquantile nanpercentile", ALL, Fused(), when=lambda a: jnp.issubdtype(a.dtype, jnp.floating)),
     Speed("finfo iinfo can_cast isdtype", ALL, Remembered()),
     Speed("asarray", ALL, Own(lambda obj: obj, any_size=True)),
     Speed("shape", ALL, Own(lambda a: a.shape, any_size=True)),

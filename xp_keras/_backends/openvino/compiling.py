@@ -16,6 +16,7 @@ from xp_keras._backends.openvino.runtime import as_tensor, compile_fused, elemen
 from xp_keras._backends.openvino.saving import save
 from xp_keras._backends.openvino.tracing import Trace, Traced, check_fits, check_has_type, current_trace
 from xp_keras._core.errors import TracingError, error
+from xp_keras._core.libraries import library_of
 from xp_keras._core.trees import FlatOutputs, flatten, unflatten
 from xp_keras._core.typing import Array, Kernel
 
@@ -92,7 +93,7 @@ def export(
     """
     xp = OpenVinoArray._xp
     given: list[Any] = []
-    structure = flatten(examples, xp._owner_of, given)
+    structure = flatten(examples, library_of, given)
     arrays = [xp.asarray(x) for x in given]
     rows = next((x.shape[:1] for x in arrays if x.ndim), None)
     if not arrays or (dynamic_batch and rows is None):

@@ -7,8 +7,8 @@ from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import EXACT, FORMAT, INTEGER_RANGE, ORDERED, REAL
 from xp_keras._core.errors import check_choice, error
-from xp_keras._core.shapes import is_known, length_of, normalize_axes, shape_of
-from xp_keras._core.typing import Array, Axes, Namespace, Scalar
+from xp_keras._core.shapes import is_known, length_of, normalize_axes, shape_of, size_of
+from xp_keras._core.typing import Array, Axes, DType, Namespace, Scalar, Shape
 from xp_keras._functions.extras.moments import aligned_weights
 from xp_keras._functions.extras.quantile_methods import METHODS, PICKING, PLAIN_NUMBERS, locate
 from xp_keras._functions.standard.statistics import divide_by_count
@@ -112,53 +112,45 @@ def nanmedian(
 
 
 class _Levels(NamedTuple):
-    """The `q` of a call, flattened: plain numbers where the caller gave them, and as an array."""
+    """The `q` of a call, flattened: as plain numbers where the caller gave such, and else as an array."""
 
-    numbers: list[float] | None
-    array: Array
+    values: Any
     shape: tuple[Any, ...]
     #: The dtype that interpolated results are promoted with, if any.
     dtype: Any
     is_integer: bool
 
 
+def _precise_dtype(xp: Namespace, a: Array) -> DType:
+    """Return the dtype in which positions are computed."""
+    return dtype_named(xp, "float64") if xp._backend.dtypes.has_float64 or a.dtype == xp.float64 else xp.float32
+
+
 def _levels(xp: Namespace, q: Any, a: Array, scale: int) -> _Levels:
-    dtype = dtype_named(xp, "float64") if xp._backend.dtypes.has_float64 or a.dtype == xp.float64 else xp.float32
-    number: Any = python_scalar(q)
-    given = array_beside(xp, q if number is None else number, a)
-    require_dtype(xp, given, ORDERED, "q must be real")
-    is_plain = number is not None or (
-        isinstance(q, (list, tuple, range)) and given.ndim == 1 and all(type(each) in (int, float) for each in q)
-    )
-    numbers = [each / scale for each in (q if number is None else [number])] if is_plain else None
-    if numbers is None:
-        array = flatten(xp, array_beside(xp, q, a, dtype)) / scale
-        is_outside = is_seen(xp, xp.logical_not((array >= 0) & (array <= 1)))
+    number = python_scalar(q)
+    given = [number] if number is not None else q if isinstance(q, (list, tuple, range)) else None
+    if given is not None and all([type(each) in (int, float) for each in given]):
+        values: Any = [each / scale for each in given]
+        shape, is_outside = () if number is not None else (len(values),), not all([0 <= each <= 1 for each in values])
+        is_integer, dtype = bool(given) and float not in [type(each) for each in given], default_float(xp)
+        is_weak = type(q) in (int, float)
     else:
-        array, is_outside = array_beside(xp, numbers, a, dtype), not all(0 <= each <= 1 for each in numbers)
-    if is_outside or given.ndim > 2:
+        array = array_beside(xp, q, a)
+        require_dtype(xp, array, ORDERED, "q must be real")
+        values = xp.divide(flatten(xp, array_beside(xp, q, a, _precise_dtype(xp, a))), scale)
+        shape, is_outside = shape_of(xp, array), is_seen(xp, xp.logical_not((values >= 0) & (values <= 1)))
+        is_integer, is_weak = name_of(xp, array) in EXACT, xp._backend.dtypes.is_weak(array)
+        dtype = default_float(xp) if is_integer else array.dtype
+    if is_outside or len(shape) > 2:
         raise error(ValueError, f"q must lie between 0 and {scale}, and have at most two dimensions.")
-    is_integer = name_of(xp, given) in EXACT
-    promotes_to = None if type(q) in (int, float) else default_float(xp) if is_integer else given.dtype
-    return _Levels(numbers, array, shape_of(xp, given), promotes_to, is_integer and scale == 1)
+    return _Levels(values, shape, None if is_weak else dtype, is_integer and scale == 1)
 
 
-def _neighbours(xp: Namespace, rows: Array, levels: _Levels, method: str, skip_nan: bool) -> tuple[Array, Array, Array]:
+def _neighbours(xp: Namespace, rows: Array, levels: Array, method: str, skip_nan: bool) -> tuple[Array, Array, Array]:
     """Return the values on both sides of each quantile, and the weight of the upper one."""
-    length = rows.shape[-1]
-    if levels.numbers and not skip_nan and is_known(length):
-        lower, upper, weight = zip(
-            *[locate(PLAIN_NUMBERS, length, level, method) for level in levels.numbers], strict=True
-        )
-        found = prims.order_statistics(xp, rows, ranks=tuple(map(int, lower + upper)))
-        return (
-            cut(xp, found, -1, 0, len(lower)),
-            cut(xp, found, -1, len(lower)),
-            array_beside(xp, weight, rows, levels.array.dtype),
-        )
     count = _counts(xp, rows, skip_nan)
-    noise = 4 * FORMAT["float32"].eps if levels.array.dtype == xp.float32 else 0
-    *ranks, weight = locate(xp, cast(xp, count, levels.array.dtype), levels.array, method, noise=noise)
+    noise = 4 * FORMAT["float32"].eps if levels.dtype == xp.float32 else 0
+    *ranks, weight = locate(xp, cast(xp, count, levels.dtype), levels, method, noise=noise)
     # Picked integers have no NaN to stand for an empty row.
     rows = rows if method in PICKING and name_of(xp, rows) in EXACT else _never_empty(xp, rows)
     with xp._backend.tracing.index_arithmetic():
@@ -168,20 +160,50 @@ def _neighbours(xp: Namespace, rows: Array, levels: _Levels, method: str, skip_n
     return low, high, weight
 
 
-def _interpolate(xp: Namespace, low: Array, high: Array, weight: Array, levels: _Levels) -> Array:
-    name = float_name(xp, name_of(xp, low), smallest=levels.dtype is not None)
-    dtype = xp.result_type(name, name if levels.dtype is None else levels.dtype)
+def _interpolated_dtype(xp: Namespace, a: Array, levels: _Levels) -> DType:
+    name = float_name(xp, name_of(xp, a), smallest=levels.dtype is not None)
+    return dtype_named(xp, name) if levels.dtype is None else xp.result_type(name, levels.dtype)
+
+
+def _interpolate(xp: Namespace, low: Array, high: Array, weight: Array, dtype: DType) -> Array:
     low, high = (widen_half(xp, cast(xp, x, dtype)) for x in (low, high))
     gap, weight, rest = high - low, cast(xp, weight, low.dtype), cast(xp, 1 - weight, low.dtype)
     # From the nearer end, so that a weight of 1 gives exactly `high`.
     return cast(xp, xp.where(weight < 0.5, low + gap * weight, high - gap * rest), dtype)
 
 
-def _weighted(xp: Namespace, rows: Array, weights: Array, levels: _Levels, skip_nan: bool) -> Array:
+def _levels_first(xp: Namespace, result: Array, levels: Shape, axes: tuple[int, ...], keepdims: bool) -> Array:
+    """Give the quantiles, which lie along the last axis, their final shape."""
+    result = restore_axes(xp, xp.moveaxis(result, -1, 0), [each + 1 for each in axes], keepdims)
+    return xp.reshape(result, (*levels, *shape_of(xp, result)[1:]))
+
+
+@prims.between_ranks.generic_body
+def _between_ranks(
+    a: Array,
+    *,
+    axes: tuple[int, ...],
+    keepdims: bool,
+    levels: Shape,
+    ranks: Any,
+    weights: Any,
+    dtype: DType,
+    xp: Namespace,
+) -> Array:
+    """Return the values at the first half of `ranks`, moved by any `weights` toward those at the second."""
+    rows = fold_to_last(xp, a, axes)
+    result = prims.order_statistics(xp, rows, ranks=ranks)
+    if weights is not None:
+        low, high = cut(xp, result, -1, 0, len(weights)), cut(xp, result, -1, len(weights))
+        result = _interpolate(xp, low, high, array_beside(xp, weights, a, _precise_dtype(xp, a)), dtype)
+    return _levels_first(xp, _spread_nan(xp, result, rows), levels, axes, keepdims)
+
+
+def _weighted(xp: Namespace, rows: Array, weights: Array, levels: Array, skip_nan: bool) -> Array:
     """Return the first value at which the share of the weight so far reaches each level."""
     if is_seen(xp, weights < 0):
         raise error(ValueError, "weights must not be negative.")
-    weights = cast(xp, xp.where(xp.isnan(rows), False, weights) if skip_nan else weights, levels.array.dtype)
+    weights = cast(xp, xp.where(xp.isnan(rows), False, weights) if skip_nan else weights, levels.dtype)
     if not is_known(rows.shape[-1]) and name_of(xp, rows) not in EXACT:
         rows, weights = _never_empty(xp, rows), _with_last(xp, weights, 0)
     order = xp.argsort(rows)
@@ -190,10 +212,10 @@ def _weighted(xp: Namespace, rows: Array, weights: Array, levels: _Levels, skip_
     is_usable = (xp.isfinite(total) & (total > 0)) | xp.all(xp.isnan(rows) & skip_nan, -1, keepdims=True)
     if is_seen(xp, xp.logical_not(is_usable)):
         raise error(ValueError, "weights must be finite, and not all zero.")
-    share = so_far / total
+    share = xp.divide(so_far, total)
     # One level at a time needs less memory, but a trace may leave their number open.
-    count = levels.array.shape[0]
-    groups = [cut(xp, levels.array, 0, each, each + 1) for each in range(count)] if is_known(count) else [levels.array]
+    count = levels.shape[0]
+    groups = [cut(xp, levels, 0, each, each + 1) for each in range(count)] if is_known(count) else [levels]
     share, is_void = xp.expand_dims(share, -2), xp.expand_dims(so_far == 0, -2)
     short = [xp.count_nonzero((share < xp.expand_dims(group, 1)) | is_void, -1) for group in groups]
     ranks = xp.minimum(xp.concat([cut(xp, order, -1, 0, 0), *short], axis=-1), length_of(xp, rows, -1) - 1)
@@ -213,32 +235,51 @@ def _quantile(
     skip_nan: bool,
 ) -> Array:
     check_choice("method", method, METHODS)
-    a = as_separate_arrays(xp, a, q)[0]
-    levels = _levels(xp, q, a, scale)
+    a = a if xp._backend.arrays.is_plain(a) else as_separate_arrays(xp, a, q)[0]
+    a, levels = operand(xp, a), _levels(xp, q, a, scale)
     method = "lower" if levels.is_integer and method == "linear" else method
     require_dtype(xp, a, ORDERED if method in PICKING else REAL, "it takes real numbers")
     axes = normalize_axes(axis, a.ndim)
-    rows = fold_to_last(xp, a, axes)
+    length, is_picking = size_of(xp, a, axes), method in PICKING
+    if is_known(length) and length == 0 and not skip_nan:
+        raise error(IndexError, "an empty axis has no quantiles.")
+    if weights is not None and method != "inverted_cdf":
+        raise error(ValueError, "weights need method='inverted_cdf'.")
+    are_numbers = type(levels.values) is list and len(levels.values) > 0
+    if (
+        are_numbers
+        and weights is None
+        and is_known(length)
+        and length
+        and not (skip_nan and name_of(xp, a) not in EXACT)
+    ):
+        # Python works out the ranks, in double precision.
+        lower, upper, shares = zip(
+            *[locate(PLAIN_NUMBERS, length, each, method) for each in levels.values], strict=True
+        )
+        return prims.between_ranks(
+            xp,
+            a,
+            axes=axes,
+            keepdims=bool(keepdims),
+            levels=levels.shape,
+            ranks=tuple([int(rank) for rank in (lower if is_picking else lower + upper)]),
+            weights=None if is_picking else tuple([float(share) for share in shares]),
+            dtype=a.dtype if is_picking else _interpolated_dtype(xp, a, levels),
+        )
+    rows, values = fold_to_last(xp, a, axes), array_beside(xp, levels.values, a, _precise_dtype(xp, a))
     if rows.shape[-1] == 0:
-        if not skip_nan:
-            raise error(IndexError, "an empty axis has no quantiles.")
         rows = filled(xp, (*shape_of(xp, rows)[:-1], 1), math.nan, floating(xp, rows))
     skip_nan = skip_nan and name_of(xp, rows) not in EXACT
     if weights is not None:
-        if method != "inverted_cdf":
-            raise error(ValueError, "weights need method='inverted_cdf'.")
-        weights = aligned_weights(
-            xp, a, operand(xp, lists_to_arrays(xp, a, weights, dtype=levels.array.dtype)[1]), axis
-        )
+        weights = aligned_weights(xp, a, operand(xp, lists_to_arrays(xp, a, weights, dtype=values.dtype)[1]), axis)
         result = _weighted(
-            xp, rows, fold_to_last(xp, xp.broadcast_to(weights, shape_of(xp, a)), axes), levels, skip_nan
+            xp, rows, fold_to_last(xp, xp.broadcast_to(weights, shape_of(xp, a)), axes), values, skip_nan
         )
     else:
-        low, high, weight = _neighbours(xp, rows, levels, method, skip_nan)
-        result = low if method in PICKING else _interpolate(xp, low, high, weight, levels)
-    result = xp.moveaxis(result if skip_nan else _spread_nan(xp, result, rows), -1, 0)
-    result = restore_axes(xp, result, [each + 1 for each in axes], keepdims)
-    return xp.reshape(result, (*levels.shape, *shape_of(xp, result)[1:]))
+        low, high, weight = _neighbours(xp, rows, values, method, skip_nan)
+        result = low if is_picking else _interpolate(xp, low, high, weight, _interpolated_dtype(xp, rows, levels))
+    return _levels_first(xp, result if skip_nan else _spread_nan(xp, result, rows), levels.shape, axes, keepdims)
 
 
 @public("a", apart="q weights")

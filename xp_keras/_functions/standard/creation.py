@@ -239,7 +239,7 @@ def _spaced_arrays(xp: Namespace, first: Array, last: Array, num: Dim, endpoint:
     index = along(xp, iota(xp, num, first), 0, first.ndim + 1)
     if is_known(intervals) and intervals <= 0:
         return cast(xp, index, first.dtype) * (last - first) + first, xp.full((), math.nan, dtype=first.dtype)
-    step = (last - first) / length_as(xp, intervals if is_known(intervals) else xp.maximum(intervals, 1), first)
+    step = xp.divide(last - first, length_as(xp, intervals if is_known(intervals) else xp.maximum(intervals, 1), first))
     values = cast(xp, index, first.dtype) * step + first
     return (xp.where((index == intervals) & (index > 0), last, values) if endpoint else values), step
 

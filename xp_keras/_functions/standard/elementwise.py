@@ -451,9 +451,9 @@ def round(x: Array, /, decimals: int = 0, *, xp: Namespace) -> Array:
     scale = 10.0 ** min(builtins.abs(decimals), 308)
     if decimals > 0:
         scaled = wide * scale
-        rounded = xp.where(xp.isfinite(scaled), xp.round(scaled) / scale, wide)
+        rounded = xp.where(xp.isfinite(scaled), xp.divide(xp.round(scaled), scale), wide)
     else:
-        steps = xp.round(wide / scale)
+        steps = xp.round(xp.divide(wide, scale))
         rounded = xp.where(xp.isfinite(wide), xp.where(steps == 0, steps, steps * scale), wide)
     return cast(xp, rounded, x.dtype)
 
