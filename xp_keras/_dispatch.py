@@ -24,7 +24,7 @@ def namespace_named(name: str) -> Namespace:
 
 def namespace_or_none(x: object) -> Namespace | None:
     """Return the namespace of an array, and None for anything else."""
-    xp = _namespaces.get(type(x))
+    xp: Namespace | None = _namespaces.get(type(x))
     if xp is None:
         xp = _find_namespace(x)
         if xp is not None and len(_namespaces) < _MAX_CACHED_TYPES:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from xp_keras._array.backend import BoxedArrays, BoxedKernels
 from xp_keras._array.ownership import unboxed
 from xp_keras._backends.tensorflow import layout
-from xp_keras._backends.tensorflow.composite import EagerTensor, TensorFlowArray, copied, shared_values
+from xp_keras._backends.tensorflow.composite import TensorFlowArray
+from xp_keras._backends.tensorflow.hooks import EagerTensor, copied, shared_values
 from xp_keras._backends.tensorflow.kernels import KERNELS
 from xp_keras._backends.tensorflow.rules import RULES
 from xp_keras._backends.tensorflow.sparse import SparseTensorFormat

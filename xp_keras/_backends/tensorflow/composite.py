@@ -1,43 +1,22 @@
-"""The array class as TensorFlow sees it. Every private hook of TensorFlow's that we use is in this file."""
+"""The array class as TensorFlow sees it."""
 
 from __future__ import annotations
 
 from typing import Any
 
 import tensorflow as tf
-from tensorflow.python.eager import record
-from tensorflow.python.framework import composite_tensor_gradient, ops, type_spec, type_spec_registry
-from tensorflow.python.types.internal import NativeObject
 
 from xp_keras._array.array import WrappedArray
+from xp_keras._backends.tensorflow.hooks import (
+    BatchableTypeSpec,
+    CompositeTensorGradient,
+    EagerTensor,
+    NativeObject,
+    could_possibly_record,
+    register,
+    static_shape,
+)
 from xp_keras._core.backend import DLPACK_CUDA
-from xp_keras._core.errors import TracingError, error
-
-EagerTensor = ops.EagerTensor
-
-
-def shared_values(tensor: tf.Tensor) -> Any:
-    """Return an eager tensor's values without the copy that `numpy()` makes."""
-    return tensor._numpy()
-
-
-def copied(tensor: tf.Tensor) -> tf.Tensor:
-    """Return a tensor with memory of its own, since an imported one changes with the buffer that it shares."""
-    if not tf.executing_eagerly():
-        return tensor
-    # DeepCopy has no gradient, so a tape sees an identity in its place.
-    with record.stop_recording():
-        copy = tf.raw_ops.DeepCopy(x=tensor)
-    record.record_operation("Identity", [copy], [tensor], lambda gradient: [gradient])
-    return copy
-
-
-def static_shape(tensor: tf.Tensor) -> Any:
-    """Return the shape as a tuple, ten times as fast as through `TensorShape`."""
-    shape = tensor._shape_tuple()
-    if shape is None:
-        raise error(TracingError, "the tensor's rank is unknown. Declare it with tf.ensure_shape or a TensorSpec.")
-    return shape
 
 
 class Shape(tuple[Any, ...]):
@@ -51,7 +30,7 @@ class Shape(tuple[Any, ...]):
         return getattr(tf.TensorShape(list(self)), name)
 
 
-class _Gradient(composite_tensor_gradient.CompositeTensorGradient):  # type: ignore[misc]
+class _Gradient(CompositeTensorGradient):  # type: ignore[misc]
     def get_gradient_components(self, value: TensorFlowArray) -> tf.Tensor:
         return value._native()
 
@@ -86,7 +65,7 @@ class TensorFlowArray(WrappedArray, tf.__internal__.CompositeTensor, NativeObjec
         return self._value.graph is tf.compat.v1.get_default_graph()
 
     def _is_being_recorded(self) -> bool:
-        return bool(record.could_possibly_record())
+        return bool(could_possibly_record())
 
     def __tf_tensor__(self, dtype: tf.DType | None = None, name: str | None = None) -> tf.Tensor:
         return tf.convert_to_tensor(self._native(), dtype=dtype, name=name)
@@ -111,8 +90,8 @@ class TensorFlowArray(WrappedArray, tf.__internal__.CompositeTensor, NativeObjec
         return self._host().copy()[()]
 
 
-@type_spec_registry.register("xp_keras.ArraySpec")
-class ArraySpec(type_spec.BatchableTypeSpec):  # type: ignore[misc]
+@register("xp_keras.ArraySpec")
+class ArraySpec(BatchableTypeSpec):  # type: ignore[misc]
     """What `tf.function`, `tf.data` and SavedModel record of an array. Saved models hold its registered name."""
 
     value_type = TensorFlowArray

@@ -6,12 +6,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import tensorflow as tf
-from tensorflow.python.eager.forwardprop_util import pack_tangents
-from tensorflow.python.eager.record import could_possibly_record, record_operation, stop_recording
 
 from xp_keras import _primitives as prims
 from xp_keras._backends.tensorflow import xla
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
+from xp_keras._backends.tensorflow.hooks import could_possibly_record, pack_tangents, record_operation, stop_recording
 from xp_keras._core.dtypes import COMPLEX
 from xp_keras._core.shapes import is_known, length_of
 from xp_keras._core.typing import Array, Kernel, Namespace

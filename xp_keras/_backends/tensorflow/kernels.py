@@ -6,10 +6,9 @@ import math
 import numpy as np
 import tensorflow as tf
 from numpy.linalg import LinAlgError
-from tensorflow.python.eager.record import could_possibly_record
 
 from xp_keras._backends.tensorflow import layout
-from xp_keras._backends.tensorflow.composite import static_shape
+from xp_keras._backends.tensorflow.hooks import could_possibly_record, static_shape
 from xp_keras._backends.tensorflow.layout import broadcasting, indices, raw
 from xp_keras._core.typing import Kernel
 

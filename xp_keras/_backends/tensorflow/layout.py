@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from xp_keras._backends.tensorflow.composite import static_shape
+from xp_keras._backends.tensorflow.hooks import static_shape
 from xp_keras._core.shapes import broadcast_lengths, is_known
 from xp_keras._core.typing import Kernel, Scalar, Shape
 

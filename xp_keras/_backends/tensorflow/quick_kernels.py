@@ -6,7 +6,8 @@ import numpy as np
 import tensorflow as tf
 
 from xp_keras._backends.tensorflow import layout
-from xp_keras._backends.tensorflow.composite import EagerTensor, TensorFlowArray, shared_values
+from xp_keras._backends.tensorflow.composite import TensorFlowArray
+from xp_keras._backends.tensorflow.hooks import EagerTensor, shared_values
 from xp_keras._backends.tensorflow.layout import indices, raw, scalar
 from xp_keras._core.typing import Array, Kernel, Namespace
 

@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 
 from xp_keras._backends.tensorflow import layout
-from xp_keras._backends.tensorflow.composite import EagerTensor, shared_values
+from xp_keras._backends.tensorflow.hooks import EagerTensor, shared_values
 from xp_keras._core.errors import error
 from xp_keras._core.shapes import is_known
 from xp_keras._core.sparse import Entries, Findings, SparseFormat
