@@ -1,4 +1,4 @@
-"""Each primitive knows the shapes and dtypes of its results: the rules are held against every step that the cases take."""
+"""Each primitive knows the shapes and dtypes of its results, in every step that the cases take."""
 
 import dataclasses
 import functools

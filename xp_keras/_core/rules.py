@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 class Fix:
-    """What a row runs: a `KernelFix` for primitives, or a `FunctionFix` for public functions."""
+    """What a row runs: a `KernelFix` for primitives, a `FunctionFix` for public functions, or `OnSparse`."""
 
     #: How the support matrix shows it.
     label: str

@@ -2,9 +2,10 @@
 
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from xp_keras._core.rules import Fix
 from xp_keras._core.typing import Array, Kernel, Shape
 
 
@@ -21,6 +22,14 @@ class Entries(NamedTuple):
     is_stored: Array = None
 
 
+@dataclass(frozen=True)
+class OnSparse(Fix):
+    """Run the backend's own kernel on whole sparse arrays, once their body has checked the arguments."""
+
+    kernel: Kernel
+    label = "the backend's own sparse kernel"
+
+
 class SparseFormat(ABC):
     """One backend's coordinate format. Its methods take and give that backend's own arrays."""
 
@@ -28,8 +37,6 @@ class SparseFormat(ABC):
     entry_axis = 0
     #: Whether the backend's own functions need entries that are sorted and unique.
     needs_order = False
-    #: The backend's own kernels for whole sparse arrays, by our name. One returns None for a call that it leaves.
-    kernels: Mapping[str, Kernel] = {}
 
     @abstractmethod
     def holds(self, x: object) -> bool:

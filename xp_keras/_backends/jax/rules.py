@@ -4,6 +4,7 @@ from xp_keras._backends.common_rules import POWERS_OF_ZERO, derivative_rules
 from xp_keras._backends.jax import derivatives
 from xp_keras._backends.jax.kernels import det_by_elimination
 from xp_keras._backends.jax.own_functions import OWN_FUNCTIONS
+from xp_keras._backends.jax.sparse import SPARSE_RULES
 from xp_keras._core.dtypes import COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
 from xp_keras._core.rules import Correction
 from xp_keras._derived import complex_math, floats, integers, matrices
@@ -73,4 +74,5 @@ RULES = (
         for name in ("sqrt", "acos", "acosh", "asinh", "atanh", "tanh")
     ),
     *OWN_FUNCTIONS,
+    *SPARSE_RULES,
 )

@@ -8,7 +8,9 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from xp_keras._core.sparse import Entries, Findings, SparseFormat
+from xp_keras._core.dtypes import FULL_FLOAT
+from xp_keras._core.rules import Speed
+from xp_keras._core.sparse import Entries, Findings, OnSparse, SparseFormat
 from xp_keras._core.typing import Array
 
 _MODULE = "jax.experimental.sparse"
@@ -25,20 +27,15 @@ def _counted_from_the_front(indices: Array, shape: tuple[int, ...]) -> tuple[Arr
     return forward, is_stored, is_stored.all() & (indices >= 0).all()
 
 
-_product = jax.jit(operator.matmul)
+def _suits_product(x1: Any, x2: Any) -> bool:
+    sparse, *others = [x for x in (x1, x2) if not isinstance(x, jax.Array)]
+    return not (others or 0 in (*x1.shape, *x2.shape, sparse.nse) or sparse.n_batch or sparse.n_dense)
 
 
-def _matmul(x1: Any, x2: Any) -> Array | None:
-    sparse = [x for x in (x1, x2) if not isinstance(x, jax.Array)]
-    if len(sparse) > 1 or x1.dtype not in (jnp.float32, jnp.float64) or 0 in (*x1.shape, *x2.shape, sparse[0].nse):
-        return None
-    return None if sparse[0].n_batch or sparse[0].n_dense else _product(x1, x2)
+SPARSE_RULES = (Speed("matmul", FULL_FLOAT, OnSparse(jax.jit(operator.matmul)), when=_suits_product),)
 
 
 class BcooFormat(SparseFormat):
-    def __init__(self) -> None:
-        self.kernels = {"matmul": _matmul}
-
     def holds(self, x: object) -> bool:
         # Nobody has such an array before importing its module, which takes a while.
         return _MODULE in sys.modules and isinstance(x, sys.modules[_MODULE].BCOO)

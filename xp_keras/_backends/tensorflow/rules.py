@@ -4,6 +4,7 @@ from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, POWERS_OF
 from xp_keras._backends.tensorflow import decompositions, derivatives, layout, quick_kernels
 from xp_keras._backends.tensorflow.derivatives import may_be_differentiated
 from xp_keras._backends.tensorflow.kernels import KERNELS
+from xp_keras._backends.tensorflow.sparse import SPARSE_RULES
 from xp_keras._backends.tensorflow.xla import is_compiled
 from xp_keras._core.dtypes import ALL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT, SIGNED, UNSIGNED
 from xp_keras._core.rules import Correction, Hole, Speed
@@ -156,4 +157,5 @@ RULES = (
     Speed("overwrite", ALL, Use(layout.overwrite), when=quick_kernels.suits_overwriting),
     *KERNEL_RULES,
     *DTYPE_RULES,
+    *SPARSE_RULES,
 )

@@ -8,14 +8,15 @@ import tensorflow as tf
 
 from xp_keras._backends.tensorflow import layout
 from xp_keras._backends.tensorflow.hooks import EagerTensor, shared_values
+from xp_keras._core.dtypes import ALL, FULL_FLOAT
 from xp_keras._core.errors import error
+from xp_keras._core.rules import Speed
 from xp_keras._core.shapes import is_known
-from xp_keras._core.sparse import Entries, Findings, SparseFormat
+from xp_keras._core.sparse import Entries, Findings, OnSparse, SparseFormat
 from xp_keras._core.typing import Kernel
 
 #: For indices: a shape within which they lie, and whether they are sorted and unique.
 _findings = Findings()
-_FULL_FLOATS = (tf.float32, tf.float64)
 
 
 def _look_at(indices: Any, shape: Sequence[int]) -> bool:
@@ -58,55 +59,62 @@ def _extreme(function: Kernel) -> Kernel:
     return combine
 
 
-def _on_alike(function: Kernel) -> Kernel:
-    def kernel(x1: tf.SparseTensor, x2: tf.SparseTensor) -> Any:
-        are_alike = x1.dtype == x2.dtype and x1.dtype in _FULL_FLOATS and x1.shape.is_fully_defined() and x1.shape.rank
-        if not (are_alike and x1.shape == x2.shape and _is_canonical(x1) and _is_canonical(x2)):
-            return None
-        # SparseAdd drops an entry whose sum is NaN.
-        return _known_canonical(function(x1, x2)) if _is_finite(x1.values) and _is_finite(x2.values) else None
-
-    return kernel
+def _are_in_order(*arrays: tf.SparseTensor, **parameters: Any) -> bool:
+    return all(_is_canonical(x) for x in arrays)
 
 
-def _reshape(x: tf.SparseTensor, shape: Sequence[Any]) -> Any:
-    """Reshape a tensor whose entries are in order."""
-    if is_known(*x.shape, *shape) and not (shape and x.shape.rank and 0 not in shape):
-        return None
-    return _known_canonical(tf.sparse.reshape(x, layout.indices(tuple(shape))))
+def _are_alike(x1: tf.SparseTensor, x2: tf.SparseTensor) -> bool:
+    if not (x1.shape.is_fully_defined() and x1.shape.rank and x1.shape == x2.shape and _are_in_order(x1, x2)):
+        return False
+    # SparseAdd drops an entry whose sum is NaN.
+    return _is_finite(x1.values) and _is_finite(x2.values)
 
 
-def _permute_dims(x: tf.SparseTensor, axes: Sequence[int]) -> Any:
-    is_plain = x.dtype in _FULL_FLOATS and len(axes) > 1 and _is_canonical(x)
-    return _known_canonical(tf.sparse.transpose(x, list(axes))) if is_plain else None
+def _suits_reshape(x: tf.SparseTensor, shape: Sequence[Any]) -> bool:
+    return not is_known(*x.shape, *shape) or bool(shape and x.shape.rank and 0 not in shape)
 
 
-def _concat(*arrays: tf.SparseTensor, axis: int) -> Any:
-    is_plain = all(x.dtype == arrays[0].dtype and x.dtype in _FULL_FLOATS and _is_canonical(x) for x in arrays)
+def _suits_product(x1: Any, x2: Any) -> bool:
+    sparse, *others = [x for x in (x1, x2) if isinstance(x, tf.SparseTensor)]
+    return not others and _is_canonical(sparse) and 0 not in (*x1.shape, *x2.shape)
+
+
+def _in_order(kernel: Kernel) -> OnSparse:
+    return OnSparse(lambda *arrays, **parameters: _known_canonical(kernel(*arrays, **parameters)))
+
+
+SPARSE_RULES = (
+    Speed("add", FULL_FLOAT, _in_order(tf.sparse.add), when=_are_alike),
+    Speed(
+        "subtract", FULL_FLOAT, _in_order(lambda x1, x2: tf.sparse.add(x1, x2.with_values(-x2.values))), when=_are_alike
+    ),
+    Speed("maximum", FULL_FLOAT, _in_order(_extreme(tf.maximum)), when=_are_alike),
+    Speed("minimum", FULL_FLOAT, _in_order(_extreme(tf.minimum)), when=_are_alike),
+    Speed(
+        "reshape",
+        ALL,
+        _in_order(lambda x, shape: tf.sparse.reshape(x, layout.indices(tuple(shape)))),
+        when=_suits_reshape,
+    ),
+    Speed(
+        "permute_dims",
+        FULL_FLOAT,
+        _in_order(lambda x, axes: tf.sparse.transpose(x, list(axes))),
+        when=lambda x, axes: len(axes) > 1 and _is_canonical(x),
+    ),
     # Along the first axis, the entries need no sorting, which TensorFlow's kernel would do.
-    return _known_canonical(tf.sparse.concat(axis, list(arrays))) if is_plain and axis else None
-
-
-def _matmul(x1: Any, x2: Any) -> Any:
-    sparse = [x for x in (x1, x2) if isinstance(x, tf.SparseTensor)]
-    is_plain = len(sparse) == 1 and x1.dtype in _FULL_FLOATS and _is_canonical(sparse[0])
-    return tf.sparse.sparse_dense_matmul(x1, x2) if is_plain and 0 not in (*x1.shape, *x2.shape) else None
+    Speed(
+        "concat",
+        FULL_FLOAT,
+        _in_order(lambda *arrays, axis: tf.sparse.concat(axis, list(arrays))),
+        when=lambda *arrays, axis: axis and _are_in_order(*arrays),
+    ),
+    Speed("matmul", FULL_FLOAT, OnSparse(tf.sparse.sparse_dense_matmul), when=_suits_product),
+)
 
 
 class SparseTensorFormat(SparseFormat):
     needs_order = True
-
-    def __init__(self) -> None:
-        self.kernels = {
-            "add": _on_alike(tf.sparse.add),
-            "subtract": _on_alike(lambda x1, x2: tf.sparse.add(x1, x2.with_values(-x2.values))),
-            "maximum": _on_alike(_extreme(tf.maximum)),
-            "minimum": _on_alike(_extreme(tf.minimum)),
-            "reshape": _reshape,
-            "permute_dims": _permute_dims,
-            "concat": _concat,
-            "matmul": _matmul,
-        }
 
     def holds(self, x: object) -> bool:
         return isinstance(x, tf.SparseTensor)

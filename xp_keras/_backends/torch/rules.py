@@ -11,6 +11,7 @@ from xp_keras._backends.torch.derivatives import differentiate_as, pow_by_base, 
 from xp_keras._backends.torch.distributed import is_distributed
 from xp_keras._backends.torch.hooks import has_values, may_be_differentiated
 from xp_keras._backends.torch.own_functions import OWN_FUNCTIONS
+from xp_keras._backends.torch.sparse import SPARSE_RULES
 from xp_keras._core.dtypes import BOOL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
 from xp_keras._core.rules import Correction, Hole, Speed
 from xp_keras._derived import complex_math, floats, integers, matrices
@@ -144,4 +145,5 @@ RULES = (
     *KERNEL_RULES,
     *DTYPE_RULES,
     *OWN_FUNCTIONS,
+    *SPARSE_RULES,
 )

@@ -5,33 +5,35 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._core.sparse import Entries, SparseFormat
-from xp_keras._core.typing import Kernel
-
-_FULL_FLOATS = (torch.float32, torch.float64)
-
-
-def _is_plain(x: Tensor) -> bool:
-    """Whether torch's own kernels suit `x`. Some of their gradients for a sparse operand are dense."""
-    if x.layout is torch.strided:
-        return True
-    return x.is_sparse and x.dtype in _FULL_FLOATS and not (x.requires_grad or x.dense_dim())
+from xp_keras._core.dtypes import FULL_FLOAT
+from xp_keras._core.rules import Speed
+from xp_keras._core.sparse import Entries, OnSparse, SparseFormat
 
 
-def _on_alike(function: Kernel) -> Kernel:
-    def kernel(x1: Tensor, x2: Tensor) -> Tensor | None:
-        are_alike = _is_plain(x1) and _is_plain(x2) and x1.shape == x2.shape and x1.dtype == x2.dtype and x1.ndim
-        return function(x1, x2) if are_alike else None
-
-    return kernel
+def _are_plain(*arrays: Tensor, **parameters: Any) -> bool:
+    """Whether torch's own kernels suit the arrays. Some of their gradients for a sparse operand are dense."""
+    return all(x.layout is torch.strided or (x.is_sparse and not (x.requires_grad or x.dense_dim())) for x in arrays)
 
 
-def _matmul(x1: Tensor, x2: Tensor) -> Tensor | None:
-    return torch.sparse.mm(x1, x2) if _is_plain(x1) and _is_plain(x2) else None
+def _are_alike(x1: Tensor, x2: Tensor) -> bool:
+    return _are_plain(x1, x2) and x1.shape == x2.shape and x1.ndim > 0
 
 
-def _concat(*arrays: Tensor, axis: int) -> Tensor | None:
-    return torch.cat(arrays, axis) if all(_is_plain(x) and x.dtype == arrays[0].dtype for x in arrays) else None
+SPARSE_RULES = (
+    Speed("add", FULL_FLOAT, OnSparse(torch.add), when=_are_alike),
+    Speed("subtract", FULL_FLOAT, OnSparse(torch.sub), when=_are_alike),
+    Speed("multiply", FULL_FLOAT, OnSparse(lambda x1, x2: x1.coalesce() * x2.coalesce()), when=_are_alike),
+    Speed("matmul", FULL_FLOAT, OnSparse(torch.sparse.mm), when=_are_plain),
+    Speed("concat", FULL_FLOAT, OnSparse(lambda *arrays, axis: torch.cat(arrays, axis)), when=_are_plain),
+    # With more axes, torch can mark a result as coalesced that is not sorted.
+    Speed(
+        "permute_dims",
+        FULL_FLOAT,
+        OnSparse(lambda x, axes: x.permute(axes)),
+        when=lambda x, axes: len(axes) == 2 and _are_plain(x),
+    ),
+    Speed("expand_dims", FULL_FLOAT, OnSparse(lambda x, axis: x.unsqueeze(axis)), when=_are_plain),
+)
 
 
 def _without_dense_axes(entries: Entries) -> Entries:
@@ -44,18 +46,6 @@ def _without_dense_axes(entries: Entries) -> Entries:
 
 class CooFormat(SparseFormat):
     entry_axis = 1
-
-    def __init__(self) -> None:
-        self.kernels = {
-            "add": _on_alike(torch.add),
-            "subtract": _on_alike(torch.sub),
-            "multiply": _on_alike(lambda x1, x2: x1.coalesce() * x2.coalesce()),
-            "matmul": _matmul,
-            "concat": _concat,
-            # With more axes, torch can mark a result as coalesced that is not sorted.
-            "permute_dims": lambda x, axes: x.permute(axes) if len(axes) == 2 and _is_plain(x) else None,
-            "expand_dims": lambda x, axis: x.unsqueeze(axis) if _is_plain(x) else None,
-        }
 
     def holds(self, x: object) -> bool:
         return isinstance(x, Tensor) and x.layout is not torch.strided and not x.is_nested

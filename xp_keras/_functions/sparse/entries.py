@@ -1,5 +1,6 @@
 """Reading, ordering and building the entries of sparse arrays."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -7,9 +8,10 @@ from typing import Any
 from xp_keras import _primitives as prims
 from xp_keras._core.dtypes import FLOATING, INTEGER_RANGE
 from xp_keras._core.errors import error
+from xp_keras._core.rules import Rule
 from xp_keras._core.shapes import broadcast_lengths, check_shape, is_known, length_of, replace_at
-from xp_keras._core.sparse import Entries, SparseFormat
-from xp_keras._core.typing import Array, Dim, DType, Namespace, Shape
+from xp_keras._core.sparse import Entries, OnSparse, SparseFormat
+from xp_keras._core.typing import Array, Dim, DType, Kernel, Namespace, Shape
 from xp_keras._functions.standard.sets import mark_starts
 from xp_keras._functions.standard.sorting import order_by_keys
 from xp_keras._operands.axes import along, cut, flatten
@@ -53,14 +55,21 @@ def build(xp: Namespace, entries: Entries) -> Any:
     return format_of(xp).build(_converted(entries, backend.arrays.unwrap))
 
 
+@functools.lru_cache(maxsize=64)
+def _rows_for(xp: Namespace, name: str) -> list[tuple[Rule, Kernel]]:
+    rules = reversed(xp._backend.rules)
+    return [(each, each.fix.kernel) for each in rules if isinstance(each.fix, OnSparse) and name in each.names.split()]
+
+
 def by_backend(xp: Namespace, name: str, *operands: Any, **parameters: Any) -> Any:
-    """Run the backend's own kernel on sparse and dense arrays; None if it has none for this call."""
-    backend = xp._backend
-    kernel = format_of(xp).kernels.get(name)
-    if kernel is None:
-        return None
-    result = kernel(*[x if is_sparse(xp, x) else backend.arrays.unwrap(x) for x in operands], **parameters)
-    return result if result is None or is_sparse(xp, result) else backend.arrays.adopt(result)
+    """Run the row that covers a call on sparse and dense arrays; None if there is none."""
+    arrays, dtype = xp._backend.arrays, operands[0].dtype
+    natives = [x if is_sparse(xp, x) else arrays.unwrap(x) for x in operands]
+    for rule, kernel in _rows_for(xp, name) if all(x.dtype == dtype for x in operands) else ():
+        if xp._backend.dtypes.names[dtype] in rule.dtypes and (rule.when is None or rule.when(*natives, **parameters)):
+            result = kernel(*natives, **parameters)
+            return result if is_sparse(xp, result) else arrays.adopt(result)
+    return None
 
 
 def check_indexable(xp: Namespace, shape: Shape, indices: Array) -> None:
