@@ -1,17 +1,30 @@
+import gc
 import os
+import tempfile
 
 # Before any backend is imported. CI=true also turns OpenVINO's usage reports off.
 os.environ["CI"] = "true"
 os.environ.setdefault("JAX_ENABLE_X64", "1")
 os.environ.setdefault("SCIPY_ARRAY_API", "1")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# Threads that spin while they wait take the core of the other worker.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# The processes of one run share what JAX compiles.
+if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+    _programs = tempfile.TemporaryDirectory(prefix="xp_keras-", ignore_cleanup_errors=True)
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = _programs.name
+os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+# The frameworks and their tracers make millions of objects, and few of those are garbage in cycles.
+gc.set_threshold(50_000)
 
 import importlib
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import DEPTH, WRAPPING
+from tests.support import BACKENDS, DEPTH, WRAPPING
+from tests.support.jax_reuse import reuse_jaxs_work
 
 pytest_plugins = ["pytester"]
 
@@ -24,6 +37,17 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    if "jax" in BACKENDS:
+        reuse_jaxs_work()
+    gc.freeze()
+
+
+def pytest_sessionfinish():
+    # Else pytest and Python go through the whole heap several times on their way out.
+    gc.freeze()
 
 
 @pytest.fixture(params=WRAPPING)
