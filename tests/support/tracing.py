@@ -8,7 +8,15 @@ from tests.support import DEPTH
 from tests.support.extra_cases import EXTRAS
 from tests.support.standard_cases import STANDARD
 from xp_keras._core import trees
+from xp_keras._extras import ALIASES
 
+# The first names of these have shortcuts that they lack.
+_RUN_OTHER_CODE = ("amax", "amin", "concatenate", "true_divide")
+#: Second names of functions. A test shows that each runs the same code as the first, so only that one is traced.
+SECOND_NAMES = {
+    **{alias: name for alias, name in ALIASES.items() if alias not in _RUN_OTHER_CODE},
+    **{f"linalg.{name}": name for name in ("matrix_transpose", "tensordot", "vecdot")},
+}
 #: Functions whose result's shape always depends on values.
 NEVER = {
     *"nonzero unique_all unique_counts unique_inverse unique_values argwhere bincount flatnonzero".split(),
@@ -77,7 +85,7 @@ def each_traceable(dtypes=TRACED_DTYPES, leave_out=(), most=2 * DEPTH):
     rows = [
         pytest.param(case, sorted(examples, key=lambda pair: _worth(case, pair[1]), reverse=True)[:most], id=case.name)
         for case, examples in traceable_examples(dtypes)
-        if case.name not in leave_out
+        if case.name not in leave_out and case.name not in SECOND_NAMES
     ]
     return pytest.mark.parametrize(("case", "examples"), rows)
 
