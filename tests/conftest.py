@@ -17,6 +17,7 @@ if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
 os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
 # The frameworks and their tracers make millions of objects, and few of those are garbage in cycles.
 gc.set_threshold(50_000)
+os.environ.setdefault("TORCH_DYNAMO_RUN_GC_AFTER_COMPILE", "0")
 
 import importlib
 
@@ -37,6 +38,11 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    # These have the longest tests, which at the end of a run would leave the other worker idle.
+    items.sort(key=lambda item: item.path.name not in ("test_engines.py", "test_limits.py", "test_rules.py"))
 
 
 def pytest_collection_finish():

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import xp_keras
 from tests.programs.generate import Dialect
+from tests.support.jax_reuse import reuse_jaxs_work
 
 
 class Mode(NamedTuple):
@@ -19,6 +20,8 @@ class Mode(NamedTuple):
 
     def runner(self, program):
         xp = importlib.import_module(f"xp_keras.{self.namespace}")
+        if self.namespace.startswith("jax"):
+            reuse_jaxs_work()
         return self.prepare(xp, program.function(xp), list(program.runs[0].values()))
 
 

@@ -8,6 +8,7 @@ from jax.sharding import AxisType, NamedSharding, PartitionSpec
 
 import xp_keras
 from tests.scaling import programs
+from tests.support.jax_reuse import reuse_jaxs_work
 from xp_keras.testing import assert_close
 
 # JAX shards only what divides evenly.
@@ -42,6 +43,7 @@ def check(axis_type, calls):
 
 
 if __name__ == "__main__":
+    reuse_jaxs_work()
     assert jax.device_count() == 4
     check(AxisType.Auto, programs.STAY_SHARDED + programs.MAY_GATHER)
     # With explicit axes, JAX raises rather than gather.

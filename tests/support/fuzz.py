@@ -14,6 +14,7 @@ from tests.support.cases import Call, leaves, lookup
 from tests.support.compare import host
 from tests.support.draw import ALL, Draw
 from tests.support.extra_cases import EXTRAS
+from tests.support.jax_reuse import reuse_jaxs_work
 from tests.support.standard_cases import STANDARD
 
 HOSTILE = [None, -1, 0, 2**62, -(2**63), 10**30, math.nan, math.inf, 1j, "", (), (0, 0), (-1, 2**50), [[]], True]
@@ -32,6 +33,8 @@ def spoil(draw, value):
 def main(backend):
     warnings.simplefilter("ignore")
     xp = importlib.import_module(f"xp_keras.{backend}")
+    if backend == "jax":
+        reuse_jaxs_work()
     for case in STANDARD + EXTRAS:
         for number in range((2 if backend == "jax" else 25) * DEPTH):
             draw = Draw(f"fuzz {case.name} {number}", None, special=True)
