@@ -5,9 +5,23 @@ import runpy
 import subprocess
 import sys
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
+#: The default sessions, apart from the tests.
+CHECKS = ["lint", "types", "package", "docs"]
+
+
+def run_default_sessions(command):
+    """Run the other checks beside the tests, whose installation leaves a core free, and print their output last."""
+    captured = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with ThreadPoolExecutor() as pool:
+        checks = pool.submit(subprocess.run, [*command, "--sessions", *CHECKS], cwd=ROOT, check=False, **captured)
+        tests = subprocess.run([*command, "--sessions", "tests"], cwd=ROOT, check=False)
+    sys.stderr.buffer.write(checks.result().stdout)
+    return tests.returncode or checks.result().returncode
+
 
 if __name__ == "__main__":
     home = ROOT / ".nox" / "bootstrap"
@@ -15,16 +29,20 @@ if __name__ == "__main__":
     if not home.exists():
         venv.create(home, with_pip=True)
     subprocess.run([python, "-m", "pip", "install", "--quiet", "nox>=2025.2"], check=True)
-    sys.exit(subprocess.run([python, "-m", "nox", *sys.argv[1:]], cwd=ROOT, check=False).returncode)
+    command = [python, "-m", "nox", *sys.argv[1:]]
+    if sys.argv[1:]:
+        sys.exit(subprocess.run(command, cwd=ROOT, check=False).returncode)
+    sys.exit(run_default_sessions(command))
 
 import nox
 
 nox.options.default_venv_backend = "venv"
 nox.options.reuse_existing_virtualenvs = True
-nox.options.sessions = ["lint", "types", "package", "docs", "tests"]
+nox.options.sessions = [*CHECKS, "tests"]
 
-# CI=true turns OpenVINO's usage reports off.
-ENVIRONMENT = {"CI": "true", "TF_CPP_MIN_LOG_LEVEL": "3"}
+# CI=true turns OpenVINO's usage reports off. `install` leaves it to Python to compile the modules that are imported,
+# so Python must be allowed to keep the result.
+ENVIRONMENT = {"CI": "true", "TF_CPP_MIN_LOG_LEVEL": "3", "PYTHONDONTWRITEBYTECODE": ""}
 # The release that the tests are run against. pip prefers its CPU build wherever an index offers one.
 TORCH = "torch==2.13.0"
 # Every backend. The extra `all` would bring TensorFlow's GPU build, which overwrites the CPU one.
@@ -40,6 +58,11 @@ TENSORFLOW_SAMPLE = [
     "tests/programs/test_programs.py::test_random_programs_match_numpy",
     "tests/test_limits.py::test_high_ranks_work",
 ]
+DESCRIBE_PROCESSOR = """
+import torch
+from tensorflow.python.util._pywrap_util_port import IsMklEnabled
+print(torch.backends.cpu.get_cpu_capability(), f"oneDNN={IsMklEnabled()}")
+"""
 
 
 def requirements(*groups):
@@ -48,7 +71,7 @@ def requirements(*groups):
 
 def install(session, *groups, extras=ALL_ON_CPU):
     session.env.update(ENVIRONMENT)
-    session.install(TORCH, "--editable", f".[{extras}]", *requirements(*groups))
+    session.install("--no-compile", TORCH, "--editable", f".[{extras}]", *requirements(*groups))
 
 
 def run_tests(session, *paths, **environment):
@@ -57,11 +80,12 @@ def run_tests(session, *paths, **environment):
 
 def run_tests_as_on_other_processors(session, **environment):
     """The processor decides which kernels OpenVINO and TensorFlow use, and those differ in their faults."""
-    own = session.run("python", "-c", "import torch; print(torch.backends.cpu.get_cpu_capability())", silent=True)
+    own = session.run("python", "-c", DESCRIBE_PROCESSOR, silent=True)
     lower = "AVX2" if "AVX512" in own else "SSE41"
     run_tests(session, *OPENVINO_TESTS[lower], XP_KERAS_BACKENDS="openvino", ONEDNN_MAX_CPU_ISA=lower, **environment)
-    for switch in "01":
-        run_tests(session, *TENSORFLOW_SAMPLE, XP_KERAS_BACKENDS="tensorflow", TF_ENABLE_ONEDNN_OPTS=switch)
+    # The whole run has had TensorFlow's own choice.
+    switch = "0" if "oneDNN=True" in own else "1"
+    run_tests(session, *TENSORFLOW_SAMPLE, XP_KERAS_BACKENDS="tensorflow", TF_ENABLE_ONEDNN_OPTS=switch)
 
 
 @nox.session
