@@ -11,6 +11,7 @@ from typing import Any
 
 from xp_keras._array import boxing, viewing
 from xp_keras._array.array import WrappedArray
+from xp_keras._array.view_rules import VIEW_RULES
 from xp_keras._backends import backend_of
 from xp_keras._core.backend import Backend
 from xp_keras._core.declaration import Declaration
@@ -111,7 +112,7 @@ def _add_views(xp: Namespace, plain: Namespace, backend: Backend) -> None:
 
     All others go on computing with `plain`, so that a body that ends in `reshape` returns no view of its argument.
     """
-    recording, rules = _clone(xp), rules_by_function(backend.rules)
+    recording, rules = _clone(xp), rules_by_function(VIEW_RULES)
     vars(recording).update(_backend=backend, _plain=plain, _kernels=viewing.recording_kernels(plain))
 
     def write(extension: str, name: str, declaration: Declaration) -> tuple[Entry, list[str]] | None:
@@ -180,7 +181,7 @@ def _fill_with_views(xp: Namespace, backend: Backend, array_type: type[WrappedAr
     plain = _clone(xp)
     fill(plain, backend)
     vars(xp).update(vars(plain), linalg=_clone(plain.linalg))
-    _add_views(xp, plain, dataclasses.replace(backend, rules=()))
+    _add_views(xp, plain, backend)
     array_type._xp, array_type._plain = xp, plain
 
 
@@ -197,7 +198,12 @@ def bind_wrapped(module_name: str, native: Any, array_type: type[boxing.Box]) ->
 
     _define(xp, write)
     _add_views(
-        xp, native, dataclasses.replace(xp._backend, arrays=boxing.boxes(inner.arrays, array_type), rules=boxing.RULES)
+        xp,
+        native,
+        dataclasses.replace(
+            xp._backend,
+            arrays=boxing.boxes(inner.arrays, array_type),
+        ),
     )
     array_type._xp, array_type._plain = xp, native
     _publish(xp)

@@ -15,6 +15,7 @@ from tests.support import BACKENDS, DEPTH
 from tests.support.cases import leaves
 from tests.support.compare import host
 from xp_keras import _namespace
+from xp_keras._rules.calls import Own
 from xp_keras._rules.entry import Entry, FunctionFix, guarded
 
 DECLINED = object()
@@ -127,12 +128,12 @@ def test_row_gives_what_the_shared_body_gives(backend, declaration, rule):
     xp = importlib.import_module(f"xp_keras.{backend}")
     row, case = only(xp, declaration, rule), CASES[declaration]
     usual = [name for name in case.dtypes if name in rule.dtypes and hasattr(xp, name)]
-    if backend in ("numpy", "torch"):
+    if backend in ("numpy", "torch") or (backend == "tensorflow" and isinstance(rule.fix, Own)):
         dtypes = [name for name in sorted(rule.dtypes) if hasattr(xp, name)]
-        count = DEPTH * max(8, 96 // len(dtypes))
+        count = DEPTH * max(8, (32 if backend == "tensorflow" else 96) // len(dtypes))
         fired = sum(checked(backend, declaration, row, each) for each in calls(declaration, dtypes, count))
     else:
-        # These compile for each call, and their rows run the shared body or its kernel, so a few calls do.
+        # These rows run the shared body or its kernel, and JAX and OpenVINO compile for each call, so a few do.
         dtypes = sorted(usual, key=lambda name: (name != "float32", zlib.crc32(name.encode())))
         turns = zip(
             *[calls(declaration, [name], 40 * DEPTH) for name in dtypes[: 1 if DEPTH == 1 else None]], strict=False

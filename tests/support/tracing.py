@@ -8,14 +8,12 @@ from tests.support import DEPTH
 from tests.support.extra_cases import EXTRAS
 from tests.support.standard_cases import STANDARD
 from xp_keras._core import trees
-from xp_keras._extras import ALIASES
+from xp_keras._functions.extras import ALIASES
 
-# The first names of these have shortcuts that they lack.
-_RUN_OTHER_CODE = ("amax", "amin", "concatenate", "true_divide")
 #: Second names of functions. A test shows that each runs the same code as the first, so only that one is traced.
 SECOND_NAMES = {
-    **{alias: name for alias, name in ALIASES.items() if alias not in _RUN_OTHER_CODE},
-    **{f"linalg.{name}": name for name in ("matrix_transpose", "tensordot", "vecdot")},
+    **ALIASES,
+    **{f"linalg.{name}": name for name in ("matmul", "matrix_transpose", "tensordot", "vecdot")},
 }
 #: Functions whose result's shape always depends on values.
 NEVER = {

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from xp_keras._array.indexing import select
 from xp_keras._array.keys import read_key
-from xp_keras._array.ownership import Elements, unboxed
+from xp_keras._array.ownership import Elements
 from xp_keras._array.views import Sliced
 from xp_keras._core.backend import DLPACK_CPU
 from xp_keras._core.dtypes import INTEGRAL, RANK
@@ -85,11 +85,6 @@ class WrappedArray(Elements):
         return values.__dlpack__(copy=copy, **options)
 
     # Indexing and assignment
-
-    @classmethod
-    def _of(cls, result: Any) -> Self:
-        """Return a result of `_plain` as a new array."""
-        return cls(unboxed(result))
 
     def _update(self, result: WrappedArray) -> None:
         """Store the result of an in-place operator, which must keep the shape and the kind of dtype."""

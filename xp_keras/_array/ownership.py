@@ -82,6 +82,11 @@ class Elements:
         """Return a native value as an operand for `_plain`."""
         return cls(value)
 
+    @classmethod
+    def _of(cls, result: Array) -> Self:
+        """Return a result of `_plain` as a new array."""
+        return cls(result._native() if isinstance(result, Elements) else result)
+
     def _is_from_this_trace(self) -> bool:
         return True
 
@@ -149,13 +154,13 @@ class Elements:
         owner = self._root()
         # Noted first, so that another thread's write in between makes the view stale rather than wrong.
         version = owner._version
-        view = type(self)(unboxed(step.read(self._plain, self._operand()) if read is None else read(self._operand())))
+        view = self._of(step.read(self._plain, self._operand()) if read is None else read(self._operand()))
         view._route = (step,) if self._owner is None else followed_by(owner.shape, self._steps, step)
         view._follow(owner, version)
         return view
 
-    def _view_later(self, native: Kernel, redo: Kernel, options: tuple[Any, ...]) -> Any:
-        """Return the views whose values `native` gives, and whose steps `redo` can find."""
+    def _view_later(self, plain: Kernel, redo: Kernel, options: tuple[Any, ...]) -> Any:
+        """Return the views whose values `plain` gives, and whose steps `redo` can find."""
         owner, depth = self._owner, 1
         if owner is None:
             owner = self
@@ -164,13 +169,13 @@ class Elements:
             if depth > _MOST_DEFERRED:
                 return redo(self, *options)
         version = owner._version
-        result = native(self._value if owner is self else self._native(), *options)
+        result = plain(self._lift(self._value if owner is self else self._native()), *options)
         if type(result) is not tuple and type(result) is not list:
-            view = type(self)(result)
+            view = self._of(result)
             view._route = tuple.__new__(_Deferred, (redo, self, options, None, depth))
             view._follow(owner, version)
             return view
-        views = [type(self)(value) for value in result]
+        views = [self._of(each) for each in result]
         for part, view in enumerate(views):
             view._route = tuple.__new__(_Deferred, (redo, self, options, part, depth))
             view._follow(owner, version)

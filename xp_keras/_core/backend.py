@@ -205,7 +205,7 @@ class Compiler:
 
     #: Whether the compiler itself reads an object's arrays at each call, and repeats the changes to its attributes.
     watches_objects = False
-    #: For a compiler that traces Python itself: whether it is at work. It must see shared bodies, not `Own` calls.
+    #: Whether it is tracing, if the arrays' type does not show that. It must see shared bodies, not `Own` calls.
     is_reading_python: Callable[[], bool] | None = None
 
     def can_compile(self, arrays: Sequence[Array]) -> bool:

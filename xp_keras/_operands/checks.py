@@ -39,6 +39,14 @@ def check_later(xp: Namespace, is_wrong: Callable[[], Array]) -> None:
         pending.append(xp.any(is_wrong()))
 
 
+def has_negative(xp: Namespace, x: Array) -> bool:
+    """Whether a negative number can be seen among integers."""
+    if can_check(xp, x):
+        return bool(xp._backend.arrays.extent(x)[0] < 0)
+    check_later(xp, lambda: xp.less(x, 0))
+    return False
+
+
 def checked_indices(xp: Namespace, indices: Array, length: Dim, axis: int) -> Array:
     """Return integer `indices` counted from the front, in the index dtype.
 

@@ -71,7 +71,11 @@ def _static(value: Any) -> Any:
 
 def _is_traceable(value: Any, *promoted: Any) -> bool:
     """Whether a Python number can be an input, whose weak type makes it promote as the number would."""
-    if type(value) is not float and not (type(value) is int and -SMALL_INTEGER <= value <= SMALL_INTEGER):
+    if (
+        type(value) is not float
+        and type(value) is not bool
+        and not (type(value) is int and -SMALL_INTEGER <= value <= SMALL_INTEGER)
+    ):
         return False
     dtypes = {x.dtype for x in promoted if type(x) is ArrayImpl}
     return bool(dtypes) and dtypes <= _WIDE
@@ -90,6 +94,10 @@ class Fused(FunctionFix):
     """
 
     label = "one compiled program"
+
+    def __init__(self, finish: Kernel | None = None) -> None:
+        #: What becomes of the program's result.
+        self._finish = finish
 
     def clauses(self, entry: Entry, dtypes: frozenset[str]) -> list[Clause]:
         parameters, roles = entry.parameters, entry.declaration.roles
@@ -116,12 +124,13 @@ class Fused(FunctionFix):
         by_position = entry.compile(f"def {entry.name}({', '.join(parameters)}): return {body}", entry.name)
         call = f"{entry.refer(_compiled(by_position, roles))}({', '.join(inputs)})"
         passed = f"(outputs := {call})[1] is None or {entry.refer(_is_false)}(outputs[1])"
-        return [Clause(tests, f"outputs[0] if {passed} else {body}")]
+        result = "outputs[0]" if self._finish is None else f"{entry.refer(self._finish)}(outputs[0])"
+        return [Clause(tests, f"{result} if {passed} else {body}")]
 
 
 def _is_false(flag: Array) -> bool:
     """Inside a user's trace, the flag is traced, although the arrays were concrete."""
-    return type(flag) is ArrayImpl and not flag
+    return type(flag) is ArrayImpl and not np.asarray(flag)
 
 
 def _compiled(body: Kernel, data: Any) -> Kernel:

@@ -3,9 +3,10 @@
 from typing import Any
 
 import jax.numpy as jnp
+import numpy as np
 
 from xp_keras._backends.jax.fusion import Fused
-from xp_keras._backends.jax.hooks import ArrayImpl
+from xp_keras._backends.jax.hooks import ArrayImpl, trace_state_clean
 from xp_keras._core.dtypes import ALL, INTEGRAL
 from xp_keras._core.rules import Speed
 from xp_keras._core.typing import Array
@@ -22,8 +23,12 @@ _QUANTILES = ("quantile", "percentile", "nanquantile", "nanpercentile")
 _FUSED = [
     name
     for name, each in DECLARATIONS.items()
-    if each.roles and not each.needs_values and name not in (*_UNFUSED, *_QUANTILES)
+    if each.roles and not each.needs_values and name not in (*_UNFUSED, *_QUANTILES, "where")
 ]
+
+
+def _as_python_bool(verdict: Array) -> Any:
+    return bool(np.asarray(verdict)) if type(verdict) is ArrayImpl else verdict
 
 
 def _has_ranks_on_device(q: Any, weights: Array) -> bool:
@@ -40,5 +45,8 @@ OWN_FUNCTIONS = (
     Speed("shape", ALL, Own(lambda a: a.shape, any_size=True)),
     Speed("ndim", ALL, Own(lambda a: a.ndim, any_size=True)),
     Speed("size", ALL, Own(lambda a: a.size, any_size=True)),
-    Speed("gcd", INTEGRAL, Own(jnp), "a program would unroll the longest run of Euclid's algorithm"),
+    Speed("allclose array_equal", ALL, Fused(_as_python_bool)),
+    Speed("nonzero", ALL, Own(jnp), when=lambda: trace_state_clean()),
+    Speed("where", ALL, Fused(), when=lambda x1: x1 is not None),
+    Speed("gcd lcm", INTEGRAL, Own(jnp), "a program would unroll the longest run of Euclid's algorithm"),
 )

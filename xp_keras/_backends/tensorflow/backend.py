@@ -14,7 +14,7 @@ from xp_keras._array.backend import BoxedArrays, BoxedKernels
 from xp_keras._array.ownership import unboxed
 from xp_keras._backends.tensorflow import layout
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
-from xp_keras._backends.tensorflow.hooks import EagerTensor, copied, shared_values
+from xp_keras._backends.tensorflow.hooks import EagerTensor, copied, shared_values, static_shape
 from xp_keras._backends.tensorflow.kernels import KERNELS
 from xp_keras._backends.tensorflow.rules import RULES
 from xp_keras._backends.tensorflow.sparse import SparseTensorFormat
@@ -45,6 +45,7 @@ def _on(device: Device) -> AbstractContextManager[object]:
 
 class TensorFlowArrays(BoxedArrays):
     array_type = TensorFlowArray
+    size_of = staticmethod(lambda x: math.prod(static_shape(x._value)))
 
     def adopt(self, x: object) -> Array | None:
         if type(x) is TensorFlowArray:
@@ -130,6 +131,8 @@ class TensorFlowTracing(Tracing):
 
 
 class TensorFlowCompiler(Compiler):
+    is_reading_python = staticmethod(lambda: not tf.executing_eagerly())
+
     def can_compile(self, arrays: Sequence[Array]) -> bool:
         return tf.executing_eagerly() and not any(map(_SPARSE.holds, arrays))
 

@@ -12,7 +12,7 @@ from xp_keras._backends.tensorflow.hooks import could_possibly_record, static_sh
 from xp_keras._backends.tensorflow.layout import broadcasting, indices, raw
 from xp_keras._core.typing import Kernel
 
-_UNARY = {
+UNARY_OPS = {
     "acos": raw.Acos, "acosh": raw.Acosh, "asin": raw.Asin, "asinh": raw.Asinh, "atan": raw.Atan, "atanh": raw.Atanh,
     "cos": raw.Cos, "cosh": raw.Cosh, "sin": raw.Sin, "sinh": raw.Sinh, "tan": raw.Tan, "tanh": raw.Tanh,
     "exp": raw.Exp, "expm1": raw.Expm1, "log": raw.Log, "log1p": raw.Log1p, "sqrt": raw.Sqrt,
@@ -21,7 +21,7 @@ _UNARY = {
     "erf": raw.Erf, "erfc": raw.Erfc, "expit": raw.Sigmoid, "gammaln": raw.Lgamma,
     "logical_not": raw.LogicalNot, "bitwise_invert": raw.Invert,
 }  # fmt: skip
-_BINARY = {
+BINARY_OPS = {
     "add": raw.AddV2, "subtract": raw.Sub, "multiply": raw.Mul, "divide": raw.RealDiv, "pow": raw.Pow,
     "floor_divide": raw.FloorDiv, "remainder": raw.FloorMod, "fmod": raw.FloorMod,
     "equal": raw.Equal, "not_equal": raw.NotEqual, "less": raw.Less, "less_equal": raw.LessEqual,
@@ -183,8 +183,8 @@ def _irfft(x: tf.Tensor, n: int, axis: int, norm: str) -> tf.Tensor:
 
 
 KERNELS: dict[str, Kernel] = {
-    **{name: _unary(op) for name, op in _UNARY.items()},
-    **{name: broadcasting(op) for name, op in _BINARY.items()},
+    **{name: _unary(op) for name, op in UNARY_OPS.items()},
+    **{name: broadcasting(op) for name, op in BINARY_OPS.items()},
     "maximum": _extreme_of_pair(raw.Maximum),
     "minimum": _extreme_of_pair(raw.Minimum),
     "real": tf.math.real,

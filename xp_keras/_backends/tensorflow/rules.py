@@ -4,6 +4,7 @@ from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, POWERS_OF
 from xp_keras._backends.tensorflow import decompositions, derivatives, layout, quick_kernels
 from xp_keras._backends.tensorflow.derivatives import may_be_differentiated
 from xp_keras._backends.tensorflow.kernels import KERNELS
+from xp_keras._backends.tensorflow.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.tensorflow.sparse import SPARSE_RULES
 from xp_keras._backends.tensorflow.xla import is_compiled
 from xp_keras._core.dtypes import ALL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT, SIGNED, UNSIGNED
@@ -150,6 +151,14 @@ RULES = (
     Speed("argmin", FULL_FLOAT, Use(KERNELS["argmin"]), when=quick_kernels.has_normal_minima),
     Speed("searchsorted", FULL_FLOAT, Use(KERNELS["searchsorted"]), when=quick_kernels.are_free_of_nan),
     Speed("sort", FULL_FLOAT, Use(quick_kernels.sort), when=quick_kernels.are_free_of_nan),
+    *(
+        Speed(name, INTEGRAL, Use(KERNELS[name]), when=quick_kernels.has_positive_divisors)
+        for name in ("floor_divide", "remainder")
+    ),
+    Speed("remainder", FULL_FLOAT, Correct(quick_kernels.remainder), when=quick_kernels.are_at_hand),
+    Speed("diagonal", ALL, Use(quick_kernels.diagonal), when=quick_kernels.has_that_diagonal),
+    Speed("triangle", FULL_FLOAT | SIGNED, Use(quick_kernels.triangle), when=quick_kernels.is_a_band),
+    Speed("reinterpret", FULL_FLOAT | INTEGRAL, Use(quick_kernels.reinterpret), when=quick_kernels.gives_numbers),
     Speed("mean", FULL_FLOAT, Use(quick_kernels.mean)),
     Speed("count", frozenset({"int64"}), Use(quick_kernels.count), when=quick_kernels.is_at_hand),
     Speed("distinct", SIGNED, Correct(quick_kernels.distinct)),
@@ -157,5 +166,6 @@ RULES = (
     Speed("overwrite", ALL, Use(layout.overwrite), when=quick_kernels.suits_overwriting),
     *KERNEL_RULES,
     *DTYPE_RULES,
+    *OWN_FUNCTIONS,
     *SPARSE_RULES,
 )

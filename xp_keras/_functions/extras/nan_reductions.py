@@ -183,7 +183,10 @@ def nanmean(
     >>> xp.nanmean(xp.asarray([1.0, xp.nan, 2.0])).item()
     1.5
     """
-    a = averaged(xp, as_array(xp, a, dtype), dtype)
+    a = as_array(xp, a, dtype)
+    if where is None and name_of(xp, a) in EXACT:
+        return xp.mean(a, axis, dtype, keepdims=keepdims)
+    a = averaged(xp, a, dtype)
     wide, counted = widen_half(xp, a), _counted(xp, a, where)
     count = _count(xp, counted, axis, keepdims, wide)
     return cast(xp, _quotient(xp, xp.sum(xp.where(counted, wide, 0), axis, keepdims=keepdims), count), a.dtype)

@@ -1,6 +1,7 @@
 """Padding."""
 
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,13 @@ from xp_keras._operands.promotion import operand
 
 _MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
 _OTHER_NUMPY_MODES = ("linear_ramp", "maximum", "mean", "median", "minimum", "empty")
+_FEW = 32
+#: What `_sources` needs, for Python integers.
+_PLAIN_INTEGERS = SimpleNamespace(
+    clip=lambda value, low, high: min(max(value, low), high),
+    remainder=lambda value, period: value % period if period else 0,
+    where=lambda condition, first, second: first if condition else second,
+)
 
 
 def _is_sequence(value: Any) -> bool:
@@ -47,7 +55,7 @@ def _widths(xp: Namespace, pad_width: Any, ndim: int) -> list[tuple[Dim, ...]]:
     return [check_shape(tuple([as_integer(width, "pad_width") for width in pair])) for pair in pairs]
 
 
-def _sources(xp: Namespace, positions: Array, length: Dim, mode: str) -> Array:
+def _sources(xp: Any, positions: Array, length: Dim, mode: str) -> Array:
     """Map positions outside an axis to those inside that `mode` copies there."""
     if mode == "edge":
         return xp.clip(positions, 0, length - 1)
@@ -65,6 +73,9 @@ def _margin(xp: Namespace, x: Array, axis: int, start: Dim, width: int, mode: st
     length = length_of(xp, x, axis)
     if is_known(length) and length == 0:
         raise error(ValueError, f"the empty axis {axis} has nothing to repeat. Use mode='constant'.")
+    if is_known(length) and width <= _FEW:
+        sources = [_sources(_PLAIN_INTEGERS, start + offset, length, mode) for offset in range(width)]
+        return prims.take(xp, x, array_beside(xp, sources, x), axis=axis)
     with xp._backend.tracing.index_arithmetic():
         return prims.take(xp, x, _sources(xp, iota(xp, width, x) + start, length, mode), axis=axis)
 

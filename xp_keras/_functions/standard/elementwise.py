@@ -32,7 +32,7 @@ from xp_keras._functions.standard.promotion import (
     unary,
     unary_floating,
 )
-from xp_keras._operands.checks import is_seen
+from xp_keras._operands.checks import has_negative
 from xp_keras._operands.creation import copy_of, fresh
 from xp_keras._operands.dtypes import name_of, require_dtype
 from xp_keras._operands.promotion import (
@@ -412,7 +412,7 @@ def pow(x1: Array | Scalar, x2: Array | Scalar, /, *, xp: Namespace) -> Array:
     if type(x2) is int and x2 == 2:
         return xp.square(operand(xp, x1))
     base, exponent = promote(xp, x1, x2)
-    if name_of(xp, base) in SIGNED and (x2 < 0 if type(x2) is int else is_seen(xp, xp.less(exponent, 0))):
+    if name_of(xp, base) in SIGNED and (x2 < 0 if type(x2) is int else has_negative(xp, exponent)):
         raise error(ValueError, "integers cannot be raised to negative powers. Convert the base to a float.")
     return apply_pair(xp, prims.pow, base, exponent)
 

@@ -1,0 +1,104 @@
+"""The eager calls that go straight to one of TensorFlow's ops."""
+
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from xp_keras._backends.tensorflow.composite import TensorFlowArray
+from xp_keras._backends.tensorflow.hooks import static_shape
+from xp_keras._backends.tensorflow.kernels import BINARY_OPS, UNARY_OPS
+from xp_keras._backends.tensorflow.layout import BROADCAST_RANK, indices, raw, scalar
+from xp_keras._core.dtypes import ALL, BOOL, FULL_FLOAT
+from xp_keras._core.rules import Speed
+from xp_keras._core.typing import Array, Kernel
+from xp_keras._rules.calls import WIDE, Own
+
+_WIDE_INTEGERS = WIDE - FULL_FLOAT
+_ANALYTIC = "acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh exp expm1 log log1p sqrt".split()
+
+
+def _of_one(op: Kernel) -> Own:
+    return Own(lambda x: TensorFlowArray(op(x=x._native())), any_size=True)
+
+
+def _of_one_as_float(op: Kernel) -> Own:
+    return Own(lambda x: TensorFlowArray(op(x=raw.Cast(x=x._native(), DstT=tf.float32))), any_size=True)
+
+
+def _of_two(op: Kernel) -> Own:
+    def function(x1: Any, x2: Any) -> Array:
+        first = x1._native() if type(x1) is TensorFlowArray else scalar(x1, x2.dtype)
+        return TensorFlowArray(op(x=first, y=x2._native() if type(x2) is TensorFlowArray else scalar(x2, first.dtype)))
+
+    return Own(function, any_size=True, numbers="any")
+
+
+def _suit_an_op(x1: Any, x2: Any) -> bool:
+    """Whether the ranks are within the op's limit, and a number has the kind of the array."""
+    if type(x1) is type(x2):
+        return max(len(static_shape(x1._value)), len(static_shape(x2._value))) <= BROADCAST_RANK
+    x, number = (x1, x2) if type(x1) is TensorFlowArray else (x2, x1)
+    return type(number) is int or (x.dtype.is_floating and not abs(number) > 1e38)
+
+
+def _reduction(op: Kernel) -> Own:
+    def function(x: Array, axis: Any, keepdims: bool) -> Array:
+        tensor = x._native()
+        axes = tuple(range(len(static_shape(tensor)))) if axis is None else axis
+        return TensorFlowArray(op(input=tensor, axis=indices(axes, np.int32), keep_dims=keepdims))
+
+    return Own(function)
+
+
+def _is_one_axis(axis: Any) -> bool:
+    return axis is None or (type(axis) is int and abs(axis) <= 64)
+
+
+def _scan(op: Kernel) -> Own:
+    return Own(lambda x, axis: TensorFlowArray(op(x=x._native(), axis=indices(axis))))
+
+
+def _nonzero(x: Array) -> tuple[Array, ...]:
+    found = raw.Where(condition=x._native())
+    return tuple(map(TensorFlowArray, raw.Unpack(value=found, num=x.ndim, axis=1)))
+
+
+OWN_FUNCTIONS = (
+    *(
+        Speed(name, FULL_FLOAT, _of_one(UNARY_OPS[name]))
+        for name in (*_ANALYTIC, "ceil", "floor", "isfinite", "isinf", "isnan")
+    ),
+    *(Speed(name, _WIDE_INTEGERS, _of_one_as_float(UNARY_OPS[name])) for name in _ANALYTIC),
+    *(Speed(name, WIDE, _of_one(op)) for name, op in (("abs", raw.Abs), ("negative", raw.Neg), ("square", raw.Square))),
+    *(
+        Speed(name, FULL_FLOAT if name == "divide" else WIDE, _of_two(BINARY_OPS[name]), when=_suit_an_op)
+        for name in "add subtract multiply divide equal not_equal less less_equal greater greater_equal".split()
+    ),
+    Speed("maximum", WIDE, _of_two(raw.Maximum), when=_suit_an_op),
+    Speed("minimum", WIDE, _of_two(raw.Minimum), when=_suit_an_op),
+    Speed("sum", FULL_FLOAT | {"int64"}, _reduction(raw.Sum), when=_is_one_axis),
+    Speed("prod", FULL_FLOAT | {"int64"}, _reduction(raw.Prod), when=_is_one_axis),
+    Speed("mean", FULL_FLOAT, _reduction(raw.Mean), when=_is_one_axis),
+    Speed("max", WIDE, _reduction(raw.Max), when=_is_one_axis),
+    Speed("min", WIDE, _reduction(raw.Min), when=_is_one_axis),
+    Speed("all", BOOL, _reduction(raw.All), when=_is_one_axis),
+    Speed("any", BOOL, _reduction(raw.Any), when=_is_one_axis),
+    Speed(
+        "cumsum cumulative_sum",
+        FULL_FLOAT | {"int64"},
+        _scan(raw.Cumsum),
+        when=lambda axis: axis is not None and abs(axis) <= 64,
+    ),
+    Speed("zeros_like empty_like", WIDE, Own(lambda x: TensorFlowArray(raw.ZerosLike(x=x._native())), any_size=True)),
+    Speed(
+        "matmul",
+        WIDE,
+        Own(lambda x1, x2: TensorFlowArray(raw.MatMul(a=x1._native(), b=x2._native()))),
+        when=lambda x1, x2: x1.ndim == x2.ndim == 2,
+    ),
+    Speed("nonzero", BOOL | WIDE - FULL_FLOAT, Own(_nonzero), when=lambda x: x.ndim <= BROADCAST_RANK),
+    Speed("asarray", ALL, Own(lambda obj: obj, any_size=True)),
+    Speed("shape", ALL, Own(lambda a: static_shape(a._value), any_size=True)),
+    Speed("ndim", ALL, Own(lambda a: len(static_shape(a._value)), any_size=True)),
+)
