@@ -190,10 +190,12 @@ def bind_wrapped(module_name: str, native: Any, array_type: type[boxing.Box]) ->
     xp, inner = _emptied(module_name), native._backend
     compiler = boxing.BoxedCompiler(inner, array_type)
     _prepare(xp, dataclasses.replace(inner, title=f"wrapped {inner.title}", compiler=compiler))
-    xp._kernels = native._kernels
+    xp._kernels, rules = native._kernels, rules_by_function(inner.rules)
 
     def write(extension: str, name: str, declaration: Declaration) -> tuple[Entry, list[str]]:
         entry = Entry(xp, name, declaration)
+        if name in boxing.NOT_FORWARDED:
+            return entry, entry_lines(entry, extension, rules[declaration])
         return entry, boxing.entry_lines(entry, _member(native, extension, name), array_type)
 
     _define(xp, write)

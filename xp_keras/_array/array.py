@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._array.indexing import select
-from xp_keras._array.keys import read_key
+from xp_keras._array.keys import picks_one_element, read_key
 from xp_keras._array.ownership import Elements
 from xp_keras._array.views import Sliced
 from xp_keras._core.backend import DLPACK_CPU
@@ -88,6 +88,9 @@ class WrappedArray(Elements):
 
     def _update(self, result: WrappedArray) -> None:
         """Store the result of an in-place operator, which must keep the shape and the kind of dtype."""
+        if type(result) is type(self) and result.dtype is self.dtype and result.shape == self.shape:
+            self._store(result)
+            return
         xp = self._plain
         result = operand(xp, result)
         if lengths_differ(result.shape, self.shape):
@@ -102,7 +105,7 @@ class WrappedArray(Elements):
         parsed = read_key(xp, self, key)
         if not parsed.is_basic:
             return self._of(select(xp, self._operand(), parsed))
-        if _picks_one_element(key, self.ndim):
+        if picks_one_element(key, self.ndim):
             # As a native view, one element would keep all of the memory in sight, and the next write would copy it.
             element = select(xp, self._operand(), parsed)
             return self._of(element if self._root()._memory is None else copy_of(xp, element))
@@ -296,9 +299,3 @@ def _writable_alias(values: Any) -> Any:
     """Drop the read-only flag, which the old DLPack protocol cannot carry, for a caller who insists on sharing."""
     interface = values.__array_interface__ | {"data": (values.ctypes.data, False)}
     return np.asarray(type("Alias", (), {"__array_interface__": interface, "owner": values})())
-
-
-def _picks_one_element(key: Any, ndim: int) -> bool:
-    """Whether `key` is one integer for each axis. As in NumPy, that gives a value and not a view."""
-    items = key if isinstance(key, tuple) else (key,)
-    return len(items) == ndim and all(isinstance(item, (int, np.integer)) for item in items)

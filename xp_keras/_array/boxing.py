@@ -16,6 +16,9 @@ from xp_keras._rules.entry import Entry
 
 #: With nothing to change, these return their argument itself.
 _KEEP_IDENTITY = ("asarray", "array", "astype")
+_GIVE_NO_ARRAYS = ("shape", "ndim", "size")
+#: These run as in any namespace, since they are about dtypes, or must hand wrapped arrays to the user's function.
+NOT_FORWARDED = ("finfo", "iinfo", "can_cast", "isdtype", "result_type", "vectorize")
 
 
 class Box(WrappedArray):
@@ -49,8 +52,6 @@ class Box(WrappedArray):
 
 def entry_lines(entry: Entry, native: Kernel, array_type: type[Box]) -> list[str]:
     """Return the body of a wrapped function. The native one would take the arrays as they are too, but slowly."""
-    if entry.name == "vectorize":  # The user's function must be given wrapped arrays.
-        return [f"return {entry.running(entry.declaration.body, entry.xp)}"]
     box, roles = entry.refer(array_type), entry.declaration.roles
     lines = [f"given = {next(iter(roles))}"] if entry.name in _KEEP_IDENTITY else []
     for name in roles:
@@ -62,6 +63,8 @@ def entry_lines(entry: Entry, native: Kernel, array_type: type[Box]) -> list[str
                 f"if _type({name}) is {box}:",
                 f"    {name} = {name}._value if {name}._owner is None else {name}._native()",
             ]
+    if entry.name in _GIVE_NO_ARRAYS:
+        return [*lines, f"return {entry.passing_all(native)}"]
     lines.append(f"result = {entry.passing_all(native)}")
     if entry.name in _KEEP_IDENTITY:
         lines += [f"if result is {next(iter(roles))} and _type(given) is {box} and not copy:", "    return given"]

@@ -41,6 +41,12 @@ def held_fixed(length: Dim) -> Dim:
     return length._snapshot() if hasattr(length, "_snapshot") else length
 
 
+def picks_one_element(key: Any, ndim: int) -> bool:
+    """Whether `key` is one integer for each axis. As in NumPy, that gives a value and not a view."""
+    items = key if isinstance(key, tuple) else (key,)
+    return len(items) == ndim and all([isinstance(item, (int, np.integer)) for item in items])
+
+
 def _entry(xp: Namespace, item: Any, x: Array) -> Any:
     if type(item) is int or item is None or item is Ellipsis:
         return item

@@ -1,8 +1,8 @@
 """Memory that an array has to itself, and so can write to in place."""
 
+import weakref
 from abc import ABC, abstractmethod
 from typing import Any
-from weakref import WeakValueDictionary
 
 from xp_keras._array.placement import Place
 
@@ -15,8 +15,21 @@ class Memory(ABC):
 
     def __init__(self, values: Any) -> None:
         self.buffer = self.copy(values)
-        #: Our own views that have read it. They read again after a write, and so can let go of it before one.
-        self.readers: WeakValueDictionary[int, Any] = WeakValueDictionary()
+        #: Our own views that have read it, by their ids. They read again after a write, so they can let go before one.
+        self.readers: dict[int, weakref.ref[Any]] = {}
+        self._most_readers = 64
+
+    def add_reader(self, view: Any) -> None:
+        if len(self.readers) > self._most_readers:
+            self.readers = {key: each for key, each in self.readers.items() if each() is not None}
+            self._most_readers = 64 + 2 * len(self.readers)
+        self.readers[id(view)] = weakref.ref(view)
+
+    def dismiss_readers(self) -> None:
+        while self.readers:
+            view = self.readers.popitem()[1]()
+            if view is not None:
+                view._value = self.blank(view._value)
 
     @staticmethod
     @abstractmethod
@@ -36,8 +49,12 @@ class Memory(ABC):
     def alias(self) -> Any: ...
 
     @abstractmethod
-    def is_seen(self) -> bool:
-        """Whether anything but one alias shares the buffer."""
+    def count_aliases(self) -> int:
+        """Count what shares the buffer."""
+
+    @abstractmethod
+    def read(self, place: Place) -> Any:
+        """Return an alias of the elements at a place, or None if the backend has no such strides."""
 
     @abstractmethod
     def write(self, place: Place, values: Any) -> None: ...

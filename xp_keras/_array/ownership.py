@@ -11,8 +11,8 @@ from xp_keras._array.indexing import fit, is_one_mask, positions, replace
 from xp_keras._array.keys import Key, is_array
 from xp_keras._array.layout import Layout, is_contiguous
 from xp_keras._array.memory import Memory
-from xp_keras._array.placement import Place, read_at, written_at
-from xp_keras._array.views import Sliced, Step, followed_by, layout_after, locate, read_through, write_through
+from xp_keras._array.placement import Place, narrowed, read_at, written_at
+from xp_keras._array.views import Placed, Sliced, Step, followed_by, layout_after, locate, read_through, write_through
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.shapes import is_empty
 from xp_keras._core.typing import Array, DType, Kernel, Namespace
@@ -103,6 +103,10 @@ class Elements:
         return self._lock
 
     def _read_from(self, owner: Elements) -> Any:
+        if owner._memory is not None and self._is_from_this_trace() and owner._memory.suits(owner._value):
+            place = self._place()
+            if place is not None and (alias := owner._memory.read(place)) is not None:
+                return alias
         return unboxed(read_through(self._plain, self._lift(owner._value), self._steps))
 
     # Views
@@ -124,7 +128,7 @@ class Elements:
         if owner._memory is not None and owner._is_from_this_trace():
             with owner._exclusive():
                 if owner._memory is not None:
-                    owner._memory.readers[id(self)] = self
+                    owner._memory.add_reader(self)
 
     def _operand(self) -> Array:
         """Return the present values for `_plain`. Later writes leave them alone."""
@@ -189,6 +193,18 @@ class Elements:
         self._route = route
         self._follow(owner, version)
 
+    def _place(self) -> Place | None:
+        """Return where the elements lie, if strides can say that. From then on, that is a view's one step."""
+        steps = self._steps
+        if len(steps) == 1 and type(steps[0]) is Placed:
+            return steps[0].place
+        place, rest = locate(self._root().shape, steps)
+        if place is None or rest:
+            return None
+        if steps and self._is_from_this_trace():
+            self._route = (Placed(place, self._layout()),)
+        return place
+
     def _layout(self) -> Layout:
         """Return the strides that NumPy would give this array, if its owner were C-ordered."""
         return layout_after(self._root().shape, self._steps)
@@ -228,15 +244,16 @@ class Elements:
         # Values that lie in the owner's memory would count as a sharer, and the write could overtake them.
         read: Kernel = (lambda: copy_of(xp, source._operand())) if source._root() is owner else source._operand
         with owner._exclusive():
-            steps = self._steps
-            if key.is_basic:
+            place, steps = self._place(), self._steps
+            target = None if place is None or not key.is_basic else narrowed(place, key.entries)
+            if target is not None:
+                owner._put(target, read())
+            elif key.is_basic:
                 owner._write(followed_by(owner.shape, steps, Sliced(key)), read)
+            elif place is None or self._is_better_selected(key, source):
+                owner._write(steps, lambda: replace(xp, self._operand(), key, read()), is_new=True)
             else:
-                place, rest = locate(owner.shape, steps)
-                if place is None or rest or self._is_better_selected(key, source):
-                    owner._write(steps, lambda: replace(xp, self._operand(), key, read()), is_new=True)
-                else:
-                    owner._put(positions(xp, self, key, *place.layout, place.offset), read())
+                owner._put(positions(xp, self, key, *place.layout, place.offset), read())
             self._catch_up()
 
     def _is_better_selected(self, key: Key, source: Elements) -> bool:
@@ -283,17 +300,37 @@ class Elements:
             memory.put(*operands)
         self._version += 1
 
-    def _unshared_memory(self, memory_type: type[Memory]) -> Memory:
-        """Return memory that holds the values, and that nothing else can see."""
+    def _unshared_memory(self, memory_type: type[Memory], writers: int = 0) -> Memory:
+        """Return memory that holds the values, and that nothing can see but this owner and `writers` new aliases."""
         memory = self._memory
         if memory is not None:
             self._version += 1
-            for view in list(memory.readers.values()):
-                view._value = memory.blank(view._value)
-            memory.readers.clear()
+            memory.dismiss_readers()
             # If anything holds the old alias, that lives on and is counted.
             self._value = memory.alias()
-        if memory is None or memory.is_seen():
+        if memory is None or memory.count_aliases() > 1 + writers:
             memory = memory_type(self._value)
             self._value, self._memory = memory.alias(), memory
         return memory
+
+    def _assign_natively(self, memory_type: type[Memory], key: Any, value: Any) -> bool:
+        """Write in place with the backend's own indexing, if that can reach these elements. Return whether it could."""
+        owner = self._root()
+        with owner._exclusive():
+            if owner is self:
+                owner._unshared_memory(memory_type).buffer[key] = value
+                owner._version += 1
+                return True
+            place, memory = self._place(), owner._memory
+            alias = None if place is None or memory is None else memory.read(place)
+            if place is None or memory is None or alias is None:
+                return False
+            # This view stays up to date, as a loop of writes through it would otherwise read it again each time.
+            self._value, self._version = alias, -1
+            memory.readers.pop(id(self), None)
+            if (unshared := owner._unshared_memory(memory_type, writers=1)) is not memory:
+                self._value = unshared.read(place)
+            self._value[key] = value
+            self._version = owner._version = owner._version + 1
+            unshared.add_reader(self)
+            return True

@@ -100,7 +100,7 @@ def real(x: Array, /, *, xp: Namespace) -> Array:
 
 def imag(x: Array, /, *, xp: Namespace) -> Array:
     x = operand(xp, x)
-    return x._view(Part("imag")) if name_of(xp, x) in COMPLEX else x._of(xp._plain.imag(x))
+    return x._view(Part("imag")) if name_of(xp, x) in COMPLEX else x._of(xp._plain.imag(x._operand()))
 
 
 def view(x: Array, dtype: DType = None, *, xp: Namespace) -> Array:
@@ -151,10 +151,11 @@ def broadcast_arrays(*arrays: Array, xp: Namespace) -> tuple[Array, ...]:
 
 def _unless_spread(x: Array, spread: Array) -> Array:
     """Return a view of `x` if broadcasting left it as it was. NumPy's other results are not for writing."""
-    if x.ndim != spread.ndim or lengths_differ(x.shape, spread.shape):
+    own, shape = x.shape, spread.shape
+    if is_known(*own, *shape):
+        return _whole(x) if own == shape else spread
+    if lengths_differ(own, shape):
         return spread
-    if is_known(*x.shape, *spread.shape):
-        return _whole(x)
     return x._view(
         Undecided(spread.shape, "broadcast_arrays", "Use broadcast_to, which gives no view."), lambda _: spread
     )

@@ -30,15 +30,16 @@ class HostMemory(Memory):
     def alias(self) -> Any:
         return self.buffer.view()
 
-    def is_seen(self) -> bool:
-        return sys.getrefcount(self.buffer) > self._references_alone + 1
+    def count_aliases(self) -> int:
+        return sys.getrefcount(self.buffer) - self._references_alone
 
-    def write(self, place: Place, values: Any) -> None:
+    def read(self, place: Place) -> Any:
         (lengths, strides), size = place.layout, self.buffer.itemsize
         raw = self.buffer.reshape(-1).view(np.uint8)
-        np.ndarray(lengths, self.buffer.dtype, raw, place.offset * size, [each * size for each in strides])[...] = (
-            values
-        )
+        return np.ndarray(lengths, self.buffer.dtype, raw, place.offset * size, [each * size for each in strides])
+
+    def write(self, place: Place, values: Any) -> None:
+        self.read(place)[...] = values
 
     def put(self, positions: Any, values: Any) -> None:
         self.buffer.reshape(-1)[positions] = values

@@ -14,9 +14,12 @@ from xp_keras._backends.torch.kernels import with_last_writes
 class TensorMemory(Memory):
     @staticmethod
     def suits(values: Any, *operands: Any) -> bool:
-        if torch.compiler.is_compiling() or any([type(x) is not Tensor for x in (values, *operands)]):
+        for x in operands:
+            if type(x) is not Tensor:
+                return False
+        if type(values) is not Tensor or values.requires_grad or values.is_meta:
             return False
-        return not (values.requires_grad or values.is_meta or may_be_differentiated(*operands) or is_intercepted())
+        return not (torch.compiler.is_compiling() or may_be_differentiated(*operands) or is_intercepted())
 
     @staticmethod
     def copy(values: Any) -> Any:
@@ -31,8 +34,12 @@ class TensorMemory(Memory):
     def alias(self) -> Any:
         return self.buffer.detach()
 
-    def is_seen(self) -> bool:
-        return count_sharers(self.buffer) > 2
+    def count_aliases(self) -> int:
+        return count_sharers(self.buffer) - 1
+
+    def read(self, place: Place) -> Any:
+        offset, (lengths, strides) = place
+        return None if min(strides, default=0) < 0 else self.buffer.as_strided(lengths, strides, offset)
 
     def write(self, place: Place, values: Any) -> None:
         offset, (lengths, strides) = place

@@ -8,7 +8,9 @@ import torch
 
 from xp_keras._array.array import WrappedArray
 from xp_keras._array.boxing import Box
-from xp_keras._array.ownership import Elements
+from xp_keras._array.keys import picks_one_element
+from xp_keras._array.ownership import Elements, unboxed
+from xp_keras._backends.torch.hooks import may_be_differentiated
 from xp_keras._backends.torch.memory import TensorMemory
 from xp_keras._core.dtypes import signed_twin
 from xp_keras._operands.dtypes import name_of
@@ -16,18 +18,42 @@ from xp_keras._operands.dtypes import name_of
 _is_compiling = torch.compiler.is_compiling
 
 
-def _is_view_key(key: tuple[Any, ...]) -> bool:
-    """Whether torch takes a key as NumPy does, and for a view."""
-    for item in key:
-        if type(item) is slice:
+def _native_key(key: Any, *, may_repeat: bool = True) -> tuple[Any, bool] | None:
+    """Return a key that torch takes as NumPy does, and whether it is basic. Return None for any other."""
+    items = key if type(key) is tuple else (key,)
+    arrays = integers = ellipses = 0
+    for item in items:
+        kind = type(item)
+        if kind is int:
+            integers += 1
+        elif kind is slice:
             start, stop = item.start, item.stop
             if not (
                 (start is None or type(start) is int) and (stop is None or type(stop) is int) and item.step is None
             ):
-                return False
-        elif type(item) is not int and item is not None and item is not Ellipsis:
-            return False
-    return key.count(Ellipsis) < 2
+                return None
+        elif kind is TorchArray and _is_plain_index(item._value, may_repeat):
+            arrays += 1
+        elif item is Ellipsis:
+            ellipses += 1
+        elif item is not None:
+            return None
+    # torch applies integers before arrays, and so can put their axes elsewhere. So can an ellipsis for no axis.
+    if len(items) > 16 or ellipses > 1 or (arrays and (integers or ellipses)):
+        return None
+    return (unboxed(key), False) if arrays else (key, True)
+
+
+def _is_plain_index(index: Any, may_repeat: bool) -> bool:
+    # Only the CPU raises for an index that is out of range.
+    is_usual = type(index) is torch.Tensor and index.is_cpu and index.ndim > 0 and index.numel() > 0
+    return is_usual and (index.dtype is torch.bool or (may_repeat and index.dtype is torch.int64))
+
+
+def _is_plain_number(value: Any, dtype: torch.dtype) -> bool:
+    if dtype is torch.float32 or dtype is torch.float64:
+        return type(value) is float or (type(value) is int and abs(value) <= 2**24)
+    return type(value) is (int if dtype is torch.int64 else bool)
 
 
 class TorchArray(Box):
@@ -50,16 +76,45 @@ class TorchArray(Box):
     def _is_dense_native(value: Any) -> bool:
         return isinstance(value, torch.Tensor) and (value.layout is torch.strided or value.is_nested)
 
+    # torch's own indexing is several times as fast as the general way, which also words its errors.
+
     def __getitem__(self, key: Any, /) -> Any:
-        items = key if type(key) is tuple else (key,)
-        if type(self._value) is torch.Tensor and not _is_compiling() and len(items) < 16 and _is_view_key(items):
-            # The general way words the error.
+        value = self._value
+        found = _native_key(key) if type(value) is torch.Tensor and not _is_compiling() else None
+        if found is not None:
+            key_for_torch, is_basic = found
             try:
-                view = self._view_later(operator.getitem, WrappedArray.__getitem__, (key,))
-                return view if view._value.ndim or Ellipsis in items else TorchArray(view._value.clone())
-            except (IndexError, ValueError):
+                if is_basic and not picks_one_element(key, value.ndim):
+                    return self._view_later(operator.getitem, WrappedArray.__getitem__, (key,))
+                if is_basic:
+                    return TorchArray(self._native()[key].clone())
+                if value.is_cpu and value.numel() and not may_be_differentiated(value):
+                    return TorchArray(self._native()[key_for_torch])
+            except (IndexError, ValueError, RuntimeError):
                 pass
         return super().__getitem__(key)
+
+    def __setitem__(self, key: Any, value: Any, /) -> None:
+        owner, is_array = self._root(), type(value) is TorchArray
+        if (
+            (value.dtype is self.dtype and value._root() is not owner)
+            if is_array
+            else _is_plain_number(value, self.dtype)
+        ):
+            # Of several writes to one element, torch keeps any.
+            found = None if _is_compiling() else _native_key(key, may_repeat=not is_array)
+            source = value._native() if is_array and found is not None else value
+            if (
+                found is not None
+                and TensorMemory.suits(owner._value, *[source] * is_array)
+                and (found[1] or owner._value.is_cpu)
+            ):
+                try:
+                    if self._assign_natively(TensorMemory, found[0], source):
+                        return
+                except (IndexError, ValueError, RuntimeError):
+                    pass
+        super().__setitem__(key, value)
 
     def _is_from_this_trace(self) -> bool:
         return self._is_compiled or not torch.compiler.is_compiling()

@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from xp_keras._core.errors import error
 from xp_keras._core.shapes import normalize_axes
 from xp_keras._core.sparse import Entries, SparseFormat
@@ -23,7 +25,7 @@ def astype(x: Any, /, dtype: DType, *, copy: bool = True, device: Device = None,
 def _format_of(xp: Namespace, obj: Any) -> SparseFormat | None:
     """Return the format of any backend's sparse array."""
     # All of them have `indices`. The search is kept from the usual calls, and from Dynamo, which cannot follow it.
-    is_foreign = hasattr(obj, "indices") and not isinstance(obj, xp._backend.arrays.array_type)
+    is_foreign = not isinstance(obj, (np.ndarray, xp._backend.arrays.array_type)) and hasattr(obj, "indices")
     owner = xp._backend_of(obj) if is_foreign else None
     return owner.sparse if owner is not None and owner.sparse is not None and owner.sparse.holds(obj) else None
 
