@@ -27,6 +27,8 @@ _LONG = np.random.default_rng(0).permutation(40_000).astype("float32")
 _MORE_CALLS = [
     ("sort", call(_LONG)),
     ("matmul", call(*[np.ones((300, 300), "int32")] * 2)),
+    ("bitwise_left_shift", call(np.arange(4), np.arange(4))),
+    ("bitwise_right_shift", call(np.arange(4), np.arange(4))),
     ("signbit", call(np.array([-np.nan], "float32"))),
     ("clip", call(np.ones(3, "float16"), 0, 2)),
     ("nextafter", call(np.ones(3, "float16"), 2)),

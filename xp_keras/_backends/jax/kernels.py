@@ -16,18 +16,21 @@ from xp_keras._derived import matrices
 _SORTING_COST = 64
 
 
-@jax.jit
-def _integer_power(x1: Array, x2: Array) -> Array:
+def _power_by_squaring(x1: Array, x2: Array) -> Array:
     def step(_: Array, state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         result, base, exponent = state
         return jnp.where(exponent & 1, result * base, result), base * base, exponent >> 1
 
-    x1, x2 = jnp.broadcast_arrays(x1, x2)
     return lax.fori_loop(0, 8 * x1.dtype.itemsize, step, (jnp.ones_like(x1), x1, x2))[0]
 
 
-def _power(x1: Array, x2: Array) -> Array:
+@jax.jit
+def _integer_power(x1: Array, x2: Array) -> Array:
     # jax.numpy reads only the low six bits of an integer exponent.
+    return lax.cond(jnp.any(x2 >> 6), _power_by_squaring, jnp.power, *jnp.broadcast_arrays(x1, x2))
+
+
+def _power(x1: Array, x2: Array) -> Array:
     return _integer_power(x1, x2) if x1.dtype.kind in "iu" else jnp.power(x1, x2)
 
 
@@ -56,7 +59,25 @@ def _bitcast(x: Array, dtype: Any) -> Array:
     return x.view(dtype)
 
 
+def _pivots_of_small(x: Array) -> Array:
+    """Eliminate in all matrices at once, where LAPACK would take them one by one. The product is the determinant."""
+    rows, pivots = [[x[..., i, j] for j in range(x.shape[-1])] for i in range(x.shape[-1])], []
+    while rows:
+        leader, others = rows[0], []
+        for row in rows[1:]:
+            # Negating one of two rows that change places keeps the determinant.
+            leads = jnp.abs(row[0]) > jnp.abs(leader[0])
+            others.append([jnp.where(leads, -a, b) for a, b in zip(leader, row, strict=True)])
+            leader = [jnp.where(leads, b, a) for a, b in zip(leader, row, strict=True)]
+        pivots.append(leader[0])
+        divisor = jnp.where(leader[0] == 0, 1, leader[0])
+        rows = [[b - row[0] / divisor * a for a, b in zip(leader[1:], row[1:], strict=True)] for row in others]
+    return jnp.stack(pivots, axis=-1)
+
+
 def det_by_elimination(x: Array, *, xp: Namespace) -> Array:
+    if x.ndim > 2 and isinstance(x.shape[-1], int) and x.shape[-1] <= 3 and x.dtype.kind == "f":
+        return matrices.det_from_pivots(xp, _pivots_of_small(x))
     factors, swaps, _ = lax.linalg.lu(x)
     pivots = jnp.diagonal(factors, axis1=-2, axis2=-1)
     return matrices.det_from_pivots(xp, jnp.where(swaps == xp.arange(x.shape[-1]), pivots, -pivots))
@@ -113,6 +134,7 @@ KERNELS: dict[str, Kernel] = _STANDARD | {
     "max": ynnpack.keeping_nan(jnp.max),
     "min": ynnpack.keeping_nan(jnp.min),
     "matmul": ynnpack.for_products(sharding.matmul),
+    "cholesky": functools.partial(lax.linalg.cholesky, symmetrize_input=False),
     "eig": derivatives.eig,
     "scatter": _put,
     "put": _put,

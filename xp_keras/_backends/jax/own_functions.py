@@ -42,6 +42,7 @@ OWN_FUNCTIONS = (
     Speed("nanquantile nanpercentile", ALL, Fused(), when=lambda a: jnp.issubdtype(a.dtype, jnp.floating)),
     Speed("finfo iinfo can_cast isdtype", ALL, Remembered()),
     Speed("asarray", ALL, Own(lambda obj: obj, any_size=True)),
+    Speed("from_dlpack", ALL, Own(lambda x: x, any_size=True)),
     Speed("shape", ALL, Own(lambda a: a.shape, any_size=True)),
     Speed("ndim", ALL, Own(lambda a: a.ndim, any_size=True)),
     Speed("size", ALL, Own(lambda a: a.size, any_size=True)),

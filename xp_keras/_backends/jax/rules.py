@@ -38,7 +38,14 @@ RULES = (
     Correction(
         "eigh", _FULL_PRECISION, Correct(matrices.eig_at_unit_scale), "large eigenvalues give a gradient of NaN"
     ),
-    Correction("cholesky eigh", _FULL_PRECISION, Correct(matrices.of_lower_triangle), "it averages the two triangles"),
+    Correction("eigh", _FULL_PRECISION, Correct(matrices.of_lower_triangle), "it averages the two triangles"),
+    Correction(
+        "cholesky",
+        _FULL_PRECISION,
+        Correct(matrices.of_lower_triangle),
+        "the unread triangle gets a gradient",
+        when=derivatives.may_be_differentiated,
+    ),
     Correction("eigvalsh", _FULL_PRECISION, Derive(matrices.eigvalsh_from_eigh), "it has the faults of eigh"),
     *derivative_rules(derivatives.may_be_differentiated, derivatives.differentiate_as),
     Correction("pow", REAL_FLOAT, Correct(floats.pow_of_zero), POWERS_OF_ZERO),

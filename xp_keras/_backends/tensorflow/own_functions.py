@@ -98,6 +98,16 @@ OWN_FUNCTIONS = (
         when=lambda x1, x2: x1.ndim == x2.ndim == 2,
     ),
     Speed("nonzero", BOOL | WIDE - FULL_FLOAT, Own(_nonzero), when=lambda x: x.ndim <= BROADCAST_RANK),
+    Speed(
+        "roll",
+        WIDE,
+        Own(
+            lambda x, shift, axis: TensorFlowArray(
+                raw.Roll(input=x._native(), shift=indices(shift % x.shape[axis]), axis=indices(axis))
+            )
+        ),
+        when=lambda shift, axis: type(shift) is type(axis) is int,
+    ),
     Speed("asarray", ALL, Own(lambda obj: obj, any_size=True)),
     Speed("shape", ALL, Own(lambda a: static_shape(a._value), any_size=True)),
     Speed("ndim", ALL, Own(lambda a: len(static_shape(a._value)), any_size=True)),

@@ -31,6 +31,11 @@ def has_positive_divisors(x1: Array, x2: Array) -> bool:
     return is_at_hand(x2) and bool(shared_values(x2._native()).min() > 0)
 
 
+def has_short_shifts(x1: Array, x2: Array) -> bool:
+    counts = shared_values(x2._native()) if is_at_hand(x2) else None
+    return counts is not None and bool(counts.min() >= 0 and counts.max() < 8 * counts.itemsize)
+
+
 def has_that_diagonal(x: Array, *, offset: int) -> bool:
     return is_at_hand(x) and -x.shape[-2] < offset < x.shape[-1] and x.dtype.name not in ("uint16", "uint32", "uint64")
 

@@ -156,6 +156,10 @@ RULES = (
         for name in ("floor_divide", "remainder")
     ),
     Speed("remainder", FULL_FLOAT, Correct(quick_kernels.remainder), when=quick_kernels.are_at_hand),
+    *(
+        Speed(name, INTEGRAL, Use(KERNELS[name]), when=quick_kernels.has_short_shifts)
+        for name in ("bitwise_left_shift", "bitwise_right_shift")
+    ),
     Speed("diagonal", ALL, Use(quick_kernels.diagonal), when=quick_kernels.has_that_diagonal),
     Speed("triangle", FULL_FLOAT | SIGNED, Use(quick_kernels.triangle), when=quick_kernels.is_a_band),
     Speed("reinterpret", FULL_FLOAT | INTEGRAL, Use(quick_kernels.reinterpret), when=quick_kernels.gives_numbers),
