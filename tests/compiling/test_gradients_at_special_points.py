@@ -123,7 +123,7 @@ _UNARY = (
 _REAL_UNARY = "cbrt i0 special.erf special.erfc special.expit special.gammaln special.logit special.ndtr".split()
 _BINARY = "divide multiply pow special.xlogy".split()
 _REAL_BINARY = "atan2 copysign fmod hypot logaddexp logaddexp2 remainder".split()
-# Zeros, ties, and the points at which a derivation changes its formula
+# Zeros, ties, and the points at which a generic body changes its formula
 _POINTS = np.array([0, -0.0, 0.1, 0.25, 0.5, 0.75, 1, -1, 2, -2, 3, 9, 10, 19])
 _PLANE = (np.array([0, -0.0, 0.5, 1, -1, 2]) + 1j * np.array([0, 0.5, 1, -1, -2])[:, None]).ravel()
 
@@ -226,8 +226,8 @@ _CALLS = {
 
 @pytest.mark.skipif("torch" not in DIFFERENTIATING, reason="torch is left out")
 @pytest.mark.parametrize("name", _CALLS)
-def test_a_shortcut_has_the_gradient_of_the_general_function(name):
-    """torch's shortcuts take a plain tensor and leave a `Parameter` to the shared body."""
+def test_a_row_has_the_gradient_of_the_shared_body(name):
+    """torch's rows take a plain tensor and leave a `Parameter` to the shared body."""
     torch, xp = map(importlib.import_module, ("torch", "xp_keras.torch"))
     values = torch.tensor([[nan, nan, nan], [nan, 1, 1], [0, 2, 2], [inf, -inf, 0], [3, -1, 3]])
     gradients = []

@@ -6,7 +6,7 @@ from types import ModuleType
 API_VERSION = "2025.12"
 _SATISFIED = ("2021.12", "2022.12", "2023.12", "2024.12", API_VERSION)
 
-#: The oldest releases that are tested. Older ones have other faults than the gap tables correct.
+#: The oldest releases that are tested. Older ones have other faults than the rules correct.
 OLDEST = {
     "numpy": "2.3",
     "array_api_compat": "1.16",

@@ -1,4 +1,4 @@
-"""Real floating-point arithmetic, and the simplest derivations."""
+"""Real floating-point arithmetic, and the simplest generic bodies."""
 
 import math
 from collections.abc import Sequence

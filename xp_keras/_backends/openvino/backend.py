@@ -120,7 +120,7 @@ class OpenVinoCompiler(Compiler):
 
 class OpenVinoKernels(BoxedKernels):
     def fuse(self, kernel: Kernel, primitive: str) -> Kernel:
-        """Run an elementwise derivation on float32 as one model: the graph that a trace would record."""
+        """Run a composed elementwise kernel on float32 as one model: the graph that a trace would record."""
         if PRIMITIVES[primitive].family != "elementwise":
             return kernel
 
