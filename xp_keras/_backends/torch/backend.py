@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 
 from xp_keras._backends.torch.compiling import CompiledFunction
+from xp_keras._backends.torch.conditions import extent
 from xp_keras._backends.torch.distributed import (
     OnMesh,
     also_distributed,
@@ -17,7 +18,7 @@ from xp_keras._backends.torch.distributed import (
     is_distributed,
     together,
 )
-from xp_keras._backends.torch.hooks import has_values
+from xp_keras._backends.torch.hooks import default_device, has_values
 from xp_keras._backends.torch.kernels import KERNELS
 from xp_keras._backends.torch.rules import RULES
 from xp_keras._backends.torch.sparse import CooFormat
@@ -33,7 +34,7 @@ _WIDE_UNSIGNED = (torch.uint16, torch.uint32, torch.uint64)
 
 
 def _can_share(array: NDArray[Any]) -> bool:
-    strides_fit = all(stride >= 0 and stride % array.itemsize == 0 for stride in array.strides)
+    strides_fit = all([stride >= 0 and stride % array.itemsize == 0 for stride in array.strides])
     return array.flags.writeable and array.flags.aligned and strides_fit
 
 
@@ -61,14 +62,15 @@ class TorchArrays(Arrays):
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
         if type(device) is OnMesh:
             return device.replicate(self.from_host(array, device.local, copy))
-        target = torch.get_default_device() if device is None else device
+        target = default_device() if device is None else device
         if copy is False and not (target.type == "cpu" and _can_share(array)):
             raise error(BufferError, "torch cannot share this array's memory. Pass copy=None.")
         if copy or not _can_share(array):
             array = np.array(array, order="C")
-        if array.dtype.name == "bfloat16":
+        if array.dtype.type.__name__ == "bfloat16":
             return torch.from_numpy(array.view("int16")).view(torch.bfloat16).to(target)
-        return torch.from_numpy(array.view(array.dtype.name)).to(target)
+        # NumPy has two types for some integers, of which torch knows one. A dtype's `name` takes microseconds.
+        return torch.from_numpy(array.view(f"{array.dtype.kind}{array.itemsize}")).to(target)
 
     def to_host(self, x: Array) -> NDArray[Any]:
         if not has_values(x):
@@ -130,8 +132,7 @@ class TorchArrays(Arrays):
             return super().extent(x)
         if is_distributed(x):
             return extent_of_shards(x.detach())
-        low, high = torch.aminmax(x.detach())
-        return low.item(), high.item()
+        return extent(x.detach() if x.is_floating_point() else x)
 
 
 class TorchDevices(Devices):
@@ -142,7 +143,7 @@ class TorchDevices(Devices):
         return tuple(dict.fromkeys((*found, self.default())))
 
     def default(self) -> Device:
-        return torch.get_default_device()
+        return default_device()
 
     def of(self, x: Array) -> Device:
         return OnMesh(x.device_mesh, tuple(x.shape), x.placements) if is_distributed(x) else x.device

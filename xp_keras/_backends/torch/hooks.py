@@ -6,6 +6,9 @@ import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 
+_CPU = torch.device("cpu")
+_is_transforming = torch._C._are_functorch_transforms_active
+
 
 def has_values(x: Tensor) -> bool:
     """Whether `x` can be read: it is not being compiled, nor on the meta device, nor a batch under vmap."""
@@ -24,7 +27,18 @@ def may_be_differentiated(*tensors: Tensor, **parameters: Any) -> bool:
     for x in tensors:
         if x.requires_grad and torch.is_grad_enabled():
             return True
-    return forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active()
+    return forward_ad._current_level >= 0 or _is_transforming()
+
+
+def is_constant(x: Tensor) -> bool:
+    """The opposite, for one tensor. Rows ask it where torch's derivatives differ from ours, or are missing."""
+    return not ((x.requires_grad and torch.is_grad_enabled()) or forward_ad._current_level >= 0 or _is_transforming())
+
+
+def default_device() -> torch.device:
+    """Return `torch.get_default_device()`, which takes microseconds to find that nobody has set one."""
+    is_unset = not (torch.compiler.is_compiling() or torch._C._len_torch_function_stack())
+    return _CPU if is_unset and torch._C._get_default_device() == "cpu" else torch.get_default_device()
 
 
 def count_sharers(x: Tensor) -> int:

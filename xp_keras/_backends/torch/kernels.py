@@ -1,5 +1,6 @@
 """torch's kernels."""
 
+import math
 from typing import Any
 
 import array_api_compat.torch as compat
@@ -28,7 +29,7 @@ def _matmul(x1: Tensor, x2: Tensor) -> Tensor:
 
 def _fmod(x1: Tensor, x2: Tensor) -> Tensor:
     rest = torch.fmod(x1, x2)
-    if not (x1.is_floating_point() and x1.is_cpu) or (has_values(rest) and not rest.detach().sum().isnan()):
+    if not (x1.is_floating_point() and x1.is_cpu) or (has_values(rest) and not math.isnan(rest.detach().sum().item())):
         return rest
     # The vectorised kernel gives NaN where the quotient overflows, so large multiples go first.
     step = 2.0**900 if x1.dtype == torch.float64 else 2.0**100

@@ -1,14 +1,18 @@
 """The calls that go straight to torch."""
 
-from typing import Any
+import math
+import operator
 
 import torch
 from torch import Tensor
 
 from xp_keras._backends.common_rules import ARITHMETIC, COMPARISONS
-from xp_keras._backends.torch.hooks import may_be_differentiated
+from xp_keras._backends.torch import adapters, conditions
+from xp_keras._backends.torch.adapters import floating
+from xp_keras._backends.torch.conditions import FEW, are_constant, is_finite, is_readable, lacks_nan, lies_within
+from xp_keras._backends.torch.hooks import is_constant
+from xp_keras._core import results
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, FULL_FLOAT, HALF, SIGNED
-from xp_keras._core.results import QRResult, SlogdetResult
 from xp_keras._core.rules import Speed
 from xp_keras._core.shapes import is_small_shape
 from xp_keras._rules.calls import WIDE, Own
@@ -18,61 +22,6 @@ _REAL = SIGNED | FULL_FLOAT
 #: The dtypes that all of torch's functions for moving elements take.
 _MOVED = _REAL | BOOL | HALF | COMPLEX | {"uint8"}
 _DOUBLE = FULL_FLOAT | COMPLEX
-
-
-def _is_constant(x: Tensor) -> bool:
-    """For the functions whose derivatives in torch differ from ours, or are missing."""
-    return not may_be_differentiated(x)
-
-
-def _are_constant(x1: Tensor, x2: Any) -> bool:
-    return not may_be_differentiated(x1, x2 if type(x2) is Tensor else x1)
-
-
-def _is_readable(x: Tensor) -> bool:
-    """For the functions that look at values, or that raise for a bad one only on the CPU."""
-    return x.is_cpu and not may_be_differentiated(x)
-
-
-def _has_plain_bounds(x: Tensor, min: Any, max: Any) -> bool:
-    """Whether both bounds are numbers or both are tensors. With one, torch gives NaN no gradient."""
-    if type(min) is Tensor or type(max) is Tensor:
-        return type(min) is type(max)
-    if min is None or max is None:
-        return (min is not None or max is not None) and min == min and max == max and _is_constant(x)
-    return bool(min <= max)
-
-
-def _expand_dims(x: Tensor, axis: Any) -> Tensor:
-    if type(axis) is int:
-        return torch.unsqueeze(x, axis)
-    rank = x.ndim + len(axis)
-    for each in sorted([each + rank if each < 0 else each for each in axis]):
-        x = torch.unsqueeze(x, each)
-    return x
-
-
-def _has_distinct_axes(x: Tensor, axis: Any) -> bool:
-    if type(axis) is int:
-        return x.ndim < 64
-    rank = x.ndim + len(axis)
-    return rank <= 64 and min(axis) >= -rank and len({each % rank for each in axis}) == len(axis)
-
-
-def _has_unit_axes(x: Tensor, axis: Any) -> bool:
-    return axis is None or (x.shape[axis] == 1 if type(axis) is int else all([x.shape[each] == 1 for each in axis]))
-
-
-def _are_plain_operands(operands: tuple[Any, ...]) -> bool:
-    if len(operands) < 2 or type(operands[0]) is not str or " " in operands[0]:
-        return False
-    dtype = getattr(operands[1], "dtype", None)
-    for x in operands[1:]:
-        if type(x) is not Tensor or x.dtype is not dtype or x.layout is not torch.strided or x.numel() < 2:
-            return False
-    # With more operands, torch goes from left to right.
-    return (dtype is torch.float32 or dtype is torch.float64) and len(operands) <= 3
-
 
 _ELEMENTWISE = (
     Speed(ARITHMETIC, WIDE, Own(torch, any_size=True, numbers="any")),
@@ -91,43 +40,92 @@ _ELEMENTWISE = (
     Speed("ceil floor trunc round positive real conj", SIGNED, Own(torch.clone, any_size=True)),
     Speed("positive real conj", FULL_FLOAT, Own(torch.clone, any_size=True)),
     Speed("imag", _REAL, Own(torch.zeros_like, any_size=True)),
-    Speed("fabs", FULL_FLOAT, Own(torch.abs, any_size=True)),
+    Speed("fabs", WIDE, Own(lambda x: floating(x).abs(), any_size=True)),
+    Speed("sign", FULL_FLOAT, Own(torch, any_size=True), when=lacks_nan),
     Speed("logical_and logical_or logical_xor logical_not", _REAL, Own(torch, any_size=True)),
     Speed("atan2 copysign", WIDE - FULL_FLOAT, Own(torch, any_size=True)),
-    Speed("fmax fmin", _REAL, Own(torch, any_size=True), when=_are_constant),
+    Speed("fmax fmin", _REAL, Own(torch, any_size=True), when=are_constant),
     Speed(
         "gcd",
         SIGNED - {"int8", "int16"},
         Own(lambda x1, x2: torch.gcd(x1, x2).abs_(), any_size=True),
         when=lambda x1: x1.is_cpu,
     ),
+    Speed("lcm", _INT64, Own(torch), when=lambda x1, x2: all([lies_within(x, -(2**31), 2**31) for x in (x1, x2)])),
+    Speed("pow", SIGNED, Own(torch), when=lambda x2: lies_within(x2, 0, math.inf)),
     Speed(
         "pow",
         FULL_FLOAT,
         Own(torch, any_size=True, numbers="later"),
         when=lambda x1, x2: (
-            x2 != 0.5 and x2 != -0.5 and _is_constant(x1) if type(x2) is not Tensor else _are_constant(x1, x2)
+            x2 != 0.5 and x2 != -0.5 and is_constant(x1) if type(x2) is not Tensor else are_constant(x1, x2)
         ),
     ),
-    Speed("float_power", WIDE, Own(torch, any_size=True), when=_are_constant),
-    Speed("sinc i0", WIDE, Own(torch, any_size=True), when=_is_constant),
-    Speed("angle", COMPLEX, Own(torch, any_size=True), when=_is_constant),
+    Speed("float_power", WIDE, Own(torch, any_size=True), when=are_constant),
+    Speed("ldexp", FULL_FLOAT, Own(torch), when=lambda x1, x2: is_readable(x1) and lies_within(x2, -126, 126)),
+    Speed("logaddexp2", FULL_FLOAT, Own(torch, any_size=True), when=are_constant),
+    Speed(
+        "heaviside",
+        WIDE,
+        Own(lambda x1, x2: floating(x1.heaviside(x2))),
+        when=lambda x1, x2: lacks_nan(x1) and is_readable(x2),
+    ),
+    Speed("sinc i0", WIDE, Own(torch, any_size=True), when=is_constant),
+    Speed("angle", COMPLEX, Own(torch, any_size=True), when=is_constant),
+    Speed("angle", WIDE, Own(lambda z: torch.atan2(torch.zeros_like(z), z), any_size=True)),
+    Speed("gammaln", FULL_FLOAT, Own(torch.lgamma), when=is_finite),
+    # In single precision, torch loses digits near 0.5.
+    Speed("logit", frozenset({"float32"}), Own(lambda x: x.double().logit_().float()), when=is_readable),
     Speed("erf erfc expit", WIDE, Own(torch.special, any_size=True)),
-    Speed("xlogy", WIDE, Own(torch.special, any_size=True), when=_are_constant),
-    Speed("nan_to_num", FULL_FLOAT, Own(torch, "nan posinf neginf", any_size=True), when=_is_constant),
-    Speed("clip", WIDE, Own(torch.clamp, "min max", any_size=True, numbers="later"), when=_has_plain_bounds),
+    Speed("xlogy", WIDE, Own(torch.special, any_size=True), when=are_constant),
+    Speed("nan_to_num", FULL_FLOAT, Own(torch, "nan posinf neginf", any_size=True), when=is_constant),
+    Speed("clip", WIDE, Own(torch.clamp, "min max", any_size=True, numbers="later"), when=conditions.has_plain_bounds),
     Speed("where", _MOVED, Own(torch, "x1 x2", any_size=True)),
     Speed("where", WIDE, Own(torch, "x1 x2", any_size=True, numbers="any")),
-    Speed("isclose", FULL_FLOAT, Own(torch, "rtol atol equal_nan"), when=lambda rtol, atol: rtol >= 0 and atol >= 0),
-    Speed("array_equal", _REAL, Own(torch.equal), when=lambda a1, a2: _is_readable(a1) and a2.is_cpu),
+    Speed("isclose", FULL_FLOAT, Own(torch, "rtol atol equal_nan"), when=conditions.has_plain_tolerances),
+    Speed(
+        "allclose",
+        FULL_FLOAT,
+        Own(torch, "rtol atol equal_nan"),
+        when=lambda a, b, rtol, atol: is_readable(a) and b.is_cpu and conditions.has_plain_tolerances(rtol, atol),
+    ),
+    Speed("array_equal", _REAL, Own(torch.equal), when=lambda a1, a2: is_readable(a1) and a2.is_cpu),
 )
 _CREATION = (
     Speed("asarray", ALL, Own(lambda obj: obj, any_size=True)),
-    Speed("copy", ALL, Own(torch.clone, any_size=True)),
+    Speed("copy array", ALL, Own(torch.clone, any_size=True)),
     Speed("astype", _MOVED - COMPLEX, Own(lambda x, dtype, copy: x.to(dtype, copy=copy), any_size=True)),
     Speed("empty zeros ones", ALL, Own(torch, "dtype="), when=is_small_shape),
     Speed(
         "empty_like zeros_like ones_like", ALL, Own(torch, "dtype=", any_size=True), when=lambda x: x.is_contiguous()
+    ),
+    Speed(
+        "full",
+        WIDE,
+        Own(torch, "dtype=", unchecked="fill_value"),
+        when=lambda shape, fill_value: (
+            type(shape) is not int and is_small_shape(shape) and conditions.is_plain_filling(fill_value)
+        ),
+    ),
+    Speed(
+        "full_like",
+        WIDE,
+        Own(torch, "dtype=", any_size=True, unchecked="fill_value"),
+        when=lambda x, fill_value: x.is_contiguous() and conditions.is_plain_filling(fill_value),
+    ),
+    Speed("arange", WIDE, Own(adapters.arange), when=conditions.is_plain_range),
+    Speed("eye", _MOVED, Own(adapters.eye), when=lambda n_rows, n_cols, k: max(n_rows, n_cols or 0, abs(k)) < 2**14),
+    Speed("identity", _MOVED, Own(torch.eye, "dtype="), when=lambda n: n < 2**14),
+    Speed("meshgrid", _MOVED, Own(adapters.meshgrid), when=lambda arrays: all([x.ndim == 1 for x in arrays])),
+    Speed(
+        "kaiser",
+        ALL,
+        Own(adapters.kaiser, unchecked="beta"),
+        when=lambda M, beta: 0 < M < 2**28 and type(beta) in (int, float) and 0 <= beta < 700,
+    ),
+    *(
+        Speed(name, ALL, Own(adapters.indices_by(getattr(torch, name))), when=conditions.is_small_triangle)
+        for name in ("tril_indices", "triu_indices")
     ),
     Speed("tril triu", _MOVED, Own(torch, "k"), when=lambda x: x.ndim > 1),
     Speed("diag", _MOVED, Own(torch, "k"), when=lambda v, k: v.ndim == 1 and abs(k) < 2**20),
@@ -137,29 +135,23 @@ _MANIPULATION = (
     Speed("shape", ALL, Own(lambda a: tuple(a.shape), any_size=True)),
     Speed("ndim", ALL, Own(Tensor.dim, any_size=True)),
     Speed("size", ALL, Own(Tensor.numel, any_size=True)),
-    Speed("reshape", ALL, Own(torch), when=lambda shape: type(shape) is not int and len(shape) <= 64),
-    Speed("reshape", ALL, Own(Tensor.reshape), when=lambda shape: type(shape) is int),
-    Speed("ravel", ALL, Own(lambda a: torch.reshape(a, (-1,)))),
+    Speed(
+        "reshape", ALL, Own(Tensor.reshape, any_size=True), when=lambda shape: type(shape) is int or len(shape) <= 64
+    ),
+    Speed("view", _MOVED, Own(Tensor.view, "dtype"), when=conditions.can_view),
+    Speed("ravel", ALL, Own(lambda a: a.reshape(-1), any_size=True)),
     Speed("permute_dims", ALL, Own(torch.permute, "axes"), when=lambda axes: axes is not None),
-    Speed("matrix_transpose", ALL, Own(lambda x: torch.transpose(x, -2, -1))),
+    Speed("matrix_transpose", ALL, Own(operator.attrgetter("mT"))),
     Speed("swapaxes", ALL, Own(torch.transpose)),
     Speed("moveaxis", ALL, Own(torch), when=lambda source, destination: type(source) is type(destination)),
     Speed(
         "squeeze",
         ALL,
         Own(lambda x, axis: torch.squeeze(x) if axis is None else torch.squeeze(x, axis)),
-        when=_has_unit_axes,
+        when=conditions.has_unit_axes,
     ),
-    Speed("expand_dims", ALL, Own(_expand_dims), when=_has_distinct_axes),
-    Speed(
-        "flip",
-        _MOVED,
-        Own(
-            lambda x, axis: torch.flip(
-                x, tuple(range(x.ndim)) if axis is None else (axis,) if type(axis) is int else axis
-            )
-        ),
-    ),
+    Speed("expand_dims", ALL, Own(adapters.expand_dims), when=conditions.has_distinct_axes),
+    Speed("flip", _MOVED, Own(adapters.flip)),
     Speed("fliplr flipud", _MOVED, Own(torch)),
     Speed("rot90", _MOVED, Own(torch, "k axes")),
     Speed(
@@ -172,6 +164,13 @@ _MANIPULATION = (
             or (type(shift) is type(axis) is tuple and len(shift) == len(axis))
         ),
     ),
+    Speed(
+        "fftshift ifftshift",
+        _MOVED,
+        Own(torch.fft, "axes"),
+        when=lambda x, axes: axes is None or type(axes) is int or len({each % x.ndim for each in axes}) == len(axes),
+    ),
+    Speed("pad", WIDE, Own(adapters.pad, numbers="later"), when=conditions.is_plain_margin),
     Speed("broadcast_to", ALL, Own(torch), when=lambda shape: type(shape) is not int and is_small_shape(shape)),
     Speed("broadcast_arrays", ALL, Own(torch.broadcast_tensors)),
     Speed("atleast_1d atleast_2d atleast_3d", ALL, Own(torch)),
@@ -191,45 +190,97 @@ _MANIPULATION = (
     Speed("stack", ALL, Own(torch, "axis")),
     Speed("hstack vstack dstack column_stack", ALL, Own(torch)),
     Speed("unstack", ALL, Own(lambda x, axis: tuple([torch.select(x, axis, each) for each in range(x.shape[axis])]))),
+    # The parts that torch returns together cannot be written to under autograd.
+    Speed("unstack", ALL, Own(torch.unbind, "axis"), when=is_constant),
+    Speed("array_split", ALL, Own(adapters.split), when=conditions.are_few_cuts),
+    Speed("split", ALL, Own(adapters.split), when=conditions.are_even_cuts),
+    *(
+        Speed(name, ALL, Own(adapters.split_by(getattr(torch, name))), when=conditions.are_few_cuts)
+        for name in ("hsplit", "vsplit", "dsplit")
+    ),
     Speed(
         "take",
         _MOVED,
         Own(lambda x, indices, axis: torch.index_select(x, axis, indices)),
         when=lambda x, indices, axis: (
-            axis is not None and indices.ndim == 1 and _is_readable(indices) and indices.min() >= 0
+            axis is not None and indices.ndim == 1 and conditions.are_in_bounds(x, indices, axis)
         ),
+    ),
+    Speed(
+        "take_along_axis",
+        _MOVED,
+        Own(torch.take_along_dim, "axis"),
+        when=lambda x, indices, axis: axis is not None and conditions.are_in_bounds(x, indices, axis),
     ),
     Speed("diagonal", ALL, Own(torch, "offset axis1 axis2")),
     Speed("linalg.diagonal", ALL, Own(torch.linalg, "offset=")),
-    Speed("diff", _REAL, Own(torch, "n axis"), when=lambda x, n, axis: 0 < n < x.shape[axis]),
+    Speed("trace", _REAL, Own(lambda a, offset, axis1, axis2: a.diagonal(offset, axis1, axis2).sum(-1))),
+    Speed("linalg.trace", _REAL, Own(lambda x, offset: x.diagonal(offset, -2, -1).sum(-1))),
+    Speed("diff", _REAL, Own(torch, "n axis prepend append"), when=lambda n: 0 < n < FEW),
+    Speed("gradient", WIDE, Own(adapters.gradient), when=lambda axis: axis is None or type(axis) is int),
 )
 _REDUCTIONS = (
     Speed("sum", _REAL | BOOL, Own(torch, "axis keepdims")),
     Speed("mean", FULL_FLOAT, Own(torch, "axis keepdims")),
     Speed("nansum", _REAL, Own(torch, "axis keepdims")),
-    Speed("nanmean", FULL_FLOAT, Own(torch, "axis keepdims"), when=_is_constant),
+    Speed("nanmean", FULL_FLOAT, Own(torch, "axis keepdims"), when=is_constant),
     Speed("max", _REAL, Own(torch.amax, "axis keepdims")),
     Speed("min", _REAL, Own(torch.amin, "axis keepdims")),
     Speed("all any argmax argmin", _REAL, Own(torch, "axis keepdims")),
     Speed("all any", BOOL, Own(torch, "axis keepdims")),
     Speed("prod", _REAL, Own(torch, "axis keepdims"), when=lambda axis: type(axis) is int),
+    Speed("var", FULL_FLOAT, Own(adapters.variance), when=conditions.has_freedom),
+    Speed(
+        "std",
+        FULL_FLOAT,
+        Own(adapters.deviation),
+        when=lambda x, axis, correction, ddof: is_constant(x) and conditions.has_freedom(x, axis, correction, ddof),
+    ),
+    Speed("cov", WIDE, Own(adapters.cov), when=conditions.has_observations),
+    Speed(
+        "corrcoef",
+        WIDE,
+        Own(lambda x, rowvar: torch.corrcoef(adapters.variables(x, rowvar))),
+        when=lambda x, rowvar: conditions.has_observations(x, rowvar),
+    ),
+    *(
+        Speed(
+            prefix + name,
+            FULL_FLOAT,
+            Own(adapters.quantile_by(function, scale), unchecked="q"),
+            when=conditions.has_plain_levels,
+        )
+        for prefix, function in (("", torch.quantile), ("nan", torch.nanquantile))
+        for name, scale in (("quantile", 1), ("percentile", 100))
+    ),
+    Speed(
+        "count_nonzero",
+        _REAL | BOOL,
+        Own(lambda x, axis, keepdims: x.bool().sum(axis, keepdims)),
+        when=lambda x: x.numel() < FEW,
+    ),
     Speed("count_nonzero", _REAL | BOOL, Own(torch, "axis")),
-    Speed("cumsum cumprod", _REAL, Own(torch, "axis"), when=lambda axis: axis is not None),
+    Speed("cumsum", _REAL, Own(lambda a, axis: a.reshape(-1).cumsum(0) if axis is None else a.cumsum(axis))),
+    Speed("cumprod", _REAL, Own(lambda a, axis: a.reshape(-1).cumprod(0) if axis is None else a.cumprod(axis))),
     Speed("cumulative_sum", _REAL, Own(torch.cumsum, "axis"), when=lambda axis: axis is not None),
     Speed("cumulative_prod", _REAL, Own(torch.cumprod, "axis"), when=lambda axis: axis is not None),
+    # torch subtracts the ends from the sum, which turns an infinity into NaN.
     Speed(
         "trapezoid",
-        FULL_FLOAT,
-        Own(torch, "dx= dim=axis"),
-        when=lambda y, axis: y.numel() < 2**12 and y.shape[axis] > 1,
+        WIDE,
+        Own(lambda y, dx, axis: torch.trapezoid(floating(y), dx=dx, dim=axis)),
+        when=lambda y, dx: 0 < dx < 1e30 and is_finite(y),
     ),
     Speed("softmax", FULL_FLOAT, Own(torch, "axis"), when=lambda axis: type(axis) is int),
     Speed(
-        "vector_norm",
+        "log_softmax",
         FULL_FLOAT,
-        Own(torch.linalg, "ord axis keepdims"),
-        when=lambda x, ord: ord in (1, 2) and _is_constant(x),
+        Own(torch, "axis"),
+        when=lambda x, axis: type(axis) is int and is_readable(x) and x.max().item() < math.inf,
     ),
+    Speed("vector_norm", FULL_FLOAT, Own(torch.linalg, "ord axis keepdims"), when=conditions.has_plain_order),
+    Speed("matrix_norm", FULL_FLOAT, Own(torch.linalg, "ord keepdim=keepdims"), when=conditions.has_plain_order),
+    Speed("norm", FULL_FLOAT, Own(torch.linalg, "ord axis keepdims"), when=conditions.has_plain_order),
 )
 _SEARCHING = (
     Speed(
@@ -244,38 +295,82 @@ _SEARCHING = (
         Own(lambda x, axis, descending: torch.argsort(x, dim=axis, descending=descending, stable=True)),
         when=lambda axis: axis is not None,
     ),
+    Speed("searchsorted", _REAL, Own(adapters.searchsorted, any_size=True), when=conditions.is_searchable),
     Speed(
-        "searchsorted",
-        SIGNED,
-        Own(torch, "side="),
-        when=lambda x1, x2: x1.ndim == 1 and x1.is_contiguous() and x2.is_contiguous(),
+        "digitize",
+        _REAL,
+        Own(lambda x, bins, right: torch.bucketize(x.contiguous(), bins.contiguous(), right=not right)),
+        when=lambda x, bins: x.is_cpu and conditions.are_rising(bins),
     ),
-    Speed("nonzero", _REAL | BOOL, Own(lambda x: torch.nonzero(x, as_tuple=True)), when=_is_readable),
-    Speed("argwhere", _REAL | BOOL, Own(torch), when=_is_readable),
-    Speed("isin", _REAL, Own(torch, "invert="), when=_is_readable),
-    Speed("bincount", frozenset({"int32"}), Own(torch), when=lambda x: x.ndim == 1 and _is_readable(x)),
+    Speed("unique_values", _REAL, Own(torch.unique), when=lacks_nan),
+    Speed(
+        "unique_counts", _REAL, Own(lambda x: results.UniqueCountsResult(*x.unique(return_counts=True))), when=lacks_nan
+    ),
+    Speed(
+        "unique_inverse",
+        _REAL,
+        Own(lambda x: results.UniqueInverseResult(*x.unique(return_inverse=True))),
+        when=lacks_nan,
+    ),
+    Speed("unique", _REAL, Own(torch, "return_inverse= return_counts= dim=axis"), when=conditions.has_plain_slices),
+    Speed("nonzero", _REAL | BOOL, Own(lambda x: torch.nonzero(x, as_tuple=True)), when=is_readable),
+    Speed("argwhere", _REAL | BOOL, Own(torch), when=is_readable),
+    Speed("isin", _REAL, Own(torch, "invert="), when=is_readable),
+    Speed("bincount", SIGNED, Own(adapters.bincount, unchecked="weights"), when=conditions.can_count),
 )
 _PRODUCTS = (
+    Speed("matmul", _INT64, Own(torch), when=conditions.can_multiply),
     Speed("matmul", _DOUBLE, Own(torch)),
-    Speed("matmul", _INT64, Own(torch), when=lambda x1: x1.is_cpu),
-    Speed("dot", _DOUBLE, Own(torch.matmul), when=lambda b: b.ndim <= 2),
-    Speed("inner", _DOUBLE, Own(torch)),
-    Speed("vdot", _DOUBLE, Own(torch), when=lambda a, b: a.ndim == b.ndim == 1),
+    Speed("tensordot", _DOUBLE | _INT64, Own(torch, "axes"), when=conditions.have_paired_axes),
+    Speed(
+        "vecdot",
+        FULL_FLOAT | _INT64,
+        Own(lambda x1, x2, axis: (x1 * x2).sum(axis)),
+        when=lambda x1, x2, axis: axis < 0 and x1.shape[axis] == x2.shape[axis],
+    ),
+    Speed(
+        "linalg.cross",
+        _REAL,
+        Own(lambda x1, x2, axis: torch.linalg.cross(*torch.broadcast_tensors(x1, x2), dim=axis)),
+        when=lambda x1, x2, axis: axis < 0 and x1.shape[axis] == x2.shape[axis],
+    ),
+    Speed("dot", _DOUBLE | _INT64, Own(torch.matmul), when=lambda b: b.ndim <= 2 and conditions.can_multiply(b)),
+    Speed("inner", _DOUBLE | _INT64, Own(torch), when=conditions.can_multiply),
+    Speed("vdot", _DOUBLE | _INT64, Own(torch), when=lambda a, b: a.ndim == b.ndim == 1 and conditions.can_multiply(a)),
     Speed("outer linalg.outer", _REAL, Own(torch), when=lambda x1, x2: x1.ndim == x2.ndim == 1),
-    Speed("kron", _REAL, Own(torch), when=lambda a, b: a.is_contiguous() and b.is_contiguous()),
-    Speed("einsum", ALL, Own(torch, unchecked="operands"), when=_are_plain_operands),
+    Speed("kron", _REAL, Own(torch, any_size=True), when=lambda a, b: a.is_contiguous() and b.is_contiguous()),
+    Speed("einsum", ALL, Own(torch, unchecked="operands"), when=conditions.are_plain_operands),
 )
 _LINALG = (
     Speed("inv", _DOUBLE, Own(torch.linalg)),
-    Speed("cholesky", _DOUBLE, Own(torch.linalg, "upper="), when=_is_constant),
-    Speed("slogdet", _DOUBLE, Own(lambda x: SlogdetResult(*torch.linalg.slogdet(x)))),
+    Speed("cholesky", _DOUBLE, Own(torch.linalg, "upper="), when=is_constant),
+    Speed("slogdet", _DOUBLE, Own(lambda x: results.SlogdetResult(*torch.linalg.slogdet(x)))),
     Speed(
         "qr",
         _DOUBLE,
-        Own(lambda x, mode: QRResult(*torch.linalg.qr(x, mode))),
-        when=lambda x, mode: mode in ("reduced", "complete") and _is_constant(x),
+        Own(lambda x, mode: results.QRResult(*torch.linalg.qr(x, mode))),
+        when=lambda x, mode: mode in ("reduced", "complete") and is_constant(x),
     ),
-    Speed("matrix_power", _DOUBLE, Own(torch.linalg), when=lambda n: n > 1),
+    Speed("solve", _DOUBLE, Own(torch.linalg), when=lambda x1, x2: x2.ndim == 1 or x2.shape != x1.shape[:-1]),
+    Speed("eigvalsh svdvals", FULL_FLOAT, Own(torch.linalg), when=is_finite),
+    Speed("eigh", FULL_FLOAT, Own(lambda x: results.EighResult(*torch.linalg.eigh(x))), when=is_finite),
+    Speed("eig", FULL_FLOAT, Own(lambda x: results.EigResult(*torch.linalg.eig(x))), when=is_finite),
+    Speed(
+        "svd",
+        FULL_FLOAT,
+        Own(lambda x, full_matrices: results.SVDResult(*torch.linalg.svd(x, full_matrices))),
+        when=is_finite,
+    ),
+    Speed("pinv matrix_rank", FULL_FLOAT, Own(torch.linalg, "rtol=", unchecked="rtol"), when=conditions.has_plain_rtol),
+    Speed(
+        "lstsq",
+        FULL_FLOAT,
+        Own(adapters.lstsq),
+        when=lambda a, b, rcond: a.ndim == 2 and b.ndim <= 2 and conditions.has_plain_rtol(a, rcond) and is_finite(b),
+    ),
+    Speed("matrix_power", _DOUBLE, Own(torch.linalg), when=lambda n: n > 0),
+    Speed("fftn ifftn irfftn", COMPLEX, Own(torch.fft, "s axes norm"), when=conditions.are_plain_lengths),
+    Speed("rfftn", FULL_FLOAT, Own(torch.fft, "s axes norm"), when=conditions.are_plain_lengths),
     Speed("fft ifft irfft hfft", COMPLEX, Own(torch.fft, "n axis norm"), when=lambda n: n is None or 0 < n < 2**32),
     Speed("rfft", FULL_FLOAT, Own(torch.fft, "n axis norm"), when=lambda n: n is None or 0 < n < 2**32),
 )

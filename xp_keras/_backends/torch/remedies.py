@@ -6,7 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import has_values, may_be_differentiated
+from xp_keras._backends.torch.conditions import are_at_hand, is_finite, lacks_nan
+from xp_keras._backends.torch.hooks import has_values
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._derived import floats
 from xp_keras._functions.extras.special.error_function import erf_near_zero
@@ -14,11 +15,19 @@ from xp_keras._functions.extras.special.error_function import erf_near_zero
 
 def remainder(x1: Tensor, x2: Tensor, *, xp: Namespace) -> Tensor:
     """Use torch's kernel where nothing can tell it from the derivation, which takes a dozen passes."""
-    if x1.is_cpu and not may_be_differentiated(x1, x2) and has_values(x1) and has_values(x2):
+    if are_at_hand(x1, x2):
         rest = torch.remainder(x1, x2).copysign_(x2)
-        if not rest.sum().isnan():
+        if lacks_nan(rest):
             return rest
     return floats.remainder(x1, x2, xp=xp)  # type: ignore[no-any-return]
+
+
+def floor_divide(x1: Tensor, x2: Tensor, *, xp: Namespace) -> Tensor:
+    if are_at_hand(x1, x2) and is_finite(x2):
+        quotient = torch.floor_divide(x1, x2)
+        if lacks_nan(quotient):
+            return quotient
+    return floats.floor_divide(x1, x2, xp=xp)  # type: ignore[no-any-return]
 
 
 def count(bins: Tensor, *, length: int) -> Tensor:
@@ -47,7 +56,7 @@ def order_statistics(x: Tensor, *, ranks: tuple[int, ...]) -> Tensor:
 
 
 def pad_constant(x: Tensor, *, widths: tuple[tuple[int, int], ...], value: float) -> Tensor:
-    return torch.nn.functional.pad(x, [width for pair in widths[::-1] for width in pair], value=value)
+    return torch.constant_pad_nd(x, [width for pair in widths[::-1] for width in pair], value)
 
 
 def det(x: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:

@@ -7,11 +7,12 @@ from torch import Tensor
 
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, POWERS_OF_ZERO, derivative_rules
 from xp_keras._backends.torch import remedies
+from xp_keras._backends.torch.conditions import cannot_trap
 from xp_keras._backends.torch.derivatives import differentiate_as, pow_by_base, pow_by_exponent
 from xp_keras._backends.torch.distributed import is_distributed
 from xp_keras._backends.torch.hooks import has_values, may_be_differentiated
 from xp_keras._backends.torch.own_functions import OWN_FUNCTIONS
-from xp_keras._core.dtypes import BOOL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
+from xp_keras._core.dtypes import BOOL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT, SIGNED
 from xp_keras._core.rules import Correction, Hole, Speed
 from xp_keras._derived import complex_math, floats, integers, matrices
 from xp_keras._rules.fixes import AsSigned, ByParts, Correct, Derive, Use, Via
@@ -65,7 +66,9 @@ RULES = (
     Correction(
         "remainder fmod", INTEGRAL - _WIDE_UNSIGNED, Correct(integers.safe_remainder), "division by zero raises"
     ),
-    Correction("floor_divide", REAL_FLOAT, Derive(floats.floor_divide), "infinities give NaN, and it has no gradient"),
+    Correction(
+        "floor_divide", REAL_FLOAT, Derive(remedies.floor_divide), "infinities give NaN, and it has no gradient"
+    ),
     Correction(
         "remainder",
         REAL_FLOAT,
@@ -137,10 +140,14 @@ RULES = (
         Correction(name, COMPLEX, Derive(getattr(complex_math, name)), _SPECIAL)
         for name in ("exp", "expm1", "log1p", "sign")
     ),
+    *(
+        Speed(name, INTEGRAL - _WIDE_UNSIGNED, Use(getattr(torch, name)), when=cannot_trap)
+        for name in ("floor_divide", "remainder", "fmod")
+    ),
     Speed("count", frozenset({"int64"}), Use(remedies.count), when=_is_at_hand),
     Speed("count_between", FULL_FLOAT, Correct(remedies.count_between), when=_is_at_hand),
     Speed("order_statistics", FULL_FLOAT, Use(remedies.order_statistics), when=_are_few_ranks),
-    Speed("pad_constant", REAL_FLOAT, Use(remedies.pad_constant), when=_is_local),
+    Speed("pad_constant", REAL_FLOAT | SIGNED, Use(remedies.pad_constant), when=_is_local),
     *KERNEL_RULES,
     *DTYPE_RULES,
     *OWN_FUNCTIONS,

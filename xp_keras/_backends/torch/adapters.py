@@ -1,0 +1,110 @@
+"""torch's own functions, for the rows whose arguments or results they spell otherwise."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from xp_keras._core.typing import Kernel
+
+
+def floating(x: Tensor) -> Tensor:
+    return x if x.is_floating_point() else x.to(torch.get_default_dtype())
+
+
+def _at_least_default(x: Tensor) -> torch.dtype:
+    return torch.promote_types(x.dtype, torch.get_default_dtype())
+
+
+def arange(start: int, stop: int | None, step: int, dtype: Any) -> Tensor:
+    return torch.arange(0, start, step, dtype=dtype) if stop is None else torch.arange(start, stop, step, dtype=dtype)
+
+
+def meshgrid(arrays: tuple[Tensor, ...], indexing: str) -> tuple[Tensor, ...]:
+    return tuple([grid.clone() for grid in torch.meshgrid(arrays, indexing=indexing)])
+
+
+def kaiser(M: int, beta: float) -> Tensor:
+    return torch.kaiser_window(M, False, beta, dtype=torch.float64).to(torch.get_default_dtype())
+
+
+def eye(n_rows: int, n_cols: int | None, k: int, dtype: Any) -> Tensor:
+    matrix = torch.zeros(n_rows, n_rows if n_cols is None else n_cols, dtype=dtype)
+    matrix.diagonal(k).fill_(1)
+    return matrix
+
+
+def expand_dims(x: Tensor, axis: Any) -> Tensor:
+    if type(axis) is int:
+        return x.unsqueeze(axis)
+    rank = x.ndim + len(axis)
+    for each in sorted([each + rank if each < 0 else each for each in axis]):
+        x = x.unsqueeze(each)
+    return x
+
+
+def flip(x: Tensor, axis: Any) -> Tensor:
+    return x.flip(tuple(range(x.ndim)) if axis is None else axis)
+
+
+def split(ary: Tensor, indices_or_sections: Any, axis: int) -> list[Tensor]:
+    return list(ary.tensor_split(indices_or_sections, axis))
+
+
+def split_by(function: Kernel) -> Kernel:
+    return lambda ary, indices_or_sections: list(function(ary, indices_or_sections))
+
+
+def pad(array: Tensor, pad_width: int, constant_values: Any) -> Tensor:
+    return torch.constant_pad_nd(
+        array, (pad_width,) * 2 * array.ndim, 0 if constant_values is None else constant_values
+    )
+
+
+def indices_by(function: Kernel) -> Kernel:
+    return lambda n, k, m: function(n, n if m is None else m, k).unbind()
+
+
+def variance(x: Tensor, axis: Any, correction: float, ddof: float, keepdims: bool) -> Tensor:
+    return torch.var(x, axis, correction=correction or ddof, keepdim=keepdims)
+
+
+def deviation(x: Tensor, axis: Any, correction: float, ddof: float, keepdims: bool) -> Tensor:
+    return variance(x, axis, correction, ddof, keepdims).sqrt_()
+
+
+def variables(m: Tensor, rowvar: bool) -> Tensor:
+    return (m if rowvar else m.t()).to(_at_least_default(m))
+
+
+def cov(m: Tensor, rowvar: bool, bias: bool, ddof: int | None, fweights: Any) -> Tensor:
+    return torch.cov(variables(m, rowvar), correction=1 - bias if ddof is None else ddof, fweights=fweights)
+
+
+def quantile_by(function: Kernel, scale: int) -> Kernel:
+    def quantile(a: Tensor, q: Any, axis: int | None, method: str, keepdims: bool) -> Any:
+        # torch finds the ranks in the dtype of the values.
+        levels = (q.double() if type(q) is Tensor else q) / scale
+        return function(a.double(), levels, axis, keepdims, interpolation=method).to(a.dtype)
+
+    return quantile
+
+
+def gradient(f: Tensor, axis: Any) -> Any:
+    slopes = torch.gradient(floating(f), dim=axis)
+    return slopes[0] if len(slopes) == 1 else slopes
+
+
+def searchsorted(x1: Tensor, x2: Tensor, side: str, sorter: Any) -> Tensor:
+    return torch.searchsorted(x1.contiguous() if sorter is None else x1.take(sorter), x2.contiguous(), side=side)
+
+
+def bincount(x: Tensor, weights: Any, minlength: int) -> Tensor:
+    if weights is None:
+        return torch.bincount(x, None, minlength)
+    return torch.bincount(x, weights.double(), minlength).to(_at_least_default(weights))
+
+
+def lstsq(a: Tensor, b: Tensor, rcond: float | None) -> tuple[Tensor, ...]:
+    solution, residuals, rank, values = torch.linalg.lstsq(a, b, rcond, driver="gelsd")
+    return solution, residuals, rank.int(), values

@@ -1,0 +1,208 @@
+"""When torch's own function gives what the shared body gives. Those that read values do so only on the CPU."""
+
+import math
+import operator
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from xp_keras._backends.torch.hooks import is_constant
+from xp_keras._core.shapes import are_plain_integers, is_small_shape
+
+#: Below this size, a call's overhead outweighs its work, and a sum from left to right loses few digits.
+FEW = 2**10
+
+
+def are_constant(x1: Tensor, x2: Any) -> bool:
+    return is_constant(x1) and not (type(x2) is Tensor and x2.requires_grad)
+
+
+def is_readable(x: Tensor) -> bool:
+    """For the functions that look at values, or that raise for a bad one only on the CPU."""
+    return x.is_cpu and is_constant(x)
+
+
+def are_at_hand(x: Tensor, other: Tensor | None = None) -> bool:
+    """`is_readable` for a kernel's operands, which may also be empty, distributed or in the compiler's hands."""
+    is_plain = not torch.compiler.is_compiling() and type(x) is Tensor and is_readable(x) and x.numel() > 0
+    return is_plain and (other is None or are_at_hand(other))
+
+
+def extent(x: Tensor) -> tuple[Any, Any]:
+    if x.ndim == 1 and x.numel() <= 16 and not x.is_floating_point():
+        values = x.tolist()
+        return min(values), max(values)
+    low, high = torch.aminmax(x)
+    return low.item(), high.item()
+
+
+def lacks_nan(x: Tensor) -> bool:
+    """Like `is_finite`, this may say no in vain: a sum of numbers can be infinite or NaN too."""
+    return is_readable(x) and (torch.equal(x, x) if x.numel() < FEW else not math.isnan(x.sum().item()))
+
+
+def is_finite(x: Tensor) -> bool:
+    return is_readable(x) and math.isfinite(x.sum().item())
+
+
+def lies_within(x: Tensor, least: float, greatest: float) -> bool:
+    if not is_readable(x):
+        return False
+    low, high = extent(x)
+    return bool(least <= low and high <= greatest)
+
+
+def cannot_trap(x1: Tensor, x2: Tensor) -> bool:
+    """Whether integers divide with no divisor of 0, and without the one quotient that overflows."""
+    if not are_at_hand(x1, x2):
+        return False
+    low, high = extent(x2)
+    return low > 0 or high < -1 or (bool(x2.all()) and x1.min().item() > torch.iinfo(x1.dtype).min)
+
+
+def has_plain_bounds(x: Tensor, min: Any, max: Any) -> bool:
+    """Whether both bounds are numbers or both are tensors. With one, torch's gradients differ at NaN and at ties."""
+    if min is None or max is None:
+        bound = max if min is None else min
+        return bound is not None and (type(bound) is Tensor or bound == bound) and are_constant(x, bound)
+    return type(min) is type(max) if type(min) is Tensor or type(max) is Tensor else bool(min <= max)
+
+
+def has_plain_tolerances(rtol: Any, atol: Any) -> bool:
+    """To torch, no tolerance covers a distance that overflows."""
+    return bool(0 <= rtol < 1 and 0 <= atol < 1e30)
+
+
+def is_plain_filling(fill_value: Any) -> bool:
+    return type(fill_value) in (float, int, bool) and not 2**15 < abs(fill_value) < math.inf
+
+
+def is_plain_range(start: Any, stop: Any, step: Any) -> bool:
+    """Whether the range runs forwards, over integers that float32 holds."""
+    start, stop = (0, start) if stop is None else (start, stop)
+    return type(start) is type(stop) is type(step) is int and -(2**23) < start <= stop < 2**23 and 0 < step < 2**23
+
+
+def is_small_triangle(n: int, k: int, m: int | None) -> bool:
+    return 0 < n < 2**14 and 0 < (n if m is None else m) < 2**14 and abs(k) < 2**14
+
+
+def has_distinct_axes(x: Tensor, axis: Any) -> bool:
+    if type(axis) is int:
+        return x.ndim < 64
+    rank = x.ndim + len(axis)
+    return rank <= 64 and min(axis) >= -rank and len({each % rank for each in axis}) == len(axis)
+
+
+def has_unit_axes(x: Tensor, axis: Any) -> bool:
+    return axis is None or (x.shape[axis] == 1 if type(axis) is int else all([x.shape[each] == 1 for each in axis]))
+
+
+def are_few_cuts(ary: Tensor, cuts: Any) -> bool:
+    return cuts < 2**20 if type(cuts) is int else are_plain_integers(cuts)
+
+
+def are_even_cuts(ary: Tensor, cuts: Any, axis: int) -> bool:
+    return 0 < cuts < 2**20 and not ary.shape[axis] % cuts if type(cuts) is int else are_plain_integers(cuts)
+
+
+def is_plain_margin(pad_width: Any, constant_values: Any) -> bool:
+    return (
+        type(pad_width) is int
+        and 0 < pad_width < FEW
+        and (constant_values is None or is_plain_filling(constant_values))
+    )
+
+
+def are_in_bounds(x: Tensor, indices: Tensor, axis: int) -> bool:
+    return x.is_cpu and lies_within(indices, 0, x.shape[axis] - 1)
+
+
+def can_view(x: Tensor, dtype: torch.dtype | None) -> bool:
+    """Whether the memory of `x` can be read as `dtype`. As a bool, a byte must be 0 or 1."""
+    if dtype is None or dtype is torch.bool or not (is_constant(x) and x.stride(-1) == 1) or x.is_conj() or x.is_neg():
+        return False
+    width = dtype.itemsize // x.itemsize
+    return width <= 1 or math.gcd(width, x.shape[-1], x.storage_offset(), *x.stride()[:-1]) == width
+
+
+def has_freedom(x: Tensor, axis: Any, correction: float, ddof: float) -> bool:
+    axes = () if axis is None else (axis,) if type(axis) is int else axis
+    count = math.prod([x.shape[each] for each in axes]) if axes else x.numel()
+    return not (correction and ddof) and count > correction + ddof
+
+
+def has_observations(m: Tensor, rowvar: bool, ddof: int | None = None, fweights: Any = None) -> bool:
+    count = m.shape[-1 if rowvar else 0]
+    if fweights is not None:
+        count = fweights.sum().item() if lies_within(fweights, 0, FEW) and fweights.shape == (count,) else 0
+    return count > max(ddof or 1, 1) and is_constant(m)
+
+
+def has_plain_levels(a: Tensor, q: Any, axis: Any, method: str) -> bool:
+    """Whether a sort is cheap, and no gap between two values is infinite."""
+    is_plain = type(q) in (int, float) or (type(q) is Tensor and q.dtype is a.dtype and q.ndim == 1 and is_readable(q))
+    is_known = method in ("linear", "lower", "higher", "nearest") and (axis is None or type(axis) is int)
+    return is_plain and is_known and a.numel() < FEW and is_readable(a) and a.abs().nansum().item() < 1e38
+
+
+def is_searchable(x1: Tensor, sorter: Any) -> bool:
+    """Whether the sorted array has no NaN to mislead the search. It would be at the end."""
+    if x1.ndim != 1 or not (sorter is None or (sorter.ndim == 1 and is_readable(sorter))):
+        return False
+    return not x1.is_floating_point() or lacks_nan(x1 if sorter is not None or x1.numel() < FEW else x1[-1])
+
+
+def are_rising(bins: Tensor) -> bool:
+    edges = bins.tolist() if bins.ndim == 1 and 1 < bins.numel() < FEW and is_readable(bins) else None
+    return edges is not None and all(map(operator.le, edges, edges[1:]))
+
+
+def has_plain_slices(ar: Tensor, axis: int | None) -> bool:
+    """Along an axis, torch takes microseconds for each slice, and keeps either one of -0.0 and 0.0."""
+    return lacks_nan(ar) and (axis is None or (ar.numel() < FEW and (not ar.is_floating_point() or bool(ar.all()))))
+
+
+def can_count(x: Tensor, weights: Any, minlength: int) -> bool:
+    if weights is not None and not (type(weights) is Tensor and weights.is_floating_point() and is_readable(weights)):
+        return False
+    return x.ndim == 1 and minlength < 2**28 and is_readable(x)
+
+
+def can_multiply(x: Tensor) -> bool:
+    """Accelerators have no integer product."""
+    return x.is_cpu or x.dtype is not torch.int64
+
+
+def have_paired_axes(x1: Tensor, x2: Tensor, axes: Any) -> bool:
+    """torch would broadcast an axis of length 1."""
+    left, right = (range(-axes, 0), range(axes)) if type(axes) is int else axes
+    if type(left) is int or type(right) is int:
+        return False
+    is_paired = [x1.shape[each] for each in left] == [x2.shape[each] for each in right]
+    return is_paired and x1.ndim + x2.ndim <= 64 and can_multiply(x1)
+
+
+def are_plain_operands(operands: tuple[Any, ...]) -> bool:
+    if len(operands) < 2 or type(operands[0]) is not str or " " in operands[0]:
+        return False
+    dtype = getattr(operands[1], "dtype", None)
+    for x in operands[1:]:
+        if type(x) is not Tensor or x.dtype is not dtype or x.layout is not torch.strided or x.numel() < 2:
+            return False
+    # With more operands, torch goes from left to right.
+    return dtype in (torch.float32, torch.float64, torch.int64) and len(operands) <= 3 and can_multiply(operands[1])
+
+
+def has_plain_rtol(x: Tensor, rtol: Any) -> bool:
+    return (rtol is None or (type(rtol) is float and 0 < rtol < 1)) and is_finite(x)
+
+
+def has_plain_order(x: Tensor, ord: Any) -> bool:
+    """But for the Euclidean norm, torch sums from left to right."""
+    return (ord in (None, 2, "fro") or x.numel() < FEW) and is_constant(x)
+
+
+def are_plain_lengths(s: Any) -> bool:
+    return s is None or (is_small_shape(s) and min(s) > 0)
