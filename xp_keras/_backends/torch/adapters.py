@@ -105,6 +105,10 @@ def bincount(x: Tensor, weights: Any, minlength: int) -> Tensor:
     return torch.bincount(x, weights.double(), minlength).to(_at_least_default(weights))
 
 
+def cross(x1: Tensor, x2: Tensor, axis: int) -> Any:
+    return torch.linalg.cross(*torch.broadcast_tensors(x1, x2), dim=axis)
+
+
 def lstsq(a: Tensor, b: Tensor, rcond: float | None) -> tuple[Tensor, ...]:
     solution, residuals, rank, values = torch.linalg.lstsq(a, b, rcond, driver="gelsd")
     return solution, residuals, rank.int(), values

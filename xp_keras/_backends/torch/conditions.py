@@ -23,6 +23,10 @@ def is_readable(x: Tensor) -> bool:
     return x.is_cpu and is_constant(x)
 
 
+def are_readable(first: Tensor, second: Tensor) -> bool:
+    return first.is_cpu and second.is_cpu and is_constant(first)
+
+
 def are_at_hand(x: Tensor, other: Tensor | None = None) -> bool:
     """`is_readable` for a kernel's operands, which may also be empty, distributed or in the compiler's hands."""
     is_plain = not torch.compiler.is_compiling() and type(x) is Tensor and is_readable(x) and x.numel() > 0
@@ -67,6 +71,12 @@ def has_plain_bounds(x: Tensor, min: Any, max: Any) -> bool:
         bound = max if min is None else min
         return bound is not None and (type(bound) is Tensor or bound == bound) and are_constant(x, bound)
     return type(min) is type(max) if type(min) is Tensor or type(max) is Tensor else bool(min <= max)
+
+
+def has_plain_exponent(x1: Tensor, x2: Any) -> bool:
+    """torch does not round a number to the dtype of the base, and for three of them its formulas differ at extremes."""
+    is_plain = type(x2) is Tensor or (abs(x2) < FEW and x2 % 0.125 == 0 and x2 not in (0.5, -0.5, -2))
+    return is_plain and are_constant(x1, x2)
 
 
 def has_plain_tolerances(rtol: Any, atol: Any) -> bool:
@@ -127,10 +137,19 @@ def can_view(x: Tensor, dtype: torch.dtype | None) -> bool:
     return width <= 1 or math.gcd(width, x.shape[-1], x.storage_offset(), *x.stride()[:-1]) == width
 
 
+def _count(x: Tensor, axis: Any) -> int:
+    if axis is None:
+        return x.numel()
+    return x.shape[axis] if type(axis) is int else math.prod([x.shape[each] for each in axis])
+
+
 def has_freedom(x: Tensor, axis: Any, correction: float, ddof: float) -> bool:
-    axes = () if axis is None else (axis,) if type(axis) is int else axis
-    count = math.prod([x.shape[each] for each in axes]) if axes else x.numel()
-    return not (correction and ddof) and count > correction + ddof
+    return not (correction and ddof) and _count(x, axis) > correction + ddof and is_constant(x)
+
+
+def has_short_axis(x: Tensor, axis: Any) -> bool:
+    """A softmax sums from left to right, in several lanes along the last axis, and long sums lose digits."""
+    return type(axis) is int and x.shape[axis] <= (2**17 if axis in (-1, x.ndim - 1) else 2**12)
 
 
 def has_observations(m: Tensor, rowvar: bool, ddof: int | None = None, fweights: Any = None) -> bool:
@@ -159,9 +178,12 @@ def are_rising(bins: Tensor) -> bool:
     return edges is not None and all(map(operator.le, edges, edges[1:]))
 
 
-def has_plain_slices(ar: Tensor, axis: int | None) -> bool:
-    """Along an axis, torch takes microseconds for each slice, and keeps either one of -0.0 and 0.0."""
-    return lacks_nan(ar) and (axis is None or (ar.numel() < FEW and (not ar.is_floating_point() or bool(ar.all()))))
+def is_ordered(x: Tensor) -> bool:
+    """Whether values that are equal are also alike, and each equals itself: there is no -0.0 and no NaN."""
+    if not x.is_floating_point():
+        return is_readable(x)
+    bits = torch.int32 if x.dtype is torch.float32 else torch.int64
+    return lacks_nan(x) and x.view(bits).min().item() > torch.iinfo(bits).min
 
 
 def can_count(x: Tensor, weights: Any, minlength: int) -> bool:
@@ -173,6 +195,10 @@ def can_count(x: Tensor, weights: Any, minlength: int) -> bool:
 def can_multiply(x: Tensor) -> bool:
     """Accelerators have no integer product."""
     return x.is_cpu or x.dtype is not torch.int64
+
+
+def have_one_length(x1: Tensor, x2: Tensor, axis: int) -> bool:
+    return axis < 0 and x1.shape[axis] == x2.shape[axis] and x1.is_cpu is x2.is_cpu
 
 
 def have_paired_axes(x1: Tensor, x2: Tensor, axes: Any) -> bool:
@@ -199,9 +225,9 @@ def has_plain_rtol(x: Tensor, rtol: Any) -> bool:
     return (rtol is None or (type(rtol) is float and 0 < rtol < 1)) and is_finite(x)
 
 
-def has_plain_order(x: Tensor, ord: Any) -> bool:
-    """But for the Euclidean norm, torch sums from left to right."""
-    return (ord in (None, 2, "fro") or x.numel() < FEW) and is_constant(x)
+def has_plain_order(x: Tensor, ord: Any, axis: Any) -> bool:
+    """A norm sums from left to right too. One that takes singular values must refuse NaN."""
+    return _count(x, axis) <= 2**12 and (is_constant(x) if ord in (None, "fro", 1, math.inf) else is_finite(x))
 
 
 def are_plain_lengths(s: Any) -> bool:

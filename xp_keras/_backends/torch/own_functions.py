@@ -9,7 +9,17 @@ from torch import Tensor
 from xp_keras._backends.common_rules import ARITHMETIC, COMPARISONS
 from xp_keras._backends.torch import adapters, conditions
 from xp_keras._backends.torch.adapters import floating
-from xp_keras._backends.torch.conditions import FEW, are_constant, is_finite, is_readable, lacks_nan, lies_within
+from xp_keras._backends.torch.conditions import (
+    FEW,
+    are_constant,
+    are_readable,
+    have_one_length,
+    is_finite,
+    is_ordered,
+    is_readable,
+    lacks_nan,
+    lies_within,
+)
 from xp_keras._backends.torch.hooks import is_constant
 from xp_keras._core import results
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, FULL_FLOAT, HALF, SIGNED
@@ -53,14 +63,7 @@ _ELEMENTWISE = (
     ),
     Speed("lcm", _INT64, Own(torch), when=lambda x1, x2: all([lies_within(x, -(2**31), 2**31) for x in (x1, x2)])),
     Speed("pow", SIGNED, Own(torch), when=lambda x2: lies_within(x2, 0, math.inf)),
-    Speed(
-        "pow",
-        FULL_FLOAT,
-        Own(torch, any_size=True, numbers="later"),
-        when=lambda x1, x2: (
-            x2 != 0.5 and x2 != -0.5 and is_constant(x1) if type(x2) is not Tensor else are_constant(x1, x2)
-        ),
-    ),
+    Speed("pow", FULL_FLOAT, Own(torch, any_size=True, numbers="later"), when=conditions.has_plain_exponent),
     Speed("float_power", WIDE, Own(torch, any_size=True), when=are_constant),
     Speed("ldexp", FULL_FLOAT, Own(torch), when=lambda x1, x2: is_readable(x1) and lies_within(x2, -126, 126)),
     Speed("logaddexp2", FULL_FLOAT, Own(torch, any_size=True), when=are_constant),
@@ -87,9 +90,9 @@ _ELEMENTWISE = (
         "allclose",
         FULL_FLOAT,
         Own(torch, "rtol atol equal_nan"),
-        when=lambda a, b, rtol, atol: is_readable(a) and b.is_cpu and conditions.has_plain_tolerances(rtol, atol),
+        when=lambda a, b, rtol, atol: are_readable(a, b) and conditions.has_plain_tolerances(rtol, atol),
     ),
-    Speed("array_equal", _REAL, Own(torch.equal), when=lambda a1, a2: is_readable(a1) and a2.is_cpu),
+    Speed("array_equal", _REAL, Own(torch.equal, any_size=True), when=are_readable),
 )
 _CREATION = (
     Speed("asarray", ALL, Own(lambda obj: obj, any_size=True)),
@@ -230,12 +233,7 @@ _REDUCTIONS = (
     Speed("all any", BOOL, Own(torch, "axis keepdims")),
     Speed("prod", _REAL, Own(torch, "axis keepdims"), when=lambda axis: type(axis) is int),
     Speed("var", FULL_FLOAT, Own(adapters.variance), when=conditions.has_freedom),
-    Speed(
-        "std",
-        FULL_FLOAT,
-        Own(adapters.deviation),
-        when=lambda x, axis, correction, ddof: is_constant(x) and conditions.has_freedom(x, axis, correction, ddof),
-    ),
+    Speed("std", FULL_FLOAT, Own(adapters.deviation), when=conditions.has_freedom),
     Speed("cov", WIDE, Own(adapters.cov), when=conditions.has_observations),
     Speed(
         "corrcoef",
@@ -269,17 +267,27 @@ _REDUCTIONS = (
         "trapezoid",
         WIDE,
         Own(lambda y, dx, axis: torch.trapezoid(floating(y), dx=dx, dim=axis)),
-        when=lambda y, dx: 0 < dx < 1e30 and is_finite(y),
+        when=lambda y, dx: 0 < dx < 1e8 and (not y.is_floating_point() or lies_within(y, -1e20, 1e20)),
     ),
-    Speed("softmax", FULL_FLOAT, Own(torch, "axis"), when=lambda axis: type(axis) is int),
+    Speed("softmax", FULL_FLOAT, Own(torch, "axis"), when=conditions.has_short_axis),
     Speed(
         "log_softmax",
         FULL_FLOAT,
         Own(torch, "axis"),
-        when=lambda x, axis: type(axis) is int and is_readable(x) and x.max().item() < math.inf,
+        when=lambda x, axis: conditions.has_short_axis(x, axis) and is_readable(x) and x.max().item() < math.inf,
     ),
-    Speed("vector_norm", FULL_FLOAT, Own(torch.linalg, "ord axis keepdims"), when=conditions.has_plain_order),
-    Speed("matrix_norm", FULL_FLOAT, Own(torch.linalg, "ord keepdim=keepdims"), when=conditions.has_plain_order),
+    Speed(
+        "vector_norm",
+        FULL_FLOAT,
+        Own(torch.linalg, "ord axis keepdims"),
+        when=lambda x, axis: conditions.has_plain_order(x, None, axis),
+    ),
+    Speed(
+        "matrix_norm",
+        FULL_FLOAT,
+        Own(torch.linalg, "ord keepdim=keepdims"),
+        when=lambda x, ord: conditions.has_plain_order(x, ord, (-2, -1)),
+    ),
     Speed("norm", FULL_FLOAT, Own(torch.linalg, "ord axis keepdims"), when=conditions.has_plain_order),
 )
 _SEARCHING = (
@@ -302,37 +310,43 @@ _SEARCHING = (
         Own(lambda x, bins, right: torch.bucketize(x.contiguous(), bins.contiguous(), right=not right)),
         when=lambda x, bins: x.is_cpu and conditions.are_rising(bins),
     ),
-    Speed("unique_values", _REAL, Own(torch.unique), when=lacks_nan),
+    Speed("unique_values", _REAL, Own(torch.unique), when=is_ordered),
     Speed(
-        "unique_counts", _REAL, Own(lambda x: results.UniqueCountsResult(*x.unique(return_counts=True))), when=lacks_nan
+        "unique_counts",
+        _REAL,
+        Own(lambda x: results.UniqueCountsResult(*x.unique(return_counts=True))),
+        when=is_ordered,
     ),
     Speed(
         "unique_inverse",
         _REAL,
         Own(lambda x: results.UniqueInverseResult(*x.unique(return_inverse=True))),
-        when=lacks_nan,
+        when=is_ordered,
     ),
-    Speed("unique", _REAL, Own(torch, "return_inverse= return_counts= dim=axis"), when=conditions.has_plain_slices),
+    # Along an axis, torch takes microseconds for each slice.
+    Speed(
+        "unique",
+        _REAL,
+        Own(torch, "return_inverse= return_counts= dim=axis"),
+        when=lambda ar, axis: (axis is None or ar.numel() < FEW) and is_ordered(ar),
+    ),
     Speed("nonzero", _REAL | BOOL, Own(lambda x: torch.nonzero(x, as_tuple=True)), when=is_readable),
     Speed("argwhere", _REAL | BOOL, Own(torch), when=is_readable),
-    Speed("isin", _REAL, Own(torch, "invert="), when=is_readable),
+    Speed("isin", _REAL, Own(torch, "invert="), when=are_readable),
     Speed("bincount", SIGNED, Own(adapters.bincount, unchecked="weights"), when=conditions.can_count),
 )
 _PRODUCTS = (
     Speed("matmul", _INT64, Own(torch), when=conditions.can_multiply),
     Speed("matmul", _DOUBLE, Own(torch)),
     Speed("tensordot", _DOUBLE | _INT64, Own(torch, "axes"), when=conditions.have_paired_axes),
+    Speed("vecdot", FULL_FLOAT | _INT64, Own(lambda x1, x2, axis: (x1 * x2).sum(axis)), when=have_one_length),
+    # With floats, torch fuses a product into the difference, so that parallel vectors do not give 0.
+    Speed("linalg.cross", SIGNED, Own(adapters.cross), when=have_one_length),
     Speed(
-        "vecdot",
-        FULL_FLOAT | _INT64,
-        Own(lambda x1, x2, axis: (x1 * x2).sum(axis)),
-        when=lambda x1, x2, axis: axis < 0 and x1.shape[axis] == x2.shape[axis],
-    ),
-    Speed(
-        "linalg.cross",
-        _REAL,
-        Own(lambda x1, x2, axis: torch.linalg.cross(*torch.broadcast_tensors(x1, x2), dim=axis)),
-        when=lambda x1, x2, axis: axis < 0 and x1.shape[axis] == x2.shape[axis],
+        "cross",
+        SIGNED,
+        Own(torch.linalg),
+        when=lambda a, b: a.shape == b.shape and a.shape[-1] == 3 and are_readable(a, b),
     ),
     Speed("dot", _DOUBLE | _INT64, Own(torch.matmul), when=lambda b: b.ndim <= 2 and conditions.can_multiply(b)),
     Speed("inner", _DOUBLE | _INT64, Own(torch), when=conditions.can_multiply),
