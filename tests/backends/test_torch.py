@@ -119,3 +119,40 @@ def test_programs_that_inductor_would_get_wrong():
     got = xp_keras.jit(lambda *arrays: program(xp_keras.get_namespace(*arrays), *arrays))(*wrapped)
     for ours, theirs in zip(got, program(np, *given), strict=True):
         np.testing.assert_array_equal(xp_keras.to_numpy(ours), theirs, strict=True)
+
+
+def test_long_sums_keep_their_digits():
+    x = torch.rand(2**20, 2, generator=torch.Generator().manual_seed(0))
+    np.testing.assert_allclose(xp.linalg.vector_norm(x, axis=0), np.linalg.norm(x.double(), axis=0), rtol=2e-6)
+    np.testing.assert_allclose(xp.special.softmax(x, 0).double().sum(0), 1, rtol=2e-6)
+
+
+def test_parallel_vectors_have_a_cross_product_of_zero():
+    x = torch.tensor([0.1, 0.7, 1.3])
+    assert xp.linalg.cross(x, x).tolist() == [0, 0, 0]
+
+
+@pytest.mark.parametrize("exponent", [2.0000000001, 1e-60, -2, 0.5, 3])
+def test_a_number_as_exponent_takes_the_dtype_of_the_base(exponent):
+    base = np.array([-2, 0, 1e20, -np.inf], "float32")
+    with np.errstate(all="ignore"):
+        want = np.power(base, np.full_like(base, exponent))
+    np.testing.assert_allclose(xp.pow(torch.tensor(base), exponent), want, rtol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["floor_divide", "remainder", "fmod"])
+@pytest.mark.parametrize("divisors", [[-1, 3], [0, 3], [2, 3], [-2, -3], [-2, 3]])
+def test_integers_divide_without_a_trap(name, divisors):
+    x = np.array([-(2**63), 7])
+    with np.errstate(all="ignore"):
+        assert (
+            getattr(xp, name)(torch.tensor(x), torch.tensor(divisors)).tolist()
+            == getattr(np, name)(x, divisors).tolist()
+        )
+
+
+def test_view_shares_memory_only_where_it_is_aligned():
+    x = torch.arange(16, dtype=torch.int8)
+    assert xp.view(x, xp.int32).data_ptr() == x.data_ptr()
+    assert xp.view(x[1:9], xp.int32).tolist() == x.numpy()[1:9].view("int32").tolist()
+    assert xp.view(x[:3], xp.bool).view(torch.int8).tolist() == [0, 1, 1]

@@ -9,19 +9,15 @@ from xp_keras._core.typing import Kernel
 
 
 def floating(x: Tensor) -> Tensor:
-    return x if x.is_floating_point() else x.to(torch.get_default_dtype())
+    return x if x.is_floating_point() else x.to(dtype=torch.get_default_dtype())
 
 
-def _at_least_default(x: Tensor) -> torch.dtype:
-    return torch.promote_types(x.dtype, torch.get_default_dtype())
+def heaviside(x1: Tensor, x2: Tensor) -> Tensor:
+    return floating(x1.heaviside(x2))
 
 
 def arange(start: int, stop: int | None, step: int, dtype: Any) -> Tensor:
     return torch.arange(0, start, step, dtype=dtype) if stop is None else torch.arange(start, stop, step, dtype=dtype)
-
-
-def meshgrid(arrays: tuple[Tensor, ...], indexing: str) -> tuple[Tensor, ...]:
-    return tuple([grid.clone() for grid in torch.meshgrid(arrays, indexing=indexing)])
 
 
 def kaiser(M: int, beta: float) -> Tensor:
@@ -45,6 +41,10 @@ def expand_dims(x: Tensor, axis: Any) -> Tensor:
 
 def flip(x: Tensor, axis: Any) -> Tensor:
     return x.flip(tuple(range(x.ndim)) if axis is None else axis)
+
+
+def roll(x: Tensor, shift: Any, axis: Any) -> Tensor:
+    return x.roll(shift, () if axis is None else axis)
 
 
 def split(ary: Tensor, indices_or_sections: Any, axis: int) -> list[Tensor]:
@@ -74,7 +74,7 @@ def deviation(x: Tensor, axis: Any, correction: float, ddof: float, keepdims: bo
 
 
 def variables(m: Tensor, rowvar: bool) -> Tensor:
-    return (m if rowvar else m.t()).to(_at_least_default(m))
+    return (m if rowvar else m.t()).to(dtype=torch.promote_types(m.dtype, torch.get_default_dtype()))
 
 
 def cov(m: Tensor, rowvar: bool, bias: bool, ddof: int | None, fweights: Any) -> Tensor:
@@ -97,12 +97,6 @@ def gradient(f: Tensor, axis: Any) -> Any:
 
 def searchsorted(x1: Tensor, x2: Tensor, side: str, sorter: Any) -> Tensor:
     return torch.searchsorted(x1.contiguous() if sorter is None else x1.take(sorter), x2.contiguous(), side=side)
-
-
-def bincount(x: Tensor, weights: Any, minlength: int) -> Tensor:
-    if weights is None:
-        return torch.bincount(x, None, minlength)
-    return torch.bincount(x, weights.double(), minlength).to(_at_least_default(weights))
 
 
 def cross(x1: Tensor, x2: Tensor, axis: int) -> Any:

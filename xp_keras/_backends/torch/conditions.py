@@ -43,7 +43,7 @@ def extent(x: Tensor) -> tuple[Any, Any]:
 
 def lacks_nan(x: Tensor) -> bool:
     """Like `is_finite`, this may say no in vain: a sum of numbers can be infinite or NaN too."""
-    return is_readable(x) and (torch.equal(x, x) if x.numel() < FEW else not math.isnan(x.sum().item()))
+    return is_readable(x) and (x.equal(x) if x.numel() < FEW or not x.is_floating_point() else not x.sum().isnan())
 
 
 def is_finite(x: Tensor) -> bool:
@@ -51,7 +51,7 @@ def is_finite(x: Tensor) -> bool:
 
 
 def lies_within(x: Tensor, least: float, greatest: float) -> bool:
-    if not is_readable(x):
+    if not (x.numel() and is_readable(x)):
         return False
     low, high = extent(x)
     return bool(least <= low and high <= greatest)
@@ -65,12 +65,19 @@ def cannot_trap(x1: Tensor, x2: Tensor) -> bool:
     return low > 0 or high < -1 or (bool(x2.all()) and x1.min().item() > torch.iinfo(x1.dtype).min)
 
 
+def fits(operand: Any) -> bool:
+    """Whether this is anything but NaN, or a number that torch refuses as too large for float32."""
+    return type(operand) is not float or abs(operand) < 3e38 or math.isinf(operand)
+
+
 def has_plain_bounds(x: Tensor, min: Any, max: Any) -> bool:
     """Whether both bounds are numbers or both are tensors. With one, torch's gradients differ at NaN and at ties."""
     if min is None or max is None:
         bound = max if min is None else min
-        return bound is not None and (type(bound) is Tensor or bound == bound) and are_constant(x, bound)
-    return type(min) is type(max) if type(min) is Tensor or type(max) is Tensor else bool(min <= max)
+        return bound is not None and fits(bound) and are_constant(x, bound)
+    if type(min) is Tensor or type(max) is Tensor:
+        return type(min) is type(max)
+    return min <= max and fits(min) and fits(max)
 
 
 def has_plain_exponent(x1: Tensor, x2: Any) -> bool:
@@ -109,12 +116,24 @@ def has_unit_axes(x: Tensor, axis: Any) -> bool:
     return axis is None or (x.shape[axis] == 1 if type(axis) is int else all([x.shape[each] == 1 for each in axis]))
 
 
+def are_plain_shifts(shift: Any, axis: Any) -> bool:
+    if type(shift) is int:
+        return (axis is None or type(axis) is int) and abs(shift) < 2**60
+    return type(shift) is type(axis) is tuple and len(shift) == len(axis) and max(map(abs, shift)) < 2**60
+
+
 def are_few_cuts(ary: Tensor, cuts: Any) -> bool:
     return cuts < 2**20 if type(cuts) is int else are_plain_integers(cuts)
 
 
 def are_even_cuts(ary: Tensor, cuts: Any, axis: int) -> bool:
     return 0 < cuts < 2**20 and not ary.shape[axis] % cuts if type(cuts) is int else are_plain_integers(cuts)
+
+
+def are_few_repeats(x: Tensor, repeats: Any) -> bool:
+    if type(repeats) is not Tensor:
+        return type(repeats) is int and 0 <= repeats < 2**20
+    return x.is_cpu and repeats.dtype is torch.int64 and repeats.ndim == 1 and lies_within(repeats, 0, 2**20)
 
 
 def is_plain_margin(pad_width: Any, constant_values: Any) -> bool:
@@ -131,10 +150,11 @@ def are_in_bounds(x: Tensor, indices: Tensor, axis: int) -> bool:
 
 def can_view(x: Tensor, dtype: torch.dtype | None) -> bool:
     """Whether the memory of `x` can be read as `dtype`. As a bool, a byte must be 0 or 1."""
-    if dtype is None or dtype is torch.bool or not (is_constant(x) and x.stride(-1) == 1) or x.is_conj() or x.is_neg():
+    if dtype is None or dtype is torch.bool or not (is_readable(x) and x.stride(-1) == 1) or x.is_conj() or x.is_neg():
         return False
     width = dtype.itemsize // x.itemsize
-    return width <= 1 or math.gcd(width, x.shape[-1], x.storage_offset(), *x.stride()[:-1]) == width
+    is_whole = width <= 1 or math.gcd(width, x.shape[-1], x.storage_offset(), *x.stride()[:-1]) == width
+    return is_whole and not x.data_ptr() % dtype.itemsize
 
 
 def _count(x: Tensor, axis: Any) -> int:
@@ -156,7 +176,7 @@ def has_observations(m: Tensor, rowvar: bool, ddof: int | None = None, fweights:
     count = m.shape[-1 if rowvar else 0]
     if fweights is not None:
         count = fweights.sum().item() if lies_within(fweights, 0, FEW) and fweights.shape == (count,) else 0
-    return count > max(ddof or 1, 1) and is_constant(m)
+    return count > max(ddof or 1, 1) and is_readable(m)
 
 
 def has_plain_levels(a: Tensor, q: Any, axis: Any, method: str) -> bool:
@@ -184,12 +204,6 @@ def is_ordered(x: Tensor) -> bool:
         return is_readable(x)
     bits = torch.int32 if x.dtype is torch.float32 else torch.int64
     return lacks_nan(x) and x.view(bits).min().item() > torch.iinfo(bits).min
-
-
-def can_count(x: Tensor, weights: Any, minlength: int) -> bool:
-    if weights is not None and not (type(weights) is Tensor and weights.is_floating_point() and is_readable(weights)):
-        return False
-    return x.ndim == 1 and minlength < 2**28 and is_readable(x)
 
 
 def can_multiply(x: Tensor) -> bool:
@@ -225,9 +239,14 @@ def has_plain_rtol(x: Tensor, rtol: Any) -> bool:
     return (rtol is None or (type(rtol) is float and 0 < rtol < 1)) and is_finite(x)
 
 
+def has_short_sums(x: Tensor, axis: Any) -> bool:
+    """A norm sums from left to right too, and takes a short cut for one element."""
+    return 1 < _count(x, axis) <= 2**12 and is_constant(x)
+
+
 def has_plain_order(x: Tensor, ord: Any, axis: Any) -> bool:
-    """A norm sums from left to right too. One that takes singular values must refuse NaN."""
-    return _count(x, axis) <= 2**12 and (is_constant(x) if ord in (None, "fro", 1, math.inf) else is_finite(x))
+    """A norm that takes singular values must refuse NaN."""
+    return has_short_sums(x, axis) and (ord in (None, "fro", 1, math.inf) or is_finite(x))
 
 
 def are_plain_lengths(s: Any) -> bool:

@@ -9,17 +9,7 @@ from torch import Tensor
 from xp_keras._backends.common_rules import ARITHMETIC, COMPARISONS
 from xp_keras._backends.torch import adapters, conditions
 from xp_keras._backends.torch.adapters import floating
-from xp_keras._backends.torch.conditions import (
-    FEW,
-    are_constant,
-    are_readable,
-    have_one_length,
-    is_finite,
-    is_ordered,
-    is_readable,
-    lacks_nan,
-    lies_within,
-)
+from xp_keras._backends.torch.conditions import FEW, are_constant, fits, is_finite, is_readable, lacks_nan, lies_within
 from xp_keras._backends.torch.hooks import is_constant
 from xp_keras._core import results
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, FULL_FLOAT, HALF, SIGNED
@@ -61,18 +51,12 @@ _ELEMENTWISE = (
         Own(lambda x1, x2: torch.gcd(x1, x2).abs_(), any_size=True),
         when=lambda x1: x1.is_cpu,
     ),
-    Speed("lcm", _INT64, Own(torch), when=lambda x1, x2: all([lies_within(x, -(2**31), 2**31) for x in (x1, x2)])),
     Speed("pow", SIGNED, Own(torch), when=lambda x2: lies_within(x2, 0, math.inf)),
     Speed("pow", FULL_FLOAT, Own(torch, any_size=True, numbers="later"), when=conditions.has_plain_exponent),
     Speed("float_power", WIDE, Own(torch, any_size=True), when=are_constant),
     Speed("ldexp", FULL_FLOAT, Own(torch), when=lambda x1, x2: is_readable(x1) and lies_within(x2, -126, 126)),
     Speed("logaddexp2", FULL_FLOAT, Own(torch, any_size=True), when=are_constant),
-    Speed(
-        "heaviside",
-        WIDE,
-        Own(lambda x1, x2: floating(x1.heaviside(x2))),
-        when=lambda x1, x2: lacks_nan(x1) and is_readable(x2),
-    ),
+    Speed("heaviside", WIDE, Own(adapters.heaviside), when=lambda x1, x2: lacks_nan(x1) and is_readable(x2)),
     Speed("sinc i0", WIDE, Own(torch, any_size=True), when=is_constant),
     Speed("angle", COMPLEX, Own(torch, any_size=True), when=is_constant),
     Speed("angle", WIDE, Own(lambda z: torch.atan2(torch.zeros_like(z), z), any_size=True)),
@@ -83,21 +67,21 @@ _ELEMENTWISE = (
     Speed("xlogy", WIDE, Own(torch.special, any_size=True), when=are_constant),
     Speed("nan_to_num", FULL_FLOAT, Own(torch, "nan posinf neginf", any_size=True), when=is_constant),
     Speed("clip", WIDE, Own(torch.clamp, "min max", any_size=True, numbers="later"), when=conditions.has_plain_bounds),
+    Speed("where", WIDE, Own(torch, "x1 x2", any_size=True, numbers="any"), when=lambda x1, x2: fits(x1) and fits(x2)),
     Speed("where", _MOVED, Own(torch, "x1 x2", any_size=True)),
-    Speed("where", WIDE, Own(torch, "x1 x2", any_size=True, numbers="any")),
     Speed("isclose", FULL_FLOAT, Own(torch, "rtol atol equal_nan"), when=conditions.has_plain_tolerances),
     Speed(
         "allclose",
         FULL_FLOAT,
         Own(torch, "rtol atol equal_nan"),
-        when=lambda a, b, rtol, atol: are_readable(a, b) and conditions.has_plain_tolerances(rtol, atol),
+        when=lambda a, b, rtol, atol: conditions.are_readable(a, b) and conditions.has_plain_tolerances(rtol, atol),
     ),
-    Speed("array_equal", _REAL, Own(torch.equal, any_size=True), when=are_readable),
+    Speed("array_equal", _REAL, Own(torch.equal, any_size=True), when=conditions.are_readable),
 )
 _CREATION = (
     Speed("asarray", ALL, Own(lambda obj: obj, any_size=True)),
     Speed("copy array", ALL, Own(torch.clone, any_size=True)),
-    Speed("astype", _MOVED - COMPLEX, Own(lambda x, dtype, copy: x.to(dtype, copy=copy), any_size=True)),
+    Speed("astype", _MOVED - COMPLEX, Own(lambda x, dtype, copy: x.to(dtype=dtype, copy=copy), any_size=True)),
     Speed("empty zeros ones", ALL, Own(torch, "dtype="), when=is_small_shape),
     Speed(
         "empty_like zeros_like ones_like", ALL, Own(torch, "dtype=", any_size=True), when=lambda x: x.is_contiguous()
@@ -119,7 +103,6 @@ _CREATION = (
     Speed("arange", WIDE, Own(adapters.arange), when=conditions.is_plain_range),
     Speed("eye", _MOVED, Own(adapters.eye), when=lambda n_rows, n_cols, k: max(n_rows, n_cols or 0, abs(k)) < 2**14),
     Speed("identity", _MOVED, Own(torch.eye, "dtype="), when=lambda n: n < 2**14),
-    Speed("meshgrid", _MOVED, Own(adapters.meshgrid), when=lambda arrays: all([x.ndim == 1 for x in arrays])),
     Speed(
         "kaiser",
         ALL,
@@ -130,7 +113,7 @@ _CREATION = (
         Speed(name, ALL, Own(adapters.indices_by(getattr(torch, name))), when=conditions.is_small_triangle)
         for name in ("tril_indices", "triu_indices")
     ),
-    Speed("tril triu", _MOVED, Own(torch, "k"), when=lambda x: x.ndim > 1),
+    Speed("tril triu", _MOVED, Own(torch, "k", any_size=True), when=lambda x: x.ndim > 1),
     Speed("diag", _MOVED, Own(torch, "k"), when=lambda v, k: v.ndim == 1 and abs(k) < 2**20),
     Speed("diagflat", _MOVED, Own(torch, "k"), when=lambda k: abs(k) < 2**20),
 )
@@ -138,12 +121,10 @@ _MANIPULATION = (
     Speed("shape", ALL, Own(lambda a: tuple(a.shape), any_size=True)),
     Speed("ndim", ALL, Own(Tensor.dim, any_size=True)),
     Speed("size", ALL, Own(Tensor.numel, any_size=True)),
-    Speed(
-        "reshape", ALL, Own(Tensor.reshape, any_size=True), when=lambda shape: type(shape) is int or len(shape) <= 64
-    ),
-    Speed("view", _MOVED, Own(Tensor.view, "dtype"), when=conditions.can_view),
+    Speed("reshape", ALL, Own(Tensor.reshape), when=lambda shape: type(shape) is int or len(shape) <= 64),
+    Speed("view", ALL, Own(Tensor.view, "dtype"), when=conditions.can_view),
     Speed("ravel", ALL, Own(lambda a: a.reshape(-1), any_size=True)),
-    Speed("permute_dims", ALL, Own(torch.permute, "axes"), when=lambda axes: axes is not None),
+    Speed("permute_dims", ALL, Own(torch.permute, "axes", any_size=True), when=lambda axes: axes is not None),
     Speed("matrix_transpose", ALL, Own(operator.attrgetter("mT"))),
     Speed("swapaxes", ALL, Own(torch.transpose)),
     Speed("moveaxis", ALL, Own(torch), when=lambda source, destination: type(source) is type(destination)),
@@ -153,20 +134,11 @@ _MANIPULATION = (
         Own(lambda x, axis: torch.squeeze(x) if axis is None else torch.squeeze(x, axis)),
         when=conditions.has_unit_axes,
     ),
-    Speed("expand_dims", ALL, Own(adapters.expand_dims), when=conditions.has_distinct_axes),
+    Speed("expand_dims", ALL, Own(adapters.expand_dims, any_size=True), when=conditions.has_distinct_axes),
     Speed("flip", _MOVED, Own(adapters.flip)),
-    Speed("fliplr flipud", _MOVED, Own(torch)),
-    Speed("rot90", _MOVED, Own(torch, "k axes")),
-    Speed(
-        "roll",
-        _MOVED,
-        Own(lambda x, shift, axis: torch.roll(x, shift, () if axis is None else axis)),
-        when=lambda shift, axis: (
-            type(shift) is type(axis) is int
-            or (type(shift) is int and axis is None)
-            or (type(shift) is type(axis) is tuple and len(shift) == len(axis))
-        ),
-    ),
+    Speed("fliplr flipud", _MOVED, Own(torch, any_size=True)),
+    Speed("rot90", _MOVED, Own(torch, "k axes"), when=lambda k: abs(k) < 2**60),
+    Speed("roll", _MOVED, Own(adapters.roll), when=conditions.are_plain_shifts),
     Speed(
         "fftshift ifftshift",
         _MOVED,
@@ -175,26 +147,20 @@ _MANIPULATION = (
     ),
     Speed("pad", WIDE, Own(adapters.pad, numbers="later"), when=conditions.is_plain_margin),
     Speed("broadcast_to", ALL, Own(torch), when=lambda shape: type(shape) is not int and is_small_shape(shape)),
-    Speed("broadcast_arrays", ALL, Own(torch.broadcast_tensors)),
-    Speed("atleast_1d atleast_2d atleast_3d", ALL, Own(torch)),
+    Speed("broadcast_arrays", ALL, Own(torch.broadcast_tensors, any_size=True)),
+    Speed("atleast_1d atleast_2d atleast_3d", ALL, Own(torch, any_size=True)),
     Speed(
         "tile",
         _MOVED,
         Own(torch),
         when=lambda repetitions: type(repetitions) is not int and is_small_shape(repetitions),
     ),
-    Speed(
-        "repeat",
-        _MOVED,
-        Own(torch.repeat_interleave, "axis"),
-        when=lambda repeats: type(repeats) is int and 0 <= repeats < 2**20,
-    ),
+    Speed("repeat", _MOVED, Own(torch.repeat_interleave, "axis", unchecked="repeats"), when=conditions.are_few_repeats),
     Speed("concat", ALL, Own(torch.cat, "axis"), when=lambda axis: axis is not None),
-    Speed("stack", ALL, Own(torch, "axis")),
+    Speed("stack", ALL, Own(torch, "axis", any_size=True)),
     Speed("hstack vstack dstack column_stack", ALL, Own(torch)),
-    Speed("unstack", ALL, Own(lambda x, axis: tuple([torch.select(x, axis, each) for each in range(x.shape[axis])]))),
-    # The parts that torch returns together cannot be written to under autograd.
-    Speed("unstack", ALL, Own(torch.unbind, "axis"), when=is_constant),
+    # The parts that `unbind` returns cannot be written to under autograd.
+    Speed("unstack", ALL, Own(lambda x, axis: tuple([x.select(axis, each) for each in range(x.shape[axis])]))),
     Speed("array_split", ALL, Own(adapters.split), when=conditions.are_few_cuts),
     Speed("split", ALL, Own(adapters.split), when=conditions.are_even_cuts),
     *(
@@ -215,8 +181,8 @@ _MANIPULATION = (
         Own(torch.take_along_dim, "axis"),
         when=lambda x, indices, axis: axis is not None and conditions.are_in_bounds(x, indices, axis),
     ),
-    Speed("diagonal", ALL, Own(torch, "offset axis1 axis2")),
-    Speed("linalg.diagonal", ALL, Own(torch.linalg, "offset=")),
+    Speed("diagonal", ALL, Own(torch, "offset axis1 axis2", any_size=True)),
+    Speed("linalg.diagonal", ALL, Own(torch.linalg, "offset=", any_size=True)),
     Speed("trace", _REAL, Own(lambda a, offset, axis1, axis2: a.diagonal(offset, axis1, axis2).sum(-1))),
     Speed("linalg.trace", _REAL, Own(lambda x, offset: x.diagonal(offset, -2, -1).sum(-1))),
     Speed("diff", _REAL, Own(torch, "n axis prepend append"), when=lambda n: 0 < n < FEW),
@@ -258,8 +224,8 @@ _REDUCTIONS = (
         when=lambda x: x.numel() < FEW,
     ),
     Speed("count_nonzero", _REAL | BOOL, Own(torch, "axis")),
-    Speed("cumsum", _REAL, Own(lambda a, axis: a.reshape(-1).cumsum(0) if axis is None else a.cumsum(axis))),
-    Speed("cumprod", _REAL, Own(lambda a, axis: a.reshape(-1).cumprod(0) if axis is None else a.cumprod(axis))),
+    Speed("cumsum", _REAL, Own(lambda a, axis: a.flatten().cumsum(0) if axis is None else a.cumsum(axis))),
+    Speed("cumprod", _REAL, Own(lambda a, axis: a.flatten().cumprod(0) if axis is None else a.cumprod(axis))),
     Speed("cumulative_sum", _REAL, Own(torch.cumsum, "axis"), when=lambda axis: axis is not None),
     Speed("cumulative_prod", _REAL, Own(torch.cumprod, "axis"), when=lambda axis: axis is not None),
     # torch subtracts the ends from the sum, which turns an infinity into NaN.
@@ -276,18 +242,7 @@ _REDUCTIONS = (
         Own(torch, "axis"),
         when=lambda x, axis: conditions.has_short_axis(x, axis) and is_readable(x) and x.max().item() < math.inf,
     ),
-    Speed(
-        "vector_norm",
-        FULL_FLOAT,
-        Own(torch.linalg, "ord axis keepdims"),
-        when=lambda x, axis: conditions.has_plain_order(x, None, axis),
-    ),
-    Speed(
-        "matrix_norm",
-        FULL_FLOAT,
-        Own(torch.linalg, "ord keepdim=keepdims"),
-        when=lambda x, ord: conditions.has_plain_order(x, ord, (-2, -1)),
-    ),
+    Speed("vector_norm", FULL_FLOAT, Own(torch.linalg, "ord axis keepdims"), when=conditions.has_short_sums),
     Speed("norm", FULL_FLOAT, Own(torch.linalg, "ord axis keepdims"), when=conditions.has_plain_order),
 )
 _SEARCHING = (
@@ -310,44 +265,42 @@ _SEARCHING = (
         Own(lambda x, bins, right: torch.bucketize(x.contiguous(), bins.contiguous(), right=not right)),
         when=lambda x, bins: x.is_cpu and conditions.are_rising(bins),
     ),
-    Speed("unique_values", _REAL, Own(torch.unique), when=is_ordered),
+    Speed("unique_values", _REAL, Own(torch.unique), when=conditions.is_ordered),
     Speed(
         "unique_counts",
         _REAL,
         Own(lambda x: results.UniqueCountsResult(*x.unique(return_counts=True))),
-        when=is_ordered,
+        when=conditions.is_ordered,
     ),
     Speed(
         "unique_inverse",
         _REAL,
         Own(lambda x: results.UniqueInverseResult(*x.unique(return_inverse=True))),
-        when=is_ordered,
+        when=conditions.is_ordered,
     ),
     # Along an axis, torch takes microseconds for each slice.
     Speed(
         "unique",
         _REAL,
         Own(torch, "return_inverse= return_counts= dim=axis"),
-        when=lambda ar, axis: (axis is None or ar.numel() < FEW) and is_ordered(ar),
+        when=lambda ar, axis: (axis is None or ar.numel() < FEW) and conditions.is_ordered(ar),
     ),
     Speed("nonzero", _REAL | BOOL, Own(lambda x: torch.nonzero(x, as_tuple=True)), when=is_readable),
     Speed("argwhere", _REAL | BOOL, Own(torch), when=is_readable),
-    Speed("isin", _REAL, Own(torch, "invert="), when=are_readable),
-    Speed("bincount", SIGNED, Own(adapters.bincount, unchecked="weights"), when=conditions.can_count),
+    Speed(
+        "isin", _REAL, Own(torch, "invert="), when=lambda x1, x2: x2.is_contiguous() and conditions.are_readable(x1, x2)
+    ),
+    Speed("bincount", SIGNED, Own(torch, "minlength="), when=lambda x: x.ndim == 1 and is_readable(x)),
 )
 _PRODUCTS = (
     Speed("matmul", _INT64, Own(torch), when=conditions.can_multiply),
     Speed("matmul", _DOUBLE, Own(torch)),
     Speed("tensordot", _DOUBLE | _INT64, Own(torch, "axes"), when=conditions.have_paired_axes),
-    Speed("vecdot", FULL_FLOAT | _INT64, Own(lambda x1, x2, axis: (x1 * x2).sum(axis)), when=have_one_length),
-    # With floats, torch fuses a product into the difference, so that parallel vectors do not give 0.
-    Speed("linalg.cross", SIGNED, Own(adapters.cross), when=have_one_length),
     Speed(
-        "cross",
-        SIGNED,
-        Own(torch.linalg),
-        when=lambda a, b: a.shape == b.shape and a.shape[-1] == 3 and are_readable(a, b),
+        "vecdot", FULL_FLOAT | _INT64, Own(lambda x1, x2, axis: (x1 * x2).sum(axis)), when=conditions.have_one_length
     ),
+    # With floats, torch fuses a product into the difference, so that parallel vectors do not give 0.
+    Speed("linalg.cross", SIGNED, Own(adapters.cross), when=conditions.have_one_length),
     Speed("dot", _DOUBLE | _INT64, Own(torch.matmul), when=lambda b: b.ndim <= 2 and conditions.can_multiply(b)),
     Speed("inner", _DOUBLE | _INT64, Own(torch), when=conditions.can_multiply),
     Speed("vdot", _DOUBLE | _INT64, Own(torch), when=lambda a, b: a.ndim == b.ndim == 1 and conditions.can_multiply(a)),

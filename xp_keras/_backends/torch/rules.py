@@ -7,12 +7,12 @@ from torch import Tensor
 
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, POWERS_OF_ZERO, derivative_rules
 from xp_keras._backends.torch import remedies
-from xp_keras._backends.torch.conditions import cannot_trap
+from xp_keras._backends.torch.conditions import are_at_hand, can_view, cannot_trap
 from xp_keras._backends.torch.derivatives import differentiate_as, pow_by_base, pow_by_exponent
 from xp_keras._backends.torch.distributed import is_distributed
 from xp_keras._backends.torch.hooks import has_values, may_be_differentiated
 from xp_keras._backends.torch.own_functions import OWN_FUNCTIONS
-from xp_keras._core.dtypes import BOOL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT, SIGNED
+from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT, SIGNED
 from xp_keras._core.rules import Correction, Hole, Speed
 from xp_keras._derived import complex_math, floats, integers, matrices
 from xp_keras._rules.fixes import AsSigned, ByParts, Correct, Derive, Use, Via
@@ -35,6 +35,10 @@ def _is_at_hand(x: Tensor, *others: Tensor, **parameters: Any) -> bool:
 
 def _is_local(x: Tensor, **parameters: Any) -> bool:
     return not is_distributed(x)
+
+
+def _is_viewable(x: Tensor, *, dtype: torch.dtype, length: int) -> bool:
+    return are_at_hand(x) and can_view(x, dtype)
 
 
 def _are_few_ranks(x: Tensor, *, ranks: tuple[int, ...]) -> bool:
@@ -144,6 +148,7 @@ RULES = (
         Speed(name, INTEGRAL - _WIDE_UNSIGNED, Use(getattr(torch, name)), when=cannot_trap)
         for name in ("floor_divide", "remainder", "fmod")
     ),
+    Speed("reinterpret", ALL, Use(lambda x, dtype, length: x.view(dtype)), when=_is_viewable),
     Speed("count", frozenset({"int64"}), Use(remedies.count), when=_is_at_hand),
     Speed("count_between", FULL_FLOAT, Correct(remedies.count_between), when=_is_at_hand),
     Speed("order_statistics", FULL_FLOAT, Use(remedies.order_statistics), when=_are_few_ranks),
