@@ -100,7 +100,7 @@ def searchsorted(x1: Tensor, x2: Tensor, side: str, sorter: Any) -> Tensor:
 
 
 def cross(x1: Tensor, x2: Tensor, axis: int) -> Any:
-    return torch.linalg.cross(*torch.broadcast_tensors(x1, x2), dim=axis)
+    return torch.linalg.cross(*torch.broadcast_tensors(x1, x2), dim=axis)  # type: ignore[no-untyped-call]
 
 
 def lstsq(a: Tensor, b: Tensor, rcond: float | None) -> tuple[Tensor, ...]:

@@ -144,8 +144,13 @@ def is_plain_margin(pad_width: Any, constant_values: Any) -> bool:
     )
 
 
-def are_in_bounds(x: Tensor, indices: Tensor, axis: int) -> bool:
-    return x.is_cpu and lies_within(indices, 0, x.shape[axis] - 1)
+def are_in_bounds(x: Tensor, indices: Tensor, axis: int | None) -> bool:
+    """Along an axis, torch would take any index modulo the length."""
+    return axis is not None and x.is_cpu and lies_within(indices, -x.shape[axis], x.shape[axis] - 1)
+
+
+def are_from_front(x: Tensor, indices: Tensor, axis: int | None) -> bool:
+    return axis is not None and indices.ndim == 1 and x.is_cpu and lies_within(indices, 0, math.inf)
 
 
 def can_view(x: Tensor, dtype: torch.dtype | None) -> bool:
@@ -236,7 +241,7 @@ def are_plain_operands(operands: tuple[Any, ...]) -> bool:
 
 
 def has_plain_rtol(x: Tensor, rtol: Any) -> bool:
-    return (rtol is None or (type(rtol) is float and 0 < rtol < 1)) and is_finite(x)
+    return (rtol is None or (type(rtol) is float and 0 < rtol < 1)) and lies_within(x, -1e30, 1e30)
 
 
 def has_short_sums(x: Tensor, axis: Any) -> bool:

@@ -44,7 +44,7 @@ def default_device() -> torch.device:
 def count_sharers(x: Tensor) -> int:
     """Count the tensors on the memory of `x`, those that autograd has saved among them."""
     storage = x.untyped_storage()
-    return torch._C._storage_Use_Count(storage._cdata) - 1  # type: ignore[no-any-return]
+    return torch._C._storage_Use_Count(storage._cdata) - 1
 
 
 def is_intercepted() -> bool:

@@ -58,8 +58,8 @@ _ELEMENTWISE = (
     Speed("logaddexp2", FULL_FLOAT, Own(torch, any_size=True), when=are_constant),
     Speed("heaviside", WIDE, Own(adapters.heaviside), when=lambda x1, x2: lacks_nan(x1) and is_readable(x2)),
     Speed("sinc i0", WIDE, Own(torch, any_size=True), when=is_constant),
-    Speed("angle", COMPLEX, Own(torch, any_size=True), when=is_constant),
-    Speed("angle", WIDE, Own(lambda z: torch.atan2(torch.zeros_like(z), z), any_size=True)),
+    Speed("angle", COMPLEX | {"int32", "int64"}, Own(torch, any_size=True), when=is_constant),
+    Speed("angle", FULL_FLOAT, Own(lambda z: torch.atan2(torch.zeros_like(z), z), any_size=True)),
     Speed("gammaln", FULL_FLOAT, Own(torch.lgamma), when=is_finite),
     # In single precision, torch loses digits near 0.5.
     Speed("logit", frozenset({"float32"}), Own(lambda x: x.double().logit_().float()), when=is_readable),
@@ -121,7 +121,8 @@ _MANIPULATION = (
     Speed("shape", ALL, Own(lambda a: tuple(a.shape), any_size=True)),
     Speed("ndim", ALL, Own(Tensor.dim, any_size=True)),
     Speed("size", ALL, Own(Tensor.numel, any_size=True)),
-    Speed("reshape", ALL, Own(Tensor.reshape), when=lambda shape: type(shape) is int or len(shape) <= 64),
+    Speed("reshape", ALL, Own(Tensor.reshape), when=lambda shape: type(shape) is int),
+    Speed("reshape", ALL, Own(torch), when=lambda shape: type(shape) is not int and len(shape) <= 64),
     Speed("view", ALL, Own(Tensor.view, "dtype"), when=conditions.can_view),
     Speed("ravel", ALL, Own(lambda a: a.reshape(-1), any_size=True)),
     Speed("permute_dims", ALL, Own(torch.permute, "axes", any_size=True), when=lambda axes: axes is not None),
@@ -167,20 +168,8 @@ _MANIPULATION = (
         Speed(name, ALL, Own(adapters.split_by(getattr(torch, name))), when=conditions.are_few_cuts)
         for name in ("hsplit", "vsplit", "dsplit")
     ),
-    Speed(
-        "take",
-        _MOVED,
-        Own(lambda x, indices, axis: torch.index_select(x, axis, indices)),
-        when=lambda x, indices, axis: (
-            axis is not None and indices.ndim == 1 and conditions.are_in_bounds(x, indices, axis)
-        ),
-    ),
-    Speed(
-        "take_along_axis",
-        _MOVED,
-        Own(torch.take_along_dim, "axis"),
-        when=lambda x, indices, axis: axis is not None and conditions.are_in_bounds(x, indices, axis),
-    ),
+    Speed("take", _MOVED, Own(lambda x, indices, axis: x.index_select(axis, indices)), when=conditions.are_from_front),
+    Speed("take_along_axis", _MOVED, Own(torch.take_along_dim, "axis"), when=conditions.are_in_bounds),
     Speed("diagonal", ALL, Own(torch, "offset axis1 axis2", any_size=True)),
     Speed("linalg.diagonal", ALL, Own(torch.linalg, "offset=", any_size=True)),
     Speed("trace", _REAL, Own(lambda a, offset, axis1, axis2: a.diagonal(offset, axis1, axis2).sum(-1))),
