@@ -233,6 +233,12 @@ _REDUCTIONS = (
     ),
     Speed("vector_norm", FULL_FLOAT, Own(torch.linalg, "ord axis keepdims"), when=conditions.has_short_sums),
     Speed("norm", FULL_FLOAT, Own(torch.linalg, "ord axis keepdims"), when=conditions.has_plain_order),
+    Speed(
+        "matrix_norm",
+        FULL_FLOAT,
+        Own(torch.linalg, "ord keepdim=keepdims"),
+        when=lambda x, ord: conditions.has_plain_order(x, ord, (-2, -1)),
+    ),
 )
 _SEARCHING = (
     Speed(
