@@ -1,5 +1,6 @@
 """torch's kernels."""
 
+import math
 from typing import Any
 
 import array_api_compat.torch as compat
@@ -19,6 +20,9 @@ def _product(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:
 
 
 def _matmul(x1: Tensor, x2: Tensor) -> Tensor:
+    if x1.is_floating_point() and x1.ndim == x2.ndim == 2 and x1.shape[0] == x2.shape[1] == 1:
+        # As a product of matrices, a long sum would lose digits.
+        return torch.dot(x1[0], x2[:, 0]).reshape(1, 1)
     if x1.dtype.is_floating_point or x1.dtype.is_complex or x1.is_cpu or x1.is_meta:
         return torch.matmul(x1, x2)
     # Accelerators have no integer product. Slabs of the inner axis bound the memory.
@@ -28,7 +32,7 @@ def _matmul(x1: Tensor, x2: Tensor) -> Tensor:
 
 def _fmod(x1: Tensor, x2: Tensor) -> Tensor:
     rest = torch.fmod(x1, x2)
-    if not (x1.is_floating_point() and x1.is_cpu) or (has_values(rest) and not rest.detach().sum().isnan()):
+    if not (x1.is_floating_point() and x1.is_cpu) or (has_values(rest) and not math.isnan(rest.detach().sum().item())):
         return rest
     # The vectorised kernel gives NaN where the quotient overflows, so large multiples go first.
     step = 2.0**900 if x1.dtype == torch.float64 else 2.0**100
