@@ -92,6 +92,24 @@ def test_the_wrapped_array_is_never_written(in_place_xp):
     assert_same(native, START)
 
 
+def test_borrowed_memory_is_never_written(in_place_xp):
+    values = START.copy()
+    x = in_place_xp.asarray(values)
+    x[1], x[2] = 0, 0
+    assert_same(values, START)
+
+
+@pytest.mark.skipif("torch" not in BACKENDS, reason="needs torch")
+def test_a_tensor_that_lives_on_keeps_its_values():
+    import torch
+
+    native = torch.zeros(3)
+    row, x = native[1:], xp_keras.wrap(native)
+    del native
+    x[1] = 1
+    assert (row.tolist(), x.tolist()) == ([0, 0], [0, 1, 0])
+
+
 @pytest.mark.skipif("torch" not in BACKENDS, reason="needs torch")
 def test_values_that_autograd_has_saved_stay():
     import torch

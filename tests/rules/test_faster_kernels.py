@@ -29,6 +29,7 @@ _MORE_CALLS = [
     ("matmul", call(*[np.ones((300, 300), "int32")] * 2)),
     ("bitwise_left_shift", call(np.arange(4), np.arange(4))),
     ("bitwise_right_shift", call(np.arange(4), np.arange(4))),
+    ("fmod", call(np.arange(4), np.arange(1, 5))),
     ("signbit", call(np.array([-np.nan], "float32"))),
     ("clip", call(np.ones(3, "float16"), 0, 2)),
     ("nextafter", call(np.ones(3, "float16"), 2)),

@@ -181,11 +181,14 @@ class WrappedArray(Elements):
     def _host(self) -> NDArray[Any]:
         return self._xp._backend.arrays.to_host(self._operand())
 
+    def _only_element(self) -> Any:
+        return self._host().item()
+
     def item(self) -> Any:
         """Return the only element as a Python number."""
         if self.size != 1 and self.size is not None:
             raise error(ValueError, f"an array of shape {self.shape} is not one number. Reduce or index it.")
-        return self._host().item()
+        return self._only_element()
 
     def tolist(self) -> Any:
         """Return the elements as nested lists of Python numbers."""
@@ -194,7 +197,7 @@ class WrappedArray(Elements):
     def _number(self) -> Any:
         if self.shape:
             raise error(TypeError, f"only a 0-d array is a number, not one of shape {self.shape}. Index it.")
-        return self._host().item()
+        return self._only_element()
 
     def __bool__(self) -> bool:
         return bool(self.item())

@@ -8,13 +8,13 @@ from xp_keras._array.placement import Place
 
 
 class Memory(ABC):
-    """A C-ordered copy of an array's values. The array holds an alias of it, and hands out only that.
+    """An array's values in C order. The array holds an alias of it, and hands out only that.
 
     So whatever can see the values, be it a native view or a tensor that autograd has saved, counts as a sharer.
     """
 
-    def __init__(self, values: Any) -> None:
-        self.buffer = self.copy(values)
+    def __init__(self, buffer: Any) -> None:
+        self.buffer = buffer
         #: Our own views that have read it, by their ids. They read again after a write, so they can let go before one.
         self.readers: dict[int, weakref.ref[Any]] = {}
         self._most_readers = 64
@@ -39,6 +39,10 @@ class Memory(ABC):
     @staticmethod
     @abstractmethod
     def copy(values: Any) -> Any: ...
+
+    @staticmethod
+    def take_over(values: Any) -> Any:
+        """Return a buffer on the memory of `values`, if all that can see that memory counts as an alias; else None."""
 
     @staticmethod
     @abstractmethod

@@ -303,13 +303,15 @@ class Elements:
     def _unshared_memory(self, memory_type: type[Memory], writers: int = 0) -> Memory:
         """Return memory that holds the values, and that nothing can see but this owner and `writers` new aliases."""
         memory = self._memory
+        if memory is None and (buffer := memory_type.take_over(self._value)) is not None:
+            memory = self._memory = memory_type(buffer)
         if memory is not None:
             self._version += 1
             memory.dismiss_readers()
             # If anything holds the old alias, that lives on and is counted.
             self._value = memory.alias()
         if memory is None or memory.count_aliases() > 1 + writers:
-            memory = memory_type(self._value)
+            memory = memory_type(memory_type.copy(self._value))
             self._value, self._memory = memory.alias(), memory
         return memory
 

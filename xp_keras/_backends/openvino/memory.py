@@ -10,11 +10,6 @@ from xp_keras._array.placement import Place
 
 
 class HostMemory(Memory):
-    def __init__(self, values: Any) -> None:
-        super().__init__(values)
-        # Every view of a NumPy array refers to the one that owns the memory.
-        self._references_alone = sys.getrefcount(self.buffer)
-
     @staticmethod
     def suits(values: Any, *operands: Any) -> bool:
         return all([type(x) is np.ndarray for x in (values, *operands)])
@@ -31,7 +26,8 @@ class HostMemory(Memory):
         return self.buffer.view()
 
     def count_aliases(self) -> int:
-        return sys.getrefcount(self.buffer) - self._references_alone
+        # Every view of a NumPy array refers to the one that owns the memory. So do the attribute and the argument.
+        return sys.getrefcount(self.buffer) - 2
 
     def read(self, place: Place) -> Any:
         (lengths, strides), size = place.layout, self.buffer.itemsize

@@ -28,6 +28,14 @@ class TensorMemory(Memory):
             return torch.empty(values.shape, dtype=values.dtype, device=values.device).copy_(values)
 
     @staticmethod
+    def take_over(values: Any) -> Any:
+        # Memory that is borrowed, or has been lent to NumPy, cannot be resized.
+        storage = values.untyped_storage()
+        is_own = values.is_cpu and storage.resizable() and not storage.is_shared() and storage.nbytes() == values.nbytes
+        is_plain = values.is_contiguous() and not (values.is_conj() or values.is_neg() or values.is_inference())
+        return values.detach() if is_own and is_plain else None
+
+    @staticmethod
     def blank(values: Any) -> Any:
         return values.new_empty_strided(values.shape, (0,) * values.ndim)
 

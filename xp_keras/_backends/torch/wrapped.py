@@ -8,9 +8,8 @@ import torch
 
 from xp_keras._array.array import WrappedArray
 from xp_keras._array.boxing import Box
-from xp_keras._array.keys import picks_one_element
 from xp_keras._array.ownership import Elements, unboxed
-from xp_keras._backends.torch.hooks import may_be_differentiated
+from xp_keras._backends.torch.hooks import has_values, may_be_differentiated
 from xp_keras._backends.torch.memory import TensorMemory
 from xp_keras._core.dtypes import signed_twin
 from xp_keras._operands.dtypes import name_of
@@ -18,8 +17,12 @@ from xp_keras._operands.dtypes import name_of
 _is_compiling = torch.compiler.is_compiling
 
 
-def _native_key(key: Any, *, may_repeat: bool = True) -> tuple[Any, bool] | None:
-    """Return a key that torch takes as NumPy does, and whether it is basic. Return None for any other."""
+def _count_integers(key: Any, *, may_repeat: bool = True) -> int | None:
+    """For a key that torch takes as NumPy does, return how many integers it is made of: -1 if it has arrays, and
+    0 if it has anything else. Return None for any other key.
+    """
+    if type(key) is int:
+        return 1
     items = key if type(key) is tuple else (key,)
     arrays = integers = ellipses = 0
     for item in items:
@@ -41,7 +44,7 @@ def _native_key(key: Any, *, may_repeat: bool = True) -> tuple[Any, bool] | None
     # torch applies integers before arrays, and so can put their axes elsewhere. So can an ellipsis for no axis.
     if len(items) > 16 or ellipses > 1 or (arrays and (integers or ellipses)):
         return None
-    return (unboxed(key), False) if arrays else (key, True)
+    return -1 if arrays else integers * (integers == len(items))
 
 
 def _is_plain_index(index: Any, may_repeat: bool) -> bool:
@@ -80,41 +83,48 @@ class TorchArray(Box):
 
     def __getitem__(self, key: Any, /) -> Any:
         value = self._value
-        found = _native_key(key) if type(value) is torch.Tensor and not _is_compiling() else None
-        if found is not None:
-            key_for_torch, is_basic = found
+        integers = _count_integers(key) if type(value) is torch.Tensor and not _is_compiling() else None
+        if integers is not None:
             try:
-                if is_basic and not picks_one_element(key, value.ndim):
+                if integers < 0:
+                    if value.is_cpu and value.numel() and not may_be_differentiated(value):
+                        return TorchArray(self._native()[unboxed(key)])
+                elif integers != value.ndim:
                     return self._view_later(operator.getitem, WrappedArray.__getitem__, (key,))
-                if is_basic:
+                elif integers:
                     return TorchArray(self._native()[key].clone())
-                if value.is_cpu and value.numel() and not may_be_differentiated(value):
-                    return TorchArray(self._native()[key_for_torch])
             except (IndexError, ValueError, RuntimeError):
                 pass
         return super().__getitem__(key)
 
     def __setitem__(self, key: Any, value: Any, /) -> None:
-        owner, is_array = self._root(), type(value) is TorchArray
-        if (
-            (value.dtype is self.dtype and value._root() is not owner)
-            if is_array
-            else _is_plain_number(value, self.dtype)
-        ):
-            # Of several writes to one element, torch keeps any.
-            found = None if _is_compiling() else _native_key(key, may_repeat=not is_array)
-            source = value._native() if is_array and found is not None else value
-            if (
-                found is not None
-                and TensorMemory.suits(owner._value, *[source] * is_array)
-                and (found[1] or owner._value.is_cpu)
-            ):
+        owner = self if self._owner is None else self._owner
+        is_array = type(value) is TorchArray
+        if is_array:
+            is_plain = value._value.dtype is self._value.dtype and value is not owner and value._owner is not owner
+        else:
+            is_plain = _is_plain_number(value, self._value.dtype)
+        # Of several writes to one element, torch keeps any.
+        integers = _count_integers(key, may_repeat=not is_array) if is_plain and not _is_compiling() else None
+        if integers is not None and (integers >= 0 or owner._value.is_cpu):
+            source = value._native() if is_array else value
+            if TensorMemory.suits(owner._value, *[source] * is_array):
                 try:
-                    if self._assign_natively(TensorMemory, found[0], source):
+                    if self._assign_natively(TensorMemory, unboxed(key) if integers < 0 else key, source):
                         return
                 except (IndexError, ValueError, RuntimeError):
                     pass
         super().__setitem__(key, value)
+
+    def _store(self, new: Elements) -> None:
+        if self._owner is None:
+            super()._store(new)
+        else:
+            self[...] = new
+
+    def _only_element(self) -> Any:
+        value = self._native()
+        return value.item() if type(value) is torch.Tensor and has_values(value) else super()._only_element()
 
     def _is_from_this_trace(self) -> bool:
         return self._is_compiled or not torch.compiler.is_compiling()
