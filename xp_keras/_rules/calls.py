@@ -7,6 +7,7 @@ from inspect import Parameter
 from types import FunctionType, ModuleType, NoneType, UnionType
 from typing import Any, Literal
 
+from xp_keras._core.backend import Arrays
 from xp_keras._core.dtypes import BOOL, FULL_FLOAT
 from xp_keras._core.typing import Kernel
 from xp_keras._primitives.primitive import PRIMITIVES
@@ -16,6 +17,7 @@ from xp_keras._rules.entry import Clause, Entry, FunctionFix
 WIDE = FULL_FLOAT | {"int32", "int64"}
 SMALL_INTEGER = 2**24
 _SEQUENCES = (tuple, list)
+_INDEX = frozenset({"int64"})
 
 
 def _kinds(annotation: Any) -> set[Any]:
@@ -37,8 +39,16 @@ def holds_several(parameter: Parameter) -> bool:
 class Tests:
     """Writes the tests under which a call needs no promoting, and holds nothing that only a shared body knows."""
 
-    def __init__(self, entry: Entry, dtypes: frozenset[str], *, any_size: bool = False, numbers: bool = False) -> None:
-        self._entry, self._dtypes, self._any_size, self._numbers = entry, dtypes, any_size, numbers
+    def __init__(
+        self,
+        entry: Entry,
+        dtypes: frozenset[str],
+        *,
+        any_size: bool = False,
+        numbers: bool = False,
+        mixed: bool = False,
+    ) -> None:
+        self._entry, self._dtypes, self._any_size, self._numbers, self._mixed = entry, dtypes, any_size, numbers, mixed
         self.promoted = [name for name, role in entry.declaration.roles.items() if role == "promoted"]
 
     def _among(self, dtype: str, names: frozenset[str]) -> str:
@@ -49,9 +59,15 @@ class Tests:
         test = f"{self._entry.is_array(variable)} and {dtype_test}"
         if self._any_size:
             return test
+        size_of = self._entry.xp._backend.arrays.size_of
+        size = f"{variable}.size" if size_of is Arrays.size_of else f"{self._entry.refer(size_of)}({variable})"
         # Backends differ most on 0-d and empty arrays.
-        size = f"{self._entry.refer(self._entry.xp._backend.arrays.size_of)}({variable})"
         return f"{test} and ({size} > 1 or {size} and {variable}.ndim)"
+
+    def _beside(self, variable: str, dtype: str, dtypes: frozenset[str]) -> str:
+        """Return the test for an array that may go with one of `dtype`, or be the first if that is None."""
+        other = ("" if self._mixed else f"{dtype} is None and ") + self._among(f"{variable}.dtype", dtypes)
+        return self._array(variable, f"({variable}.dtype is {dtype} or {other})")
 
     def _several(self, name: str, dtypes: frozenset[str]) -> str:
         text = (
@@ -59,9 +75,9 @@ class Tests:
             "    if (_type(arrays) is not list and _type(arrays) is not tuple) or not arrays: return False\n"
             "    dtype = None\n"
             "    for x in arrays:\n"
-            f"        if not ({self._array('x', '(dtype is None or x.dtype is dtype)')}): return False\n"
+            f"        if not ({self._beside('x', 'dtype', dtypes)}): return False\n"
             "        dtype = x.dtype\n"
-            f"    return {self._among('dtype', dtypes)}"
+            "    return True"
         )
         return f"{self._entry.refer(self._entry.compile(text, 'alike'))}({name})"
 
@@ -74,12 +90,12 @@ class Tests:
         if holds_several(parameter):
             return [self._several(name, BOOL if role == "mask" else self._dtypes)]
         if role in ("indices", "mask"):
-            return [self._array(name, self._among(f"{name}.dtype", BOOL if role == "mask" else frozenset({"int64"})))]
+            return [self._array(name, self._among(f"{name}.dtype", BOOL if role == "mask" else _INDEX))]
         if name == lead:
             return [self._array(name, self._among(f"{name}.dtype", self._dtypes))]
         lead += "[0]" if lead and holds_several(self._entry.parameters[lead]) else ""
         takes_arrays = Any in _kinds(parameter.annotation)
-        arrays = [self._array(name, f"{name}.dtype is {lead}.dtype")] if takes_arrays and lead else []
+        arrays = [self._beside(name, f"{lead}.dtype", self._dtypes)] if takes_arrays and lead else []
         return arrays + ([self._number(name, lead)] if self._numbers or not takes_arrays else [])
 
     def _option(self, parameter: Parameter) -> list[str]:
@@ -92,7 +108,7 @@ class Tests:
         sequences = [f"_type({name}) is {kind.__name__} and {name}" for kind in _SEQUENCES if kind in kinds]
         return plain + sequences + [f"{name} is None"] * (NoneType in kinds and parameter.default is not None)
 
-    def of(self, passed: Sequence[str], lead: str, unchecked: Sequence[str] = ()) -> list[str]:
+    def of(self, passed: Sequence[str], lead: str, unchecked: Sequence[str] = (), indices: str = "") -> list[str]:
         """Return the tests for passing these on, with the other parameters at their defaults. `lead` sets the dtype."""
         entry, tests = self._entry, []
         for name, parameter in sorted(entry.parameters.items(), key=lambda item: item[0] != lead):
@@ -103,6 +119,7 @@ class Tests:
                 tests.append(f"not {name}" if is_empty else f"{name} is {entry.refer(parameter.default)}")
                 continue
             options = self._operand(parameter, lead) if name in entry.declaration.roles else self._option(parameter)
+            options += [self._array(name, self._among(f"{name}.dtype", _INDEX))] if name == indices else []
             options = [f"{name} is None"] * (
                 parameter.default is None and name != lead and name not in self.promoted
             ) + options
@@ -116,12 +133,22 @@ def outside_the_compiler(entry: Entry) -> list[str]:
     return [] if is_reading is None else [f"not {entry.refer(is_reading)}()"]
 
 
+def _call(function: str, arguments: list[str], optional: list[str]) -> str:
+    """Return a call that has those of the `optional` keywords that are not None."""
+    if not optional:
+        return f"{function}({', '.join(arguments)})"
+    name, *rest = optional
+    without, given = _call(function, arguments, rest), _call(function, [*arguments, f"{name}={name}"], rest)
+    return f"({without} if {name} is None else {given})"
+
+
 @dataclass(frozen=True)
 class Own(FunctionFix):
     """Call the backend's own function: `target`, or that of the same name if `target` is a module.
 
     It gets the required arguments and then the `options`: "axis" by position, "axis=" by keyword, and "dim=axis" by
-    another keyword. A function of ours gets the arguments that it names instead. All others must be at their defaults.
+    another keyword. With "axis?" it gets that keyword unless it is None. A function of ours gets the arguments that it
+    names instead. All others must be at their defaults.
     """
 
     target: Kernel | ModuleType
@@ -132,6 +159,10 @@ class Own(FunctionFix):
     numbers: Literal["none", "later", "any"] = "none"
     #: The parameters that the row's condition tests instead.
     unchecked: str = ""
+    #: Whether the operands may differ in dtype, each having one of the row's.
+    mixed: bool = False
+    #: An option that may also be an array of int64.
+    indices: str = ""
     label = "the backend's own function"
 
     def _arguments(self, entry: Entry, function: Kernel) -> list[tuple[str, str]]:
@@ -139,7 +170,7 @@ class Own(FunctionFix):
         if isinstance(function, FunctionType) and function.__module__.startswith("xp_keras."):
             return [("", name) for name in entry.named_by(function)]
         required = [name for name, each in entry.parameters.items() if each.default is each.empty]
-        options = [word.partition("=") for word in self.options.split()]
+        options = [word.partition("=") for word in self.options.split() if not word.endswith("?")]
         return [("", name) for name in required] + [
             (key + sign if sign else "", name or key) for key, sign, name in options
         ]
@@ -152,12 +183,13 @@ class Own(FunctionFix):
         )
         arguments, is_ours = self._arguments(entry, function), getattr(function, "__module__", None) or ""
         spell = str if is_ours.startswith("xp_keras.") else entry.spell
-        call = f"{entry.refer(function)}({', '.join(keyword + spell(name) for keyword, name in arguments)})"
-        tests = Tests(entry, dtypes, any_size=self.any_size, numbers=self.numbers != "none")
+        optional = [word[:-1] for word in self.options.split() if word.endswith("?")]
+        call = _call(entry.refer(function), [keyword + spell(name) for keyword, name in arguments], optional)
+        tests = Tests(entry, dtypes, any_size=self.any_size, numbers=self.numbers != "none", mixed=self.mixed)
         leads = tests.promoted[: 2 if self.numbers == "any" else 1] or [""]
-        passed = [name for _, name in arguments]
+        passed = [name for _, name in arguments] + optional
         return [
-            Clause([*outside_the_compiler(entry), *tests.of(passed, lead, self.unchecked.split())], call)
+            Clause([*outside_the_compiler(entry), *tests.of(passed, lead, self.unchecked.split(), self.indices)], call)
             for lead in leads
         ]
 
