@@ -42,7 +42,7 @@ def _sort(x: _Values, axis: int, stable: bool) -> _Values:
 
 def _floor_divide(x1: _Values, x2: _Values) -> Any:
     """Divide as NumPy does, except with an infinite operand, where the standard prefers the plain quotient."""
-    if x1.dtype.kind != "f" or not (infinite := np.isinf(x1) | np.isinf(x2)).any():
+    if x1.dtype.kind != "f" or not np.count_nonzero(infinite := np.isinf(x1) | np.isinf(x2)):
         return np.floor_divide(x1, x2)
     with np.errstate(all="ignore"):
         return np.where(infinite, x1 / x2, x1 // x2)

@@ -2,6 +2,7 @@
 
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES
 from xp_keras._backends.numpy.own_functions import OWN_FUNCTIONS
+from xp_keras._backends.numpy.special import SPECIAL_FUNCTIONS
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX
 from xp_keras._core.rules import Correction, Speed
 from xp_keras._core.typing import Array, DType
@@ -24,5 +25,6 @@ RULES = (
     Speed("reinterpret", ALL - BOOL, Use(lambda x, dtype, length: x.view(dtype)), when=_has_whole_rows),
     *KERNEL_RULES,
     *DTYPE_RULES,
+    *SPECIAL_FUNCTIONS,
     *OWN_FUNCTIONS,
 )
