@@ -60,6 +60,13 @@ def _keeps_dtype(start: Array, dtype: Any) -> bool:
     return dtype is None or dtype is start.dtype
 
 
+def _has_exact_steps(start: float, stop: float | None, step: float, dtype: Any) -> bool:
+    """NumPy takes its step from the first two values, after rounding them to the dtype."""
+    reach = abs(start) + abs(stop or 0)
+    is_exact = dtype is None or (type(start + step) is int and reach + abs(step) < 2**24)
+    return is_exact and reach < 2**24 * abs(step) <= 2**30
+
+
 def _are_few(ar1: Array, ar2: Array) -> bool:
     return bool(ar1.size + ar2.size <= _FEW)
 
@@ -86,8 +93,12 @@ def _are_spacings(f: Array, varargs: tuple[Any, ...], edge_order: int) -> bool:
 
 
 def _suits_quantile(a: Array, q: Any, weights: Array) -> bool:
-    is_plain = type(q) in (int, float) or (type(q) in (list, tuple, ndarray) and np.asarray(q).dtype.char in "fdl")
+    is_plain = type(q) in (int, float) or (type(q) in (list, tuple, ndarray) and np.asarray(q).dtype.char in "dl")
     return is_plain and np.size(q) > 0 and (weights is not None or (a.size <= _FEW and _is_moderate(a)))
+
+
+def _are_distinct_axes(x: Array, s: Any, axes: Any) -> bool:
+    return s is None if axes is None else len({axis % x.ndim for axis in axes}) == len(axes) and is_small_shape(s or ())
 
 
 def _has_freedom(x: Array, axis: Any, ddof: float) -> bool:
@@ -162,10 +173,11 @@ _ELEMENTWISE = (
         Own(np, any_size=True),
     ),
     Speed(
-        "atan2 copysign hypot logaddexp logaddexp2 heaviside remainder fmod fmax fmin float_power",
+        "atan2 copysign hypot logaddexp logaddexp2 heaviside remainder fmod fmax fmin",
         WIDE,
         Own(np, any_size=True, numbers="later"),
     ),
+    Speed("float_power", WIDE, Own(np, any_size=True, numbers="later"), when=_is_finite),
     Speed("logical_and logical_or logical_xor logical_not", _ANY, Own(np, any_size=True)),
     Speed("bitwise_and bitwise_or bitwise_xor", EXACT, Own(np, any_size=True)),
     Speed("floor_divide gcd lcm", INTEGRAL, Own(np, any_size=True)),
@@ -206,7 +218,7 @@ _ELEMENTWISE = (
 _CREATION = (
     Speed("asarray", ALL, Own(lambda obj: obj, any_size=True)),
     Speed("from_dlpack", _ANY, Own(ndarray.view, any_size=True)),
-    Speed("array", ALL, Own(np, "ndmin=", any_size=True)),
+    Speed("array", ALL, Own(np, "ndmin=", any_size=True), when=lambda ndmin: ndmin >= 0),
     Speed("array copy", ALL, Own(np.array, any_size=True)),
     Speed("astype", ORDERED, Own(lambda x, dtype, copy: x.astype(dtype, copy=copy), any_size=True)),
     Speed(
@@ -219,12 +231,7 @@ _CREATION = (
     Speed("empty_like", ALL, Own(lambda x: np.empty(x.shape, x.dtype), any_size=True)),
     Speed("zeros_like", ALL, Own(lambda x: np.zeros(x.shape, x.dtype), any_size=True)),
     Speed("ones_like", ALL, Own(lambda x: np.ones(x.shape, x.dtype), any_size=True)),
-    Speed(
-        "arange",
-        WIDE,
-        Own(np, "stop step dtype"),
-        when=lambda start, stop, step: abs(start) + abs(stop or 0) < 2**24 * abs(step) <= 2**30,
-    ),
+    Speed("arange", WIDE, Own(np, "stop step dtype"), when=_has_exact_steps),
     Speed("linspace", FULL_FLOAT, Own(np, "num endpoint dtype= axis=", any_size=True), when=_keeps_dtype),
     Speed(
         "logspace",
@@ -232,13 +239,18 @@ _CREATION = (
         Own(np, "num endpoint base dtype axis", any_size=True, unchecked="base"),
         when=lambda start, dtype, base: type(base) is float and _keeps_dtype(start, dtype),
     ),
-    Speed("geomspace", FULL_FLOAT, Own(np, "num endpoint dtype axis", any_size=True, numbers="later")),
+    Speed(
+        "geomspace",
+        FULL_FLOAT,
+        Own(np, "num endpoint dtype axis", any_size=True, numbers="later"),
+        when=lambda start, stop: _is_finite(start * stop),
+    ),
     Speed("tri", ALL, Own(np, "M k dtype"), when=lambda N, M, k: is_small_shape((N, M or N, abs(k)))),
     Speed("tril_indices triu_indices", ALL, Own(np, "k m"), when=lambda n, m, k: is_small_shape((n, m or n, abs(k)))),
     Speed(
         "kaiser",
         ALL,
-        Own(np, numbers="any", unchecked="beta"),
+        Own(np, unchecked="beta"),
         when=lambda M, beta: 0 < M < 2**32 and type(beta) in (int, float),
     ),
     Speed("eye", ALL, Own(np, "n_cols k dtype")),
@@ -297,6 +309,19 @@ _MANIPULATION = (
     Speed("diff", _ANY, Own(np, "n axis prepend? append?", any_size=True), when=lambda n: 0 < n < 64),
 )
 _QUANTILE = Own(np, "axis method= keepdims= weights=", unchecked="q", mixed=True)
+#: NumPy 2.3 rounds `q` to the dtype of the data, and accepts weights that are all zero.
+_QUANTILES = (
+    Speed("quantile percentile", WIDE, _QUANTILE, when=_suits_quantile),
+    # NumPy loops over the slices in Python.
+    Speed(
+        "nanquantile nanpercentile",
+        WIDE,
+        _QUANTILE,
+        when=lambda a, q, axis, weights: (
+            (axis is None or a.ndim == 1 or a.size <= 32) and np.ndim(q) < 2 and _suits_quantile(a, q, weights)
+        ),
+    ),
+)
 _REDUCTIONS = (
     Speed(
         "sum prod nansum nanprod",
@@ -324,16 +349,7 @@ _REDUCTIONS = (
     Speed("nanvar nanstd", INTEGRAL, Own(np, "axis ddof= keepdims="), when=_has_freedom),
     Speed("ptp median nanargmax nanargmin", _REAL, Own(np, "axis keepdims=")),
     Speed("nanmedian", INTEGRAL, Own(np.median, "axis keepdims=")),
-    Speed("quantile percentile", WIDE, _QUANTILE, when=_suits_quantile),
-    # NumPy loops over the slices in Python.
-    Speed(
-        "nanquantile nanpercentile",
-        WIDE,
-        _QUANTILE,
-        when=lambda a, q, axis, weights: (
-            (axis is None or a.ndim == 1 or a.size <= 32) and np.ndim(q) < 2 and _suits_quantile(a, q, weights)
-        ),
-    ),
+    *(_QUANTILES if np.lib.NumpyVersion(np.__version__) >= "2.4.6" else ()),
     Speed("argmax", ORDERED, Own(ndarray.argmax, "axis keepdims=")),
     Speed("argmin", ORDERED, Own(ndarray.argmin, "axis keepdims=")),
     Speed("count_nonzero", _ANY, Own(lambda x: np.int64(np.count_nonzero(x)))),
@@ -351,7 +367,7 @@ _REDUCTIONS = (
         "trapezoid",
         FULL_FLOAT | _INT64,
         Own(np, "x dx axis"),
-        when=lambda y, x: _is_moderate(y) and (y.size <= _FEW if x is None else _is_moderate(x)),
+        when=lambda y, x, dx: _is_moderate(y) and (y.size <= _FEW and abs(dx) < 1e8 if x is None else _is_moderate(x)),
     ),
     Speed("gradient", WIDE, Own(np, "axis= edge_order=", unchecked="varargs"), when=_are_spacings),
     Speed("interp", WIDE, Own(np, "left right period", mixed=True)),
@@ -435,6 +451,7 @@ _LINALG = (
     Speed("svd", _DOUBLE, Own(lambda x, full_matrices: SVDResult(*np.linalg.svd(x, full_matrices))), when=_is_finite),
     Speed("matrix_power", _SUMMED, Own(np.linalg), when=lambda n: n > 1),
     Speed("fft ifft irfft hfft", COMPLEX, Own(np.fft, "n axis norm"), when=lambda n: n is None or n < 2**32),
+    Speed("fftn ifftn", COMPLEX, Own(np.fft, "s axes norm"), when=_are_distinct_axes),
     Speed("rfft ihfft", FULL_FLOAT, Own(np.fft, "n axis norm"), when=lambda n: n is None or n < 2**32),
 )
 OWN_FUNCTIONS = (*_ELEMENTWISE, *_CREATION, *_MANIPULATION, *_REDUCTIONS, *_SEARCHING, *_PRODUCTS, *_LINALG)
