@@ -101,6 +101,10 @@ def _are_distinct_axes(x: Array, s: Any, axes: Any) -> bool:
     return s is None if axes is None else len({axis % x.ndim for axis in axes}) == len(axes) and is_small_shape(s or ())
 
 
+def _has_ordered_knots(xp: Array, period: float | None) -> bool:
+    return bool(np.count_nonzero(xp[1:] >= xp[:-1]) == xp.size - 1 if period is None else _is_finite(xp))
+
+
 def _has_freedom(x: Array, axis: Any, ddof: float) -> bool:
     return bool(ddof < (x.size if axis is None else x.shape[axis] if type(axis) is int else min(x.shape)))
 
@@ -274,7 +278,7 @@ _MANIPULATION = (
     Speed("swapaxes", ALL, Own(ndarray.swapaxes)),
     Speed("squeeze", ALL, Own(ndarray.squeeze, "axis")),
     Speed("expand_dims flip", ALL, Own(np, "axis")),
-    Speed("moveaxis fliplr flipud broadcast_arrays atleast_1d atleast_2d atleast_3d", ALL, Own(np)),
+    Speed("moveaxis fliplr flipud atleast_1d atleast_2d atleast_3d", ALL, Own(np)),
     Speed(
         "atleast_1d",
         ALL,
@@ -370,7 +374,7 @@ _REDUCTIONS = (
         when=lambda y, x, dx: _is_moderate(y) and (y.size <= _FEW and abs(dx) < 1e8 if x is None else _is_moderate(x)),
     ),
     Speed("gradient", WIDE, Own(np, "axis= edge_order=", unchecked="varargs"), when=_are_spacings),
-    Speed("interp", WIDE, Own(np, "left right period", mixed=True)),
+    Speed("interp", WIDE, Own(np, "left right period", mixed=True), when=_has_ordered_knots),
 )
 _SEARCHING = (
     # On more elements, the kernel finds out whether the faster, unstable sort gives the same.
@@ -385,11 +389,13 @@ _SEARCHING = (
             lambda x1, x2, side, sorter: (x1 if sorter is None else x1.take(sorter)).searchsorted(x2, side),
             any_size=True,
         ),
-        when=lambda x1, side: x1.ndim == 1 and side in ("left", "right"),
+        when=lambda x1, side, sorter: (
+            x1.ndim == 1 and side in ("left", "right") and (sorter is None or sorter.ndim == 1)
+        ),
     ),
     Speed("nonzero", ALL, Own(ndarray.nonzero)),
     Speed("flatnonzero argwhere", ALL, Own(np)),
-    Speed("digitize", _REAL, Own(np, "right"), when=lambda bins: bins.dtype.kind != "f" or _is_finite(bins)),
+    Speed("digitize", _REAL, Own(np, "right"), when=lambda bins: _is_within(bins, -(2**53), 2**53)),
     Speed(
         "bincount",
         WIDE,
@@ -407,11 +413,11 @@ _SEARCHING = (
         "unique_counts", _REAL, Own(lambda x: UniqueCountsResult(*np.unique(x, return_counts=True, equal_nan=False)))
     ),
     Speed(
-        "unique_inverse", _REAL, Own(lambda x: UniqueInverseResult(*np.unique(x, return_inverse=True, equal_nan=False)))
+        "unique_inverse", _REAL, Own(lambda x: UniqueInverseResult(*np.unique(x, return_inverse=True))), when=_is_finite
     ),
     Speed("unique_all", _REAL, Own(lambda x: UniqueAllResult(*np.unique(x, True, True, True, equal_nan=False)))),
     Speed("unravel_index", _INT64, Own(np)),
-    Speed("ravel_multi_index", _INT64, Own(np, "mode")),
+    Speed("ravel_multi_index", _INT64, Own(np, "mode"), when=lambda mode: mode in ("raise", "wrap", "clip")),
 )
 _PRODUCTS = (
     Speed("matmul", _SUMMED, Own(np)),
@@ -427,7 +433,12 @@ _PRODUCTS = (
 _LINALG = (
     Speed("det inv solve", _DOUBLE, Own(np.linalg)),
     Speed("svdvals", _DOUBLE, Own(np.linalg), when=_is_finite),
-    Speed("pinv", _DOUBLE, Own(np.linalg, "rtol=", numbers="later"), when=_is_finite),
+    Speed(
+        "pinv",
+        _DOUBLE,
+        Own(np.linalg, "rtol=", numbers="later"),
+        when=lambda x, rtol: type(rtol) is not ndarray and _is_finite(x),
+    ),
     Speed(
         "lstsq",
         _DOUBLE,
