@@ -129,6 +129,14 @@ def _sorted(x: Array, axis: int, descending: bool) -> Array:
     return result
 
 
+def _broadcast(arrays: tuple[Array, ...]) -> tuple[Array, ...]:
+    """Return views that are read-only, where NumPy's only warn."""
+    views = tuple([x.view() for x in np.broadcast_arrays(*arrays)])
+    for view in views:
+        view.setflags(False)
+    return views
+
+
 def _eigvals(x: Array) -> Array:
     return np.linalg.eigvals(x).astype(np.result_type(x, np.complex64), copy=False)
 
@@ -285,6 +293,7 @@ _MANIPULATION = (
         Own(lambda arys: arys[0], unchecked="arys"),
         when=lambda arys: len(arys) == 1 and type(x := arys[0]) is ndarray and x.ndim and x.dtype in _DTYPES,
     ),
+    Speed("broadcast_arrays", ALL, Own(_broadcast)),
     Speed("broadcast_to tile", ALL, Own(np), when=lambda x, size: is_small_shape(size)),
     Speed("rot90", ALL, Own(np, "k axes"), when=lambda k: k % 4),
     Speed("roll", ALL, Own(np, "axis")),
