@@ -35,7 +35,7 @@ _FEW = 2**12
 #: NumPy without the search for an `__array_function__`, which finds none among plain arrays.
 np: Any = ModuleType("numpy")
 vars(np).update(vars(numpy), fft=numpy.fft)
-vars(np).update({name: each.__wrapped__ for name, each in vars(np).items() if type(each) is type(numpy.sum)})
+vars(np).update({name: each.__wrapped__ for name, each in vars(np).items() if type(each) is type(np.sum)})
 
 
 def _is_finite(x: Array) -> bool:
