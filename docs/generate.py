@@ -29,7 +29,11 @@ from xp_keras._primitives.primitive import PRIMITIVES
 from xp_keras._rules.fixes import KernelFix
 
 _BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-_CONDITIONS = {"is_compiled": "when compiled", "may_be_differentiated": "for derivatives"}
+_CONDITIONS = {
+    "takes_square_root": "for some values",
+    "is_compiled": "when compiled",
+    "may_be_differentiated": "for derivatives",
+}
 _GROUPS = {
     "integers": dtypes.INTEGRAL,
     "real floats": dtypes.REAL_FLOAT,

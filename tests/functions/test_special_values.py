@@ -211,3 +211,14 @@ def test_argmax_orders_subnormals_and_treats_zeros_as_equal(xp):
             assert host(xp.argmax(x, axis=1)).tolist() == [2, 0], backend_of(xp)
             assert host(xp.argmin(x, axis=1)).tolist() == [3, 0]
             assert host(xp.signbit(x[0])).tolist() == [False, False, False, True]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("name", ["pow", "float_power"])
+def test_the_power_of_a_half_is_no_square_root(xp, name, dtype):
+    base = xp.asarray(np.array([-np.inf, -0.0, 4] * 8, dtype))
+    for half in (0.5, xp.asarray(np.array([0.5], dtype))):
+        got = host(getattr(xp, name)(base, half))[:3]
+        assert got.tolist() == [np.inf, 0, 2]
+        assert not np.signbit(got).any()

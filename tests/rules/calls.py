@@ -17,6 +17,7 @@ _OF_DTYPES = table(
     ("isdtype", ALL, lambda d: call(d.dtype, d.choice("numeric", "real floating", d.dtype))),
 )
 CASES = {DECLARATIONS[case.name]: case for case in (STANDARD + EXTRAS + _OF_DTYPES)[::-1]}
+DEFAULT_DEVICE = object()
 _NUMBERS = (0, 1, 2, -3, 2**24, 2**40, 0.5, -0.5, 2.0, -0.0, 1e300, np.nan, np.inf, True)
 _OPTIONS = (None, 0, 1, -1, 2, -2, 7, (0,), (1, 0), (-1, -2), (0, 0), (), True, 1.0, "x")
 
@@ -33,7 +34,9 @@ def _varied(draw, declaration, given, *, spoilt):
         value, is_data, turn = arguments.get(name), name in declaration.roles, draw.integer(0, 11)
         if parameter.kind is parameter.VAR_POSITIONAL:
             continue
-        if parameter.default is not parameter.empty and turn < 5:
+        if name == "device" and turn < 3:
+            arguments[name] = DEFAULT_DEVICE
+        elif parameter.default is not parameter.empty and turn < 5:
             arguments.pop(name, None)
         elif turn == 5 and is_data and name != next(iter(declaration.roles)):
             arguments[name] = draw.choice(*_NUMBERS)
@@ -68,6 +71,8 @@ def on(xp, arguments):
     """Return the call with the namespace's own arrays, in the same layout, and its own dtypes."""
 
     def dtype_or(value):
+        if value is DEFAULT_DEVICE:
+            return xp.__array_namespace_info__().default_device()
         return getattr(xp, value) if type(value) is str and value in ALL and hasattr(xp, value) else value
 
     converted = arguments.map(lambda x: xp.asarray(x.copy(order="K")))

@@ -30,6 +30,7 @@ _MORE_CALLS = [
     ("bitwise_left_shift", call(np.arange(4), np.arange(4))),
     ("bitwise_right_shift", call(np.arange(4), np.arange(4))),
     ("fmod", call(np.arange(4), np.arange(1, 5))),
+    ("pow", call(np.zeros(3), 0.5)),
     ("signbit", call(np.array([-np.nan], "float32"))),
     ("clip", call(np.ones(3, "float16"), 0, 2)),
     ("nextafter", call(np.ones(3, "float16"), 2)),

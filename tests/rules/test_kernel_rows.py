@@ -152,6 +152,7 @@ WITNESSES = {
     "pow": [
         *[Witness([np.array([base]), np.array([power])], order=2) for base, power in ((0.0, 1.0), (2.0, 0.0))],
         Witness([np.array([0]), np.array([64])]),
+        Witness([np.full(3, -np.inf), np.array(0.5)]),
     ],
     "prod": [Witness([_COMPLEX[0]], _WHOLE, 2)],
     "qr": [Witness([np.float32(_HUGE)], {"full": False})],

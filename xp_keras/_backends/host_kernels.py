@@ -48,6 +48,22 @@ def _floor_divide(x1: _Values, x2: _Values) -> Any:
         return np.where(infinite, x1 / x2, x1 // x2)
 
 
+SQUARE_ROOT = "an exponent of 0.5 that is broadcast gives NaN at -inf"
+
+
+def takes_square_root(x1: Any, x2: Any) -> bool:
+    """Whether NumPy's `pow` may take a square root of something other than positive numbers."""
+    if (
+        type(x2) is np.ndarray
+        and type(x1) is np.ndarray
+        and x1.shape == x2.shape
+        and x2.size > 1
+        and 0 not in x2.strides
+    ):
+        return False
+    return bool((x2 == 0.5 if type(x2) is not np.ndarray else (x2 == 0.5).any()) and not np.greater(x1, 0).all())
+
+
 def _eig(x: _Values) -> tuple[_Values, ...]:
     return tuple(part.astype(np.result_type(x, np.complex64), copy=False) for part in np.linalg.eig(x))
 

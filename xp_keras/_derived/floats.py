@@ -207,6 +207,11 @@ def pow_of_zero(x1: Array, x2: Array, *, kernel: Kernel, xp: Namespace) -> Array
     return xp.where(is_line, x1, kernel(xp.where(is_line | ((x1 == 0) & (x2 == 0)), 1.0, x1), x2))
 
 
+def pow_by_a_half(x1: Array, x2: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    """Mend a `kernel` that takes a square root, which differs from the power at -inf and -0.0."""
+    return kernel(xp.where((x2 == 0.5) & ((x1 == 0) | (x1 == -math.inf)), xp.abs(x1), x1), x2)
+
+
 def norm_of_tiny(x: Array, *, axes: tuple[int, ...], keepdims: bool, kernel: Kernel, xp: Namespace) -> Array:
     """Enlarge the vectors whose squares would be subnormal."""
     size = kernel(x, axes=axes, keepdims=keepdims)

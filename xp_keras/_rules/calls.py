@@ -102,6 +102,8 @@ class Tests:
         name, kinds = parameter.name, _kinds(parameter.annotation)
         if name == "dtype":
             return [self._among(name, self._dtypes)]
+        if name == "device":
+            return [f"_type(device) is {self._entry.refer(type(self._entry.xp._backend.devices.default()))}"]
         kinds |= {int, float, str, slice, *_SEQUENCES} if Any in kinds else set()
         plain = [f"_type({name}) is {kind.__name__}" for kind in (int, bool, float, str, slice) if kind in kinds]
         # To torch, no axes mean all axes.
@@ -120,9 +122,8 @@ class Tests:
                 continue
             options = self._operand(parameter, lead) if name in entry.declaration.roles else self._option(parameter)
             options += [self._array(name, self._among(f"{name}.dtype", _INDEX))] if name == indices else []
-            options = [f"{name} is None"] * (
-                parameter.default is None and name != lead and name not in self.promoted
-            ) + options
+            is_optional = parameter.default is None and name != lead and name not in self.promoted
+            options = [f"{name} is None"] * is_optional + options
             tests.append(f"({' or '.join(options) or False})")
         return tests
 
@@ -131,6 +132,10 @@ def outside_the_compiler(entry: Entry) -> list[str]:
     """Return the test, if one is needed, that keeps a call from a compiler, for which other corrections hold."""
     is_reading = entry.xp._backend.compiler.is_reading_python
     return [] if is_reading is None else [f"not {entry.refer(is_reading)}()"]
+
+
+def _is_ours(function: Kernel) -> bool:
+    return isinstance(function, FunctionType) and function.__module__.startswith("xp_keras.")
 
 
 def _call(function: str, arguments: list[str], optional: list[str]) -> str:
@@ -167,7 +172,7 @@ class Own(FunctionFix):
 
     def _arguments(self, entry: Entry, function: Kernel) -> list[tuple[str, str]]:
         """Return the keyword, if any, and the name of each argument."""
-        if isinstance(function, FunctionType) and function.__module__.startswith("xp_keras."):
+        if _is_ours(function):
             return [("", name) for name in entry.named_by(function)]
         required = [name for name, each in entry.parameters.items() if each.default is each.empty]
         options = [word.partition("=") for word in self.options.split() if not word.endswith("?")]
@@ -176,13 +181,9 @@ class Own(FunctionFix):
         ]
 
     def clauses(self, entry: Entry, dtypes: frozenset[str]) -> list[Clause]:
-        function = (
-            getattr(self.target, entry.declaration.body.__name__)
-            if isinstance(self.target, ModuleType)
-            else self.target
-        )
-        arguments, is_ours = self._arguments(entry, function), getattr(function, "__module__", None) or ""
-        spell = str if is_ours.startswith("xp_keras.") else entry.spell
+        name = entry.declaration.body.__name__
+        function = getattr(self.target, name) if isinstance(self.target, ModuleType) else self.target
+        arguments, spell = self._arguments(entry, function), str if _is_ours(function) else entry.spell
         optional = [word[:-1] for word in self.options.split() if word.endswith("?")]
         call = _call(entry.refer(function), [keyword + spell(name) for keyword, name in arguments], optional)
         tests = Tests(entry, dtypes, any_size=self.any_size, numbers=self.numbers != "none", mixed=self.mixed)

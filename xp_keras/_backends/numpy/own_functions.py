@@ -8,6 +8,7 @@ import numpy
 from numpy import ndarray
 
 from xp_keras._backends.common_rules import ARITHMETIC, COMPARISONS
+from xp_keras._backends.host_kernels import takes_square_root
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, EXACT, FULL_FLOAT, HALF, INTEGRAL, ORDERED, REAL
 from xp_keras._core.results import (
     EighResult,
@@ -189,11 +190,11 @@ _ELEMENTWISE = (
         WIDE,
         Own(np, any_size=True, numbers="later"),
     ),
-    Speed("float_power", WIDE, Own(np, any_size=True, numbers="later"), when=_is_finite),
+    Speed("float_power", WIDE, Own(np, any_size=True, numbers="later")),
     Speed("logical_and logical_or logical_xor logical_not", _ANY, Own(np, any_size=True)),
     Speed("bitwise_and bitwise_or bitwise_xor", EXACT, Own(np, any_size=True)),
     Speed("floor_divide gcd lcm", INTEGRAL, Own(np, any_size=True)),
-    Speed("pow", FULL_FLOAT, Own(np, any_size=True, numbers="any")),
+    Speed("pow", FULL_FLOAT, Own(np, any_size=True, numbers="any"), when=lambda x1, x2: not takes_square_root(x1, x2)),
     Speed("pow", WIDE - FULL_FLOAT, Own(np)),
     Speed("ldexp", FULL_FLOAT, Own(np, any_size=True)),
     Speed("isneginf isposinf isreal", WIDE, Own(np)),

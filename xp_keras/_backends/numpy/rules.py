@@ -1,13 +1,14 @@
 """NumPy's table of rules."""
 
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES
+from xp_keras._backends.host_kernels import SQUARE_ROOT, takes_square_root
 from xp_keras._backends.numpy.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.numpy.special import SPECIAL_FUNCTIONS
-from xp_keras._core.dtypes import ALL, BOOL, COMPLEX
+from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, REAL_FLOAT
 from xp_keras._core.rules import Correction, Speed
 from xp_keras._core.typing import Array, DType
-from xp_keras._derived import complex_math
-from xp_keras._rules.fixes import Derive, Use
+from xp_keras._derived import complex_math, floats
+from xp_keras._rules.fixes import Correct, Derive, Use
 
 
 def _has_whole_rows(x: Array, *, dtype: DType, length: int) -> bool:
@@ -21,6 +22,7 @@ RULES = (
     ),
     Correction("log1p", COMPLEX, Derive(complex_math.log1p), "it adds 1 first, and so loses small values"),
     Correction("sign", COMPLEX, Derive(complex_math.sign), "a NaN part does not always give NaN"),
+    Correction("pow", REAL_FLOAT, Correct(floats.pow_by_a_half), SQUARE_ROOT, when=takes_square_root),
     Correction("mean", COMPLEX, Derive(), "a NaN in one part spreads to the other"),
     Speed("reinterpret", ALL - BOOL, Use(lambda x, dtype, length: x.view(dtype)), when=_has_whole_rows),
     *KERNEL_RULES,

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES
 from xp_keras._backends.host_kernels import KERNELS as HOST_KERNELS
+from xp_keras._backends.host_kernels import SQUARE_ROOT, takes_square_root
 from xp_keras._backends.openvino.kernels import Host, concrete
 from xp_keras._backends.openvino.lowering import LOWERINGS, WIDE_INTEGERS
 from xp_keras._backends.openvino.structural import LONGEST_QUICK_SORT
@@ -17,7 +18,7 @@ from xp_keras._core.rules import Correction, Hole, Speed
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._derived import complex_math, floats, integers
 from xp_keras._primitives.primitive import PRIMITIVES
-from xp_keras._rules.fixes import Derive, Via
+from xp_keras._rules.fixes import Correct, Derive, Via
 
 
 def _family(*families: str, without: str = "") -> str:
@@ -108,6 +109,9 @@ RULES = (
     Hole(f"{_COMPUTING} real imag", COMPLEX, Host(), "OpenVINO has no complex type", when=concrete()),
     Hole("complex rfft", _FLOAT32, Host(), "OpenVINO has no complex type", when=concrete()),
     Hole(_family("decomposition"), _FLOAT32, Host(), "OpenVINO has no decompositions", when=concrete()),
+    Correction(
+        "pow", _FLOAT64, Correct(floats.pow_by_a_half), f"in NumPy, {SQUARE_ROOT}", when=concrete(takes_square_root)
+    ),
     Correction("mean", COMPLEX, Derive(), "NumPy spreads a NaN in one part to the other"),
     *(
         Correction(

@@ -16,16 +16,20 @@ def heaviside(x1: Tensor, x2: Tensor) -> Tensor:
     return floating(x1.heaviside(x2))
 
 
-def arange(start: int, stop: int | None, step: int, dtype: Any) -> Tensor:
-    return torch.arange(0, start, step, dtype=dtype) if stop is None else torch.arange(start, stop, step, dtype=dtype)
+def arange(start: int, stop: int | None, step: int, dtype: Any, device: Any) -> Tensor:
+    return (
+        torch.arange(0, start, step, dtype=dtype, device=device)
+        if stop is None
+        else torch.arange(start, stop, step, dtype=dtype, device=device)
+    )
 
 
 def kaiser(M: int, beta: float) -> Tensor:
     return torch.kaiser_window(M, False, beta, dtype=torch.float64).to(torch.get_default_dtype())
 
 
-def eye(n_rows: int, n_cols: int | None, k: int, dtype: Any) -> Tensor:
-    matrix = torch.zeros(n_rows, n_rows if n_cols is None else n_cols, dtype=dtype)
+def eye(n_rows: int, n_cols: int | None, k: int, dtype: Any, device: Any) -> Tensor:
+    matrix = torch.zeros(n_rows, n_rows if n_cols is None else n_cols, dtype=dtype, device=device)
     matrix.diagonal(k).fill_(1)
     return matrix
 

@@ -82,20 +82,20 @@ _CREATION = (
     Speed(
         "asarray",
         _MOVED - COMPLEX,
-        Own(lambda obj, dtype, device, copy: obj.to(device, dtype, copy=bool(copy)), any_size=True, unchecked="device"),
-        when=lambda device, copy: (device is None or type(device) is torch.device) and copy is not False,
+        Own(lambda obj, dtype, device, copy: obj.to(device, dtype, copy=bool(copy)), any_size=True),
+        when=lambda copy: copy is not False,
     ),
     Speed("asarray", ALL, Own(lambda obj: obj, any_size=True)),
     Speed("copy array", ALL, Own(torch.clone, any_size=True)),
     Speed("astype", _MOVED - COMPLEX, Own(lambda x, dtype, copy: x.to(dtype=dtype, copy=copy), any_size=True)),
-    Speed("empty zeros ones", ALL, Own(torch, "dtype="), when=is_small_shape),
+    Speed("empty zeros ones", ALL, Own(torch, "dtype= device="), when=is_small_shape),
     Speed(
         "empty_like zeros_like ones_like", ALL, Own(torch, "dtype=", any_size=True), when=lambda x: x.is_contiguous()
     ),
     Speed(
         "full",
         WIDE,
-        Own(torch, "dtype=", unchecked="fill_value"),
+        Own(torch, "dtype= device=", unchecked="fill_value"),
         when=lambda shape, fill_value: (
             type(shape) is not int and is_small_shape(shape) and conditions.is_plain_filling(fill_value)
         ),
@@ -108,7 +108,7 @@ _CREATION = (
     ),
     Speed("arange", WIDE, Own(adapters.arange), when=conditions.is_plain_range),
     Speed("eye", _MOVED, Own(adapters.eye), when=lambda n_rows, n_cols, k: max(n_rows, n_cols or 0, abs(k)) < 2**14),
-    Speed("identity", _MOVED, Own(torch.eye, "dtype="), when=lambda n: n < 2**14),
+    Speed("identity", _MOVED, Own(torch.eye, "dtype= device="), when=lambda n: n < 2**14),
     Speed(
         "kaiser",
         ALL,
