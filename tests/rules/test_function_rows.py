@@ -135,11 +135,13 @@ def test_row_gives_what_the_shared_body_gives(backend, declaration, rule):
     else:
         # These rows run the shared body or its kernel, and JAX and OpenVINO compile for each call, so a few do.
         dtypes = sorted(usual, key=lambda name: (name != "float32", zlib.crc32(name.encode())))
-        turns = zip(
-            *[calls(declaration, [name], 40 * DEPTH) for name in dtypes[: 1 if DEPTH == 1 else None]], strict=False
-        )
-        taken = (each for each in itertools.chain(*turns) if checked(backend, declaration, row, each))
-        fired = len(list(itertools.islice(taken, DEPTH)))
+        taken = [
+            (each for each in calls(declaration, [name], 40) if checked(backend, declaration, row, each))
+            for name in dtypes
+        ]
+        # A quick run stops at the first call that the row takes; a deep one goes on to every dtype.
+        firsts = (next(each, None) for each in taken)
+        fired = len(list(itertools.islice(filter(None, firsts), 1 if DEPTH == 1 else None)))
     assert fired, "no call reached this row"
 
 

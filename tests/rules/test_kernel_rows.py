@@ -232,7 +232,11 @@ def test_row_is_still_needed(backend, rule, primitive):
     dtypes = sorted(rule.dtypes & PRIMITIVES[primitive].dtypes & set(xp._backend.dtypes.by_name))
     for witness in WITNESSES.get(primitive, ()):
         dtype = witness.operands[0].dtype.name
-        if dtype in dtypes and shows_fault(backend, faulty(dtype), fixed(dtype), witness, compiled=compiled):
+        if (
+            (backend != "numpy" or not witness.order)
+            and dtype in dtypes
+            and shows_fault(backend, faulty(dtype), fixed(dtype), witness, compiled=compiled)
+        ):
             return
     if not compiled and PRIMITIVES[primitive].family != "decomposition":
         for dtype in dtypes:

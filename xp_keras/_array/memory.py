@@ -43,6 +43,7 @@ class Memory(ABC):
     @staticmethod
     def take_over(values: Any) -> Any:
         """Return a buffer on the memory of `values`, if all that can see that memory counts as an alias; else None."""
+        return None
 
     @staticmethod
     @abstractmethod
