@@ -34,7 +34,7 @@ def rules_by_function(rules: Sequence[Rule]) -> dict[Declaration, list[Rule]]:
     found = defaultdict(list)
     for rule in rules:
         if isinstance(rule.fix, FunctionFix):
-            for declaration in {DECLARATIONS[name] for name in rule.names.split()}:
+            for declaration in dict.fromkeys(DECLARATIONS[name] for name in rule.names.split()):
                 found[declaration].append(rule)
     return found
 
