@@ -192,3 +192,44 @@ def test_a_long_chain_of_views_is_folded(wrapping_xp, seed):
     for ours, theirs in zip(got, run(np), strict=True):
         assert_same(ours, theirs)
     assert len(got[-1]._steps) <= 4
+
+
+def test_a_write_that_raises_changes_nothing(wrapping_xp):
+    x = written_once(wrapping_xp)
+    with pytest.raises(IndexError):
+        x[wrapping_xp.asarray([0, 1, 9])] = 7.0
+    assert_same(x, START)
+
+
+@pytest.mark.skipif("torch" not in BACKENDS, reason="needs torch")
+def test_a_storage_that_lives_on_keeps_its_values():
+    import torch
+
+    x = xp_keras.wrap(torch.zeros(3))
+    storage = xp_keras.unwrap(x).untyped_storage()
+    x[0] = 1.0
+    assert not any(storage.tolist())
+
+
+@pytest.mark.skipif("torch" not in BACKENDS, reason="needs torch")
+def test_writes_go_on_after_a_transformation():
+    import torch
+
+    calls = xp_keras.torch.wrapped.zeros(2)
+
+    def counted(t):
+        calls[0] += 1.0
+        return t.sum()
+
+    torch.func.grad(counted)(torch.ones(3))
+    calls[1] = 5.0
+    assert calls.tolist() == [1, 5]
+
+
+@pytest.mark.skipif("torch" not in BACKENDS, reason="needs torch")
+def test_a_compiled_result_can_be_written_to_and_compiled_with_again():
+    import torch
+
+    x = torch.compile(lambda a: a * 2, backend="eager")(xp_keras.torch.wrapped.arange(6.0))
+    x[1] = 1.0
+    assert torch.compile(lambda a: a[1:3] * 2, backend="eager", fullgraph=True)(x).tolist() == [2, 8]

@@ -145,6 +145,17 @@ def test_row_gives_what_the_shared_body_gives(backend, declaration, rule):
     assert fired, "no call reached this row"
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("backend", "declaration", "rule"), [row for row in rows() if row.values[0] == "torch"])
+def test_row_agrees_under_autocast(backend, declaration, rule):
+    import torch
+
+    row = only(importlib.import_module("xp_keras.torch"), declaration, rule)
+    for arguments in calls(declaration, sorted(rule.dtypes & {"float32", "bfloat16"}), 4):
+        with torch.autocast("cpu"):
+            checked(backend, declaration, row, arguments)
+
+
 def checked(backend, declaration, row, arguments):
     try:
         return compare(backend, declaration, row, arguments)

@@ -38,6 +38,7 @@ WITH_NUMBERS = {
     "trapezoid": lambda v: call(_X, dx=v),
     "gradient": lambda v: call(_X, v),
     "insert": lambda v: call(_V, 1, v),
+    "insert elsewhere": lambda v: call(_V, int(v * 4), 1.0),
     "append": lambda v: call(_V, v),
     "select": lambda v: call([_X > 1], [_X], v),
     "searchsorted": lambda v: call(_V, v),
@@ -95,3 +96,45 @@ _OF_NUMBERS = [
 @pytest.mark.parametrize("name", _OF_NUMBERS)
 def test_a_new_operand_compiles_nothing(compilations, name):
     assert _count(compilations, name, call(_X, 0.125), call(_X, 0.625)) == 0
+
+
+_HUNDREDTHS = np.arange(101, dtype="float32") / 100
+#: Calls in which float32 would lose something of a Python number, with the last elements of their results.
+WITH_PRECISE_NUMBERS = [
+    (lambda xp: xp.histogram(xp.asarray(_HUNDREDTHS), 10, (0, 1))[0], [10, 10, 11]),
+    (lambda xp: xp.pad(xp.asarray(_I), 1, constant_values=123456789.0), [123456789]),
+    (lambda xp: xp.pad(xp.asarray(_I), 1, constant_values=0.99999999), [0]),
+    (lambda xp: xp.sum(xp.asarray(_I), keepdims=True, initial=123456789.0), [123456795]),
+    (lambda xp: xp.logical_and(xp.asarray(_V), 1e-50), [True]),
+]
+
+
+@pytest.mark.parametrize(("function", "tail"), WITH_PRECISE_NUMBERS)
+def test_a_number_keeps_its_precision(function, tail):
+    from xp_keras import jax as xp
+
+    with jax.enable_x64(False):
+        assert function(xp).tolist()[-len(tail) :] == tail
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda xp: xp.pad(xp.asarray(_I), 1, constant_values=np.nan),
+        lambda xp: xp.pad(xp.asarray(_I), 1, constant_values=3e9),
+        lambda xp: xp.sum(xp.asarray(_I), initial=np.nan),
+        lambda xp: xp.nanquantile(xp.asarray(_V), 1.00000001),
+    ],
+)
+def test_a_number_out_of_range_raises(function):
+    from xp_keras import jax as xp
+
+    with jax.enable_x64(False), pytest.raises((ValueError, OverflowError)):
+        function(xp)
+
+
+def test_a_number_beside_a_weak_array_gives_a_result_that_is_not_narrowed_later():
+    from xp_keras import jax as xp
+
+    total = xp.add(jax.numpy.full(2, 200), 1)
+    assert xp.multiply(total, xp.ones(2, dtype=xp.int8)).tolist() == [201, 201]

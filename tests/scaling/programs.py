@@ -33,7 +33,7 @@ STAY_SHARDED = [
     "matmul(y.T, y)", "cov(y, rowvar=False)", "corrcoef(y, rowvar=False)", "einsum('ij,ik->jk', y, y)",
     "matrix_transpose(x)", "expand_dims(x, 1)", "concat([x, y], axis=1)", "stack([x, y], axis=-1)",
     "argmax(y, 1)", "cumulative_sum(y, axis=1)", "diff(x, axis=1)",
-    "special.softmax(y, 1)", "special.logsumexp(y, 0)",
+    "special.softmax(y, 1)", "special.logsumexp(y, 0)", "imag(x)", "isnan(xp.astype(y, xp.int32))",
 ]  # fmt: skip
 #: These need whole columns, or new rows, and may gather.
 MAY_GATHER = [

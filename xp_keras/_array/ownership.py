@@ -125,7 +125,7 @@ class Elements:
 
     def _follow(self, owner: Elements, version: int) -> None:
         self._owner, self._version = owner, version
-        if owner._memory is not None and owner._is_from_this_trace():
+        if owner._memory is not None and owner._is_from_this_trace() and owner._memory.suits(owner._value):
             with owner._exclusive():
                 if owner._memory is not None:
                     owner._memory.add_reader(self)

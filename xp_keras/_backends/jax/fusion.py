@@ -12,6 +12,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from xp_keras._backends.jax.hooks import ArrayImpl
+from xp_keras._core.dtypes import FULL_FLOAT
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._rules.calls import SMALL_INTEGER, WIDE, holds_several
 from xp_keras._rules.entry import Clause, Entry, FunctionFix
@@ -19,6 +20,8 @@ from xp_keras._rules.entry import Clause, Entry, FunctionFix
 #: While a call on concrete arrays is being traced: the tests of their values that its body would have made.
 pending_checks: ContextVar[list[Array] | None] = ContextVar("checks", default=None)
 _WIDE = frozenset(map(np.dtype, WIDE))
+_FLOATS = frozenset(map(np.dtype, FULL_FLOAT))
+_TINY = float(np.finfo(np.float32).tiny)
 _ATOMS = frozenset({type(None), bool, int, float, str})
 _NOT_STATIC = object()
 _DATA_PARAMETERS = ("ranks", "weights")
@@ -71,14 +74,19 @@ def _static(value: Any) -> Any:
 
 def _is_traceable(value: Any, *promoted: Any) -> bool:
     """Whether a Python number can be an input, whose weak type makes it promote as the number would."""
-    if (
-        type(value) is not float
-        and type(value) is not bool
-        and not (type(value) is int and -SMALL_INTEGER <= value <= SMALL_INTEGER)
-    ):
+    if type(value) is float:
+        # An input may be rounded to float32, and nobody could check that integers hold it.
+        is_exact = abs(value) <= SMALL_INTEGER and float(np.float32(value)) == value
+        if 0 < abs(value) < _TINY:
+            return False
+        beside = _WIDE if is_exact else _FLOATS
+    elif type(value) is bool or (type(value) is int and -SMALL_INTEGER <= value <= SMALL_INTEGER):
+        beside = _WIDE
+    else:
         return False
-    dtypes = {x.dtype for x in promoted if type(x) is ArrayImpl}
-    return bool(dtypes) and dtypes <= _WIDE
+    # Beside an array that is weak itself, a number and a weak input promote differently.
+    dtypes = {None if x.weak_type else x.dtype for x in promoted if type(x) is ArrayImpl}
+    return bool(dtypes) and dtypes <= beside
 
 
 def _are_operands(values: Any, *promoted: Any) -> bool:
@@ -112,7 +120,7 @@ class Fused(FunctionFix):
             elif holds_several(parameter):
                 tests.append(f"{entry.refer(_are_operands)}({name}{others})")
             else:
-                # Where a number is a pair, such as a range, its two ends are inputs.
+                # Where a number is a pair, as in `pad`, both are inputs.
                 options = [entry.is_array(name), f"{entry.refer(_is_traceable)}({name}{others})"]
                 options += [f"{name} is None"] * (parameter.default is None)
                 options += [

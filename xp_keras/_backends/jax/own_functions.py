@@ -15,15 +15,19 @@ from xp_keras._rules.calls import Own
 from xp_keras._rules.memo import Remembered
 
 # These compute nothing, or keep the identity or the sharding of their argument, which a program would not.
+# `insert` would compile again for each position.
 _UNFUSED = (
     "asarray array astype from_dlpack shape ndim size result_type atleast_1d atleast_2d atleast_3d "
-    "empty_like zeros_like ones_like full_like full"
+    "empty_like zeros_like ones_like full_like full insert"
 ).split()
 _QUANTILES = ("quantile", "percentile", "nanquantile", "nanpercentile")
+# For some dtypes their result is a constant, which a program would put whole on every device.
+_MAYBE_CONSTANT = ("imag", "isnan", "isinf", "isfinite", "isneginf", "isposinf", "isreal", "signbit")
+_WITH_ROWS_OF_THEIR_OWN = (*_QUANTILES, *_MAYBE_CONSTANT, "where", "histogram")
 _FUSED = [
     name
     for name, each in DECLARATIONS.items()
-    if each.roles and not each.needs_values and name not in (*_UNFUSED, *_QUANTILES, "where")
+    if each.roles and not each.needs_values and name not in (*_UNFUSED, *_WITH_ROWS_OF_THEIR_OWN)
 ]
 
 
@@ -36,10 +40,19 @@ def _has_ranks_on_device(q: Any, weights: Array) -> bool:
     return type(q) is ArrayImpl or weights is not None
 
 
+def _has_floats_and_a_level(a: Array, q: Any, highest: int) -> bool:
+    """As an input, a level just out of range would be rounded into it."""
+    return jnp.issubdtype(a.dtype, jnp.floating) and type(q) in (int, float) and 0 <= q <= highest
+
+
 OWN_FUNCTIONS = (
     Speed(" ".join(_FUSED), ALL, Fused()),
     Speed(" ".join(_QUANTILES), ALL, Fused(), when=_has_ranks_on_device),
-    Speed("nanquantile nanpercentile", ALL, Fused(), when=lambda a: jnp.issubdtype(a.dtype, jnp.floating)),
+    Speed("nanquantile", ALL, Fused(), when=lambda a, q: _has_floats_and_a_level(a, q, 1)),
+    Speed("nanpercentile", ALL, Fused(), when=lambda a, q: _has_floats_and_a_level(a, q, 100)),
+    Speed(" ".join(_MAYBE_CONSTANT), ALL, Fused(), when=lambda x: x.is_fully_replicated),
+    # Python's numbers give the edges in double precision.
+    Speed("histogram", ALL, Fused(), when=lambda range: range is None),
     Speed("finfo iinfo can_cast isdtype", ALL, Remembered()),
     Speed("asarray", ALL, Own(lambda obj: obj, any_size=True)),
     Speed("from_dlpack", ALL, Own(lambda x: x, any_size=True)),

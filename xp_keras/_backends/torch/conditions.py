@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import is_constant
+from xp_keras._backends.torch.hooks import is_autocasting, is_constant
 from xp_keras._core.shapes import are_plain_integers, is_small_shape
 
 #: Below this size, a call's overhead outweighs its work, and a sum from left to right loses few digits.
@@ -181,7 +181,7 @@ def has_observations(m: Tensor, rowvar: bool, ddof: int | None = None, fweights:
     count = m.shape[-1 if rowvar else 0]
     if fweights is not None:
         count = fweights.sum().item() if lies_within(fweights, 0, FEW) and fweights.shape == (count,) else 0
-    return count > max(ddof or 1, 1) and is_readable(m)
+    return count > max(ddof or 1, 1) and is_readable(m) and not is_autocasting()
 
 
 def has_plain_levels(a: Tensor, q: Any, axis: Any, method: str) -> bool:
@@ -230,7 +230,10 @@ def have_paired_axes(x1: Tensor, x2: Tensor, axes: Any) -> bool:
 
 
 def are_plain_operands(operands: tuple[Any, ...]) -> bool:
-    if len(operands) < 2 or type(operands[0]) is not str or " " in operands[0]:
+    if len(operands) < 2 or type(operands[0]) is not str or " " in operands[0] or is_autocasting():
+        return False
+    # torch sums over an ellipsis that the output lacks.
+    if "..." in operands[0] and "->" in operands[0] and "..." not in operands[0].partition("->")[2]:
         return False
     dtype = getattr(operands[1], "dtype", None)
     for x in operands[1:]:

@@ -1,5 +1,6 @@
 """What we use of torch that is private to it."""
 
+import sys
 from typing import Any
 
 import torch
@@ -41,10 +42,25 @@ def default_device() -> torch.device:
     return _CPU if is_unset and torch._C._get_default_device() == "cpu" else torch.get_default_device()
 
 
-def count_sharers(x: Tensor) -> int:
-    """Count the tensors on the memory of `x`, those that autograd has saved among them."""
+#: False for what a transformation of `torch.func` has left behind.
+has_storage = torch._C._has_storage
+
+
+def _count_holders(x: Tensor) -> int:
     storage = x.untyped_storage()
-    return torch._C._storage_Use_Count(storage._cdata) - 1
+    return torch._C._storage_Use_Count(storage._cdata) + sys.getrefcount(storage)
+
+
+_OUR_HOLDERS = _count_holders(torch.empty(1, device=_CPU)) - 1
+
+
+def count_sharers(x: Tensor) -> int:
+    """Count what holds the memory of `x`: tensors, those that autograd has saved among them, and its storage."""
+    return _count_holders(x) - _OUR_HOLDERS
+
+
+def is_autocasting() -> bool:
+    return torch._C._is_any_autocast_enabled()
 
 
 def is_intercepted() -> bool:

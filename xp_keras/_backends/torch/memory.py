@@ -7,7 +7,7 @@ from torch import Tensor
 
 from xp_keras._array.memory import Memory
 from xp_keras._array.placement import Place
-from xp_keras._backends.torch.hooks import count_sharers, is_intercepted, may_be_differentiated
+from xp_keras._backends.torch.hooks import count_sharers, has_storage, is_intercepted, may_be_differentiated
 from xp_keras._backends.torch.kernels import with_last_writes
 
 
@@ -19,7 +19,9 @@ class TensorMemory(Memory):
                 return False
         if type(values) is not Tensor or values.requires_grad or values.is_meta:
             return False
-        return not (torch.compiler.is_compiling() or may_be_differentiated(*operands) or is_intercepted())
+        if torch.compiler.is_compiling() or may_be_differentiated(*operands) or is_intercepted():
+            return False
+        return has_storage(values)
 
     @staticmethod
     def copy(values: Any) -> Any:

@@ -10,7 +10,7 @@ from xp_keras._backends.common_rules import ARITHMETIC, COMPARISONS
 from xp_keras._backends.torch import adapters, conditions
 from xp_keras._backends.torch.adapters import floating
 from xp_keras._backends.torch.conditions import FEW, are_constant, fits, is_finite, is_readable, lacks_nan, lies_within
-from xp_keras._backends.torch.hooks import is_constant
+from xp_keras._backends.torch.hooks import is_autocasting, is_constant
 from xp_keras._core import results
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, FULL_FLOAT, HALF, SIGNED
 from xp_keras._core.rules import Speed
@@ -337,7 +337,7 @@ _LINALG = (
         Own(adapters.lstsq),
         when=lambda a, b, rcond: a.ndim == 2 and b.ndim <= 2 and conditions.has_plain_rtol(a, rcond) and is_finite(b),
     ),
-    Speed("matrix_power", _DOUBLE, Own(torch.linalg), when=lambda n: n > 0),
+    Speed("matrix_power", _DOUBLE, Own(torch.linalg), when=lambda n: n > 0 and not is_autocasting()),
     Speed("fftn ifftn irfftn", COMPLEX, Own(torch.fft, "s axes norm"), when=conditions.are_plain_lengths),
     Speed("rfftn", FULL_FLOAT, Own(torch.fft, "s axes norm"), when=conditions.are_plain_lengths),
     Speed("fft ifft irfft hfft", COMPLEX, Own(torch.fft, "n axis norm"), when=lambda n: n is None or 0 < n < 2**32),

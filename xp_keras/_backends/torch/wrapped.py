@@ -2,7 +2,7 @@
 
 import operator
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, Literal
 
 import torch
 
@@ -17,14 +17,12 @@ from xp_keras._operands.dtypes import name_of
 _is_compiling = torch.compiler.is_compiling
 
 
-def _count_integers(key: Any, *, may_repeat: bool = True) -> int | None:
-    """For a key that torch takes as NumPy does, return how many integers it is made of: -1 if it has arrays, and
-    0 if it has anything else. Return None for any other key.
-    """
+def _selection(key: Any, ndim: int) -> Literal["element", "view", "masks", "indices"] | None:
+    """Return what a key selects, if torch takes it as NumPy does."""
     if type(key) is int:
-        return 1
+        return "element" if ndim == 1 else "view"
     items = key if type(key) is tuple else (key,)
-    arrays = integers = ellipses = 0
+    masks = indices = integers = ellipses = 0
     for item in items:
         kind = type(item)
         if kind is int:
@@ -35,22 +33,25 @@ def _count_integers(key: Any, *, may_repeat: bool = True) -> int | None:
                 (start is None or type(start) is int) and (stop is None or type(stop) is int) and item.step is None
             ):
                 return None
-        elif kind is TorchArray and _is_plain_index(item._value, may_repeat):
-            arrays += 1
+        elif kind is TorchArray and _is_plain_index(item._value):
+            masks += item._value.dtype is torch.bool
+            indices += item._value.dtype is torch.int64
         elif item is Ellipsis:
             ellipses += 1
         elif item is not None:
             return None
-    # torch applies integers before arrays, and so can put their axes elsewhere. So can an ellipsis for no axis.
-    if len(items) > 16 or ellipses > 1 or (arrays and (integers or ellipses)):
+    if len(items) > 16 or ellipses > 1:
         return None
-    return -1 if arrays else integers * (integers == len(items))
+    if masks or indices:
+        # torch applies integers before arrays, and so can put their axes elsewhere. So can an ellipsis for no axis.
+        return None if integers or ellipses else "indices" if indices else "masks"
+    return "element" if integers == len(items) == ndim else "view"
 
 
-def _is_plain_index(index: Any, may_repeat: bool) -> bool:
+def _is_plain_index(index: Any) -> bool:
     # Only the CPU raises for an index that is out of range.
     is_usual = type(index) is torch.Tensor and index.is_cpu and index.ndim > 0 and index.numel() > 0
-    return is_usual and (index.dtype is torch.bool or (may_repeat and index.dtype is torch.int64))
+    return is_usual and (index.dtype is torch.bool or index.dtype is torch.int64)
 
 
 def _is_plain_number(value: Any, dtype: torch.dtype) -> bool:
@@ -83,16 +84,15 @@ class TorchArray(Box):
 
     def __getitem__(self, key: Any, /) -> Any:
         value = self._value
-        integers = _count_integers(key) if type(value) is torch.Tensor and not _is_compiling() else None
-        if integers is not None:
+        ndim = value.ndim if type(value) is torch.Tensor and not _is_compiling() else 0
+        if ndim and (selection := _selection(key, ndim)):
             try:
-                if integers < 0:
-                    if value.is_cpu and value.numel() and not may_be_differentiated(value):
-                        return TorchArray(self._native()[unboxed(key)])
-                elif integers != value.ndim:
+                if selection == "view":
                     return self._view_later(operator.getitem, WrappedArray.__getitem__, (key,))
-                elif integers:
+                if selection == "element":
                     return TorchArray(self._native()[key].clone())
+                if value.is_cpu and value.numel() and not may_be_differentiated(value):
+                    return TorchArray(self._native()[unboxed(key)])
             except (IndexError, ValueError, RuntimeError):
                 pass
         return super().__getitem__(key)
@@ -104,13 +104,17 @@ class TorchArray(Box):
             is_plain = value._value.dtype is self._value.dtype and value is not owner and value._owner is not owner
         else:
             is_plain = _is_plain_number(value, self._value.dtype)
+        selection = _selection(key, self._value.ndim) if is_plain and not _is_compiling() else None
+        has_arrays = selection in {"masks", "indices"}
         # Of several writes to one element, torch keeps any.
-        integers = _count_integers(key, may_repeat=not is_array) if is_plain and not _is_compiling() else None
-        if integers is not None and (integers >= 0 or owner._value.is_cpu):
-            source = value._native() if is_array else value
+        if selection and (not has_arrays or (owner._value.is_cpu and not (is_array and selection == "indices"))):
+            source, native_key = value._native() if is_array else value, unboxed(key) if has_arrays else key
             if TensorMemory.suits(owner._value, *[source] * is_array):
                 try:
-                    if self._assign_natively(TensorMemory, unboxed(key) if integers < 0 else key, source):
+                    if selection == "indices":
+                        # torch would write up to an index that is out of range. Reading finds that first.
+                        self._native()[native_key]
+                    if self._assign_natively(TensorMemory, native_key, source):
                         return
                 except (IndexError, ValueError, RuntimeError):
                     pass

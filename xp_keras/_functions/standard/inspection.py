@@ -15,6 +15,9 @@ class NamespaceInfo:
         self._xp = xp
         self._backend = xp._backend
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._xp.__array_namespace_info__, ()
+
     def capabilities(self) -> dict[str, Any]:
         """Return the optional features. Shapes may depend on data outside compiled code."""
         return {
