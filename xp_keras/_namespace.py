@@ -54,7 +54,8 @@ def _sparse_branch(entry: Entry, extension: str, xp: Namespace) -> list[str]:
     ]
     if (condition := sparse.ALSO_WHEN.get(name)) is not None:
         tests.append(f"{entry.refer(condition)}({entry.refer(xp)}, {entry.named_by(condition)[1]})")
-    dense = ".".join(filter(None, [entry.refer(xp), extension, entry.name]))
+    is_main = MAIN.get(entry.name) is entry.declaration
+    dense = ".".join([entry.refer(xp), *[extension] * (not is_main), entry.name])
     return [
         f"if {' or '.join(tests)}:",
         f"    return {entry.passing_all(sparse.BODIES[name], xp=entry.refer(xp), dense=dense)}",

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 
@@ -9,21 +10,22 @@ from xp_keras._backends.jax.fusion import Fused
 from xp_keras._backends.jax.hooks import ArrayImpl, trace_state_clean
 from xp_keras._core.dtypes import ALL, INTEGRAL
 from xp_keras._core.rules import Speed
-from xp_keras._core.typing import Array
+from xp_keras._core.typing import Array, Kernel
 from xp_keras._functions import DECLARATIONS
 from xp_keras._rules.calls import Own
 from xp_keras._rules.memo import Remembered
 
 # These compute nothing, or keep the identity or the sharding of their argument, which a program would not.
-# `insert` would compile again for each position.
+# `insert` would compile again for each position, and `einsum` has text among its operands.
 _UNFUSED = (
     "asarray array astype from_dlpack shape ndim size result_type atleast_1d atleast_2d atleast_3d "
-    "empty_like zeros_like ones_like full_like full insert"
+    "empty_like zeros_like ones_like full_like full insert einsum"
 ).split()
 _QUANTILES = ("quantile", "percentile", "nanquantile", "nanpercentile")
 # For some dtypes their result is a constant, which a program would put whole on every device.
 _MAYBE_CONSTANT = ("imag", "isnan", "isinf", "isfinite", "isneginf", "isposinf", "isreal", "signbit")
 _WITH_ROWS_OF_THEIR_OWN = (*_QUANTILES, *_MAYBE_CONSTANT, "where", "histogram")
+_UNROLLS = "a program would unroll the longest run of Euclid's algorithm"
 _FUSED = [
     name
     for name, each in DECLARATIONS.items()
@@ -45,6 +47,16 @@ def _has_floats_and_a_level(a: Array, q: Any, highest: int) -> bool:
     return jnp.issubdtype(a.dtype, jnp.floating) and type(q) in (int, float) and 0 <= q <= highest
 
 
+def _of_magnitudes(function: Kernel) -> Kernel:
+    """JAX's loop never ends for the least signed integer, whose magnitude only an unsigned one holds."""
+
+    def on_unsigned(x1: Array, x2: Array) -> Array:
+        unsigned = np.dtype(f"u{x1.dtype.itemsize}")
+        return function(abs(x1).astype(unsigned), abs(x2).astype(unsigned)).astype(x1.dtype)
+
+    return jax.jit(on_unsigned)
+
+
 OWN_FUNCTIONS = (
     Speed(" ".join(_FUSED), ALL, Fused()),
     Speed(" ".join(_QUANTILES), ALL, Fused(), when=_has_ranks_on_device),
@@ -62,5 +74,6 @@ OWN_FUNCTIONS = (
     Speed("allclose array_equal", ALL, Fused(_as_python_bool)),
     Speed("nonzero", ALL, Own(jnp), when=lambda: trace_state_clean()),
     Speed("where", ALL, Fused(), when=lambda x1: x1 is not None),
-    Speed("gcd lcm", INTEGRAL, Own(jnp), "a program would unroll the longest run of Euclid's algorithm"),
+    Speed("gcd", INTEGRAL, Own(_of_magnitudes(jnp.gcd)), _UNROLLS),
+    Speed("lcm", INTEGRAL, Own(_of_magnitudes(jnp.lcm)), _UNROLLS),
 )
