@@ -74,3 +74,10 @@ def test_an_extra_stays_lazy_on_dask_and_matches_numpy(case):
     with dask.config.set(scheduler="sync"):
         for example in examples[:2]:
             check(xp, case, *example, run=run)
+
+
+def test_dask_takes_the_first_element_of_a_chunk():
+    x = da.arange(5, chunks=5)
+    xp = xp_keras.get_namespace(x)
+    padded = xp.pad(x, 1, mode="wrap")
+    assert (padded.shape, int(padded[-1])) == ((7,), 0)

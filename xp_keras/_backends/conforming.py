@@ -114,5 +114,8 @@ def backend_for(library: Any) -> Backend:
 
     kernels = kernels_from(library) | {"fmod": library.remainder, "astype": astype}
     kernels |= {name: _with_known_shape(kernels[name]) for name in ("flatnonzero", "compress")}
+    if array_api_compat.is_dask_namespace(library):
+        # Dask names arrays by content. It mistakes indices that equal the offsets of the chunks for those offsets.
+        kernels["take"] = lambda x, indices, axis: library.take(x, indices + 0, axis=axis)
     arrays = _Arrays(library, dtypes)
     return Backend(library.__name__, dtypes, arrays, Kernels(kernels), RULES, _Devices(library), _Tracing(library))
