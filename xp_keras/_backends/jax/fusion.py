@@ -89,6 +89,11 @@ def _is_traceable(value: Any, *promoted: Any) -> bool:
     return bool(dtypes) and dtypes <= beside
 
 
+def _is_tolerance(value: Any, *promoted: Any) -> bool:
+    """The same for a number that stays a float beside integers."""
+    return _is_traceable(0 if type(value) is float else value, *promoted)
+
+
 def _are_operands(values: Any, *promoted: Any) -> bool:
     return (type(values) is list or type(values) is tuple) and all(
         [type(x) is ArrayImpl or _is_traceable(x, *promoted) for x in values]
@@ -120,9 +125,10 @@ class Fused(FunctionFix):
             elif holds_several(parameter):
                 tests.append(f"{entry.refer(_are_operands)}({name}{others})")
             else:
-                # Where a number is a pair, as in `pad`, both are inputs.
-                options = [entry.is_array(name), f"{entry.refer(_is_traceable)}({name}{others})"]
+                is_input = _is_tolerance if name in ("rtol", "atol") else _is_traceable
+                options = [entry.is_array(name), f"{entry.refer(is_input)}({name}{others})"]
                 options += [f"{name} is None"] * (parameter.default is None)
+                # Where a number is a pair, as in `pad`, both are inputs.
                 options += [
                     f"_type({name}) is tuple and len({name}) == 2 and {entry.refer(_are_operands)}({name}{others})"
                 ] * (roles[name] == "apart")
