@@ -13,7 +13,7 @@ from tests.benchmarks.agreement import disagreement, only_peer_shares, other_pre
 from tests.benchmarks.calls import dtypes_of, small_samples
 from tests.benchmarks.large_calls import large_samples
 from tests.benchmarks.measure import Statement, peak_memory, race
-from tests.benchmarks.rows import Row
+from tests.benchmarks.rows import PEER_SHARES, Row
 from tests.support.cases import Call
 from tests.support.natives import native
 
@@ -103,7 +103,7 @@ class Contest:
             if row.problem:
                 continue
             precision = other_precision(result, their_result)
-            view = "the peer returns a view" if only_peer_shares(result, their_result, ours, theirs) else ""
+            view = PEER_SHARES if only_peer_shares(result, their_result, ours, theirs) else ""
             row.notes += filter(None, (note, view, precision))
             if not (precision and self.size.needs_same_precision):
                 statements.append(self._awaited(theirs, their_result))

@@ -5,10 +5,22 @@ from collections import defaultdict
 
 import numpy as np
 
-from tests.benchmarks.rows import PEAK_MEMORY
+from tests.benchmarks.rows import PEAK_MEMORY, PEER_SHARES
 
 _SLOWEST = 5
-_COLUMNS = ("Work", "Namespace", "Peer", "Mean", "Functions", "Least", "10%", "Median", "90%", "Slowest")
+_COLUMNS = (
+    "Work",
+    "Namespace",
+    "Peer",
+    "Mean",
+    "Copies alike",
+    "Functions",
+    "Least",
+    "10%",
+    "Median",
+    "90%",
+    "Slowest",
+)
 
 
 def grouped(rows, key):
@@ -63,7 +75,8 @@ def table(rows):
         entries, (mean, count) = _entries(group), _overall(group)
         spread = np.percentile([_mean(entry) for entry in entries], [0, 10, 50, 90])
         slowest = ", ".join(map(_named, entries[:_SLOWEST])) if len(entries) > 1 else ""
-        lines.append([*labels, _figure(mean), str(count), *map(_figure, spread), slowest])
+        alike, _ = _overall([row for row in group if PEER_SHARES not in row.notes] or group)
+        lines.append([*labels, _figure(mean), _figure(alike), str(count), *map(_figure, spread), slowest])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 PEAK_MEMORY = "peak memory"
+PEER_SHARES = "the peer returns a view"
 
 
 @dataclass
