@@ -66,7 +66,7 @@ SEEING = {
     "np.asarray": np.asarray,
     "DLPack": np.from_dlpack,
     "another backend": xp_keras.numpy.asarray,
-    "broadcast_to": lambda x: x.__array_namespace__().broadcast_to(x, (2, 4, 6)),
+    "broadcast_to": lambda x: x.__array_namespace__().broadcast_to(x, (2, *x.shape)),
     "diagonal": lambda x: x.__array_namespace__().linalg.diagonal(x),
     "an element": lambda x: x[1, 1],
     "a copy by reshape": lambda x: x.__array_namespace__().reshape(x.T, (-1,)),
@@ -83,6 +83,21 @@ def test_what_was_handed_out_stays_as_it_was(in_place_xp, way):
     x[1] = -1
     assert_same(seen, before)
     assert_same(x[1], np.full(6, -1, "float32"))
+
+
+@pytest.mark.parametrize("way", SEEING)
+@pytest.mark.parametrize("writer", ["owner", "view"])
+@pytest.mark.parametrize("shown", ["owner", "view"])
+def test_what_was_handed_out_in_a_loop_of_writes_stays(in_place_xp, way, writer, shown):
+    x, want = written_once(in_place_xp), START.copy()
+    arrays = {"owner": x} | ({"view": x[:3]} if "view" in (writer, shown) else {})
+    for turn in range(3):
+        arrays[writer][1, turn] = want[1, turn] = -1.0
+    seen = SEEING[way](arrays[shown])
+    before = host(seen).copy()
+    arrays[writer][1, 1] = want[1, 1] = 7.0
+    assert_same(seen, before)
+    assert_same(arrays[shown][:3], want[:3])
 
 
 def test_the_wrapped_array_is_never_written(in_place_xp):

@@ -9,9 +9,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from xp_keras._array.dlpack import capsule_of
 from xp_keras._array.indexing import select
 from xp_keras._array.keys import picks_one_element, read_key
-from xp_keras._array.ownership import Elements
+from xp_keras._array.methods import Methods, named
 from xp_keras._array.views import Sliced
 from xp_keras._core.backend import DLPACK_CPU
 from xp_keras._core.dtypes import INTEGRAL, RANK
@@ -26,12 +27,6 @@ from xp_keras._operands.promotion import operand
 _Operator = Callable[["WrappedArray", Any], Any]
 
 
-def _named(method: Any, name: str) -> Any:
-    # Error messages take the function's name from its code object.
-    method.__code__ = method.__code__.replace(co_name=name)
-    return method
-
-
 def _is_operand(value: object) -> bool:
     return isinstance(value, (WrappedArray, int, float, complex, list, tuple)) or hasattr(value, "shape")
 
@@ -40,7 +35,7 @@ def _operator(function: str) -> _Operator:
     def method(self: WrappedArray, other: Any) -> Any:
         return getattr(self._xp, function)(self, other) if _is_operand(other) else NotImplemented
 
-    return _named(method, function)  # type: ignore[no-any-return]
+    return named(method, function)  # type: ignore[no-any-return]
 
 
 def _operators(function: str) -> tuple[_Operator, _Operator, _Operator]:
@@ -53,10 +48,10 @@ def _operators(function: str) -> tuple[_Operator, _Operator, _Operator]:
         self._update(getattr(self._xp, function)(self, other))
         return self
 
-    return _operator(function), _named(reflected, function), _named(in_place, function)
+    return _operator(function), named(reflected, function), named(in_place, function)
 
 
-class WrappedArray(Elements):
+class WrappedArray(Methods):
     """A conforming, writable array."""
 
     __slots__ = ()
@@ -73,16 +68,8 @@ class WrappedArray(Elements):
     def _unknown_length(self) -> int:
         raise error(TracingError, "the first axis has no known length. Use xp.shape(x)[0].")
 
-    def _export(self, *, copy: bool | None, **options: Any) -> Any:
-        """Export through NumPy. Consumers may ignore a read-only flag or abort on odd layouts, so those get a copy."""
-        values = self._host()
-        if copy is not False:
-            values = values if values.flags.writeable and values.flags.c_contiguous else np.array(values, order="C")
-        elif not values.flags.c_contiguous:
-            raise error(BufferError, "the array is not contiguous and needs a copy. Pass copy=None.")
-        elif not values.flags.writeable and (options["max_version"] or (0, 0))[0] < 1:
-            values = _writable_alias(values)
-        return values.__dlpack__(copy=copy, **options)
+    def _export(self, **options: Any) -> Any:
+        return capsule_of(self._host(), **options)
 
     # Indexing and assignment
 
@@ -158,10 +145,6 @@ class WrappedArray(Elements):
             raise error(ValueError, "streams are not supported. Pass stream=None.")
         return self._xp.asarray(self, device=device)
 
-    def reshape(self, *shape: Any) -> Any:
-        """Return `xp.reshape(self, shape)`. The standard has no such method, but scikit-learn calls it."""
-        return self._xp.reshape(self, shape[0] if len(shape) == 1 else shape)
-
     def __len__(self) -> int:
         if not self.shape:
             raise error(TypeError, "a 0-d array has no length.")
@@ -187,7 +170,7 @@ class WrappedArray(Elements):
     def item(self) -> Any:
         """Return the only element as a Python number."""
         if self.size != 1 and self.size is not None:
-            raise error(ValueError, f"an array of shape {self.shape} is not one number. Reduce or index it.")
+            raise error(ValueError, f"only an array of size 1 is one number, not one of shape {self.shape}. Index it.")
         return self._only_element()
 
     def tolist(self) -> Any:
@@ -200,7 +183,11 @@ class WrappedArray(Elements):
         return self._only_element()
 
     def __bool__(self) -> bool:
-        return bool(self.item())
+        if self.size != 1 and self.size is not None:
+            raise error(
+                ValueError, f"the truth value of an array of shape {self.shape} is ambiguous. Use x.any() or x.all()."
+            )
+        return bool(self._only_element())
 
     def __int__(self) -> int:
         return int(self._number())
@@ -258,6 +245,9 @@ class WrappedArray(Elements):
         values = np.array2string(self._host(), separator=", ", prefix="Array(")
         return f"Array({values}, {details})" if self.size else f"Array([], shape={self.shape}, {details})"
 
+    def __str__(self) -> str:
+        return str(self._host()) if not self.shape and self._xp._backend.tracing.is_concrete(self) else repr(self)
+
     def __format__(self, spec: str) -> str:
         return format(self._number(), spec) if spec else str(self)
 
@@ -284,6 +274,11 @@ class WrappedArray(Elements):
     __xor__, __rxor__, __ixor__ = _operators("bitwise_xor")
     __lshift__, __rlshift__, __ilshift__ = _operators("bitwise_left_shift")
     __rshift__, __rrshift__, __irshift__ = _operators("bitwise_right_shift")
+    __divmod__, __rdivmod__ = _operators("divmod")[:2]
+
+    def __round__(self, ndigits: int | None = None) -> Any:
+        """Round as `xp.round` does. With no digits, a 0-d array gives a Python integer, as a number does."""
+        return round(self._number()) if ndigits is None and not self.shape else self._xp.round(self, ndigits or 0)
 
     def __neg__(self) -> Any:
         return self._xp.negative(self)
@@ -296,9 +291,3 @@ class WrappedArray(Elements):
 
     def __invert__(self) -> Any:
         return self._xp.bitwise_invert(self)
-
-
-def _writable_alias(values: Any) -> Any:
-    """Drop the read-only flag, which the old DLPack protocol cannot carry, for a caller who insists on sharing."""
-    interface = values.__array_interface__ | {"data": (values.ctypes.data, False)}
-    return np.asarray(type("Alias", (), {"__array_interface__": interface, "owner": values})())

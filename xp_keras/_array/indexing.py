@@ -5,8 +5,10 @@ from typing import Any
 from xp_keras import _primitives as prims
 from xp_keras._array.keys import Key, axes_used, is_array, is_mask
 from xp_keras._array.placement import narrowed, whole, written_at
+from xp_keras._core.errors import error
 from xp_keras._core.shapes import (
     broadcast_lengths,
+    broadcasts_to,
     is_empty,
     is_known,
     length_of,
@@ -153,7 +155,11 @@ def fit(xp: Namespace, value: Array, shape: tuple[Any, ...]) -> Array:
     extra = value.ndim - len(shape)
     if extra > 0 and all(length == 1 for length in value.shape[:extra]):
         value = xp.squeeze(value, tuple(range(extra)))
-    return value if is_known(*shape) and tuple(value.shape) == shape else xp.broadcast_to(value, shape)
+    if is_known(*shape) and tuple(value.shape) == shape:
+        return value
+    if not broadcasts_to(value.shape, shape):
+        raise error(ValueError, f"could not broadcast input array from shape {tuple(value.shape)} into shape {shape}.")
+    return xp.broadcast_to(value, shape)
 
 
 def is_one_mask(xp: Namespace, x: Array, key: Key, value: Array) -> bool:

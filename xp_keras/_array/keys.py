@@ -78,10 +78,10 @@ def read_key(xp: Namespace, x: Array, key: Any) -> Key:
     items = [_entry(xp, item, x) for item in (key if isinstance(key, tuple) else (key,))]
     spare = len(shape) - sum([axes_used(xp, item) for item in items])
     if spare < 0:
-        raise error(IndexError, f"too many indices for an array of {len(shape)} dimensions.")
+        raise error(IndexError, f"too many indices for array of dimension {len(shape)}.")
     ellipses = [place for place, item in enumerate(items) if item is Ellipsis]
     if len(ellipses) > 1:
-        raise error(IndexError, "an index may have only one ellipsis.")
+        raise error(IndexError, "an index can only have a single ellipsis.")
     picks = [place for place, item in enumerate(items) if type(item) is int or is_array(item)]
     place = ellipses[0] if ellipses else len(items)
     items[place : place + 1] = [EVERYTHING] * spare
@@ -91,7 +91,7 @@ def read_key(xp: Namespace, x: Array, key: Any) -> Key:
         if type(item) is int and shape[axis] is not None and not -shape[axis] <= item < shape[axis]:
             raise error(IndexError, f"index {item} is out of bounds for axis {axis} with size {shape[axis]}.")
         if is_mask(xp, item) and _mask_misfits(item.shape, shape[axis : axis + item.ndim]):
-            raise error(IndexError, f"a mask of shape {item.shape} does not match axis {axis} of shape {shape}.")
+            raise error(IndexError, f"a boolean index did not match: {item.shape} at axis {axis} of shape {shape}.")
         axis += axes_used(xp, item)
     return Key(tuple(items), not any(map(is_array, items)), not picks or picks[-1] - picks[0] == len(picks) - 1)
 

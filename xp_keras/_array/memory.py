@@ -18,6 +18,8 @@ class Memory(ABC):
         #: Our own views that have read it, by their ids. They read again after a write, so they can let go before one.
         self.readers: dict[int, weakref.ref[Any]] = {}
         self._most_readers = 64
+        #: The array that made the last write through its own value, if it did.
+        self.writer: weakref.ref[Any] | None = None
 
     def add_reader(self, view: Any) -> None:
         if len(self.readers) > self._most_readers:
@@ -26,6 +28,7 @@ class Memory(ABC):
         self.readers[id(view)] = weakref.ref(view)
 
     def dismiss_readers(self) -> None:
+        self.writer = None
         while self.readers:
             view = self.readers.popitem()[1]()
             if view is not None:
@@ -56,6 +59,10 @@ class Memory(ABC):
     @abstractmethod
     def count_aliases(self) -> int:
         """Count what shares the buffer."""
+
+    def is_seen_only_by(self, owner: Any, writer: Any) -> bool:
+        """Whether nothing else holds the values of these arrays, which may be one, or shares the buffer."""
+        return False
 
     @abstractmethod
     def read(self, place: Place) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import weakref
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar, NamedTuple, Self
@@ -319,20 +320,29 @@ class Elements:
         """Write in place with the backend's own indexing, if that can reach these elements. Return whether it could."""
         owner = self._root()
         with owner._exclusive():
-            if owner is self:
-                owner._unshared_memory(memory_type).buffer[key] = value
-                owner._version += 1
-                return True
+            memory = owner._memory
+            is_ready = memory and memory.writer and memory.writer() is self and memory.is_seen_only_by(owner, self)
+            if not (is_ready or self._become_writer(memory_type)):
+                return False
+            self._value[key] = value
+            self._version = owner._version = owner._version + 1
+            return True
+
+    def _become_writer(self, memory_type: type[Memory]) -> bool:
+        """Hold an alias of unshared memory, if these elements can be one. Return whether they can."""
+        owner = self._root()
+        if owner is self:
+            unshared = self._unshared_memory(memory_type)
+        else:
             place, memory = self._place(), owner._memory
             alias = None if place is None or memory is None else memory.read(place)
             if place is None or memory is None or alias is None:
                 return False
-            # This view stays up to date, as a loop of writes through it would otherwise read it again each time.
             self._value, self._version = alias, -1
             memory.readers.pop(id(self), None)
             if (unshared := owner._unshared_memory(memory_type, writers=1)) is not memory:
                 self._value = unshared.read(place)
-            self._value[key] = value
-            self._version = owner._version = owner._version + 1
+            self._version = owner._version
             unshared.add_reader(self)
-            return True
+        unshared.writer = weakref.ref(self)
+        return True

@@ -150,6 +150,14 @@ class Devices:
     def default(self) -> Device:
         return self.available()[0]
 
+    def host(self) -> Device:
+        """Return the `device=` for the host's memory, which is None if that is the default."""
+        return None
+
+    def has_float64(self, device: Device) -> bool:
+        """Whether the device can hold float64 and complex128 at all."""
+        return True
+
     def of(self, x: Array) -> Device:
         """Return the device on which `zeros_like(x)` belongs."""
         return self.default()

@@ -28,6 +28,10 @@ class SparseOperandError(UnsupportedError, TypeError):
     """A function for dense arrays was given a sparse one."""
 
 
+class NoDlpackError(TypeError, AttributeError):
+    """An object has no `__dlpack__`, for which the standard names an AttributeError."""
+
+
 def current_call() -> tuple[str, str]:
     """Return the names of the function that the user called and of its backend.
 

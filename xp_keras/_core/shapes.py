@@ -41,7 +41,7 @@ def normalize_axis(axis: Any, ndim: int) -> int:
     """Return `axis` counted from the front."""
     index: int = axis if type(axis) is int else as_integer(axis, "axis")
     if not -ndim <= index < ndim:
-        raise error(AxisError, f"axis {index} is out of bounds for an array of {ndim} dimensions.")
+        raise error(AxisError, f"axis {index} is out of bounds for array of dimension {ndim}.")
     return index + ndim if index < 0 else index
 
 
@@ -53,7 +53,7 @@ def normalize_axes(axis: Axes, ndim: int) -> tuple[int, ...]:
         return (normalize_axis(axis, ndim),)
     axes = tuple([normalize_axis(each, ndim) for each in as_integers(axis, "axis")])
     if len(set(axes)) != len(axes):
-        raise error(ValueError, f"an axis is repeated in {axis}.")
+        raise error(ValueError, f"there is a repeated axis, a duplicate value in {axis}.")
     return axes
 
 
@@ -165,12 +165,18 @@ def broadcast_lengths(*shapes: Sequence[Dim]) -> Shape:
             if isinstance(current, int) and current != 1:
                 if isinstance(length, int) and length != current:
                     listed = " and ".join(str(tuple(shape)) for shape in shapes)
-                    raise error(ValueError, f"shapes {listed} do not broadcast together.")
+                    raise error(ValueError, f"operands could not be broadcast together with shapes {listed}.")
             elif isinstance(current, int) or isinstance(length, int) or length is None:
                 result[axis] = length
             else:
                 result[axis] = current + (length - current) * (current == 1)
     return tuple(result)
+
+
+def broadcasts_to(own: Sequence[Dim], shape: Sequence[Dim]) -> bool:
+    """Whether an array of shape `own` may broadcast to `shape`."""
+    pairs = zip(own[::-1], shape[::-1], strict=False)
+    return len(own) <= len(shape) and not any([is_known(a, b) and a not in (1, b) for a, b in pairs])
 
 
 def lengths_differ(first: Sequence[Dim], second: Sequence[Dim]) -> bool:

@@ -125,7 +125,7 @@ class Compiler:
 
         roles = [role_of(*pair) for pair in zip(given, arrays, strict=True)]
         survey = Survey([self._f, *parts.statics], compiler_watches=backend.compiler.watches_objects)
-        signature = (source, structure, *roles, *[(x.shape, x.dtype) for x in arrays])
+        signature = (source, backend.dtypes.default_float(), structure, *roles, *[(x.shape, x.dtype) for x in arrays])
         key, versions = (signature, *survey.marks), _versions(given)
         graph, watch = self._graphs.find(key), None
         if graph is not None:

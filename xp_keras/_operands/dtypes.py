@@ -41,6 +41,12 @@ def default_name(xp: Namespace, rank: int) -> str:
     return real if rank == 2 else COMPLEX_OF[real]
 
 
+def can_use_float64(xp: Namespace, x: Array) -> bool:
+    """Whether a function of `x` may compute an inner step in float64."""
+    backend = xp._backend
+    return backend.dtypes.has_float64 and backend.devices.has_float64(backend.devices.beside(x))
+
+
 def index_dtype(xp: Namespace) -> DType:
     return dtype_named(xp, "int64")
 

@@ -1,6 +1,5 @@
 """Lists and numbers where a function also takes arrays."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from xp_keras._core.dtypes import FLOATING, INTEGRAL, REAL_PART
@@ -15,16 +14,16 @@ from xp_keras._operands.dtypes import (
     require_dtype,
 )
 from xp_keras._operands.promotion import (
+    LISTS,
     arrays_and_scalars,
     cast,
     common_name,
     convert_all,
+    from_python,
     operand,
     promote,
     promote_pair,
 )
-
-_LISTS = (list, tuple, range)
 
 
 def array_beside(xp: Namespace, values: Any, like: Array, dtype: DType = None) -> Array:
@@ -35,42 +34,19 @@ def array_beside(xp: Namespace, values: Any, like: Array, dtype: DType = None) -
     return array if dtype is None else xp.astype(array, dtype, copy=False)
 
 
-def _from_python(xp: Namespace, values: Sequence[Any], kinds: tuple[type, ...], dtype: DType) -> list[Any]:
-    """Turn the Python data of these `kinds` into arrays, rounding floats no more than the others or `dtype` do."""
-    backend = xp._backend
-    arrays = [operand(xp, value) for value in values if backend.arrays.adopt(value) is not None]
-    device = backend.devices.beside(arrays[0]) if arrays else None
-    made = {
-        place: xp.asarray(value, device=device)
-        for place, value in enumerate(values)
-        if isinstance(value, kinds) and backend.arrays.adopt(value) is None
-    }
-    names = [name_of(xp, array) for array in (*arrays, *made.values())] if made else []
-    names += [] if dtype is None else [backend.dtypes.enabled(dtype_name(xp, dtype))]
-    floats = [backend.dtypes.by_name[REAL_PART.get(name, name)] for name in names if name in FLOATING]
-
-    def convert(place: int) -> Array:
-        array = made[place]
-        if name_of(xp, array) not in FLOATING or (wide := xp.result_type(array.dtype, *floats)) == array.dtype:
-            return array
-        return xp.asarray(values[place], dtype=wide, device=device)
-
-    return [convert(place) if place in made else value for place, value in enumerate(values)]
-
-
 def lists_to_arrays(xp: Namespace, *values: Any, dtype: DType = None) -> list[Any]:
     """Turn the lists among `values` into arrays beside the others, and leave scalars as they are.
 
     A list of floats gets the default float dtype, or the precision of a wider array or `dtype` that it meets.
     """
-    return _from_python(xp, values, _LISTS, dtype)
+    return from_python(xp, values, LISTS, dtype)
 
 
 def as_separate_arrays(xp: Namespace, *values: Any) -> list[Array]:
     """Return arrays, numbers and lists as arrays that keep their own dtypes. A number is treated like a list."""
     numbers = [value if xp._backend.arrays.adopt(value) is not None else python_scalar(value) for value in values]
     values = tuple([value if number is None else number for value, number in zip(values, numbers, strict=True)])
-    return [operand(xp, value) for value in _from_python(xp, values, (*_LISTS, int, float, complex), None)]
+    return [operand(xp, value) for value in from_python(xp, values, (*LISTS, int, float, complex), None)]
 
 
 def as_promoted_arrays(xp: Namespace, *values: Any) -> list[Array]:
@@ -80,7 +56,7 @@ def as_promoted_arrays(xp: Namespace, *values: Any) -> list[Array]:
 
 def as_array(xp: Namespace, value: Any, dtype: DType = None) -> Array:
     """Return an array, a number or a list as an array, in which floats keep the precision of a `dtype=` argument."""
-    return lists_to_arrays(xp, value, dtype=dtype)[0] if isinstance(value, _LISTS) else operand(xp, value, dtype)
+    return lists_to_arrays(xp, value, dtype=dtype)[0] if isinstance(value, LISTS) else operand(xp, value, dtype)
 
 
 def floats_for(xp: Namespace, dtype: DType, *values: Any) -> list[Array]:

@@ -11,6 +11,7 @@ from xp_keras._core.dtypes import (
     HALF,
     INTEGRAL,
     RANK,
+    REAL_PART,
 )
 from xp_keras._core.errors import error, type_name
 from xp_keras._core.typing import Array, DType, Namespace
@@ -25,6 +26,8 @@ from xp_keras._operands.dtypes import (
     python_scalar,
     real_dtype,
 )
+
+LISTS = (list, tuple, range)
 
 
 def _array_or_scalar(xp: Namespace, x: object) -> Any:
@@ -124,9 +127,41 @@ def convert_all(xp: Namespace, values: Sequence[Any], name: str, like: Array = N
     return converted
 
 
+def from_python(xp: Namespace, values: Sequence[Any], kinds: tuple[type, ...], dtype: DType) -> list[Any]:
+    """Turn the Python data of these `kinds` into arrays, rounding floats no more than the others or `dtype` do."""
+    backend = xp._backend
+    arrays = [operand(xp, value) for value in values if backend.arrays.adopt(value) is not None]
+    device = backend.devices.beside(arrays[0]) if arrays else None
+    made = {
+        place: xp.asarray(value, device=device)
+        for place, value in enumerate(values)
+        if isinstance(value, kinds) and backend.arrays.adopt(value) is None
+    }
+    names = [name_of(xp, array) for array in (*arrays, *made.values())] if made else []
+    names += [] if dtype is None else [backend.dtypes.enabled(dtype_name(xp, dtype))]
+    floats = [backend.dtypes.by_name[REAL_PART.get(name, name)] for name in names if name in FLOATING]
+
+    def convert(place: int) -> Array:
+        array = made[place]
+        if name_of(xp, array) not in FLOATING or (wide := xp.result_type(array.dtype, *floats)) == array.dtype:
+            return array
+        return xp.asarray(values[place], dtype=wide, device=device)
+
+    return [convert(place) if place in made else value for place, value in enumerate(values)]
+
+
+def beside_arrays(xp: Namespace, values: Sequence[Any], dtype: DType = None) -> Sequence[Any]:
+    """Turn the lists among `values` into arrays, if an array is among them too, as the standard's functions do."""
+    for value in values:
+        if isinstance(value, LISTS):
+            has_array = any([xp._backend.arrays.adopt(each) is not None for each in values])
+            return from_python(xp, values, LISTS, dtype) if has_array else values
+    return values
+
+
 def arrays_and_scalars(xp: Namespace, values: Sequence[object]) -> list[Any]:
     """Check `values`, and return each as the namespace's array or as a Python scalar."""
-    return xp._backend.arrays.together([_array_or_scalar(xp, value) for value in values])
+    return xp._backend.arrays.together([_array_or_scalar(xp, value) for value in beside_arrays(xp, values)])
 
 
 def promote(xp: Namespace, *values: object, like: object = None) -> list[Array]:

@@ -112,6 +112,9 @@ class JaxDevices(Devices):
         chosen = jax.default_device.value
         return jax.devices(chosen)[0] if chosen is None or isinstance(chosen, str) else chosen
 
+    def host(self) -> Device:
+        return None if self.default().platform == "cpu" else jax.devices("cpu")[0]
+
     def of(self, x: Array) -> Device:
         # An uncommitted array follows the arrays that it meets, and so should one made like it.
         return x.device if not isinstance(x, jax.core.Tracer) and x.committed else None

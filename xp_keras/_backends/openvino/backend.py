@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from xp_keras._array.backend import BoxedArrays, BoxedKernels
 from xp_keras._array.ownership import unboxed
+from xp_keras._backends.default_float import WithChosenFloat
 from xp_keras._backends.openvino import tally, terms, tracing
 from xp_keras._backends.openvino.array import OpenVinoArray
 from xp_keras._backends.openvino.bounds import count
@@ -21,7 +22,7 @@ from xp_keras._backends.openvino.lowering import result_name
 from xp_keras._backends.openvino.rules import RULES
 from xp_keras._backends.openvino.runtime import as_tensor, execute_elementwise, tensor_values
 from xp_keras._backends.openvino.tracing import Traced, is_traced
-from xp_keras._core.backend import Backend, Compiler, Devices, Dtypes, Tracing
+from xp_keras._core.backend import Backend, Compiler, Devices, Tracing
 from xp_keras._core.dtypes import BITS, COMPLEX
 from xp_keras._core.errors import UnsupportedError, error, no_values
 from xp_keras._core.libraries import held_by_keras
@@ -30,7 +31,7 @@ from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Sha
 from xp_keras._primitives.primitive import PRIMITIVES
 
 
-class OpenVinoDtypes(Dtypes):
+class OpenVinoDtypes(WithChosenFloat):
     has_float64 = False
 
 
@@ -141,9 +142,20 @@ class OpenVinoKernels(BoxedKernels):
         return fused
 
 
+_DTYPES = OpenVinoDtypes({name: np.dtype(name) for name in BITS})
+
+
+def set_default_dtype(dtype: DType, /) -> None:
+    """Choose float32 or float64 as this namespace's default float, for the whole process.
+
+    The default complex dtype follows. NumPy computes float64, and compiling it needs `narrow=True`.
+    """
+    _DTYPES.choose(OpenVinoArray._xp, dtype)
+
+
 BACKEND = Backend(
     "OpenVINO",
-    OpenVinoDtypes({name: np.dtype(name) for name in BITS}),
+    _DTYPES,
     OpenVinoArrays(),
     OpenVinoKernels(OpenVinoArray, KERNELS),
     RULES,

@@ -1,9 +1,7 @@
 """TensorFlow's tensors, dtypes and devices."""
 
-import functools
 import math
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -12,13 +10,15 @@ from numpy.typing import NDArray
 
 from xp_keras._array.backend import BoxedArrays, BoxedKernels
 from xp_keras._array.ownership import unboxed
+from xp_keras._backends.default_float import WithChosenFloat
 from xp_keras._backends.tensorflow import layout
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
+from xp_keras._backends.tensorflow.devices import TensorFlowDevices, device_for, on, placed
 from xp_keras._backends.tensorflow.hooks import EagerTensor, copied, shared_values, static_shape
 from xp_keras._backends.tensorflow.kernels import KERNELS
 from xp_keras._backends.tensorflow.rules import RULES
 from xp_keras._backends.tensorflow.sparse import SparseTensorFormat
-from xp_keras._core.backend import Backend, Compiler, Devices, Dtypes, Tracing
+from xp_keras._core.backend import Backend, Compiler, Tracing
 from xp_keras._core.dtypes import BITS
 from xp_keras._core.errors import error, no_values
 from xp_keras._core.trees import FlatOutputs
@@ -29,18 +29,8 @@ _ALIGNMENT = 64
 _SPARSE = SparseTensorFormat()
 
 
-@functools.lru_cache(maxsize=64)
-def _short_name(device: str) -> str:
-    spec = tf.DeviceSpec.from_string(device)
-    return f"{spec.device_type}:{spec.device_index or 0}"
-
-
 def _is_concrete(x: Array) -> bool:
     return type(x._value) is EagerTensor and tf.executing_eagerly()
-
-
-def _on(device: Device) -> AbstractContextManager[object]:
-    return nullcontext() if device is None else tf.device(device)
 
 
 class TensorFlowArrays(BoxedArrays):
@@ -70,7 +60,7 @@ class TensorFlowArrays(BoxedArrays):
                     "TensorFlow shares only writable, C-ordered memory aligned to 64 bytes. Pass copy=None.",
                 )
             return TensorFlowArray(tf.experimental.dlpack.from_dlpack(array.__dlpack__()))
-        with _on(device):
+        with on(device):
             return TensorFlowArray(tf.constant(array.view(array.dtype.name)))
 
     def to_host(self, x: Array) -> NDArray[Any]:
@@ -81,7 +71,7 @@ class TensorFlowArrays(BoxedArrays):
         return values
 
     def full(self, shape: Shape, value: Scalar, dtype: DType, device: Device) -> Array:
-        with _on(device):
+        with on(device):
             if not shape:
                 return TensorFlowArray(layout.constant(value, dtype))
             return TensorFlowArray(
@@ -90,33 +80,12 @@ class TensorFlowArrays(BoxedArrays):
 
     def iota(self, length: Dim, device: Device) -> Array:
         start, limit, delta = map(layout.indices, (0, unboxed(length), 1))
-        with _on(device):
+        with on(device):
             return TensorFlowArray(layout.raw.Range(start=start, limit=limit, delta=delta))
 
     def scalar(self, value: Scalar, dtype: DType, like: Array) -> Array:
-        return TensorFlowArray(layout.scalar(value, dtype))
-
-
-class TensorFlowDevices(Devices):
-    def available(self) -> tuple[Device, ...]:
-        names = [_short_name(device.name) for device in tf.config.list_logical_devices()]
-        # TensorFlow places new tensors on the first GPU, if there is one.
-        return tuple(sorted(names, key=lambda name: not name.startswith("GPU")))
-
-    def of(self, x: Array) -> Device:
-        name = x._value.device
-        return _short_name(name) if name else self.default()
-
-    def check(self, device: Device) -> Device:
-        if isinstance(device, str) and device.count(":"):
-            device = _short_name(device.upper() if device.count(":") == 1 else device)
-        return super().check("CPU:0" if device == "cpu" else device)
-
-    def move(self, x: Array, device: Device) -> Array:
-        if self.of(x) == device:
-            return x
-        with tf.device(device):
-            return TensorFlowArray(tf.identity(x._native()))
+        device = device_for([like])
+        return TensorFlowArray(layout.scalar(value, dtype)) if device is None else self.full((), value, dtype, device)
 
 
 class TensorFlowTracing(Tracing):
@@ -144,14 +113,34 @@ class TensorFlowCompiler(Compiler):
 
         specs = [tf.TensorSpec(x.shape, x.dtype) for x in examples]
         compiled = tf.function(of_tensors, autograph=False, jit_compile=True).get_concrete_function(*specs)
-        return lambda *arrays: flat.restore(map(TensorFlowArray, compiled(*unboxed(arrays))))
+        run = placed(lambda *arrays: tuple(map(TensorFlowArray, compiled(*unboxed(arrays)))))
+        return lambda *arrays: flat.restore(run(*arrays))
+
+
+class TensorFlowKernels(BoxedKernels):
+    def adapt(self, kernel: Kernel) -> Kernel:
+        return placed(super().adapt(kernel))
+
+    def fuse(self, kernel: Kernel, primitive: str) -> Kernel:
+        return placed(kernel)
+
+
+_DTYPES = WithChosenFloat({name: tf.as_dtype(name) for name in BITS})
+
+
+def set_default_dtype(dtype: DType, /) -> None:
+    """Choose float32 or float64 as this namespace's default float, for the whole process.
+
+    The default complex dtype follows. TensorFlow's own defaults stay as they are.
+    """
+    _DTYPES.choose(TensorFlowArray._xp, dtype)
 
 
 BACKEND = Backend(
     "TensorFlow",
-    Dtypes({name: tf.as_dtype(name) for name in BITS}),
+    _DTYPES,
     TensorFlowArrays(_SPARSE),
-    BoxedKernels(TensorFlowArray, KERNELS | {"copy": copied}, reports_singular=False),
+    TensorFlowKernels(TensorFlowArray, KERNELS | {"copy": copied}, reports_singular=False),
     RULES,
     TensorFlowDevices(),
     TensorFlowTracing(),

@@ -74,12 +74,14 @@ class TensorFlowArray(WrappedArray, tf.__internal__.CompositeTensor, NativeObjec
         kind, _, index = self.device.partition(":")
         return (DLPACK_CUDA, int(index)) if kind == "GPU" else super().__dlpack_device__()
 
-    def _export(self, *, copy: bool | None, **options: Any) -> Any:
+    def _export(self, **options: Any) -> Any:
         device = self.__dlpack_device__()
         if device[0] == DLPACK_CUDA and options["dl_device"] in (None, device):
             tensor = self._native()
-            return tf.experimental.dlpack.to_dlpack(tensor if copy is False else tf.raw_ops.DeepCopy(x=tensor))
-        return super()._export(copy=copy, **options)
+            return tf.experimental.dlpack.to_dlpack(
+                tensor if options["copy"] is False else tf.raw_ops.DeepCopy(x=tensor)
+            )
+        return super()._export(**options)
 
     def get_shape(self) -> tf.TensorShape:
         """Return the shape as TensorFlow's own functions expect it."""

@@ -3,6 +3,7 @@
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.python.eager.context import context
 from tensorflow.python.eager.forwardprop_util import pack_tangents
 from tensorflow.python.eager.record import could_possibly_record, record_operation, stop_recording
 from tensorflow.python.framework.composite_tensor_gradient import CompositeTensorGradient
@@ -24,6 +25,10 @@ __all__ = [
     "register",
     "stop_recording",
 ]
+
+
+def is_in_device_scope() -> bool:
+    return bool(context().device_name)
 
 
 def shared_values(tensor: tf.Tensor) -> Any:

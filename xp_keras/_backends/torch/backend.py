@@ -145,6 +145,16 @@ class TorchDevices(Devices):
     def default(self) -> Device:
         return default_device()
 
+    def host(self) -> Device:
+        return None if default_device().type == "cpu" else torch.device("cpu")
+
+    def has_float64(self, device: Device) -> bool:
+        try:
+            torch.empty((), dtype=torch.float64, device=device.local if type(device) is OnMesh else device)
+        except TypeError:  # as on Apple's MPS
+            return False
+        return True
+
     def of(self, x: Array) -> Device:
         return OnMesh(x.device_mesh, tuple(x.shape), x.placements) if is_distributed(x) else x.device
 

@@ -1,10 +1,12 @@
 """What we use of torch that is private to it."""
 
 import sys
+from types import SimpleNamespace
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch._subclasses.fake_tensor import FakeTensor
 from torch.autograd import forward_ad
 
 _CPU = torch.device("cpu")
@@ -12,8 +14,8 @@ _is_transforming = torch._C._are_functorch_transforms_active
 
 
 def has_values(x: Tensor) -> bool:
-    """Whether `x` can be read: it is not being compiled, nor on the meta device, nor a batch under vmap."""
-    if torch.compiler.is_compiling() or x.is_meta:
+    """Whether `x` can be read: it is not being compiled, nor fake or on the meta device, nor a batch under vmap."""
+    if torch.compiler.is_compiling() or x.is_meta or type(x) is FakeTensor:
         return False
     functorch = torch._C._functorch
     while functorch.is_functorch_wrapped_tensor(x):
@@ -53,10 +55,17 @@ def _count_holders(x: Tensor) -> int:
 
 _OUR_HOLDERS = _count_holders(torch.empty(1, device=_CPU)) - 1
 
+_ONE_REFERENCE = sys.getrefcount((_holder := SimpleNamespace(value=object())).value)
+
 
 def count_sharers(x: Tensor) -> int:
     """Count what holds the memory of `x`: tensors, those that autograd has saved among them, and its storage."""
     return _count_holders(x) - _OUR_HOLDERS
+
+
+def is_only_holder(array: Any) -> bool:
+    """Whether neither Python nor torch has another reference to the tensor that is the array's value."""
+    return sys.getrefcount(array._value) == _ONE_REFERENCE and array._value._use_count() == 1
 
 
 def is_autocasting() -> bool:

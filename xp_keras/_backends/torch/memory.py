@@ -7,7 +7,13 @@ from torch import Tensor
 
 from xp_keras._array.memory import Memory
 from xp_keras._array.placement import Place
-from xp_keras._backends.torch.hooks import count_sharers, has_storage, is_intercepted, may_be_differentiated
+from xp_keras._backends.torch.hooks import (
+    count_sharers,
+    has_storage,
+    is_intercepted,
+    is_only_holder,
+    may_be_differentiated,
+)
 from xp_keras._backends.torch.kernels import with_last_writes
 
 
@@ -46,6 +52,11 @@ class TensorMemory(Memory):
 
     def count_aliases(self) -> int:
         return count_sharers(self.buffer) - 1
+
+    def is_seen_only_by(self, owner: Any, writer: Any) -> bool:
+        if writer is owner:
+            return count_sharers(self.buffer) == 2 and is_only_holder(owner)
+        return count_sharers(self.buffer) == 3 and is_only_holder(owner) and is_only_holder(writer)
 
     def read(self, place: Place) -> Any:
         offset, (lengths, strides) = place

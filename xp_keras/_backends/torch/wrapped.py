@@ -90,7 +90,8 @@ class TorchArray(Box):
                 if selection == "view":
                     return self._view_later(operator.getitem, WrappedArray.__getitem__, (key,))
                 if selection == "element":
-                    return TorchArray(self._native()[key].clone())
+                    element = self._native()[key]
+                    return TorchArray(element if self._root()._memory is None else element.clone())
                 if value.is_cpu and value.numel() and not may_be_differentiated(value):
                     return TorchArray(self._native()[unboxed(key)])
             except (IndexError, ValueError, RuntimeError):

@@ -22,7 +22,7 @@ def _parts(xp: Namespace, arrays: Any, dtype: DType = None) -> list[Array]:
     if not isinstance(arrays, (list, tuple)):
         arrays = xp.unstack(arrays)
     if not arrays:
-        raise error(ValueError, "at least one array is required.")
+        raise error(ValueError, "joining will need at least one array.")
     if dtype is None:
         return as_promoted_arrays(xp, *arrays)
     return [xp.astype(x, dtype, copy=False) for x in lists_to_arrays(xp, *arrays, dtype=dtype)]
@@ -91,7 +91,7 @@ def _split(xp: Namespace, x: Array, cuts: Any, axis: int, *, must_be_even: bool)
     else:
         count, length = as_integer(cuts, "the number of sections"), known_length(x, axis)
         if count < 1 or (must_be_even and length % count):
-            raise error(ValueError, f"an axis of length {length} does not split into {count} equal sections.")
+            raise error(ValueError, f"there is no equal division of {length} into {count} sections. Use array_split.")
         check_shape((count,))
         each, longer = divmod(length, count)
         bounds = [section * each + min(section, longer) for section in range(count + 1)]

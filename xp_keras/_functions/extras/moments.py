@@ -9,7 +9,7 @@ from xp_keras._core.errors import error
 from xp_keras._core.shapes import length_of, lengths_differ, normalize_axes, other_axes, shape_of, size_of
 from xp_keras._core.typing import Array, Axes, DType, Namespace
 from xp_keras._derived.matrices import adjoint
-from xp_keras._functions.standard.statistics import divide_by_count
+from xp_keras._functions.standard.selections import divide_by_count
 from xp_keras._operands.axes import flatten
 from xp_keras._operands.checks import is_seen
 from xp_keras._operands.dtypes import name_of, real_dtype
@@ -94,7 +94,7 @@ def average(
         wide = widen_half(xp, a), widen_half(xp, aligned_weights(xp, a, weights, axis))
         mean, scale = prims.weighted_mean(xp, *wide, axes=normalize_axes(axis, a.ndim), keepdims=bool(keepdims))
         if is_seen(xp, scale == 0):
-            raise error(ZeroDivisionError, "the weights sum to zero.")
+            raise error(ZeroDivisionError, "Weights sum to zero, so there is no mean.")
         mean = cast(xp, mean, a.dtype)
     return (mean, xp.copy(xp.broadcast_to(cast(xp, scale, mean.dtype), shape_of(xp, mean)))) if returned else mean
 

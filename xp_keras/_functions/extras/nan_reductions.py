@@ -7,14 +7,13 @@ from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import EXACT
 from xp_keras._core.errors import error
-from xp_keras._core.shapes import normalize_axes, shape_of
 from xp_keras._core.typing import Array, Axes, DType, Namespace, Scalar
-from xp_keras._derived.floats import squared_magnitude
-from xp_keras._functions.standard.statistics import averaged, degrees_lost, divide_by_count
+from xp_keras._functions.standard.selections import mean_among, selection, variance_among
+from xp_keras._functions.standard.statistics import averaged, degrees_lost
 from xp_keras._operands.checks import is_seen
 from xp_keras._operands.dtypes import name_of, real_dtype
-from xp_keras._operands.lists import array_beside, as_array
-from xp_keras._operands.promotion import as_bool, cast, widen_half
+from xp_keras._operands.lists import as_array
+from xp_keras._operands.promotion import cast, widen_half
 
 
 def _replace_nan(xp: Namespace, a: Array, value: float, dtype: DType = None) -> Array:
@@ -83,11 +82,7 @@ def nancumprod(a: Array, axis: int | None = None, dtype: DType = None, *, xp: Na
 def _counted(xp: Namespace, a: Array, where: Array) -> Array:
     """Mark the elements that take part."""
     is_number = xp.logical_not(xp.isnan(a))
-    return (
-        is_number
-        if where is None
-        else is_number & xp.broadcast_to(as_bool(xp, array_beside(xp, where, a)), shape_of(xp, a))
-    )
+    return is_number if where is None else is_number & selection(xp, a, where)
 
 
 def _extreme(
@@ -140,7 +135,7 @@ def _position(xp: Namespace, find: Any, loser: float, a: Array, axis: int | None
     a = as_array(xp, a)
     found = find(_replace_nan(xp, a, loser), axis, keepdims=keepdims)
     if name_of(xp, a) not in EXACT and is_seen(xp, xp.all(xp.isnan(a), axis if a.ndim else None)):
-        raise error(ValueError, "a slice holds only NaN, and so has no extreme value.")
+        raise error(ValueError, "All-NaN slice encountered: it has no extreme value.")
     return found
 
 
@@ -164,16 +159,6 @@ def nanargmin(a: Array, axis: int | None = None, *, keepdims: bool = False, xp: 
     return _position(xp, xp.argmin, math.inf, a, axis, keepdims)
 
 
-def _count(xp: Namespace, counted: Array, axis: Axes, keepdims: bool, like: Array) -> Array:
-    return cast(xp, xp.count_nonzero(counted, axis, keepdims=keepdims), real_dtype(xp, like))
-
-
-def _quotient(xp: Namespace, total: Array, count: Array) -> Array:
-    """Divide by a count, or give NaN unless that is positive."""
-    is_defined = count > 0
-    return xp.where(is_defined, divide_by_count(xp, total, xp.where(is_defined, count, 1.0)), math.nan)
-
-
 @public("a", mask="where")
 def nanmean(
     a: Array, axis: Axes = None, dtype: DType = None, *, keepdims: bool = False, where: Array = None, xp: Namespace
@@ -187,22 +172,13 @@ def nanmean(
     if where is None and name_of(xp, a) in EXACT:
         return xp.mean(a, axis, dtype, keepdims=keepdims)
     a = averaged(xp, a, dtype)
-    wide, counted = widen_half(xp, a), _counted(xp, a, where)
-    count = _count(xp, counted, axis, keepdims, wide)
-    return cast(xp, _quotient(xp, xp.sum(xp.where(counted, wide, 0), axis, keepdims=keepdims), count), a.dtype)
+    return cast(xp, mean_among(xp, widen_half(xp, a), _counted(xp, a, where), axis, keepdims), a.dtype)
 
 
 def _wide_variance(
     xp: Namespace, a: Array, axis: Axes, lost: float, keepdims: bool, where: Array, mean: Array
 ) -> Array:
-    a = widen_half(xp, a)
-    counted = _counted(xp, a, where)
-    count = _count(xp, counted, axis, True, a)
-    if mean is None:
-        mean = _quotient(xp, xp.sum(xp.where(counted, a, 0), axis, keepdims=True), count)
-    squares = squared_magnitude(xp, xp.where(counted, xp.subtract(a, array_beside(xp, mean, a, a.dtype)), 0))
-    variance = _quotient(xp, xp.sum(squares, axis, keepdims=True), count - lost)
-    return variance if keepdims else xp.squeeze(variance, normalize_axes(axis, a.ndim))
+    return variance_among(xp, widen_half(xp, a), _counted(xp, a, where), axis, lost, keepdims, mean)
 
 
 @public("a", apart="mean", mask="where")

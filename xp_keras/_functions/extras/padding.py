@@ -1,31 +1,32 @@
 """Padding."""
 
 from collections.abc import Sequence
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
-from xp_keras._core.errors import UnsupportedError, error
-from xp_keras._core.shapes import as_integer, check_shape, is_known, length_of, normalize_axis, replace_at, shape_of
+from xp_keras._core.errors import UnsupportedError, check_choice, error
+from xp_keras._core.shapes import as_integer, check_shape, normalize_axis
 from xp_keras._core.typing import Array, Dim, Namespace, Scalar
+from xp_keras._functions.extras.margins import Margin, margin_of
 from xp_keras._operands.checks import require_concrete
-from xp_keras._operands.creation import fresh, iota
+from xp_keras._operands.creation import fresh
 from xp_keras._operands.dtypes import SCALAR_RANK, fit_scalar, name_of
-from xp_keras._operands.lists import array_beside, as_array
+from xp_keras._operands.lists import as_array
 from xp_keras._operands.promotion import operand
 
-_MODES = ("constant", "edge", "reflect", "symmetric", "wrap")
-_OTHER_NUMPY_MODES = ("linear_ramp", "maximum", "mean", "median", "minimum", "empty")
-_FEW = 32
-#: What `_sources` needs, for Python integers.
-_PLAIN_INTEGERS = SimpleNamespace(
-    clip=lambda value, low, high: min(max(value, low), high),
-    remainder=lambda value, period: value % period if period else 0,
-    where=lambda condition, first, second: first if condition else second,
-)
+#: Each mode, and the keyword that it takes.
+_MODES = {
+    "constant": "constant_values",
+    "edge": None,
+    "empty": None,
+    "linear_ramp": "end_values",
+    **dict.fromkeys(("maximum", "mean", "median", "minimum"), "stat_length"),
+    **dict.fromkeys(("reflect", "symmetric"), "reflect_type"),
+    "wrap": None,
+}
 
 
 def _is_sequence(value: Any) -> bool:
@@ -55,62 +56,45 @@ def _widths(xp: Namespace, pad_width: Any, ndim: int) -> list[tuple[Dim, ...]]:
     return [check_shape(tuple([as_integer(width, "pad_width") for width in pair])) for pair in pairs]
 
 
-def _sources(xp: Any, positions: Array, length: Dim, mode: str) -> Array:
-    """Map positions outside an axis to those inside that `mode` copies there."""
-    if mode == "edge":
-        return xp.clip(positions, 0, length - 1)
-    if mode == "wrap":
-        return xp.remainder(positions, length)
-    # A reflection has the period of a walk there and back. Modulo zero, for one element, is zero.
-    period, far_end = (2 * length - 2, 2 * length - 2) if mode == "reflect" else (2 * length, 2 * length - 1)
-    phase = xp.remainder(positions, period)
-    return xp.where(phase < length, phase, far_end - phase)
-
-
-def _margin(xp: Namespace, x: Array, axis: int, start: Dim, width: int, mode: str, value: Any) -> Array:
-    if mode == "constant":
-        return xp.broadcast_to(array_beside(xp, value, x, x.dtype), replace_at(shape_of(xp, x), axis, width))
-    length = length_of(xp, x, axis)
-    if is_known(length) and length == 0:
-        raise error(ValueError, f"the empty axis {axis} has nothing to repeat. Use mode='constant'.")
-    if is_known(length) and width <= _FEW:
-        sources = [_sources(_PLAIN_INTEGERS, start + offset, length, mode) for offset in range(width)]
-        return prims.take(xp, x, array_beside(xp, sources, x), axis=axis)
-    with xp._backend.tracing.index_arithmetic():
-        return prims.take(xp, x, _sources(xp, iota(xp, width, x) + start, length, mode), axis=axis)
-
-
-@public("array", apart="constant_values")
+@public("array", apart="constant_values end_values")
 def pad(
     array: Array,
     pad_width: Any,
     mode: str = "constant",
     *,
     constant_values: Any = None,
+    end_values: Any = None,
     reflect_type: str | None = None,
+    stat_length: Any = None,
     xp: Namespace,
 ) -> Array:
-    """Extend each axis, by any width, in the mode "constant", "edge", "reflect", "symmetric" or "wrap".
+    """Extend each axis, by any width, in one of NumPy's modes.
 
     >>> xp.pad(xp.asarray([1, 2, 3]), (2, 1), mode="reflect").tolist()
     [3, 2, 1, 2, 3, 2]
     """
     x = as_array(xp, array)
-    if mode not in _MODES:
-        kind = UnsupportedError if mode in _OTHER_NUMPY_MODES or callable(mode) else ValueError
-        raise error(kind, f"mode {mode!r} is not supported. Choose among {', '.join(_MODES)}.")
-    if (constant_values is not None and mode != "constant") or (
-        reflect_type is not None and mode not in ("reflect", "symmetric")
-    ):
-        raise error(ValueError, f"mode {mode!r} does not take this keyword.")
-    if reflect_type not in (None, "even"):
-        raise error(UnsupportedError, "only reflect_type='even' is supported.")
+    if callable(mode):
+        raise error(UnsupportedError, "a function as the mode is not supported. Use xp.apply_along_axis.")
+    check_choice("mode", mode, tuple(_MODES))
+    check_choice("reflect_type", reflect_type, (None, "even", "odd"))
+    options = {
+        "constant_values": constant_values,
+        "end_values": end_values,
+        "reflect_type": reflect_type,
+        "stat_length": stat_length,
+    }
+    keyword = _MODES[mode] or ""
+    option = options.pop(keyword, None)
+    if any([value is not None for value in options.values()]):
+        raise error(ValueError, f"unsupported keyword arguments for mode {mode!r}, which takes {keyword or 'none'}.")
     widths = _widths(xp, pad_width, x.ndim)
     check_shape(tuple([(length or 0) + sum(pair) for length, pair in zip(x.shape, widths, strict=True)]))
-    value = 0 if constant_values is None else constant_values
-    if mode == "constant" and type(value) in SCALAR_RANK and x.ndim:
-        return prims.pad_constant(xp, x, widths=tuple(widths), value=fit_scalar(value, name_of(xp, x)))
-    return fresh(xp, _extend(xp, x, widths, mode, _pairs(value, x.ndim, "constant_values")), x)
+    mode = "constant" if mode == "empty" else mode
+    option = 0 if option is None and mode in ("constant", "linear_ramp") else option
+    if mode == "constant" and type(option) in SCALAR_RANK and x.ndim:
+        return prims.pad_constant(xp, x, widths=tuple(widths), value=fit_scalar(option, name_of(xp, x)))
+    return fresh(xp, _extend(xp, x, widths, mode, _pairs(option, x.ndim, keyword)), x)
 
 
 @prims.pad_constant.generic_body
@@ -118,9 +102,9 @@ def _pad_constant(x: Array, *, widths: tuple[tuple[int, int], ...], value: Scala
     return fresh(xp, _extend(xp, x, widths, "constant", [[value, value]] * x.ndim), x)
 
 
-def _extend(xp: Namespace, x: Array, widths: Sequence[tuple[int, ...]], mode: str, fills: list[list[Any]]) -> Array:
-    for axis, ((before, after), (first, last)) in enumerate(zip(widths, fills, strict=True)):
-        head = [_margin(xp, x, axis, -before, before, mode, first)] if before else []
-        tail = [_margin(xp, x, axis, length_of(xp, x, axis), after, mode, last)] if after else []
+def _extend(xp: Namespace, x: Array, widths: Sequence[tuple[int, ...]], mode: str, options: list[list[Any]]) -> Array:
+    for axis, ((before, after), (first, last)) in enumerate(zip(widths, options, strict=True)):
+        head = [margin_of(xp, x, Margin(mode, axis, before, True, first))] if before else []
+        tail = [margin_of(xp, x, Margin(mode, axis, after, False, last))] if after else []
         x = prims.concat(xp, *head, x, *tail, axis=axis) if head or tail else x
     return x

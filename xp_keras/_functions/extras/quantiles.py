@@ -11,11 +11,12 @@ from xp_keras._core.shapes import is_known, length_of, normalize_axes, shape_of,
 from xp_keras._core.typing import Array, Axes, DType, Namespace, Scalar, Shape
 from xp_keras._functions.extras.moments import aligned_weights
 from xp_keras._functions.extras.quantile_methods import METHODS, PICKING, PLAIN_NUMBERS, locate
-from xp_keras._functions.standard.statistics import divide_by_count
+from xp_keras._functions.standard.selections import divide_by_count
 from xp_keras._operands.axes import cut, flatten, fold_to_last, restore_axes
 from xp_keras._operands.checks import is_seen
 from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import (
+    can_use_float64,
     default_float,
     dtype_named,
     float_name,
@@ -123,7 +124,7 @@ class _Levels(NamedTuple):
 
 def _precise_dtype(xp: Namespace, a: Array) -> DType:
     """Return the dtype in which positions are computed."""
-    return dtype_named(xp, "float64") if xp._backend.dtypes.has_float64 or a.dtype == xp.float64 else xp.float32
+    return dtype_named(xp, "float64") if can_use_float64(xp, a) or a.dtype == xp.float64 else xp.float32
 
 
 def _levels(xp: Namespace, q: Any, a: Array, scale: int) -> _Levels:
@@ -142,7 +143,7 @@ def _levels(xp: Namespace, q: Any, a: Array, scale: int) -> _Levels:
         is_integer, is_weak = name_of(xp, array) in EXACT, xp._backend.dtypes.is_weak(array)
         dtype = default_float(xp) if is_integer else array.dtype
     if is_outside or len(shape) > 2:
-        raise error(ValueError, f"q must lie between 0 and {scale}, and have at most two dimensions.")
+        raise error(ValueError, f"q must be in the range [0, {scale}], and have at most two dimensions.")
     return _Levels(values, shape, None if is_weak else dtype, is_integer and scale == 1)
 
 

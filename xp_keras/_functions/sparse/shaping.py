@@ -17,7 +17,7 @@ from xp_keras._core.shapes import (
     replace_at,
 )
 from xp_keras._core.sparse import Entries
-from xp_keras._core.typing import Array, Axes, Kernel, Namespace, Shape, ShapeLike
+from xp_keras._core.typing import Array, Axes, DType, Kernel, Namespace, Shape, ShapeLike
 from xp_keras._functions.sparse.entries import (
     build,
     by_backend,
@@ -132,20 +132,22 @@ def reshape(x: Any, /, shape: ShapeLike, *, copy: bool | None = None, xp: Namesp
     return build(xp, entries._replace(indices=indices_from(xp, columns, entries), values=values, shape=shape))
 
 
-def concat(arrays: Sequence[Any], /, axis: int | None = 0, *, xp: Namespace, dense: Kernel) -> Any:
+def concat(arrays: Sequence[Any], /, axis: int | None = 0, *, dtype: DType = None, xp: Namespace, dense: Kernel) -> Any:
     if not isinstance(arrays, (list, tuple)):
         operand(xp, arrays)
     if not all(is_sparse(xp, x) for x in arrays):
         raise error(TypeError, "it cannot join sparse and dense arrays. Convert the former with xp_keras.to_dense.")
     if axis is None:
         arrays, axis = [xp.reshape(x, (-1,)) for x in arrays], 0
+    if dtype is not None:
+        arrays = [xp.astype(x, dtype, copy=False) for x in arrays]
     dtype = xp.result_type(*arrays)
     parts = [in_dtype(xp, read(xp, x), dtype) for x in arrays]
     first = parts[0].shape
     axis = normalize_axis(axis, len(first))
     for part in parts:
         if len(part.shape) != len(first) or lengths_differ(replace_at(part.shape, axis), replace_at(first, axis)):
-            raise error(ValueError, f"shapes {first} and {part.shape} must match except along axis {axis}.")
+            raise error(ValueError, f"shapes {first} and {part.shape} must match exactly, except along axis {axis}.")
     shape = replace_at(first, axis, sum([part.shape[axis] for part in parts]))
     check_indexable(xp, shape, parts[0].indices)
     if (result := by_backend(xp, "concat", *arrays, axis=axis)) is not None:

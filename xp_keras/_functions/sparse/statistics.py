@@ -9,7 +9,8 @@ from xp_keras._core.sparse import Entries
 from xp_keras._core.typing import Array, Axes, DType, Kernel, Namespace, Scalar
 from xp_keras._functions.extras.counting import tally
 from xp_keras._functions.sparse.entries import columns_of, flat_indices, in_dtype, is_sparse, read
-from xp_keras._functions.standard.statistics import accumulator, averaged, divide_by_count
+from xp_keras._functions.standard.selections import divide_by_count
+from xp_keras._functions.standard.statistics import accumulator, averaged
 from xp_keras._operands.axes import cut
 from xp_keras._operands.creation import filled
 from xp_keras._operands.lists import array_beside
@@ -35,6 +36,11 @@ def _read_as(xp: Namespace, x: Any, convert: Kernel, dtype: DType) -> Entries:
     return in_dtype(xp, entries, convert(xp, cut(xp, entries.values, 0, 0, 0), dtype).dtype)
 
 
+def _refuse_options(xp: Namespace, x: Any, where: Array) -> None:
+    if where is not None or not is_sparse(xp, x):
+        raise error(TypeError, "where= and initial= go with dense arrays only. Multiply, or use xp_keras.to_dense.")
+
+
 def sum(
     x: Any,
     /,
@@ -47,16 +53,24 @@ def sum(
     xp: Namespace,
     dense: Kernel,
 ) -> Array:
-    if where is not None or not is_sparse(xp, x):
-        raise error(TypeError, "where= and initial= go with dense arrays only. Multiply, or use xp_keras.to_dense.")
+    _refuse_options(xp, x, where)
     entries = _read_as(xp, x, accumulator, dtype)
     total = cast(xp, _total(xp, entries, normalize_axes(axis, len(entries.shape)), keepdims), entries.values.dtype)
     return total if initial is None else xp.add(total, array_beside(xp, initial, total, total.dtype))
 
 
 def mean(
-    x: Any, /, axis: Axes = None, dtype: DType = None, *, keepdims: bool = False, xp: Namespace, dense: Kernel
+    x: Any,
+    /,
+    axis: Axes = None,
+    dtype: DType = None,
+    *,
+    keepdims: bool = False,
+    where: Array = None,
+    xp: Namespace,
+    dense: Kernel,
 ) -> Array:
+    _refuse_options(xp, x, where)
     entries = _read_as(xp, x, averaged, dtype)
     axes = normalize_axes(axis, len(entries.shape))
     count = math.prod([entries.shape[each] for each in axes])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from xp_keras._core.backend import DLPACK_CPU
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import INTEGER_RANGE, INTEGRAL, REAL
-from xp_keras._core.errors import error, type_name
+from xp_keras._core.errors import NoDlpackError, error, type_name
 from xp_keras._core.shapes import check_rank, check_shape, shape_of
 from xp_keras._core.typing import Array, Device, DType, Namespace, Shape
 from xp_keras._operands.dtypes import SCALAR_RANK, as_dtype, default_name, dtype_name, fit_scalar
@@ -63,7 +63,9 @@ def from_dlpack(x: Any, /, *, device: Device = None, copy: bool | None = None, x
     if own is not None:
         return _adjust(xp, xp.reshape(own, shape_of(xp, own)), None, device, copy)
     if not hasattr(x, "__dlpack__") and xp._backend_of(x) is None:
-        raise error(TypeError, f"{type_name(x)} does not support DLPack. Use asarray.")
+        raise error(NoDlpackError, f"{type_name(x)} does not support DLPack. Use asarray.")
+    if device is None and not _is_on_accelerator(x):
+        device = backend.devices.host()
     return _from_foreign(xp, x, None, device, copy)
 
 
@@ -83,7 +85,9 @@ def _from_foreign(xp: Namespace, obj: Any, dtype: DType, device: Device, copy: b
         if captured is not None:
             return _adjust(xp, captured, dtype, device, copy)
     elif _is_on_accelerator(obj):
-        x = xp._backend.arrays.from_accelerator(obj, copy)
+        # A tensor of TensorFlow's refuses the consumer's stream, which the array class takes.
+        owner = xp._backend_of(obj)
+        x = xp._backend.arrays.from_accelerator(obj if owner is None else owner.arrays.adopt(obj), copy)
         if x is not None:
             return _adjust(xp, x, dtype, device, None if copy else copy)
         if copy is False:
@@ -104,9 +108,12 @@ def _host_values(xp: Namespace, obj: Any) -> NDArray[Any]:
     owner = xp._backend_of(obj)
     if owner is not None:
         return owner.arrays.to_host(owner.arrays.adopt(obj))
+    if _is_on_accelerator(obj):
+        return np.from_dlpack(obj, device="cpu")
     if hasattr(obj, "__dlpack__") and not hasattr(obj, "__array__"):
         return np.from_dlpack(obj)
-    values = np.asarray(obj)
+    # To NumPy, bytes are one string.
+    values = np.asarray(memoryview(obj) if type(obj) is bytes else obj)
     if values.dtype.kind in "OSU":
         raise error(TypeError, f"cannot make a numeric array from {type_name(obj)}.")
     return values
@@ -157,7 +164,7 @@ def _flatten_nested(xp: Namespace, nested: Any) -> tuple[Shape, list[Any]]:
 
 
 def _ragged(depth: int) -> ValueError:
-    return error(ValueError, f"the nested sequences are ragged at depth {depth}. Pad them to one length.")
+    return error(ValueError, f"the nested sequences are ragged, or inhomogeneous, at depth {depth}. Pad them alike.")
 
 
 def _from_python(xp: Namespace, nested: Any, dtype: DType, device: Device) -> Array:

@@ -46,11 +46,12 @@ def _dtype_or_float(xp: Namespace, dtype: DType) -> DType:
     return default_float(xp) if dtype is None else as_dtype(xp, dtype)
 
 
-def _like(xp: Namespace, x: Array, dtype: DType, device: Device) -> tuple[Any, DType, Device]:
+def _like(xp: Namespace, x: Array, shape: ShapeLike, dtype: DType, device: Device) -> tuple[Any, DType, Device]:
     """Return the shape, dtype and device of an array like `x`."""
     x = operand(xp, x)
     device = xp._backend.devices.of(x) if device is None else xp._backend.devices.check(device)
-    return shape_of(xp, x), x.dtype if dtype is None else as_dtype(xp, dtype), device
+    shape = shape_of(xp, x) if shape is None else check_shape(as_shape(xp, shape))
+    return shape, x.dtype if dtype is None else as_dtype(xp, dtype), device
 
 
 @public()
@@ -88,10 +89,8 @@ def full(
 def _fill(xp: Namespace, value: Any, shape: Any, dtype: DType, device: Device) -> Array:
     backend = xp._backend
     if type(value) not in SCALAR_RANK:
-        values = (
-            xp.asarray(value, dtype=dtype, device=device) if backend.arrays.adopt(value) is None else operand(xp, value)
-        )
-        return copy_of(xp, xp.broadcast_to(values if dtype is None else xp.astype(values, dtype, copy=False), shape))
+        values = operand(xp, xp.asarray(value, dtype, device=device))
+        return copy_of(xp, xp.broadcast_to(values, shape))
     name = (
         default_name(xp, SCALAR_RANK[type(value)]) if dtype is None else backend.dtypes.enabled(dtype_name(xp, dtype))
     )
@@ -99,31 +98,44 @@ def _fill(xp: Namespace, value: Any, shape: Any, dtype: DType, device: Device) -
 
 
 @public("x")
-def empty_like(x: Array, /, dtype: DType = None, *, device: Device = None, xp: Namespace) -> Array:
+def empty_like(
+    x: Array, /, dtype: DType = None, *, shape: ShapeLike = None, device: Device = None, xp: Namespace
+) -> Array:
     """Return an array like `x` whose values are not set."""
-    return xp._backend.arrays.empty(*_like(xp, x, dtype, device))
+    return xp._backend.arrays.empty(*_like(xp, x, shape, dtype, device))
 
 
 @public("x")
-def zeros_like(x: Array, /, dtype: DType = None, *, device: Device = None, xp: Namespace) -> Array:
+def zeros_like(
+    x: Array, /, dtype: DType = None, *, shape: ShapeLike = None, device: Device = None, xp: Namespace
+) -> Array:
     """Return zeros with the shape, dtype and device of `x`."""
-    shape, dtype, device = _like(xp, x, dtype, device)
+    shape, dtype, device = _like(xp, x, shape, dtype, device)
     return xp._backend.arrays.full(shape, 0, dtype, device)
 
 
 @public("x")
-def ones_like(x: Array, /, dtype: DType = None, *, device: Device = None, xp: Namespace) -> Array:
+def ones_like(
+    x: Array, /, dtype: DType = None, *, shape: ShapeLike = None, device: Device = None, xp: Namespace
+) -> Array:
     """Return ones with the shape, dtype and device of `x`."""
-    shape, dtype, device = _like(xp, x, dtype, device)
+    shape, dtype, device = _like(xp, x, shape, dtype, device)
     return xp._backend.arrays.full(shape, 1, dtype, device)
 
 
 @public("x", apart="fill_value")
 def full_like(
-    x: Array, /, fill_value: Scalar | Array, dtype: DType = None, *, device: Device = None, xp: Namespace
+    x: Array,
+    /,
+    fill_value: Scalar | Array,
+    dtype: DType = None,
+    *,
+    shape: ShapeLike = None,
+    device: Device = None,
+    xp: Namespace,
 ) -> Array:
     """Return `fill_value` with the shape, dtype and device of `x`."""
-    return _fill(xp, fill_value, *_like(xp, x, dtype, device))
+    return _fill(xp, fill_value, *_like(xp, x, shape, dtype, device))
 
 
 @public()

@@ -38,6 +38,7 @@ from xp_keras._operands.dtypes import name_of, require_dtype
 from xp_keras._operands.promotion import (
     arrays_and_scalars,
     as_bool,
+    beside_arrays,
     cast,
     common_name,
     convert_all,
@@ -148,12 +149,24 @@ def ceil(x: Array, /, *, xp: Namespace) -> Array:
     return rounding(xp, prims.ceil, x)
 
 
-@public("x", apart="min max")
-def clip(x: Array, /, min: Array | Scalar | None = None, max: Array | Scalar | None = None, *, xp: Namespace) -> Array:
-    """Limit the elements to the range from `min` to `max`. NaN propagates.
+@public("x", apart="min max a_min a_max")
+def clip(
+    x: Array,
+    /,
+    min: Array | Scalar | None = None,
+    max: Array | Scalar | None = None,
+    *,
+    a_min: Array | Scalar | None = None,
+    a_max: Array | Scalar | None = None,
+    xp: Namespace,
+) -> Array:
+    """Limit the elements to the range from `min` to `max`, which NumPy also calls `a_min` and `a_max`.
 
-    The dtype is that of `x`, unless an integer `x` has a floating bound.
+    NaN propagates. The dtype is that of `x`, unless an integer `x` has a floating bound.
     """
+    if (min is not None and a_min is not None) or (max is not None and a_max is not None):
+        raise error(ValueError, "give each bound once: as min and max, or as a_min and a_max.")
+    x, min, max = beside_arrays(xp, (x, a_min if min is None else min, a_max if max is None else max))
     x = source = operand(xp, x)
     require_dtype(xp, x, ORDERED, "it takes real arrays")
     bounds = [None if bound is None else arrays_and_scalars(xp, [bound])[0] for bound in (min, max)]
@@ -413,7 +426,7 @@ def pow(x1: Array | Scalar, x2: Array | Scalar, /, *, xp: Namespace) -> Array:
         return xp.square(operand(xp, x1))
     base, exponent = promote(xp, x1, x2)
     if name_of(xp, base) in SIGNED and (x2 < 0 if type(x2) is int else has_negative(xp, exponent)):
-        raise error(ValueError, "integers cannot be raised to negative powers. Convert the base to a float.")
+        raise error(ValueError, "Integers to negative integer powers are not allowed. Convert the base to a float.")
     return apply_pair(xp, prims.pow, base, exponent)
 
 

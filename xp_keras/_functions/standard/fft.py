@@ -62,7 +62,7 @@ def _plan(x: Array, lengths: _Lengths, axes: Axes) -> list[tuple[int, int | None
 
 def _points(length: int) -> int:
     if length < 1:
-        raise error(ValueError, f"a transform needs at least one point, not {length}.")
+        raise error(ValueError, f"Invalid number of FFT data points: it needs at least one point, not {length}.")
     return length
 
 

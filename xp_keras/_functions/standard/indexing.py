@@ -2,26 +2,34 @@
 
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
-from xp_keras._core.errors import error
+from xp_keras._core.errors import check_choice, error
 from xp_keras._core.shapes import broadcast_lengths, is_known, length_of, normalize_axis, replace_at, shape_of
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._operands.axes import flatten
 from xp_keras._operands.checks import checked_indices
+from xp_keras._operands.dtypes import index_dtype
 from xp_keras._operands.lists import integer_array
-from xp_keras._operands.promotion import operand
+from xp_keras._operands.promotion import beside_arrays, cast, operand
 
 
 @public("x", indices="indices")
-def take(x: Array, /, indices: Array, axis: int | None = None, *, xp: Namespace) -> Array:
+def take(x: Array, /, indices: Array, axis: int | None = None, *, mode: str = "raise", xp: Namespace) -> Array:
     """Return the elements at `indices` along `axis`, or of the flattened array.
 
-    Negative indices count from the end. One that is out of range raises, unless it is traced.
+    Negative indices count from the end. One that is out of range raises, unless it is traced, or `mode` says to
+    "wrap" or to "clip" it.
     """
-    x = operand(xp, x)
+    check_choice("mode", mode, ("raise", "wrap", "clip"))
+    x = operand(xp, beside_arrays(xp, (x, indices))[0])
     if axis is None or x.ndim == 0:
         x, axis = flatten(xp, x), axis or 0
     axis = normalize_axis(axis, x.ndim)
-    indices = checked_indices(xp, integer_array(xp, indices, x, "indices"), length_of(xp, x, axis), axis)
+    indices, length = integer_array(xp, indices, x, "indices"), length_of(xp, x, axis)
+    if mode == "raise" or x.shape[axis] == 0:
+        indices = checked_indices(xp, indices, length, axis)
+    else:
+        indices = cast(xp, indices, index_dtype(xp))
+        indices = xp.remainder(indices, length) if mode == "wrap" else xp.clip(indices, 0, length - 1)
     taken = prims.take(xp, x, flatten(xp, indices), axis=axis)
     if indices.ndim == 1:
         return taken
@@ -31,7 +39,7 @@ def take(x: Array, /, indices: Array, axis: int | None = None, *, xp: Namespace)
 @public("x", indices="indices")
 def take_along_axis(x: Array, /, indices: Array, axis: int | None = -1, *, xp: Namespace) -> Array:
     """Return, from each 1-d slice along `axis`, the elements at the matching slice of `indices`."""
-    x = operand(xp, x)
+    x = operand(xp, beside_arrays(xp, (x, indices))[0])
     if axis is None:
         x, axis = flatten(xp, x), 0
     indices = integer_array(xp, indices, x, "indices")

@@ -36,24 +36,23 @@ class NamespaceInfo:
 
     def default_dtypes(self, *, device: Device = None) -> dict[str, DType]:
         """Return the dtypes that functions choose when they are given none."""
-        self._check(device)
+        if device is not None:
+            self._backend.devices.check(device)
         ranks = {"real floating": 2, "complex floating": 3, "integral": 1, "indexing": 1}
         return {kind: self._backend.dtypes.by_name[default_name(self._xp, rank)] for kind, rank in ranks.items()}
 
     def dtypes(self, *, device: Device = None, kind: str | tuple[str, ...] | None = None) -> dict[str, DType]:
         """Return those of the standard's dtypes that arrays can have now, by name."""
-        self._check(device)
+        devices = self._backend.devices
+        has_float64 = devices.has_float64(None if device is None else devices.check(device))
         return {
             name: dtype
             for name, dtype in self._backend.dtypes.by_name.items()
             if name not in HALF
+            and (has_float64 or name not in ("float64", "complex128"))
             and self._backend.dtypes.enabled(name) == name
             and (kind is None or self._xp.isdtype(dtype, kind))
         }
-
-    def _check(self, device: Device) -> None:
-        if device is not None:
-            self._backend.devices.check(device)
 
 
 @public()

@@ -12,6 +12,7 @@ from xp_keras._core.shapes import (
     as_length,
     as_shape,
     broadcast_lengths,
+    broadcasts_to,
     check_rank,
     check_shape,
     is_empty,
@@ -25,13 +26,13 @@ from xp_keras._core.shapes import (
     shape_of,
     size_of,
 )
-from xp_keras._core.typing import Array, Axes, Dim, Namespace, Shape, ShapeLike
+from xp_keras._core.typing import Array, Axes, Dim, DType, Namespace, Shape, ShapeLike
 from xp_keras._operands.axes import cut, flatten, pick
 from xp_keras._operands.checks import require_concrete
 from xp_keras._operands.creation import copy_of, iota
 from xp_keras._operands.dtypes import index_dtype
 from xp_keras._operands.lists import integer_array
-from xp_keras._operands.promotion import are_alike, cast, operand, promote
+from xp_keras._operands.promotion import are_alike, beside_arrays, cast, operand, promote
 
 
 @public()
@@ -45,7 +46,7 @@ def broadcast_shapes(*shapes: tuple[int | None, ...], xp: Namespace) -> tuple[in
 @public(apart="arrays")
 def broadcast_arrays(*arrays: Array, xp: Namespace) -> tuple[Array, ...]:
     """Return the arrays broadcast to one shape."""
-    checked = [operand(xp, x) for x in arrays]
+    checked = [operand(xp, x) for x in beside_arrays(xp, arrays)]
     shape = check_shape(broadcast_lengths(*[shape_of(xp, x) for x in checked]))
     return tuple([prims.broadcast_to(xp, x, shape=shape) for x in checked])
 
@@ -54,22 +55,21 @@ def broadcast_arrays(*arrays: Array, xp: Namespace) -> tuple[Array, ...]:
 def broadcast_to(x: Array, /, shape: ShapeLike, *, xp: Namespace) -> Array:
     """Return `x` broadcast to `shape`."""
     x, shape = operand(xp, x), check_shape(as_shape(xp, shape))
-    if x.ndim > len(shape) or any(
-        is_known(own, wanted) and own not in (1, wanted)
-        for own, wanted in zip(x.shape[::-1], shape[::-1], strict=False)
-    ):
-        raise error(ValueError, f"an array of shape {tuple(x.shape)} does not broadcast to {shape}.")
+    if not broadcasts_to(x.shape, shape):
+        raise error(ValueError, f"an array of shape {tuple(x.shape)} could not be broadcast to {shape}.")
     return prims.broadcast_to(xp, x, shape=shape)
 
 
-def array_sequence(xp: Namespace, arrays: Sequence[Array]) -> list[Array]:
-    """Return a sequence of arrays, or the rows of an array, promoted to one dtype."""
+def array_sequence(xp: Namespace, arrays: Sequence[Array], dtype: DType = None) -> list[Array]:
+    """Return a sequence of arrays, or the rows of an array, in `dtype` or else promoted."""
     if not isinstance(arrays, (tuple, list)):
         if xp._backend.arrays.adopt(arrays) is None:
             raise error(TypeError, f"expected a list or tuple of arrays, not {type_name(arrays)}.")
         arrays = xp.unstack(arrays)
     if not arrays:
-        raise error(ValueError, "at least one array is required.")
+        raise error(ValueError, "joining will need at least one array.")
+    if dtype is not None:
+        return [xp.astype(x, dtype, copy=False) for x in beside_arrays(xp, arrays, dtype)]
     first = arrays[0]
     for x in arrays:
         if not are_alike(xp, first, x):
@@ -78,32 +78,34 @@ def array_sequence(xp: Namespace, arrays: Sequence[Array]) -> list[Array]:
 
 
 @public("arrays")
-def concat(arrays: Sequence[Array], /, axis: int | None = 0, *, xp: Namespace) -> Array:
+def concat(arrays: Sequence[Array], /, axis: int | None = 0, *, dtype: DType = None, xp: Namespace) -> Array:
     """Join arrays along an existing axis; with `axis=None`, flattened."""
-    parts = array_sequence(xp, arrays)
+    parts = array_sequence(xp, arrays, dtype)
     if axis is None:
         parts, axis = [flatten(xp, x) for x in parts], 0
     first = parts[0].shape
     if not first:
-        raise error(ValueError, "0-d arrays cannot be concatenated. Use stack.")
+        raise error(ValueError, "zero-dimensional arrays cannot be concatenated. Use stack.")
     axis = normalize_axis(axis, len(first))
     for x in parts[1:]:
         shape = x.shape
         if shape != first and (
             len(shape) != len(first) or lengths_differ(replace_at(shape, axis), replace_at(first, axis))
         ):
-            raise error(ValueError, f"shapes {tuple(first)} and {tuple(shape)} must match except along axis {axis}.")
+            raise error(
+                ValueError, f"shapes {tuple(first)} and {tuple(shape)} must match exactly, except along axis {axis}."
+            )
     return prims.concat(xp, *parts, axis=axis)
 
 
 @public("arrays")
-def stack(arrays: Sequence[Array], /, axis: int = 0, *, xp: Namespace) -> Array:
+def stack(arrays: Sequence[Array], /, axis: int = 0, *, dtype: DType = None, xp: Namespace) -> Array:
     """Join arrays of one shape along a new axis."""
-    parts = array_sequence(xp, arrays)
+    parts = array_sequence(xp, arrays, dtype)
     first = parts[0].shape
     for x in parts[1:]:
         if x.shape != first and lengths_differ(x.shape, first):
-            raise error(ValueError, f"all arrays must have one shape, not {tuple(first)} and {tuple(x.shape)}.")
+            raise error(ValueError, f"all arrays must have the same shape, not {tuple(first)} and {tuple(x.shape)}.")
     check_rank(xp, len(first) + 1)
     return prims.stack(xp, *parts, axis=normalize_axis(axis, len(first) + 1))
 
@@ -154,7 +156,9 @@ def squeeze(x: Array, /, axis: Axes = None, *, xp: Namespace) -> Array:
     else:
         axes = normalize_axes(axis, x.ndim)
         if any(x.shape[each] not in (1, None) for each in axes):
-            raise error(ValueError, f"axis {axis} of shape {tuple(x.shape)} does not have length 1.")
+            raise error(
+                ValueError, f"cannot select an axis to squeeze unless it has length 1: {axis} of {tuple(x.shape)}."
+            )
     return prims.reshape(xp, x, shape=tuple([length_of(xp, x, each) for each in other_axes(axes, x.ndim)]))
 
 
@@ -172,7 +176,7 @@ def permute_dims(x: Array, /, axes: Sequence[int] | None = None, *, xp: Namespac
     x = operand(xp, x)
     order = tuple(range(x.ndim - 1, -1, -1)) if axes is None else normalize_axes(axes, x.ndim)
     if len(order) != x.ndim:
-        raise error(ValueError, f"axes {axes} are not a permutation of {x.ndim} axes.")
+        raise error(ValueError, f"axes don't match array: {axes} is no permutation of {x.ndim} axes.")
     return prims.permute_dims(xp, x, axes=order)
 
 
@@ -224,7 +228,9 @@ def resolve_shape(own: Shape, shape: Shape) -> Shape:
         elif length == -1 and free is None:
             free = axis
         else:
-            raise error(ValueError, f"a shape may have one -1 and no other negative length, unlike {shape}.")
+            raise error(
+                ValueError, f"a shape may have one unknown dimension, -1, and no other negative one, unlike {shape}."
+            )
     if not all_known:
         return shape
     total = math.prod(own)
@@ -232,7 +238,7 @@ def resolve_shape(own: Shape, shape: Shape) -> Shape:
         return shape
     if free is not None and size and total % size == 0:
         return replace_at(shape, free, total // size)
-    raise error(ValueError, f"cannot reshape an array of size {total} into shape {shape}.")
+    raise error(ValueError, f"cannot reshape array of size {total} into shape {shape}.")
 
 
 @public("x")
@@ -251,7 +257,7 @@ def repeat(x: Array, /, repeats: Array, axis: int | None = None, *, xp: Namespac
     if not is_static:
         require_concrete(xp, counts)
     if counts.ndim != 1 or (counts.shape[0] != 1 and lengths_differ(counts.shape, (x.shape[axis],))):
-        raise error(ValueError, f"repeats of shape {tuple(counts.shape)} do not fit an axis of length {x.shape[axis]}.")
+        raise error(ValueError, f"repeats of shape {tuple(counts.shape)} could not be broadcast to ({x.shape[axis]},).")
     if is_empty(counts):
         return copy_of(xp, x)
     low, high = (min(repeats), max(repeats)) if is_static else xp._backend.arrays.extent(counts)

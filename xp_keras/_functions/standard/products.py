@@ -20,7 +20,7 @@ from xp_keras._core.shapes import (
 )
 from xp_keras._core.typing import Array, DType, Namespace
 from xp_keras._operands.dtypes import name_of
-from xp_keras._operands.promotion import are_alike, cast, operand, promote, widen_half
+from xp_keras._operands.promotion import are_alike, beside_arrays, cast, operand, promote, widen_half
 
 
 @public("x1 x2")
@@ -30,7 +30,7 @@ def matmul(x1: Array, x2: Array, /, *, dtype: DType = None, xp: Namespace) -> Ar
     The operands are converted to `dtype` first, so that int8 products can accumulate in int32.
     """
     if dtype is not None:
-        x1, x2 = xp.astype(x1, dtype, copy=False), xp.astype(x2, dtype, copy=False)
+        x1, x2 = (xp.astype(x, dtype, copy=False) for x in beside_arrays(xp, (x1, x2), dtype))
     if not are_alike(xp, x1, x2):
         x1, x2 = promote(xp, x1, x2)
     left, right = x1.shape, x2.shape
@@ -38,7 +38,9 @@ def matmul(x1: Array, x2: Array, /, *, dtype: DType = None, xp: Namespace) -> Ar
         raise error(ValueError, "0-d arrays have no matrix product. Use multiply.")
     inner = right[-2] if len(right) > 1 else right[0]
     if left[-1] != inner and lengths_differ((left[-1],), (inner,)):
-        raise error(ValueError, f"shapes {tuple(left)} and {tuple(right)} do not align: {left[-1]} is not {inner}.")
+        raise error(
+            ValueError, f"shapes {tuple(left)} and {tuple(right)} not aligned: a mismatch in the core dimension."
+        )
     if len(left) > 2 and len(right) > 2:
         broadcast_lengths(left[:-2], right[:-2])
     if x1.dtype == xp.bool:
@@ -75,7 +77,7 @@ def tensordot(x1: Array, x2: Array, /, axes: int | tuple[Sequence[int], Sequence
         left, right = tuple(range(x1.ndim - count, x1.ndim)), tuple(range(count))
     if lengths_differ([x1.shape[axis] for axis in left], [x2.shape[axis] for axis in right]):
         raise error(
-            ValueError, f"axes {left} of shape {tuple(x1.shape)} do not match axes {right} of {tuple(x2.shape)}."
+            ValueError, f"shape-mismatch between axes {left} of {tuple(x1.shape)} and {right} of {tuple(x2.shape)}."
         )
     rows, columns = other_axes(left, x1.ndim), other_axes(right, x2.ndim)
     shape1, shape2 = shape_of(xp, x1), shape_of(xp, x2)

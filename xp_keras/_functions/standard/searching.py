@@ -20,7 +20,7 @@ from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._operands.axes import flatten
 from xp_keras._operands.checks import require_concrete
 from xp_keras._operands.dtypes import index_dtype, require_dtype
-from xp_keras._operands.promotion import are_alike, as_bool, cast, operand, promote
+from xp_keras._operands.promotion import are_alike, as_bool, beside_arrays, cast, operand, promote
 from xp_keras._primitives.primitive import Primitive
 
 
@@ -30,7 +30,7 @@ def _position_of(xp: Namespace, primitive: Primitive, x: Array, axis: int | None
     values = flatten(xp, x) if whole else x
     index = normalize_axis(axis or 0, values.ndim)
     if values.shape[index] == 0:
-        raise error(ValueError, "an empty axis has no extreme value.")
+        raise error(ValueError, "an empty axis, like an empty sequence, has no extreme value.")
     found = primitive(xp, values, axis=index)
     if not keepdims:
         return found
@@ -85,7 +85,7 @@ def nonzero(x: Array, /, *, xp: Namespace) -> tuple[Array, ...]:
 def searchsorted(x1: Array, x2: Array | Scalar, /, side: str = "left", sorter: Array = None, *, xp: Namespace) -> Array:
     """Return where to insert each of `x2` into the ascending 1-d `x1`, or into `x1[sorter]`."""
     check_choice("side", side, ("left", "right"))
-    x1, x2 = promote(xp, operand(xp, x1), x2)
+    x1, x2 = promote(xp, x1, x2)
     require_dtype(xp, x1, ORDERED, "it takes real arrays")
     if x1.ndim != 1:
         raise error(ValueError, f"the sorted array must have one dimension, not {x1.ndim}.")
@@ -105,6 +105,7 @@ def where(condition: Array, x1: Array = None, x2: Array = None, /, *, xp: Namesp
     if x1 is None or x2 is None:
         raise error(ValueError, "give both of x1 and x2, or neither.")
     if not (are_alike(xp, x1, x2) and xp._backend.arrays.is_plain(condition) and condition.dtype is xp.bool):
+        condition, x1, x2 = beside_arrays(xp, (condition, x1, x2))
         x1, x2 = promote(xp, x1, x2, like=condition)
         condition = as_bool(xp, condition)
     try:

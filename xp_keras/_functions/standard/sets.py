@@ -3,6 +3,7 @@
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import COMPLEX
+from xp_keras._core.errors import check_choice
 from xp_keras._core.results import UniqueAllResult, UniqueCountsResult, UniqueInverseResult
 from xp_keras._core.shapes import is_empty, is_known, length_of, shape_of
 from xp_keras._core.typing import Array, Namespace, Scalar
@@ -90,9 +91,17 @@ def unique_all(x: Array, /, *, xp: Namespace) -> UniqueAllResult:
 
 @public("x1 x2")
 def isin(
-    x1: Array | Scalar, x2: Array | Scalar, /, assume_unique: bool = False, invert: bool = False, *, xp: Namespace
+    x1: Array | Scalar,
+    x2: Array | Scalar,
+    /,
+    assume_unique: bool = False,
+    invert: bool = False,
+    *,
+    kind: str | None = None,
+    xp: Namespace,
 ) -> Array:
-    """Test whether each element of `x1` is among those of `x2`. The result never needs `assume_unique`."""
+    """Test whether each element of `x1` is among those of `x2`. `assume_unique` and `kind` change nothing."""
+    check_choice("kind", kind, (None, "sort", "table"))
     x1, x2 = promote(xp, *lists_to_arrays(xp, x1, x2))
     if is_empty(x1) or is_empty(x2):
         return xp.full_like(x1, bool(invert), dtype=xp.bool)

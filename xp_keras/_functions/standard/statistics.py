@@ -16,11 +16,12 @@ from xp_keras._core.shapes import (
     size_of,
 )
 from xp_keras._core.typing import Array, Axes, DType, Namespace, Scalar
+from xp_keras._functions.standard.selections import divide_by_count, masked, mean_among, selection, variance_among
 from xp_keras._operands.axes import flatten
 from xp_keras._operands.creation import copy_of, filled, length_as
 from xp_keras._operands.dtypes import dtype_named, name_of, real_dtype, require_dtype
 from xp_keras._operands.lists import array_beside
-from xp_keras._operands.promotion import as_bool, cast, floating, operand, widen_half
+from xp_keras._operands.promotion import cast, floating, operand, widen_half
 from xp_keras._primitives.primitive import Primitive
 
 
@@ -36,10 +37,6 @@ def reduce(xp: Namespace, primitive: Primitive, x: Array, axis: Axes, keepdims: 
     """Run a reduction; over no axes, it is a copy."""
     axes = normalize_axes(axis, x.ndim)
     return primitive(xp, x, axes=axes, keepdims=bool(keepdims)) if axes else copy_of(xp, x)
-
-
-def _masked(xp: Namespace, x: Array, where: Array, neutral: Any) -> Array:
-    return xp.where(xp.broadcast_to(as_bool(xp, array_beside(xp, where, x)), shape_of(xp, x)), x, neutral)
 
 
 def _accumulate(xp: Namespace, primitive: Primitive, x: Array, axis: Axes, keepdims: bool) -> Array:
@@ -65,7 +62,7 @@ def sum(
 ) -> Array:
     """Add the elements along `axis`. Small integers are summed in the default integer dtype."""
     x = accumulator(xp, operand(xp, x, dtype), dtype)
-    total = _accumulate(xp, prims.sum, x if where is None else _masked(xp, x, where, False), axis, keepdims)
+    total = _accumulate(xp, prims.sum, masked(xp, x, where, False), axis, keepdims)
     return total if initial is None else xp.add(total, array_beside(xp, initial, x, x.dtype))
 
 
@@ -83,7 +80,7 @@ def prod(
 ) -> Array:
     """Multiply the elements along `axis`. Small integers are multiplied in the default integer dtype."""
     x = accumulator(xp, operand(xp, x, dtype), dtype)
-    product = _accumulate(xp, prims.prod, x if where is None else _masked(xp, x, where, True), axis, keepdims)
+    product = _accumulate(xp, prims.prod, masked(xp, x, where, True), axis, keepdims)
     return product if initial is None else xp.multiply(product, array_beside(xp, initial, x, x.dtype))
 
 
@@ -94,14 +91,16 @@ def _extreme(
     if initial is not None:
         require_dtype(xp, x, ORDERED, "it takes real arrays")
         initial = array_beside(xp, initial, x, x.dtype)
-        x = x if where is None else _masked(xp, x, where, initial)
+        x = masked(xp, x, where, initial)
     elif where is not None:
         raise error(ValueError, "where= needs initial=, for slices in which nothing is selected.")
     if 0 in x.shape:
         axes = normalize_axes(axis, x.ndim)
         if any(x.shape[each] == 0 for each in axes):
             if initial is None:
-                raise error(ValueError, "an empty axis has no extreme value. Pass initial=.")
+                raise error(
+                    ValueError, "an empty axis has no extreme value: a zero-size array has no identity. Pass initial=."
+                )
             return xp.add(xp.sum(x, axis=axes, dtype=x.dtype, keepdims=keepdims), initial)
     boolean = prims.any if primitive is prims.max else prims.all
     found = reduce(xp, boolean if x.dtype == xp.bool else primitive, x, axis, keepdims)
@@ -149,17 +148,15 @@ def averaged(xp: Namespace, x: Array, dtype: DType) -> Array:
     return x
 
 
-@public("x")
-def mean(x: Array, /, axis: Axes = None, dtype: DType = None, *, keepdims: bool = False, xp: Namespace) -> Array:
+@public("x", mask="where")
+def mean(
+    x: Array, /, axis: Axes = None, dtype: DType = None, *, keepdims: bool = False, where: Array = None, xp: Namespace
+) -> Array:
     """Return the arithmetic mean along `axis`, which is NaN for no elements."""
-    return _accumulate(xp, prims.mean, averaged(xp, x, dtype), axis, keepdims)
-
-
-def divide_by_count(xp: Namespace, total: Array, count: Any) -> Array:
-    """Divide by a real count. A complex quotient would spread NaN and infinity over both parts."""
-    if name_of(xp, total) in COMPLEX:
-        return prims.complex(xp, *[divide_by_count(xp, part, count) for part in (xp.real(total), xp.imag(total))])
-    return xp.divide(total, length_as(xp, count, total))
+    x = averaged(xp, x, dtype)
+    if where is None:
+        return _accumulate(xp, prims.mean, x, axis, keepdims)
+    return cast(xp, mean_among(xp, widen_half(xp, x), selection(xp, x, where), axis, keepdims), x.dtype)
 
 
 @prims.mean.generic_body
@@ -174,8 +171,13 @@ def degrees_lost(correction: float, ddof: float) -> float:
     return float(correction or ddof)
 
 
-def _wide_variance(xp: Namespace, x: Array, axis: Axes, correction: float, keepdims: bool) -> Array:
+def _wide_variance(
+    xp: Namespace, x: Array, axis: Axes, correction: float, keepdims: bool, where: Array = None, mean: Array = None
+) -> Array:
     x = widen_half(xp, x)
+    if where is not None or mean is not None:
+        counted = selection(xp, x, True if where is None else where)
+        return variance_among(xp, x, counted, axis, correction, keepdims, mean)
     if name_of(xp, x) in COMPLEX:
         real, imag = (_wide_variance(xp, part, axis, correction, keepdims) for part in (xp.real(x), xp.imag(x)))
         return real + imag
@@ -195,7 +197,7 @@ def _var(x: Array, *, axes: tuple[int, ...], correction: float, keepdims: bool, 
     return squares / (freedom if isinstance(freedom, float) else xp.where(freedom > 0, freedom, math.nan))
 
 
-@public("x")
+@public("x", apart="mean", mask="where")
 def var(
     x: Array,
     /,
@@ -205,14 +207,17 @@ def var(
     correction: float = 0.0,
     ddof: float = 0,
     keepdims: bool = False,
+    where: Array = None,
+    mean: Array = None,
     xp: Namespace,
 ) -> Array:
     """Return the variance along `axis`, dividing by `N - correction`; NaN unless that is positive."""
     x = averaged(xp, x, dtype)
-    return cast(xp, _wide_variance(xp, x, axis, degrees_lost(correction, ddof), keepdims), real_dtype(xp, x))
+    variance = _wide_variance(xp, x, axis, degrees_lost(correction, ddof), keepdims, where, mean)
+    return cast(xp, variance, real_dtype(xp, x))
 
 
-@public("x")
+@public("x", apart="mean", mask="where")
 def std(
     x: Array,
     /,
@@ -222,11 +227,13 @@ def std(
     correction: float = 0.0,
     ddof: float = 0,
     keepdims: bool = False,
+    where: Array = None,
+    mean: Array = None,
     xp: Namespace,
 ) -> Array:
     """Return the standard deviation along `axis`: the square root of `var`."""
     x = averaged(xp, x, dtype)
-    variance = _wide_variance(xp, x, axis, degrees_lost(correction, ddof), keepdims)
+    variance = _wide_variance(xp, x, axis, degrees_lost(correction, ddof), keepdims, where, mean)
     return cast(xp, prims.root_of_squares(xp, variance), real_dtype(xp, x))
 
 

@@ -5,22 +5,23 @@ from xp_keras._core.declaration import public
 from xp_keras._core.errors import error
 from xp_keras._core.shapes import as_integer, normalize_axis, replace_at, shape_of
 from xp_keras._core.typing import Array, Axes, Namespace, Scalar
+from xp_keras._functions.standard.selections import masked
 from xp_keras._functions.standard.statistics import reduce
 from xp_keras._operands.axes import cut
 from xp_keras._operands.creation import fresh
 from xp_keras._operands.promotion import as_bool, operand, promote
 
 
-@public("x")
-def all(x: Array, /, axis: Axes = None, *, keepdims: bool = False, xp: Namespace) -> Array:
+@public("x", mask="where")
+def all(x: Array, /, axis: Axes = None, *, keepdims: bool = False, where: Array = None, xp: Namespace) -> Array:
     """Test whether every element along `axis` is true. NaN is true."""
-    return reduce(xp, prims.all, as_bool(xp, x), axis, keepdims)
+    return reduce(xp, prims.all, masked(xp, as_bool(xp, x), where, True), axis, keepdims)
 
 
-@public("x")
-def any(x: Array, /, axis: Axes = None, *, keepdims: bool = False, xp: Namespace) -> Array:
+@public("x", mask="where")
+def any(x: Array, /, axis: Axes = None, *, keepdims: bool = False, where: Array = None, xp: Namespace) -> Array:
     """Test whether some element along `axis` is true. NaN is true."""
-    return reduce(xp, prims.any, as_bool(xp, x), axis, keepdims)
+    return reduce(xp, prims.any, masked(xp, as_bool(xp, x), where, False), axis, keepdims)
 
 
 @public("x", apart="prepend append")

@@ -16,7 +16,7 @@ from xp_keras._core.results import EighResult, EigResult, QRResult, SlogdetResul
 from xp_keras._core.shapes import broadcast_lengths, is_empty, is_known, length_of, lengths_differ, shape_of
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._derived import smooth
-from xp_keras._derived.matrices import adjoint, is_significant
+from xp_keras._derived.matrices import adjoint, is_significant, mirrored
 from xp_keras._operands.checks import can_check, check_later, is_seen
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.lists import array_beside
@@ -34,7 +34,7 @@ _ON_EMPTY: dict[str, Any] = {
 def check_matrices(x: Array, *, square: bool = False) -> Array:
     """Return `x` if it is a stack of matrices."""
     if x.ndim < 2:
-        raise error(LinAlgError, f"the array must have at least two dimensions, not {x.ndim}.")
+        raise error(LinAlgError, f"the array must be at least two-dimensional, not of shape {tuple(x.shape)}.")
     if square and lengths_differ(x.shape[-1:], x.shape[-2:-1]):
         raise error(LinAlgError, f"the matrices must be square, not of shape {tuple(x.shape[-2:])}.")
     return x
@@ -60,7 +60,7 @@ def finite_matrices(xp: Namespace, x: Array, *, square: bool = False) -> Array:
     """Refuse input on which the iterative routines fail, hang or answer differently on each backend."""
     x = _matrices(xp, x, square=square)
     if _is_seen(xp, x, lambda: ~_is_finite(xp, x)):
-        raise error(LinAlgError, "the matrices must not contain NaN or infinity.")
+        raise error(LinAlgError, "the matrices must not contain infs or NaNs.")
     return x
 
 
@@ -115,9 +115,7 @@ def with_formula(xp: Namespace, compute: Kernel, formula: Kernel, *inputs: Array
 def cholesky(x: Array, /, *, upper: bool = False, xp: Namespace) -> Array:
     """Return the triangular factor of positive-definite matrices, reading only that triangle."""
     x = _matrices(xp, x, square=True)
-    lower = _factorise(
-        xp, prims.cholesky, adjoint(xp, x) if upper else x, failure="the matrix is not positive definite."
-    )
+    lower = _factorise(xp, prims.cholesky, adjoint(xp, x) if upper else x, failure="Matrix is not positive definite.")
     return adjoint(xp, lower) if upper else lower
 
 
@@ -140,7 +138,7 @@ def slogdet(x: Array, /, *, xp: Namespace) -> SlogdetResult:
 @public("x")
 def inv(x: Array, /, *, xp: Namespace) -> Array:
     """Return the inverses. A singular matrix raises `numpy.linalg.LinAlgError`, unless it is traced."""
-    return _factorise(xp, prims.inv, _matrices(xp, x, square=True), failure="the matrix is singular. Try pinv.")
+    return _factorise(xp, prims.inv, _matrices(xp, x, square=True), failure="Singular matrix. Try pinv.")
 
 
 @public("x1 x2")
@@ -151,10 +149,12 @@ def solve(x1: Array, x2: Array, /, *, xp: Namespace) -> Array:
     if x2.ndim == 1:
         return xp.squeeze(xp.linalg.solve(x1, xp.expand_dims(x2, 1)), -1)
     if x2.ndim == 0 or lengths_differ(x1.shape[-1:], x2.shape[-2:-1]):
-        raise error(ValueError, f"shapes {tuple(x1.shape)} and {tuple(x2.shape)} do not align.")
+        raise error(
+            ValueError, f"shapes {tuple(x1.shape)} and {tuple(x2.shape)} have a mismatch in the core dimension."
+        )
     batch = broadcast_lengths(shape_of(xp, x1)[:-2], shape_of(xp, x2)[:-2])
     x1, x2 = (xp.broadcast_to(x, (*batch, *shape_of(xp, x)[-2:])) for x in (x1, x2))
-    return _factorise(xp, prims.solve, x1, x2, failure="the matrix is singular. Try lstsq.")
+    return _factorise(xp, prims.solve, x1, x2, failure="Singular matrix. Try lstsq.")
 
 
 @public("x")
@@ -192,13 +192,20 @@ def _complete_qr(x: Array, *, xp: Namespace) -> Any:
 
 
 @public("x")
-def qr(x: Array, /, mode: str = "reduced", *, xp: Namespace) -> QRResult:
-    """Factor into orthonormal `Q` and upper triangular `R`; `mode` is "reduced" or "complete"."""
-    check_choice("mode", mode, ("reduced", "complete"))
+def qr(x: Array, /, mode: str = "reduced", *, xp: Namespace) -> Any:
+    """Factor into orthonormal `Q` and upper triangular `R`; `mode` is "reduced", "complete", or "r" for `R` alone."""
+    check_choice("mode", mode, ("reduced", "complete", "r"))
     x = _matrices(xp, x)
+    if mode == "r":
+        return _decompose(xp, prims.qr, x, full=False)[1]
     if mode == "complete" and is_known(*x.shape[-2:]) and x.shape[-2] > x.shape[-1]:
         return QRResult(*with_formula(xp, _complete_qr, smooth.complete_qr, x))
     return QRResult(*_decompose(xp, prims.qr, x, full=mode == "complete"))
+
+
+def _as_read(xp: Namespace, x: Array, hermitian: bool) -> Array:
+    x = _matrices(xp, x, square=bool(hermitian))
+    return mirrored(xp, x) if hermitian else x
 
 
 def _full_svd(x: Array, *, xp: Namespace) -> Any:
@@ -206,9 +213,16 @@ def _full_svd(x: Array, *, xp: Namespace) -> Any:
 
 
 @public("x")
-def svd(x: Array, /, full_matrices: bool = True, *, xp: Namespace) -> SVDResult:
-    """Factor into `U @ diag(S) @ Vh`, with `S` descending."""
-    x = finite_matrices(xp, x)
+def svd(
+    x: Array, /, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False, *, xp: Namespace
+) -> Any:
+    """Factor into `U @ diag(S) @ Vh`, with `S` descending; without `compute_uv`, return `S` alone.
+
+    With `hermitian`, here and in `pinv` and `matrix_rank`, only the lower triangle is read.
+    """
+    x = finite_matrices(xp, _as_read(xp, x, hermitian))
+    if not compute_uv:
+        return _decompose(xp, prims.svdvals, x)
     if full_matrices and is_known(*x.shape[-2:]) and x.shape[-2] != x.shape[-1]:
         return SVDResult(*with_formula(xp, _full_svd, smooth.full_svd, x))
     return SVDResult(*_decompose(xp, prims.svd, x, full=bool(full_matrices)))
@@ -229,11 +243,24 @@ def relative_tolerance(xp: Namespace, x: Array, rtol: float | Array | None) -> A
     return longest * FORMAT[name_of(xp, x)].eps
 
 
-@public("x", apart="rtol")
-def matrix_rank(x: Array, /, *, rtol: float | Array | None = None, xp: Namespace) -> Array:
-    """Count the singular values above `rtol` times the greatest; by default, `max(M, N) * eps`."""
-    x = _matrices(xp, x)
-    return xp.count_nonzero(is_significant(xp, xp.linalg.svdvals(x), relative_tolerance(xp, x, rtol)), axis=-1)
+@public("x", apart="tol rtol")
+def matrix_rank(
+    x: Array,
+    /,
+    tol: float | Array | None = None,
+    hermitian: bool = False,
+    *,
+    rtol: float | Array | None = None,
+    xp: Namespace,
+) -> Array:
+    """Count the singular values above `tol`, or above `rtol` times the greatest; by default, `max(M, N) * eps`."""
+    if tol is not None and rtol is not None:
+        raise error(ValueError, "give either tol or rtol, not both.")
+    x = _as_read(xp, x, hermitian)
+    values = xp.linalg.svdvals(x)
+    if tol is not None:
+        return xp.count_nonzero(values > xp.expand_dims(array_beside(xp, tol, values, values.dtype), -1), axis=-1)
+    return xp.count_nonzero(is_significant(xp, values, relative_tolerance(xp, x, rtol)), axis=-1)
 
 
 def inverted_factors(xp: Namespace, x: Array, rtol: Array) -> tuple[Array, Array, Array]:
@@ -247,8 +274,18 @@ def _pinv(x: Array, rtol: Array, *, xp: Namespace) -> tuple[Array]:
     return (xp.matmul(*inverted_factors(xp, x, rtol)[:2]),)
 
 
-@public("x", apart="rtol")
-def pinv(x: Array, /, *, rtol: float | Array | None = None, xp: Namespace) -> Array:
-    """Return the pseudo-inverses, ignoring singular values up to `rtol` times the greatest."""
-    x = finite_matrices(xp, x)
-    return with_formula(xp, _pinv, smooth.pinv, x, relative_tolerance(xp, x, rtol))[0]
+@public("x", apart="rcond rtol")
+def pinv(
+    x: Array,
+    /,
+    rcond: float | Array | None = None,
+    hermitian: bool = False,
+    *,
+    rtol: float | Array | None = None,
+    xp: Namespace,
+) -> Array:
+    """Return the pseudo-inverses, ignoring singular values up to `rtol`, or `rcond`, times the greatest."""
+    if rcond is not None and rtol is not None:
+        raise error(ValueError, "give either rcond or rtol, not both.")
+    x = finite_matrices(xp, _as_read(xp, x, hermitian))
+    return with_formula(xp, _pinv, smooth.pinv, x, relative_tolerance(xp, x, rtol if rcond is None else rcond))[0]

@@ -1,0 +1,67 @@
+"""Results stay on their operand's device, and float32 needs no float64 there."""
+
+import pytest
+
+from tests.devices.calls import calls_with_arrays
+from tests.support import BACKENDS, run_python
+from tests.support.cases import check
+
+needs_torch = pytest.mark.skipif("torch" not in BACKENDS, reason="only torch has such devices")
+
+
+@pytest.mark.parametrize("backend", [name for name in ("jax", "tensorflow") if name in BACKENDS])
+def test_every_function_stays_on_a_second_device(backend):
+    done = run_python("-m", "tests.devices.second_device_run", backend)
+    assert done.returncode == 0, done.stderr[-3000:]
+
+
+@pytest.fixture
+def without_float64():
+    """torch's namespace, with a CPU that refuses double precision as Apple's MPS does."""
+    import torch
+    from torch.utils._python_dispatch import TorchDispatchMode
+
+    import xp_keras.torch
+
+    class Refusing(TorchDispatchMode):
+        def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+            result = function(*args, **kwargs or {})
+            if getattr(result, "dtype", None) in (torch.float64, torch.complex128):
+                raise TypeError("this device has no float64")
+            return result
+
+    with Refusing():
+        yield xp_keras.torch
+
+
+@needs_torch
+def test_the_inspection_omits_what_a_device_lacks(without_float64):
+    info = without_float64.__array_namespace_info__()
+    for listed in (info.dtypes(), info.dtypes(device="cpu")):
+        assert {"float32", "float64", "complex64", "complex128"} & set(listed) == {"float32", "complex64"}
+
+
+@needs_torch
+@pytest.mark.filterwarnings("ignore")
+def test_no_function_needs_float64_for_narrower_input(without_float64):
+    failures = {}
+    for case, dtype, arguments in calls_with_arrays(4):
+        names = [dtype, *[x.dtype.name for x in arguments.arrays()], *map(str, arguments.args)]
+        if case.name != "float_power" and not {"float64", "complex128"} & {*names}:
+            try:
+                check(without_float64, case, dtype, arguments)
+            except Exception as failure:
+                failures[case.name] = str(failure)[:80]
+    assert failures == {}
+
+
+@needs_torch
+def test_fake_tensors_give_shapes():
+    from torch._subclasses.fake_tensor import FakeTensorMode
+
+    import xp_keras.torch as xp
+
+    with FakeTensorMode():
+        x = xp.ones((2, 3))
+        results = xp.remainder(x, x), xp.floor_divide(x, 2.0), xp.take(x, xp.arange(3), axis=1), xp.linalg.pinv(x).mT
+    assert [tuple(each.shape) for each in results] == [(2, 3)] * 4

@@ -1,0 +1,215 @@
+"""NumPy's methods and attributes. Each calls the function of the array's namespace."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any, NoReturn
+
+import numpy as np
+
+from xp_keras._array.ownership import Elements
+from xp_keras._core.dtypes import BITS, COMPLEX
+from xp_keras._core.errors import error
+from xp_keras._core.trees import map_arrays
+from xp_keras._core.typing import Kernel
+from xp_keras._operands.dtypes import name_of
+
+#: Each keyword that no method takes, the values for which it changes nothing, and the way out.
+_KEYWORDS_LEFT_OUT = {
+    "out": ((None,), "Assign the result: out[...] = x.{}(...)."),
+    "order": ((None, "C"), "Elements are always in C order; use xp.permute_dims for another."),
+    "casting": (("unsafe",), "Test with xp.can_cast first."),
+    "subok": ((True, False), "Use xp.asarray."),
+}
+_MEMBERS_LEFT_OUT = {
+    "base": "xp.copy for an array that shares nothing",
+    "byteswap": "xp.view and xp.flip",
+    "ctypes": "xp_keras.to_numpy",
+    "data": "xp_keras.to_numpy",
+    "dump": "pickle.dump",
+    "dumps": "pickle.dumps",
+    "flags": "xp_keras.to_numpy",
+    "flat": "xp.ravel to read, and xp.put to write",
+    "getfield": "xp.view",
+    "ptp": "xp.ptp",
+    "resize": "xp.resize",
+    "setfield": "xp.view",
+    "setflags": "xp.copy",
+    "strides": "xp_keras.to_numpy",
+    "tofile": "xp_keras.to_numpy",
+}
+# NumPy's functions that call a method of another name, if their argument has it.
+_ALSO_LOOK_FOR_METHODS = frozenset({"amax", "amin", "around", "moveaxis", "rollaxis"})
+_ANY_ARRAY = np.empty(0)
+
+
+def named(method: Any, name: str) -> Any:
+    # Error messages take the function's name from its code object.
+    method.__code__ = method.__code__.replace(co_name=name)
+    method.__name__ = method.__qualname__ = name
+    return method
+
+
+def _taken(method: str, options: dict[str, Any]) -> dict[str, Any]:
+    """Return the keywords for the function."""
+    for name, value in options.items():
+        # The layout of a copy shows in no value.
+        if name in _KEYWORDS_LEFT_OUT and not (name == "order" and method in ("astype", "copy")):
+            harmless, way_out = _KEYWORDS_LEFT_OUT[name]
+            if not (isinstance(value, (str, bool, type(None))) and value in harmless):
+                raise error(TypeError, f"{name}= is not supported. {way_out.format(method)}")
+    return {name: value for name, value in options.items() if name not in _KEYWORDS_LEFT_OUT}
+
+
+def _calling(function: str) -> Kernel:
+    def method(self: Elements, /, *args: Any, **options: Any) -> Any:
+        return getattr(self._xp, function)(self, *args, **(options and _taken(function, options)))
+
+    method.__doc__ = f"Call `xp.{function}` with this array first."
+    return named(method, function)  # type: ignore[no-any-return]
+
+
+def _in_place(function: str) -> Kernel:
+    def method(self: Elements, /, *args: Any, **options: Any) -> None:
+        result = getattr(self._xp, function)(self, *args, **_taken(function, options))
+        if result.ndim != len(self.shape):
+            raise error(TypeError, f"axis must be an integer. For the flattened array, use xp.{function}.")
+        self._store(result)
+
+    method.__doc__ = f"Replace the elements by the result of `xp.{function}`."
+    return named(method, function)  # type: ignore[no-any-return]
+
+
+def _left_out(name: str, way_out: str) -> property:
+    def refuse(self: Elements) -> NoReturn:
+        raise AttributeError(f"an array of {self._xp.__name__} has no attribute {name!r}. Use {way_out}.")
+
+    return property(refuse)
+
+
+def _one_or_all(values: tuple[Any, ...]) -> Any:
+    return values[0] if len(values) == 1 else values
+
+
+class Methods(Elements):
+    """What `numpy.ndarray` has beyond the standard."""
+
+    __slots__ = ()
+
+    all = _calling("all")
+    any = _calling("any")
+    argmax = _calling("argmax")
+    argmin = _calling("argmin")
+    argpartition = _calling("argpartition")
+    argsort = _calling("argsort")
+    astype = _calling("astype")
+    choose = _calling("choose")
+    clip = _calling("clip")
+    conj = _calling("conj")
+    conjugate = _calling("conjugate")
+    cumprod = _calling("cumprod")
+    cumsum = _calling("cumsum")
+    diagonal = _calling("diagonal")
+    dot = _calling("dot")
+    max = _calling("max")
+    mean = _calling("mean")
+    min = _calling("min")
+    nonzero = _calling("nonzero")
+    prod = _calling("prod")
+    put = _calling("put")
+    repeat = _calling("repeat")
+    round = _calling("round")
+    searchsorted = _calling("searchsorted")
+    squeeze = _calling("squeeze")
+    std = _calling("std")
+    sum = _calling("sum")
+    swapaxes = _calling("swapaxes")
+    take = _calling("take")
+    trace = _calling("trace")
+    var = _calling("var")
+    view = _calling("view")
+
+    partition = _in_place("partition")
+    sort = _in_place("sort")
+
+    def reshape(self, *shape: Any, **options: Any) -> Any:
+        """Call `xp.reshape`, with the shape as one argument or as several."""
+        return self._xp.reshape(self, _one_or_all(shape), **(options and _taken("reshape", options)))
+
+    def transpose(self, *axes: Any) -> Any:
+        """Call `xp.permute_dims`, with the axes as one argument or as several."""
+        return self._xp.permute_dims(self, _one_or_all(axes) if axes else None)
+
+    def copy(self, order: str = "C") -> Any:
+        """Call `xp.copy`."""
+        return self._xp.copy(self, **_taken("copy", {"order": order}))
+
+    def ravel(self, order: str = "C") -> Any:
+        """Call `xp.ravel`."""
+        return self._xp.ravel(self, **_taken("ravel", {"order": order}))
+
+    def flatten(self, order: str = "C") -> Any:
+        """Return a copy in one dimension."""
+        return self._xp.reshape(self, (-1,), copy=True, **_taken("flatten", {"order": order}))
+
+    def compress(self, condition: Any, axis: int | None = None, **options: Any) -> Any:
+        """Call `xp.compress` on this array."""
+        return self._xp.compress(condition, self, axis, **_taken("compress", options))
+
+    def fill(self, value: Any) -> None:
+        """Set every element to one number."""
+        self._store(self._xp.full_like(self, self._xp.reshape(self._xp.asarray(value, dtype=self.dtype), ())))
+
+    def tobytes(self) -> bytes:
+        """Return the elements' bytes, in C order."""
+        return self._xp._backend.arrays.to_host(self._operand()).tobytes()
+
+    @property
+    def real(self) -> Any:
+        """The real parts, as a view."""
+        return self._xp.real(self)
+
+    @real.setter
+    def real(self, value: Any) -> None:
+        self._xp.real(self)[...] = value
+
+    @property
+    def imag(self) -> Any:
+        """The imaginary parts: a view of complex numbers, and zeros for others."""
+        return self._xp.imag(self)
+
+    @imag.setter
+    def imag(self, value: Any) -> None:
+        if name_of(self._xp, self) not in COMPLEX:
+            raise error(TypeError, "a real array has no imaginary part to set. Convert it with astype first.")
+        self._xp.imag(self)[...] = value
+
+    @property
+    def itemsize(self) -> int:
+        """The number of bytes in one element."""
+        return BITS[name_of(self._xp, self)] // 8
+
+    @property
+    def nbytes(self) -> int | None:
+        """The number of bytes in all elements; None if a length is unknown."""
+        return None if None in self.shape else self._xp.size(self) * self.itemsize
+
+    def __array_function__(self, function: Kernel, types: Collection[type], args: Any, kwargs: Any) -> Any:
+        """Keep NumPy's own functions from finding these methods, so that `np.sum(x)` stays a result of NumPy's."""
+        for kind in types:
+            if not issubclass(kind, (Methods, np.ndarray)):
+                return NotImplemented
+        name = function.__name__
+        # `put` writes to its argument, so it must find the method.
+        if name in _ALSO_LOOK_FOR_METHODS or (name in vars(Methods) and name != "put"):
+            args, inputs = map_arrays(
+                np.asarray,
+                (args, {key: value for key, value in kwargs.items() if key != "out"}),
+                lambda value: isinstance(value, Methods),
+            )
+            kwargs = kwargs | inputs
+        return _ANY_ARRAY.__array_function__(function, (np.ndarray,), args, kwargs)
+
+
+for _name, _way_out in _MEMBERS_LEFT_OUT.items():
+    setattr(Methods, _name, _left_out(_name, _way_out))
