@@ -130,6 +130,8 @@ def extras():
     sections = [(topic.__doc__.splitlines()[0].rstrip("."), declared_in(topic)) for topic in _functions.extras.TOPICS]
     sections += [
         ("Linear algebra", ["slogdet", *[f"linalg.{name}" for name in _functions.LINALG_EXTRAS]]),
+        ("Transforms of images", [f"fft.{name}" for name in _functions.FFT_EXTRAS]),
+        ("Sliding windows", [f"lib.stride_tricks.{name}" for name in _functions.EXTENSION_EXTRAS["lib.stride_tricks"]]),
         ("Special functions", [f"special.{name}" for name in _functions.SPECIAL]),
         ("Other names", _functions.extras.ALIASES),
     ]

@@ -64,23 +64,32 @@ def _imports(imports):
     return "".join(f"{line}\n" for line in sorted(imports))
 
 
+def _class_name(path):
+    return path.rpartition(".")[2].title().replace("_", "") + "Extension"
+
+
+def _submodules_of(holder):
+    """Return the protocol of each module that lies directly within another, or the namespace for no name."""
+    paths = [path for path in _namespace.SUBMODULES if path.rpartition(".")[0] == holder]
+    return {path.rpartition(".")[2]: _class_name(path) for path in paths}
+
+
 def _protocols():
     imports = {"import builtins", "from typing import Protocol"}
-    extensions = {name: f"{name.capitalize()}Extension" for name in _functions.EXTENSIONS}
-    classes = [
-        _protocol(extensions[name], f"The `{name}` extension.", {}, functions, imports)
-        for name, functions in _functions.EXTENSIONS.items()
-    ]
-    classes.append(
-        _protocol(
-            "Namespace", "The Array API standard and NumPy's extras.", _VALUES | extensions, _functions.MAIN, imports
-        )
-    )
+    classes = []
+    for path in _namespace.SUBMODULES:
+        errors = _namespace.EXTENSION_VALUES.get(path, {})
+        imports |= {f"import {error.__module__}" for error in errors.values()}
+        values = {name: f"type[{error.__module__}.{name}]" for name, error in errors.items()} | _submodules_of(path)
+        functions = _functions.EXTENSIONS.get(path, {})
+        classes.append(_protocol(_class_name(path), f"The `{path}` extension.", values, functions, imports))
+    summary = "The Array API standard and NumPy's extras."
+    classes.append(_protocol("Namespace", summary, _VALUES | _submodules_of(""), _functions.MAIN, imports))
     return _imports(imports) + "\n" + "\n".join(classes)
 
 
 def _members():
-    names = sorted({*_VALUES, *_functions.EXTENSIONS, *_functions.MAIN} - {"__name__"})
+    names = sorted({*_VALUES, *_submodules_of(""), *_functions.MAIN} - {"__name__"})
     head = f"from xp_keras._stubs.namespace import Namespace\n\n__all__ = {names}\n\n_xp: Namespace\n"
     return head + "".join(f"{name} = _xp.{name}\n" for name in names)
 

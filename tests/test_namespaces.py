@@ -14,12 +14,18 @@ from tests.support.standard_cases import STANDARD
 from xp_keras import _functions
 
 # Tested by hand, since they take or return something other than arrays.
-_WITHOUT_CASES = {"broadcast_shapes", "can_cast", "finfo", "iinfo", "isdtype", "result_type", "vectorize"}
-EXTRA_NAMES = [*_functions.EXTRAS, *[f"linalg.{name}" for name in _functions.LINALG_EXTRAS], "nextafter"]
+_WITHOUT_CASES = {
+    *"broadcast_shapes can_cast finfo iinfo isdtype issubdtype promote_types result_type vectorize".split()
+}
+EXTRA_NAMES = [
+    *_functions.EXTRAS,
+    *[f"{extension}.{name}" for extension, names in _functions.EXTENSION_EXTRAS.items() for name in names],
+    "nextafter",
+]
 
 
 def functions_of(xp):
-    modules = {"": xp, "linalg.": xp.linalg, "fft.": xp.fft, "special.": xp.special}
+    modules = {"": xp} | {f"{extension}.": lookup(xp, extension) for extension in _functions.EXTENSIONS}
     return {
         prefix + name
         for prefix, module in modules.items()
@@ -40,7 +46,7 @@ def test_the_standard_and_the_extras_are_complete():
         135,
         25,
         14,
-        144,
+        224,
     )
 
 
@@ -60,7 +66,7 @@ def test_functions_look_like_the_modules_own(xp):
         assert all(each.default is not xp for each in inspect.signature(function).parameters.values())
 
 
-@pytest.mark.parametrize("name", EXTRA_NAMES + [f"special.{name}" for name in _functions.SPECIAL])
+@pytest.mark.parametrize("name", EXTRA_NAMES)
 def test_docstring_example(xp, name):
     example = doctest.DocTestParser().get_doctest(lookup(xp, name).__doc__, {"xp": xp}, name, None, 0)
     failed, attempted = doctest.DocTestRunner().run(example)

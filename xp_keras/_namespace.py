@@ -1,6 +1,7 @@
 """Filling a namespace module with an entry point for each public function."""
 
 import dataclasses
+import functools
 import importlib
 import math
 import sys
@@ -9,7 +10,9 @@ from collections.abc import Callable, Iterable, Sequence
 from types import ModuleType
 from typing import Any
 
-from xp_keras._array import boxing, viewing
+from numpy.linalg import LinAlgError
+
+from xp_keras._array import boxing, viewing, writing
 from xp_keras._array.array import WrappedArray
 from xp_keras._array.view_rules import VIEW_RULES
 from xp_keras._backends import backend_of
@@ -18,13 +21,17 @@ from xp_keras._core.declaration import Declaration
 from xp_keras._core.rules import Rule
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._core.versions import API_VERSION
-from xp_keras._functions import DECLARATIONS, EXTENSIONS, EXTRAS, LINALG_EXTRAS, MAIN, SPECIAL, sparse
+from xp_keras._functions import DECLARATIONS, EXTENSION_EXTRAS, EXTENSIONS, EXTRAS, MAIN, WRITING, sparse
 from xp_keras._functions.extras import ALIASES, alias_docstring
 from xp_keras._rules.calls import holds_several
 from xp_keras._rules.entry import Entry, FunctionFix, guarded
 from xp_keras._rules.kernels import resolve_kernels
 
 CONSTANTS = {"e": math.e, "inf": math.inf, "nan": math.nan, "newaxis": None, "pi": math.pi}
+#: The members of extensions that are no functions.
+EXTENSION_VALUES: dict[str, dict[str, Any]] = {"linalg": {"LinAlgError": LinAlgError}}
+#: The modules within a namespace, each after the one that holds it.
+SUBMODULES = ("lib", *EXTENSIONS)
 #: Given a function's extension ("" for none), name and declaration, returns its entry and the lines of its body.
 _Writer = Callable[[str, str, Declaration], tuple[Entry, list[str]] | None]
 
@@ -39,8 +46,8 @@ def rules_by_function(rules: Sequence[Rule]) -> dict[Declaration, list[Rule]]:
     return found
 
 
-def _member(xp: Namespace, extension: str, name: str) -> Any:
-    return getattr(getattr(xp, extension) if extension else xp, name)
+def _submodule(xp: ModuleType, path: str) -> Any:
+    return functools.reduce(getattr, path.split("."), xp) if path else xp
 
 
 def _sparse_branch(entry: Entry, extension: str, xp: Namespace) -> list[str]:
@@ -71,7 +78,7 @@ def entry_lines(entry: Entry, extension: str, rules: Sequence[Rule]) -> list[str
 def _define(xp: Namespace, write: _Writer) -> None:
     """Give `xp` and its extensions the functions that `write` has lines for."""
     for extension, functions in (("", MAIN), *EXTENSIONS.items()):
-        module = getattr(xp, extension) if extension else xp
+        module = _submodule(xp, extension)
         for name, declaration in functions.items():
             if (written := write(extension, name, declaration)) is not None:
                 function = written[0].define(written[1], module.__name__)
@@ -83,11 +90,15 @@ def _prepare(xp: Namespace, backend: Backend) -> None:
     """Give `xp` everything but its functions and kernels."""
     members = vars(xp)
     members.update(backend.dtypes.by_name, _backend=backend, _backend_of=backend_of, **CONSTANTS)
-    for name, functions in EXTENSIONS.items():
-        members[name] = ModuleType(f"{xp.__name__}.{name}", f"The {name} extension of {xp.__name__}.")
-        members[name].__all__ = sorted(functions)
     members["__array_api_version__"] = API_VERSION
-    members["__all__"] = sorted({*MAIN, *CONSTANTS, *backend.dtypes.by_name, *EXTENSIONS, "__array_api_version__"})
+    members["__all__"] = sorted({*MAIN, *CONSTANTS, *backend.dtypes.by_name, "__array_api_version__"})
+    for path in SUBMODULES:
+        module = ModuleType(f"{xp.__name__}.{path}", f"The {path} extension of {xp.__name__}.")
+        values = EXTENSION_VALUES.get(path, {})
+        vars(module).update(values, __all__=sorted({*EXTENSIONS.get(path, ()), *values}))
+        within, _, name = path.rpartition(".")
+        holder = _submodule(xp, within)
+        vars(holder).update({name: module}, __all__=sorted([*holder.__all__, name]))
 
 
 def fill(xp: Namespace, backend: Backend) -> None:
@@ -131,6 +142,18 @@ def _add_views(xp: Namespace, plain: Namespace, backend: Backend) -> None:
     vars(recording).update({name: getattr(xp, name) for name in viewing.FUNCTIONS})
 
 
+def _add_writes(xp: Namespace) -> None:
+    """Let the functions that write to an argument do so to the array class, and through it to its owner."""
+
+    def write(extension: str, name: str, declaration: Declaration) -> tuple[Entry, list[str]] | None:
+        if name not in WRITING:
+            return None
+        entry = Entry(xp, name, declaration)
+        return entry, writing.entry_lines(entry, getattr(xp, name))
+
+    _define(xp, write)
+
+
 def extend(library: ModuleType, backend: Backend) -> Namespace:
     """Return another library's namespace with the extras added."""
     complete: Any = ModuleType(library.__name__)
@@ -145,8 +168,11 @@ def extend(library: ModuleType, backend: Backend) -> Namespace:
         return module
 
     xp: Any = merged(library, complete, [*EXTRAS, "_backend"])
-    for name, extras in (("linalg", LINALG_EXTRAS), ("special", SPECIAL)):
-        vars(xp)[name] = merged(getattr(library, name, ModuleType(name)), getattr(complete, name), extras)
+    # Callers tell by the attribute whether a library has the standard's transforms.
+    for path in [path for path in SUBMODULES if path != "fft" or hasattr(library, "fft")]:
+        within, _, name = path.rpartition(".")
+        holder, extras = _submodule(xp, within), [*EXTENSION_EXTRAS.get(path, ()), *EXTENSION_VALUES.get(path, ())]
+        vars(holder)[name] = merged(getattr(holder, name, ModuleType(name)), _submodule(complete, path), extras)
     return xp  # type: ignore[no-any-return]
 
 
@@ -161,7 +187,7 @@ def _emptied(module_name: str) -> Any:
 
 
 def _publish(xp: Namespace) -> None:
-    sys.modules.update({f"{xp.__name__}.{name}": getattr(xp, name) for name in EXTENSIONS})
+    sys.modules.update({f"{xp.__name__}.{path}": _submodule(xp, path) for path in SUBMODULES})
 
 
 def bind(module_name: str, backend: Backend, **own: Kernel) -> None:
@@ -182,6 +208,7 @@ def _fill_with_views(xp: Namespace, backend: Backend, array_type: type[WrappedAr
     plain = _clone(xp)
     fill(plain, backend)
     vars(xp).update(vars(plain), linalg=_clone(plain.linalg))
+    _add_writes(xp)
     _add_views(xp, plain, backend)
     array_type._xp, array_type._plain = xp, plain
 
@@ -197,9 +224,10 @@ def bind_wrapped(module_name: str, native: Any, array_type: type[boxing.Box]) ->
         entry = Entry(xp, name, declaration)
         if name in boxing.NOT_FORWARDED:
             return entry, entry_lines(entry, extension, rules[declaration])
-        return entry, boxing.entry_lines(entry, _member(native, extension, name), array_type)
+        return entry, boxing.entry_lines(entry, getattr(_submodule(native, extension), name), array_type)
 
     _define(xp, write)
+    _add_writes(xp)
     _add_views(
         xp,
         native,

@@ -18,7 +18,11 @@ _NARROWER = {"float64": "float32", "complex128": "complex64"}
 
 #: These neither take nor make arrays, so the table has no case for them and they have no large call.
 WITHOUT_ARRAYS = table(
-    ("result_type can_cast", _BOTH, lambda d: call(np.dtype(d.dtype[:-2] + "16"), np.dtype(d.dtype))),
+    (
+        "result_type can_cast promote_types issubdtype",
+        _BOTH,
+        lambda d: call(np.dtype(d.dtype[:-2] + "16"), np.dtype(d.dtype)),
+    ),
     ("isdtype", _BOTH, lambda d: call(np.dtype(d.dtype), d.choice("real floating", "integral"))),
     ("finfo", ("float32",), lambda d: call(np.dtype(d.dtype))),
     ("iinfo", ("int64",), lambda d: call(np.dtype(d.dtype))),
@@ -26,7 +30,7 @@ WITHOUT_ARRAYS = table(
     ("vectorize", ("float32",), lambda _: call(operator.neg)),
 )
 CASES = [case for case in STANDARD + EXTRAS + WITHOUT_ARRAYS if case.name not in ALIASES]
-STANDARD_NAMES = {case.name for case in STANDARD + WITHOUT_ARRAYS} - {"vectorize"}
+STANDARD_NAMES = {case.name for case in STANDARD + WITHOUT_ARRAYS} - {"issubdtype", "promote_types", "vectorize"}
 
 
 def dtypes_of(case):

@@ -1,6 +1,7 @@
 """Every function's large calls: the case's own draws, scaled until an operand or a result has a million elements."""
 
 import math
+import operator
 
 import numpy as np
 
@@ -126,7 +127,39 @@ _BY_NAMES = {
     "linalg.cholesky linalg.eigh linalg.eigvalsh": lambda d: call(d.hermitian()),
     "fft.fft fft.ifft fft.rfft fft.ihfft fft.fftn fft.ifftn fft.rfftn": lambda d: call(d.square()),
     "fft.irfft fft.hfft fft.irfftn": lambda d: call(np.fft.rfft(d.values((d.side, d.side), "float32"))),
+    "fft.fft2 fft.ifft2 fft.rfft2": lambda d: call(d.square()),
+    "fft.irfft2": lambda d: call(np.fft.rfft2(d.values((d.side, d.side), "float32"))),
+    "indices": lambda d: call((d.side, d.side // 2)),
+    "fromfunction": lambda d: call(operator.sub, (d.side, d.side)),
+    "mask_indices": lambda d: call(d.side, lambda ones, k: ones[k:, :], 1),
+    "diag_indices_from tril_indices_from triu_indices_from": lambda d: call(d.square()),
+    "ix_": lambda d: call(d.vector(), d.vector()),
+    "packbits": lambda d: call(d.indices(2, (d.size,))),
+    "unpackbits": lambda d: call(d.indices(256, (d.size // 8,)).astype("uint8")),
+    "put": lambda d: call(d.vector(), d.indices(d.size, (d.size // 10,)), d.values((d.size // 10,)), inplace=False),
+    "put_along_axis": lambda d: call(d.square(), d.indices(d.side, (d.side, 10)), d.values(()), 1, inplace=False),
+    "fill_diagonal": lambda d: call(d.square(), d.values(()), inplace=False),
+    "resize": lambda d: call(d.values((d.size // 3,)), (d.side, d.side)),
+    "block": lambda d: call([[d.square(0.5) for _ in "ab"] for _ in "ab"]),
+    "choose": lambda d: call(d.indices(3, (d.size,)), [d.vector() for _ in "abc"], mode="clip"),
+    "compress": lambda d: call(d.values((d.side,), "bool"), d.square(), d.choice(0, 1)),
+    "setxor1d": lambda d: call(_few_distinct(d), _few_distinct(d)[: d.side // 10]),
+    "apply_along_axis": lambda d: call(operator.neg, 1, d.values((10, d.size // 10))),
+    "histogramdd": lambda d: call(np.stack([d.vector(), d.vector()], 1), 10),
+    "histogram2d": lambda d: call(d.vector(), d.vector(), 10),
+    "polymul": lambda d: call(d.vector(), d.values((16,))),
+    "polydiv": lambda d: call(d.vector(), np.concatenate([np.ones(1, d.dtype), d.between(-1, 1, (d.size - 4,))])),
+    "polyfit": lambda d: call(d.between(-3, 3, (d.size // 10,)), d.values((d.size // 10,)), 3, 1e-5),
+    "poly roots": lambda d: call(d.between(-2, 2, (20,))),
+    "matvec": lambda d: call(d.square(), d.values((d.side,))),
+    "vecmat": lambda d: call(d.values((d.side,)), d.square()),
+    "linalg.multi_dot": lambda d: call([d.factor_of_product() for _ in "abc"]),
+    "linalg.cond": lambda d: call(d.matrices()),
+    "linalg.tensorinv": lambda d: call((x := d.matrices()).reshape(2, -1, len(x))),
+    "linalg.tensorsolve": lambda d: call((x := d.matrices()).reshape(len(x), 2, -1), d.plain((len(x),))),
 }
+#: Beyond a few dozen roots, the coefficients overflow or lose all of their digits.
+NEVER_LARGE = ("poly", "roots")
 _EXPLICIT = {name: draw for names, draw in _BY_NAMES.items() for name in names.split()}
 
 

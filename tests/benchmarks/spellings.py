@@ -19,6 +19,16 @@ NUMPY = _LIKE_NUMPY | {
     "argsort": "xp.argsort(x, axis, stable=True)",
     # Only when asked does it use BLAS, and asking costs more than a small product does.
     "einsum": "xp.einsum(*operands, optimize=operands[1].size > 1000)",
+    **{
+        name: f"(xp.{name}(new := {target} if inplace else {target}.copy(), {others}), new)[1]"
+        for name, target, others in (
+            ("put", "a", "ind, v, mode"),
+            ("put_along_axis", "arr", "indices, values, axis"),
+            ("putmask", "a", "mask, values"),
+            ("place", "arr", "mask, vals"),
+            ("fill_diagonal", "a", "val, wrap"),
+        )
+    },
 }
 
 JAX = {

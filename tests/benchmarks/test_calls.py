@@ -4,7 +4,8 @@ import pytest
 
 import xp_keras.numpy as xp
 from tests.benchmarks.calls import ALIASES, CASES, WITHOUT_ARRAYS, dtypes_of, small_samples
-from tests.benchmarks.large_calls import large_samples, largest
+from tests.benchmarks.large_calls import NEVER_LARGE, large_samples, largest
+from tests.test_namespaces import functions_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 #: A hundredth of the benchmark's size, to be quick.
@@ -12,13 +13,7 @@ ELEMENTS = 10_000
 
 
 def test_every_public_function_has_a_case():
-    modules = {"": xp, "linalg.": xp.linalg, "fft.": xp.fft, "special.": xp.special}
-    public = {
-        prefix + name
-        for prefix, module in modules.items()
-        for name in dir(module)
-        if not name.startswith("_") and callable(getattr(module, name))
-    }
+    public = {name for name in functions_of(xp) if not name.startswith("_")}
     assert public - set(ALIASES) == {case.name for case in CASES}
 
 
@@ -36,4 +31,4 @@ def _is_large(sample):
 def test_every_function_of_arrays_has_a_large_call_that_numpy_accepts():
     pairs = [(case, dtype) for case in CASES if case not in WITHOUT_ARRAYS for dtype in dtypes_of(case)]
     firsts = {(case.name, dtype): next(large_samples(case, dtype, ELEMENTS), None) for case, dtype in pairs}
-    assert [key for key, sample in firsts.items() if not _is_large(sample)] == []
+    assert [key for key, sample in firsts.items() if _is_large(sample) == (key[0] in NEVER_LARGE)] == []

@@ -9,6 +9,10 @@ def _every_axis(x):
     return [(x, axis) for axis in range(x.ndim)]
 
 
+def _of_the_first(x, *options, **more):
+    return _every_axis(x)
+
+
 def _axis_or_all(x, axis):
     return _every_axis(x) if axis is None else [(x, each) for each in np.atleast_1d(axis)]
 
@@ -41,10 +45,16 @@ NEEDED_LENGTHS = {
         "view": lambda x, dtype: [(x, -1)],
         "fft.fft fft.ifft fft.rfft fft.irfft fft.hfft fft.ihfft": lambda x, n, axis, norm: [(x, axis)],
         "fft.fftn fft.ifftn fft.rfftn fft.irfftn": lambda x, s, axes, norm: _axis_or_all(x, axes),
+        "fft.fft2 fft.ifft2 fft.rfft2 fft.irfft2": lambda x, s, axes, norm: _axis_or_all(x, axes),
         "fft.fftshift fft.ifftshift": _axis_or_all,
         "cross": lambda a, b, axisa, axisb, axisc: [(a, axisa), (b, axisb)],
         "linalg.cross": lambda a, b, axis: [(a, axis)],
         "linalg.lstsq": lambda a, b, rcond: _every_axis(a),
+        "apply_along_axis": lambda function, axis, x: [(x, each) for each in range(x.ndim) if each != axis % x.ndim],
+        "fill_diagonal diag_indices_from tril_indices_from triu_indices_from poly polyder": _of_the_first,
+        "unpackbits": lambda x, axis, count, bitorder: [] if count is None else _axis_or_all(x, axis),
+        "polyadd polysub": lambda a1, a2: [(a1, 0), (a2, 0)],
+        "polyint": lambda p, m, k: [(p, 0), *([(k, 0)] if np.ndim(k) else [])],
     }.items()
     for name in names.split()
 }

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import inspect
 import zlib
 
 import numpy as np
@@ -228,7 +229,10 @@ def test_a_call_whose_shape_depends_on_values_is_refused(backend, name):
 def test_a_shape_that_depends_on_values_is_refused(backend, name):
     xp = importlib.import_module(f"xp_keras.{backend}")
     function = getattr(xp, name)
+    required = [each for each in inspect.signature(function).parameters.values() if each.default is each.empty]
+
+    def of_one_array(x):
+        return function(2, lambda ones, k: ones * x) if name == "mask_indices" else function(*[x] * len(required))
+
     with pytest.raises(xp_keras.TracingError, match=rf"(?s)^{name}\(\) on .*shape depends on the values.*xp\.where"):
-        xp_keras.jit(lambda x: function(x, x) if name.endswith("1d") else function(x))(
-            xp.asarray([1, 2], dtype=xp.int32)
-        )
+        xp_keras.jit(of_one_array)(xp.asarray([1, 2], dtype=xp.int32))

@@ -41,7 +41,7 @@ BAD_CALLS = [
     ("bincount", lambda xp, x: (xp.asarray([-1]),), ValueError, "negative"),
     ("einsum", lambda xp, x: ("ij,ij", x, x.T), ValueError, "could not be broadcast"),
     ("pad", lambda xp, x: (x, 1, max), UnsupportedError, "apply_along_axis"),
-    ("histogram", lambda xp, x: (x, "auto"), UnsupportedError, "not supported"),
+    ("histogram", lambda xp, x: (x, "best"), ValueError, "must be one of"),
     ("fft.rfft", lambda xp, x: (x, 0), ValueError, "at least one point"),
     ("linalg.inv", lambda xp, x: (xp.zeros((2, 2)),), LinAlgError, "Singular"),
     ("linalg.solve", lambda xp, x: (xp.ones((2, 2)), xp.asarray([1.0, 2.0])), LinAlgError, "Singular"),

@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import operator
 import re
 import subprocess
 import sys
@@ -52,8 +53,8 @@ def result_tuples(xp):
 def of_namespace(name):
     xp = importlib.import_module(f"xp_keras.{name}")
     found = _members(xp) | _attributes("__array_namespace_info__()", xp.__array_namespace_info__())
-    for extension in ("linalg", "fft", "special"):
-        found |= _members(getattr(xp, extension), f"{extension}.")
+    for extension in ("linalg", "fft", "special", "lib", "lib.stride_tricks"):
+        found |= _members(operator.attrgetter(extension)(xp), f"{extension}.")
     for function, limits in (("finfo", xp.finfo(xp.float32)), ("iinfo", xp.iinfo(xp.int8))):
         found |= {f"{function}().{field}": "present" for field in _LIMITS if hasattr(limits, field)}
     found |= {f"{function}() fields": " ".join(result._fields) for function, result in result_tuples(xp).items()}

@@ -12,6 +12,7 @@ from xp_keras._functions.extras import ALIASES
 #: Each input may have been rounded on the way.
 CANCEL = {
     *"logaddexp logaddexp2 sinc linspace interp gradient trapezoid polyval".split(),
+    *"poly polymul unwrap".split(),
     *"var std nanvar nanstd average cov corrcoef quantile percentile nanquantile nanpercentile".split(),
     *"special.gammaln special.logit special.logsumexp special.log_softmax".split(),
 }
@@ -20,7 +21,8 @@ MIX = {
     *[f"fft.{name}" for name in "fft ifft rfft irfft hfft ihfft fftn ifftn rfftn irfftn".split()],
     *[f"linalg.{name}" for name in "cholesky det eig eigh eigvals eigvalsh inv lstsq matrix_power".split()],
     *[f"linalg.{name}" for name in "pinv qr slogdet solve svd svdvals".split()],
-    "slogdet",
+    *[f"fft.{name}" for name in "fft2 ifft2 rfft2 irfft2".split()],
+    *"linalg.tensorinv linalg.tensorsolve polyfit slogdet".split(),
 }
 #: They take no data, and add cosines of this size.
 TERMS = {"blackman": 0.5, "hamming": 0.5, "hanning": 0.5}

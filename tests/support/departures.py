@@ -14,7 +14,7 @@ class Departure(NamedTuple):
 
 DEPARTURES = [
     Departure(
-        "floor_divide",
+        "floor_divide divmod",
         "xp.floor_divide(xp.asarray(xp.inf), 2)",
         "inf",
         "nan",
@@ -114,18 +114,25 @@ DEPARTURES = [
         "Only the modes constant, edge, reflect, symmetric and wrap exist, and only even reflection.",
     ),
     Departure(
-        "histogram",
-        "xp.histogram(xp.asarray([1.0, 3.0]), 'sqrt')[0]",
+        "spacing",
+        "xp.spacing(xp.asarray(-1024.0, dtype=xp.float16))",
+        "-1.0",
+        "0.5",
+        "The step leads away from zero in float16 too, as NumPy's does in the other dtypes.",
+    ),
+    Departure(
+        "lib.stride_tricks.sliding_window_view",
+        "xp.lib.stride_tricks.sliding_window_view(xp.arange(2), 2, writeable=True)",
         "UnsupportedError",
-        "[1, 1]",
-        "The number of bins is not estimated.",
+        "[[0, 1]]",
+        "Most backends cannot let windows share their elements.",
     ),
     Departure(
         "nan_to_num",
         "xp.nan_to_num(xp.asarray([xp.nan]), copy=False)",
         "UnsupportedError",
         "[0.0]",
-        "No function writes to its argument.",
+        "It never writes to its argument.",
     ),
     Departure(
         "einsum",

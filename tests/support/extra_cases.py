@@ -5,8 +5,11 @@ import dataclasses
 import numpy as np
 import scipy.special
 
+from tests.support.analysis_cases import ANALYSIS
+from tests.support.arranging_cases import ARRANGING
 from tests.support.cases import Case, call, leaves, table
 from tests.support.draw import ALL, BOOL, COMPLEX, FLOAT, HALF, INTEGER, NUMERIC, ORDERED, REAL
+from tests.support.part_cases import PARTS
 from tests.support.standard_cases import (
     FULL,
     STANDARD,
@@ -462,5 +465,6 @@ _SPECIAL = [
     for name in names.split()
 ]
 
-_STANDARD_CASE = {case.name: case for case in STANDARD}
-EXTRAS = _OWN + _SPECIAL + [dataclasses.replace(_STANDARD_CASE[name], name=alias) for alias, name in ALIASES.items()]
+_CASE_OF = {case.name: case for case in STANDARD + _OWN}
+EXTRAS = _OWN + PARTS + ARRANGING + ANALYSIS + _SPECIAL
+EXTRAS += [dataclasses.replace(_CASE_OF[name], name=alias) for alias, name in ALIASES.items()]

@@ -19,6 +19,7 @@ SECOND_NAMES = {
 NEVER = {
     *"nonzero unique_all unique_counts unique_inverse unique_values argwhere bincount flatnonzero".split(),
     *"intersect1d setdiff1d union1d unique".split(),
+    *"compress extract mask_indices polydiv polymul roots setxor1d trim_zeros".split(),
 }
 #: Functions whose result's shape depends on values in some calls, with a test for those and a description.
 SOMETIMES = {
@@ -26,14 +27,20 @@ SOMETIMES = {
     "repeat": (lambda args: getattr(args[1], "ndim", 0) > 0, "with an array of counts"),
     "delete": (lambda args: isinstance(args[1], np.ndarray), "with an array of indices or a mask"),
     "linalg.lstsq": (lambda args: args[0].shape[0] > args[0].shape[1], "with more rows than columns"),
+    "histogram_bin_edges": (lambda args: isinstance(args[1], str), "with an estimator, nor can `histogram`"),
+    "ix_": (lambda args: any(x.dtype == bool for x in args), "with a mask"),
+    "piecewise": (lambda args: any(map(callable, args[2])), "with a function among the pieces"),
+    "poly": (lambda args: args[0].dtype.kind == "c", "with complex input"),
+    "polyfit": (lambda args: len(args) > 4 and args[4], "with `full=True`"),
+    "real_if_close": (lambda args: args[0].dtype.kind == "c", "with complex input"),
 }
 #: Functions that take no array, and so leave nothing to trace.
 WITHOUT_ARRAYS = {
     *"arange empty eye identity ones tri zeros fft.fftfreq fft.rfftfreq".split(),
-    *"bartlett blackman hamming hanning diag_indices tril_indices triu_indices".split(),
+    *"bartlett blackman hamming hanning diag_indices tril_indices triu_indices fromfunction indices".split(),
 }
 #: A function is traced in the first of these that it takes.
-TRACED_DTYPES = ("float32", "int32", "complex64")
+TRACED_DTYPES = ("float32", "int32", "complex64", "uint8")
 
 
 def is_traceable(name, arguments):
@@ -94,11 +101,14 @@ NO_LOWERING = {
     *"linalg.cholesky linalg.det linalg.eig linalg.eigh linalg.eigvals linalg.eigvalsh".split(),
     *"linalg.inv linalg.lstsq linalg.matrix_rank linalg.pinv linalg.qr linalg.slogdet linalg.solve".split(),
     *"linalg.svd linalg.svdvals fft.fft fft.ifft fft.fftn fft.ifftn fft.rfft fft.irfft fft.rfftn".split(),
-    *"fft.irfftn fft.hfft fft.ihfft".split(),
+    *"fft.irfftn fft.hfft fft.ihfft fft.fft2 fft.ifft2 fft.rfft2 fft.irfft2".split(),
+    *"linalg.cond linalg.tensorinv linalg.tensorsolve polyfit sort_complex".split(),
 }
 #: Functions whose number of results, or of steps, depends on the length of an axis.
 NEED_KNOWN_LENGTHS = {
     *"unstack squeeze split array_split vsplit hsplit delete insert polyval convolve correlate view".split(),
     *"fft.fft fft.ifft fft.fftn fft.ifftn fft.rfft fft.irfft fft.rfftn fft.irfftn fft.hfft fft.ihfft".split(),
-    *"fft.fftshift fft.ifftshift cross linalg.cross linalg.lstsq".split(),
+    *"fft.fftshift fft.ifftshift cross linalg.cross linalg.lstsq fft.fft2 fft.ifft2 fft.rfft2 fft.irfft2".split(),
+    *"apply_along_axis fill_diagonal diag_indices_from tril_indices_from triu_indices_from unpackbits".split(),
+    *"poly polyadd polyder polyint polysub".split(),
 }

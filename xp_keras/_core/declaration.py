@@ -24,14 +24,17 @@ class Declaration:
 
     @cached_property
     def namespace_keyword(self) -> str:
-        """The keyword through which the body takes its namespace, which comes last: `xp`, unless NumPy uses that."""
-        return list(inspect.signature(self.body).parameters)[-1]
+        """The keyword through which the body takes its namespace, the last named one: `xp`, unless that is taken."""
+        parameters = inspect.signature(self.body).parameters.values()
+        return [each.name for each in parameters if each.kind is each.KEYWORD_ONLY][-1]
 
     @cached_property
     def signature(self) -> inspect.Signature:
         """The signature that users see."""
         signature = inspect.signature(self.body)
-        return signature.replace(parameters=list(signature.parameters.values())[:-1])
+        parameters = dict(signature.parameters)
+        del parameters[self.namespace_keyword]
+        return signature.replace(parameters=list(parameters.values()))
 
 
 _DECLARATIONS: list[Declaration] = []

@@ -12,10 +12,20 @@ FFT = declared_in(fft)
 EXTRAS = declared_in(*extras.TOPICS) | {"slogdet": LINALG["slogdet"]}
 EXTRAS |= {alias: (STANDARD | EXTRAS)[name] for alias, name in extras.ALIASES.items()}
 LINALG_EXTRAS = declared_in(*extras.LINALG_TOPICS)
+FFT_EXTRAS = declared_in(*extras.FFT_TOPICS)
 SPECIAL = declared_in(*extras.SPECIAL_TOPICS)
+#: What each extension has beyond the standard.
+EXTENSION_EXTRAS = {
+    "linalg": LINALG_EXTRAS,
+    "fft": FFT_EXTRAS,
+    "special": SPECIAL,
+    "lib.stride_tricks": declared_in(*extras.STRIDE_TOPICS),
+}
 
 MAIN = STANDARD | EXTRAS | declared_in(inspection)
-EXTENSIONS = {"linalg": LINALG | LINALG_EXTRAS, "fft": FFT, "special": SPECIAL}
+EXTENSIONS = EXTENSION_EXTRAS | {"linalg": LINALG | LINALG_EXTRAS, "fft": FFT | FFT_EXTRAS}
+#: The functions that write to their first argument.
+WRITING = declared_in(extras.writing)
 #: Each function by the names that a rule may use: "linalg.outer", and "det" where the main namespace has no such name.
 DECLARATIONS = {
     spelling: declaration

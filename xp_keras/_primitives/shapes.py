@@ -90,6 +90,10 @@ def tiled(x: Shape, *, counts: Shape) -> Shape:
     return tuple([_times(length, count) for length, count in zip(x, counts, strict=True)])
 
 
+def windowed(x: Shape, *, axis: int, width: int) -> Shape:
+    return (*replace_at(x, axis, _total(x[axis], 1 - width)), width)
+
+
 def padded(x: Shape, *, widths: tuple[tuple[int, int], ...], value: Any) -> Shape:
     return tuple([_total(length, *pair) for length, pair in zip(x, widths, strict=True)])
 

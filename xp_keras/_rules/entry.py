@@ -55,7 +55,10 @@ class Entry:
 
     def spell(self, name: str) -> str:
         """Return a parameter as an argument by position."""
-        return f"*{name}" if self.parameters[name].kind is Parameter.VAR_POSITIONAL else name
+        kind = self.parameters[name].kind
+        return (
+            f"*{name}" if kind is Parameter.VAR_POSITIONAL else f"**{name}" if kind is Parameter.VAR_KEYWORD else name
+        )
 
     def named_by(self, function: Kernel) -> list[str]:
         """Return the parameters that one of our own functions asks for: by their names, or else by their places."""

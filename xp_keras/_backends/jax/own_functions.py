@@ -16,15 +16,16 @@ from xp_keras._rules.calls import Own
 from xp_keras._rules.memo import Remembered
 
 # These compute nothing, or keep the identity or the sharding of their argument, which a program would not.
-# `insert` would compile again for each position, and `einsum` has text among its operands.
+# `insert` would compile again for each position, `einsum` has text among its operands, and the last two a function.
 _UNFUSED = (
     "asarray array astype from_dlpack shape ndim size result_type atleast_1d atleast_2d atleast_3d "
-    "empty_like zeros_like ones_like full_like full insert einsum"
+    "empty_like zeros_like ones_like full_like full insert einsum iscomplexobj isrealobj "
+    "diag_indices_from tril_indices_from triu_indices_from apply_along_axis apply_over_axes"
 ).split()
 _QUANTILES = ("quantile", "percentile", "nanquantile", "nanpercentile")
 # For some dtypes their result is a constant, which a program would put whole on every device.
-_MAYBE_CONSTANT = ("imag", "isnan", "isinf", "isfinite", "isneginf", "isposinf", "isreal", "signbit")
-_WITH_ROWS_OF_THEIR_OWN = (*_QUANTILES, *_MAYBE_CONSTANT, "where", "histogram")
+_MAYBE_CONSTANT = ("imag", "isnan", "isinf", "isfinite", "isneginf", "isposinf", "isreal", "iscomplex", "signbit")
+_WITH_ROWS_OF_THEIR_OWN = (*_QUANTILES, *_MAYBE_CONSTANT, "where", "histogram", "histogram_bin_edges")
 _UNROLLS = "a program would unroll the longest run of Euclid's algorithm"
 _FUSED = [
     name
@@ -64,14 +65,16 @@ OWN_FUNCTIONS = (
     Speed("nanpercentile", ALL, Fused(), when=lambda a, q: _has_floats_and_a_level(a, q, 100)),
     Speed(" ".join(_MAYBE_CONSTANT), ALL, Fused(), when=lambda x: x.is_fully_replicated),
     # Python's numbers give the edges in double precision.
-    Speed("histogram", ALL, Fused(), when=lambda range: range is None),
+    Speed(
+        "histogram histogram_bin_edges", ALL, Fused(), when=lambda bins, range: range is None and type(bins) is not str
+    ),
     Speed("finfo iinfo can_cast isdtype", ALL, Remembered()),
     Speed("asarray", ALL, Own(lambda obj: obj, any_size=True)),
     Speed("from_dlpack", ALL, Own(lambda x: x, any_size=True)),
     Speed("shape", ALL, Own(lambda a: a.shape, any_size=True)),
     Speed("ndim", ALL, Own(lambda a: a.ndim, any_size=True)),
     Speed("size", ALL, Own(lambda a: a.size, any_size=True)),
-    Speed("allclose array_equal", ALL, Fused(_as_python_bool)),
+    Speed("allclose array_equal array_equiv", ALL, Fused(_as_python_bool)),
     Speed("nonzero", ALL, Own(jnp), when=lambda: trace_state_clean()),
     Speed("where", ALL, Fused(), when=lambda x1: x1 is not None),
     Speed("gcd", INTEGRAL, Own(_of_magnitudes(jnp.gcd)), _UNROLLS),

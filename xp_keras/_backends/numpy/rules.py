@@ -1,5 +1,7 @@
 """NumPy's table of rules."""
 
+from numpy.lib.stride_tricks import sliding_window_view
+
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES
 from xp_keras._backends.host_kernels import SQUARE_ROOT, takes_square_root
 from xp_keras._backends.numpy.own_functions import OWN_FUNCTIONS
@@ -25,6 +27,7 @@ RULES = (
     Correction("pow", REAL_FLOAT, Correct(floats.pow_by_a_half), SQUARE_ROOT, when=takes_square_root),
     Correction("mean", COMPLEX, Derive(), "a NaN in one part spreads to the other"),
     Speed("reinterpret", ALL - BOOL, Use(lambda x, dtype, length: x.view(dtype)), when=_has_whole_rows),
+    Speed("windows", ALL, Use(lambda x, axis, width: sliding_window_view(x, width, axis))),
     *KERNEL_RULES,
     *DTYPE_RULES,
     *SPECIAL_FUNCTIONS,

@@ -154,6 +154,7 @@ RULES = (
     Speed("count_between", FULL_FLOAT, Correct(remedies.count_between), when=_is_at_hand),
     Speed("order_statistics", FULL_FLOAT, Use(remedies.order_statistics), when=_are_few_ranks),
     Speed("pad_constant", REAL_FLOAT | SIGNED, Use(remedies.pad_constant), when=_is_local),
+    Speed("windows", ALL, Use(lambda x, axis, width: x.unfold(axis, width, 1)), when=_is_local),
     *KERNEL_RULES,
     *DTYPE_RULES,
     *OWN_FUNCTIONS,

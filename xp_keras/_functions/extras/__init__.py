@@ -1,35 +1,53 @@
 """NumPy's extras over the standard, a module per topic. Like NumPy's, they take lists for arrays."""
 
 from xp_keras._functions.extras import (
+    applying,
     arithmetic,
+    bits,
     comparison,
+    complex_numbers,
     construction,
     contraction,
     counting,
+    differences,
     editing,
+    fft,
+    float_parts,
     indices,
     joining,
+    joint_histograms,
+    kinds,
     linalg,
+    matrix_vector,
     moments,
     nan_reductions,
     ordering,
     padding,
+    polynomials,
     products,
     quantiles,
+    rearranging,
     sampled,
+    selecting,
     sets,
     shaping,
     special,
+    stride_tricks,
     transcendental,
     vectorizing,
+    writing,
 )
 from xp_keras._functions.extras.aliases import ALIASES, alias_docstring
 
 TOPICS = (
-    arithmetic, comparison, construction, contraction, counting, editing, indices, joining, moments,
-    nan_reductions, ordering, padding, products, quantiles, sampled, sets, shaping, transcendental, vectorizing,
+    applying, arithmetic, bits, comparison, complex_numbers, construction, contraction, counting, differences,
+    editing, float_parts, indices, joining, joint_histograms, kinds, matrix_vector, moments, nan_reductions,
+    ordering, padding, polynomials, products, quantiles, rearranging, sampled, selecting, sets, shaping,
+    transcendental, vectorizing, writing,
 )  # fmt: skip
 LINALG_TOPICS = (linalg,)
+FFT_TOPICS = (fft,)
+STRIDE_TOPICS = (stride_tricks,)
 SPECIAL_TOPICS = special.TOPICS
 
-__all__ = ["ALIASES", "LINALG_TOPICS", "SPECIAL_TOPICS", "TOPICS", "alias_docstring"]
+__all__ = ["ALIASES", "FFT_TOPICS", "LINALG_TOPICS", "SPECIAL_TOPICS", "STRIDE_TOPICS", "TOPICS", "alias_docstring"]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import BOOL, COMPLEX, EXACT, ORDERED
 from xp_keras._core.errors import error
-from xp_keras._core.shapes import lengths_differ
+from xp_keras._core.shapes import broadcast_lengths, lengths_differ
 from xp_keras._core.typing import Array, DType, Namespace, Scalar
 from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._operands.checks import can_check
@@ -71,6 +71,21 @@ def array_equal(a1: Array, a2: Array, equal_nan: bool = False, *, xp: Namespace)
         return False
     same = xp.equal(a1, a2)
     return _verdict(xp, same | (xp.isnan(a1) & xp.isnan(a2)) if equal_nan else same)
+
+
+@public("a1 a2", needs_values=True)
+def array_equiv(a1: Array, a2: Array, *, xp: Namespace) -> Array:
+    """Whether two arrays broadcast together, and are then equal. Under tracing the answer may be a 0-d array.
+
+    >>> xp.array_equiv(xp.asarray([1, 2]), xp.asarray([[1, 2], [1, 2]]))
+    True
+    """
+    a1, a2 = as_promoted_arrays(xp, a1, a2)
+    try:
+        broadcast_lengths(a1.shape, a2.shape)
+    except ValueError:
+        return False
+    return _verdict(xp, xp.equal(a1, a2))
 
 
 def _equals_infinity(xp: Namespace, x: Array, infinity: float) -> Array:

@@ -7,10 +7,11 @@ from typing import Any
 
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
-from xp_keras._core.dtypes import HALF, ORDERED
-from xp_keras._core.errors import SparseOperandError, UnsupportedError, error
+from xp_keras._core.dtypes import EXACT, HALF, ORDERED
+from xp_keras._core.errors import SparseOperandError, error
 from xp_keras._core.shapes import as_integer, check_shape, is_empty, length_of, lengths_differ
 from xp_keras._core.typing import Array, Dim, Namespace
+from xp_keras._functions.extras.bin_estimators import estimated_count
 from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._functions.standard.statistics import accumulator
 from xp_keras._operands.axes import along, cut, flatten, pick
@@ -30,7 +31,7 @@ from xp_keras._operands.promotion import at_least_default_float, cast, operand, 
 _BLOCK = 2**17
 
 
-def _weights_for(xp: Namespace, x: Array, weights: Any) -> Array:
+def weights_for(xp: Namespace, x: Array, weights: Any) -> Array:
     weights = as_separate_arrays(xp, x, weights)[1]
     if lengths_differ(weights.shape, x.shape):
         raise error(ValueError, f"weights must have the shape {tuple(x.shape)}, not {tuple(weights.shape)}.")
@@ -78,7 +79,7 @@ def bincount(x: Array, /, weights: Array = None, minlength: int = 0, *, sparse: 
     if x.ndim == 2:
         bins = bins + along(xp, iota(xp, shape[0], x) * shape[1], 0, 2)
     if weights is not None:
-        weights = at_least_default_float(xp, _weights_for(xp, x, weights))
+        weights = at_least_default_float(xp, weights_for(xp, x, weights))
         require_dtype(xp, weights, ORDERED, "weights must be real")
     return xp.reshape(tally(xp, flatten(xp, bins), math.prod(shape), weights), shape)
 
@@ -149,11 +150,15 @@ def _search_even(xp: Namespace, edges: Array, values: Array) -> Array:
         )
 
 
-def _tally_between(xp: Namespace, values: Array, edges: Array, weights: Array, are_even: bool) -> Array:
+def places_between(xp: Namespace, values: Array, edges: Array, are_even: bool) -> Array:
+    """Return the bin of each value, counted from 1. What lies outside, NaN included, gets 0 or the number of edges."""
     found = _search_even(xp, edges, values) if are_even else xp.searchsorted(edges, values, side="right")
-    # Slots 0 and `slots - 1` collect what lies outside, NaN included.
+    return xp.where(xp.equal(values, edges[-1]), length_of(xp, edges, 0) - 1, found)
+
+
+def _tally_between(xp: Namespace, values: Array, edges: Array, weights: Array, are_even: bool) -> Array:
     slots = length_of(xp, edges, 0) + 1
-    return cut(xp, tally(xp, xp.where(xp.equal(values, edges[-1]), slots - 2, found), slots, weights), 0, 1, -1)
+    return cut(xp, tally(xp, places_between(xp, values, edges, are_even), slots, weights), 0, 1, -1)
 
 
 @prims.count_between.generic_body
@@ -166,10 +171,58 @@ def _count_between(values: Array, edges: Array, *, are_even: bool, xp: Namespace
     return functools.reduce(xp.add, (_tally_between(xp, block, edges, None, are_even) for block in blocks))
 
 
+def are_edges(bins: Any) -> bool:
+    """Whether this is a sequence or an array with axes, rather than one number or name."""
+    return isinstance(bins, (list, tuple)) or getattr(bins, "ndim", 0) > 0
+
+
+def binned(xp: Namespace, a: Array, bins: Any, range: Any, weights: Array = None) -> tuple[Array, Array, Array, bool]:
+    """Return the flattened values and weights, the edges, and whether arithmetic can find the bin of a value."""
+    has_edges = are_edges(bins)
+    limits = None if range is None or has_edges else _limits(xp, range)
+    # The arrays among these set the precision in which the values are compared.
+    bounds = [each for each in ([bins] if has_edges else limits or []) if xp._backend.arrays.adopt(each) is not None]
+    a = as_separate_arrays(xp, a, *bounds)[0]
+    require_dtype(xp, a, ORDERED, "it takes real arrays")
+    weights = None if weights is None else weights_for(xp, a, weights)
+    if has_edges:
+        edges = xp.copy(lists_to_arrays(xp, a, bins)[1])
+        if edges.ndim != 1 or is_empty(edges) or is_seen(xp, xp.less(cut(xp, edges, 0, 1), cut(xp, edges, 0, 0, -1))):
+            raise error(ValueError, "the edges must have one dimension, and must not fall.")
+        return flatten(xp, a), weights, edges, False
+    values = promote_floating(xp, flatten(xp, a), *bounds)[0]
+    if isinstance(bins, str):
+        if weights is not None:
+            raise error(TypeError, "the number of bins is not estimated for weighted values. Pass a number or edges.")
+        # The edges of one bin, for the checks of the range.
+        _even_edges(xp, values, 1, limits)
+        bins = estimated_count(xp, bins, values, limits, are_whole=name_of(xp, a) in EXACT)
+    edges = _even_edges(xp, values, as_integer(bins, "bins"), limits)
+    # With very many bins, or edges rounded to half precision, an estimate can miss by more than one.
+    return values, weights, edges, edges.shape[0] <= 2**16 and name_of(xp, edges) not in HALF
+
+
+@public("a", apart="range weights")
+def histogram_bin_edges(
+    a: Array,
+    bins: int | str | Array = 10,
+    range: Sequence[float] | None = None,
+    weights: Array = None,
+    *,
+    xp: Namespace,
+) -> Array:
+    """Return the edges that `histogram` would use.
+
+    >>> xp.histogram_bin_edges(xp.asarray([0.0, 1.0, 2.0, 4.0]), "sqrt").tolist()
+    [0.0, 2.0, 4.0]
+    """
+    return binned(xp, a, bins, range, weights)[2]
+
+
 @public("a", apart="range weights")
 def histogram(
     a: Array,
-    bins: int | Array = 10,
+    bins: int | str | Array = 10,
     range: Sequence[float] | None = None,
     density: bool | None = None,
     weights: Array = None,
@@ -178,31 +231,13 @@ def histogram(
 ) -> tuple[Array, Array]:
     """Count the values in a number of equal bins, or between given edges. Return the counts and the edges.
 
-    A bin includes its left edge, and the last one its right edge too.
+    A bin includes its left edge, and the last one its right edge too. The number of bins may be left to an estimator,
+    which cannot be traced: "auto", "doane", "fd", "rice", "scott", "sqrt", "stone" or "sturges".
 
     >>> [part.tolist() for part in xp.histogram(xp.asarray([0.0, 1.0, 4.0]), 2)]
     [[2, 1], [0.0, 2.0, 4.0]]
     """
-    if isinstance(bins, str):
-        raise error(UnsupportedError, "estimating the number of bins is not supported. Pass a number or edges.")
-    are_edges = isinstance(bins, (list, tuple)) or getattr(bins, "ndim", 0) > 0
-    limits = None if range is None or are_edges else _limits(xp, range)
-    # The arrays among these set the precision in which the values are compared.
-    bounds = [each for each in ([bins] if are_edges else limits or []) if xp._backend.arrays.adopt(each) is not None]
-    a = as_separate_arrays(xp, a, *bounds)[0]
-    require_dtype(xp, a, ORDERED, "it takes real arrays")
-    weights = None if weights is None else _weights_for(xp, a, weights)
-    values = flatten(xp, a)
-    if are_edges:
-        edges = xp.copy(lists_to_arrays(xp, a, bins)[1])
-        if edges.ndim != 1 or is_empty(edges) or is_seen(xp, xp.less(cut(xp, edges, 0, 1), cut(xp, edges, 0, 0, -1))):
-            raise error(ValueError, "the edges must have one dimension, and must not fall.")
-        are_even = False
-    else:
-        values = promote_floating(xp, values, *bounds)[0]
-        edges = _even_edges(xp, values, as_integer(bins, "bins"), limits)
-        # With very many bins, or edges rounded to half precision, an estimate can miss by more than one.
-        are_even = edges.shape[0] <= 2**16 and name_of(xp, edges) not in HALF
+    values, weights, edges, are_even = binned(xp, a, bins, range, weights)
     if weights is None:
         counts = prims.count_between(
             xp, *[order_booleans(xp, x) for x in promote(xp, values, edges)], are_even=are_even

@@ -9,14 +9,17 @@ import numpy as np
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import INTEGER_RANGE
 from xp_keras._core.errors import check_choice, error
-from xp_keras._core.shapes import as_integer, as_integers, check_rank, check_shape
-from xp_keras._core.typing import Array, Device, Namespace
+from xp_keras._core.shapes import as_integer, as_integers, as_shape, check_rank, check_shape
+from xp_keras._core.typing import Array, Device, Dim, DType, Namespace
 from xp_keras._functions.standard.creation import checked_device
-from xp_keras._operands.axes import flatten
+from xp_keras._functions.standard.manipulation import known_length
+from xp_keras._operands.axes import along, flatten
 from xp_keras._operands.checks import is_seen
-from xp_keras._operands.dtypes import index_dtype
-from xp_keras._operands.lists import as_array, integer_array, lists_to_arrays
+from xp_keras._operands.dtypes import as_dtype, index_dtype
+from xp_keras._operands.lists import array_beside, as_array, integer_array, lists_to_arrays
 from xp_keras._operands.promotion import cast, operand
+
+INDEX_MODES = ("raise", "wrap", "clip")
 
 
 @public("a", needs_values=True)
@@ -87,6 +90,97 @@ def triu_indices(
     return _triangle_indices(xp, np.triu_indices, n, k, m, device)
 
 
+def diagonal_length(x: Array) -> int:
+    """Return the one length that all of the two or more axes of `x` must have."""
+    lengths = [known_length(x, axis) for axis in range(x.ndim)]
+    if len(lengths) < 2 or min(lengths) != max(lengths):
+        raise error(ValueError, f"the array must have two or more equally long axes, not the shape {tuple(lengths)}.")
+    return lengths[0]
+
+
+@public("arr")
+def diag_indices_from(arr: Array, *, xp: Namespace) -> tuple[Array, ...]:
+    """Return `diag_indices` for an array whose axes are equally long.
+
+    >>> [index.tolist() for index in xp.diag_indices_from(xp.ones((2, 2)))]
+    [[0, 1], [0, 1]]
+    """
+    arr = as_array(xp, arr)
+    return tuple(xp.diag_indices(diagonal_length(arr), arr.ndim, device=xp._backend.devices.beside(arr)))
+
+
+def _triangle_of(xp: Namespace, compute: Callable[..., Any], arr: Array, k: int) -> tuple[Array, ...]:
+    arr = as_array(xp, arr)
+    if arr.ndim != 2:
+        raise error(ValueError, f"the array must have two dimensions, not {arr.ndim}.")
+    return _triangle_indices(
+        xp, compute, known_length(arr, 0), k, known_length(arr, 1), xp._backend.devices.beside(arr)
+    )
+
+
+@public("arr")
+def tril_indices_from(arr: Array, k: int = 0, *, xp: Namespace) -> tuple[Array, ...]:
+    """Return `tril_indices` for a matrix.
+
+    >>> [index.tolist() for index in xp.tril_indices_from(xp.ones((2, 2)))]
+    [[0, 1, 1], [0, 0, 1]]
+    """
+    return _triangle_of(xp, np.tril_indices, arr, k)
+
+
+@public("arr")
+def triu_indices_from(arr: Array, k: int = 0, *, xp: Namespace) -> tuple[Array, ...]:
+    """Return `triu_indices` for a matrix.
+
+    >>> [index.tolist() for index in xp.triu_indices_from(xp.ones((2, 2)))]
+    [[0, 0, 1], [0, 1, 1]]
+    """
+    return _triangle_of(xp, np.triu_indices, arr, k)
+
+
+@public()
+def indices(
+    dimensions: Sequence[int], dtype: DType = None, sparse: bool = False, *, device: Device = None, xp: Namespace
+) -> Any:
+    """Return the index along each axis of every element of a grid, stacked; by default as integers.
+
+    With `sparse`, return a tuple of arrays that broadcast to those.
+
+    >>> xp.indices((2, 2)).tolist()
+    [[[0, 0], [1, 1]], [[0, 1], [0, 1]]]
+    """
+    shape, device = as_shape(xp, dimensions), checked_device(xp, device)
+    dtype = index_dtype(xp) if dtype is None else as_dtype(xp, dtype)
+    for part in [(length,) for length in shape] if sparse else [(len(shape), *shape)]:
+        check_shape(part)
+    vectors = [cast(xp, xp._backend.arrays.iota(length, device), dtype) for length in shape]
+    grid = [along(xp, vector, axis, len(shape)) for axis, vector in enumerate(vectors)]
+    if sparse:
+        return tuple(grid)
+    return xp.stack([xp.broadcast_to(x, shape) for x in grid]) if grid else xp.zeros(0, dtype=dtype, device=device)
+
+
+@public(apart="args", needs_values=True)
+def ix_(*args: Array, xp: Namespace) -> tuple[Array, ...]:
+    """Give each vector of indices an axis of its own, so that together they select every combination.
+
+    A mask stands for the indices at which it holds, and so cannot be traced.
+
+    >>> [index.tolist() for index in xp.ix_([0, 2], [False, True])]
+    [[[0], [2]], [[1]]]
+    """
+    check_rank(xp, len(args))
+    grid = []
+    for axis, (given, converted) in enumerate(zip(args, lists_to_arrays(xp, *args), strict=True)):
+        vector = operand(xp, converted)
+        if vector.ndim != 1:
+            raise error(ValueError, f"each argument must have one dimension, not {vector.ndim}.")
+        if vector.dtype == xp.bool or (converted is not given and 0 in vector.shape):
+            vector = xp.flatnonzero(vector) if vector.dtype == xp.bool else xp.astype(vector, int)
+        grid.append(xp.expand_dims(vector, tuple([each for each in range(len(args)) if each != axis])))
+    return tuple(grid)
+
+
 def _indexable_shape(xp: Namespace, shape: Any) -> tuple[int, ...]:
     lengths = as_integers(shape, "a length")
     if min(lengths, default=0) < 0 or math.prod(lengths) > INTEGER_RANGE[xp._backend.dtypes.enabled("int64")][1]:
@@ -94,9 +188,15 @@ def _indexable_shape(xp: Namespace, shape: Any) -> tuple[int, ...]:
     return lengths
 
 
-def _as_indices(xp: Namespace, values: Any) -> Array:
-    x = as_array(xp, values)
+def as_indices(xp: Namespace, values: Any, like: Array = None) -> Array:
+    """Return integers or booleans in the index dtype; a list beside `like`."""
+    x = as_array(xp, values) if like is None else array_beside(xp, values, like)
     return cast(xp, x if x.dtype == xp.bool else integer_array(xp, values, x, "indices"), index_dtype(xp))
+
+
+def within_bounds(xp: Namespace, index: Array, length: Dim, mode: str) -> Array:
+    """Wrap indices, or else clip them."""
+    return xp.remainder(index, length) if mode == "wrap" else xp.clip(index, 0, length - 1)
 
 
 @public("indices")
@@ -106,7 +206,7 @@ def unravel_index(indices: Array, shape: Sequence[int], *, xp: Namespace) -> tup
     >>> [index.tolist() for index in xp.unravel_index(xp.asarray([1, 5]), (2, 3))]
     [[0, 1], [1, 2]]
     """
-    rest, lengths = _as_indices(xp, indices), _indexable_shape(xp, shape)
+    rest, lengths = as_indices(xp, indices), _indexable_shape(xp, shape)
     if is_seen(xp, (rest < 0) | (rest >= math.prod(lengths))) or (rest.ndim and not lengths):
         raise error(ValueError, f"an index is out of bounds for the shape {lengths}.")
     found = []
@@ -135,10 +235,9 @@ def ravel_multi_index(
         raise error(ValueError, f"multi_index and mode must have an entry for each of {len(lengths)} axes.")
     flat: Any = 0
     for part, length, each in zip(lists_to_arrays(xp, *parts), lengths, modes, strict=True):
-        check_choice("mode", each, ("raise", "wrap", "clip"))
-        index = _as_indices(xp, part)
+        check_choice("mode", each, INDEX_MODES)
+        index = as_indices(xp, part)
         if (each == "raise" or length == 0) and is_seen(xp, (index < 0) | (index >= length)):
             raise error(ValueError, f"an index is out of bounds for the shape {lengths}.")
-        index = xp.clip(index, 0, length - 1) if each != "wrap" else xp.remainder(index, length)
-        flat = xp.add(flat * length, index)
+        flat = xp.add(flat * length, within_bounds(xp, index, length, each))
     return flat

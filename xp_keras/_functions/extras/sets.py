@@ -5,7 +5,7 @@ from typing import Any
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import EXACT
-from xp_keras._core.shapes import normalize_axis, other_axes
+from xp_keras._core.shapes import is_empty, normalize_axis, other_axes
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.standard.products import grouped
 from xp_keras._functions.standard.sets import mark_starts, run_labels, run_lengths
@@ -143,3 +143,19 @@ def setdiff1d(ar1: Array, ar2: Array, assume_unique: bool = False, *, xp: Namesp
     is_kept = xp.isin(values, ar2, invert=True)
     require_concrete(xp, is_kept)
     return prims.compress(xp, values, is_kept)
+
+
+@public("ar1 ar2", needs_values=True)
+def setxor1d(ar1: Array, ar2: Array, assume_unique: bool = False, *, xp: Namespace) -> Array:
+    """Return the sorted values that are in just one of the arrays.
+
+    >>> xp.setxor1d(xp.asarray([3, 1]), xp.asarray([2, 3])).tolist()
+    [1, 2]
+    """
+    both = xp.concat([x if assume_unique else xp.unique(x) for x in as_promoted_arrays(xp, ar1, ar2)], axis=None)
+    require_concrete(xp, both)
+    if is_empty(both):
+        return both
+    ordered = xp.sort(both)
+    is_boundary = xp.pad(_differs_from_previous(xp, ordered, equal_nan=False), 1, constant_values=True)
+    return prims.compress(xp, ordered, cut(xp, is_boundary, 0, 1) & cut(xp, is_boundary, 0, 0, -1))

@@ -1,0 +1,18 @@
+"""The public functions that write to their first argument, where that is of the array class."""
+
+from xp_keras._array.ownership import Elements
+from xp_keras._core.typing import Kernel
+from xp_keras._rules.entry import Entry
+
+
+def entry_lines(entry: Entry, function: Kernel) -> list[str]:
+    """Return a body around `function`, which would write to the native array, and with no lock."""
+    target, call = next(iter(entry.parameters)), entry.passing_all(function)
+    return [
+        f"if not inplace or not isinstance({target}, {entry.refer(Elements)}):",
+        f"    return {call}",
+        "inplace = False",
+        # The new values are made from all of the old ones, so no other thread may write in between.
+        f"with {target}._writable_root()._exclusive():",
+        f"    {target}._store({call})",
+    ]

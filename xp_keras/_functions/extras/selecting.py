@@ -1,0 +1,73 @@
+"""Selecting by conditions and by indices."""
+
+from collections.abc import Sequence
+
+from xp_keras import _primitives as prims
+from xp_keras._core.declaration import public
+from xp_keras._core.errors import check_choice, error
+from xp_keras._core.shapes import length_of, shape_of, size_of
+from xp_keras._core.typing import Array, Namespace
+from xp_keras._functions.extras.indices import INDEX_MODES, as_indices, within_bounds
+from xp_keras._operands.axes import flatten
+from xp_keras._operands.checks import is_seen
+from xp_keras._operands.creation import iota
+from xp_keras._operands.lists import array_beside, as_array, lists_to_arrays
+from xp_keras._operands.promotion import operand, promote
+
+
+def _stacked_choices(xp: Namespace, choices: Sequence[Array] | Array, like: Array) -> Array:
+    if isinstance(choices, (list, tuple, range)) and len(choices):
+        # `like` only says where lists belong.
+        arrays = promote(xp, *lists_to_arrays(xp, like, *choices)[1:], like=like)
+        return xp.stack(xp.broadcast_arrays(*arrays))
+    stack = None if isinstance(choices, (list, tuple, range)) else operand(xp, choices)
+    if stack is None or stack.ndim == 0 or stack.shape[0] == 0:
+        raise error(ValueError, "choices must be a sequence of at least one array.")
+    return stack
+
+
+@public("choices", indices="a")
+def choose(a: Array, choices: Sequence[Array] | Array, *, mode: str = "raise", xp: Namespace) -> Array:
+    """Take each element from that of the `choices` which `a` names there. All of them broadcast together.
+
+    For an index out of bounds, `mode` says whether to "raise", "wrap" or "clip".
+
+    >>> xp.choose(xp.asarray([1, 0]), [xp.asarray([1, 2]), xp.asarray([10, 20])]).tolist()
+    [10, 2]
+    """
+    check_choice("mode", mode, INDEX_MODES)
+    stack = _stacked_choices(xp, choices, as_array(xp, a))
+    index, count = as_indices(xp, a, stack), length_of(xp, stack, 0)
+    if mode == "raise" and is_seen(xp, (index < 0) | (index >= count)):
+        raise error(ValueError, f"an index is out of bounds for {count} choices. Pass mode='wrap' or 'clip'.")
+    size = size_of(xp, stack, range(1, stack.ndim))
+    with xp._backend.tracing.index_arithmetic():
+        within_choice = xp.reshape(iota(xp, size, stack), shape_of(xp, stack)[1:])
+        positions = xp.add(within_bounds(xp, index, count, mode) * size, within_choice)
+    return xp.reshape(prims.take(xp, flatten(xp, stack), flatten(xp, positions), axis=0), shape_of(xp, positions))
+
+
+@public("a", mask="condition", needs_values=True)
+def compress(condition: Array, a: Array, axis: int | None = None, *, xp: Namespace) -> Array:
+    """Keep the slices along `axis`, or the elements of the flattened array, for which a vector `condition` holds.
+
+    >>> xp.compress(xp.asarray([False, True]), xp.asarray([[1, 2], [3, 4]]), axis=1).tolist()
+    [[2], [4]]
+    """
+    a = as_array(xp, a)
+    condition = array_beside(xp, condition, a)
+    if condition.ndim != 1:
+        raise error(ValueError, f"the condition must have one dimension, not {condition.ndim}. Try extract.")
+    return xp.take(a, xp.flatnonzero(condition), axis=axis)
+
+
+@public("arr", mask="condition", needs_values=True)
+def extract(condition: Array, arr: Array, *, xp: Namespace) -> Array:
+    """Return the elements for which `condition` holds, after flattening both.
+
+    >>> x = xp.asarray([[1, 2], [3, 4]])
+    >>> xp.extract(x > 1, x).tolist()
+    [2, 3, 4]
+    """
+    arr = as_array(xp, arr)
+    return xp.take(arr, xp.flatnonzero(array_beside(xp, condition, arr)))
