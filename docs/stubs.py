@@ -1,12 +1,12 @@
 """The stubs through which editors and type checkers know the namespaces, written from the functions' source."""
 
 import ast
+import importlib
 import inspect
 import textwrap
 from pathlib import Path
 
 from xp_keras import _functions, _namespace
-from xp_keras._backends.openvino.compiling import export
 from xp_keras._core.dtypes import BITS
 from xp_keras._dispatch import NAMESPACES
 from xp_keras._functions.extras import ALIASES, alias_docstring
@@ -14,6 +14,7 @@ from xp_keras._functions.extras import ALIASES, alias_docstring
 _PACKAGE = Path(_namespace.__file__).parent
 _HEADER = "# Generated from the source by `nox -s generate`.\n"
 _ALIASES_FROM_TYPING = {"Array", "Axes", "Device", "DType", "Dim", "Scalar", "Shape", "ShapeLike"}
+_OWN_FUNCTIONS = {"openvino": ("export", "set_default_dtype"), "tensorflow": ("set_default_dtype",)}
 _VALUES = (
     dict.fromkeys(BITS, "DType")
     | {name: "None" if value is None else "float" for name, value in _namespace.CONSTANTS.items()}
@@ -98,9 +99,11 @@ def _module(name):
     imports, own = {"from xp_keras._stubs.members import *"}, ""
     if f"{name}.wrapped" in NAMESPACES:
         imports.add(f"from xp_keras.{name} import wrapped as wrapped")
-    if name == "openvino":
+    if name in _OWN_FUNCTIONS:
+        module = importlib.import_module(f"xp_keras.{name}")
         imports.add("import builtins")
-        own = "\n" + _definition("export", export, imports, is_method=False)
+        for each in _OWN_FUNCTIONS[name]:
+            own += "\n" + _definition(each, getattr(module, each), imports, is_method=False)
     return _imports(imports) + own
 
 

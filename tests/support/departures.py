@@ -107,13 +107,6 @@ DEPARTURES = [
         "A matrix is a batch of rows.",
     ),
     Departure(
-        "pad",
-        "xp.pad(xp.asarray([1, 3]), 1, mode='mean')",
-        "UnsupportedError",
-        "[2, 1, 3, 2]",
-        "Only the modes constant, edge, reflect, symmetric and wrap exist, and only even reflection.",
-    ),
-    Departure(
         "spacing",
         "xp.spacing(xp.asarray(-1024.0, dtype=xp.float16))",
         "-1.0",

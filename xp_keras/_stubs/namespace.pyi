@@ -8,8 +8,6 @@ from xp_keras._core.results import EigResult
 from xp_keras._core.results import EighResult
 from xp_keras._core.results import FloatInfo
 from xp_keras._core.results import IntegerInfo
-from xp_keras._core.results import QRResult
-from xp_keras._core.results import SVDResult
 from xp_keras._core.results import SlogdetResult
 from xp_keras._core.results import UniqueAllResult
 from xp_keras._core.results import UniqueCountsResult
@@ -22,16 +20,33 @@ from xp_keras._core.typing import Dim
 from xp_keras._core.typing import Scalar
 from xp_keras._core.typing import Shape
 from xp_keras._core.typing import ShapeLike
+from xp_keras._functions.extras.fft import _Lengths
 from xp_keras._functions.extras.joining import _Cuts
 from xp_keras._functions.standard.fft import _Lengths
 from xp_keras._functions.standard.inspection import NamespaceInfo
 import builtins
+import math
+import numpy.linalg
 
+class LibExtension(Protocol):
+    """The `lib` extension."""
+
+    @property
+    def stride_tricks(self) -> StrideTricksExtension: ...
 class LinalgExtension(Protocol):
     """The `linalg` extension."""
 
+    @property
+    def LinAlgError(self) -> type[numpy.linalg.LinAlgError]: ...
     def cholesky(self, x: Array, /, *, upper: builtins.bool=False) -> Array:
         """Return the triangular factor of positive-definite matrices, reading only that triangle."""
+
+    def cond(self, x: Array, p: Any=None) -> Array:
+        """Return the condition number of each matrix in the norm `p`, by default the 2-norm; infinity if it is singular.
+
+        >>> xp.linalg.cond(xp.asarray([[4.0, 0.0], [0.0, 1.0]]), 1).item()
+        4.0
+        """
 
     def cross(self, x1: Array, x2: Array, /, *, axis: int=-1) -> Array:
         """Return the cross products of the 3-vectors along `axis`."""
@@ -78,11 +93,18 @@ class LinalgExtension(Protocol):
     def matrix_power(self, x: Array, n: int, /) -> Array:
         """Raise square matrices to an integer power; a negative one inverts them."""
 
-    def matrix_rank(self, x: Array, /, *, rtol: float | Array | None=None) -> Array:
-        """Count the singular values above `rtol` times the greatest; by default, `max(M, N) * eps`."""
+    def matrix_rank(self, x: Array, /, tol: float | Array | None=None, hermitian: builtins.bool=False, *, rtol: float | Array | None=None) -> Array:
+        """Count the singular values above `tol`, or above `rtol` times the greatest; by default, `max(M, N) * eps`."""
 
     def matrix_transpose(self, x: Array, /) -> Array:
         """Swap the last two axes."""
+
+    def multi_dot(self, arrays: Sequence[Array]) -> Array:
+        """Multiply two or more matrices in the order that takes the fewest steps. The first and the last may be vectors.
+
+        >>> xp.linalg.multi_dot([xp.asarray([1, 1]), xp.asarray([[1, 2], [3, 4]]), xp.asarray([1, 0])]).item()
+        4
+        """
 
     def norm(self, x: Array, ord: Any=None, axis: Axes=None, keepdims: builtins.bool=False) -> Array:
         """Return a vector norm along one axis or a matrix norm over two; by default, the 2-norm of all elements.
@@ -94,11 +116,11 @@ class LinalgExtension(Protocol):
     def outer(self, x1: Array, x2: Array, /) -> Array:
         """Return the outer product of two vectors."""
 
-    def pinv(self, x: Array, /, *, rtol: float | Array | None=None) -> Array:
-        """Return the pseudo-inverses, ignoring singular values up to `rtol` times the greatest."""
+    def pinv(self, x: Array, /, rcond: float | Array | None=None, hermitian: builtins.bool=False, *, rtol: float | Array | None=None) -> Array:
+        """Return the pseudo-inverses, ignoring singular values up to `rtol`, or `rcond`, times the greatest."""
 
-    def qr(self, x: Array, /, mode: str='reduced') -> QRResult:
-        """Factor into orthonormal `Q` and upper triangular `R`; `mode` is "reduced" or "complete"."""
+    def qr(self, x: Array, /, mode: str='reduced') -> Any:
+        """Factor into orthonormal `Q` and upper triangular `R`; `mode` is "reduced", "complete", or "r" for `R` alone."""
 
     def slogdet(self, x: Array, /) -> SlogdetResult:
         """Return the signs of the determinants and the logarithms of their magnitudes.
@@ -110,14 +132,31 @@ class LinalgExtension(Protocol):
     def solve(self, x1: Array, x2: Array, /) -> Array:
         """Solve `x1 @ result == x2`, where `x2` is one vector or a stack of matrices."""
 
-    def svd(self, x: Array, /, full_matrices: builtins.bool=True) -> SVDResult:
-        """Factor into `U @ diag(S) @ Vh`, with `S` descending."""
+    def svd(self, x: Array, /, full_matrices: builtins.bool=True, compute_uv: builtins.bool=True, hermitian: builtins.bool=False) -> Any:
+        """Factor into `U @ diag(S) @ Vh`, with `S` descending; without `compute_uv`, return `S` alone.
+
+        With `hermitian`, here and in `pinv` and `matrix_rank`, only the lower triangle is read.
+        """
 
     def svdvals(self, x: Array, /) -> Array:
         """Return the singular values, descending."""
 
     def tensordot(self, x1: Array, x2: Array, /, axes: int | tuple[Sequence[int], Sequence[int]]=2) -> Array:
         """Sum products over the last `axes` axes of `x1` and the first of `x2`, or over two lists of axes."""
+
+    def tensorinv(self, a: Array, ind: int=2) -> Array:
+        """Return the inverse of `a` under `tensordot` over `ind` axes. Its first `ind` axes come last in the result.
+
+        >>> tuple(xp.linalg.tensorinv(xp.reshape(xp.eye(6), (2, 3, 6))).shape)
+        (6, 2, 3)
+        """
+
+    def tensorsolve(self, a: Array, b: Array, axes: Sequence[int] | None=None) -> Array:
+        """Return the `x` for which `tensordot(a, x, x.ndim)` is `b`, after moving the `axes` of `a` to the end.
+
+        >>> xp.linalg.tensorsolve(xp.reshape(2 * xp.eye(2), (2, 1, 2)), xp.asarray([2.0, 6.0])).tolist()
+        [[1.0, 3.0]]
+        """
 
     def trace(self, x: Array, /, *, offset: int=0, dtype: DType=None) -> Array:
         """Return the sum of diagonal `offset` of each matrix."""
@@ -134,6 +173,13 @@ class FftExtension(Protocol):
     def fft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str='backward') -> Array:
         """Return the discrete Fourier transform of `n` points along `axis`."""
 
+    def fft2(self, a: Array, s: _Lengths=None, axes: _Lengths=(-2, -1), norm: str | None=None) -> Array:
+        """Return `fftn`, by default over the last two axes.
+
+        >>> xp.real(xp.fft.fft2(xp.asarray([[1, 2], [4, 8]]))).tolist()
+        [[15.0, -5.0], [-9.0, 3.0]]
+        """
+
     def fftfreq(self, n: int, /, d: float=1.0, *, dtype: DType=None, device: Device=None) -> Array:
         """Return the frequencies of the terms of `fft`, for `n` samples that lie `d` apart."""
 
@@ -149,6 +195,13 @@ class FftExtension(Protocol):
     def ifft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str='backward') -> Array:
         """Return the inverse of `fft`."""
 
+    def ifft2(self, a: Array, s: _Lengths=None, axes: _Lengths=(-2, -1), norm: str | None=None) -> Array:
+        """Return `ifftn`, by default over the last two axes.
+
+        >>> xp.real(xp.fft.ifft2(xp.asarray([[15, -5], [-9, 3]]))).tolist()
+        [[1.0, 2.0], [4.0, 8.0]]
+        """
+
     def ifftn(self, x: Array, /, s: _Lengths=None, axes: _Lengths=None, norm: str='backward') -> Array:
         """Return the inverse of `fftn`."""
 
@@ -161,11 +214,25 @@ class FftExtension(Protocol):
     def irfft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str='backward') -> Array:
         """Return the inverse of `rfft`: `n` real points, by default an even number."""
 
+    def irfft2(self, a: Array, s: _Lengths=None, axes: _Lengths=(-2, -1), norm: str | None=None) -> Array:
+        """Return `irfftn`, by default over the last two axes.
+
+        >>> xp.fft.irfft2(xp.asarray([[15, -5], [-9, 3]])).tolist()
+        [[1.0, 2.0], [4.0, 8.0]]
+        """
+
     def irfftn(self, x: Array, /, s: _Lengths=None, axes: _Lengths=None, norm: str='backward') -> Array:
         """Return the inverse of `rfftn`."""
 
     def rfft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str='backward') -> Array:
         """Return the `n // 2 + 1` terms of non-negative frequency of the transform of real input."""
+
+    def rfft2(self, a: Array, s: _Lengths=None, axes: _Lengths=(-2, -1), norm: str | None=None) -> Array:
+        """Return `rfftn`, by default over the last two axes.
+
+        >>> xp.real(xp.fft.rfft2(xp.asarray([[1, 2], [4, 8]]))).tolist()
+        [[15.0, -5.0], [-9.0, 3.0]]
+        """
 
     def rfftfreq(self, n: int, /, d: float=1.0, *, dtype: DType=None, device: Device=None) -> Array:
         """Return the frequencies of the terms of `rfft`, for `n` samples that lie `d` apart."""
@@ -246,6 +313,18 @@ class SpecialExtension(Protocol):
         [0.0, 0.0]
         """
 
+class StrideTricksExtension(Protocol):
+    """The `lib.stride_tricks` extension."""
+
+    def sliding_window_view(self, x: Array, window_shape: int | Sequence[int], axis: Axes=None, *, writeable: builtins.bool=False) -> Array:
+        """Return every window of `window_shape` over `axis`, or over all axes, with the window's own axes last.
+
+        Only NumPy and torch share the memory of `x`. Elsewhere, each window takes memory of its own.
+
+        >>> xp.lib.stride_tricks.sliding_window_view(xp.arange(4), 3).tolist()
+        [[0, 1, 2], [1, 2, 3]]
+        """
+
 class Namespace(Protocol):
     """The Array API standard and NumPy's extras."""
 
@@ -294,6 +373,8 @@ class Namespace(Protocol):
     @property
     def __array_api_version__(self) -> str: ...
     @property
+    def lib(self) -> LibExtension: ...
+    @property
     def linalg(self) -> LinalgExtension: ...
     @property
     def fft(self) -> FftExtension: ...
@@ -321,7 +402,7 @@ class Namespace(Protocol):
     def add(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
         """Return `x1 + x2`."""
 
-    def all(self, x: Array, /, axis: Axes=None, *, keepdims: builtins.bool=False) -> Array:
+    def all(self, x: Array, /, axis: Axes=None, *, keepdims: builtins.bool=False, where: Array=None) -> Array:
         """Test whether every element along `axis` is true. NaN is true."""
 
     def allclose(self, a: Array, b: Array, rtol: float=1e-05, atol: float=1e-08, equal_nan: builtins.bool=False) -> Array:
@@ -352,7 +433,7 @@ class Namespace(Protocol):
         [90.0]
         """
 
-    def any(self, x: Array, /, axis: Axes=None, *, keepdims: builtins.bool=False) -> Array:
+    def any(self, x: Array, /, axis: Axes=None, *, keepdims: builtins.bool=False, where: Array=None) -> Array:
         """Test whether some element along `axis` is true. NaN is true."""
 
     def append(self, arr: Array, values: Array, axis: int | None=None) -> Array:
@@ -360,6 +441,22 @@ class Namespace(Protocol):
 
         >>> xp.append(xp.asarray([1, 2]), [3]).tolist()
         [1, 2, 3]
+        """
+
+    def apply_along_axis(self, func1d: Callable[..., Any], axis: int, arr: Array, *args: Any, **kwargs: Any) -> Array:
+        """Call `func1d(vector, *args, **kwargs)` on each vector along `axis`, and put the axes of its result there.
+
+        As in NumPy this is a Python loop, and the first result decides the dtype.
+
+        >>> xp.apply_along_axis(xp.flip, 1, xp.asarray([[1, 2], [3, 4]])).tolist()
+        [[2, 1], [4, 3]]
+        """
+
+    def apply_over_axes(self, func: Callable[..., Any], a: Array, axes: int | Sequence[int]) -> Array:
+        """Call `func(a, axis)` for each of `axes` in turn, and put back an axis that it removes.
+
+        >>> xp.apply_over_axes(xp.sum, xp.asarray([[1, 2], [3, 4]]), (0, 1)).tolist()
+        [[10]]
         """
 
     def arange(self, start: int | float, /, stop: int | float | None=None, step: int | float=1, dtype: DType=None, *, device: Device=None) -> Array:
@@ -437,6 +534,13 @@ class Namespace(Protocol):
         [[0, 1], [1, 0]]
         """
 
+    def around(self, x: Array, /, decimals: int=0) -> Array:
+        """NumPy's name for `round`.
+
+        >>> xp.around(xp.asarray([15, 25]), -1).tolist()
+        [20, 20]
+        """
+
     def array(self, object: Any, dtype: DType=None, *, copy: builtins.bool | None=True, ndmin: int=0, device: Device=None) -> Array:
         """Like `asarray`, but copying by default, and with at least `ndmin` axes.
 
@@ -449,6 +553,13 @@ class Namespace(Protocol):
 
         >>> xp.array_equal(xp.asarray([1, 2]), xp.asarray([[1, 2]]))
         False
+        """
+
+    def array_equiv(self, a1: Array, a2: Array) -> Array:
+        """Whether two arrays broadcast together, and are then equal. Under tracing the answer may be a 0-d array.
+
+        >>> xp.array_equiv(xp.asarray([1, 2]), xp.asarray([[1, 2], [1, 2]]))
+        True
         """
 
     def array_split(self, ary: Array, indices_or_sections: _Cuts, axis: int=0) -> list[Array]:
@@ -530,6 +641,13 @@ class Namespace(Protocol):
     def bitwise_and(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
         """Return `x1 & x2`."""
 
+    def bitwise_count(self, x: Array, /) -> Array:
+        """Count the bits that are set in the magnitude of each integer, as uint8.
+
+        >>> xp.bitwise_count(xp.asarray([7, -8])).tolist()
+        [3, 1]
+        """
+
     def bitwise_invert(self, x: Array, /) -> Array:
         """Flip every bit."""
 
@@ -559,6 +677,13 @@ class Namespace(Protocol):
         0.34
         """
 
+    def block(self, arrays: Any) -> Array:
+        """Assemble an array from nested lists of blocks: the innermost join along the last axis, and so on outwards.
+
+        >>> xp.block([[xp.eye(2), xp.zeros((2, 1))], [xp.ones(2), 5]]).tolist()
+        [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [1.0, 1.0, 5.0]]
+        """
+
     def broadcast_arrays(self, *arrays: Array) -> tuple[Array, ...]:
         """Return the arrays broadcast to one shape."""
 
@@ -581,10 +706,19 @@ class Namespace(Protocol):
     def ceil(self, x: Array, /) -> Array:
         """Round up to a whole number, keeping the dtype."""
 
-    def clip(self, x: Array, /, min: Array | Scalar | None=None, max: Array | Scalar | None=None) -> Array:
-        """Limit the elements to the range from `min` to `max`. NaN propagates.
+    def choose(self, a: Array, choices: Sequence[Array] | Array, *, mode: str='raise') -> Array:
+        """Take each element from that of the `choices` which `a` names there. All of them broadcast together.
 
-        The dtype is that of `x`, unless an integer `x` has a floating bound.
+        For an index out of bounds, `mode` says whether to "raise", "wrap" or "clip".
+
+        >>> xp.choose(xp.asarray([1, 0]), [xp.asarray([1, 2]), xp.asarray([10, 20])]).tolist()
+        [10, 2]
+        """
+
+    def clip(self, x: Array, /, min: Array | Scalar | None=None, max: Array | Scalar | None=None, *, a_min: Array | Scalar | None=None, a_max: Array | Scalar | None=None) -> Array:
+        """Limit the elements to the range from `min` to `max`, which NumPy also calls `a_min` and `a_max`.
+
+        NaN propagates. The dtype is that of `x`, unless an integer `x` has a floating bound.
         """
 
     def column_stack(self, tup: Sequence[Array]) -> Array:
@@ -594,10 +728,17 @@ class Namespace(Protocol):
         [[1, 3], [2, 4]]
         """
 
-    def concat(self, arrays: Sequence[Array], /, axis: int | None=0) -> Array:
+    def compress(self, condition: Array, a: Array, axis: int | None=None) -> Array:
+        """Keep the slices along `axis`, or the elements of the flattened array, for which a vector `condition` holds.
+
+        >>> xp.compress(xp.asarray([False, True]), xp.asarray([[1, 2], [3, 4]]), axis=1).tolist()
+        [[2], [4]]
+        """
+
+    def concat(self, arrays: Sequence[Array], /, axis: int | None=0, *, dtype: DType=None) -> Array:
         """Join arrays along an existing axis; with `axis=None`, flattened."""
 
-    def concatenate(self, arrays: Sequence[Array], /, axis: int | None=0) -> Array:
+    def concatenate(self, arrays: Sequence[Array], /, axis: int | None=0, *, dtype: DType=None) -> Array:
         """NumPy's name for `concat`.
 
         >>> xp.concatenate([xp.asarray([1]), xp.asarray([2])]).tolist()
@@ -695,6 +836,13 @@ class Namespace(Protocol):
         3.1416
         """
 
+    def degrees(self, x: Array, /) -> Array:
+        """NumPy's name for `rad2deg`.
+
+        >>> xp.degrees(xp.asarray([0.0])).tolist()
+        [0.0]
+        """
+
     def delete(self, arr: Array, obj: Any, axis: int | None=None) -> Array:
         """Remove the slices that an index, a slice, indices or a mask select along `axis`.
 
@@ -715,6 +863,13 @@ class Namespace(Protocol):
         """Return the indices of the main diagonal of an array with `ndim` axes of length `n`.
 
         >>> [index.tolist() for index in xp.diag_indices(2)]
+        [[0, 1], [0, 1]]
+        """
+
+    def diag_indices_from(self, arr: Array) -> tuple[Array, ...]:
+        """Return `diag_indices` for an array whose axes are equally long.
+
+        >>> [index.tolist() for index in xp.diag_indices_from(xp.ones((2, 2)))]
         [[0, 1], [0, 1]]
         """
 
@@ -754,6 +909,13 @@ class Namespace(Protocol):
         [0.5, 0.0]
         """
 
+    def divmod(self, x1: Array | Scalar, x2: Array | Scalar, /) -> tuple[Array, Array]:
+        """Return `floor_divide` and `remainder` of the same operands.
+
+        >>> [part.tolist() for part in xp.divmod(xp.asarray([7, -7]), 3)]
+        [[2, -3], [1, 2]]
+        """
+
     def dot(self, a: Array, b: Array) -> Array:
         """Sum products over the last axis of `a` and the second-to-last, or only, axis of `b`.
 
@@ -775,6 +937,13 @@ class Namespace(Protocol):
         [[[1, 3], [2, 4]]]
         """
 
+    def ediff1d(self, ary: Array, to_end: Any=None, to_begin: Any=None) -> Array:
+        """Return the differences between neighbours in the flattened array, between `to_begin` and `to_end`.
+
+        >>> xp.ediff1d(xp.asarray([1, 4, 9]), to_begin=0).tolist()
+        [0, 3, 5]
+        """
+
     def einsum(self, *operands: Any, dtype: DType=None, optimize: builtins.bool | str=True) -> Array:
         """Sum products of elements as the subscripts say. Operands are always contracted in pairs, in a good order.
 
@@ -787,7 +956,7 @@ class Namespace(Protocol):
     def empty(self, shape: ShapeLike, dtype: DType=None, *, device: Device=None) -> Array:
         """Return an array whose values are not set."""
 
-    def empty_like(self, x: Array, /, dtype: DType=None, *, device: Device=None) -> Array:
+    def empty_like(self, x: Array, /, dtype: DType=None, *, shape: ShapeLike=None, device: Device=None) -> Array:
         """Return an array like `x` whose values are not set."""
 
     def equal(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
@@ -809,6 +978,14 @@ class Namespace(Protocol):
     def expm1(self, x: Array, /) -> Array:
         """Return `exp(x) - 1`, accurately near zero."""
 
+    def extract(self, condition: Array, arr: Array) -> Array:
+        """Return the elements for which `condition` holds, after flattening both.
+
+        >>> x = xp.asarray([[1, 2], [3, 4]])
+        >>> xp.extract(x > 1, x).tolist()
+        [2, 3, 4]
+        """
+
     def eye(self, n_rows: int, n_cols: int | None=None, /, k: int=0, dtype: DType=None, *, M: int | None=None, device: Device=None) -> Array:
         """Return a matrix with ones on diagonal `k` and zeros elsewhere. `M` is NumPy's name for `n_cols`."""
 
@@ -819,8 +996,24 @@ class Namespace(Protocol):
         [2.0, 3.0]
         """
 
+    def fill_diagonal(self, a: Array, val: Array, wrap: builtins.bool=False, *, inplace: builtins.bool=True) -> Array:
+        """Write `val`, repeated as needed, to the main diagonal. With `inplace=False`, return a new array instead.
+
+        With `wrap`, the diagonal of a tall matrix starts again, after one row.
+
+        >>> xp.fill_diagonal(xp.zeros((2, 2)), 5, inplace=False).tolist()
+        [[5.0, 0.0], [0.0, 5.0]]
+        """
+
     def finfo(self, type: DType | Array, /) -> FloatInfo:
         """Return the limits of a floating dtype, or of an array's."""
+
+    def fix(self, x: Array, /) -> Array:
+        """NumPy's name for `trunc`.
+
+        >>> xp.fix(xp.asarray([2.7, -2.7])).tolist()
+        [2.0, -2.0]
+        """
 
     def flatnonzero(self, a: Array) -> Array:
         """Return the indices of the elements of the flattened array that are not zero.
@@ -880,16 +1073,32 @@ class Namespace(Protocol):
         [-1, 1]
         """
 
+    def frexp(self, x: Array, /) -> tuple[Array, Array]:
+        """Return mantissas, of magnitudes from 0.5 to below 1, and the int32 exponents with which `ldexp` gives `x`.
+
+        Zero, infinity and NaN are their own mantissas, with the exponent 0.
+
+        >>> [part.tolist() for part in xp.frexp(xp.asarray([12.0, -0.25]))]
+        [[0.75, -0.5], [4, -1]]
+        """
+
     def from_dlpack(self, x: Any, /, *, device: Device=None, copy: builtins.bool | None=None) -> Array:
         """Import an array that supports DLPack, or any backend's array, sharing memory where that is safe.
 
         `copy=True` always copies, and `copy=False` raises a BufferError rather than copy.
         """
 
+    def fromfunction(self, function: Callable[..., Any], shape: Sequence[int], *, dtype: DType=None, device: Device=None, **kwargs: Any) -> Any:
+        """Call `function` once, with the indices along each axis as an array of `shape`; by default of floats.
+
+        >>> xp.fromfunction(lambda i, j: 10 * i + j, (2, 2)).tolist()
+        [[0.0, 1.0], [10.0, 11.0]]
+        """
+
     def full(self, shape: ShapeLike, fill_value: Scalar | Array, dtype: DType=None, *, device: Device=None) -> Array:
         """Return an array filled with a number, or with an array that broadcasts to `shape`."""
 
-    def full_like(self, x: Array, /, fill_value: Scalar | Array, dtype: DType=None, *, device: Device=None) -> Array:
+    def full_like(self, x: Array, /, fill_value: Scalar | Array, dtype: DType=None, *, shape: ShapeLike=None, device: Device=None) -> Array:
         """Return `fill_value` with the shape, dtype and device of `x`."""
 
     def gcd(self, x1: Array | int, x2: Array | int, /) -> Array:
@@ -942,13 +1151,39 @@ class Namespace(Protocol):
         [0.0, 0.5, 1.0]
         """
 
-    def histogram(self, a: Array, bins: int | Array=10, range: Sequence[float] | None=None, density: builtins.bool | None=None, weights: Array=None) -> tuple[Array, Array]:
+    def histogram(self, a: Array, bins: int | str | Array=10, range: Sequence[float] | None=None, density: builtins.bool | None=None, weights: Array=None) -> tuple[Array, Array]:
         """Count the values in a number of equal bins, or between given edges. Return the counts and the edges.
 
-        A bin includes its left edge, and the last one its right edge too.
+        A bin includes its left edge, and the last one its right edge too. The number of bins may be left to an estimator,
+        which cannot be traced: "auto", "doane", "fd", "rice", "scott", "sqrt", "stone" or "sturges".
 
         >>> [part.tolist() for part in xp.histogram(xp.asarray([0.0, 1.0, 4.0]), 2)]
         [[2, 1], [0.0, 2.0, 4.0]]
+        """
+
+    def histogram2d(self, x: Array, y: Array, bins: Any=10, range: Any=None, density: builtins.bool | None=None, weights: Array=None) -> tuple[Array, Array, Array]:
+        """Count the points `(x, y)` as `histogramdd` does. Return the counts, the edges for `x` and those for `y`.
+
+        `bins` may also be three or more edges, which then serve both.
+
+        >>> xp.histogram2d(xp.asarray([0.0, 1.0, 1.0]), xp.asarray([0.0, 1.0, 0.9]), 2)[0].tolist()
+        [[1.0, 0.0], [0.0, 2.0]]
+        """
+
+    def histogram_bin_edges(self, a: Array, bins: int | str | Array=10, range: Sequence[float] | None=None, weights: Array=None) -> Array:
+        """Return the edges that `histogram` would use.
+
+        >>> xp.histogram_bin_edges(xp.asarray([0.0, 1.0, 2.0, 4.0]), "sqrt").tolist()
+        [0.0, 2.0, 4.0]
+        """
+
+    def histogramdd(self, sample: Sequence[Array] | Array, bins: Any=10, range: Any=None, density: builtins.bool | None=None, weights: Array=None) -> tuple[Array, list[Array]]:
+        """Count the rows of `sample` in a grid of bins. Return the counts, as floats, and the edges for each dimension.
+
+        `bins` is one number, or a number or edges for each dimension. `range` has two ends, or None, for each.
+
+        >>> xp.histogramdd(xp.asarray([[0.0, 0.0], [1.0, 1.0], [1.0, 0.9]]), 2)[0].tolist()
+        [[1.0, 0.0], [0.0, 2.0]]
         """
 
     def hsplit(self, ary: Array, indices_or_sections: _Cuts) -> list[Array]:
@@ -988,6 +1223,15 @@ class Namespace(Protocol):
     def imag(self, x: Array, /) -> Array:
         """Return the imaginary part, which is zero for real arrays."""
 
+    def indices(self, dimensions: Sequence[int], dtype: DType=None, sparse: builtins.bool=False, *, device: Device=None) -> Any:
+        """Return the index along each axis of every element of a grid, stacked; by default as integers.
+
+        With `sparse`, return a tuple of arrays that broadcast to those.
+
+        >>> xp.indices((2, 2)).tolist()
+        [[[0, 0], [1, 1]], [[0, 1], [0, 1]]]
+        """
+
     def inner(self, a: Array, b: Array, /) -> Array:
         """Sum products over the last axes of both arrays.
 
@@ -1016,11 +1260,32 @@ class Namespace(Protocol):
         [3]
         """
 
+    def invert(self, x: Array, /) -> Array:
+        """NumPy's name for `bitwise_invert`.
+
+        >>> xp.invert(xp.asarray([5])).tolist()
+        [-6]
+        """
+
     def isclose(self, a: Array, b: Array, rtol: float=1e-05, atol: float=1e-08, equal_nan: builtins.bool=False) -> Array:
         """Test `abs(a - b) <= atol + rtol * abs(b)`. An infinity is close only to itself.
 
         >>> xp.isclose(xp.asarray([1.0, 2.0]), xp.asarray([1.000001, 2.1])).tolist()
         [True, False]
+        """
+
+    def iscomplex(self, x: Array) -> Array:
+        """Test for an imaginary part other than zero.
+
+        >>> xp.iscomplex(xp.asarray([1 + 0j, 1j])).tolist()
+        [False, True]
+        """
+
+    def iscomplexobj(self, x: Any) -> builtins.bool:
+        """Whether the dtype is complex, whatever the values.
+
+        >>> xp.iscomplexobj(xp.asarray([1 + 0j]))
+        True
         """
 
     def isdtype(self, dtype: DType, kind: DType | str | tuple[DType | str, ...]) -> builtins.bool:
@@ -1029,8 +1294,8 @@ class Namespace(Protocol):
     def isfinite(self, x: Array, /) -> Array:
         """Test for elements that are neither infinite nor NaN."""
 
-    def isin(self, x1: Array | Scalar, x2: Array | Scalar, /, assume_unique: builtins.bool=False, invert: builtins.bool=False) -> Array:
-        """Test whether each element of `x1` is among those of `x2`. The result never needs `assume_unique`."""
+    def isin(self, x1: Array | Scalar, x2: Array | Scalar, /, assume_unique: builtins.bool=False, invert: builtins.bool=False, *, kind: str | None=None) -> Array:
+        """Test whether each element of `x1` is among those of `x2`. `assume_unique` and `kind` change nothing."""
 
     def isinf(self, x: Array, /) -> Array:
         """Test for infinite elements."""
@@ -1057,6 +1322,37 @@ class Namespace(Protocol):
 
         >>> xp.isreal(xp.asarray([1 + 0j, 1j])).tolist()
         [True, False]
+        """
+
+    def isrealobj(self, x: Any) -> builtins.bool:
+        """Whether the dtype is not complex, whatever the values.
+
+        >>> xp.isrealobj(xp.asarray([1 + 0j]))
+        False
+        """
+
+    def isscalar(self, element: Any) -> builtins.bool:
+        """Whether `element` is a scalar of Python or NumPy. A 0-d array is none: test `ndim(x) == 0` to include those.
+
+        >>> xp.isscalar(2.5), xp.isscalar(xp.asarray(2.5))
+        (True, False)
+        """
+
+    def issubdtype(self, arg1: DType, arg2: DType) -> builtins.bool:
+        """Whether `arg1` is the dtype `arg2`, or falls under it if that is an abstract type such as `numpy.floating`.
+
+        >>> import numpy
+        >>> xp.issubdtype(xp.float32, numpy.floating), xp.issubdtype(xp.float32, xp.float64)
+        (True, False)
+        """
+
+    def ix_(self, *args: Array) -> tuple[Array, ...]:
+        """Give each vector of indices an axis of its own, so that together they select every combination.
+
+        A mask stands for the indices at which it holds, and so cannot be traced.
+
+        >>> [index.tolist() for index in xp.ix_([0, 2], [False, True])]
+        [[[0], [2]], [[1]]]
         """
 
     def kaiser(self, M: int, beta: float | Array, *, device: Device=None) -> Array:
@@ -1154,6 +1450,13 @@ class Namespace(Protocol):
         [1.0, 2.0, 4.0, 8.0]
         """
 
+    def mask_indices(self, n: int, mask_func: Callable[..., Any], k: int=0, *, device: Device=None) -> tuple[Array, ...]:
+        """Return the indices of the elements that `mask_func(ones, k)` leaves in an `n` by `n` matrix of ones.
+
+        >>> [index.tolist() for index in xp.mask_indices(3, xp.triu, 1)]
+        [[0, 0, 1], [1, 2, 2]]
+        """
+
     def matmul(self, x1: Array, x2: Array, /, *, dtype: DType=None) -> Array:
         """Return the matrix product, over any leading axes.
 
@@ -1163,13 +1466,20 @@ class Namespace(Protocol):
     def matrix_transpose(self, x: Array, /) -> Array:
         """Swap the last two axes."""
 
+    def matvec(self, x1: Array, x2: Array, /) -> Array:
+        """Multiply the matrices in the last two axes of `x1` by the vectors in the last axis of `x2`.
+
+        >>> xp.matvec(xp.asarray([[1, 2], [3, 4]]), xp.asarray([[1, 0], [1, 1]])).tolist()
+        [[1, 3], [3, 7]]
+        """
+
     def max(self, x: Array, /, axis: Axes=None, *, keepdims: builtins.bool=False, initial: Scalar | None=None, where: Array=None) -> Array:
         """Return the greatest element along `axis`. NaN propagates."""
 
     def maximum(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
         """Return the greater of each pair. NaN propagates."""
 
-    def mean(self, x: Array, /, axis: Axes=None, dtype: DType=None, *, keepdims: builtins.bool=False) -> Array:
+    def mean(self, x: Array, /, axis: Axes=None, dtype: DType=None, *, keepdims: builtins.bool=False, where: Array=None) -> Array:
         """Return the arithmetic mean along `axis`, which is NaN for no elements."""
 
     def median(self, a: Array, axis: Axes=None, *, overwrite_input: builtins.bool=False, keepdims: builtins.bool=False) -> Array:
@@ -1193,6 +1503,13 @@ class Namespace(Protocol):
 
         >>> xp.mod(xp.asarray([-7]), 3).tolist()
         [2]
+        """
+
+    def modf(self, x: Array, /) -> tuple[Array, Array]:
+        """Return the fractional and the whole parts, both with the sign of `x`.
+
+        >>> [part.tolist() for part in xp.modf(xp.asarray([2.5, -0.25]))]
+        [[0.5, -0.25], [2.0, -0.0]]
         """
 
     def moveaxis(self, x: Array, /, source: int | Sequence[int], destination: int | Sequence[int]) -> Array:
@@ -1332,7 +1649,7 @@ class Namespace(Protocol):
     def ones(self, shape: ShapeLike, dtype: DType=None, *, device: Device=None) -> Array:
         """Return an array of ones."""
 
-    def ones_like(self, x: Array, /, dtype: DType=None, *, device: Device=None) -> Array:
+    def ones_like(self, x: Array, /, dtype: DType=None, *, shape: ShapeLike=None, device: Device=None) -> Array:
         """Return ones with the shape, dtype and device of `x`."""
 
     def outer(self, a: Array, b: Array) -> Array:
@@ -1342,8 +1659,15 @@ class Namespace(Protocol):
         [[3, 4], [6, 8]]
         """
 
-    def pad(self, array: Array, pad_width: Any, mode: str='constant', *, constant_values: Any=None, reflect_type: str | None=None) -> Array:
-        """Extend each axis, by any width, in the mode "constant", "edge", "reflect", "symmetric" or "wrap".
+    def packbits(self, a: Array, /, axis: int | None=None, bitorder: str='big') -> Array:
+        """Pack the truth values along `axis` into uint8, eight to each, with zeros after the last.
+
+        >>> xp.packbits(xp.asarray([1, 0, 1])).tolist()
+        [160]
+        """
+
+    def pad(self, array: Array, pad_width: Any, mode: str='constant', *, constant_values: Any=None, end_values: Any=None, reflect_type: str | None=None, stat_length: Any=None) -> Array:
+        """Extend each axis, by any width, in one of NumPy's modes.
 
         >>> xp.pad(xp.asarray([1, 2, 3]), (2, 1), mode="reflect").tolist()
         [3, 2, 1, 2, 3, 2]
@@ -1365,6 +1689,87 @@ class Namespace(Protocol):
 
     def permute_dims(self, x: Array, /, axes: Sequence[int] | None=None) -> Array:
         """Reorder the axes; by default, reverse them."""
+
+    def piecewise(self, x: Array, condlist: Any, funclist: Sequence[Any], *args: Any, **kw: Any) -> Array:
+        """Give the elements for which a condition holds a number, or what a function makes of them, in the dtype of `x`.
+
+        The last condition that holds counts. An extra entry of `funclist` serves where none does, and else 0.
+        A function gets only its own elements, so it cannot be traced; `select` can.
+
+        >>> x = xp.asarray([-2, 0, 3])
+        >>> xp.piecewise(x, [x < 0, x > 0], [xp.negative, lambda v: v * v, 7]).tolist()
+        [2, 7, 9]
+        """
+
+    def place(self, arr: Array, mask: Array, vals: Array, *, inplace: builtins.bool=True) -> Array:
+        """Where `mask` holds, write `vals` one after another, repeated as needed.
+
+        With `inplace=False`, return a new array instead.
+
+        >>> xp.place(xp.arange(4), xp.arange(4) > 0, [8, 9], inplace=False).tolist()
+        [0, 8, 9, 8]
+        """
+
+    def poly(self, seq_of_zeros: Array) -> Array:
+        """Return the polynomial with these roots and a leading 1, or the characteristic polynomial of a matrix.
+
+        It is real if the complex roots come in conjugate pairs, so complex input cannot be traced.
+
+        >>> xp.poly(xp.asarray([2, 3])).tolist()
+        [1.0, -5.0, 6.0]
+        """
+
+    def polyadd(self, a1: Array, a2: Array) -> Array:
+        """Return the sum of two polynomials.
+
+        >>> xp.polyadd(xp.asarray([1, 2, 3]), xp.asarray([10, 20])).tolist()
+        [1, 12, 23]
+        """
+
+    def polyder(self, p: Array, m: int=1) -> Array:
+        """Return derivative `m` of a polynomial.
+
+        >>> xp.polyder(xp.asarray([1, 5, 7])).tolist()
+        [2, 5]
+        """
+
+    def polydiv(self, u: Array, v: Array) -> tuple[Array, Array]:
+        """Return the quotient and the remainder of two polynomials. The remainder loses leading terms up to 1e-8.
+
+        >>> [part.tolist() for part in xp.polydiv(xp.asarray([1, 0, -3]), xp.asarray([1, -2]))]
+        [[1.0, 2.0], [1.0]]
+        """
+
+    def polyfit(self, x: Array, y: Array, deg: int, rcond: float | None=None, full: builtins.bool=False, w: Array=None, cov: builtins.bool | str=False) -> Any:
+        """Return the polynomial of degree `deg` that fits `y`, or each of its columns, at `x` by least squares.
+
+        `w` weighs each error before it is squared. With `full`, also return the last three results of `linalg.lstsq` and
+        `rcond`; or else with `cov`, the covariance of the coefficients, scaled by the residuals unless it is "unscaled".
+
+        >>> [round(term, 3) for term in xp.polyfit(xp.asarray([0, 1, 2]), xp.asarray([1, 3, 5]), 1).tolist()]
+        [2.0, 1.0]
+        """
+
+    def polyint(self, p: Array, m: int=1, k: Array=None) -> Array:
+        """Integrate a polynomial `m` times. `k` is the constant of each integration, or of all; by default 0.
+
+        >>> xp.polyint(xp.asarray([2, 5]), k=7).tolist()
+        [1.0, 5.0, 7.0]
+        """
+
+    def polymul(self, a1: Array, a2: Array) -> Array:
+        """Return the product of two polynomials, without their leading zeros. `convolve` keeps those, and can be traced.
+
+        >>> xp.polymul(xp.asarray([0, 1, 2]), xp.asarray([1, -2])).tolist()
+        [1, 0, -4]
+        """
+
+    def polysub(self, a1: Array, a2: Array) -> Array:
+        """Return the difference of two polynomials.
+
+        >>> xp.polysub(xp.asarray([1, 2, 3]), xp.asarray([10, 20])).tolist()
+        [1, -8, -17]
+        """
 
     def polyval(self, p: Array, x: Array | Scalar) -> Array:
         """Evaluate the polynomial whose coefficients are `p`, highest power first.
@@ -1389,6 +1794,13 @@ class Namespace(Protocol):
     def prod(self, x: Array, /, axis: Axes=None, dtype: DType=None, *, keepdims: builtins.bool=False, initial: Scalar | None=None, where: Array=None) -> Array:
         """Multiply the elements along `axis`. Small integers are multiplied in the default integer dtype."""
 
+    def promote_types(self, type1: DType, type2: DType, /) -> DType:
+        """Return the dtype in which arrays of these two meet.
+
+        >>> xp.promote_types(xp.int8, xp.uint8) == xp.int16
+        True
+        """
+
     def ptp(self, a: Array, axis: Axes=None, *, keepdims: builtins.bool=False) -> Array:
         """Return the range of the values, maximum minus minimum, along `axis`.
 
@@ -1396,6 +1808,31 @@ class Namespace(Protocol):
 
         >>> xp.ptp(xp.asarray([4, 9, 2])).item()
         7
+        """
+
+    def put(self, a: Array, ind: Array, v: Array, mode: str='raise', *, inplace: builtins.bool=True) -> Array:
+        """Write `v`, repeated as needed, at the flat indices `ind`. With `inplace=False`, return a new array instead.
+
+        For an index out of bounds, `mode` says whether to "raise", "wrap" or "clip". Of repeated indices, the last counts.
+
+        >>> xp.put(xp.arange(4), [0, -1], [8, 9], inplace=False).tolist()
+        [8, 1, 2, 9]
+        """
+
+    def put_along_axis(self, arr: Array, indices: Array, values: Array, axis: int | None, *, inplace: builtins.bool=True) -> Array:
+        """Write `values` where `take_along_axis` would read. With `inplace=False`, return a new array instead.
+
+        >>> xp.put_along_axis(xp.zeros((2, 2)), xp.asarray([[1], [0]]), 5, 1, inplace=False).tolist()
+        [[0.0, 5.0], [5.0, 0.0]]
+        """
+
+    def putmask(self, a: Array, /, mask: Array, values: Array, *, inplace: builtins.bool=True) -> Array:
+        """Where `mask` holds, write what `values`, repeated to the size of `a`, has in the same place.
+
+        With `inplace=False`, return a new array instead.
+
+        >>> xp.putmask(xp.arange(4), xp.arange(4) > 0, [8, 9], inplace=False).tolist()
+        [0, 9, 8, 9]
         """
 
     def quantile(self, a: Array, q: Any, axis: Axes=None, *, overwrite_input: builtins.bool=False, method: str='linear', keepdims: builtins.bool=False, weights: Array=None) -> Array:
@@ -1410,6 +1847,13 @@ class Namespace(Protocol):
 
         >>> round(xp.rad2deg(xp.asarray(xp.pi)).item())
         180
+        """
+
+    def radians(self, x: Array, /) -> Array:
+        """NumPy's name for `deg2rad`.
+
+        >>> xp.radians(xp.asarray([0.0])).tolist()
+        [0.0]
         """
 
     def ravel(self, a: Array) -> Array:
@@ -1431,6 +1875,13 @@ class Namespace(Protocol):
     def real(self, x: Array, /) -> Array:
         """Return the real part."""
 
+    def real_if_close(self, a: Array, tol: float=100) -> Array:
+        """Return the real part if every imaginary part is below `tol`, and else `a`. A `tol` above 1 counts in epsilons.
+
+        >>> xp.real_if_close(xp.asarray([2 + 1e-20j])).tolist()
+        [2.0]
+        """
+
     def reciprocal(self, x: Array, /) -> Array:
         """Return `1 / x`. Integers give floats."""
 
@@ -1446,6 +1897,13 @@ class Namespace(Protocol):
         With `copy=False`, writes to the result reach `x`, or a ValueError says that they cannot.
         """
 
+    def resize(self, a: Array, new_shape: ShapeLike) -> Array:
+        """Return a new array of `new_shape`, filled by going round the elements of `a`; with zeros if there are none.
+
+        >>> xp.resize(xp.asarray([1, 2, 3]), (2, 2)).tolist()
+        [[1, 2], [3, 1]]
+        """
+
     def result_type(self, *arrays_and_dtypes: Any) -> DType:
         """Return the dtype to which arrays, dtypes and Python scalars promote."""
 
@@ -1456,8 +1914,29 @@ class Namespace(Protocol):
         [3]
         """
 
+    def rint(self, x: Array, /) -> Array:
+        """Round to whole numbers, halves to even, as floats.
+
+        >>> xp.rint(xp.asarray([0.5, 1.5, -2.7])).tolist()
+        [0.0, 2.0, -3.0]
+        """
+
     def roll(self, x: Array, /, shift: int | Sequence[int], axis: Axes=None) -> Array:
         """Shift elements along `axis`, or through the flattened array, wrapping around."""
+
+    def rollaxis(self, a: Array, axis: int, start: int=0) -> Array:
+        """Move `axis` to just before the one that is now at `start`.
+
+        >>> tuple(xp.rollaxis(xp.ones((2, 3, 4)), 2).shape)
+        (4, 2, 3)
+        """
+
+    def roots(self, p: Array) -> Array:
+        """Return the roots of a polynomial, in no set order. They are real if the coefficients and all of them are.
+
+        >>> [round(root, 4) for root in sorted(xp.roots(xp.asarray([1, -5, 6])).tolist())]
+        [2.0, 3.0]
+        """
 
     def rot90(self, m: Array, k: int=1, axes: Sequence[int]=(0, 1)) -> Array:
         """Rotate by `k` quarter turns, from the first of `axes` towards the second.
@@ -1485,6 +1964,13 @@ class Namespace(Protocol):
 
         >>> xp.setdiff1d(xp.asarray([3, 1]), xp.asarray([2, 3])).tolist()
         [1]
+        """
+
+    def setxor1d(self, ar1: Array, ar2: Array, assume_unique: builtins.bool=False) -> Array:
+        """Return the sorted values that are in just one of the arrays.
+
+        >>> xp.setxor1d(xp.asarray([3, 1]), xp.asarray([2, 3])).tolist()
+        [1, 2]
         """
 
     def shape(self, a: Array) -> Shape:
@@ -1530,6 +2016,20 @@ class Namespace(Protocol):
     def sort(self, x: Array, /, axis: int | None=-1, kind: str | None=None, *, descending: builtins.bool=False, stable: builtins.bool=True) -> Array:
         """Return `x` sorted along `axis`; complex numbers by their real part first."""
 
+    def sort_complex(self, a: Array) -> Array:
+        """Sort along the last axis, by the real part and then the imaginary part, into a complex array.
+
+        >>> xp.sort_complex(xp.asarray([2, 1])).tolist()
+        [(1+0j), (2+0j)]
+        """
+
+    def spacing(self, x: Array, /) -> Array:
+        """Return the step from `x` to the next float away from zero.
+
+        >>> xp.spacing(xp.asarray([2.0**23, -(2.0**24)], dtype=xp.float32)).tolist()
+        [1.0, -2.0]
+        """
+
     def split(self, ary: Array, indices_or_sections: _Cuts, axis: int=0) -> list[Array]:
         """Split at indices, or into a number of equal sections.
 
@@ -1546,10 +2046,10 @@ class Namespace(Protocol):
     def squeeze(self, x: Array, /, axis: Axes=None) -> Array:
         """Remove axes of length 1: the given ones, or all."""
 
-    def stack(self, arrays: Sequence[Array], /, axis: int=0) -> Array:
+    def stack(self, arrays: Sequence[Array], /, axis: int=0, *, dtype: DType=None) -> Array:
         """Join arrays of one shape along a new axis."""
 
-    def std(self, x: Array, /, axis: Axes=None, dtype: DType=None, *, correction: float=0.0, ddof: float=0, keepdims: builtins.bool=False) -> Array:
+    def std(self, x: Array, /, axis: Axes=None, dtype: DType=None, *, correction: float=0.0, ddof: float=0, keepdims: builtins.bool=False, where: Array=None, mean: Array=None) -> Array:
         """Return the standard deviation along `axis`: the square root of `var`."""
 
     def subtract(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
@@ -1565,10 +2065,11 @@ class Namespace(Protocol):
         [[1], [2]]
         """
 
-    def take(self, x: Array, /, indices: Array, axis: int | None=None) -> Array:
+    def take(self, x: Array, /, indices: Array, axis: int | None=None, *, mode: str='raise') -> Array:
         """Return the elements at `indices` along `axis`, or of the flattened array.
 
-        Negative indices count from the end. One that is out of range raises, unless it is traced.
+        Negative indices count from the end. One that is out of range raises, unless it is traced, or `mode` says to
+        "wrap" or to "clip" it.
         """
 
     def take_along_axis(self, x: Array, /, indices: Array, axis: int | None=-1) -> Array:
@@ -1624,6 +2125,20 @@ class Namespace(Protocol):
         [[0, 1, 1], [0, 0, 1]]
         """
 
+    def tril_indices_from(self, arr: Array, k: int=0) -> tuple[Array, ...]:
+        """Return `tril_indices` for a matrix.
+
+        >>> [index.tolist() for index in xp.tril_indices_from(xp.ones((2, 2)))]
+        [[0, 1, 1], [0, 0, 1]]
+        """
+
+    def trim_zeros(self, filt: Array, trim: str='fb', axis: Axes=None) -> Array:
+        """Cut off the slices that hold only zeros at the front ("f"), the back ("b") or both ends of each `axis`.
+
+        >>> xp.trim_zeros(xp.asarray([0, 1, 0, 2, 0])).tolist()
+        [1, 0, 2]
+        """
+
     def triu(self, x: Array, /, k: int=0) -> Array:
         """Return the matrices with zeros below diagonal `k`."""
 
@@ -1631,6 +2146,13 @@ class Namespace(Protocol):
         """Return the rows and the columns of the elements on and above diagonal `k` of an `n` by `m` matrix.
 
         >>> [index.tolist() for index in xp.triu_indices(2)]
+        [[0, 0, 1], [0, 1, 1]]
+        """
+
+    def triu_indices_from(self, arr: Array, k: int=0) -> tuple[Array, ...]:
+        """Return `triu_indices` for a matrix.
+
+        >>> [index.tolist() for index in xp.triu_indices_from(xp.ones((2, 2)))]
         [[0, 0, 1], [0, 1, 1]]
         """
 
@@ -1672,6 +2194,13 @@ class Namespace(Protocol):
     def unique_values(self, x: Array, /) -> Array:
         """Return the distinct values."""
 
+    def unpackbits(self, a: Array, /, axis: int | None=None, count: int | None=None, bitorder: str='big') -> Array:
+        """Unpack each uint8 into eight zeros and ones along `axis`. Keep `count` of them, or drop `-count`.
+
+        >>> xp.unpackbits(xp.asarray([160], dtype=xp.uint8), count=3).tolist()
+        [1, 0, 1]
+        """
+
     def unravel_index(self, indices: Array, shape: Sequence[int]) -> tuple[Array, ...]:
         """Turn indices into the flattened array into an array of indices for each axis of `shape`.
 
@@ -1682,6 +2211,13 @@ class Namespace(Protocol):
     def unstack(self, x: Array, /, *, axis: int=0) -> tuple[Array, ...]:
         """Split `x` into its slices along `axis`."""
 
+    def unwrap(self, p: Array, discont: float | None=None, axis: int=-1, *, period: float=2 * math.pi) -> Array:
+        """Add multiples of `period`, so that no step along `axis` exceeds half of it. Steps below `discont` stay.
+
+        >>> xp.unwrap(xp.asarray([350, 10, 30]), period=360).tolist()
+        [350, 370, 390]
+        """
+
     def vander(self, x: Array, N: int | None=None, increasing: builtins.bool=False) -> Array:
         """Return the `N` powers of each element of a vector, as rows.
 
@@ -1689,7 +2225,7 @@ class Namespace(Protocol):
         [[4, 2, 1], [9, 3, 1]]
         """
 
-    def var(self, x: Array, /, axis: Axes=None, dtype: DType=None, *, correction: float=0.0, ddof: float=0, keepdims: builtins.bool=False) -> Array:
+    def var(self, x: Array, /, axis: Axes=None, dtype: DType=None, *, correction: float=0.0, ddof: float=0, keepdims: builtins.bool=False, where: Array=None, mean: Array=None) -> Array:
         """Return the variance along `axis`, dividing by `N - correction`; NaN unless that is positive."""
 
     def vdot(self, a: Array, b: Array, /) -> Array:
@@ -1701,6 +2237,13 @@ class Namespace(Protocol):
 
     def vecdot(self, x1: Array, x2: Array, /, *, axis: int=-1) -> Array:
         """Return the dot products of the vectors along `axis`, conjugating `x1`."""
+
+    def vecmat(self, x1: Array, x2: Array, /) -> Array:
+        """Multiply the conjugates of the vectors in the last axis of `x1` by the matrices in the last two of `x2`.
+
+        >>> xp.vecmat(xp.asarray([[1, 0], [1, 1]]), xp.asarray([[1, 2], [3, 4]])).tolist()
+        [[1, 2], [4, 6]]
+        """
 
     def vectorize(self, pyfunc: Callable[..., Any] | None=None, otypes: Sequence[DType] | None=None, doc: str | None=None, excluded: Collection[int | str] | None=None, *, signature: str | None=None) -> Callable[..., Any]:
         """Make a function of 0-d arrays, or of the core slices that `signature` names, broadcast over arrays.
@@ -1738,5 +2281,5 @@ class Namespace(Protocol):
     def zeros(self, shape: ShapeLike, dtype: DType=None, *, device: Device=None) -> Array:
         """Return an array of zeros."""
 
-    def zeros_like(self, x: Array, /, dtype: DType=None, *, device: Device=None) -> Array:
+    def zeros_like(self, x: Array, /, dtype: DType=None, *, shape: ShapeLike=None, device: Device=None) -> Array:
         """Return zeros with the shape, dtype and device of `x`."""

@@ -6,32 +6,48 @@ import numpy as np
 import tensorflow as tf
 
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
+from xp_keras._backends.tensorflow.devices import has_one_device
 from xp_keras._backends.tensorflow.hooks import static_shape
 from xp_keras._backends.tensorflow.kernels import BINARY_OPS, UNARY_OPS
 from xp_keras._backends.tensorflow.layout import BROADCAST_RANK, indices, raw, scalar
 from xp_keras._core.dtypes import ALL, BOOL, FULL_FLOAT
 from xp_keras._core.rules import Speed
 from xp_keras._core.typing import Array, Kernel
+from xp_keras._operands.dtypes import default_float
 from xp_keras._rules.calls import WIDE, Own
+from xp_keras._rules.entry import Clause, Entry
 
 _WIDE_INTEGERS = WIDE - FULL_FLOAT
 _ANALYTIC = "acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh exp expm1 log log1p sqrt".split()
 
 
-def _of_one(op: Kernel) -> Own:
-    return Own(lambda x: TensorFlowArray(op(x=x._native())), any_size=True)
+class Op(Own):
+    """Run ops where TensorFlow puts them, which is beside their operands only if it has one device."""
+
+    def clauses(self, entry: Entry, dtypes: frozenset[str]) -> list[Clause]:
+        return [
+            Clause([*tests, f"{entry.refer(has_one_device)}()"], call) for tests, call in super().clauses(entry, dtypes)
+        ]
 
 
-def _of_one_as_float(op: Kernel) -> Own:
-    return Own(lambda x: TensorFlowArray(op(x=raw.Cast(x=x._native(), DstT=tf.float32))), any_size=True)
+def _as_float(x: Array) -> tf.Tensor:
+    return raw.Cast(x=x._native(), DstT=default_float(x._xp))
 
 
-def _of_two(op: Kernel) -> Own:
+def _of_one(op: Kernel) -> Op:
+    return Op(lambda x: TensorFlowArray(op(x=x._native())), any_size=True)
+
+
+def _of_one_as_float(op: Kernel) -> Op:
+    return Op(lambda x: TensorFlowArray(op(x=_as_float(x))), any_size=True)
+
+
+def _of_two(op: Kernel) -> Op:
     def function(x1: Any, x2: Any) -> Array:
         first = x1._native() if type(x1) is TensorFlowArray else scalar(x1, x2.dtype)
         return TensorFlowArray(op(x=first, y=x2._native() if type(x2) is TensorFlowArray else scalar(x2, first.dtype)))
 
-    return Own(function, any_size=True, numbers="any")
+    return Op(function, any_size=True, numbers="any")
 
 
 def _suit_an_op(x1: Any, x2: Any) -> bool:
@@ -42,21 +58,21 @@ def _suit_an_op(x1: Any, x2: Any) -> bool:
     return type(number) is int or (x.dtype.is_floating and not abs(number) > 1e38)
 
 
-def _reduction(op: Kernel) -> Own:
+def _reduction(op: Kernel) -> Op:
     def function(x: Array, axis: Any, keepdims: bool) -> Array:
         tensor = x._native()
         axes = tuple(range(len(static_shape(tensor)))) if axis is None else axis
         return TensorFlowArray(op(input=tensor, axis=indices(axes, np.int32), keep_dims=keepdims))
 
-    return Own(function)
+    return Op(function)
 
 
 def _is_one_axis(axis: Any) -> bool:
     return axis is None or (type(axis) is int and abs(axis) <= 64)
 
 
-def _scan(op: Kernel) -> Own:
-    return Own(lambda x, axis: TensorFlowArray(op(x=x._native(), axis=indices(axis))))
+def _scan(op: Kernel) -> Op:
+    return Op(lambda x, axis: TensorFlowArray(op(x=x._native(), axis=indices(axis))))
 
 
 def _nonzero(x: Array) -> tuple[Array, ...]:
@@ -90,18 +106,18 @@ OWN_FUNCTIONS = (
         _scan(raw.Cumsum),
         when=lambda axis: axis is not None and abs(axis) <= 64,
     ),
-    Speed("zeros_like empty_like", WIDE, Own(lambda x: TensorFlowArray(raw.ZerosLike(x=x._native())), any_size=True)),
+    Speed("zeros_like empty_like", WIDE, Op(lambda x: TensorFlowArray(raw.ZerosLike(x=x._native())), any_size=True)),
     Speed(
         "matmul",
         WIDE,
-        Own(lambda x1, x2: TensorFlowArray(raw.MatMul(a=x1._native(), b=x2._native()))),
+        Op(lambda x1, x2: TensorFlowArray(raw.MatMul(a=x1._native(), b=x2._native()))),
         when=lambda x1, x2: x1.ndim == x2.ndim == 2,
     ),
-    Speed("nonzero", BOOL | WIDE - FULL_FLOAT, Own(_nonzero), when=lambda x: x.ndim <= BROADCAST_RANK),
+    Speed("nonzero", BOOL | WIDE - FULL_FLOAT, Op(_nonzero), when=lambda x: x.ndim <= BROADCAST_RANK),
     Speed(
         "roll",
         WIDE,
-        Own(
+        Op(
             lambda x, shift, axis: TensorFlowArray(
                 raw.Roll(input=x._native(), shift=indices(shift % x.shape[axis]), axis=indices(axis))
             )

@@ -17,7 +17,7 @@ from xp_keras._functions.standard.statistics import accumulator
 from xp_keras._operands.axes import along, cut, flatten, pick
 from xp_keras._operands.checks import can_check, is_seen, require_concrete
 from xp_keras._operands.creation import filled, iota
-from xp_keras._operands.dtypes import index_dtype, name_of, python_scalar, require_dtype
+from xp_keras._operands.dtypes import can_use_float64, index_dtype, name_of, python_scalar, require_dtype
 from xp_keras._operands.lists import (
     array_beside,
     as_array,
@@ -50,7 +50,7 @@ def tally(xp: Namespace, bins: Array, length: Dim, weights: Array) -> Array:
     if weights is None:
         return prims.count(xp, bins, length=length)
     # Adding one by one, a float32 total stops growing at 2**24 times the weight.
-    is_single = name_of(xp, widen_half(xp, weights)) == "float32" and xp._backend.dtypes.has_float64
+    is_single = name_of(xp, widen_half(xp, weights)) == "float32" and can_use_float64(xp, weights)
     wide = xp.astype(weights, "float64") if is_single else accumulator(xp, widen_half(xp, weights), None)
     return cast(xp, prims.scatter_add(xp, filled(xp, (length,), 0, wide), wide, bins), weights.dtype)
 
