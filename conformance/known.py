@@ -5,7 +5,7 @@ import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-KINDS = ("erratum", "native array")
+KINDS = ("erratum", "native array", "other subject")
 
 
 @dataclass(frozen=True)
@@ -15,21 +15,25 @@ class KnownFailure:
     kind: str
     reason: str
     #: For a native array, a statement that fails with that array alone. For an erratum, the source.
+    #: For a client's test with another subject than the namespace, what it does that shows this.
     evidence: str
     #: Regular expressions for the start of a test's name.
     tests: list[str]
     depends_on_examples: bool = False
+    #: In a client's list, the namespaces on which they fail, if not all.
+    namespaces: list[str] | None = None
 
     def covers(self, test: str) -> bool:
         return any(re.match(pattern, test) for pattern in self.tests)
 
 
-def load(namespace: str) -> list[KnownFailure]:
-    text = (Path(__file__).parent / "known_failures" / f"{namespace}.toml").read_text(encoding="utf-8")
+def load(name: str) -> list[KnownFailure]:
+    """Return the list of a namespace, for the official suite, or of a client."""
+    text = (Path(__file__).parent / "known_failures" / f"{name}.toml").read_text(encoding="utf-8")
     failures = [KnownFailure(**entry) for entry in tomllib.loads(text).get("failure", [])]
     for failure in failures:
         if failure.kind not in KINDS:
-            raise ValueError(f"{namespace}: a failure may be an {' or '.join(KINDS)}, not {failure.kind!r}.")
+            raise ValueError(f"{name}: a failure's kind must be among {KINDS}, not {failure.kind!r}.")
     return failures
 
 

@@ -145,6 +145,9 @@ class _WithoutMethods:
     def __init__(self, values):
         self.shape, self.ndim, self._values = values.shape, values.ndim, values
 
+    def __bool__(self):
+        return bool(np.asarray(self))
+
     def __array__(self, dtype=None, copy=None):
         return np.array(self._values, dtype)
 

@@ -18,7 +18,9 @@ from tests.support.extra_cases import EXTRAS
 from tests.support.standard_cases import STANDARD
 
 #: Where these have nothing to do, NumPy hands back the argument itself. Ours is an array of its own.
-INDEPENDENT = {"diff", "histogram", "linalg.matrix_power"}
+INDEPENDENT = {"diff", "histogram", "histogram_bin_edges", "linalg.matrix_power"}
+#: These may end in a view of an array that they made themselves, and that is no larger.
+END_IN_A_VIEW = {"apply_along_axis", "apply_over_axes", "ix_", "piecewise"}
 
 
 def needs(backend):
@@ -79,7 +81,8 @@ def test_a_result_is_a_view_only_where_numpys_is(wrapping_xp, case):
         assert got == want, arguments
         for result, reached in zip(results, got, strict=True):
             if not any(reached) and getattr(result, "size", 0):
-                assert result._owner is None, f"a copy keeps another array alive: {arguments}"
+                is_its_own = result._owner is None or (case.name in END_IN_A_VIEW and result._owner.size == result.size)
+                assert is_its_own, f"a copy keeps another array alive: {arguments}"
 
 
 def random_view(rng, shape):

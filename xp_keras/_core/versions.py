@@ -8,24 +8,28 @@ _SATISFIED = ("2021.12", "2022.12", "2023.12", "2024.12", API_VERSION)
 
 #: The oldest releases that are tested. Older ones have other faults than the rules correct.
 OLDEST = {
-    "numpy": "2.3",
-    "array_api_compat": "1.16",
+    "numpy": "2.0",
+    "array_api_compat": "1.11",
     "ml_dtypes": "0.5",
-    "jax": "0.10",
-    "torch": "2.11",
-    "tensorflow": "2.22",
+    "jax": "0.6",
+    "torch": "2.7",
+    "tensorflow": "2.19",
     "openvino": "2026.5",
 }
 
 
-def _major_and_minor(version: str) -> list[int]:
-    return [int(number) for number in re.findall(r"\d+", version)[:2]]
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]
+
+
+def is_at_least(package: ModuleType, release: str) -> bool:
+    return _numbers(str(package.__version__)) >= _numbers(release)
 
 
 def check_release(package: ModuleType) -> None:
     """Raise an ImportError if the installed release of `package` is too old."""
     name, version = package.__name__, str(package.__version__)
-    if _major_and_minor(version) < _major_and_minor(OLDEST[name]):
+    if not is_at_least(package, OLDEST[name]):
         raise ImportError(
             f"xp_keras needs {name} {OLDEST[name]} or later, and {version} is installed. "
             f'Upgrade it: pip install "{name}>={OLDEST[name]}"',

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from xp_keras._array.ownership import unboxed
 from xp_keras._backends.jax import fusion
-from xp_keras._backends.jax.hooks import ArrayImpl, trace_state_clean
+from xp_keras._backends.jax.hooks import ArrayImpl, default_device, enable_x64, trace_state_clean
 from xp_keras._backends.jax.kernels import KERNELS
 from xp_keras._backends.jax.rules import RULES
 from xp_keras._backends.jax.sharding import placement
@@ -47,7 +47,7 @@ class JaxDtypes(Dtypes):
         return self.enabled("float64")
 
     def enabled(self, name: str) -> str:
-        return name if name not in _IN_32_BITS or jax.enable_x64.value else _IN_32_BITS[name]
+        return name if name not in _IN_32_BITS or enable_x64.value else _IN_32_BITS[name]
 
     def is_weak(self, x: Array) -> bool:
         return bool(getattr(x, "weak_type", False))
@@ -109,7 +109,7 @@ class JaxDevices(Devices):
         return tuple(dict.fromkeys((*jax.devices(), *jax.devices("cpu"))))
 
     def default(self) -> Device:
-        chosen = jax.default_device.value
+        chosen = default_device.value
         return jax.devices(chosen)[0] if chosen is None or isinstance(chosen, str) else chosen
 
     def host(self) -> Device:

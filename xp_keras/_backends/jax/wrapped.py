@@ -4,9 +4,9 @@ import functools
 from typing import Any, NamedTuple
 
 import jax
-from jax.extend.core import get_opaque_trace_state
 
 from xp_keras._array.boxing import Box
+from xp_keras._backends.jax.hooks import get_opaque_trace_state
 from xp_keras._core.typing import Device, Kernel
 
 _current_trace: Kernel = get_opaque_trace_state

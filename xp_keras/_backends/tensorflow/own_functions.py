@@ -1,5 +1,6 @@
 """The eager calls that go straight to one of TensorFlow's ops."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -7,9 +8,10 @@ import tensorflow as tf
 
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
 from xp_keras._backends.tensorflow.devices import has_one_device
-from xp_keras._backends.tensorflow.hooks import static_shape
+from xp_keras._backends.tensorflow.hooks import could_possibly_record, shared_values, static_shape
 from xp_keras._backends.tensorflow.kernels import BINARY_OPS, UNARY_OPS
 from xp_keras._backends.tensorflow.layout import BROADCAST_RANK, indices, raw, scalar
+from xp_keras._backends.tensorflow.quick_kernels import are_at_hand
 from xp_keras._core.dtypes import ALL, BOOL, FULL_FLOAT
 from xp_keras._core.rules import Speed
 from xp_keras._core.typing import Array, Kernel
@@ -18,6 +20,8 @@ from xp_keras._rules.calls import WIDE, Own
 from xp_keras._rules.entry import Clause, Entry
 
 _WIDE_INTEGERS = WIDE - FULL_FLOAT
+_BITS_OF = {tf.float32: tf.int32, tf.float64: tf.int64}
+_PRODUCT = re.compile(r"([a-z]{1,5}),([a-z]{1,5})->[a-z]{0,5}")
 _ANALYTIC = "acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh exp expm1 log log1p sqrt".split()
 
 
@@ -75,12 +79,93 @@ def _scan(op: Kernel) -> Op:
     return Op(lambda x, axis: TensorFlowArray(op(x=x._native(), axis=indices(axis))))
 
 
+def _position(op: Kernel) -> Op:
+    return Op(lambda x, axis: TensorFlowArray(op(input=x._native(), dimension=indices(axis))))
+
+
 def _nonzero(x: Array) -> tuple[Array, ...]:
     found = raw.Where(condition=x._native())
     return tuple(map(TensorFlowArray, raw.Unpack(value=found, num=x.ndim, axis=1)))
 
 
+def _nextafter(x1: Array, x2: Array) -> Array:
+    return TensorFlowArray(raw.NextAfter(x1=x1._native(), x2=x2._native()))
+
+
+def _are_normal(x1: Array, x2: Array) -> bool:
+    """The op compares subnormal numbers as zeros, and its gradient is not ours."""
+    if not (_suit_an_op(x1, x2) and are_at_hand(x1, x2)) or could_possibly_record():
+        return False
+    least = np.finfo(x1.dtype.as_numpy_dtype).smallest_normal
+    return all([np.abs(shared_values(x._native())).min() > least for x in (x1, x2)])
+
+
+def _one_bound(x: Array, min: Any, max: Any) -> Array:
+    op, bound = (raw.Minimum, max) if min is None else (raw.Maximum, min)
+    return TensorFlowArray(op(x=x._native(), y=scalar(bound, x.dtype)))
+
+
+def _has_one_bound(x: Array, min: Any, max: Any) -> bool:
+    bound = max if min is None else min if max is None else None
+    return type(bound) in (int, float) and _suit_an_op(x, bound) and not could_possibly_record()
+
+
+def _float_power(x1: Array, x2: Array) -> Array:
+    base, exponent = (raw.Cast(x=x._native(), DstT=tf.float64) for x in (x1, x2))
+    return TensorFlowArray(raw.Pow(x=base, y=exponent))
+
+
+def _is_negative(x: Array) -> Array:
+    tensor = x._native()
+    bits = raw.Bitcast(input=tensor, type=_BITS_OF[tensor.dtype]) if tensor.dtype.is_floating else tensor
+    return TensorFlowArray(raw.Less(x=bits, y=scalar(0, bits.dtype)))
+
+
+def _reciprocal(x: Array) -> Array:
+    # The op of that name is an approximation on some processors.
+    tensor = x._native() if x.dtype.is_floating else _as_float(x)
+    return TensorFlowArray(raw.RealDiv(x=scalar(1, tensor.dtype), y=tensor))
+
+
+def _einsum(operands: tuple[Any, ...]) -> Array:
+    return TensorFlowArray(raw.Einsum(inputs=[x._native() for x in operands[1:]], equation=operands[0]))
+
+
+def _is_plain_product(operands: tuple[Any, ...]) -> bool:
+    """Whether two arrays have a label for each axis, and each label one length. The op broadcasts no label."""
+    if len(operands) != 3 or type(operands[0]) is not str or not (found := _PRODUCT.fullmatch(operands[0])):
+        return False
+    lengths: dict[str, int] = {}
+    for labels, x in zip(found.groups(), operands[1:], strict=True):
+        if type(x) is not TensorFlowArray or x.dtype is not operands[1].dtype or x.dtype not in _BITS_OF:
+            return False
+        if any([lengths.setdefault(label, n) != n or not n for label, n in zip(labels, x.shape, strict=True)]):
+            return False
+    return True
+
+
 OWN_FUNCTIONS = (
+    Speed("nextafter", FULL_FLOAT, Op(_nextafter), when=_are_normal),
+    Speed("clip", WIDE, Op(_one_bound, numbers="later", any_size=True), when=_has_one_bound),
+    Speed(
+        "float_power", WIDE, Op(_float_power), when=lambda x1, x2: _suit_an_op(x1, x2) and not could_possibly_record()
+    ),
+    Speed("signbit", WIDE, Op(_is_negative, any_size=True)),
+    Speed("reciprocal", WIDE, Op(_reciprocal, any_size=True)),
+    Speed("fabs", FULL_FLOAT, _of_one(raw.Abs)),
+    Speed("fabs", _WIDE_INTEGERS, _of_one_as_float(raw.Abs)),
+    Speed("rint", FULL_FLOAT, _of_one(raw.Rint)),
+    Speed("einsum", ALL, Op(_einsum, unchecked="operands"), when=_is_plain_product),
+    Speed(
+        "cumprod cumulative_prod",
+        FULL_FLOAT | {"int64"},
+        _scan(raw.Cumprod),
+        when=lambda axis: axis is not None and abs(axis) <= 64 and not could_possibly_record(),
+    ),
+    *(
+        Speed(name, _WIDE_INTEGERS, _position(op), when=lambda x, axis: axis is not None and x.ndim <= BROADCAST_RANK)
+        for name, op in (("argmax", raw.ArgMax), ("argmin", raw.ArgMin))
+    ),
     *(
         Speed(name, FULL_FLOAT, _of_one(UNARY_OPS[name]))
         for name in (*_ANALYTIC, "ceil", "floor", "isfinite", "isinf", "isnan")

@@ -57,6 +57,10 @@ _ELEMENTWISE = (
     Speed("ldexp", FULL_FLOAT, Own(torch), when=lambda x1, x2: is_readable(x1) and lies_within(x2, -126, 126)),
     Speed("logaddexp2", FULL_FLOAT, Own(torch, any_size=True), when=are_constant),
     Speed("heaviside", WIDE, Own(adapters.heaviside), when=lambda x1, x2: lacks_nan(x1) and is_readable(x2)),
+    Speed("rint", WIDE, Own(lambda x: floating(x).round(), any_size=True)),
+    Speed("frexp", WIDE, Own(lambda x: tuple(floating(x).frexp()), any_size=True), when=is_readable),
+    Speed("iscomplexobj", ALL, Own(torch.is_complex, any_size=True)),
+    Speed("isrealobj", ALL, Own(lambda x: not x.is_complex(), any_size=True)),
     Speed("sinc i0", WIDE, Own(torch, any_size=True), when=is_constant),
     Speed("angle", COMPLEX | {"int32", "int64"}, Own(torch, any_size=True), when=is_constant),
     Speed("angle", FULL_FLOAT, Own(lambda z: torch.atan2(torch.zeros_like(z), z), any_size=True)),
@@ -337,9 +341,15 @@ _LINALG = (
         Own(adapters.lstsq),
         when=lambda a, b, rcond: a.ndim == 2 and b.ndim <= 2 and conditions.has_plain_rtol(a, rcond) and is_finite(b),
     ),
+    Speed("multi_dot", _DOUBLE, Own(torch.linalg), when=lambda: not is_autocasting()),
+    Speed("tensorinv", _DOUBLE, Own(torch.linalg, "ind")),
+    Speed("tensorsolve", _DOUBLE, Own(torch.linalg, "axes")),
+    Speed("cond", FULL_FLOAT, Own(torch.linalg, "p"), when=conditions.has_condition),
     Speed("matrix_power", _DOUBLE, Own(torch.linalg), when=lambda n: n > 0 and not is_autocasting()),
-    Speed("fftn ifftn irfftn", COMPLEX, Own(torch.fft, "s axes norm"), when=conditions.are_plain_lengths),
-    Speed("rfftn", FULL_FLOAT, Own(torch.fft, "s axes norm"), when=conditions.are_plain_lengths),
+    Speed(
+        "fftn ifftn irfftn fft2 ifft2 irfft2", COMPLEX, Own(torch.fft, "s axes norm"), when=conditions.are_plain_lengths
+    ),
+    Speed("rfftn rfft2", FULL_FLOAT, Own(torch.fft, "s axes norm"), when=conditions.are_plain_lengths),
     Speed("fft ifft irfft hfft", COMPLEX, Own(torch.fft, "n axis norm"), when=lambda n: n is None or 0 < n < 2**32),
     Speed("rfft", FULL_FLOAT, Own(torch.fft, "n axis norm"), when=lambda n: n is None or 0 < n < 2**32),
 )
