@@ -45,6 +45,8 @@ nox.options.sessions = [*CHECKS, "tests"]
 ENVIRONMENT = {"CI": "true", "TF_CPP_MIN_LOG_LEVEL": "3", "PYTHONDONTWRITEBYTECODE": ""}
 # The release that the tests are run against. pip prefers its CPU build wherever an index offers one.
 TORCH = "torch==2.13.0"
+# The newest that all five backends support.
+NEWEST_PYTHON = "3.14"
 # Every backend. The extra `all` would bring TensorFlow's GPU build, which overwrites the CPU one.
 ALL_ON_CPU = "jax,torch,tensorflow-cpu,openvino"
 OPENVINO_TESTS = {
@@ -150,6 +152,14 @@ def oldest(session):
     run_tests(session, *session.posargs)
 
 
+@nox.session(python=NEWEST_PYTHON, venv_backend="micromamba|mamba|conda")
+def newest(session):
+    """Run the tests on the newest Python and backends. Python comes from conda-forge, and torch may be large."""
+    session.env.update(ENVIRONMENT)
+    session.install("--upgrade", "numpy", "jax", "torch", "--editable", f".[{ALL_ON_CPU}]", *requirements("test"))
+    run_tests(session, *session.posargs)
+
+
 @nox.session
 def demo(session):
     """Check every backend, then classify digits on all of them."""
@@ -175,6 +185,13 @@ def conformance(session):
     """Run a checkout of array-api-tests: nox -s conformance -- --suite PATH [namespace ...]."""
     install(session, "conformance")
     session.run("python", "-m", "conformance", *session.posargs)
+
+
+@nox.session
+def clients(session):
+    """Run SciPy's and scikit-learn's own tests: nox -s clients -- [namespace ...] [--client scipy] [--cases N]."""
+    install(session, "test")
+    session.run("python", "-m", "conformance.clients", *session.posargs)
 
 
 @nox.session

@@ -36,7 +36,7 @@ def functions_of(xp):
 
 def test_every_function_has_a_comparison_with_numpy(xp):
     assert (
-        functions_of(xp) - {"__array_namespace_info__", "export"}
+        functions_of(xp) - {"__array_namespace_info__", "export", "set_default_dtype"}
         == {case.name for case in STANDARD + EXTRAS} | _WITHOUT_CASES
     )
 

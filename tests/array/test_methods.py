@@ -116,7 +116,7 @@ def test_each_of_numpys_members_is_tested_or_names_the_way_out(wrapping_xp):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda x: x.sum(out=x), r"sum\(\).*out\[\.\.\.\] = x\.sum"),
+        (lambda x: x.sum(out=x), r"sum\(\).*out\[\.\.\.\] = result"),
         (lambda x: x.reshape(6, order="F"), r"reshape\(\).*xp\.permute_dims"),
         (lambda x: x.flatten("F"), r"flatten\(\).*xp\.permute_dims"),
         (lambda x: x.ravel("F"), r"ravel\(\).*xp\.permute_dims"),

@@ -158,8 +158,8 @@ _BY_NAMES = {
     "linalg.tensorinv": lambda d: call((x := d.matrices()).reshape(2, -1, len(x))),
     "linalg.tensorsolve": lambda d: call((x := d.matrices()).reshape(len(x), 2, -1), d.plain((len(x),))),
 }
-#: Beyond a few dozen roots, the coefficients overflow or lose all of their digits.
-NEVER_LARGE = ("poly", "roots")
+#: Beyond a few dozen roots, the coefficients overflow or lose all of their digits. A scalar is never large.
+NEVER_LARGE = ("poly", "roots", "isscalar")
 _EXPLICIT = {name: draw for names, draw in _BY_NAMES.items() for name in names.split()}
 
 

@@ -143,3 +143,25 @@ def test_a_parameter_that_is_left_out_raises(xp, keyword):
     for function in (xp.exp, xp.nansum, xp.ravel, xp.median):
         with pytest.raises(TypeError, match=keyword):
             function(xp.ones(2), **{keyword: None})
+
+
+@pytest.mark.parametrize(
+    ("name", "keywords", "way_out"),
+    [
+        ("exp", {"out": 0}, r"out\[...\] = result"),
+        ("exp", {"where": False}, "xp.where"),
+        ("exp", {"dtype": "float64"}, "xp.astype"),
+        ("ravel", {"order": "F"}, "xp.permute_dims"),
+        ("copy", {"order": "F"}, "xp.permute_dims"),
+        ("sort", {"kind": "mergesort"}, "stable="),
+        ("median", {"axes": 0}, r"help\(xp.median\)"),
+    ],
+)
+def test_a_keyword_that_is_left_out_names_the_way_out(xp, name, keywords, way_out):
+    with pytest.raises(TypeError, match=rf"^{name}\(\) on .* keyword argument '{next(iter(keywords))}'.*{way_out}"):
+        getattr(xp, name)(xp.ones(2), **keywords)
+
+
+def test_a_keyword_that_is_left_out_may_ask_for_what_happens_anyway(xp):
+    x = xp.asarray([1.0, 2.0, 4.0])
+    assert float(xp.median(xp.copy(x, order="K"), out=None, overwrite_input=True)) == 2

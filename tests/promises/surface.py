@@ -40,7 +40,8 @@ def _members(module, prefix=""):
 
 
 def _attributes(prefix, value):
-    return {f"{prefix}.{name}": _describe(getattr(value, name)) for name in dir(value) if not name.startswith("_")}
+    names = [name for name in dir(value) if not name.startswith("_") and hasattr(value, name)]
+    return {f"{prefix}.{name}": _describe(getattr(value, name)) for name in names}
 
 
 def result_tuples(xp):

@@ -14,13 +14,6 @@ from xp_keras._core.trees import map_arrays
 from xp_keras._core.typing import Kernel
 from xp_keras._operands.dtypes import name_of
 
-#: Each keyword that no method takes, the values for which it changes nothing, and the way out.
-_KEYWORDS_LEFT_OUT = {
-    "out": ((None,), "Assign the result: out[...] = x.{}(...)."),
-    "order": ((None, "C"), "Elements are always in C order; use xp.permute_dims for another."),
-    "casting": (("unsafe",), "Test with xp.can_cast first."),
-    "subok": ((True, False), "Use xp.asarray."),
-}
 _MEMBERS_LEFT_OUT = {
     "base": "xp.copy for an array that shares nothing",
     "byteswap": "xp.view and xp.flip",
@@ -50,20 +43,9 @@ def named(method: Any, name: str) -> Any:
     return method
 
 
-def _taken(method: str, options: dict[str, Any]) -> dict[str, Any]:
-    """Return the keywords for the function."""
-    for name, value in options.items():
-        # The layout of a copy shows in no value.
-        if name in _KEYWORDS_LEFT_OUT and not (name == "order" and method in ("astype", "copy")):
-            harmless, way_out = _KEYWORDS_LEFT_OUT[name]
-            if not (isinstance(value, (str, bool, type(None))) and value in harmless):
-                raise error(TypeError, f"{name}= is not supported. {way_out.format(method)}")
-    return {name: value for name, value in options.items() if name not in _KEYWORDS_LEFT_OUT}
-
-
 def _calling(function: str) -> Kernel:
     def method(self: Elements, /, *args: Any, **options: Any) -> Any:
-        return getattr(self._xp, function)(self, *args, **(options and _taken(function, options)))
+        return getattr(self._xp, function)(self, *args, **options)
 
     method.__doc__ = f"Call `xp.{function}` with this array first."
     return named(method, function)  # type: ignore[no-any-return]
@@ -71,7 +53,7 @@ def _calling(function: str) -> Kernel:
 
 def _in_place(function: str) -> Kernel:
     def method(self: Elements, /, *args: Any, **options: Any) -> None:
-        result = getattr(self._xp, function)(self, *args, **_taken(function, options))
+        result = getattr(self._xp, function)(self, *args, **options)
         if result.ndim != len(self.shape):
             raise error(TypeError, f"axis must be an integer. For the flattened array, use xp.{function}.")
         self._store(result)
@@ -134,7 +116,7 @@ class Methods(Elements):
 
     def reshape(self, *shape: Any, **options: Any) -> Any:
         """Call `xp.reshape`, with the shape as one argument or as several."""
-        return self._xp.reshape(self, _one_or_all(shape), **(options and _taken("reshape", options)))
+        return self._xp.reshape(self, _one_or_all(shape), **options)
 
     def transpose(self, *axes: Any) -> Any:
         """Call `xp.permute_dims`, with the axes as one argument or as several."""
@@ -142,19 +124,19 @@ class Methods(Elements):
 
     def copy(self, order: str = "C") -> Any:
         """Call `xp.copy`."""
-        return self._xp.copy(self, **_taken("copy", {"order": order}))
+        return self._xp.copy(self, order=order)
 
     def ravel(self, order: str = "C") -> Any:
         """Call `xp.ravel`."""
-        return self._xp.ravel(self, **_taken("ravel", {"order": order}))
+        return self._xp.ravel(self, order=order)
 
     def flatten(self, order: str = "C") -> Any:
         """Return a copy in one dimension."""
-        return self._xp.reshape(self, (-1,), copy=True, **_taken("flatten", {"order": order}))
+        return self._xp.reshape(self, (-1,), copy=True, order=order)
 
     def compress(self, condition: Any, axis: int | None = None, **options: Any) -> Any:
         """Call `xp.compress` on this array."""
-        return self._xp.compress(condition, self, axis, **_taken("compress", options))
+        return self._xp.compress(condition, self, axis, **options)
 
     def fill(self, value: Any) -> None:
         """Set every element to one number."""

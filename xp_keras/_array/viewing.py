@@ -23,7 +23,7 @@ from xp_keras._core.typing import Array, Axes, DType, Kernel, Namespace, Shape, 
 from xp_keras._functions.standard.manipulation import new_shape
 from xp_keras._operands.dtypes import dtype_name, name_of
 from xp_keras._operands.lists import as_array
-from xp_keras._operands.promotion import operand
+from xp_keras._operands.promotion import beside_arrays, operand
 
 
 def _new(xp: Namespace, result: Array) -> Array:
@@ -144,7 +144,7 @@ def einsum(*operands: Any, dtype: DType = None, optimize: bool | str = True, xp:
 
 
 def broadcast_arrays(*arrays: Array, xp: Namespace) -> tuple[Array, ...]:
-    checked = [operand(xp, x) for x in arrays]
+    checked = [operand(xp, x) for x in beside_arrays(xp, arrays)]
     spread = [_new(xp, x) for x in xp._plain.broadcast_arrays(*map(_for_plain, checked))]
     return tuple([_unless_spread(*pair) for pair in zip(checked, spread, strict=True)])
 

@@ -1,6 +1,8 @@
 """Writing a public function's entry point. For `sum` on torch, it comes to this:
 
-def sum(x, /, axis=None, dtype=None, *, keepdims=False, initial=None, where=None):
+def sum(x, /, axis=None, dtype=None, *, keepdims=False, initial=None, where=None, **others):
+    if others:
+        check_left_out("sum", others)
     try:
         if type(x) is Tensor and x.dtype in floats and type(axis) is int and dtype is None and ...:
             return torch.sum(x, axis, keepdims)
@@ -21,6 +23,7 @@ from typing import Any, NamedTuple
 
 from xp_keras._core.declaration import Declaration
 from xp_keras._core.errors import ENTRY_FILE
+from xp_keras._core.left_out import check_left_out
 from xp_keras._core.rules import Fix, Rule
 from xp_keras._core.typing import Kernel, Namespace
 
@@ -88,6 +91,9 @@ class Entry:
         """Return the function with these lines as its body, and with the declared signature and manual."""
         signature, body = self.declaration.signature, self.declaration.body
         bare = [Parameter(each.name, each.kind) for each in self.parameters.values()]
+        if not bare or bare[-1].kind is not Parameter.VAR_KEYWORD:
+            bare.append(Parameter("_others", Parameter.VAR_KEYWORD))
+            lines = ["if _others:", f"    {self.refer(check_left_out)}({self.name!r}, _others)", *lines]
         head = f"def {self.name}{signature.replace(parameters=bare, return_annotation=signature.empty)}:"
         function = self.compile("\n    ".join([head, *lines]), self.name)
         function.__defaults__, function.__kwdefaults__ = body.__defaults__, body.__kwdefaults__

@@ -119,6 +119,11 @@ class JaxDevices(Devices):
         # An uncommitted array follows the arrays that it meets, and so should one made like it.
         return x.device if not isinstance(x, jax.core.Tracer) and x.committed else None
 
+    def beside(self, x: Array) -> Device:
+        # Under a trace or beside a sharded array, the compiler places it.
+        is_pinned = type(x) is ArrayImpl and x.committed and trace_state_clean() and isinstance(x.device, jax.Device)
+        return x.device if is_pinned else None
+
     def check(self, device: Device) -> Device:
         if isinstance(device, jax.sharding.Sharding) or (type(device) is PortableDevice and device == self.default()):
             return device

@@ -35,7 +35,7 @@ from xp_keras._operands.dtypes import (
     require_dtype,
 )
 from xp_keras._operands.lists import floats_for
-from xp_keras._operands.promotion import cast, operand, promote_pair, widen_half
+from xp_keras._operands.promotion import beside_arrays, cast, operand, promote_pair, widen_half
 
 
 def checked_device(xp: Namespace, device: Device) -> Device:
@@ -316,8 +316,8 @@ def _triangle(x: Array, *, k: int, lower: bool, xp: Namespace) -> Array:
 def meshgrid(*arrays: Array, indexing: str = "xy", sparse: bool = False, xp: Namespace) -> tuple[Array, ...]:
     """Return coordinate grids. With "xy" the first two axes are swapped, as for an image."""
     check_choice("indexing", indexing, ("xy", "ij"))
-    axes = list(range(len(arrays)))
+    axes, vectors = list(range(len(arrays))), beside_arrays(xp, arrays)
     if indexing == "xy" and len(arrays) > 1:
         axes[:2] = 1, 0
-    grids = [along(xp, flatten(xp, operand(xp, x)), axis, len(axes)) for x, axis in zip(arrays, axes, strict=True)]
+    grids = [along(xp, flatten(xp, operand(xp, x)), axis, len(axes)) for x, axis in zip(vectors, axes, strict=True)]
     return tuple(copy_of(xp, grid) for grid in (grids if sparse else xp.broadcast_arrays(*grids)))

@@ -1,0 +1,34 @@
+"""NumPy's keywords that no function here takes, or that only some do."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from xp_keras._core.errors import error
+
+#: For each, the values with which it changes nothing, and the way out.
+_KEYWORDS: dict[str, tuple[tuple[Any, ...], str]] = {
+    "casting": (("unsafe",), "Test with xp.can_cast, and convert with xp.astype."),
+    "dtype": ((None,), "Convert the operands with xp.astype."),
+    "interpolation": ((), "Pass method= instead."),
+    "kind": ((None,), "xp.sort and xp.argsort take stable=, and choose their algorithm by that."),
+    "like": ((None,), "Call the function of xp_keras.get_namespace(like)."),
+    "order": ((None, "C"), "Elements count in C order; reverse the axes with xp.permute_dims for Fortran's."),
+    "out": ((None,), "Assign the result, out[...] = result; xp_keras.wrap makes any array take that."),
+    "overwrite_input": ((False, True), "Work on xp.copy of the array."),
+    "subok": ((False, True), "Use xp.asarray."),
+    "where": ((True,), "Choose between the result and other values with xp.where."),
+}
+# The layout of a new array shows in none of its values.
+_ANY_ORDER = frozenset(
+    "array asarray astype copy empty empty_like eye full full_like ones ones_like zeros zeros_like".split()
+)
+
+
+def check_left_out(function: str, keywords: Mapping[str, Any]) -> None:
+    """Raise a TypeError, unless each of these keywords, which `function` lacks, asks for what it does anyway."""
+    for name, value in keywords.items():
+        harmless, way_out = _KEYWORDS.get(name, ((), f"help(xp.{function}) lists its parameters."))
+        if name == "order" and function in _ANY_ORDER:
+            harmless = (None, "A", "C", "K")
+        if not any([type(value) is type(each) and value == each for each in harmless]):
+            raise error(TypeError, f"got an unexpected keyword argument {name!r}. {way_out}")
