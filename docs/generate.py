@@ -177,12 +177,14 @@ def sparse_elementwise():
 
 def sharding():
     rows = [("Gather nothing", _code(programs.STAY_SHARDED)), ("May gather", _code(programs.MAY_GATHER))]
+    rows.append(("May gather before torch 2.11", _code(programs.GATHER_ON_OLD_TORCH)))
     return _table(("", "Calls"), rows)
 
 
 def dask():
     rows = [
         ("Compute, to learn the result's shape", _code(programs.COMPUTE_ON_DASK)),
+        ("Want the matrix in one chunk", _code(programs.NEED_WHOLE_CHUNKS)),
         ("Raise, since Dask lacks a step", _code(programs.MISSING_ON_DASK)),
     ]
     return _table(("", "Extras"), rows)

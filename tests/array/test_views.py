@@ -15,6 +15,7 @@ from tests.support import BACKENDS, DEPTH
 from tests.support.cases import leaves, lookup
 from tests.support.compare import assert_same, host
 from tests.support.extra_cases import EXTRAS
+from tests.support.oracles import numpys
 from tests.support.standard_cases import STANDARD
 
 #: Where these have nothing to do, NumPy hands back the argument itself. Ours is an array of its own.
@@ -68,7 +69,7 @@ def test_a_result_is_a_view_only_where_numpys_is(wrapping_xp, case):
             case.expected(arguments)
         except (ValueError, IndexError, TypeError, ZeroDivisionError):
             continue
-        want, *_ = aliasing(arguments, np.asarray, case.oracle or lookup(np, case.name))
+        want, *_ = aliasing(arguments, np.asarray, case.oracle or numpys(case.name))
         got, results, _ = aliasing(arguments, xp.asarray, lookup(xp, case.name))
         pairs = zip(arguments.arrays(), results, strict=False)
         if case.name in INDEPENDENT or (

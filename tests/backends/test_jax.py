@@ -8,11 +8,12 @@ import pytest
 import xp_keras
 import xp_keras.jax as xp
 from tests.support import assert_runs
+from tests.support.releases import jax_in_32_bits
 
 
 @pytest.fixture
 def _in_32_bits():
-    with jax.enable_x64(False):
+    with jax_in_32_bits():
         yield
 
 

@@ -59,8 +59,11 @@ def test_any_backends_array_is_accepted(xp, function, source):
 
 def test_a_bare_dlpack_producer_is_accepted(xp):
     class Producer:
-        __dlpack__ = VALUES.T.__dlpack__
-        __dlpack_device__ = VALUES.__dlpack_device__
+        def __dlpack__(self, **options):
+            return VALUES.T.__dlpack__(**options)
+
+        def __dlpack_device__(self):
+            return VALUES.__dlpack_device__()
 
     assert_same(xp.from_dlpack(Producer()), VALUES.T)
 

@@ -138,11 +138,11 @@ def test_an_index_out_of_range_raises(xp, index):
         xp.take_along_axis(x, xp.asarray([[0], [index]]), axis=1)
 
 
-@pytest.mark.parametrize("keyword", ["out", "order", "casting", "subok"])
-def test_a_parameter_that_is_left_out_raises(xp, keyword):
+@pytest.mark.parametrize(("keyword", "value"), [("out", ()), ("order", "F"), ("casting", "no"), ("subok", None)])
+def test_a_parameter_that_is_left_out_raises(xp, keyword, value):
     for function in (xp.exp, xp.nansum, xp.ravel, xp.median):
         with pytest.raises(TypeError, match=keyword):
-            function(xp.ones(2), **{keyword: None})
+            function(xp.ones(2), **{keyword: value})
 
 
 @pytest.mark.parametrize(
@@ -153,7 +153,7 @@ def test_a_parameter_that_is_left_out_raises(xp, keyword):
         ("exp", {"dtype": "float64"}, "xp.astype"),
         ("ravel", {"order": "F"}, "xp.permute_dims"),
         ("copy", {"order": "F"}, "xp.permute_dims"),
-        ("sort", {"kind": "mergesort"}, "stable="),
+        ("copy", {"like": 1}, "get_namespace"),
         ("median", {"axes": 0}, r"help\(xp.median\)"),
     ],
 )

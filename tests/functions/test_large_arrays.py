@@ -6,6 +6,7 @@ import pytest
 import xp_keras
 from tests.support.cases import lookup
 from tests.support.compare import assert_same
+from tests.support.oracles import numpys
 
 _REDUCTIONS = "max min ptp nanmax nanmin argmax argmin sum nansum mean any count_nonzero linalg.vector_norm".split()
 
@@ -22,7 +23,7 @@ def _with_special_values(dtype):
 def test_reductions_keep_special_values(xp, name, dtype):
     x = _with_special_values(dtype)
     for axis in (None, 0, 1):
-        assert_same(lookup(xp, name)(xp.asarray(x), axis=axis), lookup(np, name)(x, axis=axis))
+        assert_same(lookup(xp, name)(xp.asarray(x), axis=axis), numpys(name)(x, axis=axis))
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

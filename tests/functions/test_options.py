@@ -5,6 +5,7 @@ import pytest
 
 import xp_keras
 from tests.support.compare import assert_same, host
+from tests.support.releases import is_before
 from xp_keras._functions.extras.quantile_methods import METHODS
 
 GRID = np.arange(24, dtype="float32").reshape(2, 3, 4) * 7 % 11
@@ -35,7 +36,10 @@ def test_every_quantile_method_on_and_between_its_steps(xp, method):
         lambda xp, x: xp.max(x[:0], axis=0, initial=-1),
         lambda xp, x: xp.isin(x, [1, 7], assume_unique=False),
         lambda xp, x: xp.round(xp.asarray([15, 25, -15, 149]), decimals=-1),
-        lambda xp, x: xp.clip(xp.asarray([1, 200], dtype=xp.uint8), -5, 1000),
+        pytest.param(
+            lambda xp, x: xp.clip(xp.asarray([1, 200], dtype=xp.uint8), -5, 1000),
+            marks=pytest.mark.skipif(is_before("numpy", "2.1"), reason="NumPy refuses these bounds"),
+        ),
         lambda xp, x: xp.clip(xp.asarray([1, 5]), 1.5, None),
         lambda xp, x: xp.pad(
             x, ((0, 0), (0, 0), (1, 2)) if xp is np else {-1: (1, 2)}, constant_values=((1, 2), (3, 4), (5, 6))

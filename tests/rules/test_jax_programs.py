@@ -8,6 +8,7 @@ import pytest
 from tests.rules.calls import CASES
 from tests.support import BACKENDS
 from tests.support.cases import call, lookup
+from tests.support.releases import jax_in_32_bits
 
 jax = pytest.importorskip("jax") if "jax" in BACKENDS else pytest.skip("JAX is left out", allow_module_level=True)
 
@@ -113,7 +114,7 @@ WITH_PRECISE_NUMBERS = [
 def test_a_number_keeps_its_precision(function, tail):
     from xp_keras import jax as xp
 
-    with jax.enable_x64(False):
+    with jax_in_32_bits():
         assert function(xp).tolist()[-len(tail) :] == tail
 
 
@@ -129,7 +130,7 @@ def test_a_number_keeps_its_precision(function, tail):
 def test_a_number_out_of_range_raises(function):
     from xp_keras import jax as xp
 
-    with jax.enable_x64(False), pytest.raises((ValueError, OverflowError)):
+    with jax_in_32_bits(), pytest.raises((ValueError, OverflowError)):
         function(xp)
 
 

@@ -25,7 +25,7 @@ def agree(got, want):
 
 
 def check(axis_type, calls):
-    rows = NamedSharding(jax.make_mesh((4,), ("rows",), (axis_type,)), PartitionSpec("rows", None))
+    rows = NamedSharding(jax.make_mesh((4,), ("rows",), axis_types=(axis_type,)), PartitionSpec("rows", None))
     x, y = (jax.device_put(values, rows) for values in (_DATA, np.nan_to_num(_DATA)))
     for given in (x, xp_keras.wrap(x)):
         assert collectives(programs.standardised_covariance, given) == {"all-reduce"}

@@ -41,9 +41,16 @@ MAY_GATHER = [
     "reshape(x, (-1,))", "take(x, xp.asarray([5, 0]), axis=0)", "concat([x, y])", "pad(x, 1)", "histogram(y, 4)[0]",
     "unique(xp.round(y))", "linalg.svdvals(y)",
 ]  # fmt: skip
+#: Before torch 2.11, DTensor may have no rule for these.
+GATHER_ON_OLD_TORCH = ["clip(x, 0, 1)", "argmax(y, 1)", "cumulative_sum(y, axis=1)"]
 #: The extras that compute a Dask array, because their result's shape depends on its values.
-COMPUTE_ON_DASK = "argwhere bincount delete flatnonzero intersect1d linalg.lstsq setdiff1d union1d unique".split()
-MISSING_ON_DASK = ["slogdet", "view"]
+COMPUTE_ON_DASK = (
+    "argwhere bincount compress delete extract flatnonzero histogram_bin_edges intersect1d ix_ linalg.lstsq "
+    "mask_indices piecewise polydiv polyfit polymul real_if_close setdiff1d setxor1d trim_zeros union1d unique"
+).split()
+MISSING_ON_DASK = ["linalg.cond", "roots", "slogdet", "view"]
+#: Dask's own factorisation wants square chunks.
+NEED_WHOLE_CHUNKS = ["linalg.tensorinv", "linalg.tensorsolve"]
 
 
 def evaluate(call, x, y):

@@ -62,7 +62,9 @@ def test_an_extra_stays_lazy_on_dask_and_matches_numpy(case):
     def in_chunks(x):
         if isinstance(x, list | tuple):
             return type(x)(map(in_chunks, x))
-        return x.rechunk(3) if isinstance(x, da.Array) and x.size else x
+        return (
+            x.rechunk(-1 if case.name in programs.NEED_WHOLE_CHUNKS else 3) if isinstance(x, da.Array) and x.size else x
+        )
 
     def run(*args, **kwargs):
         with dask.config.set(scheduler="sync" if case.name in programs.COMPUTE_ON_DASK else _never_compute):

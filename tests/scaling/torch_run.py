@@ -41,12 +41,13 @@ def check_programs(shard):
         assert used == {"all_reduce"}, used
         agree(result, programs.expected_covariance(_DATA))
     assert with_collectives(DTensor.full_tensor, x)[1] == {"all_gather_into_tensor"}
+    gathering = []
     for call in programs.STAY_SHARDED + programs.MAY_GATHER * _HAS_EVERY_OPERATOR:
         result, used = with_collectives(programs.evaluate, call, x, y)
         agree(result, programs.expected(call, _DATA))
-        if call in programs.STAY_SHARDED:
-            assert used <= {"all_reduce"}, (call, used)
-            assert len(_DATA) not in result.shape or result.placements[0].is_shard(), call
+        is_sharded = len(_DATA) not in result.shape or result.placements[0].is_shard()
+        gathering += [call] * (call in programs.STAY_SHARDED and not (is_sharded and used <= {"all_reduce"}))
+    assert set(gathering) <= set(programs.GATHER_ON_OLD_TORCH * (torch.__version__ < "2.11")), gathering
 
 
 def check_every_function(shard):

@@ -12,6 +12,7 @@ from tests.sparse.support import SPARSE_BACKENDS, Coo, as_coo, draw, draw_values
 from tests.support import run_python
 from tests.support.cases import lookup
 from tests.support.compare import assert_same, backend_of, host
+from tests.support.releases import jax_in_32_bits
 from tests.support.tracing import traceable_examples
 from xp_keras._functions import DECLARATIONS
 from xp_keras._functions.sparse import BODIES
@@ -56,7 +57,7 @@ def test_every_other_function_names_itself_and_the_way_out(xp):
     unnamed = []
     calls = [(case.name, examples[0][1]) for case, examples in traceable_examples(("float32", "int32"))]
     for name, arguments in calls:
-        if DECLARATIONS[name].body.__name__ not in BODIES:
+        if DECLARATIONS[name].body.__name__ not in (*BODIES, "isscalar"):
             try:
                 arguments.map(lambda values: sparse_like(xp, values))(lookup(xp, name))
                 message = "no error"
@@ -111,10 +112,9 @@ def test_a_shape_that_overflows_the_indices_raises(xp):
 
 
 def test_jax_without_64_bits_reshapes_a_huge_array_or_raises():
-    import jax
 
     xp = xp_keras.jax
-    with jax.enable_x64(False):
+    with jax_in_32_bits():
         indices = np.array([[999_999, 5], [7, 999_998], [999_999, 5]], "int32")
         x = Coo(indices, np.array([1, -2, 3], "float32"), (10**6, 10**6)).native("jax")
         result = as_coo(xp.abs(xp.reshape(x, (1000, 10**9))))

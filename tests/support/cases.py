@@ -11,6 +11,7 @@ from tests.support import DEPTH
 from tests.support.cancellation import scales_of
 from tests.support.compare import TOLERANCE, assert_same, default_float, host, is_floating
 from tests.support.draw import HALF, Draw
+from tests.support.oracles import numpys
 
 _ERROR_CLASSES = (ZeroDivisionError, np.linalg.LinAlgError, ValueError, IndexError, TypeError)
 _REDRAWS = 30
@@ -80,7 +81,7 @@ class Case:
     def expected(self, arguments):
         with warnings.catch_warnings(), np.errstate(all="ignore"):
             warnings.simplefilter("ignore")
-            return arguments.map(np.copy)(self.oracle or lookup(np, self.name))
+            return arguments.map(np.copy)(self.oracle or numpys(self.name))
 
     def error_for(self, arguments):
         """Return the exception with which NumPy answers the call, or None."""

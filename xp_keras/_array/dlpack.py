@@ -6,9 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from xp_keras._core.backend import DLPACK_CPU
 from xp_keras._core.errors import error
+from xp_keras._core.versions import is_at_least
 
 _IS_COPIED, _BFLOAT = 2, 4
+# A producer may always answer with the old protocol.
+_HAS_VERSIONS = is_at_least(np, "2.1")
 
 
 class _Tensor(ctypes.Structure):
@@ -47,7 +51,11 @@ def _writable_alias(values: NDArray[Any]) -> NDArray[Any]:
 
 def capsule_of(values: NDArray[Any], *, copy: bool | None, **options: Any) -> Any:
     """Consumers may ignore a read-only flag or abort on odd layouts, so those get a copy."""
-    is_versioned, is_bfloat = (options["max_version"] or (0, 0))[0] >= 1, values.dtype.name == "bfloat16"
+    if not _HAS_VERSIONS:
+        if options["dl_device"] not in (None, (DLPACK_CPU, 0)):
+            raise error(BufferError, "the array is in host memory, and can be exported only there.")
+        options = {"stream": options["stream"]}
+    is_versioned, is_bfloat = (options.get("max_version") or (0, 0))[0] >= 1, values.dtype.name == "bfloat16"
     values = values.view(np.uint16) if is_bfloat else values
     is_copied = not (values.flags.writeable and values.flags.c_contiguous) if copy is None else copy
     if is_copied:

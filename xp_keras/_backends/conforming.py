@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 from xp_keras._backends.standard_kernels import kernels_from
 from xp_keras._core.backend import Arrays, Backend, Devices, Dtypes, Kernels, Tracing
 from xp_keras._core.dtypes import BITS, FULL_FLOAT, INTEGRAL, REAL_FLOAT
+from xp_keras._core.host import through_dlpack
 from xp_keras._core.rules import Hole
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
+from xp_keras._core.versions import is_at_least
 from xp_keras._derived import floats, integers
 from xp_keras._rules.fixes import Correct, Derive
 
@@ -23,7 +25,11 @@ def _with_known_shape(kernel: Kernel) -> Kernel:
 
     def sized(*operands: Array, **parameters: Any) -> Array:
         result = kernel(*operands, **parameters)
-        return result.compute_chunk_sizes() if hasattr(result, "compute_chunk_sizes") else result
+        if not hasattr(result, "compute_chunk_sizes"):
+            return result
+        # Dask can lose track of the other chunks where one is empty.
+        filled = [place for place, length in enumerate(result.compute_chunk_sizes().chunks[0]) if length]
+        return result.blocks[filled or [0]]
 
     return sized
 
@@ -59,7 +65,10 @@ class _Arrays(Arrays):
         return self._library.asarray(array, device=device, copy=copy)
 
     def to_host(self, x: Array) -> NDArray[Any]:
-        return np.from_dlpack(x, device="cpu") if hasattr(x, "__dlpack__") else np.asarray(x)
+        if not hasattr(x, "__dlpack__"):
+            return np.asarray(x)
+        # NumPy 2.0 cannot take read-only memory.
+        return through_dlpack(x if is_at_least(np, "2.1") else self._library.asarray(x, copy=True))
 
     def full(self, shape: Shape, value: Scalar, dtype: DType, device: Device) -> Array:
         value = bool(value) if dtype == self._dtypes.by_name["bool"] else value
@@ -103,6 +112,22 @@ class _Tracing(Tracing):
         return bool(array_api_compat.is_lazy_array(x) and not self._is_strict)
 
 
+def _dask_kernels(library: Any, kernels: dict[str, Kernel]) -> dict[str, Kernel]:
+    def in_whole_chunks(transform: Kernel) -> Kernel:
+        def kernel(x: Array, **parameters: Any) -> Array:
+            axes = parameters["axes"] if "axes" in parameters else [parameters["axis"]]
+            return transform(x.rechunk(dict.fromkeys(axes, -1)), **parameters)
+
+        return kernel
+
+    inverse = kernels["inv"]
+    return {name: in_whole_chunks(kernels[name]) for name in ("fftn", "ifftn", "rfft", "irfft")} | {
+        "inv": lambda x: inverse(x).astype(x.dtype),
+        # Dask names arrays by content. It mistakes indices that equal the offsets of the chunks for those offsets.
+        "take": lambda x, indices, axis: library.take(x, indices + 0, axis=axis),
+    }
+
+
 @functools.cache
 def backend_for(library: Any) -> Backend:
     """Return the backend over a namespace of the standard."""
@@ -115,7 +140,6 @@ def backend_for(library: Any) -> Backend:
     kernels = kernels_from(library) | {"fmod": library.remainder, "astype": astype}
     kernels |= {name: _with_known_shape(kernels[name]) for name in ("flatnonzero", "compress")}
     if array_api_compat.is_dask_namespace(library):
-        # Dask names arrays by content. It mistakes indices that equal the offsets of the chunks for those offsets.
-        kernels["take"] = lambda x, indices, axis: library.take(x, indices + 0, axis=axis)
+        kernels |= _dask_kernels(library, kernels)
     arrays = _Arrays(library, dtypes)
     return Backend(library.__name__, dtypes, arrays, Kernels(kernels), RULES, _Devices(library), _Tracing(library))

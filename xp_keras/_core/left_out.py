@@ -10,7 +10,7 @@ _KEYWORDS: dict[str, tuple[tuple[Any, ...], str]] = {
     "casting": (("unsafe",), "Test with xp.can_cast, and convert with xp.astype."),
     "dtype": ((None,), "Convert the operands with xp.astype."),
     "interpolation": ((), "Pass method= instead."),
-    "kind": ((None,), "xp.sort and xp.argsort take stable=, and choose their algorithm by that."),
+    "kind": ((None,), "xp.sort and xp.argsort take it."),
     "like": ((None,), "Call the function of xp_keras.get_namespace(like)."),
     "order": ((None, "C"), "Elements count in C order; reverse the axes with xp.permute_dims for Fortran's."),
     "out": ((None,), "Assign the result, out[...] = result; xp_keras.wrap makes any array take that."),

@@ -31,4 +31,6 @@ def matmul(x1: Array, x2: Array) -> Array:
         return jnp.matmul(x1, x2)
     stack = max(tuple(left.spec)[:-2], tuple(right.spec)[:-2], key=len)
     mesh = left.mesh if isinstance(x1, jax.core.Tracer) else x1.sharding.mesh
-    return jnp.matmul(x1, x2, out_sharding=NamedSharding(mesh, _spec(*stack, left.spec[-2], right.spec[-1])))
+    result = NamedSharding(mesh, _spec(*stack, left.spec[-2], right.spec[-1]))
+    # Before JAX 0.7, `matmul` takes no sharding.
+    return jnp.einsum("...ij,...jk->...ik", x1, x2, out_sharding=result)

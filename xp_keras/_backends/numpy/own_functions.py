@@ -74,7 +74,7 @@ _ELEMENTWISE = (
         "round",
         WIDE,
         Own(ndarray.round, "decimals"),
-        when=lambda x, decimals: 0 < abs(decimals) < 9 and is_moderate(x),
+        when=lambda x, decimals: 0 < abs(decimals) < 9 and (decimals < 0 or x.dtype.kind == "f") and is_moderate(x),
     ),
     Speed("round", INTEGRAL, Own(np.array)),
     Speed(
@@ -434,7 +434,7 @@ _LINALG = (
     Speed("svd", _DOUBLE, Own(lambda x, full_matrices: SVDResult(*np.linalg.svd(x, full_matrices))), when=is_finite),
     Speed("matrix_power", _SUMMED, Own(np.linalg), when=lambda n: n > 1),
     Speed("fft ifft irfft hfft", COMPLEX, Own(np.fft, "n axis norm"), when=lambda n: n is None or n < 2**32),
-    Speed("cond", _DOUBLE, Own(np.linalg, "p"), when=is_finite),
+    Speed("cond", FULL_FLOAT, Own(np.linalg, "p"), when=is_finite),
     Speed("tensorinv", _DOUBLE, Own(np.linalg, "ind")),
     Speed("tensorsolve", _DOUBLE, Own(np.linalg)),
     Speed("rfft2 rfftn", FULL_FLOAT, Own(np.fft, "s axes norm"), when=conditions.are_distinct_axes),

@@ -10,6 +10,7 @@ from xp_keras._core.backend import DLPACK_CPU
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import INTEGER_RANGE, INTEGRAL, REAL
 from xp_keras._core.errors import NoDlpackError, error, type_name
+from xp_keras._core.host import through_dlpack
 from xp_keras._core.shapes import check_rank, check_shape, shape_of
 from xp_keras._core.typing import Array, Device, DType, Namespace, Shape
 from xp_keras._operands.dtypes import SCALAR_RANK, as_dtype, default_name, dtype_name, fit_scalar
@@ -108,10 +109,8 @@ def _host_values(xp: Namespace, obj: Any) -> NDArray[Any]:
     owner = xp._backend_of(obj)
     if owner is not None:
         return owner.arrays.to_host(owner.arrays.adopt(obj))
-    if _is_on_accelerator(obj):
-        return np.from_dlpack(obj, device="cpu")
-    if hasattr(obj, "__dlpack__") and not hasattr(obj, "__array__"):
-        return np.from_dlpack(obj)
+    if _is_on_accelerator(obj) or (hasattr(obj, "__dlpack__") and not hasattr(obj, "__array__")):
+        return through_dlpack(obj)
     # To NumPy, bytes are one string.
     values = np.asarray(memoryview(obj) if type(obj) is bytes else obj)
     if values.dtype.kind in "OSU":

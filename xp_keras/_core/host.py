@@ -1,0 +1,23 @@
+"""Reading any array through DLPack into NumPy."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xp_keras._core.backend import DLPACK_CPU
+
+
+class _AskedForHost:
+    """Asks its array for host memory, as `from_dlpack(device="cpu")` does from NumPy 2.1 on."""
+
+    def __init__(self, array: Any) -> None:
+        self._array = array
+
+    def __dlpack__(self, **options: Any) -> Any:
+        return self._array.__dlpack__(**options | {"dl_device": (DLPACK_CPU, 0)})
+
+
+def through_dlpack(x: Any) -> NDArray[Any]:
+    is_on_host = not hasattr(x, "__dlpack_device__") or x.__dlpack_device__()[0] == DLPACK_CPU
+    return np.from_dlpack(x if is_on_host else _AskedForHost(x))
