@@ -11,6 +11,7 @@ os.environ.setdefault("CI", "true")  # no usage report from OpenVINO
 
 from conformance import known
 from docs.stubs import stubs
+from tests.devices.reads import most_reads
 from tests.ecosystem.estimators import ESTIMATORS, METRICS, NOT_EXPORTED
 from tests.ecosystem.scipy_calls import STAY, VISIT_THE_HOST
 from tests.scaling import programs
@@ -188,6 +189,13 @@ def dask():
         ("Raise, since Dask lacks a step", _code(programs.MISSING_ON_DASK)),
     ]
     return _table(("", "Extras"), rows)
+
+
+def device_reads():
+    groups = defaultdict(list)
+    for name, count in sorted(most_reads().items()):
+        groups[str(count) if count < 3 else "3 or more"].append(name)
+    return _table(("Reads in one call, at most", "Functions"), [(key, _code(groups[key])) for key in sorted(groups)])
 
 
 def refreshed(text):

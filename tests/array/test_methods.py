@@ -163,8 +163,9 @@ def _result_or_none(function, arguments):
 def test_numpys_own_functions_go_on_giving_numpys_results(wrapping_xp):
     modules, tried = (np, np.linalg, np.fft), set()
     functions = [f for module in modules for f in vars(module).values() if type(f) is type(np.sum)]
-    for function in [f for f in functions if not f.__name__.startswith(("save", "empty"))]:
-        for pattern in (("x",), ("x", 1), ("x", 0, 1), ("x", "x"), ([True, False], "x")):
+    # With a second argument of 0, nan_to_num writes to its first.
+    for function in [f for f in functions if not f.__name__.startswith(("save", "empty", "nan_to_num"))]:
+        for pattern in (("x",), ("x", 1), ("x", -1), ("x", 0, 1), ("x", "x"), ([True, False], "x")):
             plain, ours = (
                 [make(GRID[:, :2].copy()) if each == "x" else each for each in pattern]
                 for make in (_WithoutMethods, wrapping_xp.asarray)

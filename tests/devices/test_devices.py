@@ -1,5 +1,6 @@
 """Results stay on their operand's device, and float32 needs no float64 there."""
 
+import numpy as np
 import pytest
 
 from tests.devices.calls import calls_with_arrays
@@ -65,3 +66,31 @@ def test_fake_tensors_give_shapes():
         x = xp.ones((2, 3))
         results = xp.remainder(x, x), xp.floor_divide(x, 2.0), xp.take(x, xp.arange(3), axis=1), xp.linalg.pinv(x).mT
     assert [tuple(each.shape) for each in results] == [(2, 3)] * 4
+
+
+@pytest.mark.skipif("tensorflow" not in BACKENDS, reason="tensorflow is not selected")
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int8", "int32", "uint64"])
+def test_tensorflow_keeps_to_the_ops_that_a_gpu_has(monkeypatch, dtype):
+    import tensorflow as tf
+
+    import xp_keras.tensorflow as xp
+
+    def positions(xp, x):
+        return xp.argmax(x, axis=1), xp.argmin(x, axis=1), xp.count_nonzero(x, axis=1)
+
+    monkeypatch.setattr("xp_keras._backends.tensorflow.gpu.is_on_gpu", lambda x: True)
+    x = np.array([[3, -7, 3, -7], [0, 0, -1, 5], [1, 2, 4, 8]]).astype(dtype)
+    x[2, 1] = np.nan if "float" in dtype else 9
+    traced = tf.function(lambda x: positions(xp, x), autograph=False).get_concrete_function(tf.constant(x))
+    np.testing.assert_array_equal(traced(tf.constant(x)), positions(np, x))
+    used = [op for op in traced.graph.get_operations() if op.type in ("ArgMax", "ArgMin", "Less", "Max", "Neg", "Sum")]
+    assert {(op.type == "ArgMax", op.get_attr("T").name) for op in used} == {(True, "bool"), (False, "int64")}
+
+
+@needs_torch
+def test_everyday_functions_never_wait_for_the_device():
+    from tests.devices.reads import most_reads
+
+    everyday = "add argmax clip floor_divide matmul max mean median nanmean pow remainder sort special.softmax std sum"
+    assert most_reads()["take"] == 1
+    assert not most_reads().keys() & set(everyday.split())

@@ -39,11 +39,11 @@ def sign_zeros(xp: Namespace, x: Array, sign: Array) -> Array:
     return (x * sign + (sign - sign)) * sign
 
 
-def order_keys(xp: Namespace, x: Array, *, nan_first: bool = False) -> Array:
+def order_keys(xp: Namespace, x: Array, *, nan_first: bool = False, in_int64: bool = False) -> Array:
     """Return integers that order as the floats `x` do, subnormals included. The two zeros are equal."""
     name = name_of(xp, x)
     lowest, highest = INTEGER_RANGE[signed_twin(name)]
-    bits = bits_of(xp, x)
+    bits = xp.astype(bits_of(xp, x), xp.int64) if in_int64 else bits_of(xp, x)
     magnitude = xp.bitwise_and(bits, highest)
     keys = xp.where(xp.less(bits, 0), xp.negative(magnitude), magnitude)
     return xp.where(xp.greater(magnitude, FORMAT[name].infinity_bits), lowest if nan_first else highest, keys)

@@ -7,7 +7,7 @@ import numpy as np
 import tensorflow as tf
 from numpy.linalg import LinAlgError
 
-from xp_keras._backends.tensorflow import layout
+from xp_keras._backends.tensorflow import gpu, layout
 from xp_keras._backends.tensorflow.hooks import could_possibly_record, static_shape
 from xp_keras._backends.tensorflow.layout import broadcasting, indices, raw
 from xp_keras._core.typing import Kernel
@@ -206,7 +206,7 @@ KERNELS: dict[str, Kernel] = {
     "scatter": _scatter,
     "scatter_add": _scatter_add,
     "flatnonzero": lambda x: layout.reshape(raw.Where(condition=x), (-1,)),
-    "sum": _reduction(raw.Sum),
+    "sum": gpu.summing_in_int64(_reduction(raw.Sum)),
     "prod": _reduction(raw.Prod),
     "max": _extreme_along(raw.Max),
     "min": _extreme_along(raw.Min),
@@ -214,8 +214,8 @@ KERNELS: dict[str, Kernel] = {
     "any": _reduction(raw.Any),
     "cumulative_sum": lambda x, axis: raw.Cumsum(x=x, axis=axis),
     "cumulative_prod": lambda x, axis: raw.Cumprod(x=x, axis=axis),
-    "argmax": layout.position_along(raw.ArgMax),
-    "argmin": layout.position_along(raw.ArgMin),
+    "argmax": gpu.position_of(raw.ArgMax),
+    "argmin": gpu.position_of(raw.ArgMin),
     "argsort": _argsort,
     "searchsorted": _searchsorted,
     "matmul": _matmul,

@@ -1,7 +1,7 @@
 """TensorFlow's table of rules."""
 
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, POWERS_OF_ZERO, derivative_rules
-from xp_keras._backends.tensorflow import decompositions, derivatives, layout, quick_kernels
+from xp_keras._backends.tensorflow import decompositions, derivatives, gpu, layout, quick_kernels
 from xp_keras._backends.tensorflow.derivatives import may_be_differentiated
 from xp_keras._backends.tensorflow.kernels import KERNELS
 from xp_keras._backends.tensorflow.own_functions import OWN_FUNCTIONS
@@ -55,8 +55,8 @@ RULES = (
     Correction("fmod", REAL_FLOAT, Correct(floats.fmod_from_remainder), "only the flooring kernel has a gradient"),
     Correction("floor_divide", REAL_FLOAT, Derive(floats.floor_divide), "1.0 // 0.1 gives 10"),
     Correction("remainder", REAL_FLOAT, Derive(floats.remainder), "a zero result has the wrong sign"),
-    Correction("argmax", REAL_FLOAT, Derive(floats.argmax_by_keys), "NaN is skipped and subnormals compare as zero"),
-    Correction("argmin", REAL_FLOAT, Derive(floats.argmin_by_keys), "NaN is skipped and subnormals compare as zero"),
+    Correction("argmax", REAL_FLOAT, Derive(gpu.argmax_by_keys), "NaN is skipped and subnormals compare as zero"),
+    Correction("argmin", REAL_FLOAT, Derive(gpu.argmin_by_keys), "NaN is skipped and subnormals compare as zero"),
     Correction("argsort", REAL_FLOAT, Derive(floats.argsort_by_keys), "NaN misorders a sort"),
     Correction("searchsorted", REAL_FLOAT, Derive(floats.searchsorted_by_keys), "NaN misleads the search"),
     Correction(

@@ -38,7 +38,7 @@ def extent(x: Tensor) -> tuple[Any, Any]:
         values = x.tolist()
         return min(values), max(values)
     low, high = torch.aminmax(x)
-    return low.item(), high.item()
+    return (low.item(), high.item()) if x.is_cpu else tuple(torch.stack([low, high]).tolist())
 
 
 def lacks_nan(x: Tensor) -> bool:
