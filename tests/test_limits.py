@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import BACKENDS, DEPTH, assert_runs, run_python
 from tests.support.compare import assert_same, backend_of, host
+from tests.support.oracles import NUMPY
 
 AT_ANY_RANK = {
     "broadcast": lambda xp, x, y: xp.add(x, y),
@@ -43,7 +44,7 @@ def test_high_ranks_work(xp, name, rank):
     y = rng.integers(0, 4, [2 if axis % 2 else 1 for axis in range(rank)]).astype("float32")
     # These two mix all of their input, so a small result carries the rounding errors of the rest.
     scale = 10 if name in ("fft", "linalg") else 0
-    assert_same(AT_ANY_RANK[name](xp, xp.asarray(x), xp.asarray(y)), AT_ANY_RANK[name](np, x, y), scale=scale)
+    assert_same(AT_ANY_RANK[name](xp, xp.asarray(x), xp.asarray(y)), AT_ANY_RANK[name](NUMPY, x, y), scale=scale)
 
 
 def test_absurd_shapes_and_depths_raise_at_once(xp):

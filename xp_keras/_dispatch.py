@@ -12,7 +12,7 @@ BACKENDS = ("numpy", "jax", "torch", "tensorflow", "openvino")
 #: Every namespace, by its name after `xp_keras.`.
 NAMESPACES = (*BACKENDS, "jax.wrapped", "torch.wrapped")
 
-_SKIPPED = frozenset({bool, int, float, complex, type(None)})
+_SKIPPED = (bool, int, float, complex, type(None))
 _MAX_CACHED_TYPES = 256
 _namespaces: dict[type, Any] = {}
 

@@ -47,7 +47,7 @@ CALLS = {
     "ravel": lambda x: x.ravel(),
     "real": lambda x: (x + 2j).real,
     "repeat": lambda x: x.repeat(2, 1),
-    "reshape": lambda x: (x.reshape(3, -1, order="C"), x.reshape((6,), copy=True)),
+    "reshape": lambda x: (x.reshape(3, -1, order="C"), x.reshape((6,))),
     "round": lambda x: x.round(1),
     "searchsorted": lambda x: _counts(x)[1].searchsorted(5, side="right"),
     "squeeze": lambda x: x[:1].squeeze(),
@@ -108,7 +108,9 @@ def test_methods_compile(wrapping_xp):
 def test_each_of_numpys_members_is_tested_or_names_the_way_out(wrapping_xp):
     x = wrapping_xp.asarray(GRID.copy())
     elsewhere = {"T", "mT", "device", "dtype", "item", "ndim", "shape", "size", "to_device", "tolist"}
-    for name in {name for name in dir(GRID) if not name.startswith("_")} - {*CALLS, *WRITES, *elsewhere}:
+    # NumPy 2.0 has these only to say that they are gone.
+    removed = {"itemset", "newbyteorder", "tostring"}
+    for name in {name for name in dir(GRID) if not name.startswith("_")} - {*CALLS, *WRITES, *elsewhere, *removed}:
         with pytest.raises(AttributeError, match=rf"'{name}'\. Use \w+\.\w+"):
             getattr(x, name)
 

@@ -11,6 +11,7 @@ import xp_keras
 from tests.support.compare import assert_same, backend_of
 from tests.support.draw import ALL
 from tests.support.natives import native
+from tests.support.releases import is_before
 
 A, B = np.array([[5, -3], [2, 7]], "int32"), np.array([[1, 2], [3, 1]], "int32")
 ARITHMETIC = "add sub mul floordiv mod pow matmul and or xor lshift rshift".split()
@@ -92,7 +93,8 @@ def test_other_libraries_import_any_layout(wrapping_xp):
     for view, want in ((x, A), (x[::-1], A[::-1]), (x.T, A.T), (wrapping_xp.broadcast_to(x[0], (2, 2)), A[[0, 0]])):
         for consume in (np.asarray, np.from_dlpack, torch.from_dlpack, jnp.from_dlpack):
             assert_same(consume(view), want)
-    assert_same(np.from_dlpack(x, copy=False), A)
+    if not is_before("numpy", "2.1"):
+        assert_same(np.from_dlpack(x, copy=False), A)
 
 
 def test_a_write_never_alters_the_wrapped_tensor(wrapping_xp):
@@ -103,6 +105,7 @@ def test_a_write_never_alters_the_wrapped_tensor(wrapping_xp):
     assert_same(xp_keras.to_numpy(tensor), A)
 
 
+@pytest.mark.skipif(is_before("numpy", "2.1"), reason="NumPy has no read-only flag in DLPack")
 def test_dlpack_shares_an_immutable_tensor_read_only(wrapping_xp):
     if backend_of(wrapping_xp) not in ("tensorflow", "jax.wrapped"):
         pytest.skip("its memory can be written to")

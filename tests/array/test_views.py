@@ -15,7 +15,7 @@ from tests.support import BACKENDS, DEPTH
 from tests.support.cases import leaves, lookup
 from tests.support.compare import assert_same, host
 from tests.support.extra_cases import EXTRAS
-from tests.support.oracles import numpys
+from tests.support.oracles import NUMPY, numpys
 from tests.support.standard_cases import STANDARD
 
 #: Where these have nothing to do, NumPy hands back the argument itself. Ours is an array of its own.
@@ -121,10 +121,10 @@ def random_program(seed, shape, length=7):
     for _ in range(length):
         place = int(rng.integers(max(len(arrays) - 2, 0), len(arrays)))
         steps.append((place, random_view(rng, arrays[place].shape)))
-        arrays.append(steps[-1][1](np, arrays[place]))
+        arrays.append(steps[-1][1](NUMPY, arrays[place]))
 
     def program(x):
-        xp = np if isinstance(x, np.ndarray) else xp_keras.get_namespace(x)
+        xp = NUMPY if isinstance(x, np.ndarray) else xp_keras.get_namespace(x)
         arrays = [x + 0]
         for place, step in steps:
             arrays.append(step(xp, arrays[place]))
@@ -156,7 +156,7 @@ def test_chains_of_views_compile(wrapping_xp):
 
 
 def write_through_views(x):
-    xp = np if isinstance(x, np.ndarray) else xp_keras.get_namespace(x)
+    xp = NUMPY if isinstance(x, np.ndarray) else xp_keras.get_namespace(x)
     y, rows = x + 0, xp.shape(x)[0]
     y.T[0] = 1
     xp.reshape(y, (-1,))[::5] *= 2

@@ -133,3 +133,25 @@ def test_tensorflow_takes_the_array_class_for_a_composite_tensor():
         tape.watch(x)
         total = x.sum() * 2
     assert tape.gradient(total, x).tolist() == [[2] * 3] * 2
+
+
+def test_torch_counts_writes():
+    torch, hooks = hooks_of("torch")
+    x, y = torch.ones(2), torch.ones(2)
+    x[0] = 5
+    assert hooks.write_counts([x, y]) == [1, 0]
+    with torch.inference_mode():
+        assert hooks.write_counts([torch.ones(2)]) is None
+
+
+def test_openvino_runs_a_request_on_its_tensors():
+    ov, hooks = hooks_of("openvino")
+    from openvino import opset13
+
+    parameter = opset13.parameter([2], np.float32)
+    request = (
+        ov.Core().compile_model(ov.Model([opset13.negative(parameter)], [parameter]), "CPU").create_infer_request()
+    )
+    request.set_input_tensor(0, ov.Tensor(np.array([1, -2], "float32")))
+    hooks.run_request(request)
+    assert request.get_output_tensor(0).data.tolist() == [-1, 2]

@@ -8,6 +8,7 @@ import pytest
 import xp_keras
 import xp_keras.jax as xp
 from tests.support import assert_runs
+from tests.support.oracles import NUMPY
 from tests.support.releases import jax_in_32_bits
 
 
@@ -53,7 +54,7 @@ def test_extras_work_in_32_bit_mode():
         lambda lib, x: lib.histogram(x[1], 3, weights=x[1])[0],
         lambda lib, x: lib.unique(x[1:], axis=1),
     ):
-        np.testing.assert_allclose(function(xp, xp.asarray(x)), function(np, x), rtol=1e-6)
+        np.testing.assert_allclose(function(xp, xp.asarray(x)), function(NUMPY, x), rtol=1e-6)
 
 
 def test_tracers_have_the_namespace():
@@ -107,7 +108,7 @@ def test_reductions_in_seven_dimensions_do_not_crash():
         ):
             for transform in (lambda g: g, xp_keras.jit, jax.jit):
                 got = transform(lambda a, b: f(xp, a, b))(xp.asarray(a), xp.asarray(b))
-                np.testing.assert_allclose(got, f(np, a, b), atol=1e-5)
+                np.testing.assert_allclose(got, f(NUMPY, a, b), atol=1e-5)
     """
     assert_runs(code)
 

@@ -8,6 +8,7 @@ import torch
 import xp_keras
 import xp_keras.torch as xp
 from tests.support.cases import leaves, lookup
+from tests.support.oracles import NUMPY
 from tests.support.tracing import traceable_examples
 
 CREATORS = {
@@ -87,7 +88,7 @@ def test_compiled_integers_wrap(dtype):
     given = [2 ** (limits.bits - 2) + 3, limits.min]
     given = [np.array(each, dtype) for each in given]
     got = xp_keras.jit(lambda *arrays: steps(xp, *arrays))(*map(xp.asarray, given))
-    assert [each.item() for each in got] == [each.item() for each in steps(np, *given)] == [True, False, True, True]
+    assert [each.item() for each in got] == [each.item() for each in steps(NUMPY, *given)] == [True, False, True, True]
 
 
 def test_matmul_and_invert_of_the_array_class_are_right_under_jit(recwarn):
@@ -117,7 +118,7 @@ def test_programs_that_inductor_would_get_wrong():
     )
     wrapped = [xp_keras.wrap(xp.asarray(x)) for x in given]
     got = xp_keras.jit(lambda *arrays: program(xp_keras.get_namespace(*arrays), *arrays))(*wrapped)
-    for ours, theirs in zip(got, program(np, *given), strict=True):
+    for ours, theirs in zip(got, program(NUMPY, *given), strict=True):
         np.testing.assert_array_equal(xp_keras.to_numpy(ours), theirs, strict=True)
 
 

@@ -99,7 +99,7 @@ def test_a_quotient_that_is_rounded_is_right_to_the_last_bit(run, rounding):
     def function(xp, x):
         return xp.concat([rounding(xp, x[1:] / x[0]), rounding(xp, x / 41)])
 
-    np.testing.assert_array_equal(xp_keras.to_numpy(run(function, x)), function(np, x))
+    np.testing.assert_array_equal(xp_keras.to_numpy(run(function, x)), function(NUMPY, x))
 
 
 @pytest.mark.parametrize(
@@ -117,7 +117,7 @@ def test_a_chain_longer_than_the_registers_compiles(run, step):
             total = step(xp, total, x, k)
         return total
 
-    assert_same(run(function, counting(4, 20)), function(np, counting(4, 20)))
+    assert_same(run(function, counting(4, 20)), function(NUMPY, counting(4, 20)))
 
 
 @pytest.mark.parametrize("rows", [0, 1, 40])
@@ -137,7 +137,7 @@ def test_a_chain_longer_than_the_registers_compiles(run, step):
 )
 def test_a_dynamic_batch_matches_numpy(function, rows, tmp_path):
     model = _saved(lambda x: function(xp, x), counting(EXAMPLE_BATCH, 3), tmp_path, dynamic_batch=True)
-    assert_same(model(counting(rows, 3)), function(np, counting(rows, 3)))
+    assert_same(model(counting(rows, 3)), function(NUMPY, counting(rows, 3)))
 
 
 @pytest.mark.parametrize("rows", [0, 1, 40])
@@ -158,7 +158,7 @@ def test_one_flipped_row_is_reflected(tmp_path):
 
     model = _saved(lambda x: function(xp, x), counting(EXAMPLE_BATCH, 3), tmp_path, dynamic_batch=True)
     row = np.array([[1, np.nan, 2]], "float32")
-    assert_same(model(row), function(np, row))
+    assert_same(model(row), function(NUMPY, row))
 
 
 def _op_names(model):

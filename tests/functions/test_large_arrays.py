@@ -6,7 +6,7 @@ import pytest
 import xp_keras
 from tests.support.cases import lookup
 from tests.support.compare import assert_same
-from tests.support.oracles import numpys
+from tests.support.oracles import NUMPY, numpys
 
 _REDUCTIONS = "max min ptp nanmax nanmin argmax argmin sum nansum mean any count_nonzero linalg.vector_norm".split()
 
@@ -32,7 +32,7 @@ def test_compiled_reductions_keep_special_values(xp):
         return [lookup(lib, name)(x, axis=axis) for name in _REDUCTIONS for axis in (None, 0, 1)]
 
     x = _with_special_values("float32")
-    for got, want in zip(xp_keras.jit(lambda x: reduce(xp, x))(xp.asarray(x)), reduce(np, x), strict=True):
+    for got, want in zip(xp_keras.jit(lambda x: reduce(xp, x))(xp.asarray(x)), reduce(NUMPY, x), strict=True):
         assert_same(got, want)
 
 
@@ -43,7 +43,7 @@ def test_compiled_elementwise_steps_keep_special_values_ahead_of_a_sum(xp):
         return [lib.sum(step, axis=1) for step in steps]
 
     x = _with_special_values("float32")
-    for got, want in zip(xp_keras.jit(lambda x: reduce(xp, x))(xp.asarray(x)), reduce(np, x), strict=True):
+    for got, want in zip(xp_keras.jit(lambda x: reduce(xp, x))(xp.asarray(x)), reduce(NUMPY, x), strict=True):
         assert_same(got, want)
 
 

@@ -6,6 +6,7 @@ import pytest
 import xp_keras
 from tests.support.cases import Call, leaves, lookup
 from tests.support.compare import assert_same, backend_of, host
+from tests.support.oracles import NUMPY
 from tests.support.standard_cases import STANDARD
 
 GRID = (np.arange(24, dtype="float32").reshape(2, 3, 4) * 7 % 11) - 3
@@ -46,7 +47,7 @@ EAGER_CALLS = {
 
 
 def assert_like_numpy(xp, function, run):
-    for ours, theirs in zip(leaves(run(xp.asarray(GRID.copy()))), leaves(function(np, GRID)), strict=True):
+    for ours, theirs in zip(leaves(run(xp.asarray(GRID.copy()))), leaves(function(NUMPY, GRID)), strict=True):
         assert_same(ours, theirs, scale=1)
 
 

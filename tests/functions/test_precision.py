@@ -7,6 +7,7 @@ import xp_keras
 from tests.support import BACKENDS
 from tests.support.cases import leaves
 from tests.support.compare import assert_same, host
+from tests.support.oracles import NUMPY
 
 #: No float32 holds it.
 ODD = 2**24 + 1
@@ -84,7 +85,7 @@ def evaluate(xp, call):
 
 @pytest.mark.parametrize("call", CALLS)
 def test_double_precision_is_kept(xp, call):
-    for ours, theirs in zip(evaluate(xp, call), evaluate(np, call), strict=True):
+    for ours, theirs in zip(evaluate(xp, call), evaluate(NUMPY, call), strict=True):
         assert_same(ours, theirs)
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.compare import assert_same, backend_of, host
 from tests.support.draw import COMPLEX, FLOAT, HALF, INTEGER
+from tests.support.oracles import NUMPY
 from tests.support.standard_cases import UNARY_FLOATING, floor_divide
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -68,7 +69,7 @@ def check(xp, name, *operands, oracle=None, **options):
     dtype = operands[0].dtype.name
     if not hasattr(xp, dtype):
         pytest.skip("NumPy has no bfloat16")
-    want = (oracle or getattr(np, name))(*[x.astype("float32") if dtype in HALF else x for x in operands])
+    want = (oracle or getattr(NUMPY, name))(*[x.astype("float32") if dtype in HALF else x for x in operands])
     got = getattr(xp, name)(*map(xp.asarray, operands))
     assert_same(got, want, dtype=dtype if dtype in HALF and want.dtype.kind == "f" else None, **options)
 

@@ -13,6 +13,7 @@ import numpy as np
 import scipy.special
 
 from tests.programs.program import Kind
+from tests.support import oracles
 
 #: The size of the noise, in roundings.
 _NOISE = 16
@@ -29,7 +30,7 @@ def _floor_divide(x1, x2):
     return np.where(np.isinf(x1) | np.isinf(x2), np.divide(x1, x2), result) if result.dtype.kind == "f" else result
 
 
-NUMPY = types.SimpleNamespace(**vars(np) | {"special": scipy.special, "floor_divide": _floor_divide})
+NUMPY = types.SimpleNamespace(**vars(oracles.NUMPY) | {"special": scipy.special, "floor_divide": _floor_divide})
 NUMPY.linalg = np.linalg
 
 

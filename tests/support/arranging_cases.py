@@ -99,7 +99,7 @@ def _table_of_products(vector):
 
 def _apply_along_axis(d):
     x = d.values(d.choice((5,), (3, 4), (2, 3, 2), (0, 3)))
-    return call(d.choice(_from_first, _table_of_products, operator.itemgetter(-1)), d.axis(x), x)
+    return call(d.choice(_from_first, _table_of_products, lambda vector: vector[-1]), d.axis(x), x)
 
 
 def _sum_of_ends(x, axis):

@@ -1,7 +1,7 @@
 """NumPy's functions as the judge. Where a supported release lacks one or a part of one, this stands in."""
 
-import functools
 import operator
+import types
 
 import array_api_compat.numpy as compat
 import numpy as np
@@ -66,11 +66,15 @@ if not is_at_least(np, "2.1"):
     _STAND_INS |= {"clip": _clip, "nonzero": _nonzero}
 if not is_at_least(np, "2.3"):
     _STAND_INS |= {"matvec": _matvec, "trim_zeros": _trim_zeros, "vecmat": _vecmat}
+    _STAND_INS |= {"from_dlpack": np.ndarray.view, "round": lambda x, decimals=0: np.round(x, decimals).copy()}
     _STAND_INS |= {"linalg.cond": lambda x, p=None: np.linalg.cond(x, p).real}
 if is_at_least(np, "2.5"):
     _STAND_INS |= {"cross": _cross}
 
 
-@functools.cache
+#: NumPy as a namespace, for the tests of generic code.
+NUMPY = types.SimpleNamespace(**vars(np) | {"fft": np.fft} | _STAND_INS)
+
+
 def numpys(name):
     return _STAND_INS.get(name) or operator.attrgetter(name)(np)

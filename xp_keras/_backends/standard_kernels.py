@@ -65,5 +65,5 @@ def kernels_from(library: Any) -> dict[str, Kernel]:
         "irfft": lambda x, n, axis, norm: fft.irfft(x, n=n, axis=axis, norm=norm),
     }
     # A library for an older revision of the standard lacks these, and then they are derived.
-    recent = ("take_along_axis", "cumulative_prod", "searchsorted")
-    return {name: kernel for name, kernel in kernels.items() if name not in recent or hasattr(library, name)}
+    recent = {name: name for name in ("take_along_axis", "cumulative_prod", "searchsorted")} | {"repeat_each": "repeat"}
+    return {name: kernel for name, kernel in kernels.items() if name not in recent or hasattr(library, recent[name])}

@@ -34,7 +34,8 @@ class Dtypes:
     def __init__(self, by_name: Mapping[str, DType]) -> None:
         self.by_name = dict(by_name)
         self.names = {dtype: name for name, dtype in by_name.items()}
-        self.types = frozenset(map(type, self.names))
+        # A tuple, since an older Dynamo cannot search a set of types.
+        self.types = tuple(set(map(type, self.names)))
         self.promotions = {(first, second): self.promote(first, second) for first in by_name for second in by_name}
 
     def promote(self, first: str, second: str) -> str | None:

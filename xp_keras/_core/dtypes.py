@@ -1,6 +1,6 @@
 """Dtypes by name: their categories, limits and promotion."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 BOOL = frozenset({"bool"})
 SIGNED = frozenset({"int8", "int16", "int32", "int64"})
@@ -51,7 +51,9 @@ INTEGER_RANGE = (
 )
 
 
-class FloatFormat(NamedTuple):
+# Not a NamedTuple, whose properties the Dynamo of torch 2.7 cannot read.
+@dataclass(frozen=True)
+class FloatFormat:
     """The layout of a binary floating-point number."""
 
     fraction_bits: int

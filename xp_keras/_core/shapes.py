@@ -175,7 +175,7 @@ def broadcast_lengths(*shapes: Sequence[Dim]) -> Shape:
 
 def broadcasts_to(own: Sequence[Dim], shape: Sequence[Dim]) -> bool:
     """Whether an array of shape `own` may broadcast to `shape`."""
-    pairs = zip(own[::-1], shape[::-1], strict=False)
+    pairs = zip(own[::-1][: len(shape)], shape[::-1][: len(own)], strict=True)
     return len(own) <= len(shape) and not any([is_known(a, b) and a not in (1, b) for a, b in pairs])
 
 

@@ -1,6 +1,5 @@
 """Reading the subscripts of `einsum`."""
 
-from collections import Counter
 from collections.abc import Sequence
 from string import ascii_letters
 from typing import Any
@@ -55,7 +54,8 @@ def labels_of(subscripts: _Subscripts, x: Array) -> tuple[Label, ...]:
 
 
 def output_labels(output: _Subscripts | None, inputs: list[tuple[Label, ...]]) -> tuple[Label, ...]:
-    uses = Counter(label for labels in inputs for label in labels)
+    used = [label for labels in inputs for label in labels]
+    uses = {label: sum([each == label for each in used]) for label in used}
     if output is None:
         return tuple(sorted(label for label, count in uses.items() if label < 0 or count == 1))
     broadcast = sum(label < 0 for label in uses)

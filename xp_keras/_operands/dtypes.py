@@ -109,11 +109,13 @@ def python_scalar(value: object) -> Scalar | None:
 
 
 def fit_scalar(value: Scalar, name: str) -> Scalar:
-    """Return `value` as the Python number that an array of dtype `name` would store."""
+    """Return a Python number equal to what an array of dtype `name` would store of `value`."""
     if name == "bool":
         return bool(value)
     if name in COMPLEX:
-        value, part = complex(value), REAL_PART[name]
+        part = REAL_PART[name]
+        if not isinstance(value, complex):
+            return fit_scalar(value, part)
         return complex(fit_scalar(value.real, part).real, fit_scalar(value.imag, part).real)
     if isinstance(value, complex):
         raise error(TypeError, f"the complex number {value} does not fit {name}. Pass its real part.")

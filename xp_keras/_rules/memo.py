@@ -12,7 +12,7 @@ class Remembered(FunctionFix):
     label = "remembered"
 
     def clauses(self, entry: Entry, dtypes: frozenset[str]) -> list[Clause]:
-        known = entry.refer(entry.xp._backend.dtypes.types)
+        known = entry.refer(frozenset(entry.xp._backend.dtypes.types))
         answer = entry.refer(functools.lru_cache(1024)(functools.partial(entry.declaration.body, xp=entry.xp)))
         names = list(entry.parameters)
         if entry.spell(names[0]) != names[0]:

@@ -11,6 +11,7 @@ import openvino as ov
 import openvino.opset15 as op
 from numpy.typing import NDArray
 
+from xp_keras._backends.openvino.hooks import run_request
 from xp_keras._backends.openvino.lowering import ELEMENT_TYPES
 from xp_keras._backends.openvino.quotients import keep_divisions
 from xp_keras._backends.openvino.terms import Term
@@ -63,8 +64,7 @@ def infer(request: Any, inputs: Sequence[NDArray[Any]], outputs: Sequence[NDArra
         request.set_input_tensor(position, tensor)
     for position, values in enumerate(outputs):
         request.set_output_tensor(position, as_tensor(values))
-    # The base class skips the wrapper that converts the inputs.
-    ov._pyopenvino.InferRequest.infer(request, {}, True, False)
+    run_request(request)
 
 
 def compile_fused(model: Any) -> Any:

@@ -10,11 +10,18 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from xp_keras._backends.torch.hooks import write_counts
 from xp_keras._core.errors import PUBLIC_LAYERS, UNKNOWN_FUNCTION, TracingError
 from xp_keras._core.typing import Kernel
 
 # Dynamo raises an error of its own, which quotes ours.
 _QUOTED_REFUSAL = re.compile(r"""raised exception TracingError\((['"])(.*)\1\)""")
+# That of torch 2.7 names only its class.
+_UNQUOTED_REFUSAL = re.compile(r"raised exception .*TracingError")
+_ANY_REFUSAL = (
+    "jit() on torch: a step needs values, as where its result's shape depends on the values, and a traced array has "
+    "none. Keep the shape fixed with xp.where, or do that outside the compiled function. A newer torch names the step."
+)
 # Before torch 2.14, Dynamo follows these two on tensors only.
 _UNTRACED_OPERATOR = re.compile(r"trace builtin operator `(i?matmul|invert)` with argument types .*TorchArray")
 _PUBLIC_PATHS = tuple(str(Path(__file__).parents[3].joinpath(*layer.split("."))) for layer in PUBLIC_LAYERS)
@@ -49,10 +56,6 @@ def _overlap(tensors: Sequence[Tensor]) -> bool:
     return any(later[0] < earlier[1] for earlier, later in pairwise(sorted(spans)))
 
 
-def _write_counts(tensors: Sequence[Tensor]) -> list[int] | None:
-    return None if any([x.is_inference() for x in tensors]) else [x._version for x in tensors]
-
-
 class CompiledFunction:
     """Inductor gets writes to overlapping inputs wrong, so those run uncompiled until a call has shown no write."""
 
@@ -61,7 +64,7 @@ class CompiledFunction:
         self._may_write = True
 
     def __call__(self, *tensors: Tensor) -> Any:
-        before = _write_counts(tensors) if self._may_write else None
+        before = write_counts(tensors) if self._may_write else None
         try:
             result = (self._function if self._may_write and _overlap(tensors) else self._graph)(*tensors)
         except RuntimeError as failure:
@@ -74,9 +77,11 @@ class CompiledFunction:
                 self._graph = self._function
                 return self(*tensors)
             refusal = _QUOTED_REFUSAL.search(str(failure))
+            if refusal is None and _UNQUOTED_REFUSAL.search(str(failure)):
+                raise TracingError(_ANY_REFUSAL) from failure
             if refusal is None:
                 raise
             raise TracingError(refusal[2].replace(UNKNOWN_FUNCTION, _called(failure), 1)) from failure
-        if before is not None and before == _write_counts(tensors):
+        if before is not None and before == write_counts(tensors):
             self._may_write = False
         return result

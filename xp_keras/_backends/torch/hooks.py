@@ -1,6 +1,7 @@
 """What we use of torch that is private to it."""
 
 import sys
+from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -75,3 +76,8 @@ def is_autocasting() -> bool:
 def is_intercepted() -> bool:
     """Whether a tracer or a mode sees each operation, and would record a write in place as such."""
     return torch._C._len_torch_dispatch_stack() > 0 or torch._C._is_tracing()
+
+
+def write_counts(tensors: Sequence[Tensor]) -> list[int] | None:
+    """Return how often each has been written to; None in inference mode, which does not count."""
+    return None if any([x.is_inference() for x in tensors]) else [x._version for x in tensors]

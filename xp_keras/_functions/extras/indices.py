@@ -196,7 +196,8 @@ def as_indices(xp: Namespace, values: Any, like: Array = None) -> Array:
 
 def within_bounds(xp: Namespace, index: Array, length: Dim, mode: str) -> Array:
     """Wrap indices, or else clip them."""
-    return xp.remainder(index, length) if mode == "wrap" else xp.clip(index, 0, length - 1)
+    with xp._backend.tracing.index_arithmetic():
+        return xp.remainder(index, length) if mode == "wrap" else xp.clip(index, 0, length - 1)
 
 
 @public("indices")
