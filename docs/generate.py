@@ -96,6 +96,15 @@ def known_failures():
     return _table(("Kind", "Namespaces", "Reason", "Evidence"), rows)
 
 
+def client_failures():
+    rows = [
+        (client, ", ".join(failure.namespaces or ["all"]), failure.reason, failure.evidence)
+        for client in ("scipy", "sklearn")
+        for failure in known.load(client)
+    ]
+    return _table(("Client", "Namespaces", "Reason", "Evidence"), rows)
+
+
 def departures():
     rows = [
         (_code(row.functions.split()), f"`{row.expression}`", f"`{row.ours}`", f"`{row.numpys}`", row.why)

@@ -4,6 +4,7 @@ import doctest
 import inspect
 import pickle
 
+import numpy as np
 import pytest
 
 from tests.support.cases import lookup
@@ -72,3 +73,13 @@ def test_docstring_example(xp, name):
     failed, attempted = doctest.DocTestRunner().run(example)
     assert attempted
     assert not failed
+
+
+def test_no_numeric_function_that_numpy_and_jax_share_is_missing(xp):
+    import jax.numpy as jnp
+
+    not_numeric = "array_repr array_str einsum_path frombuffer fromfile fromiter frompyfunc fromstring iterable".split()
+    for ours, numpys, jaxs in ((xp, np, jnp), (xp.linalg, np.linalg, jnp.linalg), (xp.fft, np.fft, jnp.fft)):
+        shared = [name for name in dir(jaxs) if not name.startswith(("_", "load", "save")) and hasattr(numpys, name)]
+        functions = [name for name in shared if callable(f := getattr(numpys, name)) and not isinstance(f, type)]
+        assert {name for name in functions if not hasattr(ours, name) and "printoptions" not in name} <= {*not_numeric}

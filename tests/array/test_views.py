@@ -255,7 +255,7 @@ def test_a_look_at_a_view_under_no_grad_keeps_its_gradient():
 
 def test_parts_bytes_and_dlpack_are_views(wrapping_xp):
     def program(xp, z):
-        real, imag, words = xp.real(z), xp.imag(z), (z.view("int32") if xp is np else xp.view(z, xp.int32))
+        real, imag, words = xp.real(z), xp.imag(z), (z.view("int32") if xp is NUMPY else xp.view(z, xp.int32))
         real[0] = 5
         xp.reshape(imag, (-1,))[1] = 6
         xp.ravel(imag)[2] = 7
@@ -265,7 +265,7 @@ def test_parts_bytes_and_dlpack_are_views(wrapping_xp):
         return z, real, imag, words
 
     z = (counting(2, 2) * (1 + 2j)).astype("complex64")
-    assert_all_same(program(wrapping_xp, wrapping_xp.asarray(z, copy=True)), program(np, z))
+    assert_all_same(program(wrapping_xp, wrapping_xp.asarray(z, copy=True)), program(NUMPY, z))
 
 
 def test_einsum_gives_a_view_where_it_sums_nothing(wrapping_xp):

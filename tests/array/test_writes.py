@@ -9,6 +9,7 @@ import pytest
 import xp_keras
 from tests.support import BACKENDS, DEPTH, WRAPPING
 from tests.support.compare import assert_same, host
+from tests.support.releases import is_before
 from xp_keras._primitives.primitive import Primitive
 
 IN_PLACE = [name for name in WRAPPING if name in ("torch.wrapped", "openvino")]
@@ -242,6 +243,7 @@ def test_writes_go_on_after_a_transformation():
 
 
 @pytest.mark.skipif("torch" not in BACKENDS, reason="needs torch")
+@pytest.mark.skipif(is_before("torch", "2.11"), reason="its Dynamo cannot take the array class as an input")
 def test_a_compiled_result_can_be_written_to_and_compiled_with_again():
     import torch
 
