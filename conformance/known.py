@@ -19,6 +19,7 @@ class KnownFailure:
     evidence: str
     #: Regular expressions for the start of a test's name.
     tests: list[str]
+    #: Whether it may also pass, by the examples drawn or the roundings of the processor.
     depends_on_examples: bool = False
     #: In a client's list, the namespaces on which they fail, if not all.
     namespaces: list[str] | None = None

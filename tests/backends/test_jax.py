@@ -108,7 +108,7 @@ def test_reductions_in_seven_dimensions_do_not_crash():
         ):
             for transform in (lambda g: g, xp_keras.jit, jax.jit):
                 got = transform(lambda a, b: f(xp, a, b))(xp.asarray(a), xp.asarray(b))
-                np.testing.assert_allclose(got, f(NUMPY, a, b), atol=1e-5)
+                np.testing.assert_allclose(got, f(np, a, b), atol=1e-5)
     """
     assert_runs(code)
 

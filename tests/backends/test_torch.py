@@ -9,6 +9,7 @@ import xp_keras
 import xp_keras.torch as xp
 from tests.support.cases import leaves, lookup
 from tests.support.oracles import NUMPY
+from tests.support.releases import is_before
 from tests.support.tracing import traceable_examples
 
 CREATORS = {
@@ -31,6 +32,8 @@ def test_creation_honours_the_device_and_the_default_device(name):
 
 @pytest.mark.parametrize(("case", "examples"), traceable_examples(), ids=lambda value: getattr(value, "name", ""))
 def test_helper_arrays_follow_their_operand(case, examples):
+    if case.name in ("fft.fft2", "fft.ifft2") and is_before("torch", "2.8"):
+        pytest.skip("torch's own transform fails on the meta device for one of these layouts")
     # With the operands on the CPU, any helper that took the default device would be on meta and spoil the result.
     for _, arguments in examples:
         on_meta, on_cpu = (arguments.map(lambda x: xp.asarray(x, device=device)) for device in ("meta", "cpu"))  # noqa: B023

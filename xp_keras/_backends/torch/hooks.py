@@ -40,9 +40,11 @@ def is_constant(x: Tensor) -> bool:
 
 
 def default_device() -> torch.device:
-    """Return `torch.get_default_device()`, which takes microseconds to find that nobody has set one."""
-    is_unset = not (torch.compiler.is_compiling() or torch._C._len_torch_function_stack())
-    return _CPU if is_unset and torch._C._get_default_device() == "cpu" else torch.get_default_device()
+    """`torch.get_default_device` takes microseconds, and in torch 2.7 overlooks `with torch.device(...)`."""
+    if torch.compiler.is_compiling():
+        return torch.get_default_device()
+    is_unset = not torch._C._len_torch_function_stack() and torch._C._get_default_device() == "cpu"
+    return _CPU if is_unset else torch.empty(0).device
 
 
 #: False for what a transformation of `torch.func` has left behind.
