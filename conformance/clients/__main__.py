@@ -54,9 +54,10 @@ def check(client: str, options: argparse.Namespace) -> tuple[list[str], list[str
     with ThreadPoolExecutor(options.jobs) as pool:
         for namespace, outcomes in zip(options.namespaces, pool.map(outcomes_of, orders), strict=True):
             listed = [failure for failure in known.load(client) if namespace in (failure.namespaces or [namespace])]
-            verdict = known.judge(outcomes, listed, is_complete=not options.paths and options.cases is None)
-            counts = Counter(outcomes.values())
-            cells = (client, namespace, len(tests), counts["passed"], counts["failed"], counts["skipped"])
+            # The baseline passed it, so a test that skips itself needs a reason too.
+            judged = {test: "failed" if outcome == "skipped" else outcome for test, outcome in outcomes.items()}
+            verdict = known.judge(judged, listed, is_complete=not options.paths and options.cases is None)
+            cells = (client, namespace, len(tests), Counter(judged.values())["passed"])
             rows.append(f"| {' | '.join(map(str, cells))} | {len(verdict.problems)} |")
             problems += [f"{client} on {namespace}: {problem}" for problem in verdict.problems]
     return rows, problems
@@ -80,7 +81,7 @@ def main(arguments: list[str] | None = None) -> int:
     options.output.mkdir(parents=True, exist_ok=True)
     results = [check(client, options) for client in ([options.client] if options.client else CLIENTS)]
     problems = [problem for _, found in results for problem in found]
-    head = ["| Client | Namespace | Tests | Passed | Failed | Skipped | Not as listed |", "|---" * 7 + "|"]
+    head = ["| Client | Namespace | Tests | Passed | Not as listed |", "|---" * 5 + "|"]
     print(*problems, "", *head, *[row for rows, _ in results for row in rows], f"\nLogs: {options.output}", sep="\n")
     return int(bool(problems))
 

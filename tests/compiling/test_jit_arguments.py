@@ -104,7 +104,11 @@ CONTAINERS = {
 def test_dataclasses_and_mappings_are_containers(way, kind):
     pack, unpack = CONTAINERS[kind]
     traces = []
-    compiled = way.jit(lambda held: traces.append(1) or pack(unpack(held) * getattr(held, "rate", 4)))
+    compiled = way.jit(
+        lambda held: (
+            traces.append(1) or pack(unpack(held) * (4 if isinstance(held, dict) else getattr(held, "rate", 4)))
+        )
+    )
     for value in (1, 2):
         given = pack(way.array([value]))
         result = compiled(given)

@@ -71,13 +71,13 @@ def fits(operand: Any) -> bool:
 
 
 def has_plain_bounds(x: Tensor, min: Any, max: Any) -> bool:
-    """Whether both bounds are numbers or both are tensors. With one, torch's gradients differ at NaN and at ties."""
+    """Whether both bounds are numbers or both are tensors. Else, and for numbers, torch's gradients differ at ties."""
     if min is None or max is None:
         bound = max if min is None else min
         return bound is not None and fits(bound) and are_constant(x, bound)
     if type(min) is Tensor or type(max) is Tensor:
         return type(min) is type(max)
-    return min <= max and fits(min) and fits(max)
+    return min <= max and fits(min) and fits(max) and is_constant(x)
 
 
 def has_plain_exponent(x1: Tensor, x2: Any) -> bool:
