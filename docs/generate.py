@@ -73,7 +73,9 @@ def support_matrix():
         backend, rows = importlib.import_module(f"xp_keras.{name}")._backend, defaultdict(list)
         for rule in backend.rules:
             # Rows for speed alone are listed only where they change who computes.
-            if isinstance(rule.fix, KernelFix) and (not isinstance(rule, Speed) or rule.why):
+            is_listed = isinstance(rule.fix, KernelFix) and (not isinstance(rule, Speed) or rule.why)
+            # A row for older releases exists only where one is installed.
+            if is_listed and not rule.why.startswith("before "):
                 affected = [each for each in rule.names.split() if PRIMITIVES[each].dtypes & rule.dtypes]
                 rows[_describe_dtypes(rule.dtypes), _how(rule), rule.why] += affected
         lines = [

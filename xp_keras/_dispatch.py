@@ -1,6 +1,7 @@
 """From an array's type to its namespace, importing no backend that the user has not imported."""
 
 import importlib
+import sys
 from typing import Any
 
 from xp_keras._core.errors import type_name
@@ -47,7 +48,8 @@ def _find_namespace(x: Any) -> Any:
 
 
 def _traced_namespace_or_none(x: object) -> Any:
-    if hasattr(x, "__torch_function__"):
+    # An older Dynamo finds no attribute on a tensor that it has computed itself.
+    if hasattr(x, "__torch_function__") or isinstance(x, sys.modules["torch"].Tensor):
         # Dynamo runs an import statement, but not `import_module`.
         import xp_keras.torch as xp
 

@@ -196,3 +196,25 @@ def test_numpy_reads_the_shape_of_a_traced_array(wrapping_xp):
         pytest.skip("Dynamo puts functions of its own in NumPy's place")
     scaled = xp_keras.jit(lambda x: x * np.ndim(x) * np.size(x) * np.shape(x)[0])
     assert_same(scaled(wrapping_xp.asarray(GRID.copy())), GRID * 24)
+
+
+def test_numpys_functions_refuse_the_array_as_out_by_position_too(wrapping_xp):
+    x, out = wrapping_xp.asarray(GRID.copy()), wrapping_xp.zeros(3)
+    for write in (lambda: np.sum(x, 0, None, out), lambda: np.max(x, 0, out), lambda: np.dot(x[:, 0], x, out)):
+        with pytest.raises(TypeError, match="cannot write"):
+            write()
+    assert out.tolist() == [0, 0, 0]
+    np.put(out, np.array([1]), 9)
+    assert out.tolist() == [0, 9, 0]
+
+
+def test_methods_take_numpys_order_and_names_of_arguments(wrapping_xp):
+    def calls(x):
+        x.put(indices=[0], values=[-9])
+        found = x.sum(0, None, None, True), x.std(0, None, None, 1), x.max(1, None), x[0].searchsorted(v=2)
+        return *found, x.item(4), x.item(1, 1), x.item((0, 2)), list(x.tobytes("F"))
+
+    for got, want in zip(calls(wrapping_xp.asarray(GRID.copy())), calls(GRID.copy()), strict=True):
+        np.testing.assert_allclose(got, want, rtol=1e-6)
+    with pytest.raises(TypeError, match=r"out\[\.\.\.\] = result"):
+        wrapping_xp.ones(2).sum(0, None, wrapping_xp.zeros(()))

@@ -155,3 +155,10 @@ def test_openvino_runs_a_request_on_its_tensors():
     request.set_input_tensor(0, ov.Tensor(np.array([1, -2], "float32")))
     hooks.run_request(request)
     assert request.get_output_tensor(0).data.tolist() == [-1, 2]
+
+
+def test_what_dynamo_cannot_follow():
+    torch, hooks = hooks_of("torch")
+    with pytest.raises(RuntimeError) as caught:
+        torch.compile(lambda x: print(x), fullgraph=True, backend="eager")(torch.ones(2))
+    assert [hooks.is_dynamos_limit(each) for each in (caught.value, RuntimeError())] == [True, False]

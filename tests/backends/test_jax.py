@@ -133,3 +133,8 @@ def test_bitwise_steps_on_narrowed_integers_do_not_crash():
         assert (jax.jit(lambda a, b: a | xp.astype(b, xp.int16))(narrow, wide) == 7).all()
         assert (jax.jit(lambda a, b: a & xp.astype(b, xp.int16))(narrow, wide) == 4).all()
     """)
+
+
+def test_a_detached_argument_from_numpy_is_still_an_array():
+    gradient = jax.grad(lambda x: (x * xp.spacing(x)).sum())(np.array([1.0, 2.0]))
+    assert gradient.tolist() == [2.0**-52, 2.0**-51]

@@ -16,6 +16,7 @@ import pytest
 import xp_keras
 from tests.support import BACKENDS, WRAPPING
 from tests.support.natives import native
+from tests.support.releases import is_before
 
 COMPILED = (*WRAPPING, *[name for name in ("jax", "torch") if name in BACKENDS], *["numpy"] * ("openvino" in BACKENDS))
 WRITABLE = [name for name in COMPILED if name != "jax"]
@@ -257,7 +258,7 @@ def test_a_write_to_a_tensor_beside_wrapped_arrays_is_not_lost(way):
 
     x, tensor = way.array([1]), xp_keras.torch.ones(1)
     assert way.jit(lambda x, tensor: x + tensor)(x, tensor).tolist() == [2]
-    with pytest.raises(xp_keras.TracingError, match=r"xp_keras\.wrap"):
+    with pytest.raises(xp_keras.TracingError, match="newer torch" if is_before("torch", "2.8") else r"xp_keras\.wrap"):
         way.jit(function)(x, tensor)
 
 

@@ -12,6 +12,7 @@ from tests.compiling.differentiation import (
     weighted_sum,
 )
 from tests.support import DEPTH
+from tests.support.releases import is_before
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 needs_tensorflow = pytest.mark.skipif("tensorflow" not in DIFFERENTIATING, reason="TensorFlow is left out")
@@ -118,7 +119,12 @@ def _curve(name, x):
 @each_backend
 @pytest.mark.parametrize(("name", "matrix"), SMOOTH)
 def test_derivatives_match_finite_differences(backend, name, matrix):
-    assert_follows_curve(backend, _curve(name, MATRICES[matrix]))
+    try:
+        assert_follows_curve(backend, _curve(name, MATRICES[matrix]))
+    except NotImplementedError:
+        if backend == "jax" and is_before("jax", "0.10") and name in ("eig", "eigvals", "qr", "thin qr", "svd"):
+            pytest.skip("this release of JAX has no such derivative")
+        raise
 
 
 @needs_tensorflow

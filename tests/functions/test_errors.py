@@ -152,9 +152,9 @@ def test_a_parameter_that_is_left_out_raises(xp, keyword, value):
         ("exp", {"where": False}, "xp.where"),
         ("exp", {"dtype": "float64"}, "xp.astype"),
         ("ravel", {"order": "F"}, "xp.permute_dims"),
-        ("copy", {"order": "F"}, "xp.permute_dims"),
+        ("copy", {"order": "F"}, "Leave it out"),
         ("copy", {"like": 1}, "get_namespace"),
-        ("median", {"axes": 0}, r"help\(xp.median\)"),
+        ("median", {"axes": 0}, r"help\(\)"),
     ],
 )
 def test_a_keyword_that_is_left_out_names_the_way_out(xp, name, keywords, way_out):
@@ -165,3 +165,9 @@ def test_a_keyword_that_is_left_out_names_the_way_out(xp, name, keywords, way_ou
 def test_a_keyword_that_is_left_out_may_ask_for_what_happens_anyway(xp):
     x = xp.asarray([1.0, 2.0, 4.0])
     assert float(xp.median(xp.copy(x, order="K"), out=None, overwrite_input=True)) == 2
+
+
+@pytest.mark.parametrize("subscripts", ["ij,jk->z", "ij,jk->iik", "...j,jk->k"])
+def test_einsum_checks_the_subscripts_of_its_result(xp, subscripts):
+    with pytest.raises(ValueError, match="result's subscripts"):
+        xp.einsum(subscripts, xp.ones((2, 2)), xp.ones((2, 2)))

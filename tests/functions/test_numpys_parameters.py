@@ -127,3 +127,8 @@ def test_operators_take_lists(wrapping_xp):
     x = wrapping_xp.asarray([1.0, 2.0], dtype=wrapping_xp.float64)
     assert ([0.1, 0.2] * x).tolist() == [0.1, 0.4]
     assert (x == (1, 3)).tolist() == [True, False]
+
+
+def test_a_condition_of_piecewise_may_cover_the_leading_axes(xp):
+    x = xp.ones((2, 2), xp.int32)
+    assert host(xp.piecewise(x, [xp.asarray([True, False])], [7])).tolist() == [[7, 7], [0, 0]]

@@ -154,7 +154,7 @@ WITNESSES = {
         Witness([np.array([0]), np.array([64])]),
         Witness([np.full(3, -np.inf), np.array(0.5)]),
     ],
-    "prod": [Witness([_COMPLEX[0]], _WHOLE, 2)],
+    "prod": [Witness([_COMPLEX[0]], _WHOLE, 2), Witness([np.array([0.0, 1, -2, 0])], _WHOLE, 2)],
     "qr": [Witness([np.float32(_HUGE)], {"full": False})],
     "root_of_squares": [Witness([np.zeros(1)], order=1)],
     "sinc": [Witness([np.zeros(1)], order=2)],

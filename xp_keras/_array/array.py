@@ -167,8 +167,11 @@ class WrappedArray(Methods):
     def _only_element(self) -> Any:
         return self._host().item()
 
-    def item(self) -> Any:
-        """Return the only element as a Python number."""
+    def item(self, *index: Any) -> Any:
+        """Return the only element, or that at a flat index or at one for each axis, as a Python number."""
+        if index:
+            key = index[0] if len(index) == 1 else index
+            return (self if isinstance(key, tuple) else self.ravel())[key].item()
         if self.size != 1 and self.size is not None:
             raise error(ValueError, f"only an array of size 1 is one number, not one of shape {self.shape}. Index it.")
         return self._only_element()

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from typing import Any, NoReturn
+import inspect
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 
@@ -31,8 +32,15 @@ _MEMBERS_LEFT_OUT = {
     "strides": "xp_keras.to_numpy",
     "tofile": "xp_keras.to_numpy",
 }
-# NumPy's functions that call a method of another name, if their argument has it.
-_ALSO_LOOK_FOR_METHODS = frozenset({"amax", "amin", "around", "moveaxis", "rollaxis"})
+#: NumPy's functions that use a method or an attribute, if their argument has it.
+_LOOK_FOR_METHODS = frozenset(
+    getattr(np, name)
+    for name in (
+        "all amax amin any argmax argmin argpartition argsort around astype choose clip compress copy cumprod cumsum "
+        "diagonal dot imag max mean min moveaxis nonzero partition prod ptp ravel real repeat reshape resize rollaxis "
+        "round searchsorted sort squeeze std sum swapaxes take trace transpose var"
+    ).split()
+)
 _ANY_ARRAY = np.empty(0)
 
 
@@ -43,8 +51,20 @@ def named(method: Any, name: str) -> Any:
     return method
 
 
-def _calling(function: str) -> Kernel:
+def _out_among(function: Kernel, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    # Before NumPy 2.4, `dot` has no signature.
+    names = ("a", "b", "out") if function is np.dot else inspect.signature(function).parameters
+    return (dict(zip(names, args, strict=False)) | dict(kwargs)).get("out")
+
+
+def _calling(function: str, by_position: str = "") -> Kernel:
+    """Return a method. `by_position` names NumPy's order of arguments, where that is not the function's."""
+    names = by_position.split()
+
     def method(self: Elements, /, *args: Any, **options: Any) -> Any:
+        if 1 < len(args) <= len(names):
+            given = dict(zip(names[1 : len(args)], args[1:], strict=True))
+            return getattr(self._xp, function)(self, args[0], **given, **options)
         return getattr(self._xp, function)(self, *args, **options)
 
     method.__doc__ = f"Call `xp.{function}` with this array first."
@@ -78,37 +98,35 @@ class Methods(Elements):
 
     __slots__ = ()
 
-    all = _calling("all")
-    any = _calling("any")
-    argmax = _calling("argmax")
-    argmin = _calling("argmin")
+    all = _calling("all", "axis out keepdims")
+    any = _calling("any", "axis out keepdims")
+    argmax = _calling("argmax", "axis out keepdims")
+    argmin = _calling("argmin", "axis out keepdims")
     argpartition = _calling("argpartition")
     argsort = _calling("argsort")
     astype = _calling("astype")
-    choose = _calling("choose")
-    clip = _calling("clip")
+    choose = _calling("choose", "choices out mode")
+    clip = _calling("clip", "min max out")
     conj = _calling("conj")
     conjugate = _calling("conjugate")
-    cumprod = _calling("cumprod")
-    cumsum = _calling("cumsum")
+    cumprod = _calling("cumprod", "axis dtype out")
+    cumsum = _calling("cumsum", "axis dtype out")
     diagonal = _calling("diagonal")
-    dot = _calling("dot")
-    max = _calling("max")
-    mean = _calling("mean")
-    min = _calling("min")
+    dot = _calling("dot", "b out")
+    max = _calling("max", "axis out keepdims")
+    mean = _calling("mean", "axis dtype out keepdims")
+    min = _calling("min", "axis out keepdims")
     nonzero = _calling("nonzero")
-    prod = _calling("prod")
-    put = _calling("put")
+    prod = _calling("prod", "axis dtype out keepdims")
     repeat = _calling("repeat")
-    round = _calling("round")
-    searchsorted = _calling("searchsorted")
+    round = _calling("round", "decimals out")
     squeeze = _calling("squeeze")
-    std = _calling("std")
-    sum = _calling("sum")
+    std = _calling("std", "axis dtype out ddof keepdims")
+    sum = _calling("sum", "axis dtype out keepdims")
     swapaxes = _calling("swapaxes")
-    take = _calling("take")
+    take = _calling("take", "indices axis out mode")
     trace = _calling("trace")
-    var = _calling("var")
+    var = _calling("var", "axis dtype out ddof keepdims")
     view = _calling("view")
 
     partition = _in_place("partition")
@@ -138,13 +156,21 @@ class Methods(Elements):
         """Call `xp.compress` on this array."""
         return self._xp.compress(condition, self, axis, **options)
 
+    def put(self, indices: Any, values: Any, mode: str = "raise") -> None:
+        """Call `xp.put`, which writes to this array."""
+        self._xp.put(self, indices, values, mode)
+
+    def searchsorted(self, v: Any, side: str = "left", sorter: Any = None) -> Any:
+        """Call `xp.searchsorted` with this array first."""
+        return self._xp.searchsorted(self, v, side, sorter)
+
     def fill(self, value: Any) -> None:
         """Set every element to one number."""
         self._store(self._xp.full_like(self, self._xp.reshape(self._xp.asarray(value, dtype=self.dtype), ())))
 
-    def tobytes(self) -> bytes:
-        """Return the elements' bytes, in C order."""
-        return self._xp._backend.arrays.to_host(self._operand()).tobytes()
+    def tobytes(self, order: Literal["C", "F"] = "C") -> bytes:
+        """Return the elements' bytes."""
+        return self._xp._backend.arrays.to_host(self._operand()).tobytes(order)
 
     @property
     def real(self) -> Any:
@@ -181,15 +207,12 @@ class Methods(Elements):
         for kind in types:
             if not issubclass(kind, (Methods, np.ndarray)):
                 return NotImplemented
-        name = function.__name__
-        # `put` writes to its argument, so it must find the method.
-        if name in _ALSO_LOOK_FOR_METHODS or (name in vars(Methods) and name != "put"):
-            args, inputs = map_arrays(
-                np.asarray,
-                (args, {key: value for key, value in kwargs.items() if key != "out"}),
-                lambda value: isinstance(value, Methods),
-            )
-            kwargs = kwargs | inputs
+        if function is np.put and args and args[0] is self:  # It must find the method, to write to this array.
+            args = map_arrays(self._xp.asarray, args, lambda value: isinstance(value, np.ndarray))
+        elif function in _LOOK_FOR_METHODS:
+            if isinstance(_out_among(function, args, kwargs), Methods):
+                raise TypeError(f"numpy.{function.__name__}() cannot write to this array. Assign out[...] = result.")
+            args, kwargs = map_arrays(np.asarray, (args, kwargs), lambda value: isinstance(value, Methods))
         return _ANY_ARRAY.__array_function__(function, (np.ndarray,), args, kwargs)
 
 

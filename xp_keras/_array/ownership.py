@@ -320,13 +320,16 @@ class Elements:
         """Write in place with the backend's own indexing, if that can reach these elements. Return whether it could."""
         owner = self._root()
         with owner._exclusive():
-            memory = owner._memory
-            is_ready = memory and memory.writer and memory.writer() is self and memory.is_seen_only_by(owner, self)
-            if not (is_ready or self._become_writer(memory_type)):
+            if not (self._is_still_writer(owner) or self._become_writer(memory_type)):
                 return False
             self._value[key] = value
             self._version = owner._version = owner._version + 1
             return True
+
+    def _is_still_writer(self, owner: Elements) -> bool:
+        """Whether the last write was through these elements, and nothing has seen the memory since."""
+        memory = owner._memory
+        return bool(memory and memory.writer and memory.writer() is self and memory.is_seen_only_by(owner, self))
 
     def _become_writer(self, memory_type: type[Memory]) -> bool:
         """Hold an alias of unshared memory, if these elements can be one. Return whether they can."""

@@ -7,12 +7,12 @@ from xp_keras._rules.entry import Entry
 
 def entry_lines(entry: Entry, function: Kernel) -> list[str]:
     """Return a body around `function`, which would write to the native array, and with no lock."""
-    target, call = next(iter(entry.parameters)), entry.passing_all(function)
+    target, as_given = next(iter(entry.parameters)), entry.passing_all(function)
+    new_values = as_given.replace("inplace=inplace", "inplace=False")
     return [
         f"if not inplace or not isinstance({target}, {entry.refer(Elements)}):",
-        f"    return {call}",
-        "inplace = False",
+        f"    return {as_given}",
         # The new values are made from all of the old ones, so no other thread may write in between.
         f"with {target}._writable_root()._exclusive():",
-        f"    {target}._store({call})",
+        f"    {target}._store({new_values})",
     ]

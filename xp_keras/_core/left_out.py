@@ -18,17 +18,18 @@ _KEYWORDS: dict[str, tuple[tuple[Any, ...], str]] = {
     "subok": ((False, True), "Use xp.asarray."),
     "where": ((True,), "Choose between the result and other values with xp.where."),
 }
-# The layout of a new array shows in none of its values.
-_ANY_ORDER = frozenset(
-    "array asarray astype copy empty empty_like eye full full_like ones ones_like zeros zeros_like".split()
-)
+#: In any other function, `order` is the layout of the result, which shows in none of its values.
+_COUNTING_IN_ORDER = frozenset({"ravel", "ravel_multi_index", "reshape", "unravel_index"})
+_LAYOUT = (None, "A", "C", "K"), "Leave it out: the backend chooses the layout."
 
 
 def check_left_out(function: str, keywords: Mapping[str, Any]) -> None:
     """Raise a TypeError, unless each of these keywords, which `function` lacks, asks for what it does anyway."""
     for name, value in keywords.items():
-        harmless, way_out = _KEYWORDS.get(name, ((), f"help(xp.{function}) lists its parameters."))
-        if name == "order" and function in _ANY_ORDER:
-            harmless = (None, "A", "C", "K")
+        if name not in _KEYWORDS:
+            raise error(TypeError, f"got an unexpected keyword argument {name!r}. help() lists those that it takes.")
+        harmless, way_out = _LAYOUT if name == "order" and function not in _COUNTING_IN_ORDER else _KEYWORDS[name]
+        if name == "casting" and function != "astype":
+            harmless += ("same_kind",)
         if not any([type(value) is type(each) and value == each for each in harmless]):
-            raise error(TypeError, f"got an unexpected keyword argument {name!r}. {way_out}")
+            raise error(TypeError, f"this value of the keyword argument {name!r} is not supported. {way_out}")

@@ -2,6 +2,9 @@
 
 import re
 from types import ModuleType
+from typing import TypeVar
+
+_Row = TypeVar("_Row")
 
 API_VERSION = "2025.12"
 _SATISFIED = ("2021.12", "2022.12", "2023.12", "2024.12", API_VERSION)
@@ -24,6 +27,16 @@ def _numbers(version: str) -> list[int]:
 
 def is_at_least(package: ModuleType, release: str) -> bool:
     return _numbers(str(package.__version__)) >= _numbers(release)
+
+
+def only_since(package: ModuleType, release: str, *rows: _Row) -> tuple[_Row, ...]:
+    """Return rows of a table of rules if the installed package has what they run, and has it right."""
+    return rows if is_at_least(package, release) else ()
+
+
+def only_before(package: ModuleType, release: str, *rows: _Row) -> tuple[_Row, ...]:
+    """Return rows of a table of rules unless the installed package is known to do without them."""
+    return () if is_at_least(package, release) else rows
 
 
 def check_release(package: ModuleType) -> None:

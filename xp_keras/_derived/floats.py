@@ -273,3 +273,8 @@ def floor_divide(x1: Array, x2: Array, *, xp: Namespace) -> Array:
     whole = xp.where((rest != 0) & ((rest < 0) != (x2 < 0)), whole - 1, whole)
     whole = xp.where(whole == 0, xp.copysign(whole, quotient), whole)
     return xp.where(xp.isfinite(quotient) & xp.isfinite(x2), whole, quotient)
+
+
+def by_a_variable(x1: Array, x2: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    """Divide by what a compiler cannot take for a constant: it does not see that the condition never holds."""
+    return kernel(x1, xp.where(xp.less(x1, x1), x1, x2))

@@ -128,7 +128,8 @@ KERNELS: dict[str, Kernel] = _STANDARD | {
     "erfc": lax.erfc,
     "expit": lax.logistic,
     "gammaln": lax.lgamma,
-    "detach": lax.stop_gradient,
+    # Under `grad`, it would hand back an argument that came from NumPy as that.
+    "detach": lambda x: jnp.asarray(lax.stop_gradient(x)),
     "pow": _power,
     **{name: ynnpack.at_any_rank(_STANDARD[name]) for name in ("sum", "mean", "var", "reshape", "slice")},
     "max": ynnpack.keeping_nan(jnp.max),

@@ -22,7 +22,7 @@ from xp_keras._core.results import (
 )
 from xp_keras._core.rules import Speed
 from xp_keras._core.shapes import is_small_shape
-from xp_keras._core.versions import is_at_least
+from xp_keras._core.versions import only_since
 from xp_keras._rules.calls import WIDE, Own
 
 _ANY = ALL - HALF
@@ -33,14 +33,9 @@ _INT64 = frozenset({"int64"})
 _DTYPES = frozenset(map(numpy.dtype, _ANY))
 
 
-def _since(release: str, *rows: Speed) -> tuple[Speed, ...]:
-    """Return the rows, unless this NumPy is older than the first that has their functions, or has them right."""
-    return rows if is_at_least(numpy, release) else ()
-
-
 _ELEMENTWISE = (
     Speed(f"{ARITHMETIC} {COMPARISONS} maximum minimum", WIDE, Own(np, any_size=True, numbers="any", mixed=True)),
-    *_since("2.1", Speed("ceil floor trunc", INTEGRAL, Own(np, any_size=True))),
+    *only_since(numpy, "2.1", Speed("ceil floor trunc", INTEGRAL, Own(np, any_size=True))),
     Speed("ceil floor trunc", FULL_FLOAT, Own(np, any_size=True)),
     Speed(
         "abs sign square negative positive conj isfinite isinf isnan signbit",
@@ -213,7 +208,7 @@ _MANIPULATION = (
     Speed("rollaxis", ALL, Own(np, "start")),
     Speed("resize", ALL, Own(np), when=lambda new_shape: is_small_shape(new_shape)),
     Speed("block", ALL, Own(np, unchecked="arrays"), when=conditions.are_blocks),
-    *_since("2.3", Speed("trim_zeros", _ANY, Own(np, "trim axis"))),
+    *only_since(numpy, "2.3", Speed("trim_zeros", _ANY, Own(np, "trim axis"))),
     Speed(
         "sliding_window_view", ALL, Own(np.lib.stride_tricks, "axis"), when=lambda window_shape: np.all(window_shape)
     ),
@@ -295,7 +290,7 @@ _REDUCTIONS = (
     Speed("nanvar nanstd", INTEGRAL, Own(np, "axis ddof= keepdims="), when=conditions.has_freedom),
     Speed("ptp median nanargmax nanargmin", _REAL, Own(np, "axis keepdims=")),
     Speed("nanmedian", INTEGRAL, Own(np.median, "axis keepdims=")),
-    *_since("2.4.6", *_QUANTILES),
+    *only_since(numpy, "2.4.6", *_QUANTILES),
     Speed("argmax", ORDERED, Own(ndarray.argmax, "axis keepdims=")),
     Speed("argmin", ORDERED, Own(ndarray.argmin, "axis keepdims=")),
     Speed("count_nonzero", _ANY, Own(lambda x: np.int64(np.count_nonzero(x)))),
@@ -359,7 +354,8 @@ _SEARCHING = (
         when=conditions.suits_histogram,
     ),
     # Before this release, "auto" could ask for any number of bins.
-    *_since(
+    *only_since(
+        numpy,
         "2.3",
         Speed("histogram_bin_edges", WIDE, Own(np, "bins"), when=lambda a, bins: type(bins) is str and is_moderate(a)),
     ),
@@ -398,7 +394,7 @@ _PRODUCTS = (
     Speed("linalg.outer", _SUMMED, Own(np.multiply.outer), when=lambda x1, x2: x1.ndim == x2.ndim == 1),
     Speed("einsum", ALL, Own(np, unchecked="operands"), when=conditions.are_small_operands),
     Speed("convolve correlate", _SUMMED, Own(np, "mode"), when=lambda mode: mode in ("full", "same", "valid")),
-    *_since("2.2", Speed("matvec vecmat", _SUMMED, Own(np))),
+    *only_since(numpy, "2.2", Speed("matvec vecmat", _SUMMED, Own(np))),
     Speed("multi_dot", _SUMMED, Own(np.linalg)),
     Speed("polyval", _SUMMED, Own(np)),
 )

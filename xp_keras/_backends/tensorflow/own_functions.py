@@ -21,7 +21,7 @@ from xp_keras._rules.entry import Clause, Entry
 
 _WIDE_INTEGERS = WIDE - FULL_FLOAT
 _BITS_OF = {tf.float32: tf.int32, tf.float64: tf.int64}
-_PRODUCT = re.compile(r"([a-z]{1,5}),([a-z]{1,5})->[a-z]{0,5}")
+_PRODUCT = re.compile(r"([a-z]{1,5}),([a-z]{1,5})->([a-z]{0,5})")
 _ANALYTIC = "acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh exp expm1 log log1p sqrt".split()
 
 
@@ -135,13 +135,14 @@ def _is_plain_product(operands: tuple[Any, ...]) -> bool:
     """Whether two arrays have a label for each axis, and each label one length. The op broadcasts no label."""
     if len(operands) != 3 or type(operands[0]) is not str or not (found := _PRODUCT.fullmatch(operands[0])):
         return False
+    *inputs, output = found.groups()
     lengths: dict[str, int] = {}
-    for labels, x in zip(found.groups(), operands[1:], strict=True):
+    for labels, x in zip(inputs, operands[1:], strict=True):
         if type(x) is not TensorFlowArray or x.dtype is not operands[1].dtype or x.dtype not in _BITS_OF:
             return False
         if any([lengths.setdefault(label, n) != n or not n for label, n in zip(labels, x.shape, strict=True)]):
             return False
-    return True
+    return len(lengths.keys() & output) == len(output)
 
 
 OWN_FUNCTIONS = (

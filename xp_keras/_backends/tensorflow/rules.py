@@ -1,5 +1,7 @@
 """TensorFlow's table of rules."""
 
+import tensorflow as tf
+
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, POWERS_OF_ZERO, derivative_rules
 from xp_keras._backends.tensorflow import decompositions, derivatives, gpu, layout, quick_kernels
 from xp_keras._backends.tensorflow.derivatives import may_be_differentiated
@@ -10,6 +12,7 @@ from xp_keras._backends.tensorflow.xla import is_compiled
 from xp_keras._core.dtypes import ALL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT, SIGNED, UNSIGNED
 from xp_keras._core.rules import Correction, Hole, Speed
 from xp_keras._core.typing import Array, Kernel, Namespace
+from xp_keras._core.versions import only_before
 from xp_keras._derived import complex_math, floats, integers, matrices
 from xp_keras._rules.fixes import AsSigned, Correct, Derive, Refuse, Use, Via
 
@@ -22,11 +25,6 @@ _SMALL_GAPS = "its derivatives take small differences between the values for non
 _NO_KERNEL = "TensorFlow has no kernel for this dtype"
 _NO_XLA_KERNEL = "XLA has no kernel for this dtype"
 _SPECIAL = "huge, infinite, NaN or zero parts give other results than the standard's"
-
-
-def _by_a_variable(x1: Array, x2: Array, *, kernel: Kernel, xp: Namespace) -> Array:
-    # XLA does not see that this condition never holds.
-    return kernel(x1, xp.where(xp.less(x1, x1), x1, x2))
 
 
 def _erf_of_finite(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
@@ -68,7 +66,7 @@ RULES = (
     Correction(
         "divide",
         REAL_FLOAT,
-        Correct(_by_a_variable),
+        Correct(floats.by_a_variable),
         "XLA multiplies by the reciprocal of a constant or a broadcast divisor, so 41 / 41 is below 1",
         when=is_compiled,
     ),
@@ -84,6 +82,17 @@ RULES = (
     ),
     Correction(
         "prod", COMPLEX, Correct(derivatives.prod), "its second derivative is wrong", when=may_be_differentiated
+    ),
+    *only_before(
+        tf,
+        "2.22",
+        Correction(
+            "prod",
+            FULL_FLOAT,
+            Correct(derivatives.prod),
+            "before 2.22, its second derivative may be wrong at zeros",
+            when=may_be_differentiated,
+        ),
     ),
     *(
         Correction(name, _FULL_PRECISION, Derive(getattr(decompositions, name)), _INEXACT, when=is_compiled)

@@ -10,9 +10,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import write_counts
+from xp_keras._backends.torch.hooks import is_dynamos_limit, write_counts
 from xp_keras._core.errors import PUBLIC_LAYERS, UNKNOWN_FUNCTION, TracingError
 from xp_keras._core.typing import Kernel
+from xp_keras._core.versions import is_at_least
 
 # Dynamo raises an error of its own, which quotes ours.
 _QUOTED_REFUSAL = re.compile(r"""raised exception TracingError\((['"])(.*)\1\)""")
@@ -42,6 +43,14 @@ def _called(failure: RuntimeError) -> str:
     return next((frame.name for frame in frames if frame.filename.startswith(_PUBLIC_PATHS)), UNKNOWN_FUNCTION)
 
 
+def _lack_of_this_release(failure: RuntimeError) -> str | None:
+    if _UNTRACED_OPERATOR.search(str(failure)):
+        return "cannot trace @ or ~ on the array class. Use xp.matmul and xp.bitwise_invert, or torch 2.14."
+    if is_dynamos_limit(failure) and not is_at_least(torch, "2.11"):
+        return f"cannot trace it ({str(failure).splitlines()[0]}). Pass plain tensors, or use torch 2.11 or later."
+    return None
+
+
 def _overlap(tensors: Sequence[Tensor]) -> bool:
     """Whether two tensors may share an element. Dynamo itself tells apart one that is passed twice."""
     spans = []
@@ -68,20 +77,15 @@ class CompiledFunction:
         try:
             result = (self._function if self._may_write and _overlap(tensors) else self._graph)(*tensors)
         except RuntimeError as failure:
-            if self._graph is not self._function and _UNTRACED_OPERATOR.search(str(failure)):
-                warnings.warn(
-                    "jit() on wrapped torch: the function runs uncompiled, since this release of torch cannot trace "
-                    "@ or ~ on the array class. Use xp.matmul and xp.bitwise_invert, or torch 2.14.",
-                    stacklevel=6,
-                )
-                self._graph = self._function
-                return self(*tensors)
-            refusal = _QUOTED_REFUSAL.search(str(failure))
-            if refusal is None and _UNQUOTED_REFUSAL.search(str(failure)):
+            if refusal := _QUOTED_REFUSAL.search(str(failure)):
+                raise TracingError(refusal[2].replace(UNKNOWN_FUNCTION, _called(failure), 1)) from failure
+            if _UNQUOTED_REFUSAL.search(str(failure)):
                 raise TracingError(_ANY_REFUSAL) from failure
-            if refusal is None:
+            if self._graph is self._function or (lack := _lack_of_this_release(failure)) is None:
                 raise
-            raise TracingError(refusal[2].replace(UNKNOWN_FUNCTION, _called(failure), 1)) from failure
+            warnings.warn(f"jit() on torch: the function runs uncompiled, since this release {lack}", stacklevel=6)
+            self._graph = self._function
+            return self(*tensors)
         if before is not None and before == write_counts(tensors):
             self._may_write = False
         return result

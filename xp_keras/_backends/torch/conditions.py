@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import is_autocasting, is_constant
+from xp_keras._backends.torch.hooks import has_storage, is_autocasting, is_constant
 from xp_keras._core.shapes import are_plain_integers, is_small_shape
 
 #: Below this size, a call's overhead outweighs its work, and a sum from left to right loses few digits.
@@ -34,11 +34,13 @@ def are_at_hand(x: Tensor, other: Tensor | None = None) -> bool:
 
 
 def extent(x: Tensor) -> tuple[Any, Any]:
-    if x.ndim == 1 and x.numel() <= 16 and not x.is_floating_point():
+    # Under a transformation, an older torch cannot make a list of a tensor.
+    can_list = has_storage(x)
+    if can_list and x.ndim == 1 and x.numel() <= 16 and not x.is_floating_point():
         values = x.tolist()
         return min(values), max(values)
     low, high = torch.aminmax(x)
-    return (low.item(), high.item()) if x.is_cpu else tuple(torch.stack([low, high]).tolist())
+    return (low.item(), high.item()) if x.is_cpu or not can_list else tuple(torch.stack([low, high]).tolist())
 
 
 def lacks_nan(x: Tensor) -> bool:

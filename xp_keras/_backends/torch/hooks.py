@@ -83,3 +83,8 @@ def is_intercepted() -> bool:
 def write_counts(tensors: Sequence[Tensor]) -> list[int] | None:
     """Return how often each has been written to; None in inference mode, which does not count."""
     return None if any([x.is_inference() for x in tensors]) else [x._version for x in tensors]
+
+
+def is_dynamos_limit(failure: Exception) -> bool:
+    """Whether `torch.compile` failed because it could not follow some Python."""
+    return isinstance(failure, (torch._dynamo.exc.Unsupported, torch._dynamo.exc.UserError))

@@ -15,6 +15,7 @@ from xp_keras._backends.torch.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.torch.sparse import SPARSE_RULES
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT, SIGNED
 from xp_keras._core.rules import Correction, Hole, Speed
+from xp_keras._core.versions import only_before
 from xp_keras._derived import complex_math, floats, integers, matrices
 from xp_keras._rules.fixes import AsSigned, ByParts, Correct, Derive, Use, Via
 
@@ -112,6 +113,17 @@ RULES = (
         Derive(remedies.equal_masks),
         "Inductor's C++ cannot compare masks from different dtypes",
         when=is_compiled,
+    ),
+    *only_before(
+        torch,
+        "2.11",
+        Correction(
+            "divide",
+            REAL_FLOAT,
+            Correct(floats.by_a_variable),
+            "before 2.11, Inductor may multiply by the reciprocal of a constant, so 41 / 41 is below 1",
+            when=is_compiled,
+        ),
     ),
     Correction("expm1", FULL_FLOAT, Correct(floats.expm1_near_zero), _CANCELS, when=is_compiled),
     Correction("atanh", FULL_FLOAT, Derive(floats.atanh_from_log1p), _CANCELS, when=is_compiled),

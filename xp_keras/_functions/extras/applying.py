@@ -100,10 +100,12 @@ def _conditions(xp: Namespace, x: Array, condlist: Any, count: int) -> list[Arra
     masks = list(xp.unstack(stack))
     if count not in (len(masks), len(masks) + 1):
         raise error(ValueError, f"{len(masks)} conditions need as many functions or one more, not {count}.")
-    if stack.ndim > 1 and lengths_differ(stack.shape[1:], x.shape):
+    if stack.ndim > 1 and lengths_differ(stack.shape[1:], x.shape[: stack.ndim - 1]):
         raise error(IndexError, f"each condition must have the shape {tuple(x.shape)}, not {tuple(stack.shape[1:])}.")
     masks += [xp.logical_not(xp.any(stack, axis=0))] if count > len(masks) else []
-    return [xp.ravel(xp.broadcast_to(mask, shape_of(xp, x))) for mask in masks]
+    # As an index, a mask goes with the leading axes.
+    trailing = tuple(range(stack.ndim - 1, x.ndim))
+    return [xp.ravel(xp.broadcast_to(xp.expand_dims(mask, trailing), shape_of(xp, x))) for mask in masks]
 
 
 @public("x", mask="condlist", needs_values=True)

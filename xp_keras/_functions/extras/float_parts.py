@@ -53,16 +53,17 @@ def modf(x: Array, /, *, xp: Namespace) -> tuple[Array, Array]:
 def frexp(x: Array, /, *, xp: Namespace) -> tuple[Array, Array]:
     """Return mantissas, of magnitudes from 0.5 to below 1, and the int32 exponents with which `ldexp` gives `x`.
 
-    Zero, infinity and NaN are their own mantissas, with the exponent 0.
+    Zero, infinity and NaN are their own mantissas, with the exponent 0. So are subnormals, where those are flushed.
 
     >>> [part.tolist() for part in xp.frexp(xp.asarray([12.0, -0.25]))]
     [[0.75, -0.5], [4, -1]]
     """
     (x,) = real_floats(xp, x)
-    is_regular = xp.isfinite(x) & (x != 0)
-    regular = xp.where(is_regular, widen_half(xp, x), 0.5)
     # Not every backend can read a float's bits. The logarithm misses by at most one, which the mantissa then shows.
-    estimate = xp.floor(xp.log(xp.abs(prims.detach(xp, regular))) * (1 / math.log(2))) + 1
+    logarithm = xp.log(xp.where(x == 0, math.inf, xp.abs(prims.detach(xp, widen_half(xp, x)))))
+    is_regular = xp.isfinite(logarithm)
+    regular = xp.where(is_regular, widen_half(xp, x), 0.5)
+    estimate = xp.floor(xp.where(is_regular, logarithm, -0.5) * (1 / math.log(2))) + 1
     # In two steps, since the whole power may overflow.
     first_step = xp.floor(estimate * 0.5)
     mantissa = regular * xp.pow(2.0, -first_step) * xp.pow(2.0, first_step - estimate)

@@ -37,7 +37,8 @@ def isscalar(element: Any, *, xp: Namespace) -> bool:
 def _members(xp: Namespace, kind: Any) -> frozenset[str]:
     if isinstance(kind, type) and kind in _ABSTRACT_TYPES:
         return _ABSTRACT_TYPES[kind]
-    return frozenset({dtype_name(xp, kind)})
+    # As in NumPy, Python's types stand for the widest dtypes here, whatever the defaults are.
+    return frozenset({np.dtype(kind).name if kind is float or kind is complex else dtype_name(xp, kind)})
 
 
 @public()

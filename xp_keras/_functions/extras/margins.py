@@ -12,7 +12,7 @@ from xp_keras._functions.standard.manipulation import known_length
 from xp_keras._operands.axes import cut
 from xp_keras._operands.creation import iota
 from xp_keras._operands.dtypes import name_of
-from xp_keras._operands.lists import array_beside
+from xp_keras._operands.lists import array_beside, floats_for
 from xp_keras._operands.promotion import cast
 
 _FEW = 32
@@ -83,6 +83,8 @@ def _statistic(xp: Namespace, x: Array, margin: Margin) -> Array:
     if margin.option is not None:
         (count,) = check_shape((as_integer(margin.option, "stat_length"),))
         sample = cut(xp, x, margin.axis, 0, count) if margin.is_first or not count else cut(xp, x, margin.axis, -count)
+    if margin.mode in ("mean", "median") and name_of(xp, x) in EXACT:
+        (sample,) = floats_for(xp, x.dtype, sample)
     value = getattr(xp, _STATISTICS[margin.mode])(sample, margin.axis, keepdims=True)
     is_rounded = name_of(xp, x) in EXACT and x.dtype not in (xp.bool, value.dtype)
     return _spread(xp, x, margin, cast(xp, xp.round(value) if is_rounded else value, x.dtype))

@@ -200,15 +200,17 @@ def roots(p: Array, *, xp: Namespace) -> Array:
     return xp.concat([found, filled(xp, (at_zero,), 0, found)])
 
 
-def _samples(xp: Namespace, x: Array, y: Array, w: Array) -> list[Array]:
-    """Return the points, the values, and the weights if there are any, as floats of their own dtypes."""
-    x, y, *weights = (floating(xp, each) for each in as_separate_arrays(xp, x, y, *([] if w is None else [w])))
+def _samples(xp: Namespace, x: Array, y: Array, w: Array) -> tuple[Array, Array, Array, float]:
+    """Return the points, the values and any weights in one dtype, and the rounding error of the points."""
+    x, y, *weights = as_separate_arrays(xp, x, y, *([] if w is None else [w]))
     if x.ndim != 1 or is_empty(x) or y.ndim not in (1, 2) or lengths_differ(x.shape, y.shape[:1]):
         shapes = f"{tuple(x.shape)} and {tuple(y.shape)}"
         raise error(TypeError, f"x must be a vector with elements, and y as long a vector or matrix, not {shapes}.")
     if weights and lengths_differ(weights[0].shape, x.shape):
         raise error(TypeError, f"w must have the shape {tuple(x.shape)}, not {tuple(weights[0].shape)}.")
-    return [x, y, *weights]
+    points, y, *weights = promote(xp, at_least_default_float(xp, x, y, *weights), y, *weights)
+    eps = FORMAT[name_of(xp, points if name_of(xp, x) in EXACT else widen_half(xp, x))].eps
+    return points, y, weights[0] if weights else None, eps
 
 
 def _unscaled_covariance(xp: Namespace, matrix: Array) -> Array:
@@ -242,19 +244,17 @@ def polyfit(
     count = as_integer(deg, "deg") + 1
     if count < 1:
         raise error(ValueError, f"deg must not be negative, as {deg} is.")
-    x, y, *weights = _samples(xp, x, y, w)
+    x, y, w, eps = _samples(xp, x, y, w)
     rows = length_of(xp, x, 0)
     if rcond is None:
-        precise = widen_half(xp, x)
-        rcond = array_beside(xp, rows, x, real_dtype(xp, precise)) * FORMAT[name_of(xp, precise)].eps
-    x, y, *weights = promote(xp, at_least_default_float(xp, x), y, *weights)
-    if xp._backend.arrays.adopt(rcond) is None:
+        rcond = array_beside(xp, rows, x, real_dtype(xp, x)) * eps
+    elif xp._backend.arrays.adopt(rcond) is None:
         rcond = array_beside(xp, rcond, x, real_dtype(xp, x))
     # Powers of the points themselves would soon overflow in float32.
     reach = xp.max(xp.abs(prims.detach(xp, x)))
     matrix, targets = xp.vander(x / reach if count > 1 else x, count), y if y.ndim == 2 else xp.expand_dims(y, 1)
-    for weight in weights:
-        matrix, targets = matrix * xp.expand_dims(weight, 1), targets * xp.expand_dims(weight, 1)
+    if w is not None:
+        matrix, targets = matrix * xp.expand_dims(w, 1), targets * xp.expand_dims(w, 1)
     norms = xp.linalg.vector_norm(matrix, axis=0)
     matrix = matrix / norms
     solution, rank, singular_values = least_squares(xp, matrix, targets, rcond)

@@ -38,6 +38,7 @@ def sliding_window_view(
     """Return every window of `window_shape` over `axis`, or over all axes, with the window's own axes last.
 
     Only NumPy and torch share the memory of `x`. Elsewhere, each window takes memory of its own.
+    Do not write to the result: torch has no read-only tensors, and would write an element once for each window.
 
     >>> xp.lib.stride_tricks.sliding_window_view(xp.arange(4), 3).tolist()
     [[0, 1, 2], [1, 2, 3]]

@@ -7,7 +7,7 @@ from typing import Any
 
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
-from xp_keras._core.dtypes import INTEGRAL, RANK, SIGNED, UNSIGNED
+from xp_keras._core.dtypes import EXACT, INTEGRAL, RANK, promote_names
 from xp_keras._core.errors import UnsupportedError, check_choice, error, type_name
 from xp_keras._core.shapes import broadcast_lengths, is_empty, lengths_differ, normalize_axis, shape_of, size_of
 from xp_keras._core.typing import Array, Namespace
@@ -25,12 +25,16 @@ _WAY_OUT = "Pass inplace=False and use the result"
 
 
 def without_loss_of_kind(xp: Namespace, values: Any, like: Array) -> Array:
-    """Return `values` in the dtype of `like`, which may round them, but must not drop a fraction or a sign."""
+    """Return `values` in the dtype of `like`, which may round them, but must not drop a fraction or wrap."""
     given, wanted = array_beside(xp, values, like), name_of(xp, like)
     own = name_of(xp, given)
     # Python's integers have no dtype, and are checked by their values.
-    has_sign = own in SIGNED and wanted in UNSIGNED and not isinstance(values, (int, list, tuple, range))
-    if (RANK[own] > RANK[wanted] or has_sign) and not is_empty(given):
+    is_python = isinstance(values, (int, list, tuple, range))
+    if own in INTEGRAL and wanted in EXACT:
+        is_lossy = not is_python and promote_names(own, wanted) != wanted
+    else:
+        is_lossy = RANK[own] > RANK[wanted]
+    if is_lossy and not is_empty(given):
         raise error(TypeError, f"{own} values do not fit an array of {wanted}. Convert them with astype first.")
     return array_beside(xp, values, like, like.dtype)
 

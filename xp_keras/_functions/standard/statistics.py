@@ -21,7 +21,7 @@ from xp_keras._operands.axes import flatten
 from xp_keras._operands.creation import copy_of, filled, length_as
 from xp_keras._operands.dtypes import dtype_named, name_of, real_dtype, require_dtype
 from xp_keras._operands.lists import array_beside
-from xp_keras._operands.promotion import cast, floating, operand, widen_half
+from xp_keras._operands.promotion import cast, floating, operand, promote_floating, widen_half
 from xp_keras._primitives.primitive import Primitive
 
 
@@ -171,6 +171,12 @@ def degrees_lost(correction: float, ddof: float) -> float:
     return float(correction or ddof)
 
 
+def _beside_mean(xp: Namespace, x: Array, dtype: DType, mean: Array) -> Array:
+    """Return `x` in the dtype of its variance, for which a given mean may be the more precise of the two."""
+    has_array = dtype is None and xp._backend.arrays.adopt(mean) is not None
+    return promote_floating(xp, x, mean)[0] if has_array else averaged(xp, x, dtype)
+
+
 def _wide_variance(
     xp: Namespace, x: Array, axis: Axes, correction: float, keepdims: bool, where: Array = None, mean: Array = None
 ) -> Array:
@@ -212,7 +218,7 @@ def var(
     xp: Namespace,
 ) -> Array:
     """Return the variance along `axis`, dividing by `N - correction`; NaN unless that is positive."""
-    x = averaged(xp, x, dtype)
+    x = _beside_mean(xp, x, dtype, mean)
     variance = _wide_variance(xp, x, axis, degrees_lost(correction, ddof), keepdims, where, mean)
     return cast(xp, variance, real_dtype(xp, x))
 
@@ -232,7 +238,7 @@ def std(
     xp: Namespace,
 ) -> Array:
     """Return the standard deviation along `axis`: the square root of `var`."""
-    x = averaged(xp, x, dtype)
+    x = _beside_mean(xp, x, dtype, mean)
     variance = _wide_variance(xp, x, axis, degrees_lost(correction, ddof), keepdims, where, mean)
     return cast(xp, prims.root_of_squares(xp, variance), real_dtype(xp, x))
 
