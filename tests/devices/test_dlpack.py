@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import BACKENDS
 from tests.support.compare import assert_same, backend_of
+from tests.support.releases import is_before
 
 VALUES = np.array([[1.5, -2], [3, 4]], "float32")
 
@@ -19,6 +20,7 @@ def is_marked_as_a_copy(x, **options):
     return bool(ctypes.c_uint64.from_address(read(capsule, b"dltensor_versioned") + 24).value & 2)
 
 
+@pytest.mark.skipif(is_before("numpy", "2.1"), reason="NumPy exports without flags")
 def test_a_copy_is_marked(wrapping_xp):
     x = wrapping_xp.asarray(VALUES.copy())
     assert is_marked_as_a_copy(VALUES, copy=True)
@@ -45,7 +47,7 @@ class OnAnAccelerator:
     def __dlpack__(self, *, dl_device=None, **options):
         if dl_device != (1, 0):
             raise BufferError("the memory is not the host's")
-        return VALUES.copy().__dlpack__(dl_device=dl_device, **options)
+        return VALUES.copy().__dlpack__()
 
 
 def test_an_accelerators_array_is_asked_for_host_memory(xp):

@@ -1,5 +1,6 @@
 """array-api-extra and einops work on our namespaces and arrays."""
 
+import array_api_compat.numpy as compat
 import array_api_extra as xpx
 import einops.array_api as einops
 import numpy as np
@@ -41,7 +42,9 @@ _EINOPS_CALLS = [
 
 
 def check(xp, library, call):
-    got, want = (eval(f"library.{call}", {"library": library, "xp": m, "x": m.asarray(_MATRIX)}) for m in (xp, np))
+    if not hasattr(library, call.partition("(")[0]):
+        pytest.skip("the release that goes with the oldest array-api-compat lacks this")
+    got, want = (eval(f"library.{call}", {"library": library, "xp": m, "x": m.asarray(_MATRIX)}) for m in (xp, compat))
     for ours, theirs in zip(leaves(got), leaves(want), strict=True):
         assert_close(ours, xp.asarray(theirs), atol=1e-6, check_dtype=not call.startswith("cov"))
 
