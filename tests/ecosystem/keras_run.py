@@ -28,7 +28,7 @@ def check_variables(xp):
 
 
 def by_numpy(model, x):
-    kernel, weights, bias = model.get_weights()
+    kernel, weights, bias = (each.astype("float32") for each in model.get_weights())
     x = np.where(np.isnan(x), np.nanmedian(x, axis=1, keepdims=True), x)
     return erf((x - x.mean(1, keepdims=True)) / np.ptp(x, axis=1, keepdims=True) @ kernel) @ weights + bias
 

@@ -320,6 +320,7 @@ class StrideTricksExtension(Protocol):
         """Return every window of `window_shape` over `axis`, or over all axes, with the window's own axes last.
 
         Only NumPy and torch share the memory of `x`. Elsewhere, each window takes memory of its own.
+        Do not write to the result: torch has no read-only tensors, and would write an element once for each window.
 
         >>> xp.lib.stride_tricks.sliding_window_view(xp.arange(4), 3).tolist()
         [[0, 1, 2], [1, 2, 3]]
@@ -1076,7 +1077,7 @@ class Namespace(Protocol):
     def frexp(self, x: Array, /) -> tuple[Array, Array]:
         """Return mantissas, of magnitudes from 0.5 to below 1, and the int32 exponents with which `ldexp` gives `x`.
 
-        Zero, infinity and NaN are their own mantissas, with the exponent 0.
+        Zero, infinity and NaN are their own mantissas, with the exponent 0. So are subnormals, where those are flushed.
 
         >>> [part.tolist() for part in xp.frexp(xp.asarray([12.0, -0.25]))]
         [[0.75, -0.5], [4, -1]]
