@@ -25,8 +25,11 @@ class Statement:
         if not all(hasattr(leaf, "__dlpack__") and not isinstance(leaf, type) for leaf in leaves(result)):
             return self
         wait = "_unwrap({}).block_until_ready()" if unwrap else "({}).block_until_ready()"
-        waiting = "for _leaf in {}: " + wait.format("_leaf") if isinstance(result, list | tuple) else wait
-        return Statement(self.expression, self.scope | {"_unwrap": xp_keras.unwrap}, waiting)
+        waiting = wait
+        if isinstance(result, list | tuple):
+            is_nested = any(isinstance(part, list | tuple) for part in result)
+            waiting = f"for _leaf in {'_leaves({})' if is_nested else '{}'}: " + wait.format("_leaf")
+        return Statement(self.expression, self.scope | {"_unwrap": xp_keras.unwrap, "_leaves": leaves}, waiting)
 
     def timer(self):
         """Return a function that runs the statement a number of times and gives the seconds."""

@@ -71,7 +71,7 @@ def of_array_class(name):
     return special | {
         member: _signature(getattr(x, member)) if inspect.ismethod(getattr(x, member)) else "present"
         for member in own
-        if not member.startswith("_")
+        if not member.startswith("_") and hasattr(x, member)
     }
 
 

@@ -13,7 +13,7 @@ from xp_keras._functions import DECLARATIONS
 
 _OF_DTYPES = table(
     ("finfo iinfo", ALL, lambda d: call(d.dtype)),
-    ("can_cast result_type promote_types", ALL, lambda d: call(d.dtype, d.choice(*ALL))),
+    ("can_cast result_type promote_types issubdtype", ALL, lambda d: call(d.dtype, d.choice(*ALL))),
     ("isdtype", ALL, lambda d: call(d.dtype, d.choice("numeric", "real floating", d.dtype))),
 )
 CASES = {DECLARATIONS[case.name]: case for case in (STANDARD + EXTRAS + _OF_DTYPES)[::-1]}

@@ -26,7 +26,7 @@ KERNEL_RULES = (
     Speed("pow", FLOATING, ItsPrimitive()),
 )
 #: For backends that have no mode in which dtypes promote otherwise.
-DTYPE_RULES = (Speed("finfo iinfo can_cast isdtype result_type promote_types", ALL, Remembered()),)
+DTYPE_RULES = (Speed("finfo iinfo can_cast isdtype result_type promote_types issubdtype", ALL, Remembered()),)
 
 
 def derivative_rules(may_be_differentiated: Callable[..., bool], differentiate_as: Kernel) -> tuple[Rule, ...]:

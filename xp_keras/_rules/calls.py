@@ -117,7 +117,7 @@ class Tests:
             if name in unchecked:
                 continue
             if name not in passed:
-                is_empty = parameter.kind is Parameter.VAR_POSITIONAL
+                is_empty = parameter.kind in (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
                 tests.append(f"not {name}" if is_empty else f"{name} is {entry.refer(parameter.default)}")
                 continue
             options = self._operand(parameter, lead) if name in entry.declaration.roles else self._option(parameter)

@@ -20,7 +20,7 @@ from xp_keras._rules.memo import Remembered
 _UNFUSED = (
     "asarray array astype from_dlpack shape ndim size result_type atleast_1d atleast_2d atleast_3d "
     "empty_like zeros_like ones_like full_like full insert einsum iscomplexobj isrealobj "
-    "diag_indices_from tril_indices_from triu_indices_from apply_along_axis apply_over_axes"
+    "tril_indices_from triu_indices_from apply_along_axis apply_over_axes"
 ).split()
 _QUANTILES = ("quantile", "percentile", "nanquantile", "nanpercentile")
 # For some dtypes their result is a constant, which a program would put whole on every device.
@@ -68,6 +68,8 @@ OWN_FUNCTIONS = (
     Speed(
         "histogram histogram_bin_edges", ALL, Fused(), when=lambda bins, range: range is None and type(bins) is not str
     ),
+    Speed("poly", ALL, Fused(), when=lambda seq_of_zeros: seq_of_zeros.dtype.kind != "c" and seq_of_zeros.size <= 64),
+    Speed("polyfit", ALL, Fused(), when=lambda full: not full),
     Speed("finfo iinfo can_cast isdtype", ALL, Remembered()),
     Speed("asarray", ALL, Own(lambda obj: obj, any_size=True)),
     Speed("from_dlpack", ALL, Own(lambda x: x, any_size=True)),

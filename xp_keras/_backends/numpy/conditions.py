@@ -129,3 +129,8 @@ def are_flat_indices(a: Array, ind: Array, mode: str) -> bool:
     """NumPy writes up to the first bad index, and wraps a large one by subtracting in a loop."""
     reach = a.size if mode == "raise" else 64 * a.size
     return mode in ("raise", "wrap", "clip") and ind.size > 0 and is_within(ind, -reach, reach - 1)
+
+
+def are_constant_pieces(x: Array, condlist: Any, funclist: Any) -> bool:
+    are_masks = type(condlist) is list and all([type(mask) is ndarray and mask.shape == x.shape for mask in condlist])
+    return are_masks and len(condlist) > 0 and type(funclist) is list and {*map(type, funclist)} <= {int, float}

@@ -221,6 +221,13 @@ _MANIPULATION = (
         ),
     ),
     Speed("compress", ALL, Own(lambda condition, a, axis: a.compress(condition, axis))),
+    # A function of the user's must not run twice, as it would after an error.
+    Speed(
+        "piecewise",
+        WIDE,
+        Own(lambda x, condlist, funclist: np.piecewise(x, condlist, funclist), unchecked="condlist funclist"),
+        when=conditions.are_constant_pieces,
+    ),
     Speed("extract", ALL, Own(np)),
     Speed("ediff1d", _SUMMED, Own(np, "to_end to_begin", any_size=True)),
     Speed("unwrap", WIDE, Own(np, "discont axis period="), when=lambda p, period: period > 0 and is_moderate(p)),
@@ -432,7 +439,7 @@ _LINALG = (
     Speed("fft ifft irfft hfft", COMPLEX, Own(np.fft, "n axis norm"), when=lambda n: n is None or n < 2**32),
     Speed("cond", FULL_FLOAT, Own(np.linalg, "p"), when=is_finite),
     Speed("tensorinv", _DOUBLE, Own(np.linalg, "ind")),
-    Speed("tensorsolve", _DOUBLE, Own(np.linalg)),
+    Speed("tensorsolve", _DOUBLE, Own(np.linalg, "axes"), when=lambda axes: axes is None or len({*axes}) == len(axes)),
     Speed("rfft2 rfftn", FULL_FLOAT, Own(np.fft, "s axes norm"), when=conditions.are_distinct_axes),
     Speed("fftn ifftn fft2 ifft2 irfft2", COMPLEX, Own(np.fft, "s axes norm"), when=conditions.are_distinct_axes),
     Speed("rfft ihfft", FULL_FLOAT, Own(np.fft, "n axis norm"), when=lambda n: n is None or n < 2**32),

@@ -341,7 +341,12 @@ _LINALG = (
         Own(adapters.lstsq),
         when=lambda a, b, rcond: a.ndim == 2 and b.ndim <= 2 and conditions.has_plain_rtol(a, rcond) and is_finite(b),
     ),
-    Speed("multi_dot", _DOUBLE, Own(torch.linalg), when=lambda: not is_autocasting()),
+    Speed(
+        "multi_dot",
+        _DOUBLE | _INT64,
+        Own(torch.linalg),
+        when=lambda arrays: conditions.can_multiply(arrays[0]) and not is_autocasting(),
+    ),
     Speed("tensorinv", _DOUBLE, Own(torch.linalg, "ind")),
     Speed("tensorsolve", _DOUBLE, Own(torch.linalg, "axes")),
     Speed("cond", FULL_FLOAT, Own(torch.linalg, "p"), when=conditions.has_condition),

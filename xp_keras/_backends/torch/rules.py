@@ -39,6 +39,11 @@ def _is_local(x: Tensor, **parameters: Any) -> bool:
     return not is_distributed(x)
 
 
+def _is_local_and_filled(x: Tensor, **parameters: Any) -> bool:
+    """An older torch cannot pad an array without elements."""
+    return not is_distributed(x) and 0 not in x.shape
+
+
 def _is_viewable(x: Tensor, *, dtype: torch.dtype, length: int) -> bool:
     return are_at_hand(x) and can_view(x, dtype)
 
@@ -165,7 +170,7 @@ RULES = (
     Speed("count", frozenset({"int64"}), Use(remedies.count), when=_is_at_hand),
     Speed("count_between", FULL_FLOAT, Correct(remedies.count_between), when=_is_at_hand),
     Speed("order_statistics", FULL_FLOAT, Use(remedies.order_statistics), when=_are_few_ranks),
-    Speed("pad_constant", REAL_FLOAT | SIGNED, Use(remedies.pad_constant), when=_is_local),
+    Speed("pad_constant", REAL_FLOAT | SIGNED, Use(remedies.pad_constant), when=_is_local_and_filled),
     Speed("windows", ALL, Use(lambda x, axis, width: x.unfold(axis, width, 1)), when=_is_local),
     *KERNEL_RULES,
     *DTYPE_RULES,

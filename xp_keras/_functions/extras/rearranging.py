@@ -86,13 +86,13 @@ def trim_zeros(filt: Array, trim: str = "fb", axis: Axes = None, *, xp: Namespac
     trimmed = filt = as_array(xp, filt)
     require_concrete(xp, filt)
     for each in normalize_axes(axis, filt.ndim):
-        kept = xp.flatnonzero(filt if filt.ndim == 1 else xp.any(filt, axis=other_axes((each,), filt.ndim)))
-        if is_empty(kept):
-            trimmed = cut(xp, trimmed, each, 0, 0)
-        else:
-            trimmed = cut(
-                xp, trimmed, each, int(kept[0]) if "f" in trim else 0, int(kept[-1]) + 1 if "b" in trim else None
-            )
+        # One read of a mask is faster than several of its positions, each of which waits for the device.
+        is_kept = xp._backend.arrays.to_host(xp.any(filt, axis=other_axes((each,), filt.ndim)))
+        start, stop = 0, 0
+        if is_kept.any():
+            start = int(is_kept.argmax()) if "f" in trim else 0
+            stop = is_kept.size - (int(is_kept[::-1].argmax()) if "b" in trim else 0)
+        trimmed = cut(xp, trimmed, each, start, stop)
     return trimmed
 
 
