@@ -95,10 +95,10 @@ def test_an_old_backend_names_the_release_that_is_needed(backend):
     code = f"""
 import sys, types, numpy
 module = sys.modules.setdefault('{backend}', types.ModuleType('{backend}'))
-module.__version__ = '0.9.1+cpu'
+module.__version__ = '0.5.3+cpu'
 import xp_keras.{backend}
 """
-    message = f"ImportError: xp_keras needs {backend} {OLDEST[backend]} or later, and 0.9.1+cpu is installed."
+    message = f"ImportError: xp_keras needs {backend} {OLDEST[backend]} or later, and 0.5.3+cpu is installed."
     assert run_python("-c", code).stderr.splitlines()[-1].startswith(message)
 
 

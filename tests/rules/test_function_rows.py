@@ -100,6 +100,9 @@ def compare(backend, declaration, row, arguments):
 def assert_alike(case, arguments, got, want):
     if not all(np.array_equal(a, b, equal_nan=True) for a, b in zip(got, want, strict=True)):
         got, want = case.comparable(arguments, got), case.comparable(arguments, want)
+    if case.name.startswith("histogram") and any(x.dtype == "float32" for x in arguments.arrays()):
+        # A density is as precise as the edges.
+        got, want = ([x.astype("float32") if x.dtype == "float64" else x for x in each] for each in (got, want))
     assert_close(got, want)
 
 

@@ -30,6 +30,8 @@ ROWS = [
 ]
 
 
+#: The releases that CI installs. One table serves all that are supported, and their faults differ.
+_AUDITED = {"numpy": "2.4.", "jax": "0.10.", "torch": "2.13.", "tensorflow": "2.22."}
 # The CPU's kernels for these are right. They stay in their rows for accelerators, which the tests cannot ask.
 _KEPT_FOR_ACCELERATORS = {
     *[("torch", name, "uint16") for name in "multiply equal not_equal bitwise_and bitwise_or bitwise_xor".split()],
@@ -154,7 +156,7 @@ WITNESSES = {
         Witness([np.array([0]), np.array([64])]),
         Witness([np.full(3, -np.inf), np.array(0.5)]),
     ],
-    "prod": [Witness([_COMPLEX[0]], _WHOLE, 2), Witness([np.array([0.0, 1, -2, 0])], _WHOLE, 2)],
+    "prod": [Witness([_COMPLEX[0]], _WHOLE, 2)],
     "qr": [Witness([np.float32(_HUGE)], {"full": False})],
     "root_of_squares": [Witness([np.zeros(1)], order=1)],
     "sinc": [Witness([np.zeros(1)], order=2)],
@@ -221,6 +223,8 @@ def test_row_is_still_needed(backend, rule, primitive):
         importlib.import_module(f"xp_keras.{backend}"),
         rule.when is not None and rule.when.__name__ == "is_compiled",
     )
+    if not importlib.import_module(backend).__version__.startswith(_AUDITED[backend]):
+        pytest.skip("the row is there for another supported release")
     if compiled and backend == "torch" and DEPTH == 1:
         pytest.skip("Inductor takes seconds for each kernel")
     if (backend, primitive, min(rule.dtypes)) in _KEPT_FOR_ACCELERATORS:

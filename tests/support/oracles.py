@@ -13,8 +13,9 @@ def _keeping_integers(function):
     return lambda x: x.copy() if x.dtype.kind in "biu" else function(x)
 
 
-def _clip(x, min=None, max=None):
-    return x.copy() if min is None and max is None else np.clip(x, min, max)
+def _clip(x, a_min=None, a_max=None, *, min=None, max=None):
+    low, high = min if a_min is None else a_min, max if a_max is None else a_max
+    return x.copy() if low is None and high is None else np.clip(x, low, high)
 
 
 def _nonzero(x):
