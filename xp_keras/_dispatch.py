@@ -48,8 +48,10 @@ def _find_namespace(x: Any) -> Any:
 
 
 def _traced_namespace_or_none(x: object) -> Any:
-    # An older Dynamo finds no attribute on a tensor that it has computed itself.
-    if hasattr(x, "__torch_function__") or isinstance(x, sys.modules["torch"].Tensor):
+    # Dynamo cannot look for an attribute on every kind of mapping.
+    if isinstance(x, dict):
+        return None
+    if isinstance(x, sys.modules["torch"].Tensor):
         # Dynamo runs an import statement, but not `import_module`.
         import xp_keras.torch as xp
 
