@@ -48,9 +48,6 @@ def _find_namespace(x: Any) -> Any:
 
 
 def _traced_namespace_or_none(x: object) -> Any:
-    # Dynamo cannot look for an attribute on every kind of mapping.
-    if isinstance(x, dict):
-        return None
     if isinstance(x, sys.modules["torch"].Tensor):
         # Dynamo runs an import statement, but not `import_module`.
         import xp_keras.torch as xp

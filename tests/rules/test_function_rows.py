@@ -14,6 +14,7 @@ from tests.rules.calls import CASES, calls, on
 from tests.support import BACKENDS, DEPTH
 from tests.support.cases import leaves
 from tests.support.compare import host
+from tests.support.releases import is_before
 from xp_keras import _namespace
 from xp_keras._rules.calls import Own
 from xp_keras._rules.entry import Entry, FunctionFix, guarded
@@ -92,7 +93,8 @@ def compare(backend, declaration, row, arguments):
     got, want = ([host(leaf) for leaf in arrays_in(result)] for result in (got, want))
     if not case.name.startswith("empty"):
         assert_alike(case, arguments, got, want)
-    if backend == "torch" and (ours := gradients(row, on(xp, arguments))) is not DECLINED:
+    has_gradient = backend == "torch" and not (case.name == "nextafter" and is_before("torch", "2.11"))
+    if has_gradient and (ours := gradients(row, on(xp, arguments))) is not DECLINED:
         assert_close(ours, gradients(body, on(xp, arguments)))
     return True
 

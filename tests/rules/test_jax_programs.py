@@ -8,7 +8,7 @@ import pytest
 from tests.rules.calls import CASES
 from tests.support import BACKENDS
 from tests.support.cases import call, lookup
-from tests.support.releases import jax_in_32_bits
+from tests.support.releases import is_before, jax_in_32_bits
 
 jax = pytest.importorskip("jax") if "jax" in BACKENDS else pytest.skip("JAX is left out", allow_module_level=True)
 
@@ -62,7 +62,8 @@ def compilations():
 
     jax.monitoring.register_event_duration_secs_listener(note)
     yield events
-    jax.monitoring.unregister_event_duration_listener(note)
+    if not is_before("jax", "0.10"):
+        jax.monitoring.unregister_event_duration_listener(note)
 
 
 def _count(compilations, name, first, second):

@@ -64,7 +64,7 @@ _STAND_INS = {}
 if not is_at_least(np, "2.1"):
     _STAND_INS |= {name: getattr(compat, name) for name in ("cumulative_prod", "cumulative_sum", "unstack")}
     _STAND_INS |= {name: _keeping_integers(getattr(np, name)) for name in ("ceil", "fix", "floor", "trunc")}
-    _STAND_INS |= {"clip": _clip, "nonzero": _nonzero}
+    _STAND_INS |= {"astype": compat.astype, "clip": _clip, "nonzero": _nonzero}
 if not is_at_least(np, "2.3"):
     _STAND_INS |= {"matvec": _matvec, "trim_zeros": _trim_zeros, "vecmat": _vecmat}
     _STAND_INS |= {"from_dlpack": np.ndarray.view, "round": lambda x, decimals=0: np.round(x, decimals).copy()}

@@ -1,5 +1,6 @@
 """What a traced call did: its result, its writes to the arguments, and which arrays are views of which."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,7 +17,7 @@ def _is_array(value: object) -> bool:
 
 
 def _is_torchs_array(value: object) -> bool:
-    return isinstance(value, WrappedArray) or hasattr(value, "__torch_function__")
+    return isinstance(value, (WrappedArray, sys.modules["torch"].Tensor))
 
 
 # Dynamo cannot follow the search for a namespace through every type of value.

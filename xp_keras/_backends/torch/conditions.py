@@ -9,9 +9,11 @@ from torch import Tensor
 
 from xp_keras._backends.torch.hooks import has_storage, is_autocasting, is_constant
 from xp_keras._core.shapes import are_plain_integers, is_small_shape
+from xp_keras._core.versions import is_at_least
 
 #: Below this size, a call's overhead outweighs its work, and a sum from left to right loses few digits.
 FEW = 2**10
+_TAKES_NEGATIVE_INDICES = is_at_least(torch, "2.11")
 
 
 def are_constant(x1: Tensor, x2: Any) -> bool:
@@ -147,8 +149,9 @@ def is_plain_margin(pad_width: Any, constant_values: Any) -> bool:
 
 
 def are_in_bounds(x: Tensor, indices: Tensor, axis: int | None) -> bool:
-    """Along an axis, torch would take any index modulo the length."""
-    return axis is not None and x.is_cpu and lies_within(indices, -x.shape[axis], x.shape[axis] - 1)
+    """Along an axis, torch would take any index modulo the length, and an older one no negative index."""
+    least = -x.shape[axis or 0] if _TAKES_NEGATIVE_INDICES else 0
+    return axis is not None and x.is_cpu and lies_within(indices, least, x.shape[axis] - 1)
 
 
 def are_from_front(x: Tensor, indices: Tensor, axis: int | None) -> bool:
