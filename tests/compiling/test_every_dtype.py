@@ -56,8 +56,10 @@ def test_every_primitive_compiles(backend, dtype):
     x = xp.astype(xp.asarray(np.array([0, 1, 2, 3], "float32")), getattr(xp, dtype))
     names = [name for name, primitive in PRIMITIVES.items() if dtype in primitive.dtypes]
     names = [name for name in names if PRIMITIVES[name].family != "decomposition" and name not in _LEFT_OUT]
-    if backend == "tensorflow" and "complex" in dtype and is_before("tensorflow", "2.22"):  # Its XLA has no such scans.
-        names = [name for name in names if not name.startswith("cumulative")]
+    if backend == "tensorflow" and "complex" in dtype and is_before("tensorflow", "2.22"):
+        names = [name for name in names if not name.startswith(("cumulative", "acos", "asinh"))]
+        with pytest.raises(xp_keras.UnsupportedError, match="wrong branch"):
+            xp_keras.jit(xp.acos)(x)
     calls = {name: call for name in names if (call := _first_call(xp, name, x))}
     assert len(calls) > len(names) / 2
 

@@ -10,6 +10,7 @@ import xp_keras
 from tests.support import assert_runs
 from tests.support.cases import leaves
 from tests.support.compare import assert_same, backend_of
+from tests.support.releases import is_before
 
 Pair = collections.namedtuple("Pair", "low high")
 HOLES = np.array([[1, np.nan, 3, -np.inf], [np.nan] * 4, [-0.0, 6, np.inf, -4]], "float32")
@@ -152,6 +153,8 @@ def test_writes_trace_and_stay_inside(wrapping_xp):
         return result
 
     assert xp_keras.jit(function)(xp.asarray([1.0, 2.0])).tolist() == [[1, -1], [0, 0]]
+    if "torch" in xp.__name__ and is_before("torch", "2.11"):
+        pytest.skip("its Dynamo cannot read an array from outside, so the function runs uncompiled")
     with pytest.raises(xp_keras.TracingError, match="made outside it"):
         xp_keras.jit(lambda x: outside.__setitem__(0, x))(xp.ones(()))
 

@@ -133,7 +133,7 @@ def table(*rows):
 
 
 def leaves(result):
-    return [leaf for part in result for leaf in leaves(part)] if isinstance(result, list | tuple) else [result]
+    return [leaf for part in result for leaf in leaves(part)] if isinstance(result, (list, tuple)) else [result]
 
 
 def _replacing(old, new):

@@ -180,7 +180,12 @@ OWN_FUNCTIONS = (
     Speed("maximum", WIDE, _of_two(raw.Maximum), when=_suit_an_op),
     Speed("minimum", WIDE, _of_two(raw.Minimum), when=_suit_an_op),
     Speed("sum", FULL_FLOAT | {"int64"}, _reduction(raw.Sum), when=_is_one_axis),
-    Speed("prod", FULL_FLOAT | {"int64"}, _reduction(raw.Prod), when=_is_one_axis),
+    Speed(
+        "prod",
+        FULL_FLOAT | {"int64"},
+        _reduction(raw.Prod),
+        when=lambda axis: _is_one_axis(axis) and not could_possibly_record(),
+    ),
     Speed("mean", FULL_FLOAT, _reduction(raw.Mean), when=_is_one_axis),
     Speed("max", WIDE, _reduction(raw.Max), when=_is_one_axis),
     Speed("min", WIDE, _reduction(raw.Min), when=_is_one_axis),

@@ -93,6 +93,13 @@ RULES = (
             "before 2.22, its second derivative may be wrong at zeros",
             when=may_be_differentiated,
         ),
+        Hole(
+            "acos acosh asinh",
+            COMPLEX,
+            Refuse("Call it outside jit, or use TensorFlow 2.22 or later."),
+            "before 2.22, XLA may take the wrong branch",
+            when=is_compiled,
+        ),
     ),
     *(
         Correction(name, _FULL_PRECISION, Derive(getattr(decompositions, name)), _INEXACT, when=is_compiled)
