@@ -57,7 +57,7 @@ def test_every_primitive_compiles(backend, dtype):
     names = [name for name, primitive in PRIMITIVES.items() if dtype in primitive.dtypes]
     names = [name for name in names if PRIMITIVES[name].family != "decomposition" and name not in _LEFT_OUT]
     if backend == "tensorflow" and "complex" in dtype and is_before("tensorflow", "2.22"):
-        names = [name for name in names if not name.startswith(("cumulative", "acos", "asinh"))]
+        names = [name for name in names if not name.startswith(("cumulative", "acos", "asin", "atan"))]
         with pytest.raises(xp_keras.UnsupportedError, match="wrong branch"):
             xp_keras.jit(xp.acos)(x)
     calls = {name: call for name in names if (call := _first_call(xp, name, x))}

@@ -94,7 +94,7 @@ RULES = (
             when=may_be_differentiated,
         ),
         Hole(
-            "acos acosh asinh",
+            "acos acosh asin asinh atan atanh",
             COMPLEX,
             Refuse("Call it outside jit, or use TensorFlow 2.22 or later."),
             "before 2.22, XLA may take the wrong branch",
