@@ -79,6 +79,7 @@ OWN_FUNCTIONS = (
     Speed("allclose array_equal array_equiv", ALL, Fused(_as_python_bool)),
     Speed("nonzero", ALL, Own(jnp), when=lambda: trace_state_clean()),
     Speed("where", ALL, Fused(), when=lambda x1: x1 is not None),
+    Speed("bitwise_count", INTEGRAL, Own(jnp)),
     Speed("gcd", INTEGRAL, Own(_of_magnitudes(jnp.gcd)), _UNROLLS),
     Speed("lcm", INTEGRAL, Own(_of_magnitudes(jnp.lcm)), _UNROLLS),
 )
