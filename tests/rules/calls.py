@@ -32,7 +32,7 @@ def _varied(draw, declaration, given, *, spoilt):
     arguments = dict(declaration.signature.bind(*given.args, **given.kwargs).arguments)
     for name, parameter in declaration.signature.parameters.items():
         value, is_data, turn = arguments.get(name), name in declaration.roles, draw.integer(0, 11)
-        if parameter.kind is parameter.VAR_POSITIONAL:
+        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             continue
         if name == "device" and turn < 3:
             arguments[name] = DEFAULT_DEVICE
