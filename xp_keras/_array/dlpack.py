@@ -8,11 +8,9 @@ from numpy.typing import NDArray
 
 from xp_keras._core.backend import DLPACK_CPU
 from xp_keras._core.errors import error
-from xp_keras._core.versions import is_at_least
+from xp_keras._core.host import HAS_DLPACK_VERSIONS
 
 _IS_COPIED, _BFLOAT = 2, 4
-# A producer may always answer with the old protocol.
-_HAS_VERSIONS = is_at_least(np, "2.1")
 
 
 class _Tensor(ctypes.Structure):
@@ -51,7 +49,7 @@ def _writable_alias(values: NDArray[Any]) -> NDArray[Any]:
 
 def capsule_of(values: NDArray[Any], *, copy: bool | None, **options: Any) -> Any:
     """Consumers may ignore a read-only flag or abort on odd layouts, so those get a copy."""
-    if not _HAS_VERSIONS:
+    if not HAS_DLPACK_VERSIONS:  # A producer may always answer with the old protocol.
         if options["dl_device"] not in (None, (DLPACK_CPU, 0)):
             raise error(BufferError, "the array is in host memory, and can be exported only there.")
         options = {"stream": options["stream"]}

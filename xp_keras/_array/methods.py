@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NoReturn
@@ -51,10 +52,14 @@ def named(method: Any, name: str) -> Any:
     return method
 
 
-def _out_among(function: Kernel, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+@functools.cache
+def _parameters_of(function: Kernel) -> tuple[str, ...]:
     # Before NumPy 2.4, `dot` has no signature.
-    names = ("a", "b", "out") if function is np.dot else inspect.signature(function).parameters
-    return (dict(zip(names, args, strict=False)) | dict(kwargs)).get("out")
+    return ("a", "b", "out") if function is np.dot else tuple(inspect.signature(function).parameters)
+
+
+def _out_among(function: Kernel, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
+    return (dict(zip(_parameters_of(function), args, strict=False)) | dict(kwargs)).get("out")
 
 
 def _calling(function: str, by_position: str = "") -> Kernel:

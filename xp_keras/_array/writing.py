@@ -7,8 +7,8 @@ from xp_keras._rules.entry import Entry
 
 def entry_lines(entry: Entry, function: Kernel) -> list[str]:
     """Return a body around `function`, which would write to the native array, and with no lock."""
-    target, as_given = next(iter(entry.parameters)), entry.passing_all(function)
-    new_values = as_given.replace("inplace=inplace", "inplace=False")
+    target = next(iter(entry.parameters))
+    as_given, new_values = entry.passing_all(function), entry.passing_all(function, inplace="False")
     return [
         f"if not inplace or not isinstance({target}, {entry.refer(Elements)}):",
         f"    return {as_given}",

@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from xp_keras._backends.standard_kernels import kernels_from
 from xp_keras._core.backend import Arrays, Backend, Devices, Dtypes, Kernels, Tracing
 from xp_keras._core.dtypes import BITS, FULL_FLOAT, INTEGRAL, REAL_FLOAT
-from xp_keras._core.host import through_dlpack
+from xp_keras._core.host import HAS_DLPACK_VERSIONS, through_dlpack
 from xp_keras._core.rules import Hole
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
-from xp_keras._core.versions import is_at_least
 from xp_keras._derived import floats, integers
 from xp_keras._rules.fixes import Correct, Derive
 
@@ -68,7 +67,7 @@ class _Arrays(Arrays):
         if not hasattr(x, "__dlpack__"):
             return np.asarray(x)
         # NumPy 2.0 cannot take read-only memory.
-        return through_dlpack(x if is_at_least(np, "2.1") else self._library.asarray(x, copy=True))
+        return through_dlpack(x if HAS_DLPACK_VERSIONS else self._library.asarray(x, copy=True))
 
     def full(self, shape: Shape, value: Scalar, dtype: DType, device: Device) -> Array:
         value = bool(value) if dtype == self._dtypes.by_name["bool"] else value

@@ -6,6 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._core.backend import DLPACK_CPU
+from xp_keras._core.versions import is_at_least
+
+#: Whether NumPy speaks the versioned protocol, which has flags such as that for read-only memory.
+HAS_DLPACK_VERSIONS = is_at_least(np, "2.1")
 
 
 class _AskedForHost:

@@ -7,6 +7,9 @@ from xp_keras._core.typing import Array, Dim, Namespace
 from xp_keras._operands.dtypes import index_dtype
 from xp_keras._operands.promotion import cast
 
+#: What may become of an index that is out of bounds.
+INDEX_MODES = ("raise", "wrap", "clip")
+
 
 def require_concrete(xp: Namespace, x: Array) -> None:
     """Raise unless `x` has values, for a function whose result's shape depends on them."""
@@ -65,3 +68,9 @@ def checked_indices(xp: Namespace, indices: Array, length: Dim, axis: int) -> Ar
         return indices
     with xp._backend.tracing.index_arithmetic():
         return xp.where(xp.less(indices, 0), xp.add(indices, length), indices)
+
+
+def within_bounds(xp: Namespace, index: Array, length: Dim, mode: str) -> Array:
+    """Wrap indices, or else clip them."""
+    with xp._backend.tracing.index_arithmetic():
+        return xp.remainder(index, length) if mode == "wrap" else xp.clip(index, 0, length - 1)

@@ -70,10 +70,11 @@ class Entry:
         return [name if name in own else own[place] for place, name in enumerate(names)]
 
     def passing_all(self, function: Kernel, **more: str) -> str:
-        """Return a call that passes every argument on, and `more`."""
+        """Return a call that passes every argument on, with `more` beside or in place of the keyword-only ones."""
         arguments = [
             f"{name}={name}" if each.kind is Parameter.KEYWORD_ONLY else self.spell(name)
             for name, each in self.parameters.items()
+            if name not in more
         ]
         arguments += [f"{name}={text}" for name, text in more.items()]
         return f"{self.refer(function)}({', '.join(arguments)})"

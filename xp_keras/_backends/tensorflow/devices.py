@@ -44,8 +44,14 @@ def device_for(operands: Sequence[Array]) -> Device:
     return next((name for name in found if name and _short_name(name) != _names()[0]), _names()[0])
 
 
+def _device_of(x: Array) -> str:
+    """A traced tensor may have none yet, and counts as on the default device."""
+    name = x._value.device
+    return _short_name(name) if name else _names()[0]
+
+
 def _moved(x: Array, device: str) -> Array:
-    if _short_name(x._value.device) == _short_name(device):
+    if _device_of(x) == _short_name(device):
         return x
     with tf.device(device):
         return TensorFlowArray(tf.identity(x._native()))
@@ -73,8 +79,7 @@ class TensorFlowDevices(Devices):
         return None if self.default() == "CPU:0" else "CPU:0"
 
     def of(self, x: Array) -> Device:
-        name = x._value.device
-        return _short_name(name) if name else self.default()
+        return _device_of(x)
 
     def beside(self, x: Array) -> Device:
         device = device_for([x])
@@ -86,7 +91,4 @@ class TensorFlowDevices(Devices):
         return super().check("CPU:0" if device == "cpu" else device)
 
     def move(self, x: Array, device: Device) -> Array:
-        if self.of(x) == device:
-            return x
-        with tf.device(device):
-            return TensorFlowArray(tf.identity(x._native()))
+        return _moved(x, device)

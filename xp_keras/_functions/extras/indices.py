@@ -10,16 +10,14 @@ from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import INTEGER_RANGE
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.shapes import as_integer, as_integers, as_shape, check_rank, check_shape
-from xp_keras._core.typing import Array, Device, Dim, DType, Namespace
+from xp_keras._core.typing import Array, Device, DType, Namespace
 from xp_keras._functions.standard.creation import checked_device
 from xp_keras._functions.standard.manipulation import known_length
 from xp_keras._operands.axes import along, flatten
-from xp_keras._operands.checks import is_seen
+from xp_keras._operands.checks import INDEX_MODES, is_seen, within_bounds
 from xp_keras._operands.dtypes import as_dtype, index_dtype
 from xp_keras._operands.lists import array_beside, as_array, integer_array, lists_to_arrays
 from xp_keras._operands.promotion import cast, operand
-
-INDEX_MODES = ("raise", "wrap", "clip")
 
 
 @public("a", needs_values=True)
@@ -192,12 +190,6 @@ def as_indices(xp: Namespace, values: Any, like: Array = None) -> Array:
     """Return integers or booleans in the index dtype; a list beside `like`."""
     x = as_array(xp, values) if like is None else array_beside(xp, values, like)
     return cast(xp, x if x.dtype == xp.bool else integer_array(xp, values, x, "indices"), index_dtype(xp))
-
-
-def within_bounds(xp: Namespace, index: Array, length: Dim, mode: str) -> Array:
-    """Wrap indices, or else clip them."""
-    with xp._backend.tracing.index_arithmetic():
-        return xp.remainder(index, length) if mode == "wrap" else xp.clip(index, 0, length - 1)
 
 
 @public("indices")

@@ -7,9 +7,9 @@ from xp_keras._core.declaration import public
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.shapes import length_of, shape_of, size_of
 from xp_keras._core.typing import Array, Namespace
-from xp_keras._functions.extras.indices import INDEX_MODES, as_indices, within_bounds
+from xp_keras._functions.extras.indices import as_indices
 from xp_keras._operands.axes import flatten
-from xp_keras._operands.checks import is_seen
+from xp_keras._operands.checks import INDEX_MODES, is_seen, within_bounds
 from xp_keras._operands.creation import iota
 from xp_keras._operands.lists import array_beside, as_array, lists_to_arrays
 from xp_keras._operands.promotion import operand, promote

@@ -11,11 +11,11 @@ from xp_keras._core.dtypes import EXACT, INTEGRAL, RANK, promote_names
 from xp_keras._core.errors import UnsupportedError, check_choice, error, type_name
 from xp_keras._core.shapes import broadcast_lengths, is_empty, lengths_differ, normalize_axis, shape_of, size_of
 from xp_keras._core.typing import Array, Namespace
-from xp_keras._functions.extras.indices import INDEX_MODES, as_indices, diagonal_length, within_bounds
+from xp_keras._functions.extras.indices import as_indices, diagonal_length
 from xp_keras._functions.extras.rearranging import repeated_to
 from xp_keras._functions.standard.manipulation import known_length
 from xp_keras._operands.axes import along, flatten
-from xp_keras._operands.checks import checked_indices, is_seen
+from xp_keras._operands.checks import INDEX_MODES, checked_indices, is_seen, within_bounds
 from xp_keras._operands.creation import copy_of, iota
 from xp_keras._operands.dtypes import index_dtype, name_of
 from xp_keras._operands.lists import array_beside, as_array

@@ -6,7 +6,7 @@ from xp_keras._core.errors import check_choice, error
 from xp_keras._core.shapes import broadcast_lengths, is_known, length_of, normalize_axis, replace_at, shape_of
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._operands.axes import flatten
-from xp_keras._operands.checks import checked_indices
+from xp_keras._operands.checks import INDEX_MODES, checked_indices, within_bounds
 from xp_keras._operands.dtypes import index_dtype
 from xp_keras._operands.lists import integer_array
 from xp_keras._operands.promotion import beside_arrays, cast, operand
@@ -19,7 +19,7 @@ def take(x: Array, /, indices: Array, axis: int | None = None, *, mode: str = "r
     Negative indices count from the end. One that is out of range raises, unless it is traced, or `mode` says to
     "wrap" or to "clip" it.
     """
-    check_choice("mode", mode, ("raise", "wrap", "clip"))
+    check_choice("mode", mode, INDEX_MODES)
     x = operand(xp, beside_arrays(xp, (x, indices))[0])
     if axis is None or x.ndim == 0:
         x, axis = flatten(xp, x), axis or 0
@@ -28,8 +28,7 @@ def take(x: Array, /, indices: Array, axis: int | None = None, *, mode: str = "r
     if mode == "raise" or x.shape[axis] == 0:
         indices = checked_indices(xp, indices, length, axis)
     else:
-        indices = cast(xp, indices, index_dtype(xp))
-        indices = xp.remainder(indices, length) if mode == "wrap" else xp.clip(indices, 0, length - 1)
+        indices = within_bounds(xp, cast(xp, indices, index_dtype(xp)), length, mode)
     taken = prims.take(xp, x, flatten(xp, indices), axis=axis)
     if indices.ndim == 1:
         return taken
