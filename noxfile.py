@@ -48,7 +48,7 @@ TORCH = "torch==2.13.0"
 # The newest that all five backends support.
 NEWEST_PYTHON = "3.14"
 # Every backend. The extra `all` would bring TensorFlow's GPU build, which overwrites the CPU one.
-ALL_ON_CPU = "jax,torch,tensorflow-cpu,openvino"
+ALL_ON_CPU = "jax,torch,tensorflow-cpu,openvino,onnx"
 OPENVINO_TESTS = {
     "AVX2": ["tests/array", "tests/backends/test_openvino.py", "tests/compiling", "tests/functions", "tests/programs"],
     # OpenVINO no longer supports this set, and its sorting kernels do not compile for it.

@@ -42,6 +42,7 @@ __all__ = [
 if _typing.TYPE_CHECKING:
     from xp_keras import jax as jax
     from xp_keras import numpy as numpy
+    from xp_keras import onnx as onnx
     from xp_keras import openvino as openvino
     from xp_keras import tensorflow as tensorflow
     from xp_keras import testing as testing
@@ -50,6 +51,6 @@ else:
 
     def __getattr__(name: str) -> Namespace:
         """Import a namespace when it is first used, as in `xp_keras.torch.asarray`."""
-        if name in (*_BACKENDS, "testing"):
+        if name in (*_BACKENDS, "onnx", "testing"):
             return _importlib.import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -12,7 +12,8 @@ from tests.support import BACKENDS
 def hooks_of(backend):
     if backend not in BACKENDS:
         pytest.skip(f"{backend} is not selected")
-    return importlib.import_module(backend), importlib.import_module(f"xp_keras._backends.{backend}.hooks")
+    folder = "_export" if backend == "openvino" else "_backends"
+    return importlib.import_module(backend), importlib.import_module(f"xp_keras.{folder}.{backend}.hooks")
 
 
 def test_numpys_functions_come_without_their_dispatch():

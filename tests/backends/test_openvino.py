@@ -14,7 +14,7 @@ from tests.support.cases import check_all
 from tests.support.compare import assert_same
 from tests.support.extra_cases import EXTRAS
 from tests.support.standard_cases import STANDARD
-from xp_keras._backends.openvino.runtime import EXACT_SETTINGS
+from xp_keras._export.openvino.runtime import EXACT_SETTINGS
 from xp_keras._primitives.primitive import PRIMITIVES
 
 _NEED_THE_HOST = (

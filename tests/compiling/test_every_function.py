@@ -70,7 +70,7 @@ def tf_function(function, arrays, *, open_batch=False, **options):
 def openvino_export(function, arrays, *, open_batch=False, narrow=False):
     import openvino as ov
 
-    from xp_keras._backends.openvino.runtime import EXACT_SETTINGS
+    from xp_keras._export.openvino.runtime import EXACT_SETTINGS
 
     xp = xp_keras.openvino
     model = xp.export(

@@ -20,7 +20,7 @@ import xp_keras
 from tests.ecosystem.estimators import DECLARED, ESTIMATORS, METHODS, METRICS, NOT_EXPORTED, dataset, metric_arguments
 from tests.support.cases import leaves
 from tests.support.compare import default_float, host
-from xp_keras._backends.openvino.runtime import EXACT_SETTINGS
+from xp_keras._export.openvino.runtime import EXACT_SETTINGS
 from xp_keras.testing import assert_close
 
 pytestmark = pytest.mark.filterwarnings("ignore")

@@ -23,7 +23,7 @@ OF_FLOATS = ["quantile(x, 0.3, 0, method='lower')", f"quantile(x, {WEIGHTED})", 
 def by_openvino(function, example):
     import openvino as ov
 
-    from xp_keras._backends.openvino.runtime import EXACT_SETTINGS
+    from xp_keras._export.openvino.runtime import EXACT_SETTINGS
 
     model = xp_keras.openvino.export(function, example, dynamic_batch=True)
     compiled = ov.Core().compile_model(model, "CPU", EXACT_SETTINGS)

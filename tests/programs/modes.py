@@ -2,13 +2,14 @@
 
 import functools
 import importlib
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 import xp_keras
-from tests.programs.generate import Dialect
+from tests.programs.generate import EXAMPLE_BATCH, Dialect
+from tests.support.exporting import exported
 from tests.support.jax_reuse import reuse_jaxs_work
 
 
@@ -41,7 +42,7 @@ def _narrowing_if_needed(compile):
     except xp_keras.UnsupportedError as refusal:
         if "int64 values may not fit" not in str(refusal):
             raise
-    return compile(narrow=True)
+    return compile(narrow="integers")
 
 
 def _jit(xp, function, example):
@@ -54,20 +55,53 @@ def _jit(xp, function, example):
     return _eager(xp, _narrowing_if_needed(compile), example)
 
 
-def _saved(xp, function, example):
-    import openvino as ov
-
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder) / "model.xml"
-        _narrowing_if_needed(functools.partial(xp.export, function, *example, dynamic_batch=True, path=path))
-        compiled = ov.Core().compile_model(path, "CPU")
-    return lambda inputs: compiled([x.copy() for x in inputs]).to_tuple()
+def _saved(exporter, xp, function, example):
+    return _exported(exporter, function, example, dynamic_batch=True)
 
 
+def _with_open_axes(exporter, xp, function, example):
+    """Let the batch be the last axis of the model's inputs, and all others dynamic too if the program allows that."""
+    is_batched = [x.shape[:1] == (EXAMPLE_BATCH,) for x in example]
+
+    def moved(xp, arrays, source, target):
+        return [xp.moveaxis(x, source, target) if moves else x for x, moves in zip(arrays, is_batched, strict=True)]
+
+    def of_moved(*inputs):
+        xp = xp_keras.get_namespace(*inputs)
+        return function(*[xp.asarray(x, copy=True) for x in moved(xp, inputs, -1, 0)])
+
+    example = moved(np, example, 0, -1)
+    batch = {place: {x.ndim - 1: "batch"} for place, x in enumerate(example) if is_batched[place]}
+    # Axes of length 1 stay, since a program may squeeze them.
+    every = {
+        place: {axis: f"length {length}" for axis, length in enumerate(x.shape) if length != 1} | batch.get(place, {})
+        for place, x in enumerate(example)
+    }
+    try:
+        run = _exported(exporter, of_moved, example, dynamic_axes=every)
+    except ValueError as refusal:
+        if "must be known when tracing" not in str(refusal):
+            raise
+        run = _exported(exporter, of_moved, example, dynamic_axes=batch)
+    return lambda inputs: run(moved(np, inputs, 0, -1))
+
+
+def _exported(exporter, function, example, **options):
+    if exporter == "onnx":
+        run = exported("onnx", function, *example, **options)
+    else:
+        run = _narrowing_if_needed(functools.partial(exported, "openvino", function, *example, **options))
+    return lambda inputs: run(*inputs)
+
+
+_FOR_OPENVINO, _FOR_ONNX = Dialect(is_wide=False, has_dynamic_batch=True), Dialect(has_dynamic_batch=True)
 MODES = {
     "openvino.eager": Mode("openvino", Dialect(is_eager=True), _eager),
     "openvino.jit": Mode("openvino", Dialect(is_wide=False), _jit),
-    "openvino.saved": Mode("openvino", Dialect(is_wide=False, has_dynamic_batch=True), _saved),
+    "openvino.saved": Mode("openvino", _FOR_OPENVINO, functools.partial(_saved, "openvino")),
+    "openvino.open_axes": Mode("openvino", _FOR_OPENVINO, functools.partial(_with_open_axes, "openvino")),
+    "onnx.saved": Mode("onnx._traced", _FOR_ONNX, functools.partial(_saved, "onnx")),
+    "onnx.open_axes": Mode("onnx._traced", _FOR_ONNX, functools.partial(_with_open_axes, "onnx")),
     "tensorflow.eager": Mode("tensorflow", Dialect(is_eager=True), _eager),
     "tensorflow.jit": Mode("tensorflow", Dialect(), _jit),
     "jax.eager": Mode("jax.wrapped", Dialect(is_eager=True), _eager),

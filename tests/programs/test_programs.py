@@ -12,17 +12,18 @@ from tests.programs.judge import NUMPY
 from tests.programs.modes import MODES, Mode
 from tests.programs.shrink import shrink
 from tests.programs.trial import Trials
-from tests.support import BACKENDS, DEPTH
+from tests.support import BACKENDS, DEPTH, EXPORTERS
 
 #: How many programs each mode runs as a quick sample, and at the depth of the nox session `deep`.
 COUNTS = {
-    **dict.fromkeys(["openvino.eager", "openvino.jit", "openvino.saved"], (40, 1000)),
+    **dict.fromkeys(["openvino.eager", "openvino.jit", "onnx.saved", "onnx.open_axes"], (40, 1000)),
+    **dict.fromkeys(["openvino.saved", "openvino.open_axes"], (20, 1000)),
     **dict.fromkeys(["tensorflow.eager", "tensorflow.jit", "jax.eager", "jax.jit", "torch.eager"], (15, 200)),
     "torch.jit": (3, 200),
 }
 
 
-@pytest.mark.parametrize("name", [name for name in MODES if name.split(".")[0] in BACKENDS])
+@pytest.mark.parametrize("name", [name for name in MODES if name.split(".")[0] in (*BACKENDS, *EXPORTERS)])
 def test_random_programs_match_numpy(name):
     mode = MODES[name]
     with Trials(mode) as attempt:

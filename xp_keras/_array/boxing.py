@@ -8,7 +8,7 @@ from typing import Any
 
 from xp_keras._array.array import WrappedArray
 from xp_keras._array.ownership import unboxed
-from xp_keras._core.backend import DLPACK_CPU, Arrays, Backend, Compiler
+from xp_keras._core.backend import DLPACK_CPU, Arrays, Backend, Compiler, CompilerOptions
 from xp_keras._core.trees import map_arrays
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._rules.calls import holds_several
@@ -82,14 +82,14 @@ class BoxedCompiler(Compiler):
     def can_compile(self, arrays: Sequence[Array]) -> bool:
         return all(type(x) is self._box for x in arrays) and self._native.compiler.can_compile(unboxed(tuple(arrays)))
 
-    def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
+    def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
         box = self._box
 
         def of_natives(*values: Any) -> Any:
             result = function(*[box(value) for value in values])
             return map_arrays(unboxed, result, lambda value: isinstance(value, WrappedArray))
 
-        compiled = self._native.compiler.compile(of_natives, unboxed(tuple(examples)), narrow=narrow, to_host=to_host)
+        compiled = self._native.compiler.compile(of_natives, unboxed(tuple(examples)), options)
         return lambda *arrays: map_arrays(box, compiled(*unboxed(arrays)), box._is_dense_native)
 
 

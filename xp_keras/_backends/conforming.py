@@ -7,13 +7,13 @@ import array_api_compat
 import numpy as np
 from numpy.typing import NDArray
 
-from xp_keras._backends.standard_kernels import kernels_from
 from xp_keras._core.backend import Arrays, Backend, Devices, Dtypes, Kernels, Tracing
 from xp_keras._core.dtypes import BITS, FULL_FLOAT, INTEGRAL, REAL_FLOAT
 from xp_keras._core.host import HAS_DLPACK_VERSIONS, through_dlpack
 from xp_keras._core.rules import Hole
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
 from xp_keras._derived import floats, integers
+from xp_keras._kernels.standard import kernels_from
 from xp_keras._rules.fixes import Correct, Derive
 
 _NOT_STANDARD = "the standard has no such function"

@@ -12,9 +12,9 @@ def install_command(backend: str) -> str:
     return f'pip install ".[{backend}]"'
 
 
-def require(backend: str) -> None:
+def require(backend: str, *runtimes: str) -> None:
     """Import a backend's packages, or raise an ImportError that names the install command."""
-    for package in (backend, *_COMPANIONS):
+    for package in (backend, *runtimes, *_COMPANIONS):
         try:
             module = importlib.import_module(package)
         except ModuleNotFoundError as missing:

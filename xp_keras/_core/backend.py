@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -204,9 +204,22 @@ class Tracing:
         """Return the product of the lengths of `axes`, some of them unknown, as a 0-d array or a symbol."""
         raise error(UnsupportedError, "the array has an axis of unknown length. Compute its shape first.")
 
+    def unnamed_length(self) -> Dim | None:
+        """Return the 0-d array that None stands for in a shape, if the trace knows of one."""
+        return None
+
     def index_arithmetic(self) -> AbstractContextManager[object]:
         """Mark a block whose integers are positions in an array, and so cannot overflow."""
         return _NO_CONTEXT
+
+
+class CompilerOptions(NamedTuple):
+    """What only OpenVINO's compiler reads."""
+
+    narrow: Any
+    assume_finite: bool
+    #: Whether the results are to be NumPy's arrays.
+    to_host: bool
 
 
 class Compiler:
@@ -221,8 +234,8 @@ class Compiler:
         """Whether `jit` should compile a call on these arrays, rather than just make it."""
         return False
 
-    def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
-        """Compile a function of arrays like `examples`. The options are OpenVINO's."""
+    def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
+        """Compile a function of arrays like `examples`."""
         return function
 
 

@@ -82,6 +82,7 @@ def no_values() -> TracingError:
     """Return the error for reading a traced array."""
     return error(
         TracingError,
-        "a traced array has no values, so Python cannot branch on it or convert it. "
-        "Use xp.where, or do this outside the compiled function.",
+        "this cannot be compiled, since a traced array has no values that Python could branch on or NumPy could read. "
+        "For a branch use xp.where. To index a NumPy array with it, convert that with xp.asarray first. "
+        "Else do this outside the compiled function.",
     )

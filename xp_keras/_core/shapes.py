@@ -106,7 +106,7 @@ def as_length(xp: Namespace, length: Any, what: str = "a length") -> Dim:
     """Return an integer, or the traced 0-d array that stands for one."""
     if isinstance(length, int) or xp._backend.tracing.is_symbolic(length):
         return length
-    if length is None:
+    if length is None and (length := xp._backend.tracing.unnamed_length()) is None:
         raise error(TypeError, f"{what} must be an integer, not None. For unknown lengths use xp.shape(x).")
     array = xp._backend.arrays.adopt(length)
     if array is not None and array.ndim == 0 and not xp._backend.tracing.is_concrete(array):

@@ -52,12 +52,12 @@ class FlatOutputs:
 
     def __init__(self, function: Callable[..., Any], is_array: Callable[[Any], Any]) -> None:
         self._function, self._is_array = function, is_array
-        self._structure: Structure = None
+        self.structure: Structure = None
 
     def trace(self, *inputs: Array) -> list[Array]:
         outputs: list[Array] = []
-        self._structure = flatten(self._function(*inputs), self._is_array, outputs)
+        self.structure = flatten(self._function(*inputs), self._is_array, outputs)
         return outputs
 
     def restore(self, outputs: Iterable[Array]) -> Any:
-        return unflatten(self._structure, outputs)
+        return unflatten(self.structure, outputs)

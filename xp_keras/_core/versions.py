@@ -18,6 +18,8 @@ OLDEST = {
     "torch": "2.7",
     "tensorflow": "2.19",
     "openvino": "2026.5",
+    "onnx": "1.22",
+    "onnxruntime": "1.24",
 }
 
 

@@ -2,21 +2,26 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, Literal, ParamSpec, TypeVar
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
 
 def jit(
-    f: Callable[_Parameters, _Result], backend: str | None = None, narrow: bool = False
+    f: Callable[_Parameters, _Result],
+    backend: str | None = None,
+    narrow: bool | Literal["integers"] = False,
+    assume_finite: bool = False,
 ) -> Callable[_Parameters, _Result]:
     """Return `f` compiled by its arguments' backend, once for each of their shapes and dtypes. NumPy just calls it.
 
-    With `backend="openvino"`, NumPy arrays go through OpenVINO and come back as NumPy arrays; `narrow=True`
-    lets it compute 64-bit dtypes in 32 bits. Arrays may be nested in tuples, lists, mappings and dataclasses,
-    and writes to them reach the caller. All other values are static, and must be hashable. What `f` reads from
-    a closure or a global is a constant.
+    With `backend="openvino"`, NumPy arrays go through OpenVINO and come back as NumPy arrays. `narrow=True`
+    lets OpenVINO compute 64-bit dtypes in 32 bits, and `narrow="integers"` only integers. `assume_finite=True`
+    promises it that no NaN or infinity occurs.
+
+    Arrays may be nested in tuples, lists, mappings and dataclasses, and writes to them reach the caller. All other
+    values are static, and must be hashable. What `f` reads from a closure or a global is a constant.
     """
     if not callable(f):
         raise TypeError(f"jit() takes a function, not {type(f).__name__}.")
@@ -24,10 +29,12 @@ def jit(
         raise ValueError(
             f"jit() takes backend=None or 'openvino', not {backend!r}. Other backends compile their own arrays."
         )
+    if isinstance(narrow, str) and narrow != "integers":
+        raise ValueError(f'jit() takes narrow=True, False or "integers", not {narrow!r}.')
     # Not at the top, where it would import NumPy.
     from xp_keras._jit.calls import Compiler
 
-    compiler = Compiler(f, backend, narrow)
+    compiler = Compiler(f, backend, narrow, assume_finite)
 
     @functools.wraps(f)
     def compiled(*args: Any, **kwargs: Any) -> Any:

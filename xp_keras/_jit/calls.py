@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xp_keras._array.array import WrappedArray
+from xp_keras._core.backend import CompilerOptions
 from xp_keras._core.cache import BoundedCache
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._dispatch import common_namespace, namespace_named, namespace_or_none
@@ -97,8 +98,8 @@ def _changes_what_is_shared(outcome: Outcome, parts: Parts, survey: Survey) -> b
 class Compiler:
     """The graphs of one function."""
 
-    def __init__(self, f: Kernel, backend: str | None, narrow: bool) -> None:
-        self._f, self._backend, self._narrow = f, backend, narrow
+    def __init__(self, f: Kernel, backend: str | None, narrow: bool | str, assume_finite: bool) -> None:
+        self._f, self._backend, self._options = f, backend, (narrow, assume_finite)
         self._graphs: BoundedCache[_Graph] = BoundedCache(_SIGNATURES_KEPT)
         self._recompilations = Recompilations(f)
         self._opens_hashable = True
@@ -136,7 +137,7 @@ class Compiler:
             watch = Watch(xp, [self._f, *parts.statics], survey)
             of_arrays = _traceable(self._f, structure, parts.statics, roles, arrays, source is not xp)
             with _may_need_values(parts):
-                run = backend.compiler.compile(of_arrays, arrays, narrow=self._narrow, to_host=source is not xp)
+                run = backend.compiler.compile(of_arrays, arrays, CompilerOptions(*self._options, source is not xp))
                 graph, (outcome, outputs) = _Graph(run, survey), run(*arrays)
             if watch.may_repeat(outcome.statics):
                 self._graphs.keep(key, graph)

@@ -16,7 +16,7 @@ def require_concrete(xp: Namespace, x: Array) -> None:
     if not xp._backend.tracing.is_concrete(x):
         raise error(
             TracingError,
-            "the result's shape depends on the values, and a traced array has none. "
+            "this cannot be compiled, since the result's shape depends on the values, and a traced array has none. "
             "Keep the shape fixed with xp.where, or call this outside the compiled function.",
         )
 

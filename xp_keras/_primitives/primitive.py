@@ -67,3 +67,10 @@ class Primitive:
             "asked": asked,
         }
         return tuple([names[each] for each in (self.gives if isinstance(self.gives, tuple) else (self.gives,))])
+
+
+def of_families(*families: str, without: str = "") -> str:
+    """Return the names of some families' primitives, as a row of a table takes them."""
+    return " ".join(
+        name for name, primitive in PRIMITIVES.items() if primitive.family in families and name not in without.split()
+    )

@@ -86,8 +86,9 @@ class ByParts(KernelFix):
         xp, primitive = site.xp, site.primitive
 
         def kernel(*operands: Array, **parameters: Any) -> Array:
-            real = primitive(xp, *(xp.real(z) for z in operands), **parameters)
-            imag = primitive(xp, *(xp.imag(z) for z in operands), **parameters)
+            data, selector = primitive.split(operands)
+            real = primitive(xp, *(xp.real(z) for z in data), *selector, **parameters)
+            imag = primitive(xp, *(xp.imag(z) for z in data), *selector, **parameters)
             return prims.complex(xp, real, imag)
 
         return xp._backend.kernels.fuse(kernel, primitive.name)

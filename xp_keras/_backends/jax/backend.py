@@ -19,7 +19,7 @@ from xp_keras._backends.jax.sharding import placement
 from xp_keras._backends.jax.sparse import BcooFormat
 from xp_keras._backends.jax.wrapped import JaxArray, PortableDevice
 from xp_keras._backends.jax.ynnpack import jit_without_fusion
-from xp_keras._core.backend import Arrays, Backend, Compiler, Devices, Dtypes, Kernels, Tracing
+from xp_keras._core.backend import Arrays, Backend, Compiler, CompilerOptions, Devices, Dtypes, Kernels, Tracing
 from xp_keras._core.dtypes import BITS, promote_names
 from xp_keras._core.errors import error, no_values
 from xp_keras._core.trees import FlatOutputs
@@ -155,7 +155,7 @@ class JaxCompiler(Compiler):
     def can_compile(self, arrays: Sequence[Array]) -> bool:
         return True
 
-    def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
+    def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
         flat = FlatOutputs(function, lambda value: isinstance(value, (jax.Array, JaxArray)) or _SPARSE.holds(value))
         compiled = jit_without_fusion(flat.trace)
         return lambda *arrays: flat.restore(compiled(*arrays))

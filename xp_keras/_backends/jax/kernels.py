@@ -8,9 +8,9 @@ import jax.numpy as jnp
 from jax import lax
 
 from xp_keras._backends.jax import derivatives, sharding, ynnpack
-from xp_keras._backends.standard_kernels import kernels_from
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._derived import matrices
+from xp_keras._kernels.standard import kernels_from
 
 #: About how many elements can be set to zero in the time that sorting takes for each.
 _SORTING_COST = 64

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xp_keras._backends.host_kernels import KERNELS
 from xp_keras._backends.numpy.rules import RULES
 from xp_keras._core.backend import Arrays, Backend, Dtypes, Kernels
 from xp_keras._core.dtypes import BITS
 from xp_keras._core.errors import error, type_name
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
+from xp_keras._kernels.host import KERNELS
 
 
 class NumPyDtypes(Dtypes):

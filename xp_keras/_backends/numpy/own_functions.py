@@ -6,7 +6,6 @@ import numpy
 from numpy import ndarray
 
 from xp_keras._backends.common_rules import ARITHMETIC, COMPARISONS
-from xp_keras._backends.host_kernels import takes_square_root
 from xp_keras._backends.numpy import adapters, conditions
 from xp_keras._backends.numpy.conditions import FEW, is_finite, is_moderate, is_within
 from xp_keras._backends.numpy.hooks import np
@@ -23,6 +22,7 @@ from xp_keras._core.results import (
 from xp_keras._core.rules import Speed
 from xp_keras._core.shapes import is_small_shape
 from xp_keras._core.versions import only_since
+from xp_keras._kernels.host import takes_square_root
 from xp_keras._rules.calls import WIDE, Own
 
 _ANY = ALL - HALF

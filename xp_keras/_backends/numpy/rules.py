@@ -3,13 +3,13 @@
 from numpy.lib.stride_tricks import sliding_window_view
 
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES
-from xp_keras._backends.host_kernels import SQUARE_ROOT, takes_square_root
 from xp_keras._backends.numpy.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.numpy.special import SPECIAL_FUNCTIONS
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, REAL_FLOAT
 from xp_keras._core.rules import Correction, Speed
 from xp_keras._core.typing import Array, DType
 from xp_keras._derived import complex_math, floats
+from xp_keras._kernels.host import SQUARE_ROOT, takes_square_root
 from xp_keras._rules.fixes import Correct, Derive, Use
 
 

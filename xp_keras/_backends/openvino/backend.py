@@ -1,41 +1,55 @@
 """OpenVINO's tensors, nodes and dtypes."""
 
-import math
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
-from typing import Any
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
 import openvino as ov
-from numpy.typing import NDArray
 
-from xp_keras._array.backend import BoxedArrays, BoxedKernels
+from xp_keras._array.backend import BoxedKernels
 from xp_keras._array.ownership import unboxed
 from xp_keras._backends.default_float import WithChosenFloat
-from xp_keras._backends.openvino import tally, terms, tracing
-from xp_keras._backends.openvino.array import OpenVinoArray
-from xp_keras._backends.openvino.bounds import count
-from xp_keras._backends.openvino.compiling import CompiledFunction
+from xp_keras._backends.openvino import tally
 from xp_keras._backends.openvino.eager import merge_axes
 from xp_keras._backends.openvino.kernels import KERNELS
-from xp_keras._backends.openvino.lowering import result_name
 from xp_keras._backends.openvino.rules import RULES
-from xp_keras._backends.openvino.runtime import as_tensor, execute_elementwise, tensor_values
-from xp_keras._backends.openvino.tracing import Traced, is_traced
-from xp_keras._core.backend import Backend, Compiler, Devices, Tracing
+from xp_keras._backends.recording.array import RecordingArray
+from xp_keras._backends.recording.kernels import is_traced
+from xp_keras._backends.recording.parts import RecordingArrays, RecordingTracing
+from xp_keras._core.backend import Backend, Compiler, CompilerOptions, Devices
 from xp_keras._core.dtypes import BITS, COMPLEX
-from xp_keras._core.errors import UnsupportedError, error, no_values
+from xp_keras._core.errors import UnsupportedError, error
 from xp_keras._core.libraries import held_by_keras
-from xp_keras._core.shapes import is_known
-from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
+from xp_keras._core.trees import FlatOutputs
+from xp_keras._core.typing import Array, Device, DType, Kernel
+from xp_keras._export.files import checked_path
+from xp_keras._export.openvino.compiling import CompiledGraph
+from xp_keras._export.openvino.exporting import export_model
+from xp_keras._export.openvino.lowering import result_name
+from xp_keras._export.openvino.narrowing import narrowed_dtypes
+from xp_keras._export.openvino.nodes_of_users import accepting, from_output, to_output
+from xp_keras._export.openvino.runtime import as_tensor, execute_elementwise, tensor_values
+from xp_keras._export.openvino.terms import Term
+from xp_keras._export.tracing import program_of, trace_function
+from xp_keras._graph.nodes import Node
+from xp_keras._graph.recording import as_node
+from xp_keras._graph.traces import Trace, current_trace
 from xp_keras._primitives.primitive import PRIMITIVES
+
+
+class OpenVinoArray(RecordingArray):
+    """An array of OpenVINO's namespace."""
+
+    __slots__ = ()
+    _library = "openvino"
 
 
 class OpenVinoDtypes(WithChosenFloat):
     has_float64 = False
 
 
-class OpenVinoArrays(BoxedArrays):
+class OpenVinoArrays(RecordingArrays):
     array_type = OpenVinoArray
 
     def adopt(self, x: object) -> Array | None:
@@ -49,7 +63,7 @@ class OpenVinoArrays(BoxedArrays):
             x = x.output(0)
         elif isinstance(x, ov.ConstOutput):
             x = x.get_node().output(x.get_index())
-        return OpenVinoArray(Traced.of_output(x)) if isinstance(x, ov.Output) else self.adopt_other(x)
+        return OpenVinoArray(from_output(x)) if isinstance(x, ov.Output) else self.adopt_other(x)
 
     def adopt_other(self, x: object) -> Array | None:
         held = held_by_keras(x)
@@ -60,35 +74,9 @@ class OpenVinoArrays(BoxedArrays):
 
     def unwrap(self, x: Array) -> Any:
         value = x._native()
-        if type(value) is Traced:
-            return value.output()
         if value.dtype.name in COMPLEX:
-            raise error(UnsupportedError, "ov.Tensor has no complex type. Use to_numpy, or unwrap the parts.")
-        return as_tensor(value)
-
-    def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
-        # By name, because ov.Tensor rejects the second of two C types that are equally wide.
-        array = array.view(array.dtype.name)
-        return OpenVinoArray(np.array(array) if copy else array)
-
-    def to_host(self, x: Array) -> NDArray[Any]:
-        if type(x._native()) is Traced:
-            raise no_values()
-        return x._native()  # type: ignore[no-any-return]
-
-    def full(self, shape: Shape, value: Scalar, dtype: DType, device: Device) -> Array:
-        if is_known(*shape):
-            return OpenVinoArray(np.full(shape, value, dtype))
-        return OpenVinoArray(KERNELS["broadcast_to"](np.array(value, dtype), shape=unboxed(shape)))
-
-    def iota(self, length: Dim, device: Device) -> Array:
-        if is_known(length):
-            return OpenVinoArray(np.arange(length, dtype=np.int64))
-        limit = length._native()
-        return OpenVinoArray(Traced(terms.iota(limit.term), "int64", (0, max(limit.bounds[1], 0))))
-
-    def scalar(self, value: Scalar, dtype: DType, like: Array) -> Array:
-        return OpenVinoArray(np.array(value, dtype))
+            raise error(UnsupportedError, "OpenVINO has no complex type. Use to_numpy, or unwrap the parts.")
+        return to_output(value) if type(value) is Node else as_tensor(value)
 
 
 class OpenVinoDevices(Devices):
@@ -96,40 +84,35 @@ class OpenVinoDevices(Devices):
         return super().check("cpu" if device == "CPU" else device)
 
 
-class OpenVinoTracing(Tracing):
-    has_unknown_lengths = True
-
-    def is_concrete(self, x: Array) -> bool:
-        return type(x._native()) is not Traced
-
-    def unknown_size(self, x: Array, axes: tuple[int, ...]) -> Array:
-        term = x._native().term
-        lengths = sorted((term.length(axis) for axis in axes), key=is_known)
-        return OpenVinoArray(Traced(math.prod(lengths[1:], start=lengths[0]), "int64", (0, count(x.shape, axes))))
-
-    def index_arithmetic(self) -> AbstractContextManager[object]:
-        return tracing.index_arithmetic()
+def _is_array(value: object) -> bool:
+    return isinstance(value, (OpenVinoArray, np.ndarray, np.generic, ov.Tensor, ov.Output, ov.Node))
 
 
 class OpenVinoCompiler(Compiler):
     def can_compile(self, arrays: Sequence[Array]) -> bool:
         return not is_traced(unboxed(tuple(arrays)))
 
-    def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
-        return CompiledFunction(function, examples, narrow=narrow, to_host=to_host)
+    def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
+        flat, narrowed = FlatOutputs(function, _is_array), narrowed_dtypes(options.narrow)
+        with accepting(narrowed):
+            graph = trace_function(OpenVinoArray._xp, flat, Trace(options.assume_finite), unboxed(tuple(examples)))
+        compiled, box = CompiledGraph(graph, narrowed), np.asarray if options.to_host else OpenVinoArray
+        return lambda *arrays: flat.restore(map(box, compiled([x._native() for x in arrays])))
 
 
 class OpenVinoKernels(BoxedKernels):
     def fuse(self, kernel: Kernel, primitive: str) -> Kernel:
         """Run a composed elementwise kernel on float32 as one model: the graph that a trace would record."""
-        if PRIMITIVES[primitive].family != "elementwise":
+        if PRIMITIVES[primitive].family != "elementwise" or primitive == "astype":
             return kernel
 
-        def build(*inputs: terms.Term) -> terms.Term:
-            return kernel(*[OpenVinoArray(Traced(term, "float32")) for term in inputs])._value.term  # type: ignore[no-any-return]
+        def build(*inputs: Term) -> Term:
+            with Trace().active():
+                result = kernel(*[OpenVinoArray(from_output(term.output)) for term in inputs])
+                return Term(to_output(as_node(result._native())))
 
         def fused(*operands: Array) -> Array:
-            if operands[0].dtype != np.float32 or is_traced(unboxed(operands)):
+            if operands[0].dtype != np.float32 or is_traced(unboxed(operands)) or current_trace.get() is not None:
                 return kernel(*operands)
             values = [x._native() for x in operands]
             if any(value.size == 0 for value in values):
@@ -153,6 +136,40 @@ def set_default_dtype(dtype: DType, /) -> None:
     _DTYPES.choose(OpenVinoArray._xp, dtype)
 
 
+def export(
+    f: Callable[..., Any],
+    *examples: Any,
+    dynamic_batch: bool = False,
+    dynamic_axes: Mapping[Any, Mapping[int, str]] | None = None,
+    narrow: bool | Literal["integers"] = False,
+    assume_finite: bool = False,
+    check: bool = True,
+    path: str | os.PathLike[str] | None = None,
+) -> Any:
+    """Return `f` as an `ov.Model` of standard ops, which runs without this package; with `path`, also save it.
+
+    `f` may be a method of a fitted scikit-learn estimator. The arrays among `examples` become the model's inputs,
+    named after the parameters of `f`, and those among its results the outputs, named after the keys of a dict.
+
+    With `dynamic_batch`, the first axis of the first array, and of each array as long as it, may have any length.
+    `dynamic_axes={"x": {0: "batch", 1: "tokens"}}` opens any axis; equal labels are equal lengths.
+    `narrow=True` accepts that 64-bit dtypes are computed in 32 bits, and `narrow="integers"` only for integers.
+    `assume_finite=True` promises that no NaN or infinity occurs, and drops the guards for them.
+    Unless `check=False`, the model is run on the examples, and refused if its results are not NumPy's.
+    """
+    target, narrowed = checked_path(path, ".xml"), narrowed_dtypes(narrow)
+    with accepting(narrowed):
+        program = program_of(
+            OpenVinoArray._xp,
+            f,
+            examples,
+            dynamic_batch=dynamic_batch,
+            dynamic_axes=dynamic_axes,
+            assume_finite=assume_finite,
+        )
+    return export_model(program, narrowed, check=check, path=target)
+
+
 BACKEND = Backend(
     "OpenVINO",
     _DTYPES,
@@ -160,6 +177,6 @@ BACKEND = Backend(
     OpenVinoKernels(OpenVinoArray, KERNELS),
     RULES,
     OpenVinoDevices(),
-    OpenVinoTracing(),
+    RecordingTracing(OpenVinoArray),
     OpenVinoCompiler(),
 )

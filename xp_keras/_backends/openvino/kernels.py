@@ -7,18 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._array.ownership import unboxed
-from xp_keras._backends.host_kernels import KERNELS as HOST_KERNELS
-from xp_keras._backends.host_kernels import on_host
 from xp_keras._backends.openvino import tally
-from xp_keras._backends.openvino.bounds import result_bounds, within
 from xp_keras._backends.openvino.eager import run_lowering
-from xp_keras._backends.openvino.empty import concrete_result, has_nothing_to_compute, traced_result
-from xp_keras._backends.openvino.lowering import LOWERINGS, WIDE_INTEGERS, result_name
-from xp_keras._backends.openvino.tracing import Traced, carried_range, is_traced, trace
+from xp_keras._backends.recording.kernels import bitcast, is_traced, recorded
 from xp_keras._core.dtypes import COMPLEX, HALF, INTEGRAL
-from xp_keras._core.errors import UnsupportedError, error
 from xp_keras._core.fallbacks import are_fallbacks_forbidden, report_fallback
 from xp_keras._core.typing import Array, Kernel
+from xp_keras._export.openvino.bounds import result_bounds, within
+from xp_keras._export.openvino.lowering import LOWERINGS, WIDE_INTEGERS, result_name
+from xp_keras._export.openvino.narrowing import carried_range
+from xp_keras._graph.traces import current_trace
+from xp_keras._kernels.host import KERNELS as HOST_KERNELS
+from xp_keras._kernels.host import on_host
 from xp_keras._primitives.primitive import PRIMITIVES
 from xp_keras._rules.fixes import KernelFix, Site
 
@@ -40,19 +40,6 @@ def _fall_back(primitive: str, values: Any, parameters: dict[str, Any], reason: 
     report_fallback(primitive, values[0].dtype.name, reason)
     tally.record("host", primitive, values[0].dtype.name)
     return result
-
-
-def _traced(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any]) -> Any:
-    if primitive == "concat":
-        values = tuple([value for value in values if value.shape[parameters["axis"]] != 0]) or values
-    if not has_nothing_to_compute(primitive, values, parameters):
-        return trace(primitive, values, parameters)
-    if primitive.startswith("scatter"):
-        return values[0]
-    is_open = None in values[0].shape or is_traced(tuple(parameters.values()))
-    # The compiler turns a Transpose into a Reshape, for which a length of 0 means "as it was".
-    is_safe = PRIMITIVES[primitive].family == "layout" and primitive != "permute_dims"
-    return (trace if is_open and is_safe else traced_result)(primitive, values, parameters)
 
 
 def _fits_32_bits(primitive: str, values: tuple[_Values, ...], parameters: dict[str, Any]) -> bool:
@@ -97,36 +84,33 @@ def _concrete(primitive: str, values: tuple[_Values, ...], parameters: dict[str,
     return (_wide_integers if own in WIDE_INTEGERS else run_lowering)(primitive, values, parameters)
 
 
+def _is_empty(primitive: str, values: tuple[_Values, ...]) -> bool:
+    """Several ops abort the process on an empty array, so none of them gets to see one."""
+    return (all if primitive == "concat" else any)([x.size == 0 for x in values])
+
+
 def _kernel(primitive: str) -> Kernel:
     # A new layout of concrete values is a matter of strides, and computes nothing.
     is_view, selector = PRIMITIVES[primitive].family == "layout", PRIMITIVES[primitive].selector
 
     def kernel(*values: Any, **parameters: Any) -> Any:
+        if is_traced((*values, *parameters.values())):
+            tally.record("graph", primitive, values[0].dtype.name)
+            return recorded(primitive, values, parameters)
+        if is_view:
+            return np.asarray(HOST_KERNELS[primitive](*values, **parameters))
+        # In a trace, a model for each step on constants would take longer to compile than the whole graph.
+        if _is_empty(primitive, values) or current_trace.get() is not None:
+            return recorded(primitive, values, parameters)
         if selector is not None:
             # It has a dtype of its own, which the bounds and carriers of the operands must not see.
             values, parameters[selector] = values[:-1], values[-1]
-        if is_traced((*values, *parameters.values())):
-            return _traced(primitive, values, parameters)
-        if is_view:
-            return np.asarray(HOST_KERNELS[primitive](*values, **parameters))
-        if has_nothing_to_compute(primitive, values, parameters):
-            return concrete_result(primitive, values, parameters)
         return _concrete(primitive, values, parameters)
 
     return kernel
 
 
-def _bitcast(x: Any, dtype: Any) -> Any:
-    if type(x) is not Traced:
-        return x.view(dtype)
-    if x.dtype.name in INTEGRAL and dtype.name in INTEGRAL:
-        return trace("astype", (x,), {"dtype": dtype})
-    raise error(
-        UnsupportedError, "OpenVINO has no op that reads a float's bits. Do this outside the compiled function."
-    )
-
-
-KERNELS: dict[str, Kernel] = {primitive: _kernel(primitive) for primitive in LOWERINGS} | {"bitcast": _bitcast}
+KERNELS: dict[str, Kernel] = {primitive: _kernel(primitive) for primitive in LOWERINGS} | {"bitcast": bitcast}
 
 
 class Host(KernelFix):

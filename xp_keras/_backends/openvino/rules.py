@@ -7,24 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES
-from xp_keras._backends.host_kernels import KERNELS as HOST_KERNELS
-from xp_keras._backends.host_kernels import SQUARE_ROOT, takes_square_root
 from xp_keras._backends.openvino.kernels import Host, concrete
-from xp_keras._backends.openvino.lowering import LOWERINGS, WIDE_INTEGERS
-from xp_keras._backends.openvino.structural import LONGEST_QUICK_SORT
-from xp_keras._backends.openvino.terms import EXACT_IN_FLOAT32
+from xp_keras._backends.recording.rules import GRAPH_RULES, HOST_CORRECTIONS
 from xp_keras._core.dtypes import BOOL, COMPLEX, HALF, INTEGRAL, REAL, REAL_FLOAT, UNSIGNED
 from xp_keras._core.rules import Correction, Hole, Speed
 from xp_keras._core.typing import Array, Namespace
-from xp_keras._derived import complex_math, floats, integers
-from xp_keras._primitives.primitive import PRIMITIVES
-from xp_keras._rules.fixes import Correct, Derive, Via
-
-
-def _family(*families: str, without: str = "") -> str:
-    return " ".join(
-        name for name, primitive in PRIMITIVES.items() if primitive.family in families and name not in without.split()
-    )
+from xp_keras._derived import floats, integers
+from xp_keras._export.openvino.lowering import LOWERINGS, WIDE_INTEGERS
+from xp_keras._export.openvino.structural import LONGEST_QUICK_SORT
+from xp_keras._export.openvino.terms import EXACT_IN_FLOAT32
+from xp_keras._kernels.host import KERNELS as HOST_KERNELS
+from xp_keras._primitives.primitive import PRIMITIVES, of_families
+from xp_keras._rules.fixes import Derive, Via
 
 
 def _count_in_float32(mask: Array, *, axes: tuple[int, ...], keepdims: bool, xp: Namespace) -> Array:
@@ -81,7 +75,7 @@ RULES = (
     Correction("remainder", REAL_FLOAT, Derive(floats.remainder), "FloorMod rounds its quotient"),
     Hole("signbit copysign", _FLOAT32, Host(), "no op can read the sign of a NaN", when=concrete(_has_signed_nan)),
     Correction(
-        _family("elementwise", "reduction", "along axis", "search", "product", without="astype where nextafter"),
+        of_families("elementwise", "reduction", "along axis", "search", "product", without="astype where nextafter"),
         HALF,
         Via("float32"),
         "compiled code computes in float32",
@@ -108,17 +102,9 @@ RULES = (
     Hole(_NOT_ON_THE_HOST, _FLOAT64, Derive(), _NO_FLOAT64),
     Hole(f"{_COMPUTING} real imag", COMPLEX, Host(), "OpenVINO has no complex type", when=concrete()),
     Hole("complex rfft", _FLOAT32, Host(), "OpenVINO has no complex type", when=concrete()),
-    Hole(_family("decomposition"), _FLOAT32, Host(), "OpenVINO has no decompositions", when=concrete()),
-    Correction(
-        "pow", _FLOAT64, Correct(floats.pow_by_a_half), f"in NumPy, {SQUARE_ROOT}", when=concrete(takes_square_root)
-    ),
-    Correction("mean", COMPLEX, Derive(), "NumPy spreads a NaN in one part to the other"),
-    *(
-        Correction(
-            name, COMPLEX, Derive(getattr(complex_math, name)), "NumPy's special values differ from the standard's"
-        )
-        for name in ("expm1", "log1p", "sign")
-    ),
+    Hole(of_families("decomposition"), _FLOAT32, Host(), "OpenVINO has no decompositions", when=concrete()),
+    *GRAPH_RULES,
+    *HOST_CORRECTIONS,
     *KERNEL_RULES,
     *DTYPE_RULES,
 )

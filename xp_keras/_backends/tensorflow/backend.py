@@ -18,7 +18,7 @@ from xp_keras._backends.tensorflow.hooks import EagerTensor, copied, shared_valu
 from xp_keras._backends.tensorflow.kernels import KERNELS
 from xp_keras._backends.tensorflow.rules import RULES
 from xp_keras._backends.tensorflow.sparse import SparseTensorFormat
-from xp_keras._core.backend import Backend, Compiler, Tracing
+from xp_keras._core.backend import Backend, Compiler, CompilerOptions, Tracing
 from xp_keras._core.dtypes import BITS
 from xp_keras._core.errors import error, no_values
 from xp_keras._core.trees import FlatOutputs
@@ -105,7 +105,7 @@ class TensorFlowCompiler(Compiler):
     def can_compile(self, arrays: Sequence[Array]) -> bool:
         return tf.executing_eagerly() and not any(map(_SPARSE.holds, arrays))
 
-    def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
+    def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
         flat = FlatOutputs(function, tf.is_tensor)
 
         def of_tensors(*tensors: tf.Tensor) -> list[tf.Tensor]:

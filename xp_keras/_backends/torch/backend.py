@@ -23,7 +23,7 @@ from xp_keras._backends.torch.kernels import KERNELS
 from xp_keras._backends.torch.rules import RULES
 from xp_keras._backends.torch.sparse import CooFormat
 from xp_keras._backends.torch.wrapped import TorchArray
-from xp_keras._core.backend import Arrays, Backend, Compiler, Devices, Dtypes, Kernels, Tracing
+from xp_keras._core.backend import Arrays, Backend, Compiler, CompilerOptions, Devices, Dtypes, Kernels, Tracing
 from xp_keras._core.dtypes import BITS, COMPLEX
 from xp_keras._core.errors import error, no_values
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
@@ -189,7 +189,7 @@ class TorchCompiler(Compiler):
     def can_compile(self, arrays: Sequence[Array]) -> bool:
         return all(map(has_values, arrays)) and not any(map(_SPARSE.holds, arrays))
 
-    def compile(self, function: Kernel, examples: Sequence[Array], *, narrow: bool, to_host: bool) -> Kernel:
+    def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
         return CompiledFunction(function)
 
 

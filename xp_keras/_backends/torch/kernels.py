@@ -8,9 +8,9 @@ import torch
 from numpy.linalg import LinAlgError
 from torch import Tensor
 
-from xp_keras._backends.standard_kernels import kernels_from
 from xp_keras._backends.torch.hooks import has_values, may_be_differentiated
 from xp_keras._core.typing import Kernel
+from xp_keras._kernels.standard import kernels_from
 
 
 def _product(x: Tensor, axes: tuple[int, ...], keepdims: bool) -> Tensor:

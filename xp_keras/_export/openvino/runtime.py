@@ -11,12 +11,11 @@ import openvino as ov
 import openvino.opset15 as op
 from numpy.typing import NDArray
 
-from xp_keras._backends.openvino.hooks import run_request
-from xp_keras._backends.openvino.lowering import ELEMENT_TYPES
-from xp_keras._backends.openvino.quotients import keep_divisions
-from xp_keras._backends.openvino.terms import Term
-from xp_keras._backends.openvino.tracing import name_of_type
 from xp_keras._core.cache import BoundedCache
+from xp_keras._export.openvino.hooks import run_request
+from xp_keras._export.openvino.lowering import ELEMENT_TYPES, name_of_type
+from xp_keras._export.openvino.quotients import keep_divisions
+from xp_keras._export.openvino.terms import Term
 
 #: A processor with bfloat16 would otherwise compute in it.
 EXACT_SETTINGS = {"INFERENCE_PRECISION_HINT": "f32", "EXECUTION_MODE_HINT": "ACCURACY"}
@@ -73,7 +72,11 @@ def compile_fused(model: Any) -> Any:
         return core().compile_model(model, "CPU", EXACT_SETTINGS)
     except RuntimeError:
         # The generator of fused kernels gives up on long chains that need too many registers.
-        return core().compile_model(model, "CPU", EXACT_SETTINGS | {"SNIPPETS_MODE": "DISABLE"})
+        return compile_unfused(model)
+
+
+def compile_unfused(model: Any) -> Any:
+    return core().compile_model(model, "CPU", EXACT_SETTINGS | {"SNIPPETS_MODE": "DISABLE"})
 
 
 def _model(build: Callable[..., Term], inputs: Sequence[NDArray[Any]], *, static: bool = False) -> Any:

@@ -5,9 +5,11 @@ from typing import Any
 
 import openvino as ov
 
-from xp_keras._backends.openvino import elementwise, structural
-from xp_keras._backends.openvino.terms import Term, of_one_rank, unfused
-from xp_keras._core.dtypes import BITS, INTEGER_RANGE, INTEGRAL, REAL_FLOAT
+from xp_keras._core.dtypes import BITS, FLOATING, INTEGER_RANGE, INTEGRAL
+from xp_keras._core.errors import error
+from xp_keras._export.openvino import elementwise, structural
+from xp_keras._export.openvino.terms import Term, of_one_rank, unfused
+from xp_keras._graph.recording import is_elementwise
 from xp_keras._primitives.primitive import PRIMITIVES
 
 LOWERINGS = elementwise.LOWERINGS | structural.LOWERINGS
@@ -18,10 +20,19 @@ ELEMENT_TYPES = {
     "int8": ov.Type.i8, "int16": ov.Type.i16, "int32": ov.Type.i32, "int64": ov.Type.i64,
     "uint8": ov.Type.u8, "uint16": ov.Type.u16, "uint32": ov.Type.u32, "uint64": ov.Type.u64,
 }  # fmt: skip
-CARRIERS = {"bool": ov.Type.boolean} | dict.fromkeys(INTEGRAL, ov.Type.i32) | dict.fromkeys(REAL_FLOAT, ov.Type.f32)
+#: A complex number is a last axis of two floats.
+CARRIERS = {"bool": ov.Type.boolean} | dict.fromkeys(INTEGRAL, ov.Type.i32) | dict.fromkeys(FLOATING, ov.Type.f32)
+_NAMES = {element_type.get_type_name(): name for name, element_type in ELEMENT_TYPES.items()}
 
 #: Integers that int32 carries only while their values are small.
 WIDE_INTEGERS = frozenset({"uint32", "int64", "uint64"})
+
+
+def name_of_type(element_type: Any) -> str:
+    name = _NAMES.get(element_type.get_type_name())
+    if name is None:
+        raise error(TypeError, f"the element type {element_type.get_type_name()} is not supported. Convert it first.")
+    return name
 
 
 def result_name(primitive: str, operand: str, parameters: dict[str, Any]) -> str:
@@ -41,13 +52,13 @@ def lower(primitive: str, operands: list[Term], parameters: dict[str, Any], carr
     """Add the nodes of a primitive whose result is to have the element type `carrier`."""
     if primitive == "astype":
         parameters = {"dtype": carrier}
-    if PRIMITIVES[primitive].family == "elementwise" or primitive == "clip":
+    if is_elementwise(primitive):
         operands = of_one_rank(*operands)
-    return LOWERINGS[primitive](*operands, **parameters).to(carrier)  # type: ignore[no-any-return]
+    return (LOWERINGS.get(primitive) or structural.OF_GRAPHS[primitive])(*operands, **parameters).to(carrier)  # type: ignore[no-any-return]
 
 
 def keeping_all_bits(primitive: str, is_needed: bool) -> AbstractContextManager[None]:
     """Return the context in which to lower `primitive`; `is_needed` if it may meet integers beyond float32's."""
-    family = PRIMITIVES[primitive].family
-    only_moves = family in ("layout", "movement")
-    return unfused(scalars=family == "elementwise") if is_needed and not only_moves else nullcontext()
+    if not is_needed or (family := PRIMITIVES[primitive].family) in ("layout", "movement"):
+        return nullcontext()
+    return unfused(scalars=family == "elementwise")

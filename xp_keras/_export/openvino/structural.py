@@ -10,7 +10,9 @@ from typing import Any
 import openvino as ov
 import openvino.opset15 as op
 
-from xp_keras._backends.openvino.terms import (
+from xp_keras._core.shapes import is_known, replace_at
+from xp_keras._core.typing import Kernel, Shape
+from xp_keras._export.openvino.terms import (
     EXACT_IN_FLOAT32,
     Term,
     apply,
@@ -22,8 +24,6 @@ from xp_keras._backends.openvino.terms import (
     vector,
     where,
 )
-from xp_keras._core.shapes import is_known, replace_at
-from xp_keras._core.typing import Kernel, Shape
 
 _END = 2**31 - 1
 _OPEN_END = 2**63 - 1
@@ -162,7 +162,7 @@ def _extreme(x: Term, axis: int, mode: str) -> Term:
     if x.exceeds_float32:
         return _top(x, 1, axis, mode)[0]
     found = _reduce(op.reduce_max if mode == "max" else op.reduce_min, x, axis)
-    if not x.is_float:
+    if not x.needs_guards:
         return found
     # The reductions skip NaN, and start from the last finite number rather than from infinity.
     start = -math.inf if mode == "max" else math.inf
@@ -174,6 +174,8 @@ def _first_extreme(x: Term, axis: int, mode: str, longest: int) -> Term:
     """Find a float's position in two reductions, by a score in which NaN comes first and a miss last."""
     positions = _positions(x, axis).to(ov.Type.f32)
     is_hit = x.equals(_reduce(op.reduce_max if mode == "max" else op.reduce_min, x, axis))
+    if not x.needs_guards:
+        return _reduce(op.reduce_min, where(is_hit, positions, longest), axis)
     score = _reduce(op.reduce_min, where(x.is_nan(), positions - longest, where(is_hit, positions, longest)), axis)
     # Nothing hits only among equal infinities, which the reduction never reaches.
     return where(score < 0, score + longest, where(score < longest, score, 0))
@@ -249,6 +251,26 @@ def _scatter(reduction: str) -> Kernel:
 
     return lowering
 
+
+def _softmax(x: Term, axis: int) -> Term:
+    result = apply(op.softmax, x, axis)
+    # With NaN or infinity in a row, Softmax leaves the row's other elements 0.
+    return result + _reduce(op.reduce_sum, where(x < math.inf, 0, math.nan), axis) if x.needs_guards else result
+
+
+def _complex(real: Term, imag: Term) -> Term:
+    return concat(*[apply(op.unsqueeze, x, index([-1])) for x in (real, imag)], axis=len(real.shape))
+
+
+#: What only a graph has. Its transforms go along one axis, and are not scaled.
+OF_GRAPHS: dict[str, Kernel] = {
+    "softmax": _softmax,
+    "complex": _complex,
+    "real": lambda z: _pick(z, len(z.shape) - 1, 0),
+    "imag": lambda z: _pick(z, len(z.shape) - 1, 1),
+    "fftn": lambda z, axes, norm: apply(op.dft, z, index(axes)),
+    "rfft": lambda x, axis, norm: apply(op.rdft, x, index([axis])),
+}
 
 LOWERINGS: dict[str, Kernel] = {
     "copy": lambda x: x,

@@ -8,9 +8,9 @@ import numpy as np
 import openvino as ov
 import openvino.opset15 as op
 
-from xp_keras._backends.openvino.terms import Term, apply, constant, fenced, index, where
 from xp_keras._core.dtypes import FORMAT
 from xp_keras._core.typing import Kernel
+from xp_keras._export.openvino.terms import Term, apply, constant, fenced, index, where
 
 _ERF_SERIES = [2 / math.sqrt(math.pi) * (-1) ** k / (math.factorial(k) * (2 * k + 1)) for k in range(6)]
 
@@ -35,7 +35,7 @@ def _unspread(x: Term, *, by: Term, power: int = 1) -> Term:
 
 def _extreme(function: Kernel) -> Kernel:
     def lowering(x1: Term, x2: Term) -> Term:
-        if not x1.is_float:
+        if not x1.needs_guards:
             return apply(function, x1, x2)
         # The ops return one operand or the other when there is a NaN. One selection is all that it takes.
         return where(x1.is_nan() | (x1 > x2 if function is op.maximum else x1 < x2), x1, x2)
@@ -44,6 +44,8 @@ def _extreme(function: Kernel) -> Kernel:
 
 
 def _exp(x: Term) -> Term:
+    if not x.needs_guards:
+        return apply(op.exp, x)
     # Exp clamps its input to about 88 either way, and turns NaN into infinity.
     is_far = abs(x) > 87
     root = apply(op.exp, where(is_far, x * 0.5, x))
@@ -56,7 +58,9 @@ def _small_tanh(x: Term) -> Term:
     return x * (((square + 105) * square + 945) / ((square * 15 + 420) * square + 945))
 
 
-def _erf(x: Term) -> Term:
+def _erf(x: Term, absolute: bool = False) -> Term:
+    if absolute:
+        return apply(op.erf, x)
     # Erf's error is absolute, so small results come from the Taylor series.
     square, series = x * x, x.like(_ERF_SERIES[-1])
     for coefficient in _ERF_SERIES[-2::-1]:
@@ -194,6 +198,9 @@ LOWERINGS: dict[str, Kernel] = {
     "maximum": _extreme(op.maximum),
     "minimum": _extreme(op.minimum),
     "clip": lambda x, low, high: _extreme(op.minimum)(_extreme(op.maximum)(x, low), high),
+    "isnan": Term.is_nan,
+    "isinf": lambda x: abs(x).equals(math.inf),
+    "isfinite": lambda x: abs(x) < math.inf,
     "exp": _exp,
     "erf": _erf,
     "expm1": _expm1,

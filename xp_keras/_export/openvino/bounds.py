@@ -59,6 +59,8 @@ def result_bounds(
     if primitive in _POSITIONS:
         return 0, count(shapes[0], axes)
     match primitive:
+        case "iota":
+            return 0, max(first[1], 0)
         case "add":
             return first[0] + last[0], first[1] + last[1]
         case "subtract":

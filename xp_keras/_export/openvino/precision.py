@@ -14,8 +14,8 @@ from typing import Any
 import openvino as ov
 import openvino.opset15 as op
 
-from xp_keras._backends.openvino.runtime import core
-from xp_keras._backends.openvino.terms import Term, apply, fenced, index
+from xp_keras._export.openvino.runtime import core
+from xp_keras._export.openvino.terms import Term, apply, fenced, index
 
 
 def _one_read_from(x: Term) -> Term:

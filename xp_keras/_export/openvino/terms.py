@@ -17,6 +17,7 @@ from xp_keras._core.typing import Kernel
 EXACT_IN_FLOAT32 = 2**24
 
 _fenced_from_rank: ContextVar[int | None] = ContextVar("fenced_from_rank", default=None)
+_is_finite: ContextVar[bool] = ContextVar("is_finite", default=False)
 
 
 class Term:
@@ -48,6 +49,11 @@ class Term:
     def exceeds_float32(self) -> bool:
         """Whether this is int32 in a step that may meet integers which float32 cannot hold."""
         return self.is_compiled_integer and _fenced_from_rank.get() is not None
+
+    @property
+    def needs_guards(self) -> bool:
+        """Whether this is a float in a step that may meet NaN or infinity."""
+        return self.is_float and not _is_finite.get()
 
     @property
     def shape(self) -> tuple[Any, ...]:
@@ -184,6 +190,16 @@ def unfused(*, scalars: bool = True) -> Iterator[None]:
         yield
     finally:
         _fenced_from_rank.reset(token)
+
+
+@contextmanager
+def finite(is_promised: bool) -> Iterator[None]:
+    """Say whether the operands of the step that is lowered in this block are free of NaN and infinity."""
+    token = _is_finite.set(is_promised)
+    try:
+        yield
+    finally:
+        _is_finite.reset(token)
 
 
 def where(condition: Term, first: Any, second: Any) -> Term:

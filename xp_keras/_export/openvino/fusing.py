@@ -4,9 +4,9 @@ from typing import Any
 
 import openvino as ov
 
-from xp_keras._backends.openvino.precision import isolate_products, marked_as_precise
-from xp_keras._backends.openvino.runtime import core
-from xp_keras._backends.openvino.terms import Term, fenced
+from xp_keras._export.openvino.precision import isolate_products, marked_as_precise
+from xp_keras._export.openvino.runtime import core
+from xp_keras._export.openvino.terms import Term, fenced
 
 #: AVX2 has 16 registers, and the op that runs needs some.
 _MOST_WAITING = 11
@@ -59,18 +59,17 @@ def _split_at_shared_values(model: Any) -> None:
             _fence(node.output(0), readers)
 
 
-def _checked(model: Any) -> Any:
+def _compiled(model: Any) -> tuple[Any, Any]:
     precise = marked_as_precise(model)
-    core().compile_model(precise, "CPU")
-    return precise
+    return precise, core().compile_model(precise, "CPU")
 
 
-def for_default_settings(model: Any) -> Any:
-    """Return the model with the fences and marks that it needs to compile, in float32, under the default settings."""
+def for_default_settings(model: Any) -> tuple[Any, Any]:
+    """Return the model with the fences and marks that it needs in order to compile in float32, and it compiled."""
     isolate_products(model)
     _split_long_chains(model)
     try:
-        return _checked(model)
+        return _compiled(model)
     except RuntimeError:
         _split_at_shared_values(model)
-        return _checked(model)
+        return _compiled(model)

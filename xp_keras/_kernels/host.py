@@ -6,8 +6,8 @@ import array_api_compat.numpy as compat
 import numpy as np
 from numpy.typing import NDArray
 
-from xp_keras._backends.standard_kernels import kernels_from
 from xp_keras._core.typing import Kernel
+from xp_keras._kernels.standard import kernels_from
 
 _Values = NDArray[Any]
 

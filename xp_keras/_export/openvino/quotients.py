@@ -6,26 +6,38 @@ from typing import Any
 import numpy as np
 import openvino.opset15 as op
 
-from xp_keras._backends.openvino.terms import Term, where
 from xp_keras._core.dtypes import EXACT
+from xp_keras._export.openvino.terms import Term, where
+from xp_keras._graph.nodes import Graph, Node
 
 #: These are not correctly rounded, so an exact operand would not settle the last bit of their results.
-BLURRING = frozenset(
-    "matmul exp expm1 log log1p sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh erf".split()
+_BLURRING = frozenset(
+    "matmul softmax fftn rfft "
+    "exp expm1 log log1p sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh erf".split()
 )
 _STEPPED = frozenset("ceil floor fmod round trunc sign pow".split())
 
 
-def jumps(primitive: str, result_dtype: str, operands: list[Term]) -> bool:
+def _jumps(node: Node) -> bool:
     """Whether the last bit of an operand can change the result by more than a rounding."""
-    if result_dtype not in EXACT:
-        return primitive in _STEPPED
-    asks_for_nan = len(operands) == 2 and operands[0] is operands[1]
-    asks_for_infinity = any(x.op_name == "Constant" and np.isinf(x.output.get_node().data).all() for x in operands)
-    return not (asks_for_nan or asks_for_infinity)
+    if node.dtype.name not in EXACT:
+        return node.op in _STEPPED
+    asks_for_nan = len(node.operands) == 2 and node.operands[0] is node.operands[1]
+    asks_for_infinity = any(x.op == "constant" and np.isinf(x.values).all() for x in node.operands)
+    return not (asks_for_nan or asks_for_infinity or node.op in ("isnan", "isinf", "isfinite", "length"))
 
 
-def is_rough(term: Term) -> bool:
+def decisive_nodes(graph: Graph) -> set[Node]:
+    """Return the floats on whose last bit a rounding or a comparison depends."""
+    found: set[Node] = set()
+    for node in reversed(graph.nodes):
+        floats = [x for x in node.operands if x.dtype.name not in EXACT]
+        if floats and (_jumps(node) or (node in found and node.op not in _BLURRING)):
+            found.update(floats)
+    return found
+
+
+def _is_rough(term: Term) -> bool:
     return term.is_float and term.op_name == "Divide"
 
 
@@ -36,16 +48,14 @@ def _halves(x: Term) -> tuple[Term, Term]:
     return high, x - high
 
 
-def refine(quotient: Term) -> None:
-    """Correct a Divide by its exact residual, for its present and its later readers, with ops that survive saving."""
-    readers = quotient.output.get_target_inputs()
+def refined(quotient: Term) -> Term:
+    """Correct a Divide by its exact residual, with ops that survive saving."""
+    if not _is_rough(quotient):
+        return quotient
     dividend, divisor = map(Term, quotient.output.get_node().input_values())
     (a, b), (c, d) = _halves(quotient), _halves(divisor)
     correction = (dividend - a * c - a * d - b * c - b * d) / divisor
-    refined = where(correction.differs(0) & (abs(correction) < math.inf), quotient + correction, quotient)
-    for reader in readers:
-        reader.replace_source_output(refined.output)
-    quotient.output = refined.output
+    return where(correction.differs(0) & (abs(correction) < math.inf), quotient + correction, quotient)
 
 
 def keep_divisions(model: Any) -> None:
@@ -59,5 +69,5 @@ def keep_divisions(model: Any) -> None:
         if term.op_name == "Negative":
             term = Term(op.divide(node.input_value(0), term.like(-1).output))
             node.output(0).replace(term.output)
-        if is_rough(term):
+        if _is_rough(term):
             term.output.get_node().get_rt_info()["nonconvertable_divide_0"] = ""

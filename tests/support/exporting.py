@@ -1,0 +1,37 @@
+"""Exporting a function, and running the file as a deployer would: under the runtime's default settings."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import xp_keras
+from tests.support import EXPORTERS
+
+SUFFIXES = {"openvino": ".xml", "onnx": ".onnx"}
+each_exporter = pytest.mark.parametrize("exporter", EXPORTERS)
+
+
+def loaded(exporter, path):
+    """Return a function from a model's inputs to the list of its outputs."""
+    if exporter == "openvino":
+        import openvino as ov
+
+        compiled = ov.Core().compile_model(path, "CPU")
+        return lambda *inputs: list(compiled([np.array(x, order="C") for x in inputs]).to_tuple())
+    import onnx
+    import onnxruntime
+
+    onnx.checker.check_model(path, full_check=True)
+    onnxruntime.set_default_logger_severity(3)
+    session = onnxruntime.InferenceSession(path)
+    names = [port.name for port in session.get_inputs()]
+    return lambda *inputs: session.run(None, {name: np.asarray(x) for name, x in zip(names, inputs, strict=True)})
+
+
+def exported(exporter, function, *examples, **options):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model").with_suffix(SUFFIXES[exporter])
+        getattr(xp_keras, exporter).export(function, *examples, path=path, **options)
+        return loaded(exporter, path)

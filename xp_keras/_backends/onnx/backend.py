@@ -1,0 +1,75 @@
+"""The arrays and dtypes of a function that is being exported to ONNX."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from xp_keras._array.backend import BoxedKernels
+from xp_keras._backends.onnx.rules import RULES
+from xp_keras._backends.recording.array import RecordingArray
+from xp_keras._backends.recording.kernels import bitcast, recording
+from xp_keras._backends.recording.parts import RecordingArrays, RecordingTracing
+from xp_keras._core.backend import Backend, Dtypes
+from xp_keras._core.dtypes import BITS
+from xp_keras._export.files import checked_path
+from xp_keras._export.onnx.exporting import export_model
+from xp_keras._export.onnx.models import LOWERINGS
+from xp_keras._export.tracing import program_of
+from xp_keras._graph.traces import current_trace
+
+
+class OnnxArray(RecordingArray):
+    """An array of a function that is being exported to ONNX."""
+
+    __slots__ = ()
+    _library = "onnx"
+
+
+class OnnxDtypes(Dtypes):
+    def default_float(self) -> str:
+        """The examples' precision is the model's."""
+        trace = current_trace.get()
+        is_double = trace is not None and any(x.dtype.name in ("float64", "complex128") for x in trace.examples)
+        return "float64" if is_double else "float32"
+
+
+class OnnxArrays(RecordingArrays):
+    array_type = OnnxArray
+
+
+def export(
+    f: Callable[..., Any],
+    *examples: Any,
+    dynamic_batch: bool = False,
+    dynamic_axes: Mapping[Any, Mapping[int, str]] | None = None,
+    assume_finite: bool = False,
+    check: bool = True,
+    path: str | os.PathLike[str] | None = None,
+) -> Any:
+    """Return `f` as an `onnx.ModelProto` of standard ops, which runs without this package; with `path`, also save it.
+
+    `f` may be a method of a fitted scikit-learn estimator. The arrays among `examples` become the model's inputs,
+    named after the parameters of `f`, and those among its results the outputs, named after the keys of a dict.
+
+    With `dynamic_batch`, the first axis of the first array, and of each array as long as it, may have any length.
+    `dynamic_axes={"x": {0: "batch", 1: "tokens"}}` opens any axis; equal labels are equal lengths.
+    `assume_finite=True` promises that no NaN or infinity occurs, and drops the guards for them.
+    Unless `check=False`, ONNX Runtime runs the model on the examples, and it is refused if the results are not NumPy's.
+    """
+    target = checked_path(path, ".onnx")
+    program = program_of(
+        OnnxArray._xp, f, examples, dynamic_batch=dynamic_batch, dynamic_axes=dynamic_axes, assume_finite=assume_finite
+    )
+    return export_model(program, check=check, path=target)
+
+
+BACKEND = Backend(
+    "ONNX",
+    OnnxDtypes({name: np.dtype(name) for name in BITS}),
+    OnnxArrays(),
+    BoxedKernels(OnnxArray, {name: recording(name) for name in LOWERINGS} | {"bitcast": bitcast}),
+    RULES,
+    tracing=RecordingTracing(OnnxArray),
+)

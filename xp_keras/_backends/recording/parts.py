@@ -1,0 +1,68 @@
+"""The parts of such a backend."""
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xp_keras._array.backend import BoxedArrays
+from xp_keras._array.ownership import unboxed
+from xp_keras._backends.recording.kernels import held, is_traced, with_numbers
+from xp_keras._core.backend import Tracing
+from xp_keras._core.errors import no_values
+from xp_keras._core.shapes import is_known
+from xp_keras._core.typing import Array, Device, Dim, DType, Scalar, Shape
+from xp_keras._graph import lengths, recording
+from xp_keras._graph.nodes import Node
+from xp_keras._graph.traces import counting_positions, current_trace
+
+
+class RecordingArrays(BoxedArrays):
+    def adopt(self, x: object) -> Array | None:
+        return x if type(x) is self.array_type else self.adopt_other(x)
+
+    def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
+        # By name, because runtimes reject the second of two C types that are equally wide.
+        array = array.view(array.dtype.name)
+        return self.array_type(np.array(array) if copy else array)
+
+    def to_host(self, x: Array) -> NDArray[Any]:
+        if type(x._native()) is Node:
+            raise no_values()
+        return x._native()  # type: ignore[no-any-return]
+
+    def full(self, shape: Shape, value: Scalar, dtype: DType, device: Device) -> Array:
+        shape = shape if is_known(*shape) else with_numbers(unboxed(shape))
+        if not is_traced(shape):
+            return self.array_type(np.full(shape, value, dtype))
+        return self.array_type(recording.filled(np.array(value, dtype), shape))
+
+    def iota(self, length: Dim, device: Device) -> Array:
+        count = unboxed(length)
+        return self.array_type(recording.iota(count) if type(count) is Node else np.arange(count, dtype=np.int64))
+
+    def scalar(self, value: Scalar, dtype: DType, like: Array) -> Array:
+        return self.array_type(np.array(value, dtype))
+
+
+class RecordingTracing(Tracing):
+    has_unknown_lengths = True
+
+    def __init__(self, box: type) -> None:
+        self._box = box
+
+    def is_concrete(self, x: Array) -> bool:
+        return type(x._native()) is not Node
+
+    def unknown_size(self, x: Array, axes: tuple[int, ...]) -> Array:
+        own = lengths.lengths_of(x._native())
+        size = lengths.product([own[axis] for axis in axes])
+        return size if isinstance(size, int) else self._box(held(size))
+
+    def unnamed_length(self) -> Array | None:
+        trace = current_trace.get()
+        return None if trace is None or trace.unnamed_length is None else self._box(trace.unnamed_length)
+
+    def index_arithmetic(self) -> AbstractContextManager[object]:
+        return counting_positions()

@@ -1,0 +1,87 @@
+"""Every Fourier transform, from forward ones along one axis whose length is a power of two."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from xp_keras import _primitives as prims
+from xp_keras._core.dtypes import COMPLEX_OF
+from xp_keras._core.shapes import replace_at, shape_of
+from xp_keras._core.typing import Array, Kernel, Namespace
+from xp_keras._operands.axes import along, cut
+from xp_keras._operands.creation import filled
+from xp_keras._operands.dtypes import name_of
+from xp_keras._operands.promotion import cast
+
+WHY = "the ops are slow and inexact unless the length is a power of two"
+_OPPOSITE = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
+#: Up to this length, a product with the transform's matrix is the faster way.
+_LONGEST_PRODUCT = 512
+
+
+def _scaled(xp: Namespace, z: Array, count: int, norm: str) -> Array:
+    if norm == "backward":
+        return z
+    factor = 1 / (count if norm == "forward" else math.sqrt(count))
+    return prims.complex(xp, xp.real(z) * factor, xp.imag(z) * factor)
+
+
+def _table(xp: Namespace, values: Any, like: Array) -> Array:
+    return xp.asarray(values, dtype=like.dtype)
+
+
+def _is_power_of_two(length: int) -> bool:
+    return length & (length - 1) == 0
+
+
+def _by_product(xp: Namespace, x: Array, axis: int, terms: int) -> Array:
+    length, rows = x.shape[axis], xp.moveaxis(x, axis, -1)
+    matrix = np.fft.fft(np.eye(length))[:, :terms]
+    if name_of(xp, x) == COMPLEX_OF[name_of(xp, x)]:
+        return xp.moveaxis(rows @ _table(xp, matrix, x), -1, axis)
+    parts = [xp.moveaxis(rows @ _table(xp, part, x), -1, axis) for part in (matrix.real, matrix.imag)]
+    return prims.complex(xp, *parts)
+
+
+def _by_convolution(xp: Namespace, z: Array, axis: int) -> Array:
+    """Use Bluestein's identity, by which a transform is a convolution with a chirp, and that can be padded."""
+    length = z.shape[axis]
+    padded = 1 << (2 * length - 2).bit_length()
+    chirp = np.exp(-1j * np.pi * (np.arange(length) ** 2 % (2 * length)) / length)
+    wrapped = np.concatenate([chirp, np.zeros(padded - 2 * length + 1), chirp[:0:-1]]).conj()
+    chirp, response = (along(xp, _table(xp, each, z), axis, z.ndim) for each in (chirp, np.fft.fft(wrapped)))
+    zeros = filled(xp, replace_at(shape_of(xp, z), axis, padded - length), 0, z)
+    spectrum = xp.fft.fft(xp.concat([z * chirp, zeros], axis=axis), axis=axis)
+    return cut(xp, xp.fft.ifft(spectrum * response, axis=axis), axis, 0, length) * chirp
+
+
+def fftn(z: Array, *, axes: tuple[int, ...], norm: str, kernel: Kernel, xp: Namespace) -> Array:
+    for axis in axes:
+        length = z.shape[axis]
+        if _is_power_of_two(length):
+            z = kernel(z, axes=(axis,), norm="backward") if length > 1 else z
+        else:
+            z = _by_product(xp, z, axis, length) if length <= _LONGEST_PRODUCT else _by_convolution(xp, z, axis)
+    return _scaled(xp, z, math.prod([z.shape[axis] for axis in axes]), norm)
+
+
+def ifftn(z: Array, *, axes: tuple[int, ...], norm: str, xp: Namespace) -> Array:
+    return xp.conj(prims.fftn(xp, xp.conj(z), axes=axes, norm=_OPPOSITE[norm]))
+
+
+def rfft(x: Array, *, axis: int, norm: str, kernel: Kernel, xp: Namespace) -> Array:
+    length = x.shape[axis]
+    if _is_power_of_two(length) and length > 1:
+        spectrum = kernel(x, axis=axis, norm="backward")
+    elif length <= _LONGEST_PRODUCT:
+        spectrum = _by_product(xp, x, axis, length // 2 + 1)
+    else:
+        z = cast(xp, x, xp._backend.dtypes.by_name[COMPLEX_OF[name_of(xp, x)]])
+        spectrum = cut(xp, _by_convolution(xp, z, axis), axis, 0, length // 2 + 1)
+    return _scaled(xp, spectrum, length, norm)
+
+
+def irfft(z: Array, *, n: int, axis: int, norm: str, xp: Namespace) -> Array:
+    mirrored = xp.conj(xp.flip(cut(xp, z, axis, 1, (n + 1) // 2), axis=axis))
+    return xp.real(prims.ifftn(xp, xp.concat([z, mirrored], axis=axis), axes=(axis,), norm=norm))

@@ -1,0 +1,50 @@
+"""Complex arithmetic on the real and the imaginary parts, for a backend that has no complex type."""
+
+from xp_keras import _primitives as prims
+from xp_keras._core.dtypes import COMPLEX, REAL_PART
+from xp_keras._core.typing import Array, DType, Namespace
+from xp_keras._operands.dtypes import name_of
+from xp_keras._operands.promotion import cast
+
+PRIMITIVES = ("astype", "conj", "equal", "not_equal", "multiply", "matmul", "sqrt")
+
+
+def astype(x: Array, *, dtype: DType, xp: Namespace) -> Array:
+    name = xp._backend.dtypes.names[dtype]
+    if name not in COMPLEX:
+        return xp.not_equal(x, 0)
+    part = xp._backend.dtypes.by_name[REAL_PART[name]]
+    if name_of(xp, x) in COMPLEX:
+        return prims.complex(xp, cast(xp, xp.real(x), part), cast(xp, xp.imag(x), part))
+    return prims.complex(xp, cast(xp, x, part), xp.zeros((), dtype=part))
+
+
+def conj(z: Array, *, xp: Namespace) -> Array:
+    return prims.complex(xp, xp.real(z), -xp.imag(z))
+
+
+def equal(z1: Array, z2: Array, *, xp: Namespace) -> Array:
+    return (xp.real(z1) == xp.real(z2)) & (xp.imag(z1) == xp.imag(z2))
+
+
+def not_equal(z1: Array, z2: Array, *, xp: Namespace) -> Array:
+    return ~equal(z1, z2, xp=xp)
+
+
+def multiply(z1: Array, z2: Array, *, xp: Namespace) -> Array:
+    a, b, c, d = xp.real(z1), xp.imag(z1), xp.real(z2), xp.imag(z2)
+    return prims.complex(xp, a * c - b * d, a * d + b * c)
+
+
+def matmul(z1: Array, z2: Array, *, xp: Namespace) -> Array:
+    a, b, c, d = xp.real(z1), xp.imag(z1), xp.real(z2), xp.imag(z2)
+    return prims.complex(xp, a @ c - b @ d, a @ d + b @ c)
+
+
+def sqrt(z: Array, *, xp: Namespace) -> Array:
+    """Find the larger part of the root first, since the formula for the smaller one would cancel."""
+    x, y = xp.real(z), xp.imag(z)
+    larger = xp.sqrt(xp.abs(x) / 2 + xp.hypot(x / 2, y / 2))
+    smaller = xp.where(xp.isinf(y), xp.inf, xp.abs(y) / xp.where(larger == 0, 1.0, 2 * larger))
+    larger = xp.where(xp.isinf(y), xp.inf, larger)
+    return prims.complex(xp, xp.where(x < 0, smaller, larger), xp.copysign(xp.where(x < 0, larger, smaller), y))

@@ -1,0 +1,152 @@
+"""Tracing a method of a fitted scikit-learn estimator, on a copy that holds the namespace's arrays."""
+
+import copy
+import functools
+import inspect
+import os
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from xp_keras._core.errors import TracingError, UnsupportedError, error
+from xp_keras._core.libraries import library_of
+from xp_keras._core.typing import Kernel, Namespace
+from xp_keras._graph.lengths import lengths_of
+from xp_keras._graph.traces import current_trace
+
+#: A model takes and returns plain arrays, whatever the estimator was fitted on or set to return.
+_ABOUT_DATA_FRAMES = ("feature_names_in_", "_sklearn_output_config")
+
+
+def is_estimator(value: object) -> bool:
+    base = sys.modules.get("sklearn.base")
+    return base is not None and isinstance(value, base.BaseEstimator)
+
+
+class _Mover:
+    """Copies an estimator and those within it, with the floats that they learned in one dtype."""
+
+    def __init__(self, xp: Namespace, dtype: np.dtype[Any]) -> None:
+        self._xp, self._dtype = xp, dtype
+        self._copies: dict[int, Any] = {}
+
+    def __call__(self, value: Any) -> Any:
+        if type(value) in (list, tuple):
+            return type(value)(map(self, value))
+        if type(value) is dict:
+            return {key: self(item) for key, item in value.items()}
+        if isinstance(value, np.floating):
+            return float(value)
+        if library_of(value) is not None:
+            return self._array(value)
+        # Some keep their parts in helper objects, as a calibrated classifier does.
+        is_part = is_estimator(value) or (
+            type(value).__module__.startswith("sklearn.") and hasattr(value, "predict_proba")
+        )
+        return self._estimator(value) if is_part else value
+
+    def _array(self, value: Any) -> Any:
+        if self._xp._backend.arrays.is_plain(value) or isinstance(value, np.generic):
+            return value
+        if isinstance(value, np.ndarray) and value.dtype.kind not in "biufc":
+            return value
+        x = self._xp.asarray(value)
+        return self._xp.asarray(np.asarray(x).astype(self._dtype)) if x.dtype.kind == "f" else x
+
+    def _estimator(self, estimator: Any) -> Any:
+        if id(estimator) not in self._copies:
+            moved = self._copies[id(estimator)] = copy.copy(estimator)
+            for name, value in vars(estimator).items():
+                if name in _ABOUT_DATA_FRAMES:
+                    del vars(moved)[name]
+                # Labels are to come out as they are.
+                elif name == "classes_" and isinstance(value, np.ndarray) and value.dtype.kind == "f":
+                    vars(moved)[name] = self._array(value) if (value.astype(self._dtype) == value).all() else value
+                else:
+                    vars(moved)[name] = self(value)
+        return self._copies[id(estimator)]
+
+
+@contextmanager
+def _dispatching() -> Iterator[None]:
+    """scikit-learn asks for SciPy's switch before it dispatches. SciPy read that at import, and is not affected."""
+    before = os.environ.get("SCIPY_ARRAY_API")
+    os.environ["SCIPY_ARRAY_API"] = "1"
+    try:
+        with sys.modules["sklearn"].config_context(
+            array_api_dispatch=True, assume_finite=True, transform_output="default"
+        ):
+            yield
+    finally:
+        if before is None:
+            del os.environ["SCIPY_ARRAY_API"]
+        else:
+            os.environ["SCIPY_ARRAY_API"] = before
+
+
+def _rows(estimator: Any, example: Any) -> Any:
+    """Return a data frame as an array. The model knows its columns by their order alone."""
+    if not hasattr(example, "columns"):
+        return example
+    fitted = getattr(estimator, "feature_names_in_", None)
+    if fitted is not None and list(example.columns) != list(fitted):
+        raise error(ValueError, f"the example must have the columns of the fit, in their order: {list(fitted)}.")
+    return np.asarray(example)
+
+
+def _check_labels(estimator: Any, method: str) -> None:
+    classes = getattr(estimator, "classes_", None)
+    if method == "predict" and isinstance(classes, np.ndarray) and classes.dtype.kind not in "biuf":
+        instead = "predict_proba" if hasattr(estimator, "predict_proba") else "decision_function"
+        raise error(
+            TypeError,
+            f"predict cannot be compiled, since a model holds numbers and the labels are strings. Export {instead}, "
+            "and look its best column up in classes_.",
+        )
+
+
+def _explanation(failure: Exception, backend: str) -> Exception | None:
+    """Name the estimator in which a trace failed, if scikit-learn is at fault."""
+    owners = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(failure.__traceback__)]
+    innermost: Any = next(filter(is_estimator, reversed(owners)), None)
+    if innermost is None or isinstance(failure, sys.modules["sklearn.exceptions"].NotFittedError):
+        return None
+    start = f"export() on {backend}: {type(innermost).__name__} cannot be compiled"
+    if isinstance(failure, TypeError) and "NoneType" in str(failure):
+        return TracingError(f"{start} with a dynamic batch, since it computes with the number of rows. Fix the batch.")
+    if innermost.__sklearn_tags__().array_api_support or "features" in str(failure):
+        return None
+    return TracingError(
+        f"{start}, since it has no Array API support. Use an estimator that has, or apply this one outside the model."
+    )
+
+
+def as_function(xp: Namespace, method: Any, examples: tuple[Any, ...]) -> tuple[Kernel, tuple[Any, ...]]:
+    """Return a function of arrays that does what the bound `method` does, and its examples."""
+    estimator, name = method.__self__, method.__name__
+    _check_labels(estimator, name)
+    examples = tuple([_rows(estimator, example) for example in examples])
+
+    @functools.wraps(method)
+    def function(*inputs: Any) -> Any:
+        rows, trace = inputs[0], current_trace.get()
+        assert trace is not None
+        if xp._backend.arrays.is_plain(rows) and rows.shape.count(None) == 1 and rows.shape[0] is None:
+            # Estimators allocate by `X.shape[0]`, and return a row for each of their input's.
+            trace.unnamed_length = lengths_of(rows._native())[0]  # type: ignore[assignment]
+        is_float = xp._backend.arrays.is_plain(rows) and rows.dtype.kind == "f"
+        moved = _Mover(xp, rows.dtype if is_float else np.dtype(xp._backend.dtypes.default_float()))(estimator)
+        try:
+            with _dispatching():
+                return getattr(moved, name)(*inputs)
+        except (TypeError, ValueError, UnsupportedError) as failure:
+            if (explanation := _explanation(failure, xp._backend.title)) is None:
+                raise
+            raise explanation from failure
+
+    function.__signature__ = inspect.signature(method)  # type: ignore[attr-defined]
+    return function, examples

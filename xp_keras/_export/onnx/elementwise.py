@@ -1,0 +1,99 @@
+"""Lowerings of the elementwise primitives, for bool and for 32 and 64 bits. The table of rules supplies the rest."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from xp_keras._core.typing import Kernel
+from xp_keras._export.onnx.values import BOOL, Value, where
+
+
+def _plain(op: str, **attributes: Any) -> Kernel:
+    return lambda x, *others: x.op(op, *others, **attributes)
+
+
+def _divisor(x: Value) -> tuple[Value, Value]:
+    """Mark 0, and also -1, by which the processor cannot divide the least integer. Return 1 in their place."""
+    traps = x.equals(0) | x.equals(-1)
+    return traps, where(traps, 1, x)
+
+
+def _floor_divide(x1: Value, x2: Value) -> Value:
+    if x2.known is not None and (x2.known > 0).all():
+        return x1 / x2 - (x1 - x1 / x2 * x2 < 0).to(x1.dtype)
+    traps, divisor = _divisor(x2)
+    # Div rounds towards 0.
+    quotient = x1 / divisor
+    is_too_high = ~(quotient * divisor).equals(x1) & ((x1 < 0) ^ (divisor < 0))
+    return where(traps, x1 * x2, quotient - is_too_high.to(x1.dtype))
+
+
+def _shifted(x: Value, count: Value, direction: str) -> Value:
+    """BitShift takes unsigned integers, and is not defined for a count beyond their bits."""
+    bits, unsigned = 8 * x.dtype.itemsize, f"u{x.dtype.name}"
+    shifted = x.to(unsigned).op("BitShift", count.op("BitwiseAnd", bits - 1).to(unsigned), direction=direction)
+    return where((count < 0) | (count > bits - 1), 0, shifted.to(x.dtype))
+
+
+def _shift_right(x1: Value, x2: Value) -> Value:
+    sign = (x1 < 0).to(x1.dtype).op("Neg")
+    return _shifted(x1 ^ sign, x2, "RIGHT") ^ sign
+
+
+def _sign(x: Value) -> Value:
+    # The specification says nothing of NaN.
+    return where(x.is_nan(), math.nan, x.op("Sign")) if x.needs_guards else x.op("Sign")
+
+
+def _where(x1: Value, x2: Value, condition: Value) -> Value:
+    """ONNX Runtime keeps the sign of a zero only in the second choice."""
+    if x1.is_float and x1.known is None and x2.known is not None and not np.signbit(x2.known[x2.known == 0]).any():
+        return where(~condition, x2, x1)
+    return where(condition, x1, x2)
+
+
+_SAME_NAME = "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh exp log sqrt erf ceil floor round pow add"
+_OTHER_NAMES = {
+    "negative": "Neg",
+    "subtract": "Sub",
+    "multiply": "Mul",
+    "divide": "Div",
+    "maximum": "Max",
+    "minimum": "Min",
+    "logical_and": "And",
+    "logical_or": "Or",
+    "logical_xor": "Xor",
+    "logical_not": "Not",
+    "bitwise_and": "BitwiseAnd",
+    "bitwise_or": "BitwiseOr",
+    "bitwise_xor": "BitwiseXor",
+    "bitwise_invert": "BitwiseNot",
+}
+_TESTS = {
+    "equal": "Equal",
+    "less": "Less",
+    "less_equal": "LessOrEqual",
+    "greater": "Greater",
+    "greater_equal": "GreaterOrEqual",
+    "isnan": "IsNaN",
+    "isinf": "IsInf",
+}
+
+LOWERINGS: dict[str, Kernel] = {
+    **{name: _plain(name.title()) for name in _SAME_NAME.split()},
+    **{name: _plain(op) for name, op in _OTHER_NAMES.items()},
+    **{name: _plain(op, gives=BOOL) for name, op in _TESTS.items()},
+    "not_equal": lambda x1, x2: ~x1.equals(x2),
+    "isfinite": lambda x: x.op("Abs") < math.inf,
+    # Runtimes look for Pow in a layer norm.
+    "square": lambda x: x.op("Pow", 2) if x.is_float else x * x,
+    "sign": _sign,
+    "fmod": _plain("Mod", fmod=1),
+    "remainder": lambda x1, x2: x1.op("Mod", _divisor(x2)[1]),
+    "floor_divide": _floor_divide,
+    "bitwise_left_shift": lambda x1, x2: _shifted(x1, x2, "LEFT"),
+    "bitwise_right_shift": _shift_right,
+    "astype": Value.to,
+    "where": _where,
+}

@@ -1,0 +1,197 @@
+"""Lowerings of the primitives that move, reduce, scan, sort or transform."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from xp_keras._core.shapes import replace_at
+from xp_keras._core.typing import Kernel, Shape
+from xp_keras._export.onnx.values import BOOL, INDEX, Value, where
+
+_OPEN_END = 2**63 - 1
+#: Runtimes add one by one, and a million float32 terms lose 1%. Up to this many lose about 1e-5 at worst.
+_MOST_TERMS = 1024
+
+
+def _reshape(x: Value, shape: Shape) -> Value:
+    # By default a 0 means "as it was". Beside a -1, the other lengths are known and positive.
+    return x.op(
+        "Reshape",
+        x.index(shape),
+        **({} if -1 in [each for each in shape if isinstance(each, int)] else {"allowzero": 1}),
+    )
+
+
+def _broadcast_to(x: Value, shape: Shape) -> Value:
+    # ONNX Runtime does not expand bfloat16.
+    wide = x.to("float32") if x.dtype.name == "bfloat16" else x
+    return wide.op("Expand", x.index(shape)).to(x.dtype)
+
+
+def _cut(x: Value, axes: Sequence[int], starts: Sequence[Any], stops: Sequence[Any], steps: Sequence[int]) -> Value:
+    return x.op("Slice", *map(x.index, (starts, stops, axes, steps)))
+
+
+def _slice(x: Value, key: tuple[Any, ...]) -> Value:
+    cuts = [
+        (
+            axis,
+            0 if entry.start is None else entry.start,
+            _OPEN_END if entry.stop is None else entry.stop,
+            entry.step or 1,
+        )
+        for axis, entry in enumerate(key)
+        if type(entry) is slice and entry not in (slice(None), slice(None, None, 1))
+    ]
+    if cuts:
+        x = _cut(x, *zip(*cuts, strict=True))
+    for axis in reversed(range(len(key))):
+        if type(key[axis]) is not slice:
+            x = x.op("Gather", x.index(key[axis]), axis=axis)
+    return x
+
+
+def _flip(x: Value, axes: tuple[int, ...]) -> Value:
+    return _cut(x, axes, *[[number] * len(axes) for number in (-1, -_OPEN_END - 1, -1)]) if axes else x
+
+
+def _iota(count: Value) -> Value:
+    return count.index(0).op("Range", count.to(INDEX), 1)
+
+
+def _scatter(x: Value, updates: Value, indices: Value) -> Value:
+    """ScatterElements is not defined for a repeated index, so it finds the last position at which each one stands."""
+    nowhere = x.index([-1]).op("Expand", x.length(0))
+    positions = _iota(indices.length(0).op("Squeeze"))
+    last = nowhere.op("ScatterElements", indices, positions, reduction="max")
+    own = _iota(x.length(0).op("Squeeze")) + indices.length(0)
+    return updates.op("Concat", x, axis=0).op("Gather", where(last < 0, own, last))
+
+
+def _reduce(op: str, x: Value, axes: Sequence[int], keepdims: bool) -> Value:
+    return x.op(op, x.index(axes), keepdims=int(keepdims))
+
+
+def _any(x: Value, axes: tuple[int, ...], keepdims: bool) -> Value:
+    return _reduce("ReduceMax", x.to("uint8"), axes, keepdims).to(BOOL)
+
+
+def _padded(x: Value, axis: int, amount: Value) -> Value:
+    """Put zeros in front along `axis`."""
+    return x.op("Pad", amount.op("Concat", [0], axis=0), 0, x.index([axis]))
+
+
+def _count(x: Value, axes: Sequence[int]) -> float:
+    return math.prod([math.inf if x.shape[axis] is None else x.shape[axis] for axis in axes])  # type: ignore[misc]
+
+
+def _sum_along(x: Value, axis: int) -> Value:
+    if not x.is_float:
+        # ONNX Runtime's ReduceSum passes through float64, and saturates.
+        return _padded(x, axis, x.index([1])).op("CumSum", x.index(axis)).op("Gather", x.index([-1]), axis=axis)
+    if _count(x, [axis]) <= _MOST_TERMS:
+        return _reduce("ReduceSum", x, [axis], True)
+    # Both stages add about the square root of the length.
+    length = x.length(axis)
+    block = length.to("float32").op("Sqrt").to(INDEX).op("Max", _MOST_TERMS // 16)
+    blocks = (length + block - 1) / block
+    before, after = x.op("Shape", gives=INDEX, end=axis), x.op("Shape", gives=INDEX, start=axis + 1)
+    shape = before.op("Concat", blocks, block, after, axis=0)
+    split = _padded(x, axis, blocks * block - length).op("Reshape", shape, allowzero=1)
+    return _reduce("ReduceSum", _reduce("ReduceSum", split, [axis + 1], False), [axis], True)
+
+
+def _sum(x: Value, axes: tuple[int, ...], keepdims: bool, *, counts: bool = False) -> Value:
+    if counts or x.dtype == "float64" or (x.is_float and _count(x, axes) <= _MOST_TERMS):
+        return _reduce("ReduceSum", x, axes, keepdims)
+    for axis in sorted(axes, reverse=True):
+        x = replace(_sum_along(x, axis), shape=replace_at(x.shape, axis, 1))
+    return x if keepdims else x.op("Squeeze", x.index(axes))
+
+
+def _mean(x: Value, axes: tuple[int, ...], keepdims: bool) -> Value:
+    # ReduceMean is not defined for no elements.
+    if _count(x, axes) <= _MOST_TERMS:
+        return _reduce("ReduceMean", x, axes, keepdims)
+    first, *rest = [x.length(axis) for axis in axes]
+    return _sum(x, axes, keepdims) / math.prod(rest, start=first).op("Squeeze").to(x.dtype)
+
+
+def _extreme(op: str) -> Kernel:
+    def lowering(x: Value, axes: tuple[int, ...], keepdims: bool) -> Value:
+        found = _reduce(op, x, axes, keepdims)
+        # The specification says nothing of NaN, here and in the searches below.
+        return where(_any(x.is_nan(), axes, keepdims), math.nan, found) if x.needs_guards else found
+
+    return lowering
+
+
+def _position_of(op: str) -> Kernel:
+    def lowering(x: Value, axis: int) -> Value:
+        found = x.op(op, gives=INDEX, axis=axis, keepdims=0)
+        if not x.needs_guards:
+            return found
+        first_nan = x.is_nan().to("uint8").op("ArgMax", gives=INDEX, axis=axis, keepdims=0)
+        return where(_any(x.is_nan(), (axis,), False), first_nan, found)
+
+    return lowering
+
+
+def _argsort(x: Value, axis: int) -> Value:
+    def order_of(keys: Value) -> Value:
+        return keys.op("TopK", x.length(axis), gives=INDEX, outputs=2, axis=axis, largest=0)
+
+    if not x.needs_guards:
+        return order_of(x)
+    order = order_of(where(x.is_nan(), math.inf, x))
+    return order.op(
+        "GatherElements", order_of(x.is_nan().to("int32").op("GatherElements", order, axis=axis)), axis=axis
+    )
+
+
+def _last_axis(x: Value) -> Value:
+    return x.op("Unsqueeze", x.index([-1]))
+
+
+def _transform(x: Value, axis: int, **attributes: Any) -> Value:
+    return Value(x.builder, x.builder.add("DFT", [x.name, "", x.index(axis).name], **attributes), x.dtype)
+
+
+LOWERINGS: dict[str, Kernel] = {
+    "copy": lambda x: x,
+    "reshape": _reshape,
+    "broadcast_to": _broadcast_to,
+    "permute_dims": lambda x, axes: x.op("Transpose", perm=axes),
+    "flip": _flip,
+    "slice": _slice,
+    "concat": lambda x, *others, axis: x.op("Concat", *others, axis=axis),
+    "take": lambda x, indices, axis: x.op("Gather", indices, axis=axis),
+    "take_along_axis": lambda x, indices, axis: x.op("GatherElements", indices, axis=axis),
+    "scatter": _scatter,
+    "scatter_add": lambda x, updates, indices: x.op("ScatterElements", indices, updates, reduction="add"),
+    "flatnonzero": lambda x: x.op("NonZero", gives=INDEX).op("Squeeze", x.index([0])),
+    "sum": _sum,
+    "mean": _mean,
+    "prod": lambda x, axes, keepdims: _reduce("ReduceProd", x, axes, keepdims),
+    "max": _extreme("ReduceMax"),
+    "min": _extreme("ReduceMin"),
+    "any": _any,
+    "all": lambda x, axes, keepdims: ~_any(~x, axes, keepdims),
+    "cumulative_sum": lambda x, axis: x.op("CumSum", x.index(axis)),
+    "argmax": _position_of("ArgMax"),
+    "argmin": _position_of("ArgMin"),
+    "argsort": _argsort,
+    "matmul": lambda x1, x2: x1.op("MatMul", x2),
+}
+#: What only a graph has. A complex number is a last axis of two floats.
+OF_GRAPHS: dict[str, Kernel] = {
+    "length": lambda x, axis: x.op("Shape", gives=INDEX).op("Gather", axis),
+    "iota": _iota,
+    "softmax": lambda x, axis: x.op("Softmax", axis=axis),
+    "complex": lambda real, imag: _last_axis(real).op("Concat", _last_axis(imag), axis=-1),
+    "real": lambda z: z.op("Gather", z.index(0), axis=-1),
+    "imag": lambda z: z.op("Gather", z.index(1), axis=-1),
+    "fftn": lambda z, axes, norm: _transform(z, axes[0]),
+    "rfft": lambda x, axis, norm: _transform(_last_axis(x), axis, onesided=1),
+}

@@ -1,0 +1,144 @@
+"""A function that OpenVINO runs for `jit`, unless it turns out to get it wrong."""
+
+import threading
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xp_keras._core.dtypes import INTEGRAL, REAL_PART
+from xp_keras._core.errors import TracingError, error
+from xp_keras._core.fallbacks import report_fallback
+from xp_keras._export.checking import Judge
+from xp_keras._export.openvino.bounds import Bounds, within
+from xp_keras._export.openvino.models import model_of
+from xp_keras._export.openvino.narrowing import Ranges, misfit, ranges_of, refusal
+from xp_keras._export.openvino.runtime import compile_fused, compile_unfused, infer, tensor_values
+from xp_keras._export.ports import from_port, to_port
+from xp_keras._export.rounding import narrowing
+from xp_keras._graph.evaluation import evaluate
+from xp_keras._graph.nodes import Graph, Node
+
+_Values = NDArray[Any]
+_Run = Callable[[Sequence[_Values]], list[_Values]]
+
+
+def _are_apart(outputs: Sequence[Any], inputs: Sequence[Any]) -> bool:
+    """Whether outputs can be given memory of their own. One that the compiler reduced to an input shares its port."""
+    return not any(
+        np.may_share_memory(values, other)
+        for place, values in enumerate(outputs)
+        for other in (*inputs, *outputs[:place])
+    )
+
+
+class _Model:
+    """A compiled graph. Each call writes to arrays of its own."""
+
+    def __init__(self, graph: Graph, ranges: Mapping[Node, Ranges], *, fused: bool) -> None:
+        # NumPy widens the results. OpenVINO would turn infinity into the greatest float32.
+        model = model_of(graph, ranges, fused=fused, carried=True)
+        self._compiled = compile_fused(model) if fused else compile_unfused(model)
+        self._dtypes = [node.dtype for node in graph.outputs]
+        self._has_complex = any(node.dtype.kind == "c" for node in (*graph.inputs, *graph.outputs))
+        self._blanks: list[tuple[tuple[int, ...], np.dtype[Any]]] | None = None
+        self._idle: list[Any] = []
+        self._lock = threading.Lock()
+
+    def __call__(self, inputs: Sequence[_Values]) -> list[_Values]:
+        with self._lock:
+            request = self._idle.pop() if self._idle else self._compiled.create_infer_request()
+        inputs = [to_port(x) for x in inputs] if self._has_complex else inputs
+        if self._blanks is not None:
+            results = [np.empty(*blank) for blank in self._blanks]
+            infer(request, inputs, results)
+        else:
+            infer(request, inputs, [])
+            outputs = [tensor_values(tensor) for tensor in request.output_tensors]
+            results = [values.copy() for values in outputs]
+            if _are_apart(outputs, [tensor.data for tensor in request.input_tensors]):
+                self._blanks = [(values.shape, values.dtype) for values in outputs]
+        self._idle.append(request)
+        return [
+            x if x.dtype == dtype else from_port(x.astype(REAL_PART.get(dtype.name, dtype), copy=False), dtype)
+            for x, dtype in zip(results, self._dtypes, strict=True)
+        ]
+
+
+class _IntegerGuard:
+    """Makes sure at each call that 32 bits will do, for a graph in which that depends on the integer inputs."""
+
+    def __init__(self, graph: Graph, narrowed: Mapping[str, str]) -> None:
+        self._graph, self._narrowed = graph, narrowed
+        self._places = [
+            place
+            for place, x in enumerate(graph.inputs)
+            if x.dtype.name in INTEGRAL and x in graph.readers and 0 not in x.shape
+        ]
+        self._safe: list[Bounds] | None = None
+
+    def _misfit(self, extents: Sequence[Bounds]) -> tuple[Node, str] | None:
+        given = {self._graph.inputs[place]: extent for place, extent in zip(self._places, extents, strict=True)}
+        return misfit(self._graph, ranges_of(self._graph, given), self._narrowed)
+
+    def __call__(self, inputs: Sequence[_Values]) -> None:
+        extents: list[Bounds] = [(int(inputs[place].min()), int(inputs[place].max())) for place in self._places]
+        if self._safe is not None and all(map(within, extents, self._safe)):
+            return
+        # Wider bounds, if they pass too, spare the next calls this analysis.
+        roomy: list[Bounds] = [(min(2 * low, 0), max(2 * high, 0)) for low, high in extents]
+        if self._misfit(roomy) is None:
+            self._safe = roomy
+        elif (found := self._misfit(extents)) is None:
+            self._safe = extents
+        else:
+            raise refusal(*found, "jit")
+
+
+class CompiledGraph:
+    """Runs a graph on arrays like its examples. The first call checks the model against NumPy."""
+
+    def __init__(self, graph: Graph, narrowed: dict[str, str]) -> None:
+        if any(None in node.shape for node in graph.outputs):
+            raise error(
+                TracingError,
+                "the function cannot be compiled, since a result's shape depends on the values. "
+                "Pass lengths as plain integers.",
+            )
+        self._outputs, self._narrowed = graph.outputs, narrowed
+        self._graph = Graph(graph.inputs, [node for node in graph.outputs if node.op != "constant"])
+        self._ranges = ranges_of(self._graph, {})
+        fits_always = misfit(self._graph, self._ranges, narrowed) is None
+        self._guard = None if fits_always else _IntegerGuard(self._graph, narrowed)
+        self._run: _Run | None = None if self._graph.outputs else lambda inputs: []
+
+    def __call__(self, inputs: Sequence[_Values]) -> list[_Values]:
+        if self._guard is not None:
+            self._guard(inputs)
+        computed = iter(self._first_call(inputs) if self._run is None else self._run(inputs))
+        return [node.values.copy() if node.op == "constant" else next(computed) for node in self._outputs]
+
+    def _first_call(self, inputs: Sequence[_Values]) -> list[_Values]:
+        judge = Judge(inputs, self._narrowed)
+        expected = judge.expected(self._graph)
+        for fused in (True, False):
+            model = _Model(self._graph, self._ranges, fused=fused)
+            results = model(inputs)
+            complaint = None if expected is None else judge.complaint(self._graph, results, expected)
+            if complaint is None:
+                self._run = model
+                return results
+        results = self._on_the_host(inputs)
+        warnings.warn(
+            f"jit() on OpenVINO: NumPy will compute this function, since the compiled model is wrong: {complaint}.",
+            RuntimeWarning,
+            stacklevel=7,
+        )
+        self._run = self._on_the_host
+        return results
+
+    def _on_the_host(self, inputs: Sequence[_Values]) -> list[_Values]:
+        report_fallback("the graph", self._graph.outputs[0].dtype.name, "the compiled model's results were wrong")
+        return [np.array(values) for values in evaluate(self._graph, inputs, narrowing(self._narrowed))]

@@ -1,0 +1,113 @@
+"""Compiled OpenVINO computes in 32 bits. This finds where that could change a result."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from xp_keras._core.dtypes import EXACT, INTEGER_RANGE
+from xp_keras._core.errors import UnsupportedError, error
+from xp_keras._export.openvino.bounds import LONGEST_UNKNOWN, UNBOUNDED, Bounds, clamped, result_bounds, within
+from xp_keras._export.openvino.lowering import CARRIERS, WIDE_INTEGERS
+from xp_keras._graph.nodes import Graph, Node
+
+Narrow = bool | Literal["integers"]
+_WIDE_FLOATS = {"float64": "float32", "complex128": "complex64"}
+
+
+class IntegersTooWide(UnsupportedError, OverflowError):
+    """Integers may need more than 32 bits."""
+
+
+def narrowed_dtypes(narrow: Any) -> dict[str, str]:
+    """Return the dtypes that the option `narrow` lets through, with those that stand in for them."""
+    if isinstance(narrow, str) and narrow != "integers":
+        raise error(ValueError, f'narrow must be True, False or "integers", not {narrow!r}.')
+    integers = {"int64": "int32", "uint64": "uint32"}
+    return integers if narrow == "integers" else integers | _WIDE_FLOATS if narrow else {}
+
+
+def carried_range(name: str) -> Bounds:
+    """Return the values of an integer dtype that int32 can carry."""
+    return clamped(INTEGER_RANGE[name], INTEGER_RANGE["int32"])
+
+
+class Ranges(NamedTuple):
+    """Bounds on a node's values: before any wrapping, and as compiled code holds them."""
+
+    exact: Bounds
+    held: Bounds
+
+
+def _of_step(node: Node, operands: list[Bounds]) -> Ranges:
+    name = node.dtype.name
+    if node.is_length and name != "bool":
+        return Ranges((0, LONGEST_UNKNOWN), (0, LONGEST_UNKNOWN))
+    exact = result_bounds(node.op, operands, [x.shape for x in node.operands], node.parameters)
+    wraps = name not in WIDE_INTEGERS and not within(exact, INTEGER_RANGE[name])
+    return Ranges(exact, INTEGER_RANGE[name] if wraps else clamped(exact, carried_range(name)))
+
+
+def ranges_of(graph: Graph, given: Mapping[Node, Bounds]) -> dict[Node, Ranges]:
+    """Return bounds on every node. An input that is not `given` may hold anything."""
+    found: dict[Node, Ranges] = {}
+    for node in graph.nodes:
+        name = node.dtype.name
+        if name not in EXACT:
+            found[node] = Ranges(UNBOUNDED, UNBOUNDED)
+        elif node.operands:
+            data = node.operands[:-1] if node.op in _WITH_A_SELECTOR else node.operands
+            found[node] = _of_step(node, [found[x].held for x in data])
+        elif node.op == "constant":
+            bounds = (int(node.values.min()), int(node.values.max())) if node.values.size else (0, 0)
+            found[node] = Ranges(bounds, bounds)
+        else:
+            found[node] = Ranges(*[given.get(node, INTEGER_RANGE[name])] * 2)
+    return found
+
+
+_WITH_A_SELECTOR = frozenset({"where", "take", "take_along_axis", "scatter", "scatter_add"})
+
+
+def _needs_its_operands_whole(node: Node) -> bool:
+    """A conversion to 32 bits or fewer keeps just what narrowing keeps."""
+    own, name = node.operands[0].dtype.name, node.dtype.name
+    narrows = node.op == "astype" and CARRIERS[own] == CARRIERS[name] and name not in WIDE_INTEGERS | {"float64"}
+    return not narrows and node.op != "length"
+
+
+def misfit(graph: Graph, ranges: Mapping[Node, Ranges], narrowed: Mapping[str, str]) -> tuple[Node, str] | None:
+    """Return the first node that 32 bits may get wrong, and the dtype that is too wide for them."""
+
+    def fits(x: Node, bounds: Bounds, is_position: bool) -> bool:
+        name = x.dtype.name
+        if name in WIDE_INTEGERS:
+            return is_position or "int64" in narrowed or within(bounds, carried_range(name))
+        return name not in _WIDE_FLOATS or name in narrowed
+
+    for node in graph.nodes:
+        if node.operands:
+            read = node.sources if _needs_its_operands_whole(node) else ()
+            needed = [(x, ranges[x].held, node.is_position) for x in read]
+            for x, bounds, is_position in (*needed, (node, ranges[node].exact, node.is_position)):
+                if not fits(x, bounds, is_position):
+                    return node, x.dtype.name
+    unchanged = [x for x in graph.outputs if x.op in ("input", "foreign")]
+    return next(((x, x.dtype.name) for x in unchanged if not fits(x, ranges[x].held, False)), None)
+
+
+def refusal(node: Node, name: str, caller: str) -> UnsupportedError:
+    start = f"{node.origin or caller}() on OpenVINO: this cannot be compiled, since OpenVINO computes in 32 bits, and"
+    if name in _WIDE_FLOATS:
+        return UnsupportedError(
+            f"{start} {name} would lose precision. Use float32, or pass narrow=True to accept that."
+        )
+    return IntegersTooWide(
+        f'{start} {name} values may not fit. Use int32, or accept that with narrow="integers" or narrow=True.'
+    )
+
+
+def checked_ranges(graph: Graph, narrowed: Mapping[str, str], caller: str) -> dict[Node, Ranges]:
+    """Return bounds that hold for any inputs, or raise if 32 bits may not do."""
+    ranges = ranges_of(graph, {})
+    if (found := misfit(graph, ranges, narrowed)) is not None:
+        raise refusal(*found, caller)
+    return ranges

@@ -1,0 +1,105 @@
+"""Evaluating a graph as another runtime might, within what rounding and the stated limits allow."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xp_keras._core.dtypes import COMPLEX, EXACT, FORMAT, HALF, INTEGER_RANGE, INTEGRAL, REAL_FLOAT
+from xp_keras._graph.evaluation import Step, plain_step
+from xp_keras._graph.nodes import Node
+from xp_keras._primitives.primitive import PRIMITIVES
+
+_Values = NDArray[Any]
+_ACCUMULATING = frozenset("sum mean prod cumulative_sum cumulative_prod matmul fftn rfft".split())
+_NEVER_ROUNDED = frozenset(
+    "input constant where abs negative sign ceil floor round trunc maximum minimum clip max min real imag complex "
+    "nextafter fmod concat take take_along_axis scatter".split()
+) | {name for name, primitive in PRIMITIVES.items() if primitive.family == "layout"}
+
+
+def epsilon(name: str, narrowed: dict[str, str]) -> float:
+    """Return the spacing of the floats in which a runtime computes a dtype. For half precision that is float32."""
+    return FORMAT["float32" if name in HALF else narrowed.get(name, name)].eps
+
+
+def narrowing(narrowed: dict[str, str]) -> Step:
+    """Return the step that keeps of each result what a narrower dtype holds."""
+
+    def step(node: Node, operands: list[_Values], parameters: dict[str, Any]) -> _Values:
+        result = plain_step(node, operands, parameters)
+        name = narrowed.get(result.dtype.name)
+        with np.errstate(all="ignore"):
+            return result if name is None else result.astype(name).astype(result.dtype)
+
+    return step if narrowed else plain_step
+
+
+def in_double_precision(node: Node, operands: list[_Values], parameters: dict[str, Any]) -> _Values:
+    """A runtime may round less often than NumPy, and overflow later."""
+    is_between_floats = node.op == "astype" and {node.dtype.name, node.operands[0].dtype.name} <= REAL_FLOAT
+    result = operands[0] if is_between_floats else plain_step(node, operands, parameters)
+    if node.dtype.name in EXACT:
+        return result
+    return result.astype("complex128" if node.dtype.name in COMPLEX else "float64", copy=False)
+
+
+def _terms(node: Node, x: _Values, parameters: dict[str, Any]) -> int:
+    axes = parameters.get("axes", (parameters.get("axis", -1),))
+    return math.prod([x.shape[axis] for axis in axes]) if node.op in _ACCUMULATING or node.op == "softmax" else 1
+
+
+class Noise:
+    """The step that moves each rounded result by up to `ulps` of its last place, and varies what is unspecified."""
+
+    def __init__(self, ulps: float, seed: int, narrowed: dict[str, str]) -> None:
+        self._ulps, self._narrowed = ulps, narrowed
+        self._random = np.random.default_rng(seed)
+        self._plain = narrowing(narrowed)
+
+    def __call__(self, node: Node, operands: list[_Values], parameters: dict[str, Any]) -> _Values:
+        with np.errstate(all="ignore"):
+            if node.dtype.name in EXACT:
+                return self._exact(node, operands, self._plain(node, operands, parameters))
+            if node.op in _NEVER_ROUNDED:
+                return self._unspecified(self._plain(node, operands, parameters))
+            size = self._ulps * epsilon(node.dtype.name, self._narrowed)
+            size *= max(math.sqrt(_terms(node, operands[0], parameters)) / 4, 1)
+            if node.op in _ACCUMULATING or node.op in ("softmax", "scatter_add"):
+                # Terms that cancel leave an error in proportion to themselves, not to the result.
+                count = 2 if node.op == "scatter_add" else 1
+                operands = [*[self._moved(x, size) for x in operands[:count]], *operands[count:]]
+            return self._unspecified(self._moved(self._plain(node, operands, parameters), size))
+
+    def _moved(self, values: _Values, size: float) -> _Values:
+        size = max(size, 1.5 * FORMAT[values.dtype.name].eps)
+        change = self._random.random(values.shape, np.float32) * (2 * size) - size
+        if values.dtype.name in COMPLEX:
+            change = change + 1j * self._random.uniform(-size, size, values.shape)
+        return np.where(np.isfinite(values), values + values * change, values).astype(values.dtype, copy=False)
+
+    def _unspecified(self, values: _Values) -> _Values:
+        """Vary the signs of zeros and of NaN, and take subnormal numbers for 0."""
+        name = values.dtype.name
+        if name in COMPLEX:
+            return values
+        is_open = ~(
+            np.abs(values) >= FORMAT["float32" if name in HALF else self._narrowed.get(name, name)].smallest_normal
+        )
+        if not is_open.any():
+            return values
+        values = values.copy()
+        chosen = values[is_open]
+        factors = self._random.choice(np.array([1, 1, 0, -0.0], values.dtype), chosen.size)
+        values[is_open] = np.where(np.isnan(chosen), np.copysign(chosen, factors), chosen * factors)
+        return values
+
+    def _exact(self, node: Node, operands: list[_Values], result: _Values) -> _Values:
+        """Vary the integers that stand for floats beyond their range."""
+        if node.op != "astype" or node.dtype.name not in INTEGRAL or node.operands[0].dtype.name in EXACT:
+            return result
+        low, high = INTEGER_RANGE[self._narrowed.get(node.dtype.name, node.dtype.name)]
+        given = operands[0].astype("float64")
+        anything = self._random.integers(low, high, result.shape, result.dtype, endpoint=True)
+        return np.where((given > low - 1) & (given < high + 1), result, anything)

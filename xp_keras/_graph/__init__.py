@@ -1,0 +1,1 @@
+"""A record of the primitives that a function ran, which knows no compiler."""

@@ -1,0 +1,139 @@
+"""Naming the lengths that a trace leaves unknown, so that equal ones are known to be equal."""
+
+import functools
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from xp_keras._core.shapes import broadcast_lengths, replace_at
+from xp_keras._graph.nodes import Length, Node
+from xp_keras._graph.traces import constant, make
+from xp_keras._primitives import shapes
+from xp_keras._primitives.primitive import PRIMITIVES
+
+INDEX = np.dtype("int64")
+_Named = int | Node
+
+
+def lengths_of(node: Node) -> tuple[_Named, ...]:
+    """Return each length as a number or a node."""
+    if None in node.lengths:
+        node.lengths = tuple(
+            [
+                make("length", (node,), {"axis": axis}, INDEX, (), is_length=True) if length is None else length
+                for axis, length in enumerate(node.lengths)
+            ]
+        )
+    return node.lengths  # type: ignore[return-value]
+
+
+def _arithmetic(op: str, *operands: _Named, dtype: np.dtype[Any] = INDEX) -> Node:
+    nodes = tuple([constant(np.array(x, INDEX)) if isinstance(x, int) else x for x in operands])
+    return make(op, nodes, {}, dtype, (), is_length=True)
+
+
+def _combined(op: str, number: int, lengths: Sequence[_Named]) -> _Named:
+    """Add or multiply the unknown ones among `lengths` and `number`, which stands for the known ones."""
+    terms: list[_Named] = [length for length in lengths if isinstance(length, Node)]
+    if not terms or number != (op == "multiply"):
+        terms.append(number)
+    return functools.reduce(lambda first, second: _arithmetic(op, first, second), terms)
+
+
+def total(lengths: Sequence[_Named]) -> _Named:
+    return _combined("add", sum([length for length in lengths if isinstance(length, int)]), lengths)
+
+
+def product(lengths: Sequence[_Named]) -> _Named:
+    number = math.prod([length for length in lengths if isinstance(length, int)])
+    return _combined("multiply", number, lengths) if number else 0
+
+
+def as_length(length: Any) -> Length:
+    """Return an entry of a shape if it is sure to be a length, and not -1."""
+    if isinstance(length, int):
+        return length if length >= 0 else None
+    if length.op == "constant":
+        return as_length(int(length.values))
+    is_sum_or_product = length.op in ("add", "multiply") and length.dtype == INDEX
+    if length.is_length or (is_sum_or_product and all(as_length(x) is not None for x in length.operands)):
+        return length  # type: ignore[no-any-return]
+    return None
+
+
+def _factors(lengths: Sequence[_Named]) -> tuple[int, Counter[Node]]:
+    number, unknown, pending = 1, Counter[Node](), list(reversed(lengths))
+    while pending:
+        length = pending.pop()
+        if isinstance(length, int) or length.op == "constant":
+            number *= length if isinstance(length, int) else int(length.values)
+        elif length.op == "multiply":
+            pending += reversed(length.operands)
+        else:
+            unknown[length] += 1
+    return number, unknown
+
+
+def reshaped(x: Node, shape: Sequence[Any]) -> tuple[Length, ...]:
+    """Return the lengths of a new shape, with its -1 filled in where the others cancel."""
+    lengths = tuple(map(as_length, shape))
+    if lengths.count(None) != 1:
+        return lengths
+    (whole, above), (part, below) = _factors(lengths_of(x)), _factors([each for each in lengths if each is not None])
+    if not part or whole % part or (whole and not below <= above):
+        return lengths
+    return replace_at(lengths, lengths.index(None), product([whole // part, *(above - below).elements()]))
+
+
+def broadcast(*all_lengths: Sequence[_Named]) -> tuple[_Named, ...]:
+    """Broadcast lengths. An unknown one is taken to fit a known one."""
+    known = broadcast_lengths(*[[each if isinstance(each, int) else None for each in own] for own in all_lengths])
+
+    def common(axis: int) -> _Named:
+        unknown = dict.fromkeys(own[axis] for own in all_lengths if len(own) >= -axis and isinstance(own[axis], Node))
+        return functools.reduce(
+            lambda a, b: _arithmetic("where", b, a, _arithmetic("equal", a, 1, dtype=np.dtype(bool))), unknown
+        )
+
+    return tuple([common(axis) if known[axis] is None else known[axis] for axis in range(-len(known), 0)])
+
+
+def _alike(*candidates: _Named) -> _Named:
+    """Choose among the lengths of axes that must be equally long."""
+    return next((length for length in candidates if isinstance(length, int)), candidates[0])
+
+
+def result_lengths(op: str, operands: Sequence[Node], parameters: dict[str, Any]) -> tuple[Length, ...]:
+    """Apply a primitive's rule for its shape. Most rules only move lengths about, and so keep their names."""
+    rule, own = PRIMITIVES[op].shape, [lengths_of(x) for x in operands]
+    if rule is shapes.broadcast:
+        return broadcast(*own)
+    if rule is shapes.product:
+        return (*broadcast(own[0][:-2], own[1][:-2]), own[0][-2], own[1][-1])
+    if rule is shapes.concatenated:
+        return tuple(
+            [
+                total(across) if axis == parameters["axis"] else _alike(*across)
+                for axis, across in enumerate(zip(*own, strict=True))
+            ]
+        )
+    if op == "reshape":
+        return reshaped(operands[0], parameters["shape"])
+    if op == "broadcast_to":
+        return tuple(map(as_length, parameters["shape"]))
+    if op == "slice":
+        kept = [pair for pair in zip(own[0], parameters["key"], strict=True) if type(pair[1]) is slice]
+        return tuple(
+            [
+                length if length == 0 or _takes_all(entry) else count
+                for (length, entry), count in zip(kept, rule(*own, **parameters), strict=True)
+            ]
+        )
+    return tuple(rule(*own, **parameters))
+
+
+def _takes_all(entry: slice) -> bool:
+    return entry.start in (None, 0) and entry.stop is None and entry.step in (None, 1)

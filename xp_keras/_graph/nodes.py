@@ -1,0 +1,114 @@
+"""Nodes, and the graph that leads from some of them to others."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+#: An axis' length: a number, the 0-d node that computes it, or None until someone asks for that node.
+Length: TypeAlias = "int | Node | None"
+
+
+@dataclass(eq=False, repr=False, slots=True)
+class Node:
+    """One array. Its `op` is a primitive's name, or one of these:
+
+    - `input`, with a label for each axis of any length, and `constant`, with its `values`;
+    - `foreign`, which the user made with an exporter's own library;
+    - `length` of its operand's `axis`, and `iota`, which counts up to its operand;
+    - `softmax` along an `axis`, which stands for the five steps that spell it.
+
+    Parameters may hold nodes, as a shape or a slice does.
+    """
+
+    op: str
+    operands: tuple[Node, ...]
+    parameters: dict[str, Any]
+    dtype: np.dtype[Any]
+    #: Two axes with the same node here are equally long.
+    lengths: tuple[Length, ...]
+    #: The function that the user called.
+    origin: str = ""
+    #: Whether its integers are positions or counts, which cannot exceed an array's size.
+    is_position: bool = False
+    #: Whether it is the length of an axis.
+    is_length: bool = False
+    #: Whether the user's promise rules out NaN and infinity.
+    is_finite: bool = False
+    #: What stands for an input or a foreign node in an exporter's library.
+    native: Any = None
+    shape: tuple[int | None, ...] = field(init=False)
+    sources: tuple[Node, ...] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.shape = tuple([length if isinstance(length, int) else None for length in self.lengths])
+        self.sources = (*self.operands, *nodes_in(tuple(self.parameters.values())))
+
+    @property
+    def values(self) -> NDArray[Any]:
+        return self.parameters["values"]  # type: ignore[no-any-return]
+
+    def __repr__(self) -> str:
+        return f"{self.op} of {self.dtype.name} and shape {self.shape}" + (
+            f", in {self.origin}()" if self.origin else ""
+        )
+
+
+def nodes_in(value: Any) -> list[Node]:
+    """Return the nodes in a parameter, also inside shapes and keys."""
+    if type(value) is tuple:
+        return [node for item in value for node in nodes_in(item)]
+    if type(value) is slice:
+        return nodes_in((value.start, value.stop))
+    return [value] if type(value) is Node else []
+
+
+def substituted(value: Any, replace: Callable[[Node], Any]) -> Any:
+    """Return a parameter, or a dict of them, with each node replaced."""
+    if type(value) is dict:
+        return {name: substituted(item, replace) for name, item in value.items()}
+    if type(value) is tuple:
+        return tuple([substituted(item, replace) for item in value])
+    if type(value) is slice:
+        return slice(substituted(value.start, replace), substituted(value.stop, replace), value.step)
+    return replace(value) if type(value) is Node else value
+
+
+def ordered(outputs: Iterable[Node]) -> list[Node]:
+    """Return what `outputs` need, each node after its sources. A long chain would overflow a recursion."""
+    done: dict[Node, None] = {}
+    pending = [(node, False) for node in reversed(list(outputs))]
+    while pending:
+        node, is_ready = pending.pop()
+        if is_ready:
+            done[node] = None
+        elif node not in done:
+            pending += [(node, True), *[(source, False) for source in reversed(node.sources)]]
+    return list(done)
+
+
+class Graph:
+    """The steps from inputs to outputs. Those that no output needs are left out."""
+
+    def __init__(self, inputs: Sequence[Node], outputs: Sequence[Node]) -> None:
+        self.inputs, self.outputs = list(inputs), list(outputs)
+        self.nodes = ordered(outputs)
+        self.readers: dict[Node, list[Node]] = {node: [] for node in self.nodes}
+        for node in self.nodes:
+            for source in node.sources:
+                self.readers[source].append(node)
+
+    def fingerprint(self) -> list[Any]:
+        """Return what is equal for two graphs of the same steps."""
+        place = {node: f"node {index}" for index, node in enumerate(self.nodes)}
+        steps = [
+            (node.op, [place[x] for x in node.operands], node.dtype, node.shape, node.values.tobytes())
+            if node.op == "constant"
+            else (node.op, [place[x] for x in node.operands], substituted(node.parameters, place.get))
+            for node in self.nodes
+        ]
+        return [*steps, *[place.get(node) for node in (*self.inputs, *self.outputs)]]

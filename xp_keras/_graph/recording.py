@@ -1,0 +1,188 @@
+"""Adding a primitive to the graph, unless something simpler gives its result."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xp_keras._core.dtypes import COMPLEX, INTEGRAL
+from xp_keras._core.shapes import replace_at
+from xp_keras._graph.evaluation import compute
+from xp_keras._graph.lengths import INDEX, as_length, lengths_of, result_lengths
+from xp_keras._graph.nodes import Length, Node
+from xp_keras._graph.traces import constant, make
+from xp_keras._primitives.primitive import PRIMITIVES
+
+_Values = NDArray[Any]
+_Lengths = tuple[Length, ...]
+_OF_NO_ELEMENTS = {"prod": 1, "all": True, "mean": math.nan}
+_OF_FINITE_NUMBERS = {"isnan": False, "isinf": False, "isfinite": True}
+#: The operand that changes nothing, and the one that decides alone.
+_NEUTRAL = {"add": 0, "multiply": 1, "logical_or": False, "logical_and": True}
+_ABSORBING = {"multiply": 0, "logical_or": True, "logical_and": False}
+
+
+def result_dtype(op: str, operand: np.dtype[Any], parameters: dict[str, Any]) -> np.dtype[Any]:
+    (name,) = PRIMITIVES[op].result_dtypes(operand.name, parameters["dtype"].name if "dtype" in parameters else "")
+    return np.dtype(name)
+
+
+def is_elementwise(op: str) -> bool:
+    return op == "clip" or (op in PRIMITIVES and PRIMITIVES[op].family == "elementwise")
+
+
+def filled(value: _Values, shape: Sequence[Any]) -> Node:
+    """Return a node that holds the 0-d `value` everywhere."""
+    shape = tuple(shape)
+    lengths = tuple(map(as_length, shape))
+    if all(isinstance(length, int) for length in shape) and math.prod(shape) <= 1:
+        return constant(np.broadcast_to(value, shape))
+    if value.dtype.name in COMPLEX:
+        return make("complex", (filled(value.real, shape), filled(value.imag, shape)), {}, value.dtype, lengths)
+    return make("broadcast_to", (constant(value),), {"shape": shape}, value.dtype, lengths)
+
+
+def fill_value(node: Node) -> _Values | None:
+    """Return the one value that a node is known to hold everywhere."""
+    source = node.operands[0] if node.op == "broadcast_to" else node
+    return source.values.reshape(()) if source.op == "constant" and source.values.size == 1 else None
+
+
+def as_node(values: Node | _Values) -> Node:
+    """Return an operand as a node. An array of one value, as from `zeros_like`, takes no room in the model."""
+    if isinstance(values, Node):
+        return values
+    if values.size > 1 and values.dtype.name not in COMPLEX:
+        bits = values.view(f"u{values.itemsize}")
+        if bits.flat[0] == bits.flat[-1] and (bits == bits.flat[0]).all():
+            return filled(np.array(values.flat[0]), values.shape)
+    return constant(values)
+
+
+def known_values(node: Node) -> _Values | None:
+    """Return the values of a node that does not depend on the inputs."""
+    if node.op == "constant":
+        return node.values
+    value = fill_value(node)
+    return None if value is None or None in node.shape else np.broadcast_to(value, node.shape)  # type: ignore[arg-type]
+
+
+def iota(count: Node) -> Node:
+    return make("iota", (count,), {}, INDEX, (as_length(count),))
+
+
+def _spread(x: Node, lengths: _Lengths) -> Node:
+    return record("broadcast_to", (x,), {"shape": lengths})
+
+
+def _without_elements(
+    op: str, operands: tuple[Node, ...], parameters: dict[str, Any], dtype: np.dtype[Any], lengths: _Lengths
+) -> Node | None:
+    """Answer a step that an empty array decides. Runtimes abort on some, and disagree about others."""
+    if op.startswith("scatter") and 0 in operands[-1].shape:
+        return operands[0]
+    if op in ("flatnonzero", "take") and operands[0].shape[axis := parameters.get("axis", 0)] == 0:
+        # An empty axis has no index.
+        lengths = replace_at(lengths, axis, 0)
+    if None in lengths or not any(0 in shape for shape in (lengths, *[x.shape for x in operands])):
+        return None
+    return filled(np.array(_OF_NO_ELEMENTS.get(op, 0), dtype), lengths)
+
+
+def _changes_nothing(op: str, x: Node, parameters: dict[str, Any], dtype: np.dtype[Any], lengths: _Lengths) -> bool:
+    if op == "permute_dims":
+        return list(parameters["axes"]) == sorted(parameters["axes"])
+    keeps_order = op in ("copy", "reshape", "broadcast_to", "slice", "astype")
+    return keeps_order and dtype == x.dtype and lengths == lengths_of(x)
+
+
+def _decided(op: str, operands: tuple[Node, ...], lengths: _Lengths) -> Node | None:
+    """Return the result of an elementwise step if one operand settles it. Floats would have to keep NaN and -0.0."""
+    x, fills = operands[0], [fill_value(each) for each in operands]
+    if op in _OF_FINITE_NUMBERS and x.is_finite:
+        return filled(np.array(_OF_FINITE_NUMBERS[op]), lengths)
+    if op in ("real", "imag") and x.op == "complex":
+        return x.operands[op == "imag"]
+    if op == "where" and fills[2] is not None:
+        return _spread(operands[0 if fills[2] else 1], lengths)
+    if x.dtype.name in INTEGRAL and op == "subtract" and x is operands[1]:
+        return filled(np.zeros((), x.dtype), lengths)
+    if op in _NEUTRAL and x.dtype.kind in "biu":
+        for value, other in zip(fills, reversed(operands), strict=True):
+            if value is not None and value == _NEUTRAL[op]:
+                return _spread(other, lengths)
+            if value is not None and value == _ABSORBING.get(op):
+                return filled(value, lengths)
+    return None
+
+
+def _folded(op: str, operands: tuple[Node, ...], parameters: dict[str, Any], lengths: _Lengths) -> Node | None:
+    """Return the result of a step on arrays that hold one value each."""
+    fills: list[Any] = [fill_value(x) for x in operands]
+    if None in lengths or any(value is None for value in fills):
+        return None
+    if is_elementwise(op):
+        return filled(compute(op, fills, parameters), lengths)
+    only_moves = PRIMITIVES[op].family == "layout"
+    return filled(fills[0], lengths) if only_moves or (op in ("all", "any") and fills[0] == (op == "all")) else None
+
+
+def _reduced_by(op: str, node: Node) -> tuple[Node, int] | None:
+    """Return the operand and the axis, if `node` reduces one axis by `op` and keeps it."""
+    source = node.operands[0] if node.op == "reshape" else node
+    if source.op != op or len(source.parameters["axes"]) != 1:
+        return None
+    x, (axis,) = source.operands[0], source.parameters["axes"]
+    return (x, axis) if lengths_of(node) == replace_at(lengths_of(x), axis, 1) else None
+
+
+def _softmax(terms: Node, total: Node) -> Node | None:
+    """Recognise `exp(x - max(x)) / sum(exp(x - max(x)))`, for which runtimes have an op."""
+    found = _reduced_by("sum", total)
+    if found is None or found[0] is not terms or terms.op != "exp" or terms.operands[0].op != "subtract":
+        return None
+    x, peak = terms.operands[0].operands
+    return (
+        make("softmax", (x,), {"axis": found[1]}, x.dtype, x.lengths)
+        if _reduced_by("max", peak) == (x, found[1])
+        else None
+    )
+
+
+def _with_lone_values(operands: tuple[Node, ...], lengths: _Lengths) -> tuple[Node, ...]:
+    """Let an elementwise step broadcast a filled operand itself, if another has the result's shape."""
+    fills = [fill_value(x) for x in operands]
+    if not any(value is None and lengths_of(x) == lengths for x, value in zip(operands, fills, strict=True)):
+        return operands
+    return tuple([x if value is None else constant(value) for x, value in zip(operands, fills, strict=True)])
+
+
+def record(op: str, operands: Sequence[Node], parameters: dict[str, Any]) -> Node:
+    """Return the node for a primitive."""
+    operands = tuple(operands)
+    if op == "concat":
+        operands = tuple([x for x in operands if x.shape[parameters["axis"]] != 0]) or operands[:1]
+        if len(operands) == 1:
+            return operands[0]
+    dtype, lengths = result_dtype(op, operands[0].dtype, parameters), result_lengths(op, operands, parameters)
+    if _changes_nothing(op, operands[0], parameters, dtype, lengths):
+        return operands[0]
+    simpler = (
+        _without_elements(op, operands, parameters, dtype, lengths)
+        or _folded(op, operands, parameters, lengths)
+        or (_decided(op, operands, lengths) if is_elementwise(op) else None)
+        or (_softmax(*operands) if op == "divide" else None)
+    )
+    if simpler is not None:
+        return simpler
+    if op == "complex":
+        operands = tuple([_spread(x, lengths) for x in operands])
+    elif is_elementwise(op):
+        operands = _with_lone_values(operands, lengths)
+    elif op == "reshape" and None not in lengths and None in map(as_length, parameters["shape"]):
+        # Beside a length that turns out to be 0, a -1 could be anything.
+        is_ambiguous = any(isinstance(length, Node) for length in parameters["shape"])
+        parameters = {"shape": lengths} if is_ambiguous else parameters
+    return make(op, operands, parameters, dtype, lengths)

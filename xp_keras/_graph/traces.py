@@ -1,0 +1,92 @@
+"""Making nodes. Within a trace, equal steps are one node."""
+
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xp_keras._core.dtypes import EXACT
+from xp_keras._core.errors import current_call
+from xp_keras._graph.nodes import Length, Node
+
+
+@dataclass(eq=False)
+class Trace:
+    """One run of a function on nodes."""
+
+    assume_finite: bool = False
+    #: Each input, with the values of its example.
+    examples: dict[Node, NDArray[Any]] = field(default_factory=dict)
+    #: Whether the function took an unknown length for that of the examples.
+    has_read_a_length: bool = False
+    #: What None means in a shape, where the caller knows that.
+    unnamed_length: Node | None = None
+    nodes: dict[Hashable, Node] = field(default_factory=dict)
+
+    @contextmanager
+    def active(self) -> Iterator[None]:
+        token = current_trace.set(self)
+        try:
+            yield
+        finally:
+            current_trace.reset(token)
+            self.nodes.clear()
+
+
+current_trace: ContextVar[Trace | None] = ContextVar("current_trace", default=None)
+_counting_positions: ContextVar[bool] = ContextVar("counting_positions", default=False)
+
+
+@contextmanager
+def counting_positions() -> Iterator[None]:
+    token = _counting_positions.set(True)
+    try:
+        yield
+    finally:
+        _counting_positions.reset(token)
+
+
+def _hashable(value: Any) -> Hashable:
+    if type(value) is tuple:
+        return tuple(map(_hashable, value))
+    return (slice, value.start, value.stop, value.step) if type(value) is slice else value  # type: ignore[no-any-return]
+
+
+def make(
+    op: str,
+    operands: tuple[Node, ...],
+    parameters: dict[str, Any],
+    dtype: np.dtype[Any],
+    lengths: tuple[Length, ...],
+    *,
+    is_length: bool = False,
+) -> Node:
+    """Return the node for a step, which is new unless the trace has taken that step before."""
+    trace, is_exact = current_trace.get(), dtype.name in EXACT
+    is_position = is_length or (is_exact and _counting_positions.get())
+    key = (op, operands, _hashable(tuple(parameters.items())), is_position, is_length)
+    if trace is not None and key in trace.nodes:
+        return trace.nodes[key]
+    node = Node(op, operands, parameters, dtype, lengths, current_call()[0], is_position, is_length)
+    if trace is not None:
+        # What derives from an infinite constant, such as a mask of -inf, keeps its guards.
+        node.is_finite = trace.assume_finite and (is_exact or all(x.is_finite for x in operands))
+        trace.nodes[key] = node
+    return node
+
+
+def constant(values: NDArray[Any]) -> Node:
+    """Return a node of the present values, which later writes leave alone."""
+    trace, data = current_trace.get(), values.tobytes()
+    key = (values.dtype, values.shape, data)
+    if trace is not None and key in trace.nodes:
+        return trace.nodes[key]
+    node = Node("constant", (), {"values": np.ndarray(values.shape, values.dtype, data)}, values.dtype, values.shape)
+    if trace is not None:
+        node.is_finite = trace.assume_finite and bool(np.isfinite(values).all())
+        trace.nodes[key] = node
+    return node

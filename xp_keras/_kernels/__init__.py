@@ -1,0 +1,1 @@
+"""Kernels that several backends, and the evaluation of a graph, have in common."""
