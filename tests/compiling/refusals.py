@@ -89,9 +89,22 @@ def is_too_wide_for_openvino(name, arguments):
     return name in WITH_64_BITS and arguments(WITH_64_BITS[name])
 
 
-def has_no_openvino_op(name, arguments):
-    if name == "astype":
-        return arguments.args[1].startswith("complex")
+#: What a model cannot compute from real and imaginary parts.
+_WITHOUT_PAIRS = set("acos acosh asin asinh atan atanh tan tanh pow".split())
+
+
+def decomposes_a_constant(name, arguments):
+    """Whether NumPy does the decomposition while the call is traced, if the lengths are known."""
+    return name == "polyfit" and arguments.args[2] == 0
+
+
+def has_no_op(name, arguments):
+    """Whether neither OpenVINO nor ONNX can hold the call."""
+    if name == "view":
+        own, other = arguments.args[0].dtype, np.dtype(arguments.args[1])
+        return own != other and not (own.kind in "biu" and other.kind in "biu")
+    if name in _WITHOUT_PAIRS:
+        return any(x.dtype.kind == "c" for x in arguments.arrays())
     if name in WITH_A_DECOMPOSITION:
         return arguments(WITH_A_DECOMPOSITION[name])
     return name in NO_LOWERING and name not in WITH_64_BITS

@@ -26,6 +26,7 @@ from tests.support.tracing import (
     each_traceable,
     is_traceable,
 )
+from xp_keras._export.ports import from_port, to_port
 
 
 def own_jit(function, arrays):
@@ -73,13 +74,21 @@ def openvino_export(function, arrays, *, open_batch=False, narrow=False):
     from xp_keras._export.openvino.runtime import EXACT_SETTINGS
 
     xp = xp_keras.openvino
+    dtypes = []
+
+    def of_arrays(*xs):
+        results = [xp.asarray(leaf) for leaf in leaves(function(*xs))]
+        dtypes[:] = [x.dtype for x in results]
+        return results
+
     model = xp.export(
-        lambda *xs: [xp.asarray(leaf) for leaf in leaves(function(*xs))],
+        of_arrays,
         *arrays,
         dynamic_batch=open_batch and any(x.ndim for x in arrays),
         narrow=narrow,
     )
-    return ov.Core().compile_model(model, "CPU", EXACT_SETTINGS)([host(x) for x in arrays]).to_tuple()
+    results = ov.Core().compile_model(model, "CPU", EXACT_SETTINGS)([to_port(host(x)) for x in arrays]).to_tuple()
+    return list(map(from_port, results, dtypes))
 
 
 def _narrowed(function, arrays, *, dtypes, open_batch=False):
@@ -114,8 +123,10 @@ def _compiled_results(compiler, name, arguments, function, arrays, want):
     Each expected refusal must happen. The values then come by the way out that it names.
     """
     backend, run, has_open_batch = COMPILERS[compiler]
-    if backend == "openvino" and refusals.has_no_openvino_op(name, arguments):
-        with pytest.raises(xp_keras.UnsupportedError, match=r"cannot compute|no complex type|no op that"):
+    if backend == "openvino" and refusals.decomposes_a_constant(name, arguments):
+        return None
+    if backend == "openvino" and refusals.has_no_op(name, arguments):
+        with pytest.raises(xp_keras.UnsupportedError, match="cannot be compiled, since there is no op"):
             run(function, arrays)
         return None
     if run is tf_xla and name in refusals.NO_XLA_KERNEL:
@@ -126,7 +137,9 @@ def _compiled_results(compiler, name, arguments, function, arrays, want):
         ):
             run(function, arrays)
         return None
-    if backend == "openvino" and refusals.is_too_wide_for_openvino(name, arguments):
+    # jit looks at the integers that it is given, and these are small.
+    is_checked = run is second_call and name in ("ravel_multi_index", "vander")
+    if backend == "openvino" and refusals.is_too_wide_for_openvino(name, arguments) and not is_checked:
         with pytest.raises(xp_keras.UnsupportedError, match="computes in 32 bits"):
             run(function, arrays)
         if any(x.dtype.kind in "iu" and not np.array_equal(x, x.astype("int32")) for x in want):
@@ -207,16 +220,17 @@ def test_a_function_that_is_listed_as_needing_a_length_does(name):
 @pytest.mark.parametrize("name", sorted({*refusals.WITH_64_BITS, *refusals.WITH_A_DECOMPOSITION}))
 def test_a_call_that_is_listed_as_beyond_openvino_is_refused(name):
     condition = (refusals.WITH_64_BITS | refusals.WITH_A_DECOMPOSITION)[name]
-    with pytest.raises(xp_keras.UnsupportedError, match=r"computes in 32 bits|cannot compute|no op that"):
+    with pytest.raises(xp_keras.UnsupportedError, match=r"computes in 32 bits|there is no op"):
         openvino_export(*_prepared("openvino", name, _first_call(name, lambda call: call(condition))))
 
 
 @pytest.mark.skipif("openvino" not in BACKENDS, reason="it is about OpenVINO")
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="OpenVINO saturates when it widens a result")
-def test_a_narrowed_float64_result_keeps_its_infinities():
-    x = xp_keras.openvino.asarray([np.inf, -np.inf])
-    (result,) = openvino_export(lambda x: xp_keras.openvino.astype(x, "float64"), [x], narrow=True)
-    assert result.tolist() == [np.inf, -np.inf]
+def test_a_narrowed_float64_result_keeps_its_infinities_or_is_refused():
+    x = np.array([np.inf, -np.inf])
+    assert xp_keras.jit(lambda x: -x, backend="openvino", narrow=True)(x).tolist() == [-np.inf, np.inf]
+    # A model widens its results itself, and saturates in doing so.
+    with pytest.raises(xp_keras.UnsupportedError, match="where NumPy has -inf"):
+        xp_keras.openvino.export(lambda x: -x, x, narrow=True)
 
 
 @pytest.mark.parametrize("backend", [name for name in ("jax", "tensorflow") if name in BACKENDS])

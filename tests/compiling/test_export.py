@@ -126,7 +126,7 @@ def test_a_graph_that_depends_on_len_is_refused(function):
         (xp.sum, np.array([2**30] * 4, "int32")),
         (lambda x: xp.argmax(x) * 2**31, np.ones(3, "float32")),
         (lambda x: xp.astype(x, xp.int64), np.ones(3, "float32")),
-        (lambda x: x - 1, np.ones(1, "uint32")),
+        (lambda x: x - 1, np.zeros(1, "uint32")),
     ],
 )
 def test_64_bits_are_refused(function, values):
@@ -158,10 +158,12 @@ def test_layouts_of_a_0d_array_compile(name):
 
 
 def test_what_has_no_lowering_is_refused_by_name():
-    with pytest.raises(xp_keras.UnsupportedError, match=r"pinv\(\) on OpenVINO: cannot compute svd"):
+    with pytest.raises(
+        xp_keras.UnsupportedError, match=r"pinv\(\) on OpenVINO: this cannot be compiled.*no op for svd"
+    ):
         through_openvino(xp.linalg.pinv, WEIGHTS)
-    with pytest.raises(xp_keras.UnsupportedError, match="no complex type"):
-        through_openvino(lambda x: x * 1j, WEIGHTS)
+    with pytest.raises(xp_keras.UnsupportedError, match="no op for tan of complex64"):
+        through_openvino(lambda x: xp.tan(x * 1j), WEIGHTS)
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -95,14 +95,12 @@ def each_traceable(dtypes=TRACED_DTYPES, leave_out=(), most=2 * DEPTH):
     return pytest.mark.parametrize(("case", "examples"), rows)
 
 
-#: What OpenVINO has no lowering for, in float32.
+#: What no model has ops for, in float32.
 NO_LOWERING = {
-    *"float_power view slogdet".split(),
+    *"float_power view slogdet linalg.cond linalg.tensorinv linalg.tensorsolve polyfit".split(),
     *"linalg.cholesky linalg.det linalg.eig linalg.eigh linalg.eigvals linalg.eigvalsh".split(),
     *"linalg.inv linalg.lstsq linalg.matrix_rank linalg.pinv linalg.qr linalg.slogdet linalg.solve".split(),
-    *"linalg.svd linalg.svdvals fft.fft fft.ifft fft.fftn fft.ifftn fft.rfft fft.irfft fft.rfftn".split(),
-    *"fft.irfftn fft.hfft fft.ihfft fft.fft2 fft.ifft2 fft.rfft2 fft.irfft2".split(),
-    *"linalg.cond linalg.tensorinv linalg.tensorsolve polyfit sort_complex".split(),
+    *"linalg.svd linalg.svdvals".split(),
 }
 #: Functions whose number of results, or of steps, depends on the length of an axis.
 NEED_KNOWN_LENGTHS = {

@@ -3,7 +3,6 @@
 from xp_keras import _primitives as prims
 from xp_keras._core.dtypes import BITS, INTEGER_RANGE, SIGNED, signed_twin
 from xp_keras._core.typing import Array, Kernel, Namespace
-from xp_keras._operands.axes import cut, fold_to_last, restore_axes
 from xp_keras._operands.checks import can_check
 from xp_keras._operands.dtypes import name_of
 from xp_keras._operands.promotion import cast
@@ -86,8 +85,3 @@ def power(x1: Array, x2: Array, *, xp: Namespace) -> Array:
             x1, x2 = xp.multiply(x1, x1), xp.bitwise_right_shift(x2, 1)
         result = xp.where(xp.equal(xp.bitwise_and(x2, 1), 1), xp.multiply(result, x1), result)
     return result
-
-
-def prod_by_scan(x: Array, *, axes: tuple[int, ...], keepdims: bool, xp: Namespace) -> Array:
-    running = xp.cumulative_prod(fold_to_last(xp, x, axes), axis=-1, dtype=x.dtype, include_initial=True)
-    return restore_axes(xp, xp.squeeze(cut(xp, running, -1, -1), axis=-1), axes, keepdims)

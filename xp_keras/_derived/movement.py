@@ -4,8 +4,8 @@ from xp_keras import _primitives as prims
 from xp_keras._core.dtypes import REAL_FLOAT
 from xp_keras._core.shapes import is_empty, length_of, shape_of, size_of
 from xp_keras._core.typing import Array, Namespace
-from xp_keras._operands.axes import along, cut, flatten
-from xp_keras._operands.creation import copy_of, filled, iota
+from xp_keras._operands.axes import along, cut, flatten, fold_to_last, restore_axes
+from xp_keras._operands.creation import copy_of, filled, iota, never_empty
 from xp_keras._operands.dtypes import index_dtype, name_of
 
 
@@ -61,6 +61,7 @@ def searchsorted(ordered: Array, values: Array, *, side: str, xp: Namespace) -> 
         less = xp.less(first, second)
         return less | (xp.isnan(second) & ~xp.isnan(first)) if has_nan else less
 
+    ordered = never_empty(xp, ordered)
     found = xp.zeros_like(values, dtype=index_dtype(xp))
     with xp._backend.tracing.index_arithmetic():
         for bit in reversed(range(length.bit_length() if isinstance(length, int) else 30)):
@@ -81,3 +82,8 @@ def cumulative_prod(x: Array, *, axis: int, xp: Namespace) -> Array:
         later = xp.multiply(cut(xp, x, axis, reach), cut(xp, x, axis, 0, -reach))
         x = xp.concat([cut(xp, x, axis, 0, reach), later], axis=axis)
     return x
+
+
+def prod_by_scan(x: Array, *, axes: tuple[int, ...], keepdims: bool, xp: Namespace) -> Array:
+    running = xp.cumulative_prod(fold_to_last(xp, x, axes), axis=-1, dtype=x.dtype, include_initial=True)
+    return restore_axes(xp, xp.squeeze(cut(xp, running, -1, -1), axis=-1), axes, keepdims)

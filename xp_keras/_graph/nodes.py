@@ -102,6 +102,13 @@ class Graph:
             for source in node.sources:
                 self.readers[source].append(node)
 
+    def demanded(self, asks: Callable[[Node], Iterable[Node]], passes_on: Callable[[Node], bool]) -> set[Node]:
+        """Return the nodes of which a reader `asks` something, and the operands of those that pass the demand on."""
+        found: set[Node] = set()
+        for node in reversed(self.nodes):
+            found.update(node.operands if node in found and passes_on(node) else asks(node))
+        return found
+
     def fingerprint(self) -> list[Any]:
         """Return what is equal for two graphs of the same steps."""
         place = {node: f"node {index}" for index, node in enumerate(self.nodes)}

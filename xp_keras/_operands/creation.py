@@ -30,6 +30,11 @@ def filled(xp: Namespace, shape: Shape, value: Scalar, like: Array, dtype: DType
     )
 
 
+def never_empty(xp: Namespace, vector: Array) -> Array:
+    """Return `vector`, with one more element if its length is unknown, so that the index -1 is always valid."""
+    return vector if isinstance(vector.shape[0], int) else prims.concat(xp, vector, filled(xp, (1,), 0, vector), axis=0)
+
+
 def length_as(xp: Namespace, length: Dim, like: Array) -> Any:
     """Return a length in a form that arithmetic with `like` accepts without changing its dtype."""
     return length if isinstance(length, (int, float)) else xp.astype(length, like.dtype)

@@ -8,7 +8,7 @@ from xp_keras._backends.recording.rules import GRAPH_RULES, HOST_CORRECTIONS
 from xp_keras._core.dtypes import ALL, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT, SIGNED
 from xp_keras._core.rules import Correction, Hole, Speed
 from xp_keras._core.typing import Array, Kernel
-from xp_keras._derived import elementary, floats, integers
+from xp_keras._derived import elementary, floats, integers, movement
 from xp_keras._kernels.host import KERNELS as HOST_KERNELS
 from xp_keras._kernels.host import on_host
 from xp_keras._primitives.primitive import PRIMITIVES, of_families
@@ -46,10 +46,9 @@ RULES = (
     Hole("erf", _FLOAT64, Derive(), _NO_KERNEL),
     Correction("fmod", SIGNED, Derive(integers.fmod), "ONNX Runtime's Mod passes through float64"),
     Correction("pow", INTEGRAL, Derive(integers.power), "ONNX Runtime's Pow passes through float64"),
-    Correction("prod", SIGNED, Derive(integers.prod_by_scan), "ONNX Runtime's ReduceProd passes through float64"),
+    Correction("prod", SIGNED, Derive(movement.prod_by_scan), "ONNX Runtime's ReduceProd passes through float64"),
     Hole(_COMPUTING, frozenset({"int8", "int16", "uint8", "uint16"}), Via("int32"), _NO_KERNEL),
     Hole(_COMPUTING, frozenset({"uint32"}), Via("int64"), _NO_KERNEL),
-    Hole(_COMPUTING, HALF, Via("float32"), _NO_KERNEL),
     Hole(_COMPUTING, _UINT64, AsSigned(), _NO_KERNEL),
     Hole(_ORDERED, _UINT64, AsSigned(ordered=True), _NO_KERNEL),
     Hole("floor_divide", _UINT64, Derive(integers.unsigned_quotient), _NO_KERNEL),
@@ -63,6 +62,7 @@ RULES = (
         for name in HOST_KERNELS
         if name in PRIMITIVES
     ),
+    Hole(_COMPUTING, HALF, Via("float32"), _NO_KERNEL),
     *HOST_CORRECTIONS,
     *KERNEL_RULES,
 )

@@ -4,7 +4,7 @@ from xp_keras._backends.recording.kernels import NoOp, recording, traced
 from xp_keras._core.dtypes import COMPLEX, FULL_FLOAT, REAL
 from xp_keras._core.rules import Correction, Hole
 from xp_keras._core.typing import Array, DType
-from xp_keras._derived import complex_math, floats, fourier, pairs
+from xp_keras._derived import complex_math, floats, fourier, movement, pairs
 from xp_keras._kernels.host import SQUARE_ROOT, takes_square_root
 from xp_keras._primitives.primitive import of_families
 from xp_keras._rules.fixes import ByParts, Correct, Derive, Use
@@ -14,7 +14,7 @@ _LINEAR = (
     "add subtract negative where copy reshape broadcast_to permute_dims flip slice concat take take_along_axis "
     "scatter scatter_add sum cumulative_sum"
 )
-_WITHOUT_PAIRS = "acos acosh asin asinh atan atanh tan tanh pow prod bitcast"
+_WITHOUT_PAIRS = "acos acosh asin asinh atan atanh tan tanh pow bitcast"
 
 
 def _becomes_complex(x: Array, *, dtype: DType) -> bool:
@@ -57,6 +57,7 @@ GRAPH_RULES = (
         Hole(name, COMPLEX, Derive(getattr(complex_math, name)), _PAIRS, when=traced)
         for name in "divide exp log sin cos sinh cosh".split()
     ),
+    Hole("prod", COMPLEX, Derive(movement.prod_by_scan), _PAIRS, when=traced),
     Hole("abs", COMPLEX, Derive(complex_math.modulus), _PAIRS, when=traced),
     Hole("isnan isinf isfinite square cumulative_prod", COMPLEX, Derive(), _PAIRS, when=traced),
     *(Hole(name, FULL_FLOAT | COMPLEX, Use(recording(name)), _PAIRS, when=traced) for name in ("fftn", "rfft")),

@@ -46,11 +46,21 @@ def _sign(x: Value) -> Value:
     return where(x.is_nan(), math.nan, x.op("Sign")) if x.needs_guards else x.op("Sign")
 
 
-def _where(x1: Value, x2: Value, condition: Value) -> Value:
+def _where(x1: Value, x2: Value, condition: Value, *, signed_zeros: bool) -> Value:
     """ONNX Runtime keeps the sign of a zero only in the second choice."""
-    if x1.is_float and x1.known is None and x2.known is not None and not np.signbit(x2.known[x2.known == 0]).any():
-        return where(~condition, x2, x1)
-    return where(condition, x1, x2)
+
+    def may_be_negative_zero(x: Value) -> bool:
+        return x.known is None or bool(np.signbit(x.known[x.known == 0]).any())
+
+    if not (signed_zeros and x1.is_float):
+        return where(condition, x1, x2)
+    # It would take a Not out, and swap the choices back.
+    unless = condition ^ True
+    if not may_be_negative_zero(x2):
+        return where(unless, x2, x1)
+    if not may_be_negative_zero(x1):
+        return where(unless ^ True, x1, x2)
+    return where(unless, 1, x1) * where(unless ^ True, 1, x2)
 
 
 _SAME_NAME = "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh exp log sqrt erf ceil floor round pow add"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from onnx import helper
 
-from xp_keras._core.dtypes import COMPLEX, REAL_PART
+from xp_keras._core.dtypes import COMPLEX, EXACT, REAL_PART
 from xp_keras._core.errors import UnsupportedError, error
 from xp_keras._export.onnx import elementwise, structural
 from xp_keras._export.onnx.values import Builder, Value
@@ -18,6 +18,7 @@ LOWERINGS = elementwise.LOWERINGS | structural.LOWERINGS
 _OPSET = helper.make_opsetid("", 21)
 #: The limit of a protocol buffer, less room for the nodes.
 _MOST_BYTES = 2**31 - 2**24
+_ERASING_SIGNS = frozenset("abs square exp log cos cosh acos acosh softmax sum mean matmul fftn rfft".split())
 
 
 def _port_dtype(node: Node) -> np.dtype[Any]:
@@ -30,8 +31,28 @@ def _port(name: str, node: Node, labels: dict[Length, str]) -> Any:
     return helper.make_tensor_value_info(name, element_type, lengths + [2] * (node.dtype.name in COMPLEX))
 
 
-def _lowered(node: Node, values: dict[Node, Value]) -> Value:
+def _with_signed_zeros(graph: Graph) -> set[Node]:
+    """Return the floats whose zeros must keep their signs: outputs, divisors, bases, and what passes signs to them."""
+
+    def asks(node: Node) -> tuple[Node, ...]:
+        if node in outputs and keeps_signs(node):
+            return node.operands
+        return node.operands[1:] if node.op == "divide" else node.operands[:1] if node.op == "pow" else ()
+
+    def keeps_signs(node: Node) -> bool:
+        is_shifted = node.op in ("add", "subtract") and any(
+            x.op == "constant" and x.values.all() for x in node.operands
+        )
+        return node.dtype.name not in EXACT and node.op not in _ERASING_SIGNS and not is_shifted
+
+    outputs = set(graph.outputs)
+    return graph.demanded(asks, keeps_signs) | outputs
+
+
+def _lowered(node: Node, values: dict[Node, Value], signed_zeros: set[Node]) -> Value:
     parameters = substituted(node.parameters, values.__getitem__)
+    if node.op == "where":
+        parameters["signed_zeros"] = node in signed_zeros
     if node.op == "sum":
         (x,) = node.operands
         parameters["counts"] = node.dtype == "int64" and x.op == "astype" and x.operands[0].dtype == bool
@@ -48,11 +69,12 @@ def model_of(graph: Graph, input_names: Sequence[str], output_names: Sequence[st
         node: Value(builder, name, _port_dtype(node), node.shape, node.is_finite)
         for node, name in zip(graph.inputs, input_names, strict=True)
     }
+    signed_zeros = _with_signed_zeros(graph)
     for node in graph.nodes:
         if node.op == "constant":
             values[node] = replace(builder.constant(to_port(node.values)), is_finite=node.is_finite)
         elif node.op != "input":
-            values[node] = _lowered(node, values)
+            values[node] = _lowered(node, values, signed_zeros)
     outputs = list(zip(output_names, graph.outputs, strict=True))
     naming = [helper.make_node("Identity", [values[node].name], [name]) for name, node in outputs]
     labels = {

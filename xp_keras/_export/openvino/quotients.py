@@ -29,12 +29,10 @@ def _jumps(node: Node) -> bool:
 
 def decisive_nodes(graph: Graph) -> set[Node]:
     """Return the floats on whose last bit a rounding or a comparison depends."""
-    found: set[Node] = set()
-    for node in reversed(graph.nodes):
-        floats = [x for x in node.operands if x.dtype.name not in EXACT]
-        if floats and (_jumps(node) or (node in found and node.op not in _BLURRING)):
-            found.update(floats)
-    return found
+    return graph.demanded(
+        lambda node: node.operands if node.operands and _jumps(node) else (),
+        lambda node: node.dtype.name not in EXACT and node.op not in _BLURRING,
+    )
 
 
 def _is_rough(term: Term) -> bool:

@@ -57,6 +57,15 @@ def _broadcast_to(x: Term, shape: Shape) -> Term:
     return apply(op.broadcast, x, vector(shape), index(range(len(shape) - len(x.shape), len(shape))), "EXPLICIT")
 
 
+def _permute_dims(x: Term, axes: tuple[int, ...]) -> Term:
+    moved = [axis for axis in axes if x.shape[axis] != 1]
+    if moved != sorted(moved) or None not in x.shape or len(moved) == len(axes):
+        return apply(op.transpose, x, index(axes)) if axes else x
+    # The compiler would make this a Reshape, for which a length of 0 means "as it was".
+    squeezed = apply(op.squeeze, x, index([axis for axis in axes if axis not in moved]))
+    return apply(op.unsqueeze, squeezed, index([place for place, axis in enumerate(axes) if axis not in moved]))
+
+
 def _cut(x: Term, axis: int, start: Any, stop: Any, step: int = 1) -> Term:
     return apply(op.slice, x, vector([start]), vector([stop]), index([step]), index([axis]))
 
@@ -276,7 +285,7 @@ LOWERINGS: dict[str, Kernel] = {
     "copy": lambda x: x,
     "reshape": _reshape,
     "broadcast_to": _broadcast_to,
-    "permute_dims": lambda x, axes: apply(op.transpose, x, index(axes)) if axes else x,
+    "permute_dims": _permute_dims,
     "flip": _flip,
     "slice": _slice,
     "concat": concat,

@@ -9,7 +9,7 @@ from xp_keras._core.shapes import is_empty, is_known, length_of, shape_of
 from xp_keras._core.typing import Array, Namespace, Scalar
 from xp_keras._operands.axes import cut, flatten
 from xp_keras._operands.checks import require_concrete
-from xp_keras._operands.creation import filled
+from xp_keras._operands.creation import filled, never_empty
 from xp_keras._operands.dtypes import index_dtype, name_of
 from xp_keras._operands.lists import lists_to_arrays
 from xp_keras._operands.promotion import cast, operand, promote
@@ -120,6 +120,6 @@ def _isin(values: Array, candidates: Array, *, xp: Namespace) -> Array:
         values, candidates = cut(xp, labels, 0, 0, count), cut(xp, labels, 0, count)
     ordered = xp.sort(candidates, stable=False)
     nearest = xp.minimum(xp.searchsorted(ordered, values), length_of(xp, ordered, 0) - 1)
-    found = xp.equal(prims.take(xp, ordered, nearest, axis=0), values)
+    found = xp.equal(prims.take(xp, never_empty(xp, ordered), nearest, axis=0), values)
     # An unknown number of candidates may be 0.
     return found if is_known(*ordered.shape) else found & (nearest >= 0)
