@@ -88,11 +88,11 @@ def _generic(program, constants):
     return function
 
 
-def _row(program, functions, x, waiting="{}", **options):
+def _row(program, functions, x, waiting="{}", rounds=7, **options):
     statements = [Statement("function(x)", {"function": function, "x": x}, waiting) for function in functions]
     if problem := disagreement(*[statement.evaluate() for statement in statements]):
         return Row(program.__name__, problem=problem)
-    return Row(program.__name__, *race(*statements, rounds=7, best=statistics.median, **options))
+    return Row(program.__name__, *race(*statements, rounds=rounds, best=statistics.median, **options))
 
 
 def compiled(backend, is_chosen):
@@ -113,3 +113,12 @@ def through_openvino(_, is_chosen):
         ours = xp_keras.jit(_generic(program, constants), backend="openvino")
         # Each library's idle threads spin for a while and would slow the other's.
         yield _row(program, (ours, functools.partial(program, np, w=constants)), x, budget=0.3, pause=0.3)
+
+
+def against_hand_built(_, is_chosen, **options):
+    from tests.benchmarks.hand_built import compiled_by_hand
+
+    x, constants = program_data()
+    for program in [program for program in PROGRAMS if is_chosen(program.__name__)]:
+        ours = xp_keras.jit(_generic(program, constants), backend="openvino", **options)
+        yield _row(program, (ours, compiled_by_hand(program.__name__, x, constants)), x, rounds=41, budget=0.02)

@@ -1,6 +1,8 @@
 """Measures one namespace in a process of its own, and prints each row as a line of JSON."""
 
 import dataclasses
+import functools
+import importlib
 import json
 import sys
 import warnings
@@ -24,11 +26,9 @@ def _functions(size, peer, cases):
     return name, rows
 
 
-def _fits(namespace, is_chosen):
-    # scikit-learn takes seconds to import.
-    from tests.benchmarks.fits import fits
-
-    return fits(namespace, is_chosen)
+def _imported_late(module, function, **options):
+    """scikit-learn and the runtimes take seconds to import."""
+    return lambda *chosen: getattr(importlib.import_module(f"tests.benchmarks.{module}"), function)(*chosen, **options)
 
 
 def groups(namespace):
@@ -49,9 +49,14 @@ def groups(namespace):
         yield "compiled", "native code", programs.compiled
         yield "sparse", "its own call", sparse.sparse_calls
     if namespace == "torch.wrapped":
-        yield "scikit-learn fits", "raw tensors", _fits
+        yield "scikit-learn fits", "raw tensors", _imported_late("fits", "fits")
     if namespace == "openvino":
         yield "jit through OpenVINO", "NumPy", programs.through_openvino
+        for promise, options in (("", {}), (", assume_finite", {"assume_finite": True})):
+            by_hand = functools.partial(programs.against_hand_built, **options)
+            yield f"jit through OpenVINO{promise}", "hand-built graphs", by_hand
+            yield f"exported MiniLM{promise}", "its published file", _imported_late("models", "encoder", **options)
+        yield "exported pipelines", "skl2onnx", _imported_late("models", "pipelines")
     if namespace == "numpy":
         yield "import", "array-api-compat", startup.import_time
 

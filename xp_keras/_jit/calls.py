@@ -1,5 +1,6 @@
 """One call of a compiled function: finding its graph, running it, and handing back what it did."""
 
+import functools
 from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from xp_keras._jit.stand_ins import check_writable, is_writable, overlaps, role_
 from xp_keras._jit.statics import Survey
 
 _SIGNATURES_KEPT = 32
+_namespace_named = functools.cache(namespace_named)
 
 
 class _Graph(NamedTuple):
@@ -161,7 +163,7 @@ class Compiler:
             return outcome.replay([*given, *parts.containers, *outputs], versions)
 
     def _target(self, source: Namespace) -> Namespace:
-        xp: Namespace = source if self._backend is None else namespace_named(self._backend)
+        xp = source if self._backend is None else _namespace_named(self._backend)
         if source is not xp and source.__name__ != "xp_keras.numpy":
             raise TypeError(
                 f"jit(backend={self._backend!r}) takes NumPy arrays, not those of {source.__name__}. Use to_numpy."
@@ -175,9 +177,12 @@ def _in_plain_form(x: Any) -> Any:
 
 def _as_arrays(xp: Namespace, given: list[Any]) -> list[Any]:
     """Return the namespace's arrays. A NumPy scalar goes to the device of the others."""
+    backend = xp._backend
+    if all([type(x) is np.ndarray and x.dtype in backend.dtypes.names for x in given]):
+        return [backend.arrays.from_host(x, None, None) for x in given]
     arrays = [x if isinstance(x, np.generic) else xp.asarray(x) for x in given]
     if not any([isinstance(x, np.generic) for x in given]):
         return arrays
-    dense = [x for x in map(_in_plain_form, arrays) if xp._backend.arrays.is_plain(x)]
-    device = xp._backend.devices.beside(dense[0]) if dense else None
+    dense = [x for x in map(_in_plain_form, arrays) if backend.arrays.is_plain(x)]
+    device = backend.devices.beside(dense[0]) if dense else None
     return [xp.asarray(x, device=device) if isinstance(x, np.generic) else x for x in arrays]

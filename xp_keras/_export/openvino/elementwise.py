@@ -19,8 +19,11 @@ def _plain(function: Kernel, **attributes: Any) -> Kernel:
     return lambda *operands: apply(function, *operands, **attributes)
 
 
-def _unspread(x: Term, *, by: Term, power: int = 1) -> Term:
-    """The compiler would turn `(y + c) * k` into `y * k + c * k`, which cancels, or is NaN if `k` is infinite."""
+def _unspread(x: Term, *, by: Term, is_shared: bool, power: int = 1) -> Term:
+    """The compiler would turn `(y + c) * k` into `y * k + c * k`, which cancels, or is NaN if `k` is infinite.
+
+    It leaves a sum alone that has other readers.
+    """
     if not (by.is_float and by.op_name == "Constant"):
         return x
     with np.errstate(all="ignore"):
@@ -30,7 +33,7 @@ def _unspread(x: Term, *, by: Term, power: int = 1) -> Term:
         Term(source).op_name == "Constant" for source in x.output.get_node().input_values()
     )
     # Unlike a fence, this fuses with its neighbours.
-    return where(x.is_nan(), math.nan, x) if is_shifted else x
+    return where(x.is_nan(), math.nan, x) if is_shifted and not is_shared else x
 
 
 def _extreme(function: Kernel) -> Kernel:
@@ -43,10 +46,14 @@ def _extreme(function: Kernel) -> Kernel:
     return lowering
 
 
-def _exp(x: Term) -> Term:
+def _exp(x: Term, is_chained: bool = False) -> Term:
     if not x.needs_guards:
         return apply(op.exp, x)
     # Exp clamps its input to about 88 either way, and turns NaN into infinity.
+    if is_chained:
+        # This doubles the error, and takes half the ops.
+        root = apply(op.exp, x * 0.5)
+        return where(x.is_nan(), math.nan, root * root)
     is_far = abs(x) > 87
     root = apply(op.exp, where(is_far, x * 0.5, x))
     return root * where(is_far, root, where(x.is_nan(), x, 1))
@@ -191,8 +198,12 @@ LOWERINGS: dict[str, Kernel] = {
     "pow": _plain(op.power),
     "bitwise_invert": _plain(op.bitwise_not),
     "negative": operator.neg,
-    "multiply": lambda x1, x2: _unspread(x1, by=x2) * _unspread(x2, by=x1),
-    "divide": lambda x1, x2: _unspread(x1, by=x2, power=-1) / x2,
+    "multiply": lambda x1, x2, is_shared=False: (
+        _unspread(x1, by=x2, is_shared=is_shared) * _unspread(x2, by=x1, is_shared=is_shared)
+    ),
+    "divide": lambda x1, x2, is_shared=False: _unspread(x1, by=x2, is_shared=is_shared, power=-1) / x2,
+    # The compiler looks for a Power in a layer norm.
+    "square": lambda x, is_averaged=False: x.pair(op.power, 2) if is_averaged else x * x,
     "greater": operator.gt,
     "greater_equal": operator.ge,
     "maximum": _extreme(op.maximum),

@@ -49,14 +49,28 @@ def parameters_of(inputs: Sequence[Node]) -> list[Any]:
     return [node.native.get_node() for node in inputs]
 
 
-def _is_added_to_a_number(node: Node, graph: Graph) -> bool:
-    """Whether only the absolute error of a node counts, as that of `erf` does in `1 + erf(x)`."""
+def _hints(node: Node, graph: Graph) -> dict[str, Any]:
+    """Return what a lowering can use of the steps around it, to emit the ops that the compiler's fusions look for."""
+    readers = [reader for reader in graph.readers[node] if reader.op != "length"]
+    if node.op in LENGTH_CLASSES:
+        axes = node.parameters["axes"] if "axes" in node.parameters else (node.parameters["axis"],)
+        return {"longest": max([count(node.operands[0].shape, (axis,)) for axis in axes])}
+    if node.op == "erf":
+        return {"absolute": node not in graph.outputs and all(map(_adds_a_large_number, readers))}
+    if node.op == "exp":
+        return {"is_chained": True}
+    if node.op == "square":
+        return {"is_averaged": [reader.op for reader in readers] == ["mean"]}
+    if node.op in ("multiply", "divide"):
+        others = [set(graph.readers[x]) - {node} for x in node.operands if x.op != "constant"]
+        return {"is_shared": all(any(is_elementwise(reader.op) for reader in each) for each in others)}
+    return {}
 
-    def has_large_term(reader: Node) -> bool:
-        values = [fill_value(x) for x in reader.operands]
-        return reader.op in ("add", "subtract") and any(each is not None and abs(each) >= 0.5 for each in values)
 
-    return node not in graph.outputs and all(map(has_large_term, graph.readers[node]))
+def _adds_a_large_number(node: Node) -> bool:
+    """Whether only the absolute error of the other operand counts, as that of `erf` does in `1 + erf(x)`."""
+    values = [fill_value(x) for x in node.operands]
+    return node.op in ("add", "subtract") and any(each is not None and abs(each) >= 0.5 for each in values)
 
 
 class _Lowering:
@@ -99,14 +113,12 @@ class _Lowering:
 
     def _step(self, node: Node) -> Term:
         name, primitive = node.dtype.name, PRIMITIVES.get(node.op)
-        data, parameters = node.operands, substituted(node.parameters, self.terms.__getitem__)
+        data, parameters = (
+            node.operands,
+            substituted(node.parameters, self.terms.__getitem__) | _hints(node, self._graph),
+        )
         if primitive is not None and primitive.selector is not None:
             data, parameters[primitive.selector] = data[:-1], self.terms[data[-1]]
-        if node.op in LENGTH_CLASSES:
-            axes = parameters["axes"] if "axes" in parameters else (parameters["axis"],)
-            parameters["longest"] = max([count(data[0].shape, (axis,)) for axis in axes])
-        if node.op == "erf":
-            parameters["absolute"] = _is_added_to_a_number(node, self._graph)
         is_large = self._has_large_integers(node, data)
         with keeping_all_bits(node.op, is_large), finite(all(x.is_finite for x in data)):
             term = lower(node.op, [self.terms[x] for x in data], parameters, CARRIERS[name])

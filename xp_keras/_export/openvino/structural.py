@@ -123,11 +123,16 @@ def _reduce(function: Kernel, x: Term, axis: int) -> Term:
     return _reduced(function, x, [axis], True)
 
 
+def _most_terms(x: Term, axes: Sequence[int]) -> int:
+    """Return how many floats a reduction may add. Along the last axis, it keeps at least eight sums apart."""
+    return 8 * _BLOCK if list(axes) == [len(x.shape) - 1] and x.shape[-1] is not None else _BLOCK
+
+
 def _sum(x: Term, axis: int, longest: int) -> Term:
     if x.exceeds_float32:
         return _pick(apply(op.cum_sum, _pad(x, axis, 1, 0, 0), index(axis)), axis, [-1])
     # ReduceSum adds one by one, and a million terms lose 1%. Blocks keep the error that of a tree.
-    while x.is_float and longest > _BLOCK:
+    while x.is_float and longest > _most_terms(x, [axis]):
         length = x.length(axis)
         missing = -length & (_BLOCK - 1)
         blocks = (length + missing) // _BLOCK if isinstance(length, int) else -1
@@ -140,7 +145,7 @@ def _sum(x: Term, axis: int, longest: int) -> Term:
 def _mean(x: Term, axes: tuple[int, ...], keepdims: bool, longest: int = _END) -> Term:
     lengths = [x.length(axis) for axis in axes]
     # ReduceMean adds one by one too, and gives 0 for no elements.
-    if is_known(*lengths) and math.prod(lengths) <= _BLOCK:
+    if is_known(*lengths) and math.prod(lengths) <= _most_terms(x, axes):
         return _reduced(op.reduce_mean, x, axes, keepdims)
     counts = [x.like(length).to(x.type) for length in lengths]
     return _over_axes(_sum)(x, axes, keepdims, longest) / math.prod(counts[1:], start=counts[0])  # type: ignore[no-any-return]

@@ -198,7 +198,11 @@ def _wide_variance(
 
 @prims.var.generic_body
 def _var(x: Array, *, axes: tuple[int, ...], correction: float, keepdims: bool, xp: Namespace) -> Array:
-    squares = xp.sum(xp.square(x - xp.mean(x, axis=axes, keepdims=True)), axis=axes, keepdims=keepdims)
+    deviations = xp.square(x - xp.mean(x, axis=axes, keepdims=True))
+    if not correction:
+        # Compilers know this as a part of a layer norm.
+        return xp.mean(deviations, axis=axes, keepdims=keepdims)
+    squares = xp.sum(deviations, axis=axes, keepdims=keepdims)
     freedom = length_as(xp, size_of(xp, x, axes), x) - correction
     return squares / (freedom if isinstance(freedom, float) else xp.where(freedom > 0, freedom, math.nan))
 
