@@ -123,7 +123,7 @@ def _notes(name):
     return "; ".join(
         notes
         + ["needs known lengths"] * (name in NEED_KNOWN_LENGTHS)
-        + ["not compiled by OpenVINO"] * (name in NO_LOWERING)
+        + ["no model can hold it"] * (name in NO_LOWERING)
     )
 
 
@@ -166,7 +166,7 @@ def versions():
 
 def estimators():
     rows = [(f"`{name}`", f"no: {NOT_EXPORTED[name]}" if name in NOT_EXPORTED else "yes") for name in ESTIMATORS]
-    return _table(("Estimator", "Exports to OpenVINO with a dynamic batch"), rows)
+    return _table(("Estimator", "Exports with a dynamic batch"), rows)
 
 
 def metrics():

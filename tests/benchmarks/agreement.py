@@ -63,7 +63,7 @@ def _memory(x):
 
 def _natives(values):
     arrays = [x for x in leaves(values) if hasattr(x, "__dlpack__") and not isinstance(x, type)]
-    return [xp_keras.unwrap(x) for x in arrays]
+    return [xp_keras.to_numpy(x) if getattr(x, "_library", "") == "openvino" else xp_keras.unwrap(x) for x in arrays]
 
 
 def _is_view(result, statement):

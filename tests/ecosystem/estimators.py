@@ -70,10 +70,8 @@ ESTIMATORS = DECLARED | {
 #: Why an estimator does not export with a dynamic batch.
 NOT_EXPORTED = {
     "LabelEncoder": "it looks for unseen labels, so a shape depends on values",
-    "Nystroem": "it allocates by `X.shape[0]`; a fixed batch exports with `narrow=True`",
-    "PolynomialFeatures": "it allocates by `X.shape[0]`; a fixed batch exports",
-    "GaussianMixture": "it allocates by `X.shape[0]`; a fixed batch exports",
-    "CalibratedClassifierCV": "`move_estimator_to` does not reach its classifiers",
+    "Nystroem": "it computes with `X.shape[0]` in float32; float64 or a fixed batch exports, on OpenVINO narrowed",
+    "CalibratedClassifierCV": "it allocates by `len(X)`; a fixed batch exports",
 }
 METHODS = ("predict", "predict_proba", "decision_function", "transform", "score_samples")
 

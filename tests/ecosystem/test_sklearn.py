@@ -5,7 +5,6 @@ import pickle
 import warnings
 
 import numpy as np
-import openvino as ov
 import pytest
 import sklearn
 from sklearn.metrics import pairwise_distances
@@ -17,10 +16,10 @@ from sklearn.utils.estimator_checks import check_array_api_input
 from sklearn.utils.validation import has_fit_parameter
 
 import xp_keras
-from tests.ecosystem.estimators import DECLARED, ESTIMATORS, METHODS, METRICS, NOT_EXPORTED, dataset, metric_arguments
+from tests.ecosystem.estimators import DECLARED, ESTIMATORS, METHODS, METRICS, dataset, metric_arguments
 from tests.support.cases import leaves
 from tests.support.compare import default_float, host
-from xp_keras._export.openvino.runtime import EXACT_SETTINGS
+from tests.support.exporting import exported
 from xp_keras.testing import assert_close
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -119,29 +118,12 @@ def test_cross_validation_in_two_processes(wrapping_xp):
         assert xp_keras.get_namespace(*[fitted[-1].coef_ for fitted in got["estimator"]]) is xp
 
 
-def exported(fitted, method, example, **options):
-    xp = xp_keras.openvino
+def test_an_estimator_that_holds_openvinos_arrays_exports():
+    xp, ((x, y), _) = xp_keras.openvino, dataset("Pipeline", "float32")
+    fitted = sklearn.clone(ESTIMATORS["Pipeline"]).fit(x, y)
     with sklearn.config_context(array_api_dispatch=True, assume_finite=True):
-        model = xp.export(getattr(move_estimator_to(fitted, xp, "cpu"), method), example, **options)
-    return ov.Core().compile_model(model, "CPU", EXACT_SETTINGS)
-
-
-@pytest.mark.parametrize("name", ESTIMATORS)
-def test_an_estimator_fitted_on_numpy_exports_to_openvino_or_refuses(name):
-    data, _ = dataset(name, "float32")
-    fitted, x = sklearn.clone(ESTIMATORS[name]).fit(*data), data[0]
-    fitted = getattr(fitted, "best_estimator_", fitted)
-    for method in [method for method in ("predict", "predict_proba", "transform") if hasattr(fitted, method)]:
-        if name not in NOT_EXPORTED:
-            model, sizes = exported(fitted, method, x[:4], dynamic_batch=True), (1, 4, 30)
-        else:
-            with pytest.raises((TypeError, ValueError, xp_keras.UnsupportedError), match=r"on OpenVINO|same namespace"):
-                exported(fitted, method, x[:4], dynamic_batch=True)
-            if "fixed batch" not in NOT_EXPORTED[name]:
-                continue
-            model, sizes = exported(fitted, method, x[:4], narrow="narrow" in NOT_EXPORTED[name]), (4,)
-        for rows in sizes:
-            assert_close(model(x[:rows])[0], getattr(fitted, method)(x[:rows]), rtol=1e-4, atol=1e-4, check_dtype=False)
+        model = exported("openvino", move_estimator_to(fitted, xp, "cpu").predict_proba, x[:4], dynamic_batch=True)
+    assert_close(model(x)[0], fitted.predict_proba(x), rtol=1e-4, atol=1e-4)
 
 
 def test_threads_fill_one_matrix_of_distances(wrapping_xp):

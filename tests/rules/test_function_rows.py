@@ -124,7 +124,9 @@ def rows():
         rules = importlib.import_module(f"xp_keras.{backend}")._backend.rules
         for declaration, its_rules in _namespace.rules_by_function(rules).items():
             for number, rule in enumerate(its_rules):
-                yield pytest.param(backend, declaration, rule, id=f"{backend}-{CASES[declaration].name}-{number}")
+                # These take large calls that recur, and `tests/backends/test_openvino_whole_functions.py` has those.
+                if rule.fix.label != "one model":
+                    yield pytest.param(backend, declaration, rule, id=f"{backend}-{CASES[declaration].name}-{number}")
 
 
 @pytest.mark.filterwarnings("ignore")

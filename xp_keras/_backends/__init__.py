@@ -1,4 +1,4 @@
-"""The only code that imports a framework: a folder for each, and what several of them share."""
+"""A folder for each framework, and what several of them share."""
 
 import importlib
 

@@ -52,7 +52,7 @@ class _Mover:
     def _array(self, value: Any) -> Any:
         if self._xp._backend.arrays.is_plain(value) or isinstance(value, np.generic):
             return value
-        if isinstance(value, np.ndarray) and value.dtype.kind not in "biufc":
+        if isinstance(value, np.ndarray) and (value.dtype.kind not in "biufc" or type(value) is not np.ndarray):
             return value
         x = self._xp.asarray(value)
         return self._xp.asarray(np.asarray(x).astype(self._dtype)) if x.dtype.kind == "f" else x
@@ -116,13 +116,13 @@ def _explanation(failure: Exception, backend: str) -> Exception | None:
     if innermost is None or isinstance(failure, sys.modules["sklearn.exceptions"].NotFittedError):
         return None
     start = f"export() on {backend}: {type(innermost).__name__} cannot be compiled"
+    if not innermost.__sklearn_tags__().array_api_support and "features" not in str(failure):
+        return TracingError(
+            f"{start}, since it has no Array API support. Use one that has, or apply this one outside the model."
+        )
     if isinstance(failure, TypeError) and "NoneType" in str(failure):
         return TracingError(f"{start} with a dynamic batch, since it computes with the number of rows. Fix the batch.")
-    if innermost.__sklearn_tags__().array_api_support or "features" in str(failure):
-        return None
-    return TracingError(
-        f"{start}, since it has no Array API support. Use an estimator that has, or apply this one outside the model."
-    )
+    return None
 
 
 def as_function(xp: Namespace, method: Any, examples: tuple[Any, ...]) -> tuple[Kernel, tuple[Any, ...]]:

@@ -12,7 +12,7 @@ from xp_keras._core.shapes import replace_at
 from xp_keras._graph.evaluation import compute
 from xp_keras._graph.lengths import INDEX, as_length, lengths_of, result_lengths
 from xp_keras._graph.nodes import Length, Node
-from xp_keras._graph.traces import constant, make
+from xp_keras._graph.traces import constant, current_trace, make
 from xp_keras._primitives.primitive import PRIMITIVES
 
 _Values = NDArray[Any]
@@ -103,6 +103,8 @@ def _decided(op: str, operands: tuple[Node, ...], lengths: _Lengths) -> Node | N
     x, fills = operands[0], [fill_value(each) for each in operands]
     if op in _OF_FINITE_NUMBERS and x.is_finite:
         return filled(np.array(_OF_FINITE_NUMBERS[op]), lengths)
+    if op in ("equal", "not_equal") and x.is_finite and fills[1] is not None and np.isinf(fills[1]):
+        return filled(np.array(op == "not_equal"), lengths)
     if op in ("real", "imag") and x.op == "complex":
         return x.operands[op == "imag"]
     if op == "where" and fills[2] is not None:
@@ -140,8 +142,10 @@ def _reduced_by(op: str, node: Node) -> tuple[Node, int] | None:
 
 def _softmax(terms: Node, total: Node) -> Node | None:
     """Recognise `exp(x - max(x)) / sum(exp(x - max(x)))`, for which runtimes have an op."""
-    found = _reduced_by("sum", total)
-    if found is None or found[0] is not terms or terms.op != "exp" or terms.operands[0].op != "subtract":
+    found, trace = _reduced_by("sum", total), current_trace.get()
+    if (trace is not None and trace.stepwise) or found is None:
+        return None
+    if found[0] is not terms or terms.op != "exp" or terms.operands[0].op != "subtract":
         return None
     x, peak = terms.operands[0].operands
     return (

@@ -19,6 +19,10 @@ class Trace:
     """One run of a function on nodes."""
 
     assume_finite: bool = False
+    #: Whether each step must stay as it is, so that the results are those of the steps alone.
+    stepwise: bool = False
+    #: The tests of values that the function would have made, if the caller wants to know of them.
+    checks: list[Any] | None = None
     #: Each input, with the values of its example.
     examples: dict[Node, NDArray[Any]] = field(default_factory=dict)
     #: Whether the function took an unknown length for that of the examples.
@@ -53,7 +57,7 @@ def counting_positions() -> Iterator[None]:
 def _hashable(value: Any) -> Hashable:
     if type(value) is tuple:
         return tuple(map(_hashable, value))
-    return (slice, value.start, value.stop, value.step) if type(value) is slice else value  # type: ignore[no-any-return]
+    return (slice, value.start, value.stop, value.step) if type(value) is slice else value
 
 
 def make(

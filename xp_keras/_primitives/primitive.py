@@ -36,7 +36,7 @@ class Primitive:
         PRIMITIVES[name] = self
 
     def __call__(self, xp: Namespace, /, *operands: Array, **parameters: Any) -> Array:
-        """Run the namespace's kernel. Every step of a shared body passes here, so here a graph can record it."""
+        """Run the namespace's kernel. For a traced array of OpenVINO or ONNX, that adds a node to the graph."""
         return xp._kernels[self.name][operands[0].dtype](*operands, **parameters)
 
     def __repr__(self) -> str:

@@ -1,17 +1,24 @@
 # Generated from the source by `nox -s generate`.
 from collections.abc import Callable
+from collections.abc import Mapping
 from typing import Any
+from xp_keras._backends.openvino.backend import Literal
 from xp_keras._core.typing import DType
 from xp_keras._stubs.members import *
 import builtins
 import os
 
-def export(f: Callable[..., Any], *examples: Any, dynamic_batch: builtins.bool=False, narrow: builtins.bool=False, path: str | os.PathLike[str] | None=None) -> Any:
+def export(f: Callable[..., Any], *examples: Any, dynamic_batch: builtins.bool=False, dynamic_axes: Mapping[Any, Mapping[int, str]] | None=None, narrow: builtins.bool | Literal['integers']=False, assume_finite: builtins.bool=False, check: builtins.bool=True, path: str | os.PathLike[str] | None=None) -> Any:
     """Return `f` as an `ov.Model` of standard ops, which runs without this package; with `path`, also save it.
 
-    The arrays among `examples` and among the results, in order, become the model's inputs and outputs.
+    `f` may be a method of a fitted scikit-learn estimator. The arrays among `examples` become the model's inputs,
+    named after the parameters of `f`, and those among its results the outputs, named after the keys of a dict.
+
     With `dynamic_batch`, the first axis of the first array, and of each array as long as it, may have any length.
-    `narrow=True` accepts that 64-bit dtypes are computed in 32 bits.
+    `dynamic_axes={"x": {0: "batch", 1: "tokens"}}` opens any axis; equal labels are equal lengths.
+    `narrow=True` accepts that 64-bit dtypes are computed in 32 bits, and `narrow="integers"` only for integers.
+    `assume_finite=True` promises that no NaN or infinity occurs, and drops the guards for them.
+    Unless `check=False`, the model is run on the examples, and refused if its results are not NumPy's.
     """
 
 def set_default_dtype(dtype: DType, /) -> None:

@@ -170,6 +170,8 @@ def run_lowering(
     if primitive in LENGTH_CLASSES:
         length = plan.operands[0].shape[1]
         static["longest"] = next((bound for bound in LENGTH_CLASSES[primitive] if length <= bound), 2**31 - 2)
+    if primitive == "subtract":
+        static["is_exact"] = True
     count = len(plan.operands)
 
     def build(*inputs: Term) -> Term:
@@ -183,8 +185,6 @@ def run_lowering(
         named = {
             key: term.to(CARRIERS[arrays[key].dtype.name]) for key, term in zip(arrays, inputs[count:], strict=True)
         }
-        if primitive == "subtract" and own not in INTEGRAL:
-            return inputs[0] + -inputs[1]  # Subtract would give 0.0 for -0.0 - 0.0
         with keeping_all_bits(primitive, own in INTEGRAL or (name in INTEGRAL and primitive == "astype")):
             result = lower(
                 primitive, [term.to(CARRIERS[own]) for term in inputs[:count]], static | named, CARRIERS[name]

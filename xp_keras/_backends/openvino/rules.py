@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from xp_keras._array.viewing import FUNCTIONS as VIEWING
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES
 from xp_keras._backends.openvino.kernels import Host, concrete
+from xp_keras._backends.openvino.whole_functions import OneModel
 from xp_keras._backends.recording.rules import GRAPH_RULES, HOST_CORRECTIONS
 from xp_keras._core.dtypes import BOOL, COMPLEX, HALF, INTEGRAL, REAL, REAL_FLOAT, UNSIGNED
 from xp_keras._core.rules import Correction, Hole, Speed
@@ -16,8 +18,10 @@ from xp_keras._derived import floats, integers
 from xp_keras._export.openvino.lowering import LOWERINGS, WIDE_INTEGERS
 from xp_keras._export.openvino.structural import LONGEST_QUICK_SORT
 from xp_keras._export.openvino.terms import EXACT_IN_FLOAT32
+from xp_keras._functions import DECLARATIONS, WRITING
 from xp_keras._kernels.host import KERNELS as HOST_KERNELS
 from xp_keras._primitives.primitive import PRIMITIVES, of_families
+from xp_keras._rules.calls import holds_several
 from xp_keras._rules.fixes import Derive, Via
 
 
@@ -57,6 +61,21 @@ _COMPUTING = " ".join(
     for name in HOST_KERNELS
     if name in PRIMITIVES and PRIMITIVES[name].family != "layout" and name not in ("diagonal", "real", "imag")
 )
+# These compute nothing, or take no array first.
+_WITHOUT_A_MODEL = (
+    "asarray array from_dlpack shape ndim size result_type iscomplexobj isrealobj empty_like zeros_like ones_like "
+    "full_like copy diagonal linalg.diagonal broadcast_to"
+).split()
+_COMPUTING_FUNCTIONS = [
+    name
+    for name, each in DECLARATIONS.items()
+    if each.roles
+    and not each.needs_values
+    and not holds_several(each.signature.parameters[next(iter(each.roles))])
+    and all(own.kind not in (own.VAR_POSITIONAL, own.VAR_KEYWORD) for own in each.signature.parameters.values())
+    and name not in (*_WITHOUT_A_MODEL, *WRITING)
+    and each.body.__name__ not in VIEWING
+]
 
 RULES = (
     Correction("remainder", INTEGRAL, Derive(integers.remainder), "FloorMod passes through float32"),
@@ -107,4 +126,5 @@ RULES = (
     *HOST_CORRECTIONS,
     *KERNEL_RULES,
     *DTYPE_RULES,
+    Speed(" ".join(_COMPUTING_FUNCTIONS), frozenset({"bool", "float32", "int32", "int64"}), OneModel()),
 )

@@ -60,6 +60,10 @@ class RecordingTracing(Tracing):
         size = lengths.product([own[axis] for axis in axes])
         return size if isinstance(size, int) else self._box(held(size))
 
+    def pending_checks(self) -> list[Array] | None:
+        trace = current_trace.get()
+        return None if trace is None else trace.checks
+
     def unnamed_length(self) -> Array | None:
         trace = current_trace.get()
         return None if trace is None or trace.unnamed_length is None else self._box(trace.unnamed_length)

@@ -15,12 +15,8 @@ _MOST_TERMS = 1024
 
 
 def _reshape(x: Value, shape: Shape) -> Value:
-    # By default a 0 means "as it was". Beside a -1, the other lengths are known and positive.
-    return x.op(
-        "Reshape",
-        x.index(shape),
-        **({} if -1 in [each for each in shape if isinstance(each, int)] else {"allowzero": 1}),
-    )
+    # By default a 0 means "as it was". Beside a -1, that default is the only choice, and no other length is 0.
+    return x.op("Reshape", x.index(shape), allowzero=int(-1 not in shape))
 
 
 def _broadcast_to(x: Value, shape: Shape) -> Value:

@@ -139,8 +139,8 @@ class Value:
 
 def where(condition: Value, first: Any, second: Any) -> Value:
     """Select between values, or a value and a number."""
-    typed = first if isinstance(first, Value) else second
+    typed: Value = first if isinstance(first, Value) else second
     if typed.dtype == BOOL:
         # ONNX Runtime has no Where of booleans.
-        return (condition & first) | (~condition & second)
+        return (condition & typed.like(first)) | (~condition & typed.like(second))
     return condition.op("Where", typed.like(first), typed.like(second), gives=typed.dtype)

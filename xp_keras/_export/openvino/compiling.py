@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import openvino as ov
 from numpy.typing import NDArray
 
 from xp_keras._core.dtypes import INTEGRAL, REAL_PART
@@ -15,6 +16,7 @@ from xp_keras._export.checking import Judge
 from xp_keras._export.openvino.bounds import Bounds, within
 from xp_keras._export.openvino.models import model_of
 from xp_keras._export.openvino.narrowing import Ranges, misfit, ranges_of, refusal
+from xp_keras._export.openvino.quotients import keep_divisions
 from xp_keras._export.openvino.runtime import compile_fused, compile_unfused, infer, tensor_values
 from xp_keras._export.ports import from_port, to_port
 from xp_keras._export.rounding import narrowing
@@ -34,12 +36,22 @@ def _are_apart(outputs: Sequence[Any], inputs: Sequence[Any]) -> bool:
     )
 
 
-class _Model:
+class Model:
     """A compiled graph. Each call writes to arrays of its own."""
 
-    def __init__(self, graph: Graph, ranges: Mapping[Node, Ranges], *, fused: bool) -> None:
+    def __init__(
+        self, graph: Graph, ranges: Mapping[Node, Ranges], *, fused: bool = True, stepwise: bool = False
+    ) -> None:
         # NumPy widens the results. OpenVINO would turn infinity into the greatest float32.
-        model = model_of(graph, ranges, fused=fused, carried=True)
+        model = model_of(graph, ranges, fused=fused, carried=True, stepwise=stepwise)
+        if stepwise:
+            keep_divisions(model)
+        # A request keeps its last arrays alive, which nobody expects of an eager function. Untouched memory is free.
+        self._spares = (
+            [[ov.Tensor(port.element_type, port.shape) for port in ports] for ports in (model.inputs, model.outputs)]
+            if stepwise
+            else None
+        )
         self._compiled = compile_fused(model) if fused else compile_unfused(model)
         self._dtypes = [node.dtype for node in graph.outputs]
         self._has_complex = any(node.dtype.kind == "c" for node in (*graph.inputs, *graph.outputs))
@@ -60,6 +72,9 @@ class _Model:
             results = [values.copy() for values in outputs]
             if _are_apart(outputs, [tensor.data for tensor in request.input_tensors]):
                 self._blanks = [(values.shape, values.dtype) for values in outputs]
+        if self._spares is not None:
+            request.set_input_tensors(dict(enumerate(self._spares[0])))
+            request.set_output_tensors(dict(enumerate(self._spares[1])))
         self._idle.append(request)
         return [
             x if x.dtype == dtype else from_port(x.astype(REAL_PART.get(dtype.name, dtype), copy=False), dtype)
@@ -97,6 +112,12 @@ class _IntegerGuard:
             raise refusal(*found, "jit")
 
 
+def integer_guard(graph: Graph, narrowed: Mapping[str, str]) -> Callable[[Sequence[_Values]], None]:
+    """Return a function that raises for inputs for which 32 bits may not do."""
+    fits_always = misfit(graph, ranges_of(graph, {}), narrowed) is None
+    return (lambda inputs: None) if fits_always else _IntegerGuard(graph, narrowed)
+
+
 class CompiledGraph:
     """Runs a graph on arrays like its examples. The first call checks the model against NumPy."""
 
@@ -109,14 +130,11 @@ class CompiledGraph:
             )
         self._outputs, self._narrowed = graph.outputs, narrowed
         self._graph = Graph(graph.inputs, [node for node in graph.outputs if node.op != "constant"])
-        self._ranges = ranges_of(self._graph, {})
-        fits_always = misfit(self._graph, self._ranges, narrowed) is None
-        self._guard = None if fits_always else _IntegerGuard(self._graph, narrowed)
+        self._guard = integer_guard(self._graph, narrowed)
         self._run: _Run | None = None if self._graph.outputs else lambda inputs: []
 
     def __call__(self, inputs: Sequence[_Values]) -> list[_Values]:
-        if self._guard is not None:
-            self._guard(inputs)
+        self._guard(inputs)
         computed = iter(self._first_call(inputs) if self._run is None else self._run(inputs))
         return [node.values.copy() if node.op == "constant" else next(computed) for node in self._outputs]
 
@@ -124,7 +142,7 @@ class CompiledGraph:
         judge = Judge(inputs, self._narrowed)
         expected = judge.expected(self._graph)
         for fused in (True, False):
-            model = _Model(self._graph, self._ranges, fused=fused)
+            model = Model(self._graph, ranges_of(self._graph, {}), fused=fused)
             results = model(inputs)
             complaint = None if expected is None else judge.complaint(self._graph, results, expected)
             if complaint is None:

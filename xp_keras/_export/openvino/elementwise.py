@@ -186,7 +186,7 @@ def _astype(x: Term, dtype: Any) -> Term:
 
 
 _SAME_NAME = (
-    "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh log sqrt floor sign add subtract "
+    "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh log sqrt floor sign add "
     "equal not_equal less less_equal logical_and logical_or logical_xor logical_not "
     "bitwise_and bitwise_or bitwise_xor"
 )
@@ -198,6 +198,8 @@ LOWERINGS: dict[str, Kernel] = {
     "pow": _plain(op.power),
     "bitwise_invert": _plain(op.bitwise_not),
     "negative": operator.neg,
+    # Subtract gives 0.0 for -0.0 - 0.0.
+    "subtract": lambda x1, x2, is_exact=False: x1 + -x2 if is_exact and x1.is_float else x1 - x2,
     "multiply": lambda x1, x2, is_shared=False: (
         _unspread(x1, by=x2, is_shared=is_shared) * _unspread(x2, by=x1, is_shared=is_shared)
     ),

@@ -49,12 +49,14 @@ def parameters_of(inputs: Sequence[Node]) -> list[Any]:
     return [node.native.get_node() for node in inputs]
 
 
-def _hints(node: Node, graph: Graph) -> dict[str, Any]:
+def _hints(node: Node, graph: Graph, stepwise: bool) -> dict[str, Any]:
     """Return what a lowering can use of the steps around it, to emit the ops that the compiler's fusions look for."""
     readers = [reader for reader in graph.readers[node] if reader.op != "length"]
     if node.op in LENGTH_CLASSES:
         axes = node.parameters["axes"] if "axes" in node.parameters else (node.parameters["axis"],)
         return {"longest": max([count(node.operands[0].shape, (axis,)) for axis in axes])}
+    if stepwise:
+        return {"is_exact": True} if node.op == "subtract" else {}
     if node.op == "erf":
         return {"absolute": node not in graph.outputs and all(map(_adds_a_large_number, readers))}
     if node.op == "exp":
@@ -74,8 +76,9 @@ def _adds_a_large_number(node: Node) -> bool:
 
 
 class _Lowering:
-    def __init__(self, graph: Graph, ranges: Mapping[Node, Ranges]) -> None:
-        self._graph, self._ranges, self._decisive = graph, ranges, decisive_nodes(graph)
+    def __init__(self, graph: Graph, ranges: Mapping[Node, Ranges], stepwise: bool) -> None:
+        self._graph, self._ranges, self._stepwise = graph, ranges, stepwise
+        self._decisive = set() if stepwise else decisive_nodes(graph)
         self._chains: dict[Node, int] = {}
         self.terms: dict[Node, Term] = {}
 
@@ -115,7 +118,7 @@ class _Lowering:
         name, primitive = node.dtype.name, PRIMITIVES.get(node.op)
         data, parameters = (
             node.operands,
-            substituted(node.parameters, self.terms.__getitem__) | _hints(node, self._graph),
+            substituted(node.parameters, self.terms.__getitem__) | _hints(node, self._graph, self._stepwise),
         )
         if primitive is not None and primitive.selector is not None:
             data, parameters[primitive.selector] = data[:-1], self.terms[data[-1]]
@@ -131,10 +134,15 @@ class _Lowering:
         return refined(term) if node.op in ("divide", "mean") and node in self._decisive else term
 
 
-def outputs_of(graph: Graph, ranges: Mapping[Node, Ranges], *, fused: bool = True, carried: bool = False) -> list[Any]:
-    """Return an `ov.Output` for each of the graph's: of its own dtype, or if `carried`, as compiled code holds it."""
+def outputs_of(
+    graph: Graph, ranges: Mapping[Node, Ranges], *, fused: bool = True, carried: bool = False, stepwise: bool = False
+) -> list[Any]:
+    """Return an `ov.Output` for each of the graph's: of its own dtype, or if `carried`, as compiled code holds it.
+
+    With `stepwise`, each step gets the ops that it has alone.
+    """
     parameters_of(graph.inputs)
-    lowering = _Lowering(graph, ranges)
+    lowering = _Lowering(graph, ranges, stepwise)
     with nullcontext() if fused else unfused():
         for node in graph.nodes:
             lowering.add(node)
@@ -150,5 +158,10 @@ def outputs_of(graph: Graph, ranges: Mapping[Node, Ranges], *, fused: bool = Tru
 
 
 def model_of(graph: Graph, ranges: Mapping[Node, Ranges], **options: bool) -> Any:
-    results = [op.result(output) for output in outputs_of(graph, ranges, **options)]
+    results, seen = [], set()
+    for output in outputs_of(graph, ranges, **options):
+        # Ports that shared a tensor would share their names.
+        is_shared = output in seen or output.get_node().get_type_name() == "Parameter"
+        results.append(op.result(op.convert(output, output.get_element_type()) if is_shared else output))
+        seen.add(output)
     return ov.Model(results, parameters_of(graph.inputs))

@@ -59,7 +59,7 @@ def refined(quotient: Term) -> Term:
 def keep_divisions(model: Any) -> None:
     """Make the compiler really divide, and negate by dividing, as Negative turns -0.0 into 0.0.
 
-    This is for the small models of eager steps only: the mark is lost on saving, and a marked Divide that is fused
+    This is for the models of eager functions only: the mark is lost on saving, and a marked Divide that is fused
     into a reduction returns zeros.
     """
     for node in model.get_ops():

@@ -1,0 +1,125 @@
+"""A model checks itself: a wrong one is caught, and a right one is not refused."""
+
+import importlib
+import warnings
+
+import numpy as np
+import pytest
+
+import xp_keras
+from tests.support import EXPORTERS
+from tests.support.compare import assert_same
+from tests.support.exporting import SUFFIXES, each_exporter
+
+X = np.random.default_rng(0).normal(size=(50, 40)).astype("float32")
+needs_openvino = pytest.mark.skipif("openvino" not in EXPORTERS, reason="it is about OpenVINO")
+
+
+def program(x):
+    xp = xp_keras.get_namespace(x)
+    return xp.cos(xp.sum(xp.sin(x * 2) * 3, axis=1)) + 1, xp.argmax(x, axis=0)
+
+
+def lowerings(exporter):
+    module = "lowering" if exporter == "openvino" else "models"
+    return importlib.import_module(f"xp_keras._export.{exporter}.{module}").LOWERINGS
+
+
+@pytest.fixture
+def break_lowering(monkeypatch):
+    def replace(exporter, name, spoil):
+        right = lowerings(exporter)[name]
+        monkeypatch.setitem(lowerings(exporter), name, lambda *args, **kwargs: spoil(right(*args, **kwargs)))
+
+    return replace
+
+
+@each_exporter
+@pytest.mark.parametrize(
+    ("name", "spoil", "node"),
+    [
+        ("sin", lambda x: x * 1.001, r"sin of float32 and shape \(50, 40\), in sin\(\)"),
+        ("cos", lambda x: x * 0, r"cos of float32 and shape \(50,\)"),
+        ("sum", lambda x: x * np.nan, "sum of float32"),
+        ("argmax", lambda x: x + 1, "argmax of int64"),
+    ],
+)
+def test_export_names_a_broken_node_and_writes_nothing(exporter, name, spoil, node, break_lowering, tmp_path):
+    export, path = getattr(xp_keras, exporter).export, tmp_path / f"m{SUFFIXES[exporter]}"
+    break_lowering(exporter, name, spoil)
+    with pytest.raises(
+        xp_keras.UnsupportedError, match=rf"^export\(\) on .*first node that differs is {node}.*check=False"
+    ):
+        export(program, X, path=path)
+    assert list(tmp_path.iterdir()) == []
+    export(program, X, path=path, check=False)
+    assert path.exists()
+
+
+@needs_openvino
+def test_jit_compiles_again_without_fusion(break_lowering):
+    from xp_keras._export.openvino import terms
+
+    break_lowering("openvino", "sin", lambda x: x * 0 if terms._fenced_from_rank.get() is None else x)
+    compiled = xp_keras.jit(program, backend="openvino")
+    with warnings.catch_warnings(action="error"), xp_keras.host_fallbacks(forbid=True):
+        for x in (X, -X):
+            assert_same(compiled(x)[0], program(x)[0], scale=10)
+
+
+@needs_openvino
+def test_jit_lets_numpy_compute_what_stays_wrong(break_lowering):
+    break_lowering("openvino", "sin", lambda x: x * 0)
+    compiled = xp_keras.jit(program, backend="openvino")
+    with xp_keras.host_fallbacks(forbid=True), pytest.raises(xp_keras.HostFallbackError, match="results were wrong"):
+        compiled(X)
+    with pytest.warns(RuntimeWarning, match="NumPy will compute this function") as caught:
+        assert_same(compiled(X)[0], program(X)[0])
+    assert caught[0].filename == __file__
+    with xp_keras.host_fallbacks() as log:
+        assert_same(compiled(-X)[0], program(-X)[0])
+    assert [entry.reason for entry in log] == ["the compiled model's results were wrong"]
+
+
+_DELICATE = {
+    "ties in argmax": lambda xp, x: xp.argmax(
+        xp.cumsum(x, axis=1)[:, -1:] - xp.sum(x, axis=1, keepdims=True) + x * 0, axis=0
+    ),
+    "ties in argsort": lambda xp, x: xp.argsort(xp.sin(x) ** 2 + xp.cos(x) ** 2, axis=1),
+    "a comparison of equals": lambda xp, x: xp.exp(xp.log(abs(x))) > abs(x),
+    "a rounding at its step": lambda xp, x: xp.floor(xp.sum(xp.special.softmax(x, axis=1), axis=1)),
+    "a pole": lambda xp, x: xp.tan(xp.atan(x * 1e6)),
+    "a cancelled product": lambda xp, x: 1 / ((x - xp.mean(x, axis=1, keepdims=True)) @ xp.ones(40, dtype=x.dtype)),
+    "a root of nearly nothing": lambda xp, x: xp.sqrt(xp.tanh(x) * xp.cosh(x) - xp.sinh(x)),
+    "a shift by a large number": lambda xp, x: (x + 1e8) - 1e8,
+    "a chaotic map": lambda xp, x: xp.sin(1e4 * xp.sin(1e4 * xp.exp(x))),
+    "an integer of NaN": lambda xp, x: xp.astype(xp.sqrt(x) * 1e30, xp.int32),
+    "half precision": lambda xp, x: (xp.astype(x, xp.float16) + 100) * 3 - 300,
+}
+
+
+@each_exporter
+@pytest.mark.parametrize("name", _DELICATE)
+def test_a_right_model_is_not_refused(exporter, name):
+    def function(x):
+        return _DELICATE[name](xp_keras.get_namespace(x), x)
+
+    with warnings.catch_warnings(action="error"):
+        assert getattr(xp_keras, exporter).export(function, X) is not None
+        if exporter == "openvino":
+            with xp_keras.host_fallbacks(forbid=True):
+                xp_keras.jit(function, backend="openvino")(X)
+
+
+@each_exporter
+def test_examples_without_a_right_result_are_not_checked_in_silence(exporter):
+    with pytest.warns(UserWarning, match="not checked.*index out of bounds") as caught:
+        getattr(xp_keras, exporter).export(lambda x, i: x[i], X, np.array([99], "int32"))
+    assert caught[0].filename == __file__
+
+
+@needs_openvino
+def test_a_broken_promise_of_finite_values_is_named():
+    x = np.where(X > 2, np.nan, X)
+    with pytest.raises(xp_keras.UnsupportedError, match="leave assume_finite out"):
+        xp_keras.openvino.export(xp_keras.openvino.exp, x, assume_finite=True)
