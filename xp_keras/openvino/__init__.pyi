@@ -2,7 +2,7 @@
 from collections.abc import Callable
 from collections.abc import Mapping
 from typing import Any
-from xp_keras._backends.openvino.backend import Literal
+from typing import Literal
 from xp_keras._core.typing import DType
 from xp_keras._stubs.members import *
 import builtins
