@@ -121,6 +121,30 @@ def test_real_transforms_export_with_complex_values_as_pairs(exporter, length):
         assert_same(ours, theirs, scale=abs(theirs).max() / 10)
 
 
+_Z = (X + 1j * X[::-1]).astype("complex64")
+_ON_COMPLEX = [
+    *[f"xp.{name}(z)" for name in "abs conj cos cosh exp expm1 isfinite isinf isnan log log1p negative".split()],
+    *[f"xp.{name}(z)" for name in "reciprocal sign sin sinh sqrt square sum mean prod flip fft.fft2 fft.ifft".split()],
+    *[f"z {operator} z[::-1]" for operator in "+ - * / == !=".split()],
+    "z @ z.T",
+    "xp.astype(z, xp.bool)",
+    "xp.astype(xp.real(z), xp.complex64) * xp.imag(z)",
+    "xp.cumulative_sum(z, axis=1) + xp.cumulative_prod(z, axis=1)",
+    "xp.where(xp.real(z) > 0, z, xp.take(xp.concat([z, z]), xp.asarray([5, 0, 1]), axis=0))",
+]
+
+
+@each_exporter
+def test_complex_arithmetic_exports_as_pairs(exporter):
+    def function(xp, z):
+        return [eval(text, {"xp": xp, "z": z}) for text in _ON_COMPLEX]
+
+    model = exported(exporter, generic(function), _Z)
+    for text, got, want in zip(_ON_COMPLEX, model(_Z[..., None].view("float32")), function(np, _Z), strict=True):
+        ours = got.view("complex64")[..., 0] if want.dtype.kind == "c" else got
+        np.testing.assert_allclose(ours, want, rtol=1e-5, atol=1e-5, strict=True, err_msg=text)
+
+
 @each_exporter
 def test_a_search_among_no_rows_finds_nothing(exporter):
     model = exported(

@@ -17,6 +17,7 @@ from tests.support.compare import assert_same, host
 from tests.support.extra_cases import EXTRAS
 from tests.support.standard_cases import STANDARD
 from xp_keras import _namespace, _primitives
+from xp_keras._backends.recording.rules import GRAPH_RULES
 from xp_keras._core.rules import Speed
 from xp_keras._core.sparse import OnSparse
 from xp_keras._rules.entry import FunctionFix
@@ -51,7 +52,9 @@ def _twin(backend, rules):
 
 def _is_watched(backend, rule):
     # The other rows are needed for the right values, which test_kernel_rows.py shows with each turned off.
-    return isinstance(rule.fix, KernelFix) and (isinstance(rule, Speed) or backend == "openvino")
+    # No model could hold a complex step without the rows for graphs, and tests/exporting/ exports each.
+    is_eager = backend == "openvino" and rule not in GRAPH_RULES
+    return isinstance(rule.fix, KernelFix) and (isinstance(rule, Speed) or is_eager)
 
 
 class _Watched(KernelFix):
