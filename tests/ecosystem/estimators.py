@@ -71,7 +71,7 @@ ESTIMATORS = DECLARED | {
 NOT_EXPORTED = {
     "LabelEncoder": "it looks for unseen labels, so a shape depends on values",
     "Nystroem": "it computes with `X.shape[0]` in float32; float64 or a fixed batch exports, on OpenVINO narrowed",
-    "CalibratedClassifierCV": "it allocates by `len(X)`; a fixed batch exports",
+    "CalibratedClassifierCV": "it allocates by `len(X)`; with two classes, a fixed batch exports",
 }
 METHODS = ("predict", "predict_proba", "decision_function", "transform", "score_samples")
 

@@ -54,7 +54,8 @@ def test_each_estimator_exports_in_the_examples_dtype_or_refuses(exporter, name)
 def test_data_frames_and_string_labels(exporter):
     frame, labels = pd.DataFrame(X).add_prefix("column "), np.array(["no", "yes"])[Y]
     pipeline = make_pipeline(StandardScaler(), LogisticRegression()).set_output(transform="pandas").fit(frame, labels)
-    for example in (frame[:3].astype("float32"), X[:3].astype("float32")):
+    with_a_flag = frame[:3].astype("float32").astype({"column 0": bool})
+    for example in (with_a_flag, X[:3].astype("float32")):
         model = exported(exporter, pipeline.predict_proba, example, dynamic_batch=True)
         np.testing.assert_allclose(model(X.astype("float32"))[0], pipeline.predict_proba(frame), atol=1e-5)
     with pytest.raises(TypeError, match=r"labels are strings\. Export predict_proba"):
@@ -74,8 +75,9 @@ def test_what_cannot_be_exported_is_named(exporter):
             xp_keras.TracingError, match=f"{name} cannot be compiled, since it has no Array API support"
         ):
             exported(exporter, estimator.fit(X, Y).predict_proba, x, dynamic_batch=True)
-    with pytest.raises(NotFittedError):
-        exported(exporter, LogisticRegression().predict, x)
+    for method in (LogisticRegression().predict, LogisticRegression().predict_proba):
+        with pytest.raises(NotFittedError):
+            exported(exporter, method, x)
     with pytest.raises(ValueError, match="has 3 features"):
         exported(exporter, LogisticRegression().fit(X, Y).predict, x[:, :3])
     with pytest.raises(TypeError, match="one of its methods"):

@@ -7,7 +7,7 @@ import pytest
 import scipy.special
 
 import xp_keras
-from tests.support import EXPORTERS
+from tests.support import EXPORTERS, assert_runs
 from tests.support.compare import assert_same
 from tests.support.exporting import each_exporter, exported
 
@@ -199,3 +199,49 @@ def test_the_users_own_ops_can_stand_within_a_trace():
     want = np.maximum(X * 2, 0) + X
     assert_same(exported("openvino", generic(function), X, dynamic_batch=True)(X)[0], want)
     assert_same(xp_keras.jit(generic(function), backend="openvino")(X), want)
+
+
+@each_exporter
+def test_the_logarithm_of_a_softmax_keeps_its_tiny_values(exporter):
+    x = np.float32([[0, -1], [0, -87.2], [0, -90]])
+    model = exported(exporter, generic(lambda xp, x: xp.log(_by_hand(xp, x))), x[:1], dynamic_batch=True)
+    assert_same(model(x)[0], scipy.special.log_softmax(x, axis=1), scale=1)
+
+
+@needs_openvino
+@pytest.mark.parametrize(
+    "function",
+    [lambda xp, x: xp.searchsorted(xp.asarray([1, 2, 5]), x), lambda xp, x: xp.isin(x, xp.asarray([1, 2]))],
+)
+def test_wide_integers_are_not_taken_for_positions(function):
+    small, compiled = np.array([1, 2, 3]), xp_keras.jit(generic(function), backend="openvino")
+    assert_same(compiled(small), function(np, small))
+    for refused in (lambda: compiled(small + 2**32), lambda: xp_keras.openvino.export(generic(function), small)):
+        with pytest.raises(OverflowError, match="32 bits"):
+            refused()
+
+
+@needs_openvino
+def test_a_function_can_take_another_way_where_float64_is_refused():
+    def function(xp, x):
+        try:
+            return xp.astype(x, xp.float64) / 2
+        except xp_keras.UnsupportedError:
+            return x / 2
+
+    assert_same(xp_keras.jit(generic(function), backend="openvino")(X), X / 2)
+
+
+@needs_openvino
+def test_the_first_calls_may_come_from_several_threads():
+    assert_runs(
+        """
+        from concurrent.futures import ThreadPoolExecutor
+        import numpy as np, xp_keras, xp_keras.openvino
+
+        double = xp_keras.jit(lambda x: x * 2, backend="openvino")
+        results = ThreadPoolExecutor(4).map(double, [np.ones(n, "float32") for n in (2, 3, 2, 3)])
+        assert [x.sum() for x in results] == [4, 6, 4, 6]
+        """,
+        timeout=200,
+    )

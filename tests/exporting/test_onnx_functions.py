@@ -157,3 +157,9 @@ def test_the_last_write_to_a_repeated_index_wins(run):
 
     arrays = [xp.zeros(4), xp.asarray([2, 0, 2, -2]), xp.asarray([1.0, 2.0, 3.0, 4.0])]
     assert as_model(function, run)(*arrays)[0].tolist() == [2, 0, 4, 0]
+
+
+@pytest.mark.parametrize("name", ["sin", "cos", "tan"])
+def test_float64_angles_keep_their_digits_near_zeros_and_poles(name):
+    x = np.arange(-40, 40) * (np.pi / 2) + np.array([[0], [1e-9], [0.4], [0.7]])
+    assert_same(as_model(getattr(xp, name))(xp.asarray(x))[0], getattr(np, name)(x))

@@ -183,3 +183,14 @@ def test_onnx_needs_no_other_backend_and_keeps_64_bits():
         for got, want in zip(onnxruntime.InferenceSession(model).run(None, {"x": x, "n": n}), f(x, n), strict=True):
             np.testing.assert_array_equal(got, want, strict=True)
     """)
+
+
+@each_exporter
+def test_an_input_that_is_returned_stays_right_over_many_calls(exporter):
+    model = exported(exporter, lambda x, none: (x * 2, x, x[:], none), X, X[:0], dynamic_batch=True)
+    for rows in (2, 2, 2, 2, 1, 0, 1):
+        assert [x.tolist() for x in model(X[:rows] + 7, X[:0])] == [
+            (X[:rows] * 2 + 14).tolist(),
+            *[(X[:rows] + 7).tolist()] * 2,
+            [],
+        ]

@@ -81,6 +81,11 @@ def test_jit_lets_numpy_compute_what_stays_wrong(break_lowering):
     assert [entry.reason for entry in log] == ["the compiled model's results were wrong"]
 
 
+def _distances(xp, x):
+    squares = xp.sum(x * x, axis=1)
+    return squares[:, None] - 2 * (x @ x.T) + squares
+
+
 _DELICATE = {
     "ties in argmax": lambda xp, x: xp.argmax(
         xp.cumsum(x, axis=1)[:, -1:] - xp.sum(x, axis=1, keepdims=True) + x * 0, axis=0
@@ -88,6 +93,12 @@ _DELICATE = {
     "ties in argsort": lambda xp, x: xp.argsort(xp.sin(x) ** 2 + xp.cos(x) ** 2, axis=1),
     "a comparison of equals": lambda xp, x: xp.exp(xp.log(abs(x))) > abs(x),
     "a rounding at its step": lambda xp, x: xp.floor(xp.sum(xp.special.softmax(x, axis=1), axis=1)),
+    "a sum that equals 1": lambda xp, x: xp.sum(x * x / xp.sum(x * x, axis=1, keepdims=True), axis=1) == 1,
+    "a function that reaches its limit": lambda xp, x: xp.tanh(4 * x) == 1,
+    "a function and its inverse": lambda xp, x: xp.exp(xp.log(abs(x))) == abs(x),
+    "a distance of nothing": lambda xp, x: _distances(xp, x) == 0,
+    "a division by it": lambda xp, x: 1 / _distances(xp, x),
+    "the nearest floats to a pole": lambda xp, x: xp.tan(xp.round(9 * x) * (np.pi / 2)),
     "a pole": lambda xp, x: xp.tan(xp.atan(x * 1e6)),
     "a cancelled product": lambda xp, x: 1 / ((x - xp.mean(x, axis=1, keepdims=True)) @ xp.ones(40, dtype=x.dtype)),
     "a root of nearly nothing": lambda xp, x: xp.sqrt(xp.tanh(x) * xp.cosh(x) - xp.sinh(x)),
@@ -113,7 +124,7 @@ def test_a_right_model_is_not_refused(exporter, name):
 
 @each_exporter
 def test_examples_without_a_right_result_are_not_checked_in_silence(exporter):
-    with pytest.warns(UserWarning, match="not checked.*index out of bounds") as caught:
+    with pytest.warns(UserWarning, match="not checked.*out of bounds") as caught:
         getattr(xp_keras, exporter).export(lambda x, i: x[i], X, np.array([99], "int32"))
     assert caught[0].filename == __file__
 
@@ -123,3 +134,16 @@ def test_a_broken_promise_of_finite_values_is_named():
     x = np.where(X > 2, np.nan, X)
     with pytest.raises(xp_keras.UnsupportedError, match="leave assume_finite out"):
         xp_keras.openvino.export(xp_keras.openvino.exp, x, assume_finite=True)
+
+
+@each_exporter
+def test_a_small_element_is_checked_beside_large_ones(exporter, break_lowering):
+    break_lowering(exporter, "exp", lambda x: x + 100)
+    with pytest.raises(xp_keras.UnsupportedError, match="differs is exp"):
+        getattr(xp_keras, exporter).export(lambda x: xp_keras.get_namespace(x).exp(x), np.float32([-5, 0, 20, 21, 22]))
+
+
+@each_exporter
+def test_examples_whose_lengths_do_not_fit_are_refused(exporter):
+    with pytest.raises(ValueError, match=r"^export\(\).*do not fit"):
+        getattr(xp_keras, exporter).export(lambda x: x @ x, X, dynamic_batch=True)

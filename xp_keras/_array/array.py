@@ -153,7 +153,10 @@ class WrappedArray(Methods):
 
     def __iter__(self) -> Iterator[Self]:
         if self.shape and self.shape[0] is None:
-            raise error(TracingError, "cannot iterate over an axis of unknown length. Work on the whole array.")
+            raise error(
+                TracingError,
+                "this cannot be compiled: cannot iterate over an axis of unknown length. Work on the whole array.",
+            )
         return (self[index] for index in range(len(self)))
 
     def __contains__(self, value: Any) -> bool:

@@ -6,13 +6,23 @@ They rely on arithmetic that is done as written.
 import math
 
 from xp_keras._core.dtypes import FORMAT
-from xp_keras._core.typing import Array, Namespace
+from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._derived.floats import unit_sign
 from xp_keras._operands.dtypes import name_of
 from xp_keras._operands.promotion import cast, widen_half
 
 #: Beyond this, 1 is lost beside a float64's square.
 _HUGE = 2.0**28
+
+
+def _split_pi() -> tuple[float, ...]:
+    """Return pi as two short parts, whose products with a moderate count are exact, and the rest."""
+    first = math.floor(math.pi * 2**30) / 2**30
+    # The sine of the float is what that lacks of pi.
+    return first, math.pi - first, math.sin(math.pi)
+
+
+_PARTS_OF_PI = _split_pi()
 
 
 def signbit(x: Array, *, xp: Namespace) -> Array:
@@ -39,6 +49,27 @@ def expm1(x: Array, *, xp: Namespace) -> Array:
     is_near = (xp.abs(x) < 1) & (power != 1)
     corrected = (power - 1) * xp.where(is_near, x / xp.log(xp.where(is_near, power, 2.0)), 1.0)
     return xp.where(power != 1, corrected, x)
+
+
+def _less_half_turns(xp: Namespace, x: Array, offset: float) -> tuple[Array, Array, Array]:
+    """Return where float64 `x` is moderate, `x - (k + offset) * pi` for the nearest whole `k`, and `(-1)**k`."""
+    is_moderate = xp.abs(x) < 2.0**19
+    turns = xp.round(x / math.pi - offset)
+    rest = x
+    for part in _PARTS_OF_PI:
+        rest = rest - (turns + offset) * part
+    return is_moderate, rest, 1 - 2 * (turns - 2 * xp.floor(turns / 2))
+
+
+def sin_near_zeros(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    is_moderate, rest, sign = _less_half_turns(xp, x, 0.0)
+    is_reduced = is_moderate & (xp.abs(x) > 2)
+    return kernel(xp.where(is_reduced, rest * sign, x))
+
+
+def cos_near_zeros(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    is_moderate, rest, sign = _less_half_turns(xp, x, 0.5)
+    return xp.where(is_moderate & (xp.abs(rest) < 0.5), xp.sin(-rest * sign), kernel(x))
 
 
 def tan(x: Array, *, xp: Namespace) -> Array:

@@ -63,12 +63,12 @@ def searchsorted(ordered: Array, values: Array, *, side: str, xp: Namespace) -> 
 
     ordered = never_empty(xp, ordered)
     found = xp.zeros_like(values, dtype=index_dtype(xp))
-    with xp._backend.tracing.index_arithmetic():
-        for bit in reversed(range(length.bit_length() if isinstance(length, int) else 30)):
-            candidate = found + 2**bit
-            probe = prims.take(xp, ordered, xp.minimum(candidate, length) - 1, axis=0)
-            passes = precedes(probe, values) if side == "left" else ~precedes(values, probe)
-            found = xp.where(passes & (candidate <= length), candidate, found)
+    for bit in reversed(range(length.bit_length() if isinstance(length, int) else 30)):
+        candidate = found + 2**bit
+        probe = prims.take(xp, ordered, xp.minimum(candidate, length) - 1, axis=0)
+        passes = precedes(probe, values) if side == "left" else ~precedes(values, probe)
+        # The minimum changes nothing, but shows a compiler that the result is small.
+        found = xp.where(passes & (candidate <= length), xp.minimum(candidate, length), found)
     return found
 
 

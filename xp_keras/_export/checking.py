@@ -40,13 +40,13 @@ def _distance(first: _Values, second: _Values) -> _Values:
 
 
 def _last_places(want: _Values, narrowed: dict[str, str]) -> _Values:
-    """Return a tolerance that needs no further evaluation: a few last places of an element, or of a typical one."""
+    """Return a tolerance that needs no further evaluation: a few last places of an element, or of a small one."""
     if want.dtype.name in EXACT:
         return np.zeros(want.shape)
     sizes = np.abs(want).astype("float64")
     sizes = np.where(np.isfinite(sizes), sizes, 0)
-    typical = np.median(sizes.reshape(-1)[:: sizes.size // _SAMPLE + 1]) if sizes.size else 0
-    return (sizes + typical) * max(32 * epsilon(want.dtype.name, narrowed), FORMAT[want.dtype.name].eps)  # type: ignore[no-any-return]
+    small = np.quantile(sizes.reshape(-1)[:: sizes.size // _SAMPLE + 1], 0.1, method="lower") if sizes.size else 0
+    return (sizes + small) * max(32 * epsilon(want.dtype.name, narrowed), FORMAT[want.dtype.name].eps)  # type: ignore[no-any-return]
 
 
 class _Suspects:
@@ -61,7 +61,11 @@ class _Suspects:
 
     def excuse(self, other: _Values) -> None:
         if self.places.size and other.shape == self._shape:
-            stays = _distance(self.got, self.want) > 2 * _distance(other.flat[self.places], self.want)
+            moved = other.flat[self.places]
+            stays = _distance(self.got, self.want) > 2 * _distance(moved, self.want)
+            if self.want.dtype.name not in EXACT:
+                # Near a pole, noise takes a result away from it, and another rounding may take it closer.
+                stays &= ~(np.abs(moved) < np.abs(self.want) / 4)
             self.places, self.got, self.want = self.places[stays], self.got[stays], self.want[stays]
 
     def __str__(self) -> str:
@@ -78,13 +82,15 @@ class Judge:
     """Says whether a model's results on `examples` are right. `narrowed` has the dtypes that it computes in others."""
 
     def __init__(self, examples: Sequence[_Values], narrowed: dict[str, str]) -> None:
-        self._examples, self._narrowed = examples, narrowed
+        self.examples, self._narrowed = examples, narrowed
+        #: Why NumPy last had no result: an index is out of bounds, or unknown lengths do not fit.
+        self.failure: Exception | None = None
 
     def _evaluated(self, graph: Graph, step: Step) -> list[_Values] | None:
         try:
-            return evaluate(graph, self._examples, step)
-        except (IndexError, ValueError):
-            # An index is out of bounds, or unknown lengths do not fit, so there is no right result.
+            return evaluate(graph, self.examples, step)
+        except (IndexError, ValueError) as failure:
+            self.failure = failure
             return None
 
     def expected(self, graph: Graph) -> list[_Values] | None:
@@ -135,10 +141,12 @@ def check_model(graph: Graph, run: Callable[[Graph], list[_Values]], judge: Judg
     call = f"{current_call()[0]}() on {runtime}"
     expected = judge.expected(graph)
     if expected is None:
-        if can_evaluate(graph):
+        if isinstance(judge.failure, ValueError) and all(x.size for x in judge.examples):
+            raise ValueError(f"{call}: the lengths of the examples' dynamic axes do not fit: {judge.failure}")
+        if judge.failure is not None:
             warnings.warn(
-                f"{call}: the model is not checked, since its examples have an index out of bounds or lengths that do "
-                "not fit. Pass valid examples, or check=False.",
+                f"{call}: the model is not checked, since NumPy has no result for its examples: {judge.failure}. "
+                "Pass valid examples, or check=False.",
                 stacklevel=4,
             )
         return

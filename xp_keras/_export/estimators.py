@@ -5,6 +5,7 @@ import functools
 import inspect
 import os
 import sys
+import threading
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,7 @@ from xp_keras._graph.traces import current_trace
 
 #: A model takes and returns plain arrays, whatever the estimator was fitted on or set to return.
 _ABOUT_DATA_FRAMES = ("feature_names_in_", "_sklearn_output_config")
+_CHANGING_THE_ENVIRONMENT = threading.RLock()
 
 
 def is_estimator(value: object) -> bool:
@@ -74,18 +76,18 @@ class _Mover:
 @contextmanager
 def _dispatching() -> Iterator[None]:
     """scikit-learn asks for SciPy's switch before it dispatches. SciPy read that at import, and is not affected."""
-    before = os.environ.get("SCIPY_ARRAY_API")
-    os.environ["SCIPY_ARRAY_API"] = "1"
-    try:
-        with sys.modules["sklearn"].config_context(
-            array_api_dispatch=True, assume_finite=True, transform_output="default"
-        ):
-            yield
-    finally:
-        if before is None:
-            del os.environ["SCIPY_ARRAY_API"]
-        else:
-            os.environ["SCIPY_ARRAY_API"] = before
+    config = sys.modules["sklearn"].config_context
+    with _CHANGING_THE_ENVIRONMENT:
+        before = os.environ.get("SCIPY_ARRAY_API")
+        os.environ["SCIPY_ARRAY_API"] = "1"
+        try:
+            with config(array_api_dispatch=True, assume_finite=True, transform_output="default"):
+                yield
+        finally:
+            if before is None:
+                del os.environ["SCIPY_ARRAY_API"]
+            else:
+                os.environ["SCIPY_ARRAY_API"] = before
 
 
 def _rows(estimator: Any, example: Any) -> Any:
@@ -95,7 +97,7 @@ def _rows(estimator: Any, example: Any) -> Any:
     fitted = getattr(estimator, "feature_names_in_", None)
     if fitted is not None and list(example.columns) != list(fitted):
         raise error(ValueError, f"the example must have the columns of the fit, in their order: {list(fitted)}.")
-    return np.asarray(example)
+    return np.column_stack([np.asarray(example[name]) for name in example.columns])
 
 
 def _check_labels(estimator: Any, method: str) -> None:
@@ -112,7 +114,8 @@ def _check_labels(estimator: Any, method: str) -> None:
 def _explanation(failure: Exception, backend: str) -> Exception | None:
     """Name the estimator in which a trace failed, if scikit-learn is at fault."""
     owners = [frame.f_locals.get("self") for frame, _ in traceback.walk_tb(failure.__traceback__)]
-    innermost: Any = next(filter(is_estimator, reversed(owners)), None)
+    public = [each for each in owners if is_estimator(each) and not type(each).__name__.startswith("_")]
+    innermost: Any = public[-1] if public else None
     if innermost is None or isinstance(failure, sys.modules["sklearn.exceptions"].NotFittedError):
         return None
     start = f"export() on {backend}: {type(innermost).__name__} cannot be compiled"
@@ -143,6 +146,9 @@ def as_function(xp: Namespace, method: Any, examples: tuple[Any, ...]) -> tuple[
         try:
             with _dispatching():
                 return getattr(moved, name)(*inputs)
+        except AttributeError:
+            sys.modules["sklearn.utils.validation"].check_is_fitted(estimator)
+            raise
         except (TypeError, ValueError, UnsupportedError) as failure:
             if (explanation := _explanation(failure, xp._backend.title)) is None:
                 raise

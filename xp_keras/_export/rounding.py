@@ -7,12 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._core.dtypes import COMPLEX, EXACT, FORMAT, HALF, INTEGER_RANGE, INTEGRAL, REAL_FLOAT
-from xp_keras._graph.evaluation import Step, plain_step
+from xp_keras._graph.evaluation import Step, compute, plain_step
 from xp_keras._graph.nodes import Node
 from xp_keras._primitives.primitive import PRIMITIVES
 
 _Values = NDArray[Any]
 _ACCUMULATING = frozenset("sum mean prod cumulative_sum cumulative_prod matmul fftn rfft".split())
+_CANCELLING = frozenset("add subtract sum mean cumulative_sum matmul".split())
 _NEVER_ROUNDED = frozenset(
     "input constant where abs negative sign ceil floor round trunc maximum minimum clip max min real imag complex "
     "nextafter fmod concat take take_along_axis scatter".split()
@@ -70,7 +71,15 @@ class Noise:
                 # Terms that cancel leave an error in proportion to themselves, not to the result.
                 count = 2 if node.op == "scatter_add" else 1
                 operands = [*[self._moved(x, size) for x in operands[:count]], *operands[count:]]
-            return self._unspecified(self._moved(self._plain(node, operands, parameters), size))
+            result = self._moved(self._plain(node, operands, parameters), size)
+            if node.op in _CANCELLING:
+                terms = compute("add" if node.op == "subtract" else node.op, [np.abs(x) for x in operands], parameters)
+                result = np.where(self._by_chance(np.abs(result) < 4 * size * terms), np.zeros_like(result), result)
+            return self._unspecified(result)
+
+    def _by_chance(self, is_close: _Values) -> _Values:
+        """Choose half of the near misses. Noise alone would hardly ever hit 0, or make two numbers equal."""
+        return is_close & (self._random.random(is_close.shape, np.float32) < 0.5) if is_close.any() else is_close
 
     def _moved(self, values: _Values, size: float) -> _Values:
         size = max(size, 1.5 * FORMAT[values.dtype.name].eps)
@@ -84,9 +93,9 @@ class Noise:
         name = values.dtype.name
         if name in COMPLEX:
             return values
-        is_open = ~(
-            np.abs(values) >= FORMAT["float32" if name in HALF else self._narrowed.get(name, name)].smallest_normal
-        )
+        # The ops for `exp` and softmax give up a little above the least normal number.
+        least = 4 * FORMAT["float32" if name in HALF else self._narrowed.get(name, name)].smallest_normal
+        is_open = ~(np.abs(values) >= least) if name != "float16" else ~(np.abs(values) > 0)
         if not is_open.any():
             return values
         values = values.copy()
@@ -96,7 +105,11 @@ class Noise:
         return values
 
     def _exact(self, node: Node, operands: list[_Values], result: _Values) -> _Values:
-        """Vary the integers that stand for floats beyond their range."""
+        """Vary the equality of floats that are close, and the integers that stand for floats beyond their range."""
+        if node.op in ("equal", "not_equal") and operands[0].dtype.name not in EXACT:
+            size = 4 * self._ulps * epsilon(operands[0].dtype.name, self._narrowed)
+            is_close = np.abs(operands[0] - operands[1]) < size * np.abs(operands[0])
+            return np.where(self._by_chance(is_close), node.op == "equal", result)
         if node.op != "astype" or node.dtype.name not in INTEGRAL or node.operands[0].dtype.name in EXACT:
             return result
         low, high = INTEGER_RANGE[self._narrowed.get(node.dtype.name, node.dtype.name)]

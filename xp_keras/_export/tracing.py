@@ -14,6 +14,7 @@ from xp_keras._export import estimators
 from xp_keras._export.ports import DynamicAxes, Labels, axis_labels, input_ports, output_names
 from xp_keras._graph.lengths import lengths_of
 from xp_keras._graph.nodes import Graph, Length, Node
+from xp_keras._graph.patterns import with_softmaxes
 from xp_keras._graph.traces import Trace, constant
 
 _Values = NDArray[Any]
@@ -56,6 +57,7 @@ def trace_function(
     with trace.active():
         _inputs(trace, examples, labels or [(None,) * x.ndim for x in examples], equal)
         results = [xp.asarray(x)._native() for x in function.trace(*map(box, trace.examples))]
+        results = [np.empty(x.shape, x.dtype) if 0 in x.shape and None not in x.shape else x for x in results]
         graph = Graph(list(trace.examples), [x if isinstance(x, Node) else constant(x) for x in results])
     if any(node.op == "input" and node not in trace.examples for node in graph.nodes):
         raise error(
@@ -93,7 +95,9 @@ def program_of(
     if not callable(f):
         advice = " Pass one of its methods, such as predict or transform." if estimators.is_estimator(f) else ""
         raise error(TypeError, f"it takes a function, not {type_name(f)}.{advice}")
-    if estimators.is_estimator(getattr(f, "__self__", None)):
+    subject, advice = "the function", "Use xp.shape(x)[0] instead."
+    if estimators.is_estimator(owner := getattr(f, "__self__", None)):
+        subject, advice = type(owner).__name__, "Export it for a fixed batch."
         f, examples = estimators.as_function(xp, f, examples)
     given: list[Any] = []
     structure = flatten(examples, library_of, given)
@@ -114,8 +118,8 @@ def program_of(
         if other.fingerprint() != graph.fingerprint():
             raise error(
                 TracingError,
-                "the function cannot be compiled for other lengths, since its graph depends on len() of a dynamic "
-                "axis. Use xp.shape(x)[0] instead.",
+                f"{subject} cannot be compiled for other lengths, since its graph depends on len() of a dynamic axis. "
+                + advice,
             )
     names = [port.name for port in ports]
-    return Program(graph, values, names, output_names(function.structure, names))
+    return Program(with_softmaxes(graph), values, names, output_names(function.structure, names))

@@ -12,7 +12,7 @@ from xp_keras._core.shapes import replace_at
 from xp_keras._graph.evaluation import compute
 from xp_keras._graph.lengths import INDEX, as_length, lengths_of, result_lengths
 from xp_keras._graph.nodes import Length, Node
-from xp_keras._graph.traces import constant, current_trace, make
+from xp_keras._graph.traces import constant, make
 from xp_keras._primitives.primitive import PRIMITIVES
 
 _Values = NDArray[Any]
@@ -131,30 +131,6 @@ def _folded(op: str, operands: tuple[Node, ...], parameters: dict[str, Any], len
     return filled(fills[0], lengths) if only_moves or (op in ("all", "any") and fills[0] == (op == "all")) else None
 
 
-def _reduced_by(op: str, node: Node) -> tuple[Node, int] | None:
-    """Return the operand and the axis, if `node` reduces one axis by `op` and keeps it."""
-    source = node.operands[0] if node.op == "reshape" else node
-    if source.op != op or len(source.parameters["axes"]) != 1:
-        return None
-    x, (axis,) = source.operands[0], source.parameters["axes"]
-    return (x, axis) if lengths_of(node) == replace_at(lengths_of(x), axis, 1) else None
-
-
-def _softmax(terms: Node, total: Node) -> Node | None:
-    """Recognise `exp(x - max(x)) / sum(exp(x - max(x)))`, for which runtimes have an op."""
-    found, trace = _reduced_by("sum", total), current_trace.get()
-    if (trace is not None and trace.stepwise) or found is None:
-        return None
-    if found[0] is not terms or terms.op != "exp" or terms.operands[0].op != "subtract":
-        return None
-    x, peak = terms.operands[0].operands
-    return (
-        make("softmax", (x,), {"axis": found[1]}, x.dtype, x.lengths)
-        if _reduced_by("max", peak) == (x, found[1])
-        else None
-    )
-
-
 def _with_lone_values(operands: tuple[Node, ...], lengths: _Lengths) -> tuple[Node, ...]:
     """Let an elementwise step broadcast a filled operand itself, if another has the result's shape."""
     fills = [fill_value(x) for x in operands]
@@ -177,7 +153,6 @@ def record(op: str, operands: Sequence[Node], parameters: dict[str, Any]) -> Nod
         _without_elements(op, operands, parameters, dtype, lengths)
         or _folded(op, operands, parameters, lengths)
         or (_decided(op, operands, lengths) if is_elementwise(op) else None)
-        or (_softmax(*operands) if op == "divide" else None)
     )
     if simpler is not None:
         return simpler

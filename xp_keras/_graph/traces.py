@@ -19,8 +19,6 @@ class Trace:
     """One run of a function on nodes."""
 
     assume_finite: bool = False
-    #: Whether each step must stay as it is, so that the results are those of the steps alone.
-    stepwise: bool = False
     #: The tests of values that the function would have made, if the caller wants to know of them.
     checks: list[Any] | None = None
     #: Each input, with the values of its example.

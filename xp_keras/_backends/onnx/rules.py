@@ -12,13 +12,14 @@ from xp_keras._derived import elementary, floats, integers, movement
 from xp_keras._kernels.host import KERNELS as HOST_KERNELS
 from xp_keras._kernels.host import on_host
 from xp_keras._primitives.primitive import PRIMITIVES, of_families
-from xp_keras._rules.fixes import AsSigned, Derive, Use, Via
+from xp_keras._rules.fixes import AsSigned, Correct, Derive, Use, Via
 
 _FLOAT64, _UINT64 = frozenset({"float64"}), frozenset({"uint64"})
 _NO_OP, _NO_KERNEL = "there is no such op", "ONNX Runtime lacks kernels"
 _COMPUTING = (
     of_families("elementwise", "reduction", "along axis", "product", without="astype nextafter") + " scatter_add"
 )
+_NEAR_ZEROS = "near its zeros, ONNX Runtime's has no right digit"
 _ORDERED = "less less_equal greater greater_equal maximum minimum max min argmax argmin argsort"
 
 
@@ -42,6 +43,8 @@ RULES = (
         Hole(name, _FLOAT64, Derive(getattr(elementary, name)), _NO_KERNEL)
         for name in "tan asin acos atan sinh cosh asinh acosh".split()
     ),
+    Correction("sin", _FLOAT64, Correct(elementary.sin_near_zeros), _NEAR_ZEROS),
+    Correction("cos", _FLOAT64, Correct(elementary.cos_near_zeros), _NEAR_ZEROS),
     Hole("atanh", _FLOAT64, Derive(floats.atanh_from_log1p), _NO_KERNEL),
     Hole("erf", _FLOAT64, Derive(), _NO_KERNEL),
     Correction("fmod", SIGNED, Derive(integers.fmod), "ONNX Runtime's Mod passes through float64"),

@@ -27,12 +27,13 @@ from xp_keras._export.files import checked_path
 from xp_keras._export.openvino.compiling import CompiledGraph
 from xp_keras._export.openvino.exporting import export_model
 from xp_keras._export.openvino.lowering import result_name
-from xp_keras._export.openvino.narrowing import narrowed_dtypes
-from xp_keras._export.openvino.nodes_of_users import accepting, from_output, to_output
+from xp_keras._export.openvino.narrowing import accepting, narrowed_dtypes
+from xp_keras._export.openvino.nodes_of_users import from_output, to_output
 from xp_keras._export.openvino.runtime import as_tensor, execute_elementwise, tensor_values
 from xp_keras._export.openvino.terms import Term
 from xp_keras._export.tracing import program_of, trace_function
 from xp_keras._graph.nodes import Node
+from xp_keras._graph.patterns import with_softmaxes
 from xp_keras._graph.recording import as_node
 from xp_keras._graph.traces import Trace, current_trace
 from xp_keras._primitives.primitive import PRIMITIVES
@@ -96,7 +97,7 @@ class OpenVinoCompiler(Compiler):
         flat, narrowed = FlatOutputs(function, _is_array), narrowed_dtypes(options.narrow)
         with accepting(narrowed):
             graph = trace_function(OpenVinoArray._xp, flat, Trace(options.assume_finite), unboxed(tuple(examples)))
-        compiled, box = CompiledGraph(graph, narrowed), np.asarray if options.to_host else OpenVinoArray
+        compiled, box = CompiledGraph(with_softmaxes(graph), narrowed), np.asarray if options.to_host else OpenVinoArray
         return lambda *arrays: flat.restore(map(box, compiled([x._native() for x in arrays])))
 
 

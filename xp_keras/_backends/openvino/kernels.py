@@ -15,7 +15,7 @@ from xp_keras._core.fallbacks import are_fallbacks_forbidden, report_fallback
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._export.openvino.bounds import result_bounds, within
 from xp_keras._export.openvino.lowering import LOWERINGS, WIDE_INTEGERS, result_name
-from xp_keras._export.openvino.narrowing import carried_range
+from xp_keras._export.openvino.narrowing import carried_range, check_precision
 from xp_keras._graph.traces import current_trace
 from xp_keras._kernels.host import KERNELS as HOST_KERNELS
 from xp_keras._kernels.host import on_host
@@ -95,7 +95,9 @@ def _kernel(primitive: str) -> Kernel:
 
     def kernel(*values: Any, **parameters: Any) -> Any:
         if is_traced((*values, *parameters.values())):
-            tally.record("graph", primitive, values[0].dtype.name)
+            own = values[0].dtype.name
+            check_precision(primitive, own, result_name(primitive, own, parameters))
+            tally.record("graph", primitive, own)
             return recorded(primitive, values, parameters)
         if is_view:
             return np.asarray(HOST_KERNELS[primitive](*values, **parameters))

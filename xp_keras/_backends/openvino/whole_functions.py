@@ -79,7 +79,7 @@ class _Call:
         return [x._native() for x in self._flat.trace(*map(self._box, values))]
 
     def _compiled(self, values: Sequence[_Values]) -> Kernel | None:
-        trace = Trace(checks=[], stepwise=True)
+        trace = Trace(checks=[])
         graph = trace_function(self._xp, self._flat, trace, values)
         if trace.checks or not all(node.operands for node in graph.outputs):
             return None

@@ -13,6 +13,7 @@ from xp_keras._export.onnx import elementwise, structural
 from xp_keras._export.onnx.values import Builder, Value
 from xp_keras._export.ports import to_port
 from xp_keras._graph.nodes import Graph, Length, Node, substituted
+from xp_keras._graph.patterns import is_shifted
 
 LOWERINGS = elementwise.LOWERINGS | structural.LOWERINGS
 _OPSET = helper.make_opsetid("", 21)
@@ -40,10 +41,7 @@ def _with_signed_zeros(graph: Graph) -> set[Node]:
         return node.operands[1:] if node.op == "divide" else node.operands[:1] if node.op == "pow" else ()
 
     def keeps_signs(node: Node) -> bool:
-        is_shifted = node.op in ("add", "subtract") and any(
-            x.op == "constant" and x.values.all() for x in node.operands
-        )
-        return node.dtype.name not in EXACT and node.op not in _ERASING_SIGNS and not is_shifted
+        return node.dtype.name not in EXACT and node.op not in _ERASING_SIGNS and not is_shifted(node)
 
     outputs = set(graph.outputs)
     return graph.demanded(asks, keeps_signs) | outputs

@@ -11,8 +11,7 @@ UNBOUNDED: Bounds = (-math.inf, math.inf)
 LONGEST_UNKNOWN = 2**24
 
 _SELECTING = frozenset(
-    "copy reshape broadcast_to permute_dims flip slice concat take take_along_axis scatter where "
-    "maximum minimum max min astype".split()
+    "copy reshape broadcast_to permute_dims flip slice concat take take_along_axis scatter where max min astype".split()
 )
 _POSITIONS = frozenset({"argmax", "argmin", "argsort", "flatnonzero"})
 
@@ -54,6 +53,9 @@ def result_bounds(
     """Return bounds on the exact result of `primitive`, given bounds on its operands."""
     first, last = operands[0], operands[-1]
     axes = parameters.get("axes", (parameters.get("axis", 0),))
+    if primitive in ("minimum", "maximum"):
+        choose = min if primitive == "minimum" else max
+        return choose(first[0], last[0]), choose(first[1], last[1])
     if primitive in _SELECTING:
         return _span([bound for bounds in operands for bound in bounds])
     if primitive in _POSITIONS:

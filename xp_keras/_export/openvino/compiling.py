@@ -25,6 +25,8 @@ from xp_keras._graph.nodes import Graph, Node
 
 _Values = NDArray[Any]
 _Run = Callable[[Sequence[_Values]], list[_Values]]
+#: A call's own indices can be checked, and those that the user's nodes compute cannot.
+_TRUSTED = ("foreign",)
 
 
 def _are_apart(outputs: Sequence[Any], inputs: Sequence[Any]) -> bool:
@@ -96,7 +98,7 @@ class _IntegerGuard:
 
     def _misfit(self, extents: Sequence[Bounds]) -> tuple[Node, str] | None:
         given = {self._graph.inputs[place]: extent for place, extent in zip(self._places, extents, strict=True)}
-        return misfit(self._graph, ranges_of(self._graph, given), self._narrowed)
+        return misfit(self._graph, ranges_of(self._graph, given), self._narrowed, _TRUSTED)
 
     def __call__(self, inputs: Sequence[_Values]) -> None:
         extents: list[Bounds] = [(int(inputs[place].min()), int(inputs[place].max())) for place in self._places]
@@ -109,12 +111,12 @@ class _IntegerGuard:
         elif (found := self._misfit(extents)) is None:
             self._safe = extents
         else:
-            raise refusal(*found, "jit")
+            raise refusal(found[0].origin or "jit", found[1])
 
 
 def integer_guard(graph: Graph, narrowed: Mapping[str, str]) -> Callable[[Sequence[_Values]], None]:
     """Return a function that raises for inputs for which 32 bits may not do."""
-    fits_always = misfit(graph, ranges_of(graph, {}), narrowed) is None
+    fits_always = misfit(graph, ranges_of(graph, {}), narrowed, _TRUSTED) is None
     return (lambda inputs: None) if fits_always else _IntegerGuard(graph, narrowed)
 
 

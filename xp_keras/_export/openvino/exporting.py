@@ -29,7 +29,7 @@ def _name_ports(model: Any, inputs: Sequence[str], outputs: Sequence[str]) -> No
 
 def export_model(program: Program, narrowed: dict[str, str], *, check: bool, path: Path | None) -> Any:
     ranges = checked_ranges(program.graph, narrowed, "export")
-    model = model_of(program.graph, ranges)
+    model = model_of(program.graph, ranges, apart=True)
     _name_ports(model, program.input_names, program.output_names)
     model, compiled = for_default_settings(model)
 

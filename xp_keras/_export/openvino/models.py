@@ -15,7 +15,7 @@ from xp_keras._export.openvino.narrowing import Ranges
 from xp_keras._export.openvino.quotients import decisive_nodes, refined
 from xp_keras._export.openvino.runtime import as_tensor
 from xp_keras._export.openvino.structural import LENGTH_CLASSES
-from xp_keras._export.openvino.terms import EXACT_IN_FLOAT32, Term, constant, fenced, finite, iota, unfused
+from xp_keras._export.openvino.terms import EXACT_IN_FLOAT32, Term, constant, copied, fenced, finite, iota, unfused
 from xp_keras._export.ports import to_port
 from xp_keras._graph.nodes import Graph, Node, substituted
 from xp_keras._graph.recording import fill_value, is_elementwise
@@ -135,11 +135,18 @@ class _Lowering:
 
 
 def outputs_of(
-    graph: Graph, ranges: Mapping[Node, Ranges], *, fused: bool = True, carried: bool = False, stepwise: bool = False
+    graph: Graph,
+    ranges: Mapping[Node, Ranges],
+    *,
+    fused: bool = True,
+    carried: bool = False,
+    apart: bool = False,
+    stepwise: bool = False,
 ) -> list[Any]:
     """Return an `ov.Output` for each of the graph's: of its own dtype, or if `carried`, as compiled code holds it.
 
-    With `stepwise`, each step gets the ops that it has alone.
+    With `apart`, none shares its tensor, and so its names, with another port. With `stepwise`, each step gets the ops
+    that it has alone.
     """
     parameters_of(graph.inputs)
     lowering = _Lowering(graph, ranges, stepwise)
@@ -147,21 +154,18 @@ def outputs_of(
         for node in graph.nodes:
             lowering.add(node)
 
-    def output(node: Node) -> Any:
+    def output(node: Node, is_repeated: bool) -> Any:
         if node.op == "constant":
             return ov.op.Constant(as_tensor(np.array(to_port(node.values))), False).output(0)
+        if apart and (is_repeated or node.op == "input"):
+            return copied(lowering.terms[node]).to(port_type(node.dtype)).output
         if node.native is not None:
             return node.native
         return lowering.terms[node].output if carried else lowering.terms[node].to(port_type(node.dtype)).output
 
-    return [output(node) for node in graph.outputs]
+    return [output(node, node in graph.outputs[:place]) for place, node in enumerate(graph.outputs)]
 
 
 def model_of(graph: Graph, ranges: Mapping[Node, Ranges], **options: bool) -> Any:
-    results, seen = [], set()
-    for output in outputs_of(graph, ranges, **options):
-        # Ports that shared a tensor would share their names.
-        is_shared = output in seen or output.get_node().get_type_name() == "Parameter"
-        results.append(op.result(op.convert(output, output.get_element_type()) if is_shared else output))
-        seen.add(output)
+    results = [op.result(output) for output in outputs_of(graph, ranges, **options)]
     return ov.Model(results, parameters_of(graph.inputs))

@@ -1,15 +1,16 @@
 """Compiled OpenVINO computes in 32 bits. This finds where that could change a result."""
 
-from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple
 
-from xp_keras._core.dtypes import EXACT, INTEGER_RANGE
-from xp_keras._core.errors import UnsupportedError, error
+from xp_keras._core.dtypes import EXACT, INTEGER_RANGE, REAL_FLOAT
+from xp_keras._core.errors import UnsupportedError, current_call, error
 from xp_keras._export.openvino.bounds import LONGEST_UNKNOWN, UNBOUNDED, Bounds, clamped, result_bounds, within
 from xp_keras._export.openvino.lowering import CARRIERS, WIDE_INTEGERS
 from xp_keras._graph.nodes import Graph, Node
 
-Narrow = bool | Literal["integers"]
 _WIDE_FLOATS = {"float64": "float32", "complex128": "complex64"}
 
 
@@ -23,6 +24,26 @@ def narrowed_dtypes(narrow: Any) -> dict[str, str]:
         raise error(ValueError, f'narrow must be True, False or "integers", not {narrow!r}.')
     integers = {"int64": "int32", "uint64": "uint32"}
     return integers if narrow == "integers" else integers | _WIDE_FLOATS if narrow else {}
+
+
+#: The dtypes that the model which is being traced may narrow.
+accepted: ContextVar[Mapping[str, str] | None] = ContextVar("accepted", default=None)
+
+
+@contextmanager
+def accepting(narrowed: Mapping[str, str]) -> Iterator[None]:
+    token = accepted.set(narrowed)
+    try:
+        yield
+    finally:
+        accepted.reset(token)
+
+
+def check_precision(primitive: str, own: str, result: str) -> None:
+    """Refuse a step in float64 where it is written, so that the function can take another way."""
+    narrows = primitive == "astype" and result in REAL_FLOAT
+    if (result == "float64" or (own == "float64" and not narrows)) and "float64" not in (accepted.get() or ()):
+        raise refusal(current_call()[0], "float64")
 
 
 def carried_range(name: str) -> Bounds:
@@ -74,8 +95,13 @@ def _needs_its_operands_whole(node: Node) -> bool:
     return not narrows and node.op != "length"
 
 
-def misfit(graph: Graph, ranges: Mapping[Node, Ranges], narrowed: Mapping[str, str]) -> tuple[Node, str] | None:
-    """Return the first node that 32 bits may get wrong, and the dtype that is too wide for them."""
+def misfit(
+    graph: Graph, ranges: Mapping[Node, Ranges], narrowed: Mapping[str, str], trusted: tuple[str, ...]
+) -> tuple[Node, str] | None:
+    """Return the first node that 32 bits may get wrong, and the dtype that is too wide for them.
+
+    A node whose op is among `trusted` is taken to fit where it serves as a position.
+    """
 
     def fits(x: Node, bounds: Bounds, is_position: bool) -> bool:
         name = x.dtype.name
@@ -86,7 +112,7 @@ def misfit(graph: Graph, ranges: Mapping[Node, Ranges], narrowed: Mapping[str, s
     for node in graph.nodes:
         if node.operands:
             read = node.sources if _needs_its_operands_whole(node) else ()
-            needed = [(x, ranges[x].held, node.is_position) for x in read]
+            needed = [(x, ranges[x].held, node.is_position and x.op in trusted) for x in read]
             for x, bounds, is_position in (*needed, (node, ranges[node].exact, node.is_position)):
                 if not fits(x, bounds, is_position):
                     return node, x.dtype.name
@@ -94,8 +120,8 @@ def misfit(graph: Graph, ranges: Mapping[Node, Ranges], narrowed: Mapping[str, s
     return next(((x, x.dtype.name) for x in unchanged if not fits(x, ranges[x].held, False)), None)
 
 
-def refusal(node: Node, name: str, caller: str) -> UnsupportedError:
-    start = f"{node.origin or caller}() on OpenVINO: this cannot be compiled, since OpenVINO computes in 32 bits, and"
+def refusal(function: str, name: str) -> UnsupportedError:
+    start = f"{function}() on OpenVINO: this cannot be compiled, since OpenVINO computes in 32 bits, and"
     if name in _WIDE_FLOATS:
         return UnsupportedError(
             f"{start} {name} would lose precision. Use float32, or pass narrow=True to accept that."
@@ -108,6 +134,6 @@ def refusal(node: Node, name: str, caller: str) -> UnsupportedError:
 def checked_ranges(graph: Graph, narrowed: Mapping[str, str], caller: str) -> dict[Node, Ranges]:
     """Return bounds that hold for any inputs, or raise if 32 bits may not do."""
     ranges = ranges_of(graph, {})
-    if (found := misfit(graph, ranges, narrowed)) is not None:
-        raise refusal(*found, caller)
+    if (found := misfit(graph, ranges, narrowed, ("input", "foreign"))) is not None:
+        raise refusal(found[0].origin or caller, found[1])
     return ranges

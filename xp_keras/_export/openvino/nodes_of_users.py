@@ -1,8 +1,5 @@
 """The user's own OpenVINO nodes as arrays, and arrays as such nodes."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -10,22 +7,10 @@ import numpy as np
 from xp_keras._core.errors import TracingError, error
 from xp_keras._export.openvino.lowering import name_of_type
 from xp_keras._export.openvino.models import outputs_of
-from xp_keras._export.openvino.narrowing import checked_ranges
+from xp_keras._export.openvino.narrowing import accepted, checked_ranges
 from xp_keras._export.openvino.terms import Term
 from xp_keras._graph.nodes import Graph, Node
 from xp_keras._graph.traces import current_trace
-
-_narrowed: ContextVar[Mapping[str, str] | None] = ContextVar("narrowed", default=None)
-
-
-@contextmanager
-def accepting(narrowed: Mapping[str, str]) -> Iterator[None]:
-    """Let `to_output` narrow as the model does that is being traced."""
-    token = _narrowed.set(narrowed)
-    try:
-        yield
-    finally:
-        _narrowed.reset(token)
 
 
 def from_output(output: Any) -> Node:
@@ -41,6 +26,6 @@ def to_output(node: Node) -> Any:
     if any(each.op == "input" and each not in graph.inputs for each in graph.nodes):
         raise error(TracingError, "the array is from a trace that has ended. Return it from the function instead.")
     ranges = (
-        {} if node.native is not None or node.op == "input" else checked_ranges(graph, _narrowed.get() or {}, "unwrap")
+        {} if node.native is not None or node.op == "input" else checked_ranges(graph, accepted.get() or {}, "unwrap")
     )
     return outputs_of(graph, ranges)[0]

@@ -19,6 +19,9 @@ EXACT_IN_FLOAT32 = 2**24
 _fenced_from_rank: ContextVar[int | None] = ContextVar("fenced_from_rank", default=None)
 _is_finite: ContextVar[bool] = ContextVar("is_finite", default=False)
 
+# The first call of this can deadlock if two threads make it at once.
+ov.Type.f32.to_dtype()
+
 
 class Term:
     """One output of a node."""
@@ -172,8 +175,10 @@ def of_one_rank(*terms: Term) -> list[Term]:
 
 def fenced(x: Term) -> Term:
     """Return a copy of `x` across which the compiler fuses nothing."""
-    if x.op_name in ("Constant", "Parameter", "Roll"):
-        return x
+    return x if x.op_name in ("Constant", "Parameter", "Roll") else copied(x)
+
+
+def copied(x: Term) -> Term:
     if x.shape:
         return Term(op.roll(x.output, index([0]), index([0])))
     return Term(op.squeeze(op.roll(op.unsqueeze(x.output, index([0])), index([0]), index([0])), index([0])))

@@ -1,0 +1,51 @@
+"""Recognising steps for which runtimes have one op, and what the later steps need of a result."""
+
+from xp_keras._core.dtypes import EXACT
+from xp_keras._core.shapes import replace_at
+from xp_keras._graph.lengths import lengths_of
+from xp_keras._graph.nodes import Graph, Node
+
+_MAGNIFYING = frozenset({"log", "sqrt", "pow", "sign", "ceil", "floor", "atan2", "fmod"})
+
+
+def is_shifted(node: Node) -> bool:
+    """Whether a step adds a constant without zeros, beside which a zero's sign or a tiny number is lost."""
+    return node.op in ("add", "subtract") and any(x.op == "constant" and x.values.all() for x in node.operands)
+
+
+def _with_tiny_values_that_count(graph: Graph) -> set[Node]:
+    """Return the floats for which 1e-38 and 0 lead to different results, as they do in a logarithm."""
+
+    def asks(node: Node) -> tuple[Node, ...]:
+        decides = node.dtype.name in EXACT and node.op not in ("argmax", "length", "isnan", "isinf", "isfinite")
+        return node.operands if decides or node.op in _MAGNIFYING else node.operands[1:] * (node.op == "divide")
+
+    return graph.demanded(asks, lambda node: node.dtype.name not in EXACT and node.op != "exp" and not is_shifted(node))
+
+
+def _reduced_by(op: str, node: Node) -> tuple[Node, int] | None:
+    """Return the operand and the axis, if `node` reduces one axis by `op` and keeps it."""
+    source = node.operands[0] if node.op == "reshape" else node
+    if source.op != op or len(source.parameters["axes"]) != 1:
+        return None
+    x, (axis,) = source.operands[0], source.parameters["axes"]
+    return (x, axis) if lengths_of(node) == replace_at(lengths_of(x), axis, 1) else None
+
+
+def _as_softmax(terms: Node, total: Node) -> tuple[Node, int] | None:
+    """Return `x` and the axis, for the two sides of `exp(x - max(x)) / sum(exp(x - max(x)))`."""
+    found = _reduced_by("sum", total)
+    if found is None or found[0] is not terms or terms.op != "exp" or terms.operands[0].op != "subtract":
+        return None
+    x, peak = terms.operands[0].operands
+    return (x, found[1]) if _reduced_by("max", peak) == (x, found[1]) else None
+
+
+def with_softmaxes(graph: Graph) -> Graph:
+    """Make each softmax one node, unless it matters that the runtimes' op gives 0 for anything below 2e-38."""
+    delicate = _with_tiny_values_that_count(graph)
+    for node in graph.nodes:
+        if node.op == "divide" and node not in delicate and (found := _as_softmax(*node.operands)) is not None:
+            node.op, node.parameters = "softmax", {"axis": found[1]}
+            node.operands = node.sources = found[:1]
+    return Graph(graph.inputs, graph.outputs)
