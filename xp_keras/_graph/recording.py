@@ -146,6 +146,9 @@ def record(op: str, operands: Sequence[Node], parameters: dict[str, Any]) -> Nod
         operands = tuple([x for x in operands if x.shape[parameters["axis"]] != 0]) or operands[:1]
         if len(operands) == 1:
             return operands[0]
+    if op == "permute_dims" == operands[0].op:
+        earlier = operands[0].parameters["axes"]
+        operands, parameters = operands[0].operands, {"axes": tuple([earlier[axis] for axis in parameters["axes"]])}
     dtype, lengths = result_dtype(op, operands[0].dtype, parameters), result_lengths(op, operands, parameters)
     if _changes_nothing(op, operands[0], parameters, dtype, lengths):
         return operands[0]
