@@ -56,6 +56,19 @@ def test_a_model_that_differs_on_awkward_values_is_not_used():
     assert xp.all(xp.signbit(xp.asarray(np.copysign(X * np.nan, -1))))
 
 
+@pytest.mark.parametrize(
+    "function", [lambda x: xp.sort(xp.ravel(x)), lambda x: xp.astype(x, xp.int64) @ xp.eye(300, dtype=xp.int64)]
+)
+def test_what_is_slow_as_a_model_is_not_tried(function, monkeypatch):
+    built, build = [], whole_functions.Model
+    monkeypatch.setattr(
+        whole_functions, "Model", lambda graph, *rest, **options: built.append(graph) or build(graph, *rest, **options)
+    )
+    for _ in range(3):
+        function(xp.asarray(X))
+    assert not {"argsort", "matmul"} & {node.op for graph in built for node in graph.nodes}
+
+
 def test_checks_of_values_are_still_made():
     x, indices = xp.asarray(X), np.arange(300)
     for _ in range(2):

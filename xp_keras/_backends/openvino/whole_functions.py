@@ -17,17 +17,20 @@ from numpy.typing import NDArray
 
 from xp_keras._backends.openvino import tally
 from xp_keras._core.cache import BoundedCache
+from xp_keras._core.fallbacks import host_fallbacks
 from xp_keras._core.trees import FlatOutputs, Structure, flatten, unflatten
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._export.openvino.compiling import Model, integer_guard
 from xp_keras._export.openvino.narrowing import IntegersTooWide, ranges_of
 from xp_keras._export.tracing import trace_function
+from xp_keras._graph.nodes import Graph
 from xp_keras._graph.traces import Trace, current_trace
 from xp_keras._rules.entry import Clause, Entry, FunctionFix
 
 _Values = NDArray[Any]
 LEAST_ELEMENTS = 2**16
 SECONDS_TO_EARN = 0.1
+_MOST_NODES = 200
 _PLAIN = (type(None), bool, int, float, str, np.dtype)
 _AWKWARD = {
     "f": [0.0, -0.0, math.nan, -math.nan, math.inf, -math.inf, 1, -1, 0.5, 2.5, 1e-40, -1e-30, 88.5, -100, 1e30, 3e38],
@@ -49,6 +52,12 @@ def _have_the_same_bits(first: _Values, second: _Values) -> bool:
         return False
     is_same = (first == second) & (np.signbit(first) == np.signbit(second))
     return bool((is_same | (np.isnan(first) & np.isnan(second))).all())
+
+
+def _is_worth_a_trial(graph: Graph) -> bool:
+    """A compiled sort takes quadratic time, and an integer product cubic memory. Many nodes take long to compile."""
+    is_slow = any(node.op == "argsort" or (node.op == "matmul" and node.dtype.kind != "f") for node in graph.nodes)
+    return not is_slow and len(graph.nodes) <= _MOST_NODES and all(node.operands for node in graph.outputs)
 
 
 class _Call:
@@ -81,11 +90,12 @@ class _Call:
     def _compiled(self, values: Sequence[_Values]) -> Kernel | None:
         trace = Trace(checks=[])
         graph = trace_function(self._xp, self._flat, trace, values)
-        if trace.checks or not all(node.operands for node in graph.outputs):
+        if trace.checks or not _is_worth_a_trial(graph):
             return None
         structure = self._flat.structure
-        self._steps(values)
-        if self._flat.structure != structure:
+        with host_fallbacks() as left_to_numpy:
+            self._steps(values)
+        if left_to_numpy or self._flat.structure != structure:
             return None
         guard, model = integer_guard(graph, {}), Model(graph, ranges_of(graph, {}), stepwise=True)
 
