@@ -91,3 +91,23 @@ def test_derivatives_by_complex_arguments(backend, case, examples):
 @each_traceable(("float64",), leave_out=(*_NOT_DIFFERENTIABLE, *_FACTORS, *NEED_KNOWN_LENGTHS))
 def test_gradient_of_a_graph_with_an_unknown_batch(case, examples):
     _check("tensorflow", case, examples, with_unknown_batch, order=1)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.skipif("tensorflow" not in DIFFERENTIATING, reason="TensorFlow is left out")
+@each_traceable(("float64",), leave_out=_NOT_DIFFERENTIABLE + _FACTORS)
+def test_forward_mode_on_tensorflow(case, examples):
+    import tensorflow as tf
+
+    curve = _curve(case, *examples[0], lambda function: function)
+
+    def total(xp, t):
+        return weighted_sum(xp, curve(xp, t))
+
+    t = tf.constant(0.0, tf.float64)
+    with tf.autodiff.ForwardAccumulator(t, tf.ones_like(t)) as accumulator:
+        value = xp_keras.unwrap(total(xp_keras.tensorflow, xp_keras.tensorflow.asarray(t)))
+    got = accumulator.jvp(value, unconnected_gradients="zero")
+    assert float(got) == pytest.approx(
+        finite_differences(total, 1e-3)[0], rel=1e-7, abs=1e-10 * (1 + abs(float(value)))
+    )

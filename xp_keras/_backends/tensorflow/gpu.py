@@ -4,7 +4,7 @@ import tensorflow as tf
 
 from xp_keras import _primitives as prims
 from xp_keras._backends.tensorflow import layout
-from xp_keras._backends.tensorflow.layout import indices, raw
+from xp_keras._backends.tensorflow.layout import raw, reduced_axes
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._derived.floats import order_keys
 
@@ -33,7 +33,7 @@ def position_of(op: Kernel) -> Kernel:
         if x.dtype == tf.uint64:
             keys = raw.BitwiseXor(x=keys, y=layout.scalar(tf.int64.min, tf.int64))
         keys = keys if op is raw.ArgMax else raw.Invert(x=keys)
-        return first_true(raw.Equal(x=keys, y=raw.Max(input=keys, axis=indices(axis), keep_dims=True)), axis)
+        return first_true(raw.Equal(x=keys, y=raw.Max(input=keys, axis=reduced_axes(axis), keep_dims=True)), axis)
 
     return position
 

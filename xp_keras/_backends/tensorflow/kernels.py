@@ -3,13 +3,12 @@
 import functools
 import math
 
-import numpy as np
 import tensorflow as tf
 from numpy.linalg import LinAlgError
 
 from xp_keras._backends.tensorflow import gpu, layout
 from xp_keras._backends.tensorflow.hooks import could_possibly_record, static_shape
-from xp_keras._backends.tensorflow.layout import broadcasting, indices, raw
+from xp_keras._backends.tensorflow.layout import broadcasting, raw
 from xp_keras._core.typing import Kernel
 
 UNARY_OPS = {
@@ -37,13 +36,8 @@ def _unary(op: Kernel) -> Kernel:
     return lambda x: op(x=x)
 
 
-def _reduced_axes(axes: tuple[int, ...]) -> tf.Tensor:
-    # Where a length is unknown, a reduction's gradient takes only int32.
-    return indices(axes, np.int32)
-
-
 def _reduction(op: Kernel) -> Kernel:
-    return lambda x, axes, keepdims: op(input=x, axis=_reduced_axes(axes), keep_dims=keepdims)
+    return lambda x, axes, keepdims: op(input=x, axis=layout.reduced_axes(axes), keep_dims=keepdims)
 
 
 def _may_drop_nan(x: tf.Tensor) -> bool:
@@ -61,7 +55,7 @@ def _extreme_of_pair(op: Kernel) -> Kernel:
 
 def _extreme_along(op: Kernel) -> Kernel:
     def kernel(x: tf.Tensor, axes: tuple[int, ...], keepdims: bool) -> tf.Tensor:
-        result = op(input=x, axis=_reduced_axes(axes), keep_dims=keepdims)
+        result = op(input=x, axis=layout.reduced_axes(axes), keep_dims=keepdims)
         if not _may_drop_nan(x):
             return result
         return tf.where(tf.reduce_any(tf.math.is_nan(x), axes, keepdims), tf.constant(math.nan, x.dtype), result)

@@ -34,6 +34,11 @@ def indices(values: Any, dtype: type = np.int64) -> tf.Tensor:
     return tf.cast(values, dtype)
 
 
+def reduced_axes(axes: int | tuple[int, ...]) -> tf.Tensor:
+    # In forward mode, or where a length is unknown, a reduction's gradient takes only int32.
+    return indices(axes, np.int32)
+
+
 def constant(value: Scalar, dtype: tf.DType) -> tf.Tensor:
     # From a Python number, TensorFlow would pass through float32 and confuse 0.0 with -0.0.
     return tf.constant(np.array(value, dtype.as_numpy_dtype))

@@ -10,7 +10,7 @@ from xp_keras._backends.tensorflow.composite import TensorFlowArray
 from xp_keras._backends.tensorflow.devices import has_one_device
 from xp_keras._backends.tensorflow.hooks import could_possibly_record, shared_values, static_shape
 from xp_keras._backends.tensorflow.kernels import BINARY_OPS, UNARY_OPS
-from xp_keras._backends.tensorflow.layout import BROADCAST_RANK, indices, raw, scalar
+from xp_keras._backends.tensorflow.layout import BROADCAST_RANK, indices, raw, reduced_axes, scalar
 from xp_keras._backends.tensorflow.quick_kernels import are_at_hand
 from xp_keras._core.dtypes import ALL, BOOL, FULL_FLOAT
 from xp_keras._core.rules import Speed
@@ -66,7 +66,7 @@ def _reduction(op: Kernel) -> Op:
     def function(x: Array, axis: Any, keepdims: bool) -> Array:
         tensor = x._native()
         axes = tuple(range(len(static_shape(tensor)))) if axis is None else axis
-        return TensorFlowArray(op(input=tensor, axis=indices(axes, np.int32), keep_dims=keepdims))
+        return TensorFlowArray(op(input=tensor, axis=reduced_axes(axes), keep_dims=keepdims))
 
     return Op(function)
 

@@ -55,7 +55,7 @@ def _has_normal(extreme: Kernel) -> Kernel:
         # The kernel starts from the last finite number, and so cannot find that one.
         if not is_at_hand(x) or x.ndim > _MAX_RANK:
             return False
-        found = shared_values(extreme(input=x._native(), axis=indices(axis)))
+        found = shared_values(extreme(input=x._native(), axis=layout.reduced_axes(axis)))
         sizes, limits = abs(found), np.finfo(found.dtype)
         return bool(sizes.min() >= limits.smallest_normal and sizes.max() < limits.max)
 
@@ -104,7 +104,7 @@ def reinterpret(x: tf.Tensor, *, dtype: tf.DType, length: int) -> tf.Tensor:
 
 
 def mean(x: tf.Tensor, *, axes: tuple[int, ...], keepdims: bool) -> tf.Tensor:
-    return raw.Mean(input=x, axis=indices(axes), keep_dims=keepdims)
+    return raw.Mean(input=x, axis=layout.reduced_axes(axes), keep_dims=keepdims)
 
 
 def count(bins: tf.Tensor, *, length: int) -> tf.Tensor:
