@@ -135,7 +135,9 @@ def test_long_arrays_run_in_blocks_with_the_results_of_short_ones(name):
     else:
         operands = np.meshgrid(_SPECIAL, _SPECIAL)[: 1 + ("x2" in inspect.signature(function).parameters)]
     short = xp_keras.to_numpy(function(*[xp.asarray(x) for x in operands]))
-    long = function(*[xp.asarray(np.tile(x, (1201, 1))) for x in operands])
+    # A NaN's sign is the one thing here that OpenVINO leaves to NumPy whatever the size.
+    with xp_keras.host_fallbacks(forbid=name not in ("signbit", "copysign")):
+        long = function(*[xp.asarray(np.tile(x, (1201, 1))) for x in operands])
     assert_same(long, np.tile(short, (1201, 1)), slack=0.02, zero_signs=True)
 
 

@@ -26,7 +26,13 @@ from xp_keras._rules.fixes import KernelFix
 _LONG = np.random.default_rng(0).permutation(40_000).astype("float32")
 #: For the rows that need more elements, or other values, than the table of cases has.
 _MORE_CALLS = [
-    ("sort", call(_LONG)),
+    *[(name, call(_LONG)) for name in ("sort", "cos", "all")],
+    *[(name, call(_LONG.astype("int64"))) for name in ("negative", "max", "sum")],
+    ("pow", call(_LONG, 1.5)),
+    ("floor_divide", call(_LONG.astype("int32"), 7)),
+    ("stack", call([_LONG, _LONG], axis=1)),
+    ("correlate", call(_LONG, np.ones(2, "float32"))),
+    ("astype", call(_LONG, np.dtype("int64"))),
     ("matmul", call(*[np.ones((300, 300), "int32")] * 2)),
     ("bitwise_left_shift", call(np.arange(4), np.arange(4))),
     ("bitwise_right_shift", call(np.arange(4), np.arange(4))),

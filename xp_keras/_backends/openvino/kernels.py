@@ -1,6 +1,7 @@
 """Choosing how a primitive runs: as a graph node, as a view, compiled, interpreted or on the host."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from xp_keras._core.typing import Array, Kernel
 from xp_keras._export.openvino.bounds import result_bounds, within
 from xp_keras._export.openvino.lowering import LOWERINGS, WIDE_INTEGERS, result_name
 from xp_keras._export.openvino.narrowing import carried_range, check_precision
+from xp_keras._graph.recording import is_elementwise
 from xp_keras._graph.traces import current_trace
 from xp_keras._kernels.host import KERNELS as HOST_KERNELS
 from xp_keras._kernels.host import on_host
@@ -55,9 +57,15 @@ def _fits_32_bits(primitive: str, values: tuple[_Values, ...], parameters: dict[
     )
 
 
+def spreads_beyond(count: int, values: Sequence[_Values]) -> bool:
+    """Whether these arrays broadcast to more than `count` elements."""
+    return math.prod([x.size for x in values]) > count and np.broadcast(*values).size > count
+
+
 def _wide_integers(primitive: str, values: tuple[_Values, ...], parameters: dict[str, Any]) -> Any:
     can_interpret = primitive in INTERPRETED
-    is_small = max([x.size for x in values]) <= _FEW
+    arrays = [x for x in (*values, *parameters.values()) if type(x) is np.ndarray]
+    is_small = not spreads_beyond(_FEW, arrays) if is_elementwise(primitive) else all([x.size <= _FEW for x in arrays])
     if not (can_interpret and (is_small or primitive == "matmul")) and _fits_32_bits(primitive, values, parameters):
         return run_lowering(primitive, values, parameters)
     if can_interpret:
@@ -128,12 +136,14 @@ class Host(KernelFix):
 def concrete(test: _Condition | None = None, *, for_speed: bool = False) -> _Condition:
     """Return the condition that nothing is traced, and that the values pass `test`.
 
-    With `for_speed` OpenVINO is right too, and so takes over where fallbacks are forbidden.
+    With `for_speed` OpenVINO is right too, and so takes over where fallbacks are forbidden. A trace folds constants.
     """
 
     def holds(*operands: Array, **parameters: Any) -> bool:
+        if for_speed and (are_fallbacks_forbidden() or current_trace.get() is not None):
+            return False
         values = unboxed(operands)
-        if is_traced((*values, *unboxed(tuple(parameters.values())))) or (for_speed and are_fallbacks_forbidden()):
+        if is_traced((*values, *unboxed(tuple(parameters.values())))):
             return False
         return test is None or test(*values, **parameters)
 

@@ -95,7 +95,7 @@ class _Call:
         structure = self._flat.structure
         with host_fallbacks() as left_to_numpy:
             self._steps(values)
-        if left_to_numpy or self._flat.structure != structure:
+        if any(entry.dtype != "bool" for entry in left_to_numpy) or self._flat.structure != structure:
             return None
         guard, model = integer_guard(graph, {}), Model(graph, ranges_of(graph, {}), stepwise=True)
 

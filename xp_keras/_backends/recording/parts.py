@@ -38,6 +38,10 @@ class RecordingArrays(BoxedArrays):
             return self.array_type(np.full(shape, value, dtype))
         return self.array_type(recording.filled(np.array(value, dtype), shape))
 
+    def empty(self, shape: Shape, dtype: DType, device: Device) -> Array:
+        # The system clears new memory only when it is first touched.
+        return self.array_type(np.zeros(shape, dtype)) if is_known(*shape) else super().empty(shape, dtype, device)
+
     def iota(self, length: Dim, device: Device) -> Array:
         count = unboxed(length)
         return self.array_type(recording.iota(count) if type(count) is Node else np.arange(count, dtype=np.int64))
