@@ -64,6 +64,35 @@ def test_a_softmax_is_one_op_and_keeps_nan(exporter, softmax):
         assert_same(exported(exporter, generic(softmax), X, dynamic_batch=True)(x)[0], scipy.special.softmax(x, axis=1))
 
 
+@needs_openvino
+@pytest.mark.parametrize(
+    "logistic", [lambda xp, x: 1 / (1 + xp.exp(-x)), lambda xp, x: xp.reciprocal(xp.exp(x * 2) + 1)]
+)
+def test_a_logistic_function_is_one_op_and_keeps_special_values(logistic):
+    ops = ops_of("openvino", logistic, X, dynamic_batch=True)
+    assert (ops["Sigmoid"], ops["Exp"]) == (1, 0)
+    x = np.tile(np.array([np.nan, np.inf, -np.inf, 0, -40, 40, -200, 200], "float32"), (3, 1))
+    with np.errstate(over="ignore"):
+        want = logistic(np, x)
+    assert_same(exported("openvino", generic(logistic), X, dynamic_batch=True)(x)[0], want)
+    assert_same(xp_keras.jit(generic(logistic), backend="openvino")(x), want)
+
+
+@each_exporter
+def test_the_logarithm_of_a_logistic_function_keeps_its_tiny_values(exporter):
+    x = np.full(3, -87.2, "float32")
+    model = exported(exporter, generic(lambda xp, x: xp.log(1 / (1 + xp.exp(-x)))), X[0, :3])
+    assert_same(model(x)[0], x)
+
+
+@each_exporter
+@pytest.mark.parametrize("assume_finite", [False, True])
+def test_a_shift_is_made_before_a_scaling(exporter, assume_finite):
+    x = np.float32(1e6) + np.arange(8, dtype="float32")
+    model = exported(exporter, generic(lambda xp, x: (x - 1e6) * 0.3), x, assume_finite=assume_finite, check=False)
+    assert_same(model(x)[0], np.arange(8, dtype="float32") * np.float32(0.3))
+
+
 @each_exporter
 def test_a_promise_of_finite_values_drops_the_guards(exporter):
     def function(xp, x):

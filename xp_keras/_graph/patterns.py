@@ -4,6 +4,7 @@ from xp_keras._core.dtypes import EXACT
 from xp_keras._core.shapes import replace_at
 from xp_keras._graph.lengths import lengths_of
 from xp_keras._graph.nodes import Graph, Node
+from xp_keras._graph.recording import fill_value
 
 _MAGNIFYING = frozenset({"log", "sqrt", "pow", "sign", "ceil", "floor", "atan2", "fmod"})
 
@@ -49,3 +50,22 @@ def with_softmaxes(graph: Graph) -> Graph:
             node.op, node.parameters = "softmax", {"axis": found[1]}
             node.operands = node.sources = found[:1]
     return Graph(graph.inputs, graph.outputs)
+
+
+def _beside_one(node: Node, op: str, place: int) -> Node | None:
+    """Return the other operand, if `node` is an `op` with a 1 in this place that broadcasts nothing."""
+    if node.op != op or fill_value(node.operands[place]) != 1:
+        return None
+    other = node.operands[1 - place]
+    return other if lengths_of(other) == lengths_of(node) else None
+
+
+def logistic_exponents(graph: Graph) -> dict[Node, Node]:
+    """Return `u` for each node that is `1 / (1 + exp(u))`, unless its values below 2e-38 matter."""
+    delicate, found = _with_tiny_values_that_count(graph), {}
+    for node in graph.nodes:
+        if node not in delicate and (total := _beside_one(node, "divide", 0)) is not None:
+            power = _beside_one(total, "add", 0) or _beside_one(total, "add", 1)
+            if power is not None and power.op == "exp":
+                found[node] = power.operands[0]
+    return found

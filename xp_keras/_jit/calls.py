@@ -121,8 +121,11 @@ class Compiler:
             return self._f(*args, **kwargs)
         xp = self._target(source)
         backend, given = xp._backend, parts.arrays
-        with _may_need_values(parts):
-            arrays = _as_arrays(xp, given)
+        if all([type(x) is np.ndarray and x.dtype in backend.dtypes.names for x in given]):
+            arrays = [backend.arrays.from_host(x, None, None) for x in given]
+        else:
+            with _may_need_values(parts):
+                arrays = _as_arrays(xp, given)
         if not backend.compiler.can_compile(arrays):
             return self._f(*args, **kwargs)
 
@@ -178,8 +181,6 @@ def _in_plain_form(x: Any) -> Any:
 def _as_arrays(xp: Namespace, given: list[Any]) -> list[Any]:
     """Return the namespace's arrays. A NumPy scalar goes to the device of the others."""
     backend = xp._backend
-    if all([type(x) is np.ndarray and x.dtype in backend.dtypes.names for x in given]):
-        return [backend.arrays.from_host(x, None, None) for x in given]
     arrays = [x if isinstance(x, np.generic) else xp.asarray(x) for x in given]
     if not any([isinstance(x, np.generic) for x in given]):
         return arrays

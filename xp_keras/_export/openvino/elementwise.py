@@ -32,8 +32,10 @@ def _unspread(x: Term, *, by: Term, is_shared: bool, power: int = 1) -> Term:
     is_shifted = x.op_name in ("Add", "Subtract") and any(
         Term(source).op_name == "Constant" for source in x.output.get_node().input_values()
     )
-    # Unlike a fence, this fuses with its neighbours.
-    return where(x.is_nan(), math.nan, x) if is_shifted and not is_shared else x
+    if is_shared or not is_shifted:
+        return x
+    # Unlike a fence, these fuse with their neighbours.
+    return where(x.is_nan(), math.nan, x) if x.needs_guards else x.pair(op.maximum, -FORMAT["float32"].max)
 
 
 def _extreme(function: Kernel) -> Kernel:

@@ -12,7 +12,7 @@ from xp_keras._export.openvino.terms import Term, fenced
 _MOST_WAITING = 11
 _FUSED = frozenset(
     "Abs Add Ceiling Convert Divide Equal Erf Exp Floor Less LessEqual LogicalAnd LogicalNot LogicalOr LogicalXor "
-    "Maximum Minimum Multiply Negative NotEqual Power Round Select Sqrt Subtract Tanh".split()
+    "Maximum Minimum Multiply Negative NotEqual Power Round Select Sigmoid Sqrt Subtract Tanh".split()
 )
 
 

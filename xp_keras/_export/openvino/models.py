@@ -15,9 +15,20 @@ from xp_keras._export.openvino.narrowing import Ranges
 from xp_keras._export.openvino.quotients import decisive_nodes, refined
 from xp_keras._export.openvino.runtime import as_tensor
 from xp_keras._export.openvino.structural import LENGTH_CLASSES
-from xp_keras._export.openvino.terms import EXACT_IN_FLOAT32, Term, constant, copied, fenced, finite, iota, unfused
+from xp_keras._export.openvino.terms import (
+    EXACT_IN_FLOAT32,
+    Term,
+    apply,
+    constant,
+    copied,
+    fenced,
+    finite,
+    iota,
+    unfused,
+)
 from xp_keras._export.ports import to_port
 from xp_keras._graph.nodes import Graph, Node, substituted
+from xp_keras._graph.patterns import logistic_exponents
 from xp_keras._graph.recording import fill_value, is_elementwise
 from xp_keras._primitives.primitive import PRIMITIVES
 
@@ -79,6 +90,7 @@ class _Lowering:
     def __init__(self, graph: Graph, ranges: Mapping[Node, Ranges], stepwise: bool) -> None:
         self._graph, self._ranges, self._stepwise = graph, ranges, stepwise
         self._decisive = set() if stepwise else decisive_nodes(graph)
+        self._exponents = {} if stepwise else logistic_exponents(graph)
         self._chains: dict[Node, int] = {}
         self.terms: dict[Node, Term] = {}
 
@@ -91,11 +103,18 @@ class _Lowering:
             term = constant(np.int32(0)).like(self.terms[node.operands[0]].length(node.parameters["axis"]))
         elif node.op == "iota":
             term = iota(self.terms[node.operands[0]])
+        elif node in self._exponents and node not in self._decisive:
+            term = self._cut_if_long(node, self._logistic(self._exponents[node]))
         elif node.operands:
             term = self._cut_if_long(node, self._step(node))
         else:
             term = Term(node.native).to(carrier)
         self.terms[node] = term
+
+    def _logistic(self, exponent: Node) -> Term:
+        """Sigmoid needs no guard, and fuses into a product before it."""
+        x = self.terms[exponent.operands[0]] if exponent.op == "negative" else -self.terms[exponent]
+        return apply(op.sigmoid, x)
 
     def _cut_if_long(self, node: Node, term: Term) -> Term:
         if not is_elementwise(node.op) or not node.shape:
