@@ -1,4 +1,4 @@
-"""Exported models, against those that other tools made of the same weights, under each runtime's default settings."""
+"""Exported models, against those that other tools made of the same weights. Ours run under the default settings."""
 
 import statistics
 import tempfile
@@ -28,8 +28,8 @@ def _row(name, ours, theirs):
     return Row(name, *race(*statements, rounds=21, budget=0.2, pause=0.05, best=statistics.median))
 
 
-def _in_openvino(path, inputs, output):
-    request = ov.Core().compile_model(path, "CPU").create_infer_request()
+def _in_openvino(path, inputs, output, **settings):
+    request = ov.Core().compile_model(path, "CPU", settings).create_infer_request()
     return lambda: request.infer(inputs)[output]
 
 
@@ -46,7 +46,9 @@ def encoder(_, is_chosen, **options):
         paths = minilm.export(minilm.encoder(minilm.load_weights()), inputs.values(), folder, **options)
         for name, load, path in zip(("OpenVINO", "ONNX Runtime"), (_in_openvino, _in_onnx_runtime), paths, strict=True):
             if is_chosen(name):
-                theirs = load(published, inputs | {"token_type_ids": 0 * ids}, "last_hidden_state")
+                # Ours keeps float32 by itself. Some processors would run the peer in bfloat16, with other results.
+                settings = {"INFERENCE_PRECISION_HINT": "f32"} if name == "OpenVINO" else {}
+                theirs = load(published, inputs | {"token_type_ids": 0 * ids}, "last_hidden_state", **settings)
                 yield _row(name, load(path, inputs, "token_embeddings"), theirs)
 
 
