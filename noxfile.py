@@ -84,7 +84,9 @@ def run_tests_as_on_other_processors(session, **environment):
     """The processor decides which kernels OpenVINO and TensorFlow use, and those differ in their faults."""
     own = session.run("python", "-c", DESCRIBE_PROCESSOR, silent=True)
     lower = "AVX2" if "AVX512" in own else "SSE41"
-    run_tests(session, *OPENVINO_TESTS[lower], XP_KERAS_BACKENDS="openvino", ONEDNN_MAX_CPU_ISA=lower, **environment)
+    # With only one of these set, OpenVINO's nodes and their kernels disagree about the processor, and crash.
+    limits = {"ONEDNN_MAX_CPU_ISA": lower, "OV_CPU_MAX_ISA": lower}
+    run_tests(session, *OPENVINO_TESTS[lower], XP_KERAS_BACKENDS="openvino", **limits, **environment)
     # The whole run has had TensorFlow's own choice.
     switch = "0" if "oneDNN=True" in own else "1"
     run_tests(session, *TENSORFLOW_SAMPLE, XP_KERAS_BACKENDS="tensorflow", TF_ENABLE_ONEDNN_OPTS=switch)
