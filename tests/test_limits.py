@@ -135,3 +135,8 @@ def test_extras_scale_as_numpys_do(xp):
         dtype="float32",
         slack=500 if backend_of(xp) == "numpy" else 5,
     )
+
+
+@pytest.mark.parametrize("offset", [2**40, -(2**70)])
+def test_a_diagonal_far_outside_is_empty(xp, offset):
+    assert xp.linalg.diagonal(xp.ones((2, 3)), offset=offset).shape == (0,)

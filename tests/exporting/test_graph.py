@@ -85,12 +85,59 @@ def test_the_logarithm_of_a_logistic_function_keeps_its_tiny_values(exporter):
     assert_same(model(x)[0], x)
 
 
+_AFTER_A_SHIFT = {
+    "scaled": lambda xp, y: y * 0.3,
+    "negated and scaled": lambda xp, y: -y * 7.3,
+    "negated and divided": lambda xp, y: -y / 0.3,
+    "shifted": lambda xp, y: y + 0.3,
+    "subtracted": lambda xp, y: 0.3 - y,
+    "negated and shifted": lambda xp, y: -y - 0.3,
+    "reshaped and scaled": lambda xp, y: xp.reshape(y, (-1,)) * 0.3,
+    "transposed and shifted": lambda xp, y: y.T + 0.3,
+    "sliced and scaled": lambda xp, y: y[1, 1:] * 0.3,
+    "doubled and shifted": lambda xp, y: y * 2 + 0.3,
+    "in a logistic curve": lambda xp, y: 1 / (1 + xp.exp(-y / 0.3)),
+    "used twice": lambda xp, y: xp.abs(y) + (y + 0.3) * (y * 0.3),
+}
+
+
 @each_exporter
 @pytest.mark.parametrize("assume_finite", [False, True])
-def test_a_shift_is_made_before_a_scaling(exporter, assume_finite):
-    x = np.float32(1e6) + np.arange(8, dtype="float32")
-    model = exported(exporter, generic(lambda xp, x: (x - 1e6) * 0.3), x, assume_finite=assume_finite, check=False)
-    assert_same(model(x)[0], np.arange(8, dtype="float32") * np.float32(0.3))
+@pytest.mark.parametrize("name", _AFTER_A_SHIFT)
+def test_a_large_shift_is_not_merged_with_the_next_step(exporter, assume_finite, name):
+    def function(xp, x):
+        return _AFTER_A_SHIFT[name](xp, x - 1e6)
+
+    x = np.float32(1e6) + np.arange(8, dtype="float32").reshape(2, 4) / 8
+    model = exported(exporter, generic(function), x, assume_finite=assume_finite, check=False)
+    assert_same(model(x)[0], function(np, x), scale=1)
+
+
+@each_exporter
+@pytest.mark.parametrize("assume_finite", [False, True])
+@pytest.mark.parametrize(
+    "gated",
+    [
+        lambda xp, x, b: x * (1 / (1 + xp.exp(-(x * b)))),
+        lambda xp, x, b: x * (1 / (1 + xp.exp(-x * b))),
+        lambda xp, x, b: x / (1 + xp.exp(-(x * b))),
+        lambda xp, x, b: x / (1 + xp.exp(-(x * xp.asarray(np.full(3, 1.5, "float32"))))),
+        lambda xp, x, b: x * (1 / (1 + xp.exp(-(x * xp.asarray(np.full(3, 1.5, "float32")))))),
+    ],
+)
+def test_a_swish_takes_a_slope_of_any_shape(exporter, assume_finite, gated):
+    x, b = X[:, :1].copy(), np.float32([1.5])
+    model = exported(exporter, generic(gated), x, b, assume_finite=assume_finite, check=False)
+    assert_same(model(x, b)[0], gated(np, x, b))
+
+
+@each_exporter
+def test_a_quotient_of_tiny_logistic_values_is_right(exporter):
+    def function(xp, x):
+        return 1 / (1 + xp.exp(-x)) / (1 / (1 + xp.exp(-(x + 1))))
+
+    x = np.float32([0, -87])
+    assert_same(exported(exporter, generic(function), x, check=False)(x)[0], function(np, x), slack=10)
 
 
 @each_exporter

@@ -14,12 +14,19 @@ def is_shifted(node: Node) -> bool:
     return node.op in ("add", "subtract") and any(x.op == "constant" and x.values.all() for x in node.operands)
 
 
+def _may_be_tiny(divisor: Node) -> bool:
+    source = divisor.operands[0] if divisor.op == "sqrt" else divisor
+    return source.op != "constant" and not is_shifted(source)
+
+
 def _with_tiny_values_that_count(graph: Graph) -> set[Node]:
     """Return the floats for which 1e-38 and 0 lead to different results, as they do in a logarithm."""
 
     def asks(node: Node) -> tuple[Node, ...]:
         decides = node.dtype.name in EXACT and node.op not in ("argmax", "length", "isnan", "isinf", "isfinite")
-        return node.operands if decides or node.op in _MAGNIFYING else node.operands[1:] * (node.op == "divide")
+        if node.op == "divide":
+            return node.operands if _may_be_tiny(node.operands[1]) else node.operands[1:]
+        return node.operands if decides or node.op in _MAGNIFYING else ()
 
     return graph.demanded(asks, lambda node: node.dtype.name not in EXACT and node.op != "exp" and not is_shifted(node))
 

@@ -19,23 +19,60 @@ def _plain(function: Kernel, **attributes: Any) -> Kernel:
     return lambda *operands: apply(function, *operands, **attributes)
 
 
-def _unspread(x: Term, *, by: Term, is_shared: bool, power: int = 1) -> Term:
-    """The compiler would turn `(y + c) * k` into `y * k + c * k`, which cancels, or is NaN if `k` is infinite.
+#: The compiler moves a step with a constant through these, to the sum before them.
+_TRANSPARENT = frozenset("Negative Reshape Transpose Squeeze Unsqueeze Slice Gather Broadcast".split())
+
+
+def _disguised(x: Term) -> Term:
+    """Return `x` by a step that the compiler's rewrites do not see through. Unlike a fence, it fuses."""
+    return where(x.is_nan(), math.nan, x) if x.needs_guards else x.pair(op.maximum, -FORMAT["float32"].max)
+
+
+def _is_sum_with(op_name: str, x: Term) -> bool:
+    return x.op_name in ("Add", "Subtract") and any(
+        Term(source).op_name == op_name for source in x.output.get_node().input_values()
+    )
+
+
+def _is_shifted(x: Term) -> bool:
+    while x.op_name in _TRANSPARENT:
+        x = Term(x.output.get_node().input_value(0))
+    return _is_sum_with("Constant", x)
+
+
+def _unmerged(x: Term, *, beside: Term, is_shared: bool) -> Term:
+    """The compiler would turn `(y + c) + k` into `y + (c + k)`, and `(y + c) * k` into `y * k + c * k`, which cancel.
 
     It leaves a sum alone that has other readers.
     """
-    if not (by.is_float and by.op_name == "Constant"):
+    if is_shared or not (beside.is_float and beside.op_name == "Constant" and _is_shifted(x)):
         return x
-    with np.errstate(all="ignore"):
-        if np.isinf(by.output.get_node().data ** power).any():
-            return fenced(x)
-    is_shifted = x.op_name in ("Add", "Subtract") and any(
-        Term(source).op_name == "Constant" for source in x.output.get_node().input_values()
-    )
-    if is_shared or not is_shifted:
-        return x
-    # Unlike a fence, these fuse with their neighbours.
-    return where(x.is_nan(), math.nan, x) if x.needs_guards else x.pair(op.maximum, -FORMAT["float32"].max)
+    return _disguised(x)
+
+
+def _unspread(x: Term, *, by: Term, is_shared: bool, power: int = 1) -> Term:
+    """An infinite factor that is spread over any sum gives NaN."""
+    if by.is_float and by.op_name == "Constant":
+        with np.errstate(all="ignore"):
+            if np.isinf(by.output.get_node().data ** power).any():
+                return fenced(x)
+    return _unmerged(x, beside=by, is_shared=is_shared)
+
+
+def _add(x1: Term, x2: Term, is_shared: bool = False) -> Term:
+    return _unmerged(x1, beside=x2, is_shared=is_shared) + _unmerged(x2, beside=x1, is_shared=is_shared)
+
+
+def _subtract(x1: Term, x2: Term, is_shared: bool = False, is_exact: bool = False) -> Term:
+    x1, x2 = _unmerged(x1, beside=x2, is_shared=is_shared), _unmerged(x2, beside=x1, is_shared=is_shared)
+    # Subtract gives 0.0 for -0.0 - 0.0.
+    return x1 + -x2 if is_exact and x1.is_float else x1 - x2
+
+
+def _divide(x1: Term, x2: Term, is_shared: bool = False) -> Term:
+    # The compiler makes one op of `x / (1 + exp(-(x * b)))`, and then fails unless `b` is 0-d.
+    divisor = _disguised(x2) if _is_sum_with("Exp", x2) else x2
+    return _unspread(x1, by=x2, is_shared=is_shared, power=-1) / divisor
 
 
 def _extreme(function: Kernel) -> Kernel:
@@ -188,7 +225,7 @@ def _astype(x: Term, dtype: Any) -> Term:
 
 
 _SAME_NAME = (
-    "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh log sqrt floor sign add "
+    "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh log sqrt floor sign "
     "equal not_equal less less_equal logical_and logical_or logical_xor logical_not "
     "bitwise_and bitwise_or bitwise_xor"
 )
@@ -200,12 +237,12 @@ LOWERINGS: dict[str, Kernel] = {
     "pow": _plain(op.power),
     "bitwise_invert": _plain(op.bitwise_not),
     "negative": operator.neg,
-    # Subtract gives 0.0 for -0.0 - 0.0.
-    "subtract": lambda x1, x2, is_exact=False: x1 + -x2 if is_exact and x1.is_float else x1 - x2,
+    "add": _add,
+    "subtract": _subtract,
     "multiply": lambda x1, x2, is_shared=False: (
         _unspread(x1, by=x2, is_shared=is_shared) * _unspread(x2, by=x1, is_shared=is_shared)
     ),
-    "divide": lambda x1, x2, is_shared=False: _unspread(x1, by=x2, is_shared=is_shared, power=-1) / x2,
+    "divide": _divide,
     # The compiler looks for a Power in a layer norm.
     "square": lambda x, is_averaged=False: x.pair(op.power, 2) if is_averaged else x * x,
     "greater": operator.gt,

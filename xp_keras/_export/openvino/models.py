@@ -74,7 +74,7 @@ def _hints(node: Node, graph: Graph, stepwise: bool) -> dict[str, Any]:
         return {"is_chained": True}
     if node.op == "square":
         return {"is_averaged": [reader.op for reader in readers] == ["mean"]}
-    if node.op in ("multiply", "divide"):
+    if node.op in ("add", "subtract", "multiply", "divide"):
         others = [set(graph.readers[x]) - {node} for x in node.operands if x.op != "constant"]
         return {"is_shared": all(any(is_elementwise(reader.op) for reader in each) for each in others)}
     return {}
@@ -86,11 +86,27 @@ def _adds_a_large_number(node: Node) -> bool:
     return node.op in ("add", "subtract") and any(each is not None and abs(each) >= 0.5 for each in values)
 
 
+def _sigmoids(graph: Graph, decisive: set[Node]) -> dict[Node, Node]:
+    """Return the exponent of each node that can be a Sigmoid.
+
+    The compiler makes one op of `x * sigmoid(x * b)`, and then fails or loses the shape of `b`.
+    """
+
+    def is_scaled(x: Node) -> bool:
+        return is_scaled(x.operands[0]) if x.op == "negative" else x.op in ("multiply", "divide")
+
+    return {
+        node: exponent
+        for node, exponent in logistic_exponents(graph).items()
+        if node not in decisive and not (is_scaled(exponent) and any(x.op == "multiply" for x in graph.readers[node]))
+    }
+
+
 class _Lowering:
     def __init__(self, graph: Graph, ranges: Mapping[Node, Ranges], stepwise: bool) -> None:
         self._graph, self._ranges, self._stepwise = graph, ranges, stepwise
         self._decisive = set() if stepwise else decisive_nodes(graph)
-        self._exponents = {} if stepwise else logistic_exponents(graph)
+        self._exponents = {} if stepwise else _sigmoids(graph, self._decisive)
         self._chains: dict[Node, int] = {}
         self.terms: dict[Node, Term] = {}
 
@@ -103,7 +119,7 @@ class _Lowering:
             term = constant(np.int32(0)).like(self.terms[node.operands[0]].length(node.parameters["axis"]))
         elif node.op == "iota":
             term = iota(self.terms[node.operands[0]])
-        elif node in self._exponents and node not in self._decisive:
+        elif node in self._exponents:
             term = self._cut_if_long(node, self._logistic(self._exponents[node]))
         elif node.operands:
             term = self._cut_if_long(node, self._step(node))

@@ -27,7 +27,11 @@ def cross(x1: Array, x2: Array, /, *, axis: int = -1, xp: Namespace) -> Array:
 @public("x")
 def diagonal(x: Array, /, *, offset: int = 0, xp: Namespace) -> Array:
     """Return diagonal `offset` of each matrix; positive offsets lie above the main one."""
-    return prims.diagonal(xp, check_matrices(operand(xp, x)), offset=as_integer(offset, "offset"))
+    x, offset = check_matrices(operand(xp, x)), as_integer(offset, "offset")
+    if abs(offset) >= 2**31 and is_known(*x.shape[-2:]):
+        # Kernels take only so large a number, and every diagonal outside the matrices is as empty as the next.
+        offset = max(min(offset, x.shape[-1]), -x.shape[-2])
+    return prims.diagonal(xp, x, offset=offset)
 
 
 @prims.diagonal.generic_body
