@@ -65,8 +65,9 @@ def test_openvino_computes_where_fallbacks_are_forbidden():
         assert_same(xp.log(xp.asarray(values, dtype=xp.float32)), np.log(values, dtype="float32"))
 
 
-def test_the_size_that_counts_is_the_results():
-    values = np.arange(300)
+@pytest.mark.parametrize("rank", [1, 40])
+def test_the_size_that_counts_is_the_results(rank):
+    values = np.arange(300).reshape(-1, *[1] * (rank - 1))
     with xp_keras.host_fallbacks() as log:
         assert_same(xp.asarray(values)[:, None] - xp.asarray(values), values[:, None] - values)
     assert [entry.primitive for entry in log] == ["subtract"]

@@ -13,6 +13,7 @@ from xp_keras._backends.openvino.eager import run_lowering
 from xp_keras._backends.recording.kernels import bitcast, is_traced, recorded
 from xp_keras._core.dtypes import COMPLEX, HALF, INTEGRAL
 from xp_keras._core.fallbacks import are_fallbacks_forbidden, report_fallback
+from xp_keras._core.shapes import broadcast_lengths
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._export.openvino.bounds import result_bounds, within
 from xp_keras._export.openvino.lowering import LOWERINGS, WIDE_INTEGERS, result_name
@@ -59,7 +60,8 @@ def _fits_32_bits(primitive: str, values: tuple[_Values, ...], parameters: dict[
 
 def spreads_beyond(count: int, values: Sequence[_Values]) -> bool:
     """Whether these arrays broadcast to more than `count` elements."""
-    return math.prod([x.size for x in values]) > count and np.broadcast(*values).size > count
+    at_most = math.prod([x.size for x in values])
+    return at_most > count and math.prod(broadcast_lengths(*[x.shape for x in values])) > count
 
 
 def _wide_integers(primitive: str, values: tuple[_Values, ...], parameters: dict[str, Any]) -> Any:
