@@ -137,6 +137,24 @@ def test_extras_scale_as_numpys_do(xp):
     )
 
 
-@pytest.mark.parametrize("offset", [2**40, -(2**70)])
-def test_a_diagonal_far_outside_is_empty(xp, offset):
-    assert xp.linalg.diagonal(xp.ones((2, 3)), offset=offset).shape == (0,)
+BY_DIAGONAL = {
+    "diagonal": lambda xp, x, k: xp.diagonal(x, k),
+    "linalg.diagonal": lambda xp, x, k: xp.linalg.diagonal(x, offset=k),
+    "trace": lambda xp, x, k: xp.trace(x, k),
+    "linalg.trace": lambda xp, x, k: xp.linalg.trace(x, offset=k),
+    "diag": lambda xp, x, k: xp.diag(x, k),
+    "tril": lambda xp, x, k: xp.tril(x, k=k),
+    "triu": lambda xp, x, k: xp.triu(x, k=k),
+    "eye": lambda xp, x, k: xp.eye(*x.shape, k=k),
+    "tri": lambda xp, x, k: xp.tri(*x.shape, k=k),
+    "tril_indices_from": lambda xp, x, k: xp.stack(xp.tril_indices_from(x, k)),
+    "triu_indices": lambda xp, x, k: xp.stack(xp.triu_indices(3, k, 4)),
+}
+
+
+@pytest.mark.parametrize("name", BY_DIAGONAL)
+def test_a_diagonal_far_outside_is_like_one_just_outside(xp, name):
+    compute, x = BY_DIAGONAL[name], np.arange(1, 13, dtype="float32").reshape(3, 4)
+    for k in (2**31 - 1, 2**31, -(2**31), 2**63 - 1, 3 - 2**63, -(2**70)):
+        want = compute(np, x, 9 if k > 0 else -9)
+        np.testing.assert_array_equal(host(compute(xp, xp.asarray(x), k)), want, err_msg=f"k={k}")

@@ -141,6 +141,17 @@ def check_shape(shape: Shape) -> Shape:
     return shape
 
 
+def as_offset(value: Any, what: str, rows: Dim, columns: Dim) -> int:
+    """Return the number of a diagonal. One far outside the matrix is brought near, since kernels wrap large ones."""
+    offset = as_integer(value, what)
+    return min(max(offset, -rows), columns) if is_known(rows, columns) else offset
+
+
+def is_small_offset(offset: int) -> bool:
+    """Whether a backend's own function can be given this diagonal. NumPy's reads outside the array at -2**31."""
+    return -(2**31) < offset < 2**31
+
+
 def is_small_shape(shape: Any) -> bool:
     """Whether Python integers, or one, are a shape that any backend can be asked for without harm."""
     if type(shape) is int:

@@ -20,7 +20,7 @@ from xp_keras._core.results import (
     UniqueInverseResult,
 )
 from xp_keras._core.rules import Speed
-from xp_keras._core.shapes import is_small_shape
+from xp_keras._core.shapes import is_small_offset, is_small_shape
 from xp_keras._core.versions import only_since
 from xp_keras._kernels.host import takes_square_root
 from xp_keras._rules.calls import WIDE, Own
@@ -147,13 +147,13 @@ _CREATION = (
     ),
     Speed("eye", ALL, Own(np, "n_cols k dtype")),
     Speed("identity", ALL, Own(np, "dtype")),
-    Speed("tril triu diag diagflat", _ANY, Own(np, "k")),
+    Speed("tril triu diag diagflat", _ANY, Own(np, "k"), when=lambda k: is_small_offset(k)),
     Speed("meshgrid", _ANY, Own(np, "indexing= sparse=")),
     Speed("vander", frozenset({"int64", "float64"}), Own(np, "N increasing")),
     Speed("bartlett blackman hamming hanning", ALL, Own(np), when=lambda M: 0 < M < 2**32),
     Speed("diag_indices", ALL, Own(np, "ndim"), when=lambda n, ndim: n < 2**32 and 0 <= ndim <= 64),
     Speed("diag_indices_from", ALL, Own(np)),
-    Speed("tril_indices_from triu_indices_from", ALL, Own(np, "k"), when=lambda k: abs(k) < 2**32),
+    Speed("tril_indices_from triu_indices_from", ALL, Own(np, "k"), when=lambda k: is_small_offset(k)),
     Speed(
         "indices", WIDE, Own(np, "dtype sparse"), when=lambda dimensions, dtype: dtype and is_small_shape(dimensions)
     ),
@@ -203,8 +203,8 @@ _MANIPULATION = (
     Speed("take_along_axis", ALL, Own(np, "axis")),
     Speed("delete", ALL, Own(np, "axis", indices="obj"), when=conditions.are_places),
     Speed("insert", ALL, Own(np, "axis", any_size=True, numbers="later", indices="obj"), when=conditions.are_places),
-    Speed("diagonal", ALL, Own(ndarray.diagonal, "offset axis1 axis2")),
-    Speed("linalg.diagonal", ALL, Own(lambda x, offset: x.diagonal(offset, -2, -1))),
+    Speed("diagonal", ALL, Own(ndarray.diagonal, "offset axis1 axis2"), when=is_small_offset),
+    Speed("linalg.diagonal", ALL, Own(lambda x, offset: x.diagonal(offset, -2, -1)), when=is_small_offset),
     Speed("rollaxis", ALL, Own(np, "start")),
     Speed("resize", ALL, Own(np), when=lambda new_shape: is_small_shape(new_shape)),
     Speed("block", ALL, Own(np, unchecked="arrays"), when=conditions.are_blocks),
@@ -306,8 +306,8 @@ _REDUCTIONS = (
     Speed("cumulative_sum", _ANY, Own(ndarray.cumsum, "axis"), when=lambda x, axis: axis is not None or x.ndim == 1),
     Speed("cumulative_prod", _ANY, Own(ndarray.cumprod, "axis"), when=lambda x, axis: axis is not None or x.ndim == 1),
     Speed("nancumsum nancumprod", _ANY, Own(np, "axis")),
-    Speed("trace", _SUMMED, Own(ndarray.trace, "offset axis1 axis2")),
-    Speed("linalg.trace", _SUMMED, Own(lambda x, offset: x.trace(offset, -2, -1))),
+    Speed("trace", _SUMMED, Own(ndarray.trace, "offset axis1 axis2"), when=is_small_offset),
+    Speed("linalg.trace", _SUMMED, Own(lambda x, offset: x.trace(offset, -2, -1)), when=is_small_offset),
     Speed("average", WIDE, Own(np, "axis weights returned keepdims=", mixed=True)),
     Speed("cov", WIDE, Own(np, "y rowvar bias ddof fweights aweights", mixed=True)),
     Speed("corrcoef", WIDE, Own(np, "y rowvar", mixed=True)),

@@ -14,7 +14,7 @@ from xp_keras._backends.torch.hooks import is_autocasting, is_constant
 from xp_keras._core import results
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, FULL_FLOAT, HALF, SIGNED
 from xp_keras._core.rules import Speed
-from xp_keras._core.shapes import is_small_shape
+from xp_keras._core.shapes import is_small_offset, is_small_shape
 from xp_keras._rules.calls import WIDE, Own
 
 _INT64 = frozenset({"int64"})
@@ -124,7 +124,7 @@ _CREATION = (
         Speed(name, ALL, Own(adapters.indices_by(getattr(torch, name))), when=conditions.is_small_triangle)
         for name in ("tril_indices", "triu_indices")
     ),
-    Speed("tril triu", _MOVED, Own(torch, "k", any_size=True), when=lambda x: x.ndim > 1),
+    Speed("tril triu", _MOVED, Own(torch, "k", any_size=True), when=lambda x, k: x.ndim > 1 and is_small_offset(k)),
     Speed("diag", _MOVED, Own(torch, "k"), when=lambda v, k: v.ndim == 1 and abs(k) < 2**20),
     Speed("diagflat", _MOVED, Own(torch, "k"), when=lambda k: abs(k) < 2**20),
 )
@@ -182,10 +182,15 @@ _MANIPULATION = (
     ),
     Speed("take", _MOVED, Own(lambda x, indices, axis: x.index_select(axis, indices)), when=conditions.are_from_front),
     Speed("take_along_axis", _MOVED, Own(torch.take_along_dim, "axis"), when=conditions.are_in_bounds),
-    Speed("diagonal", ALL, Own(torch, "offset axis1 axis2", any_size=True)),
-    Speed("linalg.diagonal", ALL, Own(torch.linalg, "offset=", any_size=True)),
-    Speed("trace", _REAL, Own(lambda a, offset, axis1, axis2: a.diagonal(offset, axis1, axis2).sum(-1))),
-    Speed("linalg.trace", _REAL, Own(lambda x, offset: x.diagonal(offset, -2, -1).sum(-1))),
+    Speed("diagonal", ALL, Own(torch, "offset axis1 axis2", any_size=True), when=is_small_offset),
+    Speed("linalg.diagonal", ALL, Own(torch.linalg, "offset=", any_size=True), when=is_small_offset),
+    Speed(
+        "trace",
+        _REAL,
+        Own(lambda a, offset, axis1, axis2: a.diagonal(offset, axis1, axis2).sum(-1)),
+        when=is_small_offset,
+    ),
+    Speed("linalg.trace", _REAL, Own(lambda x, offset: x.diagonal(offset, -2, -1).sum(-1)), when=is_small_offset),
     Speed("diff", _REAL, Own(torch, "n axis prepend append"), when=lambda n: 0 < n < FEW),
     Speed("gradient", WIDE, Own(adapters.gradient), when=lambda axis: axis is None or type(axis) is int),
 )

@@ -9,7 +9,7 @@ import numpy as np
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import INTEGER_RANGE
 from xp_keras._core.errors import check_choice, error
-from xp_keras._core.shapes import as_integer, as_integers, as_shape, check_rank, check_shape
+from xp_keras._core.shapes import as_integer, as_integers, as_offset, as_shape, check_rank, check_shape
 from xp_keras._core.typing import Array, Device, DType, Namespace
 from xp_keras._functions.standard.creation import checked_device
 from xp_keras._functions.standard.manipulation import known_length
@@ -60,7 +60,7 @@ def _triangle_indices(
     rows, columns = check_shape(
         tuple([max(as_integer(length, "a length"), 0) for length in (n, n if m is None else m)])
     )
-    pair, name = compute(rows, as_integer(k, "k"), columns), xp._backend.dtypes.enabled("int64")
+    pair, name = compute(rows, as_offset(k, "k", rows, columns), columns), xp._backend.dtypes.enabled("int64")
     return tuple(xp.unstack(xp._backend.arrays.from_table(lambda: np.stack(pair), name, checked_device(xp, device))))
 
 

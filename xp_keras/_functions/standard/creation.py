@@ -10,8 +10,8 @@ from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import EXACT, INTEGER_RANGE, INTEGRAL, ORDERED, REAL, REAL_PART
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.shapes import (
-    as_integer,
     as_length,
+    as_offset,
     as_shape,
     check_shape,
     is_known,
@@ -260,10 +260,11 @@ def diagonal_offsets(xp: Namespace, rows: Dim, columns: Dim, k: int, device: Dev
     """Return a column and a row of indices that are equal on diagonal `k`, the row greater above it."""
     backend = xp._backend
     check_shape((rows, columns))
-    k = as_integer(k, "k")
-    if is_known(rows, columns):
-        k = min(max(k, -rows - 1), columns + 1)
-    return along(xp, backend.arrays.iota(rows, device) + k, 0, 2), along(xp, backend.arrays.iota(columns, device), 1, 2)
+    k = as_offset(k, "k", rows, columns)
+    row, column = backend.arrays.iota(rows, device), backend.arrays.iota(columns, device)
+    # Counting down, an index cannot wrap.
+    row, column = (row, column - k) if k > 0 else (row + k, column)
+    return along(xp, row, 0, 2), along(xp, column, 1, 2)
 
 
 @public()
@@ -287,23 +288,24 @@ def eye(
     return cast(xp, xp.equal(row, column), _dtype_or_float(xp, dtype))
 
 
-def _as_matrices(xp: Namespace, x: Array) -> Array:
+def _keep_triangle(xp: Namespace, x: Array, k: int, *, lower: bool) -> Array:
     x = operand(xp, x)
     if x.ndim == 0:
         raise error(ValueError, "the array must have at least one dimension.")
-    return xp.broadcast_to(x, shape_of(xp, x) * 2) if x.ndim == 1 else x
+    x = xp.broadcast_to(x, shape_of(xp, x) * 2) if x.ndim == 1 else x
+    return prims.triangle(xp, x, k=as_offset(k, "k", *x.shape[-2:]), lower=lower)
 
 
 @public("x")
 def tril(x: Array, /, k: int = 0, *, xp: Namespace) -> Array:
     """Return the matrices with zeros above diagonal `k`."""
-    return prims.triangle(xp, _as_matrices(xp, x), k=as_integer(k, "k"), lower=True)
+    return _keep_triangle(xp, x, k, lower=True)
 
 
 @public("x")
 def triu(x: Array, /, k: int = 0, *, xp: Namespace) -> Array:
     """Return the matrices with zeros below diagonal `k`."""
-    return prims.triangle(xp, _as_matrices(xp, x), k=as_integer(k, "k"), lower=False)
+    return _keep_triangle(xp, x, k, lower=False)
 
 
 @prims.triangle.generic_body

@@ -3,7 +3,7 @@
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.errors import error
-from xp_keras._core.shapes import as_integer, is_known, length_of, shape_of
+from xp_keras._core.shapes import as_integer, as_offset, is_known, length_of, shape_of
 from xp_keras._core.typing import Array, DType, Namespace
 from xp_keras._functions.standard.linalg.decompositions import check_matrices
 from xp_keras._functions.standard.manipulation import known_length
@@ -27,11 +27,8 @@ def cross(x1: Array, x2: Array, /, *, axis: int = -1, xp: Namespace) -> Array:
 @public("x")
 def diagonal(x: Array, /, *, offset: int = 0, xp: Namespace) -> Array:
     """Return diagonal `offset` of each matrix; positive offsets lie above the main one."""
-    x, offset = check_matrices(operand(xp, x)), as_integer(offset, "offset")
-    if abs(offset) >= 2**31 and is_known(*x.shape[-2:]):
-        # Kernels take only so large a number, and every diagonal outside the matrices is as empty as the next.
-        offset = max(min(offset, x.shape[-1]), -x.shape[-2])
-    return prims.diagonal(xp, x, offset=offset)
+    x = check_matrices(operand(xp, x))
+    return prims.diagonal(xp, x, offset=as_offset(offset, "offset", *x.shape[-2:]))
 
 
 @prims.diagonal.generic_body
