@@ -155,6 +155,6 @@ BY_DIAGONAL = {
 @pytest.mark.parametrize("name", BY_DIAGONAL)
 def test_a_diagonal_far_outside_is_like_one_just_outside(xp, name):
     compute, x = BY_DIAGONAL[name], np.arange(1, 13, dtype="float32").reshape(3, 4)
-    for k in (2**31 - 1, 2**31, -(2**31), 2**63 - 1, 3 - 2**63, -(2**70)):
+    for k in (2**31 - 1, 2**31, -(2**31), 2**40, 2**63 - 1, 3 - 2**63, -(2**70)):
         want = compute(np, x, 9 if k > 0 else -9)
         np.testing.assert_array_equal(host(compute(xp, xp.asarray(x), k)), want, err_msg=f"k={k}")

@@ -70,6 +70,18 @@ def test_any_axis_can_be_dynamic(exporter, axes):
 
 
 @each_exporter
+def test_a_far_diagonal_does_not_wrap_along_dynamic_axes(exporter):
+    def triangles(x):
+        xp = xp_keras.get_namespace(x)
+        return xp.tril(x, k=2**31 - 1), xp.triu(x, k=2**31 - 1)
+
+    x = np.ones((5, 4), "float32")
+    lower, upper = exported(exporter, triangles, X, dynamic_axes={"x": {0: "m", 1: "n"}})(x)
+    assert_same(lower, x)
+    assert_same(upper, 0 * x)
+
+
+@each_exporter
 def test_batches_that_were_equal_by_chance_may_differ(exporter):
     model = exported(exporter, distances, X, X, dynamic_batch=True)
     assert_same(model(X[:1], np.tile(X, (2, 1)))[0], distances(X[:1], np.tile(X, (2, 1))).astype("float32"))
