@@ -100,7 +100,7 @@ NO_LOWERING = {
     *"float_power view slogdet linalg.cond linalg.tensorinv linalg.tensorsolve polyfit".split(),
     *"linalg.cholesky linalg.det linalg.eig linalg.eigh linalg.eigvals linalg.eigvalsh".split(),
     *"linalg.inv linalg.lstsq linalg.matrix_rank linalg.pinv linalg.qr linalg.slogdet linalg.solve".split(),
-    *"linalg.svd linalg.svdvals".split(),
+    *"linalg.svd linalg.svdvals linalg.solve_triangular linalg.cho_solve linalg.lu_factor linalg.lu_solve".split(),
 }
 #: Functions whose number of results, or of steps, depends on the length of an axis.
 NEED_KNOWN_LENGTHS = {

@@ -32,6 +32,10 @@ def broadcast(*operands: Shape) -> Shape:
     return broadcast_lengths(*operands)
 
 
+def two_broadcast(*operands: Shape) -> tuple[Shape, ...]:
+    return (broadcast_lengths(*operands),) * 2
+
+
 def converted(x: Shape, *, dtype: DType) -> Shape:
     return x
 
@@ -150,6 +154,10 @@ def ranked(x: Shape, *, ranks: _Axes) -> Shape:
     return (*x[:-1], len(ranks))
 
 
+def top(x: Shape, *, k: int, largest: bool) -> Shape:
+    return (*x[:-1], k)
+
+
 def quantiles(
     x: Shape, *, axes: _Axes, keepdims: bool, levels: Shape, ranks: _Axes, weights: Any, dtype: DType
 ) -> Shape:
@@ -190,6 +198,14 @@ def two_per_matrix(x: Shape) -> tuple[Shape, ...]:
 
 def solved(a: Shape, b: Shape) -> Shape:
     return b
+
+
+def substituted(a: Shape, b: Shape, *, lower: bool, unit_diagonal: bool) -> Shape:
+    return b
+
+
+def factors_and_pivots(x: Shape) -> tuple[Shape, ...]:
+    return x, x[:-1]
 
 
 def spectrum(x: Shape) -> Shape:

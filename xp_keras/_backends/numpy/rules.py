@@ -4,6 +4,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES
 from xp_keras._backends.numpy.own_functions import OWN_FUNCTIONS
+from xp_keras._backends.numpy.random import RANDOM_RULES
+from xp_keras._backends.numpy.solvers import SOLVER_RULES
 from xp_keras._backends.numpy.special import SPECIAL_FUNCTIONS
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, REAL_FLOAT
 from xp_keras._core.rules import Correction, Speed
@@ -32,4 +34,6 @@ RULES = (
     *DTYPE_RULES,
     *SPECIAL_FUNCTIONS,
     *OWN_FUNCTIONS,
+    *RANDOM_RULES,
+    *SOLVER_RULES,
 )

@@ -3,6 +3,8 @@
 from typing import Any
 
 from xp_keras._backends.common_rules import KERNEL_RULES
+from xp_keras._backends.onnx.random import RANDOM_RULES
+from xp_keras._backends.onnx.solvers import SOLVER_RULES
 from xp_keras._backends.recording.kernels import traced
 from xp_keras._backends.recording.rules import GRAPH_RULES, HOST_CORRECTIONS
 from xp_keras._core.dtypes import ALL, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT, SIGNED
@@ -68,4 +70,6 @@ RULES = (
     Hole(_COMPUTING, HALF, Via("float32"), _NO_KERNEL),
     *HOST_CORRECTIONS,
     *KERNEL_RULES,
+    *RANDOM_RULES,
+    *SOLVER_RULES,
 )

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from xp_keras._array.viewing import FUNCTIONS as VIEWING
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES
 from xp_keras._backends.openvino.kernels import Host, concrete, spreads_beyond
+from xp_keras._backends.openvino.random import RANDOM_RULES
+from xp_keras._backends.openvino.solvers import SOLVER_RULES
 from xp_keras._backends.openvino.strides import STRIDE_RULES
 from xp_keras._backends.openvino.whole_functions import OneModel
 from xp_keras._backends.recording.rules import GRAPH_RULES, HOST_CORRECTIONS
@@ -176,4 +178,6 @@ RULES = (
     *DTYPE_RULES,
     *STRIDE_RULES,
     Speed(" ".join(_COMPUTING_FUNCTIONS), frozenset({"bool", "float32", "int32", "int64"}), OneModel()),
+    *RANDOM_RULES,
+    *SOLVER_RULES,
 )

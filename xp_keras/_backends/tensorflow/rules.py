@@ -7,6 +7,8 @@ from xp_keras._backends.tensorflow import decompositions, derivatives, gpu, layo
 from xp_keras._backends.tensorflow.derivatives import may_be_differentiated
 from xp_keras._backends.tensorflow.kernels import KERNELS
 from xp_keras._backends.tensorflow.own_functions import OWN_FUNCTIONS
+from xp_keras._backends.tensorflow.random import RANDOM_RULES
+from xp_keras._backends.tensorflow.solvers import SOLVER_RULES
 from xp_keras._backends.tensorflow.sparse import SPARSE_RULES
 from xp_keras._backends.tensorflow.xla import is_compiled
 from xp_keras._core.dtypes import ALL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT, SIGNED, UNSIGNED
@@ -188,4 +190,6 @@ RULES = (
     *DTYPE_RULES,
     *OWN_FUNCTIONS,
     *SPARSE_RULES,
+    *RANDOM_RULES,
+    *SOLVER_RULES,
 )

@@ -12,6 +12,8 @@ from xp_keras._backends.torch.derivatives import differentiate_as, pow_by_base, 
 from xp_keras._backends.torch.distributed import is_distributed
 from xp_keras._backends.torch.hooks import has_values, may_be_differentiated
 from xp_keras._backends.torch.own_functions import OWN_FUNCTIONS
+from xp_keras._backends.torch.random import RANDOM_RULES
+from xp_keras._backends.torch.solvers import SOLVER_RULES
 from xp_keras._backends.torch.sparse import SPARSE_RULES
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT, SIGNED
 from xp_keras._core.rules import Correction, Hole, Speed
@@ -176,4 +178,6 @@ RULES = (
     *DTYPE_RULES,
     *OWN_FUNCTIONS,
     *SPARSE_RULES,
+    *RANDOM_RULES,
+    *SOLVER_RULES,
 )

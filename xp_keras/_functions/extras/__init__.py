@@ -31,6 +31,7 @@ from xp_keras._functions.extras import (
     selecting,
     sets,
     shaping,
+    solvers,
     special,
     stride_tricks,
     transcendental,
@@ -45,7 +46,7 @@ TOPICS = (
     ordering, padding, polynomials, products, quantiles, rearranging, sampled, selecting, sets, shaping,
     transcendental, vectorizing, writing,
 )  # fmt: skip
-LINALG_TOPICS = (linalg,)
+LINALG_TOPICS = (linalg, solvers)
 FFT_TOPICS = (fft,)
 STRIDE_TOPICS = (stride_tricks,)
 SPECIAL_TOPICS = special.TOPICS

@@ -1,0 +1,3 @@
+"""Cases for the functions that scatter, group and rank."""
+
+SCATTERING = []

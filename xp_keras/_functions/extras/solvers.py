@@ -1,0 +1,1 @@
+"""Solving with a triangular matrix, or with the factors of a matrix."""
