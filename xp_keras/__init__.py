@@ -17,6 +17,7 @@ from xp_keras._core.typing import PublicNamespace as Namespace
 from xp_keras._dispatch import BACKENDS as _BACKENDS
 from xp_keras._dispatch import get_namespace
 from xp_keras._jit import jit
+from xp_keras._transforms.public import cond, grad, scan, value_and_grad, vmap, while_loop
 
 __version__ = "0.1.0"
 
@@ -29,12 +30,18 @@ __all__ = [
     "TracingError",
     "UnsupportedError",
     "array_namespace",
+    "cond",
     "get_namespace",
+    "grad",
     "host_fallbacks",
     "jit",
+    "scan",
     "to_dense",
     "to_numpy",
     "unwrap",
+    "value_and_grad",
+    "vmap",
+    "while_loop",
     "wrap",
 ]
 

@@ -69,6 +69,13 @@ def get_namespace(*arrays: Any, api_version: str | None = None) -> PublicNamespa
     return common_namespace(*arrays, api_version=api_version)  # type: ignore[no-any-return]
 
 
+def _takes_arrays_of(xp: Any, other: Any) -> bool:
+    """Whether `xp` wraps the arrays of the other namespace, or follows them for `grad` or `vmap`."""
+    return xp is getattr(other, "wrapped", None) or (
+        hasattr(xp, "_base") and xp._backend.dtypes is other._backend.dtypes
+    )
+
+
 def common_namespace(*arrays: Any, api_version: str | None = None) -> Any:
     """Do what `get_namespace` does, for any arguments."""
     if api_version is not None:
@@ -87,9 +94,9 @@ def common_namespace(*arrays: Any, api_version: str | None = None) -> Any:
             )
         if found is None:
             found, first = xp, x
-        elif xp is getattr(found, "wrapped", None):
+        elif xp is not found and _takes_arrays_of(xp, found):
             found = xp
-        elif xp is not found and found is not getattr(xp, "wrapped", None):
+        elif xp is not found and not _takes_arrays_of(found, xp):
             target = xp if found.__name__ == "xp_keras.numpy" else found
             raise TypeError(
                 f"get_namespace() got arrays from two backends, {type_name(first)} and {type_name(x)}.\n"

@@ -14,11 +14,13 @@ from numpy.linalg import LinAlgError
 
 from xp_keras._array import boxing, viewing, writing
 from xp_keras._array.array import WrappedArray
+from xp_keras._array.transformations import BoxedTransformations
 from xp_keras._array.view_rules import VIEW_RULES
 from xp_keras._backends import backend_of
 from xp_keras._core.backend import Backend
 from xp_keras._core.declaration import Declaration
 from xp_keras._core.rules import Rule
+from xp_keras._core.transformations import FOLLOWING, Followed, following_namespace, lost_write
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._core.versions import API_VERSION
 from xp_keras._functions import DECLARATIONS, EXTENSION_EXTRAS, EXTENSIONS, EXTRAS, MAIN, WRITING, sparse
@@ -69,10 +71,27 @@ def _sparse_branch(entry: Entry, extension: str, xp: Namespace) -> list[str]:
     ]
 
 
+def _following_branch(entry: Entry, extension: str) -> list[str]:
+    """Return the lines that take a call with arrays of our `grad` or `vmap` to the namespace of those."""
+    if hasattr(entry.xp, "_base") or not entry.parameters:
+        return []
+    find = f"{entry.refer(following_namespace)}(({', '.join(entry.parameters)},))"
+    lines = [f"if {entry.refer(FOLLOWING)} and (_follower := {find}) is not None:"]
+    if entry.name in WRITING:
+        target = next(iter(entry.parameters))
+        # It would write to a copy of any other array.
+        lines += [
+            f"    if inplace and not isinstance({target}, {entry.refer(Followed)}):",
+            f"        raise {entry.refer(lost_write)}()",
+        ]
+    return [*lines, f"    return {entry.passing_all('.'.join(filter(None, ('_follower', extension, entry.name))))}"]
+
+
 def entry_lines(entry: Entry, extension: str, rules: Sequence[Rule]) -> list[str]:
-    """Return the one way in which a call runs: by a row, else by the sparse body, else by the shared body."""
+    """Return the one way in which a call runs: by a row, else for tracers or sparse arrays, else by the shared body."""
     shared = entry.running(entry.declaration.body, entry.xp)
-    return [*guarded(entry, rules), *_sparse_branch(entry, extension, entry.xp), f"return {shared}"]
+    branches = [*_following_branch(entry, extension), *_sparse_branch(entry, extension, entry.xp)]
+    return [*guarded(entry, rules), *branches, f"return {shared}"]
 
 
 def _define(xp: Namespace, write: _Writer) -> None:
@@ -134,6 +153,7 @@ def _add_views(xp: Namespace, plain: Namespace, backend: Backend) -> None:
         shared = entry.running(viewing.FUNCTIONS[declaration.body.__name__] or declaration.body, recording)
         return entry, [
             *guarded(entry, rules[declaration]),
+            *_following_branch(entry, extension),
             *_sparse_branch(entry, extension, plain),
             f"return {shared}",
         ]
@@ -168,12 +188,18 @@ def extend(library: ModuleType, backend: Backend) -> Namespace:
         return module
 
     xp: Any = merged(library, complete, [*EXTRAS, "_backend"])
+    xp._plain = complete
     # Callers tell by the attribute whether a library has the standard's transforms.
     for path in [path for path in SUBMODULES if path != "fft" or hasattr(library, "fft")]:
         within, _, name = path.rpartition(".")
         holder, extras = _submodule(xp, within), [*EXTENSION_EXTRAS.get(path, ()), *EXTENSION_VALUES.get(path, ())]
         vars(holder)[name] = merged(getattr(holder, name, ModuleType(name)), _submodule(complete, path), extras)
     return xp  # type: ignore[no-any-return]
+
+
+def plain_namespace(xp: Namespace) -> Namespace:
+    """Return the namespace with which our own code computes on the arrays of `xp`, or on those that they wrap."""
+    return getattr(xp, "_plain", xp)
 
 
 def _emptied(module_name: str) -> Any:
@@ -194,7 +220,7 @@ def bind(module_name: str, backend: Backend, **own: Kernel) -> None:
     """Fill the namespace module that is being imported. Of its imports, only its `own` functions stay."""
     xp, array_type = _emptied(module_name), backend.arrays.array_type
     if issubclass(array_type, WrappedArray):
-        _fill_with_views(xp, backend, array_type)
+        fill_with_views(xp, backend, array_type)
     else:
         fill(xp, backend)
     _publish(xp)
@@ -204,20 +230,26 @@ def bind(module_name: str, backend: Backend, **own: Kernel) -> None:
         xp.__all__.append(name)
 
 
-def _fill_with_views(xp: Namespace, backend: Backend, array_type: type[WrappedArray]) -> None:
+def fill_with_views(xp: Namespace, backend: Backend, array_type: type[WrappedArray]) -> None:
     plain = _clone(xp)
     fill(plain, backend)
     vars(xp).update(vars(plain), linalg=_clone(plain.linalg))
     _add_writes(xp)
     _add_views(xp, plain, backend)
-    array_type._xp, array_type._plain = xp, plain
+    array_type._xp = xp
+    array_type._plain = xp._plain = plain
 
 
 def bind_wrapped(module_name: str, native: Any, array_type: type[boxing.Box]) -> None:
     """Fill a namespace whose functions are those of `native`, on and in the array class."""
     xp, inner = _emptied(module_name), native._backend
-    compiler = boxing.BoxedCompiler(inner, array_type)
-    _prepare(xp, dataclasses.replace(inner, title=f"wrapped {inner.title}", compiler=compiler))
+    boxed = dataclasses.replace(
+        inner,
+        title=f"wrapped {inner.title}",
+        compiler=boxing.BoxedCompiler(inner.compiler, array_type),
+        transformations=BoxedTransformations(inner.transformations, array_type),
+    )
+    _prepare(xp, boxed)
     xp._kernels, rules = native._kernels, rules_by_function(inner.rules)
 
     def write(extension: str, name: str, declaration: Declaration) -> tuple[Entry, list[str]]:
@@ -236,5 +268,6 @@ def bind_wrapped(module_name: str, native: Any, array_type: type[boxing.Box]) ->
             arrays=boxing.boxes(inner.arrays, array_type),
         ),
     )
-    array_type._xp, array_type._plain = xp, native
+    array_type._xp = xp
+    array_type._plain = xp._plain = native
     _publish(xp)

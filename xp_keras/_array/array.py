@@ -18,6 +18,7 @@ from xp_keras._core.backend import DLPACK_CPU
 from xp_keras._core.dtypes import INTEGRAL, RANK
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.shapes import lengths_differ
+from xp_keras._core.transformations import FOLLOWING, following_namespace
 from xp_keras._core.typing import Device, Namespace
 from xp_keras._core.versions import check_api_version
 from xp_keras._operands.creation import copy_of
@@ -89,6 +90,8 @@ class WrappedArray(Methods):
 
     def __getitem__(self, key: Any, /) -> Self:
         xp = self._plain
+        if FOLLOWING and (follower := following_namespace((key,))) not in (None, self._xp):
+            return follower.asarray(self)[key]  # type: ignore[no-any-return,union-attr]
         parsed = read_key(xp, self, key)
         if not parsed.is_basic:
             return self._of(select(xp, self._operand(), parsed))

@@ -8,7 +8,7 @@ from typing import Any
 
 from xp_keras._array.array import WrappedArray
 from xp_keras._array.ownership import unboxed
-from xp_keras._core.backend import DLPACK_CPU, Arrays, Backend, Compiler, CompilerOptions
+from xp_keras._core.backend import DLPACK_CPU, Arrays, Compiler, CompilerOptions
 from xp_keras._core.trees import map_arrays
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._rules.calls import holds_several
@@ -72,15 +72,13 @@ def entry_lines(entry: Entry, native: Kernel, array_type: type[Box]) -> list[str
 
 
 class BoxedCompiler(Compiler):
-    def __init__(self, native: Backend, box: type[Box]) -> None:
+    def __init__(self, native: Compiler, box: type[Box]) -> None:
         self._native, self._box = native, box
-        self.watches_objects, self.is_reading_python = (
-            native.compiler.watches_objects,
-            native.compiler.is_reading_python,
-        )
+        self.watches_objects, self.is_reading_python = native.watches_objects, native.is_reading_python
+        self.for_loops = None if native.for_loops is None else BoxedCompiler(native.for_loops, box)
 
     def can_compile(self, arrays: Sequence[Array]) -> bool:
-        return all(type(x) is self._box for x in arrays) and self._native.compiler.can_compile(unboxed(tuple(arrays)))
+        return all(type(x) is self._box for x in arrays) and self._native.can_compile(unboxed(tuple(arrays)))
 
     def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
         box = self._box
@@ -89,7 +87,7 @@ class BoxedCompiler(Compiler):
             result = function(*[box(value) for value in values])
             return map_arrays(unboxed, result, lambda value: isinstance(value, WrappedArray))
 
-        compiled = self._native.compiler.compile(of_natives, unboxed(tuple(examples)), options)
+        compiled = self._native.compile(of_natives, unboxed(tuple(examples)), options)
         return lambda *arrays: map_arrays(box, compiled(*unboxed(arrays)), box._is_dense_native)
 
 

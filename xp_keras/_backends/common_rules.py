@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 
-from xp_keras._core.dtypes import ALL, BOOL, FLOATING, FULL_FLOAT, HALF, UNSIGNED
+from xp_keras._core.dtypes import ALL, BOOL, FLOATING, FULL_FLOAT, HALF, REAL_FLOAT, UNSIGNED
 from xp_keras._core.rules import Correction, Rule, Speed
+from xp_keras._core.transformations import is_in_grad
 from xp_keras._core.typing import Kernel
-from xp_keras._derived import floats, smooth
+from xp_keras._derived import floats, kinks, smooth
 from xp_keras._primitives.primitive import PRIMITIVES
 from xp_keras._rules.calls import ItsPrimitive
 from xp_keras._rules.fixes import Correct, Derive
@@ -27,6 +28,11 @@ KERNEL_RULES = (
 )
 #: For backends that have no mode in which dtypes promote otherwise.
 DTYPE_RULES = (Speed("finfo iinfo can_cast isdtype result_type promote_types issubdtype", ALL, Remembered()),)
+#: For backends whose own derivatives at kinks are not those that `grad` promises.
+KINK_RULES = (
+    Correction("abs", REAL_FLOAT, Correct(kinks.abs), "its slope at 0 is 0", when=is_in_grad),
+    Correction("copysign", REAL_FLOAT, Derive(kinks.copysign), "its slope at 0 is not that of abs", when=is_in_grad),
+)
 
 
 def derivative_rules(may_be_differentiated: Callable[..., bool], differentiate_as: Kernel) -> tuple[Rule, ...]:

@@ -58,7 +58,7 @@ class _Arrays(Arrays):
         self._library, self._dtypes, self.array_type = library, dtypes, type(library.asarray(0))
 
     def adopt(self, x: object) -> Array | None:
-        return x if isinstance(x, self.array_type) else None
+        return x if isinstance(x, self.array_type) else self.adopt_other(x)
 
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
         return self._library.asarray(array, device=device, copy=copy)

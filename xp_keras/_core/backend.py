@@ -16,6 +16,7 @@ from xp_keras._core.errors import SparseOperandError, UnsupportedError, error
 from xp_keras._core.libraries import held_by_keras
 from xp_keras._core.rules import Rule
 from xp_keras._core.sparse import SparseFormat
+from xp_keras._core.transformations import Followed, Transformations
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
 
 if TYPE_CHECKING:
@@ -63,6 +64,7 @@ class Arrays(ABC):
     dense_marks: Mapping[str, object] = {}
     size_of: Callable[[Array], int] = operator.attrgetter("size")
     max_rank = 64
+    takes_writes = True
 
     def __init__(self, sparse: SparseFormat | None = None) -> None:
         self._sparse = sparse
@@ -79,7 +81,7 @@ class Arrays(ABC):
         """Adopt the array inside one of Keras' objects, and refuse a sparse array. An `adopt` ends with this."""
         if self._sparse is not None and self._sparse.holds(x):
             raise error(SparseOperandError, "it takes no sparse array. Convert with xp_keras.to_dense first.")
-        held = held_by_keras(x)
+        held = x._outside() if isinstance(x, Followed) else held_by_keras(x)
         return None if held is None else self.adopt(held)
 
     def together(self, values: list[Any]) -> list[Any]:
@@ -204,6 +206,10 @@ class Tracing:
         """Return the product of the lengths of `axes`, some of them unknown, as a 0-d array or a symbol."""
         raise error(UnsupportedError, "the array has an axis of unknown length. Compute its shape first.")
 
+    def is_same_length(self, first: Dim, second: Dim) -> bool:
+        """Whether two unknown lengths are sure to be equal."""
+        return False
+
     def unnamed_length(self) -> Dim | None:
         """Return the 0-d array that None stands for in a shape, if the trace knows of one."""
         return None
@@ -222,13 +228,19 @@ class CompilerOptions(NamedTuple):
     to_host: bool
 
 
+class HasLoops(Exception):
+    """The function has a loop or a branch of ours, and so needs the compiler's `for_loops`."""
+
+
 class Compiler:
     """What `jit` compiles with."""
 
     #: Whether the compiler itself reads an object's arrays at each call, and repeats the changes to its attributes.
     watches_objects = False
-    #: Whether it is tracing, if the arrays' type does not show that. It must see shared bodies, not `Own` calls.
+    #: Whether it is tracing or in `grad`, if the arrays' type does not show that. Then no `Own` call may run.
     is_reading_python: Callable[[], bool] | None = None
+
+    for_loops: Compiler | None = None
 
     def can_compile(self, arrays: Sequence[Array]) -> bool:
         """Whether `jit` should compile a call on these arrays, rather than just make it."""
@@ -273,3 +285,4 @@ class Backend:
     tracing: Tracing = field(default_factory=Tracing)
     compiler: Compiler = field(default_factory=Compiler)
     sparse: SparseFormat | None = None
+    transformations: Transformations = field(default_factory=Transformations)

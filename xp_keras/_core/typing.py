@@ -19,6 +19,8 @@ if TYPE_CHECKING:
         _backend: Backend
         #: The kernel for each primitive and dtype, with the backend's rules applied.
         _kernels: dict[str, dict[DType, Callable[..., Any]]]
+        #: The same functions without views, where the arrays are of the array class or another library's.
+        _plain: "Namespace"
         #: Finds the backend of any library's array, or None.
         _backend_of: Callable[[object], Backend | None]
 

@@ -56,13 +56,34 @@ def can_evaluate(graph: Graph) -> bool:
     return all(node.op != "foreign" for node in graph.nodes)
 
 
+def _loop(node: Node, operands: list[Any], step: Step) -> Any:
+    (body,), count, (steps, goes_on, *given) = node.bodies, node.parameters["carried"], operands
+    carry, rows = given[:count], list[Any]()
+    while goes_on and len(rows) < steps:
+        goes_on, *outputs = evaluate(body, [*carry, *given[count:]], step)
+        carry = outputs[:count]
+        rows.append(outputs[count:])
+    none = [np.empty((0, *[length or 0 for length in y.shape]), y.dtype) for y in body.outputs[1 + count :]]
+    return [*carry, *(map(np.stack, zip(*rows, strict=True)) if rows else none)]
+
+
+_CONTROL: dict[str, Callable[[Node, list[Any], Step], Any]] = {
+    "loop": _loop,
+    "cond": lambda node, operands, step: evaluate(node.bodies[not operands[0]], operands[1:], step),
+    "result": lambda node, operands, step: operands[0][node.parameters["place"]],
+}
+
+
 def evaluate(graph: Graph, arguments: Sequence[_Values], step: Step = plain_step) -> list[_Values]:
     """Return the outputs, which may share memory with the arguments and the constants."""
     given, outputs = dict(zip(graph.inputs, arguments, strict=True)), set(graph.outputs)
     values: dict[Node, _Values] = {}
     for node in graph.nodes:
         operands = [given[node]] if node.op == "input" else [values[x] for x in node.operands]
-        values[node] = step(node, operands, substituted(node.parameters, lambda length: int(values[length])))
+        if node.op in _CONTROL:
+            values[node] = _CONTROL[node.op](node, operands, step)
+        else:
+            values[node] = step(node, operands, substituted(node.parameters, lambda length: int(values[length])))
         for source in node.sources:
             if graph.readers[source][-1] is node and source not in outputs:
                 values.pop(source, None)

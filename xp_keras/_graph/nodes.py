@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -20,7 +21,8 @@ class Node:
     - `input`, with a label for each axis of any length, and `constant`, with its `values`;
     - `foreign`, which the user made with an exporter's own library;
     - `length` of its operand's `axis`, and `iota`, which counts up to its operand;
-    - `softmax` along an `axis`, which stands for the five steps that spell it.
+    - `softmax` along an `axis`, which stands for the five steps that spell it;
+    - `loop` and `cond`, which hold graphs and are no arrays, and the `result` at a `place` of one.
 
     Parameters may hold nodes, as a shape or a slice does.
     """
@@ -41,6 +43,8 @@ class Node:
     is_finite: bool = False
     #: What stands for an input or a foreign node in an exporter's library.
     native: Any = None
+    #: Later nodes have greater ones.
+    serial: int = field(init=False, default_factory=itertools.count().__next__)
     shape: tuple[int | None, ...] = field(init=False)
     sources: tuple[Node, ...] = field(init=False)
 
@@ -51,6 +55,10 @@ class Node:
     @property
     def values(self) -> NDArray[Any]:
         return self.parameters["values"]  # type: ignore[no-any-return]
+
+    @property
+    def bodies(self) -> tuple[Graph, ...]:
+        return self.parameters.get("bodies", ())  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
         return f"{self.op} of {self.dtype.name} and shape {self.shape}" + (
@@ -78,15 +86,15 @@ def substituted(value: Any, replace: Callable[[Node], Any]) -> Any:
     return replace(value) if type(value) is Node else value
 
 
-def ordered(outputs: Iterable[Node]) -> list[Node]:
-    """Return what `outputs` need, each node after its sources. A long chain would overflow a recursion."""
+def ordered(outputs: Iterable[Node], since: int = 0) -> list[Node]:
+    """Return what `outputs` need, back to the serial number `since`, each node after its sources. A long chain would overflow a recursion."""
     done: dict[Node, None] = {}
     pending = [(node, False) for node in reversed(list(outputs))]
     while pending:
         node, is_ready = pending.pop()
         if is_ready:
             done[node] = None
-        elif node not in done:
+        elif node not in done and node.serial >= since:
             pending += [(node, True), *[(source, False) for source in reversed(node.sources)]]
     return list(done)
 
@@ -102,6 +110,13 @@ class Graph:
             for source in node.sources:
                 self.readers[source].append(node)
 
+    def all_nodes(self) -> Iterator[Node]:
+        """Yield the nodes of the bodies within it too."""
+        for node in self.nodes:
+            for body in node.bodies:
+                yield from body.all_nodes()
+            yield node
+
     def demanded(self, asks: Callable[[Node], Iterable[Node]], passes_on: Callable[[Node], bool]) -> set[Node]:
         """Return the nodes of which a reader `asks` something, and the operands of those that pass the demand on."""
         found: set[Node] = set()
@@ -115,7 +130,11 @@ class Graph:
         steps = [
             (node.op, [place[x] for x in node.operands], node.dtype, node.shape, node.values.tobytes())
             if node.op == "constant"
-            else (node.op, [place[x] for x in node.operands], substituted(node.parameters, place.get))
+            else (
+                node.op,
+                [place[x] for x in node.operands],
+                [body.fingerprint() for body in node.bodies] or substituted(node.parameters, place.get),
+            )
             for node in self.nodes
         ]
         return [*steps, *[place.get(node) for node in (*self.inputs, *self.outputs)]]

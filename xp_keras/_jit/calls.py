@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xp_keras._array.array import WrappedArray
-from xp_keras._core.backend import CompilerOptions
+from xp_keras._core.backend import CompilerOptions, HasLoops
 from xp_keras._core.cache import BoundedCache
+from xp_keras._core.transformations import FOLLOWING, active
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._dispatch import common_namespace, namespace_named, namespace_or_none
 from xp_keras._jit.checks import Recompilations, Watch, check_arguments, check_one_backend
@@ -37,7 +38,9 @@ def _may_need_values(parts: Parts) -> Iterator[None]:
     try:
         yield
     except Exception as failure:
-        if any(type(container).__hash__ is not None for container in parts.containers):
+        if not isinstance(failure, HasLoops) and any(
+            type(container).__hash__ is not None for container in parts.containers
+        ):
             raise _NeedsValues from failure
         raise
 
@@ -104,9 +107,19 @@ class Compiler:
         self._f, self._backend, self._options = f, backend, (narrow, assume_finite)
         self._graphs: BoundedCache[_Graph] = BoundedCache(_SIGNATURES_KEPT)
         self._recompilations = Recompilations(f)
-        self._opens_hashable = True
+        self._opens_hashable, self._has_loops = True, False
 
     def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if FOLLOWING and active.traces:
+            # Our `grad` or `vmap` must see each step, and any closure may hold its arrays.
+            return self._f(*args, **kwargs)
+        try:
+            return self._with_any_containers(args, kwargs)
+        except HasLoops:
+            self._has_loops = True
+        return self._with_any_containers(args, kwargs)
+
+    def _with_any_containers(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         try:
             return self._call(args, kwargs, opens_hashable=self._opens_hashable)
         except _NeedsValues:
@@ -126,11 +139,12 @@ class Compiler:
         else:
             with _may_need_values(parts):
                 arrays = _as_arrays(xp, given)
-        if not backend.compiler.can_compile(arrays):
+        compiler = (self._has_loops and backend.compiler.for_loops) or backend.compiler
+        if not compiler.can_compile(arrays):
             return self._f(*args, **kwargs)
 
         roles = [role_of(*pair) for pair in zip(given, arrays, strict=True)]
-        survey = Survey([self._f, *parts.statics], compiler_watches=backend.compiler.watches_objects)
+        survey = Survey([self._f, *parts.statics], compiler_watches=compiler.watches_objects)
         signature = (source, backend.dtypes.default_float(), structure, *roles, *[(x.shape, x.dtype) for x in arrays])
         key, versions = (signature, *survey.marks), _versions(given)
         graph, watch = self._graphs.find(key), None
@@ -142,7 +156,7 @@ class Compiler:
             watch = Watch(xp, [self._f, *parts.statics], survey)
             of_arrays = _traceable(self._f, structure, parts.statics, roles, arrays, source is not xp)
             with _may_need_values(parts):
-                run = backend.compiler.compile(of_arrays, arrays, CompilerOptions(*self._options, source is not xp))
+                run = compiler.compile(of_arrays, arrays, CompilerOptions(*self._options, source is not xp))
                 graph, (outcome, outputs) = _Graph(run, survey), run(*arrays)
             if watch.may_repeat(outcome.statics):
                 self._graphs.keep(key, graph)

@@ -78,7 +78,7 @@ class Watch:
         for generator, before in zip(self._before.generators, self._states, strict=True):
             if state_of(generator) != before:
                 raise _drawing_refused(self._xp, generator)
-        if self._xp._backend.compiler.watches_objects:
+        if self._before.compiler_watches:
             return True
         after = Survey(self._statics, compiler_watches=False)
         known = set(map(id, self._before.arrays))

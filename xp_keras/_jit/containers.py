@@ -150,7 +150,14 @@ def build(structure: Structure, arrays: Iterator[Any], statics: Iterator[Any], c
     if isinstance(structure, int):
         return next(arrays if structure == _ARRAY else statics)
     kind, places, children = structure
-    values = [build(child, arrays, statics, containers) for child in children]
+    holder = assembled(kind, places, [build(child, arrays, statics, containers) for child in children])
+    if not issubclass(kind, tuple) and kind is not MappingProxyType:
+        containers.append(holder)
+    return holder
+
+
+def assembled(kind: Any, places: Sequence[Any], values: list[Any]) -> Any:
+    """Return a container with these values. Each of its places starts with the way and the key."""
     if issubclass(kind, tuple):
         return tuple(values) if kind is tuple else kind(*values)
     holder: Any
@@ -163,8 +170,6 @@ def build(structure: Structure, arrays: Iterator[Any], statics: Iterator[Any], c
     else:
         holder = SimpleNamespace() if kind is SimpleNamespace else _blank(kind)
         _fill(holder, {place[:2]: value for place, value in zip(places, values, strict=True)})
-    if kind is not MappingProxyType:
-        containers.append(holder)
     return holder
 
 

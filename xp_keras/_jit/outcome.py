@@ -12,7 +12,7 @@ from xp_keras._jit.containers import Contents, Parts, build, changes, contents, 
 from xp_keras._jit.stand_ins import laid_out, write_back
 
 
-def _is_array(value: object) -> bool:
+def is_array(value: object) -> bool:
     return namespace_or_none(value) is not None
 
 
@@ -21,7 +21,7 @@ def _is_torchs_array(value: object) -> bool:
 
 
 # Dynamo cannot follow the search for a namespace through every type of value.
-_is_array._torchdynamo_inline = _is_torchs_array  # type: ignore[attr-defined]
+is_array._torchdynamo_inline = _is_torchs_array  # type: ignore[attr-defined]
 
 
 class Outcome:
@@ -52,11 +52,11 @@ class Outcome:
             if changed is not None:
                 self.refills.append((len(writable) + index, tuple(after)))
                 entries.append(tuple(changed.items()))
-        parts = Parts(_is_array, containers)
+        parts = Parts(is_array, containers)
         self._structure = parts.add((result, tuple(entries)))
         self.statics = parts.statics
         for x in parts.arrays:
-            place = place_of(x, pool) if isinstance(x, WrappedArray) or not _is_array(x) else None
+            place = place_of(x, pool) if isinstance(x, WrappedArray) or not is_array(x) else None
             self._places.append(len(pool) if place is None else place)
             if place is None:
                 pool.append(x)

@@ -89,7 +89,7 @@ class Survey:
         self.arrays: list[Any] = []
         self.holders: list[Any] = []
         self.generators: list[Any] = []
-        self._compiler_watches = compiler_watches
+        self.compiler_watches = compiler_watches
         # This also keeps alive whatever a mark names by its id.
         self._seen: dict[int, tuple[int, Any]] = {}
         for root in values:
@@ -101,6 +101,8 @@ class Survey:
     def _visit(self, value: Any, root: Any, pending: list[Any]) -> Hashable:
         """Return the mark of `value`, and append what it holds to `pending`."""
         if value is None or isinstance(value, (str, bytes, bool, FunctionType, Enum)):
+            # What `grad` and its kin wrap may be a method, whose object can change.
+            pending += [value.__wrapped__] if type(value) is FunctionType and hasattr(value, "__wrapped__") else []
             return value
         if isinstance(value, (int, float, complex, np.generic)):
             self.numbers[len(self.marks)] = value
@@ -121,7 +123,7 @@ class Survey:
             self.generators.append(value)
         elif not isinstance(value, (list, dict)) and namespace_or_none(value) is not None:
             return self._array(value, root, pending)
-        elif _is_open(value) or (not self._compiler_watches and type(value).__module__.startswith("torch.nn.")):
+        elif _is_open(value) or (not self.compiler_watches and type(value).__module__.startswith("torch.nn.")):
             held = contents(value)
             self.holders.append(value)
             pending += [*[key for way, key in held if way == ITEM and type(key) is not str], *held.values()]
@@ -134,7 +136,7 @@ class Survey:
 
     def _array(self, x: Any, root: Any, pending: list[Any]) -> Hashable:
         self.arrays.append(x)
-        if self._compiler_watches:
+        if self.compiler_watches:
             return id(root)
         held = held_by_keras(x)
         return (id(x), _edition(x)) if held is None else self._hold((held,), pending)

@@ -69,7 +69,7 @@ class Entry:
         names = code.co_varnames[: code.co_argcount]
         return [name if name in own else own[place] for place, name in enumerate(names)]
 
-    def passing_all(self, function: Kernel, **more: str) -> str:
+    def passing_all(self, function: Kernel | str, **more: str) -> str:
         """Return a call that passes every argument on, with `more` beside or in place of the keyword-only ones."""
         arguments = [
             f"{name}={name}" if each.kind is Parameter.KEYWORD_ONLY else self.spell(name)
@@ -77,7 +77,7 @@ class Entry:
             if name not in more
         ]
         arguments += [f"{name}={text}" for name, text in more.items()]
-        return f"{self.refer(function)}({', '.join(arguments)})"
+        return f"{function if isinstance(function, str) else self.refer(function)}({', '.join(arguments)})"
 
     def running(self, body: Kernel, xp: Namespace) -> str:
         """Return the call of a body that has the declared signature."""

@@ -17,6 +17,7 @@ from xp_keras._backends.jax.kernels import KERNELS
 from xp_keras._backends.jax.rules import RULES
 from xp_keras._backends.jax.sharding import placement
 from xp_keras._backends.jax.sparse import BcooFormat
+from xp_keras._backends.jax.transformations import JaxTransformations
 from xp_keras._backends.jax.wrapped import JaxArray, PortableDevice
 from xp_keras._backends.jax.ynnpack import jit_without_fusion
 from xp_keras._core.backend import Arrays, Backend, Compiler, CompilerOptions, Devices, Dtypes, Kernels, Tracing
@@ -57,7 +58,7 @@ _DTYPES, _SPARSE = JaxDtypes({name: jnp.dtype(name) for name in BITS}), BcooForm
 
 
 class JaxArrays(Arrays):
-    array_type = ArrayImpl
+    array_type, takes_writes = ArrayImpl, False
 
     def adopt(self, x: object) -> Array | None:
         if isinstance(x, jax.Array):
@@ -177,4 +178,5 @@ BACKEND = Backend(
     JaxTracing(),
     JaxCompiler(),
     _SPARSE,
+    JaxTransformations(),
 )

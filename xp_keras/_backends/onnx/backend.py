@@ -11,6 +11,7 @@ from xp_keras._backends.onnx.rules import RULES
 from xp_keras._backends.recording.array import RecordingArray
 from xp_keras._backends.recording.kernels import bitcast, recording
 from xp_keras._backends.recording.parts import RecordingArrays, RecordingTracing
+from xp_keras._backends.recording.transformations import RecordingTransformations
 from xp_keras._core.backend import Backend, Dtypes
 from xp_keras._core.dtypes import BITS
 from xp_keras._export.files import checked_path
@@ -72,4 +73,5 @@ BACKEND = Backend(
     BoxedKernels(OnnxArray, {name: recording(name) for name in LOWERINGS} | {"bitcast": bitcast}),
     RULES,
     tracing=RecordingTracing(OnnxArray),
+    transformations=RecordingTransformations(OnnxArray),
 )

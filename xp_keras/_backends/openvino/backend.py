@@ -17,6 +17,7 @@ from xp_keras._backends.openvino.rules import RULES
 from xp_keras._backends.recording.array import RecordingArray
 from xp_keras._backends.recording.kernels import is_traced
 from xp_keras._backends.recording.parts import RecordingArrays, RecordingTracing
+from xp_keras._backends.recording.transformations import RecordingTransformations
 from xp_keras._core.backend import Backend, Compiler, CompilerOptions, Devices
 from xp_keras._core.dtypes import BITS, COMPLEX
 from xp_keras._core.errors import UnsupportedError, error
@@ -180,4 +181,5 @@ BACKEND = Backend(
     OpenVinoDevices(),
     RecordingTracing(OpenVinoArray),
     OpenVinoCompiler(),
+    transformations=RecordingTransformations(OpenVinoArray),
 )

@@ -64,6 +64,9 @@ class RecordingTracing(Tracing):
         size = lengths.product([own[axis] for axis in axes])
         return size if isinstance(size, int) else self._box(held(size))
 
+    def is_same_length(self, first: Dim, second: Dim) -> bool:
+        return unboxed(first) is unboxed(second)
+
     def pending_checks(self) -> list[Array] | None:
         trace = current_trace.get()
         return None if trace is None else trace.checks

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from xp_keras._array.backend import BoxedArrays, BoxedKernels
 from xp_keras._array.ownership import unboxed
+from xp_keras._array.transformations import BoxedTransformations
 from xp_keras._backends.default_float import WithChosenFloat
 from xp_keras._backends.tensorflow import layout
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
@@ -18,9 +19,11 @@ from xp_keras._backends.tensorflow.hooks import EagerTensor, copied, shared_valu
 from xp_keras._backends.tensorflow.kernels import KERNELS
 from xp_keras._backends.tensorflow.rules import RULES
 from xp_keras._backends.tensorflow.sparse import SparseTensorFormat
+from xp_keras._backends.tensorflow.transformations import TensorFlowTransformations
 from xp_keras._core.backend import Backend, Compiler, CompilerOptions, Tracing
 from xp_keras._core.dtypes import BITS
 from xp_keras._core.errors import error, no_values
+from xp_keras._core.transformations import active
 from xp_keras._core.trees import FlatOutputs
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
 
@@ -100,10 +103,11 @@ class TensorFlowTracing(Tracing):
 
 
 class TensorFlowCompiler(Compiler):
-    is_reading_python = staticmethod(lambda: not tf.executing_eagerly())
+    is_reading_python = staticmethod(lambda: active.gradients > 0 or not tf.executing_eagerly())
 
     def can_compile(self, arrays: Sequence[Array]) -> bool:
-        return tf.executing_eagerly() and not any(map(_SPARSE.holds, arrays))
+        # A compiled function would keep the derivatives of its first trace, and a tape cannot leave a compiled loop.
+        return tf.executing_eagerly() and not active.gradients and not any(map(_SPARSE.holds, arrays))
 
     def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
         flat = FlatOutputs(function, tf.is_tensor)
@@ -146,4 +150,5 @@ BACKEND = Backend(
     TensorFlowTracing(),
     TensorFlowCompiler(),
     _SPARSE,
+    BoxedTransformations(TensorFlowTransformations(), TensorFlowArray),
 )

@@ -2,7 +2,7 @@
 
 import tensorflow as tf
 
-from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, POWERS_OF_ZERO, derivative_rules
+from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, KINK_RULES, POWERS_OF_ZERO, derivative_rules
 from xp_keras._backends.tensorflow import decompositions, derivatives, gpu, layout, quick_kernels
 from xp_keras._backends.tensorflow.derivatives import may_be_differentiated
 from xp_keras._backends.tensorflow.kernels import KERNELS
@@ -13,9 +13,10 @@ from xp_keras._backends.tensorflow.sparse import SPARSE_RULES
 from xp_keras._backends.tensorflow.xla import is_compiled
 from xp_keras._core.dtypes import ALL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT, SIGNED, UNSIGNED
 from xp_keras._core.rules import Correction, Hole, Speed
+from xp_keras._core.transformations import is_in_grad
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._core.versions import only_before
-from xp_keras._derived import complex_math, floats, integers, matrices
+from xp_keras._derived import complex_math, floats, integers, kinks, matrices
 from xp_keras._rules.fixes import AsSigned, Correct, Derive, Refuse, Use, Via
 
 _SMALL_INTEGERS = frozenset({"int8", "int16", "uint8", "uint16"})
@@ -164,6 +165,14 @@ RULES = (
     *(
         Correction(name, COMPLEX, Derive(getattr(complex_math, name)), _SPECIAL)
         for name in ("exp", "expm1", "log", "log1p", "sign", "divide")
+    ),
+    *KINK_RULES,
+    Correction(
+        "maximum minimum",
+        REAL_FLOAT,
+        Correct(kinks.extreme_of_pair),
+        "the first of two equal operands gets all of the gradient",
+        when=is_in_grad,
     ),
     Speed("argmax", FULL_FLOAT, Use(KERNELS["argmax"]), when=quick_kernels.has_normal_maxima),
     Speed("argmin", FULL_FLOAT, Use(KERNELS["argmin"]), when=quick_kernels.has_normal_minima),

@@ -18,14 +18,23 @@ from xp_keras._backends.torch.distributed import (
     is_distributed,
     together,
 )
-from xp_keras._backends.torch.hooks import default_device, has_values
+from xp_keras._backends.torch.hooks import (
+    compiling_scope,
+    default_device,
+    has_values,
+    is_transforming,
+    needs_shared_bodies,
+)
 from xp_keras._backends.torch.kernels import KERNELS
+from xp_keras._backends.torch.recording import recorded
 from xp_keras._backends.torch.rules import RULES
 from xp_keras._backends.torch.sparse import CooFormat
+from xp_keras._backends.torch.transformations import TorchTransformations
 from xp_keras._backends.torch.wrapped import TorchArray
 from xp_keras._core.backend import Arrays, Backend, Compiler, CompilerOptions, Devices, Dtypes, Kernels, Tracing
 from xp_keras._core.dtypes import BITS, COMPLEX
 from xp_keras._core.errors import error, no_values
+from xp_keras._core.trees import FlatOutputs
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
 from xp_keras._primitives.primitive import PRIMITIVES
 
@@ -81,7 +90,7 @@ class TorchArrays(Arrays):
         return x.numpy(force=True)  # type: ignore[no-any-return]
 
     def from_numbers(self, numbers: list[Scalar], shape: Shape, name: str, device: Device) -> Array:
-        if not torch.compiler.is_compiling():
+        if not compiling_scope():
             return super().from_numbers(numbers, shape, name, device)
         if getattr(torch, name) in _WIDE_UNSIGNED and all([type(x) is int and 0 <= x < 2**63 for x in numbers]):
             # Inductor cannot lower a short constant of these dtypes.
@@ -89,7 +98,7 @@ class TorchArrays(Arrays):
         return torch.tensor(numbers, dtype=getattr(torch, name), device=device).reshape(shape)
 
     def capture(self, array: NDArray[Any]) -> Array | None:
-        return torch.as_tensor(array) if torch.compiler.is_compiling() else None
+        return torch.as_tensor(array) if compiling_scope() else None
 
     def from_accelerator(self, x: Any, copy: bool | None) -> Array | None:
         if not torch.cuda.is_available():
@@ -99,7 +108,7 @@ class TorchArrays(Arrays):
         return shared if copy is False else shared.clone()
 
     def from_table(self, compute: Callable[[], NDArray[Any]], name: str, device: Device) -> Array:
-        if torch.compiler.is_compiling():
+        if compiling_scope():
             return torch.as_tensor(compute(), device=device).to(getattr(torch, name))
         return super().from_table(compute, name, device)
 
@@ -182,12 +191,21 @@ class TorchTracing(Tracing):
         return has_values(x._native() if type(x) is TorchArray else x)
 
 
-class TorchCompiler(Compiler):
-    watches_objects = True
-    is_reading_python = staticmethod(torch.compiler.is_dynamo_compiling)
+class _RecordingCompiler(Compiler):
+    is_reading_python = staticmethod(needs_shared_bodies)
 
     def can_compile(self, arrays: Sequence[Array]) -> bool:
-        return all(map(has_values, arrays)) and not any(map(_SPARSE.holds, arrays))
+        # torch.func cannot follow a compiled function.
+        return all(map(has_values, arrays)) and not any(map(_SPARSE.holds, arrays)) and not is_transforming()
+
+    def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
+        flat = FlatOutputs(function, lambda value: isinstance(value, torch.Tensor))
+        compiled = CompiledFunction(recorded(flat, examples))
+        return lambda *tensors: flat.restore(compiled(*tensors))
+
+
+class TorchCompiler(_RecordingCompiler):
+    watches_objects, for_loops = True, _RecordingCompiler()
 
     def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
         return CompiledFunction(function)
@@ -211,4 +229,5 @@ BACKEND = Backend(
     TorchTracing(),
     TorchCompiler(),
     _SPARSE,
+    TorchTransformations(),
 )

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from xp_keras._backends.torch.hooks import is_dynamos_limit, write_counts
+from xp_keras._core.backend import HasLoops
 from xp_keras._core.errors import PUBLIC_LAYERS, UNKNOWN_FUNCTION, TracingError
 from xp_keras._core.typing import Kernel
 from xp_keras._core.versions import is_at_least
@@ -77,6 +78,8 @@ class CompiledFunction:
         try:
             result = (self._function if self._may_write and _overlap(tensors) else self._graph)(*tensors)
         except RuntimeError as failure:
+            if "loop_that_needs_xp_keras_jit" in str(failure):
+                raise HasLoops from None
             if refusal := _QUOTED_REFUSAL.search(str(failure)):
                 raise TracingError(refusal[2].replace(UNKNOWN_FUNCTION, _called(failure), 1)) from failure
             if _UNQUOTED_REFUSAL.search(str(failure)):

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import has_storage, is_autocasting, is_constant
+from xp_keras._backends.torch.hooks import compiling_scope, has_storage, is_autocasting, is_constant
 from xp_keras._core.shapes import are_plain_integers, is_small_shape
 from xp_keras._core.versions import is_at_least
 
@@ -31,7 +31,7 @@ def are_readable(first: Tensor, second: Tensor) -> bool:
 
 def are_at_hand(x: Tensor, other: Tensor | None = None) -> bool:
     """`is_readable` for a kernel's operands, which may also be empty, distributed or in the compiler's hands."""
-    is_plain = not torch.compiler.is_compiling() and type(x) is Tensor and is_readable(x) and x.numel() > 0
+    is_plain = not compiling_scope() and type(x) is Tensor and is_readable(x) and x.numel() > 0
     return is_plain and (other is None or are_at_hand(other))
 
 

@@ -1,6 +1,8 @@
 """What we use of torch that is private to it."""
 
+import importlib
 import sys
+import threading
 from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -10,13 +12,54 @@ from torch import Tensor
 from torch._subclasses.fake_tensor import FakeTensor
 from torch.autograd import forward_ad
 
+from xp_keras._core.transformations import active
+
 _CPU = torch.device("cpu")
-_is_transforming = torch._C._are_functorch_transforms_active
+is_transforming = torch._C._are_functorch_transforms_active
+
+
+class _Recording(threading.local):
+    #: While we record a function ourselves, what tells its body from those of the loops in it.
+    scope: object = None
+
+
+recording = _Recording()
+
+
+def is_recording() -> bool:
+    return recording.scope is not None
+
+
+def compiling_scope() -> Any:
+    """Return something true, and the same within one body, if Inductor will compile what runs now."""
+    return torch.compiler.is_compiling() or recording.scope or False
+
+
+def needs_shared_bodies() -> bool:
+    """Whether the corrections for Inductor or for `grad` must apply, which torch's own functions would go round."""
+    return recording.scope is not None or active.gradients > 0
+
+
+needs_shared_bodies._torchdynamo_inline = lambda: True  # type: ignore[attr-defined]
+
+
+def proxy_tracing() -> Any:
+    """Return the module of `make_fx`, which takes a second to import."""
+    return importlib.import_module("torch.fx.experimental.proxy_tensor")
+
+
+def reenter_make_fx(function: Any) -> Any:
+    return importlib.import_module("torch._higher_order_ops.utils").reenter_make_fx(function)
+
+
+def control_flow(name: str) -> Any:
+    """Return the operator for `scan`, `while_loop` or `cond`. Their public forms would start Dynamo."""
+    return getattr(importlib.import_module(f"torch._higher_order_ops.{name}"), f"{name}_op")
 
 
 def has_values(x: Tensor) -> bool:
     """Whether `x` can be read: it is not being compiled, nor fake or on the meta device, nor a batch under vmap."""
-    if torch.compiler.is_compiling() or x.is_meta or type(x) is FakeTensor:
+    if torch.compiler.is_compiling() or recording.scope is not None or x.is_meta or type(x) is FakeTensor:
         return False
     functorch = torch._C._functorch
     while functorch.is_functorch_wrapped_tensor(x):
@@ -31,12 +74,12 @@ def may_be_differentiated(*tensors: Tensor, **parameters: Any) -> bool:
     for x in tensors:
         if x.requires_grad and torch.is_grad_enabled():
             return True
-    return forward_ad._current_level >= 0 or _is_transforming()
+    return forward_ad._current_level >= 0 or is_transforming()
 
 
 def is_constant(x: Tensor) -> bool:
     """The opposite, for one tensor. Rows ask it where torch's derivatives differ from ours, or are missing."""
-    return not ((x.requires_grad and torch.is_grad_enabled()) or forward_ad._current_level >= 0 or _is_transforming())
+    return not ((x.requires_grad and torch.is_grad_enabled()) or forward_ad._current_level >= 0 or is_transforming())
 
 
 def default_device() -> torch.device:

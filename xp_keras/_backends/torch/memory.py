@@ -8,6 +8,7 @@ from torch import Tensor
 from xp_keras._array.memory import Memory
 from xp_keras._array.placement import Place
 from xp_keras._backends.torch.hooks import (
+    compiling_scope,
     count_sharers,
     has_storage,
     is_intercepted,
@@ -25,7 +26,7 @@ class TensorMemory(Memory):
                 return False
         if type(values) is not Tensor or values.requires_grad or values.is_meta:
             return False
-        if torch.compiler.is_compiling() or may_be_differentiated(*operands) or is_intercepted():
+        if compiling_scope() or may_be_differentiated(*operands) or is_intercepted():
             return False
         return has_storage(values)
 

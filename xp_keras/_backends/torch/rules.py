@@ -5,18 +5,19 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, POWERS_OF_ZERO, derivative_rules
+from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, KINK_RULES, POWERS_OF_ZERO, derivative_rules
 from xp_keras._backends.torch import remedies
 from xp_keras._backends.torch.conditions import are_at_hand, can_view, cannot_trap
 from xp_keras._backends.torch.derivatives import differentiate_as, pow_by_base, pow_by_exponent
 from xp_keras._backends.torch.distributed import is_distributed
-from xp_keras._backends.torch.hooks import has_values, may_be_differentiated
+from xp_keras._backends.torch.hooks import compiling_scope, has_values, may_be_differentiated
 from xp_keras._backends.torch.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.torch.random import RANDOM_RULES
 from xp_keras._backends.torch.solvers import SOLVER_RULES
 from xp_keras._backends.torch.sparse import SPARSE_RULES
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT, SIGNED
 from xp_keras._core.rules import Correction, Hole, Speed
+from xp_keras._core.transformations import is_in_grad
 from xp_keras._core.versions import only_before
 from xp_keras._derived import complex_math, floats, integers, matrices
 from xp_keras._rules.fixes import AsSigned, ByParts, Correct, Derive, Use, Via
@@ -30,7 +31,7 @@ _CANCELS = "Inductor's formula loses all digits near zero"
 
 
 def is_compiled(*operands: Tensor, **parameters: Any) -> bool:
-    return torch.compiler.is_compiling()
+    return bool(compiling_scope())
 
 
 def _is_at_hand(x: Tensor, *others: Tensor, **parameters: Any) -> bool:
@@ -174,6 +175,8 @@ RULES = (
     Speed("order_statistics", FULL_FLOAT, Use(remedies.order_statistics), when=_are_few_ranks),
     Speed("pad_constant", REAL_FLOAT | SIGNED, Use(remedies.pad_constant), when=_is_local_and_filled),
     Speed("windows", ALL, Use(lambda x, axis, width: x.unfold(axis, width, 1)), when=_is_local),
+    *KINK_RULES,
+    Correction("clip", REAL_FLOAT, Derive(), "a bound that is met gets no part of the gradient", when=is_in_grad),
     *KERNEL_RULES,
     *DTYPE_RULES,
     *OWN_FUNCTIONS,

@@ -9,12 +9,10 @@ import torch
 from xp_keras._array.array import WrappedArray
 from xp_keras._array.boxing import Box
 from xp_keras._array.ownership import Elements, unboxed
-from xp_keras._backends.torch.hooks import has_values, may_be_differentiated
+from xp_keras._backends.torch.hooks import compiling_scope, has_values, may_be_differentiated
 from xp_keras._backends.torch.memory import TensorMemory
 from xp_keras._core.dtypes import signed_twin
 from xp_keras._operands.dtypes import name_of
-
-_is_compiling = torch.compiler.is_compiling
 
 
 def _selection(key: Any, ndim: int) -> Literal["element", "view", "masks", "indices"] | None:
@@ -63,14 +61,14 @@ def _is_plain_number(value: Any, dtype: torch.dtype) -> bool:
 class TorchArray(Box):
     """An array that holds a `torch.Tensor`."""
 
-    __slots__ = ("_is_compiled",)
+    __slots__ = ("_scope",)
     _library, _memory_type = "torch", TensorMemory
 
     def __init__(self, value: Any) -> None:
         self._value = value
         self._owner = self._memory = None
         self._version = 0
-        self._is_compiled = _is_compiling()
+        self._scope = compiling_scope()
 
     @property
     def ndim(self) -> int:
@@ -84,7 +82,7 @@ class TorchArray(Box):
 
     def __getitem__(self, key: Any, /) -> Any:
         value = self._value
-        ndim = value.ndim if type(value) is torch.Tensor and not _is_compiling() else 0
+        ndim = value.ndim if type(value) is torch.Tensor and not compiling_scope() else 0
         if ndim and (selection := _selection(key, ndim)):
             try:
                 if selection == "view":
@@ -105,7 +103,7 @@ class TorchArray(Box):
             is_plain = value._value.dtype is self._value.dtype and value is not owner and value._owner is not owner
         else:
             is_plain = _is_plain_number(value, self._value.dtype)
-        selection = _selection(key, self._value.ndim) if is_plain and not _is_compiling() else None
+        selection = _selection(key, self._value.ndim) if is_plain and not compiling_scope() else None
         has_arrays = selection in {"masks", "indices"}
         # Of several writes to one element, torch keeps any.
         if selection and (not has_arrays or (owner._value.is_cpu and not (is_array and selection == "indices"))):
@@ -132,11 +130,12 @@ class TorchArray(Box):
         return value.item() if type(value) is torch.Tensor and has_values(value) else super()._only_element()
 
     def _is_from_this_trace(self) -> bool:
-        return self._is_compiled or not torch.compiler.is_compiling()
+        scope = compiling_scope()
+        return scope is False or self._scope is scope
 
     def _exclusive(self) -> AbstractContextManager[object]:
         # Dynamo cannot trace a lock, and no other thread can reach an array that was made in its trace.
-        return nullcontext() if torch.compiler.is_compiling() else super()._exclusive()
+        return nullcontext() if compiling_scope() else super()._exclusive()
 
     def _read_from(self, owner: Elements) -> Any:
         # A view keeps what it reads, so a look at it under no_grad must not cut it off from its owner's gradient.

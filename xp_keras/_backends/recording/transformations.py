@@ -1,0 +1,60 @@
+"""Loops and branches as nodes. Gradients and maps are left to our tracers."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from xp_keras import _primitives as prims
+from xp_keras._array.ownership import unboxed
+from xp_keras._backends.recording.array import RecordingArray
+from xp_keras._backends.recording.kernels import held
+from xp_keras._core.shapes import shape_of
+from xp_keras._core.transformations import Arrays, Branch, Step, Transformations
+from xp_keras._core.typing import Array, Dim
+from xp_keras._graph import control
+from xp_keras._graph.nodes import Node
+from xp_keras._graph.recording import as_node
+from xp_keras._graph.traces import counting_positions, current_trace
+
+
+def _nodes(*values: Any) -> list[Node]:
+    return [as_node(x if isinstance(x, Node) else np.asarray(x)) for x in unboxed(values)]
+
+
+class RecordingTransformations(Transformations):
+    def __init__(self, box: type[RecordingArray]) -> None:
+        self._box = box
+
+    def _arrays(self, nodes: list[Node]) -> list[Array]:
+        return [self._box(held(node)) for node in nodes]
+
+    def is_compiling(self) -> bool:
+        return current_trace.get() is not None
+
+    def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> tuple[Arrays, Arrays]:
+        xp = self._box._plain
+
+        def body(nodes: list[Node]) -> list[Node]:
+            turn, *carry = self._arrays(nodes)
+            with counting_positions():
+                place, later = xp.reshape(length - 1 - turn if reverse else turn, (1,)), turn + 1
+            rows = [xp.reshape(prims.take(xp, x, place, axis=0), shape_of(xp, x)[1:]) for x in xs]
+            after, ys = step(carry, rows)
+            return _nodes(True, later, *after, *ys)
+
+        steps = np.int64(length) if isinstance(length, int) else xp.astype(length, xp.int64, copy=False)
+        _, *results = self._arrays(control.loop(*_nodes(steps, True), _nodes(np.int64(0), *init), body))
+        return results[: len(init)], [xp.flip(y, axis=0) if reverse else y for y in results[len(init) :]]
+
+    def while_loop(self, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], init: Arrays) -> Arrays:
+        def body(nodes: list[Node]) -> list[Node]:
+            after = step(self._arrays(nodes))
+            return _nodes(goes_on(after), *after)
+
+        if not init:
+            return init
+        return self._arrays(control.loop(*_nodes(np.int64(control.ENDLESS), goes_on(init)), _nodes(*init), body))
+
+    def cond(self, pred: Array, if_true: Branch, if_false: Branch) -> Arrays:
+        return self._arrays(control.cond(*_nodes(pred), lambda: _nodes(*if_true()), lambda: _nodes(*if_false())))

@@ -1,0 +1,81 @@
+"""TensorFlow's own gradients, loops and branches, on its tensors.
+
+Maps are left to our tracers: `vectorized_map` traces a graph at each call, and under XLA cannot map a loop.
+"""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+import tensorflow as tf
+
+from xp_keras._core.transformations import Arrays, Branch, NeedsTracers, Split, Step, Transformations, active
+from xp_keras._core.typing import Array, Dim
+
+_is_in_a_branch = ContextVar("is_in_a_branch", default=False)
+
+
+def _in_shapes_of(tensors: Arrays, others: Arrays) -> list[tf.Tensor]:
+    return [tf.ensure_shape(x, own.shape) for x, own in zip(tensors, others, strict=True)]
+
+
+class TensorFlowTransformations(Transformations):
+    def is_compiling(self) -> bool:
+        return not tf.executing_eagerly()
+
+    def gradient(self, function: Split, inputs: Arrays) -> tuple[Arrays, Arrays, Arrays]:
+        # New tensors, since the function's closure may hold the same ones.
+        watched = [tf.identity(x) for x in inputs]
+        active.gradients += 1
+        try:
+            with tf.GradientTape(watch_accessed_variables=False) as tape:
+                tape.watch(watched)
+                (number,), others = function(watched)
+            found = tape.gradient(number, watched, unconnected_gradients="zero") if watched else []
+        finally:
+            active.gradients -= 1
+        gradients = [tf.math.conj(tf.convert_to_tensor(x)) for x in found]
+        return [number], others, _in_shapes_of(gradients, inputs)
+
+    def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> tuple[Arrays, Arrays]:
+        if active.gradients and _is_in_a_branch.get():
+            raise NeedsTracers
+        count = tf.cast(length, tf.int32)
+        rows = [tf.TensorSpec(x.shape[1:], x.dtype) for x in xs]
+        # The outputs' arrays are made before the loop, and so the body is traced before it, once.
+        body = tf.function(step, autograph=False).get_concrete_function(
+            [tf.TensorSpec(x.shape, x.dtype) for x in init], rows
+        )
+        outputs = [tf.TensorArray(y.dtype, count, element_shape=y.shape) for y in body.structured_outputs[1]]
+        # The gradient of a gather would be as large as the whole input at each step.
+        inputs = [tf.TensorArray(x.dtype, count, element_shape=x.shape[1:]).unstack(x) for x in xs]
+
+        def advance(turn: tf.Tensor, carry: Arrays, outputs: list[Any]) -> Any:
+            place = count - 1 - turn if reverse else turn
+            after, ys = body(list(carry), [x.read(place) for x in inputs])
+            return (
+                turn + 1,
+                _in_shapes_of(after, init),
+                [each.write(place, y) for each, y in zip(outputs, ys, strict=True)],
+            )
+
+        _, carry, outputs = tf.while_loop(
+            lambda turn, *_: turn < count, advance, (tf.constant(0), list(init), outputs), maximum_iterations=count
+        )
+        known = length if isinstance(length, int) else None
+        shapes = [(known, *y.shape) for y in body.structured_outputs[1]]
+        return carry, [tf.ensure_shape(each.stack(), shape) for each, shape in zip(outputs, shapes, strict=True)]
+
+    def while_loop(self, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], init: Arrays) -> Arrays:
+        if active.gradients:
+            raise NeedsTracers
+        (carry,) = tf.while_loop(goes_on, lambda carry: [_in_shapes_of(step(carry), init)], [list(init)])
+        return carry  # type: ignore[no-any-return]
+
+    def cond(self, pred: Array, if_true: Branch, if_false: Branch) -> Arrays:
+        token = _is_in_a_branch.set(True)
+        try:
+            # Strict, or a list of one would be unpacked.
+            return tf.compat.v1.cond(pred, if_true, if_false, strict=True)  # type: ignore[no-any-return]
+        finally:
+            _is_in_a_branch.reset(token)

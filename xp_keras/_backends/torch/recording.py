@@ -1,0 +1,71 @@
+"""Recording a function that has a loop or a branch, which Dynamo can neither differentiate nor follow as we write it.
+
+The function runs on fake tensors, and Dynamo then reads the record.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from xp_keras._backends.torch.hooks import proxy_tracing, recording, reenter_make_fx, write_counts
+from xp_keras._core.errors import TracingError
+from xp_keras._core.trees import FlatOutputs
+from xp_keras._core.typing import Kernel
+
+
+@contextmanager
+def _new_scope() -> Iterator[None]:
+    outer, recording.scope = recording.scope, object()
+    try:
+        yield
+    finally:
+        recording.scope = outer
+
+
+def recorded(flat: FlatOutputs, examples: Sequence[Tensor]) -> Kernel:
+    inputs = [x.detach().requires_grad_(x.requires_grad) for x in examples]
+    with _new_scope():
+        record = proxy_tracing().make_fx(lambda *xs: flat.trace(*xs), tracing_mode="fake", _allow_non_fake_inputs=True)
+        graph = record(*inputs)
+    graph.graph.eliminate_dead_code()
+    graph.recompile()
+    return graph  # type: ignore[no-any-return]
+
+
+def apart(tensors: Sequence[Tensor]) -> list[Tensor]:
+    """Loops and branches take and give only tensors that share no memory, and that keep their strides."""
+    return [x.clone(memory_format=torch.contiguous_format) for x in tensors]
+
+
+def closed(function: Kernel, examples: Sequence[Tensor]) -> tuple[Kernel, list[Tensor]]:
+    """Return a body as a function of its inputs and then of the tensors in its closure, and those tensors."""
+    unrecorded = proxy_tracing().disable_proxy_modes_tracing
+    with unrecorded():
+        inputs = apart([x.detach() for x in examples])
+    with _new_scope():
+        module = reenter_make_fx(lambda *xs: apart(function(*xs)))(*inputs)
+    graph, closure = module.graph, dict[str, Any]()
+    first_step = next(node for node in graph.nodes if node.op != "placeholder")
+    held = [node for node in graph.nodes if node.op == "get_attr" and isinstance(getattr(module, node.target), Tensor)]
+    with graph.inserting_before(first_step):
+        for node in held:
+            if node.target not in closure:
+                closure[node.target] = graph.placeholder(f"closure_{len(closure)}")
+            node.replace_all_uses_with(closure[node.target])
+    for node in held:
+        graph.erase_node(node)
+    tensors = [getattr(module, name) for name in closure]
+    body = torch.fx.GraphModule(module, graph)
+    with unrecorded():
+        copies = apart([x.detach() for x in tensors])
+        before = write_counts(copies)
+        body(*inputs, *copies)
+    if write_counts(copies) != before:
+        raise TracingError(
+            "jit() on torch: the body of a loop or a branch cannot write to a tensor that was made outside it. "
+            "Put the tensor in the carry, or return a changed copy."
+        )
+    return body, apart(tensors)

@@ -1,0 +1,151 @@
+"""Loops and branches, as nodes that hold graphs.
+
+A `loop` takes the greatest number of steps, whether to take the first, the carry and the closure. Its body takes the
+last two, and gives whether to go on, the next carry, and a row of each output. Its results are the last carry and the
+outputs. A `cond` takes the condition and the closure, which is all that its two bodies take.
+"""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from xp_keras._graph.lengths import INDEX, as_length, lengths_of
+from xp_keras._graph.nodes import Graph, Length, Node, ordered, substituted
+from xp_keras._graph.patterns import with_softmaxes
+from xp_keras._graph.recording import iota, record
+from xp_keras._graph.traces import Trace, constant, counting_positions, current_trace, make
+
+#: The limit of a loop that has none.
+ENDLESS = 2**31 - 1
+_NO_DTYPE = np.dtype(bool)
+
+
+def _input_like(node: Node, *, is_finite: bool) -> Node:
+    return Node("input", (), {"labels": (None,) * len(node.shape)}, node.dtype, lengths_of(node), is_finite=is_finite)
+
+
+def _copied(node: Node, new: Mapping[Node, Node]) -> Node:
+    parameters = substituted(node.parameters, new.__getitem__)
+    return dataclasses.replace(node, operands=tuple([new[x] for x in node.operands]), parameters=parameters)
+
+
+@contextmanager
+def _body() -> Iterator[None]:
+    """Record in a trace of its own, so that a write to an array from outside is refused."""
+    outer = current_trace.get() or Trace()
+    inner = dataclasses.replace(outer, checks=None, nodes={})
+    with inner.active():
+        yield
+    outer.has_read_a_length |= inner.has_read_a_length
+
+
+def _closed(inner: Sequence[Node], inputs: Sequence[Node], *outputs: Sequence[Node]) -> tuple[list[Graph], list[Node]]:
+    """Return a graph for each list of outputs, in which further inputs stand for what the inner nodes read."""
+    new, closure = {x: x for x in inputs}, []
+
+    def inside(node: Node) -> Node:
+        if node not in new:
+            new[node] = node if node.op == "constant" else _input_like(node, is_finite=node.is_finite)
+            closure.extend([] if node.op == "constant" else [node])
+        return new[node]
+
+    for node in inner:
+        if node not in new:
+            new[node] = _copied(node, {x: inside(x) for x in node.sources})
+    results = [[inside(x) for x in each] for each in outputs]
+    return [with_softmaxes(Graph([*inputs, *[new[x] for x in closure]], each)) for each in results], closure
+
+
+def _result(source: Node, place: int, like: Node, lengths: Sequence[Length]) -> Node:
+    node = make("result", (source,), {"place": place}, like.dtype, tuple(lengths))
+    node.is_finite = like.is_finite
+    return node
+
+
+def _outer_lengths(node: Node, since: int) -> list[Length]:
+    return [None if isinstance(each, Node) and each.serial >= since else each for each in node.lengths]
+
+
+def loop(steps: Node, starts: Node, init: Sequence[Node], step: Callable[[list[Node]], Sequence[Node]]) -> list[Node]:
+    """Record a loop whose body is `step`."""
+    is_finite = [x.is_finite for x in init]
+    while True:
+        inputs = [_input_like(x, is_finite=flag) for x, flag in zip(init, is_finite, strict=True)]
+        since = inputs[0].serial
+        with _body():
+            outputs = list(step(inputs))
+        stays_finite = [flag and x.is_finite for flag, x in zip(is_finite, outputs[1:], strict=False)]
+        if stays_finite == is_finite:
+            break
+        is_finite = stays_finite
+    # What no step changes is computed once, before the loop.
+    varying = dict.fromkeys(inputs)
+    for node in ordered(outputs, since):
+        if any(x in varying for x in node.sources):
+            varying[node] = None
+    bodies, closure = _closed(list(varying), inputs, outputs)
+    node = make(
+        "loop", (steps, starts, *init, *closure), {"bodies": tuple(bodies), "carried": len(init)}, _NO_DTYPE, ()
+    )
+    lengths = [
+        *[x.lengths for x in inputs],
+        *[(as_length(steps), *_outer_lengths(y, since)) for y in outputs[1 + len(init) :]],
+    ]
+    return [
+        _result(node, place, *pair)
+        for place, pair in enumerate(zip([*inputs, *outputs[1 + len(init) :]], lengths, strict=True))
+    ]
+
+
+def cond(pred: Node, *branches: Callable[[], Sequence[Node]]) -> list[Node]:
+    since, outputs = Node("input", (), {}, _NO_DTYPE, ()).serial, []
+    for branch in branches:
+        with _body():
+            outputs.append(list(branch()))
+    inner = [node for node in ordered([x for each in outputs for x in each], since) if node.operands]
+    bodies, closure = _closed(inner, [], *outputs)
+    node = make("cond", (pred, *closure), {"bodies": tuple(bodies)}, _NO_DTYPE, ())
+    results = []
+    for place, (first, second) in enumerate(zip(*outputs, strict=True)):
+        pairs = zip(_outer_lengths(first, since), _outer_lengths(second, since), strict=True)
+        results.append(_result(node, place, first, [a if a == b else None for a, b in pairs]))
+        results[-1].is_finite &= second.is_finite
+    return results
+
+
+def shortened(graph: Graph, most: int) -> Graph:
+    """Return a graph whose loops end after `most` steps, and repeat their last outputs. Without a longer one, `graph`."""
+    if all(
+        node.op != "loop" or (node.operands[0].op == "constant" and node.operands[0].values <= most)
+        for node in graph.all_nodes()
+    ):
+        return graph
+    new: dict[Node, Node] = {x: x for x in graph.inputs}
+    with Trace().active():
+        for node in graph.nodes:
+            new[node] = _copied(node, new) if node.operands else node
+            if node.bodies:
+                new[node] = _shortened_step(new[node], most)
+            elif node.op == "result" and node.parameters["place"] >= node.operands[0].parameters.get(
+                "carried", ENDLESS
+            ):
+                new[node] = _at_full_length(new[node], new[node.operands[0].operands[0]])
+    return Graph(graph.inputs, [new[x] for x in graph.outputs])
+
+
+def _shortened_step(node: Node, most: int) -> Node:
+    operands, bodies = node.operands, tuple([shortened(body, most) for body in node.bodies])
+    if node.op == "loop":
+        with counting_positions():
+            operands = (record("minimum", (operands[0], constant(np.array(most, INDEX))), {}), *operands[1:])
+    return dataclasses.replace(node, operands=operands, parameters=node.parameters | {"bodies": bodies})
+
+
+def _at_full_length(rows: Node, steps: Node) -> Node:
+    taken = rows.operands[0].operands[0]
+    short = dataclasses.replace(rows, lengths=(as_length(taken), *rows.lengths[1:]))
+    with counting_positions():
+        last = record("subtract", (taken, constant(np.array(1, INDEX))), {})
+        return record("take", (short, record("minimum", (iota(steps), last), {})), {"axis": 0})

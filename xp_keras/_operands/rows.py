@@ -1,0 +1,43 @@
+"""Going along the first axis of arrays in Python."""
+
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+
+from xp_keras import _primitives as prims
+from xp_keras._core.shapes import shape_of
+from xp_keras._core.transformations import Arrays, Step
+from xp_keras._core.typing import Array, Namespace
+from xp_keras._operands.creation import filled
+
+#: Backends that compile a stack take long over many operands.
+_MOST_STACKED = 128
+
+
+def rows_of(xp: Namespace, xs: Arrays, length: int, reverse: bool) -> Iterable[Sequence[Array]]:
+    """Return a row of each array for each step. Without steps that is one of zeros, which shows the outputs' types."""
+    if not length:
+        return [[filled(xp, shape_of(xp, x)[1:], 0, x) for x in xs]]
+    if not xs:
+        return repeat((), length)
+    # The array class would make a view of each row.
+    rows = [xp.unstack(x) if hasattr(x, "_plain") else x for x in xs]
+    return zip(*[list(each)[::-1] for each in rows] if reverse else rows, strict=True)
+
+
+def stacked(xp: Namespace, rows: Sequence[Array], length: int, reverse: bool) -> Array:
+    """Join what the steps of `rows_of` gave."""
+    if not length:
+        return filled(xp, (0, *shape_of(xp, rows[0])), 0, rows[0])
+    rows = rows[::-1] if reverse else rows
+    blocks = [xp.stack(rows[start : start + _MOST_STACKED]) for start in range(0, length, _MOST_STACKED)]
+    return blocks[0] if len(blocks) == 1 else prims.concat(xp, *blocks, axis=0)
+
+
+def scan_in_python(
+    xp: Namespace, step: Step, init: Arrays, xs: Arrays, length: int, reverse: bool
+) -> tuple[Arrays, Arrays]:
+    carry, outputs = init, []
+    for rows in rows_of(xp, xs, length, reverse):
+        carry, ys = step(carry, rows)
+        outputs.append(ys)
+    return carry if length else init, [stacked(xp, ys, length, reverse) for ys in zip(*outputs, strict=True)]

@@ -1,0 +1,1 @@
+"""Our own `grad` and `vmap`, over any backend: each primitive goes to the innermost transformation of its operands."""

@@ -1,0 +1,161 @@
+"""Mapping a function over a first axis, by running each of its steps once on the whole batch."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from xp_keras import _primitives as prims
+from xp_keras._core.dtypes import FLOATING
+from xp_keras._core.errors import TracingError, error
+from xp_keras._core.shapes import length_of
+from xp_keras._core.typing import Dim
+from xp_keras._tracers import staging
+from xp_keras._tracers.batching_rules import BATCHING_RULES, with_batch
+from xp_keras._tracers.binding import Parameters, Trace, Tracer, Value, Values, bind, traced_lengths, unknown_size
+from xp_keras._tracers.operations import COND, MOVE, SCAN, SIZE, WHILE_LOOP, Body, in_parts
+from xp_keras._tracers.tape import may_be_differentiated
+
+_Flags = Sequence[bool]
+
+
+class Batch(Trace):
+    """Its tracers hold values with the batch as their first axis. Its `size` is a number or a value."""
+
+    def __init__(self, xp: Any, size: Dim) -> None:
+        super().__init__(xp)
+        self.size = size
+
+    def tracer(self, value: Value) -> Tracer:
+        return Tracer(self, value, tuple(value.shape[1:]), value.dtype)
+
+    def size_of(self, tracer: Tracer, axes: tuple[int, ...]) -> Dim:
+        return unknown_size(self.base, tracer.value, tuple([axis + 1 for axis in axes]))
+
+    def spread(self, value: Value) -> Value:
+        """Return a value of a lower level once for each row of the batch."""
+        size = self.size if isinstance(self.size, int) else self.box(self.size)
+        return with_batch(self.xp, self.box(value), size)._native()
+
+    def process(self, primitive: Any, values: Values, parameters: Parameters) -> Any:
+        if any(map(self.owns, traced_lengths(parameters))):
+            raise error(
+                TracingError,
+                "under vmap, a length or the bound of a slice cannot differ between rows. Index with an array of "
+                "positions, as in x[start + xp.arange(3)].",
+            )
+        lowered, batched = self.lowered(values), [self.owns(x) for x in values]
+        if primitive is SIZE:
+            return self.size_of(values[0], parameters["axes"])
+        if primitive in _OF_FUNCTIONS:
+            result = _OF_FUNCTIONS[primitive](self, lowered, batched, **parameters)
+        elif primitive in BATCHING_RULES:
+            size = self.size if isinstance(self.size, int) else self.for_rules(self.size)
+            arrays, given = map(self.for_rules, lowered), self.rule_parameters(parameters)
+            result = BATCHING_RULES[primitive](self.rules_xp, primitive, size, batched, *arrays, **given)
+            result = result if result is NotImplemented else self.from_rules(result)
+        else:
+            result = NotImplemented
+        if result is NotImplemented:
+            return self.decomposed(primitive.generic, values, parameters)
+        return tuple(map(self.tracer, result)) if isinstance(result, tuple) else self.tracer(result)
+
+    def run(self, function: Callable[..., Values], values: Values, batched: _Flags) -> list[Value]:
+        """Map a function of values over the same batch. All of its outputs get the axis."""
+        with Batch(self.xp, self.size) as inner:
+            outputs = function(*[inner.tracer(x) if has else x for x, has in zip(values, batched, strict=True)])
+        return [x.value if inner.owns(x) else self.spread(x) for x in outputs]
+
+    def all_batched(self, values: Values, batched: _Flags) -> list[Value]:
+        return [x if has else self.spread(x) for x, has in zip(values, batched, strict=True)]
+
+
+def _swapped(batch: Batch, value: Value) -> Value:
+    return bind(batch.base, prims.permute_dims, (value,), {"axes": (1, 0, *range(2, len(value.shape)))})
+
+
+def _scan(batch: Batch, values: Values, batched: _Flags, body: Body, parts: Any, length: Dim, reverse: bool) -> Any:
+    (closure, init, xs), (of_closure, of_init, of_xs) = in_parts(values, *parts), in_parts(batched, *parts)
+    flags = [*of_closure, *[True] * len(init), *of_xs]
+    xs = [_swapped(batch, x) if has else x for x, has in zip(xs, of_xs, strict=True)]
+
+    def step(*now: Value) -> Values:
+        return batch.run(body, [*closure, *now], flags)
+
+    carry, ys = in_parts(staging.scan(batch.xp, step, batch.all_batched(init, of_init), xs, length, reverse), len(init))
+    return (*carry, *[_swapped(batch, y) for y in ys])
+
+
+def _chosen(batch: Batch, pred: Value, first: Values, second: Values) -> list[Value]:
+    def choose(condition: Value, *options: Value) -> Values:
+        pairs = zip(*in_parts(options, len(first)), strict=True)
+        return [bind(batch.base, prims.where, (*pair, condition), {}) for pair in pairs]
+
+    return batch.run(choose, [pred, *first, *second], [True] * (1 + 2 * len(first)))
+
+
+def _only_where(batch: Batch, pred: Value, values: Values, batched: _Flags) -> tuple[list[Value], list[bool]]:
+    """Keep the gradient from the rows whose results will be discarded, as those may be NaN."""
+    if not may_be_differentiated():
+        return list(values), list(batched)
+    guarded, flags = list(values), list(batched)
+    for place, x in enumerate(values):
+        if batch.base._backend.dtypes.names[x.dtype] in FLOATING:
+            (whole,) = batch.all_batched([x], [batched[place]])
+            (guarded[place],) = _chosen(batch, pred, [whole], [bind(batch.base, prims.detach, (whole,), {})])
+            flags[place] = True
+    return guarded, flags
+
+
+def _while_loop(batch: Batch, values: Values, batched: _Flags, test: Body, body: Body, parts: Any) -> Any:
+    """Go on while any row does. The others keep their carries."""
+    (for_test, for_body, init), (of_test, of_body, of_init) = in_parts(values, *parts), in_parts(batched, *parts)
+    everywhere = [True] * len(init)
+
+    def going(carry: Values) -> Value:
+        return batch.run(test, [*for_test, *carry], [*of_test, *everywhere])[0]
+
+    def step(pred: Value, *carry: Value) -> Values:
+        inputs = _only_where(batch, pred, [*for_body, *carry], [*of_body, *everywhere])
+        after = _chosen(batch, pred, batch.run(body, *inputs), carry)
+        return [going(after), *after]
+
+    def goes_on(pred: Value, *carry: Value) -> Value:
+        return batch.xp.any(batch.box(pred))._native()
+
+    first = batch.all_batched(init, of_init)
+    return tuple(staging.while_loop(batch.xp, goes_on, step, [going(first), *first])[1:])
+
+
+def _cond(batch: Batch, values: Values, batched: _Flags, branches: tuple[Body, Body]) -> Any:
+    first, second = branches
+    (pred,), for_first, for_second = in_parts(values, 1, len(first.inputs))
+    (differs,), of_first, of_second = in_parts(batched, 1, len(first.inputs))
+    if not differs:
+        both = (lambda: batch.run(first, for_first, of_first)), (lambda: batch.run(second, for_second, of_second))
+        return tuple(staging.cond(batch.xp, pred, *both))
+    unless = bind(batch.base, prims.logical_not, (pred,), {})
+    if_true = batch.run(first, *_only_where(batch, pred, for_first, of_first))
+    return tuple(_chosen(batch, pred, if_true, batch.run(second, *_only_where(batch, unless, for_second, of_second))))
+
+
+def _differentiate_as(batch: Batch, values: Values, batched: _Flags, **functions: Any) -> Any:
+    def mapped(function: Callable[..., Any]) -> Callable[..., Any]:
+        def of_batch(*arrays: Any, xp: Any) -> Any:
+            own = [x._native() if xp is batch.xp else x for x in arrays]
+            # It may run later, in a backend's own gradient, and within a graph that the batch's size is no part of.
+            size = length_of(batch.xp, batch.box(own[list(batched).index(True)]), 0)
+            again = Batch(batch.xp, size if isinstance(size, int) else size._native())
+            found = again.run(lambda *each: batch.decomposed(function, each, {}), own, batched)
+            return tuple(map(batch.box, found)) if xp is batch.xp else tuple(found)
+
+        return of_batch
+
+    return bind(batch.base, prims.differentiate_as, values, {name: mapped(each) for name, each in functions.items()})
+
+
+_OF_FUNCTIONS: dict[Any, Callable[..., Any]] = {
+    SCAN: _scan,
+    WHILE_LOOP: _while_loop,
+    COND: _cond,
+    MOVE: lambda batch, values, batched, **parameters: bind(batch.base, MOVE, values, parameters),
+    prims.differentiate_as: _differentiate_as,
+}

@@ -1,0 +1,170 @@
+"""Tracers, and the one place that decides who handles a step.
+
+A *value* is an array of the underlying namespace, the *base*, or a tracer, which may hold another value.
+"""
+
+from __future__ import annotations
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, Self, TypeAlias
+
+from xp_keras._core.errors import TracingError, error
+from xp_keras._core.transformations import FOLLOWING, active
+from xp_keras._core.typing import Array, Dim, DType, Kernel, Namespace
+
+Value: TypeAlias = Any
+Values: TypeAlias = Sequence[Value]
+Parameters: TypeAlias = dict[str, Any]
+
+#: The parameters that can hold lengths, which may be traced.
+_WITH_LENGTHS = frozenset({"shape", "key", "count", "counts", "length"})
+_levels = itertools.count()
+
+
+class Tracer:
+    """Stands for an array that a transformation follows."""
+
+    __slots__ = ("dtype", "shape", "trace", "value")
+
+    def __init__(self, trace: Trace, value: Value, shape: tuple[Any, ...], dtype: DType) -> None:
+        self.trace, self.value, self.shape, self.dtype = trace, value, shape, dtype
+
+
+class Operation:
+    """A step that is no primitive, since it has a function among its parameters or is the business of no kernel."""
+
+    generic = None
+
+    def __init__(self, name: str, run: Kernel) -> None:
+        self.name, self._run = name, run
+
+    def __call__(self, base: Namespace, /, *values: Value, **parameters: Any) -> Any:
+        return self._run(base, *values, **parameters)
+
+
+class Trace(ABC):
+    """One run of a transformation. `xp` is the namespace of the arrays that its function gets."""
+
+    def __init__(self, xp: Any) -> None:
+        self.xp, self.base, self.box = xp, xp._base, xp._backend.arrays.array_type
+        self.level, self.is_done = next(_levels), False
+        # With no other transformation below it, its rules can compute with the base itself.
+        self.rules_xp: Any = xp if FOLLOWING else self.base
+
+    def __enter__(self) -> Self:
+        self._outer = active.traces, active.staging
+        active.traces = (*active.traces, self)
+        FOLLOWING.append(self)
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        FOLLOWING.remove(self)
+        active.traces, active.staging = self._outer
+        self.is_done = True
+
+    def owns(self, value: Value) -> bool:
+        return type(value) is Tracer and value.trace is self
+
+    def lowered(self, values: Values) -> list[Value]:
+        return [x.value if type(x) is Tracer and x.trace is self else x for x in values]
+
+    def for_rules(self, value: Value) -> Any:
+        """Return a value of a lower level, or a tuple of them, as arrays of `rules_xp`."""
+        if self.rules_xp is self.base or value is None:
+            return value
+        return tuple(map(self.for_rules, value)) if isinstance(value, tuple) else self.box(value)
+
+    def from_rules(self, result: Any) -> Any:
+        if self.rules_xp is self.base or result is None:
+            return result
+        return tuple(map(self.from_rules, result)) if isinstance(result, tuple) else result._native()
+
+    def rule_parameters(self, parameters: Parameters) -> Parameters:
+        return parameters if self.rules_xp is self.base else with_lengths(parameters, self.box)
+
+    def decomposed(self, body: Kernel, values: Values, parameters: Parameters) -> Any:
+        """Follow the steps of a generic body."""
+        result = body(*map(self.box, values), **with_lengths(parameters, self.box), xp=self.xp)
+        return tuple([x._native() for x in result]) if isinstance(result, tuple) else result._native()
+
+    def left_behind(self, tracer: Tracer) -> Value:
+        """Return what a tracer stands for after its transformation has ended."""
+        raise error(
+            TracingError,
+            "this array belongs to a vmap or to the body of a loop that has ended. Return it from there instead.",
+        )
+
+    def is_concrete(self, tracer: Tracer) -> bool:
+        return False
+
+    def in_base(self, tracer: Tracer) -> Array:
+        """Return an array of the base that lies on the tracer's device."""
+        return in_base(tracer.value)
+
+    @abstractmethod
+    def process(self, primitive: Any, values: Values, parameters: Parameters) -> Any:
+        """Return a step's result, or a tuple of them."""
+
+    @abstractmethod
+    def size_of(self, tracer: Tracer, axes: tuple[int, ...]) -> Dim:
+        """Return the product of the lengths of `axes`, some of them unknown."""
+
+
+def in_base(value: Value) -> Array:
+    return value.trace.in_base(value) if type(value) is Tracer else value
+
+
+def is_concrete(base: Namespace, value: Value) -> bool:
+    return value.trace.is_concrete(value) if type(value) is Tracer else base._backend.tracing.is_concrete(value)
+
+
+def unknown_size(base: Namespace, value: Value, axes: tuple[int, ...]) -> Dim:
+    if type(value) is Tracer:
+        return value.trace.size_of(value, axes)
+    return base._backend.tracing.unknown_size(value, axes)
+
+
+def _replaced(item: Any, replace: Callable[[Any], Any]) -> Any:
+    if type(item) is int or item is None:
+        return item
+    if isinstance(item, tuple):
+        return tuple([each if type(each) is int else _replaced(each, replace) for each in item])
+    if type(item) is slice:
+        return slice(_replaced(item.start, replace), _replaced(item.stop, replace), item.step)
+    return item if isinstance(item, int) else replace(item)
+
+
+def with_lengths(parameters: Parameters, replace: Callable[[Any], Any]) -> Parameters:
+    """Return the parameters with each length that is no integer replaced."""
+    if _WITH_LENGTHS.isdisjoint(parameters):
+        return parameters
+    return {name: _replaced(item, replace) if name in _WITH_LENGTHS else item for name, item in parameters.items()}
+
+
+def traced_lengths(parameters: Parameters) -> list[Value]:
+    found: list[Value] = []
+    with_lengths(parameters, found.append)
+    return found
+
+
+def bind(base: Namespace, primitive: Any, values: Values, parameters: Parameters) -> Any:
+    """Run a primitive or an operation on values."""
+    top = None
+    for value in (*values, *traced_lengths(parameters)) if parameters else values:
+        if type(value) is Tracer and (top is None or value.trace.level > top.level):
+            top = value.trace
+    if top is None:
+        return primitive(base, *values, **parameters)
+    if top.is_done:
+
+        def remaining(x: Value) -> Value:
+            return top.left_behind(x) if top.owns(x) else x
+
+        return bind(base, primitive, [*map(remaining, values)], with_lengths(parameters, remaining))
+    # A step on the arrays of a closure belongs to its branch too, or the gradient would flow through both branches.
+    staging = active.staging
+    if staging is not None and staging.level > top.level and staging.base is base:
+        top = staging
+    return top.process(primitive, values, parameters)

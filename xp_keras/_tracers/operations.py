@@ -1,0 +1,115 @@
+"""The steps that tracers know beyond the primitives, and how the base runs them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+from xp_keras._core.typing import Array, Device, Dim, Namespace
+from xp_keras._operands.rows import scan_in_python
+from xp_keras._tracers.binding import Operation, Parameters, Tracer, Value, Values, bind, with_lengths
+
+are_positions: ContextVar[bool] = ContextVar("are_positions", default=False)
+
+
+@contextmanager
+def index_arithmetic(base: Namespace) -> Iterator[None]:
+    """Tell the base, now or when a recorded body runs, that the integers in this block are positions."""
+    token = are_positions.set(True)
+    try:
+        with base._backend.tracing.index_arithmetic():
+            yield
+    finally:
+        are_positions.reset(token)
+
+
+class Equation(NamedTuple):
+    primitive: Any
+    operands: Values
+    parameters: Parameters
+    results: Sequence[Tracer]
+    is_on_positions: bool
+
+
+class Body(NamedTuple):
+    """A function as its recorded steps. Its first inputs stand for what it took from its closure."""
+
+    base: Namespace
+    inputs: Sequence[Tracer]
+    equations: Sequence[Equation]
+    outputs: Values
+
+    def __call__(self, *values: Value) -> list[Value]:
+        known: dict[Tracer, Value] = dict(zip(self.inputs, values, strict=True))
+
+        def read(value: Value) -> Value:
+            return known[value] if type(value) is Tracer else value
+
+        for primitive, operands, parameters, results, is_on_positions in self.equations:
+            with index_arithmetic(self.base) if is_on_positions else nullcontext():
+                found = bind(self.base, primitive, [*map(read, operands)], with_lengths(parameters, read))
+            known.update(zip(results, found if isinstance(found, tuple) else (found,), strict=True))
+        return [*map(read, self.outputs)]
+
+
+def in_parts(values: Values, *counts: int) -> list[list[Value]]:
+    """Cut off parts of these lengths. The rest is one more."""
+    parts = []
+    for count in counts:
+        parts.append(list(values[:count]))
+        values = values[count:]
+    return [*parts, list(values)]
+
+
+def _scan(base: Namespace, *values: Array, body: Body, parts: tuple[int, int], length: Dim, reverse: bool) -> Any:
+    closure, init, xs = in_parts(values, *parts)
+
+    def step(carry: Values, rows: Values) -> Any:
+        return in_parts(body(*closure, *carry, *rows), len(init))
+
+    own = base._backend.transformations
+    carry, ys = (
+        own.scan(step, init, xs, length, reverse)
+        if own.is_compiling()
+        else scan_in_python(base, step, init, xs, length, reverse)
+    )
+    return (*carry, *ys)
+
+
+def _while_loop(base: Namespace, *values: Array, test: Body, body: Body, parts: tuple[int, int]) -> Any:
+    for_test, for_body, carry = in_parts(values, *parts)
+    own = base._backend.transformations
+    if own.is_compiling():
+        return tuple(own.while_loop(lambda now: test(*for_test, *now)[0], lambda now: body(*for_body, *now), carry))
+    while test(*for_test, *carry)[0]:
+        carry = body(*for_body, *carry)
+    return tuple(carry)
+
+
+def _cond(base: Namespace, pred: Array, *values: Array, branches: tuple[Body, Body]) -> Any:
+    for_true, for_false = in_parts(values, len(branches[0].inputs))
+    if base._backend.tracing.is_concrete(pred):
+        return tuple(branches[0](*for_true) if pred else branches[1](*for_false))
+    own = base._backend.transformations
+    return tuple(own.cond(pred, lambda: branches[0](*for_true), lambda: branches[1](*for_false)))
+
+
+def _iota(base: Namespace, *, length: Dim, device: Device) -> Array:
+    return base._backend.arrays.iota(length, device)
+
+
+def _size(base: Namespace, x: Array, *, axes: tuple[int, ...]) -> Array:
+    return base.asarray(base._backend.tracing.unknown_size(x, axes))
+
+
+#: Of the closure, the carry and the inputs, where `parts` are the lengths of the first two.
+SCAN = Operation("scan", _scan)
+#: Of the two closures and the carry.
+WHILE_LOOP = Operation("while_loop", _while_loop)
+#: Of the condition and the two closures.
+COND = Operation("cond", _cond)
+IOTA = Operation("iota", _iota)
+SIZE = Operation("size", _size)
+MOVE = Operation("move", lambda base, x, device: base._backend.devices.move(x, device))

@@ -1,0 +1,240 @@
+"""Reverse-mode differentiation: running a function while noting its steps, and then going through them backwards."""
+
+import functools
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from xp_keras import _primitives as prims
+from xp_keras._core.dtypes import FLOATING
+from xp_keras._core.errors import UnsupportedError
+from xp_keras._core.shapes import shape_of
+from xp_keras._core.transformations import FOLLOWING, NO_GRADIENT_OF_WHILE, active
+from xp_keras._core.typing import Array, Dim
+from xp_keras._derivatives import BY_FORMULA, CONSTANT, PULL_BACKS
+from xp_keras._derivatives.structural import Row, joined_rows
+from xp_keras._operands.creation import filled
+from xp_keras._tracers import staging
+from xp_keras._tracers.binding import Parameters, Trace, Tracer, Value, Values, bind, is_concrete, unknown_size
+from xp_keras._tracers.operations import COND, MOVE, SCAN, WHILE_LOOP, Body, in_parts
+
+#: Given the cotangents of the outputs, returns those of the inputs. None stands for zeros.
+PullBack = Callable[[Values], list[Value]]
+_WORTH_SHARING = 2**14
+
+
+class _Noted(NamedTuple):
+    """A step, with the tracer of each operand and result that has one."""
+
+    pull_back: Callable[[list[Value], list[bool]], Sequence[Any]]
+    operands: list[Tracer | None]
+    results: Sequence[Tracer | None]
+
+
+class Tape(Trace):
+    """Its tracers hold the values of floating arrays."""
+
+    def __init__(self, xp: Any) -> None:
+        super().__init__(xp)
+        self._steps: list[_Noted] = []
+        #: Copies of NumPy's arrays, by their memory and layout.
+        self.copies: dict[Hashable, NDArray[Any]] = {}
+        self._floating = {dtype for dtype, name in self.base._backend.dtypes.names.items() if name in FLOATING}
+
+    def is_floating(self, value: Value) -> bool:
+        return value.dtype in self._floating
+
+    def tracer(self, value: Value) -> Value:
+        return Tracer(self, value, value.shape, value.dtype) if value.dtype in self._floating else value
+
+    def left_behind(self, tracer: Tracer) -> Value:
+        return tracer.value
+
+    def is_concrete(self, tracer: Tracer) -> bool:
+        return is_concrete(self.base, tracer.value)
+
+    def size_of(self, tracer: Tracer, axes: tuple[int, ...]) -> Dim:
+        return unknown_size(self.base, tracer.value, axes)
+
+    def process(self, primitive: Any, values: Values, parameters: Parameters) -> Any:
+        lowered = self.lowered(values)
+        if primitive in CONSTANT:
+            return bind(self.base, primitive, lowered, parameters)
+        if primitive is SCAN:
+            result, pull_back = _scan(self, lowered, **parameters)
+        elif primitive in PULL_BACKS:
+            result = bind(self.base, primitive, lowered, parameters)
+            pull_back = functools.partial(self._by_rule, primitive, lowered, parameters, result)
+        elif primitive in _BY_TRACING:
+            result = bind(self.base, primitive, lowered, parameters)
+            pull_back = functools.partial(_BY_TRACING[primitive], self, primitive, lowered, parameters)
+        else:
+            return self.decomposed(primitive.generic, values, parameters)
+        operands = [None if x is value else x for x, value in zip(values, lowered, strict=True)]
+        if not isinstance(result, tuple):
+            tracer = self.tracer(result)
+            if tracer is not result:
+                self._steps.append(_Noted(pull_back, operands, (tracer,)))
+            return tracer
+        tracers = tuple(map(self.tracer, result))
+        self._steps.append(_Noted(pull_back, operands, [x if self.owns(x) else None for x in tracers]))
+        return tracers
+
+    def _by_rule(
+        self, primitive: Any, values: Values, parameters: Parameters, result: Any, given: Values, wanted: list[bool]
+    ) -> Sequence[Any]:
+        if isinstance(result, tuple):
+            given = [tuple([self.zeros_if_none(*pair) for pair in zip(given, result, strict=True)])]
+        arrays = map(self.for_rules, (given[0], result, *values))
+        found = PULL_BACKS[primitive](self.rules_xp, wanted, *arrays, **self.rule_parameters(parameters))
+        return [x if type(x) is Row else self.from_rules(x) for x in found]
+
+    def zeros_if_none(self, cotangent: Value, like: Value) -> Value:
+        if cotangent is not None:
+            return cotangent
+        x = self.for_rules(like)
+        return self.from_rules(filled(self.rules_xp, shape_of(self.rules_xp, x), 0, x))
+
+    def pulled_back(self, outputs: Values, given: Values, inputs: Values) -> list[Value]:
+        """Return the cotangents of the tape's `inputs`. It forgets each step on the way, and so serves once."""
+        totals: dict[Tracer, Value] = {}
+        # Were each row's cotangent spread over its whole array, a loop over rows would take quadratic time.
+        rows: dict[Tracer, list[Row]] = {}
+
+        def add(x: Tracer, term: Value) -> None:
+            if type(term) is Row:
+                rows.setdefault(x, []).append(term)
+            else:
+                totals[x] = bind(self.base, prims.add, (totals[x], term), {}) if x in totals else term
+
+        def total_of(x: Tracer | None) -> Value:
+            if x in rows:
+                add(x, self.from_rules(joined_rows(self.rules_xp, self.for_rules(x.value), rows.pop(x))))
+            return totals.pop(x, None)  # type: ignore[arg-type]
+
+        for output, term in zip(outputs, given, strict=True):
+            if term is not None and self.owns(output):
+                add(output, term)
+        # An infinite slope is an answer, and guards discard what NumPy would warn about.
+        with np.errstate(all="ignore"):
+            while self._steps:
+                pull_back, operands, results = self._steps.pop()
+                cotangents = [total_of(x) for x in results]
+                if any([x is not None for x in cotangents]):
+                    terms = pull_back(cotangents, [x is not None for x in operands])
+                    for x, term in zip(operands, terms, strict=False):
+                        if x is not None and term is not None:
+                            add(x, term)
+            return [total_of(x) if self.owns(x) else None for x in inputs]
+
+
+def may_be_differentiated(*operands: Array, **parameters: Any) -> bool:
+    """Whether a `grad` may follow what runs now, or what is being recorded to run later."""
+    return active.gradients > 0 or any([type(trace) is Tape for trace in FOLLOWING])
+
+
+def kept(array: NDArray[Any]) -> NDArray[Any]:
+    """Return the present values of an array that the function may write to before its derivative reads them."""
+    tape = next((trace for trace in active.traces if type(trace) is Tape), None)
+    if tape is None:
+        return array
+    if array.nbytes < _WORTH_SHARING:
+        return array.copy()
+    # A loop may use one matrix a thousand times.
+    key = array.ctypes.data, array.shape, array.strides, array.dtype
+    if key not in tape.copies or not np.array_equal(_bits(array), _bits(tape.copies[key])):
+        tape.copies[key] = array.copy("K")
+    return tape.copies[key]
+
+
+def _bits(array: NDArray[Any]) -> NDArray[Any]:
+    return array.view(f"u{array.itemsize}") if array.itemsize <= 8 else array
+
+
+def vjp(
+    xp: Any, function: Callable[..., Values], values: Values, wanted: Sequence[bool] | None = None
+) -> tuple[list[Value], PullBack]:
+    """Run a function of values. Return its outputs, and the way to the cotangents of the `wanted` inputs."""
+    with Tape(xp) as tape:
+        inputs = [tape.tracer(x) if wanted is None or wanted[place] else x for place, x in enumerate(values)]
+        outputs = function(*inputs)
+    return tape.lowered(outputs), lambda given: tape.pulled_back(outputs, given, inputs)
+
+
+def _zeros(xp: Any, like: Value) -> Value:
+    x = xp._backend.arrays.array_type(like)
+    return filled(xp, shape_of(xp, x), 0, x)._native()
+
+
+def _cotangents(xp: Any, body: Body, values: Values, wanted: Sequence[bool], given: Values) -> list[Value]:
+    """Run a body again, and return the cotangents of its `wanted` inputs alone."""
+    found = vjp(xp, body, values, wanted)[1](given)
+    return [_zeros(xp, x) if ct is None else ct for x, ct, asked in zip(values, found, wanted, strict=True) if asked]
+
+
+def _spread(chosen: Values, wanted: Sequence[bool]) -> list[Value]:
+    rest = iter(chosen)
+    return [next(rest) if asked else None for asked in wanted]
+
+
+def _scan(tape: Tape, values: Values, body: Body, parts: tuple[int, int], length: Dim, reverse: bool) -> Any:
+    """Keep the carry of each step. The loop backwards computes the rest again, which saves the memory for it."""
+    xp, (closure, init, xs), count = tape.xp, in_parts(values, *parts), len(body.outputs)
+    found = staging.scan(xp, lambda *now: [*body(*closure, *now), *now[: len(init)]], init, xs, length, reverse)
+    history, is_carried = found[count:], [tape.is_floating(x) for x in init]
+
+    def pull_back(given: Values, wanted: list[bool]) -> list[Value]:
+        of_closure, _, of_xs = in_parts(wanted, *parts)
+        asked, by_ys = [*of_closure, *is_carried, *of_xs], given[len(init) :]
+        sums = [_zeros(xp, x) for x, is_asked in zip(closure, of_closure, strict=True) if is_asked]
+        last = [
+            _zeros(xp, x) if ct is None else ct for x, ct, kept in zip(init, given, is_carried, strict=False) if kept
+        ]
+
+        def step(*now: Value) -> Values:
+            totals, by_carry, inputs, rows = in_parts(now, len(sums), len(last), len(init) + len(xs))
+            by_outputs = [*_spread(by_carry, is_carried), *_spread(rows, [ct is not None for ct in by_ys])]
+            terms, rest = in_parts(_cotangents(xp, body, [*closure, *inputs], asked, by_outputs), len(sums))
+            return [*[bind(tape.base, prims.add, pair, {}) for pair in zip(totals, terms, strict=True)], *rest]
+
+        inputs = [*history, *xs, *[ct for ct in by_ys if ct is not None]]
+        return _spread(staging.scan(xp, step, [*sums, *last], inputs, length, not reverse), asked)
+
+    return tuple(found[:count]), pull_back
+
+
+def _cond(tape: Tape, _: Any, values: Values, parameters: Parameters, given: Values, wanted: list[bool]) -> Values:
+    first, second = parameters["branches"]
+    closures, cut = values[1:], len(first.inputs)
+
+    def branch(body: Callable[..., Values]) -> Callable[[], Values]:
+        return lambda: _cotangents(tape.xp, body, closures, wanted[1:], given)  # type: ignore[arg-type]
+
+    branches = branch(lambda *each: first(*each[:cut])), branch(lambda *each: second(*each[cut:]))
+    return _spread(staging.cond(tape.xp, values[0], *branches), wanted)
+
+
+def _while_loop(tape: Tape, *step: Any) -> Values:
+    raise UnsupportedError(f"grad() on {tape.base._backend.title}: {NO_GRADIENT_OF_WHILE}")
+
+
+def _formula(tape: Tape, op: Any, values: Values, parameters: Parameters, given: Values, wanted: list[bool]) -> Values:
+    def formula(*inputs: Value) -> Values:
+        found = tape.decomposed(parameters.get("formula") or op.generic, inputs, {})
+        return found if isinstance(found, tuple) else (found,)
+
+    return vjp(tape.xp, formula, values, wanted)[1](given)
+
+
+def _move(tape: Tape, _: Any, values: Values, parameters: Parameters, given: Values, wanted: list[bool]) -> Array:
+    return [bind(tape.base, MOVE, given, {"device": tape.xp._backend.devices.of(tape.box(values[0]))})]
+
+
+_BY_TRACING: dict[Any, Callable[..., Values]] = {
+    COND: _cond,
+    WHILE_LOOP: _while_loop,
+    MOVE: _move,
+    **dict.fromkeys(BY_FORMULA, _formula),
+}

@@ -1,0 +1,179 @@
+"""`scan` and `while_loop`: loops in Python, unless a compiler is at work."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from xp_keras._core.shapes import as_length, length_of
+from xp_keras._core.transformations import Arrays, active
+from xp_keras._core.typing import Array, Dim, Kernel, Namespace
+from xp_keras._operands.rows import rows_of, stacked
+from xp_keras._transforms.machinery import array_in, as_it_is_now, own_tree, returned, type_text
+from xp_keras._transforms.templates import Setting, Template, in_shapes_of
+from xp_keras._transforms.trees import NUMBERS, Fixed, Structure, described, flatten, leaves_of, paths, unflatten
+
+_KEEP_THE_CARRY = (
+    "the carry{path} starts as {first}, and the body returns {second}. "
+    "It must keep its structure, shapes and dtypes, so start it as the body returns it."
+)
+_OUTPUTS = "the output{path} is {first} at the first step, and {second} later. They cannot be stacked."
+
+
+def _pair(setting: Setting, result: Any) -> Any:
+    if not isinstance(result, (tuple, list)) or len(result) != 2:
+        found = described(flatten(result, []))
+        raise setting.failure(TypeError, f"the body must return a pair, not {found}. Return carry, None for no output.")
+    return result
+
+
+def _length(setting: Setting, structure: Structure, xs: Arrays, length: Any) -> Dim:
+    xp, names = setting.xp, [f"xs{path}" for path in paths(structure)]
+    for x, name in zip(xs, names, strict=True):
+        if not x.shape:
+            raise setting.failure(ValueError, f"{name} is 0-d, and has no axis to go along. Close over it instead.")
+    lengths = [(name, length_of(xp, x, 0)) for x, name in zip(xs, names, strict=True)]
+    if length is not None:
+        lengths.append(("length", as_length(xp, length, "length")))
+        if not (
+            isinstance(lengths[-1][1], int)
+            or xp._backend.tracing.has_unknown_lengths
+            or xp._backend.tracing.is_symbolic(length)
+        ):
+            raise setting.failure(TypeError, "length must be a Python integer. For a traced count, use while_loop.")
+    if not lengths:
+        raise setting.failure(ValueError, "there is nothing to go along. Pass xs or length.")
+    known = [pair for pair in lengths if isinstance(pair[1], int)]
+    for name, own in known:
+        if own != known[0][1] or own < 0:
+            found = f"{known[0][0]} has {known[0][1]} and {name} has {own}" if own >= 0 else f"length is {own}"
+            raise setting.failure(ValueError, f"the inputs must have one number of steps, but {found}.")
+    return (known or lengths)[0][1]
+
+
+def _scan_in_python(
+    setting: Setting, f: Kernel, carry: Template, of_rows: Structure, xs: Arrays, length: int, reverse: bool
+) -> tuple[Arrays, Any]:
+    xp = setting.xp
+    rows: Any = rows_of(xp, [as_it_is_now(x) for x in xs], length, reverse)
+    if of_rows is None:
+        rows = map(operator.itemgetter(0), rows)
+    elif isinstance(of_rows, Fixed) or of_rows.kind is not tuple or any(of_rows.children):
+        rows = (unflatten(of_rows, row) for row in rows)
+    rows = iter(rows)
+    now, y = _pair(setting, f(own_tree(carry.structure, carry.arrays), next(rows)))
+    arrays, first = carry.fit(now), Template(setting, y, _OUTPUTS)
+    outputs = [as_it_is_now(x) for x in first.arrays]
+    # Types that one step keeps, the next keeps too. So the others are spared the check, unless they return numbers.
+    has_numbers = any([type(x) in NUMBERS for x in carry.leaves_of(now)])
+    now = unflatten(carry.structure, arrays)
+    is_one_array = first.structure is None
+    for row in rows:
+        now, y = f(now, row)
+        if has_numbers:
+            now = unflatten(carry.structure, carry.fit(now, may_settle=False))
+        if is_one_array and type(y) is np.ndarray:
+            outputs.append(y.copy())
+        elif y is not None or outputs:
+            outputs += map(as_it_is_now, first.leaves_of(y))
+    count = len(first.arrays)
+    ys = [stacked(xp, first.column(place, outputs[place::count]), length, reverse) for place in range(count)]
+    last = carry.fit(now, may_settle=False) if length else carry.arrays
+    return last, unflatten(first.structure, returned(setting.callers, ys))
+
+
+def _compiled_scan(
+    setting: Setting, f: Kernel, carry: Template, of_rows: Structure, xs: Arrays, length: Dim, reverse: bool
+) -> tuple[Arrays, Any]:
+    xp, seen = setting.xp, list[Template]()
+
+    def step(now: Arrays, rows: Arrays) -> tuple[Arrays, Arrays]:
+        after, y = _pair(setting, f(own_tree(carry.structure, now), own_tree(of_rows, rows)))
+        arrays = in_shapes_of(xp, carry.fit(after), now)
+        seen.append(Template(setting, y, _OUTPUTS))
+        return arrays, seen[-1].arrays
+
+    last, ys = xp._backend.transformations.scan(step, carry.arrays, xs, length, reverse)
+    return last, unflatten(seen[-1].structure, returned(setting.callers, ys))
+
+
+def scan(f: Kernel, init: Any, xs: Any, length: Any, reverse: bool) -> tuple[Any, Any]:
+    leaves: list[Any] = []
+    of_rows = flatten(xs, leaves)
+    setting = Setting("scan", [*leaves_of(init), *leaves, *[length] * hasattr(length, "dtype")])
+    if not setting.has_arrays and not leaves and length is not None:
+        setting.learn_from(init, *_pair(setting, f(init, xs)))
+
+    def attempt() -> tuple[Any, Any]:
+        xp, carry = setting.xp, Template(setting, init, _KEEP_THE_CARRY, setting.dtypes)
+        arrays = [array_in(xp, x, setting.beside) for x in leaves]
+        steps = _length(setting, of_rows, arrays, length)
+        is_in_python = isinstance(steps, int) and not (steps and xp._backend.transformations.is_compiling())
+        last, ys = (_scan_in_python if is_in_python else _compiled_scan)(
+            setting, f, carry, of_rows, arrays, steps, bool(reverse)
+        )
+        return own_tree(carry.structure, returned(setting.callers, last)), ys
+
+    return setting.settle(attempt)
+
+
+def _condition(setting: Setting, result: Any) -> Array:
+    leaves: list[Any] = []
+    structure = flatten(result, leaves)
+    setting.meet(leaves)
+    pred = None if structure is not None else array_in(setting.xp, result, setting.beside)
+    if pred is None or pred.shape or pred.dtype != setting.xp.bool:
+        found = described(structure) if pred is None else type_text(setting.xp, pred)
+        raise setting.failure(TypeError, f"cond_fun must return one boolean, not {found}. Use xp.any or xp.all.")
+    return pred
+
+
+def _in_python(xp: Namespace, cond_fun: Kernel, step: Callable[[Any], Any], now: Any) -> tuple[Any, bool]:
+    """Loop while the condition has a value. Also return whether that was to the end."""
+    is_concrete = xp._backend.tracing.is_concrete
+    while isinstance(pred := cond_fun(now), (np.bool_, bool)) or is_concrete(xp.asarray(pred)):
+        if not pred:
+            return now, True
+        now = step(now)
+    return now, False
+
+
+def while_loop(cond_fun: Kernel, body_fun: Kernel, init: Any) -> Any:
+    setting = Setting("while_loop", leaves_of(init))
+    if not setting.has_arrays:
+        pred = cond_fun(init)
+        setting.learn_from(init, init if pred is False else body_fun(init), pred)
+
+    def attempt() -> Any:
+        xp, carry = setting.xp, Template(setting, init, _KEEP_THE_CARRY, setting.dtypes)
+        own, arrays = xp._backend.transformations, carry.arrays
+
+        def goes_on(now: Arrays) -> Array:
+            return _condition(setting, cond_fun(own_tree(carry.structure, now)))
+
+        def step(now: Arrays) -> Arrays:
+            return in_shapes_of(xp, carry.fit(body_fun(own_tree(carry.structure, now))), now)
+
+        if active.wants_only_types:
+            step(arrays)
+        elif own.is_compiling() or not xp._backend.tracing.is_concrete(pred := goes_on(arrays)):
+            arrays = list(own.while_loop(goes_on, step, arrays))
+        elif pred:
+            arrays, has_ended = _while_in_python(setting, carry, cond_fun, body_fun)
+            arrays = arrays if has_ended else list(own.while_loop(goes_on, step, arrays))
+        return own_tree(carry.structure, returned(setting.callers, arrays))
+
+    return setting.settle(attempt)
+
+
+def _while_in_python(setting: Setting, carry: Template, cond_fun: Kernel, body_fun: Kernel) -> tuple[list[Array], bool]:
+    first = body_fun(own_tree(carry.structure, carry.arrays))
+    now = unflatten(carry.structure, carry.fit(first))
+
+    def with_arrays(now: Any) -> Any:
+        return unflatten(carry.structure, carry.fit(body_fun(now), may_settle=False))
+
+    has_numbers = any([type(x) in NUMBERS for x in carry.leaves_of(first)])
+    now, has_ended = _in_python(setting.xp, cond_fun, with_arrays if has_numbers else body_fun, now)
+    return carry.fit(now, may_settle=False), has_ended

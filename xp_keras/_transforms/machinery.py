@@ -1,0 +1,91 @@
+"""Choosing the namespace and the machinery for a transformation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from xp_keras._array.ownership import Elements
+from xp_keras._core.transformations import Arrays, Followed, NeedsTracers, Split, active
+from xp_keras._core.typing import Array, Namespace
+from xp_keras._dispatch import common_namespace, namespace_named, namespace_or_none
+from xp_keras._operands.creation import copy_of
+from xp_keras._tracers.namespace import followed_namespace
+from xp_keras._transforms.trees import NUMBERS, Structure, unflatten
+
+
+def namespace_among(leaves: Sequence[Any]) -> Namespace | None:
+    """Return the namespace of some arrays and numbers. NumPy's arrays go along with another backend's."""
+    arrays = [x for x in leaves if type(x) not in NUMBERS]
+    others = [x for x in arrays if not isinstance(x, (np.ndarray, np.generic))]
+    return common_namespace(*(others or arrays)) if arrays else None  # type: ignore[no-any-return]
+
+
+def namespace_for(leaves: Sequence[Any]) -> Namespace:
+    return namespace_among(leaves) or namespace_named("numpy")
+
+
+def plain(xp: Namespace) -> Namespace:
+    """Return `xp`, or for another library's namespace one whose functions all have our signatures."""
+    return xp if hasattr(xp, "_kernels") else xp._plain
+
+
+def within_ours(xp: Namespace) -> Namespace:
+    """Within one of our transformations, any closure may hold its arrays."""
+    return followed_namespace(xp) if active.traces else plain(xp)
+
+
+def array_in(xp: Namespace, value: Any, beside: Sequence[Any], dtype: Any = None) -> Array:
+    """Return a leaf as the namespace's array. A number or a NumPy array goes to the device of the others."""
+    if type(value) not in NUMBERS and not isinstance(value, (np.ndarray, np.generic)):
+        return xp.asarray(value)
+    others = [x for x in beside if type(x) not in NUMBERS and not isinstance(x, (np.ndarray, np.generic))]
+    if not others:
+        return xp.asarray(value, dtype=dtype)
+    own = xp if hasattr(xp, "_base") else getattr(xp, "_plain", xp)
+    return xp.asarray(value, dtype=dtype, device=own._backend.devices.beside(own.asarray(others[0])))
+
+
+def as_it_is_now(x: Any) -> Any:
+    """Return a leaf's present values. A body may write to its arguments, which a compiled one would keep to itself."""
+    if isinstance(x, Elements):
+        return x._snapshot()
+    if isinstance(x, (np.generic, *NUMBERS)):
+        return x
+    xp = plain(namespace_or_none(x))  # type: ignore[arg-type]
+    return copy_of(xp, x) if xp._backend.arrays.takes_writes else x
+
+
+def own_tree(structure: Structure, arrays: Arrays) -> Any:
+    return unflatten(structure, [as_it_is_now(x) for x in arrays])
+
+
+def returned(xp: Namespace, arrays: Arrays) -> list[Array]:
+    """Return results as arrays of the caller's namespace, except those that a transformation still follows."""
+    if hasattr(xp, "_base"):
+        return list(arrays)
+    return [
+        xp.asarray(x._outside())
+        if isinstance(x, Followed) and not x._has_gradient()  # type: ignore[attr-defined]
+        else x
+        for x in arrays
+    ]
+
+
+def transformed(xp: Namespace, how: str, function: Split, inputs: Arrays) -> list[list[Array]]:
+    """Run the method `how` of the backend's `Transformations`, or of ours if that cannot do it."""
+    if not active.traces and not hasattr(xp, "_base"):
+        try:
+            return [list(part) for part in getattr(xp._backend.transformations, how)(function, inputs)]
+        except NeedsTracers:
+            pass
+    ours = followed_namespace(xp)._backend.transformations
+    return [returned(xp, part) for part in getattr(ours, how)(function, inputs)]
+
+
+def failure(kind: type[Exception], function: str, xp: Namespace, message: str) -> Exception:
+    return kind(f"{function}() on {xp._backend.title}: {message}")
+
+
+def type_text(xp: Namespace, x: Array) -> str:
+    return f"{xp._backend.dtypes.names[x.dtype]} of shape {tuple(x.shape)}"

@@ -1,0 +1,151 @@
+"""The types that a loop's carry must keep, and that two branches must share."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar
+
+import numpy as np
+
+from xp_keras._core.dtypes import BITS, COMPLEX_OF, FLOATING, RANK, REAL_PART
+from xp_keras._core.shapes import is_known, lengths_differ, shape_of
+from xp_keras._core.transformations import Arrays
+from xp_keras._core.typing import Array, Namespace
+from xp_keras._operands.dtypes import SCALAR_RANK, default_name
+from xp_keras._transforms.machinery import array_in, failure, namespace_among, namespace_for, type_text, within_ours
+from xp_keras._transforms.trees import NUMBERS, Mismatch, flatten, leaves_like, leaves_of, paths
+
+_Result = TypeVar("_Result")
+_MOST_ATTEMPTS = 16
+
+
+class _Unsettled(Exception):
+    """A run has shown the backend, or the dtype that a Python number should have had."""
+
+
+def _dtype_name(x: Array) -> str:
+    return namespace_for([x])._backend.dtypes.names.get(x.dtype, "")
+
+
+class Setting:
+    """What a first run may have to correct: the namespace, and the dtypes of the Python numbers by their places."""
+
+    def __init__(self, function: str, leaves: Sequence[Any]) -> None:
+        self._function, self.beside = function, list(leaves)
+        self.dtypes: dict[int, str] = {}
+        self.has_arrays = namespace_among(leaves) is not None
+        self._choose(namespace_for(leaves))
+
+    def _choose(self, xp: Namespace) -> None:
+        #: The caller's namespace, and the one to compute with.
+        self.callers, self.xp = xp, within_ours(xp)
+
+    def meet(self, leaves: Sequence[Any]) -> None:
+        """Start again if these are arrays of a backend that only a closure had."""
+        xp = namespace_among(leaves)
+        if xp is not None and self.xp._backend.title == "NumPy" != xp._backend.title:
+            self.beside += leaves
+            self._choose(xp)
+            raise _Unsettled
+
+    def settle(self, attempt: Callable[[], _Result]) -> _Result:
+        for _ in range(_MOST_ATTEMPTS):
+            try:
+                return attempt()
+            except _Unsettled:
+                continue
+        raise self.failure(TypeError, "its Python numbers settle on no dtype. Make arrays of them with xp.asarray.")
+
+    def failure(self, kind: type[Exception], message: str) -> Exception:
+        return failure(kind, self._function, self.callers, message)
+
+    def learn_from(self, init: Any, carry: Any, other: Any) -> None:
+        """Take the backend and the dtypes from the results of a run on Python numbers alone."""
+        self.beside += leaves_of((carry, other))
+        self._choose(namespace_for(self.beside))
+        with suppress(Mismatch):
+            leaves: list[Any] = []
+            leaves_like(flatten(init, []), carry, leaves)
+            self.dtypes |= {place: _dtype_name(x) for place, x in enumerate(leaves) if type(x) not in NUMBERS}
+
+    def dtype_for(self, number: Any) -> str:
+        """A float takes the precision of the arrays at hand, as it would in arithmetic with them."""
+        rank = SCALAR_RANK[type(number)]
+        names = [_dtype_name(x) for x in self.beside if type(x) not in NUMBERS]
+        floats = [self.xp._backend.dtypes.enabled(REAL_PART.get(name, name)) for name in names if name in FLOATING]
+        if rank < 2 or not floats:
+            return default_name(self.xp, rank)
+        widest = max(sorted(floats), key=BITS.__getitem__)
+        return widest if rank == 2 else COMPLEX_OF[widest]
+
+
+class Template:
+    """A tree of arrays, whose types another must have."""
+
+    def __init__(self, setting: Setting, tree: Any, complaint: str, dtypes: dict[int, str] | None = None) -> None:
+        """The `complaint` has the fields `path`, `first` and `second`. `dtypes` are those of its Python numbers."""
+        self._setting, self._wording, self._leaves = setting, complaint, list[Any]()
+        dtypes = dtypes or {}
+        self.structure = flatten(tree, self._leaves)
+        setting.meet(self._leaves)
+        self.arrays = [
+            array_in(
+                setting.xp, x, setting.beside, dtypes.get(place) or setting.dtype_for(x) if type(x) in NUMBERS else None
+            )
+            for place, x in enumerate(self._leaves)
+        ]
+
+    def _complaint(self, path: str, first: str, second: str) -> Exception:
+        return self._setting.failure(TypeError, self._wording.format(path=path, first=first, second=second))
+
+    def leaves_of(self, tree: Any) -> list[Any]:
+        leaves: list[Any] = []
+        try:
+            leaves_like(self.structure, tree, leaves)
+        except Mismatch as found:
+            raise self._complaint(found.path, found.first, found.second) from None
+        return leaves
+
+    def fit(self, tree: Any, *, may_settle: bool = True) -> list[Array]:
+        """Return the arrays of another tree, or raise."""
+        setting, xp, leaves = self._setting, self._setting.xp, self.leaves_of(tree)
+        setting.meet(leaves if may_settle else ())
+        arrays = [self._like(x, own) for x, own in zip(leaves, self.arrays, strict=True)]
+        names = xp._backend.dtypes.names
+        better = {
+            place: names[x.dtype]
+            for place, (x, own, given) in enumerate(zip(arrays, self.arrays, self._leaves, strict=True))
+            if type(given) in NUMBERS and x.dtype != own.dtype and RANK[names[x.dtype]] >= SCALAR_RANK[type(given)]
+        }
+        if better and may_settle:
+            setting.dtypes |= better
+            raise _Unsettled
+        for place, (x, own) in enumerate(zip(arrays, self.arrays, strict=True)):
+            if x.dtype != own.dtype or lengths_differ(x.shape, own.shape):
+                raise self._complaint(paths(self.structure)[place], type_text(xp, own), type_text(xp, x))
+        return arrays
+
+    def column(self, place: int, leaves: Sequence[Any]) -> list[Array]:
+        """Return the arrays for what several trees have at one place, or raise."""
+        xp, own = self._setting.xp, self.arrays[place]
+        kind, dtype, shape = type(own), own.dtype, own.shape
+        arrays = [
+            x if type(x) is kind or (isinstance(x, np.generic) and kind is np.ndarray) else self._like(x, own)
+            for x in leaves
+        ]
+        for x in arrays:
+            if x.dtype != dtype or x.shape != shape:
+                raise self._complaint(paths(self.structure)[place], type_text(xp, own), type_text(xp, x))
+        return arrays
+
+    def _like(self, leaf: Any, own: Array) -> Array:
+        xp = self._setting.xp
+        fits = type(leaf) in NUMBERS and SCALAR_RANK[type(leaf)] <= RANK[xp._backend.dtypes.names[own.dtype]]
+        return array_in(xp, leaf, self._setting.beside, own.dtype if fits else None)
+
+
+def in_shapes_of(xp: Namespace, arrays: Arrays, others: Arrays) -> list[Array]:
+    """State that unknown lengths are those of the `others`. Where they are not, the compiled code raises."""
+    return [
+        x if is_known(*x.shape, *own.shape) else xp.reshape(x, shape_of(xp, own))
+        for x, own in zip(arrays, others, strict=True)
+    ]
