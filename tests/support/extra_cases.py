@@ -11,6 +11,7 @@ from tests.support.cases import Case, call, leaves, table
 from tests.support.draw import ALL, BOOL, COMPLEX, FLOAT, HALF, INTEGER, NUMERIC, ORDERED, REAL
 from tests.support.part_cases import PARTS
 from tests.support.scatter_cases import SCATTERING
+from tests.support.solver_cases import SOLVERS
 from tests.support.standard_cases import (
     FULL,
     STANDARD,
@@ -457,9 +458,11 @@ def _softmax(d):
 _SPECIAL = [
     Case(f"special.{name}", dtypes, draw, _scipys(name))
     for names, dtypes, draw in (
-        ("erf erfc expit gammaln ndtr", ("int32", *FLOAT), _floats),
-        ("logit", FLOAT, _probabilities),
-        ("xlogy", ("int32", *FLOAT), _float_pair),
+        ("erf erfc expit gammaln ndtr log_expit entr", ("int32", *FLOAT), _floats),
+        ("log_ndtr digamma", ("int32", *FLOAT, *COMPLEX), _floats),
+        ("logit ndtri erfinv", FLOAT, _probabilities),
+        ("xlogy betaln rel_entr", ("int32", *FLOAT), _float_pair),
+        ("xlog1py", ("int32", *FLOAT, *COMPLEX), _float_pair),
         ("logsumexp", ("int32", *FLOAT), _logsumexp),
         ("softmax log_softmax", ("int32", *FLOAT), _softmax),
     )
@@ -467,5 +470,5 @@ _SPECIAL = [
 ]
 
 _CASE_OF = {case.name: case for case in STANDARD + _OWN}
-EXTRAS = _OWN + PARTS + ARRANGING + ANALYSIS + SCATTERING + _SPECIAL
+EXTRAS = _OWN + PARTS + ARRANGING + ANALYSIS + SCATTERING + SOLVERS + _SPECIAL
 EXTRAS += [dataclasses.replace(_CASE_OF[name], name=alias) for alias, name in ALIASES.items()]

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._core.typing import Kernel
+from xp_keras._kernels import elimination
 from xp_keras._kernels.standard import kernels_from
 
 _Values = NDArray[Any]
@@ -106,6 +107,8 @@ KERNELS: dict[str, Kernel] = kernels_from(compat) | {
     "bitcast": lambda x, dtype: np.asarray(x).view(dtype),
     "complex": _complex,
     "eig": _eig,
+    "lu": elimination.lu,
+    "solve_triangular": elimination.solve_triangular,
     "floor_divide": _floor_divide,
     "isin": np.isin,
     "count": lambda bins, length: np.bincount(bins, minlength=length),

@@ -83,6 +83,11 @@ def det_by_elimination(x: Array, *, xp: Namespace) -> Array:
     return matrices.det_from_pivots(xp, jnp.where(swaps == xp.arange(x.shape[-1]), pivots, -pivots))
 
 
+def _lu(x: Array) -> tuple[Array, Array]:
+    factors, swaps, _ = lax.linalg.lu(x)
+    return factors, swaps.astype(int)
+
+
 @jax.jit
 def _put(x: Array, updates: Array, indices: Array) -> Array:
     # XLA writes in any order, so all but the last write to an element are sent past the end.
@@ -137,6 +142,8 @@ KERNELS: dict[str, Kernel] = _STANDARD | {
     "matmul": ynnpack.for_products(sharding.matmul),
     "cholesky": functools.partial(lax.linalg.cholesky, symmetrize_input=False),
     "eig": derivatives.eig,
+    "lu": _lu,
+    "solve_triangular": functools.partial(lax.linalg.triangular_solve, left_side=True),
     "scatter": _put,
     "put": _put,
     "overwrite": _overwrite,

@@ -6,7 +6,7 @@ import math
 import tensorflow as tf
 from numpy.linalg import LinAlgError
 
-from xp_keras._backends.tensorflow import gpu, layout
+from xp_keras._backends.tensorflow import elimination, gpu, layout
 from xp_keras._backends.tensorflow.hooks import could_possibly_record, static_shape
 from xp_keras._backends.tensorflow.layout import broadcasting, raw
 from xp_keras._core.typing import Kernel
@@ -218,6 +218,8 @@ KERNELS: dict[str, Kernel] = {
     "slogdet": _slogdet,
     "inv": _reporting(tf.linalg.inv),
     "solve": _reporting(tf.linalg.solve),
+    "solve_triangular": elimination.solve_triangular,
+    "lu": elimination.lu,
     "eig": lambda x: tuple(tf.linalg.eig(x)),
     "eigh": _eigh,
     "qr": lambda x, full: tuple(tf.linalg.qr(x, full_matrices=full)),

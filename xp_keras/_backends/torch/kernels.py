@@ -65,6 +65,11 @@ def _reporting(function: Kernel) -> Kernel:
     return kernel
 
 
+def _lu(x: Tensor) -> tuple[Tensor, Tensor]:
+    factors, swaps, _ = torch.linalg.lu_factor_ex(x)
+    return factors, swaps.long() - 1
+
+
 _DIRECT: dict[str, Kernel] = {
     "add": torch.add, "subtract": torch.sub, "multiply": torch.mul, "divide": torch.div, "pow": torch.pow,
     "equal": torch.eq, "not_equal": torch.ne, "less": torch.lt, "less_equal": torch.le,
@@ -110,4 +115,8 @@ KERNELS: dict[str, Kernel] = {
     "cholesky": _reporting(torch.linalg.cholesky),
     "inv": _reporting(torch.linalg.inv),
     "solve": _reporting(torch.linalg.solve),
+    "lu": _lu,
+    "solve_triangular": lambda a, b, lower, unit_diagonal: torch.linalg.solve_triangular(
+        a, b, upper=not lower, unitriangular=unit_diagonal
+    ),
 }

@@ -1,1 +1,211 @@
-"""Solving with a triangular matrix, or with the factors of a matrix."""
+"""Solving with a triangular matrix, or with the factors of a matrix, as `scipy.linalg` does."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from numpy.linalg import LinAlgError
+
+from xp_keras import _primitives as prims
+from xp_keras._core.declaration import public
+from xp_keras._core.errors import check_choice, error
+from xp_keras._core.shapes import broadcast_lengths, is_empty, is_known, lengths_differ, shape_of, size_of
+from xp_keras._core.typing import Array, Namespace
+from xp_keras._derived.elimination import lu_of_tall, order_after, rows_in_order
+from xp_keras._derived.matrices import adjoint
+from xp_keras._functions.standard.linalg.decompositions import check_matrices, is_seen_in
+from xp_keras._operands.axes import cut
+from xp_keras._operands.creation import copy_of, filled, iota
+from xp_keras._operands.dtypes import index_dtype
+from xp_keras._operands.lists import as_array, integer_array, lists_to_arrays
+from xp_keras._operands.promotion import cast, floating, promote_floating, widen_half
+
+_TRANSPOSITIONS = (0, 1, 2, "N", "T", "C")
+
+
+def _check_finite(xp: Namespace, x: Array) -> None:
+    if is_seen_in(xp, x, lambda: ~xp.all(xp.isfinite(x))):
+        raise error(ValueError, "array must not contain infs or NaNs. To let them through, pass check_finite=False.")
+
+
+def _pair(value: Any, what: str) -> Any:
+    if not isinstance(value, (tuple, list)) or len(value) != 2:
+        raise error(TypeError, f"the first argument must be the pair {what}.")
+    return value
+
+
+def _system(xp: Namespace, a: Array, b: Array, check_finite: bool) -> list[Array]:
+    """Return square matrices and their right-hand sides in one dtype."""
+    a, b = promote_floating(xp, *lists_to_arrays(xp, a, b))
+    check_matrices(a, square=True)
+    if b.ndim == 0 or lengths_differ(a.shape[-1:], b.shape[-2:][:1]):
+        raise error(ValueError, f"shapes {tuple(a.shape)} and {tuple(b.shape)} are incompatible in the core dimension.")
+    if check_finite:
+        _check_finite(xp, a)
+        _check_finite(xp, b)
+    return [a, b]
+
+
+def _check_diagonal(xp: Namespace, a: Array) -> None:
+    if is_seen_in(xp, a, lambda: xp.linalg.diagonal(a) == 0):
+        raise error(LinAlgError, "singular matrix: the triangle has a zero on its diagonal. Try lstsq.")
+
+
+def _solved(xp: Namespace, a: Array, b: Array, solve: Callable[[Array, Array], Array]) -> Array:
+    """Call `solve` with equally long stacks of matrices that have elements, in at least float32."""
+    if b.ndim == 1:
+        return xp.squeeze(_solved(xp, a, xp.expand_dims(b, 1), solve), -1)
+    stack = broadcast_lengths(shape_of(xp, a)[:-2], shape_of(xp, b)[:-2])
+    rows, columns = shape_of(xp, b)[-2:]
+    if is_empty(a) or is_empty(b):
+        return filled(xp, (*stack, rows, columns), 0, b)
+    a, sides = widen_half(xp, a), widen_half(xp, b)
+    if a.ndim == 2 and stack:
+        # One matrix serves the whole stack as further columns, and so is not copied for each.
+        folded = xp.reshape(xp.moveaxis(sides, -2, 0), (rows, size_of(xp, b, range(len(stack))) * columns))
+        x = xp.moveaxis(xp.reshape(solve(a, folded), (rows, *stack, columns)), 0, -2)
+    else:
+        x = solve(_stacked(xp, a, stack, 2), _stacked(xp, sides, stack, 2))
+    return cast(xp, x, b.dtype)
+
+
+def _stacked(xp: Namespace, x: Array, stack: Sequence[Any], core: int) -> Array:
+    return xp.broadcast_to(x, (*stack, *shape_of(xp, x)[-core:])) if stack else x
+
+
+def _transposed(xp: Namespace, a: Array, trans: int | str) -> Array:
+    return a if trans in (0, "N") else xp.matrix_transpose(a) if trans in (1, "T") else adjoint(xp, a)
+
+
+@public("a b")
+def solve_triangular(
+    a: Array,
+    b: Array,
+    trans: int | str = 0,
+    lower: bool = False,
+    unit_diagonal: bool = False,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+    *,
+    xp: Namespace,
+) -> Array:
+    """Solve `a @ x == b`, reading one triangle of `a`. `b` is one vector or a stack of matrices.
+
+    With `trans` 1 or "T" it is the transpose of `a`, and with 2 or "C" the conjugate transpose. A zero on the diagonal
+    raises `numpy.linalg.LinAlgError`, unless it is traced. No argument is ever overwritten.
+
+    >>> xp.linalg.solve_triangular(xp.asarray([[2.0, 1.0], [0.0, 4.0]]), xp.asarray([4.0, 8.0])).tolist()
+    [1.0, 2.0]
+    """
+    check_choice("trans", trans, _TRANSPOSITIONS)
+    a, b = _system(xp, a, b, check_finite)
+    if not unit_diagonal:
+        _check_diagonal(xp, a)
+    is_lower, is_unit = bool(lower) == (trans in (0, "N")), bool(unit_diagonal)
+
+    def solve(a: Array, b: Array) -> Array:
+        return prims.solve_triangular(xp, _transposed(xp, a, trans), b, lower=is_lower, unit_diagonal=is_unit)
+
+    return _solved(xp, a, b, solve)
+
+
+@public("b")
+def cho_solve(
+    c_and_lower: tuple[Array, bool], b: Array, overwrite_b: bool = False, check_finite: bool = True, *, xp: Namespace
+) -> Array:
+    """Solve `a @ x == b`, given the Cholesky factor of `a`, and whether that is the lower one.
+
+    >>> factor = xp.linalg.cholesky(xp.asarray([[4.0, 2.0], [2.0, 2.0]]))
+    >>> xp.linalg.cho_solve((factor, True), xp.asarray([8.0, 6.0])).tolist()
+    [1.0, 2.0]
+    """
+    c, lower = _pair(c_and_lower, "(c, lower), such as (xp.linalg.cholesky(a), True)")
+    c, b = _system(xp, c, b, check_finite)
+    _check_diagonal(xp, c)
+
+    def solve(c: Array, b: Array) -> Array:
+        first, second = (c, adjoint(xp, c)) if lower else (adjoint(xp, c), c)
+        halfway = prims.solve_triangular(xp, first, b, lower=True, unit_diagonal=False)
+        return prims.solve_triangular(xp, second, halfway, lower=False, unit_diagonal=False)
+
+    return _solved(xp, c, b, solve)
+
+
+@public("a")
+def lu_factor(a: Array, overwrite_a: bool = False, check_finite: bool = True, *, xp: Namespace) -> tuple[Array, Array]:
+    """Return both LU factors in one matrix, and the int32 pivots: row `i` changed places with row `piv[i]`.
+
+    The lower factor's diagonal of ones is not stored. A singular matrix has factors too, which `lu_solve` refuses.
+
+    >>> lu, piv = xp.linalg.lu_factor(xp.asarray([[1.0, 4.0], [2.0, 2.0]]))
+    >>> lu.tolist(), piv.tolist()
+    ([[2.0, 2.0], [0.5, 3.0]], [1, 1])
+    """
+    a = check_matrices(floating(xp, as_array(xp, a)))
+    if check_finite:
+        _check_finite(xp, a)
+    if is_empty(a):
+        *stack, rows, columns = shape_of(xp, a)
+        steps = min(rows, columns) if is_known(rows, columns) else xp.minimum(rows, columns)
+        return copy_of(xp, a), filled(xp, (*stack, steps), 0, a, xp.int32)
+    factors, swaps = _factored(xp, widen_half(xp, a))
+    return cast(xp, factors, a.dtype), cast(xp, swaps, xp.int32)
+
+
+def _factored(xp: Namespace, a: Array) -> Any:
+    rows, columns = a.shape[-2:]
+    if not is_known(rows, columns):
+        # The kernels take square matrices only, so this fails when it runs on any other.
+        *stack, height, width = shape_of(xp, a)
+        side = height if is_known(rows) else width
+        return prims.lu(xp, xp.reshape(a, (*stack, side, side)))
+    if rows == columns:
+        return prims.lu(xp, a)
+    if rows > columns:
+        return lu_of_tall(xp, a)[:2]
+    square, swaps = prims.lu(xp, cut(xp, a, -1, 0, rows))
+    rest = rows_in_order(xp, cut(xp, a, -1, rows), order_after(xp, swaps))
+    rest = prims.solve_triangular(xp, square, rest, lower=True, unit_diagonal=True)
+    return xp.concat([square, rest], axis=-1), swaps
+
+
+def _checked_swaps(xp: Namespace, piv: Array, lu: Array) -> Array:
+    piv = integer_array(xp, piv, lu, "the pivots")
+    if lengths_differ(piv.shape, lu.shape[:-1]):
+        raise error(ValueError, f"the pivots must have the shape {tuple(lu.shape[:-1])}, not {tuple(piv.shape)}.")
+    swaps, size = cast(xp, piv, index_dtype(xp)), shape_of(xp, lu)[-1]
+    if is_seen_in(xp, swaps, lambda: xp.less(swaps, iota(xp, size, swaps)) | xp.greater_equal(swaps, size)):
+        raise error(ValueError, "each piv[i] must be a row from i on, counted from 0, as lu_factor gives them.")
+    return swaps
+
+
+@public("b", apart="lu_and_piv")
+def lu_solve(
+    lu_and_piv: Sequence[Array],
+    b: Array,
+    trans: int = 0,
+    overwrite_b: bool = False,
+    check_finite: bool = True,
+    *,
+    xp: Namespace,
+) -> Array:
+    """Solve `a @ x == b`, given `lu_factor(a)`. With `trans` 1 it is the transpose of `a`, and with 2 the conjugate one.
+
+    >>> factors = xp.linalg.lu_factor(xp.asarray([[1.0, 4.0], [2.0, 2.0]]))
+    >>> xp.linalg.lu_solve(factors, xp.asarray([9.0, 6.0])).tolist()
+    [1.0, 2.0]
+    """
+    check_choice("trans", trans, _TRANSPOSITIONS[:3])
+    lu, piv = _pair(lu_and_piv, "(lu, piv) that lu_factor returns")
+    lu, b = _system(xp, lu, b, check_finite)
+    swaps = _checked_swaps(xp, piv, lu)
+    _check_diagonal(xp, lu)
+
+    def solve(lu: Array, b: Array) -> Array:
+        order, is_plain = order_after(xp, swaps), trans == 0
+        lu, stack = _transposed(xp, lu, trans), shape_of(xp, lu)[:-2]
+        x = rows_in_order(xp, b, _stacked(xp, order, stack, 1)) if is_plain else b
+        x = prims.solve_triangular(xp, lu, x, lower=True, unit_diagonal=is_plain)
+        x = prims.solve_triangular(xp, lu, x, lower=False, unit_diagonal=not is_plain)
+        return x if is_plain else rows_in_order(xp, x, _stacked(xp, xp.argsort(order), stack, 1))
+
+    return _solved(xp, lu, b, solve)

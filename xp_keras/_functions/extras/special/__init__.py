@@ -1,5 +1,14 @@
 """The `special` extension: functions of `scipy.special`, under its names and signatures."""
 
-from xp_keras._functions.extras.special import error_function, gamma, logistic, normal_quantiles
+from xp_keras._functions.extras.special import (
+    beta,
+    entropy,
+    error_function,
+    gamma,
+    logistic,
+    normal_quantiles,
+    normal_tails,
+    psi,
+)
 
-TOPICS = (error_function, gamma, logistic, normal_quantiles)
+TOPICS = (beta, entropy, error_function, gamma, logistic, normal_quantiles, normal_tails, psi)

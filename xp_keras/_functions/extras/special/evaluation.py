@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from xp_keras._core.dtypes import ORDERED
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._operands.dtypes import require_dtype
-from xp_keras._operands.lists import as_array
-from xp_keras._operands.promotion import cast, floating, widen_half
+from xp_keras._operands.lists import as_array, lists_to_arrays
+from xp_keras._operands.promotion import cast, floating, promote_floating, widen_half
 from xp_keras._primitives.primitive import Primitive
 
 
@@ -15,6 +15,11 @@ def real_argument(xp: Namespace, x: Array) -> Array:
     x = floating(xp, as_array(xp, x))
     require_dtype(xp, x, ORDERED, "it takes real arrays")
     return x
+
+
+def real_arguments(xp: Namespace, x: Array, y: Array) -> list[Array]:
+    """Return two arrays, lists or numbers as real floats of one dtype."""
+    return [real_argument(xp, each) for each in promote_floating(xp, *lists_to_arrays(xp, x, y))]
 
 
 def in_full_precision(xp: Namespace, primitive: Primitive, x: Array) -> Array:

@@ -10,9 +10,9 @@ from xp_keras._operands.dtypes import name_of
 
 _EULER = 0.5772156649015329
 #: The Bernoulli numbers of even index, from the second.
-_BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6)
-_STIRLING = [number / ((2 * k + 2) * (2 * k + 1)) for k, number in enumerate(_BERNOULLI)]
-_STIRLING_FROM = 10
+BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6)
+_STIRLING = [number / ((2 * k + 2) * (2 * k + 1)) for k, number in enumerate(BERNOULLI)]
+STIRLING_FROM = 10
 
 
 def _zeta_less_one(s: int) -> float:
@@ -20,7 +20,7 @@ def _zeta_less_one(s: int) -> float:
     end = 12
     tail = [
         number / math.factorial(2 * k + 2) * math.prod(range(s, s + 2 * k + 1)) * end ** (-s - 2 * k - 1)
-        for k, number in enumerate(_BERNOULLI)
+        for k, number in enumerate(BERNOULLI)
     ]
     return math.fsum([*[n**-s for n in range(2, end)], end ** (1 - s) / (s - 1), end**-s / 2, *tail])
 
@@ -46,23 +46,27 @@ def _of_small(xp: Namespace, x: Array) -> Array:
     whole = xp.round(x)
     z = x - whole
     factors = xp.where(whole > 2, z + 2, 1.0)
-    for step in range(3, _STIRLING_FROM):
+    for step in range(3, STIRLING_FROM):
         factors = factors * xp.where(whole > step, z + step, 1.0)
     below_two = xp.log1p(xp.where(whole < 2, z, 0.0)) + xp.log(xp.where(whole < 1, x, 1.0))
     return z * polynomial(z, _ABOUT_TWO[: _TERMS[name_of(xp, x)]]) + xp.log(factors) - below_two
 
 
-def _of_large(xp: Namespace, x: Array) -> Array:
+def stirling_correction(x: Array) -> Array:
+    """Return what Stirling's formula lacks of `gammaln(x)`, from `STIRLING_FROM` on."""
     inverse = 1 / x
-    correction = inverse * polynomial(inverse * inverse, _STIRLING)
-    return (x - 0.5) * (xp.log(x) - 1) + (correction + (math.log(2 * math.pi) - 1) / 2)
+    return inverse * polynomial(inverse * inverse, _STIRLING)
+
+
+def _of_large(xp: Namespace, x: Array) -> Array:
+    return (x - 0.5) * (xp.log(x) - 1) + (stirling_correction(x) + (math.log(2 * math.pi) - 1) / 2)
 
 
 @prims.gammaln.generic_body
 def _gammaln(x: Array, *, xp: Namespace) -> Array:
     size = xp.abs(x)
-    is_large = size >= _STIRLING_FROM
-    small, large = xp.where(is_large, 1.0, size), xp.where(is_large, size, float(_STIRLING_FROM))
+    is_large = size >= STIRLING_FROM
+    small, large = xp.where(is_large, 1.0, size), xp.where(is_large, size, float(STIRLING_FROM))
     positive = xp.where(is_large, _of_large(xp, large), _of_small(xp, small))
     # The reflection formula, with the sine's argument reduced exactly.
     sine = xp.sin(xp.where(x < 0, xp.abs(x - xp.round(x)), 0.5) * math.pi)

@@ -7,7 +7,7 @@ from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import COMPLEX
 from xp_keras._core.shapes import is_empty
-from xp_keras._core.typing import Array, Axes, Namespace, Scalar
+from xp_keras._core.typing import Array, Axes, Kernel, Namespace, Scalar
 from xp_keras._functions.extras.special.evaluation import in_full_precision, real_argument
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.lists import lists_to_arrays
@@ -32,6 +32,20 @@ def _expit(x: Array, *, xp: Namespace) -> Array:
 
 
 @public("x")
+def log_expit(x: Array, /, *, xp: Namespace) -> Array:
+    """Return `log(expit(x))`, accurately in both tails.
+
+    >>> xp.special.log_expit(xp.asarray([-1000.0])).tolist()
+    [-1000.0]
+    """
+    x = real_argument(xp, x)
+    wide = widen_half(xp, x)
+    is_negative = wide < 0
+    rest = xp.log1p(xp.exp(xp.where(is_negative, wide, -wide)))
+    return cast(xp, xp.where(is_negative, wide, 0.0) - rest, x.dtype)
+
+
+@public("x")
 def logit(x: Array, /, *, xp: Namespace) -> Array:
     """Return `log(x / (1 - x))`, the inverse of `expit`.
 
@@ -53,12 +67,26 @@ def xlogy(x: Array | Scalar, y: Array | Scalar, /, *, xp: Namespace) -> Array:
     >>> xp.special.xlogy(xp.asarray([0.0, 2.0]), xp.asarray([0.0, 1.0])).tolist()
     [0.0, 0.0]
     """
+    return _times_logarithm(xp, x, y, xp.log, 0.0)
+
+
+@public("x y")
+def xlog1py(x: Array | Scalar, y: Array | Scalar, /, *, xp: Namespace) -> Array:
+    """Return `x * log1p(y)`, which is 0 where `x` is 0, unless `y` is NaN.
+
+    >>> xp.special.xlog1py(xp.asarray([0.0, 2.0]), xp.asarray([-1.0, 0.0])).tolist()
+    [0.0, 0.0]
+    """
+    return _times_logarithm(xp, x, y, xp.log1p, -1.0)
+
+
+def _times_logarithm(xp: Namespace, x: Array, y: Array, logarithm: Kernel, pole: float) -> Array:
     x, y = promote_floating(xp, *lists_to_arrays(xp, x, y))
     factor, argument = widen_half(xp, x), widen_half(xp, y)
     # Only an argument without a finite logarithm is replaced, so that the gradient for `x` stays right.
-    is_regular = xp.isfinite(argument) & (argument != 0 if name_of(xp, y) in COMPLEX else argument > 0)
+    is_regular = xp.isfinite(argument) & (argument != pole if name_of(xp, y) in COMPLEX else argument > pole)
     is_void = xp.logical_and(factor == 0, xp.logical_not(is_regular | xp.isnan(argument)))
-    return cast(xp, xp.multiply(factor, xp.log(xp.where(is_void, 1.0, argument))), x.dtype)
+    return cast(xp, xp.multiply(factor, logarithm(xp.where(is_void, 1.0, argument))), x.dtype)
 
 
 def _peak(xp: Namespace, x: Array, axis: Axes) -> Array:

@@ -48,7 +48,7 @@ def _is_finite(xp: Namespace, x: Array) -> Array:
     return xp.all(xp.isfinite(x))
 
 
-def _is_seen(xp: Namespace, x: Array, is_wrong: Callable[[], Array]) -> bool:
+def is_seen_in(xp: Namespace, x: Array, is_wrong: Callable[[], Array]) -> bool:
     """Make a test of `x`, and keep its steps out of a trace that could not read it."""
     if can_check(xp, x):
         return is_seen(xp, is_wrong())
@@ -59,7 +59,7 @@ def _is_seen(xp: Namespace, x: Array, is_wrong: Callable[[], Array]) -> bool:
 def finite_matrices(xp: Namespace, x: Array, *, square: bool = False) -> Array:
     """Refuse input on which the iterative routines fail, hang or answer differently on each backend."""
     x = _matrices(xp, x, square=square)
-    if _is_seen(xp, x, lambda: ~_is_finite(xp, x)):
+    if is_seen_in(xp, x, lambda: ~_is_finite(xp, x)):
         raise error(LinAlgError, "the matrices must not contain infs or NaNs.")
     return x
 
@@ -96,7 +96,7 @@ def _factorise(xp: Namespace, primitive: Primitive, *matrices: Array, failure: s
     def has_failed() -> Array:
         return functools.reduce(xp.logical_and, [_is_finite(xp, x) for x in matrices], ~_is_finite(xp, result))
 
-    if not xp._backend.kernels.reports_singular and _is_seen(xp, result, has_failed):
+    if not xp._backend.kernels.reports_singular and is_seen_in(xp, result, has_failed):
         raise error(LinAlgError, failure)
     return result
 
