@@ -23,6 +23,7 @@ from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._core.versions import API_VERSION
 from xp_keras._functions import DECLARATIONS, EXTENSION_EXTRAS, EXTENSIONS, EXTRAS, MAIN, WRITING, sparse
 from xp_keras._functions.extras import ALIASES, alias_docstring
+from xp_keras._functions.random import without_a_key
 from xp_keras._rules.calls import holds_several
 from xp_keras._rules.entry import Entry, FunctionFix, guarded
 from xp_keras._rules.kernels import resolve_kernels
@@ -53,7 +54,7 @@ def _submodule(xp: ModuleType, path: str) -> Any:
 def _sparse_branch(entry: Entry, extension: str, xp: Namespace) -> list[str]:
     """Return the lines that take a call with a sparse operand to its body, which computes with `xp`."""
     name, layout = entry.declaration.body.__name__, xp._backend.sparse
-    if layout is None or name not in sparse.BODIES:
+    if layout is None or name not in sparse.BODIES or extension == "random":
         return []
     holds, any_of = entry.refer(layout.holds), entry.refer(layout.is_among)
     tests = [
@@ -75,13 +76,26 @@ def entry_lines(entry: Entry, extension: str, rules: Sequence[Rule]) -> list[str
     return [*guarded(entry, rules), *_sparse_branch(entry, extension, entry.xp), f"return {shared}"]
 
 
+def _defined_draw(entry: Entry, lines: list[str], module: str) -> Kernel:
+    """Return a function of `random`. It reports missing arguments itself, since a key is what NumPy's calls lack."""
+    required = [name for name, each in entry.parameters.items() if each.default is each.empty]
+    missing, fault = entry.refer(without_a_key.MISSING), entry.refer(without_a_key.missing_arguments)
+    check = [
+        f"if {' or '.join(f'{name} is {missing}' for name in required)}:",
+        f"    raise {fault}({', '.join(f'{name}={name}' for name in required)})",
+    ]
+    function = entry.define([*check, *lines], module)
+    function.__defaults__ = (*[without_a_key.MISSING] * len(required), *(function.__defaults__ or ()))
+    return function
+
+
 def _define(xp: Namespace, write: _Writer) -> None:
     """Give `xp` and its extensions the functions that `write` has lines for."""
     for extension, functions in (("", MAIN), *EXTENSIONS.items()):
-        module = _submodule(xp, extension)
+        module, define = _submodule(xp, extension), _defined_draw if extension == "random" else Entry.define
         for name, declaration in functions.items():
             if (written := write(extension, name, declaration)) is not None:
-                function = written[0].define(written[1], module.__name__)
+                function = define(*written, module.__name__)
                 function.__doc__ = alias_docstring(name) if name in ALIASES else function.__doc__
                 setattr(module, name, function)
 
@@ -99,6 +113,8 @@ def _prepare(xp: Namespace, backend: Backend) -> None:
         within, _, name = path.rpartition(".")
         holder = _submodule(xp, within)
         vars(holder).update({name: module}, __all__=sorted([*holder.__all__, name]))
+    random = _submodule(xp, "random")
+    random.__getattr__ = without_a_key.attribute_hook(random.__name__)
 
 
 def fill(xp: Namespace, backend: Backend) -> None:
@@ -128,7 +144,7 @@ def _add_views(xp: Namespace, plain: Namespace, backend: Backend) -> None:
     vars(recording).update(_backend=backend, _plain=plain, _kernels=viewing.recording_kernels(plain))
 
     def write(extension: str, name: str, declaration: Declaration) -> tuple[Entry, list[str]] | None:
-        if declaration.body.__name__ not in viewing.FUNCTIONS:
+        if declaration.body.__name__ not in viewing.FUNCTIONS or extension == "random":
             return None
         entry = Entry(recording, name, declaration)
         shared = entry.running(viewing.FUNCTIONS[declaration.body.__name__] or declaration.body, recording)
@@ -168,8 +184,10 @@ def extend(library: ModuleType, backend: Backend) -> Namespace:
         return module
 
     xp: Any = merged(library, complete, [*EXTRAS, "_backend"])
+    # A library's own `random` has some of our names, with other meanings.
+    vars(xp).setdefault("random", complete.random)
     # Callers tell by the attribute whether a library has the standard's transforms.
-    for path in [path for path in SUBMODULES if path != "fft" or hasattr(library, "fft")]:
+    for path in [path for path in SUBMODULES if path != "random" and (path != "fft" or hasattr(library, "fft"))]:
         within, _, name = path.rpartition(".")
         holder, extras = _submodule(xp, within), [*EXTENSION_EXTRAS.get(path, ()), *EXTENSION_VALUES.get(path, ())]
         vars(holder)[name] = merged(getattr(holder, name, ModuleType(name)), _submodule(complete, path), extras)

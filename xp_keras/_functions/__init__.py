@@ -2,7 +2,7 @@
 
 from xp_keras import _derived  # noqa: F401 - the primitives' generic bodies
 from xp_keras._core.declaration import declared_in
-from xp_keras._functions import extras, standard
+from xp_keras._functions import extras, random, standard
 from xp_keras._functions.standard import fft, inspection, products
 from xp_keras._functions.standard.linalg import decompositions, matrices, norms
 
@@ -14,6 +14,7 @@ EXTRAS |= {alias: (STANDARD | EXTRAS)[name] for alias, name in extras.ALIASES.it
 LINALG_EXTRAS = declared_in(*extras.LINALG_TOPICS)
 FFT_EXTRAS = declared_in(*extras.FFT_TOPICS)
 SPECIAL = declared_in(*extras.SPECIAL_TOPICS)
+RANDOM = declared_in(*random.TOPICS)
 #: What each extension has beyond the standard.
 EXTENSION_EXTRAS = {
     "linalg": LINALG_EXTRAS,
@@ -23,7 +24,7 @@ EXTENSION_EXTRAS = {
 }
 
 MAIN = STANDARD | EXTRAS | declared_in(inspection)
-EXTENSIONS = EXTENSION_EXTRAS | {"linalg": LINALG | LINALG_EXTRAS, "fft": FFT | FFT_EXTRAS}
+EXTENSIONS = EXTENSION_EXTRAS | {"linalg": LINALG | LINALG_EXTRAS, "fft": FFT | FFT_EXTRAS, "random": RANDOM}
 #: The functions that write to their first argument.
 WRITING = declared_in(extras.writing)
 #: Each function by the names that a rule may use: "linalg.outer", and "det" where the main namespace has no such name.

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
-from xp_keras._core.dtypes import EXACT, INTEGER_RANGE, REAL_FLOAT
+from xp_keras._core.dtypes import EXACT, INTEGER_RANGE, INTEGRAL, REAL_FLOAT
 from xp_keras._core.errors import UnsupportedError, current_call, error
 from xp_keras._export.openvino.bounds import LONGEST_UNKNOWN, UNBOUNDED, Bounds, clamped, result_bounds, within
 from xp_keras._export.openvino.lowering import CARRIERS, WIDE_INTEGERS
@@ -58,11 +58,29 @@ class Ranges(NamedTuple):
     held: Bounds
 
 
+#: The steps that are right on the bits of uint32, whatever int32 takes them for. Keys of random numbers need no more.
+_ON_BITS = frozenset(
+    "copy reshape broadcast_to permute_dims flip slice concat take take_along_axis scatter where equal not_equal "
+    "bitwise_and bitwise_or bitwise_xor".split()
+)
+
+
+def _keeps_all_of_uint32(node: Node) -> bool:
+    own = node.operands[0].dtype.name
+    return (
+        own in INTEGRAL and node.dtype.name == "uint32"
+        if node.op == "astype"
+        else own == "uint32" and node.op in _ON_BITS
+    )
+
+
 def _of_step(node: Node, operands: list[Bounds]) -> Ranges:
     name = node.dtype.name
     if node.is_length and name != "bool":
         return Ranges((0, LONGEST_UNKNOWN), (0, LONGEST_UNKNOWN))
     exact = result_bounds(node.op, operands, [x.shape for x in node.operands], node.parameters)
+    if _keeps_all_of_uint32(node):
+        return Ranges(exact, exact if within(exact, INTEGER_RANGE[name]) else INTEGER_RANGE[name])
     wraps = name not in WIDE_INTEGERS and not within(exact, INTEGER_RANGE[name])
     return Ranges(exact, INTEGER_RANGE[name] if wraps else clamped(exact, carried_range(name)))
 
@@ -113,10 +131,13 @@ def misfit(
         if node.operands:
             read = node.sources if _needs_its_operands_whole(node) else ()
             needed = [(x, ranges[x].held, node.is_position and x.op in trusted) for x in read]
-            for x, bounds, is_position in (*needed, (node, ranges[node].exact, node.is_position)):
+            needed.append((node, ranges[node].exact, node.is_position))
+            if _keeps_all_of_uint32(node):
+                needed = [each for each in needed if each[0].dtype.name != "uint32" and node.op != "astype"]
+            for x, bounds, is_position in needed:
                 if not fits(x, bounds, is_position):
                     return node, x.dtype.name
-    unchanged = [x for x in graph.outputs if x.op in ("input", "foreign")]
+    unchanged = [x for x in graph.outputs if x.op in ("input", "foreign") and x.dtype.name != "uint32"]
     return next(((x, x.dtype.name) for x in unchanged if not fits(x, ranges[x].held, False)), None)
 
 

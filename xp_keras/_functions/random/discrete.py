@@ -1,0 +1,130 @@
+"""Random integers and booleans."""
+
+from typing import Any
+
+from xp_keras._core.declaration import public
+from xp_keras._core.dtypes import BITS, INTEGER_RANGE, INTEGRAL, UNSIGNED
+from xp_keras._core.errors import check_choice, error, type_name
+from xp_keras._core.shapes import shape_of
+from xp_keras._core.typing import Array, DType, Namespace, Shape, ShapeLike
+from xp_keras._derived.threefry import unsigned_shift
+from xp_keras._functions.random.arguments import as_key, check_fits, drawn_name, drawn_shape, real_beside
+from xp_keras._functions.random.streams import fractions, two_fractions, two_keys, words
+from xp_keras._operands.checks import is_seen
+from xp_keras._operands.creation import filled
+from xp_keras._operands.dtypes import dtype_named, name_of, python_scalar
+from xp_keras._operands.lists import integer_array
+from xp_keras._operands.promotion import cast
+
+
+@public(apart="key")
+def bits(key: Array, shape: ShapeLike = (), dtype: DType | None = None, *, xp: Namespace) -> Array:
+    """Return unsigned integers of which every bit is random, by default in uint32.
+
+    >>> xp.random.bits(xp.random.key(0), (2,)).tolist()
+    [4070199207, 4202968722]
+    """
+    key, shape = as_key(xp, key), drawn_shape(xp, shape)
+    name = drawn_name(xp, key, dtype, "uint32", UNSIGNED, "an unsigned integer")
+    return cast(xp, words(xp, key, shape, BITS[name]), dtype_named(xp, name))
+
+
+def in_unsigned_order(xp: Namespace, x: Array) -> Array:
+    """Return signed integers that compare as the bits of `x` would without a sign."""
+    return xp.bitwise_xor(x, INTEGER_RANGE[name_of(xp, x)][0])
+
+
+def _unsigned_remainder(xp: Namespace, x: Array, divisor: Array) -> Array:
+    """Divide signed integers as if they had no sign. A divisor of 0 stands for one beyond the greatest."""
+    # A positive divisor takes half of `x`, which has no sign. Either way, what is left is below twice the divisor.
+    is_positive = xp.greater(divisor, 0)
+    half = xp.remainder(unsigned_shift(xp, x, 1, BITS[name_of(xp, x)]), xp.where(is_positive, divisor, 1))
+    rest = xp.where(is_positive, xp.bitwise_or(xp.multiply(half, 2), xp.bitwise_and(x, 1)), x)
+    is_reduced = xp.less(in_unsigned_order(xp, rest), in_unsigned_order(xp, divisor))
+    return xp.where(is_reduced, rest, xp.subtract(rest, divisor))
+
+
+def _inclusive_bound(xp: Namespace, bound: Any, key: Array, name: str, *, is_upper: bool) -> Array:
+    """Return the first or the last integer of a range within the dtype `name`, as the bits of a signed word."""
+    what, width = "maxval" if is_upper else "minval", max(BITS[name], 32)
+    (least, greatest), signed = INTEGER_RANGE[name], dtype_named(xp, f"int{width}")
+    too_far = f"{what} is beyond the range of {name}. Pass a wider dtype."
+    number = python_scalar(bound) if xp._backend.arrays.adopt(bound) is None else None
+    if number is not None:
+        if not isinstance(number, int):
+            raise error(TypeError, f"{what} must be an integer, not {type_name(bound)}.")
+        if not least <= number <= greatest + is_upper:
+            raise error(OverflowError, too_far)
+        number = max(number - is_upper, least)
+        return filled(xp, (), number - 2**width if number >= 2 ** (width - 1) else number, key, signed)
+    given = clipped = integer_array(xp, bound, key, what)
+    own_least, own_greatest = INTEGER_RANGE[name_of(xp, given)]
+    if own_least < least:
+        if is_seen(xp, xp.less(given, least)):
+            raise error(OverflowError, too_far)
+        clipped = xp.maximum(clipped, least)
+    if own_greatest > greatest:
+        if is_seen(xp, xp.greater(given, greatest + is_upper)):
+            raise error(OverflowError, too_far)
+        clipped = xp.minimum(clipped, greatest)
+    word = cast(xp, clipped, signed)
+    if not is_upper:
+        return word
+    # One that was clipped is the last already, and below the least integer there is none.
+    stays = xp.not_equal(given, clipped)
+    stays = xp.logical_or(stays, xp.equal(given, least)) if own_least <= least else stays
+    return xp.where(stays, word, xp.subtract(word, 1))
+
+
+def integers_between(xp: Namespace, key: Array, shape: Shape, minval: Any, maxval: Any, name: str = "int32") -> Array:
+    first = _inclusive_bound(xp, minval, key, name, is_upper=False)
+    last = _inclusive_bound(xp, maxval, key, name, is_upper=True)
+    check_fits(first.shape, shape, "minval")
+    check_fits(last.shape, shape, "maxval")
+    ends = [in_unsigned_order(xp, each) if name in UNSIGNED else each for each in (first, last)]
+    span = xp.where(xp.less(*ends), xp.add(xp.subtract(last, first), 1), 1)
+    # Two words are the digits of one number, whose remainder is nearly free of bias.
+    width = BITS[name_of(xp, span)]
+    high, low = [_unsigned_remainder(xp, words(xp, each, shape, width), span) for each in two_keys(xp, key)]
+    root = _unsigned_remainder(xp, filled(xp, (), 2 ** (width // 2), span), span)
+    base = _unsigned_remainder(xp, xp.multiply(root, root), span)
+    offset = _unsigned_remainder(xp, xp.add(xp.multiply(high, base), low), span)
+    return cast(xp, xp.add(first, offset), dtype_named(xp, name))
+
+
+@public(apart="key minval maxval")
+def randint(
+    key: Array, shape: ShapeLike, minval: int | Array, maxval: int | Array, dtype: DType | None = None, *, xp: Namespace
+) -> Array:
+    """Return integers from `minval` up to but without `maxval`, by default in int32. An empty range gives `minval`.
+
+    As in JAX, the chances in a range of `n` above 2**16 differ by up to `n / 2**32` of themselves, unless the dtype
+    has 64 bits. A bound that the dtype cannot reach raises, or is clipped if it is traced.
+
+    >>> xp.random.randint(xp.random.key(0), (5,), 0, 10).tolist()
+    [9, 0, 2, 3, 1]
+    """
+    key, shape = as_key(xp, key), drawn_shape(xp, shape)
+    return integers_between(xp, key, shape, minval, maxval, drawn_name(xp, key, dtype, "int32", INTEGRAL, "an integer"))
+
+
+@public(apart="key p")
+def bernoulli(
+    key: Array, p: float | Array = 0.5, shape: ShapeLike | None = None, mode: str = "low", *, xp: Namespace
+) -> Array:
+    """Return booleans that are true with the probability `p`, by default in its shape.
+
+    `p` counts in float32, in steps of 2**-23. With `mode="high"`, which takes twice as long, the steps are 2**-46.
+
+    >>> xp.random.bernoulli(xp.random.key(0), 0.5, (4,)).tolist()
+    [False, False, True, True]
+    """
+    key = as_key(xp, key)
+    check_choice("mode", mode, ("low", "high"))
+    p = real_beside(xp, p, key, xp.float32, "p")
+    shape = shape_of(xp, p) if shape is None else drawn_shape(xp, shape)
+    check_fits(p.shape, shape, "p")
+    if mode == "low":
+        return xp.less(fractions(xp, key, shape), p)
+    coarse, fine = two_fractions(xp, key, shape)
+    return xp.less(fine, xp.subtract(p, coarse))
