@@ -145,6 +145,7 @@ def extras():
         ("Transforms of images", [f"fft.{name}" for name in _functions.FFT_EXTRAS]),
         ("Sliding windows", [f"lib.stride_tricks.{name}" for name in _functions.EXTENSION_EXTRAS["lib.stride_tricks"]]),
         ("Special functions", [f"special.{name}" for name in _functions.SPECIAL]),
+        ("Random numbers", [f"random.{name}" for name in _functions.RANDOM]),
         ("Other names", _functions.extras.ALIASES),
     ]
     return "\n".join(f"### {title}\n\n{_entries(names)}" for title, names in sections)

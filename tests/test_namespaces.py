@@ -25,8 +25,12 @@ EXTRA_NAMES = [
 ]
 
 
+RANDOM_NAMES = [f"random.{name}" for name in _functions.RANDOM]
+
+
 def functions_of(xp):
-    modules = {"": xp} | {f"{extension}.": lookup(xp, extension) for extension in _functions.EXTENSIONS}
+    """Return the functions that NumPy judges. JAX judges those of `random`."""
+    modules = {"": xp} | {f"{path}.": lookup(xp, path) for path in _functions.EXTENSIONS if path != "random"}
     return {
         prefix + name
         for prefix, module in modules.items()
@@ -60,14 +64,14 @@ def test_nothing_leaks(xp):
 
 
 def test_functions_look_like_the_modules_own(xp):
-    for name in functions_of(xp):
+    for name in (*functions_of(xp), *RANDOM_NAMES):
         function = lookup(xp, name)
         assert pickle.loads(pickle.dumps(function)) is function
         assert function.__doc__
         assert all(each.default is not xp for each in inspect.signature(function).parameters.values())
 
 
-@pytest.mark.parametrize("name", EXTRA_NAMES)
+@pytest.mark.parametrize("name", EXTRA_NAMES + RANDOM_NAMES)
 def test_docstring_example(xp, name):
     example = doctest.DocTestParser().get_doctest(lookup(xp, name).__doc__, {"xp": xp}, name, None, 0)
     failed, attempted = doctest.DocTestRunner().run(example)

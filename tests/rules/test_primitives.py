@@ -46,6 +46,8 @@ def recorded_steps():
     matrix = np.zeros((4, 6))
     _primitives.overwrite(xp, matrix, np.ones((2, 2)), shape=(4, 6), key=(slice(0, 3, 2), slice(1, 3, 1)))
     _primitives.bitcast(xp, matrix, dtype=np.dtype("int64"))
+    xp.random.split(xp.random.key(0), 3)
+    _primitives.threefry(xp, *[np.ones(shape, "uint32") for shape in ((2, 1), (), (3,), (1,))])
     return steps
 
 

@@ -19,7 +19,10 @@ _NUMBERS = ("data", "minval", "maxval", "p")
 
 
 def _threefry(*words: Array) -> tuple[Array, ...]:
-    return tuple(threefry2x32_p.bind(*jnp.broadcast_arrays(*words)))
+    """The kernel takes counters of the result's shape, and is eight times as slow if it is given as many keys."""
+    spread = jnp.broadcast_arrays(*words)
+    keys = spread[:2] if words[0].ndim or words[1].ndim else words[:2]
+    return tuple(threefry2x32_p.bind(*keys, *spread[2:]))
 
 
 def _is_an_input(value: Any) -> bool:

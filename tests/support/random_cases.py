@@ -1,0 +1,102 @@
+"""Calls of `xp.random`. JAX judges them, so they are apart from the table that NumPy judges."""
+
+import functools
+
+import numpy as np
+
+from tests.support.cases import call, table
+from tests.support.compare import assert_same, host
+from tests.support.releases import jax_in_32_bits
+
+#: Both words have their top bit set, and neither fits float32.
+KEY = np.array([0x9E3779B9, 0xFFFFFFFD], "uint32")
+OTHER_KEY = np.array([0x01000001, 0x80000000], "uint32")
+DATA = {
+    "x": np.arange(12, dtype="float32").reshape(4, 3),
+    "p": np.array([0.5, 0, 2, 1], "float32"),
+    "logits": np.array([[0, 1, -np.inf], [0.5, -1, 0.25]], "float32"),
+    "lows": np.array([-(2**31), -5, 0, 7], "int32"),
+    "highs": np.array([2**31 - 1, 1_500_000_000, 60_000, 7], "int32"),
+    "step": np.array(-3, "int32"),
+}
+
+#: Each takes a module such as `jax.random`, a key, and the arrays of `DATA`.
+DRAWS = {
+    "key": lambda r, key, d: (r.PRNGKey if hasattr(r, "PRNGKey") else r.key)(d["step"]),
+    "split": lambda r, key, d: r.split(key, (2, 3)),
+    "fold_in": lambda r, key, d: r.fold_in(r.fold_in(key, 2**32 - 2), d["step"]),
+    "bits": lambda r, key, d: r.bits(key, (3, 5)),
+    "uniform": lambda r, key, d: r.uniform(key, (7, 9)),
+    "uniform between": lambda r, key, d: r.uniform(key, (3, 4), minval=1.5, maxval=d["p"] + 1),
+    "normal": lambda r, key, d: r.normal(key, (300,)),
+    "randint": lambda r, key, d: r.randint(key, (25, 4), d["lows"], d["highs"]),
+    "bernoulli": lambda r, key, d: r.bernoulli(key, 0.3, (50,)),
+    "permutation": lambda r, key, d: r.permutation(key, 20),
+    "choice": lambda r, key, d: r.choice(key, d["x"], (2, 9), p=d["p"]),
+    "categorical": lambda r, key, d: r.categorical(key, d["logits"], shape=(20, 2)),
+}
+OTHER_OPTIONS = {
+    "bits of uint8": lambda r, key, d: r.bits(key, (9,), "uint8"),
+    "uniform of float16": lambda r, key, d: r.uniform(key, (40,), "float16"),
+    "normal of float16": lambda r, key, d: r.normal(key, (40,), "float16"),
+    "normal of complex64": lambda r, key, d: r.normal(key, (5,), "complex64"),
+    "randint of int8": lambda r, key, d: r.randint(key, (40,), -128, 128, "int8"),
+    "randint of uint32": lambda r, key, d: r.randint(key, (40,), 5, np.uint32(4_000_000_000), "uint32"),
+    "bernoulli high": lambda r, key, d: r.bernoulli(key, d["x"] / 12, mode="high"),
+    "permutation in two sorts": lambda r, key, d: r.permutation(key, 1626),
+    "permutation of rows": lambda r, key, d: r.permutation(key, d["x"]),
+    "permutation of each row": lambda r, key, d: r.permutation(key, d["x"], -1, True),
+    "choice of columns": lambda r, key, d: r.choice(key, d["x"], (2, 4), axis=1),
+    "choice of distinct": lambda r, key, d: r.choice(key, 20, (2, 3), False),
+    "choice of distinct by weight": lambda r, key, d: r.choice(key, 4, (3,), False, d["p"]),
+    "categorical high": lambda r, key, d: r.categorical(key, d["x"] / 9, 0, (9, 3), mode="high"),
+    "categorical of distinct": lambda r, key, d: r.categorical(key, d["x"] / 9, 0, (2, 2, 3), False),
+}
+IN_64_BITS = {
+    "bits of uint64": lambda r, key, d: r.bits(key, (9,), "uint64"),
+    "uniform of float64": lambda r, key, d: r.uniform(key, (40,), "float64"),
+    "normal of float64": lambda r, key, d: r.normal(key, (40,), "float64"),
+    "randint of int64": lambda r, key, d: r.randint(key, (9, 4), d["lows"], 2**63 - 1, "int64"),
+}
+ALL_DRAWS = DRAWS | OTHER_OPTIONS | IN_64_BITS
+
+
+@functools.cache
+def jaxs(name):
+    """Return JAX's answer. Its defaults have 32 bits only while it has no others."""
+    import jax
+
+    run = jax.jit(functools.partial(ALL_DRAWS[name], jax.random))
+    if name in IN_64_BITS:
+        return np.asarray(run(KEY, DATA))
+    with jax_in_32_bits():
+        return np.asarray(run(KEY, DATA))
+
+
+def assert_drawn(name, got, want):
+    """Floats that were scaled or transformed may differ by rounding, and nothing else at all."""
+    assert_same(got, want)
+    if not name.startswith(("normal", "uniform between")):
+        np.testing.assert_array_equal(host(got), want, err_msg=name)
+
+
+def _key(d):
+    return d.rng.integers(0, 2**32, 2, "uint32")
+
+
+def _with_bounds(d):
+    return call(_key(d), d.shape(), d.choice(None, d.dtype), *d.choice((0.0, 1.0), (-0.1, 3), (2, 1), d.plain((2,))))
+
+
+_FLOAT32 = ("float32",)
+#: For the tests of rows, which compare with the shared body.
+RANDOM = table(
+    ("random.key", ("int32",), lambda d: call(d.values(()))),
+    ("random.split random.bits random.normal", _FLOAT32, lambda d: call(_key(d), d.shape())),
+    ("random.fold_in", ("int32",), lambda d: call(_key(d), d.choice(d.values(()), 5))),
+    ("random.uniform", _FLOAT32, _with_bounds),
+    ("random.randint", ("int32",), lambda d: call(_key(d), d.shape(), d.values(()), d.choice(d.values(()), 9))),
+    ("random.bernoulli", _FLOAT32, lambda d: call(_key(d), d.choice(d.array(), 0.25))),
+    ("random.permutation random.choice", _FLOAT32, lambda d: call(_key(d), d.choice(d.array(1, empty=False), 5))),
+    ("random.categorical", _FLOAT32, lambda d: call(_key(d), d.plain((3, 4)))),
+)
