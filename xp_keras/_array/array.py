@@ -10,8 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._array.dlpack import capsule_of
-from xp_keras._array.indexing import select
-from xp_keras._array.keys import picks_one_element, read_key
 from xp_keras._array.methods import Methods, named
 from xp_keras._array.views import Sliced
 from xp_keras._core.backend import DLPACK_CPU
@@ -22,6 +20,8 @@ from xp_keras._core.typing import Device, Namespace
 from xp_keras._core.versions import check_api_version
 from xp_keras._operands.creation import copy_of
 from xp_keras._operands.dtypes import SCALAR_RANK, name_of
+from xp_keras._operands.indexing.keys import picks_one_element, read_key
+from xp_keras._operands.indexing.selection import select
 from xp_keras._operands.promotion import operand
 
 _Operator = Callable[["WrappedArray", Any], Any]

@@ -4,7 +4,7 @@ import weakref
 from abc import ABC, abstractmethod
 from typing import Any
 
-from xp_keras._array.placement import Place
+from xp_keras._operands.indexing.placement import Place
 
 
 class Memory(ABC):

@@ -8,17 +8,17 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, ClassVar, NamedTuple, Self
 
-from xp_keras._array.indexing import fit, is_one_mask, positions, replace
-from xp_keras._array.keys import Key, is_array
-from xp_keras._array.layout import Layout, is_contiguous
 from xp_keras._array.memory import Memory
-from xp_keras._array.placement import Place, narrowed, read_at, written_at
 from xp_keras._array.views import Placed, Sliced, Step, followed_by, layout_after, locate, read_through, write_through
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.shapes import is_empty
 from xp_keras._core.typing import Array, DType, Kernel, Namespace
 from xp_keras._operands.axes import flatten
 from xp_keras._operands.creation import copy_of
+from xp_keras._operands.indexing.keys import Key, is_array
+from xp_keras._operands.indexing.layout import Layout, is_contiguous
+from xp_keras._operands.indexing.placement import Place, narrowed, read_at, written_at
+from xp_keras._operands.indexing.selection import fit, is_one_mask, positions, replace
 
 _MAKING_A_LOCK = threading.Lock()
 _MOST_DEFERRED = 4

@@ -6,14 +6,6 @@ Most are the shared bodies, run over kernels that record each step. In the other
 from typing import Any
 
 from xp_keras import _primitives as prims
-from xp_keras._array.keys import Key, held_fixed
-from xp_keras._array.layout import (
-    Layout,
-    c_ordered,
-    depends_on_unknown_lengths,
-    reshaped,
-    with_unit_axes,
-)
 from xp_keras._array.ownership import Elements
 from xp_keras._array.views import Diagonal, Part, Reinterpreted, Reshaped, Sliced, Turned, Undecided
 from xp_keras._core.dtypes import BITS, COMPLEX
@@ -22,6 +14,14 @@ from xp_keras._core.subscripts import labels_of, output_labels, read_arguments
 from xp_keras._core.typing import Array, Axes, DType, Kernel, Namespace, Shape, ShapeLike
 from xp_keras._functions.standard.manipulation import new_shape
 from xp_keras._operands.dtypes import dtype_name, name_of
+from xp_keras._operands.indexing.keys import Key, held_fixed
+from xp_keras._operands.indexing.layout import (
+    Layout,
+    c_ordered,
+    depends_on_unknown_lengths,
+    reshaped,
+    with_unit_axes,
+)
 from xp_keras._operands.lists import as_array
 from xp_keras._operands.promotion import beside_arrays, operand
 

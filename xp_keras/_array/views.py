@@ -3,15 +3,15 @@
 from typing import NamedTuple
 
 from xp_keras import _primitives as prims
-from xp_keras._array.indexing import replace, select
-from xp_keras._array.keys import Key
-from xp_keras._array.layout import Layout, c_ordered, is_contiguous, reshaped, sliced
-from xp_keras._array.placement import Place, narrowed, read_at, whole, written_at
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.shapes import is_known, length_of, shape_of, size_of
 from xp_keras._core.typing import Array, DType, Namespace, Shape
 from xp_keras._operands.axes import along
 from xp_keras._operands.creation import iota
+from xp_keras._operands.indexing.keys import Key
+from xp_keras._operands.indexing.layout import Layout, c_ordered, is_contiguous, reshaped, sliced
+from xp_keras._operands.indexing.placement import Place, narrowed, read_at, whole, written_at
+from xp_keras._operands.indexing.selection import replace, select
 
 
 class Sliced(NamedTuple):

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from xp_keras._array.array import WrappedArray
-from xp_keras._array.layout import Layout
 from xp_keras._array.views import Step, are_fixed
 from xp_keras._dispatch import namespace_or_none
 from xp_keras._jit.containers import Contents, Parts, build, changes, contents, place_of, refill
 from xp_keras._jit.stand_ins import laid_out, write_back
+from xp_keras._operands.indexing.layout import Layout
 
 
 def _is_array(value: object) -> bool:

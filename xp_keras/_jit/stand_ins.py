@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from xp_keras._array.array import WrappedArray
-from xp_keras._array.layout import Layout, is_contiguous
 from xp_keras._array.views import Reshaped
 from xp_keras._core.errors import TracingError
 from xp_keras._core.typing import Array
+from xp_keras._operands.indexing.layout import Layout, is_contiguous
 
 # A stand-in's role is one of these, or the layout of a writable array whose elements are not C-ordered.
 _AS_IT_IS, _WRITABLE, _IMMUTABLE, _OUT_OF_REACH = "as it is", "writable", "immutable", "out of reach"

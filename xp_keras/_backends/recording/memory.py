@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from xp_keras._array.memory import Memory
-from xp_keras._array.placement import Place
+from xp_keras._operands.indexing.placement import Place
 
 
 class HostMemory(Memory):

@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 
 from xp_keras._array.memory import Memory
-from xp_keras._array.placement import Place
 from xp_keras._backends.torch.hooks import (
     count_sharers,
     has_storage,
@@ -15,6 +14,7 @@ from xp_keras._backends.torch.hooks import (
     may_be_differentiated,
 )
 from xp_keras._backends.torch.kernels import with_last_writes
+from xp_keras._operands.indexing.placement import Place
 
 
 class TensorMemory(Memory):

@@ -5,11 +5,11 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from xp_keras import _primitives as prims
-from xp_keras._array.layout import Layout, c_ordered, sliced
 from xp_keras._core.shapes import is_known, shape_of
 from xp_keras._core.typing import Array, Namespace, Shape
 from xp_keras._operands.axes import along, cut, flatten
 from xp_keras._operands.creation import copy_of, filled, iota
+from xp_keras._operands.indexing.layout import Layout, c_ordered, sliced
 
 
 class Place(NamedTuple):

@@ -3,8 +3,6 @@
 from typing import Any
 
 from xp_keras import _primitives as prims
-from xp_keras._array.keys import Key, axes_used, is_array, is_mask
-from xp_keras._array.placement import narrowed, whole, written_at
 from xp_keras._core.errors import error
 from xp_keras._core.shapes import (
     broadcast_lengths,
@@ -22,6 +20,8 @@ from xp_keras._operands.axes import EVERYTHING, along, flatten
 from xp_keras._operands.checks import checked_indices, require_concrete
 from xp_keras._operands.creation import filled, iota
 from xp_keras._operands.dtypes import index_dtype
+from xp_keras._operands.indexing.keys import Key, axes_used, is_array, is_mask
+from xp_keras._operands.indexing.placement import narrowed, whole, written_at
 
 
 def _forward(entry: slice, length: int | None) -> slice:

@@ -1,0 +1,1 @@
+"""NumPy's indexing as functions, for the array class and for `at`."""
