@@ -9,7 +9,7 @@ import warnings
 
 import numpy as np
 
-from tests.benchmarks import peers, programs, sparse, startup, writes
+from tests.benchmarks import peers, programs, scattering, sparse, startup, writes
 from tests.benchmarks.calls import CASES, STANDARD_NAMES, WITHOUT_ARRAYS
 from tests.benchmarks.functions import LARGE, MEMORY, SMALL, Contest
 from tests.benchmarks.rows import PEAK_MEMORY
@@ -45,6 +45,12 @@ def groups(namespace):
     with_arrays = [case for case in CASES if case not in WITHOUT_ARRAYS]
     yield "a million elements", *_functions(LARGE, peers.large_peer(namespace), with_arrays)
     yield PEAK_MEMORY, *_functions(MEMORY, peers.large_peer(namespace), with_arrays)
+    if namespace in scattering.PEERS:
+        yield (
+            "scattering and ranking",
+            "hand-built graphs" if namespace == "openvino" else "its own call",
+            scattering.rows,
+        )
     if namespace in ("jax", "torch", "tensorflow"):
         yield "compiled", "native code", programs.compiled
         yield "sparse", "its own call", sparse.sparse_calls

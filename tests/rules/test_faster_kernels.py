@@ -42,6 +42,13 @@ _MORE_CALLS = [
     ("clip", call(np.ones(3, "float16"), 0, 2)),
     ("nextafter", call(np.ones(3, "float16"), 2)),
     ("argsort", call(np.tile(_LONG, 2).astype("float16"))),
+    ("top_k", call(np.array([1, np.nan, 1], "float32"), 2)),
+    ("top_k", call(np.array([1, 2, 1], "float32"), 2)),
+    ("segment_sum", call(np.ones(3, "float32"), np.array([1, 0, 1]), 2)),
+    *[
+        ("segment_max", call(np.array([3, 1, 2], dtype), np.array([1, 0, 1]), 2))
+        for dtype in ("float16", "uint8", "uint64")
+    ],
 ]
 
 
@@ -99,6 +106,9 @@ def calls_by_row(backend):
     ]
     for name, arguments in examples + _MORE_CALLS:
         arguments.map(xp.asarray)(lookup(xp, name))
+    for dtype in ("float32", "uint8"):
+        xp.at(xp.asarray([1, 2], dtype=dtype))[[1, 1]].multiply([3, 5])
+        xp.at(xp.asarray([1, 2], dtype=dtype))[[1, 1]].add([3, 5])
     _primitives.overwrite(xp, xp.zeros((4, 6)), xp.ones((2, 2)), shape=(4, 6), key=(slice(0, 3, 2), slice(1, 3, 1)))
     return calls
 

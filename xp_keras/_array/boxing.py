@@ -11,6 +11,7 @@ from xp_keras._array.ownership import unboxed
 from xp_keras._core.backend import DLPACK_CPU, Arrays, Backend, Compiler, CompilerOptions
 from xp_keras._core.trees import map_arrays
 from xp_keras._core.typing import Array, Kernel
+from xp_keras._functions.extras.updating import Indexer
 from xp_keras._rules.calls import holds_several
 from xp_keras._rules.entry import Entry
 
@@ -36,6 +37,8 @@ class Box(WrappedArray):
         if isinstance(result, (tuple, list)):
             items = [cls._holding(item) for item in result]
             return type(result)(*items) if hasattr(result, "_fields") else type(result)(items)
+        if type(result) is Indexer:
+            return result._finishing_with(cls)
         return cls(result) if cls._is_dense_native(result) else result
 
     @staticmethod

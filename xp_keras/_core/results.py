@@ -32,6 +32,11 @@ class SVDResult(NamedTuple):
     Vh: Array
 
 
+class TopKResult(NamedTuple):
+    values: Array
+    indices: Array
+
+
 class UniqueAllResult(NamedTuple):
     values: Array
     indices: Array

@@ -3,7 +3,8 @@
 from xp_keras import _primitives as prims
 from xp_keras._core.dtypes import REAL_FLOAT
 from xp_keras._core.shapes import is_empty, length_of, shape_of, size_of
-from xp_keras._core.typing import Array, Namespace
+from xp_keras._core.typing import Array, Kernel, Namespace, Scalar
+from xp_keras._derived.binning import lowest_or_highest
 from xp_keras._operands.axes import along, cut, flatten, fold_to_last, restore_axes
 from xp_keras._operands.creation import copy_of, filled, iota, never_empty
 from xp_keras._operands.dtypes import index_dtype, name_of
@@ -23,7 +24,7 @@ def _last_of_each_run(xp: Namespace, x: Array, targets: Array, values: Array) ->
     """For each position of `x`, say whether the sorted `targets` name it, and give the last value there."""
     positions = iota(xp, length_of(xp, x, 0), x)
     last = xp.maximum(xp.searchsorted(targets, positions, side="right") - 1, 0)
-    return xp.take(targets, last) == positions, xp.take(values, last)
+    return xp.take(targets, last) == positions, xp.take(values, last, axis=0)
 
 
 @prims.scatter.generic_body
@@ -35,20 +36,47 @@ def scatter(x: Array, updates: Array, indices: Array, *, xp: Namespace) -> Array
     return xp.where(is_hit, values, x)
 
 
-@prims.scatter_add.generic_body
-def scatter_add(x: Array, updates: Array, indices: Array, *, xp: Namespace) -> Array:
+def _combined(xp: Namespace, combine: Kernel, identity: Scalar, x: Array, updates: Array, indices: Array) -> Array:
     if is_empty(indices):
         return copy_of(xp, x)
-    order = xp.argsort(indices)
-    targets, totals = xp.take(indices, order), xp.take(updates, order)
+
+    def for_rows(mask: Array) -> Array:
+        return along(xp, mask, 0, x.ndim)
+
+    order, count = xp.argsort(indices), indices.shape[0]
+    targets, totals = xp.take(indices, order), xp.take(updates, order, axis=0)
+    if not isinstance(count, int):
+        # With an element that belongs to no run, there is one to take even if the indices turn out to be none.
+        targets = xp.concat([filled(xp, (1,), -1, targets), targets])
+        totals = xp.concat([filled(xp, (1, *shape_of(xp, x)[1:]), identity, x), totals])
     # A scan within each run: differences of one running total would lose digits and spread NaN.
-    for step in range((indices.shape[0] - 1).bit_length()):
+    for step in range((count - 1).bit_length() if isinstance(count, int) else 31):
         reach = 2**step
-        same_run = cut(xp, targets, 0, reach) == cut(xp, targets, 0, 0, -reach)
-        earlier = xp.where(same_run, cut(xp, totals, 0, 0, -reach), False)
-        totals = xp.add(totals, xp.concat([filled(xp, (reach,), 0, totals), earlier]))
+        same_run = for_rows(cut(xp, targets, 0, reach) == cut(xp, targets, 0, 0, -reach))
+        earlier = xp.where(same_run, cut(xp, totals, 0, 0, -reach), identity)
+        totals = xp.concat([cut(xp, totals, 0, 0, reach), combine(cut(xp, totals, 0, reach), earlier)])
     is_hit, values = _last_of_each_run(xp, x, targets, totals)
-    return xp.add(x, xp.where(is_hit, values, False))
+    return xp.where(for_rows(is_hit), combine(x, xp.where(for_rows(is_hit), values, identity)), x)
+
+
+@prims.scatter_add.generic_body
+def scatter_add(x: Array, updates: Array, indices: Array, *, xp: Namespace) -> Array:
+    return _combined(xp, xp.add, False, x, updates, indices)
+
+
+@prims.scatter_multiply.generic_body
+def scatter_multiply(x: Array, updates: Array, indices: Array, *, xp: Namespace) -> Array:
+    return _combined(xp, xp.multiply, True, x, updates, indices)
+
+
+@prims.scatter_max.generic_body
+def scatter_max(x: Array, updates: Array, indices: Array, *, xp: Namespace) -> Array:
+    return _combined(xp, xp.maximum, lowest_or_highest(xp, x, lowest=True), x, updates, indices)
+
+
+@prims.scatter_min.generic_body
+def scatter_min(x: Array, updates: Array, indices: Array, *, xp: Namespace) -> Array:
+    return _combined(xp, xp.minimum, lowest_or_highest(xp, x, lowest=False), x, updates, indices)
 
 
 @prims.searchsorted.generic_body

@@ -106,7 +106,7 @@ take = Primitive("take", "movement", ALL, shapes.taken, selector="indices")
 take_along_axis = Primitive("take_along_axis", "movement", ALL, shapes.taken_along, selector="indices")
 #: Of vectors: a copy with `x[indices]` set, by the last of repeated indices.
 scatter = Primitive("scatter", "movement", ALL, shapes.scattered, selector="indices")
-#: The same, adding. For sparse products, it also takes rows.
+#: The same, adding one by one. It also takes rows: `x` and the updates then have the same further axes.
 scatter_add = Primitive("scatter_add", "movement", _ACCUMULATING, shapes.scattered, selector="indices")
 flatnonzero = Primitive("flatnonzero", "movement", BOOL, shapes.by_values, "index")
 
@@ -167,7 +167,7 @@ tile = Primitive("tile", "composite", ALL, shapes.tiled)
 windows = Primitive("windows", "composite", ALL, shapes.windowed)
 pad_constant = Primitive("pad_constant", "composite", ALL, shapes.padded)
 put = Primitive("put", "composite", ALL, shapes.scattered, selector="indices")
-#: As `scatter_add`. Elements that tie share a gradient equally.
+#: As `scatter_add`. NaN propagates, and elements that tie share a gradient equally.
 scatter_max = Primitive("scatter_max", "composite", REAL, shapes.scattered, selector="indices")
 scatter_min = Primitive("scatter_min", "composite", REAL, shapes.scattered, selector="indices")
 scatter_multiply = Primitive("scatter_multiply", "composite", _ACCUMULATING, shapes.scattered, selector="indices")
@@ -179,7 +179,8 @@ isin = Primitive("isin", "composite", ALL, shapes.looked_up, "bool")
 sort = Primitive("sort", "composite", REAL, shapes.ordered)
 partition = Primitive("partition", "composite", ALL, shapes.partitioned)
 argpartition = Primitive("argpartition", "composite", ALL, shapes.partitioned, "index")
-#: Along the last axis, the positions of the `k` largest or smallest, the most extreme first.
+#: Along the last axis, the positions of the `k` largest or smallest, the most extreme first. NaN is the greatest,
+#: and equal elements keep their order. `k` is at least 1, and at most the length.
 top_positions = Primitive("top_positions", "composite", REAL, shapes.top, "index")
 order_statistics = Primitive("order_statistics", "composite", ALL, shapes.ranked)
 between_ranks = Primitive("between_ranks", "composite", ALL, shapes.quantiles, "asked")
@@ -189,6 +190,10 @@ weighted_mean = Primitive("weighted_mean", "composite", _FULL_PRECISION, shapes.
 euclidean_norm = Primitive("euclidean_norm", "composite", _FULL_PRECISION, shapes.reduced, "real")
 count_true = Primitive("count_true", "composite", BOOL, shapes.reduced, "index")
 count = Primitive("count", "composite", frozenset({"int32", "int64"}), shapes.counted)
+#: `length` in place of each id that is negative or not below it. The result may be the operand itself.
+confine = Primitive("confine", "composite", frozenset({"int32", "int64"}), shapes.confined)
+#: The sum of the rows in each of `length` bins. Unlike `scatter_add`, it keeps the digits of a long float32 sum.
+totals = Primitive("totals", "composite", _ACCUMULATING, shapes.binned, selector="bins")
 count_between = Primitive("count_between", "composite", REAL, shapes.between_edges, "index")
 correlate = Primitive("correlate", "composite", ALL - HALF, shapes.correlated)
 #: Threefry-2x32 of a key's two words and a counter's two words, which broadcast.

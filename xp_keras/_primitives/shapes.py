@@ -176,6 +176,14 @@ def counted(bins: Shape, *, length: Dim) -> Shape:
     return (_fixed(length),)
 
 
+def confined(ids: Shape, *, length: Dim) -> Shape:
+    return ids
+
+
+def binned(values: Shape, bins: Shape, *, length: Dim) -> Shape:
+    return (_fixed(length), *values[1:])
+
+
 def between_edges(values: Shape, edges: Shape, *, are_even: bool) -> Shape:
     return (_total(edges[0], -1),)
 

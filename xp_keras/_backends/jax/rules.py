@@ -5,6 +5,7 @@ from xp_keras._backends.jax import derivatives
 from xp_keras._backends.jax.kernels import det_by_elimination
 from xp_keras._backends.jax.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.jax.random import RANDOM_RULES
+from xp_keras._backends.jax.scattering import SCATTER_RULES
 from xp_keras._backends.jax.solvers import SOLVER_RULES
 from xp_keras._backends.jax.sparse import SPARSE_RULES
 from xp_keras._core.dtypes import COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
@@ -82,6 +83,7 @@ RULES = (
         Correction(name, COMPLEX, Correct(getattr(complex_math, name)), _SPECIAL)
         for name in ("sqrt", "acos", "acosh", "asinh", "atanh", "tanh")
     ),
+    *SCATTER_RULES,
     *OWN_FUNCTIONS,
     *SPARSE_RULES,
     *RANDOM_RULES,

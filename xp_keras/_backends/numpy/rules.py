@@ -12,6 +12,7 @@ from xp_keras._core.rules import Correction, Speed
 from xp_keras._core.typing import Array, DType
 from xp_keras._derived import complex_math, floats
 from xp_keras._kernels.host import SQUARE_ROOT, takes_square_root
+from xp_keras._kernels.scattering import are_confined, as_they_are
 from xp_keras._rules.fixes import Correct, Derive, Use
 
 
@@ -29,6 +30,7 @@ RULES = (
     Correction("pow", REAL_FLOAT, Correct(floats.pow_by_a_half), SQUARE_ROOT, when=takes_square_root),
     Correction("mean", COMPLEX, Derive(), "a NaN in one part spreads to the other"),
     Speed("reinterpret", ALL - BOOL, Use(lambda x, dtype, length: x.view(dtype)), when=_has_whole_rows),
+    Speed("confine", frozenset({"int64"}), Use(as_they_are), when=are_confined),
     Speed("windows", ALL, Use(lambda x, axis, width: sliding_window_view(x, width, axis))),
     *KERNEL_RULES,
     *DTYPE_RULES,

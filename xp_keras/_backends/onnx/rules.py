@@ -19,10 +19,14 @@ from xp_keras._rules.fixes import AsSigned, Correct, Derive, Use, Via
 _FLOAT64, _UINT64 = frozenset({"float64"}), frozenset({"uint64"})
 _NO_OP, _NO_KERNEL = "there is no such op", "ONNX Runtime lacks kernels"
 _COMPUTING = (
-    of_families("elementwise", "reduction", "along axis", "product", without="astype nextafter") + " scatter_add"
+    of_families("elementwise", "reduction", "along axis", "product", without="astype nextafter")
+    + " scatter_add scatter_multiply scatter_max scatter_min top_positions"
 )
 _NEAR_ZEROS = "near its zeros, ONNX Runtime's has no right digit"
-_ORDERED = "less less_equal greater greater_equal maximum minimum max min argmax argmin argsort"
+_ORDERED = (
+    "less less_equal greater greater_equal maximum minimum max min argmax argmin argsort "
+    "scatter_max scatter_min top_positions"
+)
 
 
 def _on_host(primitive: str) -> Kernel:

@@ -136,7 +136,13 @@ def _matmul(x1: _Values, x2: _Values) -> Plan:
 
 
 def _scatter(x: _Values, updates: _Values, indices: _Values) -> Plan:
-    return Plan([x, updates], {"indices": indices}, x.shape, x.shape)
+    rows = [values.reshape(len(values), -1) if x[0].size > 1 else values.reshape(-1) for values in (x, updates)]
+    return Plan(rows, {"indices": indices}, rows[0].shape, x.shape)
+
+
+def _top_positions(x: _Values, k: int, largest: bool) -> Plan:
+    rows = x.reshape(-1, x.shape[-1])
+    return Plan([rows], {"k": k, "largest": largest}, (len(rows), k), (*x.shape[:-1], k))
 
 
 _PLANNERS: dict[str, Callable[..., Plan]] = {
@@ -151,8 +157,8 @@ _PLANNERS: dict[str, Callable[..., Plan]] = {
     "take_along_axis": _take_along_axis,
     "concat": _concat,
     "matmul": _matmul,
-    "scatter": _scatter,
-    "scatter_add": _scatter,
+    **dict.fromkeys("scatter scatter_add scatter_multiply scatter_max scatter_min".split(), _scatter),
+    "top_positions": _top_positions,
     "flatnonzero": lambda x: Plan([x], {}, None, (-1,)),
 }
 

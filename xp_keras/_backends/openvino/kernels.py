@@ -31,7 +31,8 @@ _Condition = Callable[..., bool]
 #: What OpenVINO's reference interpreter can do with 64-bit integers.
 INTERPRETED = frozenset(
     "add subtract multiply negative abs sign maximum minimum floor_divide equal not_equal less less_equal greater "
-    "greater_equal where astype take scatter scatter_add sum prod max min argmax argmin argsort matmul".split()
+    "greater_equal where astype take scatter scatter_add sum prod max min argmax argmin argsort matmul "
+    "scatter_multiply scatter_max scatter_min".split()
 )
 _MOVING = frozenset({"where", "take", "take_along_axis", "scatter", "concat"})
 # Above this many elements, compiled code repays the check that the values fit 32 bits.

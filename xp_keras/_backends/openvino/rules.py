@@ -25,6 +25,7 @@ from xp_keras._export.openvino.terms import EXACT_IN_FLOAT32
 from xp_keras._functions import DECLARATIONS, WRITING
 from xp_keras._kernels.host import KERNELS as HOST_KERNELS
 from xp_keras._kernels.host import takes_square_root
+from xp_keras._kernels.scattering import are_confined, as_they_are
 from xp_keras._primitives.primitive import PRIMITIVES, of_families
 from xp_keras._rules.calls import holds_several
 from xp_keras._rules.fixes import Derive, Use, Via
@@ -128,7 +129,7 @@ RULES = (
         Via("float32"),
         "compiled code computes in float32",
     ),
-    Correction("clip", HALF, Via("float32"), "compiled code computes in float32"),
+    Correction("clip scatter_max scatter_min top_positions", HALF, Via("float32"), "compiled code computes in float32"),
     Correction("nextafter", HALF, Derive(), "compiled code would step in float32"),
     Speed(
         "argsort sort",
@@ -139,7 +140,7 @@ RULES = (
     ),
     Speed(
         "sort argsort order_statistics partition argpartition searchsorted isin argmax argmin cumulative_prod "
-        "count count_between",
+        "count count_between totals top_positions",
         REAL - HALF,
         Host(),
         "OpenVINO is far slower on more than 32,768 elements",
@@ -166,6 +167,7 @@ RULES = (
         _has_large_result,
     ),
     Speed("diagonal", ALL, Use(HOST_KERNELS["diagonal"]), "it is a matter of strides", when=concrete()),
+    Speed("confine", frozenset({"int64"}), Use(as_they_are), when=concrete(are_confined)),
     Speed("count_true", BOOL, Derive(_count_in_float32), "integer sums are slow"),
     Hole(_COMPUTING, _FLOAT64, Host(), _NO_FLOAT64, when=concrete()),
     Hole(_NOT_ON_THE_HOST, _FLOAT64, Derive(), _NO_FLOAT64),

@@ -8,6 +8,7 @@ from xp_keras._backends.tensorflow.derivatives import may_be_differentiated
 from xp_keras._backends.tensorflow.kernels import KERNELS
 from xp_keras._backends.tensorflow.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.tensorflow.random import RANDOM_RULES
+from xp_keras._backends.tensorflow.scattering import SCATTER_RULES
 from xp_keras._backends.tensorflow.solvers import SOLVER_RULES
 from xp_keras._backends.tensorflow.sparse import SPARSE_RULES
 from xp_keras._backends.tensorflow.xla import is_compiled
@@ -188,6 +189,7 @@ RULES = (
     Speed("overwrite", ALL, Use(layout.overwrite), when=quick_kernels.suits_overwriting),
     *KERNEL_RULES,
     *DTYPE_RULES,
+    *SCATTER_RULES,
     *OWN_FUNCTIONS,
     *SPARSE_RULES,
     *RANDOM_RULES,

@@ -13,6 +13,7 @@ from xp_keras._backends.torch.distributed import is_distributed
 from xp_keras._backends.torch.hooks import has_values, may_be_differentiated
 from xp_keras._backends.torch.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.torch.random import RANDOM_RULES
+from xp_keras._backends.torch.scattering import SCATTER_RULES
 from xp_keras._backends.torch.solvers import SOLVER_RULES
 from xp_keras._backends.torch.sparse import SPARSE_RULES
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT, SIGNED
@@ -176,6 +177,7 @@ RULES = (
     Speed("windows", ALL, Use(lambda x, axis, width: x.unfold(axis, width, 1)), when=_is_local),
     *KERNEL_RULES,
     *DTYPE_RULES,
+    *SCATTER_RULES,
     *OWN_FUNCTIONS,
     *SPARSE_RULES,
     *RANDOM_RULES,

@@ -65,6 +65,22 @@ def _scatter(x: Value, updates: Value, indices: Value) -> Value:
     return updates.op("Concat", x, axis=0).op("Gather", where(last < 0, own, last))
 
 
+def _combining(reduction: str) -> Kernel:
+    def lowering(x: Value, updates: Value, indices: Value) -> Value:
+        if len(x.shape) > 1:
+            # ScatterND would take rows, but ONNX Runtime's threads race for a repeated one.
+            column = indices.op("Unsqueeze", x.index(list(range(1, len(x.shape)))))
+            indices = column.op("Expand", updates.op("Shape", gives=INDEX))
+        found = x.op("ScatterElements", indices, updates, reduction=reduction)
+        if reduction not in ("max", "min") or not (x.needs_guards or updates.needs_guards):
+            return found
+        # The specification says nothing of NaN.
+        has_nan = x.is_nan().to("int32").op("ScatterElements", indices, updates.is_nan().to("int32"), reduction="max")
+        return where(has_nan.to(BOOL), math.nan, found)
+
+    return lowering
+
+
 def _reduce(op: str, x: Value, axes: Sequence[int], keepdims: bool) -> Value:
     return x.op(op, x.index(axes), keepdims=int(keepdims))
 
@@ -146,6 +162,29 @@ def _argsort(x: Value, axis: int) -> Value:
     )
 
 
+def _top_positions(x: Value, k: int, largest: bool) -> Value:
+    axis = len(x.shape) - 1
+
+    def top(keys: Value, largest: bool) -> Value:
+        return keys.op("TopK", x.index([k]), gives=INDEX, outputs=2, axis=axis, largest=int(largest))
+
+    def taken(values: Value, positions: Value) -> Value:
+        return values.op("GatherElements", positions, axis=axis)
+
+    if not x.needs_guards:
+        return top(x, largest)
+    # TopK is stable, and says nothing of NaN. With infinity in its place, the last value found is the limit.
+    keys = where(x.is_nan(), math.inf, x)
+    limit = taken(keys, _cut(top(keys, largest), [axis], [k - 1], [k], [1]))
+    is_beyond = (x > limit) | x.is_nan() if largest else x < limit
+    chosen = top(is_beyond.to("int32") * 2 + x.equals(limit).to("int32"), True)
+    # Read backwards, a stable sort of the reversed elements descends and keeps ties in their order.
+    backwards = (axis,) * largest
+    chosen = _flip(chosen, backwards)
+    values = replace(taken(x, chosen), shape=(*x.shape[:-1], k))
+    return _flip(taken(chosen, _argsort(values, axis)), backwards)
+
+
 def _last_axis(x: Value) -> Value:
     return x.op("Unsqueeze", x.index([-1]))
 
@@ -165,7 +204,10 @@ LOWERINGS: dict[str, Kernel] = {
     "take": lambda x, indices, axis: x.op("Gather", indices, axis=axis),
     "take_along_axis": lambda x, indices, axis: x.op("GatherElements", indices, axis=axis),
     "scatter": _scatter,
-    "scatter_add": lambda x, updates, indices: x.op("ScatterElements", indices, updates, reduction="add"),
+    "scatter_add": _combining("add"),
+    "scatter_multiply": _combining("mul"),
+    "scatter_max": _combining("max"),
+    "scatter_min": _combining("min"),
     "flatnonzero": lambda x: x.op("NonZero", gives=INDEX).op("Squeeze", x.index([0])),
     "sum": _sum,
     "mean": _mean,
@@ -178,6 +220,7 @@ LOWERINGS: dict[str, Kernel] = {
     "argmax": _position_of("ArgMax"),
     "argmin": _position_of("ArgMin"),
     "argsort": _argsort,
+    "top_positions": _top_positions,
     "matmul": lambda x1, x2: x1.op("MatMul", x2),
 }
 #: What only a graph has. A complex number is a last axis of two floats.

@@ -5,8 +5,10 @@ Those with a `longest` parameter are told an upper bound on the length of their 
 
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
+import numpy as np
 import openvino as ov
 import openvino.opset15 as op
 
@@ -16,6 +18,7 @@ from xp_keras._export.openvino.terms import (
     EXACT_IN_FLOAT32,
     Term,
     apply,
+    constant,
     fenced,
     index,
     iota,
@@ -218,25 +221,64 @@ def _gather(x: Term, indices: Term, axis: int) -> Term:
     return Term(op.gather_elements(fenced(x).output, indices.output, axis))
 
 
-def _argsort(x: Term, axis: int, longest: int) -> Term:
+def _ranks(ordered: Term, axis: int) -> Term:
+    """Number the runs of equal values from 0."""
+    one, length = constant(np.int32(1)), ordered.length(axis)
+    previous = apply(op.gather, ordered, apply(op.maximum, iota(length) - 1, one.like(0)), index(axis))
+    return apply(op.cum_sum, where(ordered.differs(previous), one, 0), index(axis))
+
+
+def _argsort_by_ranks(x: Term, axis: int, longest: int) -> Term:
+    """The stable TopK is quadratic. So sort unstably, rank the values, and sort by rank and position."""
     length = x.length(axis)
-    keys = where(x.is_nan(), math.inf, x) if x.is_float else x
-    if longest > LONGEST_QUICK_SORT or not (x.is_float or x.is_compiled_integer):
-        order = _top(keys, length, axis, "min", stable=True)[1]
-        if not x.is_float:
-            return order
-        return _gather(
-            order, _top(where(_gather(x, order, axis).is_nan(), 1, 0), length, axis, "min", stable=True)[1], axis
-        )
-    # The stable TopK is quadratic. So sort unstably, rank the values, and sort by rank and position.
-    ordered, order = _top(keys, length, axis, "min")
-    previous = apply(op.gather, ordered, apply(op.maximum, iota(length) - 1, order.like(0)), index(axis))
-    ranks = apply(op.cum_sum, where(ordered.differs(previous), order.like(1), 0), index(axis))
+    ordered, order = _top(where(x.is_nan(), math.inf, x) if x.is_float else x, length, axis, "min")
+    ranks = _ranks(ordered, axis)
     if x.is_float:
         ranks = where(_gather(x, order, axis).is_nan(), length, ranks)
-    with unfused(scalars=False):
-        keys = ranks * length + order
-    return _gather(order, _top(keys, length, axis, "min")[1], axis)
+    if longest <= LONGEST_QUICK_SORT:
+        with unfused(scalars=False):
+            keys = ranks * length + order
+        return _gather(order, _top(keys, length, axis, "min")[1], axis)
+    # A key has room for only some of a position's bits, so each sort settles the next few.
+    bits = longest.bit_length()
+    room = 31 - bits
+    for shift in reversed(range(0, bits, room)):
+        with unfused(scalars=False):
+            keys = ranks * 2**room + (order.pair(op.bitwise_right_shift, shift) & (2**room - 1))
+            ordered, moves = _top(keys, length, axis, "min")
+            order, ranks = _gather(order, moves, axis), _ranks(ordered, axis)
+    return order
+
+
+def _argsort(x: Term, axis: int, longest: int) -> Term:
+    if longest <= LONGEST_QUICK_SORT and (x.is_float or x.is_compiled_integer):
+        return _argsort_by_ranks(x, axis, longest)
+    length = x.length(axis)
+    order = _top(where(x.is_nan(), math.inf, x) if x.is_float else x, length, axis, "min", stable=True)[1]
+    if not x.is_float:
+        return order
+    return _gather(
+        order, _top(where(_gather(x, order, axis).is_nan(), 1, 0), length, axis, "min", stable=True)[1], axis
+    )
+
+
+def _top_positions(x: Term, k: int, largest: bool) -> Term:
+    """The stable TopK takes `k` steps for each element. So one finds the last value, and another who reaches it."""
+    axis, length = len(x.shape) - 1, x.length(len(x.shape) - 1)
+    keys = where(x.is_nan(), math.inf, x) if x.needs_guards else x
+    limit = _pick(_top(keys, k, axis, "max" if largest else "min")[0], axis, [-1])
+    is_beyond = x > limit if largest else x < limit
+    is_beyond = is_beyond | x.is_nan() if largest and x.needs_guards else is_beyond
+    is_tied, positions = x.equals(limit), _positions(x, axis)
+    is_short = isinstance(length, int) and 2 * length <= EXACT_IN_FLOAT32
+    with nullcontext() if is_short else unfused(scalars=False):
+        turns = where(is_beyond, positions - length, where(is_tied, positions, positions + length))
+    # Read backwards, a stable sort of the reversed elements descends and keeps ties in their order.
+    backwards = (axis,) * largest
+    chosen = _flip(_top(turns, k, axis, "min")[1], backwards)
+    if k == 1:
+        return chosen
+    return _flip(_gather(chosen, _argsort_by_ranks(_gather(x, chosen, axis), axis, k), axis), backwards)
 
 
 def _matmul(x1: Term, x2: Term, flip_second: bool = False) -> Term:
@@ -261,7 +303,19 @@ def _over_axes(along_one: Kernel) -> Kernel:
 
 def _scatter(reduction: str) -> Kernel:
     def lowering(x: Term, updates: Term, indices: Term) -> Term:
-        return apply(op.scatter_elements_update, x, indices, updates, index(0), reduction=reduction)
+        if len(x.shape) > 1:
+            indices = apply(op.broadcast, indices, op.shape_of(updates.output, "i32"), index([0]), "EXPLICIT")
+
+        def scattered(target: Term, values: Term) -> Term:
+            return apply(op.scatter_elements_update, target, indices, values, index(0), reduction=reduction)
+
+        found = scattered(x, updates)
+        if reduction not in ("max", "min") or not x.needs_guards:
+            return found
+        # These reductions skip NaN.
+        mark = 1 if reduction == "max" else -1
+        marks = scattered(where(x.is_nan(), mark, 0), where(updates.is_nan(), mark, 0))
+        return where(marks.equals(0), found, math.nan)
 
     return lowering
 
@@ -298,6 +352,9 @@ LOWERINGS: dict[str, Kernel] = {
     "take_along_axis": _gather,
     "scatter": _scatter("none"),
     "scatter_add": _scatter("sum"),
+    "scatter_multiply": _scatter("prod"),
+    "scatter_max": _scatter("max"),
+    "scatter_min": _scatter("min"),
     "flatnonzero": lambda x: _reshape(apply(op.non_zero, x, output_type="i32"), (-1,)),
     "sum": _over_axes(_sum),
     "mean": _mean,
@@ -311,5 +368,6 @@ LOWERINGS: dict[str, Kernel] = {
     "argmax": _position_of("max"),
     "argmin": _position_of("min"),
     "argsort": _argsort,
+    "top_positions": _top_positions,
     "matmul": _matmul,
 }

@@ -28,6 +28,7 @@ from xp_keras._functions.extras import (
     quantiles,
     rearranging,
     sampled,
+    segments,
     selecting,
     sets,
     shaping,
@@ -35,6 +36,7 @@ from xp_keras._functions.extras import (
     special,
     stride_tricks,
     transcendental,
+    updating,
     vectorizing,
     writing,
 )
@@ -43,8 +45,8 @@ from xp_keras._functions.extras.aliases import ALIASES, alias_docstring
 TOPICS = (
     applying, arithmetic, bits, comparison, complex_numbers, construction, contraction, counting, differences,
     editing, float_parts, indices, joining, joint_histograms, kinds, matrix_vector, moments, nan_reductions,
-    ordering, padding, polynomials, products, quantiles, rearranging, sampled, selecting, sets, shaping,
-    transcendental, vectorizing, writing,
+    ordering, padding, polynomials, products, quantiles, rearranging, sampled, selecting, segments, sets,
+    shaping, transcendental, updating, vectorizing, writing,
 )  # fmt: skip
 LINALG_TOPICS = (linalg, solvers)
 FFT_TOPICS = (fft,)

@@ -7,9 +7,9 @@ from typing import Any
 
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
-from xp_keras._core.dtypes import EXACT, HALF, ORDERED
+from xp_keras._core.dtypes import EXACT, HALF, ORDERED, SIGNED
 from xp_keras._core.errors import SparseOperandError, error
-from xp_keras._core.shapes import as_integer, check_shape, is_empty, length_of, lengths_differ
+from xp_keras._core.shapes import as_integer, as_length, check_shape, is_empty, length_of, lengths_differ, shape_of
 from xp_keras._core.typing import Array, Dim, Namespace
 from xp_keras._functions.extras.bin_estimators import estimated_count
 from xp_keras._functions.standard.promotion import order_booleans
@@ -17,7 +17,7 @@ from xp_keras._functions.standard.statistics import accumulator
 from xp_keras._operands.axes import along, cut, flatten, pick
 from xp_keras._operands.checks import can_check, is_seen, require_concrete
 from xp_keras._operands.creation import filled, iota
-from xp_keras._operands.dtypes import can_use_float64, index_dtype, name_of, python_scalar, require_dtype
+from xp_keras._operands.dtypes import index_dtype, name_of, python_scalar, require_dtype
 from xp_keras._operands.lists import (
     array_beside,
     as_array,
@@ -49,16 +49,33 @@ def tally(xp: Namespace, bins: Array, length: Dim, weights: Array) -> Array:
     """Add up `weights`, or count, by the flat indices `bins`."""
     if weights is None:
         return prims.count(xp, bins, length=length)
-    # Adding one by one, a float32 total stops growing at 2**24 times the weight.
-    is_single = name_of(xp, widen_half(xp, weights)) == "float32" and can_use_float64(xp, weights)
-    wide = xp.astype(weights, "float64") if is_single else accumulator(xp, widen_half(xp, weights), None)
-    return cast(xp, prims.scatter_add(xp, filled(xp, (length,), 0, wide), wide, bins), weights.dtype)
+    wide = accumulator(xp, widen_half(xp, weights), None)
+    return cast(xp, prims.totals(xp, wide, bins, length=length), weights.dtype)
+
+
+def bins_below(xp: Namespace, x: Array, length: Dim) -> Array:
+    """Return the values as indices, with 0 for those below it, and `length` for those that are to be dropped."""
+    with xp._backend.tracing.index_arithmetic():
+        bins = cast(xp, x, index_dtype(xp))
+        # An unsigned value that has become negative is too large.
+        return prims.confine(xp, xp.maximum(bins, 0) if name_of(xp, x) in SIGNED else bins, length=length)
 
 
 @public("x", apart="weights", needs_values=True)
-def bincount(x: Array, /, weights: Array = None, minlength: int = 0, *, sparse: bool = False, xp: Namespace) -> Array:
+def bincount(
+    x: Array,
+    /,
+    weights: Array = None,
+    minlength: int = 0,
+    *,
+    length: int | None = None,
+    sparse: bool = False,
+    xp: Namespace,
+) -> Array:
     """Count each integer from 0 up, or add up its `weights`. A matrix is a batch of rows.
 
+    With `length`, there are that many bins whatever the values and `minlength`, so the call can be compiled. As in
+    JAX, larger values are then dropped, and negative ones count as 0.
     With `sparse=True`, the result is a sparse array of JAX, torch or TensorFlow.
 
     >>> xp.bincount(xp.asarray([[0, 2, 2], [1, 1, 1]])).tolist()
@@ -70,18 +87,23 @@ def bincount(x: Array, /, weights: Array = None, minlength: int = 0, *, sparse: 
     x = cast(xp, like, index_dtype(xp)) if like.dtype == xp.bool else integer_array(xp, x, like, "the values")
     if x.ndim not in (1, 2):
         raise error(ValueError, f"the array must have one or two dimensions, not {x.ndim}.")
-    require_concrete(xp, x)
-    low, high = (0, -1) if is_empty(x) else xp._backend.arrays.extent(x)
-    if min(low, as_integer(minlength, "minlength")) < 0:
-        raise error(ValueError, "neither the values nor minlength may be negative.")
-    shape = check_shape((*x.shape[:-1], max(high + 1, minlength)))
-    bins = cast(xp, x, index_dtype(xp))
-    if x.ndim == 2:
-        bins = bins + along(xp, iota(xp, shape[0], x) * shape[1], 0, 2)
+    if length is None:
+        require_concrete(xp, x)
+        low, high = (0, -1) if is_empty(x) else xp._backend.arrays.extent(x)
+        if min(low, as_integer(minlength, "minlength")) < 0:
+            raise error(ValueError, "neither the values nor minlength may be negative.")
+    count = max(high + 1, minlength) if length is None else as_length(xp, length, "length")
+    rows = check_shape((*shape_of(xp, x)[:-1], count))[:-1]
+    bins = cast(xp, x, index_dtype(xp)) if length is None else bins_below(xp, x, count)
+    with xp._backend.tracing.index_arithmetic():
+        width = count if length is None else count + 1
+        size = rows[0] * width if rows else width
+        bins = bins + along(xp, iota(xp, rows[0], x) * width, 0, 2) if rows else bins
     if weights is not None:
         weights = at_least_default_float(xp, weights_for(xp, x, weights))
         require_dtype(xp, weights, ORDERED, "weights must be real")
-    return xp.reshape(tally(xp, flatten(xp, bins), math.prod(shape), weights), shape)
+    counts = xp.reshape(tally(xp, flatten(xp, bins), size, weights), (*rows, width))
+    return counts if length is None else cut(xp, counts, -1, 0, count)
 
 
 @public("x bins")

@@ -1,16 +1,28 @@
 """Partial sorts, and sorts by several keys."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
+from xp_keras._core.dtypes import ORDERED
 from xp_keras._core.errors import check_choice, error
-from xp_keras._core.shapes import as_integers, lengths_differ, normalize_axis
+from xp_keras._core.results import TopKResult
+from xp_keras._core.shapes import (
+    as_integer,
+    as_integers,
+    is_empty,
+    lengths_differ,
+    normalize_axis,
+    replace_at,
+    shape_of,
+)
 from xp_keras._core.typing import Array, Namespace
+from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._functions.standard.sorting import order_by_keys
-from xp_keras._operands.axes import flatten
-from xp_keras._operands.dtypes import index_dtype
+from xp_keras._operands.axes import cut, flatten
+from xp_keras._operands.creation import filled
+from xp_keras._operands.dtypes import index_dtype, require_dtype
 from xp_keras._operands.lists import as_array, lists_to_arrays
 from xp_keras._operands.promotion import operand
 from xp_keras._primitives.primitive import Primitive
@@ -60,6 +72,38 @@ def _partition(x: Array, *, ranks: tuple[int, ...], axis: int, xp: Namespace) ->
 @prims.argpartition.generic_body
 def _argpartition(x: Array, *, ranks: tuple[int, ...], axis: int, xp: Namespace) -> Array:
     return xp.argsort(x, axis)
+
+
+@public("x")
+def top_k(
+    x: Array, k: int, axis: int | None = -1, mode: Literal["largest", "smallest"] = "largest", *, xp: Namespace
+) -> TopKResult:
+    """Return the `k` largest or smallest elements along `axis`, the most extreme first, and their indices.
+
+    As in `sort`, NaN is the greatest value and the two zeros are equal. Of equal elements, the earlier comes first.
+
+    >>> [part.tolist() for part in xp.top_k(xp.asarray([5, 9, 1, 9]), 3)]
+    [[9, 9, 5], [1, 3, 0]]
+    """
+    check_choice("mode", mode, ("largest", "smallest"))
+    x, k = as_array(xp, x), int(as_integer(k, "k"))
+    require_dtype(xp, x, ORDERED, "it takes real arrays")
+    x, axis = (flatten(xp, x), 0) if axis is None else (x, normalize_axis(axis, x.ndim))
+    length, last = x.shape[axis], x.ndim - 1
+    if k < 0 or (isinstance(length, int) and k > length):
+        raise error(ValueError, f"k must be between 0 and the length of the axis, {length}, not {k}.")
+    if k == 0 or is_empty(x):
+        shape = replace_at(shape_of(xp, x), axis, k)
+        return TopKResult(filled(xp, shape, 0, x), filled(xp, shape, 0, x, index_dtype(xp)))
+    rows = order_booleans(xp, x if axis == last else xp.moveaxis(x, axis, last))
+    indices = prims.top_positions(xp, rows, k=k, largest=mode == "largest")
+    indices = indices if axis == last else xp.moveaxis(indices, last, axis)
+    return TopKResult(prims.take_along_axis(xp, x, indices, axis=axis), indices)
+
+
+@prims.top_positions.generic_body
+def _top_positions(x: Array, *, k: int, largest: bool, xp: Namespace) -> Array:
+    return cut(xp, xp.argsort(x, descending=largest), -1, 0, k)
 
 
 @public(apart="keys")

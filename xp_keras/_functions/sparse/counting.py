@@ -9,7 +9,7 @@ from xp_keras._core.errors import TracingError, error
 from xp_keras._core.shapes import as_integer, is_empty, lengths_differ
 from xp_keras._core.sparse import Entries
 from xp_keras._core.typing import Array, Kernel, Namespace, Shape
-from xp_keras._functions.extras.counting import tally
+from xp_keras._functions.extras.counting import bins_below, tally
 from xp_keras._functions.sparse.elementwise import on_all_elements, on_stored_values
 from xp_keras._functions.sparse.entries import (
     aligned,
@@ -79,7 +79,15 @@ def _unstored(xp: Namespace, rows: list[Array], shape: Shape, bins: Array) -> tu
 
 
 def bincount(
-    x: Any, /, weights: Any = None, minlength: int = 0, *, sparse: bool = False, xp: Namespace, dense: Kernel
+    x: Any,
+    /,
+    weights: Any = None,
+    minlength: int = 0,
+    *,
+    length: int | None = None,
+    sparse: bool = False,
+    xp: Namespace,
+    dense: Kernel,
 ) -> Any:
     x = x if is_sparse(xp, x) else as_array(xp, x)
     given, own = (distinct(xp, read(xp, x)).values if is_sparse(xp, x) else x), tuple(x.shape)
@@ -89,9 +97,12 @@ def bincount(
     if len(own) not in (1, 2) or (weights is not None and lengths_differ(tuple(weights.shape), own)):
         raise error(ValueError, f"the array must have one or two dimensions, and the weights its shape, {own}.")
     low, high = (0, 0) if is_empty(given) else xp._backend.arrays.extent(cast(xp, given, index_dtype(xp)))
-    if min(low, as_integer(minlength, "minlength")) < 0:
+    if length is None and min(low, as_integer(minlength, "minlength")) < 0:
         raise error(ValueError, "neither the values nor minlength may be negative.")
-    shape = (*own[:-1], max(0 if 0 in own else high + 1, minlength))
+    count = max(0 if 0 in own else high + 1, minlength) if length is None else as_integer(length, "length")
+    if count < 0:
+        raise error(ValueError, f"length must not be negative, as {count} is.")
+    shape = (*own[:-1], count)
     entries, amounts = _values_and_weights(xp, x, weights)
     check_indexable(xp, shape, entries.indices)
     columns = [cast(xp, each, index_dtype(xp)) for each in (*columns_of(xp, entries)[:-1], entries.values)]
@@ -102,7 +113,10 @@ def bincount(
         places, zeros = _unstored(xp, columns[:-1], own, columns[-1])
         amounts = xp.concat([xp.ones_like(columns[-1]), zeros])
         columns = [xp.concat(pair) for pair in zip(columns, places, strict=True)]
+    if length is not None:
+        columns[-1] = bins_below(xp, cast(xp, columns[-1], given.dtype), count)
     counts = Entries(indices_from(xp, columns, entries), amounts, shape, False, False)
+    counts = counts if length is None else only(xp, counts, columns[-1] < count)
     counts = canonical(xp, counts if weights is not None else only(xp, counts, amounts != 0))
     return build(xp, counts) if sparse else densified(xp, counts)
 

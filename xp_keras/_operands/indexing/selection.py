@@ -150,6 +150,12 @@ def positions(xp: Namespace, like: Array, key: Key, lengths: Shape, strides: Sha
     return total
 
 
+def flat_positions(xp: Namespace, x: Array, key: Key) -> Array:
+    """Return where each element of `x[key]` stands in the flattened `x`."""
+    strides = tuple([size_of(xp, x, range(axis + 1, x.ndim)) for axis in range(x.ndim)])
+    return positions(xp, x, key, shape_of(xp, x), strides)
+
+
 def fit(xp: Namespace, value: Array, shape: tuple[Any, ...]) -> Array:
     """Broadcast an assigned value, which may have extra leading axes of length 1."""
     extra = value.ndim - len(shape)
@@ -164,7 +170,7 @@ def fit(xp: Namespace, value: Array, shape: tuple[Any, ...]) -> Array:
 
 def is_one_mask(xp: Namespace, x: Array, key: Key, value: Array) -> bool:
     """Whether a selection can do the write: the key is a mask alone, and all that it selects gets the same."""
-    partial = [entry for entry in key.entries if not _is_everything(entry)]
+    partial = [entry for entry in key.entries if not is_everything(entry)]
     if len(partial) != 1 or not is_mask(xp, partial[0]) or is_empty(partial[0]):
         return False
     return bool(value.ndim <= _axes_after(xp, x, key))
@@ -186,11 +192,10 @@ def replace(xp: Namespace, x: Array, key: Key, value: Array) -> Array:
         (mask,) = [entry for entry in key.entries if is_array(entry)]
         spread = xp.expand_dims(mask, tuple(range(-_axes_after(xp, x, key), 0)))
         return xp.where(spread, xp.broadcast_to(value, shape_of(xp, x)[x.ndim - value.ndim :]), x)
-    strides = tuple([size_of(xp, x, range(axis + 1, x.ndim)) for axis in range(x.ndim)])
-    chosen = positions(xp, x, key, shape_of(xp, x), strides)
+    chosen = flat_positions(xp, x, key)
     value = fit(xp, value, shape_of(xp, chosen))
     return x if is_empty(chosen) else written_at(xp, x, chosen, value)
 
 
-def _is_everything(entry: Any) -> bool:
+def is_everything(entry: Any) -> bool:
     return type(entry) is slice and entry.start is None and entry.stop is None and entry.step is None

@@ -1,0 +1,148 @@
+"""`at(x)[index]` gives what NumPy's assignment and `ufunc.at` leave in a copy."""
+
+import zlib
+
+import array_api_strict
+import numpy as np
+import pytest
+
+import xp_keras
+from tests.support import DEPTH
+from tests.support.compare import assert_same, backend_of, host
+from tests.support.draw import ALL, Draw
+
+UFUNCS = {"add": np.add, "subtract": np.subtract, "multiply": np.multiply, "min": np.minimum, "max": np.maximum}
+METHODS = ["set", *UFUNCS]
+SHAPE = (3, 4, 2)
+_ROWS, _COLUMNS = np.array([True, False, True]), np.array([False, True, True, False])
+#: Keys, each with a shape of values that it takes.
+KEYS = [
+    (np.s_[...], (2,)),
+    (np.s_[1], (4, 2)),
+    (np.s_[-1, 2, 0], ()),
+    (np.s_[::-2, None, 1:3], (2, 1)),
+    (np.s_[2:1], ()),
+    (np.s_[np.array(1)], (4, 1)),
+    (np.s_[np.array([2, 0, -1, 2])], (4, 4, 2)),
+    (np.s_[np.array([[0, 0], [1, 0]], "uint8")], (2, 1, 1)),
+    (np.s_[[]], ()),
+    (np.s_[:, [3, 3, 0]], (3, 3, 2)),
+    (np.s_[np.array([0, 0]), ::-1, np.array([[1], [1], [0]])], (3, 2, 4)),
+    (np.s_[None, 1, ..., [0, 0]], (2, 1, 4)),
+    (np.s_[_ROWS], ()),
+    (np.s_[_ROWS], (2, 4, 2)),
+    (np.s_[_ROWS], (1, 1, 4, 2)),
+    (np.s_[:, _COLUMNS], (3, 1, 2)),
+    (np.s_[1:, _COLUMNS, 0], (2, 1)),
+    (np.s_[0, None, _COLUMNS], (1, 1, 2)),
+    (np.s_[np.array(2), :, np.array([True, True])], (4,)),
+    (np.s_[_ROWS[:, None] & _COLUMNS], (2,)),
+    (np.s_[_ROWS, [1, 1]], (2, 1)),
+    (np.s_[:, True], (3, 1, 4, 1)),
+    (np.s_[False], ()),
+]
+
+
+def by_numpy(method, x, key, value):
+    result = x.copy()
+    if method == "set":
+        result[key] = value
+        return result
+    positions = np.arange(x.size).reshape(x.shape)[key]
+    spread = np.empty(np.shape(positions), x.dtype)
+    spread[...] = value
+    with np.errstate(all="ignore"):
+        UFUNCS[method].at(result.reshape(-1), np.ravel(positions), spread.ravel())
+    return result
+
+
+def key_on(xp, key):
+    entries = key if isinstance(key, tuple) else (key,)
+    return tuple([xp.asarray(each) if isinstance(each, np.ndarray) else each for each in entries])
+
+
+def check(xp, method, key, shape, dtype, *, special=False):
+    draw = Draw(f"{method} {key} {dtype}", dtype, special)
+    x, value = draw.values(SHAPE), draw.values(shape)
+    given = xp.asarray(x.copy())
+    result = getattr(xp.at(given)[key_on(xp, key)], method)(xp.asarray(value))
+    assert type(result) is type(given)
+    assert_same(result, by_numpy(method, x, key, value), dtype=dtype)
+    assert host(given).tobytes() == x.tobytes()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_any_index_means_what_it_does_in_numpy(xp, method):
+    # JAX compiles each step for each shape, so a quick run gives each method a share of the keys.
+    is_sampled = backend_of(xp) == "jax" and DEPTH == 1
+    for key, shape in KEYS[METHODS.index(method) :: len(METHODS)] if is_sampled else KEYS:
+        check(xp, method, key, shape, "float32")
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_conforming_library_gets_the_same(method):
+    for key, shape in KEYS:
+        check(xp_keras.get_namespace(array_api_strict.asarray(0)), method, key, shape, "float32", special=True)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("method", METHODS)
+def test_every_dtype_with_its_extremes(xp, method):
+    refused = {"subtract": ("bool",), "min": ("complex64", "complex128"), "max": ("complex64", "complex128")}
+    for dtype in [name for name in ALL if hasattr(xp, name)]:
+        if dtype in refused.get(method, ()):
+            with pytest.raises(TypeError, match=rf"{method}\(\) on .*not {dtype}"):
+                check(xp, method, 0, (), dtype)
+        elif backend_of(xp) not in ("jax", "openvino") or zlib.crc32(f"{method}{dtype}".encode()) % 3 < DEPTH:
+            check(xp, method, np.array([2, 0, -1, 2]), (4, 4, 2), dtype, special=True)
+
+
+def test_wrapped_arrays_stay_wrapped_and_a_view_leaves_its_owner_alone(wrapping_xp):
+    xp = wrapping_xp
+    owner = xp.zeros((2, 3))
+    result = xp.at(owner[1])[xp.asarray([0, 0])].add(xp.asarray([1.0, 2.0]))
+    assert type(result) is type(owner)
+    assert (result.tolist(), owner.tolist()) == ([3, 0, 0], [[0] * 3] * 2)
+
+
+@pytest.mark.parametrize("key", [np.s_[...], np.s_[0:0], [], np.zeros(2, bool)], ids=str)
+@pytest.mark.parametrize("method", ["set", "add"])
+def test_the_result_is_a_new_array(xp, method, key):
+    x, value = xp.zeros(2), xp.zeros(2 if key is ... else ())
+    result = getattr(xp.at(x)[key_on(xp, key)], method)(value)
+    assert result is not x
+    if backend_of(xp) != "jax":
+        result[0] = 7
+        assert not host(x).any()
+        assert not host(value).any()
+
+
+def test_numbers_lists_and_arrays_without_axes(xp):
+    assert host(xp.at(xp.asarray(2.0))[()].multiply(3)) == 6
+    assert host(xp.at(xp.asarray(2.0))[True].add(1)) == 3
+    assert host(xp.at([1, 2, 3])[[0, 2]].subtract([5, 1])).tolist() == [-4, 2, 2]
+    assert host(xp.at(xp.asarray([1, 2]))[0].set(7.9)).tolist() == [7, 2]
+
+
+def test_half_precision_accumulates_in_float32(xp):
+    result = xp.at(xp.zeros(1, dtype=xp.float16))[xp.zeros(4096, dtype=xp.int32)].add(1)
+    assert_same(result, np.array([4096], "float16"))
+
+
+@pytest.mark.parametrize(
+    ("update", "kind", "text"),
+    [
+        (lambda at: at[3].set(0), IndexError, "index 3 is out of bounds"),
+        (lambda at: at[[0, -4]].add(0), IndexError, "index -4 is out of bounds"),
+        (lambda at: at[[0.5]].max(0), IndexError, "an index is an integer"),
+        (lambda at: at[[True, False]].min(0), IndexError, "boolean index did not match"),
+        (lambda at: at[[0, 1]].add([1, 2, 3]), ValueError, "could not broadcast"),
+        (lambda at: at[[True, False, True]].add([1, 2, 3]), ValueError, "could not broadcast"),
+        (lambda at: at[0].multiply(0.5), TypeError, "cannot hold float"),
+        (lambda at: at[:2].add([0.5, 1]), TypeError, "cannot hold float"),
+        (lambda at: at.__setitem__(0, 1), TypeError, r"Write x = xp.at\(x\)\[index\].set"),
+    ],
+)
+def test_bad_input_is_named(xp, update, kind, text):
+    with pytest.raises(kind, match=rf"^\w+\(\) on \w+: .*{text}"):
+        update(xp.at(xp.asarray([1, 2, 3])))

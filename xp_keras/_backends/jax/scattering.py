@@ -1,0 +1,58 @@
+"""The rows for combining elements by index, and for the most extreme ones."""
+
+import functools
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+from xp_keras._backends.jax.derivatives import may_be_differentiated
+from xp_keras._core.dtypes import FORMAT, HALF, INTEGRAL, NUMERIC, REAL, REAL_FLOAT
+from xp_keras._core.rules import Speed
+from xp_keras._core.typing import Array, Kernel
+from xp_keras._rules.fixes import Use
+
+
+def _scatter(method: str) -> Kernel:
+    return jax.jit(lambda x, updates, indices: getattr(x.at[indices], method)(updates))
+
+
+def _has_no_gradient(x: Array, updates: Array, indices: Array) -> bool:
+    """JAX cannot differentiate a product by repeated indices."""
+    return x.dtype.kind in "iu" or not may_be_differentiated(x, updates)
+
+
+@functools.partial(jax.jit, static_argnames=("k", "largest"))
+def _top_of_integers(x: Array, k: int, largest: bool) -> Array:
+    return lax.top_k(x if largest else ~x, k)[1].astype(int)
+
+
+def _with_one_zero_and_one_nan(x: Array, largest: bool) -> Array:
+    """Return keys for XLA, which orders floats by their bits. A comparison would take subnormals for zero."""
+    signed = jnp.dtype(f"int{8 * x.dtype.itemsize}")
+    bits, limits = lax.bitcast_convert_type(x, signed), jnp.iinfo(signed)
+    magnitude = bits & limits.max
+    bits = jnp.where(magnitude > FORMAT[x.dtype.name].infinity_bits, limits.max, jnp.where(magnitude == 0, 0, bits))
+    return lax.bitcast_convert_type(bits if largest else bits ^ limits.min, x.dtype)
+
+
+@functools.partial(jax.jit, static_argnames=("k", "largest"))
+def _top_of_floats(x: Array, k: int, largest: bool) -> Array:
+    def by_keys(x: Array) -> Array:
+        return lax.top_k(_with_one_zero_and_one_nan(x, largest), k)[1]
+
+    x = lax.stop_gradient(x)
+    if not largest or x.dtype != jnp.float32:
+        return by_keys(x).astype(int)
+    # Only float32 has a kernel so fast that writing the keys would show. They matter only for zeros and NaN.
+    values, positions = lax.top_k(x, k)
+    return lax.cond(jnp.isnan(x.sum()) | (values == 0).any(), by_keys, lambda x: positions, x).astype(int)
+
+
+SCATTER_RULES = (
+    Speed("scatter_max", REAL, Use(_scatter("max"))),
+    Speed("scatter_min", REAL, Use(_scatter("min"))),
+    Speed("scatter_multiply", NUMERIC - HALF, Use(_scatter("multiply")), when=_has_no_gradient),
+    Speed("top_positions", INTEGRAL, Use(_top_of_integers)),
+    Speed("top_positions", REAL_FLOAT, Use(_top_of_floats)),
+)

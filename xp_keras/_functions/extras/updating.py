@@ -1,0 +1,187 @@
+"""`at`: assignments that return a new array, and so mean the same on every backend and under every compiler."""
+
+from collections.abc import Callable
+from typing import Any
+
+from xp_keras import _primitives as prims
+from xp_keras._core.declaration import public
+from xp_keras._core.dtypes import NUMERIC, ORDERED, RANK
+from xp_keras._core.errors import error
+from xp_keras._core.shapes import is_empty, length_of, shape_of, size_of
+from xp_keras._core.typing import Array, Namespace
+from xp_keras._functions.standard.promotion import order_booleans
+from xp_keras._operands.axes import EVERYTHING, flatten
+from xp_keras._operands.checks import checked_indices
+from xp_keras._operands.creation import fresh
+from xp_keras._operands.dtypes import SCALAR_RANK, name_of, require_dtype
+from xp_keras._operands.indexing.keys import Key, is_array, is_mask, read_key
+from xp_keras._operands.indexing.selection import fit, flat_positions, is_everything, replace, select
+from xp_keras._operands.lists import as_array
+from xp_keras._operands.promotion import cast, convert_all, operand, widen_half
+from xp_keras._primitives.primitive import Primitive
+
+#: In `set`, no primitive combines the old elements with the new.
+_Combining = Primitive | None
+
+
+def _value_for(xp: Namespace, x: Array, value: Any, *, keeps_kind: bool) -> Array:
+    """Return `value` in the dtype of `x`. With `keeps_kind`, refuse what `x[index] += value` would."""
+    name, device = name_of(xp, x), xp._backend.devices.beside(x)
+    if type(value) in SCALAR_RANK:
+        rank, own = SCALAR_RANK[type(value)], type(value).__name__
+    else:
+        is_ours = xp._backend.arrays.adopt(value) is not None
+        array = operand(xp, value) if is_ours else xp.asarray(value, device=device)
+        own = name_of(xp, array)
+        rank, value = 0 if is_empty(array) else RANK[own], array if is_ours else value
+    if keeps_kind and rank > RANK[name]:
+        raise error(
+            TypeError, f"the result keeps the dtype {name}, which cannot hold {own}. Convert with astype first."
+        )
+    if type(value) in SCALAR_RANK:
+        return convert_all(xp, [value], name, x)[0]
+    return xp.astype(value, x.dtype, copy=False) if is_ours else xp.asarray(value, dtype=x.dtype, device=device)
+
+
+def _paired(xp: Namespace, how: Primitive, old: Array, value: Array) -> Array:
+    """Combine two arrays of one shape."""
+    if how is prims.scatter_add or how is prims.scatter_multiply:
+        return xp.add(old, value) if how is prims.scatter_add else xp.multiply(old, value)
+    # Every backend's reductions share a gradient among ties.
+    return (xp.max if how is prims.scatter_max else xp.min)(xp.stack([old, value]), axis=0)
+
+
+def _only_mask(xp: Namespace, key: Key) -> int | None:
+    """Return the place of the key's mask, if all else in it is a slice, None or one integer."""
+    arrays = [place for place, each in enumerate(key.entries) if is_array(each) and (each.ndim or is_mask(xp, each))]
+    is_one = len(arrays) == 1 and is_mask(xp, key.entries[arrays[0]]) and not is_empty(key.entries[arrays[0]])
+    return arrays[0] if is_one else None
+
+
+def _count_kept(entries: tuple[Any, ...]) -> int:
+    return sum([entry is None or type(entry) is slice for entry in entries])
+
+
+def _masked(xp: Namespace, how: _Combining, x: Array, key: Key, place: int, value: Array) -> Array | None:
+    """Update by `where`, which needs no values of the mask. Return None if the selected get values of their own."""
+    before, mask, after = key.entries[:place], key.entries[place], key.entries[place + 1 :]
+    leading, trailing = _count_kept(before), _count_kept(after)
+    rank, selected = leading + 1 + trailing, leading if key.is_adjacent else 0
+    if value.ndim > rank or (value.ndim >= rank - selected and value.shape[selected - rank] != 1):
+        return None
+    spanned = (EVERYTHING,) * mask.ndim or (None,)
+    entries = (*before, *spanned, *after)
+    around = Key(entries, not any([is_array(entry) for entry in entries]), False)
+    is_whole = all([is_everything(entry) for entry in entries])
+    old = x if is_whole else select(xp, x, around)
+    value = xp.squeeze(xp.expand_dims(value, tuple(range(rank - value.ndim))), selected)
+    value = fit(xp, xp.expand_dims(value, tuple(range(leading, leading + len(spanned)))), shape_of(xp, old))
+    mask = xp.expand_dims(mask, tuple(range(-trailing, 0)))
+    # An infinity that the mask leaves out must not reach the gradient of the value.
+    new = xp.where(mask, value if how is None else _paired(xp, how, xp.where(mask, old, True), value), old)
+    return new if is_whole else replace(xp, x, around, new)
+
+
+def _scattered(xp: Namespace, how: Primitive, x: Array, key: Key, value: Array) -> Array:
+    first, shape = key.entries[0], shape_of(xp, x)
+    if is_array(first) and not is_mask(xp, first) and all([is_everything(entry) for entry in key.entries[1:]]):
+        rows, chosen = x, checked_indices(xp, first, length_of(xp, x, 0), 0)
+    else:
+        rows, chosen = flatten(xp, x), flat_positions(xp, x, key)
+    row = shape_of(xp, rows)[1:]
+    value = fit(xp, value, (*shape_of(xp, chosen), *row))
+    if is_empty(value):
+        return x
+    value = value if chosen.ndim == 1 else xp.reshape(value, (size_of(xp, chosen), *row))
+    result = cast(xp, how(xp, widen_half(xp, rows), widen_half(xp, value), flatten(xp, chosen)), x.dtype)
+    return result if rows is x else xp.reshape(result, shape)
+
+
+def _updated(xp: Namespace, how: _Combining, x: Array, key: Key, value: Array) -> Array:
+    place = _only_mask(xp, key)
+    if place is not None and (result := _masked(xp, how, x, key, place, value)) is not None:
+        return result
+    if how is None:
+        return replace(xp, x, key, value)
+    if not key.is_basic:
+        return _scattered(xp, how, x, key, value)
+    old = select(xp, x, key)
+    return replace(xp, x, key, _paired(xp, how, old, fit(xp, value, shape_of(xp, old))))
+
+
+class Selection:
+    """What `at(x)[index]` selects. Each method returns a new array with the shape and dtype of `x`."""
+
+    def __init__(self, xp: Namespace, x: Array, index: Any, finish: Callable[[Array], Array] | None) -> None:
+        self._xp, self._x, self._index, self._finish = xp, x, index, finish
+
+    def _update(self, how: _Combining, value: Any, accepted: frozenset[str] | None = None, sign: int = 1) -> Array:
+        xp, x = self._xp, self._x
+        if accepted is not None:
+            require_dtype(xp, x, accepted, "it takes numbers" if accepted is NUMERIC else "it takes real arrays")
+        key, value = read_key(xp, x, self._index), _value_for(xp, x, value, keeps_kind=how is not None)
+        x, value = xp._backend.arrays.together([x, value if sign > 0 else xp.negative(value)])
+        if how is not None and x.dtype == xp.bool:
+            # As in NumPy, a sum of booleans is their "or", and a product their "and".
+            how = prims.scatter_max if how is prims.scatter_add or how is prims.scatter_max else prims.scatter_min
+            result = cast(xp, _updated(xp, how, order_booleans(xp, x), key, order_booleans(xp, value)), x.dtype)
+        else:
+            result = fresh(xp, _updated(xp, how, x, key, value), x)
+        return result if self._finish is None else self._finish(result)
+
+    def set(self, value: Any, /) -> Array:
+        """Replace the elements. Of the values for a repeated index, the last stays."""
+        return self._update(None, value)
+
+    def add(self, value: Any, /) -> Array:
+        """Add to the elements, once for each time that the index names them."""
+        return self._update(prims.scatter_add, value)
+
+    def subtract(self, value: Any, /) -> Array:
+        """Subtract from the elements, once for each time that the index names them."""
+        return self._update(prims.scatter_add, value, NUMERIC, -1)
+
+    def multiply(self, value: Any, /) -> Array:
+        """Multiply the elements, once for each time that the index names them."""
+        return self._update(prims.scatter_multiply, value)
+
+    def min(self, value: Any, /) -> Array:
+        """Keep the least of each element and its values. NaN propagates, and ties share a gradient equally."""
+        return self._update(prims.scatter_min, value, ORDERED)
+
+    def max(self, value: Any, /) -> Array:
+        """Keep the greatest of each element and its values. NaN propagates, and ties share a gradient equally."""
+        return self._update(prims.scatter_max, value, ORDERED)
+
+
+class Indexer:
+    """What `at(x)` returns, which waits for an index."""
+
+    # Python would iterate through `__getitem__` for ever.
+    __iter__ = None
+
+    def __init__(self, xp: Namespace, x: Array, finish: Callable[[Array], Array] | None = None) -> None:
+        self._xp, self._x, self._finish = xp, x, finish
+
+    def __getitem__(self, index: Any) -> Selection:
+        return Selection(self._xp, self._x, index, self._finish)
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        xp = self._xp  # noqa: F841 - the error reads the backend's name here
+        raise error(TypeError, "at() never changes an array. Write x = xp.at(x)[index].set(value).")
+
+    def _finishing_with(self, finish: Callable[[Array], Array]) -> "Indexer":
+        return Indexer(self._xp, self._x, finish)
+
+
+@public()
+def at(x: Array, /, *, xp: Namespace) -> Indexer:
+    """Update a copy of `x`: `at(x)[index].set(value)`, or `add`, `subtract`, `multiply`, `min` or `max`.
+
+    The index is any that NumPy takes. Repeated indices accumulate, and in `set` the last wins. A traced mask
+    compiles if the value is the same for all that it selects.
+
+    >>> xp.at(xp.asarray([10, 20, 30]))[xp.asarray([0, 2, 0])].add(1).tolist()
+    [12, 20, 31]
+    """
+    return Indexer(xp, as_array(xp, x))
