@@ -15,7 +15,7 @@ Step: TypeAlias = Callable[[Arrays, Arrays], tuple[Arrays, Arrays]]
 Branch: TypeAlias = Callable[[], Arrays]
 
 NO_GRADIENT_OF_WHILE = (
-    "a compiled while_loop cannot be differentiated, since the number of its steps is unknown. "
+    "a while_loop that is compiled or mapped cannot be differentiated, since the number of its steps is unknown. "
     "Use scan with a fixed length, or keep the gradient out of the loop with xp.stop_gradient."
 )
 

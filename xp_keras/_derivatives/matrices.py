@@ -12,6 +12,7 @@ from xp_keras import _primitives as prims
 from xp_keras._core.dtypes import COMPLEX
 from xp_keras._core.shapes import is_known, length_of, shape_of
 from xp_keras._core.typing import Array, Kernel, Namespace
+from xp_keras._derived.elimination import order_after, rows_in_order
 from xp_keras._derived.matrices import adjoint, mirrored
 from xp_keras._operands.axes import cut
 from xp_keras._operands.dtypes import name_of
@@ -150,11 +151,7 @@ def _lu(xp: Namespace, inputs: _Arrays, results: _Arrays, gradients: _Arrays) ->
     inner = xp.tril(adjoint(xp, lower) @ xp.tril(gradient, -1), -1) + xp.triu(xp.triu(gradient) @ adjoint(xp, upper))
     half = _substitute(xp, adjoint(xp, lower), inner, lower=False, unit_diagonal=True)
     by_rows = adjoint(xp, _substitute(xp, upper, adjoint(xp, half), lower=False))
-    return [_unswapped(xp, by_rows, results[1])]
-
-
-def _unswapped(xp: Namespace, x: Array, pivots: Array) -> Array:
-    raise NotImplementedError
+    return [rows_in_order(xp, by_rows, xp.argsort(order_after(xp, results[1]), axis=-1))]
 
 
 def _qr_of_tall(xp: Namespace, q: Array, r: Array, by_q: Array, by_r: Array) -> Array:

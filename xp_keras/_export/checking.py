@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from xp_keras._core.dtypes import COMPLEX, EXACT, FORMAT
 from xp_keras._core.errors import UnsupportedError, current_call
 from xp_keras._export.rounding import Noise, epsilon, in_double_precision, narrowing
+from xp_keras._graph.control import shortened
 from xp_keras._graph.evaluation import Step, can_evaluate, evaluate
 from xp_keras._graph.nodes import Graph, Node
 
@@ -22,6 +23,7 @@ _Values = NDArray[Any]
 #: The size of the noise in each round. A tie survives all of them with a chance of 2**-32.
 _ULPS = [ulps for ulps in (8, 16, 32, 64) for _ in range(8)]
 _SAMPLE = 1000
+_STEPS_CHECKED = 3
 
 
 def _distance(first: _Values, second: _Values) -> _Values:
@@ -118,7 +120,9 @@ def _up_to(graph: Graph, place: int) -> Graph:
     needed = [
         node
         for node in graph.nodes[: place + 1]
-        if node.op not in ("input", "constant") and (node in outputs or not first.issuperset(graph.readers[node]))
+        if node.op not in ("input", "constant")
+        and not node.bodies
+        and (node in outputs or not first.issuperset(graph.readers[node]))
     ]
     return Graph(graph.inputs, needed)
 
@@ -136,9 +140,15 @@ def _first_difference(graph: Graph, run: Callable[[Graph], list[_Values]], judge
     return graph.nodes[place], complaints.get(place)
 
 
+def for_checking(graph: Graph) -> Graph:
+    """Cut long loops short. NumPy would take long over them, and with noise one might never converge."""
+    return shortened(graph, _STEPS_CHECKED)
+
+
 def check_model(graph: Graph, run: Callable[[Graph], list[_Values]], judge: Judge, *, runtime: str) -> None:
     """Raise unless the model that `run` makes of the graph, and runs on the examples, gives NumPy's results."""
     call = f"{current_call()[0]}() on {runtime}"
+    graph = for_checking(graph)
     expected = judge.expected(graph)
     if expected is None:
         if isinstance(judge.failure, ValueError) and all(x.size for x in judge.examples):

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from xp_keras import _primitives as prims
 from xp_keras._core.dtypes import FLOATING
 from xp_keras._core.errors import TracingError, error
@@ -46,7 +48,9 @@ class Batch(Trace):
         if primitive is SIZE:
             return self.size_of(values[0], parameters["axes"])
         if primitive in _OF_FUNCTIONS:
-            result = _OF_FUNCTIONS[primitive](self, lowered, batched, **parameters)
+            # Rows run branches and steps whose results are discarded.
+            with np.errstate(all="ignore"):
+                result = _OF_FUNCTIONS[primitive](self, lowered, batched, **parameters)
         elif primitive in BATCHING_RULES:
             size = self.size if isinstance(self.size, int) else self.for_rules(self.size)
             arrays, given = map(self.for_rules, lowered), self.rule_parameters(parameters)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from onnx import helper
+from onnx import TensorProto, helper
 
 from xp_keras._core.dtypes import COMPLEX, EXACT, REAL_PART
 from xp_keras._core.errors import UnsupportedError, error
@@ -36,7 +36,7 @@ def _with_signed_zeros(graph: Graph) -> set[Node]:
     """Return the floats whose zeros must keep their signs: outputs, divisors, bases, and what passes signs to them."""
 
     def asks(node: Node) -> tuple[Node, ...]:
-        if node in outputs and keeps_signs(node):
+        if node.bodies or (node in outputs and keeps_signs(node)):
             return node.operands
         return node.operands[1:] if node.op == "divide" else node.operands[:1] if node.op == "pow" else ()
 
@@ -59,36 +59,76 @@ def _lowered(node: Node, values: dict[Node, Value], signed_zeros: set[Node]) -> 
     return replace(result, shape=node.shape, is_finite=node.is_finite)  # type: ignore[no-any-return]
 
 
-def model_of(graph: Graph, input_names: Sequence[str], output_names: Sequence[str]) -> Any:
-    if sum([node.values.nbytes for node in graph.nodes if node.op == "constant"]) > _MOST_BYTES:
-        raise error(UnsupportedError, "one ONNX file holds at most 2 GB. Pass some of the weights as arguments.")
-    builder = Builder([*input_names, *output_names])
-    values = {
-        node: Value(builder, name, _port_dtype(node), node.shape, node.is_finite)
-        for node, name in zip(graph.inputs, input_names, strict=True)
-    }
-    signed_zeros = _with_signed_zeros(graph)
+def _body(outer: Builder, part: str, graph: Graph, closure: Sequence[Value], leading: Sequence[Any] = ()) -> Any:
+    """Return a body as a graph. It reads its closure by name, and takes its other inputs after the `leading` dtypes."""
+    builder, count = outer.within(part), len(graph.inputs) - len(closure)
+    names = [builder.port(place) for place in range(len(leading) + count)]
+    values = _inputs(builder, graph.inputs, [*names[len(leading) :], *[x.name for x in closure]])
+    ports = [helper.make_tensor_value_info(name, kind, []) for name, kind in zip(names, leading, strict=False)]
+    ports += [_port(name, node, {}) for name, node in zip(names[len(leading) :], graph.inputs, strict=False)]
+    outputs = [f"{builder.port(place)}:out" for place in range(len(graph.outputs))]
+    return _graph_of(builder, graph, values, part, ports, outputs, {})
+
+
+def _with_bodies(builder: Builder, node: Node, operands: list[Value]) -> list[str]:
+    if node.op == "cond":
+        parts = ("then_branch", "else_branch")
+        bodies = {part: _body(builder, part, body, operands[1:]) for part, body in zip(parts, node.bodies, strict=True)}
+        return builder.add_with_bodies("If", [operands[0].name], len(node.bodies[0].outputs), **bodies)
+    (graph,), given = node.bodies, 2 + node.parameters["carried"]
+    body = _body(builder, "body", graph, operands[given:], (TensorProto.INT64, TensorProto.BOOL))
+    return builder.add_with_bodies("Loop", [x.name for x in operands[:given]], len(graph.outputs) - 1, body=body)
+
+
+def _inputs(builder: Builder, nodes: Sequence[Node], names: Sequence[str]) -> dict[Node, Value]:
+    pairs = zip(nodes, names, strict=True)
+    return {node: Value(builder, name, _port_dtype(node), node.shape, node.is_finite) for node, name in pairs}
+
+
+def _graph_of(
+    builder: Builder,
+    graph: Graph,
+    values: dict[Node, Value],
+    name: str,
+    inputs: Sequence[Any],
+    output_names: Sequence[str],
+    labels: dict[Length, str],
+) -> Any:
+    signed_zeros, results = _with_signed_zeros(graph), {}
     for node in graph.nodes:
         if node.op == "constant":
             values[node] = replace(builder.constant(to_port(node.values)), is_finite=node.is_finite)
+        elif node.bodies:
+            results[node] = _with_bodies(builder, node, [values[x] for x in node.operands])
+        elif node.op == "result":
+            values |= _inputs(builder, [node], [results[node.operands[0]][node.parameters["place"]]])
         elif node.op != "input":
             values[node] = _lowered(node, values, signed_zeros)
     outputs = list(zip(output_names, graph.outputs, strict=True))
-    naming = [helper.make_node("Identity", [values[node].name], [name]) for name, node in outputs]
+    nodes = [*builder.nodes, *[helper.make_node("Identity", [values[node].name], [port]) for port, node in outputs]]
+    read = _names_read(nodes)
+    constants = [tensor for tensor in builder.constants if tensor.name in read]
+    return helper.make_graph(nodes, name, inputs, [_port(port, node, labels) for port, node in outputs], constants)
+
+
+def _names_read(nodes: Sequence[Any]) -> set[str]:
+    bodies = [each.g for node in nodes for each in node.attribute if each.HasField("g")]
+    return {name for node in nodes for name in node.input}.union(*[_names_read(body.node) for body in bodies])
+
+
+def model_of(graph: Graph, input_names: Sequence[str], output_names: Sequence[str]) -> Any:
+    if sum([node.values.nbytes for node in graph.all_nodes() if node.op == "constant"]) > _MOST_BYTES:
+        raise error(UnsupportedError, "one ONNX file holds at most 2 GB. Pass some of the weights as arguments.")
+    builder = Builder([*input_names, *output_names])
     labels = {
         length: label
         for node in graph.inputs
         for length, label in zip(node.lengths, node.parameters["labels"], strict=True)
         if label is not None
     }
-    read = {name for node in (*builder.nodes, *naming) for name in node.input}
-    proto = helper.make_graph(
-        [*builder.nodes, *naming],
-        "xp_keras",
-        [_port(name, node, labels) for name, node in zip(input_names, graph.inputs, strict=True)],
-        [_port(name, node, labels) for name, node in outputs],
-        [tensor for tensor in builder.constants if tensor.name in read],
-    )
+    inputs = [_port(name, node, labels) for name, node in zip(input_names, graph.inputs, strict=True)]
+    values = _inputs(builder, graph.inputs, input_names)
+    proto = _graph_of(builder, graph, values, "xp_keras", inputs, output_names, labels)
     return helper.make_model(
         proto, opset_imports=[_OPSET], ir_version=helper.find_min_ir_version_for([_OPSET]), producer_name="xp_keras"
     )

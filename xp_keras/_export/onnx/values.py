@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,17 +17,31 @@ BOOL, INDEX = np.dtype(bool), np.dtype("int64")
 class Builder:
     """The nodes and the constants of one model. Their names differ from those that are `taken` by its ports."""
 
-    def __init__(self, taken: Sequence[str]) -> None:
+    def __init__(self, taken: Iterable[str], prefix: str = "") -> None:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
-        self._taken = set(taken)
+        self._taken, self._prefix = set(taken), prefix
         self._made: dict[Hashable, str] = {}
 
     def _new_name(self, kind: str) -> str:
-        name = f"{kind}_{len(self.nodes) + len(self.constants)}"
+        name = f"{self._prefix}{kind}_{len(self.nodes) + len(self.constants)}"
         while name in self._taken:
             name += "_"
         return name
+
+    def within(self, part: str) -> Builder:
+        """Return the builder of a body of the next node. It sees this one's names, so its own differ."""
+        return Builder(self._taken, f"{self._new_name(part)}/")
+
+    def port(self, place: int) -> str:
+        """Return a name for an input of a body."""
+        return self._new_name(f"input{place}")
+
+    def add_with_bodies(self, op: str, inputs: Sequence[str], outputs: int, **bodies: Any) -> list[str]:
+        name = self._new_name(op)
+        names = [f"{name}:{place}" for place in range(outputs)]
+        self.nodes.append(helper.make_node(op, inputs, names, name, **bodies))
+        return names
 
     def constant(self, values: Any, dtype: Any = None) -> Value:
         values = np.asarray(values, dtype)

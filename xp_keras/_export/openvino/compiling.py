@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from xp_keras._core.dtypes import INTEGRAL, REAL_PART
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.fallbacks import report_fallback
-from xp_keras._export.checking import Judge
+from xp_keras._export.checking import Judge, for_checking
 from xp_keras._export.openvino.bounds import Bounds, within
 from xp_keras._export.openvino.models import model_of
 from xp_keras._export.openvino.narrowing import Ranges, misfit, ranges_of, refusal
@@ -142,14 +142,18 @@ class CompiledGraph:
 
     def _first_call(self, inputs: Sequence[_Values]) -> list[_Values]:
         judge = Judge(inputs, self._narrowed)
-        expected = judge.expected(self._graph)
+        checked = for_checking(self._graph)
+        expected = judge.expected(checked)
         for fused in (True, False):
-            model = Model(self._graph, ranges_of(self._graph, {}), fused=fused)
+            model = Model(checked, ranges_of(checked, {}), fused=fused)
             results = model(inputs)
-            complaint = None if expected is None else judge.complaint(self._graph, results, expected)
-            if complaint is None:
+            complaint = None if expected is None else judge.complaint(checked, results, expected)
+            if complaint is None and checked is self._graph:
                 self._run = model
                 return results
+            if complaint is None:
+                self._run = Model(self._graph, ranges_of(self._graph, {}), fused=fused)
+                return self._run(inputs)
         results = self._on_the_host(inputs)
         warnings.warn(
             f"jit() on OpenVINO: NumPy will compute this function, since the compiled model is wrong: {complaint}.",

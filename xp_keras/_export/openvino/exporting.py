@@ -11,7 +11,7 @@ from xp_keras._export.checking import Judge, check_model
 from xp_keras._export.files import replace_files
 from xp_keras._export.openvino.fusing import for_default_settings
 from xp_keras._export.openvino.models import model_of
-from xp_keras._export.openvino.narrowing import checked_ranges
+from xp_keras._export.openvino.narrowing import checked_ranges, ranges_of
 from xp_keras._export.openvino.runtime import infer, tensor_values
 from xp_keras._export.ports import from_port, to_port
 from xp_keras._export.tracing import Program
@@ -34,7 +34,7 @@ def export_model(program: Program, narrowed: dict[str, str], *, check: bool, pat
     model, compiled = for_default_settings(model)
 
     def run(graph: Graph) -> list[np.ndarray[Any, Any]]:
-        own = compiled if graph is program.graph else for_default_settings(model_of(graph, ranges))[1]
+        own = compiled if graph is program.graph else for_default_settings(model_of(graph, ranges_of(graph, {})))[1]
         request = own.create_infer_request()
         infer(request, [to_port(x) for x in program.examples], [])
         outputs = zip(request.output_tensors, graph.outputs, strict=True)

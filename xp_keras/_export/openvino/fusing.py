@@ -4,7 +4,7 @@ from typing import Any
 
 import openvino as ov
 
-from xp_keras._export.openvino.precision import isolate_products, marked_as_precise
+from xp_keras._export.openvino.precision import isolate_products, marked_as_precise, with_bodies
 from xp_keras._export.openvino.runtime import core
 from xp_keras._export.openvino.terms import Term, fenced
 
@@ -66,10 +66,12 @@ def _compiled(model: Any) -> tuple[Any, Any]:
 
 def for_default_settings(model: Any) -> tuple[Any, Any]:
     """Return the model with the fences and marks that it needs in order to compile in float32, and it compiled."""
-    isolate_products(model)
-    _split_long_chains(model)
+    for each in with_bodies(model):
+        isolate_products(each)
+        _split_long_chains(each)
     try:
         return _compiled(model)
     except RuntimeError:
-        _split_at_shared_values(model)
+        for each in with_bodies(model):
+            _split_at_shared_values(each)
         return _compiled(model)

@@ -9,6 +9,7 @@ import openvino as ov
 import openvino.opset15 as op
 
 from xp_keras._core.dtypes import COMPLEX, EXACT, HALF, INTEGER_RANGE, INTEGRAL, REAL_PART
+from xp_keras._export.openvino import control
 from xp_keras._export.openvino.bounds import count, within
 from xp_keras._export.openvino.lowering import CARRIERS, ELEMENT_TYPES, WIDE_INTEGERS, keeping_all_bits, lower, wrapped
 from xp_keras._export.openvino.narrowing import Ranges
@@ -108,11 +109,33 @@ class _Lowering:
         self._decisive = set() if stepwise else decisive_nodes(graph)
         self._exponents = {} if stepwise else _sigmoids(graph, self._decisive)
         self._chains: dict[Node, int] = {}
+        self._results: dict[Node, list[Term]] = {}
         self.terms: dict[Node, Term] = {}
+
+    def _body(self, body: Graph) -> tuple[list[Term], list[Term]]:
+        inner = _Lowering(body, self._ranges, self._stepwise)
+        for x in body.inputs:
+            shape = [-1 if length is None else length for length in x.shape] + [2] * (x.dtype.name in COMPLEX)
+            inner.terms[x] = Term(op.parameter(ov.PartialShape(shape), CARRIERS[x.dtype.name]))
+        for node in body.nodes:
+            if node.op != "input":
+                inner.add(node)
+        return [inner.terms[x] for x in body.inputs], [inner.terms[x] for x in body.outputs]
 
     def add(self, node: Node) -> None:
         carrier = CARRIERS[node.dtype.name]
-        if node.op == "constant":
+        if node.bodies:
+            operands, bodies = [self.terms[x] for x in node.operands], [self._body(body) for body in node.bodies]
+            is_loop = node.op == "loop"
+            self._results[node] = (
+                control.loop(operands, *bodies[0], node.parameters["carried"])
+                if is_loop
+                else control.cond(operands, *bodies)
+            )
+            return
+        if node.op == "result":
+            term = self._results[node.operands[0]][node.parameters["place"]]
+        elif node.op == "constant":
             with np.errstate(over="ignore"):
                 term = constant(to_port(node.values).astype(carrier.to_dtype(), copy=False))
         elif node.op == "length":

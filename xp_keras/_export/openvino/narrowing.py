@@ -9,9 +9,11 @@ from xp_keras._core.dtypes import EXACT, INTEGER_RANGE, INTEGRAL, REAL_FLOAT
 from xp_keras._core.errors import UnsupportedError, current_call, error
 from xp_keras._export.openvino.bounds import LONGEST_UNKNOWN, UNBOUNDED, Bounds, clamped, result_bounds, within
 from xp_keras._export.openvino.lowering import CARRIERS, WIDE_INTEGERS
+from xp_keras._graph.control import ENDLESS
 from xp_keras._graph.nodes import Graph, Node
 
 _WIDE_FLOATS = {"float64": "float32", "complex128": "complex64"}
+_ROUNDS = 2
 
 
 class IntegersTooWide(UnsupportedError, OverflowError):
@@ -61,12 +63,12 @@ class Ranges(NamedTuple):
 #: The steps that are right on the bits of uint32, whatever int32 takes them for. Keys of random numbers need no more.
 _ON_BITS = frozenset(
     "copy reshape broadcast_to permute_dims flip slice concat take take_along_axis scatter where equal not_equal "
-    "bitwise_and bitwise_or bitwise_xor".split()
+    "bitwise_and bitwise_or bitwise_xor result".split()
 )
 
 
 def _keeps_all_of_uint32(node: Node) -> bool:
-    own = node.operands[0].dtype.name
+    own = node.dtype.name if node.op == "result" else node.operands[0].dtype.name
     return (
         own in INTEGRAL and node.dtype.name == "uint32"
         if node.op == "astype"
@@ -85,13 +87,66 @@ def _of_step(node: Node, operands: list[Bounds]) -> Ranges:
     return Ranges(exact, INTEGER_RANGE[name] if wraps else clamped(exact, carried_range(name)))
 
 
+def _hull(*bounds: Bounds) -> Bounds:
+    return min([low for low, _ in bounds]), max([high for _, high in bounds])
+
+
+def _of_branches(node: Node, found: dict[Node, Ranges]) -> list[Bounds]:
+    for body in node.bodies:
+        found |= ranges_of(
+            body, {x: found[outer].held for x, outer in zip(body.inputs, node.operands[1:], strict=True)}
+        )
+    return [_hull(*[found[x].held for x in pair]) for pair in zip(*[body.outputs for body in node.bodies], strict=True)]
+
+
+def _drift(node: Node, start: Node, found: Mapping[Node, Ranges], depth: int = 8) -> Bounds | None:
+    """Return bounds on `node - start`, if `node` adds something to `start`, as a counter does."""
+    if node is start or not depth or node.op not in ("add", "subtract", "where"):
+        return (0, 0) if node is start else None
+    first, second = (_drift(x, start, found, depth - 1) for x in node.operands[:2])
+    if node.op == "where":
+        return first and second and _hull(first, second)
+    own, other = (first, node.operands[1]) if first or node.op == "subtract" else (second, node.operands[0])
+    return own and result_bounds(node.op, [own, found[other].held], [], {})
+
+
+def _of_loop(node: Node, found: dict[Node, Ranges]) -> list[Bounds]:
+    """Take the carry for anything at first. Each round then bounds it by its start and by what a step makes of it."""
+    (body,), count = node.bodies, node.parameters["carried"]
+    steps = found[node.operands[0]].held[1]
+    steps = LONGEST_UNKNOWN if steps == ENDLESS else steps
+    starts = {x: found[outer].held for x, outer in zip(body.inputs, node.operands[2:], strict=True)}
+    integers = [
+        pair for pair in zip(body.inputs[:count], body.outputs[1:], strict=False) if pair[0].dtype.name in INTEGRAL
+    ]
+    given = starts | {x: INTEGER_RANGE[x.dtype.name] for x, _ in integers}
+    for _ in range(_ROUNDS if integers else 0):
+        inner = ranges_of(body, given)
+        for x, after in integers:
+            drift, (low, high) = _drift(after, x, inner), starts[x]
+            bounds = _hull(starts[x], inner[after].held)
+            if drift is not None:
+                moved = low + steps * min(drift[0], 0), high + steps * max(drift[1], 0)
+                bounds = moved if within(moved, carried_range(x.dtype.name)) else bounds
+            given[x] = bounds
+    found |= ranges_of(body, given | {x: (0, 1) for x in body.inputs[:count] if x.dtype.name == "bool"})
+    return [found[x].held for x in (*body.inputs[:count], *body.outputs[1 + count :])]
+
+
 def ranges_of(graph: Graph, given: Mapping[Node, Bounds]) -> dict[Node, Ranges]:
     """Return bounds on every node. An input that is not `given` may hold anything."""
     found: dict[Node, Ranges] = {}
+    results: dict[Node, list[Bounds]] = {}
     for node in graph.nodes:
         name = node.dtype.name
-        if name not in EXACT:
+        if node.bodies:
+            results[node] = _of_loop(node, found) if node.op == "loop" else _of_branches(node, found)
+            found[node] = Ranges((0, 1), (0, 1))
+        elif name not in EXACT:
             found[node] = Ranges(UNBOUNDED, UNBOUNDED)
+        elif node.op == "result":
+            bounds = results[node.operands[0]][node.parameters["place"]]
+            found[node] = Ranges(bounds, bounds if name == "uint32" else clamped(bounds, carried_range(name)))
         elif node.operands:
             data = node.operands[:-1] if node.op in _WITH_A_SELECTOR else node.operands
             found[node] = _of_step(node, [found[x].held for x in data])
@@ -127,8 +182,9 @@ def misfit(
             return is_position or "int64" in narrowed or within(bounds, carried_range(name))
         return name not in _WIDE_FLOATS or name in narrowed
 
-    for node in graph.nodes:
-        if node.operands:
+    for node in graph.all_nodes():
+        # What enters a body is checked where it is used there.
+        if node.operands and not node.bodies:
             read = node.sources if _needs_its_operands_whole(node) else ()
             needed = [(x, ranges[x].held, node.is_position and x.op in trusted) for x in read]
             needed.append((node, ranges[node].exact, node.is_position))
@@ -137,7 +193,8 @@ def misfit(
             for x, bounds, is_position in needed:
                 if not fits(x, bounds, is_position):
                     return node, x.dtype.name
-    unchanged = [x for x in graph.outputs if x.op in ("input", "foreign") and x.dtype.name != "uint32"]
+    outputs = [*graph.outputs, *[x for node in graph.all_nodes() for body in node.bodies for x in body.outputs]]
+    unchanged = [x for x in outputs if x.op in ("input", "foreign") and x.dtype.name != "uint32"]
     return next(((x, x.dtype.name) for x in unchanged if not fits(x, ranges[x].held, False)), None)
 
 

@@ -8,6 +8,7 @@ and its operands get a way round it.
 import math
 import tempfile
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -53,6 +54,15 @@ def _isolate(product: Any, after_transposes: set[Any]) -> None:
         reader.replace_source_output(same.output)
 
 
+def with_bodies(model: Any) -> Iterator[Any]:
+    """Yield a model, and those of its loops and branches."""
+    yield model
+    for node in model.get_ordered_ops():
+        kind = node.get_type_name()
+        for body in [node.get_function()] if kind == "Loop" else map(node.get_function, range(2 * (kind == "If"))):
+            yield from with_bodies(body)
+
+
 def isolate_products(model: Any) -> None:
     # The compiler moves a Transpose along other ops, and then into the product.
     after_transposes: set[Any] = set()
@@ -66,10 +76,8 @@ def isolate_products(model: Any) -> None:
 def _mark(model: Any) -> None:
     # The key is deprecated, but it is the only way to set the mark from Python.
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        for node in model.get_ops():
+        for node in [node for each in with_bodies(model) for node in each.get_ops()]:
             node.get_rt_info()["precise_0"] = ""
-            if node.get_type_name() == "Loop":
-                _mark(node.get_function())
 
 
 def marked_as_precise(model: Any) -> Any:

@@ -13,6 +13,7 @@ from xp_keras._functions.extras import (
     editing,
     fft,
     float_parts,
+    gradients,
     indices,
     joining,
     joint_histograms,
@@ -44,7 +45,7 @@ from xp_keras._functions.extras.aliases import ALIASES, alias_docstring
 
 TOPICS = (
     applying, arithmetic, bits, comparison, complex_numbers, construction, contraction, counting, differences,
-    editing, float_parts, indices, joining, joint_histograms, kinds, matrix_vector, moments, nan_reductions,
+    editing, float_parts, gradients, indices, joining, joint_histograms, kinds, matrix_vector, moments, nan_reductions,
     ordering, padding, polynomials, products, quantiles, rearranging, sampled, selecting, segments, sets,
     shaping, transcendental, updating, vectorizing, writing,
 )  # fmt: skip

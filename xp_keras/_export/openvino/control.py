@@ -1,0 +1,59 @@
+"""Lowerings of loops and branches."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import openvino as ov
+import openvino.opset15 as op
+
+from xp_keras._export.openvino.terms import Term, apply, constant, copied, index
+from xp_keras._graph.control import ENDLESS
+
+
+def _body(inputs: Sequence[Term], outputs: Sequence[Term]) -> Any:
+    """Give each result a tensor of its own. The runtime would share one between two ports, and overwrite it."""
+    apart = [
+        copied(x) if x.op_name == "Parameter" or x.output in [other.output for other in outputs[:place]] else x
+        for place, x in enumerate(outputs)
+    ]
+    return ov.Model([op.result(x.output) for x in apart], [x.output.get_node() for x in inputs])
+
+
+def _as_vector(x: Term) -> Term:
+    return (
+        constant(x.output.get_node().data.reshape(1)) if x.op_name == "Constant" else apply(op.unsqueeze, x, index([0]))
+    )
+
+
+def loop(operands: Sequence[Term], inputs: Sequence[Term], outputs: Sequence[Term], carried: int) -> list[Term]:
+    """`inputs` and `outputs` are those of the body."""
+    steps, starts, *given = operands
+    rows = [apply(op.unsqueeze, y, index([0])) for y in outputs[1 + carried :]]
+    body = _body(inputs, [_as_vector(outputs[0]), *outputs[1 : 1 + carried], *rows])
+    parameters, results = body.get_parameters(), [each.output(0) for each in body.get_results()]
+    is_endless = steps.op_name == "Constant" and steps.output.get_node().data == ENDLESS
+    node = op.loop(_as_vector(constant(np.int32(-1)) if is_endless else steps).output, _as_vector(starts).output)
+    node.set_function(body)
+    node.set_special_body_ports([-1, 0])
+    for place, (parameter, x) in enumerate(zip(parameters, given, strict=True)):
+        if place < carried:
+            node.set_merged_input(parameter, x.output, results[1 + place])
+        else:
+            node.set_invariant_input(parameter, x.output)
+    last = [node.get_iter_value(result, -1) for result in results[1 : 1 + carried]]
+    stacked = [node.get_concatenated_slices(result, 0, 1, 1, -1, 0) for result in results[1 + carried :]]
+    node.validate_and_infer_types()
+    return [*map(Term, last), *map(Term, stacked)]
+
+
+def cond(operands: Sequence[Term], *branches: tuple[Sequence[Term], Sequence[Term]]) -> list[Term]:
+    """Each branch is the inputs and the outputs of a body."""
+    node, (first, second) = op.if_op(operands[0].output), [_body(*branch) for branch in branches]
+    node.set_then_body(first)
+    node.set_else_body(second)
+    for x, *pair in zip(operands[1:], first.get_parameters(), second.get_parameters(), strict=True):
+        node.set_input(x.output, *pair)
+    outputs = [node.set_output(*pair) for pair in zip(first.get_results(), second.get_results(), strict=True)]
+    node.validate_and_infer_types()
+    return [*map(Term, outputs)]
