@@ -81,11 +81,11 @@ def _scan(base: Namespace, *values: Array, body: Body, parts: tuple[int, int], l
 def _while_loop(base: Namespace, *values: Array, test: Body, body: Body, parts: tuple[int, int]) -> Any:
     for_test, for_body, carry = in_parts(values, *parts)
     own = base._backend.transformations
-    if own.is_compiling():
-        return tuple(own.while_loop(lambda now: test(*for_test, *now)[0], lambda now: body(*for_body, *now), carry))
-    while test(*for_test, *carry)[0]:
+    while not own.is_compiling() and base._backend.tracing.is_concrete(goes_on := test(*for_test, *carry)[0]):
+        if not goes_on:
+            return tuple(carry)
         carry = body(*for_body, *carry)
-    return tuple(carry)
+    return tuple(own.while_loop(lambda now: test(*for_test, *now)[0], lambda now: body(*for_body, *now), carry))
 
 
 def _cond(base: Namespace, pred: Array, *values: Array, branches: tuple[Body, Body]) -> Any:

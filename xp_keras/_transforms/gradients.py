@@ -1,5 +1,8 @@
 """One call of a function from `grad` or `value_and_grad`."""
 
+# Dynamo cannot evaluate the annotations of an inner function.
+from __future__ import annotations
+
 from typing import Any
 
 from xp_keras._core.dtypes import FLOATING, REAL_FLOAT

@@ -1,5 +1,8 @@
 """One call of a function from `vmap`."""
 
+# Dynamo cannot evaluate the annotations of an inner function.
+from __future__ import annotations
+
 from typing import Any
 
 from numpy.exceptions import AxisError

@@ -1,5 +1,8 @@
 """The signatures and the manuals. The work is imported late, since it would import NumPy."""
 
+# Dynamo cannot evaluate the annotations of an inner function.
+from __future__ import annotations
+
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar

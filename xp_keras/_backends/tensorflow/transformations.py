@@ -42,7 +42,8 @@ class TensorFlowTransformations(Transformations):
             raise NeedsTracers
         count = tf.cast(length, tf.int32)
         rows = [tf.TensorSpec(x.shape[1:], x.dtype) for x in xs]
-        # The outputs' arrays are made before the loop, and so the body is traced before it, once.
+        # The outputs' arrays are made before the loop, so a first trace finds their types. XLA could not
+        # differentiate a call of that trace: its constants would become variables.
         body = tf.function(step, autograph=False).get_concrete_function(
             [tf.TensorSpec(x.shape, x.dtype) for x in init], rows
         )
@@ -52,7 +53,7 @@ class TensorFlowTransformations(Transformations):
 
         def advance(turn: tf.Tensor, carry: Arrays, outputs: list[Any]) -> Any:
             place = count - 1 - turn if reverse else turn
-            after, ys = body(list(carry), [x.read(place) for x in inputs])
+            after, ys = step(carry, [x.read(place) for x in inputs])
             return (
                 turn + 1,
                 _in_shapes_of(after, init),

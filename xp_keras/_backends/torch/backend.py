@@ -24,6 +24,7 @@ from xp_keras._backends.torch.hooks import (
     has_values,
     is_transforming,
     needs_shared_bodies,
+    outside_transformations,
 )
 from xp_keras._backends.torch.kernels import KERNELS
 from xp_keras._backends.torch.recording import recorded
@@ -45,6 +46,13 @@ _WIDE_UNSIGNED = (torch.uint16, torch.uint32, torch.uint64)
 def _can_share(array: NDArray[Any]) -> bool:
     strides_fit = all([stride >= 0 and stride % array.itemsize == 0 for stride in array.strides])
     return array.flags.writeable and array.flags.aligned and strides_fit
+
+
+def _values_of(x: Array) -> Any:
+    x = gathered(x.detach()) if is_distributed(x) else x
+    if x.dtype == torch.bfloat16:
+        return x.detach().view(torch.int16).numpy(force=True).view("bfloat16")
+    return x.numpy(force=True)
 
 
 class TorchDtypes(Dtypes):
@@ -84,10 +92,7 @@ class TorchArrays(Arrays):
     def to_host(self, x: Array) -> NDArray[Any]:
         if not has_values(x):
             raise no_values()
-        x = gathered(x.detach()) if is_distributed(x) else x
-        if x.dtype == torch.bfloat16:
-            return x.detach().view(torch.int16).numpy(force=True).view("bfloat16")  # type: ignore[no-any-return]
-        return x.numpy(force=True)  # type: ignore[no-any-return]
+        return outside_transformations(_values_of, x)  # type: ignore[no-any-return]
 
     def from_numbers(self, numbers: list[Scalar], shape: Shape, name: str, device: Device) -> Array:
         if not compiling_scope():

@@ -3,7 +3,7 @@
 import importlib
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -67,6 +67,16 @@ def has_values(x: Tensor) -> bool:
             return False
         x = functorch.get_unwrapped(x)
     return True
+
+
+def outside_transformations(function: Callable[[Tensor], Any], x: Tensor) -> Any:
+    """Call `function` on the values of `x`. Under `torch.func` no tensor shows its memory."""
+    if not is_transforming():
+        return function(x)
+    with torch._C._DisableFuncTorch():
+        while torch._C._functorch.is_functorch_wrapped_tensor(x):
+            x = torch._C._functorch.get_unwrapped(x)
+        return function(x)
 
 
 def may_be_differentiated(*tensors: Tensor, **parameters: Any) -> bool:

@@ -1,5 +1,8 @@
 """torch's own gradients, maps, loops and branches."""
 
+# Dynamo cannot evaluate the annotations of an inner function.
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 
