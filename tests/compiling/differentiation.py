@@ -1,4 +1,4 @@
-"""Derivatives by each backend's own transformations, and by finite differences of NumPy's values."""
+"""Derivatives by `grad`, by each backend's own transformations, and by finite differences of NumPy's values."""
 
 import importlib
 
@@ -12,7 +12,10 @@ from tests.support.cases import leaves
 from tests.support.compare import host
 
 DIFFERENTIATING = [name for name in ("jax", "torch", "tensorflow") if name in BACKENDS]
-each_backend = pytest.mark.parametrize("backend", DIFFERENTIATING)
+#: A name with "grad." in front stands for `xp_keras.grad`. On JAX, that is JAX's own.
+each_backend = pytest.mark.parametrize(
+    "backend", [*DIFFERENTIATING, *[f"grad.{name}" for name in BACKENDS if name != "jax"]]
+)
 
 
 def _by_jax(loss, at, order):
@@ -21,7 +24,7 @@ def _by_jax(loss, at, order):
     def found(x):
         summed, gradients = loss, []
         for _ in range(order):
-            gradients.append(jax.grad(summed)(x))
+            gradients.append(xp_keras.grad(summed)(x))
             summed = lambda y, inner=summed: jax.grad(inner)(y).sum()  # noqa: E731
         return gradients
 
@@ -53,14 +56,21 @@ def _by_tensorflow(loss, at, order):
     return [*found[order == 1 :], tf.convert_to_tensor(gradient)]
 
 
+def _by_grad(loss, at, order):
+    def summed_gradient(inner):
+        return lambda x: xp_keras.get_namespace(x).sum(xp_keras.grad(inner)(x))
+
+    return [xp_keras.grad(loss)(at), *(_by_grad(summed_gradient(loss), at, order - 1) if order > 1 else [])]
+
+
 def derivatives(backend, function, at, order=1, *, compiled=False):
     """Return the gradient of `sum(function(xp, x))` at `at`, then that of its sum, and so on up to `order`."""
-    xp = importlib.import_module(f"xp_keras.{backend}")
+    xp = importlib.import_module(f"xp_keras.{backend.removeprefix('grad.')}")
 
     def loss(x):
-        return xp.sum(function(xp, x))
+        return xp.sum(function(xp_keras.get_namespace(x) if backend.startswith("grad.") else xp, x))
 
-    differentiate = {"jax": _by_jax, "torch": _by_torch, "tensorflow": _by_tensorflow}[backend]
+    differentiate = {"jax": _by_jax, "torch": _by_torch, "tensorflow": _by_tensorflow}.get(backend, _by_grad)
     return [host(x) for x in differentiate(xp_keras.jit(loss) if compiled else loss, xp.asarray(np.array(at)), order)]
 
 

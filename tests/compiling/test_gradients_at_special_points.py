@@ -28,7 +28,7 @@ def _rows(xp, x):
 def _assigned(xp, x, key, start=3):
     y = xp_keras.wrap(xp.zeros(start, dtype=x.dtype))
     y[key] = xp_keras.wrap(x)
-    return xp_keras.unwrap(y)
+    return xp.asarray(y)
 
 
 GRADIENTS = {

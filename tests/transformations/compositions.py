@@ -42,8 +42,10 @@ PLAIN = SimpleNamespace(
     while_loop=_plain_while,
     cond=lambda pred, first, second, *operands: (first if pred else second)(*operands),
     grad=_plain_grad,
-    vmap=lambda f, in_axes: lambda *args: np.stack(
-        [f(*[x if axis is None else x[row] for x, axis in zip(args, in_axes, strict=True)]) for row in range(5)]
+    vmap=lambda f, in_axes: (
+        lambda *args: np.stack(
+            [f(*[x if axis is None else x[row] for x, axis in zip(args, in_axes, strict=True)]) for row in range(5)]
+        )
     ),
     jit=lambda f: f,
 )
@@ -152,3 +154,12 @@ def program_of(outer, inner, t=xp_keras):
 
 def expected(outer, inner):
     return program_of(outer, inner, PLAIN)(WEIGHTS.astype(float), ROWS.astype(float))
+
+
+EXPORTED = ("", "grad", "vmap", "grad grad", "vmap grad", "grad vmap")
+OUTERS = (*EXPORTED, *[f"jit {outer}".strip() for outer in EXPORTED], "grad jit", "vmap jit", "vmap vmap")
+
+
+def is_refused(outer, inner, *, is_compiled):
+    """Only a `while_loop` that runs in Python has a gradient."""
+    return inner == "while_loop" and "grad" in outer and (is_compiled or "vmap" in outer)

@@ -139,12 +139,24 @@ class _Kernels(Kernels):
     def native(self, xp: Namespace, primitive: str, dtype: str) -> Kernel:
         base, box, own = self._base, self._box, PRIMITIVES[primitive]
 
+        def of_any_arrays(function: Kernel) -> Kernel:
+            """It may close over this namespace's kernels, and the base will call it with arrays of its own."""
+
+            def run(*arrays: Array, xp: Namespace) -> Any:
+                found = function(*(arrays if xp is box._plain else map(box, arrays)), xp=box._plain)
+                return found if xp is box._plain else tuple([x._native() for x in found])
+
+            return run
+
+        def with_functions(*operands: FollowedArray, **functions: Kernel) -> Any:
+            return kernel(*operands, **{name: of_any_arrays(each) for name, each in functions.items()})
+
         def kernel(*operands: FollowedArray, **parameters: Any) -> Any:
             values = [x._value if x._owner is None else x._native() for x in operands]
             result = bind(base, own, values, with_lengths(parameters, _value_of) if parameters else parameters)
             return tuple(map(box, result)) if isinstance(result, tuple) else box(result)
 
-        return kernel
+        return with_functions if own is prims.differentiate_as else kernel
 
 
 def _is_followed(*operands: Array, **parameters: Any) -> bool:
