@@ -11,8 +11,8 @@ from xp_keras._primitives.primitive import PRIMITIVES
 PULL_BACKS = elementwise.PULL_BACKS | structural.PULL_BACKS | matrices.PULL_BACKS
 #: These keep their kernels' values, and take the derivatives of a formula or of their generic bodies.
 BY_FORMULA = (prims.differentiate_as, prims.digamma)
-#: The primitives of floats whose results carry no gradient. Bits of another float's are refused.
+#: The primitives of floats whose results carry no gradient.
 CONSTANT = frozenset(
-    {prims.ceil, prims.floor, prims.round, prims.trunc, prims.floor_divide, prims.detach}
+    {prims.ceil, prims.floor, prims.round, prims.trunc, prims.floor_divide, prims.detach, prims.bitcast}
     | {each for each in PRIMITIVES.values() if each.gives in ("bool", "index")}
 )

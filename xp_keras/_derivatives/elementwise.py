@@ -6,7 +6,6 @@ from typing import Any
 
 from xp_keras import _primitives as prims
 from xp_keras._core.dtypes import COMPLEX
-from xp_keras._core.errors import UnsupportedError
 from xp_keras._core.shapes import length_of
 from xp_keras._core.typing import Array, DType, Kernel, Namespace
 from xp_keras._derived.floats import unit_sign
@@ -92,13 +91,6 @@ def _astype(xp: Namespace, wanted: Any, g: Array, y: Array, x: Array, *, dtype: 
     return (cast(xp, xp.real(g) if _is_complex(xp, g) and not _is_complex(xp, x) else g, x.dtype),)
 
 
-def _bitcast(xp: Namespace, wanted: Any, g: Array, y: Array, x: Array, *, dtype: DType) -> tuple[Array]:
-    raise UnsupportedError(
-        f"grad() on {xp._backend.title}: the bits of {name_of(xp, x)}, read as {name_of(xp, y)}, have no derivative. "
-        "Convert with astype, or use xp.stop_gradient."
-    )
-
-
 def _same(xp: Namespace, g: Array, *others: Array) -> Array:
     return g
 
@@ -172,5 +164,4 @@ PULL_BACKS: dict[Any, Kernel] = {
     **{primitive: _of_one(rule) for primitive, rule in _OF_ONE.items()},
     **{primitive: _of_two(*rules) for primitive, rules in _OF_TWO.items()},
     prims.astype: _astype,
-    prims.bitcast: _bitcast,
 }

@@ -64,8 +64,8 @@ def _result(source: Node, place: int, like: Node, lengths: Sequence[Length]) -> 
     return node
 
 
-def _outer_lengths(node: Node, since: int) -> list[Length]:
-    return [None if isinstance(each, Node) and each.serial >= since else each for each in node.lengths]
+def _outer_lengths(node: Node, is_inner: Callable[[Node], bool]) -> list[Length]:
+    return [None if isinstance(each, Node) and is_inner(each) else each for each in lengths_of(node)]
 
 
 def loop(steps: Node, starts: Node, init: Sequence[Node], step: Callable[[list[Node]], Sequence[Node]]) -> list[Node]:
@@ -85,18 +85,25 @@ def loop(steps: Node, starts: Node, init: Sequence[Node], step: Callable[[list[N
     for node in ordered(outputs, since):
         if any(x in varying for x in node.sources):
             varying[node] = None
+
+    def is_varying(length: Node) -> bool:
+        return any(node in varying for node in ordered([length], since))
+
     bodies, closure = _closed(list(varying), inputs, outputs)
     node = make(
         "loop", (steps, starts, *init, *closure), {"bodies": tuple(bodies), "carried": len(init)}, _NO_DTYPE, ()
     )
-    lengths = [
-        *[x.lengths for x in inputs],
-        *[(as_length(steps), *_outer_lengths(y, since)) for y in outputs[1 + len(init) :]],
-    ]
-    return [
-        _result(node, place, *pair)
-        for place, pair in enumerate(zip([*inputs, *outputs[1 + len(init) :]], lengths, strict=True))
-    ]
+    last = [_result(node, place, x, x.lengths) for place, x in enumerate(inputs)]
+    rows = enumerate(outputs[1 + len(init) :], len(init))
+    return [*last, *[_stacked(node, place, y, _outer_lengths(y, is_varying)) for place, y in rows]]
+
+
+def _stacked(source: Node, place: int, row: Node, lengths: Sequence[Length]) -> Node:
+    """After no step, a runtime cannot know the unknown lengths of a row, and so is told them."""
+    steps = as_length(source.operands[0])
+    stack = _result(source, place, row, (steps, *row.shape))
+    shape = (source.operands[0] if steps is None else steps, *lengths)
+    return record("reshape", (stack,), {"shape": shape}) if None in row.shape and None not in lengths else stack
 
 
 def cond(pred: Node, *branches: Callable[[], Sequence[Node]]) -> list[Node]:
@@ -109,7 +116,7 @@ def cond(pred: Node, *branches: Callable[[], Sequence[Node]]) -> list[Node]:
     node = make("cond", (pred, *closure), {"bodies": tuple(bodies)}, _NO_DTYPE, ())
     results = []
     for place, (first, second) in enumerate(zip(*outputs, strict=True)):
-        pairs = zip(_outer_lengths(first, since), _outer_lengths(second, since), strict=True)
+        pairs = zip(*[_outer_lengths(x, lambda length: length.serial >= since) for x in (first, second)], strict=True)
         results.append(_result(node, place, first, [a if a == b else None for a, b in pairs]))
         results[-1].is_finite &= second.is_finite
     return results

@@ -9,14 +9,7 @@ from xp_keras._array.array import WrappedArray
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.transformations import Followed, active, lost_write
 from xp_keras._core.typing import Array, Kernel, Namespace
-from xp_keras._tracers.binding import Tracer, Value
-
-
-def settled(value: Value) -> Value:
-    """Return what a value stands for once the transformations that have ended are left out."""
-    while type(value) is Tracer and value.trace.is_done:
-        value = value.trace.left_behind(value)
-    return value
+from xp_keras._tracers.binding import Tracer, Value, settled
 
 
 class FollowedArray(WrappedArray, Followed):

@@ -112,6 +112,13 @@ class Trace(ABC):
         """Return the product of the lengths of `axes`, some of them unknown."""
 
 
+def settled(value: Value) -> Value:
+    """Return what a value stands for once the transformations that have ended are left out."""
+    while type(value) is Tracer and value.trace.is_done:
+        value = value.trace.left_behind(value)
+    return value
+
+
 def in_base(value: Value) -> Array:
     return value.trace.in_base(value) if type(value) is Tracer else value
 
@@ -153,16 +160,13 @@ def bind(base: Namespace, primitive: Any, values: Values, parameters: Parameters
     """Run a primitive or an operation on values."""
     top = None
     for value in (*values, *traced_lengths(parameters)) if parameters else values:
-        if type(value) is Tracer and (top is None or value.trace.level > top.level):
-            top = value.trace
+        if type(value) is Tracer:
+            if value.trace.is_done:
+                return bind(base, primitive, [*map(settled, values)], with_lengths(parameters, settled))
+            if top is None or value.trace.level > top.level:
+                top = value.trace
     if top is None:
         return primitive(base, *values, **parameters)
-    if top.is_done:
-
-        def remaining(x: Value) -> Value:
-            return top.left_behind(x) if top.owns(x) else x
-
-        return bind(base, primitive, [*map(remaining, values)], with_lengths(parameters, remaining))
     # A step on the arrays of a closure belongs to its branch too, or the gradient would flow through both branches.
     staging = active.staging
     if staging is not None and staging.level > top.level and staging.base is base:

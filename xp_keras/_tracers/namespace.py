@@ -25,8 +25,8 @@ from xp_keras._namespace import fill_with_views, plain_namespace
 from xp_keras._primitives.primitive import PRIMITIVES
 from xp_keras._rules.fixes import Correct
 from xp_keras._tracers import binding
-from xp_keras._tracers.array import FollowedArray, settled
-from xp_keras._tracers.binding import Tracer, bind, in_base, with_lengths
+from xp_keras._tracers.array import FollowedArray
+from xp_keras._tracers.binding import Tracer, bind, in_base, settled, with_lengths
 from xp_keras._tracers.operations import IOTA, MOVE, index_arithmetic
 from xp_keras._tracers.tape import kept, may_be_differentiated
 from xp_keras._tracers.transformations import OwnTransformations

@@ -18,7 +18,7 @@ from xp_keras._derivatives.structural import Row, joined_rows
 from xp_keras._operands.creation import filled
 from xp_keras._tracers import staging
 from xp_keras._tracers.binding import Parameters, Trace, Tracer, Value, Values, bind, is_concrete, unknown_size
-from xp_keras._tracers.operations import COND, MOVE, SCAN, WHILE_LOOP, Body, in_parts
+from xp_keras._tracers.operations import COND, MOVE, SCAN, SIZE, WHILE_LOOP, Body, in_parts
 
 #: Given the cotangents of the outputs, returns those of the inputs. None stands for zeros.
 PullBack = Callable[[Values], list[Value]]
@@ -60,7 +60,7 @@ class Tape(Trace):
 
     def process(self, primitive: Any, values: Values, parameters: Parameters) -> Any:
         lowered = self.lowered(values)
-        if primitive in CONSTANT:
+        if primitive in CONSTANT or primitive is SIZE:
             return bind(self.base, primitive, lowered, parameters)
         if primitive is SCAN:
             result, pull_back = _scan(self, lowered, **parameters)
@@ -168,10 +168,17 @@ def _zeros(xp: Any, like: Value) -> Value:
     return filled(xp, shape_of(xp, x), 0, x)._native()
 
 
+def _in_shape_of(xp: Any, value: Value, like: Value) -> Value:
+    """Name the unknown lengths as those of `like`, which are known outside the loop."""
+    x, own = map(xp._backend.arrays.array_type, (value, like))
+    return prims.reshape(xp, x, shape=shape_of(xp, own))._native() if None in (*x.shape, *own.shape) else value
+
+
 def _cotangents(xp: Any, body: Body, values: Values, wanted: Sequence[bool], given: Values) -> list[Value]:
     """Run a body again, and return the cotangents of its `wanted` inputs alone."""
     found = vjp(xp, body, values, wanted)[1](given)
-    return [_zeros(xp, x) if ct is None else ct for x, ct, asked in zip(values, found, wanted, strict=True) if asked]
+    pairs = [pair for pair, asked in zip(zip(found, values, strict=True), wanted, strict=True) if asked]
+    return [_zeros(xp, x) if ct is None else _in_shape_of(xp, ct, x) for ct, x in pairs]
 
 
 def _spread(chosen: Values, wanted: Sequence[bool]) -> list[Value]:

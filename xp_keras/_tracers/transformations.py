@@ -7,9 +7,9 @@ from xp_keras._core.transformations import Arrays, Branch, DiffersBetweenRows, S
 from xp_keras._core.typing import Array, Dim, Namespace
 from xp_keras._operands.creation import copy_of, filled
 from xp_keras._tracers import staging
-from xp_keras._tracers.array import FollowedArray, settled
+from xp_keras._tracers.array import FollowedArray
 from xp_keras._tracers.batch import Batch
-from xp_keras._tracers.binding import Value, Values
+from xp_keras._tracers.binding import Value, Values, settled
 from xp_keras._tracers.operations import in_parts
 from xp_keras._tracers.tape import vjp
 
@@ -49,9 +49,9 @@ class OwnTransformations(Transformations):
 
     def mapped(self, function: Split, inputs: Arrays) -> tuple[Arrays, Arrays]:
         xp = self._box._plain
-        lengths = [length_of(xp, x, 0) for x in inputs]
-        size = next((length for length in lengths if isinstance(length, int)), lengths[0])
         values = self._values(inputs)
+        lengths = [length_of(xp, x, 0) for x in self._boxed(values)]
+        size = next((length for length in lengths if isinstance(length, int)), lengths[0])
         with Batch(xp, self._length(size)) as batch:
             rows, shared = map(self._values, function(self._boxed([batch.tracer(x) for x in values])))
         if any(map(batch.owns, shared)):

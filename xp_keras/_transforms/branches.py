@@ -1,7 +1,7 @@
 """`cond`: an `if` where the condition has a value, and the compiler's branch where it has none."""
 
 import functools
-import warnings
+import itertools
 from collections.abc import Hashable
 from types import FunctionType, MethodType
 from typing import Any
@@ -11,7 +11,7 @@ import numpy as np
 from xp_keras._core.cache import BoundedCache
 from xp_keras._core.transformations import Arrays, active
 from xp_keras._core.typing import Kernel
-from xp_keras._transforms.machinery import array_in, own_tree, returned, type_text
+from xp_keras._transforms.machinery import array_in, called, for_its_types, returned, type_text
 from xp_keras._transforms.templates import Setting, Template
 from xp_keras._transforms.trees import NUMBERS, described, flatten, leaves_of, unflatten
 
@@ -20,7 +20,7 @@ _AGREE = (
 )
 #: By the branch that ran first.
 _COMPLAINTS = {True: _AGREE.format("{first}", "{second}"), False: _AGREE.format("{second}", "{first}")}
-_DEEPEST = 4
+_DEEPEST, _MOST_ITEMS = 6, 32
 #: The kinds of call whose branches are known to agree.
 _checked: BoundedCache[bool] = BoundedCache(1024)
 
@@ -34,10 +34,11 @@ def _types_in(value: Any, depth: int = _DEEPEST) -> Hashable:
         cells = [cell.cell_contents for cell in value.__closure__ or () if _is_filled(cell)]
         return value.__code__, depth and _types_in((*cells, *(value.__defaults__ or ())), depth - 1)
     if kind is tuple or kind is list or kind is dict:
-        return depth and tuple([_types_in(each, depth) for each in (value.values() if kind is dict else value)])
+        held = itertools.islice(value.values() if kind is dict else value, _MOST_ITEMS)
+        return depth and tuple(filter(None, [_types_in(each, depth - (kind is not tuple)) for each in held]))
     if kind is MethodType or kind is functools.partial:
         return _types_in(value.__func__ if kind is MethodType else (value.func, value.args, value.keywords), depth)
-    return kind
+    return None
 
 
 def _is_filled(cell: Any) -> bool:
@@ -48,30 +49,12 @@ def _is_filled(cell: Any) -> bool:
     return True
 
 
-def _called(branch: Kernel, operands: tuple[Any, ...]) -> Any:
-    """Call a branch on arrays of its own. Python numbers stay what they are."""
-    leaves: list[Any] = []
-    return branch(*own_tree(flatten(operands, leaves, numbers=False), leaves))
-
-
-def _for_its_types(branch: Kernel, operands: tuple[Any, ...]) -> list[Any]:
-    """Return the result of the branch that is not taken. There is none if it fails, as the condition may guard it."""
-    active.wants_only_types = True
-    try:
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            return [_called(branch, operands)]
-    except Exception:
-        return []
-    finally:
-        active.wants_only_types = False
-
-
 def _in_python(pred: Any, taken: Kernel, other: Kernel, operands: tuple[Any, ...]) -> Any:
-    choice, result = bool(pred), _called(taken, operands)
+    choice, result = bool(pred), called(taken, operands)
     key = _types_in((taken, other, operands))
     if active.wants_only_types or _checked.find(key):
         return result
-    leaves, others = leaves_of(result), _for_its_types(other, operands)
+    leaves, others = leaves_of(result), for_its_types(other, operands)
     setting = Setting("cond", [pred, *leaves, *leaves_of((operands, others))])
 
     def attempt() -> Any:
@@ -105,11 +88,11 @@ def cond(pred: Any, true_fun: Kernel, false_fun: Kernel, operands: tuple[Any, ..
         seen: list[Template] = []
 
         def if_true() -> Arrays:
-            seen.append(Template(setting, _called(true_fun, operands), _COMPLAINTS[True], setting.dtypes))
+            seen.append(Template(setting, called(true_fun, operands), _COMPLAINTS[True], setting.dtypes))
             return seen[-1].arrays
 
         def if_false() -> Arrays:
-            return seen[-1].fit(_called(false_fun, operands))
+            return seen[-1].fit(called(false_fun, operands))
 
         results = xp._backend.transformations.cond(xp.astype(test, xp.bool, copy=False), if_true, if_false)
         return unflatten(seen[-1].structure, returned(setting.callers, results))

@@ -10,7 +10,7 @@ from xp_keras._core.shapes import as_length, length_of
 from xp_keras._core.transformations import Arrays, active
 from xp_keras._core.typing import Array, Dim, Kernel, Namespace
 from xp_keras._operands.rows import rows_of, stacked
-from xp_keras._transforms.machinery import array_in, as_it_is_now, own_tree, returned, type_text
+from xp_keras._transforms.machinery import array_in, as_it_is_now, for_its_types, own_tree, returned, type_text
 from xp_keras._transforms.templates import Setting, Template, in_shapes_of
 from xp_keras._transforms.trees import NUMBERS, Fixed, Structure, described, flatten, leaves_of, paths, unflatten
 
@@ -102,8 +102,8 @@ def scan(f: Kernel, init: Any, xs: Any, length: Any, reverse: bool) -> tuple[Any
     leaves: list[Any] = []
     of_rows = flatten(xs, leaves)
     setting = Setting("scan", [*leaves_of(init), *leaves, *[length] * hasattr(length, "dtype")])
-    if not setting.has_arrays and not leaves and length is not None:
-        setting.learn_from(init, *_pair(setting, f(init, xs)))
+    if setting.needs_a_trial():
+        setting.learn_from(for_its_types(lambda carry: f(carry, unflatten(of_rows, [x[0] for x in leaves])), (init,)))
 
     def attempt() -> tuple[Any, Any]:
         xp, carry = setting.xp, Template(setting, init, _KEEP_THE_CARRY, setting.dtypes)
@@ -141,9 +141,8 @@ def _in_python(xp: Namespace, cond_fun: Kernel, step: Callable[[Any], Any], now:
 
 def while_loop(cond_fun: Kernel, body_fun: Kernel, init: Any) -> Any:
     setting = Setting("while_loop", leaves_of(init))
-    if not setting.has_arrays:
-        pred = cond_fun(init)
-        setting.learn_from(init, init if pred is False else body_fun(init), pred)
+    if setting.needs_a_trial():
+        setting.learn_from([for_its_types(function, (init,)) for function in (cond_fun, body_fun)])
 
     def attempt() -> Any:
         xp, carry = setting.xp, Template(setting, init, _KEEP_THE_CARRY, setting.dtypes)

@@ -1,5 +1,6 @@
 """Choosing the namespace and the machinery for a transformation."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,11 +8,11 @@ import numpy as np
 
 from xp_keras._array.ownership import Elements
 from xp_keras._core.transformations import Arrays, Followed, NeedsTracers, Split, active
-from xp_keras._core.typing import Array, Namespace
+from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._dispatch import common_namespace, namespace_named, namespace_or_none
 from xp_keras._operands.creation import copy_of
 from xp_keras._tracers.namespace import followed_namespace
-from xp_keras._transforms.trees import NUMBERS, Structure, unflatten
+from xp_keras._transforms.trees import NUMBERS, Structure, flatten, unflatten
 
 
 def namespace_among(leaves: Sequence[Any]) -> Namespace | None:
@@ -58,6 +59,24 @@ def as_it_is_now(x: Any) -> Any:
 
 def own_tree(structure: Structure, arrays: Arrays) -> Any:
     return unflatten(structure, [as_it_is_now(x) for x in arrays])
+
+
+def called(function: Kernel, operands: tuple[Any, ...]) -> Any:
+    """Call a function on arrays of its own. Python numbers stay what they are."""
+    leaves: list[Any] = []
+    return function(*own_tree(flatten(operands, leaves, numbers=False), leaves))
+
+
+def for_its_types(function: Kernel, operands: tuple[Any, ...]) -> list[Any]:
+    """Return the result of a call that the program would not make. There is none if it fails, as a condition may guard it."""
+    before, active.wants_only_types = active.wants_only_types, True
+    try:
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            return [called(function, operands)]
+    except Exception:
+        return []
+    finally:
+        active.wants_only_types = before
 
 
 def returned(xp: Namespace, arrays: Arrays) -> list[Array]:

@@ -1,7 +1,6 @@
 """The types that a loop's carry must keep, and that two branches must share."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any, TypeVar
 
 import numpy as np
@@ -32,7 +31,6 @@ class Setting:
     def __init__(self, function: str, leaves: Sequence[Any]) -> None:
         self._function, self.beside = function, list(leaves)
         self.dtypes: dict[int, str] = {}
-        self.has_arrays = namespace_among(leaves) is not None
         self._choose(namespace_for(leaves))
 
     def _choose(self, xp: Namespace) -> None:
@@ -58,20 +56,24 @@ class Setting:
     def failure(self, kind: type[Exception], message: str) -> Exception:
         return failure(kind, self._function, self.callers, message)
 
-    def learn_from(self, init: Any, carry: Any, other: Any) -> None:
-        """Take the backend and the dtypes from the results of a run on Python numbers alone."""
-        self.beside += leaves_of((carry, other))
+    def _float_names(self) -> list[str]:
+        names = [_dtype_name(x) for x in self.beside if type(x) not in NUMBERS]
+        return [self.xp._backend.dtypes.enabled(REAL_PART.get(name, name)) for name in names if name in FLOATING]
+
+    def needs_a_trial(self) -> bool:
+        """Whether only the closure's arrays can tell the backend, or that a Python float should be float32."""
+        has_floats = any([type(x) is float for x in self.beside])
+        is_open = has_floats and not self._float_names() and default_name(self.xp, 2) == "float64"
+        return is_open or namespace_among(self.beside) is None
+
+    def learn_from(self, results: Any) -> None:
+        """Note the results of a run on the Python numbers themselves."""
+        self.beside += leaves_of(results)
         self._choose(namespace_for(self.beside))
-        with suppress(Mismatch):
-            leaves: list[Any] = []
-            leaves_like(flatten(init, []), carry, leaves)
-            self.dtypes |= {place: _dtype_name(x) for place, x in enumerate(leaves) if type(x) not in NUMBERS}
 
     def dtype_for(self, number: Any) -> str:
         """A float takes the precision of the arrays at hand, as it would in arithmetic with them."""
-        rank = SCALAR_RANK[type(number)]
-        names = [_dtype_name(x) for x in self.beside if type(x) not in NUMBERS]
-        floats = [self.xp._backend.dtypes.enabled(REAL_PART.get(name, name)) for name in names if name in FLOATING]
+        rank, floats = SCALAR_RANK[type(number)], self._float_names()
         if rank < 2 or not floats:
             return default_name(self.xp, rank)
         widest = max(sorted(floats), key=BITS.__getitem__)
@@ -112,7 +114,8 @@ class Template:
         arrays = [self._like(x, own) for x, own in zip(leaves, self.arrays, strict=True)]
         names = xp._backend.dtypes.names
         better = {
-            place: names[x.dtype]
+            # On NumPy an int64 would make float64 of any float.
+            place: setting.dtype_for(0.0) if RANK[names[own.dtype]] < 2 == RANK[names[x.dtype]] else names[x.dtype]
             for place, (x, own, given) in enumerate(zip(arrays, self.arrays, self._leaves, strict=True))
             if type(given) in NUMBERS and x.dtype != own.dtype and RANK[names[x.dtype]] >= SCALAR_RANK[type(given)]
         }

@@ -119,7 +119,7 @@ def _of_loop(node: Node, found: dict[Node, Ranges]) -> list[Bounds]:
     integers = [
         pair for pair in zip(body.inputs[:count], body.outputs[1:], strict=False) if pair[0].dtype.name in INTEGRAL
     ]
-    given = starts | {x: INTEGER_RANGE[x.dtype.name] for x, _ in integers}
+    given = starts | {x: INTEGER_RANGE.get(x.dtype.name, UNBOUNDED) for x in body.inputs[:count]}
     for _ in range(_ROUNDS if integers else 0):
         inner = ranges_of(body, given)
         for x, after in integers:
@@ -129,8 +129,8 @@ def _of_loop(node: Node, found: dict[Node, Ranges]) -> list[Bounds]:
                 moved = low + steps * min(drift[0], 0), high + steps * max(drift[1], 0)
                 bounds = moved if within(moved, carried_range(x.dtype.name)) else bounds
             given[x] = bounds
-    found |= ranges_of(body, given | {x: (0, 1) for x in body.inputs[:count] if x.dtype.name == "bool"})
-    return [found[x].held for x in (*body.inputs[:count], *body.outputs[1 + count :])]
+    found |= ranges_of(body, given)
+    return [*[given[x] for x in body.inputs[:count]], *[found[y].held for y in body.outputs[1 + count :]]]
 
 
 def ranges_of(graph: Graph, given: Mapping[Node, Bounds]) -> dict[Node, Ranges]:

@@ -58,9 +58,11 @@ def with_bodies(model: Any) -> Iterator[Any]:
     """Yield a model, and those of its loops and branches."""
     yield model
     for node in model.get_ordered_ops():
-        kind = node.get_type_name()
-        for body in [node.get_function()] if kind == "Loop" else map(node.get_function, range(2 * (kind == "If"))):
-            yield from with_bodies(body)
+        if node.get_type_name() == "Loop":
+            yield from with_bodies(node.get_function())
+        elif node.get_type_name() == "If":
+            yield from with_bodies(node.get_then_body())
+            yield from with_bodies(node.get_else_body())
 
 
 def isolate_products(model: Any) -> None:

@@ -1,0 +1,13 @@
+import pytest
+
+import xp_keras
+
+
+@pytest.fixture(params=["eager", "jit"])
+def run(request, xp):
+    """Calls a function of arrays as it is, or compiled. Inductor would take seconds, and has the compositions."""
+    if request.param == "jit" and xp.__name__ == "xp_keras.numpy":
+        pytest.skip("NumPy has no compiler")
+    if request.param == "jit" and xp.__name__ == "xp_keras.torch" and not request.node.get_closest_marker("inductor"):
+        pytest.skip("left to the tests that are marked for Inductor")
+    return lambda f, *args: (xp_keras.jit(f) if request.param == "jit" else f)(*args)

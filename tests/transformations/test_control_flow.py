@@ -1,0 +1,273 @@
+"""`scan`, `while_loop` and `cond`."""
+
+import numpy as np
+import pytest
+
+import xp_keras
+from tests.support import BACKENDS
+from tests.support.compare import assert_same, backend_of, host
+from tests.support.exporting import each_exporter, exported
+from xp_keras import cond, get_namespace, grad, scan, while_loop
+
+X = np.sin(np.arange(12, dtype="float32")).reshape(4, 3)
+
+
+@pytest.mark.inductor
+@pytest.mark.parametrize("reverse", [False, True])
+def test_scan_over_nested_values(xp, run, reverse):
+    def step(state, row):
+        total = state["total"] + row["x"] * row["pair"][0]
+        return {"count": state["count"] + 1, "total": total, "name": "kept"}, (total, None, [state["count"]])
+
+    def f(x):
+        return scan(
+            step, {"total": x[0] * 0, "count": 0, "name": "kept"}, {"x": x, "pair": (x[:, 0],)}, reverse=reverse
+        )
+
+    last, (totals, nothing, (counts,)) = run(f, xp.asarray(X))
+    order = slice(None, None, -1 if reverse else 1)
+    assert_same(totals, np.cumsum((X * X[:, :1])[order], 0)[order], scale=1)
+    assert_same(last["total"], X[:, 0] @ X, scale=1)
+    assert (host(counts).tolist(), host(last["count"]), last["name"], nothing) == ([0, 1, 2, 3][order], 4, "kept", None)
+
+
+def test_scan_without_inputs_or_without_a_carry(xp, run):
+    assert_same(
+        run(lambda x: scan(lambda c, _: (c * 2, c), x, length=3)[1], xp.asarray(X)), np.stack([X, 2 * X, 4 * X])
+    )
+    assert_same(run(lambda x: scan(lambda c, row: (c, -row), None, x)[1], xp.asarray(X)), -X)
+
+
+def test_scan_of_no_steps(xp, run):
+    last, ys = run(lambda c, x: scan(lambda c, row: (c + row, row[:2] > 0), c, x), xp.asarray(X[0]), xp.asarray(X[:0]))
+    assert_same(last, X[0])
+    assert_same(ys, np.zeros((0, 2), bool))
+
+
+def test_a_long_scan(xp):
+    rows = np.arange(300, dtype="int32")
+    assert_same(scan(lambda c, x: (x, c), xp.asarray(rows[0]), xp.asarray(rows), reverse=True)[1], np.roll(rows, -1))
+
+
+def test_a_python_number_takes_the_dtype_that_the_body_gives_it(xp, run):
+    for start in (0, 0.0):
+        assert_same(
+            run(lambda x, start=start: scan(lambda c, row: (c + row[0], None), start, x)[0], xp.asarray(X)),
+            X[:, 0].sum(),
+        )
+    assert_same(run(lambda x: cond(x[0, 0] > 1, lambda: x[1, 1], lambda: 2), xp.asarray(X)), np.float32(2))
+    assert_same(run(lambda x: cond(x[0, 0] < 1, lambda: 2, lambda: x[1, 1]), xp.asarray(X)), np.float32(2))
+
+
+def test_a_body_may_return_python_numbers(xp, run):
+    def f(x):
+        return while_loop(lambda s: ~s[1] | (s[0] < 3), lambda s: (s[0] + x[1, 1] ** 0, True), (x[0, 0], False))[0]
+
+    assert_same(run(f, xp.asarray(X)), np.float32(3))
+
+
+def test_the_closure_alone_may_hold_the_arrays(xp, run):
+    def f(x):
+        halved = while_loop(lambda v: v > 0.1, lambda v: v * x[0, 1], 1.0)
+        return halved, scan(lambda c, _: (x[0, 1] + c, None), 0.0, length=2)[0]
+
+    halved, total = run(f, xp.asarray(X))
+    assert_same(halved, X[0, 1] ** 14)
+    assert_same(total, 2 * X[0, 1])
+
+
+@pytest.mark.inductor
+def test_a_body_writes_only_to_arrays_of_its_own(xp, run):
+    def step(total, row):
+        row *= 2
+        total += row
+        return total, total
+
+    def f(start, x):
+        return scan(step, start, x)[1], cond(x[0, 0] < 1, lambda x: step(x, x)[0], lambda x: x, x)
+
+    start, x = xp.zeros(3, dtype=xp.float32), xp.asarray(X.copy())
+    totals, _ = run(f, start, x)
+    assert_same(totals, 2 * X.cumsum(0), scale=1)
+    assert_same(start, np.zeros_like(X[0]))
+    assert_same(x, X)
+
+
+@pytest.mark.parametrize("backend", [name for name in BACKENDS if name != "numpy"])
+def test_a_compiled_body_cannot_write_to_its_closure(backend):
+    def f(x):
+        seen = xp_keras.wrap(x * 0)
+
+        def step(carry, row):
+            seen[0] = row
+            return carry, None
+
+        scan(step, x[0], x)
+        return seen
+
+    with pytest.raises(xp_keras.TracingError, match="made outside it"):
+        xp_keras.jit(f)(getattr(xp_keras, backend).asarray(X))
+
+
+@pytest.mark.parametrize("limit", [0, 20])
+def test_while_loop_draws_with_a_key_and_indexes_by_its_counter(xp, run, limit):
+    def step(state):
+        turn, key, total = state
+        key, used = xp.unstack(xp.random.split(key))
+        return turn + 1, key, total + xp.random.uniform(used) + table[turn % 4, 0]
+
+    table, key = xp.asarray(X), xp.random.key(5)
+    want = (0, key, xp.asarray(np.float32(0)))
+    while want[2] < limit:
+        want = step(want)
+    turn, last_key, total = run(
+        lambda key, limit: while_loop(lambda s: s[2] < limit, step, (0, key, 0.0)), key, xp.asarray(np.float32(limit))
+    )
+    assert host(turn) == want[0]
+    assert_same(last_key, host(want[1]))
+    assert_same(total, host(want[2]))
+
+
+def test_eagerly_a_branch_that_is_not_taken_may_fail_or_never_end(xp):
+    singular = xp.zeros((2, 2), dtype=xp.float32)
+    assert_same(cond(xp.any(singular != 0), xp.linalg.inv, lambda x: x + 1, singular), np.ones((2, 2), "float32"))
+    endless = cond(False, lambda: while_loop(lambda x: xp.all(x == 0), lambda x: x, singular), lambda: singular)
+    assert_same(endless, host(singular))
+
+
+def test_eagerly_the_other_branch_runs_once_for_each_kind_of_call():
+    calls = []
+    for x in (X, X, X, X[0]):
+        cond(True, lambda x: x, lambda x: calls.append(x.shape) or x, x)
+    assert calls[0] == X.shape
+    assert calls[-1] == X[0].shape
+    assert len(calls) < 4
+
+
+@pytest.mark.parametrize("backend", [name for name in BACKENDS if name != "numpy"])
+def test_a_compiled_loop_is_not_unrolled(backend):
+    calls = []
+
+    def f(x):
+        last = scan(lambda c, _: (calls.append(1) or c * 0.5 + x, None), x, length=500)[0]
+        return while_loop(lambda s: s[0] < 500, lambda s: calls.append(1) or (s[0] + 1, s[1] + 1), (0, last))[1]
+
+    assert_same(xp_keras.jit(f)(getattr(xp_keras, backend).asarray(X)), 2 * X + 500)
+    assert len(calls) <= 3
+
+
+def _running(x, start):
+    xp = get_namespace(x)
+    last, ys = scan(lambda h, row: (xp.tanh(h + row), h * row), start, x, reverse=True)
+    return xp.sum(last) + xp.sum(ys), ys
+
+
+@each_exporter
+@pytest.mark.parametrize("shape", [(7, 5), (1, 1), (0, 2), (3, 0)])
+def test_an_exported_scan_and_its_gradient_run_along_a_dynamic_axis(exporter, shape):
+    def f(x, start):
+        (by_x, by_start), ys = grad(_running, (0, 1), has_aux=True)(x, start)
+        return by_x, by_start, ys
+
+    model = exported(exporter, f, X, X[0], dynamic_axes={"x": {0: "time", 1: "batch"}, "start": {0: "batch"}})
+    x, start = np.resize(X, shape), np.resize(X, shape[1])
+    for got, want in zip(model(x, start), f(x, start), strict=True):
+        assert_same(got, want, scale=1)
+
+
+@pytest.mark.skipif("tensorflow" not in BACKENDS, reason="it is about TensorFlow")
+def test_a_scan_runs_along_an_unknown_axis_of_a_tensorflow_graph():
+    import tensorflow as tf
+
+    specs = [tf.TensorSpec((None, None)), tf.TensorSpec((None,))]
+    graph = tf.function(lambda x, start: grad(_running, has_aux=True)(x, start), input_signature=specs, autograph=False)
+    for got, want in zip(graph(X, X[0]), grad(_running, has_aux=True)(X, X[0]), strict=True):
+        assert_same(got, want, scale=1)
+
+
+@each_exporter
+def test_an_exported_loop_carries_any_dtype(exporter):
+    def f(z, flags, small):
+        def step(state):
+            turn, z, flags, small = state
+            return turn + 1, z * 1j, ~flags, small + small
+
+        return while_loop(lambda state: state[0] < 3, step, (0, z, flags, small))
+
+    examples = np.complex64([1 + 2j]), np.array([True, False]), np.int8([3, 50])
+    turn, z, flags, small = exported(exporter, f, *examples)(np.float32([[1, 2]]), *examples[1:])
+    assert (turn, z.tolist(), flags.tolist(), small.tolist()) == (3, [[2, -1]], [False, True], [24, -112])
+
+
+@pytest.mark.skipif("openvino" not in BACKENDS, reason="it is about OpenVINO")
+@pytest.mark.parametrize("step", [lambda n: n * 3, lambda n: n + 2**28])
+def test_openvino_refuses_a_carry_that_may_outgrow_32_bits(step):
+    def f(x):
+        return scan(lambda n, row: (step(n), row), 1, x)
+
+    with pytest.raises(OverflowError, match="int64 values may not fit"):
+        xp_keras.jit(f, backend="openvino")(np.zeros(40, "float32"))
+
+
+_KEEPS = r"the carry\['h'\] starts as float32 of shape \(3,\), and the body returns "
+_CHANGES = [
+    (lambda xp, h: {"h": h[:2]}, _KEEPS + r"float32 of shape \(2,\)"),
+    (lambda xp, h: {"h": xp.astype(h, xp.int32)}, _KEEPS + r"int32 of shape \(3,\)"),
+    (lambda xp, h: {"h": (h, h)}, r"the carry\['h'\] starts as an array, and the body returns a tuple of 2"),
+    (lambda xp, h: {"g": h}, "the carry starts as a dict of 'h', and the body returns a dict of 'g'"),
+    (lambda xp, h: None, "the carry starts as a dict of 'h', and the body returns None"),
+]
+
+
+def _raises(xp, function, kind, message):
+    return pytest.raises(kind, match=rf"(?i)^{function}\(\) on {backend_of(xp)}: {message}")
+
+
+@pytest.mark.inductor
+@pytest.mark.parametrize(("change", "message"), _CHANGES)
+def test_a_carry_that_changes_gets_the_same_error_everywhere(xp, run, change, message):
+    with _raises(xp, "scan", TypeError, message):
+        run(lambda x: scan(lambda c, _: (change(xp, c["h"]), None), {"h": x[0]}, x), xp.asarray(X))
+    with _raises(xp, "while_loop", TypeError, message):
+        run(lambda x: while_loop(lambda c: c["h"][0] < 9, lambda c: change(xp, c["h"]), {"h": x[0]}), xp.asarray(X))
+
+
+@pytest.mark.inductor
+@pytest.mark.parametrize("taken", [True, False])
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [
+        (lambda xp, x: x[0], r"float32 of shape \(4, 3\) from true_fun and float32 of shape \(3,\) from false_fun"),
+        (lambda xp, x: x > 0, r"float32 of shape \(4, 3\) from true_fun and bool of shape \(4, 3\) from false_fun"),
+        (lambda xp, x: [x], "an array from true_fun and a list of 1 from false_fun"),
+    ],
+)
+def test_branches_that_disagree_get_the_same_error_everywhere(xp, run, taken, other, message):
+    with _raises(xp, "cond", TypeError, f"the result is {message}"):
+        run(lambda x: cond((x[0, 0] == 0) == taken, lambda: x, lambda: other(xp, x)), xp.asarray(X))
+
+
+@pytest.mark.parametrize(
+    ("function", "call", "kind", "message"),
+    [
+        ("scan", lambda x: scan(lambda c, r: c, x, x), TypeError, "the body must return a pair, not an array"),
+        ("scan", lambda x: scan(lambda c, r: (c, r), x), ValueError, "there is nothing to go along"),
+        ("scan", lambda x: scan(lambda c, r: (c, r), x, x[0, 0]), ValueError, "xs is 0-d"),
+        ("scan", lambda x: scan(lambda c, r: (c, r), x, (x, x[0])), ValueError, r".*xs\[0\] has 4 and xs\[1\] has 3"),
+        ("scan", lambda x: scan(lambda c, r: (c, r), x, x, 5), ValueError, ".*xs has 4 and length has 5"),
+        ("scan", lambda x: scan(lambda c, r: (c, r), x, None, -1), ValueError, ".*length is -1"),
+        ("while_loop", lambda x: while_loop(lambda c: c > 0, abs, x), TypeError, "cond_fun must return one boolean"),
+        ("while_loop", lambda x: while_loop(lambda c: c[0, 0], abs, x), TypeError, "cond_fun must return one boolean"),
+        ("cond", lambda x: cond(x > 0, abs, abs, x), TypeError, "pred must be a scalar, not bool of shape"),
+    ],
+)
+def test_other_bad_input_gets_the_same_error_everywhere(xp, run, function, call, kind, message):
+    with _raises(xp, function, kind, message):
+        run(call, xp.asarray(X))
+
+
+def test_eagerly_a_later_step_that_changes_a_type_is_caught():
+    with pytest.raises(TypeError, match="the carry starts as float32"):
+        scan(lambda c, row: (c if row[0] >= 0 else c[:1], None), X[0], X)
+    with pytest.raises(TypeError, match="the output is float32 .* at the first step, and float64"):
+        scan(lambda c, row: (c, row if row[0] >= 0 else row.astype(float)), X[0], X)

@@ -1,0 +1,108 @@
+"""`vmap`'s axes, containers and errors."""
+
+import numpy as np
+import pytest
+
+import xp_keras
+from tests.support.compare import assert_same, backend_of
+from tests.support.exporting import each_exporter, exported
+from xp_keras import get_namespace, grad, vmap
+
+X = np.arange(24, dtype="float32").reshape(2, 3, 4) / 7
+
+
+def test_axes_are_nested_as_the_arguments_and_the_results(xp, run):
+    def f(pair, shared, *, scale):
+        return {"sum": pair["a"] + pair["b"] * scale, "same": shared * 2, "one": 1.0, "name": "kept"}
+
+    mapped = vmap(f, ({"b": None, "a": -1}, None), {"sum": 1, "same": None, "one": 0, "name": None})
+    a, b, scale = X, X[..., 0], X[0, 0]
+    got = run(lambda a, b, scale: mapped({"a": a, "b": b}, b, scale=scale), *map(xp.asarray, (a, b, scale)))
+    assert_same(got["sum"], np.moveaxis(a + b[..., None] * scale, -1, 1))
+    assert_same(got["same"], b * 2)
+    assert xp_keras.to_numpy(got["one"]).tolist() == [1] * 4
+    assert got["name"] == "kept"
+
+
+def test_maps_nest(xp, run):
+    distances = vmap(vmap(lambda a, b: xp.sum(xp.abs(a - b)), (None, 0)), (0, None))
+    assert_same(run(distances, xp.asarray(X[0]), xp.asarray(X[1, :2])), abs(X[0, :, None] - X[1, :2]).sum(-1))
+
+
+def test_a_shared_table_takes_a_mapped_index(xp, run):
+    rows = np.int32([2, 0, -1, 1])
+    assert_same(run(vmap(lambda table, row: table[row], (None, 0)), xp.asarray(X[0]), xp.asarray(rows)), X[0, rows])
+
+
+def test_a_new_array_takes_a_mapped_value(xp):
+    if backend_of(xp) == "jax":
+        pytest.skip("its arrays take no writes")
+
+    def f(row):
+        padded = get_namespace(row).zeros(6, dtype=row.dtype)
+        padded[1:-1] = row
+        return padded
+
+    assert_same(vmap(f)(xp.asarray(X[0])), np.pad(X[0], ((0, 0), (1, 1))))
+
+
+def test_keys_can_be_mapped(xp, run):
+    keys = xp.random.split(xp.random.key(3), 3)
+
+    def draw(key):
+        return xp.random.normal(key, (2,))
+
+    assert_same(run(vmap(draw), keys), np.stack([xp_keras.to_numpy(draw(keys[row])) for row in range(3)]))
+
+
+def test_no_rows(xp):
+    assert_same(vmap(lambda row: xp.sum(row * row, axis=0))(xp.asarray(X[:0])), X[:0, 0])
+
+
+def test_a_result_is_no_view_of_the_argument(xp):
+    x = xp_keras.wrap(xp.asarray(X.copy()))
+    vmap(lambda row: row, 1, 1)(x)[...] = 0
+    assert_same(x, X)
+
+
+@each_exporter
+def test_a_dynamic_batch_can_be_mapped(exporter):
+    def loss(w, row):
+        xp = get_namespace(w, row)
+        return xp.sum(xp.sort(row @ w) ** 2) + row[xp.argmax(row[:, 0]), 1] * w[0]
+
+    by_row = vmap(grad(loss), (None, 0))
+    model = exported(exporter, by_row, X[0, 0], X, dynamic_axes={1: {0: "batch"}})
+    rows = np.concatenate([X, -X, X[:1]])
+    assert_same(model(X[0, 0], rows)[0], np.stack([grad(loss)(X[0, 0], row) for row in rows]), scale=1)
+
+
+@pytest.mark.parametrize(
+    ("options", "kind", "message"),
+    [
+        ({"in_axes": (0, 1)}, ValueError, r"equally long, but args\[0\] has 2 and args\[1\] has 3"),
+        ({"in_axes": (0,)}, ValueError, "in_axes is a tuple of 1 where args is a tuple of 2"),
+        ({"in_axes": (0, "rows")}, ValueError, r"in_axes\[1\] is a str"),
+        ({"in_axes": None}, ValueError, "nothing to map over"),
+        ({"in_axes": 3}, np.exceptions.AxisError, r"args\[0\] has no axis 3"),
+        ({"out_axes": 3}, np.exceptions.AxisError, "has no axis 3"),
+        ({"out_axes": (0, 0)}, ValueError, "out_axes is a tuple of 2 where the result is an array"),
+        ({"out_axes": None}, ValueError, "differs between rows"),
+    ],
+)
+def test_bad_input_gets_the_same_error_everywhere(xp, run, options, kind, message):
+    with pytest.raises(kind, match=rf"(?i)^vmap\(\) on {backend_of(xp)}: .*{message}"):
+        run(vmap(xp.add, **options), xp.asarray(X), xp.asarray(X))
+
+
+@pytest.mark.parametrize("f", [lambda x: x if x[0] > 0 else -x, lambda x: x[x > 0], lambda x: x[: x.argmax()]])
+def test_what_differs_in_shape_between_rows_is_refused(f):
+    with pytest.raises(xp_keras.TracingError):
+        vmap(f)(X[0])
+
+
+def test_a_row_that_outlives_its_map_is_refused():
+    kept = []
+    vmap(lambda x: kept.append(x) or x)(X)
+    with pytest.raises(xp_keras.TracingError, match="vmap .* has ended"):
+        kept[0] + 1
