@@ -37,6 +37,23 @@ def test_function_gives_numpys_result(wrapping_xp, name, dtype, monkeypatch):
         assert_close(got, wrapping_xp.asarray(want), rtol=tolerance, atol=tolerance)
 
 
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("name", ["erfinv", "ndtri", "log_ndtr", "betaln", "xlog1py", "entr", "rel_entr"])
+def test_a_function_that_scipy_prefers_to_its_own_takes_what_its_own_takes(wrapping_xp, name):
+    function, real = getattr(scipy.special, name), np.array([0.25, 0, 1, -1, -2.5, 40, np.inf, np.nan])
+    columns = [real, np.arange(-2, 6), np.arange(8) > 3, np.zeros((0, 8)), np.array(0.5)]
+    columns += [np.linspace(-9 - 4j, 7 + 3j, 8)] * (name in ("log_ndtr", "xlog1py"))
+    calls = [(x,) for x in columns]
+    if name in ("betaln", "xlog1py", "rel_entr"):
+        calls = [(x, real[:6, None, None]) for x in columns] + [(2, real), (real, 0.5)]
+    for arguments in calls:
+        got = function(*[wrapping_xp.asarray(x) if isinstance(x, np.ndarray) else x for x in arguments])
+        assert xp_keras.get_namespace(got) is wrapping_xp
+        # Integers and booleans alone give the namespace's default float.
+        rtol = 1e-6 if got.dtype == wrapping_xp.float32 else 1e-12
+        np.testing.assert_allclose(xp_keras.to_numpy(got), function(*arguments), rtol=rtol, atol=1e-14)
+
+
 @pytest.mark.parametrize(("first", "second"), [((50,), (4,)), ((40, 30), (3, 2))])
 def test_oaconvolve_adds_its_overlaps_through_views(wrapping_xp, first, second):
     a, b = (np.random.default_rng(0).normal(size=shape) for shape in (first, second))

@@ -1,5 +1,7 @@
 """`xp.special` keeps its relative accuracy over whole ranges, tails and zeros included."""
 
+import math
+
 import numpy as np
 import pytest
 import scipy.special
@@ -15,6 +17,9 @@ _GRIDS = {
     "expit": [np.linspace(-80, 80, 161), _TINY],
     "logit": [_TINY, 0.5 + _NEAR / 2, 1 - _TINY[-13:]],
     "gammaln": [np.linspace(0, 30, 241), _TINY, 1 / _TINY],
+    "log_ndtr": [np.linspace(-12, 9, 211), -1 / _TINY[25:]],
+    "log_expit": [np.linspace(-80, 80, 161), _TINY],
+    "entr": [_TINY, 1 + _NEAR, 1 / _TINY],
 }
 _SPECIAL = [0.0, np.nan, np.inf, -np.inf, 1, -1, -2, 2, 1e30, -1e30]
 
@@ -28,6 +33,72 @@ def test_relative_accuracy(xp, name, dtype, rtol):
     # XLA's gammaln has a small absolute error at its zeros.
     atol = 20 * np.finfo(dtype).eps if (name, xp.__name__) == ("gammaln", "xp_keras.jax") else 0
     assert_close(getattr(xp.special, name)(xp.asarray(x)), xp.asarray(want), rtol=rtol, atol=atol)
+
+
+def _sharp_points(name, dtype):
+    limits, even = np.finfo(dtype), np.linspace(0, 1, 201)
+    near_one, small = 1 - np.geomspace(limits.epsneg, 0.1, 200), np.geomspace(limits.tiny * 4, 0.5, 400)
+    return {
+        "erfinv": [even, -even, near_one, -near_one, small],
+        "ndtri": [even, near_one, small, 0.5 + _NEAR / 2],
+        "digamma": [even * 25, small, 1 / small, 1.4616321449683622 + _NEAR, [1.4616321449683622, -0.0]],
+    }[name]
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("name", ["erfinv", "ndtri", "digamma"])
+def test_accuracy_to_a_few_roundings(xp, name, dtype):
+    x = np.concatenate([*_sharp_points(name, dtype), _SPECIAL]).astype(dtype)
+    want = getattr(scipy.special, name)(x.astype(float)).astype(dtype)
+    assert_close(getattr(xp.special, name)(xp.asarray(x)), xp.asarray(want), rtol=8 * np.finfo(dtype).eps, atol=0)
+
+
+def test_digamma_between_the_negative_poles(xp):
+    x = -np.concatenate([np.linspace(0.03, 25.03, 201), _TINY[:-1]])
+    assert_close(xp.special.digamma(xp.asarray(x)), xp.asarray(scipy.special.digamma(x)), rtol=1e-13, atol=1e-13)
+
+
+@pytest.mark.parametrize(("name", "rtol"), [("digamma", 1e-13), ("log_ndtr", 1e-8)])
+def test_the_complex_plane(xp, name, rtol):
+    # SciPy's log_ndtr keeps eight digits where the result is near 0.
+    steps = np.array([-300.3, -20.5, -6.2, -2.1, -0.4, 0.01, 0.7, 1.9, 4.4, 9.1, 25.2])
+    z = steps + 1j * np.append(steps, 0)[:, None]
+    want = getattr(scipy.special, name)(z)
+    assert_close(getattr(xp.special, name)(xp.asarray(z)), xp.asarray(want), rtol=rtol, atol=1e-13)
+
+
+def test_complex_log_ndtr_keeps_its_digits_on_the_real_axis(xp):
+    x = np.linspace(-30, 12, 85)
+    assert_close(
+        xp.special.log_ndtr(xp.asarray(x + 0j)), xp.asarray(scipy.special.log_ndtr(x) + 0j), rtol=1e-13, atol=0
+    )
+
+
+@pytest.mark.parametrize(("dtype", "rtol"), [("float32", 3e-6), ("float64", 1e-14)])
+def test_betaln_of_a_large_argument(xp, dtype, rtol):
+    a, whole = np.geomspace(3, 1e37, 60).astype(dtype), [1, 2, 7, 12, 40]
+    # For a whole b, the gamma functions leave a finite product.
+    want = [[math.lgamma(b) - math.fsum(math.log(float(x) + k) for k in range(b)) for x in a] for b in whole]
+    got = xp.special.betaln(xp.asarray(a), xp.asarray(np.array(whole, dtype)[:, None]))
+    assert_close(got, xp.asarray(np.array(want, dtype)), rtol=rtol, atol=0)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_rel_entr_of_near_and_of_distant_numbers(xp, dtype):
+    y = np.array([1e-25, 0.3, 1e25], dtype)[:, None]
+    x = (y * np.concatenate([1 + _NEAR, np.geomspace(1e-11, 1e11, 40)])).astype(dtype)
+    want = scipy.special.rel_entr(x.astype(float), y.astype(float)).astype(dtype)
+    got = xp.special.rel_entr(xp.asarray(x), xp.asarray(y))
+    assert_close(got, xp.asarray(want), rtol=8 * np.finfo(dtype).eps, atol=0)
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("name", ["betaln", "rel_entr", "xlog1py"])
+def test_every_pair_of_special_values(xp, name):
+    values = np.array([*_SPECIAL, -0.0, 0.5, -0.5, -1.5, -3, 12, -12])
+    got = getattr(xp.special, name)(xp.asarray(values), xp.asarray(values[:, None]))
+    assert_close(got, xp.asarray(getattr(scipy.special, name)(values, values[:, None])), rtol=1e-13, atol=1e-13)
 
 
 def test_gammaln_between_the_negative_poles(xp):

@@ -57,7 +57,7 @@ def _of_one_column(xp: Namespace, x: Array) -> tuple[Array, Array, Array]:
 
 
 def lu_of_tall(xp: Namespace, x: Array) -> tuple[Array, Array, Array]:
-    """Return the factors of matrices with no more columns than rows, the swaps, and the order of rows that they give."""
+    """Return the factors of matrices with no more columns than rows, the swaps, and the final order of the rows."""
     middle = x.shape[-1] // 2
     if middle == 0:
         return _of_one_column(xp, x)
@@ -97,7 +97,7 @@ def order_after(xp: Namespace, swaps: Array) -> Array:
         reach = 1
         while reach < (shape[-1] if isinstance(shape[-1], int) else _MOST_ROWS):
             put_down, reach = prims.take(xp, put_down, put_down, axis=0), 2 * reach
-        turns = prims.argsort(xp, targets, axis=0)
+        turns = flatten(xp, prims.argsort(xp, swaps, axis=swaps.ndim - 1) + offsets)
         ordered, none = prims.take(xp, targets, turns, axis=0), filled(xp, (1,), -1, steps)
         last_target, last_row = (
             cut(xp, xp.concat([none, each]), 0, 0, -1) for each in (ordered, prims.take(xp, put_down, turns, axis=0))

@@ -12,18 +12,18 @@ from xp_keras._core.shapes import broadcast_lengths, is_empty, is_known, lengths
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._derived.elimination import lu_of_tall, order_after, rows_in_order
 from xp_keras._derived.matrices import adjoint
-from xp_keras._functions.standard.linalg.decompositions import check_matrices, is_seen_in
+from xp_keras._functions.standard.linalg.decompositions import check_matrices, has_seen_non_finite, is_seen_in
 from xp_keras._operands.axes import cut
 from xp_keras._operands.creation import copy_of, filled, iota
-from xp_keras._operands.dtypes import index_dtype
+from xp_keras._operands.dtypes import index_dtype, python_scalar
 from xp_keras._operands.lists import as_array, integer_array, lists_to_arrays
-from xp_keras._operands.promotion import cast, floating, promote_floating, widen_half
+from xp_keras._operands.promotion import as_bool, cast, floating, promote_floating, widen_half
 
 _TRANSPOSITIONS = (0, 1, 2, "N", "T", "C")
 
 
-def _check_finite(xp: Namespace, x: Array) -> None:
-    if is_seen_in(xp, x, lambda: ~xp.all(xp.isfinite(x))):
+def _check_finite(xp: Namespace, *arrays: Array) -> None:
+    if any([has_seen_non_finite(xp, x) for x in arrays]):
         raise error(ValueError, "array must not contain infs or NaNs. To let them through, pass check_finite=False.")
 
 
@@ -33,15 +33,12 @@ def _pair(value: Any, what: str) -> Any:
     return value
 
 
-def _system(xp: Namespace, a: Array, b: Array, check_finite: bool) -> list[Array]:
+def _system(xp: Namespace, a: Array, b: Array) -> list[Array]:
     """Return square matrices and their right-hand sides in one dtype."""
     a, b = promote_floating(xp, *lists_to_arrays(xp, a, b))
     check_matrices(a, square=True)
     if b.ndim == 0 or lengths_differ(a.shape[-1:], b.shape[-2:][:1]):
         raise error(ValueError, f"shapes {tuple(a.shape)} and {tuple(b.shape)} are incompatible in the core dimension.")
-    if check_finite:
-        _check_finite(xp, a)
-        _check_finite(xp, b)
     return [a, b]
 
 
@@ -97,7 +94,9 @@ def solve_triangular(
     [1.0, 2.0]
     """
     check_choice("trans", trans, _TRANSPOSITIONS)
-    a, b = _system(xp, a, b, check_finite)
+    a, b = _system(xp, a, b)
+    if check_finite:
+        _check_finite(xp, a, b)
     if not unit_diagonal:
         _check_diagonal(xp, a)
     is_lower, is_unit = bool(lower) == (trans in (0, "N")), bool(unit_diagonal)
@@ -108,9 +107,9 @@ def solve_triangular(
     return _solved(xp, a, b, solve)
 
 
-@public("b")
+@public("b", apart="c_and_lower")
 def cho_solve(
-    c_and_lower: tuple[Array, bool], b: Array, overwrite_b: bool = False, check_finite: bool = True, *, xp: Namespace
+    c_and_lower: Sequence[Any], b: Array, overwrite_b: bool = False, check_finite: bool = True, *, xp: Namespace
 ) -> Array:
     """Solve `a @ x == b`, given the Cholesky factor of `a`, and whether that is the lower one.
 
@@ -119,15 +118,27 @@ def cho_solve(
     [1.0, 2.0]
     """
     c, lower = _pair(c_and_lower, "(c, lower), such as (xp.linalg.cholesky(a), True)")
-    c, b = _system(xp, c, b, check_finite)
+    c, b = _system(xp, c, b)
+    if check_finite:
+        _check_finite(xp, c, b)
     _check_diagonal(xp, c)
 
     def solve(c: Array, b: Array) -> Array:
-        first, second = (c, adjoint(xp, c)) if lower else (adjoint(xp, c), c)
-        halfway = prims.solve_triangular(xp, first, b, lower=True, unit_diagonal=False)
-        return prims.solve_triangular(xp, second, halfway, lower=False, unit_diagonal=False)
+        c = _as_lower(xp, c, lower)
+        halfway = prims.solve_triangular(xp, c, b, lower=True, unit_diagonal=False)
+        return prims.solve_triangular(xp, adjoint(xp, c), halfway, lower=False, unit_diagonal=False)
 
     return _solved(xp, c, b, solve)
+
+
+def _as_lower(xp: Namespace, c: Array, lower: Any) -> Array:
+    if (known := python_scalar(lower)) is not None:
+        return c if known else adjoint(xp, c)
+    # A compiler that is given the pair traces both of its parts.
+    is_lower = as_bool(xp, lower)
+    if is_lower.ndim:
+        raise error(ValueError, f"lower must be one truth value, not of shape {tuple(is_lower.shape)}.")
+    return xp.where(is_lower, c, adjoint(xp, c))
 
 
 @public("a")
@@ -188,7 +199,7 @@ def lu_solve(
     *,
     xp: Namespace,
 ) -> Array:
-    """Solve `a @ x == b`, given `lu_factor(a)`. With `trans` 1 it is the transpose of `a`, and with 2 the conjugate one.
+    """Solve `a @ x == b`, given `lu_factor(a)`. With `trans` 1 it is the transpose of `a`, and with 2 the adjoint.
 
     >>> factors = xp.linalg.lu_factor(xp.asarray([[1.0, 4.0], [2.0, 2.0]]))
     >>> xp.linalg.lu_solve(factors, xp.asarray([9.0, 6.0])).tolist()
@@ -196,7 +207,9 @@ def lu_solve(
     """
     check_choice("trans", trans, _TRANSPOSITIONS[:3])
     lu, piv = _pair(lu_and_piv, "(lu, piv) that lu_factor returns")
-    lu, b = _system(xp, lu, b, check_finite)
+    lu, b = _system(xp, lu, b)
+    if check_finite:
+        _check_finite(xp, b)
     swaps = _checked_swaps(xp, piv, lu)
     _check_diagonal(xp, lu)
 

@@ -47,10 +47,9 @@ def _log_of_ratio(xp: Namespace, x: Array, y: Array) -> Array:
     limit = FORMAT[name_of(xp, x)].max ** 0.25
     is_moderate = (x / limit < y) & (y / limit < x)
     p, q = xp.where(is_moderate, x, 1.0), xp.where(is_moderate, y, 1.0)
-    # A quotient's derivative squares the divisor, which is therefore brought to 1.
-    scale = prims.detach(xp, q)
-    unit = q / scale
-    is_below_half = p < q * 0.5
-    excess = xp.where(is_below_half, 0.0, p - q) / scale / unit
-    moderate = xp.where(is_below_half, xp.log(p / scale / unit), xp.log1p(excess))
+    # A quotient's derivative squares the divisor, which is therefore brought near 1.
+    scale = 1 / xp.clip(prims.detach(xp, q), limit**-3, limit**3)
+    is_below_half, divisor = p < q * 0.5, q * scale
+    excess = xp.where(is_below_half, 0.0, p - q) * scale / divisor
+    moderate = xp.where(is_below_half, xp.log(p * scale / divisor), xp.log1p(excess))
     return xp.where(is_moderate, moderate, xp.log(x) - xp.log(y))

@@ -61,7 +61,7 @@ def _log_of_left_half(xp: Namespace, z: Array) -> Array:
     inverse = 1 / (scale - z * _ROOT_OF_HALF)
     scaled = inverse * (inverse * polynomial(inverse * (2 * scale) - 1, coefficients) + 1 / math.sqrt(math.pi))
     x, y = xp.real(z), xp.imag(z)
-    return xp.log(scaled * 0.5) + prims.complex(xp, (y - x) * 0.5 * (y + x), -x * y)
+    return xp.add(xp.log(scaled * 0.5), prims.complex(xp, (y - x) * 0.5 * (y + x), -x * y))
 
 
 def _of_complex(xp: Namespace, z: Array) -> Array:

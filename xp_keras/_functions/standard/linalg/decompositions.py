@@ -56,10 +56,14 @@ def is_seen_in(xp: Namespace, x: Array, is_wrong: Callable[[], Array]) -> bool:
     return False
 
 
+def has_seen_non_finite(xp: Namespace, x: Array) -> bool:
+    return is_seen_in(xp, x, lambda: ~_is_finite(xp, x))
+
+
 def finite_matrices(xp: Namespace, x: Array, *, square: bool = False) -> Array:
     """Refuse input on which the iterative routines fail, hang or answer differently on each backend."""
     x = _matrices(xp, x, square=square)
-    if is_seen_in(xp, x, lambda: ~_is_finite(xp, x)):
+    if has_seen_non_finite(xp, x):
         raise error(LinAlgError, "the matrices must not contain infs or NaNs.")
     return x
 
