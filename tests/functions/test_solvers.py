@@ -9,7 +9,13 @@ import pytest
 from numpy.linalg import LinAlgError
 
 import xp_keras
-from tests.compiling.differentiation import assert_follows_curve, each_backend, finite_differences, weighted_sum
+from tests.compiling.differentiation import (
+    assert_follows_curve,
+    each_backend,
+    finite_differences,
+    weighted_sum,
+    with_unknown_batch,
+)
 from tests.support import BACKENDS
 from tests.support import solver_cases as scipys
 from tests.support.compare import host
@@ -135,6 +141,17 @@ def test_compiled_solves_are_backward_stable(backend):
     assert (abs(lower @ x - b) < 1e-14 * (abs(lower) @ abs(x))).all()
     for got, want in zip(factors, scipys.lu_factor(a), strict=True):
         assert_near(got, want)
+
+
+@pytest.mark.skipif("tensorflow" not in BACKENDS, reason="only TensorFlow traces them at unknown lengths")
+def test_an_unknown_length_that_does_not_fit_fails_when_it_runs():
+    import tensorflow as tf
+
+    xp = xp_keras.tensorflow
+    solve = with_unknown_batch(lambda b: xp.linalg.lu_solve((xp.eye(3), xp.arange(3)), b))
+    for function, shape in ((solve, 5), (with_unknown_batch(xp.linalg.lu_factor), (5, 3))):
+        with pytest.raises(tf.errors.InvalidArgumentError):
+            function(xp.ones(shape))
 
 
 @each_backend

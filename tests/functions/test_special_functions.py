@@ -101,6 +101,13 @@ def test_every_pair_of_special_values(xp, name):
     assert_close(got, xp.asarray(getattr(scipy.special, name)(values, values[:, None])), rtol=1e-13, atol=1e-13)
 
 
+@pytest.mark.parametrize("name", ["betaln", "rel_entr", "xlog1py"])
+def test_wide_integers_count_as_the_default_float_and_a_number_as_nothing(xp, name):
+    function, y = getattr(xp.special, name), xp.ones(2, dtype=xp.float32)
+    assert function(xp.ones(2, dtype=xp.int32), y).dtype == xp.asarray(1.0).dtype
+    assert function(2, y).dtype == function(xp.ones(2, dtype=xp.int8), y).dtype == xp.float32
+
+
 def test_gammaln_between_the_negative_poles(xp):
     x = -np.linspace(0.03, 25.03, 201)
     assert_close(xp.special.gammaln(xp.asarray(x)), xp.asarray(scipy.special.gammaln(x)), atol=1e-13)

@@ -8,7 +8,7 @@ from numpy.linalg import LinAlgError
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.errors import check_choice, error
-from xp_keras._core.shapes import broadcast_lengths, is_empty, is_known, lengths_differ, shape_of, size_of
+from xp_keras._core.shapes import broadcast_lengths, is_empty, is_known, length_of, lengths_differ, shape_of, size_of
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._derived.elimination import lu_of_tall, order_after, rows_in_order
 from xp_keras._derived.matrices import adjoint
@@ -52,7 +52,10 @@ def _solved(xp: Namespace, a: Array, b: Array, solve: Callable[[Array, Array], A
     if b.ndim == 1:
         return xp.squeeze(_solved(xp, a, xp.expand_dims(b, 1), solve), -1)
     stack = broadcast_lengths(shape_of(xp, a)[:-2], shape_of(xp, b)[:-2])
-    rows, columns = shape_of(xp, b)[-2:]
+    rows, columns = length_of(xp, a, -1), length_of(xp, b, -1)
+    if not is_known(a.shape[-1], b.shape[-2]):
+        # This fails when it runs on lengths that differ, which putting the rows in order would hide.
+        b = xp.reshape(b, (*shape_of(xp, b)[:-2], rows, columns))
     if is_empty(a) or is_empty(b):
         return filled(xp, (*stack, rows, columns), 0, b)
     a, sides = widen_half(xp, a), widen_half(xp, b)

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from xp_keras._core.dtypes import ORDERED
 from xp_keras._core.typing import Array, Namespace
-from xp_keras._operands.dtypes import require_dtype
+from xp_keras._operands.dtypes import SCALAR_RANK, name_of, require_dtype
 from xp_keras._operands.lists import as_array, lists_to_arrays
-from xp_keras._operands.promotion import cast, floating, promote_floating, widen_half
+from xp_keras._operands.promotion import arrays_and_scalars, cast, floating, promote_floating, widen_half
 from xp_keras._primitives.primitive import Primitive
+
+_WIDE = frozenset({"int32", "int64", "uint32", "uint64"})
 
 
 def real_argument(xp: Namespace, x: Array) -> Array:
@@ -17,9 +19,21 @@ def real_argument(xp: Namespace, x: Array) -> Array:
     return x
 
 
+def floating_arguments(xp: Namespace, x: Array, y: Array) -> list[Array]:
+    """Return two arrays, lists or numbers as floats of one dtype.
+
+    Integers of 32 or 64 bits count as the default float. With float64 as that, the result has SciPy's precision.
+    """
+
+    def is_wide_integer(each: Array) -> bool:
+        return type(each) not in SCALAR_RANK and name_of(xp, each) in _WIDE and not xp._backend.dtypes.is_weak(each)
+
+    given = arrays_and_scalars(xp, lists_to_arrays(xp, x, y))
+    return promote_floating(xp, *[floating(xp, each) if is_wide_integer(each) else each for each in given])
+
+
 def real_arguments(xp: Namespace, x: Array, y: Array) -> list[Array]:
-    """Return two arrays, lists or numbers as real floats of one dtype."""
-    return [real_argument(xp, each) for each in promote_floating(xp, *lists_to_arrays(xp, x, y))]
+    return [real_argument(xp, each) for each in floating_arguments(xp, x, y)]
 
 
 def in_full_precision(xp: Namespace, primitive: Primitive, x: Array) -> Array:

@@ -8,7 +8,7 @@ from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import COMPLEX
 from xp_keras._core.shapes import is_empty
 from xp_keras._core.typing import Array, Axes, Kernel, Namespace, Scalar
-from xp_keras._functions.extras.special.evaluation import in_full_precision, real_argument
+from xp_keras._functions.extras.special.evaluation import floating_arguments, in_full_precision, real_argument
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.lists import lists_to_arrays
 from xp_keras._operands.promotion import cast, promote_floating, widen_half
@@ -67,6 +67,7 @@ def xlogy(x: Array | Scalar, y: Array | Scalar, /, *, xp: Namespace) -> Array:
     >>> xp.special.xlogy(xp.asarray([0.0, 2.0]), xp.asarray([0.0, 1.0])).tolist()
     [0.0, 0.0]
     """
+    x, y = promote_floating(xp, *lists_to_arrays(xp, x, y))
     return _times_logarithm(xp, x, y, xp.log, 0.0)
 
 
@@ -77,11 +78,11 @@ def xlog1py(x: Array | Scalar, y: Array | Scalar, /, *, xp: Namespace) -> Array:
     >>> xp.special.xlog1py(xp.asarray([0.0, 2.0]), xp.asarray([-1.0, 0.0])).tolist()
     [0.0, 0.0]
     """
+    x, y = floating_arguments(xp, x, y)
     return _times_logarithm(xp, x, y, xp.log1p, -1.0)
 
 
 def _times_logarithm(xp: Namespace, x: Array, y: Array, logarithm: Kernel, pole: float) -> Array:
-    x, y = promote_floating(xp, *lists_to_arrays(xp, x, y))
     factor, argument = widen_half(xp, x), widen_half(xp, y)
     # Only an argument without a finite logarithm is replaced, so that the gradient for `x` stays right.
     is_regular = xp.isfinite(argument) & (argument != pole if name_of(xp, y) in COMPLEX else argument > pole)
