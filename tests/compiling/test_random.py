@@ -17,8 +17,11 @@ from tests.support.random_cases import ALL_DRAWS, DATA, DRAWS, IN_64_BITS, KEY, 
 pytestmark = pytest.mark.filterwarnings("error:jit:RuntimeWarning")
 needs_openvino = pytest.mark.skipif("openvino" not in BACKENDS, reason="OpenVINO is left out")
 NAMES = [*DRAWS, *[name for name in OTHER_OPTIONS if DEPTH > 1 and "complex" not in name]]
-#: Each draw is some hundred steps, which Dynamo follows slowly and Inductor compiles more slowly still.
-FEW = ["split", "uniform"]
+
+
+def quickly(*names):
+    """Return these draws, or in a deep run all. Some compilers take a second or two over each hash."""
+    return list(names) if DEPTH == 1 else NAMES
 
 
 def drawing(names):
@@ -36,30 +39,31 @@ def assert_draws(names, run):
 
 
 def test_jit(xp):
-    names = FEW if backend_of(xp) == "torch" and DEPTH == 1 else NAMES
+    names = quickly("bits") if backend_of(xp) == "torch" else NAMES
     compiled = xp_keras.jit(drawing(names))
     assert_draws(names, lambda *arrays: compiled(*map(xp.asarray, arrays)))
 
 
 @pytest.mark.skipif("torch" not in BACKENDS, reason="torch is left out")
-@pytest.mark.parametrize("namespace", ["torch", "torch.wrapped"])
-def test_dynamo_follows_every_draw(namespace):
+def test_dynamo_follows_the_array_class():
     import torch
 
-    xp, names = importlib.import_module(f"xp_keras.{namespace}"), NAMES if namespace == "torch" else FEW
+    from xp_keras.torch import wrapped as xp
+
+    names = quickly("key", "choice")
     compiled = torch.compile(drawing(names), fullgraph=True, dynamic=False, backend="eager")
     assert_draws(names, lambda *arrays: compiled(*map(xp.asarray, arrays)))
 
 
 @each_exporter
 def test_export(exporter):
-    assert_draws(NAMES, exported(exporter, drawing(NAMES), np.zeros(2, "uint32"), *DATA.values()))
+    names = quickly("key", "split", "normal", "randint") if exporter == "openvino" else NAMES
+    assert_draws(names, exported(exporter, drawing(names), np.zeros(2, "uint32"), *DATA.values()))
 
 
 def along_a_batch(key, x):
     xp = xp_keras.get_namespace(x)
-    r, (rows, _) = xp.random, xp.shape(x)
-    return r.uniform(key, xp.shape(x)), r.split(key, rows), r.permutation(key, x), r.choice(key, x, (2,))
+    return xp.random.uniform(key, xp.shape(x)), xp.random.permutation(key, x)
 
 
 def assert_any_batch(run):

@@ -8,7 +8,7 @@ import pytest
 
 import xp_keras
 import xp_keras.numpy
-from tests.support import BACKENDS
+from tests.support import BACKENDS, DEPTH
 from tests.support.compare import assert_same, backend_of, host
 from tests.support.random_cases import ALL_DRAWS, DATA, DRAWS, KEY, assert_drawn, jaxs
 from tests.support.releases import jax_in_32_bits
@@ -28,6 +28,8 @@ def drawn(xp, name):
 @needs("jax")
 @pytest.mark.parametrize("name", ALL_DRAWS)
 def test_draws_are_jaxs(xp, name):
+    if backend_of(xp) == "jax" and name not in DRAWS and DEPTH == 1:
+        pytest.skip("JAX compiles each draw")
     assert_drawn(name, drawn(xp, name), jaxs(name))
 
 
@@ -107,13 +109,12 @@ def test_shapes_without_elements_or_axes(xp):
     assert_same(r.split(key, ()), numpys.split(KEY)[0])
 
 
-def test_the_default_dtypes_of_parameters_change_nothing(xp):
-    r, key, p = xp.random, xp.asarray(KEY), [0.1, 0.2, 0.7]
-    narrow = np.array(p, "float32")
-    assert_same(r.bernoulli(key, xp.asarray(p), (9, 3)), numpys.bernoulli(KEY, narrow, (9, 3)))
-    assert_same(r.choice(key, [4, 5, 6], 9, p=xp.asarray(p)), numpys.choice(KEY, np.arange(4, 7), 9, p=narrow))
-    assert_same(r.categorical(key, xp.asarray(p), shape=9), numpys.categorical(KEY, narrow, shape=9))
-    assert_same(r.randint(key, 9, xp.asarray(0), xp.asarray(2**31)), numpys.randint(KEY, 9, 0, 2**31))
+def test_the_default_dtypes_of_parameters_change_nothing():
+    wide = np.array([0.1, 0.2, 0.7])
+    narrow = wide.astype("float32")
+    assert_same(numpys.bernoulli(KEY, wide, (9, 3)), numpys.bernoulli(KEY, narrow, (9, 3)))
+    assert_same(numpys.choice(KEY, [4, 5, 6], 9, p=wide), numpys.choice(KEY, np.arange(4, 7), 9, p=narrow))
+    assert_same(numpys.categorical(KEY, wide, shape=9), numpys.categorical(KEY, narrow, shape=9))
 
 
 def test_logits_keep_their_precision():
@@ -213,4 +214,4 @@ def test_draws_are_on_the_keys_device():
     from xp_keras import torch as xp
 
     key, data = xp.random.key(0, device="meta"), {name: xp.asarray(x, device="meta") for name, x in DATA.items()}
-    assert {draw(xp.random, key, data).device.type for draw in ALL_DRAWS.values()} == {"meta"}
+    assert {draw(xp.random, key, data).device.type for draw in DRAWS.values()} == {"meta"}

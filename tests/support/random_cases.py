@@ -66,7 +66,10 @@ def jaxs(name):
     """Return JAX's answer. Its defaults have 32 bits only while it has no others."""
     import jax
 
-    run = jax.jit(functools.partial(ALL_DRAWS[name], jax.random))
+    # Optimising would take most of the time.
+    run = jax.jit(
+        functools.partial(ALL_DRAWS[name], jax.random), compiler_options={"xla_backend_optimization_level": 0}
+    )
     if name in IN_64_BITS:
         return np.asarray(run(KEY, DATA))
     with jax_in_32_bits():

@@ -22,11 +22,11 @@ def _threefry(*words: Array) -> tuple[Array, ...]:
     """The kernel takes counters of the result's shape, and is eight times as slow if it is given as many keys."""
     spread = jnp.broadcast_arrays(*words)
     keys = spread[:2] if words[0].ndim or words[1].ndim else words[:2]
-    return tuple(threefry2x32_p.bind(*keys, *spread[2:]))
+    return tuple(threefry2x32_p.bind(*keys, *spread[2:]))  # type: ignore[no-untyped-call]
 
 
 def _is_an_input(value: Any) -> bool:
-    """Whether a Python number loses nothing as an input that the body would not take from it too."""
+    """Whether a Python number is far from the limits of the 32 bits that an input may have."""
     if type(value) is float:
         return value == 0 or 1e-30 < abs(value) < 1e30
     return type(value) is int and -SMALL_INTEGER <= value <= SMALL_INTEGER

@@ -42,7 +42,7 @@ def _graph() -> Any:
 
 
 def _are_eager_and_of_few_axes(*words: Array) -> bool:
-    return tf.executing_eagerly() and max([x.ndim for x in words]) <= 4
+    return bool(tf.executing_eagerly()) and max([x.ndim for x in words]) <= 4
 
 
 @functools.cache

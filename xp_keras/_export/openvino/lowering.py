@@ -26,6 +26,8 @@ _NAMES = {element_type.get_type_name(): name for name, element_type in ELEMENT_T
 
 #: Integers that int32 carries only while their values are small.
 WIDE_INTEGERS = frozenset({"uint32", "int64", "uint64"})
+#: The compiler fuses nothing with these, so each is a fence itself.
+NEVER_FUSED = frozenset({"bitwise_and", "bitwise_or", "bitwise_xor"})
 
 
 def name_of_type(element_type: Any) -> str:
@@ -59,6 +61,6 @@ def lower(primitive: str, operands: list[Term], parameters: dict[str, Any], carr
 
 def keeping_all_bits(primitive: str, is_needed: bool) -> AbstractContextManager[None]:
     """Return the context in which to lower `primitive`; `is_needed` if it may meet integers beyond float32's."""
-    if not is_needed or (family := PRIMITIVES[primitive].family) in ("layout", "movement"):
+    if not is_needed or primitive in NEVER_FUSED or (family := PRIMITIVES[primitive].family) in ("layout", "movement"):
         return nullcontext()
     return unfused(scalars=family == "elementwise")

@@ -10,7 +10,15 @@ import openvino.opset15 as op
 
 from xp_keras._core.dtypes import COMPLEX, EXACT, HALF, INTEGER_RANGE, INTEGRAL, REAL_PART
 from xp_keras._export.openvino.bounds import count, within
-from xp_keras._export.openvino.lowering import CARRIERS, ELEMENT_TYPES, WIDE_INTEGERS, keeping_all_bits, lower, wrapped
+from xp_keras._export.openvino.lowering import (
+    CARRIERS,
+    ELEMENT_TYPES,
+    NEVER_FUSED,
+    WIDE_INTEGERS,
+    keeping_all_bits,
+    lower,
+    wrapped,
+)
 from xp_keras._export.openvino.narrowing import Ranges
 from xp_keras._export.openvino.quotients import decisive_nodes, refined
 from xp_keras._export.openvino.runtime import as_tensor
@@ -162,7 +170,8 @@ class _Lowering:
             term = lower(node.op, [self.terms[x] for x in data], parameters, CARRIERS[name])
             if name in EXACT - WIDE_INTEGERS and not within(self._ranges[node].exact, INTEGER_RANGE[name]):
                 term = wrapped(term, name)
-        if is_large and primitive is not None and primitive.family not in ("layout", "movement"):
+        may_fuse = node in self._graph.outputs or any(x.op not in NEVER_FUSED for x in self._graph.readers[node])
+        if is_large and may_fuse and primitive is not None and primitive.family not in ("layout", "movement"):
             term = fenced(term)
         if name in HALF and node.op == "astype":
             term = term.to(ELEMENT_TYPES[name]).to(ov.Type.f32)

@@ -38,13 +38,11 @@ def uniform(
     high = widen_half(xp, real_beside(xp, maxval, key, dtype, "maxval"))
     check_fits(low.shape, shape, "minval")
     check_fits(high.shape, shape, "maxval")
-    # An empty range is closed before the draw, so that no rounding of a drawn number decides on a gradient.
     width = xp.where(xp.less(high, low), 0.0, xp.subtract(high, low))
     return cast(xp, xp.add(xp.multiply(fractions(xp, key, shape, name), width), low), dtype)
 
 
-def _standardised(xp: Namespace, key: Array, shape: Shape, name: str) -> Array:
-    """Return normal numbers of variance 1/2."""
+def _of_half_variance(xp: Namespace, key: Array, shape: Shape, name: str) -> Array:
     # Both steps are exact, and reach neither -1 nor 1.
     within_one = xp.add(xp.multiply(fractions(xp, key, shape, name), 2.0), FORMAT[name].eps / 2 - 1)
     return prims.erfinv(xp, within_one)
@@ -60,5 +58,5 @@ def normal(key: Array, shape: ShapeLike = (), dtype: DType | None = None, *, xp:
     key, shape = as_key(xp, key), drawn_shape(xp, shape)
     name = drawn_name(xp, key, dtype, "float32", FLOATING, "a real or complex float")
     if name in COMPLEX:
-        return prims.complex(xp, *[_standardised(xp, each, shape, REAL_PART[name]) for each in two_keys(xp, key)])
-    return cast(xp, xp.multiply(_standardised(xp, key, shape, name), math.sqrt(2)), dtype_named(xp, name))
+        return prims.complex(xp, *[_of_half_variance(xp, each, shape, REAL_PART[name]) for each in two_keys(xp, key)])
+    return cast(xp, xp.multiply(_of_half_variance(xp, key, shape, name), math.sqrt(2)), dtype_named(xp, name))

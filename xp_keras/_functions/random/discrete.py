@@ -98,7 +98,7 @@ def randint(
 ) -> Array:
     """Return integers from `minval` up to but without `maxval`, by default in int32. An empty range gives `minval`.
 
-    As in JAX, the chances in a range of `n` above 2**16 differ by up to `n / 2**32` of themselves, unless the dtype
+    As in JAX, the chances in a range of `n` above 2**16 differ by about `n / 2**32` of themselves, unless the dtype
     has 64 bits. A bound that the dtype cannot reach raises, or is clipped if it is traced.
 
     >>> xp.random.randint(xp.random.key(0), (5,), 0, 10).tolist()
