@@ -79,6 +79,7 @@ def test_any_index_means_what_it_does_in_numpy(xp, method):
         check(xp, method, key, shape, "float32")
 
 
+@pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("method", METHODS)
 def test_a_conforming_library_gets_the_same(method):
     for key, shape in KEYS:
@@ -122,6 +123,14 @@ def test_numbers_lists_and_arrays_without_axes(xp):
     assert host(xp.at(xp.asarray(2.0))[True].add(1)) == 3
     assert host(xp.at([1, 2, 3])[[0, 2]].subtract([5, 1])).tolist() == [-4, 2, 2]
     assert host(xp.at(xp.asarray([1, 2]))[0].set(7.9)).tolist() == [7, 2]
+
+
+def test_numpy_adds_rows_at_once_and_still_raises_our_error(monkeypatch):
+    xp, x, rows = xp_keras.numpy, np.zeros((3, 2)), np.ones((3, 2))
+    with pytest.raises(IndexError, match=r"add\(\) on NumPy: index 3 is out of bounds"):
+        xp.at(x)[np.array([0, 3, 0])].add(rows)
+    monkeypatch.delattr("xp_keras._functions.extras.updating._updated")
+    assert xp.at(x)[np.array([0, -1, 0])].add(rows).tolist() == [[2, 2], [0, 0], [1, 1]]
 
 
 def test_half_precision_accumulates_in_float32(xp):

@@ -44,6 +44,7 @@ _MORE_CALLS = [
     ("argsort", call(np.tile(_LONG, 2).astype("float16"))),
     ("top_k", call(np.array([1, np.nan, 1], "float32"), 2)),
     ("top_k", call(np.array([1, 2, 1], "float32"), 2)),
+    ("segment_sum", call(_LONG, np.arange(len(_LONG)) % 100, 100)),
     ("segment_sum", call(np.ones(3, "float32"), np.array([1, 0, 1]), 2)),
     *[
         ("segment_max", call(np.array([3, 1, 2], dtype), np.array([1, 0, 1]), 2))

@@ -21,6 +21,8 @@ NEVER = {
     *"intersect1d setdiff1d union1d unique".split(),
     *"compress extract mask_indices polydiv polymul roots setxor1d trim_zeros".split(),
 }
+#: Those of them that trace with an argument which NumPy's function, and so the table of cases, does not have.
+UNLESS_GIVEN = {"bincount": "length"}
 #: Functions whose result's shape depends on values in some calls, with a test for those and a description.
 SOMETIMES = {
     "where": (lambda args: len(args) == 1, "with one argument"),

@@ -12,7 +12,7 @@ from xp_keras._operands.promotion import cast
 
 _DOUBLE = {"float32": "float64", "complex64": "complex128"}
 #: Added one by one, this many float32 terms lose about 2e-5 at worst, and a million lose 1%.
-_FEW_TERMS = 2048
+FEW_TERMS = 2048
 
 
 @prims.confine.generic_body
@@ -58,9 +58,9 @@ def totals(values: Array, bins: Array, *, length: Dim, xp: Namespace) -> Array:
     double, count = _DOUBLE.get(name_of(xp, values)), values.shape[0]
     if double is not None and can_use_float64(xp, values) and dtype_named(xp, double) != values.dtype:
         return cast(xp, _one_by_one(xp, cast(xp, values, dtype_named(xp, double)), bins, length), values.dtype)
-    if double is None or (is_known(count) and count <= _FEW_TERMS):
+    if double is None or (is_known(count) and count <= FEW_TERMS):
         return _one_by_one(xp, values, bins, length)
     # With blocks of at least the root of the count, the crowded bins' table is no larger than the values.
-    terms = max(_FEW_TERMS, 2 ** math.isqrt(count).bit_length()) if is_known(count) else _FEW_TERMS
+    terms = max(FEW_TERMS, 2 ** math.isqrt(count).bit_length()) if is_known(count) else FEW_TERMS
     has_few_bins = is_known(length) and length <= 2 * terms
     return (_in_blocks if has_few_bins else _crowded_in_blocks)(xp, values, bins, length, terms)

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from xp_keras._backends.jax.derivatives import may_be_differentiated
+from xp_keras._backends.jax.hooks import ArrayImpl
 from xp_keras._core.dtypes import FORMAT, HALF, INTEGRAL, NUMERIC, REAL, REAL_FLOAT
 from xp_keras._core.rules import Speed
 from xp_keras._core.typing import Array, Kernel
@@ -15,6 +16,11 @@ from xp_keras._rules.fixes import Use
 
 def _scatter(method: str) -> Kernel:
     return jax.jit(lambda x, updates, indices: getattr(x.at[indices], method)(updates))
+
+
+def _are_concrete(*arrays: Array) -> bool:
+    """Outside a program, JAX takes several steps over the indices."""
+    return all([type(x) is ArrayImpl for x in arrays])
 
 
 def _has_no_gradient(x: Array, updates: Array, indices: Array) -> bool:
@@ -50,6 +56,7 @@ def _top_of_floats(x: Array, k: int, largest: bool) -> Array:
 
 
 SCATTER_RULES = (
+    Speed("scatter_add", NUMERIC - HALF, Use(_scatter("add")), when=_are_concrete),
     Speed("scatter_max", REAL, Use(_scatter("max"))),
     Speed("scatter_min", REAL, Use(_scatter("min"))),
     Speed("scatter_multiply", NUMERIC - HALF, Use(_scatter("multiply")), when=_has_no_gradient),

@@ -7,12 +7,14 @@ from xp_keras._backends.numpy.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.numpy.random import RANDOM_RULES
 from xp_keras._backends.numpy.solvers import SOLVER_RULES
 from xp_keras._backends.numpy.special import SPECIAL_FUNCTIONS
+from xp_keras._backends.numpy.updating import AddingAtOnce
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, REAL_FLOAT
 from xp_keras._core.rules import Correction, Speed
 from xp_keras._core.typing import Array, DType
 from xp_keras._derived import complex_math, floats
 from xp_keras._kernels.host import SQUARE_ROOT, takes_square_root
 from xp_keras._kernels.scattering import are_confined, as_they_are
+from xp_keras._rules.calls import WIDE
 from xp_keras._rules.fixes import Correct, Derive, Use
 
 
@@ -36,6 +38,7 @@ RULES = (
     *DTYPE_RULES,
     *SPECIAL_FUNCTIONS,
     *OWN_FUNCTIONS,
+    Speed("at", WIDE, AddingAtOnce()),
     *RANDOM_RULES,
     *SOLVER_RULES,
 )

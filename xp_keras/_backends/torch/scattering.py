@@ -5,13 +5,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._backends.torch.conditions import are_at_hand, lies_within
+from xp_keras._backends.torch.conditions import are_at_hand
 from xp_keras._backends.torch.distributed import also_distributed
-from xp_keras._backends.torch.hooks import may_be_differentiated
+from xp_keras._backends.torch.hooks import is_intercepted, may_be_differentiated
 from xp_keras._core.dtypes import FULL_FLOAT, REAL, SIGNED
 from xp_keras._core.rules import Speed
 from xp_keras._core.typing import Kernel
-from xp_keras._kernels.scattering import as_they_are
+from xp_keras._derived.binning import FEW_TERMS
+from xp_keras._kernels.scattering import are_confined, as_they_are
 from xp_keras._rules.fixes import AsSigned, Site, Use
 
 _WIDE_UNSIGNED = frozenset({"uint16", "uint32", "uint64"})
@@ -41,8 +42,26 @@ def _are_vectors_at_hand(x: Tensor, updates: Tensor, indices: Tensor) -> bool:
     return x.ndim == 1 and are_at_hand(x, updates) and type(indices) is Tensor and indices.dtype is torch.int64
 
 
+def _can_look_at(x: Tensor) -> bool:
+    """A tracer would keep the steps that these values happen to allow."""
+    return are_at_hand(x) and not is_intercepted()
+
+
 def _are_confined(ids: Tensor, *, length: Any) -> bool:
-    return are_at_hand(ids) and lies_within(ids, 0, length - 1)
+    return _can_look_at(ids) and are_confined(ids.numpy(), length=length)
+
+
+def _are_many_for_few_bins(values: Tensor, bins: Tensor, *, length: Any) -> bool:
+    return _are_vectors_at_hand(values, values, bins) and length <= FEW_TERMS < len(values)
+
+
+def _totals_in_blocks(values: Tensor, bins: Tensor, *, length: int) -> Tensor:
+    """Converting to float64 would take as long as adding, and threads can share blocks."""
+    blocks, rest = divmod(len(values), FEW_TERMS)
+    table = values.new_zeros((blocks + 1, length))
+    table[0].scatter_add_(0, bins[:rest], values[:rest])
+    table[1:].scatter_add_(1, bins[rest:].reshape(blocks, -1), values[rest:].reshape(blocks, -1))
+    return table.sum(0)
 
 
 def _earliest_to_reach(x: Tensor, limit: Tensor, k: int, largest: bool) -> Tensor:
@@ -59,15 +78,16 @@ def _earliest_to_reach(x: Tensor, limit: Tensor, k: int, largest: bool) -> Tenso
 def _top_positions(x: Tensor, k: int, largest: bool) -> Tensor:
     """torch's own takes any of several equal elements, and returns them in any order."""
     x = x.detach()
-    can_look = are_at_hand(x) and k < x.shape[-1]
+    can_look = _can_look_at(x) and k < x.shape[-1]
     values, chosen = torch.topk(x, k + can_look, largest=largest)
-    limit = values[..., k - 1 : k]
-    if can_look and bool((limit > values[..., k:] if largest else limit < values[..., k:]).all()):
-        if not (values[..., 1:] == values[..., :-1]).any() and values.equal(values):
-            return chosen[..., :k].contiguous()
+    # NaN fails these comparisons, and so takes the long way.
+    is_ahead = (torch.gt if largest else torch.lt)(values[..., :-1], values[..., 1:]) if can_look else None
+    if is_ahead is not None and is_ahead.all():
+        return chosen[..., :k].contiguous()
+    if is_ahead is not None and is_ahead[..., -1].all():
         chosen = chosen[..., :k].sort().values
     else:
-        chosen = _earliest_to_reach(x, limit, k, largest)
+        chosen = _earliest_to_reach(x, values[..., k - 1 : k], k, largest)
     return chosen.gather(-1, torch.argsort(x.gather(-1, chosen), stable=True, descending=largest))
 
 
@@ -85,4 +105,5 @@ SCATTER_RULES = (
         when=_are_vectors_at_hand,
     ),
     Speed("confine", frozenset({"int64"}), Use(as_they_are), when=_are_confined),
+    Speed("totals", frozenset({"float32"}), Use(_totals_in_blocks), when=_are_many_for_few_bins),
 )

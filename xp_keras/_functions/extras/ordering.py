@@ -98,7 +98,7 @@ def top_k(
     rows = order_booleans(xp, x if axis == last else xp.moveaxis(x, axis, last))
     indices = prims.top_positions(xp, rows, k=k, largest=mode == "largest")
     indices = indices if axis == last else xp.moveaxis(indices, last, axis)
-    return TopKResult(prims.take_along_axis(xp, x, indices, axis=axis), indices)
+    return TopKResult((prims.take_along_axis if last else prims.take)(xp, x, indices, axis=axis), indices)
 
 
 @prims.top_positions.generic_body
