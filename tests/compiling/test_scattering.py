@@ -111,6 +111,29 @@ def test_an_exported_top_k_keeps_the_order_of_ties_and_nan(exporter):
         assert_all_same(model(x), _wanted_tops(x, 1, 4, 13))
 
 
+@each_exporter
+def test_an_exported_top_k_fails_on_an_axis_that_is_too_short(exporter):
+    model = exported(exporter, _tops(4), AWKWARD, dynamic_batch=True)
+    assert_all_same(model(AWKWARD[:4]), _wanted_tops(AWKWARD[:4], 4))
+    for length in (3, 0):
+        with pytest.raises(Exception, match=r"TopK|Reshape"):
+            model(AWKWARD[:length])
+
+
+@pytest.mark.skipif("openvino" not in EXPORTERS, reason="it is about OpenVINO")
+@pytest.mark.parametrize("dynamic_batch", [False, True])
+def test_narrowed_segments_start_from_the_limits_of_32_bits(dynamic_batch):
+    def extremes(data, ids):
+        xp = xp_keras.get_namespace(data)
+        return [each(data, ids, xp.shape(data)[0]) for each in (xp.segment_max, xp.segment_min)]
+
+    given = np.array([-5, 7, -3]), np.array([0, 1, 0])
+    with pytest.raises(xp_keras.UnsupportedError, match="computes in 32 bits"):
+        xp_keras.openvino.export(extremes, *given)
+    model = exported("openvino", extremes, *given, narrow="integers", dynamic_batch=dynamic_batch)
+    assert [x.tolist() for x in model(*given)] == [[-3, 7, -(2**31)], [-5, 7, 2**31 - 1]]
+
+
 @pytest.mark.skipif("openvino" not in EXPORTERS, reason="it is about OpenVINO")
 def test_openvino_ranks_many_without_its_quadratic_sort():
     x = np.random.default_rng(0).integers(0, 9000, 70_000).astype("float32")

@@ -67,7 +67,8 @@ def _twin(backend, rules):
 def _is_watched(backend, rule):
     # The other rows are needed for the right values, which test_kernel_rows.py shows with each turned off.
     # No model could hold a complex step without the rows for graphs, and tests/exporting/ exports each.
-    is_eager = backend == "openvino" and rule not in GRAPH_RULES
+    # The row for narrowed models has its test in tests/compiling/test_scattering.py.
+    is_eager = backend == "openvino" and rule not in GRAPH_RULES and getattr(rule.when, "__name__", "") != "is_narrowed"
     return isinstance(rule.fix, KernelFix) and (isinstance(rule, Speed) or is_eager)
 
 

@@ -70,7 +70,7 @@ def _chosen_from_long(vector: _Values, k: int, largest: bool) -> _Values:
     groups = vector[: len(vector) // _GROUP * _GROUP].reshape(_GROUP, -1)
     limit = _kth(groups.max(0) if largest else groups.min(0), k, largest)
     candidates = np.flatnonzero(_may_reach(vector, limit, largest))
-    return candidates[_chosen(vector[candidates], k, largest)]
+    return candidates.take(_chosen(vector[candidates], k, largest))
 
 
 def _top_positions(x: _Values, k: int, largest: bool) -> _Values:

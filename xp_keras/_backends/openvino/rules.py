@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from xp_keras._array.viewing import FUNCTIONS as VIEWING
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES
+from xp_keras._backends.openvino.identities import from_narrow_identity, is_narrowed
 from xp_keras._backends.openvino.kernels import Host, concrete, spreads_beyond
 from xp_keras._backends.openvino.random import RANDOM_RULES
 from xp_keras._backends.openvino.solvers import SOLVER_RULES
@@ -28,7 +29,7 @@ from xp_keras._kernels.host import takes_square_root
 from xp_keras._kernels.scattering import are_confined, as_they_are
 from xp_keras._primitives.primitive import PRIMITIVES, of_families
 from xp_keras._rules.calls import holds_several
-from xp_keras._rules.fixes import Derive, Use, Via
+from xp_keras._rules.fixes import Correct, Derive, Use, Via
 
 
 def _count_in_float32(mask: Array, *, axes: tuple[int, ...], keepdims: bool, xp: Namespace) -> Array:
@@ -130,6 +131,13 @@ RULES = (
         "compiled code computes in float32",
     ),
     Correction("clip scatter_max scatter_min top_positions", HALF, Via("float32"), "compiled code computes in float32"),
+    Correction(
+        "scatter_max scatter_min",
+        WIDE_INTEGERS,
+        Correct(from_narrow_identity),
+        "cut to 32 bits, the identity would be 0 or -1",
+        when=is_narrowed,
+    ),
     Correction("nextafter", HALF, Derive(), "compiled code would step in float32"),
     Speed(
         "argsort sort",

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from xp_keras._backends.torch.conditions import are_at_hand
-from xp_keras._backends.torch.distributed import also_distributed
+from xp_keras._backends.torch.distributed import also_distributed, is_distributed
 from xp_keras._backends.torch.hooks import is_intercepted, may_be_differentiated
 from xp_keras._core.dtypes import FULL_FLOAT, REAL, SIGNED
 from xp_keras._core.rules import Speed
@@ -64,6 +64,10 @@ def _totals_in_blocks(values: Tensor, bins: Tensor, *, length: int) -> Tensor:
     return table.sum(0)
 
 
+def _is_local(x: Tensor, **parameters: Any) -> bool:
+    return not is_distributed(x)
+
+
 def _earliest_to_reach(x: Tensor, limit: Tensor, k: int, largest: bool) -> Tensor:
     """Return the positions of all that is beyond `limit`, and then of the first that equal it, `k` in all."""
     is_nan, is_nan_limit = x != x, limit != limit
@@ -95,7 +99,7 @@ SCATTER_RULES = (
     Speed("scatter_max", REAL - _WIDE_UNSIGNED, _UseOnAnyTensor(_reducing("amax"))),
     Speed("scatter_min", REAL - _WIDE_UNSIGNED, _UseOnAnyTensor(_reducing("amin"))),
     Speed("scatter_multiply", FULL_FLOAT | SIGNED, _UseOnAnyTensor(_reducing("prod")), when=_has_no_gradient),
-    Speed("top_positions", REAL - _WIDE_UNSIGNED, _UseOnAnyTensor(_top_positions)),
+    Speed("top_positions", REAL - _WIDE_UNSIGNED, Use(_top_positions), when=_is_local),
     Speed("scatter_max scatter_min top_positions", _WIDE_UNSIGNED, AsSigned(ordered=True)),
     Speed("scatter_multiply", _WIDE_UNSIGNED | {"uint8"}, AsSigned()),
     Speed(

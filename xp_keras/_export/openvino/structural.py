@@ -270,6 +270,10 @@ def _top_positions(x: Term, k: int, largest: bool) -> Term:
     is_beyond = x > limit if largest else x < limit
     is_beyond = is_beyond | x.is_nan() if largest and x.needs_guards else is_beyond
     is_tied, positions = x.equals(limit), _positions(x, axis)
+    if not isinstance(length, int):
+        # Along an empty axis TopK would return whatever is in memory. This Reshape fails for any that is too short.
+        first = _reshape(_cut(positions, axis, 0, k), (1,) * axis + (k,))
+        positions = concat(first, _cut(positions, axis, k, _OPEN_END), axis=axis)
     is_short = isinstance(length, int) and 2 * length <= EXACT_IN_FLOAT32
     with nullcontext() if is_short else unfused(scalars=False):
         turns = where(is_beyond, positions - length, where(is_tied, positions, positions + length))

@@ -120,7 +120,8 @@ class Selection:
         if accepted is not None:
             require_dtype(xp, x, accepted, "it takes numbers" if accepted is NUMERIC else "it takes real arrays")
         key, value = read_key(xp, x, self._index), _value_for(xp, x, value, keeps_kind=how is not None)
-        x, value = xp._backend.arrays.together([x, value if sign > 0 else xp.negative(value)])
+        x, value, *entries = xp._backend.arrays.together([x, value if sign > 0 else xp.negative(value), *key.entries])
+        key = Key(tuple(entries), key.is_basic, key.is_adjacent)
         if how is not None and x.dtype == xp.bool:
             # As in NumPy, a sum of booleans is their "or", and a product their "and".
             how = prims.scatter_max if how is prims.scatter_add or how is prims.scatter_max else prims.scatter_min
