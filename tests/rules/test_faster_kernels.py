@@ -44,6 +44,7 @@ _MORE_CALLS = [
     ("argsort", call(np.tile(_LONG, 2).astype("float16"))),
     ("top_k", call(np.array([1, np.nan, 1], "float32"), 2)),
     ("top_k", call(np.array([1, 2, 1], "float32"), 2)),
+    ("segment_sum", call(_LONG, np.arange(len(_LONG)) % 100, 100)),
     ("segment_sum", call(np.ones(3, "float32"), np.array([1, 0, 1]), 2)),
     *[
         ("segment_max", call(np.array([3, 1, 2], dtype), np.array([1, 0, 1]), 2))
@@ -66,7 +67,8 @@ def _twin(backend, rules):
 def _is_watched(backend, rule):
     # The other rows are needed for the right values, which test_kernel_rows.py shows with each turned off.
     # No model could hold a complex step without the rows for graphs, and tests/exporting/ exports each.
-    is_eager = backend == "openvino" and rule not in GRAPH_RULES
+    # The row for narrowed models has its test in tests/compiling/test_scattering.py.
+    is_eager = backend == "openvino" and rule not in GRAPH_RULES and getattr(rule.when, "__name__", "") != "is_narrowed"
     return isinstance(rule.fix, KernelFix) and (isinstance(rule, Speed) or is_eager)
 
 
