@@ -1,7 +1,21 @@
-"""A small scikit-learn-style library, written only against `xp`. Its tests run on all five backends."""
+"""A small scikit-learn-style library, written only against xp_keras. Its tests run on all five backends."""
 
 from .cluster import KMeans
+from .gaussian_process import GaussianProcess
 from .impute import Imputer
+from .linear import Ridge, conjugate_gradients
+from .neighbours import NearestNeighbours
+from .neural import MLPClassifier, training_step
 from .recurrent import LSTM
 
-__all__ = ["LSTM", "Imputer", "KMeans"]
+__all__ = [
+    "LSTM",
+    "GaussianProcess",
+    "Imputer",
+    "KMeans",
+    "MLPClassifier",
+    "NearestNeighbours",
+    "Ridge",
+    "conjugate_gradients",
+    "training_step",
+]

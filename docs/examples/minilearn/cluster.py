@@ -1,36 +1,51 @@
 """Clustering."""
 
-from xp_keras import get_namespace
+from xp_keras import get_namespace, scan, while_loop
+
+from .distances import squared_distances
 
 
-def _squared_distances(xp, x, centres):
-    return xp.sum(xp.square(x[:, None, :] - centres), axis=-1)
+def _nearest(x, centres):
+    return get_namespace(x, centres).argmin(squared_distances(x, centres), axis=1)
+
+
+def _spread_out(key, x, count):
+    """k-means++: draw each centre with a chance in proportion to its squared distance from the earlier ones."""
+    xp = get_namespace(x, key)
+
+    def step(gaps, key):
+        centre = x[xp.random.categorical(key, xp.log(gaps + 1e-30))]
+        return xp.minimum(gaps, xp.sum((x - centre) ** 2, axis=1)), centre
+
+    return scan(step, xp.full_like(x[:, 0], 1e30), xp.random.split(key, count))[1]
+
+
+def k_means(key, x, count, max_iter=100):
+    """Return the centres that Lloyd's algorithm reaches, and its number of steps. It can be compiled."""
+    xp = get_namespace(x, key)
+    x = xp.asarray(x)
+
+    def step(state):
+        turn, centres, _ = state
+        members = _nearest(x, centres)
+        sizes = xp.bincount(members, length=count)[:, None]
+        means = xp.segment_sum(x, members, count) / xp.astype(xp.maximum(sizes, 1), x.dtype)
+        moved = xp.where(sizes > 0, means, centres)
+        return turn + 1, moved, xp.any(moved != centres)
+
+    turns, centres, _ = while_loop(lambda s: s[2] & (s[0] < max_iter), step, (0, _spread_out(key, x, count), True))
+    return centres, turns
 
 
 class KMeans:
-    """Lloyd's algorithm, started from the first row and then each time the row farthest from all centres."""
-
-    def __init__(self, n_clusters, max_iter=100):
-        self.n_clusters, self.max_iter = n_clusters, max_iter
+    def __init__(self, n_clusters, max_iter=100, seed=0):
+        self.n_clusters, self.max_iter, self.seed = n_clusters, max_iter, seed
 
     def fit(self, x):
         xp = get_namespace(x)
-        x = xp.asarray(x)
-        centres = x[:1]
-        for _ in range(self.n_clusters - 1):
-            farthest = xp.argmax(xp.min(_squared_distances(xp, x, centres), axis=1), keepdims=True)
-            centres = xp.concat([centres, xp.take(x, farthest, axis=0)])
-        clusters = xp.arange(self.n_clusters, device=x.device)
-        for _ in range(self.max_iter):
-            self.cluster_centers_ = centres
-            members = xp.astype(self.predict(x) == clusters[:, None], x.dtype)
-            sizes = xp.sum(members, axis=1, keepdims=True)
-            centres = xp.where(sizes > 0, members @ x / xp.maximum(sizes, 1), centres)
-            if xp.array_equal(centres, self.cluster_centers_):
-                break
-        self.cluster_centers_ = centres
+        key = xp.random.key(self.seed, device=xp.asarray(x).device)
+        self.cluster_centers_, self.n_iter_ = k_means(key, x, self.n_clusters, self.max_iter)
         return self
 
     def predict(self, x):
-        xp = get_namespace(x, self.cluster_centers_)
-        return xp.argmin(_squared_distances(xp, xp.asarray(x), self.cluster_centers_), axis=1)
+        return _nearest(x, self.cluster_centers_)

@@ -1,6 +1,6 @@
 """Encoding sequences."""
 
-from xp_keras import get_namespace
+from xp_keras import get_namespace, scan
 
 
 class LSTM:
@@ -12,13 +12,16 @@ class LSTM:
     def transform(self, x, mask):
         """Return the last hidden state for `x` of shape (batch, time, features), skipping steps that `mask` omits."""
         xp = get_namespace(x, mask, self.kernel)
-        mask = xp.expand_dims(mask, -1)
+        x, mask = xp.moveaxis(x, 1, 0), xp.moveaxis(mask, 1, 0)[..., None]
         # Padding may hold anything, and a NaN would reach the gradient even through a discarded step.
-        inputs = xp.matmul(xp.where(mask, x, 0.0), self.kernel) + self.bias
-        hidden = cell = xp.zeros_like(inputs[:, 0, : self.recurrent_kernel.shape[0]])
-        for step, is_real in zip(xp.unstack(inputs, axis=1), xp.unstack(mask, axis=1), strict=True):
-            admit, keep, candidate, emit = xp.split(step + hidden @ self.recurrent_kernel, 4, axis=1)
+        inputs = xp.where(mask, x, 0.0) @ self.kernel + self.bias
+
+        def step(state, row):
+            (hidden, cell), (given, is_real) = state, row
+            admit, keep, candidate, emit = xp.split(given + hidden @ self.recurrent_kernel, 4, axis=1)
             updated = xp.special.expit(keep) * cell + xp.special.expit(admit) * xp.tanh(candidate)
-            hidden = xp.where(is_real, xp.special.expit(emit) * xp.tanh(updated), hidden)
-            cell = xp.where(is_real, updated, cell)
-        return hidden
+            emitted = xp.special.expit(emit) * xp.tanh(updated)
+            return (xp.where(is_real, emitted, hidden), xp.where(is_real, updated, cell)), None
+
+        zeros = xp.zeros((xp.shape(x)[1], self.recurrent_kernel.shape[0]), dtype=x.dtype, device=x.device)
+        return scan(step, (zeros, zeros), (inputs, mask))[0][0]

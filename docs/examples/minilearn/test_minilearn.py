@@ -1,14 +1,24 @@
 """The `xp` fixture comes from xp_keras' pytest plugin."""
 
+import functools
+
 import numpy as np
+import onnxruntime
+import openvino as ov
 import pytest
 import torch
-from sklearn import cluster, datasets, impute
+from sklearn import cluster, datasets, gaussian_process, impute, linear_model, model_selection, neighbors
 
 import xp_keras
 from xp_keras.testing import assert_close, assert_equal
 
-from . import LSTM, Imputer, KMeans
+from . import LSTM, GaussianProcess, Imputer, KMeans, MLPClassifier, NearestNeighbours, Ridge, training_step
+from .cluster import k_means
+from .neural import initial_layers
+
+slow_to_compile = pytest.mark.skip_backend(
+    "numpy", "torch", reason="NumPy has no compiler, and torch's is slow to start"
+)
 
 
 @pytest.mark.filterwarnings("ignore:All-NaN slice")
@@ -29,6 +39,92 @@ def test_kmeans_finds_scikit_learns_clusters(xp):
     assert_equal(fitted.predict(xp.asarray(data)), xp.take(order, xp.asarray(want.labels_)))
 
 
+@slow_to_compile
+def test_kmeans_and_conjugate_gradients_compile(xp):
+    data = datasets.make_blobs(60, centers=[[0, 0], [9, 1], [3, 9]], random_state=0)[0].astype("float32")
+
+    def both(key, x):
+        return k_means(key, x, 3)[0], Ridge().fit(x, x[:, 0] - x[:, 1]).coef_
+
+    arguments = xp.random.key(1), xp.asarray(data)
+    for got, want in zip(xp_keras.jit(both)(*arguments), both(*arguments), strict=True):
+        assert_close(got, want, atol=1e-4)
+
+
+def test_ridge_agrees_with_scikit_learn(xp):
+    data, targets = (each.astype("float32") for each in datasets.make_regression(80, 12, bias=3, random_state=0))
+    want = linear_model.Ridge(2.0).fit(data, targets).predict(data)
+    x = xp.asarray(data)
+    assert_close(Ridge(2.0).fit(x, xp.asarray(targets)).predict(x), xp.asarray(want), atol=2e-3)
+
+
+def test_gaussian_process_finds_scikit_learns_optimum(xp):
+    rng, kernels = np.random.default_rng(0), gaussian_process.kernels
+    data, new = rng.uniform(-3, 3, (40, 1)).astype("float32"), np.float32([[-1], [0.5], [4]])
+    targets = (np.sin(2 * data[:, 0]) + rng.normal(0, 0.2, 40)).astype("float32")
+    want = gaussian_process.GaussianProcessRegressor(1.0 * kernels.RBF() + kernels.WhiteKernel(0.1)).fit(data, targets)
+    fitted = GaussianProcess().fit(xp.asarray(data), xp.asarray(targets))
+    assert_close(fitted.logarithms_, xp.asarray(want.kernel_.theta, dtype=xp.float32), atol=0.02)
+    for got, theirs in zip(fitted.predict(xp.asarray(new), True), want.predict(new, return_std=True), strict=True):
+        assert_close(got, xp.asarray(theirs, dtype=xp.float32), atol=0.01)
+
+
+@functools.cache
+def digits():
+    """Return the images and the labels to train on, and those that are held out."""
+    images, labels = datasets.load_digits(return_X_y=True)
+    x, new_x, y, new_y = model_selection.train_test_split((images / 16).astype("float32"), labels, random_state=0)
+    return x, y.astype("int32"), new_x, new_y
+
+
+def test_neighbours_agree_with_scikit_learn(xp):
+    data, labels = datasets.make_classification(200, 6, n_informative=4, n_classes=3, random_state=0)
+    x, new = data[:150].astype("float32"), data[150:].astype("float32")
+    want = neighbors.KNeighborsClassifier(5).fit(x, labels[:150])
+    fitted = NearestNeighbours(5).fit(xp.asarray(x), xp.asarray(labels[:150]))
+    assert_equal(fitted.kneighbors(xp.asarray(new))[1], xp.asarray(want.kneighbors(new)[1]))
+    assert_equal(fitted.predict(xp.asarray(new)), xp.asarray(want.predict(new)))
+
+
+@functools.cache
+def numpys_loss():
+    return MLPClassifier().fit(*digits()[:2]).loss_
+
+
+def test_from_one_seed_the_mlp_learns_the_same_on_every_backend(xp):
+    x, labels, new_x, new_labels = digits()
+    fitted = MLPClassifier(compiled=xp.__name__ != "xp_keras.torch").fit(xp.asarray(x), xp.asarray(labels))
+    assert_close(fitted.loss_, xp.asarray(numpys_loss()), rtol=1e-2)
+    assert np.mean(xp_keras.to_numpy(fitted.predict(xp.asarray(new_x))) == new_labels) > 0.95
+
+
+def _on_openvino(model):
+    compiled = ov.Core().compile_model(model, "CPU")
+    return lambda *inputs: compiled(inputs).to_tuple()
+
+
+def _on_onnx_runtime(model):
+    session = onnxruntime.InferenceSession(model.SerializeToString())
+    return lambda *inputs: session.run(
+        None, {port.name: x for port, x in zip(session.get_inputs(), inputs, strict=True)}
+    )
+
+
+@pytest.mark.parametrize(("target", "load"), [("openvino", _on_openvino), ("onnx", _on_onnx_runtime)])
+def test_an_exported_training_step_trains_at_any_batch_size(target, load):
+    xp, (x, labels, *_) = xp_keras.numpy, digits()
+    layers = initial_layers(xp.random.key(0), (64, 32, 10))
+    batch = {name: {0: "batch"} for name in ("x", "labels")}
+    export = getattr(xp_keras, target).export
+    step = load(export(training_step, layers, x[:8], labels[:8], xp.random.key(0), dynamic_axes=batch))
+    weights = [each for layer in layers for each in layer]
+    for size, key in zip((100, 37, 1, 200), xp.random.split(xp.random.key(7), 4), strict=True):
+        *weights, loss = step(*weights, x[:size], labels[:size], key)
+        layers, want = training_step(layers, x[:size], labels[:size], key)
+        assert_close(np.asarray(loss), np.asarray(want), rtol=1e-4)
+    assert_close(weights[0], layers[0][0], atol=1e-5)
+
+
 @pytest.fixture
 def sequences():
     """Return weights, sequences padded with NaN, their mask, and the last states that torch's LSTM reaches."""
@@ -46,7 +142,7 @@ def test_lstm_ignores_the_padding(xp, sequences):
     assert_close(got, xp.asarray(want), atol=1e-6)
 
 
-@pytest.mark.skip_backend("numpy", "torch", reason="NumPy has no compiler, and torch's is slow to start")
+@slow_to_compile
 def test_lstm_compiles(xp, sequences):
     weights, x, mask, want = sequences
     compiled = xp_keras.jit(LSTM(*map(xp.asarray, weights)).transform)
