@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import may_be_differentiated
+from xp_keras._backends.torch.hooks import is_transforming, may_be_differentiated
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._derived.floats import pow_of_zero
 
@@ -30,3 +30,15 @@ def pow_by_exponent(x1: Tensor, x2: Tensor, *, kernel: Kernel, xp: Namespace) ->
     is_one = (x2 == 0) & x1.isfinite() & ((x1 != 0) if x1.is_complex() else (x1 > 0))
     ones = torch.exp(torch.where(is_one, x2, 0) * torch.log(torch.where(is_one, x1, 1)))
     return torch.where(is_one, ones, kernel(x1, torch.where(x1 == 0, x2.detach(), x2)))
+
+
+def det_by_logarithm(x: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
+    """Multiply the value by a 1 that has the derivatives."""
+    value, (sign, logarithm) = kernel(x.detach()), torch.linalg.slogdet(x)
+    one = sign * sign.detach().conj() * torch.exp(logarithm - logarithm.detach())
+    return torch.where(logarithm.isfinite(), value * one, value)
+
+
+def is_under_torch_func(*tensors: Tensor) -> bool:
+    """under `torch.func`"""
+    return is_transforming()

@@ -8,7 +8,13 @@ from torch import Tensor
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, KINK_RULES, POWERS_OF_ZERO, derivative_rules
 from xp_keras._backends.torch import remedies
 from xp_keras._backends.torch.conditions import are_at_hand, can_view, cannot_trap
-from xp_keras._backends.torch.derivatives import differentiate_as, pow_by_base, pow_by_exponent
+from xp_keras._backends.torch.derivatives import (
+    det_by_logarithm,
+    differentiate_as,
+    is_under_torch_func,
+    pow_by_base,
+    pow_by_exponent,
+)
 from xp_keras._backends.torch.distributed import is_distributed
 from xp_keras._backends.torch.hooks import compiling_scope, has_values, may_be_differentiated
 from xp_keras._backends.torch.own_functions import OWN_FUNCTIONS
@@ -155,6 +161,13 @@ RULES = (
         when=may_be_differentiated,
     ),
     Correction("pow", REAL_FLOAT, Correct(pow_by_base), POWERS_OF_ZERO, when=may_be_differentiated),
+    Correction(
+        "det",
+        _FULL_PRECISION,
+        Correct(det_by_logarithm),
+        "its second derivative is NaN at repeated singular values",
+        when=is_under_torch_func,
+    ),
     *derivative_rules(may_be_differentiated, differentiate_as),
     Correction(
         "add subtract negative", COMPLEX, ByParts(), "it multiplies by 1 first, which turns an infinite part into NaN"
