@@ -54,6 +54,13 @@ def groups(namespace):
     if namespace in ("jax", "torch", "tensorflow"):
         yield "compiled", "native code", programs.compiled
         yield "sparse", "its own call", sparse.sparse_calls
+        yield "compiled algorithms", "native code", _imported_late("algorithms", "compiled")
+    if namespace in ("numpy", "openvino"):
+        yield "training algorithms", "NumPy by hand", _imported_late("algorithms", "against_hand_written")
+    if namespace in ("jax", "torch", "tensorflow", "openvino"):
+        yield "compiling algorithms of 500 steps", "of 5", _imported_late("algorithms", "time_to_compile")
+    if "wrapped" not in namespace:
+        yield "eager loops of algorithms", "a Python loop", _imported_late("algorithms", "eager_loops")
     if namespace == "torch.wrapped":
         yield "scikit-learn fits", "raw tensors", _imported_late("fits", "fits")
     if namespace == "openvino":
