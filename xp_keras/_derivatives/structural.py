@@ -139,7 +139,8 @@ def _scatter_extreme(
 
 
 def _kept(xp: Namespace, g: Array, axes: _Axes, keepdims: bool) -> Array:
-    return g if keepdims else xp.expand_dims(g, axes)
+    """Return the result of a reduction in a shape that broadcasts to its operand's."""
+    return g if keepdims or max(axes) < len(axes) else xp.expand_dims(g, axes)
 
 
 def _sum(xp: Namespace, g: Array, x: Array, y: Array, *, axes: _Axes, keepdims: bool) -> Array:

@@ -123,7 +123,7 @@ def cond(pred: Node, *branches: Callable[[], Sequence[Node]]) -> list[Node]:
 
 
 def shortened(graph: Graph, most: int) -> Graph:
-    """Return a graph whose loops end after `most` steps, and repeat their last outputs. Without a longer one, `graph`."""
+    """Return a graph whose loops end after `most` steps and repeat their last outputs; `graph` if none is longer."""
     if all(
         node.op != "loop" or (node.operands[0].op == "constant" and node.operands[0].values <= most)
         for node in graph.all_nodes()

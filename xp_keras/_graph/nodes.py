@@ -87,7 +87,8 @@ def substituted(value: Any, replace: Callable[[Node], Any]) -> Any:
 
 
 def ordered(outputs: Iterable[Node], since: int = 0) -> list[Node]:
-    """Return what `outputs` need, back to the serial number `since`, each node after its sources. A long chain would overflow a recursion."""
+    """Return what `outputs` need, back to the serial number `since`, each node after its sources."""
+    # A long chain would overflow a recursion.
     done: dict[Node, None] = {}
     pending = [(node, False) for node in reversed(list(outputs))]
     while pending:

@@ -29,7 +29,9 @@ def stacked(xp: Namespace, rows: Sequence[Array], length: int, reverse: bool) ->
     if not length:
         return filled(xp, (0, *shape_of(xp, rows[0])), 0, rows[0])
     rows = rows[::-1] if reverse else rows
-    blocks = [xp.stack(rows[start : start + _MOST_STACKED]) for start in range(0, length, _MOST_STACKED)]
+    blocks = [
+        prims.stack(xp, *rows[start : start + _MOST_STACKED], axis=0) for start in range(0, length, _MOST_STACKED)
+    ]
     return blocks[0] if len(blocks) == 1 else prims.concat(xp, *blocks, axis=0)
 
 

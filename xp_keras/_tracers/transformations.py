@@ -19,7 +19,8 @@ class OwnTransformations(Transformations):
         self._base, self._box = base, box
 
     def _values(self, arrays: Arrays) -> list[Value]:
-        return [settled(self._box._plain.asarray(x)._native()) for x in arrays]
+        adopt = self._box._plain._backend.arrays.adopt
+        return [settled(adopt(x)._native()) for x in arrays]  # type: ignore[union-attr]
 
     def _boxed(self, values: Values) -> list[Array]:
         return [self._box(x) for x in values]

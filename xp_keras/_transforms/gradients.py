@@ -57,15 +57,14 @@ def value_and_gradient(
     if len(set(places)) != len(places):
         raise ValueError(f"{name}(): argnums={argnums} names an argument twice.")
     leaves: list[Any] = []
-    structures = [flatten(args[place], leaves) for place in places]
-    structure = flatten(tuple([args[place] for place in places]), [])
+    structure = flatten(tuple([args[place] for place in places]), leaves)
     others: list[Any] = []
     if namespace_among(leaves) is None:
         flatten((args, kwargs), others)
     xp = namespace_for([*leaves, *others])
 
     def names() -> list[str]:
-        return [f"argument {place}{path}" for place, own in zip(places, structures, strict=True) for path in paths(own)]
+        return [f"argument {place}{path}" for place in places for path in paths(flatten(args[place], []))]
 
     aux_structure: list[Structure] = [None]
 

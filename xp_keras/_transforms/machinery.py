@@ -38,7 +38,9 @@ def within_ours(xp: Namespace) -> Namespace:
 
 def array_in(xp: Namespace, value: Any, beside: Sequence[Any], dtype: Any = None) -> Array:
     """Return a leaf as the namespace's array. A number or a NumPy array goes to the device of the others."""
-    if type(value) not in NUMBERS and not isinstance(value, (np.ndarray, np.generic)):
+    if isinstance(value, np.generic):
+        value = np.asarray(value)
+    if xp._backend.arrays.is_plain(value) or (type(value) not in NUMBERS and not isinstance(value, np.ndarray)):
         return xp.asarray(value)
     others = [x for x in beside if type(x) not in NUMBERS and not isinstance(x, (np.ndarray, np.generic))]
     if not others:
@@ -84,7 +86,7 @@ def returned(xp: Namespace, arrays: Arrays) -> list[Array]:
     if hasattr(xp, "_base"):
         return list(arrays)
     return [
-        xp.asarray(x._outside())
+        array_in(xp, x._outside(), ())
         if isinstance(x, Followed) and not x._has_gradient()  # type: ignore[attr-defined]
         else x
         for x in arrays

@@ -1,9 +1,8 @@
 """The types that a loop's carry must keep, and that two branches must share."""
 
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
-
-import numpy as np
 
 from xp_keras._core.dtypes import BITS, COMPLEX_OF, FLOATING, RANK, REAL_PART
 from xp_keras._core.shapes import is_known, lengths_differ, shape_of
@@ -15,6 +14,7 @@ from xp_keras._transforms.trees import NUMBERS, Mismatch, flatten, leaves_like, 
 
 _Result = TypeVar("_Result")
 _MOST_ATTEMPTS = 16
+_TYPE_OF = operator.attrgetter("dtype", "shape")
 
 
 class _Unsettled(Exception):
@@ -130,13 +130,12 @@ class Template:
     def column(self, place: int, leaves: Sequence[Any]) -> list[Array]:
         """Return the arrays for what several trees have at one place, or raise."""
         xp, own = self._setting.xp, self.arrays[place]
-        kind, dtype, shape = type(own), own.dtype, own.shape
-        arrays = [
-            x if type(x) is kind or (isinstance(x, np.generic) and kind is np.ndarray) else self._like(x, own)
-            for x in leaves
-        ]
+        wanted = type(own), own.dtype, own.shape
+        if set(map(type, leaves)) == {wanted[0]} and set(map(_TYPE_OF, leaves)) == {wanted[1:]}:
+            return list(leaves)
+        arrays = [self._like(x, own) for x in leaves]
         for x in arrays:
-            if x.dtype != dtype or x.shape != shape:
+            if _TYPE_OF(x) != wanted[1:]:
                 raise self._complaint(paths(self.structure)[place], type_text(xp, own), type_text(xp, x))
         return arrays
 
