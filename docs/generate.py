@@ -19,6 +19,7 @@ from tests.support import ALL_BACKENDS
 from tests.support.cases import lookup
 from tests.support.departures import DEPARTURES
 from tests.support.tracing import NEED_KNOWN_LENGTHS, NEVER, NO_LOWERING, SOMETIMES
+from tests.transformations.compositions import EXPORTED, INNER, is_refused
 from xp_keras import _functions
 from xp_keras._core import dtypes
 from xp_keras._core.declaration import declared_in
@@ -208,6 +209,20 @@ def device_reads():
     for name, count in sorted(most_reads().items()):
         groups[str(count) if count < 3 else "3 or more"].append(name)
     return _table(("Reads in one call, at most", "Functions"), [(key, _code(groups[key])) for key in sorted(groups)])
+
+
+def compositions():
+    def refused(outer, is_compiled):
+        names = [inner for inner in INNER if is_refused(outer, inner, is_compiled=is_compiled)]
+        return f"all but {_code(names)}" if names else "all"
+
+    rows = [(f"`{_nested(outer)}`", refused(outer, False), refused(outer, True)) for outer in EXPORTED]
+    table = _table(("", "Eagerly", "Under `jit`, and exported"), rows)
+    return f"With `g` one of {_code(INNER)}, where `f` is a function of arrays, these work:\n\n{table}"
+
+
+def _nested(names):
+    return "".join(f"{name}(" for name in names.split()) + "g" + ")" * len(names.split())
 
 
 def refreshed(text):

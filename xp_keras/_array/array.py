@@ -91,7 +91,7 @@ class WrappedArray(Methods):
     def __getitem__(self, key: Any, /) -> Self:
         xp = self._plain
         if FOLLOWING and (follower := following_namespace((key,))) not in (None, self._xp):
-            return follower.asarray(self)[key]  # type: ignore[no-any-return,union-attr]
+            return follower.asarray(self)[key]  # type: ignore[no-any-return]
         parsed = read_key(xp, self, key)
         if not parsed.is_basic:
             return self._of(select(xp, self._operand(), parsed))

@@ -33,7 +33,9 @@ class BoxedTransformations(Transformations):
         return self._boxed(self._native.mapped(self._of_natives(function), _natives(inputs)))
 
     def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> Any:
-        return self._boxed(self._native.scan(self._of_natives(step), *_natives((init, xs, length)), reverse))
+        return self._boxed(
+            self._native.scan(self._of_natives(step), _natives(init), _natives(xs), unboxed(length), reverse)
+        )
 
     def while_loop(self, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], init: Arrays) -> Any:
         return self._boxed(self._native.while_loop(self._of_natives(goes_on), self._of_natives(step), _natives(init)))

@@ -96,7 +96,7 @@ def _same(xp: Namespace, g: Array, *others: Array) -> Array:
 
 
 _TWO_BY_ROOT_PI = 2 / math.sqrt(math.pi)
-_OF_ONE: dict[Any, Callable[..., Array]] = {
+_OF_ONE: dict[Any, Callable[[Namespace, Array, Array, Array], Array]] = {
     prims.acos: lambda xp, g, x, y: -g / xp.sqrt((1 - x) * (1 + x)),
     prims.acosh: lambda xp, g, x, y: g / (xp.sqrt(x - 1) * xp.sqrt(x + 1)),
     prims.asin: lambda xp, g, x, y: g / xp.sqrt((1 - x) * (1 + x)),

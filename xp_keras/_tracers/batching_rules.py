@@ -108,7 +108,7 @@ def _for(names: str, rule: Kernel) -> dict[Any, Kernel]:
     return {PRIMITIVES[name]: rule for name in names.split()}
 
 
-BATCHING_RULES = {
+BATCHING_RULES: dict[Any, Kernel] = {
     **_for(
         of_families("elementwise") + " detach cbrt root_of_squares sinc clip erfinv digamma threefry", _broadcasting
     ),

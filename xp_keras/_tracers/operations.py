@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from xp_keras._core.typing import Array, Device, Dim, Namespace
@@ -33,7 +34,8 @@ class Equation(NamedTuple):
     is_on_positions: bool
 
 
-class Body(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Body:
     """A function as its recorded steps. Its first inputs stand for what it took from its closure."""
 
     base: Namespace

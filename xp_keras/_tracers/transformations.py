@@ -84,4 +84,4 @@ class OwnTransformations(Transformations):
 
     def cond(self, pred: Array, if_true: Branch, if_false: Branch) -> Arrays:
         branches = (lambda: self._values(if_true())), (lambda: self._values(if_false()))
-        return self._boxed(staging.cond(self._box._plain, *self._values([pred]), *branches))
+        return self._boxed(staging.cond(self._box._plain, self._values([pred])[0], *branches))

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-from collections.abc import Hashable
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -25,7 +24,7 @@ _DEEPEST, _MOST_ITEMS = 6, 32
 _checked: BoundedCache[bool] = BoundedCache(1024)
 
 
-def _types_in(value: Any, depth: int = _DEEPEST) -> Hashable:
+def _types_in(value: Any, depth: int = _DEEPEST) -> Any:
     """Return what decides the types of a function's results, as far as its closure and its operands show."""
     kind = type(value)
     if hasattr(kind, "shape") and hasattr(kind, "dtype"):

@@ -19,7 +19,7 @@ def namespace_among(leaves: Sequence[Any]) -> Namespace | None:
     """Return the namespace of some arrays and numbers. NumPy's arrays go along with another backend's."""
     arrays = [x for x in leaves if type(x) not in NUMBERS]
     others = [x for x in arrays if not isinstance(x, (np.ndarray, np.generic))]
-    return common_namespace(*(others or arrays)) if arrays else None  # type: ignore[no-any-return]
+    return common_namespace(*(others or arrays)) if arrays else None
 
 
 def namespace_for(leaves: Sequence[Any]) -> Namespace:
@@ -70,7 +70,7 @@ def called(function: Kernel, operands: tuple[Any, ...]) -> Any:
 
 
 def for_its_types(function: Kernel, operands: tuple[Any, ...]) -> list[Any]:
-    """Return the result of a call that the program would not make. There is none if it fails, as a condition may guard it."""
+    """Return the result of a call that the program would not make. There is none if it fails, as it may."""
     before, active.wants_only_types = active.wants_only_types, True
     try:
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):

@@ -72,7 +72,8 @@ def mapped_call(f: Kernel, in_axes: Any, out_axes: Any, args: tuple[Any, ...], k
         for place, row in zip(chosen, rows, strict=True):
             given[place] = row
         positional, named = unflatten(structure, given)
-        result, found = f(*positional, **named), []
+        result = f(*positional, **named)
+        found: list[Any] = []
         returned[:] = flatten(result, found), _axes(xp, "out_axes", out_axes, result, "the result")
         pairs = [(array_in(plain(own), x, rows), axis) for x, axis in zip(found, returned[1], strict=True)]
         return [x for x, axis in pairs if axis is not None], [x for x, axis in pairs if axis is None]
@@ -90,5 +91,5 @@ def mapped_call(f: Kernel, in_axes: Any, out_axes: Any, args: tuple[Any, ...], k
 
 
 def _shared(xp: Namespace, x: Any) -> Any:
-    sparse = xp._base._backend.sparse  # type: ignore[attr-defined]
+    sparse = xp._base._backend.sparse
     return x if sparse is not None and sparse.holds(x) else xp.asarray(x)

@@ -23,7 +23,7 @@ def _places(name: str, f: object, argnums: Any) -> int | tuple[int, ...]:
     is_sequence = isinstance(argnums, (tuple, list, range))
     if not all([type(place) is int for place in (argnums if is_sequence else [argnums])]):
         raise TypeError(f"{name}() takes an integer or a sequence of them as argnums, not {argnums!r}.")
-    return tuple(argnums) if is_sequence else argnums  # type: ignore[no-any-return]
+    return tuple(argnums) if is_sequence else argnums
 
 
 def value_and_grad(

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from xp_keras import _primitives as prims
-from xp_keras._array.ownership import unboxed
 from xp_keras._backends.recording.array import RecordingArray
 from xp_keras._backends.recording.kernels import held
 from xp_keras._core.shapes import shape_of
@@ -18,8 +17,12 @@ from xp_keras._graph.recording import as_node
 from xp_keras._graph.traces import counting_positions, current_trace
 
 
-def _nodes(*values: Any) -> list[Node]:
-    return [as_node(x if isinstance(x, Node) else np.asarray(x)) for x in unboxed(values)]
+def _node(x: Any) -> Node:
+    return as_node(x._native() if isinstance(x, RecordingArray) else np.asarray(x))
+
+
+def _nodes(*arrays: Any) -> list[Node]:
+    return [_node(x) for x in arrays]
 
 
 class RecordingTransformations(Transformations):
@@ -44,7 +47,7 @@ class RecordingTransformations(Transformations):
             return _nodes(True, later, *after, *ys)
 
         steps = np.int64(length) if isinstance(length, int) else xp.astype(length, xp.int64, copy=False)
-        _, *results = self._arrays(control.loop(*_nodes(steps, True), _nodes(np.int64(0), *init), body))
+        _, *results = self._arrays(control.loop(_node(steps), _node(True), _nodes(np.int64(0), *init), body))
         return results[: len(init)], [xp.flip(y, axis=0) if reverse else y for y in results[len(init) :]]
 
     def while_loop(self, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], init: Arrays) -> Arrays:
@@ -54,7 +57,7 @@ class RecordingTransformations(Transformations):
 
         if not init:
             return init
-        return self._arrays(control.loop(*_nodes(np.int64(control.ENDLESS), goes_on(init)), _nodes(*init), body))
+        return self._arrays(control.loop(_node(np.int64(control.ENDLESS)), _node(goes_on(init)), _nodes(*init), body))
 
     def cond(self, pred: Array, if_true: Branch, if_false: Branch) -> Arrays:
-        return self._arrays(control.cond(*_nodes(pred), lambda: _nodes(*if_true()), lambda: _nodes(*if_false())))
+        return self._arrays(control.cond(_node(pred), lambda: _nodes(*if_true()), lambda: _nodes(*if_false())))

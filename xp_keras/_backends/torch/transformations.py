@@ -23,6 +23,9 @@ from xp_keras._core.transformations import (
 )
 from xp_keras._core.typing import Array, Dim
 
+#: Its messages for a write of a batch to a tensor that is none, and for an op that it cannot map.
+_LIMITS_OF_VMAP = ("vmap: inplace arithmetic", "Batching rule not implemented", "vmap: index_put_")
+
 
 def _check_recording(name: str) -> None:
     if is_transforming() or not is_recording():
@@ -60,7 +63,7 @@ class TorchTransformations(Transformations):
             raise NeedsTracers
         active.maps += 1
         try:
-            results, shared = torch.func.vmap(of_rows, out_dims=(0, None))(list(inputs))
+            results, shared = torch.func.vmap(of_rows, out_dims=(0, None))(list(inputs))  # type: ignore[arg-type]
         except (ValueError, RuntimeError) as failure:
             if "out_dim is None" in str(failure):
                 raise DiffersBetweenRows from None
@@ -85,29 +88,21 @@ class TorchTransformations(Transformations):
         found = control_flow("scan")(body, apart(carry), apart(inputs), tuple(closure))
         return found[: len(init)], [y.flip(0) if reverse else y for y in found[len(carry) :]]
 
-    def while_loop(self, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], init: Arrays) -> Arrays:
+    def while_loop(self, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], init: Arrays) -> Any:
         _check_recording("while_loop")
         (test, for_test), (body, for_body) = closed(lambda *xs: [goes_on(xs)], init), closed(lambda *xs: step(xs), init)
         cut = len(init) + len(for_test)
-        return control_flow(
-            "while_loop"
-        )(  # type: ignore[no-any-return]
+        return control_flow("while_loop")(
             lambda *xs: test(*xs[:cut])[0],
             lambda *xs: tuple(body(*xs[: len(init)], *xs[cut:])),
             tuple(apart(init)),
             (*for_test, *for_body),
         )
 
-    def cond(self, pred: Array, if_true: Branch, if_false: Branch) -> Arrays:
+    def cond(self, pred: Array, if_true: Branch, if_false: Branch) -> Any:
         _check_recording("cond")
         (first, for_first), (second, for_second) = closed(if_true, []), closed(if_false, [])
         cut = len(for_first)
-        return control_flow(
-            "cond"
-        )(  # type: ignore[no-any-return]
+        return control_flow("cond")(
             pred, lambda *xs: tuple(first(*xs[:cut])), lambda *xs: tuple(second(*xs[cut:])), (*for_first, *for_second)
         )
-
-
-#: Its messages for a write of a batch to a tensor that is none, and for an op that it cannot map.
-_LIMITS_OF_VMAP = ("vmap: inplace arithmetic", "Batching rule not implemented", "vmap: index_put_")
