@@ -57,6 +57,8 @@ def test_compiled_results_are_numpys(compiler):
     def both(*arrays):
         return updates(*arrays) + reductions(*arrays)
 
+    if DEPTH == 1 and compiler in ("jax.vmap", "tf.xla", "torch.compile.wrapped"):
+        pytest.skip("left to the deep run")
     backend, run, has_open_batch = COMPILERS[compiler]
     xp = importlib.import_module(f"xp_keras.{backend}")
     options = {"open_batch": True} if has_open_batch else {}

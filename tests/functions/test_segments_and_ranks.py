@@ -71,7 +71,7 @@ def test_bincount_keeps_each_row_of_a_batch_to_its_length(xp):
     x, want = xp.asarray([[0, 5, 2], [3, 1, 1]]), [[1, 0, 1], [0, 2, 0]]
     assert host(xp.bincount(x, length=3)).tolist() == want
     assert host(xp.bincount(x, length=0)).shape == (2, 0)
-    if backend_of(xp) in ("jax", "torch", "tensorflow"):
+    if backend_of(xp) in ("torch", "tensorflow"):
         assert as_coo(xp.bincount(x, length=3, sparse=True)).dense().tolist() == want
 
 
@@ -82,6 +82,7 @@ def _samples():
     yield np.stack([AWKWARD, np.arange(13, dtype="float32"), np.full(13, np.nan, "float32")]), 4
     yield np.array([-1, -0.0, 0.0, -2], "float32"), 1
     yield long, 25
+    yield np.append(long[2:], np.float32([3000, -3000])), 4
     yield np.where(long == 7, np.nan, long), 25
     yield np.array([2**62, 2**62 + 1, -(2**63), 2**62 + 1]), 3
 

@@ -62,7 +62,8 @@ def _chosen(x: _Values, k: int, largest: bool) -> _Values:
         is_beyond = (x > limit) | (is_nan & ~is_nan_limit) if largest else (x < limit) | (is_nan_limit & ~is_nan)
         is_tied = (x == limit) | (is_nan & is_nan_limit)
         is_chosen = is_beyond | (is_tied & (is_tied.cumsum(-1) <= k - is_beyond.sum(-1, keepdims=True)))
-    return np.flatnonzero(is_chosen).reshape(*x.shape[:-1], k) % x.shape[-1]
+    positions: _Values = np.flatnonzero(is_chosen) % x.shape[-1]
+    return positions.reshape(*x.shape[:-1], k)
 
 
 def _chosen_from_long(vector: _Values, k: int, largest: bool) -> _Values:

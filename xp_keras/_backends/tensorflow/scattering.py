@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from numpy.typing import NDArray
 
 from xp_keras import _primitives as prims
 from xp_keras._backends.tensorflow import layout
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
 from xp_keras._backends.tensorflow.derivatives import may_be_differentiated
-from xp_keras._backends.tensorflow.hooks import shared_values
+from xp_keras._backends.tensorflow.hooks import shared_values, static_shape
 from xp_keras._backends.tensorflow.layout import raw
 from xp_keras._backends.tensorflow.quick_kernels import are_at_hand, are_free_of_nan, is_at_hand
 from xp_keras._core.dtypes import FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
@@ -21,6 +22,8 @@ from xp_keras._kernels.scattering import are_confined, as_they_are
 from xp_keras._rules.fixes import AsSigned, Correct, Derive, Use, Via
 
 _INTEGERS = frozenset({"int32", "int64"})
+#: TopK is slower than a maximum, so a vector with enough groups for each result is first reduced to a few of them.
+_GROUP, _LEAST_GROUPS = 256, 32
 _ORDERING = "scatter_max scatter_min top_positions"
 
 
@@ -78,12 +81,28 @@ def _top_of_integers(x: tf.Tensor, *, k: int, largest: bool) -> tf.Tensor:
     return raw.Cast(x=_top(x, k, largest).indices, DstT=tf.int64)
 
 
+def _candidates(vector: tf.Tensor, k: int, largest: bool) -> NDArray[Any]:
+    """Return the positions in the `k` groups with the most extreme elements, and in the rest after the last group."""
+    length = static_shape(vector)[0]
+    grouped = length - length % _GROUP
+    groups = layout.reshape(vector if grouped == length else vector[:grouped], (-1, _GROUP))
+    extremes = (raw.Max if largest else raw.Min)(input=groups, axis=layout.reduced_axes(1))
+    starts = np.sort(shared_values(_top(extremes, k, largest).indices)).astype(np.int64) * _GROUP
+    return np.append(starts[:, None] + np.arange(_GROUP), np.arange(grouped, length))
+
+
 def _top_of_numbers(x: Array, *, k: int, largest: bool, kernel: Kernel, xp: Namespace) -> Array:
-    values, positions = _top(x._native(), k, largest)
+    tensor, among = x._native(), None
+    if x.ndim == 1 and x.shape[0] >= _LEAST_GROUPS * _GROUP * k:
+        among = tf.constant(_candidates(tensor, k, largest))
+        tensor = raw.GatherV2(params=tensor, indices=among, axis=layout.indices(0))
+    values, positions = _top(tensor, k, largest)
     sizes = abs(shared_values(values))
     if sizes.min() < np.finfo(sizes.dtype).smallest_normal:
         return kernel(x, k=k, largest=largest)
-    return TensorFlowArray(raw.Cast(x=positions, DstT=tf.int64))
+    if among is None:
+        return TensorFlowArray(raw.Cast(x=positions, DstT=tf.int64))
+    return TensorFlowArray(raw.GatherV2(params=among, indices=positions, axis=layout.indices(0)))
 
 
 def _top_by_keys(x: Array, *, k: int, largest: bool, xp: Namespace) -> Array:
