@@ -70,6 +70,12 @@ def test_stop_gradient(xp, run):
     assert_same(xp.stop_gradient(xp.asarray([1, 2], dtype=xp.int32)), np.int32([1, 2]))
 
 
+def test_at_puts_what_is_differentiated_into_any_array(xp, run):
+    assert_same(
+        run(grad(lambda x: xp.sum(xp.at(xp.asarray(X))[[2, 2]].add(x[:2]) ** 2)), xp.asarray(X)), np.float32([3, 3, 0])
+    )
+
+
 def test_a_complex_gradient_is_not_conjugated(xp):
     z = np.array([1 + 2j, -3j], "complex64")
     assert_same(grad(lambda z: xp.sum(xp.real(z * z)))(xp.asarray(z)), 2 * z)
@@ -119,7 +125,7 @@ _KINKS = {
     "top_k": (lambda xp, x: xp.top_k(x, 1)[0], [1, 5, 5], [0, 1, 0]),
     "at.max": (lambda xp, x: xp.at(x[:1])[[0, 0]].max(x[1:]), [2, 2, 1], [0.5, 0.5, 0]),
     "segment_min": (lambda xp, x: xp.segment_min(x, xp.asarray([0, 0, 1]), 2), [2, 2, 1], [0.5, 0.5, 1]),
-    "steps": (lambda xp, x: xp.sign(x) + xp.floor(x) + xp.round(x) + x // 1, [0, 1, 0.5], [0, 0, 0]),
+    "steps": (lambda xp, x: xp.sign(x) + xp.floor(x) + xp.round(x) + xp.floor_divide(x, 1), [0, 1, 0.5], [0, 0, 0]),
     "remainder": (lambda xp, x: x % 2, [0, 2, -2], [1, 1, 1]),
     "hypot": (lambda xp, x: xp.hypot(x[0], x[1]), [0, 0], [0, 0]),
     "norm": (lambda xp, x: xp.linalg.vector_norm(x), [0, 0], [0, 0]),

@@ -35,7 +35,7 @@ def check_one_backend(arguments: Any) -> None:
 def _drawing_refused(xp: Namespace, generator: object) -> TracingError:
     return TracingError(
         f"jit() on {xp._backend.title}: a {type_name(generator)} would be drawn from once, while tracing, and every "
-        "call would repeat those numbers. Draw outside the function and pass the array."
+        "call would repeat those numbers. Draw outside the function and pass the array, or use xp.random with a key."
     )
 
 

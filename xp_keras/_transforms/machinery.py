@@ -52,7 +52,9 @@ def array_in(xp: Namespace, value: Any, beside: Sequence[Any], dtype: Any = None
 def as_it_is_now(x: Any) -> Any:
     """Return a leaf's present values. A body may write to its arguments, which a compiled one would keep to itself."""
     if isinstance(x, Elements):
-        return x._snapshot()
+        snapshot = x._snapshot()
+        # A tensor of TensorFlow's belongs to the graph that made it.
+        return snapshot if snapshot._is_from_this_trace() else x._xp.asarray(x, copy=True)
     if isinstance(x, (np.generic, *NUMBERS)):
         return x
     xp = plain(namespace_or_none(x))  # type: ignore[arg-type]

@@ -59,7 +59,8 @@ def _is_viewable(x: Tensor, *, dtype: torch.dtype, length: int) -> bool:
 
 
 def _are_few_ranks(x: Tensor, *, ranks: tuple[int, ...]) -> bool:
-    return len(ranks) <= 2 and x.is_cpu and not is_distributed(x)
+    # Among equal elements, `kthvalue` picks any.
+    return len(ranks) <= 2 and x.is_cpu and not is_distributed(x) and not is_in_grad()
 
 
 RULES = (
@@ -190,6 +191,7 @@ RULES = (
     Speed("pad_constant", REAL_FLOAT | SIGNED, Use(remedies.pad_constant), when=_is_local_and_filled),
     Speed("windows", ALL, Use(lambda x, axis, width: x.unfold(axis, width, 1)), when=_is_local),
     *KINK_RULES,
+    Correction("hypot", FULL_FLOAT, Derive(), "its gradient at the origin is NaN", when=is_in_grad),
     Correction("clip", REAL_FLOAT, Derive(), "a bound that is met gets no part of the gradient", when=is_in_grad),
     *KERNEL_RULES,
     *DTYPE_RULES,

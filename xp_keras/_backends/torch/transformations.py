@@ -80,13 +80,17 @@ class TorchTransformations(Transformations):
         spare = torch.zeros(length, device=next(iter((*init, *xs)), torch.zeros(())).device)
         carry, inputs = list(init) or [spare[0]], [x.flip(0) if reverse else x for x in xs] or [spare]
 
+        counts: list[int] = []
+
         def flat(*tensors: Tensor) -> list[Tensor]:
             after, ys = step(tensors[: len(init)], tensors[len(carry) :][: len(xs)])
-            return [*(after if init else tensors[:1]), *ys]
+            counts.append(len(ys))
+            # Inductor fails on a scan with one result.
+            return [*(after if init else tensors[:1]), *(ys if len(carry) + len(ys) > 1 else [spare.new_zeros(())])]
 
         body, closure = closed(flat, [*carry, *[x[0] for x in inputs]])
         found = control_flow("scan")(body, apart(carry), apart(inputs), tuple(closure))
-        return found[: len(init)], [y.flip(0) if reverse else y for y in found[len(carry) :]]
+        return found[: len(init)], [y.flip(0) if reverse else y for y in found[len(carry) :][: counts[0]]]
 
     def while_loop(self, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], init: Arrays) -> Any:
         _check_recording("while_loop")

@@ -8,6 +8,7 @@ from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import NUMERIC, ORDERED, RANK
 from xp_keras._core.errors import error
 from xp_keras._core.shapes import is_empty, length_of, shape_of, size_of
+from xp_keras._core.transformations import FOLLOWING, following_namespace
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._operands.axes import EVERYTHING, flatten
@@ -117,6 +118,8 @@ class Selection:
 
     def _update(self, how: _Combining, value: Any, accepted: frozenset[str] | None = None, sign: int = 1) -> Array:
         xp, x = self._xp, self._x
+        if FOLLOWING and not hasattr(xp, "_base") and (follower := following_namespace((self._index, value))):
+            return follower.at(x)[self._index]._update(how, value, accepted, sign)
         if accepted is not None:
             require_dtype(xp, x, accepted, "it takes numbers" if accepted is NUMERIC else "it takes real arrays")
         key, value = read_key(xp, x, self._index), _value_for(xp, x, value, keeps_kind=how is not None)
