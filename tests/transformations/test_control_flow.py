@@ -269,5 +269,23 @@ def test_other_bad_input_gets_the_same_error_everywhere(xp, run, function, call,
 def test_eagerly_a_later_step_that_changes_a_type_is_caught():
     with pytest.raises(TypeError, match="the carry starts as float32"):
         scan(lambda c, row: (c if row[0] >= 0 else c[:1], None), X[0], X)
-    with pytest.raises(TypeError, match="the output is float32 .* at the first step, and float64"):
+    with pytest.raises(TypeError, match=r"the output is float32 .* at the first step, and float64"):
         scan(lambda c, row: (c, row if row[0] >= 0 else row.astype(float)), X[0], X)
+
+
+@pytest.mark.skipif("torch" not in BACKENDS, reason="it is about torch")
+def test_a_compiled_loop_sees_a_modules_new_weights_and_refuses_autograd():
+    import torch
+
+    class Recurrent(torch.nn.Linear):
+        def run(self, rows):
+            return scan(lambda h, row: (torch.tanh(self(h) + row), None), rows[0], rows)[0]
+
+    module, x = Recurrent(3, 3), torch.asarray(X)
+    compiled = xp_keras.jit(module.run)
+    for _ in range(2):
+        module.weight = torch.nn.Parameter(module.weight.detach() * 2)
+        with torch.no_grad():
+            assert_same(compiled(x), host(module.run(x)), scale=1)
+    with pytest.raises(xp_keras.UnsupportedError, match="autograd cannot follow a compiled loop"):
+        compiled(x)

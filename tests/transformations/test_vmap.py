@@ -104,5 +104,5 @@ def test_what_differs_in_shape_between_rows_is_refused(f):
 def test_a_row_that_outlives_its_map_is_refused():
     kept = []
     vmap(lambda x: kept.append(x) or x)(X)
-    with pytest.raises(xp_keras.TracingError, match="vmap .* has ended"):
+    with pytest.raises(xp_keras.TracingError, match=r"vmap .* has ended"):
         kept[0] + 1

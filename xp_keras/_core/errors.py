@@ -83,6 +83,6 @@ def no_values() -> TracingError:
     return error(
         TracingError,
         "this cannot be compiled, since a traced array has no values that Python could branch on or NumPy could read. "
-        "For a branch use xp.where or xp_keras.cond. To index a NumPy array with it, convert that with xp.asarray first. "
-        "Else do this outside the compiled function.",
+        "For a branch use xp.where or xp_keras.cond. To index a NumPy array with it, convert that with xp.asarray "
+        "first. Else do this outside the compiled function.",
     )

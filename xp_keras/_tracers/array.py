@@ -1,5 +1,6 @@
 """The arrays that a function gets from our transformations."""
 
+import copy
 from collections.abc import Collection
 from typing import Any, ClassVar
 
@@ -77,6 +78,9 @@ class FollowedArray(WrappedArray, Followed):
             f"jit() on torch: torch's own {function.__name__} cannot take the arrays that grad and vmap hand to a "
             "function with a loop or a branch in it. Use the functions of xp = get_namespace(x)."
         )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copy.copy, (self._outside(),)
 
     def __tf_tensor__(self, dtype: Any = None, name: Any = None) -> Any:
         return self._outside().__tf_tensor__(dtype, name)

@@ -20,7 +20,7 @@ _AGREE = (
 #: By the branch that ran first.
 _COMPLAINTS = {True: _AGREE.format("{first}", "{second}"), False: _AGREE.format("{second}", "{first}")}
 _DEEPEST, _MOST_ITEMS = 6, 32
-#: The kinds of call whose branches are known to agree.
+#: The kinds of call whose branches are known to agree. A Python number needs the other branch for its dtype.
 _checked: BoundedCache[bool] = BoundedCache(1024)
 
 
@@ -63,10 +63,10 @@ def _in_python(pred: Any, taken: Kernel, other: Kernel, operands: tuple[Any, ...
         return unflatten(template.structure, returned(setting.callers, template.arrays))
 
     found = setting.settle(attempt)
-    # A Python number takes its dtype from the other branch.
-    if not any([type(x) in NUMBERS for x in leaves]):
-        _checked.keep(key, True)
-    return found
+    if any([type(x) in NUMBERS for x in leaves]):
+        return found
+    _checked.keep(key, True)
+    return result
 
 
 def cond(pred: Any, true_fun: Kernel, false_fun: Kernel, operands: tuple[Any, ...]) -> Any:

@@ -1,6 +1,5 @@
 """Choosing the namespace and the machinery for a transformation."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -75,7 +74,7 @@ def for_its_types(function: Kernel, operands: tuple[Any, ...]) -> list[Any]:
     """Return the result of a call that the program would not make. There is none if it fails, as it may."""
     before, active.wants_only_types = active.wants_only_types, True
     try:
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        with np.errstate(all="ignore"):
             return [called(function, operands)]
     except Exception:
         return []

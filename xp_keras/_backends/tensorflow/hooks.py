@@ -39,7 +39,7 @@ def shared_values(tensor: tf.Tensor) -> Any:
 def copied(tensor: tf.Tensor) -> tf.Tensor:
     """Return a tensor with memory of its own, since an imported one changes with the buffer that it shares."""
     if not tf.executing_eagerly():
-        return tensor
+        return tf.identity(tensor)
     # DeepCopy has no gradient, so a tape sees an identity in its place.
     with stop_recording():
         copy = tf.raw_ops.DeepCopy(x=tensor)

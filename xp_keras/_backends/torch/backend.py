@@ -27,7 +27,7 @@ from xp_keras._backends.torch.hooks import (
     outside_transformations,
 )
 from xp_keras._backends.torch.kernels import KERNELS
-from xp_keras._backends.torch.recording import recorded
+from xp_keras._backends.torch.recording import recorded, without_autograd
 from xp_keras._backends.torch.rules import RULES
 from xp_keras._backends.torch.sparse import CooFormat
 from xp_keras._backends.torch.transformations import TorchTransformations
@@ -205,7 +205,8 @@ class _RecordingCompiler(Compiler):
 
     def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
         flat = FlatOutputs(function, lambda value: isinstance(value, torch.Tensor))
-        compiled = CompiledFunction(recorded(flat, examples))
+        module = recorded(flat, examples)
+        compiled = without_autograd(CompiledFunction(module), module)
         return lambda *tensors: flat.restore(compiled(*tensors))
 
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from xp_keras._backends.torch.hooks import proxy_tracing, recording, reenter_make_fx, write_counts
-from xp_keras._core.errors import TracingError
+from xp_keras._core.errors import TracingError, UnsupportedError
 from xp_keras._core.trees import FlatOutputs
 from xp_keras._core.typing import Kernel
 
@@ -25,14 +25,36 @@ def _new_scope() -> Iterator[None]:
         recording.scope = outer
 
 
-def recorded(flat: FlatOutputs, examples: Sequence[Tensor]) -> Kernel:
-    inputs = [x.detach().requires_grad_(x.requires_grad) for x in examples]
-    with _new_scope():
+def recorded(flat: FlatOutputs, examples: Sequence[Tensor]) -> Any:
+    inputs = [x.detach() for x in examples]
+    with _new_scope(), torch.no_grad():
         record = proxy_tracing().make_fx(lambda *xs: flat.trace(*xs), tracing_mode="fake", _allow_non_fake_inputs=True)
         graph = record(*inputs)
     graph.graph.eliminate_dead_code()
     graph.recompile()
-    return graph  # type: ignore[no-any-return]
+    return graph
+
+
+def _held_by(module: Any) -> list[Any]:
+    """Return the nodes that read the tensors of the function's closure."""
+    reads = [node for node in module.graph.nodes if node.op == "get_attr"]
+    return [node for node in reads if isinstance(getattr(module, node.target), Tensor)]
+
+
+def without_autograd(run: Kernel, module: Any) -> Kernel:
+    """Refuse a call that autograd would follow. Through a compiled loop it fails, or loses the gradient."""
+    closure = [getattr(module, node.target) for node in _held_by(module)]
+
+    def checked(*tensors: Tensor) -> Any:
+        if torch.is_grad_enabled() and any([x.requires_grad for x in (*tensors, *closure)]):
+            raise UnsupportedError(
+                "jit() on torch: autograd cannot follow a compiled loop or branch, and a tensor requires a gradient. "
+                "Call it under torch.no_grad(). For gradients, compile xp_keras.grad(f), or leave jit out."
+            )
+        with torch.no_grad():
+            return run(*tensors)
+
+    return checked
 
 
 def apart(tensors: Sequence[Tensor]) -> list[Tensor]:
@@ -49,7 +71,7 @@ def closed(function: Kernel, examples: Sequence[Tensor]) -> tuple[Kernel, list[T
         module = reenter_make_fx(lambda *xs: apart(function(*xs)))(*inputs)
     graph, closure = module.graph, dict[str, Any]()
     first_step = next(node for node in graph.nodes if node.op != "placeholder")
-    held = [node for node in graph.nodes if node.op == "get_attr" and isinstance(getattr(module, node.target), Tensor)]
+    held = _held_by(module)
     with graph.inserting_before(first_step):
         for node in held:
             if node.target not in closure:
