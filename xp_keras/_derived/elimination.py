@@ -92,15 +92,16 @@ def order_after(xp: Namespace, swaps: Array) -> Array:
         steps = iota(xp, size_of(xp, swaps), swaps)
         # The whole stack is one sequence of steps.
         offsets = xp.reshape(steps, shape) - iota(xp, shape[-1], swaps)
-        targets = flatten(xp, swaps + offsets)
-        put_down = prims.scatter(xp, steps, steps, targets)
+        turns = flatten(xp, prims.argsort(xp, swaps, axis=swaps.ndim - 1) + offsets)
+        targets, none = prims.take(xp, flatten(xp, swaps + offsets), turns, axis=0), filled(xp, (1,), -1, steps)
+        is_last = targets != cut(xp, xp.concat([targets, none]), 0, 1)
+        # Adding needs no order among the writes, which would cost XLA quadratic time.
+        put_down = prims.scatter_add(xp, steps, xp.where(is_last, turns - targets, 0), targets)
         reach = 1
         while reach < (shape[-1] if isinstance(shape[-1], int) else _MOST_ROWS):
             put_down, reach = prims.take(xp, put_down, put_down, axis=0), 2 * reach
-        turns = flatten(xp, prims.argsort(xp, swaps, axis=swaps.ndim - 1) + offsets)
-        ordered, none = prims.take(xp, targets, turns, axis=0), filled(xp, (1,), -1, steps)
         last_target, last_row = (
-            cut(xp, xp.concat([none, each]), 0, 0, -1) for each in (ordered, prims.take(xp, put_down, turns, axis=0))
+            cut(xp, xp.concat([none, each]), 0, 0, -1) for each in (targets, prims.take(xp, put_down, turns, axis=0))
         )
-        picked_up = xp.where(ordered == last_target, last_row, ordered)
-        return xp.reshape(prims.scatter(xp, steps, picked_up, turns), shape) - offsets
+        picked_up = xp.where(targets == last_target, last_row, targets)
+        return xp.reshape(prims.scatter_add(xp, xp.zeros_like(steps), picked_up, turns), shape) - offsets
