@@ -44,6 +44,10 @@ def test_scan_of_no_steps(xp, run):
     assert_same(ys, np.zeros((0, 2), bool))
 
 
+def test_a_while_loop_that_is_known_not_to_start(xp, run):
+    assert_same(run(lambda x: while_loop(lambda s: s[0] < 0, lambda s: (s[0] + 1, -s[1]), (0, x))[1], xp.asarray(X)), X)
+
+
 def test_a_long_scan(xp):
     rows = np.arange(300, dtype="int32")
     assert_same(scan(lambda c, x: (x, c), xp.asarray(rows[0]), xp.asarray(rows), reverse=True)[1], np.roll(rows, -1))

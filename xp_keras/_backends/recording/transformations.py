@@ -55,9 +55,11 @@ class RecordingTransformations(Transformations):
             after = step(self._arrays(nodes))
             return _nodes(goes_on(after), *after)
 
-        if not init:
+        starts = _node(goes_on(init))
+        # OpenVINO would give the results of a loop that never starts a length of 0.
+        if not init or (starts.op == "constant" and not starts.values):
             return init
-        return self._arrays(control.loop(_node(np.int64(control.ENDLESS)), _node(goes_on(init)), _nodes(*init), body))
+        return self._arrays(control.loop(_node(np.int64(control.ENDLESS)), starts, _nodes(*init), body))
 
     def cond(self, pred: Array, if_true: Branch, if_false: Branch) -> Arrays:
         return self._arrays(control.cond(_node(pred), lambda: _nodes(*if_true()), lambda: _nodes(*if_false())))
