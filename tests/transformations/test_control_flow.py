@@ -174,9 +174,21 @@ def test_an_exported_scan_and_its_gradient_run_along_a_dynamic_axis(exporter, sh
         return by_x, by_start, ys
 
     model = exported(exporter, f, X, X[0], dynamic_axes={"x": {0: "time", 1: "batch"}, "start": {0: "batch"}})
+    model(X, X[0])
     x, start = np.resize(X, shape), np.resize(X, shape[1])
     for got, want in zip(model(x, start), f(x, start), strict=True):
         assert_same(got, want, scale=1)
+
+
+@each_exporter
+@pytest.mark.parametrize("dynamic_batch", [False, True])
+def test_an_exported_loop_that_takes_no_step_forgets_the_call_before(exporter, dynamic_batch):
+    def f(x):
+        return while_loop(lambda x: get_namespace(x).sum(x * x) < 100, lambda x: x * 2, x)
+
+    model = exported(exporter, f, X, dynamic_batch=dynamic_batch)
+    for x in (X, X[: 1 if dynamic_batch else None] + 50, -X):
+        assert_same(model(x)[0], f(x))
 
 
 @pytest.mark.skipif("tensorflow" not in BACKENDS, reason="it is about TensorFlow")

@@ -137,7 +137,7 @@ def _solve(xp: Namespace, inputs: _Arrays, results: _Arrays, gradients: _Arrays)
     return [-(by_b @ adjoint(xp, results[0])), by_b]
 
 
-def _solve_triangular(
+def solve_triangular(
     xp: Namespace, inputs: _Arrays, results: _Arrays, gradients: _Arrays, *, lower: bool, unit_diagonal: bool
 ) -> _Arrays:
     by_b = _substitute(xp, adjoint(xp, inputs[0]), gradients[0], lower=not lower, unit_diagonal=unit_diagonal)
@@ -145,7 +145,7 @@ def _solve_triangular(
     return [xp.tril(whole, -int(unit_diagonal)) if lower else xp.triu(whole, int(unit_diagonal)), by_b]
 
 
-def _lu(xp: Namespace, inputs: _Arrays, results: _Arrays, gradients: _Arrays) -> _Arrays:
+def lu(xp: Namespace, inputs: _Arrays, results: _Arrays, gradients: _Arrays) -> _Arrays:
     factors, gradient = results[0], gradients[0]
     lower, upper = xp.tril(factors, -1) + cast(xp, _identity(xp, factors), factors.dtype), xp.triu(factors)
     inner = xp.tril(adjoint(xp, lower) @ xp.tril(gradient, -1), -1) + xp.triu(xp.triu(gradient) @ adjoint(xp, upper))
@@ -189,8 +189,8 @@ _RULES: dict[Any, Kernel] = {
     prims.det: det,
     prims.slogdet: slogdet,
     prims.solve: _solve,
-    prims.solve_triangular: _solve_triangular,
-    prims.lu: _lu,
+    prims.solve_triangular: solve_triangular,
+    prims.lu: lu,
     prims.eig: _eig,
     prims.eigh: _eigh,
     prims.eigvalsh: _eigvalsh,

@@ -29,7 +29,7 @@ def _boxed(tensors: Sequence[Any]) -> tuple[Array, ...]:
     return tuple([TensorFlowArray(tf.convert_to_tensor(x)) for x in tensors])
 
 
-def _with_gradient(compute: Kernel, pull_back: _PullBack, *inputs: Array) -> tuple[Array, ...]:
+def with_gradient(compute: Kernel, pull_back: _PullBack, *inputs: Array) -> tuple[Array, ...]:
     """Return the tuple `compute(*inputs)`, to be differentiated by `pull_back`."""
     compiled, tensors = xla.is_compiled(), [x._native() for x in inputs]
     outputs: list[tf.Tensor] = []
@@ -53,7 +53,7 @@ def differentiate_as(*inputs: Array, compute: Kernel, formula: Kernel, xp: Names
     if pack_tangents([x._native() for x in inputs]).tangents:
         # Forward mode hides its steps from a tape like the one below, so it follows the formula itself.
         fixed = [prims.detach(xp, x) for x in inputs]
-        return _with_gradient(lambda *_: compute(*fixed, xp=xp), lambda *given: given[-1], *formula(*inputs, xp=xp))
+        return with_gradient(lambda *_: compute(*fixed, xp=xp), lambda *given: given[-1], *formula(*inputs, xp=xp))
 
     def pull_back(inputs: _Arrays, results: _Arrays, gradients: _Arrays) -> _Arrays:
         tensors = [tf.identity(x._native()) for x in inputs]
@@ -63,7 +63,7 @@ def differentiate_as(*inputs: Array, compute: Kernel, formula: Kernel, xp: Names
         found = tape.gradient(outputs, tensors, [x._native() for x in gradients])
         return [None if x is None else _boxed([x])[0] for x in found]
 
-    return _with_gradient(functools.partial(compute, xp=xp), pull_back, *inputs)
+    return with_gradient(functools.partial(compute, xp=xp), pull_back, *inputs)
 
 
 def cumulative_prod(x: Array, *, axis: int, kernel: Kernel, xp: Namespace) -> Array:
@@ -87,20 +87,20 @@ def prod(x: Array, *, axes: tuple[int, ...], keepdims: bool, kernel: Kernel, xp:
 
 
 def slogdet(x: Array, *, kernel: Kernel, xp: Namespace) -> Any:
-    return _with_gradient(kernel, functools.partial(matrices.slogdet, xp), x)
+    return with_gradient(kernel, functools.partial(matrices.slogdet, xp), x)
 
 
 def det(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
-    return _with_gradient(lambda x: (kernel(x),), functools.partial(matrices.det, xp), x)[0]
+    return with_gradient(lambda x: (kernel(x),), functools.partial(matrices.det, xp), x)[0]
 
 
 def eigh(x: Array, *, kernel: Kernel, xp: Namespace) -> Any:
-    return _with_gradient(kernel, functools.partial(matrices.eigh, xp), x)
+    return with_gradient(kernel, functools.partial(matrices.eigh, xp), x)
 
 
 def svd(x: Array, *, full: bool, kernel: Kernel, xp: Namespace) -> Any:
-    return _with_gradient(functools.partial(kernel, full=full), functools.partial(matrices.svd, xp, full=full), x)
+    return with_gradient(functools.partial(kernel, full=full), functools.partial(matrices.svd, xp, full=full), x)
 
 
 def svdvals(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
-    return _with_gradient(lambda x: (kernel(x),), functools.partial(matrices.svdvals, xp), x)[0]
+    return with_gradient(lambda x: (kernel(x),), functools.partial(matrices.svdvals, xp), x)[0]

@@ -7,7 +7,7 @@ import numpy as np
 import openvino as ov
 import openvino.opset15 as op
 
-from xp_keras._export.openvino.terms import Term, apply, constant, copied, index
+from xp_keras._export.openvino.terms import Term, apply, constant, copied, index, result_of_body
 from xp_keras._graph.control import ENDLESS
 
 
@@ -26,14 +26,34 @@ def _as_vector(x: Term) -> Term:
     )
 
 
+def _parameters_like(terms: Sequence[Term]) -> list[Term]:
+    return [Term(op.parameter(x.output.get_partial_shape(), x.type)) for x in terms]
+
+
 def loop(operands: Sequence[Term], inputs: Sequence[Term], outputs: Sequence[Term], carried: int) -> list[Term]:
     """`inputs` and `outputs` are those of the body."""
     steps, starts, *given = operands
+    is_counted = steps.op_name == "Constant"
+    if is_counted and starts.op_name == "Constant":
+        return _of_some_steps(steps, given, inputs, outputs, carried)
+    # After no step, a Loop leaves its results as the call before did.
+    taken, skipped = _parameters_like([steps, *given]), _parameters_like([steps, *given])
+    results = _of_some_steps(steps if is_counted else taken[0], taken[1:], inputs, outputs, carried)
+    none = [
+        constant(np.empty((0, *[each or 0 for each in y.shape]), y.type.to_dtype())) for y in outputs[1 + carried :]
+    ]
+    runs = starts if is_counted else steps > 0
+    return cond([runs, steps, *given], (taken, results), (skipped, [*skipped[1 : 1 + carried], *none]))
+
+
+def _of_some_steps(
+    steps: Term, given: Sequence[Term], inputs: Sequence[Term], outputs: Sequence[Term], carried: int
+) -> list[Term]:
     rows = [apply(op.unsqueeze, y, index([0])) for y in outputs[1 + carried :]]
     body = _body(inputs, [_as_vector(outputs[0]), *outputs[1 : 1 + carried], *rows])
     parameters, results = body.get_parameters(), [each.output(0) for each in body.get_results()]
     is_endless = steps.op_name == "Constant" and steps.output.get_node().data == ENDLESS
-    node = op.loop(_as_vector(constant(np.int32(-1)) if is_endless else steps).output, _as_vector(starts).output)
+    node = op.loop(_as_vector(constant(np.int32(-1)) if is_endless else steps).output, constant([True]).output)
     node.set_function(body)
     node.set_special_body_ports([-1, 0])
     for place, (parameter, x) in enumerate(zip(parameters, given, strict=True)):
@@ -44,7 +64,7 @@ def loop(operands: Sequence[Term], inputs: Sequence[Term], outputs: Sequence[Ter
     last = [node.get_iter_value(result, -1) for result in results[1 : 1 + carried]]
     stacked = [node.get_concatenated_slices(result, 0, 1, 1, -1, 0) for result in results[1 + carried :]]
     node.validate_and_infer_types()
-    return [*map(Term, last), *map(Term, stacked)]
+    return [*map(result_of_body, (*last, *stacked))]
 
 
 def cond(operands: Sequence[Term], *branches: tuple[Sequence[Term], Sequence[Term]]) -> list[Term]:
@@ -56,4 +76,4 @@ def cond(operands: Sequence[Term], *branches: tuple[Sequence[Term], Sequence[Ter
         node.set_input(x.output, *pair)
     outputs = [node.set_output(*pair) for pair in zip(first.get_results(), second.get_results(), strict=True)]
     node.validate_and_infer_types()
-    return [*map(Term, outputs)]
+    return [*map(result_of_body, outputs)]

@@ -10,7 +10,7 @@ import openvino.opset15 as op
 
 from xp_keras._core.dtypes import FORMAT
 from xp_keras._core.typing import Kernel
-from xp_keras._export.openvino.terms import Term, apply, constant, fenced, index, where
+from xp_keras._export.openvino.terms import Term, apply, constant, fenced, index, result_of_body, where
 
 _ERF_SERIES = [2 / math.sqrt(math.pi) * (-1) ** k / (math.factorial(k) * (2 * k + 1)) for k in range(6)]
 
@@ -180,7 +180,7 @@ def _subtract_multiples(*outer: Term) -> Term:
     loop.set_invariant_input(parameters[2], outer[2].output)
     last = loop.get_iter_value(results[0].output(0), -1)
     loop.validate_and_infer_types()
-    return Term(last)
+    return result_of_body(last)
 
 
 def _floor_divide(x1: Term, x2: Term) -> Term:

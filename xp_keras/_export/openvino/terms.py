@@ -184,6 +184,19 @@ def copied(x: Term) -> Term:
     return Term(op.squeeze(op.roll(op.unsqueeze(x.output, index([0])), index([0]), index([0])), index([0])))
 
 
+def result_of_body(output: Any) -> Term:
+    """Return an output of a Loop or an If.
+
+    If its shape is dynamic, the runtime may free its memory while it sizes the next steps. It does that in runs, which
+    end at a step whose shape depends on values. So such a step copies it first.
+    """
+    x = Term(output)
+    if None not in x.shape:
+        return x
+    axis = x.shape.index(None)
+    return Term(op.slice(output, vector([0]), vector([x.length(axis)]), index([1]), index([axis])))
+
+
 @contextmanager
 def unfused(*, scalars: bool = True) -> Iterator[None]:
     """Keep the nodes that are added in this block apart, those of 0-d terms only with `scalars`.
