@@ -111,6 +111,7 @@ def calls_by_row(backend):
     for dtype in ("float32", "uint8"):
         xp.at(xp.asarray([1, 2], dtype=dtype))[[1, 1]].multiply([3, 5])
         xp.at(xp.asarray([1, 2], dtype=dtype))[[1, 1]].add([3, 5])
+    xp.at(xp.asarray(_LONG))[xp.asarray(_LONG.astype("int64") // 2)].add(1)
     _primitives.overwrite(xp, xp.zeros((4, 6)), xp.ones((2, 2)), shape=(4, 6), key=(slice(0, 3, 2), slice(1, 3, 1)))
     return calls
 

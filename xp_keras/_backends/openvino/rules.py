@@ -55,6 +55,10 @@ def _is_large(*values: NDArray[Any], **_: object) -> bool:
     return max([x.size for x in values]) > _MANY
 
 
+def _has_many_updates(x: NDArray[Any], updates: NDArray[Any], indices: NDArray[Any]) -> bool:
+    return x.ndim == 1 and _is_large(updates)
+
+
 def _has_large_result(*values: NDArray[Any], **_: object) -> bool:
     return spreads_beyond(_MANY, values)
 
@@ -162,6 +166,7 @@ RULES = (
     ),
     _faster_on_the_host("pow", _FLOAT32, _ONE_BY_ONE, _is_large_power),
     _faster_on_the_host("concat", _FLOAT32, _ONE_BY_ONE, _joins_short_rows),
+    _faster_on_the_host("scatter_add", _FLOAT32, _ONE_BY_ONE, _has_many_updates),
     _faster_on_the_host("correlate", _FLOAT32, "OpenVINO gathers each window", _is_large),
     _faster_on_the_host("astype", _FLOAT32, _ONE_BY_ONE, _widens_many),
     _faster_on_the_host("all any flatnonzero", BOOL, _ONE_BY_ONE, _is_large),
