@@ -82,6 +82,8 @@ def _samples():
     yield np.stack([AWKWARD, np.arange(13, dtype="float32"), np.full(13, np.nan, "float32")]), 4
     yield np.array([-1, -0.0, 0.0, -2], "float32"), 1
     yield long, 25
+    yield np.where(np.arange(len(long)) == 30_000, np.finfo("float32").min, -np.inf).astype("float32"), 4
+    yield np.where(long == 7, -np.nan, long), 4
     yield np.append(long[2:], np.float32([3000, -3000])), 4
     yield np.where(long == 7, np.nan, long), 25
     yield np.array([2**62, 2**62 + 1, -(2**63), 2**62 + 1]), 3

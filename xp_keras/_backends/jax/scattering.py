@@ -13,6 +13,9 @@ from xp_keras._core.rules import Speed
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._rules.fixes import Use
 
+#: A maximum is faster than `top_k`, so a vector with enough groups for each result is first reduced to a few of them.
+_GROUP, _LEAST_GROUPS = 256, 32
+
 
 def _scatter(method: str) -> Kernel:
     return jax.jit(lambda x, updates, indices: getattr(x.at[indices], method)(updates))
@@ -42,6 +45,18 @@ def _with_one_zero_and_one_nan(x: Array, largest: bool) -> Array:
     return lax.bitcast_convert_type(bits if largest else bits ^ limits.min, x.dtype)
 
 
+def _top_of_best_groups(vector: Array, k: int) -> tuple[Array, Array]:
+    """Look only in the `k` groups with the greatest elements, and in the rest after the last group."""
+    length = vector.shape[0]
+    grouped = length - length % _GROUP
+    starts = jnp.sort(lax.top_k(vector[:grouped].reshape(-1, _GROUP).max(1), k)[1]) * _GROUP
+    among = jnp.append(
+        starts[:, None] + lax.iota(starts.dtype, _GROUP), jnp.arange(grouped, length, dtype=starts.dtype)
+    )
+    values, positions = lax.top_k(vector[among], k)
+    return values, among[positions]
+
+
 @functools.partial(jax.jit, static_argnames=("k", "largest"))
 def _top_of_floats(x: Array, k: int, largest: bool) -> Array:
     def by_keys(x: Array) -> Array:
@@ -51,8 +66,10 @@ def _top_of_floats(x: Array, k: int, largest: bool) -> Array:
     if not largest or x.dtype != jnp.float32:
         return by_keys(x).astype(int)
     # Only float32 has a kernel so fast that writing the keys would show. They matter only for zeros and NaN.
-    values, positions = lax.top_k(x, k)
-    return lax.cond(jnp.isnan(x.sum()) | (values == 0).any(), by_keys, lambda x: positions, x).astype(int)
+    is_long = x.ndim == 1 and isinstance(x.shape[0], int) and x.shape[0] >= _LEAST_GROUPS * _GROUP * k
+    values, positions = (_top_of_best_groups if is_long else lax.top_k)(x, k)
+    needs_keys = jnp.isnan(x.sum()) | (jnp.abs(values) < FORMAT["float32"].smallest_normal).any()
+    return lax.cond(needs_keys, by_keys, lambda x: positions, x).astype(int)
 
 
 SCATTER_RULES = (
