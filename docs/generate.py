@@ -18,7 +18,7 @@ from tests.scaling import programs
 from tests.support import ALL_BACKENDS
 from tests.support.cases import lookup
 from tests.support.departures import DEPARTURES
-from tests.support.tracing import NEED_KNOWN_LENGTHS, NEVER, NO_LOWERING, SOMETIMES
+from tests.support.tracing import NEED_KNOWN_LENGTHS, NEVER, NO_LOWERING, SOMETIMES, UNLESS_GIVEN
 from tests.transformations.compositions import EXPORTED, INNER, is_refused
 from xp_keras import _functions
 from xp_keras._core import dtypes
@@ -118,7 +118,8 @@ def departures():
 
 def _notes(name):
     notes = ["[differs](#differences-from-numpy)"] * any(name in row.functions.split() for row in DEPARTURES)
-    notes += ["cannot trace"] * (name in NEVER) + [
+    unless = f" without `{UNLESS_GIVEN[name]}`" if name in UNLESS_GIVEN else ""
+    notes += [f"cannot trace{unless}"] * (name in NEVER) + [
         f"cannot trace {SOMETIMES[name][1]}" for _ in range(name in SOMETIMES)
     ]
     return "; ".join(

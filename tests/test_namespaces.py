@@ -16,7 +16,7 @@ from xp_keras import _functions
 
 # Tested by hand, since they take or return something other than arrays.
 _WITHOUT_CASES = {
-    *"broadcast_shapes can_cast finfo iinfo isdtype issubdtype promote_types result_type vectorize".split()
+    *"at broadcast_shapes can_cast finfo iinfo isdtype issubdtype promote_types result_type vectorize".split()
 }
 EXTRA_NAMES = [
     *_functions.EXTRAS,
@@ -51,7 +51,7 @@ def test_the_standard_and_the_extras_are_complete():
         135,
         25,
         14,
-        224,
+        230,
     )
 
 

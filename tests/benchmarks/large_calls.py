@@ -8,6 +8,7 @@ import numpy as np
 from tests.benchmarks.calls import Sample
 from tests.support.cases import call
 from tests.support.draw import SHAPES, Draw
+from tests.support.solver_cases import lu_factor
 
 MILLION = 1_000_000
 _DRAWS = 60
@@ -121,7 +122,10 @@ _BY_NAMES = {
     "tensordot linalg.tensordot": lambda d: call(d.factor_of_product(), d.factor_of_product(), axes=1),
     "einsum": lambda d: call("ij,kj->ik", d.factor_of_product(), d.factor_of_product()),
     "linalg.matrix_power": lambda d: call(d.matrices(), 5),
-    "linalg.solve": lambda d: call(x := d.matrices(), d.plain((len(x), 10))),
+    "linalg.solve linalg.solve_triangular": lambda d: call(x := d.matrices(), d.plain((len(x), 10))),
+    "linalg.cho_solve": lambda d: call((x := d.matrices(), True), d.plain((len(x), 10))),
+    "linalg.lu_factor": lambda d: call(d.matrices()),
+    "linalg.lu_solve": lambda d: call(lu_factor(x := d.matrices()), d.plain((len(x), 10))),
     "linalg.lstsq": lambda d: call(x := d.matrices(square=False), d.plain((len(x), 10)), 1e-4),
     "linalg.matrix_rank": lambda d: call(d.matrices(square=False), rtol=1e-4),
     "linalg.det linalg.slogdet slogdet linalg.inv linalg.eig linalg.eigvals": lambda d: call(d.matrices()),

@@ -88,6 +88,8 @@ class Witness(NamedTuple):
 _PLAIN = np.array([[4.0, 1, 0.5], [2, 5, 1], [-1, 0.5, 7]])
 _TINY, _HUGE = _PLAIN * 1e-20, _PLAIN * 1e20
 _COMPLEX = _PLAIN + 1j * (_PLAIN.T - _PLAIN)
+#: Substitution solves it exactly, and its inverse has elements near 3**98.
+_STEEP = np.eye(100) - 2 * np.tri(100, k=-1)
 _FALLING = np.arange(60, 20, -1)
 _WHOLE = {"axes": (0,), "keepdims": False}
 _SYMMETRIC = [Witness([_PLAIN]), Witness([_PLAIN], order=1)]
@@ -151,6 +153,7 @@ WITNESSES = {
     "euclidean_norm": [Witness([np.float32([3e-20, 4e-20])], _WHOLE)],
     "hypot": [Witness([np.ones(1), np.ones(1)], order=2)],
     "inv": [Witness([_COMPLEX])],
+    "lu": [Witness([_PLAIN], order=1)],
     "pow": [
         *[Witness([np.array([base]), np.array([power])], order=2) for base, power in ((0.0, 1.0), (2.0, 0.0))],
         Witness([np.array([0]), np.array([64])]),
@@ -162,6 +165,7 @@ WITNESSES = {
     "sinc": [Witness([np.zeros(1)], order=2)],
     "slogdet": [Witness([_COMPLEX]), Witness([_COMPLEX], order=1)],
     "solve": [Witness([np.float32(_HUGE)] * 2), Witness([_COMPLEX] * 2)],
+    "solve_triangular": [Witness([_STEEP, _STEEP @ np.ones((100, 1))], {"lower": True, "unit_diagonal": False})],
     "svd": [Witness([_TINY], {"full": False}), Witness([_TINY], {"full": False}, 1)],
     "svdvals": [Witness([_TINY]), Witness([_TINY], order=2)],
 }

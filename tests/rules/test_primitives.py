@@ -45,6 +45,7 @@ def recorded_steps():
                 arguments(lookup(xp, case.name))
     matrix = np.zeros((4, 6))
     _primitives.overwrite(xp, matrix, np.ones((2, 2)), shape=(4, 6), key=(slice(0, 3, 2), slice(1, 3, 1)))
+    xp.at(xp.at(matrix)[[0, 0]].add(1.0))[[0, 0]].multiply(2.0)
     _primitives.bitcast(xp, matrix, dtype=np.dtype("int64"))
     xp.random.split(xp.random.key(0), 3)
     _primitives.threefry(xp, *[np.ones(shape, "uint32") for shape in ((2, 1), (), (3,), (1,))])

@@ -16,7 +16,7 @@ _ACCUMULATING = frozenset("sum mean prod cumulative_sum cumulative_prod matmul f
 _CANCELLING = frozenset("add subtract sum mean cumulative_sum matmul".split())
 _NEVER_ROUNDED = frozenset(
     "input constant where abs negative sign ceil floor round trunc maximum minimum clip max min real imag complex "
-    "nextafter fmod concat take take_along_axis scatter".split()
+    "nextafter fmod concat take take_along_axis scatter scatter_max scatter_min".split()
 ) | {name for name, primitive in PRIMITIVES.items() if primitive.family == "layout"}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._core.typing import Kernel
-from xp_keras._kernels import elimination
+from xp_keras._kernels import elimination, scattering
 from xp_keras._kernels.standard import kernels_from
 
 _Values = NDArray[Any]
@@ -123,6 +123,7 @@ KERNELS: dict[str, Kernel] = kernels_from(compat) | {
     "argpartition": lambda x, ranks, axis: np.argpartition(x, ranks, axis),
     "scatter": _scatter,
     "scatter_add": _scatter_add,
+    **scattering.KERNELS,
 }
 
 

@@ -6,7 +6,6 @@ from xp_keras._backends.jax.kernels import det_by_elimination
 from xp_keras._backends.jax.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.jax.random import RANDOM_RULES
 from xp_keras._backends.jax.scattering import SCATTER_RULES
-from xp_keras._backends.jax.solvers import SOLVER_RULES
 from xp_keras._backends.jax.sparse import SPARSE_RULES
 from xp_keras._core.dtypes import COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
 from xp_keras._core.rules import Correction
@@ -87,5 +86,4 @@ RULES = (
     *OWN_FUNCTIONS,
     *SPARSE_RULES,
     *RANDOM_RULES,
-    *SOLVER_RULES,
 )

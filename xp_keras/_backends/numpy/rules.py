@@ -5,7 +5,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES
 from xp_keras._backends.numpy.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.numpy.random import RANDOM_RULES
-from xp_keras._backends.numpy.solvers import SOLVER_RULES
 from xp_keras._backends.numpy.special import SPECIAL_FUNCTIONS
 from xp_keras._backends.numpy.updating import AddingAtOnce
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, REAL_FLOAT
@@ -40,5 +39,4 @@ RULES = (
     *OWN_FUNCTIONS,
     Speed("at", WIDE, AddingAtOnce()),
     *RANDOM_RULES,
-    *SOLVER_RULES,
 )

@@ -4,7 +4,6 @@ from typing import Any
 
 from xp_keras._backends.common_rules import KERNEL_RULES
 from xp_keras._backends.onnx.random import RANDOM_RULES
-from xp_keras._backends.onnx.solvers import SOLVER_RULES
 from xp_keras._backends.recording.kernels import traced
 from xp_keras._backends.recording.rules import GRAPH_RULES, HOST_CORRECTIONS
 from xp_keras._core.dtypes import ALL, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT, SIGNED
@@ -75,5 +74,4 @@ RULES = (
     *HOST_CORRECTIONS,
     *KERNEL_RULES,
     *RANDOM_RULES,
-    *SOLVER_RULES,
 )

@@ -12,7 +12,6 @@ from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES
 from xp_keras._backends.openvino.identities import from_narrow_identity, is_narrowed
 from xp_keras._backends.openvino.kernels import Host, concrete, spreads_beyond
 from xp_keras._backends.openvino.random import RANDOM_RULES
-from xp_keras._backends.openvino.solvers import SOLVER_RULES
 from xp_keras._backends.openvino.strides import STRIDE_RULES
 from xp_keras._backends.openvino.whole_functions import OneModel
 from xp_keras._backends.recording.rules import GRAPH_RULES, HOST_CORRECTIONS
@@ -194,5 +193,4 @@ RULES = (
     *STRIDE_RULES,
     Speed(" ".join(_COMPUTING_FUNCTIONS), frozenset({"bool", "float32", "int32", "int64"}), OneModel()),
     *RANDOM_RULES,
-    *SOLVER_RULES,
 )

@@ -59,7 +59,7 @@ GRAPH_RULES = (
     ),
     Hole("prod", COMPLEX, Derive(movement.prod_by_scan), _PAIRS, when=traced),
     Hole("abs", COMPLEX, Derive(complex_math.modulus), _PAIRS, when=traced),
-    Hole("isnan isinf isfinite square cumulative_prod", COMPLEX, Derive(), _PAIRS, when=traced),
+    Hole("isnan isinf isfinite square cumulative_prod scatter_multiply", COMPLEX, Derive(), _PAIRS, when=traced),
     *(Hole(name, FULL_FLOAT | COMPLEX, Use(recording(name)), _PAIRS, when=traced) for name in ("fftn", "rfft")),
     *(
         Correction(name, FULL_FLOAT | COMPLEX, Correct(getattr(fourier, name)), fourier.WHY, when=traced)

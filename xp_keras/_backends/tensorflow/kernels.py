@@ -96,8 +96,8 @@ def _scatter(x: tf.Tensor, updates: tf.Tensor, indices: tf.Tensor) -> tf.Tensor:
     places = tf.expand_dims(indices, 1)
     if not tf.executing_eagerly() or could_possibly_record() or not x.device.endswith("CPU:0"):
         # XLA and GPUs write in any order, and each write gets a gradient. So the others repeat the last, as constants.
-        turns, order = tf.range(tf.size(indices, tf.int64)), _argsort(indices, 0)
-        last = _take(order, _searchsorted(_take(indices, order, 0), indices, "right") - 1, 0)
+        turns = tf.range(tf.size(indices))
+        last = _take(raw.TensorScatterMax(tensor=tf.zeros_like(x, tf.int32), indices=places, updates=turns), indices, 0)
         updates = layout.where(updates, tf.stop_gradient(_take(updates, last, 0)), last == turns)
     return raw.TensorScatterUpdate(tensor=x, indices=places, updates=updates)
 

@@ -20,7 +20,6 @@ from xp_keras._backends.torch.hooks import compiling_scope, has_values, may_be_d
 from xp_keras._backends.torch.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.torch.random import RANDOM_RULES
 from xp_keras._backends.torch.scattering import SCATTER_RULES
-from xp_keras._backends.torch.solvers import SOLVER_RULES
 from xp_keras._backends.torch.sparse import SPARSE_RULES
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT, SIGNED
 from xp_keras._core.rules import Correction, Hole, Speed
@@ -43,6 +42,11 @@ def is_compiled(*operands: Tensor, **parameters: Any) -> bool:
 
 def _is_at_hand(x: Tensor, *others: Tensor, **parameters: Any) -> bool:
     return type(x) is Tensor and has_values(x)
+
+
+def _runs_in_mkl(x: Tensor) -> bool:
+    """Only MKL's `erfinv` has been measured to keep its digits in the tails."""
+    return _is_at_hand(x) and x.is_cpu and torch.backends.mkl.is_available()  # type: ignore[no-untyped-call]
 
 
 def _is_local(x: Tensor, **parameters: Any) -> bool:
@@ -184,6 +188,7 @@ RULES = (
         Speed(name, INTEGRAL - _WIDE_UNSIGNED, Use(getattr(torch, name)), when=cannot_trap)
         for name in ("floor_divide", "remainder", "fmod")
     ),
+    Speed("erfinv", FULL_FLOAT, Use(torch.erfinv), when=_runs_in_mkl),
     Speed("reinterpret", ALL, Use(lambda x, dtype, length: x.view(dtype)), when=_is_viewable),
     Speed("count", frozenset({"int64"}), Use(remedies.count), when=_is_at_hand),
     Speed("count_between", FULL_FLOAT, Correct(remedies.count_between), when=_is_at_hand),
@@ -199,5 +204,4 @@ RULES = (
     *OWN_FUNCTIONS,
     *SPARSE_RULES,
     *RANDOM_RULES,
-    *SOLVER_RULES,
 )

@@ -56,7 +56,7 @@ def result_bounds(
     if primitive in ("minimum", "maximum"):
         choose = min if primitive == "minimum" else max
         return choose(first[0], last[0]), choose(first[1], last[1])
-    if primitive in _SELECTING:
+    if primitive in _SELECTING or primitive in ("scatter_max", "scatter_min"):
         return _span([bound for bounds in operands for bound in bounds])
     if primitive in _POSITIONS:
         return 0, count(shapes[0], axes)
@@ -93,6 +93,10 @@ def result_bounds(
         case "scatter_add":
             low, high = _products(last, (0, count(shapes[1], (0,))))
             return first[0] + low, first[1] + high
+        case "scatter_multiply":
+            return _products(first, _power(last, count(shapes[1], (0,))))
+        case "top_positions":
+            return 0, count(shapes[0], (-1,))
     return UNBOUNDED
 
 

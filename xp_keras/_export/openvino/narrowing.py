@@ -11,6 +11,7 @@ from xp_keras._export.openvino.bounds import LONGEST_UNKNOWN, UNBOUNDED, Bounds,
 from xp_keras._export.openvino.lowering import CARRIERS, WIDE_INTEGERS
 from xp_keras._graph.control import ENDLESS
 from xp_keras._graph.nodes import Graph, Node
+from xp_keras._primitives.primitive import PRIMITIVES
 
 _WIDE_FLOATS = {"float64": "float32", "complex128": "complex64"}
 _ROUNDS = 2
@@ -158,7 +159,7 @@ def ranges_of(graph: Graph, given: Mapping[Node, Bounds]) -> dict[Node, Ranges]:
     return found
 
 
-_WITH_A_SELECTOR = frozenset({"where", "take", "take_along_axis", "scatter", "scatter_add"})
+_WITH_A_SELECTOR = frozenset(name for name, primitive in PRIMITIVES.items() if primitive.selector)
 
 
 def _needs_its_operands_whole(node: Node) -> bool:
