@@ -87,6 +87,8 @@ def integers_between(xp: Namespace, key: Array, shape: Shape, minval: Any, maxva
     width = BITS[name_of(xp, span)]
     high, low = [_unsigned_remainder(xp, words(xp, each, shape, width), span) for each in two_keys(xp, key)]
     root = _unsigned_remainder(xp, filled(xp, (), 2 ** (width // 2), span), span)
+    # The square wraps to 0 for a span beyond half a word. Left to overflow, it is saturated in Inductor's C++.
+    root = xp.bitwise_and(root, 2 ** (width // 2) - 1)
     base = _unsigned_remainder(xp, xp.multiply(root, root), span)
     offset = _unsigned_remainder(xp, xp.add(xp.multiply(high, base), low), span)
     return cast(xp, xp.add(first, offset), dtype_named(xp, name))
