@@ -51,7 +51,7 @@ def test_the_standard_and_the_extras_are_complete():
         135,
         25,
         14,
-        230,
+        244,
     )
 
 

@@ -48,6 +48,13 @@ def test_a_while_loop_that_is_known_not_to_start(xp, run):
     assert_same(run(lambda x: while_loop(lambda s: s[0] < 0, lambda s: (s[0] + 1, -s[1]), (0, x))[1], xp.asarray(X)), X)
 
 
+def test_the_array_class_stays_in_its_namespace(wrapping_xp):
+    for rows in (X, X[:0]):
+        last, ys = scan(lambda c, row: (c + row, row[::-1]), wrapping_xp.asarray(X[0]), wrapping_xp.asarray(rows))
+        assert get_namespace(last) is get_namespace(ys) is wrapping_xp
+        assert_same(ys, rows[:, ::-1])
+
+
 def test_a_long_scan(xp):
     rows = np.arange(300, dtype="int32")
     assert_same(scan(lambda c, x: (x, c), xp.asarray(rows[0]), xp.asarray(rows), reverse=True)[1], np.roll(rows, -1))

@@ -86,7 +86,6 @@ KERNELS: dict[str, Kernel] = kernels_from(compat) | {
     "copy": lambda x: np.array(x),
     "reshape": lambda x, shape: x.reshape(shape),
     "permute_dims": lambda x, axes: x.transpose(axes),
-    "stack": lambda *arrays, axis: np.stack(arrays, axis) if axis else np.array(arrays),
     "take": lambda x, indices, axis: x.take(indices, axis),
     "argmax": lambda x, axis: x.argmax(axis),
     "argmin": lambda x, axis: x.argmin(axis),

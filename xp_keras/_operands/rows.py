@@ -3,11 +3,8 @@
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 
-from xp_keras import _primitives as prims
-from xp_keras._core.shapes import shape_of
 from xp_keras._core.transformations import Arrays, Step
 from xp_keras._core.typing import Array, Namespace
-from xp_keras._operands.creation import filled
 
 #: Backends that compile a stack take long over many operands.
 _MOST_STACKED = 128
@@ -16,7 +13,7 @@ _MOST_STACKED = 128
 def rows_of(xp: Namespace, xs: Arrays, length: int, reverse: bool) -> Iterable[Sequence[Array]]:
     """Return a row of each array for each step. Without steps that is one of zeros, which shows the outputs' types."""
     if not length:
-        return [[filled(xp, shape_of(xp, x)[1:], 0, x) for x in xs]]
+        return [[xp.astype(xp.any(x, axis=0), x.dtype) for x in xs]]
     if not xs:
         return repeat((), length)
     # The array class would make a view of each row.
@@ -27,12 +24,10 @@ def rows_of(xp: Namespace, xs: Arrays, length: int, reverse: bool) -> Iterable[S
 def stacked(xp: Namespace, rows: Sequence[Array], length: int, reverse: bool) -> Array:
     """Join what the steps of `rows_of` gave."""
     if not length:
-        return filled(xp, (0, *shape_of(xp, rows[0])), 0, rows[0])
+        return xp.stack(rows[:1])[:0, ...]
     rows = rows[::-1] if reverse else rows
-    blocks = [
-        prims.stack(xp, *rows[start : start + _MOST_STACKED], axis=0) for start in range(0, length, _MOST_STACKED)
-    ]
-    return blocks[0] if len(blocks) == 1 else prims.concat(xp, *blocks, axis=0)
+    blocks = [xp.stack(rows[start : start + _MOST_STACKED]) for start in range(0, length, _MOST_STACKED)]
+    return blocks[0] if len(blocks) == 1 else xp.concat(blocks)
 
 
 def scan_in_python(

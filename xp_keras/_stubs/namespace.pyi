@@ -3,12 +3,14 @@ from collections.abc import Callable
 from collections.abc import Collection
 from collections.abc import Sequence
 from typing import Any
+from typing import Literal
 from typing import Protocol
 from xp_keras._core.results import EigResult
 from xp_keras._core.results import EighResult
 from xp_keras._core.results import FloatInfo
 from xp_keras._core.results import IntegerInfo
 from xp_keras._core.results import SlogdetResult
+from xp_keras._core.results import TopKResult
 from xp_keras._core.results import UniqueAllResult
 from xp_keras._core.results import UniqueCountsResult
 from xp_keras._core.results import UniqueInverseResult
@@ -22,6 +24,7 @@ from xp_keras._core.typing import Shape
 from xp_keras._core.typing import ShapeLike
 from xp_keras._functions.extras.fft import _Lengths
 from xp_keras._functions.extras.joining import _Cuts
+from xp_keras._functions.extras.updating import Indexer
 from xp_keras._functions.standard.fft import _Lengths
 from xp_keras._functions.standard.inspection import NamespaceInfo
 import builtins
@@ -38,6 +41,14 @@ class LinalgExtension(Protocol):
 
     @property
     def LinAlgError(self) -> type[numpy.linalg.LinAlgError]: ...
+    def cho_solve(self, c_and_lower: Sequence[Any], b: Array, overwrite_b: builtins.bool=False, check_finite: builtins.bool=True) -> Array:
+        """Solve `a @ x == b`, given the Cholesky factor of `a`, and whether that is the lower one.
+
+        >>> factor = xp.linalg.cholesky(xp.asarray([[4.0, 2.0], [2.0, 2.0]]))
+        >>> xp.linalg.cho_solve((factor, True), xp.asarray([8.0, 6.0])).tolist()
+        [1.0, 2.0]
+        """
+
     def cholesky(self, x: Array, /, *, upper: builtins.bool=False) -> Array:
         """Return the triangular factor of positive-definite matrices, reading only that triangle."""
 
@@ -79,6 +90,24 @@ class LinalgExtension(Protocol):
 
         >>> round(xp.linalg.lstsq(xp.ones((2, 1)), xp.asarray([1.0, 3.0]))[0].item(), 4)
         2.0
+        """
+
+    def lu_factor(self, a: Array, overwrite_a: builtins.bool=False, check_finite: builtins.bool=True) -> tuple[Array, Array]:
+        """Return both LU factors in one matrix, and the int32 pivots: row `i` changed places with row `piv[i]`.
+
+        The lower factor's diagonal of ones is not stored. A singular matrix has factors too, which `lu_solve` refuses.
+
+        >>> lu, piv = xp.linalg.lu_factor(xp.asarray([[1.0, 4.0], [2.0, 2.0]]))
+        >>> lu.tolist(), piv.tolist()
+        ([[2.0, 2.0], [0.5, 3.0]], [1, 1])
+        """
+
+    def lu_solve(self, lu_and_piv: Sequence[Array], b: Array, trans: int=0, overwrite_b: builtins.bool=False, check_finite: builtins.bool=True) -> Array:
+        """Solve `a @ x == b`, given `lu_factor(a)`. With `trans` 1 it is the transpose of `a`, and with 2 the adjoint.
+
+        >>> factors = xp.linalg.lu_factor(xp.asarray([[1.0, 4.0], [2.0, 2.0]]))
+        >>> xp.linalg.lu_solve(factors, xp.asarray([9.0, 6.0])).tolist()
+        [1.0, 2.0]
         """
 
     def matmul(self, x1: Array, x2: Array, /, *, dtype: DType=None) -> Array:
@@ -131,6 +160,16 @@ class LinalgExtension(Protocol):
 
     def solve(self, x1: Array, x2: Array, /) -> Array:
         """Solve `x1 @ result == x2`, where `x2` is one vector or a stack of matrices."""
+
+    def solve_triangular(self, a: Array, b: Array, trans: int | str=0, lower: builtins.bool=False, unit_diagonal: builtins.bool=False, overwrite_b: builtins.bool=False, check_finite: builtins.bool=True) -> Array:
+        """Solve `a @ x == b`, reading one triangle of `a`. `b` is one vector or a stack of matrices.
+
+        With `trans` 1 or "T" it is the transpose of `a`, and with 2 or "C" the conjugate transpose. A zero on the diagonal
+        raises `numpy.linalg.LinAlgError`, unless it is traced. No argument is ever overwritten.
+
+        >>> xp.linalg.solve_triangular(xp.asarray([[2.0, 1.0], [0.0, 4.0]]), xp.asarray([4.0, 8.0])).tolist()
+        [1.0, 2.0]
+        """
 
     def svd(self, x: Array, /, full_matrices: builtins.bool=True, compute_uv: builtins.bool=True, hermitian: builtins.bool=False) -> Any:
         """Factor into `U @ diag(S) @ Vh`, with `S` descending; without `compute_uv`, return `S` alone.
@@ -243,6 +282,27 @@ class FftExtension(Protocol):
 class SpecialExtension(Protocol):
     """The `special` extension."""
 
+    def betaln(self, a: Array | Scalar, b: Array | Scalar, /) -> Array:
+        """Return `gammaln(a) + gammaln(b) - gammaln(a + b)`, without its cancellation for large arguments.
+
+        >>> round(xp.special.betaln(xp.asarray(1e8), 0.5).item(), 3)
+        -8.638
+        """
+
+    def digamma(self, z: Array, /) -> Array:
+        """Return the derivative of the gamma function's logarithm, for real or complex `z`.
+
+        >>> round(xp.special.digamma(xp.asarray(1.0)).item(), 4)
+        -0.5772
+        """
+
+    def entr(self, x: Array, /) -> Array:
+        """Return `-x * log(x)`, which is 0 at 0 and minus infinity below. At 0 its gradient is 0.
+
+        >>> xp.special.entr(xp.asarray([0.0, -1.0])).tolist()
+        [0.0, -inf]
+        """
+
     def erf(self, x: Array, /) -> Array:
         """Return the error function of real `x`.
 
@@ -257,6 +317,13 @@ class SpecialExtension(Protocol):
         1.537
         """
 
+    def erfinv(self, y: Array, /) -> Array:
+        """Return the `x` for which `erf(x)` is `y`: infinite at -1 and 1, and NaN beyond.
+
+        >>> round(xp.special.erfinv(xp.asarray(0.5)).item(), 4)
+        0.4769
+        """
+
     def expit(self, x: Array, /) -> Array:
         """Return the logistic sigmoid, `1 / (1 + exp(-x))`.
 
@@ -269,6 +336,20 @@ class SpecialExtension(Protocol):
 
         >>> round(xp.special.gammaln(xp.asarray(5.0)).item(), 4)  # log(24)
         3.1781
+        """
+
+    def log_expit(self, x: Array, /) -> Array:
+        """Return `log(expit(x))`, accurately in both tails.
+
+        >>> xp.special.log_expit(xp.asarray([-1000.0])).tolist()
+        [-1000.0]
+        """
+
+    def log_ndtr(self, x: Array, /) -> Array:
+        """Return `log(ndtr(x))`, accurately in both tails. For complex `x` it is the principal logarithm.
+
+        >>> round(xp.special.log_ndtr(xp.asarray(-100.0)).item(), 1)
+        -5005.5
         """
 
     def log_softmax(self, x: Array, axis: Axes=None) -> Array:
@@ -299,11 +380,34 @@ class SpecialExtension(Protocol):
         [0.5, 1.0]
         """
 
+    def ndtri(self, p: Array, /) -> Array:
+        """Return the quantile `p` of the standard normal distribution, the inverse of `ndtr`.
+
+        >>> round(xp.special.ndtri(xp.asarray(0.975)).item(), 2)
+        1.96
+        """
+
+    def rel_entr(self, x: Array | Scalar, y: Array | Scalar, /) -> Array:
+        """Return `x * log(x / y)` for positive numbers, 0 where `x` is 0 and `y` is not negative, and else infinity.
+
+        Where `x` is 0, its gradient is 0.
+
+        >>> xp.special.rel_entr(xp.asarray([0.0, 0.5, 0.5]), xp.asarray([0.0, 0.5, 0.0])).tolist()
+        [0.0, 0.0, inf]
+        """
+
     def softmax(self, x: Array, axis: Axes=None) -> Array:
         """Return `exp(x)` divided by its sum along `axis`; by default, as in SciPy, over all axes.
 
         >>> xp.special.softmax(xp.asarray([[0.0, 0.0], [1000.0, -xp.inf]]), axis=1).tolist()
         [[0.5, 0.5], [1.0, 0.0]]
+        """
+
+    def xlog1py(self, x: Array | Scalar, y: Array | Scalar, /) -> Array:
+        """Return `x * log1p(y)`, which is 0 where `x` is 0, unless `y` is NaN.
+
+        >>> xp.special.xlog1py(xp.asarray([0.0, 2.0]), xp.asarray([-1.0, 0.0])).tolist()
+        [0.0, 0.0]
         """
 
     def xlogy(self, x: Array | Scalar, y: Array | Scalar, /) -> Array:
@@ -324,6 +428,105 @@ class StrideTricksExtension(Protocol):
 
         >>> xp.lib.stride_tricks.sliding_window_view(xp.arange(4), 3).tolist()
         [[0, 1, 2], [1, 2, 3]]
+        """
+
+class RandomExtension(Protocol):
+    """The `random` extension."""
+
+    def bernoulli(self, key: Array, p: float | Array=0.5, shape: ShapeLike | None=None, mode: str='low') -> Array:
+        """Return booleans that are true with the probability `p`, by default in its shape.
+
+        `p` counts in float32, in steps of 2**-23. With `mode="high"`, which takes twice as long, the steps are 2**-46.
+
+        >>> xp.random.bernoulli(xp.random.key(0), 0.5, (4,)).tolist()
+        [False, False, True, True]
+        """
+
+    def bits(self, key: Array, shape: ShapeLike=(), dtype: DType | None=None) -> Array:
+        """Return unsigned integers of which every bit is random, by default in uint32.
+
+        >>> xp.random.bits(xp.random.key(0), (2,)).tolist()
+        [4070199207, 4202968722]
+        """
+
+    def categorical(self, key: Array, logits: Array, axis: int=-1, shape: ShapeLike | None=None, replace: builtins.bool=True, mode: str | None=None) -> Array:
+        """Return positions along `axis`, in int32, with the chances `softmax(logits, axis)`.
+
+        `shape` ends in the other axes of `logits`, which are its default. With `replace=False`, its leading axes hold
+        distinct positions. `mode="high"` takes twice as long, and also gets chances below 1e-7 right.
+
+        >>> xp.random.categorical(xp.random.key(0), xp.asarray([0.0, -xp.inf, 0.0]), shape=(4,)).tolist()
+        [0, 0, 2, 0]
+        """
+
+    def choice(self, key: Array, a: int | Array, shape: ShapeLike=(), replace: builtins.bool=True, p: Array | None=None, axis: int=0, mode: str | None=None) -> Array:
+        """Return elements of `a` along `axis`, whose place `shape` takes, or for an integer numbers below it, in int32.
+
+        The chances are equal, or in proportion to `p`. With `p` and `replace=False`, `mode` is as in `categorical`.
+
+        >>> xp.random.choice(xp.random.key(0), xp.asarray([10, 20, 30]), (4,), p=xp.asarray([0.5, 0.0, 0.5])).tolist()
+        [10, 10, 30, 30]
+        """
+
+    def fold_in(self, key: Array, data: int | Array) -> Array:
+        """Return a new key for each integer `data`, such as the number of a step. Its low 32 bits count.
+
+        It is the key at that position of a `split`.
+
+        >>> xp.random.fold_in(xp.random.key(0), 1).tolist()
+        [928981903, 3453687069]
+        """
+
+    def key(self, seed: int | Array, *, device: Device | None=None) -> Array:
+        """Return the key for an integer `seed`: an array of two uint32, the seed's high and low 32 bits.
+
+        >>> xp.random.key(42).tolist()
+        [0, 42]
+        """
+
+    def normal(self, key: Array, shape: ShapeLike=(), dtype: DType | None=None) -> Array:
+        """Return standard normal numbers, by default in float32. Each part of a complex one has the variance 1/2.
+
+        >>> round(xp.random.normal(xp.random.key(0)).item(), 4)
+        1.6226
+        """
+
+    def permutation(self, key: Array, x: int | Array, axis: int=0, independent: builtins.bool=False) -> Array:
+        """Return `x` shuffled along `axis`, or for an integer the numbers below it, in int32.
+
+        With `independent`, each 1-d slice along the axis has an order of its own.
+
+        >>> xp.random.permutation(xp.random.key(0), 5).tolist()
+        [0, 1, 4, 3, 2]
+        """
+
+    def randint(self, key: Array, shape: ShapeLike, minval: int | Array, maxval: int | Array, dtype: DType | None=None) -> Array:
+        """Return integers from `minval` up to but without `maxval`, by default in int32. An empty range gives `minval`.
+
+        As in JAX, the chances in a range of `n` above 2**16 differ by about `n / 2**32` of themselves, unless the dtype
+        has 64 bits. A bound that the dtype cannot reach raises, or is clipped if it is traced.
+
+        >>> xp.random.randint(xp.random.key(0), (5,), 0, 10).tolist()
+        [9, 0, 2, 3, 1]
+        """
+
+    def split(self, key: Array, num: ShapeLike=2) -> Array:
+        """Return `num` new keys, or an array of them of that shape, with a last axis of two.
+
+        Each has a stream of its own. Do not also draw from the key that was split.
+
+        >>> key, other = xp.random.split(xp.random.key(0))
+        >>> other.tolist()
+        [928981903, 3453687069]
+        """
+
+    def uniform(self, key: Array, shape: ShapeLike=(), dtype: DType | None=None, minval: float | Array=0.0, maxval: float | Array=1.0) -> Array:
+        """Return floats that are uniform from `minval` up to `maxval`, by default in float32.
+
+        On [0, 1) they are never 1. With other bounds, rounding can give `maxval`, and an empty range gives `minval`.
+
+        >>> round(xp.random.uniform(xp.random.key(0)).item(), 6)
+        0.947667
         """
 
 class Namespace(Protocol):
@@ -381,6 +584,8 @@ class Namespace(Protocol):
     def fft(self) -> FftExtension: ...
     @property
     def special(self) -> SpecialExtension: ...
+    @property
+    def random(self) -> RandomExtension: ...
     def __array_namespace_info__(self) -> NamespaceInfo:
         """Return an object that describes the namespace's features, dtypes and devices."""
 
@@ -586,6 +791,16 @@ class Namespace(Protocol):
     def astype(self, x: Array, /, dtype: DType, *, copy: builtins.bool=True, device: Device=None) -> Array:
         """Convert to `dtype`. With `copy=False`, return `x` itself if nothing has to change."""
 
+    def at(self, x: Array, /) -> Indexer:
+        """Update a copy of `x`: `at(x)[index].set(value)`, or `add`, `subtract`, `multiply`, `min` or `max`.
+
+        The index is any that NumPy takes. Repeated indices accumulate, and in `set` the last wins. A traced mask
+        compiles if the value is the same for all that it selects.
+
+        >>> xp.at(xp.asarray([10, 20, 30]))[xp.asarray([0, 2, 0])].add(1).tolist()
+        [12, 20, 31]
+        """
+
     def atan(self, x: Array, /) -> Array:
         """Return the inverse tangent of each element."""
 
@@ -630,9 +845,11 @@ class Namespace(Protocol):
         [0.0, 0.5, 1.0, 0.5, 0.0]
         """
 
-    def bincount(self, x: Array, /, weights: Array=None, minlength: int=0, *, sparse: builtins.bool=False) -> Array:
+    def bincount(self, x: Array, /, weights: Array=None, minlength: int=0, *, length: int | None=None, sparse: builtins.bool=False) -> Array:
         """Count each integer from 0 up, or add up its `weights`. A matrix is a batch of rows.
 
+        With `length`, there are that many bins whatever the values and `minlength`, so the call can be compiled. As in
+        JAX, larger values are then dropped, and negative ones count as 0.
         With `sparse=True`, the result is a sparse array of JAX, torch or TensorFlow.
 
         >>> xp.bincount(xp.asarray([[0, 2, 2], [1, 1, 1]])).tolist()
@@ -1647,6 +1864,15 @@ class Namespace(Protocol):
     def not_equal(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
         """Return `x1 != x2`."""
 
+    def one_hot(self, x: Array, num_classes: int, *, dtype: DType=None, axis: int=-1) -> Array:
+        """Add an axis of length `num_classes`, with 1 at the position that each integer names, and 0 elsewhere.
+
+        An integer that is negative or too large gives only zeros. The dtype is the default float, unless one is given.
+
+        >>> xp.one_hot(xp.asarray([2, 0, -1]), 3).tolist()
+        [[0.0, 0.0, 1.0], [1.0, 0.0, 0.0], [0.0, 0.0, 0.0]]
+        """
+
     def ones(self, shape: ShapeLike, dtype: DType=None, *, device: Device=None) -> Array:
         """Return an array of ones."""
 
@@ -1952,6 +2178,33 @@ class Namespace(Protocol):
     def searchsorted(self, x1: Array, x2: Array | Scalar, /, side: str='left', sorter: Array=None) -> Array:
         """Return where to insert each of `x2` into the ascending 1-d `x1`, or into `x1[sorter]`."""
 
+    def segment_max(self, data: Array, segment_ids: Array, num_segments: int) -> Array:
+        """Return the maximum of the rows of `data` that have each id below `num_segments`. Other rows are dropped.
+
+        An id that no row has gets -inf, or the least integer. NaN propagates, and ties share a gradient equally.
+
+        >>> xp.segment_max(xp.asarray([1.0, 2.0, 3.0]), xp.asarray([2, 0, 2]), 3).tolist()
+        [2.0, -inf, 3.0]
+        """
+
+    def segment_min(self, data: Array, segment_ids: Array, num_segments: int) -> Array:
+        """Return the minimum of the rows of `data` that have each id below `num_segments`. Other rows are dropped.
+
+        An id that no row has gets inf, or the greatest integer. NaN propagates, and ties share a gradient equally.
+
+        >>> xp.segment_min(xp.asarray([1.0, 2.0, 3.0]), xp.asarray([2, 0, 2]), 3).tolist()
+        [2.0, inf, 1.0]
+        """
+
+    def segment_sum(self, data: Array, segment_ids: Array, num_segments: int) -> Array:
+        """Add up the rows of `data` that have each id below `num_segments`. Rows with other ids are dropped.
+
+        The result has the dtype of the data, and 0 for an id that no row has. A long sum of floats keeps its digits.
+
+        >>> xp.segment_sum(xp.asarray([1, 2, 3, 4]), xp.asarray([2, 0, 2, -1]), 3).tolist()
+        [2, 0, 4]
+        """
+
     def select(self, condlist: Sequence[Array], choicelist: Sequence[Array], default: Array | Scalar=0) -> Array:
         """Choose from the first of `choicelist` whose condition holds, or else `default`.
 
@@ -2053,6 +2306,13 @@ class Namespace(Protocol):
     def std(self, x: Array, /, axis: Axes=None, dtype: DType=None, *, correction: float=0.0, ddof: float=0, keepdims: builtins.bool=False, where: Array=None, mean: Array=None) -> Array:
         """Return the standard deviation along `axis`: the square root of `var`."""
 
+    def stop_gradient(self, x: Array, /) -> Array:
+        """Return the values of `x` as a new array, which `grad` and a backend's own gradients take for a constant.
+
+        >>> xp.stop_gradient(xp.asarray([1.0, 2.0])).tolist()
+        [1.0, 2.0]
+        """
+
     def subtract(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
         """Return `x1 - x2`."""
 
@@ -2087,6 +2347,15 @@ class Namespace(Protocol):
 
     def tile(self, x: Array, repetitions: ShapeLike, /) -> Array:
         """Repeat the whole array, a number of times along each axis."""
+
+    def top_k(self, x: Array, k: int, axis: int | None=-1, mode: Literal['largest', 'smallest']='largest') -> TopKResult:
+        """Return the `k` largest or smallest elements along `axis`, the most extreme first, and their indices.
+
+        As in `sort`, NaN is the greatest value and the two zeros are equal. Of equal elements, the earlier comes first.
+
+        >>> [part.tolist() for part in xp.top_k(xp.asarray([5, 9, 1, 9]), 3)]
+        [[9, 9, 5], [1, 3, 0]]
+        """
 
     def trace(self, a: Array, offset: int=0, axis1: int=0, axis2: int=1, dtype: DType=None) -> Array:
         """Return the sum of `diagonal`.

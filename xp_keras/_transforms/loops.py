@@ -1,7 +1,7 @@
 """`scan` and `while_loop`: loops in Python, unless a compiler is at work."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,14 @@ from xp_keras._core.typing import Array, Dim, Kernel, Namespace
 from xp_keras._operands.rows import rows_of, stacked
 from xp_keras._transforms.machinery import array_in, as_it_is_now, for_its_types, own_tree, returned, type_text
 from xp_keras._transforms.templates import Setting, Template, in_shapes_of
-from xp_keras._transforms.trees import NUMBERS, Fixed, Structure, described, flatten, leaves_of, paths, unflatten
+from xp_keras._transforms.trees import Container, Structure, described, flatten, leaves_of, paths, unflatten
 
 _KEEP_THE_CARRY = (
     "the carry{path} starts as {first}, and the body returns {second}. "
     "It must keep its structure, shapes and dtypes, so start it as the body returns it."
 )
 _OUTPUTS = "the output{path} is {first} at the first step, and {second} later. They cannot be stacked."
+_BOOLEANS = (np.bool_, bool)
 
 
 def _pair(setting: Setting, result: Any) -> Any:
@@ -52,33 +53,53 @@ def _length(setting: Setting, structure: Structure, xs: Arrays, length: Any) -> 
     return (known or lengths)[0][1]
 
 
+def _rows(xp: Namespace, structure: Structure, xs: Arrays, length: int, reverse: bool) -> Iterator[Any]:
+    rows = rows_of(xp, [as_it_is_now(x) for x in xs], length, reverse)
+    if structure is None:
+        return map(operator.itemgetter(0), rows)
+    is_flat = isinstance(structure, Container) and structure.kind is tuple and not any(structure.children)
+    return map(tuple, rows) if is_flat else (unflatten(structure, row) for row in rows)
+
+
+def _into_one_buffer(f: Kernel, now: Any, rows: Iterator[Any], first: Template, length: int, reverse: bool) -> Any:
+    """Take the later steps where each gives one array of NumPy's. Writing it costs less than stacking a copy."""
+    (y,) = first.arrays
+    dtype, shape, ys = y.dtype, y.shape, np.empty((length, *y.shape), y.dtype)
+    in_order = ys[::-1] if reverse else ys
+    in_order[0] = y
+    for turn, row in enumerate(rows, 1):
+        now, y = f(now, row)
+        is_plain = (type(y) is np.ndarray or type(y) is dtype.type) and y.dtype is dtype and y.shape == shape
+        in_order[turn] = y if is_plain else first.fit(y, may_settle=False)[0]
+    return now, [ys]
+
+
+def _into_stacks(f: Kernel, now: Any, rows: Iterator[Any], first: Template, length: int, reverse: bool) -> Any:
+    outputs, count = [as_it_is_now(x) for x in first.arrays], len(first.arrays)
+    for row in rows:
+        now, y = f(now, row)
+        if y is not None or count:
+            outputs += map(as_it_is_now, first.leaves_of(y))
+    columns = [first.column(place, outputs[place::count]) for place in range(count)]
+    return now, [stacked(first.xp, column, length, reverse) for column in columns]
+
+
 def _scan_in_python(
     setting: Setting, f: Kernel, carry: Template, of_rows: Structure, xs: Arrays, length: int, reverse: bool
 ) -> tuple[Arrays, Any]:
-    xp = setting.xp
-    rows: Any = rows_of(xp, [as_it_is_now(x) for x in xs], length, reverse)
-    if of_rows is None:
-        rows = map(operator.itemgetter(0), rows)
-    elif isinstance(of_rows, Fixed) or of_rows.kind is not tuple or any(of_rows.children):
-        rows = (unflatten(of_rows, row) for row in rows)
-    rows = iter(rows)
+    rows = _rows(setting.xp, of_rows, xs, length, reverse)
     now, y = _pair(setting, f(own_tree(carry.structure, carry.arrays), next(rows)))
     arrays, first = carry.fit(now), Template(setting, y, _OUTPUTS)
-    outputs = [as_it_is_now(x) for x in first.arrays]
+
+    def with_arrays(now: Any, row: Any) -> tuple[Any, Any]:
+        after, y = f(now, row)
+        return carry.as_arrays(after), y
+
+    is_one_array = length and first.structure is None and type(first.arrays[0]) is np.ndarray
     # Types that one step keeps, the next keeps too. So the others are spared the check, unless they return numbers.
-    has_numbers = any([type(x) in NUMBERS for x in carry.leaves_of(now)])
-    now = unflatten(carry.structure, arrays)
-    is_one_array = first.structure is None
-    for row in rows:
-        now, y = f(now, row)
-        if has_numbers:
-            now = unflatten(carry.structure, carry.fit(now, may_settle=False))
-        if is_one_array and type(y) is np.ndarray:
-            outputs.append(y.copy())
-        elif y is not None or outputs:
-            outputs += map(as_it_is_now, first.leaves_of(y))
-    count = len(first.arrays)
-    ys = [stacked(xp, first.column(place, outputs[place::count]), length, reverse) for place in range(count)]
+    step = with_arrays if carry.has_numbers(now) else f
+    go_on = _into_one_buffer if is_one_array else _into_stacks
+    now, ys = go_on(step, unflatten(carry.structure, arrays), rows, first, length, reverse)
     last = carry.fit(now, may_settle=False) if length else carry.arrays
     return last, unflatten(first.structure, returned(setting.callers, ys))
 
@@ -129,14 +150,14 @@ def _condition(setting: Setting, result: Any) -> Array:
     return pred
 
 
-def _in_python(xp: Namespace, cond_fun: Kernel, step: Callable[[Any], Any], now: Any) -> tuple[Any, bool]:
-    """Loop while the condition has a value. Also return whether that was to the end."""
-    is_concrete = xp._backend.tracing.is_concrete
-    while isinstance(pred := cond_fun(now), (np.bool_, bool)) or is_concrete(xp.asarray(pred)):
-        if not pred:
-            return now, True
+def _while_in_python(carry: Template, cond_fun: Kernel, body_fun: Kernel) -> tuple[list[Array], bool]:
+    """Take a step, and go on while the condition has a value. Also return whether that was to the end."""
+    first, xp = body_fun(own_tree(carry.structure, carry.arrays)), carry.xp
+    now, is_concrete = unflatten(carry.structure, carry.fit(first)), xp._backend.tracing.is_concrete
+    step = (lambda now: carry.as_arrays(body_fun(now))) if carry.has_numbers(first) else body_fun
+    while (has_value := type(pred := cond_fun(now)) in _BOOLEANS or is_concrete(xp.asarray(pred))) and pred:
         now = step(now)
-    return now, False
+    return carry.fit(now, may_settle=False), has_value
 
 
 def while_loop(cond_fun: Kernel, body_fun: Kernel, init: Any) -> Any:
@@ -159,20 +180,8 @@ def while_loop(cond_fun: Kernel, body_fun: Kernel, init: Any) -> Any:
         elif own.is_compiling() or not xp._backend.tracing.is_concrete(pred := goes_on(arrays)):
             arrays = list(own.while_loop(goes_on, step, arrays))
         elif pred:
-            arrays, has_ended = _while_in_python(setting, carry, cond_fun, body_fun)
+            arrays, has_ended = _while_in_python(carry, cond_fun, body_fun)
             arrays = arrays if has_ended else list(own.while_loop(goes_on, step, arrays))
         return own_tree(carry.structure, returned(setting.callers, arrays))
 
     return setting.settle(attempt)
-
-
-def _while_in_python(setting: Setting, carry: Template, cond_fun: Kernel, body_fun: Kernel) -> tuple[list[Array], bool]:
-    first = body_fun(own_tree(carry.structure, carry.arrays))
-    now = unflatten(carry.structure, carry.fit(first))
-
-    def with_arrays(now: Any) -> Any:
-        return unflatten(carry.structure, carry.fit(body_fun(now), may_settle=False))
-
-    has_numbers = any([type(x) in NUMBERS for x in carry.leaves_of(first)])
-    now, has_ended = _in_python(setting.xp, cond_fun, with_arrays if has_numbers else body_fun, now)
-    return carry.fit(now, may_settle=False), has_ended

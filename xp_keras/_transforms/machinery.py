@@ -50,6 +50,8 @@ def array_in(xp: Namespace, value: Any, beside: Sequence[Any], dtype: Any = None
 
 def as_it_is_now(x: Any) -> Any:
     """Return a leaf's present values. A body may write to its arguments, which a compiled one would keep to itself."""
+    if type(x) is np.ndarray:
+        return x.copy()
     if isinstance(x, Elements):
         snapshot = x._snapshot()
         # A tensor of TensorFlow's belongs to the graph that made it.

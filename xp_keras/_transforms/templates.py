@@ -10,7 +10,7 @@ from xp_keras._core.transformations import Arrays
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._operands.dtypes import SCALAR_RANK, default_name
 from xp_keras._transforms.machinery import array_in, failure, namespace_among, namespace_for, type_text, within_ours
-from xp_keras._transforms.trees import NUMBERS, Mismatch, flatten, leaves_like, leaves_of, paths
+from xp_keras._transforms.trees import NUMBERS, Mismatch, flatten, leaves_like, leaves_of, paths, unflatten
 
 _Result = TypeVar("_Result")
 _MOST_ATTEMPTS = 16
@@ -89,6 +89,7 @@ class Template:
         dtypes = dtypes or {}
         self.structure = flatten(tree, self._leaves)
         setting.meet(self._leaves)
+        self.xp = setting.xp
         self.arrays = [
             array_in(
                 setting.xp, x, setting.beside, dtypes.get(place) or setting.dtype_for(x) if type(x) in NUMBERS else None
@@ -126,6 +127,12 @@ class Template:
             if x.dtype != own.dtype or lengths_differ(x.shape, own.shape):
                 raise self._complaint(paths(self.structure)[place], type_text(xp, own), type_text(xp, x))
         return arrays
+
+    def has_numbers(self, tree: Any) -> bool:
+        return any([type(x) in NUMBERS for x in self.leaves_of(tree)])
+
+    def as_arrays(self, tree: Any) -> Any:
+        return unflatten(self.structure, self.fit(tree, may_settle=False))
 
     def column(self, place: int, leaves: Sequence[Any]) -> list[Array]:
         """Return the arrays for what several trees have at one place, or raise."""

@@ -3,7 +3,6 @@
 from typing import Any
 
 from xp_keras._backends.common_rules import KERNEL_RULES
-from xp_keras._backends.onnx.random import RANDOM_RULES
 from xp_keras._backends.recording.kernels import traced
 from xp_keras._backends.recording.rules import GRAPH_RULES, HOST_CORRECTIONS
 from xp_keras._core.dtypes import ALL, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT, SIGNED
@@ -73,5 +72,4 @@ RULES = (
     Hole(_COMPUTING, HALF, Via("float32"), _NO_KERNEL),
     *HOST_CORRECTIONS,
     *KERNEL_RULES,
-    *RANDOM_RULES,
 )
