@@ -17,6 +17,7 @@ DATA = {
     "logits": np.array([[0, 1, -np.inf], [0.5, -1, 0.25]], "float32"),
     "lows": np.array([-(2**31), -5, 0, 7], "int32"),
     "highs": np.array([2**31 - 1, 1_500_000_000, 60_000, 7], "int32"),
+    "top": np.array(4_000_000_000, "uint32"),
     "step": np.array(-3, "int32"),
 }
 
@@ -41,7 +42,8 @@ OTHER_OPTIONS = {
     "normal of float16": lambda r, key, d: r.normal(key, (40,), "float16"),
     "normal of complex64": lambda r, key, d: r.normal(key, (5,), "complex64"),
     "randint of int8": lambda r, key, d: r.randint(key, (40,), -128, 128, "int8"),
-    "randint of uint32": lambda r, key, d: r.randint(key, (40,), 5, np.uint32(4_000_000_000), "uint32"),
+    "randint of uint32": lambda r, key, d: r.randint(key, (40,), 5, d["top"], "uint32"),
+    "randint of a wide range": lambda r, key, d: r.randint(key, (40,), -5, 2**31 - 1),
     "bernoulli high": lambda r, key, d: r.bernoulli(key, d["x"] / 12, mode="high"),
     "permutation in two sorts": lambda r, key, d: r.permutation(key, 1626),
     "permutation of rows": lambda r, key, d: r.permutation(key, d["x"]),
