@@ -94,6 +94,15 @@ def test_compiled_integers_wrap(dtype):
     assert [each.item() for each in got] == [each.item() for each in steps(NUMPY, *given)] == [True, False, True, True]
 
 
+def test_a_compiled_product_of_constants_wraps():
+    def f(x):
+        root = xp.full((), 2**16, dtype=xp.int32)
+        root = xp.where(root > 5, root, root - 1)
+        return x + xp.multiply(root, root)
+
+    assert xp_keras.jit(f)(xp.arange(40, dtype=xp.int32)).tolist() == list(range(40))
+
+
 def test_matmul_and_invert_of_the_array_class_are_right_under_jit(recwarn):
     x = xp_keras.wrap(xp.asarray([[1.0, 2.0], [0.0, 1.0]]))
     compiled = xp_keras.jit(lambda x: (x @ x, ~(x > 0)))

@@ -9,7 +9,7 @@ import warnings
 
 import numpy as np
 
-from tests.benchmarks import peers, programs, scattering, sparse, startup, writes
+from tests.benchmarks import peers, programs, random_numbers, scattering, sparse, startup, writes
 from tests.benchmarks.calls import CASES, STANDARD_NAMES, WITHOUT_ARRAYS
 from tests.benchmarks.functions import LARGE, MEMORY, SMALL, Contest
 from tests.benchmarks.rows import PEAK_MEMORY
@@ -61,6 +61,8 @@ def groups(namespace):
         yield "compiling algorithms of 500 steps", "of 5", _imported_late("algorithms", "time_to_compile")
     if "wrapped" not in namespace:
         yield "eager loops of algorithms", "a Python loop", _imported_late("algorithms", "eager_loops")
+    if namespace in ("numpy", "jax", "torch", "tensorflow"):
+        yield "uniform numbers", "jax.random", random_numbers.uniform
     if namespace == "torch.wrapped":
         yield "scikit-learn fits", "raw tensors", _imported_late("fits", "fits")
     if namespace == "openvino":

@@ -50,6 +50,7 @@ _MORE_CALLS = [
         ("segment_max", call(np.array([3, 1, 2], dtype), np.array([1, 0, 1]), 2))
         for dtype in ("float16", "uint8", "uint64")
     ],
+    ("random.split", call(np.array([7, 2**32 - 1], "uint32"), 3)),
 ]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import has_values, is_constant, is_intercepted
+from xp_keras._backends.torch.hooks import compiling_scope, has_values, is_constant, is_intercepted
 from xp_keras._backends.torch.remedies import wrapping
 from xp_keras._core.rules import Rule, Speed
 from xp_keras._core.typing import DType, Kernel, Namespace
@@ -63,7 +63,7 @@ def _for_inductor(*words: Tensor, xp: Namespace) -> tuple[Tensor, Tensor]:
 
 
 def _threefry(*words: Tensor, kernel: Kernel, xp: Namespace) -> Any:
-    if not torch.compiler.is_compiling():
+    if not compiling_scope():
         return (_in_place if all(map(_can_work_in_place, words)) else kernel)(*words)
     are_plain = all([type(x) is Tensor and is_constant(x) for x in words])
     return _for_inductor(*words, xp=xp) if are_plain else kernel(*words)

@@ -78,8 +78,12 @@ _ZEROS = {dtype: torch.zeros((), dtype=dtype, device="cpu") for dtype in (torch.
 
 
 def wrapping(*operands: Tensor, kernel: Kernel, xp: Namespace) -> Any:
-    """Pass the result through a step whose outcome the C++ compiler cannot foresee. The zero is an input to it."""
-    result = kernel(*operands)
+    """Pass the result through a step whose outcome the C++ compiler cannot foresee. The zero is an input to it.
+
+    So does an operand, since the compiler saturates a result that it knows to overflow.
+    """
+    first, *others = operands
+    result = kernel(first ^ _ZEROS[first.dtype] if first.is_cpu and first.dtype in _ZEROS else first, *others)
     return result ^ _ZEROS[result.dtype] if result.is_cpu else result
 
 

@@ -211,7 +211,22 @@ def _shift_left(x1: Term, x2: Term) -> Term:
     return where((x2 < 0) | (x2 > 31), 0, apply(op.bitwise_left_shift, x1, x2 & 31))
 
 
+def _shift_by_scaling(x: Term, count: int) -> Term:
+    """Clear the bits that drop out, and scale the rest in float32, which holds 24 of them at a time."""
+
+    # These ops need no fences: a bitwise one never fuses, and float32 is exact for the others.
+    def scaled(mask: int) -> Any:
+        kept = op.convert(op.bitwise_and(x.output, x.like(mask).output), "f32")
+        return op.convert(op.multiply(kept, constant(np.float32(2.0**-count)).output), "i32")
+
+    return Term(scaled(-(2**count)) if count >= 8 else op.bitwise_or(scaled(-(2**8)), scaled(2**8 - 2**count)))
+
+
 def _shift_right(x1: Term, x2: Term) -> Term:
+    if x1.is_compiled_integer and x2.op_name == "Constant" and not x2.shape:
+        # The op takes one element at a time, and is a hundred times as slow as a sum.
+        count = int(x2.output.get_node().data)
+        return _shift_by_scaling(x1, count if 0 <= count < 32 else 31)
     return apply(op.bitwise_right_shift, x1, where((x2 < 0) | (x2 > 31), 31, x2))
 
 

@@ -175,7 +175,7 @@ def of_one_rank(*terms: Term) -> list[Term]:
 
 def fenced(x: Term) -> Term:
     """Return a copy of `x` across which the compiler fuses nothing."""
-    return x if x.op_name in ("Constant", "Parameter", "Roll") else copied(x)
+    return x if x.op_name in ("Constant", "Parameter", "Roll", "BitwiseAnd", "BitwiseOr", "BitwiseXor") else copied(x)
 
 
 def copied(x: Term) -> Term:
