@@ -16,7 +16,8 @@ from xp_keras import _functions
 
 # Tested by hand, since they take or return something other than arrays.
 _WITHOUT_CASES = {
-    *"at broadcast_shapes can_cast finfo iinfo isdtype issubdtype promote_types result_type stop_gradient vectorize".split()
+    *"at broadcast_shapes can_cast finfo iinfo isdtype issubdtype promote_types result_type".split(),
+    *"stop_gradient vectorize".split(),
 }
 EXTRA_NAMES = [
     *_functions.EXTRAS,
