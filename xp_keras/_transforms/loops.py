@@ -154,7 +154,7 @@ def _while_in_python(carry: Template, cond_fun: Kernel, body_fun: Kernel) -> tup
     """Take a step, and go on while the condition has a value. Also return whether that was to the end."""
     first, xp = body_fun(own_tree(carry.structure, carry.arrays)), carry.xp
     now, is_concrete = unflatten(carry.structure, carry.fit(first)), xp._backend.tracing.is_concrete
-    step = (lambda now: carry.as_arrays(body_fun(now))) if carry.has_numbers(first) else body_fun
+    step: Kernel = (lambda now: carry.as_arrays(body_fun(now))) if carry.has_numbers(first) else body_fun
     while (has_value := type(pred := cond_fun(now)) in _BOOLEANS or is_concrete(xp.asarray(pred))) and pred:
         now = step(now)
     return carry.fit(now, may_settle=False), has_value
