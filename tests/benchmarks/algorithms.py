@@ -14,7 +14,7 @@ from tests.benchmarks.measure import Statement, race
 from tests.benchmarks.rows import Row
 from tests.support.natives import native
 
-_RATE, _STEPS = 0.2, 500
+_RATE, _DROPOUT, _STEPS = 0.2, 0.1, 500
 #: The rows of a batch, and the widths of the layers.
 _NETWORKS = {"digits": (50, (64, 128, 10)), "wide": (512, (784, 256, 10))}
 
@@ -26,14 +26,23 @@ def _network(name):
     return first, first[0] * 0, second, second[0] * 0, x, rng.integers(0, 10, rows).astype("int32")
 
 
-def _our_step(w1, b1, w2, b2, x, labels):
-    """Without dropout, since no two of the peers draw the same numbers."""
-    (first, second), loss = training_step([(w1, b1), (w2, b2)], x, labels, None, _RATE, 0.0)
+def _training_steps(*, with_dropout):
+    """Return the arguments of each."""
+    plain = {f"training step, {name}": _network(name) for name in _NETWORKS}
+    key = xp_keras.numpy.random.key(0)
+    return plain | {f"{name}, dropout": (*arrays, key) for name, arrays in plain.items() if with_dropout}
+
+
+def _our_step(w1, b1, w2, b2, x, labels, key=None):
+    """With a key it has dropout. Only JAX and NumPy have a peer for that, which draws the same numbers."""
+    (first, second), loss = training_step([(w1, b1), (w2, b2)], x, labels, key, _RATE, _DROPOUT * (key is not None))
     return *first, *second, loss
 
 
-def _by_hand(w1, b1, w2, b2, x, labels):
-    hidden, rows = np.maximum(x @ w1 + b1, 0), np.arange(len(x))
+def _by_hand(w1, b1, w2, b2, x, labels, key=None):
+    hidden, rows, random = np.maximum(x @ w1 + b1, 0), np.arange(len(x)), xp_keras.numpy.random
+    if key is not None:
+        hidden = hidden * random.bernoulli(random.fold_in(key, 0), 1 - _DROPOUT, hidden.shape) / (1 - _DROPOUT)
     logits = hidden @ w2 + b2
     logits -= logits.max(axis=1, keepdims=True)
     logits -= np.log(np.exp(logits).sum(axis=1, keepdims=True))
@@ -41,6 +50,8 @@ def _by_hand(w1, b1, w2, b2, x, labels):
     error[rows, labels] -= 1
     error /= len(x)
     inner = (error @ w2.T) * (hidden > 0)
+    if key is not None:
+        inner /= 1 - _DROPOUT
     gradients = x.T @ inner, inner.sum(axis=0), hidden.T @ error, error.sum(axis=0)
     return *[w - _RATE * g for w, g in zip((w1, b1, w2, b2), gradients, strict=True)], -logits[rows, labels].mean()
 
@@ -53,8 +64,12 @@ def _on_jax():
     import jax
     import jax.numpy as jnp
 
-    def loss(weights, x, labels):
-        logits = jax.nn.relu(x @ weights[0] + weights[1]) @ weights[2] + weights[3]
+    def loss(weights, x, labels, key=None):
+        hidden = jax.nn.relu(x @ weights[0] + weights[1])
+        if key is not None:
+            stays = jax.random.bernoulli(jax.random.fold_in(key, 0), np.float32(1 - _DROPOUT), hidden.shape)
+            hidden = hidden * stays / (1 - _DROPOUT)
+        logits = hidden @ weights[2] + weights[3]
         return -jnp.take_along_axis(jax.nn.log_softmax(logits), labels[:, None], 1).mean()
 
     def step(*arrays):
@@ -144,7 +159,7 @@ def _row(name, ours, theirs, arrays, *, waits=False, **options):
 
 def compiled(backend, is_chosen):
     step, lstm = {"jax": _on_jax, "torch": _on_torch, "tensorflow": _on_tensorflow}[backend]()
-    contests = {f"training step, {name}": (_our_step, step, _network(name)) for name in _NETWORKS}
+    contests = {name: (_our_step, step, each) for name, each in _training_steps(with_dropout=backend == "jax").items()}
     for name, (ours, theirs, values) in (contests | {"LSTM": (_our_lstm, lstm, _sequences(_STEPS))}).items():
         if is_chosen(name):
             yield _row(name, xp_keras.jit(ours), theirs, [native(backend, x) for x in values], waits=backend == "jax")
@@ -152,10 +167,10 @@ def compiled(backend, is_chosen):
 
 def against_hand_written(backend, is_chosen):
     ours = _our_step if backend == "numpy" else xp_keras.jit(_our_step, backend="openvino")
-    for name in _NETWORKS:
-        if is_chosen(f"training step, {name}"):
+    for name, arrays in _training_steps(with_dropout=True).items():
+        if is_chosen(name):
             # Each library's idle threads spin for a while and would slow the other's.
-            yield _row(f"training step, {name}", ours, _by_hand, _network(name), pause=0.2 * (backend != "numpy"))
+            yield _row(name, ours, _by_hand, arrays, pause=0.2 * (backend != "numpy"))
 
 
 def time_to_compile(backend, is_chosen):
