@@ -3,7 +3,16 @@
 from collections.abc import Callable
 
 from xp_keras._core.shapes import length_of
-from xp_keras._core.transformations import Arrays, Branch, DiffersBetweenRows, Split, Step, Transformations, active
+from xp_keras._core.transformations import (
+    Arrays,
+    Branch,
+    DiffersBetweenRows,
+    NeedsTracers,
+    Split,
+    Step,
+    Transformations,
+    active,
+)
 from xp_keras._core.typing import Array, Dim, Namespace
 from xp_keras._operands.creation import copy_of, filled
 from xp_keras._tracers import staging
@@ -73,6 +82,9 @@ class OwnTransformations(Transformations):
         return carry, ys
 
     def while_loop(self, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], init: Arrays) -> Arrays:
+        if active.gradients:
+            # A backend's own `grad` starts again with ours, so that all backends refuse the same loops.
+            raise NeedsTracers
         return self._boxed(
             staging.while_loop(
                 self._box._plain,

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from xp_keras._backends.torch.hooks import control_flow, is_recording, is_transforming
 from xp_keras._backends.torch.recording import apart, closed
+from xp_keras._core.errors import UnsupportedError
 from xp_keras._core.transformations import (
     Arrays,
     Branch,
@@ -22,6 +23,7 @@ from xp_keras._core.transformations import (
     active,
 )
 from xp_keras._core.typing import Array, Dim
+from xp_keras._core.versions import is_at_least
 
 #: Its messages for a write of a batch to a tensor that is none, and for an op that it cannot map.
 _LIMITS_OF_VMAP = ("vmap: inplace arithmetic", "Batching rule not implemented", "vmap: index_put_")
@@ -76,6 +78,8 @@ class TorchTransformations(Transformations):
 
     def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> tuple[Arrays, Arrays]:
         _check_recording("scan")
+        if not is_at_least(torch, "2.8"):
+            raise UnsupportedError("scan() on torch: this release cannot compile it. Upgrade torch, or leave jit out.")
         # It needs a carry and an input.
         spare = torch.zeros(length, device=next(iter((*init, *xs)), torch.zeros(())).device)
         carry, inputs = list(init) or [spare[0]], [x.flip(0) if reverse else x for x in xs] or [spare]
