@@ -55,6 +55,31 @@ def test_the_array_class_stays_in_its_namespace(wrapping_xp):
         assert_same(ys, rows[:, ::-1])
 
 
+def test_each_step_gets_a_carry_of_its_own(xp, run):
+    def f(zero, rows):
+        def reset_when_full(total, row):
+            total += row
+            return cond(total[0] > 1.5, lambda: zero, lambda: total), total[0]
+
+        def twice(pair, _):
+            first, second = pair
+            first += 1
+            return (first + second,) * 2, None
+
+        return scan(reset_when_full, zero, rows)[1], scan(twice, (zero + 1, zero + 1), length=3)[0][0]
+
+    zero = xp.zeros(1, dtype=xp.float32)
+    totals, doubled = run(f, zero, xp.ones(6, dtype=xp.float32))
+    assert [host(x).tolist() for x in (totals, doubled, zero)] == [[1, 2] * 3, [15], [0]]
+
+
+def test_a_branch_may_count(xp, run):
+    counted = run(
+        lambda x: scan(lambda n, r: (cond(r > 0, lambda: n + 1, lambda: n), None), 0, x)[0], xp.asarray(X[:, 1])
+    )
+    assert host(counted) == (X[:, 1] > 0).sum()
+
+
 def test_a_long_scan(xp):
     rows = np.arange(300, dtype="int32")
     assert_same(scan(lambda c, x: (x, c), xp.asarray(rows[0]), xp.asarray(rows), reverse=True)[1], np.roll(rows, -1))

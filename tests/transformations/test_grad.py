@@ -65,6 +65,29 @@ def test_a_python_float_is_an_array_of_the_other_arguments(xp):
     assert grad(grad(lambda x: x**3))(2.0) == 12
 
 
+def test_a_number_or_a_numpy_array_goes_along_with_other_arrays(xp):
+    x = xp.asarray(X)
+    assert host(grad(lambda scale: xp.sum(x * scale))(2.0)) == X.sum()
+    assert_same(grad(lambda weights, x: xp.sum(x * weights))(X, x), X)
+
+
+def test_a_recurrence_may_be_written_in_place(xp):
+    def f(x):
+        products, mask = xp_keras.wrap(get_namespace(x).ones_like(x)), xp_keras.wrap(xp.asarray([True, False, True]))
+        for place in (1, 2):
+            products[place] = products[place - 1] * x[place]
+        total = xp.sum(xp.where(xp_keras.unwrap(mask), products, 0.0))
+        mask[...] = False
+        return total
+
+    assert_same(grad(f)(xp.asarray(X)), np.float32([0, 2, -1]))
+
+
+def test_a_bound_of_arange_has_no_gradient_to_lose(xp):
+    with pytest.raises(TypeError):
+        grad(lambda start: xp.sum(xp.arange(start, 3.5)))(xp.asarray(X[0]))
+
+
 def test_stop_gradient(xp, run):
     assert_same(run(grad(lambda x: xp.sum(x * xp.stop_gradient(x))), xp.asarray(X)), X)
     assert_same(xp.stop_gradient(xp.asarray([1, 2], dtype=xp.int32)), np.int32([1, 2]))

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import xp_keras
+from tests.support import BACKENDS
 from tests.support.compare import assert_same, backend_of
 from tests.support.exporting import each_exporter, exported
-from xp_keras import get_namespace, grad, vmap
+from xp_keras import cond, get_namespace, grad, vmap, while_loop
 
 X = np.arange(24, dtype="float32").reshape(2, 3, 4) / 7
 
@@ -53,6 +54,38 @@ def test_keys_can_be_mapped(xp, run):
         return xp.random.normal(key, (2,))
 
     assert_same(run(vmap(draw), keys), np.stack([xp_keras.to_numpy(draw(keys[row])) for row in range(3)]))
+
+
+@pytest.mark.parametrize("f", [lambda xp, row, i: row[i], lambda xp, row, i: xp.at(row)[i].add(10)])
+@pytest.mark.parametrize("backend", [name for name in ("numpy", "tensorflow", "openvino") if name in BACKENDS])
+def test_an_index_out_of_range_reaches_no_other_row(backend, f):
+    xp = getattr(xp_keras, backend)
+    mapped, arguments = vmap(lambda row, i: f(xp, row, i)), (xp.asarray(X[0]), xp.asarray(np.int32([4, 1, -5])))
+    with pytest.raises(IndexError, match="out of bounds"):
+        mapped(*arguments)
+    if backend != "numpy":
+        got = xp_keras.to_numpy(xp_keras.jit(mapped)(*arguments))
+        assert_same(got[1], f(xp_keras.numpy, X[0, 1], 1))
+        assert [set(np.ravel(got[row])) <= set(X[0, row]) for row in (0, 2)] == [True, True]
+
+
+def test_a_condition_guards_its_branch_in_each_row(xp):
+    def first_above(row):
+        return while_loop(
+            lambda i: cond(i < 4, lambda: get_namespace(row).take(row, i) < 1.2, lambda: False), lambda i: i + 1, 0
+        )
+
+    assert xp_keras.to_numpy(vmap(first_above)(xp.asarray(X[0]))).tolist() == [4, 4, 1]
+    rooted = vmap(lambda a: cond(a[0, 0] > 0, xp.linalg.cholesky, lambda a: a, a))
+    assert_same(rooted(xp.asarray(np.float32([[[4]], [[-1]]]))), np.float32([[[2]], [[-1]]]))
+
+
+def test_at_works_within_a_mapped_branch(wrapping_xp):
+    def f(row):
+        changed = wrapping_xp.at(row)[0].add(1.0)
+        return cond(changed[0] > 1.5, lambda: changed, lambda: row)
+
+    assert_same(vmap(f)(wrapping_xp.asarray(X[0])), X[0] + np.float32([[0], [1], [1]]) * np.float32([1, 0, 0, 0]))
 
 
 def test_no_rows(xp):

@@ -84,5 +84,5 @@ def no_values() -> TracingError:
         TracingError,
         "this cannot be compiled, since a traced array has no values that Python could branch on or NumPy could read. "
         "For a branch use xp.where or xp_keras.cond. To index a NumPy array with it, convert that with xp.asarray "
-        "first. Else do this outside the compiled function.",
+        "first. Else do this outside the compiled or mapped function.",
     )

@@ -17,7 +17,7 @@ def require_concrete(xp: Namespace, x: Array) -> None:
         raise error(
             TracingError,
             "this cannot be compiled, since the result's shape depends on the values, and a traced array has none. "
-            "Keep the shape fixed with xp.where, or call this outside the compiled function.",
+            "Keep the shape fixed with xp.where, or call this outside the compiled or mapped function.",
         )
 
 

@@ -43,7 +43,8 @@ class FollowedArray(WrappedArray, Followed):
             raise error(
                 kind,
                 "another library cannot take an array that grad or vmap follows. Use the functions and the arrays "
-                "of xp = get_namespace(x). To read its values without a gradient, use xp.stop_gradient.",
+                "of xp = get_namespace(x), as in xp.asarray(table)[x]. To read the values under grad, use x.item() or "
+                "xp.stop_gradient.",
             )
 
     # NumPy converts a 0-d array in this way when it is assigned to an element, and the gradient would be lost.

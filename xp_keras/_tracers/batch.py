@@ -3,16 +3,26 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from xp_keras import _primitives as prims
 from xp_keras._core.dtypes import FLOATING
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.shapes import length_of
 from xp_keras._core.typing import Dim
+from xp_keras._operands.creation import iota
+from xp_keras._operands.dtypes import name_of
 from xp_keras._tracers import staging
 from xp_keras._tracers.batching_rules import BATCHING_RULES, with_batch
-from xp_keras._tracers.binding import Parameters, Trace, Tracer, Value, Values, bind, traced_lengths, unknown_size
+from xp_keras._tracers.binding import (
+    Parameters,
+    Trace,
+    Tracer,
+    Value,
+    Values,
+    bind,
+    is_concrete,
+    traced_lengths,
+    unknown_size,
+)
 from xp_keras._tracers.operations import COND, MOVE, SCAN, SIZE, WHILE_LOOP, Body, in_parts
 from xp_keras._tracers.tape import may_be_differentiated
 
@@ -48,9 +58,7 @@ class Batch(Trace):
         if primitive is SIZE:
             return self.size_of(values[0], parameters["axes"])
         if primitive in _OF_FUNCTIONS:
-            # Rows run branches and steps whose results are discarded.
-            with np.errstate(all="ignore"):
-                result = _OF_FUNCTIONS[primitive](self, lowered, batched, **parameters)
+            result = _OF_FUNCTIONS[primitive](self, lowered, batched, **parameters)
         elif primitive in BATCHING_RULES:
             size = self.size if isinstance(self.size, int) else self.for_rules(self.size)
             arrays, given = map(self.for_rules, lowered), self.rule_parameters(parameters)
@@ -96,17 +104,21 @@ def _chosen(batch: Batch, pred: Value, first: Values, second: Values) -> list[Va
     return batch.run(choose, [pred, *first, *second], [True] * (1 + 2 * len(first)))
 
 
-def _only_where(batch: Batch, pred: Value, values: Values, batched: _Flags) -> tuple[list[Value], list[bool]]:
-    """Keep the gradient from the rows whose results will be discarded, as those may be NaN."""
-    if not may_be_differentiated():
-        return list(values), list(batched)
-    guarded, flags = list(values), list(batched)
-    for place, x in enumerate(values):
-        if batch.base._backend.dtypes.names[x.dtype] in FLOATING:
-            (whole,) = batch.all_batched([x], [batched[place]])
-            (guarded[place],) = _chosen(batch, pred, [whole], [bind(batch.base, prims.detach, (whole,), {})])
-            flags[place] = True
-    return guarded, flags
+def _run_where(batch: Batch, pred: Value, body: Body, values: Values, batched: _Flags) -> list[Value]:
+    """Run a body for the rows that `pred` selects. The others repeat one of those, as their own values may not suit it."""
+    xp, mask = batch.xp, batch.box(pred)
+    size = length_of(xp, mask, 0)
+    with xp._backend.tracing.index_arithmetic():
+        first = xp.minimum(xp.count_nonzero(xp.cumulative_sum(mask) == 0), size - 1)
+        rows = xp.where(mask, iota(xp, size, mask), first)
+    arrays = [
+        prims.take(xp, x, rows, axis=0) if has else x for x, has in zip(map(batch.box, values), batched, strict=True)
+    ]
+    if may_be_differentiated():
+        # If there is no such row, the results may be NaN, which must not reach a gradient.
+        is_used = xp.any(mask)
+        arrays = [xp.where(is_used, x, prims.detach(xp, x)) if name_of(xp, x) in FLOATING else x for x in arrays]
+    return batch.run(body, [x._native() for x in arrays], batched)
 
 
 def _while_loop(batch: Batch, values: Values, batched: _Flags, test: Body, body: Body, parts: Any) -> Any:
@@ -118,8 +130,7 @@ def _while_loop(batch: Batch, values: Values, batched: _Flags, test: Body, body:
         return batch.run(test, [*for_test, *carry], [*of_test, *everywhere])[0]
 
     def step(pred: Value, *carry: Value) -> Values:
-        inputs = _only_where(batch, pred, [*for_body, *carry], [*of_body, *everywhere])
-        after = _chosen(batch, pred, batch.run(body, *inputs), carry)
+        after = _chosen(batch, pred, _run_where(batch, pred, body, [*for_body, *carry], [*of_body, *everywhere]), carry)
         return [going(after), *after]
 
     def goes_on(pred: Value, *carry: Value) -> Value:
@@ -137,8 +148,12 @@ def _cond(batch: Batch, values: Values, batched: _Flags, branches: tuple[Body, B
         both = (lambda: batch.run(first, for_first, of_first)), (lambda: batch.run(second, for_second, of_second))
         return tuple(staging.cond(batch.xp, pred, *both))
     unless = bind(batch.base, prims.logical_not, (pred,), {})
-    if_true = batch.run(first, *_only_where(batch, pred, for_first, of_first))
-    return tuple(_chosen(batch, pred, if_true, batch.run(second, *_only_where(batch, unless, for_second, of_second))))
+    if is_concrete(batch.base, pred):
+        for mask, *branch in (pred, first, for_first, of_first), (unless, second, for_second, of_second):
+            if batch.xp.all(batch.box(mask)):
+                return tuple(batch.run(*branch))
+    if_true = _run_where(batch, pred, first, for_first, of_first)
+    return tuple(_chosen(batch, pred, if_true, _run_where(batch, unless, second, for_second, of_second)))
 
 
 def _differentiate_as(batch: Batch, values: Values, batched: _Flags, **functions: Any) -> Any:

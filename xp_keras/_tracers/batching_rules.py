@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from xp_keras import _primitives as prims
+from xp_keras._core.errors import error
 from xp_keras._core.shapes import length_of, replace_at, shape_of, size_of
 from xp_keras._core.typing import Array, Dim, Kernel, Namespace
-from xp_keras._operands.axes import EVERYTHING, along, flatten
-from xp_keras._operands.creation import iota
+from xp_keras._operands.axes import EVERYTHING, along, cut, flatten
+from xp_keras._operands.checks import can_check, within_bounds
+from xp_keras._operands.creation import filled, iota
 from xp_keras._primitives.primitive import PRIMITIVES, Primitive, of_families
 
 _Flags = Sequence[bool]
@@ -73,27 +75,45 @@ def _merged(xp: Namespace, x: Array, axis: int = 0) -> Array:
     return xp.reshape(x, (*shape[:axis], size_of(xp, x, (axis, axis + 1)), *shape[axis + 2 :]))
 
 
+def _in_range(xp: Namespace, indices: Array, length: Dim) -> Array:
+    """A mapped index had no values to check. Out of range, it would reach into another row: raise, or else clip it."""
+    if not (can_check(xp, indices) and isinstance(length, int)):
+        return within_bounds(xp, indices, length, "clip")
+    low, high = xp._backend.arrays.extent(indices)
+    if low < 0 or high >= length:
+        raise error(IndexError, f"index {low - length if low < 0 else high} is out of bounds for size {length}.")
+    return indices
+
+
 def _in_all_rows(xp: Namespace, indices: Array, size: Dim, length: Dim) -> Array:
     """Return indices into one row as those into all rows of this length, end to end."""
     with xp._backend.tracing.index_arithmetic():
-        return flatten(xp, along(xp, iota(xp, size, indices) * length, 0, 2) + indices)
+        return along(xp, iota(xp, size, indices) * length, 0, 2) + indices
 
 
 def _take(xp: Namespace, op: Primitive, size: Dim, batched: _Flags, x: Array, indices: Array, *, axis: int) -> Array:
     if not batched[1]:
         return op(xp, x, indices, axis=axis + 1)
-    shape, positions = shape_of(xp, x), flatten(xp, indices)
+    shape = shape_of(xp, x)
+    positions = _in_range(xp, indices, shape[axis + batched[0]])
     if batched[0]:
-        positions = _in_all_rows(xp, indices, size, shape[axis + 1])
+        positions = _in_all_rows(xp, positions, size, shape[axis + 1])
         shape, x = shape[1:], _merged(xp, xp.moveaxis(x, 0, axis), axis)
-    taken = xp.reshape(op(xp, x, positions, axis=axis), replace_at(shape, axis, *shape_of(xp, indices)))
+    taken = xp.reshape(op(xp, x, flatten(xp, positions), axis=axis), replace_at(shape, axis, *shape_of(xp, indices)))
     return xp.moveaxis(taken, axis, 0)
 
 
 def _scatter(xp: Namespace, op: Primitive, size: Dim, batched: _Flags, *operands: Array) -> Array:
     x, updates = _all_batched(xp, size, batched[:2], operands[:2])
-    positions = _in_all_rows(xp, operands[2], size, length_of(xp, x, 1))
-    return xp.reshape(op(xp, _merged(xp, x), _merged(xp, updates), positions), shape_of(xp, x))
+    rows, length = _merged(xp, x), length_of(xp, x, 1)
+    indices, end = _in_range(xp, operands[2], length), length_of(xp, rows, 0)
+    positions = _in_all_rows(xp, indices, size, length)
+    if indices is not operands[2]:
+        # As in JAX, such an update is dropped. It goes to a spare row.
+        with xp._backend.tracing.index_arithmetic():
+            positions = xp.where(indices == operands[2], positions, end)
+        rows = prims.concat(xp, rows, filled(xp, (1, *shape_of(xp, rows)[1:]), 0, rows), axis=0)
+    return xp.reshape(cut(xp, op(xp, rows, _merged(xp, updates), flatten(xp, positions)), 0, 0, end), shape_of(xp, x))
 
 
 def _searchsorted(

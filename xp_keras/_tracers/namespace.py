@@ -28,7 +28,7 @@ from xp_keras._tracers import binding
 from xp_keras._tracers.array import FollowedArray
 from xp_keras._tracers.binding import Tracer, bind, in_base, settled, with_lengths
 from xp_keras._tracers.operations import IOTA, MOVE, index_arithmetic
-from xp_keras._tracers.tape import kept, may_be_differentiated
+from xp_keras._tracers.tape import kept, kept_tensor, may_be_differentiated
 from xp_keras._tracers.transformations import OwnTransformations
 
 _namespaces: dict[Namespace, Namespace] = {}
@@ -55,7 +55,7 @@ class _Arrays(BoxedArrays):
         """A derivative reads its operands later, when the function may have written to them."""
         if isinstance(array, Elements):
             return array._snapshot()
-        return kept(array) if type(array) is np.ndarray else array
+        return kept(array) if type(array) is np.ndarray else kept_tensor(self._base, array)
 
     def unwrap(self, x: Array) -> Any:
         return self._own.unwrap(x._outside())

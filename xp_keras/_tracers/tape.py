@@ -12,10 +12,10 @@ from xp_keras._core.dtypes import FLOATING
 from xp_keras._core.errors import UnsupportedError
 from xp_keras._core.shapes import shape_of
 from xp_keras._core.transformations import FOLLOWING, NO_GRADIENT_OF_WHILE, active
-from xp_keras._core.typing import Array, Dim
+from xp_keras._core.typing import Array, Dim, Namespace
 from xp_keras._derivatives import BY_FORMULA, CONSTANT, PULL_BACKS
 from xp_keras._derivatives.structural import Row, joined_rows
-from xp_keras._operands.creation import filled
+from xp_keras._operands.creation import copy_of, filled
 from xp_keras._tracers import staging
 from xp_keras._tracers.binding import Parameters, Trace, Tracer, Value, Values, bind, is_concrete, unknown_size
 from xp_keras._tracers.operations import COND, MOVE, SCAN, SIZE, WHILE_LOOP, Body, in_parts
@@ -39,8 +39,8 @@ class Tape(Trace):
     def __init__(self, xp: Any) -> None:
         super().__init__(xp)
         self._steps: list[_Noted] = []
-        #: Copies of NumPy's arrays, by their memory and layout.
-        self.copies: dict[Hashable, NDArray[Any]] = {}
+        #: Copies of the arrays that the function could write to.
+        self.copies: dict[Hashable, Any] = {}
         self._floating = {dtype for dtype, name in self.base._backend.dtypes.names.items() if name in FLOATING}
 
     def is_floating(self, value: Value) -> bool:
@@ -135,9 +135,23 @@ def may_be_differentiated(*operands: Array, **parameters: Any) -> bool:
     return active.gradients > 0 or any([type(trace) is Tape for trace in FOLLOWING])
 
 
+def _outermost_tape() -> Tape | None:
+    return next((trace for trace in active.traces if type(trace) is Tape), None)
+
+
+def kept_tensor(base: Namespace, x: Array) -> Array:
+    """The same as `kept` for another library's array. torch counts the writes to one, so a copy serves until the next."""
+    tape = _outermost_tape()
+    if tape is None or not hasattr(x, "_version") or x.is_inference():
+        return x if tape is None else copy_of(base, x)
+    if (id(x), x._version) not in tape.copies:
+        tape.copies[id(x), x._version] = x, copy_of(base, x)
+    return tape.copies[id(x), x._version][1]
+
+
 def kept(array: NDArray[Any]) -> NDArray[Any]:
     """Return the present values of an array that the function may write to before its derivative reads them."""
-    tape = next((trace for trace in active.traces if type(trace) is Tape), None)
+    tape = _outermost_tape()
     if tape is None:
         return array
     if array.nbytes < _WORTH_SHARING:
@@ -146,7 +160,7 @@ def kept(array: NDArray[Any]) -> NDArray[Any]:
     key = array.ctypes.data, array.shape, array.strides, array.dtype
     if key not in tape.copies or not np.array_equal(_bits(array), _bits(tape.copies[key])):
         tape.copies[key] = array.copy("K")
-    return tape.copies[key]
+    return tape.copies[key]  # type: ignore[no-any-return]
 
 
 def _bits(array: NDArray[Any]) -> NDArray[Any]:

@@ -3,7 +3,10 @@
 # Dynamo cannot evaluate the annotations of an inner function.
 from __future__ import annotations
 
+import functools
 from typing import Any
+
+import numpy as np
 
 from xp_keras._core.dtypes import FLOATING, REAL_FLOAT
 from xp_keras._core.transformations import Arrays
@@ -11,13 +14,14 @@ from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._transforms.machinery import (
     array_in,
     failure,
+    for_its_types,
     namespace_among,
     namespace_for,
     plain,
     transformed,
     type_text,
 )
-from xp_keras._transforms.trees import Structure, described, flatten, paths, unflatten
+from xp_keras._transforms.trees import NUMBERS, Structure, described, flatten, paths, unflatten
 
 
 def _inputs(name: str, xp: Namespace, leaves: list[Any], others: list[Any], names: Any) -> list[Array]:
@@ -59,8 +63,11 @@ def value_and_gradient(
     leaves: list[Any] = []
     structure = flatten(tuple([args[place] for place in places]), leaves)
     others: list[Any] = []
-    if namespace_among(leaves) is None:
+    if all([type(x) in NUMBERS or isinstance(x, (np.ndarray, np.generic)) for x in leaves]):
+        # These go along with the other arguments, or else with the arrays of a closure.
         flatten((args, kwargs), others)
+        if namespace_among(others) is None:
+            flatten(for_its_types(functools.partial(f, **kwargs), args), others)
     xp = namespace_for([*leaves, *others])
 
     def names() -> list[str]:

@@ -61,25 +61,29 @@ def _rows(xp: Namespace, structure: Structure, xs: Arrays, length: int, reverse:
     return map(tuple, rows) if is_flat else (unflatten(structure, row) for row in rows)
 
 
-def _into_one_buffer(f: Kernel, now: Any, rows: Iterator[Any], first: Template, length: int, reverse: bool) -> Any:
-    """Take the later steps where each gives one array of NumPy's. Writing it costs less than stacking a copy."""
+def _into_one_buffer(
+    f: Kernel, own: Kernel, now: Any, rows: Iterator[Any], first: Template, length: int, reverse: bool
+) -> Any:
+    """Take the later steps where each gives one array of NumPy's. Writing it costs less than stacking it."""
     (y,) = first.arrays
     dtype, shape, ys = y.dtype, y.shape, np.empty((length, *y.shape), y.dtype)
     in_order = ys[::-1] if reverse else ys
     in_order[0] = y
     for turn, row in enumerate(rows, 1):
-        now, y = f(now, row)
+        now, y = f(own(now), row)
         is_plain = (type(y) is np.ndarray or type(y) is dtype.type) and y.dtype is dtype and y.shape == shape
         in_order[turn] = y if is_plain else first.fit(y, may_settle=False)[0]
     return now, [ys]
 
 
-def _into_stacks(f: Kernel, now: Any, rows: Iterator[Any], first: Template, length: int, reverse: bool) -> Any:
-    outputs, count = [as_it_is_now(x) for x in first.arrays], len(first.arrays)
+def _into_stacks(
+    f: Kernel, own: Kernel, now: Any, rows: Iterator[Any], first: Template, length: int, reverse: bool
+) -> Any:
+    outputs, count = list(first.arrays), len(first.arrays)
     for row in rows:
-        now, y = f(now, row)
+        now, y = f(own(now), row)
         if y is not None or count:
-            outputs += map(as_it_is_now, first.leaves_of(y))
+            outputs += first.leaves_of(y)
     columns = [first.column(place, outputs[place::count]) for place in range(count)]
     return now, [stacked(first.xp, column, length, reverse) for column in columns]
 
@@ -90,16 +94,9 @@ def _scan_in_python(
     rows = _rows(setting.xp, of_rows, xs, length, reverse)
     now, y = _pair(setting, f(own_tree(carry.structure, carry.arrays), next(rows)))
     arrays, first = carry.fit(now), Template(setting, y, _OUTPUTS)
-
-    def with_arrays(now: Any, row: Any) -> tuple[Any, Any]:
-        after, y = f(now, row)
-        return carry.as_arrays(after), y
-
     is_one_array = length and first.structure is None and type(first.arrays[0]) is np.ndarray
-    # Types that one step keeps, the next keeps too. So the others are spared the check, unless they return numbers.
-    step = with_arrays if carry.has_numbers(now) else f
     go_on = _into_one_buffer if is_one_array else _into_stacks
-    now, ys = go_on(step, unflatten(carry.structure, arrays), rows, first, length, reverse)
+    now, ys = go_on(f, carry.renewal(now), unflatten(carry.structure, arrays), rows, first, length, reverse)
     last = carry.fit(now, may_settle=False) if length else carry.arrays
     return last, unflatten(first.structure, returned(setting.callers, ys))
 
@@ -154,9 +151,10 @@ def _while_in_python(carry: Template, cond_fun: Kernel, body_fun: Kernel) -> tup
     """Take a step, and go on while the condition has a value. Also return whether that was to the end."""
     first, xp = body_fun(own_tree(carry.structure, carry.arrays)), carry.xp
     now, is_concrete = unflatten(carry.structure, carry.fit(first)), xp._backend.tracing.is_concrete
-    step: Kernel = (lambda now: carry.as_arrays(body_fun(now))) if carry.has_numbers(first) else body_fun
+    own = carry.renewal(first)
+    now = own(now)
     while (has_value := type(pred := cond_fun(now)) in _BOOLEANS or is_concrete(xp.asarray(pred))) and pred:
-        now = step(now)
+        now = own(body_fun(now))
     return carry.fit(now, may_settle=False), has_value
 
 

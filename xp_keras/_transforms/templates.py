@@ -7,10 +7,19 @@ from typing import Any, TypeVar
 from xp_keras._core.dtypes import BITS, COMPLEX_OF, FLOATING, RANK, REAL_PART
 from xp_keras._core.shapes import is_known, lengths_differ, shape_of
 from xp_keras._core.transformations import Arrays
-from xp_keras._core.typing import Array, Namespace
+from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._operands.dtypes import SCALAR_RANK, default_name
-from xp_keras._transforms.machinery import array_in, failure, namespace_among, namespace_for, type_text, within_ours
-from xp_keras._transforms.trees import NUMBERS, Mismatch, flatten, leaves_like, leaves_of, paths, unflatten
+from xp_keras._transforms.machinery import (
+    array_in,
+    as_it_is_now,
+    failure,
+    namespace_among,
+    namespace_for,
+    own_tree,
+    type_text,
+    within_ours,
+)
+from xp_keras._transforms.trees import NUMBERS, Container, Mismatch, flatten, leaves_like, leaves_of, paths
 
 _Result = TypeVar("_Result")
 _MOST_ATTEMPTS = 16
@@ -128,11 +137,19 @@ class Template:
                 raise self._complaint(paths(self.structure)[place], type_text(xp, own), type_text(xp, x))
         return arrays
 
-    def has_numbers(self, tree: Any) -> bool:
-        return any([type(x) in NUMBERS for x in self.leaves_of(tree)])
+    def renewal(self, sample: Any) -> Kernel:
+        """Return what makes a carry of its own for the next step, which may write to it, of one such as `sample`.
 
-    def as_arrays(self, tree: Any) -> Any:
-        return unflatten(self.structure, self.fit(tree, may_settle=False))
+        Types that one step keeps, the next keeps too. So it checks them only where it must make arrays of numbers.
+        """
+        leaves, structure = self.leaves_of(sample), self.structure
+        if any([type(x) in NUMBERS for x in leaves]):
+            return lambda tree: own_tree(structure, self.fit(tree, may_settle=False))
+        if structure is None:
+            return as_it_is_now
+        if isinstance(structure, Container) and structure.kind is tuple and not any(structure.children):
+            return lambda tree: tuple(map(as_it_is_now, tree))
+        return lambda tree: own_tree(structure, self.leaves_of(tree))
 
     def column(self, place: int, leaves: Sequence[Any]) -> list[Array]:
         """Return the arrays for what several trees have at one place, or raise."""

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
 from xp_keras._core.errors import type_name
 from xp_keras._jit.containers import ITEM, Contents, assembled, contents, is_record
 from xp_keras._jit.outcome import is_array
@@ -114,8 +116,8 @@ def leaves_like(structure: Structure, value: Any, leaves: list[Any], path: str =
 
 def axes_for(axes: Any, value: Any, path: str = "") -> list[Any]:
     """Return an axis for each leaf. An integer or None in `axes` stands for all that `value` holds in its place."""
-    if axes is None or type(axes) is int:
-        return [axes] * len(leaves_of(value))
+    if axes is None or type(axes) is int or isinstance(axes, np.integer):
+        return [axes if axes is None else int(axes)] * len(leaves_of(value))
     given, children = children_of(axes), children_of(value)
     if given is None:
         raise Mismatch(path, f"a {type_name(axes)}, which is no integer and not None,", described(flatten(value, [])))

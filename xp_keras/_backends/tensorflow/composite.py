@@ -14,9 +14,12 @@ from xp_keras._backends.tensorflow.hooks import (
     NativeObject,
     could_possibly_record,
     register,
+    should_record_backprop,
     static_shape,
 )
 from xp_keras._core.backend import DLPACK_CUDA
+from xp_keras._core.errors import TracingError
+from xp_keras._core.transformations import is_in_grad
 
 
 class Shape(tuple[Any, ...]):
@@ -66,6 +69,14 @@ class TensorFlowArray(WrappedArray, tf.__internal__.CompositeTensor, NativeObjec
 
     def _is_being_recorded(self) -> bool:
         return bool(could_possibly_record())
+
+    def _has_gradient(self) -> bool:
+        """Under the user's own tape it gives its values away, as a tensor does."""
+        return is_in_grad() and bool(should_record_backprop([self._native()]))
+
+    def __float__(self) -> float:
+        self._check_export(TracingError)
+        return super().__float__()
 
     def __tf_tensor__(self, dtype: tf.DType | None = None, name: str | None = None) -> tf.Tensor:
         return tf.convert_to_tensor(self._native(), dtype=dtype, name=name)

@@ -5,7 +5,12 @@ from typing import Any
 import tensorflow as tf
 from tensorflow.python.eager.context import context
 from tensorflow.python.eager.forwardprop_util import pack_tangents
-from tensorflow.python.eager.record import could_possibly_record, record_operation, stop_recording
+from tensorflow.python.eager.record import (
+    could_possibly_record,
+    record_operation,
+    should_record_backprop,
+    stop_recording,
+)
 from tensorflow.python.framework.composite_tensor_gradient import CompositeTensorGradient
 from tensorflow.python.framework.ops import EagerTensor
 from tensorflow.python.framework.type_spec import BatchableTypeSpec
@@ -23,6 +28,7 @@ __all__ = [
     "pack_tangents",
     "record_operation",
     "register",
+    "should_record_backprop",
     "stop_recording",
 ]
 

@@ -50,6 +50,10 @@ class TorchTransformations(Transformations):
         active.gradients += 1
         try:
             found, (number, others) = torch.func.grad_and_value(with_others, has_aux=True)(list(inputs))
+        except RuntimeError as failure:
+            if "modified by an inplace operation" not in str(failure):
+                raise
+            raise NeedsTracers from None
         finally:
             active.gradients -= 1
         # Gradients may be broadcast, or be one tensor.

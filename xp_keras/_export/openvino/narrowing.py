@@ -100,12 +100,21 @@ def _of_branches(node: Node, found: dict[Node, Ranges]) -> list[Bounds]:
     return [_hull(*[found[x].held for x in pair]) for pair in zip(*[body.outputs for body in node.bodies], strict=True)]
 
 
-def _drift(node: Node, start: Node, found: Mapping[Node, Ranges], depth: int = 8) -> Bounds | None:
-    """Return bounds on `node - start`, if `node` adds something to `start`, as a counter does."""
-    if node is start or not depth or node.op not in ("add", "subtract", "where"):
-        return (0, 0) if node is start else None
-    first, second = (_drift(x, start, found, depth - 1) for x in node.operands[:2])
-    if node.op == "where":
+def _drift(node: Node, known: Mapping[Node, Bounds], found: Mapping[Node, Ranges], depth: int = 8) -> Bounds | None:
+    """Return bounds on how far `node` is from a carry, if it adds something to that, as a counter does."""
+    if node in known or not depth:
+        return known.get(node)
+    if node.op == "result" and (branch := node.operands[0]).op == "cond":
+        given = [_drift(x, known, found, depth - 1) for x in branch.operands[1:]]
+        inside = {x: drift for x, drift in zip(branch.bodies[0].inputs, given, strict=True) if drift}
+        first, second = (
+            _drift(body.outputs[node.parameters["place"]], inside, found, depth - 1) for body in branch.bodies
+        )
+    elif node.op in ("add", "subtract", "where"):
+        first, second = (_drift(x, known, found, depth - 1) for x in node.operands[:2])
+    else:
+        return None
+    if node.op in ("result", "where"):
         return first and second and _hull(first, second)
     own, other = (first, node.operands[1]) if first or node.op == "subtract" else (second, node.operands[0])
     return own and result_bounds(node.op, [own, found[other].held], [], {})
@@ -124,7 +133,7 @@ def _of_loop(node: Node, found: dict[Node, Ranges]) -> list[Bounds]:
     for _ in range(_ROUNDS if integers else 0):
         inner = ranges_of(body, given)
         for x, after in integers:
-            drift, (low, high) = _drift(after, x, inner), starts[x]
+            drift, (low, high) = _drift(after, {x: (0, 0)}, inner), starts[x]
             bounds = _hull(starts[x], inner[after].held)
             if drift is not None:
                 moved = low + steps * min(drift[0], 0), high + steps * max(drift[1], 0)
