@@ -20,11 +20,12 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100, help="the number of programs")
     parser.add_argument("--shrink", type=int, default=5, help="the number of failures to cut down")
+    parser.add_argument("--blocks", action="store_true", help="programs with loops, branches, maps and gradients")
     options = parser.parse_args()
     mode, failed = MODES[options.mode], 0
     with Trials(mode) as attempt:
         for seed in range(options.first, options.first + options.count):
-            program = generate(seed, mode.dialect)
+            program = generate(seed, mode.dialect, has_blocks=options.blocks)
             if failure := attempt(program):
                 failed += 1
                 print(f"Seed {seed}: {failure.kind}", flush=True)

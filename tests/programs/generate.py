@@ -1,14 +1,17 @@
 """Making a program from a seed: draw a step, and keep it if NumPy has a definite answer for it."""
 
+import contextlib
+import itertools
 import math
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from tests.programs import recipes
-from tests.programs.judge import Judge, Undecided
-from tests.programs.program import Program, Step
+from tests.programs.generate_blocks import add_block
+from tests.programs.judge import Judge
+from tests.programs.program import Kind, Program, Step, Undecided
 
 # Short lengths, and those on both sides of the vector widths.
 _LENGTHS = [1, 1, 2, 2, 3, 3, 3, 4, 5, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 65, 129]
@@ -26,6 +29,8 @@ class Dialect:
     is_wide: bool = True
     is_eager: bool = False
     has_dynamic_batch: bool = False
+    #: NumPy's scalars take no writes. This stays out of the text that seeds a program.
+    has_writes: bool = field(default=True, repr=False)
 
     @property
     def dtypes(self):
@@ -58,12 +63,15 @@ def _random_shape(rng, most_rank, most_elements):
     return tuple(0 if rng.random() < 0.02 else length for length in shape)
 
 
-def _random_runs(rng, dialect):
+def _random_runs(rng, dialect, has_blocks):
     """Draw inputs that broadcast together, for each batch size."""
     is_batched = dialect.has_dynamic_batch
     # From a few thousand elements up, backends switch to other kernels.
     most_elements = rng.choice([2000, 2000, 20_000])
     shape = (None, *_random_shape(rng, 4, 100)) if is_batched else _random_shape(rng, 5, most_elements)
+    if has_blocks:
+        # The judge runs a body once for each row, and for a gradient twice for each element.
+        shape = (None, *_random_shape(rng, 3, 20)) if is_batched else _random_shape(rng, 4, rng.choice([40, 40, 600]))
     shapes = [shape]
     for _ in range(rng.randint(1, 3)):
         thinned = tuple(rng.choice([1, length]) for length in shape)
@@ -74,6 +82,7 @@ def _random_runs(rng, dialect):
         for each in shapes
     ]
     large = rng.choice([67, 257, 300] if is_batched and math.prod(shape[1:]) > 8 else [257, 1030])
+    large = rng.choice([6, 19]) if has_blocks else large
     return [
         {
             f"x{place}": random_values(rng, [rows if length is None else length for length in each], dtype, style)
@@ -189,6 +198,14 @@ class Blanks(dict):
     def fixed_axis(self):
         return self._axis_where(lambda length: length is not None)
 
+    def fixed_length(self):
+        return self.lengths[self["fixed_axis"]]
+
+    def later_axes(self):
+        if not self.x.ndim:
+            raise Undecided
+        return tuple(range(1, self.x.ndim))
+
     def short_axis(self):
         """An axis along which a product stays in range in any order."""
         return self._axis_where(lambda length: length is not None and (length < 10 or self.x.dtype.kind != "f"))
@@ -245,8 +262,7 @@ class Blanks(dict):
         return ", ".join([*map(self._entry, before), self.indices()])
 
 
-def _random_step(rng, dialect, judges, target):
-    table = recipes.TRACEABLE + recipes.EAGER_ONLY * dialect.is_eager
+def _random_step(rng, dialect, judges, table, target):
     (recipe,) = rng.choices(table, [recipe.weight for recipe in table])
     names = [name for name, x in judges[0].values.items() if x.dtype.kind in recipe.takes]
     if not names:
@@ -259,6 +275,8 @@ def _random_step(rng, dialect, judges, target):
 
 def _check_value(step, dialect, judges):
     """Refuse a value whose dtype or whose being a view is not the same for every backend and batch size."""
+    if not isinstance(step, Step):
+        return
     values = [judge.values[step.target or step.operands[0]] for judge in judges]
     dtype, operands = values[0].dtype.name, {judges[0].values[name].dtype.name for name in step.operands}
     is_given = dtype in operands or f"xp.{dtype}" in step.template
@@ -270,39 +288,92 @@ def _check_value(step, dialect, judges):
         raise Undecided
 
 
-def _take_everywhere(rng, step, dialect, judges):
-    """Return the judges that go on. Now and then one of a small batch is left behind, as by a maximum of no rows."""
-    undos, going_on = [], []
-    try:
-        for place, judge in enumerate(judges):
-            try:
-                undos.append(judge.take(step))
-            except Undecided:
-                if place < 2 or rng.random() < 0.7:
-                    raise
-            else:
-                going_on.append(judge)
-        _check_value(step, dialect, going_on)
-    except Undecided:
-        for undo in undos:
-            undo()
-        raise
-    return going_on
+class Scope:
+    """The steps of a program or of a body so far, with a judge for each batch size."""
 
+    def __init__(self, rng, dialect, judges, forms=(), numbers=None):
+        self.rng, self.dialect, self.judges, self.steps = rng, dialect, judges, []
+        #: The classes of the enclosing blocks.
+        self.forms = forms
+        self._numbers, self._undos = numbers or itertools.count(), []
 
-def generate(seed, dialect):
-    rng = random.Random(f"{seed} {dialect}")
-    runs = _random_runs(rng, dialect)
-    judges, steps, length = [Judge(run) for run in runs], [], rng.randint(5, 20)
-    while len(steps) < length:
+    @property
+    def values(self):
+        return self.judges[0].values
+
+    def in_each_run(self, name):
+        return [judge.values[name] for judge in self.judges]
+
+    def names(self, count):
+        return tuple(f"v{next(self._numbers)}" for _ in range(count))
+
+    def inner(self, judges, form):
+        return Scope(self.rng, self.dialect, judges, (*self.forms, form), self._numbers)
+
+    def unread(self):
+        read = {name for step in self.steps if step.targets for name in step.operands}
+        return [name for step in self.steps for name in step.targets if name not in read]
+
+    def take(self, step):
+        """Now and then the judge of a small batch is left behind, as by a maximum of no rows."""
+        with self.all_or_nothing():
+            going_on = []
+            for place, judge in enumerate(self.judges):
+                try:
+                    self._undos.append(judge.take(step))
+                except Undecided:
+                    if place < 2 or self.rng.random() < 0.7:
+                        raise
+                else:
+                    going_on.append(judge)
+            _check_value(step, self.dialect, going_on)
+        self.judges = going_on
+        self.steps.append(step)
+
+    @contextlib.contextmanager
+    def all_or_nothing(self):
+        judges, steps, undos = self.judges, len(self.steps), len(self._undos)
         try:
-            step = _random_step(rng, dialect, judges, f"v{len(steps)}")
-            judges = _take_everywhere(rng, step, dialect, judges)
+            yield
         except Undecided:
-            continue
-        steps.append(step)
-    read = {name for step in steps if step.target for name in step.operands}
-    written = {step.operands[0] for step in steps if not step.target}
-    results = [name for name in judges[0].values if name in written or (name not in read and name not in runs[0])]
-    results += rng.sample(list(judges[0].values), rng.randint(0, 2))
-    return Program(tuple(runs), tuple(steps), tuple(results))
+            while len(self._undos) > undos:
+                self._undos.pop()()
+            self.judges, self.steps = judges, self.steps[:steps]
+            raise
+
+    def add(self, template, *operands, kind=None):
+        """Take a given step, and return the name of its value."""
+        (target,) = self.names(1)
+        self.take(Step(template, operands, kind or Kind.ROUNDS, target))
+        return target
+
+    def extend(self, count, share_of_blocks=None):
+        """Take random steps. A program that may hold no blocks has no `share_of_blocks`."""
+        table = recipes.TRACEABLE + recipes.EAGER_ONLY * (self.dialect.is_eager and not self.forms)
+        table += recipes.FUNCTIONAL * (share_of_blocks is not None)
+        table = [recipe for recipe in table if self.dialect.has_writes or not recipe.is_write]
+        for _ in range(count):
+            length = len(self.steps)
+            if share_of_blocks and self.rng.random() < share_of_blocks:
+                add_block(self)
+            while len(self.steps) == length:
+                with contextlib.suppress(Undecided):
+                    target = f"v{length}" if share_of_blocks is None else self.names(1)[0]
+                    self.take(_random_step(self.rng, self.dialect, self.judges, table, target))
+
+
+def generate(seed, dialect, *, has_blocks=False):
+    rng = random.Random(f"{seed} {dialect}{' with blocks' * has_blocks}")
+    runs = _random_runs(rng, dialect, has_blocks)
+    scope = Scope(rng, dialect, [Judge(run, is_wide=dialect.is_wide) for run in runs])
+    if has_blocks:
+        scope.extend(rng.randint(0, 3), share_of_blocks=0)
+        while all(isinstance(step, Step) for step in scope.steps):
+            scope.extend(1, share_of_blocks=1)
+        scope.extend(rng.randint(0, 3), share_of_blocks=0.25)
+    else:
+        scope.extend(rng.randint(5, 20))
+    wanted = {*scope.unread(), *[step.operands[0] for step in scope.steps if not step.targets]}
+    results = [name for name in scope.values if name in wanted]
+    results += rng.sample(list(scope.values), rng.randint(0, 2))
+    return Program(tuple(runs), tuple(scope.steps), tuple(results))

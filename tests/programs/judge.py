@@ -4,16 +4,17 @@ Beside the true run go several noisy ones, in which each step errs by more than 
 is each element's tolerance. A step whose outcome the noise changes, as in `floor(exp(log(2)))`, has no right answer.
 """
 
+import copy
 import functools
-import types
 import warnings
 from typing import NamedTuple
 
 import numpy as np
-import scipy.special
 
-from tests.programs.program import Kind
-from tests.support import oracles
+from tests.programs.blocks import Block
+from tests.programs.judge_blocks import targets_of
+from tests.programs.program import Kind, Undecided
+from tests.programs.reference import IN_FLOAT64, NUMPY
 
 #: The size of the noise, in roundings.
 _NOISE = 16
@@ -22,20 +23,10 @@ _WORLDS = [(seed, sign) for seed in range(3) for sign in (1, -1)]
 #: Beyond this range, the order of a step's own operations decides whether it overflows.
 _LARGEST = 1e15
 _MOST_ELEMENTS = 60_000
-
-
-def _floor_divide(x1, x2):
-    """The standard prefers the plain quotient where an operand is infinite."""
-    result = np.floor_divide(x1, x2)
-    return np.where(np.isinf(x1) | np.isinf(x2), np.divide(x1, x2), result) if result.dtype.kind == "f" else result
-
-
-NUMPY = types.SimpleNamespace(**vars(oracles.NUMPY) | {"special": scipy.special, "floor_divide": _floor_divide})
-NUMPY.linalg = np.linalg
-
-
-class Undecided(Exception):
-    """NumPy rejects the step, or correct backends could disagree about it."""
+#: How many steps one block may run, where one with its noisy runs counts as 20.
+_MOST_WORK = 12_000
+#: Within a gradient, how far each step must be from a kink, how curved it may be, and how large its numbers.
+_MARGIN, _MOST_CURVATURE, _LARGEST_DIFFERENTIATED = 1e-4, 100, 300
 
 
 class Expectation(NamedTuple):
@@ -70,12 +61,17 @@ _RANDOM = np.random.default_rng(0).uniform(-1, 1, 2 * _MOST_ELEMENTS)
 _RANDOM = (_RANDOM + np.sign(_RANDOM)) / 2
 
 
+def _noise(x, place):
+    """Return a number between 1/2 and 1 in size for each element. The last entry of `place` gives all their signs."""
+    start = hash(place[:-1]) % _MOST_ELEMENTS
+    return _RANDOM[start : start + x.size].reshape(x.shape) * place[-1]
+
+
 def _noisy(x, size, place):
     """Scale each element by about 1 + `size` roundings, and give zeros and NaNs any sign."""
     if x.dtype.kind != "f" or x.size > _MOST_ELEMENTS:
         return x
-    start = hash(place[:-1]) % _MOST_ELEMENTS
-    noise = _RANDOM[start : start + x.size].reshape(x.shape) * place[-1]
+    noise = _noise(x, place)
     scaled = (x * (1 + noise * (size * float(np.finfo(x.dtype).eps)))).astype(x.dtype)
     return np.where((x == 0) | np.isnan(x), np.copysign(x, noise.astype(x.dtype)), scaled)
 
@@ -89,10 +85,10 @@ def _coarse(x):
     return np.asarray(np.ldexp(np.round(fraction / step) * step, exponent))
 
 
-def _execute(step, operands):
+def _execute(step, operands, xp=NUMPY):
     """Return the new value, or the operand that was written to."""
     scope = {f"_{place}": x for place, x in enumerate(operands)}
-    result = eval(_compiled(step.template, len(operands), step.target is None), {"xp": NUMPY}, scope)
+    result = eval(_compiled(step.template, len(operands), step.target is None), {"xp": xp}, scope)
     if step.target is None:
         return operands[0]
     result = np.asarray(result)
@@ -101,35 +97,139 @@ def _execute(step, operands):
     return result if is_view else np.array(result, order="C")
 
 
-class Judge:
-    """One run of a program, step by step."""
+def _widened(x):
+    return x.astype("float64") if x.dtype.kind == "f" else x.copy()
 
-    def __init__(self, inputs):
+
+def _check_smoothness(step, operands):
+    """Refuse a step at a kink, a jump or a pole. The chain rule fails there, even if the whole is smooth."""
+
+    def moved(turn, distance):
+        shifted = list(map(_widened, operands))
+        for slot, x in enumerate(shifted):
+            if x.dtype.kind == "f":
+                x[...] += distance * _noise(x, (turn, slot, 1))
+        return _execute(step, shifted, IN_FLOAT64) * 1.0
+
+    middle = moved(0, 0)
+    if not all(np.all(abs(x) < _LARGEST_DIFFERENTIATED) for x in [middle, *operands] if x.dtype.kind == "f"):
+        raise Undecided
+    for turn in range(2):
+        above, below = moved(turn, _MARGIN) - middle, moved(turn, -_MARGIN) - middle
+        if not np.all((abs(above + below) <= _MOST_CURVATURE * _MARGIN**2) & (abs(above) < 0.5)):
+            raise Undecided
+
+
+class Judge:
+    """One run of a program, or one call of a body, step by step."""
+
+    def __init__(self, inputs, *, is_wide=True):
         self.values = {name: x.copy() for name, x in inputs.items()}
         self._worlds = [{name: x.copy() for name, x in inputs.items()} for _ in _WORLDS]
-        self._count = 0
+        self._count, self._xp, self._is_wide = 0, NUMPY, is_wide
+        #: False for a body that only has to show its types.
+        self.is_run = True
+        self.is_differentiated = False
+        #: What a body may not write to: its closure, and the views of that.
+        self._borrowed = frozenset()
+        #: Shared with the judges of the bodies.
+        self._work = [0]
+
+    @property
+    def _states(self):
+        return [self.values, *self._worlds]
+
+    def value(self, name):
+        return [state[name] for state in self._states]
+
+    def everywhere(self, x):
+        return [x] * len(self._states)
+
+    def blurred(self, x, error):
+        """Return a value that is only known to within `error`."""
+        noises = [_noise(x, (seed, self._count, sign)) for seed, sign in _WORLDS[: len(self._worlds)]]
+        return [x, *[(x + error * noise).astype(x.dtype) for noise in noises]]
+
+    def _define(self, values):
+        for name, value in values.items():
+            for state, x in zip(self._states, value, strict=False):
+                state[name] = np.array(x, order="C")
+
+    def inside(self, parameters, turn=0, *, owns=False, is_run=True, is_differentiated=False):
+        """Return the judge for one call of a body. If that `owns` its parameters, it may write to them."""
+        inner = copy.copy(self)
+        inner.values, *inner._worlds = map(dict, self._states if is_run else [self.values])
+        inner._count, inner._borrowed = (
+            hash((self._count, turn)),
+            frozenset([*self.values, *([] if owns else parameters)]),
+        )
+        inner.is_run, inner.is_differentiated = self.is_run and is_run, self.is_differentiated or is_differentiated
+        inner._define(parameters)
+        return inner
+
+    def in_float64(self, run):
+        """Return a judge that goes on from one of the runs, with no noise and no checks."""
+        exact = copy.copy(self)
+        exact.values = {name: _widened(x) for name, x in self._states[run].items()}
+        exact._worlds, exact._xp = [], IN_FLOAT64
+        return exact
+
+    def results_of(self, body):
+        for step in body.steps:
+            self._perform(step)
+        values = [self.value(name) for name in body.results]
+        # The caller may have noisy runs where this judge has none.
+        return values if self.is_run else [value * (1 + len(_WORLDS)) for value in values]
 
     def take(self, step):
         """Run a step or raise Undecided, and return a function that takes it back."""
-        states, name = [self.values, *self._worlds], step.target or step.operands[0]
-        before = [None if step.target else state[name].copy() for state in states]
+        if not self.values.keys() >= set(step.operands):
+            raise Undecided(step)
+        self._work[0] = 0
+        written = [] if step.targets else [(x, x.copy()) for x in self.value(step.operands[0])]
+
+        count = self._count
 
         def undo():
-            for state, old in zip(states, before, strict=True):
-                if old is None:
+            self._count = count
+            for x, old in written:
+                x[...] = old
+            for state in self._states:
+                for name in step.targets:
                     state.pop(name, None)
-                else:
-                    state[name][...] = old
 
         try:
             with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-                self._run_everywhere(step, name)
-                self._check_agreement(name)
-        except (Undecided, ValueError, IndexError, TypeError, OverflowError, ZeroDivisionError) as cause:
+                self._perform(step)
+        except (Undecided, ValueError, LookupError, TypeError, OverflowError, ZeroDivisionError) as cause:
             undo()
-            raise Undecided(str(step)) from cause
-        self._count += 1
+            raise Undecided(step) from cause
         return undo
+
+    def _perform(self, step):
+        names = step.targets or step.operands[:1]
+        self._work[0] += 20 if self._worlds else 1
+        if self._work[0] > _MOST_WORK or (not step.targets and names[0] in self._borrowed):
+            raise Undecided
+        if isinstance(step, Block):
+            self._define(dict(zip(names, targets_of(self, step), strict=True)))
+        else:
+            self._perform_plain(step, names[0])
+        for name in names if self._worlds else ():
+            self._check_agreement(name)
+        self._count += 1
+
+    def _perform_plain(self, step, name):
+        operands = [self.values[each] for each in step.operands]
+        if not self._worlds:
+            self.values[name] = _execute(step, operands, self._xp)
+        else:
+            if self.is_differentiated:
+                _check_smoothness(step, operands)
+            self._run_everywhere(step, name)
+        may_be_a_view = not self.values[name].flags.owndata or not self.values[name].size
+        if step.target and may_be_a_view and self._borrowed.intersection(step.operands):
+            self._borrowed |= {name}
 
     def _run_everywhere(self, step, name):
         operands = [self.values[each] for each in step.operands]
@@ -158,6 +258,11 @@ class Judge:
 
     def _check_agreement(self, name):
         true = self.values[name]
+        if true.size > _MOST_ELEMENTS or true.ndim > 5:
+            raise Undecided
+        # The generator sees to this outside the bodies.
+        if self._borrowed and not self._is_wide and true.dtype == "int64" and np.any(abs(true * 1.0) >= 2**31):
+            raise Undecided
         if true.dtype.kind == "f":
             sizes = abs(true[np.isfinite(true) & (true != 0)])
             if sizes.size and not 1 / _LARGEST < sizes.min() <= sizes.max() < _LARGEST:

@@ -96,6 +96,7 @@ def _exported(exporter, function, example, **options):
 
 _FOR_OPENVINO, _FOR_ONNX = Dialect(is_wide=False, has_dynamic_batch=True), Dialect(has_dynamic_batch=True)
 MODES = {
+    "numpy.eager": Mode("numpy", Dialect(is_eager=True, has_writes=False), _eager),
     "openvino.eager": Mode("openvino", Dialect(is_eager=True), _eager),
     "openvino.jit": Mode("openvino", Dialect(is_wide=False), _jit),
     "openvino.saved": Mode("openvino", _FOR_OPENVINO, functools.partial(_saved, "openvino")),

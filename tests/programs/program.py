@@ -2,12 +2,19 @@
 
 import enum
 import sys
+import textwrap
 import types
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+import xp_keras
+
 _MODULE = "generated_program"
+
+
+class Undecided(Exception):
+    """NumPy rejects the step, or correct backends could disagree about it."""
 
 
 class Kind(enum.Enum):
@@ -28,6 +35,13 @@ class Step:
     #: The name of the new value. A write has none.
     target: str | None
 
+    @property
+    def targets(self):
+        return (self.target,) if self.target else ()
+
+    def renamed(self, names):
+        return replace(self, operands=tuple(names.get(name, name) for name in self.operands))
+
     def __str__(self):
         code = self.template.format(*self.operands)
         return f"{self.target} = {code}" if self.target else code
@@ -37,17 +51,18 @@ class Step:
 class Program:
     #: The inputs of each run, by name. Only a program for a dynamic batch has several; the first is its example.
     runs: tuple[dict[str, np.ndarray], ...]
-    steps: tuple[Step, ...]
+    #: Each is a `Step` or a `Block`.
+    steps: tuple
     results: tuple[str, ...]
 
     def source(self):
         lines = [*map(str, self.steps), f"return [{', '.join(self.results)}]"]
-        return f"def program({', '.join(self.runs[0])}):\n" + "".join(f"    {line}\n" for line in lines)
+        return f"def program({', '.join(self.runs[0])}):\n" + textwrap.indent("\n".join(lines) + "\n", "    ")
 
     def function(self, xp):
         # Dynamo looks a function's globals up by the name of their module.
         module = sys.modules[_MODULE] = types.ModuleType(_MODULE)
-        module.xp = xp
+        module.xp, module.xp_keras = xp, xp_keras
         exec(self.source(), vars(module))
         return module.program
 

@@ -233,6 +233,40 @@ WRITES = [
 
 TRACEABLE = ELEMENTWISE + ALONG_AXES + VIEWS + COPIES + WRITES
 
+_IDS = "xp.count_nonzero({like} > 0, axis={later_axes})"
+_KEY = "xp.random.fold_in(xp.random.key({small}), xp.sum({a} > 0, dtype=xp.int32))"
+
+#: Scattering and random numbers, which only the programs with blocks hold.
+FUNCTIONAL = [
+    *_group(
+        4,
+        Kind.DECIDES,
+        ANY,
+        "xp.at({a})[{key}].set({number})",
+        "xp.at({a})[{fancy_key}].set(xp.flip({like}[{fancy_key}]))",
+        "xp.at({a})[{like} > 0].set({number})",
+        *[f"xp.at({{a}})[{{fancy_key}}].{how}(xp.flip({{like}}[{{fancy_key}}]))" for how in ("min", "max")],
+    ),
+    *_group(
+        5,
+        Kind.COMPUTES,
+        NUMBER,
+        *[f"xp.at({{a}})[{{fancy_key}}].{how}({{like}}[{{fancy_key}}])" for how in ("add", "subtract", "multiply")],
+        "xp.at({a})[{key}].add({number})",
+        *[f"xp.segment_sum({{a}}, {_IDS} % 4, 3)"] * 2,
+    ),
+    *_group(
+        4,
+        Kind.DECIDES,
+        NUMBER,
+        *_calls("segment_max segment_min", f"{{a}}, {_IDS} % 3, 2"),
+        "xp.top_k({a}, min(2, {fixed_length}), axis={fixed_axis})[0]",
+        "xp.top_k({a}, 1, axis={fixed_axis}, mode='smallest')[1]",
+    ),
+    *_group(1, Kind.DECIDES, INTEGER, "xp.one_hot({a}, {small}, dtype={dtype})"),
+    *_group(1, Kind.DECIDES, ANY, f"xp.random.uniform({_KEY}, xp.shape({{a}}), xp.float32)"),
+]
+
 #: Steps whose result's shape depends on values.
 EAGER_ONLY = [
     *_group(

@@ -2,22 +2,22 @@
 
 from dataclasses import replace
 
+from tests.programs.blocks import Body
 from tests.programs.generate import EXAMPLE_BATCH
-from tests.programs.judge import Judge, Undecided
+from tests.programs.judge import Judge
+from tests.programs.program import Undecided
+from tests.programs.shrink_blocks import pruned, simpler
 
 
 def _pruned(program):
     """Drop the values and inputs that nothing reads. The first input stays if it defines the batch."""
-    needed, steps = set(program.results), []
-    for step in reversed(program.steps):
-        if step.target is None or step.target in needed:
-            needed.update(step.operands)
-            steps.insert(0, step)
+    body = pruned(Body(program.steps, program.results))
+    needed = set(body.reads())
     first = next(iter(program.runs[0]))
     if len(program.runs) > 1 or not needed & set(program.runs[0]):
         needed.add(first)
     runs = tuple({name: x for name, x in run.items() if name in needed} for run in program.runs)
-    return replace(program, runs=runs, steps=tuple(steps))
+    return replace(program, runs=runs, steps=body.steps)
 
 
 def _judge_after(run, steps):
@@ -28,15 +28,16 @@ def _judge_after(run, steps):
 
 
 def _as_input(program, place):
-    """Give the value of a step to the program instead."""
-    target, steps = program.steps[place].target, program.steps
+    """Give the values of a step to the program instead."""
+    targets, steps = program.steps[place].targets, program.steps
     runs = []
     for run in program.runs:
         try:
-            runs.append(run | {target: _judge_after(run, steps[: place + 1]).values[target].copy()})
+            values = _judge_after(run, steps[: place + 1]).values
         except Undecided:
             continue
-    if len(program.runs) > 1:
+        runs.append(run | {target: values[target].copy() for target in targets})
+    for target in targets if len(program.runs) > 1 else ():
         rows = [len(next(iter(run.values()))) for run in runs]
         example = runs[0][target].shape
         shapes = [(count, *example[1:]) if example[:1] == (EXAMPLE_BATCH,) else example for count in rows]
@@ -50,18 +51,20 @@ def _smaller(program):
     if len(results) > 1:
         yield from (replace(program, results=(name,)) for name in results)
         yield from (replace(program, results=results[:place] + results[place + 1 :]) for place in range(len(results)))
-    if not all(step.target for step in steps):
-        yield replace(program, steps=tuple(step for step in steps if step.target))
+    if not all(step.targets for step in steps):
+        yield replace(program, steps=tuple(step for step in steps if step.targets))
     for place in reversed(range(len(steps))):
         step = steps[place]
-        if step.target is None:
+        if not step.targets:
             yield replace(program, steps=steps[:place] + steps[place + 1 :])
-        elif step.target in results:
-            rest = [name for name in results if name != step.target]
+        elif set(step.targets) & set(results):
+            rest = [name for name in results if name not in step.targets]
             yield replace(program, results=tuple(dict.fromkeys([*rest, *step.operands])))
-    yield from (_as_input(program, place) for place in reversed(range(len(steps))) if steps[place].target)
+    yield from (_as_input(program, place) for place in reversed(range(len(steps))) if steps[place].targets)
     for place in range(1, len(program.runs)) if len(program.runs) > 2 else ():
         yield replace(program, runs=(program.runs[0], program.runs[place]))
+    for body in simpler(Body(steps, results)):
+        yield replace(program, steps=body.steps, results=body.results)
 
 
 def shrink(program, failure, attempt):
@@ -69,8 +72,10 @@ def shrink(program, failure, attempt):
     while True:
         for candidate in map(_pruned, filter(lambda each: each and each.results, _smaller(program))):
             try:
-                _judge_after(candidate.runs[0], candidate.steps)
+                judge = _judge_after(candidate.runs[0], candidate.steps)
             except Undecided:
+                continue
+            if not judge.values.keys() >= set(candidate.results):
                 continue
             found = attempt(candidate)
             if found and found.kind == failure.kind:

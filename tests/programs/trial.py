@@ -8,7 +8,8 @@ from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import NamedTuple
 
-from tests.programs.judge import Undecided, expectations
+from tests.programs.judge import expectations
+from tests.programs.program import Undecided
 
 _SECONDS = 600
 #: Compilers keep what they have compiled.
