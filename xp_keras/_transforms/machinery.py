@@ -19,7 +19,7 @@ def namespace_among(leaves: Sequence[Any]) -> Namespace | None:
     """Return the namespace of some arrays and numbers. NumPy's arrays go along with another backend's."""
     arrays = [x for x in leaves if type(x) not in NUMBERS]
     others = [x for x in arrays if not isinstance(x, (np.ndarray, np.generic))]
-    return common_namespace(*(others or arrays)) if arrays else None  # type: ignore[no-any-return]
+    return common_namespace(*(others or arrays)) if arrays else None
 
 
 def namespace_for(leaves: Sequence[Any]) -> Namespace:
@@ -52,7 +52,9 @@ def array_in(xp: Namespace, value: Any, beside: Sequence[Any], dtype: Any = None
 def as_it_is_now(x: Any) -> Any:
     """Return a leaf's present values. A body may write to its arguments, which a compiled one would keep to itself."""
     if isinstance(x, Elements):
-        return x._snapshot()
+        snapshot = x._snapshot()
+        # A tensor of TensorFlow's belongs to the graph that made it.
+        return snapshot if snapshot._is_from_this_trace() else x._xp.asarray(x, copy=True)
     if isinstance(x, (np.generic, *NUMBERS)):
         return x
     xp = plain(namespace_or_none(x))  # type: ignore[arg-type]
@@ -70,7 +72,7 @@ def called(function: Kernel, operands: tuple[Any, ...]) -> Any:
 
 
 def for_its_types(function: Kernel, operands: tuple[Any, ...]) -> list[Any]:
-    """Return the result of a call that the program would not make. There is none if it fails, as a condition may guard it."""
+    """Return the result of a call that the program would not make. There is none if it fails, as it may."""
     before, active.wants_only_types = active.wants_only_types, True
     try:
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
