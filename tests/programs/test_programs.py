@@ -1,37 +1,53 @@
 """A sample of random programs in every mode, and proof that a fault in one would be noticed."""
 
+import functools
 import os
+import types
 from collections import Counter
 
 import numpy as np
 import pytest
 
+import xp_keras
 from tests.programs import recipes
+from tests.programs.blocks import LAYOUTS, Block, Cond, Grad, Scan, Vmap, While
 from tests.programs.generate import Dialect, generate
-from tests.programs.judge import NUMPY
 from tests.programs.modes import MODES, Mode
+from tests.programs.reference import NUMPY
 from tests.programs.shrink import shrink
-from tests.programs.trial import Trials
+from tests.programs.trial import Trials, failure_of
 from tests.support import BACKENDS, DEPTH, EXPORTERS
 
 #: How many programs each mode runs as a quick sample, and at the depth of the nox session `deep`.
 COUNTS = {
+    "numpy.eager": (15, 1000),
     **dict.fromkeys(["openvino.eager", "openvino.jit", "onnx.saved", "onnx.open_axes"], (40, 1000)),
     **dict.fromkeys(["openvino.saved", "openvino.open_axes"], (20, 1000)),
     **dict.fromkeys(["tensorflow.eager", "tensorflow.jit", "jax.eager", "jax.jit", "torch.eager"], (15, 200)),
     "torch.jit": (3, 200),
+}
+#: The same for programs with loops, branches, maps and gradients, which take longer to make and to compile.
+COUNTS_WITH_BLOCKS = {
+    "numpy.eager": (20, 1000),
+    **dict.fromkeys(["openvino.eager", "openvino.jit"], (6, 300)),
+    **dict.fromkeys(["openvino.saved", "openvino.open_axes", "onnx.saved", "onnx.open_axes"], (3, 300)),
+    **dict.fromkeys(["tensorflow.eager", "tensorflow.jit", "jax.eager", "jax.jit", "torch.eager"], (3, 100)),
+    "torch.jit": (1, 30),
 }
 
 
 @pytest.mark.parametrize("name", [name for name in MODES if name.split(".")[0] in (*BACKENDS, *EXPORTERS)])
 def test_random_programs_match_numpy(name):
     mode = MODES[name]
+    # Both kinds share a process, which takes seconds to start.
     with Trials(mode) as attempt:
-        for seed in range(COUNTS[name][DEPTH > 1]):
-            program = generate(seed, mode.dialect)
-            if failure := attempt(program):
-                program, failure = shrink(program, failure, attempt)
-                pytest.fail(f"Seed {seed}, {failure.kind}:\n{program}{failure.details}", pytrace=False)
+        for has_blocks, counts in ((False, COUNTS), (True, COUNTS_WITH_BLOCKS)):
+            for seed in range(counts[name][DEPTH > 1]):
+                program = generate(seed, mode.dialect, has_blocks=has_blocks)
+                if failure := attempt(program):
+                    program, failure = shrink(program, failure, attempt)
+                    which = f"Seed {seed}{' with --blocks' * has_blocks}"
+                    pytest.fail(f"{which}, {failure.kind}:\n{program}{failure.details}", pytrace=False)
 
 
 def _with_abs(faulty_abs, program_function):
@@ -58,6 +74,75 @@ def test_a_planted_fault_is_found_and_shrunk(prepare, kind):
     assert failure.kind == kind
     assert len(program.steps) == 1
     assert "abs(" in program.source()
+
+
+def _scan_that_ignores_reverse(f, init, xs=None, length=None, reverse=False):
+    return xp_keras.scan(f, init, xs, length)
+
+
+def _while_loop_with_a_step_more(cond_fun, body_fun, init):
+    return body_fun(xp_keras.while_loop(cond_fun, body_fun, init))
+
+
+def _cond_that_is_always_true(pred, *others):
+    return xp_keras.cond(True, *others)
+
+
+def _vmap_that_ignores_out_axes(f, in_axes, out_axes):
+    return xp_keras.vmap(f, in_axes)
+
+
+def _grad_a_little_too_large(f, has_aux=False):
+    return xp_keras.grad(f, has_aux=True) if has_aux else xp_keras.grad(lambda point: f(point) * 1.002)
+
+
+FAULTS = {
+    "scan": _scan_that_ignores_reverse,
+    "while_loop": _while_loop_with_a_step_more,
+    "cond": _cond_that_is_always_true,
+    "vmap": _vmap_that_ignores_out_axes,
+    "grad": _grad_a_little_too_large,
+}
+
+
+def _with_faulty(name, xp, function, example):
+    transformations = {each: getattr(xp_keras, each) for each in (*FAULTS, "value_and_grad")}
+    function.__globals__["xp_keras"] = types.SimpleNamespace(**transformations | {name: FAULTS[name]})
+    return MODES["numpy.eager"].prepare(xp, function, example)
+
+
+@functools.cache
+def _with_blocks(seed):
+    return generate(seed, MODES["numpy.eager"].dialect, has_blocks=True)
+
+
+def _nested_steps(steps, enclosing=()):
+    for step in steps:
+        yield step, enclosing
+        for body in step.bodies if isinstance(step, Block) else ():
+            yield from _nested_steps(body.steps, (*enclosing, type(step)))
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_planted_fault_in_a_transformation_is_found_and_shrunk(name):
+    mode = MODES["numpy.eager"]._replace(prepare=functools.partial(_with_faulty, name))
+    attempt = functools.partial(failure_of, mode)
+    programs = (each for each in map(_with_blocks, range(200)) if f"xp_keras.{name}(" in each.source())
+    program, failure = next((program, failure) for program in programs if (failure := attempt(program)))
+    program, failure = shrink(program, failure, attempt)
+    assert failure.kind == "wrong"
+    assert f"xp_keras.{name}(" in program.source()
+    assert len(list(_nested_steps(program.steps))) <= 5
+
+
+def test_blocks_are_varied():
+    found = [pair for seed in range(40) for pair in _nested_steps(_with_blocks(seed).steps)]
+    blocks = [step for step, _ in found if isinstance(step, Block)]
+    nestings = {(enclosing[-1], type(step)) for step, enclosing in found if enclosing and isinstance(step, Block)}
+    assert {outer for outer, _ in nestings} == {inner for _, inner in nestings} == {Scan, While, Cond, Vmap, Grad}
+    assert {block.layout for block in blocks} == set(LAYOUTS)
+    assert len({(each.reverse, each.counter is None) for each in blocks if isinstance(each, Scan)}) == 4
+    assert sum(len(block.operands) > len(block.arguments) + 1 for block in blocks) > len(blocks) / 2
 
 
 def test_programs_are_varied():

@@ -41,13 +41,19 @@ def _compare(mode, program):
     return None
 
 
-def _attempt(mode, program):
-    faulthandler.dump_traceback_later(_SECONDS, exit=True)
+def failure_of(mode, program):
+    """Try a program in this process."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return _compare(mode, program)
     except Exception as error:
         return Failure(type(error).__name__, str(error).strip()[:1500])
+
+
+def _attempt(mode, program):
+    faulthandler.dump_traceback_later(_SECONDS, exit=True)
+    try:
+        return failure_of(mode, program)
     finally:
         faulthandler.cancel_dump_traceback_later()
 
