@@ -48,6 +48,13 @@ def test_a_while_loop_that_is_known_not_to_start(xp, run):
     assert_same(run(lambda x: while_loop(lambda s: s[0] < 0, lambda s: (s[0] + 1, -s[1]), (0, x))[1], xp.asarray(X)), X)
 
 
+def test_the_array_class_stays_in_its_namespace(wrapping_xp):
+    for rows in (X, X[:0]):
+        last, ys = scan(lambda c, row: (c + row, row[::-1]), wrapping_xp.asarray(X[0]), wrapping_xp.asarray(rows))
+        assert get_namespace(last) is get_namespace(ys) is wrapping_xp
+        assert_same(ys, rows[:, ::-1])
+
+
 def test_a_long_scan(xp):
     rows = np.arange(300, dtype="int32")
     assert_same(scan(lambda c, x: (x, c), xp.asarray(rows[0]), xp.asarray(rows), reverse=True)[1], np.roll(rows, -1))
@@ -174,9 +181,21 @@ def test_an_exported_scan_and_its_gradient_run_along_a_dynamic_axis(exporter, sh
         return by_x, by_start, ys
 
     model = exported(exporter, f, X, X[0], dynamic_axes={"x": {0: "time", 1: "batch"}, "start": {0: "batch"}})
+    model(X, X[0])
     x, start = np.resize(X, shape), np.resize(X, shape[1])
     for got, want in zip(model(x, start), f(x, start), strict=True):
         assert_same(got, want, scale=1)
+
+
+@each_exporter
+@pytest.mark.parametrize("dynamic_batch", [False, True])
+def test_an_exported_loop_that_takes_no_step_forgets_the_call_before(exporter, dynamic_batch):
+    def f(x):
+        return while_loop(lambda x: get_namespace(x).sum(x * x) < 100, lambda x: x * 2, x)
+
+    model = exported(exporter, f, X, dynamic_batch=dynamic_batch)
+    for x in (X, X[: 1 if dynamic_batch else None] + 50, -X):
+        assert_same(model(x)[0], f(x))
 
 
 @pytest.mark.skipif("tensorflow" not in BACKENDS, reason="it is about TensorFlow")

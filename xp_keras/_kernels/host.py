@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._core.typing import Kernel
-from xp_keras._kernels import elimination
+from xp_keras._kernels import elimination, scattering
 from xp_keras._kernels.standard import kernels_from
 
 _Values = NDArray[Any]
@@ -86,7 +86,6 @@ KERNELS: dict[str, Kernel] = kernels_from(compat) | {
     "copy": lambda x: np.array(x),
     "reshape": lambda x, shape: x.reshape(shape),
     "permute_dims": lambda x, axes: x.transpose(axes),
-    "stack": lambda *arrays, axis: np.stack(arrays, axis) if axis else np.array(arrays),
     "take": lambda x, indices, axis: x.take(indices, axis),
     "argmax": lambda x, axis: x.argmax(axis),
     "argmin": lambda x, axis: x.argmin(axis),
@@ -123,6 +122,7 @@ KERNELS: dict[str, Kernel] = kernels_from(compat) | {
     "argpartition": lambda x, ranks, axis: np.argpartition(x, ranks, axis),
     "scatter": _scatter,
     "scatter_add": _scatter_add,
+    **scattering.KERNELS,
 }
 
 

@@ -12,7 +12,6 @@ from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES
 from xp_keras._backends.openvino.identities import from_narrow_identity, is_narrowed
 from xp_keras._backends.openvino.kernels import Host, concrete, spreads_beyond
 from xp_keras._backends.openvino.random import RANDOM_RULES
-from xp_keras._backends.openvino.solvers import SOLVER_RULES
 from xp_keras._backends.openvino.strides import STRIDE_RULES
 from xp_keras._backends.openvino.whole_functions import OneModel
 from xp_keras._backends.recording.rules import GRAPH_RULES, HOST_CORRECTIONS
@@ -53,6 +52,10 @@ def _is_long(x: NDArray[Any], axis: int, **_: object) -> bool:
 
 def _is_large(*values: NDArray[Any], **_: object) -> bool:
     return max([x.size for x in values]) > _MANY
+
+
+def _has_many_updates(x: NDArray[Any], updates: NDArray[Any], indices: NDArray[Any]) -> bool:
+    return x.ndim == 1 and _is_large(updates)
 
 
 def _has_large_result(*values: NDArray[Any], **_: object) -> bool:
@@ -162,6 +165,7 @@ RULES = (
     ),
     _faster_on_the_host("pow", _FLOAT32, _ONE_BY_ONE, _is_large_power),
     _faster_on_the_host("concat", _FLOAT32, _ONE_BY_ONE, _joins_short_rows),
+    _faster_on_the_host("scatter_add", _FLOAT32, _ONE_BY_ONE, _has_many_updates),
     _faster_on_the_host("correlate", _FLOAT32, "OpenVINO gathers each window", _is_large),
     _faster_on_the_host("astype", _FLOAT32, _ONE_BY_ONE, _widens_many),
     _faster_on_the_host("all any flatnonzero", BOOL, _ONE_BY_ONE, _is_large),
@@ -189,5 +193,4 @@ RULES = (
     *STRIDE_RULES,
     Speed(" ".join(_COMPUTING_FUNCTIONS), frozenset({"bool", "float32", "int32", "int64"}), OneModel()),
     *RANDOM_RULES,
-    *SOLVER_RULES,
 )

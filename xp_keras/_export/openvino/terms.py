@@ -175,13 +175,26 @@ def of_one_rank(*terms: Term) -> list[Term]:
 
 def fenced(x: Term) -> Term:
     """Return a copy of `x` across which the compiler fuses nothing."""
-    return x if x.op_name in ("Constant", "Parameter", "Roll") else copied(x)
+    return x if x.op_name in ("Constant", "Parameter", "Roll", "BitwiseAnd", "BitwiseOr", "BitwiseXor") else copied(x)
 
 
 def copied(x: Term) -> Term:
     if x.shape:
         return Term(op.roll(x.output, index([0]), index([0])))
     return Term(op.squeeze(op.roll(op.unsqueeze(x.output, index([0])), index([0]), index([0])), index([0])))
+
+
+def result_of_body(output: Any) -> Term:
+    """Return an output of a Loop or an If.
+
+    If its shape is dynamic, the runtime may free its memory while it sizes the next steps. It does that in runs, which
+    end at a step whose shape depends on values. So such a step copies it first.
+    """
+    x = Term(output)
+    if None not in x.shape:
+        return x
+    axis = x.shape.index(None)
+    return Term(op.slice(output, vector([0]), vector([x.length(axis)]), index([1]), index([axis])))
 
 
 @contextmanager
