@@ -370,7 +370,7 @@ def generate(seed, dialect, *, has_blocks=False):
         scope.extend(rng.randint(0, 3), share_of_blocks=0)
         while all(isinstance(step, Step) for step in scope.steps):
             scope.extend(1, share_of_blocks=1)
-        scope.extend(rng.randint(0, 3), share_of_blocks=0.25)
+        scope.extend(rng.randint(0, 3), share_of_blocks=0.15)
     else:
         scope.extend(rng.randint(5, 20))
     wanted = {*scope.unread(), *[step.operands[0] for step in scope.steps if not step.targets]}

@@ -6,7 +6,8 @@ from tests.programs.blocks import LAYOUTS, Body, Cond, Grad, Scan, Vmap, While
 from tests.programs.judge_blocks import counted, row_of
 from tests.programs.program import Kind, Undecided
 
-_DEEPEST = 3
+#: How many steps of a body are blocks, by its depth.
+_SHARES_OF_BLOCKS = (0.15, 0.04, 0)
 #: Finite differences take two runs of the body for each element.
 _MOST_DIFFERENTIATED, _MOST_ROWS, _MOST_CARRIED = 40, 40, 3000
 
@@ -55,7 +56,7 @@ def _inside(scope, form, parameters, arguments, axes=(), counters=(), **options)
 
 def _fill(scope, fewest=1, most=5):
     """Add steps, and return the values that none of them reads, the latest first."""
-    scope.extend(scope.rng.randint(fewest, most), share_of_blocks=0.2 if len(scope.forms) < _DEEPEST else 0)
+    scope.extend(scope.rng.randint(fewest, most), share_of_blocks=_SHARES_OF_BLOCKS[len(scope.forms) - 1])
     return scope.unread()[::-1] or list(scope.values)[-1:]
 
 

@@ -261,7 +261,7 @@ FUNCTIONAL = [
         NUMBER,
         *_calls("segment_max segment_min", f"{{a}}, {_IDS} % 3, 2"),
         "xp.top_k({a}, min(2, {fixed_length}), axis={fixed_axis})[0]",
-        "xp.top_k({a}, 1, axis={fixed_axis}, mode='smallest')[1]",
+        "xp.top_k({a}, min(1, {fixed_length}), axis={fixed_axis}, mode='smallest')[1]",
     ),
     *_group(1, Kind.DECIDES, INTEGER, "xp.one_hot({a}, {small}, dtype={dtype})"),
     *_group(1, Kind.DECIDES, ANY, f"xp.random.uniform({_KEY}, xp.shape({{a}}), xp.float32)"),
