@@ -295,6 +295,8 @@ class Scope:
         self.rng, self.dialect, self.judges, self.steps = rng, dialect, judges, []
         #: The classes of the enclosing blocks.
         self.forms = forms
+        #: Within grad or vmap, the values that come from its arguments. No other can have one written into it.
+        self.followed = None
         self._numbers, self._undos = numbers or itertools.count(), []
 
     @property
@@ -316,6 +318,9 @@ class Scope:
 
     def take(self, step):
         """Now and then the judge of a small batch is left behind, as by a maximum of no rows."""
+        writes_an_array = not step.targets and len(set(step.operands)) > 1
+        if writes_an_array and self.followed is not None and step.operands[0] not in self.followed:
+            raise Undecided
         with self.all_or_nothing():
             going_on = []
             for place, judge in enumerate(self.judges):
@@ -329,6 +334,8 @@ class Scope:
             _check_value(step, self.dialect, going_on)
         self.judges = going_on
         self.steps.append(step)
+        if self.followed and isinstance(step, Step) and self.followed.intersection(step.operands):
+            self.followed.update(step.targets)
 
     @contextlib.contextmanager
     def all_or_nothing(self):

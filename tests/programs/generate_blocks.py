@@ -51,7 +51,12 @@ def _inside(scope, form, parameters, arguments, axes=(), counters=(), **options)
         values = [each if axis is None else row_of(each, axis, 0) for each, axis in zip(values, axes, strict=True)]
         values = counted(judge, counters, 1) + values
         judges.append(judge.inside(dict(zip(counters + parameters, values, strict=True)), **options))
-    return scope.inner(judges, form)
+    inner = scope.inner(judges, form)
+    if form in (Grad, Vmap):
+        inner.followed = {name for name, axis in zip(parameters, axes, strict=True) if form is Grad or axis is not None}
+    elif scope.followed is not None:
+        inner.followed = set()
+    return inner
 
 
 def _fill(scope, fewest=1, most=5):
