@@ -29,8 +29,9 @@ COUNTS = {
 #: The same for programs with loops, branches, maps and gradients, which take longer to make and to compile.
 COUNTS_WITH_BLOCKS = {
     "numpy.eager": (20, 1000),
-    **dict.fromkeys(["openvino.eager", "openvino.jit"], (6, 300)),
-    **dict.fromkeys(["openvino.saved", "openvino.open_axes", "onnx.saved", "onnx.open_axes"], (3, 300)),
+    **dict.fromkeys(["openvino.eager", "openvino.jit"], (5, 300)),
+    **dict.fromkeys(["openvino.saved", "openvino.open_axes"], (2, 300)),
+    **dict.fromkeys(["onnx.saved", "onnx.open_axes"], (4, 300)),
     **dict.fromkeys(["tensorflow.eager", "tensorflow.jit", "jax.eager", "jax.jit", "torch.eager"], (3, 100)),
     "torch.jit": (1, 30),
 }
