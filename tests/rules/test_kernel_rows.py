@@ -171,9 +171,21 @@ WITNESSES = {
 }
 
 
+_ZERO, _ONE = np.zeros(3), np.ones(3)
+#: For the rows that apply only under `grad`.
+UNDER_GRAD = {
+    "abs": Witness([_ZERO], order=1),
+    "copysign": Witness([_ZERO, _ONE], order=1),
+    "hypot": Witness([_ZERO, _ZERO], order=1),
+    "clip": Witness([_ZERO, _ZERO, _ONE], order=1),
+    **dict.fromkeys(["maximum", "minimum"], Witness([_ONE, _ONE], order=1)),
+    "det": Witness([2 * np.eye(4)], order=2),
+}
+
+
 def observe(backend, kernel, witness, *, compiled):
     """Return the results of a call, or their derivative. Vectors are compared up to their signs."""
-    xp = importlib.import_module(f"xp_keras.{backend}")
+    xp = importlib.import_module(f"xp_keras.{backend.removeprefix('grad.')}")
 
     def function(*operands):
         results = leaves(witness.use(functools.partial(kernel, **witness.parameters), *operands))
@@ -238,6 +250,10 @@ def test_row_is_still_needed(backend, rule, primitive):
     fixed = functools.partial(resolve_kernel, xp, PRIMITIVES[primitive], rules=rows[: rows.index(rule) + 1])
     faulty = functools.partial(resolve_kernel, xp, PRIMITIVES[primitive], rules=rows[: rows.index(rule)])
     dtypes = sorted(rule.dtypes & PRIMITIVES[primitive].dtypes & set(xp._backend.dtypes.by_name))
+    if rule.when is not None and rule.when.__name__ in ("is_in_grad", "is_under_torch_func"):
+        kernels = faulty("float64"), fixed("float64")
+        assert shows_fault(f"grad.{backend}", *kernels, UNDER_GRAD[primitive], compiled=False)
+        return
     for witness in WITNESSES.get(primitive, ()):
         dtype = witness.operands[0].dtype.name
         if (

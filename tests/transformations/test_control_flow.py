@@ -80,6 +80,74 @@ def test_a_branch_may_count(xp, run):
     assert host(counted) == (X[:, 1] > 0).sum()
 
 
+def test_a_counter_may_start_again(xp, run):
+    def streaks(x):
+        return scan(lambda n, r: (xp.where(r > 0, n + 1, 0), n), 0, x)[1]
+
+    assert host(run(streaks, xp.asarray([1.0, 1, -1, 1, 1], dtype=xp.float32))).tolist() == [0, 1, 2, 0, 1]
+
+
+def test_a_write_to_the_result_of_a_branch_stays_there(wrapping_xp):
+    x = wrapping_xp.ones(2)
+    for _ in range(2):
+        cond(x[0] > 0, lambda: x, lambda: x * 2)[0] = 9
+    assert host(x).tolist() == [1, 1]
+
+
+def test_each_step_scatters_into_the_same_closure(xp, run):
+    def sums_without_each(x, places):
+        return scan(lambda c, i: (c, xp.sum(xp.at(x)[i].set(0.0))), None, places)[1]
+
+    x, places = xp.asarray([1.0, 2, 3, 4], dtype=xp.float32), xp.arange(4, dtype=xp.int32)
+    assert host(run(sums_without_each, x, places)).tolist() == [9, 8, 7, 6]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda c, row: ((c[0] * row, c[0][None, :], c[1][0]), None),
+        lambda c, row: ((c[2] + 0, c[0][None, :] * 1, c[1][0] + row), None),
+        lambda c, row: ((y := c[0] + c[2] * row, y[None, :], y), c[1]),
+    ],
+)
+def test_a_carry_may_become_a_view_of_another(xp, run, step):
+    want = X[0], X[1:2], X[2]
+    for row in X:
+        want, _ = step(want, row)
+    for got, own in zip(run(lambda x: scan(step, (x[0], x[1:2, :], x[2]), x)[0], xp.asarray(X)), want, strict=True):
+        assert_same(got, own, scale=1)
+
+
+@pytest.mark.inductor
+def test_a_carry_may_be_an_index(xp, run):
+    def backtrace(table, end):
+        def step(place, row):
+            marks = xp.zeros_like(row)
+            if xp.__name__ == "xp_keras.torch":
+                marks[place] = 1
+            else:
+                marks = xp.at(marks)[place].set(1)
+            return row[place], (table[1:, place], marks)
+
+        first, (columns, marks) = scan(step, end, table, reverse=True)
+        return table[first, first], columns, marks
+
+    table = np.array([[2, 0, 1], [1, 2, 0], [0, 0, 1]], "int32")
+    found = run(backtrace, xp.asarray(table), xp.asarray(np.int32(2)))
+    assert [host(x).tolist() for x in found] == [2, [[0, 1], [2, 0], [0, 1]], [[0, 0, 1], [0, 1, 0], [0, 0, 1]]]
+
+
+@each_exporter
+@pytest.mark.parametrize(
+    "f", [lambda x, y: scan(lambda c, r: (c, r[0] + r[1]), None, (x, y))[1], xp_keras.vmap(lambda x, y: x + y)]
+)
+def test_a_model_refuses_dynamic_lengths_that_disagree(exporter, f):
+    model = exported(exporter, f, X[0], X[1], dynamic_axes={0: {0: "a"}, 1: {0: "b"}})
+    assert_same(model(X[:, 0].copy(), X[:, 1].copy())[0], X[:, 0] + X[:, 1])
+    with pytest.raises(Exception, match=r"Reshape|Split"):
+        model(X[0], X[1, :1])
+
+
 def test_a_long_scan(xp):
     rows = np.arange(300, dtype="int32")
     assert_same(scan(lambda c, x: (x, c), xp.asarray(rows[0]), xp.asarray(rows), reverse=True)[1], np.roll(rows, -1))

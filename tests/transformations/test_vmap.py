@@ -5,7 +5,7 @@ import pytest
 
 import xp_keras
 from tests.support import BACKENDS
-from tests.support.compare import assert_same, backend_of
+from tests.support.compare import assert_same, backend_of, host
 from tests.support.exporting import each_exporter, exported
 from xp_keras import cond, get_namespace, grad, vmap, while_loop
 
@@ -139,3 +139,9 @@ def test_a_row_that_outlives_its_map_is_refused():
     vmap(lambda x: kept.append(x) or x)(X)
     with pytest.raises(xp_keras.TracingError, match=r"vmap .* has ended"):
         kept[0] + 1
+
+
+def test_one_key_for_each_row(xp, run):
+    key, rows = xp.random.key(1), xp.arange(3, dtype=xp.int32)
+    keys = run(lambda key, rows: vmap(lambda i: xp.random.fold_in(key, i))(rows), key, rows)
+    assert_same(keys, np.stack([host(xp.random.fold_in(key, i)) for i in range(3)]))

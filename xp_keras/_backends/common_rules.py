@@ -29,10 +29,7 @@ KERNEL_RULES = (
 #: For backends that have no mode in which dtypes promote otherwise.
 DTYPE_RULES = (Speed("finfo iinfo can_cast isdtype result_type promote_types issubdtype", ALL, Remembered()),)
 #: For backends whose own derivatives at kinks are not those that `grad` promises.
-KINK_RULES = (
-    Correction("abs", REAL_FLOAT, Correct(kinks.abs), "its slope at 0 is 0", when=is_in_grad),
-    Correction("copysign", REAL_FLOAT, Derive(kinks.copysign), "its slope at 0 is not that of abs", when=is_in_grad),
-)
+KINK_RULES = (Correction("abs", REAL_FLOAT, Correct(kinks.abs), "its slope at 0 is 0", when=is_in_grad),)
 
 
 def derivative_rules(may_be_differentiated: Callable[..., bool], differentiate_as: Kernel) -> tuple[Rule, ...]:

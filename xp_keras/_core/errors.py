@@ -7,7 +7,7 @@ from typing import TypeVar
 _Error = TypeVar("_Error", bound=Exception)
 
 UNKNOWN_FUNCTION = "a function"
-PUBLIC_LAYERS = ("xp_keras._functions", "xp_keras._array", "xp_keras._convert")
+PUBLIC_LAYERS = ("xp_keras._functions", "xp_keras._array", "xp_keras._convert", "xp_keras._transforms.public")
 #: The file name of the entry points, which are generated.
 ENTRY_FILE = "<xp_keras entry point>"
 

@@ -114,7 +114,7 @@ class Recompilations:
                     f"jit() has compiled {getattr(self._f, '__name__', 'a function')} for {len(values)} values of "
                     f"{self._name_of(number, args, kwargs)}, now {number!r}, since Python numbers are static. Pass it "
                     "as a 0-d array or a NumPy scalar, such as numpy.float32(value), to compile once.",
-                    stacklevel=5,
+                    stacklevel=6,
                 )
                 return
 

@@ -76,8 +76,8 @@ class FollowedArray(WrappedArray, Followed):
         if function.__name__ == "__getitem__":
             return cls._xp.asarray(args[0])[args[1]]
         raise TracingError(
-            f"jit() on torch: torch's own {function.__name__} cannot take the arrays that grad and vmap hand to a "
-            "function with a loop or a branch in it. Use the functions of xp = get_namespace(x)."
+            f"{function.__name__}() on torch: torch's own function cannot take the arrays that grad and vmap hand to "
+            "a function with a loop, a branch or a write in it. Use the functions of xp = get_namespace(x)."
         )
 
     def __reduce__(self) -> tuple[Any, ...]:

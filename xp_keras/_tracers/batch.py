@@ -105,7 +105,7 @@ def _chosen(batch: Batch, pred: Value, first: Values, second: Values) -> list[Va
 
 
 def _run_where(batch: Batch, pred: Value, body: Body, values: Values, batched: _Flags) -> list[Value]:
-    """Run a body for the rows that `pred` selects. The others repeat one of those, as their own values may not suit it."""
+    """Run a body for the rows that `pred` selects. The others, whose values may not suit it, repeat one of those."""
     xp, mask = batch.xp, batch.box(pred)
     size = length_of(xp, mask, 0)
     with xp._backend.tracing.index_arithmetic():
@@ -149,7 +149,7 @@ def _cond(batch: Batch, values: Values, batched: _Flags, branches: tuple[Body, B
         return tuple(staging.cond(batch.xp, pred, *both))
     unless = bind(batch.base, prims.logical_not, (pred,), {})
     if is_concrete(batch.base, pred):
-        for mask, *branch in (pred, first, for_first, of_first), (unless, second, for_second, of_second):
+        for mask, branch in (pred, (first, for_first, of_first)), (unless, (second, for_second, of_second)):
             if batch.xp.all(batch.box(mask)):
                 return tuple(batch.run(*branch))
     if_true = _run_where(batch, pred, first, for_first, of_first)

@@ -140,7 +140,7 @@ def _outermost_tape() -> Tape | None:
 
 
 def kept_tensor(base: Namespace, x: Array) -> Array:
-    """The same as `kept` for another library's array. torch counts the writes to one, so a copy serves until the next."""
+    """`kept` for another library's array. torch counts the writes to one, so a copy serves until the next."""
     tape = _outermost_tape()
     if tape is None or not hasattr(x, "_version") or x.is_inference():
         return x if tape is None else copy_of(base, x)

@@ -10,7 +10,7 @@ import numpy as np
 from xp_keras._core.cache import BoundedCache
 from xp_keras._core.transformations import Arrays, active
 from xp_keras._core.typing import Kernel
-from xp_keras._transforms.machinery import array_in, called, for_its_types, returned, type_text
+from xp_keras._transforms.machinery import array_in, called, for_its_types, present, returned, type_text
 from xp_keras._transforms.templates import Setting, Template
 from xp_keras._transforms.trees import NUMBERS, described, flatten, leaves_of, unflatten
 
@@ -49,7 +49,8 @@ def _is_filled(cell: Any) -> bool:
 
 
 def _in_python(pred: Any, taken: Kernel, other: Kernel, operands: tuple[Any, ...]) -> Any:
-    choice, result = bool(pred), called(taken, operands)
+    # A branch may return an array of its closure, which a write to the result must not reach.
+    choice, result = bool(pred), present(called(taken, operands))
     key = _types_in((taken, other, operands))
     if active.wants_only_types or _checked.find(key):
         return result

@@ -11,7 +11,7 @@ from xp_keras._core.transformations import Arrays, active
 from xp_keras._core.typing import Array, Dim, Kernel, Namespace
 from xp_keras._operands.rows import rows_of, stacked
 from xp_keras._transforms.machinery import array_in, as_it_is_now, for_its_types, own_tree, returned, type_text
-from xp_keras._transforms.templates import Setting, Template, in_shapes_of
+from xp_keras._transforms.templates import Setting, Template, in_shapes_of, of_length
 from xp_keras._transforms.trees import Container, Structure, described, flatten, leaves_of, paths, unflatten
 
 _KEEP_THE_CARRY = (
@@ -112,7 +112,7 @@ def _compiled_scan(
         seen.append(Template(setting, y, _OUTPUTS))
         return arrays, seen[-1].arrays
 
-    last, ys = xp._backend.transformations.scan(step, carry.arrays, xs, length, reverse)
+    last, ys = xp._backend.transformations.scan(step, carry.arrays, of_length(xp, xs, length), length, reverse)
     return last, unflatten(seen[-1].structure, returned(setting.callers, ys))
 
 

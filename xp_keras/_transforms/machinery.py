@@ -66,10 +66,14 @@ def own_tree(structure: Structure, arrays: Arrays) -> Any:
     return unflatten(structure, [as_it_is_now(x) for x in arrays])
 
 
-def called(function: Kernel, operands: tuple[Any, ...]) -> Any:
-    """Call a function on arrays of its own. Python numbers stay what they are."""
+def present(tree: Any) -> Any:
+    """Return arrays of their own in place of a tree's. Python numbers stay what they are."""
     leaves: list[Any] = []
-    return function(*own_tree(flatten(operands, leaves, numbers=False), leaves))
+    return own_tree(flatten(tree, leaves, numbers=False), leaves)
+
+
+def called(function: Kernel, operands: tuple[Any, ...]) -> Any:
+    return function(*present(operands))
 
 
 def for_its_types(function: Kernel, operands: tuple[Any, ...]) -> list[Any]:

@@ -7,9 +7,11 @@ from typing import Any
 
 from numpy.exceptions import AxisError
 
+from xp_keras._core.shapes import length_of
 from xp_keras._core.transformations import Arrays, DiffersBetweenRows, Followed
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._transforms.machinery import array_in, failure, namespace_for, plain, transformed
+from xp_keras._transforms.templates import of_length
 from xp_keras._transforms.trees import NUMBERS, Mismatch, axes_for, flatten, paths, unflatten
 
 
@@ -32,7 +34,7 @@ def _moved(xp: Namespace, x: Array, source: int, destination: int, what: Any) ->
     return own.asarray(own.moveaxis(x, source, destination), copy=hasattr(x, "_snapshot") or None)
 
 
-def _check_lengths(xp: Namespace, inputs: Arrays, names: Any) -> None:
+def _equally_long(xp: Namespace, inputs: Arrays, names: Any) -> Arrays:
     known = [place for place, x in enumerate(inputs) if isinstance(x.shape[0], int)]
     for place in known:
         first, own = inputs[known[0]].shape[0], inputs[place].shape[0]
@@ -42,6 +44,9 @@ def _check_lengths(xp: Namespace, inputs: Arrays, names: Any) -> None:
                 f"the mapped axes must be equally long, but {found}. Pass None in in_axes for what all rows share."
             )
             raise failure(ValueError, "vmap", xp, message)
+    if len(known) == len(inputs) or len(inputs) == 1:
+        return inputs
+    return of_length(xp, inputs, length_of(xp, inputs[known[0] if known else 0], 0))
 
 
 def mapped_call(f: Kernel, in_axes: Any, out_axes: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -57,11 +62,11 @@ def mapped_call(f: Kernel, in_axes: Any, out_axes: Any, args: tuple[Any, ...], k
         every = [("args" if path[1] == "0" else "kwargs") + path[3:] for path in paths(structure)]
         return [every[place] for place in chosen]
 
-    inputs = [
+    moved = [
         _moved(xp, array_in(plain(xp), leaves[place], leaves), axes[place], 0, lambda turn=turn: names()[turn])
         for turn, place in enumerate(chosen)
     ]
-    _check_lengths(xp, inputs, names)
+    inputs = _equally_long(xp, moved, names)
     returned: list[Any] = [None, None]
 
     def of_rows(rows: Arrays) -> tuple[Arrays, Arrays]:

@@ -1,4 +1,7 @@
-"""The signatures and the manuals. The work is imported late, since it would import NumPy."""
+"""The signatures and the manuals. The work is imported late, since it would import NumPy.
+
+An error takes a function's name from the stack, so each inner function is named as its maker is.
+"""
 
 # Dynamo cannot evaluate the annotations of an inner function.
 from __future__ import annotations
@@ -33,12 +36,12 @@ def value_and_grad(
     places = _places("value_and_grad", f, argnums)
 
     @functools.wraps(f)
-    def differentiated(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
+    def value_and_grad(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
         from xp_keras._transforms.gradients import value_and_gradient
 
         return value_and_gradient("value_and_grad", f, places, has_aux, args, kwargs)
 
-    return differentiated
+    return value_and_grad
 
 
 def grad(f: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Callable[..., Any]:
@@ -50,13 +53,13 @@ def grad(f: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool 
     places = _places("grad", f, argnums)
 
     @functools.wraps(f)
-    def differentiated(*args: Any, **kwargs: Any) -> Any:
+    def grad(*args: Any, **kwargs: Any) -> Any:
         from xp_keras._transforms.gradients import value_and_gradient
 
         value, gradient = value_and_gradient("grad", f, places, has_aux, args, kwargs)
         return (gradient, value[1]) if has_aux else gradient
 
-    return differentiated
+    return grad
 
 
 def vmap(f: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callable[..., Any]:
@@ -69,12 +72,12 @@ def vmap(f: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callable
     _check_callable("vmap", f)
 
     @functools.wraps(f)
-    def mapped(*args: Any, **kwargs: Any) -> Any:
+    def vmap(*args: Any, **kwargs: Any) -> Any:
         from xp_keras._transforms.mapping import mapped_call
 
         return mapped_call(f, in_axes, out_axes, args, kwargs)
 
-    return mapped
+    return vmap
 
 
 def _hidden_from_dynamo(function: _Function) -> _Function:

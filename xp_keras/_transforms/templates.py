@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from xp_keras._core.dtypes import BITS, COMPLEX_OF, FLOATING, RANK, REAL_PART
 from xp_keras._core.shapes import is_known, lengths_differ, shape_of
 from xp_keras._core.transformations import Arrays
-from xp_keras._core.typing import Array, Kernel, Namespace
+from xp_keras._core.typing import Array, Dim, Kernel, Namespace
 from xp_keras._operands.dtypes import SCALAR_RANK, default_name
 from xp_keras._transforms.machinery import (
     array_in,
@@ -167,6 +167,11 @@ class Template:
         xp = self._setting.xp
         fits = type(leaf) in NUMBERS and SCALAR_RANK[type(leaf)] <= RANK[xp._backend.dtypes.names[own.dtype]]
         return array_in(xp, leaf, self._setting.beside, own.dtype if fits else None)
+
+
+def of_length(xp: Namespace, arrays: Arrays, length: Dim) -> list[Array]:
+    """State that the first axes have one length, where that is unknown. If they have not, the compiled code raises."""
+    return [x if is_known(x.shape[0], length) else xp.reshape(x, (length, *shape_of(xp, x)[1:])) for x in arrays]
 
 
 def in_shapes_of(xp: Namespace, arrays: Arrays, others: Arrays) -> list[Array]:

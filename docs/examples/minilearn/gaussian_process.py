@@ -14,7 +14,7 @@ def _covariances(logarithms, a, b):
 
 def _factor(logarithms, x):
     xp = get_namespace(logarithms, x)
-    noise = xp.exp(logarithms[2]) * xp.eye(x.shape[0], dtype=x.dtype, device=x.device)
+    noise = xp.exp(logarithms[2]) * xp.diag(xp.ones_like(x[:, 0]))
     return xp.linalg.cholesky(_covariances(logarithms, x, x) + noise)
 
 

@@ -23,5 +23,6 @@ class LSTM:
             emitted = xp.special.expit(emit) * xp.tanh(updated)
             return (xp.where(is_real, emitted, hidden), xp.where(is_real, updated, cell)), None
 
-        zeros = xp.zeros((xp.shape(x)[1], self.recurrent_kernel.shape[0]), dtype=x.dtype, device=x.device)
+        shape = xp.shape(x)[1], self.recurrent_kernel.shape[0]
+        zeros = xp.broadcast_to(xp.zeros_like(self.recurrent_kernel[:, 0]), shape)
         return scan(step, (zeros, zeros), (inputs, mask))[0][0]

@@ -145,5 +145,5 @@ def test_lstm_ignores_the_padding(xp, sequences):
 @slow_to_compile
 def test_lstm_compiles(xp, sequences):
     weights, x, mask, want = sequences
-    compiled = xp_keras.jit(LSTM(*map(xp.asarray, weights)).transform)
-    assert_close(compiled(xp.asarray(x), xp.asarray(mask)), xp.asarray(want), atol=1e-6)
+    compiled = xp_keras.jit(lambda x, mask, *weights: LSTM(*weights).transform(x, mask))
+    assert_close(compiled(*map(xp.asarray, (x, mask, *weights))), xp.asarray(want), atol=1e-6)

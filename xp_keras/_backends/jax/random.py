@@ -22,7 +22,9 @@ def _threefry(*words: Array) -> tuple[Array, ...]:
     """The kernel takes counters of the result's shape, and is eight times as slow if it is given as many keys."""
     spread = jnp.broadcast_arrays(*words)
     keys = spread[:2] if words[0].ndim or words[1].ndim else words[:2]
-    return tuple(threefry2x32_p.bind(*keys, *spread[2:]))  # type: ignore[no-untyped-call]
+    # Under vmap, both counters must be mapped if any word is. XLA drops these steps.
+    zero = (spread[0] | spread[1] | spread[2] | spread[3]) & 0
+    return tuple(threefry2x32_p.bind(*keys, spread[2] | zero, spread[3] | zero))  # type: ignore[no-untyped-call]
 
 
 def _is_an_input(value: Any) -> bool:

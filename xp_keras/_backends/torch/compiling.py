@@ -86,7 +86,7 @@ class CompiledFunction:
                 raise TracingError(_ANY_REFUSAL) from failure
             if self._graph is self._function or (lack := _lack_of_this_release(failure)) is None:
                 raise
-            warnings.warn(f"jit() on torch: the function runs uncompiled, since this release {lack}", stacklevel=6)
+            warnings.warn(f"jit() on torch: the function runs uncompiled, since this release {lack}", stacklevel=7)
             self._graph = self._function
             return self(*tensors)
         if before is not None and before == write_counts(tensors):

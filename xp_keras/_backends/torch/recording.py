@@ -3,12 +3,14 @@
 The function runs on fake tensors, and Dynamo then reads the record.
 """
 
+import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 
 from xp_keras._backends.torch.hooks import proxy_tracing, recording, reenter_make_fx, write_counts
 from xp_keras._core.errors import TracingError, UnsupportedError
@@ -25,11 +27,37 @@ def _new_scope() -> Iterator[None]:
         recording.scope = outer
 
 
+def _is_position(part: Any) -> bool:
+    return isinstance(part, Tensor) and not part.ndim and part.dtype in (torch.int32, torch.int64)
+
+
+class _TracedPositions(TorchFunctionMode):
+    """`x[i]` would read a 0-d index as a Python integer, which a fake tensor has not."""
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if function not in (Tensor.__getitem__, Tensor.__setitem__):
+            return function(*args, **kwargs or {})
+        x, key, *value = args
+        parts = list(key) if type(key) is tuple else [key]
+        if value:
+            count = len([*itertools.takewhile(_is_position, parts)])
+            is_basic = count and all([type(part) in (int, slice) for part in parts[count:]])
+            return function(x, (*[i[None] for i in parts[:count]], *parts[count:]) if is_basic else key, *value)
+        plain = [*itertools.takewhile(lambda part: type(part) in (int, slice) or _is_position(part), parts)]
+        axes = [axis for axis, part in enumerate(plain) if _is_position(part)]
+        for axis in reversed(axes):
+            x = torch.ops.aten.index.Tensor(x, [*[None] * axis, parts.pop(axis)])
+        return function(x, tuple(parts) if axes else key)
+
+
 def recorded(flat: FlatOutputs, examples: Sequence[Tensor]) -> Any:
+    def function(*xs: Tensor) -> Any:
+        with _TracedPositions():
+            return flat.trace(*xs)
+
     inputs = [x.detach() for x in examples]
     with _new_scope(), torch.no_grad():
-        record = proxy_tracing().make_fx(lambda *xs: flat.trace(*xs), tracing_mode="fake", _allow_non_fake_inputs=True)
-        graph = record(*inputs)
+        graph = proxy_tracing().make_fx(function, tracing_mode="fake", _allow_non_fake_inputs=True)(*inputs)
     graph.graph.eliminate_dead_code()
     graph.recompile()
     return graph

@@ -25,7 +25,7 @@ from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, FLOATING, FULL_FLOAT, HALF
 from xp_keras._core.rules import Correction, Hole, Speed
 from xp_keras._core.transformations import is_in_grad
 from xp_keras._core.versions import only_before
-from xp_keras._derived import complex_math, floats, integers, matrices
+from xp_keras._derived import complex_math, floats, integers, kinks, matrices
 from xp_keras._rules.fixes import AsSigned, ByParts, Correct, Derive, Use, Via
 
 _WIDE_UNSIGNED = frozenset({"uint16", "uint32", "uint64"})
@@ -196,6 +196,7 @@ RULES = (
     Speed("pad_constant", REAL_FLOAT | SIGNED, Use(remedies.pad_constant), when=_is_local_and_filled),
     Speed("windows", ALL, Use(lambda x, axis, width: x.unfold(axis, width, 1)), when=_is_local),
     *KINK_RULES,
+    Correction("copysign", REAL_FLOAT, Derive(kinks.copysign), "its slope at 0 is not that of abs", when=is_in_grad),
     Correction("hypot", FULL_FLOAT, Derive(), "its gradient at the origin is NaN", when=is_in_grad),
     Correction("clip", REAL_FLOAT, Derive(), "a bound that is met gets no part of the gradient", when=is_in_grad),
     *KERNEL_RULES,

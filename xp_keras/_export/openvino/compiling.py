@@ -158,7 +158,7 @@ class CompiledGraph:
         warnings.warn(
             f"jit() on OpenVINO: NumPy will compute this function, since the compiled model is wrong: {complaint}.",
             RuntimeWarning,
-            stacklevel=7,
+            stacklevel=8,
         )
         self._run = self._on_the_host
         return results

@@ -11,13 +11,27 @@ from xp_keras._export.openvino.terms import Term, apply, constant, copied, index
 from xp_keras._graph.control import ENDLESS
 
 
-def _body(inputs: Sequence[Term], outputs: Sequence[Term]) -> Any:
-    """Give each result a tensor of its own. The runtime would share one between two ports, and overwrite it."""
+def _body(inputs: Sequence[Term], outputs: Sequence[Term], carries: range = range(0)) -> Any:
+    """Give each result a tensor of its own. The runtime would share one between two ports, and overwrite it.
+
+    A carry is always copied, since the compiler can make a view of another carry from steps of many kinds.
+    """
     apart = [
-        copied(x) if x.op_name == "Parameter" or x.output in [other.output for other in outputs[:place]] else x
+        copied(x, place)
+        if place in carries or x.op_name == "Parameter" or x.output in [other.output for other in outputs[:place]]
+        else x
         for place, x in enumerate(outputs)
     ]
     return ov.Model([op.result(x.output) for x in apart], [x.output.get_node() for x in inputs])
+
+
+def _scatter_into_copies(body: Any, carries: Sequence[Term]) -> None:
+    """A scatter works in place, also on an input that all steps share, where its updates would pile up."""
+    scatters = [node for node in body.get_ordered_ops() if node.get_type_name().startswith("Scatter")]
+    renewed = [*[x.output for x in carries], *[node.output(0) for node in scatters]]
+    for node in scatters:
+        if (target := node.input_value(0)) not in renewed:
+            node.input(0).replace_source_output(copied(Term(target)).output)
 
 
 def _as_vector(x: Term) -> Term:
@@ -50,7 +64,8 @@ def _of_some_steps(
     steps: Term, given: Sequence[Term], inputs: Sequence[Term], outputs: Sequence[Term], carried: int
 ) -> list[Term]:
     rows = [apply(op.unsqueeze, y, index([0])) for y in outputs[1 + carried :]]
-    body = _body(inputs, [_as_vector(outputs[0]), *outputs[1 : 1 + carried], *rows])
+    body = _body(inputs, [_as_vector(outputs[0]), *outputs[1 : 1 + carried], *rows], range(1, 1 + carried))
+    _scatter_into_copies(body, inputs[:carried])
     parameters, results = body.get_parameters(), [each.output(0) for each in body.get_results()]
     is_endless = steps.op_name == "Constant" and steps.output.get_node().data == ENDLESS
     node = op.loop(_as_vector(constant(np.int32(-1)) if is_endless else steps).output, constant([True]).output)

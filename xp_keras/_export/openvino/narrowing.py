@@ -1,6 +1,6 @@
 """Compiled OpenVINO computes in 32 bits. This finds where that could change a result."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -61,11 +61,11 @@ class Ranges(NamedTuple):
     held: Bounds
 
 
-#: The steps that are right on the bits of uint32, whatever int32 takes them for. Keys of random numbers need no more.
-_ON_BITS = frozenset(
-    "copy reshape broadcast_to permute_dims flip slice concat take take_along_axis scatter where equal not_equal "
-    "bitwise_and bitwise_or bitwise_xor result".split()
+_MOVING = frozenset(
+    "copy reshape broadcast_to permute_dims flip slice concat take take_along_axis scatter where".split()
 )
+#: The steps that are right on the bits of uint32, whatever int32 takes them for. Keys of random numbers need no more.
+_ON_BITS = _MOVING | {"equal", "not_equal", "bitwise_and", "bitwise_or", "bitwise_xor", "result"}
 
 
 def _keeps_all_of_uint32(node: Node) -> bool:
@@ -100,24 +100,36 @@ def _of_branches(node: Node, found: dict[Node, Ranges]) -> list[Bounds]:
     return [_hull(*[found[x].held for x in pair]) for pair in zip(*[body.outputs for body in node.bodies], strict=True)]
 
 
-def _drift(node: Node, known: Mapping[Node, Bounds], found: Mapping[Node, Ranges], depth: int = 8) -> Bounds | None:
-    """Return bounds on how far `node` is from a carry, if it adds something to that, as a counter does."""
-    if node in known or not depth:
-        return known.get(node)
-    if node.op == "result" and (branch := node.operands[0]).op == "cond":
-        given = [_drift(x, known, found, depth - 1) for x in branch.operands[1:]]
-        inside = {x: drift for x, drift in zip(branch.bodies[0].inputs, given, strict=True) if drift}
-        first, second = (
-            _drift(body.outputs[node.parameters["place"]], inside, found, depth - 1) for body in branch.bodies
-        )
-    elif node.op in ("add", "subtract", "where"):
-        first, second = (_drift(x, known, found, depth - 1) for x in node.operands[:2])
-    else:
+class _Drift:
+    """Finds how far a step takes a carry, if it adds something to that or resets it, as with a counter."""
+
+    def __init__(self, found: Mapping[Node, Ranges]) -> None:
+        self._found = found
+        #: Bounds on the values that may take the carry's place on the way.
+        self.resets: list[Bounds] = []
+
+    def of(self, node: Node, known: Mapping[Node, Bounds], depth: int = 12) -> Bounds | None:
+        if node in known or not depth:
+            return known.get(node)
+        if node.op == "result" and (branch := node.operands[0]).op == "cond":
+            given = [self.of(x, known, depth - 1) for x in branch.operands[1:]]
+            inside = {x: drift for x, drift in zip(branch.bodies[0].inputs, given, strict=True) if drift}
+            return self._of_any([body.outputs[node.parameters["place"]] for body in branch.bodies], inside, depth - 1)
+        if node.op in _MOVING:
+            return self._of_any(_data_of(node), known, depth - 1)
+        if node.op not in ("add", "subtract"):
+            return None
+        for own, other in (node.operands, node.operands[::-1])[: 1 + (node.op == "add")]:
+            if drift := self.of(own, known, depth - 1):
+                return result_bounds(node.op, [drift, self._found[other].held], [], {})
         return None
-    if node.op in ("result", "where"):
-        return first and second and _hull(first, second)
-    own, other = (first, node.operands[1]) if first or node.op == "subtract" else (second, node.operands[0])
-    return own and result_bounds(node.op, [own, found[other].held], [], {})
+
+    def _of_any(self, choices: Sequence[Node], known: Mapping[Node, Bounds], depth: int) -> Bounds | None:
+        drifts = [self.of(x, known, depth) for x in choices]
+        if not any(drifts):
+            return None
+        self.resets += [self._found[x].held for x, drift in zip(choices, drifts, strict=True) if not drift]
+        return _hull(*[drift or (0, 0) for drift in drifts])
 
 
 def _of_loop(node: Node, found: dict[Node, Ranges]) -> list[Bounds]:
@@ -133,9 +145,9 @@ def _of_loop(node: Node, found: dict[Node, Ranges]) -> list[Bounds]:
     for _ in range(_ROUNDS if integers else 0):
         inner = ranges_of(body, given)
         for x, after in integers:
-            drift, (low, high) = _drift(after, {x: (0, 0)}, inner), starts[x]
-            bounds = _hull(starts[x], inner[after].held)
-            if drift is not None:
+            bounds, search = _hull(starts[x], inner[after].held), _Drift(inner)
+            if drift := search.of(after, {x: (0, 0)}):
+                low, high = _hull(starts[x], *search.resets)
                 moved = low + steps * min(drift[0], 0), high + steps * max(drift[1], 0)
                 bounds = moved if within(moved, carried_range(x.dtype.name)) else bounds
             given[x] = bounds
@@ -158,8 +170,7 @@ def ranges_of(graph: Graph, given: Mapping[Node, Bounds]) -> dict[Node, Ranges]:
             bounds = results[node.operands[0]][node.parameters["place"]]
             found[node] = Ranges(bounds, bounds if name == "uint32" else clamped(bounds, carried_range(name)))
         elif node.operands:
-            data = node.operands[:-1] if node.op in _WITH_A_SELECTOR else node.operands
-            found[node] = _of_step(node, [found[x].held for x in data])
+            found[node] = _of_step(node, [found[x].held for x in _data_of(node)])
         elif node.op == "constant":
             bounds = (int(node.values.min()), int(node.values.max())) if node.values.size else (0, 0)
             found[node] = Ranges(bounds, bounds)
@@ -169,6 +180,10 @@ def ranges_of(graph: Graph, given: Mapping[Node, Bounds]) -> dict[Node, Ranges]:
 
 
 _WITH_A_SELECTOR = frozenset(name for name, primitive in PRIMITIVES.items() if primitive.selector)
+
+
+def _data_of(node: Node) -> Sequence[Node]:
+    return node.operands[:-1] if node.op in _WITH_A_SELECTOR else node.operands
 
 
 def _needs_its_operands_whole(node: Node) -> bool:

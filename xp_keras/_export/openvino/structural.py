@@ -47,6 +47,11 @@ LENGTH_CLASSES = {
 
 
 def _reshape(x: Term, shape: Shape) -> Term:
+    known = tuple([length if isinstance(length, int) else None for length in shape])
+    if x.shape == known and known.count(None) == 1 and 0 not in known:
+        # All this does is to check a length. The compiler would drop such a Reshape, but keeps a split.
+        axis = known.index(None)
+        return Term(op.variadic_split(x.output, index(axis), vector([shape[axis], 0])).output(0))
     return apply(op.reshape, x, vector(shape), special_zero=False)
 
 

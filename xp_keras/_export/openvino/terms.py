@@ -178,10 +178,12 @@ def fenced(x: Term) -> Term:
     return x if x.op_name in ("Constant", "Parameter", "Roll", "BitwiseAnd", "BitwiseOr", "BitwiseXor") else copied(x)
 
 
-def copied(x: Term) -> Term:
+def copied(x: Term, mark: int = 0) -> Term:
+    """The compiler may merge two copies of one term, unless their marks differ."""
+    zeros = [0] * (mark + 1)
     if x.shape:
-        return Term(op.roll(x.output, index([0]), index([0])))
-    return Term(op.squeeze(op.roll(op.unsqueeze(x.output, index([0])), index([0]), index([0])), index([0])))
+        return Term(op.roll(x.output, index(zeros), index(zeros)))
+    return Term(op.squeeze(op.roll(op.unsqueeze(x.output, index([0])), index(zeros), index(zeros)), index([0])))
 
 
 def result_of_body(output: Any) -> Term:
