@@ -34,6 +34,7 @@ _CALLS = {
     "concat": lambda x, y: xp.concat([x[:, None], y[:, None]], axis=1),
     "matmul": lambda x, y: xp.matmul(x[:5], xp.stack([y[:5], x[-5:]], axis=1)),
     "correlate": lambda x, y: xp.correlate(xp.clip(xp.nan_to_num(x), 0, 9), xp.ones(3, dtype=x.dtype), "same"),
+    "scatter_add": lambda x, y: xp.at(x)[xp.arange(y.shape[0])[::-1]].add(y),
     "flatnonzero": lambda x, y: xp.flatnonzero(x),
     "pow": lambda x, y: xp.pow(x, y if y.dtype == xp.float32 else xp.maximum(y, 0)),
     **{name: lambda x, y, name=name: getattr(xp, name)(x[-5:], dtype=x.dtype) for name in ("sum", "prod")},

@@ -12,12 +12,13 @@ from tests.support.random_cases import RANDOM
 from tests.support.standard_cases import STANDARD
 from xp_keras._functions import DECLARATIONS
 
-_OF_DTYPES = table(
+_OTHERS = table(
     ("finfo iinfo", ALL, lambda d: call(d.dtype)),
     ("can_cast result_type promote_types issubdtype", ALL, lambda d: call(d.dtype, d.choice(*ALL))),
     ("isdtype", ALL, lambda d: call(d.dtype, d.choice("numeric", "real floating", d.dtype))),
+    ("stop_gradient", ALL, lambda d: call(d.array())),
 )
-CASES = {DECLARATIONS[case.name]: case for case in (STANDARD + EXTRAS + RANDOM + _OF_DTYPES)[::-1]}
+CASES = {DECLARATIONS[case.name]: case for case in (STANDARD + EXTRAS + RANDOM + _OTHERS)[::-1]}
 DEFAULT_DEVICE = object()
 _NUMBERS = (0, 1, 2, -3, 2**24, 2**40, 0.5, -0.5, 2.0, -0.0, 1e300, np.nan, np.inf, True)
 _OPTIONS = (None, 0, 1, -1, 2, -2, 7, (0,), (1, 0), (-1, -2), (0, 0), (), True, 1.0, "x")

@@ -14,5 +14,5 @@ def entry_lines(entry: Entry, function: Kernel) -> list[str]:
         f"    return {as_given}",
         # The new values are made from all of the old ones, so no other thread may write in between.
         f"with {target}._writable_root()._exclusive():",
-        f"    {target}._store({target}._xp._backend.arrays.adopt({new_values}))",
+        f"    {target}._store({target}._xp.asarray({new_values}))",
     ]
