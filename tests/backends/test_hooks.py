@@ -6,7 +6,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+import xp_keras
 from tests.support import BACKENDS
+from tests.support.releases import is_before
 
 
 def hooks_of(backend):
@@ -156,6 +158,51 @@ def test_openvino_runs_a_request_on_its_tensors():
     request.set_input_tensor(0, ov.Tensor(np.array([1, -2], "float32")))
     hooks.run_request(request)
     assert request.get_output_tensor(0).data.tolist() == [-1, 2]
+
+
+def test_which_of_dynamos_guards_are_on_our_code():
+    torch, hooks = hooks_of("torch")
+    if is_before("torch", "2.8"):
+        pytest.skip("it has no filter for guards")
+    xp, seen = importlib.import_module("xp_keras.torch"), {}
+
+    def note(guards):
+        seen.update(zip([each.name for each in guards], hooks.needed_guards(guards), strict=True))
+        return [True] * len(guards)
+
+    gradient = xp_keras.grad(lambda x: xp_keras.get_namespace(x).sum(xp.nanmean(x) * x))
+    torch.compile(lambda x: gradient(x), fullgraph=True, backend="eager", options={"guard_filter_fn": note})(xp.ones(2))
+    kept = [name for name, is_needed in seen.items() if is_needed]
+    assert "x" in kept
+    assert any(name.endswith("active.gradients") for name in kept)
+    assert len(kept) < len(seen) / 2
+
+
+def test_torchs_loops_and_branches_are_recorded_whole():
+    torch, hooks = hooks_of("torch")
+
+    def choose(x):
+        double = hooks.reenter_make_fx(lambda y: (y * 2,))(x)
+        return hooks.control_flow("cond")(x.sum() > 0, double, lambda y: (-y,), (x,))[0]
+
+    recorded = hooks.proxy_tracing().make_fx(choose, tracing_mode="fake")(torch.ones(2))
+    assert [recorded(sign * torch.ones(2)).tolist() for sign in (1, -1)] == [[2, 2], [1, 1]]
+    assert [hooks.control_flow(name).name() for name in ("scan", "while_loop")] == ["scan", "while_loop"]
+
+
+def test_a_tensors_memory_can_be_read_under_torchs_grad():
+    torch, hooks = hooks_of("torch")
+    x, seen = torch.ones(2), []
+    torch.func.grad(lambda y: seen.append(hooks.outside_transformations(torch.Tensor.data_ptr, y)) or y.sum())(x)
+    assert seen == [x.data_ptr()]
+
+
+def test_which_tensors_a_tape_follows():
+    tf, hooks = hooks_of("tensorflow")
+    watched, other = tf.ones(2), tf.ones(2)
+    with tf.GradientTape() as tape:
+        tape.watch(watched)
+        assert [bool(hooks.should_record_backprop([x])) for x in (watched, watched * 2, other)] == [True, True, False]
 
 
 def test_what_dynamo_cannot_follow():

@@ -431,3 +431,52 @@ def test_a_hashable_dataclass_whose_values_are_needed_is_static(name):
     assert compiled(model, x).tolist() == [3, 3]
     model.count, model.taps[0] = np.int64(1), 5
     assert compiled(model, x).tolist() == [7]
+
+
+def test_a_call_like_the_last_one_is_told_from_one_that_differs(way):
+    def described(*args, **kwargs):
+        return kwargs.get("x", args[0]) * 2, [each * 1 if hasattr(each, "dtype") else each for each in args[1:]]
+
+    x, point = way.array([1, 2]), collections.namedtuple("Point", "first")
+    extras = [1, True, 1.0, 0.0, -0.0, "1", None, (1,), [1], point(1), {"a": 1}, {"b": 1}, ([], 1), ([1],), x, x[:1]]
+    calls = [((x, extra), {}) for extra in extras] + [((x,), {"x": x + 1}), ((x,), {"y": x + 1}), ((x[:1],), {})]
+    compiled = way.jit(described)
+    for args, kwargs in calls:
+        for _ in range(2):
+            got, want = compiled(*args, **kwargs), described(*args, **kwargs)
+            assert (got[0].tolist(), repr(got[1])) == (want[0].tolist(), repr(want[1]))
+
+
+@only(WRITABLE)
+def test_repeated_calls_write_to_their_own_arguments(way):
+    def advance(state, other):
+        state["x"] += 1
+        state["seen"] = other * 1
+        return state
+
+    compiled = way.jit(advance)
+    for turn in range(4):
+        state = {"x": way.array([turn, 0])}
+        assert compiled(state, state["x"] if turn == 3 else way.array([7, 7])) is state
+        assert (state["x"].tolist(), state["seen"].tolist()) == ([turn + 1, 1], [4, 1] if turn == 3 else [7, 7])
+
+
+@only(WRITABLE)
+def test_a_repeated_call_notices_another_layout(way):
+    def clear(x):
+        xp_keras.get_namespace(x).reshape(x, (-1,))[0] = 0
+
+    compiled = way.jit(clear)
+    for is_transposed in (False, False, True):
+        x = way.array([[1, 2], [3, 4]])
+        compiled(x.T if is_transposed else x)
+        assert x[0, 0].item() == is_transposed
+
+
+@only([name for name in COMPILED if "torch" in name])
+def test_torch_still_watches_the_users_own_values(way):
+    settings = types.SimpleNamespace(scale=2, _xp=way.xp)
+    compiled = way.jit(lambda x: settings._xp.sum(x) * settings.scale)
+    assert [compiled(way.array([1, 2])).item() for _ in range(2)] == [6, 6]
+    settings.scale = 3
+    assert compiled(way.array([1, 2])).item() == 9

@@ -29,7 +29,7 @@ def _build(structure: Structure, arrays: Iterator[Array]) -> Any:
     kind, keys, children = structure
     if kind is None:
         return keys
-    items = [_build(child, arrays) for child in children]
+    items = [next(arrays) if child is None else _build(child, arrays) for child in children]
     if kind is dict:
         return dict(zip(keys, items, strict=True))
     return kind(items) if kind is tuple or kind is list else kind(*items)

@@ -5,17 +5,17 @@ from collections.abc import Hashable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from xp_keras._array.array import WrappedArray
 from xp_keras._core.backend import CompilerOptions, HasLoops
 from xp_keras._core.cache import BoundedCache
 from xp_keras._core.transformations import FOLLOWING, active
 from xp_keras._core.typing import Kernel, Namespace
-from xp_keras._dispatch import common_namespace, namespace_named, namespace_or_none
-from xp_keras._jit.checks import Recompilations, Watch, check_arguments, check_one_backend
+from xp_keras._dispatch import namespace_named
+from xp_keras._jit.checks import Recompilations, Watch, check_arguments
 from xp_keras._jit.containers import Parts, Structure, build, contents
+from xp_keras._jit.inputs import as_arrays, take_apart
 from xp_keras._jit.outcome import Outcome
+from xp_keras._jit.repeats import Glance, Pattern
 from xp_keras._jit.stand_ins import check_writable, is_writable, overlaps, role_of, stand_in, stand_in_class
 from xp_keras._jit.statics import Survey
 
@@ -45,26 +45,6 @@ def _may_need_values(parts: Parts) -> Iterator[None]:
         raise
 
 
-def _is_other_backends_array(value: object) -> bool:
-    return not isinstance(value, np.ndarray) and namespace_or_none(value) is not None
-
-
-def _take_apart(
-    args: tuple[Any, ...], kwargs: dict[str, Any], *, opens_hashable: bool
-) -> tuple[Parts, Structure, Namespace | None]:
-    """Also return the namespace of the arrays, if there are any."""
-    arguments = (args, tuple(kwargs.items()))
-    parts = Parts(namespace_or_none, opens_hashable=opens_hashable)
-    structure = parts.add(arguments)
-    others = [x for x in parts.arrays if not isinstance(x, (np.ndarray, np.generic))]
-    if others and any([isinstance(x, np.ndarray) for x in parts.arrays]):
-        # A dataclass may hold NumPy's arrays beside another backend's, as any object may. They are constants.
-        check_one_backend(arguments)
-        parts = Parts(_is_other_backends_array, opens_hashable=opens_hashable)
-        structure = parts.add(arguments)
-    return parts, structure, common_namespace(*(others or parts.arrays)) if parts.arrays else None
-
-
 def _traceable(
     f: Kernel, structure: Structure, statics: list[Any], roles: list[Hashable], examples: list[Any], to_host: bool
 ) -> Kernel:
@@ -88,7 +68,7 @@ def _versions(given: list[Any]) -> list[int]:
     return [x._root()._version if isinstance(x, WrappedArray) else 0 for x in given]
 
 
-def _changes_what_is_shared(outcome: Outcome, parts: Parts, survey: Survey) -> bool:
+def _changes_what_is_shared(outcome: Outcome, parts: Parts | Glance, survey: Survey) -> bool:
     """Whether the function wrote to something that it can also reach by another way, which the trace did not know."""
     given, containers = parts.arrays, parts.containers
     for place, _ in outcome.writes:
@@ -100,6 +80,23 @@ def _changes_what_is_shared(outcome: Outcome, parts: Parts, survey: Survey) -> b
     )
 
 
+def _replay_writes(
+    graph: _Graph, parts: Parts | Glance, arrays: list[Any], versions: list[int], outcome: Outcome, outputs: list[Any]
+) -> Any:
+    given = parts.arrays
+    written = [given[place] for place, _ in outcome.writes]
+    with ExitStack() as locks:
+        for x in written:
+            check_writable(x)
+        for root in sorted([x._root() for x in written if isinstance(x, WrappedArray)], key=id):
+            locks.enter_context(root._exclusive())
+        if any(_versions([given[place]]) != [versions[place]] for place, _ in outcome.writes):
+            # Another thread wrote meanwhile, and storing these outputs would undo that.
+            versions = _versions(given)
+            outcome, outputs = graph.run(*arrays)
+        return outcome.replay([*given, *parts.containers, *outputs], versions)
+
+
 class Compiler:
     """The graphs of one function."""
 
@@ -108,6 +105,8 @@ class Compiler:
         self._graphs: BoundedCache[_Graph] = BoundedCache(_SIGNATURES_KEPT)
         self._recompilations = Recompilations(f)
         self._opens_hashable, self._has_loops = True, False
+        #: The latest graph, and the arguments that it takes, unless calls go back and forth between graphs.
+        self._latest: tuple[_Graph | None, Pattern | None] = None, None
 
     def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if FOLLOWING and active.traces:
@@ -129,16 +128,24 @@ class Compiler:
         return result
 
     def _call(self, args: tuple[Any, ...], kwargs: dict[str, Any], *, opens_hashable: bool) -> Any:
-        parts, structure, source = _take_apart(args, kwargs, opens_hashable=opens_hashable)
+        latest, pattern = self._latest
+        if latest is not None and pattern is not None and (found := pattern.match(args, kwargs)) is not None:
+            glance, arrays = found
+            versions = [] if pattern.are_native else _versions(glance.arrays)
+            outcome, outputs = latest.run(*arrays)
+            if not outcome.writes and not outcome.refills:
+                return outcome.replay([*glance.arrays, *glance.containers, *outputs], versions)
+            if _changes_what_is_shared(outcome, glance, latest.survey):
+                return self._f(*args, **kwargs)
+            return _replay_writes(latest, glance, arrays, versions, outcome, outputs)
+
+        parts, structure, source = take_apart(args, kwargs, opens_hashable=opens_hashable)
         if source is None:
             return self._f(*args, **kwargs)
         xp = self._target(source)
         backend, given = xp._backend, parts.arrays
-        if all([type(x) is np.ndarray and x.dtype in backend.dtypes.names for x in given]):
-            arrays = [backend.arrays.from_host(x, None, None) for x in given]
-        else:
-            with _may_need_values(parts):
-                arrays = _as_arrays(xp, given)
+        with _may_need_values(parts):
+            arrays = as_arrays(xp, given)
         compiler = (self._has_loops and backend.compiler.for_loops) or backend.compiler
         if not compiler.can_compile(arrays):
             return self._f(*args, **kwargs)
@@ -150,6 +157,10 @@ class Compiler:
         graph, watch = self._graphs.find(key), None
         if graph is not None:
             outcome, outputs = graph.run(*arrays)
+            if graph is not latest:
+                self._latest = graph, None
+            elif pattern is None and survey.is_fixed():
+                self._latest = graph, Pattern(args, kwargs, given, xp, compiler)
         else:
             check_arguments(xp, (args, kwargs), parts.statics)
             self._recompilations.note(signature, survey, args, kwargs)
@@ -160,6 +171,7 @@ class Compiler:
                 graph, (outcome, outputs) = _Graph(run, survey), run(*arrays)
             if watch.may_repeat(outcome.statics):
                 self._graphs.keep(key, graph)
+                self._latest = graph, Pattern(args, kwargs, given, xp, compiler) if survey.is_fixed() else None
 
         if not outcome.writes and not outcome.refills:
             return outcome.replay([*given, *parts.containers, *outputs], versions)
@@ -167,17 +179,7 @@ class Compiler:
             if watch is not None:
                 watch.undo()
             return self._f(*args, **kwargs)
-        written = [given[place] for place, _ in outcome.writes]
-        with ExitStack() as locks:
-            for x in written:
-                check_writable(x)
-            for root in sorted([x._root() for x in written if isinstance(x, WrappedArray)], key=id):
-                locks.enter_context(root._exclusive())
-            if any(_versions([given[place]]) != [versions[place]] for place, _ in outcome.writes):
-                # Another thread wrote meanwhile, and storing these outputs would undo that.
-                versions = _versions(given)
-                outcome, outputs = graph.run(*arrays)
-            return outcome.replay([*given, *parts.containers, *outputs], versions)
+        return _replay_writes(graph, parts, arrays, versions, outcome, outputs)
 
     def _target(self, source: Namespace) -> Namespace:
         xp = source if self._backend is None else _namespace_named(self._backend)
@@ -186,18 +188,3 @@ class Compiler:
                 f"jit(backend={self._backend!r}) takes NumPy arrays, not those of {source.__name__}. Use to_numpy."
             )
         return xp
-
-
-def _in_plain_form(x: Any) -> Any:
-    return x._lift(x._value) if isinstance(x, WrappedArray) else x
-
-
-def _as_arrays(xp: Namespace, given: list[Any]) -> list[Any]:
-    """Return the namespace's arrays. A NumPy scalar goes to the device of the others."""
-    backend = xp._backend
-    arrays = [x if isinstance(x, np.generic) else xp.asarray(x) for x in given]
-    if not any([isinstance(x, np.generic) for x in given]):
-        return arrays
-    dense = [x for x in map(_in_plain_form, arrays) if backend.arrays.is_plain(x)]
-    device = backend.devices.beside(dense[0]) if dense else None
-    return [xp.asarray(x, device=device) if isinstance(x, np.generic) else x for x in arrays]

@@ -150,7 +150,10 @@ def build(structure: Structure, arrays: Iterator[Any], statics: Iterator[Any], c
     if isinstance(structure, int):
         return next(arrays if structure == _ARRAY else statics)
     kind, places, children = structure
-    holder = assembled(kind, places, [build(child, arrays, statics, containers) for child in children])
+    values = [next(arrays) if child == _ARRAY else build(child, arrays, statics, containers) for child in children]
+    if kind is tuple:
+        return tuple(values)
+    holder = assembled(kind, places, values)
     if not issubclass(kind, tuple) and kind is not MappingProxyType:
         containers.append(holder)
     return holder

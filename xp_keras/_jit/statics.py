@@ -98,6 +98,10 @@ class Survey:
                 value = pending.pop()
                 self.marks.append((type(value), self._visit(value, root, pending)))
 
+    def is_fixed(self) -> bool:
+        """Whether it met nothing whose contents can change."""
+        return not self._seen
+
     def _visit(self, value: Any, root: Any, pending: list[Any]) -> Hashable:
         """Return the mark of `value`, and append what it holds to `pending`."""
         if value is None or isinstance(value, (str, bytes, bool, FunctionType, Enum)):

@@ -24,7 +24,7 @@ class RecordingArrays(BoxedArrays):
 
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
         # By name, because runtimes reject the second of two C types that are equally wide.
-        array = array.view(array.dtype.name if array.dtype.kind in "iu" else array.dtype)
+        array = array.view(array.dtype.str if array.dtype.kind in "iu" else array.dtype)
         return self.array_type(np.array(array) if copy else array)
 
     def to_host(self, x: Array) -> NDArray[Any]:

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import is_dynamos_limit, write_counts
+from xp_keras._backends.torch.hooks import is_dynamos_limit, needed_guards, write_counts
 from xp_keras._core.backend import HasLoops
 from xp_keras._core.errors import PUBLIC_LAYERS, UNKNOWN_FUNCTION, TracingError
 from xp_keras._core.typing import Kernel
@@ -35,7 +35,8 @@ def _compiled(function: Kernel) -> Kernel:
 
     # Dynamo keeps at most eight graphs for one code object, for as long as that lives.
     entry.__code__ = entry.__code__.replace()
-    return torch.compile(entry, fullgraph=True, dynamic=False)
+    options: Any = {"guard_filter_fn": needed_guards} if is_at_least(torch, "2.8") else None
+    return torch.compile(entry, fullgraph=True, dynamic=False, options=options)
 
 
 def _called(failure: RuntimeError) -> str:

@@ -1,6 +1,7 @@
 """What we use of torch that is private to it."""
 
 import importlib
+import re
 import sys
 import threading
 from collections.abc import Callable, Sequence
@@ -136,6 +137,24 @@ def is_intercepted() -> bool:
 def write_counts(tensors: Sequence[Tensor]) -> list[int] | None:
     """Return how often each has been written to; None in inference mode, which does not count."""
     return None if any([x.is_inference() for x in tensors]) else [x._version for x in tensors]
+
+
+# Dynamo names a guard by the way to its value. That may start at a module's globals, or at a function's own.
+_START = re.compile(r"(?:\w+\()*(G\['(?:__import_(\w+)|___unnamed_scope_\w+)'\])")
+_FIXED_MODULES = re.compile(r"(xp_keras|torch_dot__functorch)(_dot_\w+)?")
+_OUR_STATE = re.compile(r"\.(active|recording)\b")
+
+
+def needed_guards(guards: Sequence[Any]) -> list[bool]:
+    """Return which of Dynamo's guards can ever fail. Those on our code and tables take as long as a small model."""
+    entry_points = {each.name for each in guards if type(each.value) is dict and "_xp" in each.value}
+
+    def is_fixed(name: str) -> bool:
+        if (start := _START.match(name)) is None or _OUR_STATE.search(name):
+            return False
+        return start[1] in entry_points if start[2] is None else _FIXED_MODULES.fullmatch(start[2]) is not None
+
+    return [not is_fixed(each.name) for each in guards]
 
 
 def is_dynamos_limit(failure: Exception) -> bool:
