@@ -19,7 +19,6 @@ _KEEP_THE_CARRY = (
     "It must keep its structure, shapes and dtypes, so start it as the body returns it."
 )
 _OUTPUTS = "the output{path} is {first} at the first step, and {second} later. They cannot be stacked."
-_BOOLEANS = (np.bool_, bool)
 
 
 def _pair(setting: Setting, result: Any) -> Any:
@@ -80,9 +79,12 @@ def _into_stacks(
     f: Kernel, own: Kernel, now: Any, rows: Iterator[Any], first: Template, length: int, reverse: bool
 ) -> Any:
     outputs, count = list(first.arrays), len(first.arrays)
+    usual = type(outputs[0]) if first.structure is None else None
     for row in rows:
         now, y = f(own(now), row)
-        if y is not None or count:
+        if type(y) is usual:
+            outputs.append(y)
+        elif y is not None or count:
             outputs += first.leaves_of(y)
     columns = [first.column(place, outputs[place::count]) for place in range(count)]
     return now, [stacked(first.xp, column, length, reverse) for column in columns]
@@ -150,12 +152,19 @@ def _condition(setting: Setting, result: Any) -> Array:
 def _while_in_python(carry: Template, cond_fun: Kernel, body_fun: Kernel) -> tuple[list[Array], bool]:
     """Take a step, and go on while the condition has a value. Also return whether that was to the end."""
     first, xp = body_fun(own_tree(carry.structure, carry.arrays)), carry.xp
-    now, is_concrete = unflatten(carry.structure, carry.fit(first)), xp._backend.tracing.is_concrete
-    own = carry.renewal(first)
-    now = own(now)
-    while (has_value := type(pred := cond_fun(now)) in _BOOLEANS or is_concrete(xp.asarray(pred))) and pred:
-        now = own(body_fun(now))
-    return carry.fit(now, may_settle=False), has_value
+    now, own = unflatten(carry.structure, carry.fit(first)), carry.renewal(first)
+    while True:
+        now = own(now)
+        pred = cond_fun(now)
+        try:
+            if not pred:
+                break
+        except Exception:
+            if xp._backend.tracing.is_concrete(xp.asarray(pred)):
+                raise
+            return carry.fit(now, may_settle=False), False
+        now = body_fun(now)
+    return carry.fit(now, may_settle=False), True
 
 
 def while_loop(cond_fun: Kernel, body_fun: Kernel, init: Any) -> Any:

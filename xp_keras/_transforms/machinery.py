@@ -62,6 +62,18 @@ def as_it_is_now(x: Any) -> Any:
     return copy_of(xp, x) if xp._backend.arrays.takes_writes else x
 
 
+def renewing(sample: Any) -> Kernel:
+    """Return `as_it_is_now`, but quick for leaves like `sample`."""
+    kind = type(sample)
+    if isinstance(sample, (np.ndarray, np.generic, Elements)):
+        return as_it_is_now
+    xp = plain(namespace_or_none(sample))  # type: ignore[arg-type]
+    if not xp._backend.arrays.takes_writes:
+        return lambda x: x if type(x) is kind else as_it_is_now(x)
+    dtype, copy = sample.dtype, xp._kernels["copy"][sample.dtype]
+    return lambda x: copy(x) if type(x) is kind and x.dtype is dtype else as_it_is_now(x)
+
+
 def own_tree(structure: Structure, arrays: Arrays) -> Any:
     return unflatten(structure, [as_it_is_now(x) for x in arrays])
 

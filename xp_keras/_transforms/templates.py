@@ -11,15 +11,15 @@ from xp_keras._core.typing import Array, Dim, Kernel, Namespace
 from xp_keras._operands.dtypes import SCALAR_RANK, default_name
 from xp_keras._transforms.machinery import (
     array_in,
-    as_it_is_now,
     failure,
     namespace_among,
     namespace_for,
     own_tree,
+    renewing,
     type_text,
     within_ours,
 )
-from xp_keras._transforms.trees import NUMBERS, Container, Mismatch, flatten, leaves_like, leaves_of, paths
+from xp_keras._transforms.trees import NUMBERS, Container, Mismatch, flatten, leaves_like, leaves_of, paths, unflatten
 
 _Result = TypeVar("_Result")
 _MOST_ATTEMPTS = 16
@@ -145,11 +145,12 @@ class Template:
         leaves, structure = self.leaves_of(sample), self.structure
         if any([type(x) in NUMBERS for x in leaves]):
             return lambda tree: own_tree(structure, self.fit(tree, may_settle=False))
+        own = [renewing(x) for x in leaves]
         if structure is None:
-            return as_it_is_now
+            return own[0]
         if isinstance(structure, Container) and structure.kind is tuple and not any(structure.children):
-            return lambda tree: tuple(map(as_it_is_now, tree))
-        return lambda tree: own_tree(structure, self.leaves_of(tree))
+            return lambda tree: tuple(map(operator.call, own, tree if len(tree) == len(own) else self.leaves_of(tree)))
+        return lambda tree: unflatten(structure, [*map(operator.call, own, self.leaves_of(tree))])
 
     def column(self, place: int, leaves: Sequence[Any]) -> list[Array]:
         """Return the arrays for what several trees have at one place, or raise."""
