@@ -480,3 +480,33 @@ def test_torch_still_watches_the_users_own_values(way):
     assert [compiled(way.array([1, 2])).item() for _ in range(2)] == [6, 6]
     settings.scale = 3
     assert compiled(way.array([1, 2])).item() == 9
+
+
+@only([name for name in COMPILED if "torch" in name])
+def test_torch_watches_globals_that_belong_to_no_module(way):
+    scope = {"_xp": way.xp, "scale": 2}
+    compiled = way.jit(eval("lambda x: _xp.sum(x) * scale", scope))
+    assert compiled(way.array([1, 2])).item() == 6
+    scope["scale"] = 3
+    assert compiled(way.array([1, 2])).item() == 9
+
+
+def test_a_container_that_changes_during_the_trace_gets_another_graph(way):
+    state = {"step": 0}
+
+    def advance(x, given):
+        result = x + given["step"]
+        state["step"] += 1
+        return result
+
+    compiled = way.jit(advance)
+    assert [compiled(way.array(1), state).item() for _ in range(4)] == [1, 2, 3, 4]
+
+
+@only([name for name in COMPILED if name == "jax"])
+def test_weak_types_keep_their_own_results(way):
+    jnp = sys.modules["jax.numpy"]
+    compiled, halves = way.jit(lambda scale, x: str((scale * x).dtype)), jnp.ones(2, "float16")
+    weak = jnp.asarray(2.0)
+    strong = jnp.asarray(2.0, dtype=weak.dtype)
+    assert [compiled(x, halves) for x in (weak, strong, weak)] == ["float16", str(weak.dtype), "float16"]

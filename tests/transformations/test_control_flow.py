@@ -7,6 +7,7 @@ import xp_keras
 from tests.support import BACKENDS
 from tests.support.compare import assert_same, backend_of, host
 from tests.support.exporting import each_exporter, exported
+from tests.support.natives import native
 from xp_keras import cond, get_namespace, grad, scan, while_loop
 
 X = np.sin(np.arange(12, dtype="float32")).reshape(4, 3)
@@ -405,3 +406,17 @@ def test_a_compiled_loop_sees_a_modules_new_weights_and_refuses_autograd():
             assert_same(compiled(x), host(module.run(x)), scale=1)
     with pytest.raises(xp_keras.UnsupportedError, match="autograd cannot follow a compiled loop"):
         compiled(x)
+
+
+def test_a_body_may_return_the_backends_own_array(xp):
+    def halved(carry):
+        return native(backend_of(xp), xp_keras.to_numpy(carry) / 2)
+
+    start = xp.asarray([8.0], dtype=xp.float32)
+    assert scan(lambda carry, _: (halved(carry), None), start, length=3)[0].tolist() == [1]
+    assert while_loop(lambda carry: carry[0] > 1, halved, start).tolist() == [1]
+
+
+def test_the_last_condition_is_checked(xp):
+    with pytest.raises(TypeError, match="cond_fun must return one boolean"):
+        while_loop(lambda count: count < 5 if count < 2 else None, lambda count: count + 1, xp.asarray(0))

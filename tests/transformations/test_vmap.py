@@ -145,3 +145,28 @@ def test_one_key_for_each_row(xp, run):
     key, rows = xp.random.key(1), xp.arange(3, dtype=xp.int32)
     keys = run(lambda key, rows: vmap(lambda i: xp.random.fold_in(key, i))(rows), key, rows)
     assert_same(keys, np.stack([host(xp.random.fold_in(key, i)) for i in range(3)]))
+
+
+@pytest.mark.inductor
+def test_rows_that_add_to_one_shared_array_stay_apart(xp, run):
+    def f(rows, ids):
+        sums = vmap(lambda row: xp.segment_sum(row, ids, 2))(rows)
+        slopes = vmap(grad(lambda row: xp.sum(xp.take(row, ids) ** 2)))(rows)
+        return sums, slopes, xp.at(xp.broadcast_to(xp.zeros_like(rows[:, :1]), (2, 2)))[ids].add(rows.T)
+
+    got = run(f, xp.asarray([[1, 2, 3], [10, 20, 30]], dtype=xp.float32), xp.asarray([0, 1, 1], dtype=xp.int32))
+    assert [host(x).tolist() for x in got] == [[[1, 5], [10, 50]], [[2, 8, 0], [20, 80, 0]], [[1, 10], [5, 50]]]
+
+
+@pytest.mark.inductor
+def test_a_row_may_be_written_to_a_new_array(xp, run):
+    if backend_of(xp) == "jax":
+        pytest.skip("its arrays take no writes")
+
+    def shifted(row):
+        lib = get_namespace(row)
+        result = lib.zeros_like(row)
+        result[1:] = row[:-1]
+        return result
+
+    assert_same(run(vmap(shifted), xp.asarray(X[0])), np.pad(X[0, :, :-1], ((0, 0), (1, 0))))

@@ -10,6 +10,8 @@ UNKNOWN_FUNCTION = "a function"
 PUBLIC_LAYERS = ("xp_keras._functions", "xp_keras._array", "xp_keras._convert", "xp_keras._transforms.public")
 #: The file name of the entry points, which are generated.
 ENTRY_FILE = "<xp_keras entry point>"
+#: A name that only their globals have.
+ENTRY_MARK = "_is_xp_keras_entry"
 
 
 class UnsupportedError(NotImplementedError):

@@ -155,12 +155,13 @@ class Compiler:
         signature = (source, backend.dtypes.default_float(), structure, *roles, *[(x.shape, x.dtype) for x in arrays])
         key, versions = (signature, *survey.marks), _versions(given)
         graph, watch = self._graphs.find(key), None
+        if not survey.is_fixed() or (graph is not None and graph is not latest):
+            pattern = None
+        elif graph is None or pattern is None:
+            pattern = Pattern(structure, parts, xp, compiler)
         if graph is not None:
+            self._latest = graph, pattern
             outcome, outputs = graph.run(*arrays)
-            if graph is not latest:
-                self._latest = graph, None
-            elif pattern is None and survey.is_fixed():
-                self._latest = graph, Pattern(args, kwargs, given, xp, compiler)
         else:
             check_arguments(xp, (args, kwargs), parts.statics)
             self._recompilations.note(signature, survey, args, kwargs)
@@ -170,8 +171,7 @@ class Compiler:
                 run = compiler.compile(of_arrays, arrays, CompilerOptions(*self._options, source is not xp))
                 graph, (outcome, outputs) = _Graph(run, survey), run(*arrays)
             if watch.may_repeat(outcome.statics):
-                self._graphs.keep(key, graph)
-                self._latest = graph, Pattern(args, kwargs, given, xp, compiler) if survey.is_fixed() else None
+                self._latest = self._graphs.keep(key, graph), pattern
 
         if not outcome.writes and not outcome.refills:
             return outcome.replay([*given, *parts.containers, *outputs], versions)

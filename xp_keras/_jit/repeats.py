@@ -11,6 +11,7 @@ import numpy as np
 from xp_keras._array.array import WrappedArray
 from xp_keras._core.backend import Compiler
 from xp_keras._core.typing import Namespace
+from xp_keras._jit.containers import Parts, Structure, build
 from xp_keras._jit.inputs import as_arrays
 from xp_keras._jit.stand_ins import role_of
 
@@ -65,14 +66,14 @@ class Glance:
 class Pattern:
     """All that decided the graph of a call."""
 
-    def __init__(
-        self, args: tuple[Any, ...], kwargs: dict[str, Any], given: list[Any], xp: Namespace, compiler: Compiler
-    ) -> None:
-        arrays = as_arrays(xp, given)
+    def __init__(self, structure: Structure, parts: Parts, xp: Namespace, compiler: Compiler) -> None:
+        given, arrays = parts.arrays, as_arrays(xp, parts.arrays)
         pairs = list(zip(given, arrays, strict=True))
         # Other libraries' arrays may lack a shape or a dtype.
         self._kinds = {type(x) for x, array in pairs if x is array or isinstance(x, (np.ndarray, np.generic))}
-        glance = Glance(args, kwargs, self._kinds)
+        # The caller's own containers may have changed since they were taken apart.
+        args, named = build(structure, iter(given), iter(parts.statics), [])
+        glance = Glance(args, dict(named), self._kinds)
         self._marks = glance.marks if glance.is_complete else None
         self._xp, self._compiler, self._default_float = xp, compiler, xp._backend.dtypes.default_float()
         self.are_native = all([x is array and not isinstance(x, WrappedArray) for x, array in pairs])

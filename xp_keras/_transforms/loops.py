@@ -149,7 +149,7 @@ def _condition(setting: Setting, result: Any) -> Array:
     return pred
 
 
-def _while_in_python(carry: Template, cond_fun: Kernel, body_fun: Kernel) -> tuple[list[Array], bool]:
+def _while_in_python(setting: Setting, carry: Template, cond_fun: Kernel, body_fun: Kernel) -> tuple[list[Array], bool]:
     """Take a step, and go on while the condition has a value. Also return whether that was to the end."""
     first, xp = body_fun(own_tree(carry.structure, carry.arrays)), carry.xp
     now, own = unflatten(carry.structure, carry.fit(first)), carry.renewal(first)
@@ -164,6 +164,7 @@ def _while_in_python(carry: Template, cond_fun: Kernel, body_fun: Kernel) -> tup
                 raise
             return carry.fit(now, may_settle=False), False
         now = body_fun(now)
+    _condition(setting, pred)
     return carry.fit(now, may_settle=False), True
 
 
@@ -187,7 +188,7 @@ def while_loop(cond_fun: Kernel, body_fun: Kernel, init: Any) -> Any:
         elif own.is_compiling() or not xp._backend.tracing.is_concrete(pred := goes_on(arrays)):
             arrays = list(own.while_loop(goes_on, step, arrays))
         elif pred:
-            arrays, has_ended = _while_in_python(carry, cond_fun, body_fun)
+            arrays, has_ended = _while_in_python(setting, carry, cond_fun, body_fun)
             arrays = arrays if has_ended else list(own.while_loop(goes_on, step, arrays))
         return own_tree(carry.structure, returned(setting.callers, arrays))
 

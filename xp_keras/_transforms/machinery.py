@@ -59,7 +59,9 @@ def as_it_is_now(x: Any) -> Any:
     if isinstance(x, (np.generic, *NUMBERS)):
         return x
     xp = plain(namespace_or_none(x))  # type: ignore[arg-type]
-    return copy_of(xp, x) if xp._backend.arrays.takes_writes else x
+    if not xp._backend.arrays.takes_writes:
+        return x
+    return copy_of(xp, x) if xp._backend.arrays.is_plain(x) else xp.asarray(x, copy=True)
 
 
 def renewing(sample: Any) -> Kernel:
@@ -70,6 +72,8 @@ def renewing(sample: Any) -> Kernel:
     xp = plain(namespace_or_none(sample))  # type: ignore[arg-type]
     if not xp._backend.arrays.takes_writes:
         return lambda x: x if type(x) is kind else as_it_is_now(x)
+    if not xp._backend.arrays.is_plain(sample):
+        return as_it_is_now
     dtype, copy = sample.dtype, xp._kernels["copy"][sample.dtype]
     return lambda x: copy(x) if type(x) is kind and x.dtype is dtype else as_it_is_now(x)
 

@@ -23,7 +23,7 @@ from xp_keras._backends.jax.ynnpack import jit_without_fusion
 from xp_keras._core.backend import Arrays, Backend, Compiler, CompilerOptions, Devices, Dtypes, Kernels, Tracing
 from xp_keras._core.dtypes import BITS, promote_names
 from xp_keras._core.errors import error, no_values
-from xp_keras._core.trees import FlatOutputs
+from xp_keras._core.trees import Structure, flatten, unflatten
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
 
 _IN_32_BITS = {"int64": "int32", "uint64": "uint32", "float64": "float32", "complex128": "complex64"}
@@ -152,14 +152,34 @@ class JaxTracing(Tracing):
         return math.prod([x.shape[axis] for axis in axes])
 
 
+@jax.tree_util.register_static
+class _Frame:
+    """What holds the outputs of one trace. JAX makes several of one function, as for weak types."""
+
+    def __init__(self, structure: Structure) -> None:
+        self.structure = structure
+
+
+def _is_output(value: object) -> bool:
+    return isinstance(value, (jax.Array, JaxArray)) or _SPARSE.holds(value)
+
+
 class JaxCompiler(Compiler):
     def can_compile(self, arrays: Sequence[Array]) -> bool:
         return True
 
     def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
-        flat = FlatOutputs(function, lambda value: isinstance(value, (jax.Array, JaxArray)) or _SPARSE.holds(value))
-        compiled = jit_without_fusion(flat.trace)
-        return lambda *arrays: flat.restore(compiled(*arrays))
+        def trace(*inputs: Array) -> tuple[_Frame, list[Array]]:
+            outputs: list[Array] = []
+            return _Frame(flatten(function(*inputs), _is_output, outputs)), outputs
+
+        compiled = jit_without_fusion(trace)
+
+        def run(*arrays: Array) -> Any:
+            frame, outputs = compiled(*arrays)
+            return unflatten(frame.structure, outputs)
+
+        return run
 
 
 class JaxKernels(Kernels):

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import is_dynamos_limit, needed_guards, write_counts
+from xp_keras._backends.torch.hooks import LIMIT_OF_GRAD, LIMITS_OF_VMAP, is_dynamos_limit, needed_guards, write_counts
 from xp_keras._core.backend import HasLoops
 from xp_keras._core.errors import PUBLIC_LAYERS, UNKNOWN_FUNCTION, TracingError
 from xp_keras._core.typing import Kernel
@@ -26,6 +26,8 @@ _ANY_REFUSAL = (
 )
 # Before torch 2.14, Dynamo follows these two on tensors only.
 _UNTRACED_OPERATOR = re.compile(r"trace builtin operator `(i?matmul|invert)` with argument types .*TorchArray")
+# Beside loops, these need our own `grad` or `vmap`, which Dynamo cannot follow.
+_NEEDS_RECORDING = ("loop_that_needs_xp_keras_jit", *LIMITS_OF_VMAP, LIMIT_OF_GRAD)
 _PUBLIC_PATHS = tuple(str(Path(__file__).parents[3].joinpath(*layer.split("."))) for layer in PUBLIC_LAYERS)
 
 
@@ -79,7 +81,7 @@ class CompiledFunction:
         try:
             result = (self._function if self._may_write and _overlap(tensors) else self._graph)(*tensors)
         except RuntimeError as failure:
-            if "loop_that_needs_xp_keras_jit" in str(failure):
+            if any([text in str(failure) for text in _NEEDS_RECORDING]):
                 raise HasLoops from None
             if refusal := _QUOTED_REFUSAL.search(str(failure)):
                 raise TracingError(refusal[2].replace(UNKNOWN_FUNCTION, _called(failure), 1)) from failure

@@ -13,10 +13,15 @@ from torch import Tensor
 from torch._subclasses.fake_tensor import FakeTensor
 from torch.autograd import forward_ad
 
+from xp_keras._core.errors import ENTRY_MARK
 from xp_keras._core.transformations import active
 
 _CPU = torch.device("cpu")
 is_transforming = torch._C._are_functorch_transforms_active
+#: Its messages for a write of a batch to a tensor that is none, and for an op that it cannot map.
+LIMITS_OF_VMAP = ("vmap: inplace arithmetic", "Batching rule not implemented", "vmap: index_put_")
+#: Its message for a write to a tensor that a derivative needs.
+LIMIT_OF_GRAD = "modified by an inplace operation"
 
 
 class _Recording(threading.local):
@@ -147,7 +152,7 @@ _OUR_STATE = re.compile(r"\.(active|recording)\b")
 
 def needed_guards(guards: Sequence[Any]) -> list[bool]:
     """Return which of Dynamo's guards can ever fail. Those on our code and tables take as long as a small model."""
-    entry_points = {each.name for each in guards if type(each.value) is dict and "_xp" in each.value}
+    entry_points = {each.name for each in guards if type(each.value) is dict and ENTRY_MARK in each.value}
 
     def is_fixed(name: str) -> bool:
         if (start := _START.match(name)) is None or _OUR_STATE.search(name):

@@ -1,5 +1,6 @@
 """The rows for combining elements by index, and for the most extreme ones."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -7,15 +8,16 @@ from torch import Tensor
 
 from xp_keras._backends.torch.conditions import are_at_hand
 from xp_keras._backends.torch.distributed import also_distributed, is_distributed
-from xp_keras._backends.torch.hooks import is_intercepted, may_be_differentiated
-from xp_keras._core.dtypes import FULL_FLOAT, REAL, SIGNED
-from xp_keras._core.rules import Speed
+from xp_keras._backends.torch.hooks import compiling_scope, is_intercepted, may_be_differentiated
+from xp_keras._core.dtypes import FLOATING, FULL_FLOAT, NUMERIC, REAL, SIGNED
+from xp_keras._core.rules import Correction, Speed
 from xp_keras._core.typing import Kernel
 from xp_keras._derived.binning import FEW_TERMS
 from xp_keras._kernels.scattering import are_confined, as_they_are
 from xp_keras._rules.fixes import AsSigned, Site, Use
 
 _WIDE_UNSIGNED = frozenset({"uint16", "uint32", "uint64"})
+_IN_PLACE = "Inductor adds in place even to a broadcast tensor, such as vmap makes"
 
 
 class _UseOnAnyTensor(Use):
@@ -25,12 +27,25 @@ class _UseOnAnyTensor(Use):
         return also_distributed(site.xp, site.primitive.name, self.kernel)
 
 
-def _reducing(reduction: str) -> Kernel:
-    def kernel(x: Tensor, updates: Tensor, indices: Tensor) -> Tensor:
-        spread = indices.reshape(indices.shape[0], *[1] * (x.ndim - 1)).expand(updates.shape)
-        return x.scatter_reduce(0, spread, updates, reduction)
+def _spread(indices: Tensor, axis: int, shape: Sequence[int]) -> Tensor:
+    """Return an index for each element, from one for each position along `axis`."""
+    return indices.long().reshape(indices.shape[0], *[1] * (len(shape) - axis - 1)).expand(shape)
 
-    return kernel
+
+def _reducing(reduction: str) -> Kernel:
+    return lambda x, updates, indices: x.scatter_reduce(0, _spread(indices, 0, updates.shape), updates, reduction)
+
+
+def _add_by_element(x: Tensor, updates: Tensor, indices: Tensor) -> Tensor:
+    return x.scatter_add(0, _spread(indices, 0, updates.shape), updates)
+
+
+def _take_by_element(x: Tensor, indices: Tensor, axis: int) -> Tensor:
+    return x.gather(axis, _spread(indices, axis, [*x.shape[:axis], indices.shape[0], *x.shape[axis + 1 :]]))
+
+
+def _is_compiled(*operands: Tensor, **parameters: Any) -> bool:
+    return bool(compiling_scope()) and not any([is_distributed(x) for x in operands])
 
 
 def _has_no_gradient(x: Tensor, updates: Tensor, indices: Tensor) -> bool:
@@ -108,6 +123,8 @@ SCATTER_RULES = (
         Use(lambda x, updates, indices: x.scatter_add(0, indices, updates)),
         when=_are_vectors_at_hand,
     ),
+    Correction("scatter_add", NUMERIC - _WIDE_UNSIGNED, Use(_add_by_element), _IN_PLACE, when=_is_compiled),
+    Correction("take", FLOATING, Use(_take_by_element), f"in its gradient, {_IN_PLACE}", when=_is_compiled),
     Speed("confine", frozenset({"int64"}), Use(as_they_are), when=_are_confined),
     Speed("totals", frozenset({"float32"}), Use(_totals_in_blocks), when=_are_many_for_few_bins),
 )

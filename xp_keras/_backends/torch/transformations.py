@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import control_flow, is_recording, is_transforming
+from xp_keras._backends.torch.hooks import LIMIT_OF_GRAD, LIMITS_OF_VMAP, control_flow, is_recording, is_transforming
 from xp_keras._backends.torch.recording import apart, closed
 from xp_keras._core.errors import UnsupportedError
 from xp_keras._core.transformations import (
@@ -24,9 +24,6 @@ from xp_keras._core.transformations import (
 )
 from xp_keras._core.typing import Array, Dim
 from xp_keras._core.versions import is_at_least
-
-#: Its messages for a write of a batch to a tensor that is none, and for an op that it cannot map.
-_LIMITS_OF_VMAP = ("vmap: inplace arithmetic", "Batching rule not implemented", "vmap: index_put_")
 
 
 def _check_recording(name: str) -> None:
@@ -51,7 +48,7 @@ class TorchTransformations(Transformations):
         try:
             found, (number, others) = torch.func.grad_and_value(with_others, has_aux=True)(list(inputs))
         except RuntimeError as failure:
-            if "modified by an inplace operation" not in str(failure):
+            if LIMIT_OF_GRAD not in str(failure):
                 raise
             raise NeedsTracers from None
         finally:
@@ -73,7 +70,7 @@ class TorchTransformations(Transformations):
         except (ValueError, RuntimeError) as failure:
             if "out_dim is None" in str(failure):
                 raise DiffersBetweenRows from None
-            if isinstance(failure, NeedsTracers) or not any([text in str(failure) for text in _LIMITS_OF_VMAP]):
+            if isinstance(failure, NeedsTracers) or not any([text in str(failure) for text in LIMITS_OF_VMAP]):
                 raise
             raise NeedsTracers from None
         finally:
