@@ -170,3 +170,17 @@ def test_a_row_may_be_written_to_a_new_array(xp, run):
         return result
 
     assert_same(run(vmap(shifted), xp.asarray(X[0])), np.pad(X[0, :, :-1], ((0, 0), (1, 0))))
+
+
+@pytest.mark.inductor
+def test_a_gradient_is_read_only_after_it_was_scattered(xp, run):
+    def loss(values):
+        points = xp.asarray([0.5, 1.5], dtype=xp.float32), xp.asarray([0, 1, 2], dtype=xp.float32)
+        return xp.sum(xp.interp(*points, values) ** 2)
+
+    def f(rows):
+        # With a branch, torch runs our own `grad`, whose steps Inductor would put in the wrong order.
+        return vmap(grad(loss))(rows), vmap(lambda row: cond(row[0] > 5, lambda: row, lambda: -row))(rows)
+
+    got = run(f, xp.asarray([[1, 2, 3], [10, 20, 30]], dtype=xp.float32))[0]
+    assert host(got).tolist() == [[1.5, 4, 2.5], [15, 40, 25]]

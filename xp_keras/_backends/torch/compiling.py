@@ -10,7 +10,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import LIMIT_OF_GRAD, LIMITS_OF_VMAP, is_dynamos_limit, needed_guards, write_counts
+from xp_keras._backends.torch.hooks import (
+    LIMIT_OF_GRAD,
+    LIMITS_OF_VMAP,
+    is_dynamos_limit,
+    keeping_reads_after_writes,
+    needed_guards,
+    write_counts,
+)
 from xp_keras._core.backend import HasLoops
 from xp_keras._core.errors import PUBLIC_LAYERS, UNKNOWN_FUNCTION, TracingError
 from xp_keras._core.typing import Kernel
@@ -37,7 +44,9 @@ def _compiled(function: Kernel) -> Kernel:
 
     # Dynamo keeps at most eight graphs for one code object, for as long as that lives.
     entry.__code__ = entry.__code__.replace()
-    options: Any = {"guard_filter_fn": needed_guards} if is_at_least(torch, "2.8") else None
+    options: dict[str, Any] = {"guard_filter_fn": needed_guards} if is_at_least(torch, "2.8") else {}
+    if is_at_least(torch, "2.12") and not is_at_least(torch, "2.14"):
+        options |= keeping_reads_after_writes()
     return torch.compile(entry, fullgraph=True, dynamic=False, options=options)
 
 

@@ -1,5 +1,6 @@
 """What we use of torch that is private to it."""
 
+import functools
 import importlib
 import re
 import sys
@@ -160,6 +161,29 @@ def needed_guards(guards: Sequence[Any]) -> list[bool]:
         return start[1] in entry_points if start[2] is None else _FIXED_MODULES.fullmatch(start[2]) is not None
 
     return [not is_fixed(each.name) for each in guards]
+
+
+@functools.cache
+def keeping_reads_after_writes() -> dict[str, Any]:
+    """Return the option without which Inductor 2.12 and 2.13 may read a tensor ahead of a scatter into it.
+
+    Where it aligns two loops to fuse them, it forgets that order, unless the step has a dependency added by hand.
+    """
+    passes = importlib.import_module("torch._inductor.custom_graph_pass")
+    whole_buffer = importlib.import_module("torch._inductor.dependencies").StarDep
+    base: Any = getattr(passes, "CustomSchedulerPass", passes.CustomGraphPass)
+
+    class AddDependencies(base):  # type: ignore[misc]
+        def __call__(self, steps: list[Any]) -> list[Any]:
+            for step in steps:
+                for written in getattr(step, "mutation_renames", {}).values():
+                    step.add_fake_dep(whole_buffer(written))
+            return steps
+
+        def uuid(self) -> str:
+            return "xp_keras: reads after writes"
+
+    return {"_pre_fusion_custom_pass": AddDependencies()}
 
 
 def is_dynamos_limit(failure: Exception) -> bool:
