@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import importlib
 import math
+import operator
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -85,7 +86,8 @@ def _following_branch(entry: Entry, extension: str) -> list[str]:
             f"    if inplace and not isinstance({target}, {entry.refer(Followed)}):",
             f"        raise {entry.refer(lost_write)}()",
         ]
-    return [*lines, f"    return {entry.passing_all('.'.join(filter(None, ('_follower', extension, entry.name))))}"]
+    same_function = entry.refer(operator.attrgetter(".".join(filter(None, (extension, entry.name)))))
+    return [*lines, f"    return {entry.passing_all(f'{same_function}(_follower)')}"]
 
 
 def entry_lines(entry: Entry, extension: str, rules: Sequence[Rule]) -> list[str]:

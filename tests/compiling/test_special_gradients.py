@@ -58,7 +58,7 @@ def test_derivatives_equal_the_closed_form(backend, call):
     x = np.array(points, float)
     got = derivatives(backend, lambda xp, x: eval(f"xp.special.{call}", {"xp": xp, "x": x}), x, 2)
     # The second derivative of torch's gammaln has nine digits.
-    np.testing.assert_allclose(got, closed_form(x), rtol=2e-9 if backend == "torch" and "betaln" in call else 1e-10)
+    np.testing.assert_allclose(got, closed_form(x), rtol=2e-9 if "torch" in backend and "betaln" in call else 1e-10)
 
 
 @each_backend
