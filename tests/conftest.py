@@ -1,6 +1,7 @@
 import gc
 import os
 import tempfile
+import zlib
 
 # Before any backend is imported. CI=true also turns OpenVINO's usage reports off.
 os.environ["CI"] = "true"
@@ -40,7 +41,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def _is_left_to_the_deep_run(item):
+    marker = item.get_closest_marker("sampled")
+    if marker is None or DEPTH > 1 or not any(part in item.callspec.id for part in marker.args or [""]):
+        return False
+    return zlib.adler32(item.name.encode()) % 2 == 1
+
+
 def pytest_collection_modifyitems(items):
+    for item in filter(_is_left_to_the_deep_run, items):
+        item.add_marker(pytest.mark.skip(reason="left to the deep run"))
     # These have the longest tests, which at the end of a run would leave the other worker idle.
     items.sort(key=lambda item: item.path.name not in ("test_engines.py", "test_limits.py", "test_rules.py"))
 

@@ -101,6 +101,7 @@ CONTAINERS = {
 }
 
 
+@pytest.mark.sampled("torch")
 @pytest.mark.parametrize("kind", CONTAINERS)
 def test_dataclasses_and_mappings_are_containers(way, kind):
     pack, unpack = CONTAINERS[kind]

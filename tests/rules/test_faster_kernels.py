@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from tests.sparse.support import as_coo, draw, is_sparse
-from tests.support import BACKENDS
+from tests.support import BACKENDS, DEPTH
 from tests.support.cases import call, leaves, lookup
 from tests.support.compare import assert_same, host
 from tests.support.extra_cases import EXTRAS
@@ -44,6 +44,8 @@ _MORE_CALLS = [
     ("argsort", call(np.tile(_LONG, 2).astype("float16"))),
     ("top_k", call(np.array([1, np.nan, 1], "float32"), 2)),
     ("top_k", call(np.array([1, 2, 1], "float32"), 2)),
+    ("top_k", call(np.array([1, 2, 1], "int32"), 2)),
+    ("segment_min", call(np.array([3, 2, 1], "float32"), np.array([1, 0, 1]), 2)),
     ("segment_sum", call(_LONG, np.arange(len(_LONG)) % 100, 100)),
     ("segment_sum", call(np.ones(3, "float32"), np.array([1, 0, 1]), 2)),
     *[
@@ -101,9 +103,11 @@ def calls_by_row(backend):
     ]
     xp = _twin(backend, rules)
     dtypes = ("float32", "int64", *(("float64", "float16", "uint8", "complex64") if backend == "openvino" else ()))
+    # JAX takes minutes to compile the whole table, of which its rows need little.
+    cases = [] if backend == "jax" and DEPTH == 1 else STANDARD + EXTRAS
     examples = [
         (case.name, arguments)
-        for case in STANDARD + EXTRAS
+        for case in cases
         for dtype, arguments in case.examples([name for name in dtypes if name in case.dtypes] or case.dtypes[:1], 2)
         if case.error_for(arguments) is None
     ]

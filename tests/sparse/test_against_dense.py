@@ -99,6 +99,7 @@ def check_examples(xp, call, expects_sparse):
             check(xp, call, expects_sparse, dtype, "messy", seed)
 
 
+@pytest.mark.sampled("jax")
 @pytest.mark.parametrize("call", SPARSE_RESULT + [f"{name}(A)" for name in KEEP_ZERO])
 def test_sparse_result(xp, call):
     check_examples(xp, call, expects_sparse=True)
@@ -133,6 +134,7 @@ def _compiled(function, arrays):
     return tf.function(function, input_signature=specs, autograph=False)(*natives)
 
 
+@pytest.mark.sampled("jax")
 @pytest.mark.skip_backend("torch", reason="torch.compile takes no sparse tensors")
 @pytest.mark.parametrize("call", [*SPARSE_RESULT, "sqrt(A)", *DENSE_RESULT])
 def test_compiled_result(xp, call):

@@ -77,6 +77,7 @@ def _gradient_of(function, values):
     return xp_keras.grad(loss, places), values, places
 
 
+@pytest.mark.sampled("openvino")
 @pytest.mark.parametrize("exporter", EXPORTERS)
 @each_traceable(("float32",), leave_out=(*NO_LOWERING, "empty_like", "nextafter", "spacing"), most=DEPTH)
 def test_exported_gradient_is_numpys(exporter, case, examples):
