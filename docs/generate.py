@@ -34,6 +34,7 @@ _BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL
 _CONDITIONS = {
     "takes_square_root": "for some values",
     "is_compiled": "when compiled",
+    "is_compiled_whole": "when compiled",
     "may_be_differentiated": "for derivatives",
 }
 _GROUPS = {

@@ -102,6 +102,16 @@ def _pinv(x, rtol, *, xp):
     return (vh.mT / values @ u.mT,)
 
 
+def _add_to_shared_zeros(kernel, rows, ids):
+    xp = xp_keras.get_namespace(rows)
+    return kernel(xp.broadcast_to(xp.zeros_like(rows[:, 0]), (2, 2)), rows.T, ids)
+
+
+def _slopes_by_row(kernel, rows, ids):
+    return xp_keras.vmap(xp_keras.grad(lambda row: (kernel(row, ids) ** 2).sum()))(rows)
+
+
+_ROWS_AND_IDS = [np.float32([[1, 2, 3], [10, 20, 30]]), np.array([0, 1, 1])]
 _LEAST, _GREATEST = np.array(-(2**31), "int32"), np.array(2**31 - 2**10 - 1, "int32")
 
 WITNESSES = {
@@ -162,12 +172,14 @@ WITNESSES = {
     "prod": [Witness([_COMPLEX[0]], _WHOLE, 2)],
     "qr": [Witness([np.float32(_HUGE)], {"full": False})],
     "root_of_squares": [Witness([np.zeros(1)], order=1)],
+    "scatter_add": [Witness(_ROWS_AND_IDS, use=_add_to_shared_zeros)],
     "sinc": [Witness([np.zeros(1)], order=2)],
     "slogdet": [Witness([_COMPLEX]), Witness([_COMPLEX], order=1)],
     "solve": [Witness([np.float32(_HUGE)] * 2), Witness([_COMPLEX] * 2)],
     "solve_triangular": [Witness([_STEEP, _STEEP @ np.ones((100, 1))], {"lower": True, "unit_diagonal": False})],
     "svd": [Witness([_TINY], {"full": False}), Witness([_TINY], {"full": False}, 1)],
     "svdvals": [Witness([_TINY]), Witness([_TINY], order=2)],
+    "take": [Witness(_ROWS_AND_IDS, {"axis": 0}, use=_slopes_by_row)],
 }
 
 
@@ -237,7 +249,7 @@ def differs(first, second, operands, parameters):
 def test_row_is_still_needed(backend, rule, primitive):
     xp, compiled = (
         importlib.import_module(f"xp_keras.{backend}"),
-        rule.when is not None and rule.when.__name__ == "is_compiled",
+        rule.when is not None and rule.when.__name__.startswith("is_compiled"),
     )
     if not importlib.import_module(backend).__version__.startswith(_AUDITED[backend]):
         pytest.skip("the row is there for another supported release")

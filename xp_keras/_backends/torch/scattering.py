@@ -44,7 +44,8 @@ def _take_by_element(x: Tensor, indices: Tensor, axis: int) -> Tensor:
     return x.gather(axis, _spread(indices, axis, [*x.shape[:axis], indices.shape[0], *x.shape[axis + 1 :]]))
 
 
-def _is_compiled(*operands: Tensor, **parameters: Any) -> bool:
+def is_compiled_whole(*operands: Tensor, **parameters: Any) -> bool:
+    """Whether Inductor gets the step, on tensors that are not spread over devices."""
     return bool(compiling_scope()) and not any([is_distributed(x) for x in operands])
 
 
@@ -123,8 +124,8 @@ SCATTER_RULES = (
         Use(lambda x, updates, indices: x.scatter_add(0, indices, updates)),
         when=_are_vectors_at_hand,
     ),
-    Correction("scatter_add", NUMERIC - _WIDE_UNSIGNED, Use(_add_by_element), _IN_PLACE, when=_is_compiled),
-    Correction("take", FLOATING, Use(_take_by_element), f"in its gradient, {_IN_PLACE}", when=_is_compiled),
+    Correction("scatter_add", NUMERIC - _WIDE_UNSIGNED, Use(_add_by_element), _IN_PLACE, when=is_compiled_whole),
+    Correction("take", FLOATING, Use(_take_by_element), f"in its gradient, {_IN_PLACE}", when=is_compiled_whole),
     Speed("confine", frozenset({"int64"}), Use(as_they_are), when=_are_confined),
     Speed("totals", frozenset({"float32"}), Use(_totals_in_blocks), when=_are_many_for_few_bins),
 )
