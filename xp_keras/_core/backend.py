@@ -229,7 +229,7 @@ class CompilerOptions(NamedTuple):
 
 
 class HasLoops(Exception):
-    """The function has a loop or a branch of ours, and so needs the compiler's `for_loops`."""
+    """The function has a loop, a branch or a step for our own tracers, and so needs the compiler's `for_loops`."""
 
 
 class Compiler:

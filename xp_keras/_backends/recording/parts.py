@@ -23,7 +23,7 @@ class RecordingArrays(BoxedArrays):
         return x if type(x) is self.array_type else self.adopt_other(x)
 
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
-        # By name, because runtimes reject the second of two C types that are equally wide.
+        # By kind and width, because runtimes reject the second of two C types that are equally wide.
         array = array.view(array.dtype.str if array.dtype.kind in "iu" else array.dtype)
         return self.array_type(np.array(array) if copy else array)
 

@@ -16,6 +16,10 @@ FEW = 2**10
 _TAKES_NEGATIVE_INDICES = is_at_least(torch, "2.11")
 
 
+def is_compiled(*operands: Tensor, **parameters: Any) -> bool:
+    return bool(compiling_scope())
+
+
 def are_constant(x1: Tensor, x2: Any) -> bool:
     return is_constant(x1) and not (type(x2) is Tensor and x2.requires_grad)
 

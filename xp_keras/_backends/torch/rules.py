@@ -7,7 +7,7 @@ from torch import Tensor
 
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, KINK_RULES, POWERS_OF_ZERO, derivative_rules
 from xp_keras._backends.torch import remedies
-from xp_keras._backends.torch.conditions import are_at_hand, can_view, cannot_trap
+from xp_keras._backends.torch.conditions import are_at_hand, can_view, cannot_trap, is_compiled
 from xp_keras._backends.torch.derivatives import (
     det_by_logarithm,
     differentiate_as,
@@ -16,7 +16,7 @@ from xp_keras._backends.torch.derivatives import (
     pow_by_exponent,
 )
 from xp_keras._backends.torch.distributed import is_distributed
-from xp_keras._backends.torch.hooks import compiling_scope, has_values, may_be_differentiated
+from xp_keras._backends.torch.hooks import has_values, may_be_differentiated
 from xp_keras._backends.torch.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.torch.random import RANDOM_RULES
 from xp_keras._backends.torch.scattering import SCATTER_RULES
@@ -34,10 +34,6 @@ _UINT64 = frozenset({"uint64"})
 _NO_KERNEL = "torch has no kernel for unsigned integers wider than 8 bits"
 _SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
 _CANCELS = "Inductor's formula loses all digits near zero"
-
-
-def is_compiled(*operands: Tensor, **parameters: Any) -> bool:
-    return bool(compiling_scope())
 
 
 def _is_at_hand(x: Tensor, *others: Tensor, **parameters: Any) -> bool:

@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._backends.torch.conditions import are_at_hand
+from xp_keras._backends.torch.conditions import are_at_hand, is_compiled
 from xp_keras._backends.torch.distributed import also_distributed, is_distributed
-from xp_keras._backends.torch.hooks import compiling_scope, is_intercepted, may_be_differentiated
+from xp_keras._backends.torch.hooks import is_intercepted, may_be_differentiated
 from xp_keras._core.dtypes import FLOATING, FULL_FLOAT, NUMERIC, REAL, SIGNED
 from xp_keras._core.rules import Correction, Speed
 from xp_keras._core.typing import Kernel
@@ -46,7 +46,7 @@ def _take_by_element(x: Tensor, indices: Tensor, axis: int) -> Tensor:
 
 def is_compiled_whole(*operands: Tensor, **parameters: Any) -> bool:
     """Whether Inductor gets the step, on tensors that are not spread over devices."""
-    return bool(compiling_scope()) and not any([is_distributed(x) for x in operands])
+    return is_compiled() and not any([is_distributed(x) for x in operands])
 
 
 def _has_no_gradient(x: Tensor, updates: Tensor, indices: Tensor) -> bool:
