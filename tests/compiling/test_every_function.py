@@ -167,7 +167,7 @@ def _is_left_to_the_deep_run(compiler, name):
     return DEPTH == 1 and compiler in pairs[zlib.crc32(name.encode()) % 2]
 
 
-@pytest.mark.sampled("torch", "jax.vmap", "openvino.jit")
+@pytest.mark.sampled("jax.vmap", "openvino.jit")
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("compiler", [name for name, (backend, *_) in COMPILERS.items() if backend in BACKENDS])
 @each_traceable(most=None)

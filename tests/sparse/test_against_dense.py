@@ -134,7 +134,6 @@ def _compiled(function, arrays):
     return tf.function(function, input_signature=specs, autograph=False)(*natives)
 
 
-@pytest.mark.sampled("jax")
 @pytest.mark.skip_backend("torch", reason="torch.compile takes no sparse tensors")
 @pytest.mark.parametrize("call", [*SPARSE_RESULT, "sqrt(A)", *DENSE_RESULT])
 def test_compiled_result(xp, call):
