@@ -19,9 +19,10 @@ from xp_keras._array.transformations import BoxedTransformations
 from xp_keras._array.view_rules import VIEW_RULES
 from xp_keras._backends import backend_of
 from xp_keras._core.backend import Backend
+from xp_keras._core.context import FOLLOWING
 from xp_keras._core.declaration import Declaration
 from xp_keras._core.rules import Rule
-from xp_keras._core.transformations import FOLLOWING, Followed, following_namespace, lost_write
+from xp_keras._core.transformations import Followed, following_namespace, lost_write
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._core.versions import API_VERSION
 from xp_keras._functions import DECLARATIONS, EXTENSION_EXTRAS, EXTENSIONS, EXTRAS, MAIN, WRITING, sparse

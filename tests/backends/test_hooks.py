@@ -174,7 +174,7 @@ def test_which_of_dynamos_guards_are_on_our_code():
     torch.compile(lambda x: gradient(x), fullgraph=True, backend="eager", options={"guard_filter_fn": note})(xp.ones(2))
     kept = [name for name, is_needed in seen.items() if is_needed]
     assert "x" in kept
-    assert any(name.endswith("active.gradients") for name in kept)
+    assert any(name.endswith("context.gradients") for name in kept)
     assert len(kept) < len(seen) / 2
 
 

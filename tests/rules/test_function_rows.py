@@ -124,9 +124,8 @@ def rows():
         rules = importlib.import_module(f"xp_keras.{backend}")._backend.rules
         for declaration, its_rules in _namespace.rules_by_function(rules).items():
             for number, rule in enumerate(its_rules):
-                # These take large calls that recur, and `tests/backends/test_openvino_whole_functions.py` has those.
                 # `at` returns no array, and `tests/functions/test_at.py` has its row.
-                if rule.fix.label != "one model" and rule.names != "at":
+                if rule.names != "at":
                     yield pytest.param(backend, declaration, rule, id=f"{backend}-{CASES[declaration].name}-{number}")
 
 

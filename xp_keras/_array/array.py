@@ -13,10 +13,11 @@ from xp_keras._array.dlpack import capsule_of
 from xp_keras._array.methods import Methods, named
 from xp_keras._array.views import Sliced
 from xp_keras._core.backend import DLPACK_CPU
+from xp_keras._core.context import FOLLOWING
 from xp_keras._core.dtypes import INTEGRAL, RANK
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.shapes import lengths_differ
-from xp_keras._core.transformations import FOLLOWING, following_namespace
+from xp_keras._core.transformations import following_namespace
 from xp_keras._core.typing import Device, Namespace
 from xp_keras._core.versions import check_api_version
 from xp_keras._operands.creation import copy_of

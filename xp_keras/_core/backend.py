@@ -194,8 +194,8 @@ class Tracing:
         """Whether reading `x` would start a computation that the user has not asked for."""
         return False
 
-    def pending_checks(self) -> list[Array] | None:
-        """Return the tests that will be read when the call has run, if the backend traces it of its own accord."""
+    def scope(self) -> object:
+        """Return what tells the backend's innermost trace from any other."""
         return None
 
     def is_symbolic(self, length: object) -> bool:

@@ -1,9 +1,9 @@
-"""The part of a backend that differentiates, maps and loops, and what is known of the transformations at work."""
+"""The part of a backend that differentiates, maps and loops."""
 
-import threading
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
+from xp_keras._core.context import context
 from xp_keras._core.errors import TracingError, UnsupportedError, error
 from xp_keras._core.typing import Array, Dim, Namespace
 
@@ -54,26 +54,9 @@ class Transformations:
         raise NotImplementedError
 
 
-class _Active(threading.local):
-    def __init__(self) -> None:
-        #: Our own transformations, the innermost last.
-        self.traces: tuple[Any, ...] = ()
-        #: The innermost of them that records the body of a loop or a branch.
-        self.staging: Any = None
-        #: How many of `grad` and of `vmap` the backend's own machinery is running.
-        self.gradients = self.maps = 0
-        #: Whether a branch runs only to show the types of its results.
-        self.wants_only_types = False
-
-
-active = _Active()
-#: Our own transformations in all threads. While there is none, an entry point need not look for their arrays.
-FOLLOWING: list[Any] = []
-
-
 def is_in_grad(*operands: Array, **parameters: Any) -> bool:
     """under `grad`"""
-    return active.gradients > 0
+    return context.gradients > 0
 
 
 class Followed:

@@ -136,7 +136,7 @@ def as_function(xp: Namespace, method: Any, examples: tuple[Any, ...]) -> tuple[
 
     @functools.wraps(method)
     def function(*inputs: Any) -> Any:
-        rows, trace = inputs[0], current_trace.get()
+        rows, trace = inputs[0], current_trace()
         assert trace is not None
         if xp._backend.arrays.is_plain(rows) and rows.shape.count(None) == 1 and rows.shape[0] is None:
             # Estimators allocate by `X.shape[0]`, and return a row for each of their input's.

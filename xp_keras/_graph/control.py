@@ -34,8 +34,8 @@ def _copied(node: Node, new: Mapping[Node, Node]) -> Node:
 @contextmanager
 def _body() -> Iterator[None]:
     """Record in a trace of its own, so that a write to an array from outside is refused."""
-    outer = current_trace.get() or Trace()
-    inner = dataclasses.replace(outer, checks=None, nodes={})
+    outer = current_trace() or Trace()
+    inner = dataclasses.replace(outer, nodes={})
     with inner.active():
         yield
     outer.has_read_a_length |= inner.has_read_a_length

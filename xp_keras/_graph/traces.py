@@ -1,14 +1,14 @@
 """Making nodes. Within a trace, equal steps are one node."""
 
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from xp_keras._core.context import changed, context
 from xp_keras._core.dtypes import EXACT
 from xp_keras._core.errors import current_call
 from xp_keras._graph.nodes import Length, Node
@@ -19,8 +19,6 @@ class Trace:
     """One run of a function on nodes."""
 
     assume_finite: bool = False
-    #: The tests of values that the function would have made, if the caller wants to know of them.
-    checks: list[Any] | None = None
     #: Each input, with the values of its example.
     examples: dict[Node, NDArray[Any]] = field(default_factory=dict)
     #: Whether the function took an unknown length for that of the examples.
@@ -31,25 +29,19 @@ class Trace:
 
     @contextmanager
     def active(self) -> Iterator[None]:
-        token = current_trace.set(self)
         try:
-            yield
+            with changed(graph=self):
+                yield
         finally:
-            current_trace.reset(token)
             self.nodes.clear()
 
 
-current_trace: ContextVar[Trace | None] = ContextVar("current_trace", default=None)
-_counting_positions: ContextVar[bool] = ContextVar("counting_positions", default=False)
+def current_trace() -> Trace | None:
+    return context.graph  # type: ignore[no-any-return]
 
 
-@contextmanager
-def counting_positions() -> Iterator[None]:
-    token = _counting_positions.set(True)
-    try:
-        yield
-    finally:
-        _counting_positions.reset(token)
+def counting_positions() -> AbstractContextManager[None]:
+    return changed(are_positions=True)
 
 
 def _hashable(value: Any) -> Hashable:
@@ -68,8 +60,8 @@ def make(
     is_length: bool = False,
 ) -> Node:
     """Return the node for a step, which is new unless the trace has taken that step before."""
-    trace, is_exact = current_trace.get(), dtype.name in EXACT
-    is_position = is_length or (is_exact and _counting_positions.get())
+    trace, is_exact = current_trace(), dtype.name in EXACT
+    is_position = is_length or (is_exact and context.are_positions)
     key = (op, operands, _hashable(tuple(parameters.items())), is_position, is_length)
     if trace is not None and key in trace.nodes:
         return trace.nodes[key]
@@ -83,7 +75,7 @@ def make(
 
 def constant(values: NDArray[Any]) -> Node:
     """Return a node of the present values, which later writes leave alone."""
-    trace, data = current_trace.get(), values.tobytes()
+    trace, data = current_trace(), values.tobytes()
     key = (values.dtype, values.shape, data)
     if trace is not None and key in trace.nodes:
         return trace.nodes[key]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from xp_keras._array.array import WrappedArray
 from xp_keras._core.backend import CompilerOptions, HasLoops
 from xp_keras._core.cache import BoundedCache
-from xp_keras._core.transformations import FOLLOWING, active
+from xp_keras._core.context import FOLLOWING, context
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._dispatch import namespace_named
 from xp_keras._jit.checks import Recompilations, Watch, check_arguments
@@ -109,7 +109,7 @@ class Compiler:
         self._latest: tuple[_Graph | None, Pattern | None] = None, None
 
     def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        if FOLLOWING and active.traces:
+        if FOLLOWING and context.traces:
             # Our `grad` or `vmap` must see each step, and any closure may hold its arrays.
             return self._f(*args, **kwargs)
         try:

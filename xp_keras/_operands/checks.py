@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from xp_keras._core.context import pending_checks
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.typing import Array, Dim, Namespace
 from xp_keras._operands.dtypes import index_dtype
@@ -36,8 +37,8 @@ def is_seen(xp: Namespace, condition: Array) -> bool:
 
 
 def check_later(xp: Namespace, is_wrong: Callable[[], Array]) -> None:
-    """Hand a test of values that are not at hand to a backend that can make it after the call."""
-    pending = xp._backend.tracing.pending_checks()
+    """Hand a test of values that are not at hand to the transformation that will make it after the call."""
+    pending = pending_checks(xp)
     if pending is not None:
         pending.append(xp.any(is_wrong()))
 

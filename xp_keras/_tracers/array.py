@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from xp_keras._array.array import WrappedArray
+from xp_keras._core.context import context
 from xp_keras._core.errors import TracingError, error
-from xp_keras._core.transformations import Followed, active, lost_write
+from xp_keras._core.transformations import Followed, lost_write
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._tracers.binding import Tracer, Value, settled
 
@@ -23,10 +24,10 @@ class FollowedArray(WrappedArray, Followed):
         self._value = value
         self._owner = self._memory = None
         self._version = 0
-        self._scope = active.staging
+        self._scope = context.staging
 
     def _is_from_this_trace(self) -> bool:
-        return self._scope is active.staging
+        return self._scope is context.staging
 
     def _has_gradient(self) -> bool:
         return type(settled(self._native())) is Tracer

@@ -10,8 +10,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeAlias
 
+from xp_keras._core.context import FOLLOWING, context
 from xp_keras._core.errors import TracingError, error
-from xp_keras._core.transformations import FOLLOWING, active
 from xp_keras._core.typing import Array, Dim, DType, Kernel, Namespace
 
 Value: TypeAlias = Any
@@ -54,14 +54,14 @@ class Trace(ABC):
         self.rules_xp: Any = xp if FOLLOWING else self.base
 
     def __enter__(self) -> Self:
-        self._outer = active.traces, active.staging
-        active.traces = (*active.traces, self)
+        self._outer = context.traces, context.staging
+        context.traces = (*context.traces, self)
         FOLLOWING.append(self)
         return self
 
     def __exit__(self, *failure: object) -> None:
         FOLLOWING.remove(self)
-        active.traces, active.staging = self._outer
+        context.traces, context.staging = self._outer
         self.is_done = True
 
     def owns(self, value: Value) -> bool:
@@ -168,7 +168,7 @@ def bind(base: Namespace, primitive: Any, values: Values, parameters: Parameters
     if top is None:
         return primitive(base, *values, **parameters)
     # A step on the arrays of a closure belongs to its branch too, or the gradient would flow through both branches.
-    staging = active.staging
+    staging = context.staging
     if staging is not None and staging.level > top.level and staging.base is base:
         top = staging
     return top.process(primitive, values, parameters)

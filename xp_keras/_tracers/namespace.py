@@ -14,6 +14,7 @@ from xp_keras._array.backend import BoxedArrays
 from xp_keras._array.ownership import Elements
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, POWERS_OF_ZERO, derivative_rules
 from xp_keras._core.backend import Backend, Devices, Kernels, Tracing
+from xp_keras._core.context import changed
 from xp_keras._core.dtypes import REAL_FLOAT
 from xp_keras._core.errors import no_values
 from xp_keras._core.rules import Correction
@@ -27,7 +28,7 @@ from xp_keras._rules.fixes import Correct
 from xp_keras._tracers import binding
 from xp_keras._tracers.array import FollowedArray
 from xp_keras._tracers.binding import Tracer, bind, in_base, settled, with_lengths
-from xp_keras._tracers.operations import IOTA, MOVE, index_arithmetic
+from xp_keras._tracers.operations import IOTA, MOVE
 from xp_keras._tracers.tape import kept, kept_tensor, may_be_differentiated
 from xp_keras._tracers.transformations import OwnTransformations
 
@@ -116,6 +117,9 @@ class _Tracing(Tracing):
     def is_concrete(self, x: Array) -> bool:
         return binding.is_concrete(self._base, settled(x._native()))
 
+    def scope(self) -> object:
+        return self._own.scope()
+
     def is_lazy(self, x: Array) -> bool:
         return self._own.is_lazy(in_base(x._value))
 
@@ -128,7 +132,7 @@ class _Tracing(Tracing):
         return Tracer not in map(type, pair) and self._own.is_same_length(*pair)
 
     def index_arithmetic(self) -> AbstractContextManager[object]:
-        return index_arithmetic(self._base)
+        return changed(are_positions=True)
 
 
 class _Kernels(Kernels):

@@ -2,28 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from contextvars import ContextVar
+from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from xp_keras._core.context import changed
 from xp_keras._core.typing import Array, Device, Dim, Namespace
 from xp_keras._operands.rows import scan_in_python
 from xp_keras._tracers.binding import Operation, Parameters, Tracer, Value, Values, bind, with_lengths
-
-are_positions: ContextVar[bool] = ContextVar("are_positions", default=False)
-
-
-@contextmanager
-def index_arithmetic(base: Namespace) -> Iterator[None]:
-    """Tell the base, now or when a recorded body runs, that the integers in this block are positions."""
-    token = are_positions.set(True)
-    try:
-        with base._backend.tracing.index_arithmetic():
-            yield
-    finally:
-        are_positions.reset(token)
 
 
 class Equation(NamedTuple):
@@ -50,7 +37,7 @@ class Body:
             return known[value] if type(value) is Tracer else value
 
         for primitive, operands, parameters, results, is_on_positions in self.equations:
-            with index_arithmetic(self.base) if is_on_positions else nullcontext():
+            with changed(are_positions=True) if is_on_positions else nullcontext():
                 found = bind(self.base, primitive, [*map(read, operands)], with_lengths(parameters, read))
             known.update(zip(results, found if isinstance(found, tuple) else (found,), strict=True))
         return [*map(read, self.outputs)]

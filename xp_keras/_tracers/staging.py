@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 from xp_keras import _primitives as prims
+from xp_keras._core.context import context
 from xp_keras._core.shapes import is_known
-from xp_keras._core.transformations import active
 from xp_keras._core.typing import Array, Dim, DType
 from xp_keras._operands.dtypes import dtype_named, index_dtype
 from xp_keras._tracers.binding import Parameters, Trace, Tracer, Value, Values, bind, in_base, with_lengths
-from xp_keras._tracers.operations import COND, IOTA, MOVE, SCAN, SIZE, WHILE_LOOP, Body, Equation, are_positions
+from xp_keras._tracers.operations import COND, IOTA, MOVE, SCAN, SIZE, WHILE_LOOP, Body, Equation
 
 #: A shape and a dtype.
 Type = tuple[tuple[Any, ...], DType]
@@ -36,7 +36,7 @@ class Staging(Trace):
 
     def __enter__(self) -> Self:
         super().__enter__()
-        active.staging = self
+        context.staging = self
         return self
 
     def in_base(self, tracer: Tracer) -> Array:
@@ -58,7 +58,7 @@ class Staging(Trace):
         results = [Tracer(self, None, *each) for each in (types if isinstance(types, list) else [types])]
         operands = [self.inside(x) for x in values]
         parameters = with_lengths(parameters, self.inside)
-        self.equations.append(Equation(primitive, operands, parameters, results, are_positions.get()))
+        self.equations.append(Equation(primitive, operands, parameters, results, context.are_positions))
         return tuple(results) if isinstance(types, list) else results[0]
 
     def _result_types(self, primitive: Any, values: Values, parameters: Parameters) -> Type | list[Type]:

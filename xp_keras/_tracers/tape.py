@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras import _primitives as prims
+from xp_keras._core.context import FOLLOWING, context
 from xp_keras._core.dtypes import FLOATING
 from xp_keras._core.errors import UnsupportedError
 from xp_keras._core.shapes import shape_of
-from xp_keras._core.transformations import FOLLOWING, NO_GRADIENT_OF_WHILE, active
+from xp_keras._core.transformations import NO_GRADIENT_OF_WHILE
 from xp_keras._core.typing import Array, Dim, Namespace
 from xp_keras._derivatives import BY_FORMULA, CONSTANT, PULL_BACKS
 from xp_keras._derivatives.structural import Row, joined_rows
@@ -132,11 +133,11 @@ class Tape(Trace):
 
 def may_be_differentiated(*operands: Array, **parameters: Any) -> bool:
     """Whether a `grad` may follow what runs now, or what is being recorded to run later."""
-    return active.gradients > 0 or any([type(trace) is Tape for trace in FOLLOWING])
+    return context.gradients > 0 or any([type(trace) is Tape for trace in FOLLOWING])
 
 
 def _outermost_tape() -> Tape | None:
-    return next((trace for trace in active.traces if type(trace) is Tape), None)
+    return next((trace for trace in context.traces if type(trace) is Tape), None)
 
 
 def kept_tensor(base: Namespace, x: Array) -> Array:

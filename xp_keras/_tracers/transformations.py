@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from xp_keras._core.context import context
 from xp_keras._core.shapes import length_of
 from xp_keras._core.transformations import (
     Arrays,
@@ -11,7 +12,6 @@ from xp_keras._core.transformations import (
     Split,
     Step,
     Transformations,
-    active,
 )
 from xp_keras._core.typing import Array, Dim, Namespace
 from xp_keras._operands.creation import copy_of, filled
@@ -38,7 +38,7 @@ class OwnTransformations(Transformations):
         return length if isinstance(length, int) else self._values([length])[0]
 
     def is_compiling(self) -> bool:
-        return active.staging is not None or self._base._backend.transformations.is_compiling()
+        return context.staging is not None or self._base._backend.transformations.is_compiling()
 
     def gradient(self, function: Split, inputs: Arrays) -> tuple[Arrays, Arrays, Arrays]:
         xp = self._box._plain
@@ -82,7 +82,7 @@ class OwnTransformations(Transformations):
         return carry, ys
 
     def while_loop(self, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], init: Arrays) -> Arrays:
-        if active.gradients:
+        if context.gradients:
             # A backend's own `grad` starts again with ours, so that all backends refuse the same loops.
             raise NeedsTracers
         return self._boxed(

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from xp_keras._core.cache import BoundedCache
-from xp_keras._core.transformations import Arrays, active
+from xp_keras._core.context import context
+from xp_keras._core.transformations import Arrays
 from xp_keras._core.typing import Kernel
 from xp_keras._transforms.machinery import array_in, called, for_its_types, present, returned, type_text
 from xp_keras._transforms.templates import Setting, Template
@@ -52,7 +53,7 @@ def _in_python(pred: Any, taken: Kernel, other: Kernel, operands: tuple[Any, ...
     # A branch may return an array of its closure, which a write to the result must not reach.
     choice, result = bool(pred), present(called(taken, operands))
     key = _types_in((taken, other, operands))
-    if active.wants_only_types or _checked.find(key):
+    if context.wants_only_types or _checked.find(key):
         return result
     leaves, others = leaves_of(result), for_its_types(other, operands)
     setting = Setting("cond", [pred, *leaves, *leaves_of((operands, others))])

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from xp_keras._core.context import context
 from xp_keras._core.shapes import as_length, length_of
-from xp_keras._core.transformations import Arrays, active
+from xp_keras._core.transformations import Arrays
 from xp_keras._core.typing import Array, Dim, Kernel, Namespace
 from xp_keras._operands.rows import rows_of, stacked
 from xp_keras._transforms.machinery import array_in, as_it_is_now, for_its_types, own_tree, returned, type_text
@@ -183,7 +184,7 @@ def while_loop(cond_fun: Kernel, body_fun: Kernel, init: Any) -> Any:
         def step(now: Arrays) -> Arrays:
             return in_shapes_of(xp, carry.fit(body_fun(own_tree(carry.structure, now))), now)
 
-        if active.wants_only_types:
+        if context.wants_only_types:
             step(arrays)
         elif own.is_compiling() or not xp._backend.tracing.is_concrete(pred := goes_on(arrays)):
             arrays = list(own.while_loop(goes_on, step, arrays))

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from xp_keras._array.ownership import Elements
-from xp_keras._core.transformations import Arrays, Followed, NeedsTracers, Split, active
+from xp_keras._core.context import context
+from xp_keras._core.transformations import Arrays, Followed, NeedsTracers, Split
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._dispatch import common_namespace, namespace_named, namespace_or_none
 from xp_keras._operands.creation import copy_of
@@ -32,7 +33,7 @@ def plain(xp: Namespace) -> Namespace:
 
 def within_ours(xp: Namespace) -> Namespace:
     """Within one of our transformations, any closure may hold its arrays."""
-    return followed_namespace(xp) if active.traces else plain(xp)
+    return followed_namespace(xp) if context.traces else plain(xp)
 
 
 def array_in(xp: Namespace, value: Any, beside: Sequence[Any], dtype: Any = None) -> Array:
@@ -94,14 +95,14 @@ def called(function: Kernel, operands: tuple[Any, ...]) -> Any:
 
 def for_its_types(function: Kernel, operands: tuple[Any, ...]) -> list[Any]:
     """Return the result of a call that the program would not make. There is none if it fails, as it may."""
-    before, active.wants_only_types = active.wants_only_types, True
+    before, context.wants_only_types = context.wants_only_types, True
     try:
         with np.errstate(all="ignore"):
             return [called(function, operands)]
     except Exception:
         return []
     finally:
-        active.wants_only_types = before
+        context.wants_only_types = before
 
 
 def returned(xp: Namespace, arrays: Arrays) -> list[Array]:
@@ -118,7 +119,7 @@ def returned(xp: Namespace, arrays: Arrays) -> list[Array]:
 
 def transformed(xp: Namespace, how: str, function: Split, inputs: Arrays) -> list[list[Array]]:
     """Run the method `how` of the backend's `Transformations`, or of ours if that cannot do it."""
-    if not active.traces and not hasattr(xp, "_base"):
+    if not context.traces and not hasattr(xp, "_base"):
         try:
             return [list(part) for part in getattr(xp._backend.transformations, how)(function, inputs)]
         except NeedsTracers:

@@ -18,7 +18,7 @@ from xp_keras._backends.jax.rules import RULES
 from xp_keras._backends.jax.sharding import placement
 from xp_keras._backends.jax.sparse import BcooFormat
 from xp_keras._backends.jax.transformations import JaxTransformations
-from xp_keras._backends.jax.wrapped import JaxArray, PortableDevice
+from xp_keras._backends.jax.wrapped import JaxArray, PortableDevice, current_trace
 from xp_keras._backends.jax.ynnpack import jit_without_fusion
 from xp_keras._core.backend import Arrays, Backend, Compiler, CompilerOptions, Devices, Dtypes, Kernels, Tracing
 from xp_keras._core.dtypes import BITS, promote_names
@@ -145,8 +145,8 @@ class JaxTracing(Tracing):
     def is_symbolic(self, length: Any) -> bool:
         return _is_symbolic(length)
 
-    def pending_checks(self) -> list[Array] | None:
-        return fusion.pending_checks.get()
+    def scope(self) -> object:
+        return current_trace()
 
     def unknown_size(self, x: Array, axes: tuple[int, ...]) -> Dim:
         return math.prod([x.shape[axis] for axis in axes])

@@ -7,7 +7,7 @@ from typing import Any
 import jax
 from jax import lax
 
-from xp_keras._backends.jax.fusion import is_fusing_a_call
+from xp_keras._core.context import context
 from xp_keras._core.typing import Array, Kernel, Namespace
 
 # Later releases differentiate `eig` only on request.
@@ -17,7 +17,7 @@ _EIG_OPTIONS: dict[str, Any] = dict.fromkeys(
 
 
 def may_be_differentiated(*arrays: Array, **parameters: Any) -> bool:
-    return any(isinstance(x, jax.core.Tracer) for x in arrays) and not is_fusing_a_call()
+    return any(isinstance(x, jax.core.Tracer) for x in arrays) and not context.is_fusing
 
 
 def differentiate_as(*inputs: Array, compute: Kernel, formula: Kernel, xp: Namespace) -> Any:

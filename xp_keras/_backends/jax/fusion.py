@@ -2,9 +2,6 @@
 
 import functools
 import inspect
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from typing import Any
 
 import jax
@@ -12,13 +9,12 @@ import jax.numpy as jnp
 import numpy as np
 
 from xp_keras._backends.jax.hooks import ArrayImpl
+from xp_keras._core.context import changed, collecting_checks
 from xp_keras._core.dtypes import FULL_FLOAT
-from xp_keras._core.typing import Array, Kernel
+from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._rules.calls import SMALL_INTEGER, WIDE, holds_several
 from xp_keras._rules.entry import Clause, Entry, FunctionFix
 
-#: While a call on concrete arrays is being traced: the tests of their values that its body would have made.
-pending_checks: ContextVar[list[Array] | None] = ContextVar("checks", default=None)
 _WIDE = frozenset(map(np.dtype, WIDE))
 _FLOATS = frozenset(map(np.dtype, FULL_FLOAT))
 _TINY = float(np.finfo(np.float32).tiny)
@@ -27,27 +23,13 @@ _NOT_STATIC = object()
 _DATA_PARAMETERS = ("ranks", "weights")
 
 
-@contextmanager
-def _collecting(checks: list[Array] | None) -> Iterator[None]:
-    token = pending_checks.set(checks)
-    try:
-        yield
-    finally:
-        pending_checks.reset(token)
-
-
-def is_fusing_a_call() -> bool:
-    """Whether the tracers at hand stand for concrete arrays, which no transformation follows."""
-    return pending_checks.get() is not None
-
-
 def fused_kernel(kernel: Kernel) -> Kernel:
     """Compile a kernel for each value of its parameters, but for those that are data."""
 
     @functools.partial(jax.jit, static_argnums=0)
     def compiled(options: tuple[tuple[str, Any], ...], data: dict[str, Any], *operands: Array) -> Any:
         # JAX keeps this trace, and may use it again under a transformation.
-        with _collecting(None):
+        with changed(checks=None, is_fusing=False):
             return kernel(*operands, **dict(options), **data)
 
     def run(*operands: Array, **parameters: Any) -> Any:
@@ -136,7 +118,7 @@ class Fused(FunctionFix):
             inputs.append(name if name in roles or name == "device" else f"{name}_key")
         body = entry.running(entry.declaration.body, entry.xp)
         by_position = entry.compile(f"def {entry.name}({', '.join(parameters)}): return {body}", entry.name)
-        call = f"{entry.refer(_compiled(by_position, roles))}({', '.join(inputs)})"
+        call = f"{entry.refer(_compiled(entry.xp, by_position, roles))}({', '.join(inputs)})"
         passed = f"(outputs := {call})[1] is None or {entry.refer(_is_false)}(outputs[1])"
         result = "outputs[0]" if self._finish is None else f"{entry.refer(self._finish)}(outputs[0])"
         return [Clause(tests, f"{result} if {passed} else {body}")]
@@ -147,10 +129,9 @@ def _is_false(flag: Array) -> bool:
     return type(flag) is ArrayImpl and not np.asarray(flag)
 
 
-def _compiled(body: Kernel, data: Any) -> Kernel:
+def _compiled(xp: Namespace, body: Kernel, data: Any) -> Kernel:
     def with_checks(*arguments: Any) -> tuple[Any, Array | None]:
-        checks: list[Array] = []
-        with _collecting(checks):
+        with changed(is_fusing=True), collecting_checks(xp) as checks:
             result = body(*arguments)
         return result, functools.reduce(jnp.logical_or, checks) if checks else None
 

@@ -9,7 +9,7 @@ from xp_keras._array.boxing import Box
 from xp_keras._backends.jax.hooks import get_opaque_trace_state
 from xp_keras._core.typing import Device, Kernel
 
-_current_trace: Kernel = get_opaque_trace_state
+current_trace: Kernel = get_opaque_trace_state
 
 
 class _Call(NamedTuple):
@@ -57,14 +57,14 @@ class JaxArray(Box):
 
     def __init__(self, value: Any) -> None:
         super().__init__(value)
-        self._trace = _current_trace()
+        self._trace = current_trace()
 
     @staticmethod
     def _is_dense_native(value: Any) -> bool:
         return isinstance(value, jax.Array)
 
     def _is_from_this_trace(self) -> bool:
-        return bool(self._trace == _current_trace())
+        return bool(self._trace == current_trace())
 
     @property
     def device(self) -> Device:

@@ -31,7 +31,7 @@ class OnnxArray(RecordingArray):
 class OnnxDtypes(Dtypes):
     def default_float(self) -> str:
         """The examples' precision is the model's."""
-        trace = current_trace.get()
+        trace = current_trace()
         is_double = trace is not None and any(x.dtype.name in ("float64", "complex128") for x in trace.examples)
         return "float64" if is_double else "float32"
 

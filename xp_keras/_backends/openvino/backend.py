@@ -114,7 +114,7 @@ class OpenVinoKernels(BoxedKernels):
                 return Term(to_output(as_node(result._native())))
 
         def fused(*operands: Array) -> Array:
-            if operands[0].dtype != np.float32 or is_traced(unboxed(operands)) or current_trace.get() is not None:
+            if operands[0].dtype != np.float32 or is_traced(unboxed(operands)) or current_trace() is not None:
                 return kernel(*operands)
             values = [x._native() for x in operands]
             if any(value.size == 0 for value in values):

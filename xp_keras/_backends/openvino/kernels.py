@@ -113,7 +113,7 @@ def _kernel(primitive: str) -> Kernel:
         if is_view:
             return np.asarray(HOST_KERNELS[primitive](*values, **parameters))
         # In a trace, a model for each step on constants would take longer to compile than the whole graph.
-        if _is_empty(primitive, values) or current_trace.get() is not None:
+        if _is_empty(primitive, values) or current_trace() is not None:
             return recorded(primitive, values, parameters)
         if selector is not None:
             # It has a dtype of its own, which the bounds and carriers of the operands must not see.
@@ -143,7 +143,7 @@ def concrete(test: _Condition | None = None, *, for_speed: bool = False) -> _Con
     """
 
     def holds(*operands: Array, **parameters: Any) -> bool:
-        if for_speed and (are_fallbacks_forbidden() or current_trace.get() is not None):
+        if for_speed and (are_fallbacks_forbidden() or current_trace() is not None):
             return False
         values = unboxed(operands)
         if is_traced((*values, *unboxed(tuple(parameters.values())))):

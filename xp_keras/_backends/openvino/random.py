@@ -31,7 +31,7 @@ def _as_one_model(*words: Array, xp: Namespace) -> tuple[Array, Array]:
 
 
 def _are_at_hand(*words: Array) -> bool:
-    return current_trace.get() is None and not traced(*words) and all([0 not in x.shape for x in words])
+    return current_trace() is None and not traced(*words) and all([0 not in x.shape for x in words])
 
 
 RANDOM_RULES: tuple[Rule, ...] = (Speed("threefry", frozenset({"uint32"}), Derive(_as_one_model), when=_are_at_hand),)

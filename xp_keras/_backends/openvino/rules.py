@@ -13,7 +13,6 @@ from xp_keras._backends.openvino.identities import from_narrow_identity, is_narr
 from xp_keras._backends.openvino.kernels import Host, concrete, spreads_beyond
 from xp_keras._backends.openvino.random import RANDOM_RULES
 from xp_keras._backends.openvino.strides import STRIDE_RULES
-from xp_keras._backends.openvino.whole_functions import OneModel
 from xp_keras._backends.recording.rules import GRAPH_RULES, HOST_CORRECTIONS
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, HALF, INTEGRAL, REAL, REAL_FLOAT, UNSIGNED
 from xp_keras._core.rules import Correction, Hole, Speed
@@ -191,6 +190,5 @@ RULES = (
     *KERNEL_RULES,
     *DTYPE_RULES,
     *STRIDE_RULES,
-    Speed(" ".join(_COMPUTING_FUNCTIONS), frozenset({"bool", "float32", "int32", "int64"}), OneModel()),
     *RANDOM_RULES,
 )

@@ -25,10 +25,10 @@ class RecordingArray(WrappedArray):
         self._value = value
         self._owner = self._memory = None
         self._version = 0
-        self._trace = current_trace.get()
+        self._trace = current_trace()
 
     def _is_from_this_trace(self) -> bool:
-        trace = current_trace.get()
+        trace = current_trace()
         return trace is None or self._trace is trace
 
     def _unknown_length(self) -> int:

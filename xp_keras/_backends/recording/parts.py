@@ -67,12 +67,11 @@ class RecordingTracing(Tracing):
     def is_same_length(self, first: Dim, second: Dim) -> bool:
         return unboxed(first) is unboxed(second)
 
-    def pending_checks(self) -> list[Array] | None:
-        trace = current_trace.get()
-        return None if trace is None else trace.checks
+    def scope(self) -> object:
+        return current_trace()
 
     def unnamed_length(self) -> Array | None:
-        trace = current_trace.get()
+        trace = current_trace()
         return None if trace is None or trace.unnamed_length is None else self._box(trace.unnamed_length)
 
     def index_arithmetic(self) -> AbstractContextManager[object]:

@@ -33,7 +33,7 @@ class RecordingTransformations(Transformations):
         return [self._box(held(node)) for node in nodes]
 
     def is_compiling(self) -> bool:
-        return current_trace.get() is not None
+        return current_trace() is not None
 
     def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> tuple[Arrays, Arrays]:
         xp = self._box._plain

@@ -21,9 +21,9 @@ from xp_keras._backends.tensorflow.rules import RULES
 from xp_keras._backends.tensorflow.sparse import SparseTensorFormat
 from xp_keras._backends.tensorflow.transformations import TensorFlowTransformations
 from xp_keras._core.backend import Backend, Compiler, CompilerOptions, Tracing
+from xp_keras._core.context import context
 from xp_keras._core.dtypes import BITS
 from xp_keras._core.errors import error, no_values
-from xp_keras._core.transformations import active
 from xp_keras._core.trees import FlatOutputs
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
 
@@ -97,17 +97,20 @@ class TensorFlowTracing(Tracing):
     def is_concrete(self, x: Array) -> bool:
         return _is_concrete(x)
 
+    def scope(self) -> object:
+        return None if tf.executing_eagerly() else tf.compat.v1.get_default_graph()
+
     def unknown_size(self, x: Array, axes: tuple[int, ...]) -> Array:
         shape = layout.dynamic_shape(x._native())
         return TensorFlowArray(math.prod([shape[axis] for axis in axes[1:]], start=shape[axes[0]]))
 
 
 class TensorFlowCompiler(Compiler):
-    is_reading_python = staticmethod(lambda: active.gradients > 0 or not tf.executing_eagerly())
+    is_reading_python = staticmethod(lambda: context.gradients > 0 or not tf.executing_eagerly())
 
     def can_compile(self, arrays: Sequence[Array]) -> bool:
         # A compiled function would keep the derivatives of its first trace, and a tape cannot leave a compiled loop.
-        return tf.executing_eagerly() and not active.gradients and not any(map(_SPARSE.holds, arrays))
+        return tf.executing_eagerly() and not context.gradients and not any(map(_SPARSE.holds, arrays))
 
     def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
         flat = FlatOutputs(function, tf.is_tensor)

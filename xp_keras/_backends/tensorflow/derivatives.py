@@ -10,6 +10,7 @@ from xp_keras import _primitives as prims
 from xp_keras._backends.tensorflow import xla
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
 from xp_keras._backends.tensorflow.hooks import could_possibly_record, pack_tangents, record_operation, stop_recording
+from xp_keras._core.context import changed
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._derivatives import matrices
 from xp_keras._derived import movement
@@ -35,7 +36,7 @@ def with_gradient(compute: Kernel, pull_back: _PullBack, *inputs: Array) -> tupl
     outputs: list[tf.Tensor] = []
 
     def backward(*gradients: tf.Tensor) -> list[tf.Tensor | None]:
-        with xla.gradient_of(compiled=compiled):
+        with changed(is_gradient_of_xla=compiled):
             found = pull_back(_boxed(tensors), _boxed(outputs), _boxed(gradients))
         return [None if x is None else x._native() for x in found]
 

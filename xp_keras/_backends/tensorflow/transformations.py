@@ -9,7 +9,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from xp_keras._core.transformations import Arrays, Branch, NeedsTracers, Split, Step, Transformations, active
+from xp_keras._core.context import context
+from xp_keras._core.transformations import Arrays, Branch, NeedsTracers, Split, Step, Transformations
 from xp_keras._core.typing import Array, Dim
 
 _is_in_a_branch = ContextVar("is_in_a_branch", default=False)
@@ -26,19 +27,19 @@ class TensorFlowTransformations(Transformations):
     def gradient(self, function: Split, inputs: Arrays) -> tuple[Arrays, Arrays, Arrays]:
         # New tensors, since the function's closure may hold the same ones.
         watched = [tf.identity(x) for x in inputs]
-        active.gradients += 1
+        context.gradients += 1
         try:
             with tf.GradientTape(watch_accessed_variables=False) as tape:
                 tape.watch(watched)
                 (number,), others = function(watched)
             found = tape.gradient(number, watched, unconnected_gradients="zero") if watched else []
         finally:
-            active.gradients -= 1
+            context.gradients -= 1
         gradients = [tf.math.conj(tf.convert_to_tensor(x)) for x in found]
         return [number], others, _in_shapes_of(gradients, inputs)
 
     def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> tuple[Arrays, Arrays]:
-        if active.gradients and _is_in_a_branch.get():
+        if context.gradients and _is_in_a_branch.get():
             raise NeedsTracers
         count = tf.cast(length, tf.int32)
         rows = [tf.TensorSpec(x.shape[1:], x.dtype) for x in xs]
@@ -68,7 +69,7 @@ class TensorFlowTransformations(Transformations):
         return carry, [tf.ensure_shape(each.stack(), shape) for each, shape in zip(outputs, shapes, strict=True)]
 
     def while_loop(self, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], init: Arrays) -> Arrays:
-        if active.gradients:
+        if context.gradients:
             raise NeedsTracers
         (carry,) = tf.while_loop(goes_on, lambda carry: [_in_shapes_of(step(carry), init)], [list(init)])
         return carry  # type: ignore[no-any-return]

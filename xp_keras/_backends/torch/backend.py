@@ -25,6 +25,7 @@ from xp_keras._backends.torch.hooks import (
     is_transforming,
     needs_shared_bodies,
     outside_transformations,
+    scope,
 )
 from xp_keras._backends.torch.kernels import KERNELS
 from xp_keras._backends.torch.recording import recorded, without_autograd
@@ -192,6 +193,8 @@ class TorchDevices(Devices):
 
 
 class TorchTracing(Tracing):
+    scope = staticmethod(scope)
+
     def is_concrete(self, x: Array) -> bool:
         return has_values(x._native() if type(x) is TorchArray else x)
 

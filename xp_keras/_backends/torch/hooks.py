@@ -4,7 +4,6 @@ import functools
 import importlib
 import re
 import sys
-import threading
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -14,8 +13,8 @@ from torch import Tensor
 from torch._subclasses.fake_tensor import FakeTensor
 from torch.autograd import forward_ad
 
+from xp_keras._core.context import context
 from xp_keras._core.errors import ENTRY_MARK
-from xp_keras._core.transformations import active
 
 _CPU = torch.device("cpu")
 is_transforming = torch._C._are_functorch_transforms_active
@@ -25,26 +24,23 @@ LIMITS_OF_VMAP = ("vmap: inplace arithmetic", "Batching rule not implemented", "
 LIMIT_OF_GRAD = "modified by an inplace operation"
 
 
-class _Recording(threading.local):
-    #: While we record a function ourselves, what tells its body from those of the loops in it.
-    scope: object = None
-
-
-recording = _Recording()
-
-
 def is_recording() -> bool:
-    return recording.scope is not None
+    return context.recording is not None
 
 
 def compiling_scope() -> Any:
     """Return something true, and the same within one body, if Inductor will compile what runs now."""
-    return torch.compiler.is_compiling() or recording.scope or False
+    return torch.compiler.is_compiling() or context.recording or False
+
+
+def scope() -> object:
+    """Return what tells the innermost recording or transformation of `torch.func` from any other."""
+    return context.recording, torch._C._functorch.maybe_current_level()
 
 
 def needs_shared_bodies() -> bool:
     """Whether the corrections for Inductor or for `grad` must apply, which torch's own functions would go round."""
-    return recording.scope is not None or active.gradients > 0
+    return context.recording is not None or context.gradients > 0
 
 
 needs_shared_bodies._torchdynamo_inline = lambda: True  # type: ignore[attr-defined]
@@ -66,7 +62,7 @@ def control_flow(name: str) -> Any:
 
 def has_values(x: Tensor) -> bool:
     """Whether `x` can be read: it is not being compiled, nor fake or on the meta device, nor a batch under vmap."""
-    if torch.compiler.is_compiling() or recording.scope is not None or x.is_meta or type(x) is FakeTensor:
+    if torch.compiler.is_compiling() or context.recording is not None or x.is_meta or type(x) is FakeTensor:
         return False
     functorch = torch._C._functorch
     while functorch.is_functorch_wrapped_tensor(x):
@@ -148,7 +144,7 @@ def write_counts(tensors: Sequence[Tensor]) -> list[int] | None:
 # Dynamo names a guard by the way to its value. That may start at a module's globals, or at a function's own.
 _START = re.compile(r"(?:\w+\()*(G\['(?:__import_(\w+)|___unnamed_scope_\w+)'\])")
 _FIXED_MODULES = re.compile(r"(xp_keras|torch_dot__functorch)(_dot_\w+)?")
-_OUR_STATE = re.compile(r"\.(active|recording)\b")
+_OUR_STATE = re.compile(r"\.(context)\b")
 
 
 def needed_guards(guards: Sequence[Any]) -> list[bool]:

@@ -4,27 +4,18 @@ The function runs on fake tensors, and Dynamo then reads the record.
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from xp_keras._backends.torch.hooks import proxy_tracing, recording, reenter_make_fx, write_counts
+from xp_keras._backends.torch.hooks import proxy_tracing, reenter_make_fx, write_counts
+from xp_keras._core.context import changed
 from xp_keras._core.errors import TracingError, UnsupportedError
 from xp_keras._core.trees import FlatOutputs
 from xp_keras._core.typing import Kernel
-
-
-@contextmanager
-def _new_scope() -> Iterator[None]:
-    outer, recording.scope = recording.scope, object()
-    try:
-        yield
-    finally:
-        recording.scope = outer
 
 
 def _is_position(part: Any) -> bool:
@@ -56,7 +47,7 @@ def recorded(flat: FlatOutputs, examples: Sequence[Tensor]) -> Any:
             return flat.trace(*xs)
 
     inputs = [x.detach() for x in examples]
-    with _new_scope(), torch.no_grad():
+    with changed(recording=object()), torch.no_grad():
         graph = proxy_tracing().make_fx(function, tracing_mode="fake", _allow_non_fake_inputs=True)(*inputs)
     graph.graph.eliminate_dead_code()
     graph.recompile()
@@ -95,7 +86,7 @@ def closed(function: Kernel, examples: Sequence[Tensor]) -> tuple[Kernel, list[T
     unrecorded = proxy_tracing().disable_proxy_modes_tracing
     with unrecorded():
         inputs = apart([x.detach() for x in examples])
-    with _new_scope():
+    with changed(recording=object()):
         module = reenter_make_fx(lambda *xs: apart(function(*xs)))(*inputs)
     graph, closure = module.graph, dict[str, Any]()
     first_step = next(node for node in graph.nodes if node.op != "placeholder")

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from xp_keras._backends.torch.hooks import LIMIT_OF_GRAD, LIMITS_OF_VMAP, control_flow, is_recording, is_transforming
 from xp_keras._backends.torch.recording import apart, closed
+from xp_keras._core.context import context
 from xp_keras._core.errors import UnsupportedError
 from xp_keras._core.transformations import (
     Arrays,
@@ -20,7 +21,6 @@ from xp_keras._core.transformations import (
     Split,
     Step,
     Transformations,
-    active,
 )
 from xp_keras._core.typing import Array, Dim
 from xp_keras._core.versions import is_at_least
@@ -44,7 +44,7 @@ class TorchTransformations(Transformations):
             (number,), others = function([x.clone() for x in tensors])
             return number, list(others)
 
-        active.gradients += 1
+        context.gradients += 1
         try:
             found, (number, others) = torch.func.grad_and_value(with_others, has_aux=True)(list(inputs))
         except RuntimeError as failure:
@@ -52,7 +52,7 @@ class TorchTransformations(Transformations):
                 raise
             raise NeedsTracers from None
         finally:
-            active.gradients -= 1
+            context.gradients -= 1
         # Gradients may be broadcast, or be one tensor.
         return [number], others, apart([x.conj() for x in found])
 
@@ -64,7 +64,6 @@ class TorchTransformations(Transformations):
 
         if 0 in inputs[0].shape:
             raise NeedsTracers
-        active.maps += 1
         try:
             results, shared = torch.func.vmap(of_rows, out_dims=(0, None))(list(inputs))  # type: ignore[arg-type]
         except (ValueError, RuntimeError) as failure:
@@ -73,8 +72,6 @@ class TorchTransformations(Transformations):
             if isinstance(failure, NeedsTracers) or not any([text in str(failure) for text in LIMITS_OF_VMAP]):
                 raise
             raise NeedsTracers from None
-        finally:
-            active.maps -= 1
         return apart(results[1:]), shared[1:]
 
     def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> tuple[Arrays, Arrays]:

@@ -21,7 +21,7 @@ def from_output(output: Any) -> Node:
 
 
 def to_output(node: Node) -> Any:
-    trace = current_trace.get()
+    trace = current_trace()
     graph = Graph([] if trace is None else list(trace.examples), [node])
     if any(each.op == "input" and each not in graph.inputs for each in graph.nodes):
         raise error(TracingError, "the array is from a trace that has ended. Return it from the function instead.")

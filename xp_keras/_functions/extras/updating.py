@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from xp_keras import _primitives as prims
+from xp_keras._core.context import FOLLOWING
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import NUMERIC, ORDERED, RANK
 from xp_keras._core.errors import error
 from xp_keras._core.shapes import is_empty, length_of, shape_of, size_of
-from xp_keras._core.transformations import FOLLOWING, following_namespace
+from xp_keras._core.transformations import following_namespace
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._operands.axes import EVERYTHING, flatten

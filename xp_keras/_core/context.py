@@ -1,0 +1,82 @@
+"""What is known of the transformations that are running in this thread."""
+
+import threading
+from typing import Any, NamedTuple
+
+from xp_keras._core.typing import Array, Namespace
+
+
+class _Checks(NamedTuple):
+    #: Flags from any other scope, such as a `jax.vmap` further in, would be tracers that have left their trace.
+    scope: Any
+    flags: list[Array]
+
+
+class _Context(threading.local):
+    def __init__(self) -> None:
+        #: Our own transformations, the innermost last.
+        self.traces: tuple[Any, ...] = ()
+        #: The innermost of them that records the body of a loop or a branch.
+        self.staging: Any = None
+        #: How many of `grad` the backend's own machinery is running.
+        self.gradients = 0
+        self.wants_only_types = False
+        #: The graph that OpenVINO or ONNX is recording.
+        self.graph: Any = None
+        #: While a function is recorded for Inductor, what tells its body from those of the loops in it.
+        self.recording: object = None
+        #: Whether the integers of the present steps are positions in an array, and so cannot overflow.
+        self.are_positions = False
+        #: The checks of values that had none, for the innermost transformation to make once it has run.
+        self.checks: _Checks | None = None
+        #: Whether JAX traces one call on concrete arrays, which no transformation follows.
+        self.is_fusing = False
+        #: Whether TensorFlow traces a gradient that XLA will compile, which it does not say itself.
+        self.is_gradient_of_xla = False
+
+
+context = _Context()
+#: Our own transformations in all threads. While there is none, an entry point need not look for their arrays.
+FOLLOWING: list[Any] = []
+
+
+class changed:
+    """Give fields of the context other values within a `with` block."""
+
+    def __init__(self, **fields: Any) -> None:
+        self._fields = fields
+
+    def _swap(self) -> None:
+        for name, value in self._fields.items():
+            self._fields[name] = getattr(context, name)
+            setattr(context, name, value)
+
+    def __enter__(self) -> None:
+        self._swap()
+
+    def __exit__(self, *failure: object) -> None:
+        self._swap()
+
+
+def _scope(xp: Namespace) -> Any:
+    return context.traces, xp._backend.tracing.scope()
+
+
+class collecting_checks:
+    """Within a `with` block, gather a 0-d flag for each check of values that had none. True means that it failed."""
+
+    def __init__(self, xp: Namespace) -> None:
+        self._checks = _Checks(_scope(xp), [])
+
+    def __enter__(self) -> list[Array]:
+        self._outer, context.checks = context.checks, self._checks
+        return self._checks.flags
+
+    def __exit__(self, *failure: object) -> None:
+        context.checks = self._outer
+
+
+def pending_checks(xp: Namespace) -> list[Array] | None:
+    """Return the list for such a flag, or None under a backend's own transformation, where nothing can raise."""
+    checks = context.checks
+    return checks.flags if checks is not None and checks.scope == _scope(xp) else None
