@@ -9,6 +9,7 @@ Importing this package loads no backend.
 import importlib as _importlib
 import typing as _typing
 
+from xp_keras import tree
 from xp_keras._convert import to_dense, to_numpy, unwrap, wrap
 from xp_keras._core.errors import HostFallbackError, TracingError, UnsupportedError
 from xp_keras._core.fallbacks import host_fallbacks
@@ -19,7 +20,7 @@ from xp_keras._dispatch import get_namespace
 from xp_keras._jit import jit
 from xp_keras._transforms.public import cond, grad, scan, value_and_grad, vmap, while_loop
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 array_namespace = get_namespace
 
@@ -38,6 +39,7 @@ __all__ = [
     "scan",
     "to_dense",
     "to_numpy",
+    "tree",
     "unwrap",
     "value_and_grad",
     "vmap",

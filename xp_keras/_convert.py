@@ -4,6 +4,7 @@ from typing import Any
 
 from xp_keras._core.errors import type_name
 from xp_keras._core.libraries import held_by_keras
+from xp_keras._core.transformations import Followed
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._dispatch import namespace_or_none
 
@@ -22,6 +23,8 @@ def wrap(x: Array) -> Array:
     """
     xp = _owner("wrap", x)
     xp._backend.arrays.adopt(x)  # refuses a sparse array
+    if isinstance(x, Followed) and xp.__name__ in ("xp_keras.jax", "xp_keras.torch"):
+        return x._snapshot()  # type: ignore[attr-defined]
     return x if xp.__name__ == "xp_keras.numpy" and held_by_keras(x) is None else getattr(xp, "wrapped", xp).asarray(x)
 
 

@@ -4,16 +4,18 @@ import importlib
 import sys
 from typing import Any
 
+from xp_keras._core.dynamo import traced_as
 from xp_keras._core.errors import type_name
 from xp_keras._core.libraries import CONFORMING, library_of
 from xp_keras._core.typing import Namespace, PublicNamespace
 from xp_keras._core.versions import check_api_version
+from xp_keras._core.weak import Weak
 
 BACKENDS = ("numpy", "jax", "torch", "tensorflow", "openvino")
 #: Every namespace, by its name after `xp_keras.`.
 NAMESPACES = (*BACKENDS, "jax.wrapped", "torch.wrapped")
 
-_SKIPPED = (bool, int, float, complex, type(None))
+_SKIPPED = (bool, int, float, complex, type(None), Weak)
 _MAX_CACHED_TYPES = 256
 _namespaces: dict[type, Any] = {}
 
@@ -23,6 +25,7 @@ def namespace_named(name: str) -> Namespace:
     return importlib.import_module(f"xp_keras.{name}")  # type: ignore[return-value]
 
 
+@traced_as(lambda x: _traced_namespace_or_none(x))
 def namespace_or_none(x: object) -> Namespace | None:
     """Return the namespace of an array, and None for anything else."""
     xp: Namespace | None = _namespaces.get(type(x))
@@ -56,6 +59,7 @@ def _traced_namespace_or_none(x: object) -> Any:
     return _find_namespace(x)
 
 
+@traced_as(lambda *arrays, api_version=None: common_namespace(*arrays, api_version=api_version))
 def get_namespace(*arrays: Any, api_version: str | None = None) -> PublicNamespace:
     """Return the namespace for arrays of one backend. Python scalars and None are skipped.
 
@@ -108,8 +112,3 @@ def common_namespace(*arrays: Any, api_version: str | None = None) -> Any:
             f"get_namespace() needs an array, and got {got}.\nMake one first, as in xp_keras.numpy.asarray(x)."
         )
     return found
-
-
-# Dynamo traces these in their place. If it saw the cache, it would recompile whenever that gains a type.
-get_namespace._torchdynamo_inline = common_namespace  # type: ignore[attr-defined]
-namespace_or_none._torchdynamo_inline = _traced_namespace_or_none  # type: ignore[attr-defined]

@@ -15,7 +15,6 @@ from numpy.linalg import LinAlgError
 
 from xp_keras._array import boxing, viewing, writing
 from xp_keras._array.array import WrappedArray
-from xp_keras._array.transformations import BoxedTransformations
 from xp_keras._array.view_rules import VIEW_RULES
 from xp_keras._backends import backend_of
 from xp_keras._core.backend import Backend
@@ -264,13 +263,7 @@ def fill_with_views(xp: Namespace, backend: Backend, array_type: type[WrappedArr
 def bind_wrapped(module_name: str, native: Any, array_type: type[boxing.Box]) -> None:
     """Fill a namespace whose functions are those of `native`, on and in the array class."""
     xp, inner = _emptied(module_name), native._backend
-    boxed = dataclasses.replace(
-        inner,
-        title=f"wrapped {inner.title}",
-        compiler=boxing.BoxedCompiler(inner.compiler, array_type),
-        transformations=BoxedTransformations(inner.transformations, array_type),
-    )
-    _prepare(xp, boxed)
+    _prepare(xp, dataclasses.replace(inner, title=f"wrapped {inner.title}"))
     xp._kernels, rules = native._kernels, rules_by_function(inner.rules)
 
     def write(extension: str, name: str, declaration: Declaration) -> tuple[Entry, list[str]]:

@@ -1,14 +1,13 @@
 """What we use of each backend that is private to it still means what we take it to mean."""
 
 import importlib
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-import xp_keras
 from tests.support import BACKENDS
-from tests.support.releases import is_before
 
 
 def hooks_of(backend):
@@ -160,24 +159,6 @@ def test_openvino_runs_a_request_on_its_tensors():
     assert request.get_output_tensor(0).data.tolist() == [-1, 2]
 
 
-def test_which_of_dynamos_guards_are_on_our_code():
-    torch, hooks = hooks_of("torch")
-    if is_before("torch", "2.8"):
-        pytest.skip("it has no filter for guards")
-    xp, seen = importlib.import_module("xp_keras.torch"), {}
-
-    def note(guards):
-        seen.update(zip([each.name for each in guards], hooks.needed_guards(guards), strict=True))
-        return [True] * len(guards)
-
-    gradient = xp_keras.grad(lambda x: xp_keras.get_namespace(x).sum(xp.nanmean(x) * x))
-    torch.compile(lambda x: gradient(x), fullgraph=True, backend="eager", options={"guard_filter_fn": note})(xp.ones(2))
-    kept = [name for name, is_needed in seen.items() if is_needed]
-    assert "x" in kept
-    assert any(name.endswith("context.gradients") for name in kept)
-    assert len(kept) < len(seen) / 2
-
-
 def test_torchs_loops_and_branches_are_recorded_whole():
     torch, hooks = hooks_of("torch")
 
@@ -205,8 +186,26 @@ def test_which_tensors_a_tape_follows():
         assert [bool(hooks.should_record_backprop([x])) for x in (watched, watched * 2, other)] == [True, True, False]
 
 
-def test_what_dynamo_cannot_follow():
+def test_which_tensors_the_tape_of_another_thread_follows():
+    tf, hooks = hooks_of("tensorflow")
+    watched, other = tf.ones(2), tf.ones(2)
+    with tf.GradientTape() as tape, ThreadPoolExecutor(1) as pool:
+        tape.watch(watched)
+        assert [pool.submit(hooks.is_recorded_by, tape, [x]).result() for x in (watched, other)] == [True, False]
+
+
+def test_the_leaves_behind_a_tensor():
     torch, hooks = hooks_of("torch")
-    with pytest.raises(RuntimeError) as caught:
-        torch.compile(lambda x: print(x), fullgraph=True, backend="eager")(torch.ones(2))
-    assert [hooks.is_dynamos_limit(each) for each in (caught.value, RuntimeError())] == [True, False]
+    first, second = (torch.ones(2, requires_grad=True) for _ in range(2))
+    inner = first * 2
+    assert [id(x) for x in hooks.leaves_behind([inner + second], [inner])] == [id(second)]
+    assert len(hooks.leaves_behind([inner + second])) == 2
+
+
+def test_which_tensors_torchs_innermost_map_follows():
+    torch, hooks = hooks_of("torch")
+    seen = []
+    torch.func.vmap(lambda a: torch.func.vmap(lambda b: seen.extend(map(hooks.is_mapped, (a, b))) or b)(a))(
+        torch.eye(2)
+    )
+    assert seen == [False, True]

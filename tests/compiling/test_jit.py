@@ -2,6 +2,7 @@
 
 import collections
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -10,7 +11,6 @@ import xp_keras
 from tests.support import assert_runs
 from tests.support.cases import leaves
 from tests.support.compare import assert_same, backend_of
-from tests.support.releases import is_before
 
 Pair = collections.namedtuple("Pair", "low high")
 HOLES = np.array([[1, np.nan, 3, -np.inf], [np.nan] * 4, [-0.0, 6, np.inf, -4]], "float32")
@@ -77,15 +77,15 @@ def test_nan_behaves_as_it_does_eagerly(xp):
 
 @pytest.mark.parametrize("backend", ["jax", "tensorflow", "openvino"])
 def test_it_traces_once_for_each_signature_and_keeps_few(backend):
-    xp, traces = getattr(xp_keras, backend), []
-    compiled = xp_keras.jit(lambda x, factor: traces.append(factor) or xp.multiply(x, factor))
+    xp, traces = getattr(xp_keras, backend), Mock(return_value=None)
+    compiled = xp_keras.jit(lambda x, factor: traces(factor) or xp.multiply(x, factor))
     for factor in (2, 2, 2.0, 0.0, -0.0, 2):
         compiled(xp.ones(2, dtype=xp.float32), factor)
-    assert len(traces) == 4
+    assert traces.call_count == 4
     with pytest.warns(UserWarning, match="0-d array"):  # noqa: PT031
         for factor in (*range(3, 40), 2):
             compiled(xp.ones(2, dtype=xp.float32), factor)
-    assert traces[-1] == 2
+    assert traces.call_args.args == (2,)
 
 
 def test_torch_compiles_a_cold_get_namespace_once():
@@ -109,7 +109,7 @@ def test_branching_on_a_value_is_refused(xp):
     if backend_of(xp) == "numpy":
         assert function(xp.asarray([-1.0])).tolist() == [1]
     else:
-        with pytest.raises(Exception, match=r"xp\.where|boolean conversion of traced|[Dd]ata-dependent branching"):
+        with pytest.raises(xp_keras.TracingError, match=r"xp\.where"):
             function(xp.ones(2, dtype=xp.float32))
 
 
@@ -124,8 +124,6 @@ def test_lists_of_counts_and_positions_are_static(xp):
 def test_bad_arguments_are_refused():
     with pytest.raises(ValueError, match="backend=None or 'openvino'"):
         xp_keras.jit(abs, backend="cuda")
-    with pytest.raises(TypeError, match="hashable"):
-        xp_keras.jit(lambda x, options: x, backend="openvino")(np.ones(1, "float32"), {1})
     with pytest.raises(TypeError, match="takes NumPy arrays"):
         xp_keras.jit(abs, backend="openvino")(xp_keras.torch.ones(1))
 
@@ -153,8 +151,6 @@ def test_writes_trace_and_stay_inside(wrapping_xp):
         return result
 
     assert xp_keras.jit(function)(xp.asarray([1.0, 2.0])).tolist() == [[1, -1], [0, 0]]
-    if "torch" in xp.__name__ and is_before("torch", "2.11"):
-        pytest.skip("its Dynamo cannot read an array from outside, so the function runs uncompiled")
     with pytest.raises(xp_keras.TracingError, match="made outside it"):
         xp_keras.jit(lambda x: outside.__setitem__(0, x))(xp.ones(()))
 

@@ -9,6 +9,7 @@ import types
 import warnings
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -16,12 +17,9 @@ import pytest
 import xp_keras
 from tests.support import BACKENDS, WRAPPING
 from tests.support.natives import native
-from tests.support.releases import is_before
 
 COMPILED = (*WRAPPING, *[name for name in ("jax", "torch") if name in BACKENDS], *["numpy"] * ("openvino" in BACKENDS))
 WRITABLE = [name for name in COMPILED if name != "jax"]
-#: Dynamo reads objects at each call, and replays what a function does to Python's values.
-TRACED_ONCE = [name for name in COMPILED if "torch" not in name]
 
 
 class Way:
@@ -39,8 +37,7 @@ class Way:
 def way(request, monkeypatch):
     if "torch" in request.param and "inductor" not in request.fixturenames:
         # Inductor has no part in most of these, and takes seconds for each graph.
-        torch = xp_keras.torch and sys.modules["torch"]
-        monkeypatch.setattr(torch, "compile", functools.partial(torch.compile, backend="aot_eager"))
+        monkeypatch.setattr("xp_keras._backends.torch.hooks.inductor", lambda graph, examples: graph)
     return Way(request.param)
 
 
@@ -97,19 +94,17 @@ CONTAINERS = {
     "default": (lambda w: collections.defaultdict(list, w=w), lambda held: held["w"]),
     "proxy": (lambda w: types.MappingProxyType({"w": w}), lambda held: held["w"]),
     "user": (lambda w: collections.UserDict(w=w), lambda held: held["w"]),
+    "deque": (lambda w: collections.deque([w], 3), lambda held: held[0]),
     "own": (lambda w: Table(first=w), lambda held: held["w"]),
 }
 
 
-@pytest.mark.sampled("torch")
 @pytest.mark.parametrize("kind", CONTAINERS)
 def test_dataclasses_and_mappings_are_containers(way, kind):
     pack, unpack = CONTAINERS[kind]
-    traces = []
+    traces = Mock(return_value=None)
     compiled = way.jit(
-        lambda held: (
-            traces.append(1) or pack(unpack(held) * (4 if isinstance(held, dict) else getattr(held, "rate", 4)))
-        )
+        lambda held: traces() or pack(unpack(held) * (4 if isinstance(held, dict) else getattr(held, "rate", 4)))
     )
     for value in (1, 2):
         given = pack(way.array([value]))
@@ -117,7 +112,7 @@ def test_dataclasses_and_mappings_are_containers(way, kind):
         assert type(result) is type(given)
         assert type(unpack(result)) is type(unpack(given))
         assert (unpack(result).tolist(), getattr(result, "rate", 4)) == ([4 * value], 4)
-    assert len(traces) == 1 or "torch" in way.name
+    assert traces.call_count == 1
 
 
 def test_changes_to_containers_reach_the_caller(way):
@@ -259,8 +254,7 @@ def test_a_write_to_a_tensor_beside_wrapped_arrays_is_not_lost(way):
 
     x, tensor = way.array([1]), xp_keras.torch.ones(1)
     assert way.jit(lambda x, tensor: x + tensor)(x, tensor).tolist() == [2]
-    with pytest.raises(xp_keras.TracingError, match="newer torch" if is_before("torch", "2.8") else r"xp_keras\.wrap"):
-        way.jit(function)(x, tensor)
+    assert (way.jit(function)(x, tensor).tolist(), tensor.tolist()) == ([3], [2])
 
 
 @pytest.mark.parametrize("form", ["argument", "bound", "callable"])
@@ -282,15 +276,14 @@ def test_a_method_follows_its_object(way, form):
     assert compiled(x).tolist() == [22]
 
 
-@only(TRACED_ONCE)
 def test_an_object_that_did_not_change_does_not_trace_again(way):
-    traces, model = [], Model(way.array([2]))
+    traces, model = Mock(return_value=None), Model(way.array([2]))
     model.rng = np.random.default_rng(0)
-    compiled = way.jit(lambda model, x: traces.append(1) or model(x))
+    compiled = way.jit(lambda model, x: traces() or model(x))
     for value in (1, 2, 3):
         model.rng.normal()
         assert compiled(model, way.array([value])).tolist() == [2 * value + 2]
-    assert len(traces) == 1
+    assert traces.call_count == 1
 
 
 def test_numpy_arrays_in_a_dataclass_are_constants_beside_another_backend(way):
@@ -325,7 +318,7 @@ def test_a_method_that_counts_its_calls_goes_on_counting(way):
         assert [compiled(model, way.array([1])).tolist() for _ in range(2)] == [[2], [3]]
 
 
-@only(TRACED_ONCE)
+@only([name for name in COMPILED if "torch" not in name])
 def test_a_traced_array_in_an_object_is_refused(way):
     def keep(model, x):
         model.w = x * 2
@@ -345,7 +338,6 @@ def test_a_generator_is_refused(way):
     assert xp_keras.jit(lambda x, rng: x + rng.integers(1))(np.ones(1), rng).tolist() == [1]
 
 
-@only(TRACED_ONCE)
 @pytest.mark.parametrize("make", [np.random.default_rng, np.random.RandomState, random.Random])
 def test_a_draw_from_an_objects_generator_is_refused(way, make):
     with pytest.raises(xp_keras.TracingError, match="Draw outside"):
@@ -358,13 +350,12 @@ def test_static_values_that_are_equal_but_differ_get_their_own_graphs(way):
         assert repr(compiled(way.array([1]), Box(value))[1]) == repr(value)
 
 
-@only(TRACED_ONCE)
 def test_a_nan_is_one_static_value(way):
-    traces = []
-    compiled = way.jit(lambda x, fill, box: traces.append(1) or x + fill)
+    traces = Mock(return_value=None)
+    compiled = way.jit(lambda x, fill, box: traces() or x + fill)
     for _ in range(3):
         assert np.isnan(compiled(way.array([1]), float("nan"), Box(float("nan"))).tolist()).all()
-    assert len(traces) == 1
+    assert traces.call_count == 1
 
 
 def test_a_numpy_scalar_is_an_input(way):
@@ -372,12 +363,12 @@ def test_a_numpy_scalar_is_an_input(way):
         rate += 1
         return x * rate, rate.ndim
 
-    traces = []
-    compiled = way.jit(lambda *args: traces.append(1) or function(*args))
+    traces = Mock(return_value=None)
+    compiled = way.jit(lambda *args: traces() or function(*args))
     for value in (1, 2, 3):
         product, rank = compiled(way.array([2]), np.float32(value))
         assert (product.tolist(), product.dtype, rank) == ([2 * value + 2], way.xp.float32, 0)
-    assert len(traces) == 1 or "torch" in way.name
+    assert traces.call_count == 1
 
 
 @only({"numpy"} & {*COMPILED})
@@ -416,21 +407,20 @@ def test_a_wrapped_result_of_native_arguments_has_values(name):
         assert compiled(Way(name).xp.asarray([value])).tolist() == [2 * value]
 
 
-@pytest.mark.parametrize("name", TRACED_ONCE)
-def test_a_hashable_dataclass_whose_values_are_needed_is_static(name):
+def test_the_static_fields_of_a_dataclass_keep_their_values(way):
     @dataclasses.dataclass(eq=False)
     class Model:
-        classes: np.ndarray
-        count: np.int64
-        taps: np.ndarray
+        scale: object
+        classes: np.ndarray = dataclasses.field(metadata={"static": True})
+        count: np.int64 = dataclasses.field(metadata={"static": True})
+        taps: np.ndarray = dataclasses.field(metadata={"static": True})
 
-    xp = Way(name).xp
-    compiled = xp_keras.jit(
-        lambda model, x: x[: model.count] * float(np.sum(model.taps)), backend="openvino" if name == "numpy" else None
-    )
-    model, x = Model(np.array(["cat", "dog"]), np.int64(2), np.ones(3, "float32")), xp.ones(4, dtype=xp.float32)
+    compiled = way.jit(lambda model, x: x[: model.count] * float(np.sum(model.taps)) * model.scale)
+    model, x = Model(way.array(1), np.array(["cat", "dog"]), np.int64(2), np.ones(3, "float32")), way.array([1] * 4)
     assert compiled(model, x).tolist() == [3, 3]
-    model.count, model.taps[0] = np.int64(1), 5
+    model.taps[0] = 5
+    assert compiled(model, x).tolist() == [7, 7]
+    model.count = np.int64(1)
     assert compiled(model, x).tolist() == [7]
 
 
@@ -472,24 +462,6 @@ def test_a_repeated_call_notices_another_layout(way):
         x = way.array([[1, 2], [3, 4]])
         compiled(x.T if is_transposed else x)
         assert x[0, 0].item() == is_transposed
-
-
-@only([name for name in COMPILED if "torch" in name])
-def test_torch_still_watches_the_users_own_values(way):
-    settings = types.SimpleNamespace(scale=2, _xp=way.xp)
-    compiled = way.jit(lambda x: settings._xp.sum(x) * settings.scale)
-    assert [compiled(way.array([1, 2])).item() for _ in range(2)] == [6, 6]
-    settings.scale = 3
-    assert compiled(way.array([1, 2])).item() == 9
-
-
-@only([name for name in COMPILED if "torch" in name])
-def test_torch_watches_globals_that_belong_to_no_module(way):
-    scope = {"_xp": way.xp, "scale": 2}
-    compiled = way.jit(eval("lambda x: _xp.sum(x) * scale", scope))
-    assert compiled(way.array([1, 2])).item() == 6
-    scope["scale"] = 3
-    assert compiled(way.array([1, 2])).item() == 9
 
 
 def test_a_container_that_changes_during_the_trace_gets_another_graph(way):

@@ -39,10 +39,11 @@ def as_model(function, run=run_model, **options):
 
     def call(*args, **kwargs):
         arrays, dtypes = [], []
-        structure = trees.flatten((args, kwargs), xp._backend.arrays.is_plain, arrays)
+        parts = trees.Partition((args, kwargs), xp._backend.arrays.is_plain)
+        arrays += parts.arrays
 
         def of_arrays(*inputs):
-            args, kwargs = trees.unflatten(structure, inputs)
+            args, kwargs = parts.combine(inputs)
             results = [xp.asarray(x) for x in leaves(function(*args, **kwargs))]
             dtypes[:] = [x.dtype for x in results]
             return results or inputs[0]

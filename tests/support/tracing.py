@@ -7,7 +7,6 @@ import xp_keras
 from tests.support import DEPTH
 from tests.support.extra_cases import EXTRAS
 from tests.support.standard_cases import STANDARD
-from xp_keras._core import trees
 from xp_keras._functions.extras import ALIASES
 
 #: Second names of functions. A test shows that each runs the same code as the first, so only that one is traced.
@@ -43,6 +42,7 @@ WITHOUT_ARRAYS = {
 }
 #: A function is traced in the first of these that it takes.
 TRACED_DTYPES = ("float32", "int32", "complex64", "uint8")
+_INPUT = object()
 
 
 def is_traceable(name, arguments):
@@ -67,17 +67,17 @@ def traceable_examples(dtypes=TRACED_DTYPES):
 
 def as_function_of_arrays(name, arguments):
     """Return a generic function of the call's arrays alone, and those arrays."""
-    arrays = []
-    structure = trees.flatten(
-        (arguments.args, arguments.kwargs), lambda value: isinstance(value, np.ndarray | np.generic), arrays
-    )
+    leaves, treedef = xp_keras.tree.flatten((arguments.args, arguments.kwargs))
+    arrays = [x for x in leaves if isinstance(x, np.ndarray | np.generic)]
+    leaves = [_INPUT if isinstance(x, np.ndarray | np.generic) else x for x in leaves]
     path = name.split(".")
 
     def function(*inputs):
         target = xp_keras.get_namespace(*inputs)
         for part in path:
             target = getattr(target, part)
-        args, kwargs = trees.unflatten(structure, inputs)
+        given = iter(inputs)
+        args, kwargs = xp_keras.tree.unflatten(treedef, [next(given) if x is _INPUT else x for x in leaves])
         return target(*args, **kwargs)
 
     return function, [np.asarray(x) for x in arrays]

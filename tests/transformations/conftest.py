@@ -1,17 +1,29 @@
 import pytest
 
 import xp_keras
+from tests.support import BACKENDS
 from tests.support.releases import is_before
 
 
+@pytest.fixture
+def without_inductor(request, monkeypatch):
+    """Run torch's recorded graph as it is. Inductor would take seconds, and has the tests that are marked for it."""
+    if "torch" in BACKENDS and not request.node.get_closest_marker("inductor"):
+        monkeypatch.setattr("xp_keras._backends.torch.hooks.inductor", lambda graph, examples: graph)
+
+
 @pytest.fixture(params=["eager", "jit"])
-def run(request, xp):
-    """Calls a function of arrays as it is, or compiled. Inductor would take seconds, and has the compositions."""
+def run(request, xp, without_inductor):
+    """Calls a function of arrays as it is, or compiled."""
     if request.param == "jit" and xp.__name__ == "xp_keras.numpy":
         pytest.skip("NumPy has no compiler")
-    if request.param == "jit" and xp.__name__ == "xp_keras.torch" and not request.node.get_closest_marker("inductor"):
-        pytest.skip("left to the tests that are marked for Inductor")
     return lambda f, *args: (xp_keras.jit(f) if request.param == "jit" else f)(*args)
+
+
+@pytest.fixture(params=[name for name in BACKENDS if name != "numpy"])
+def compiling_xp(request, without_inductor):
+    """Each namespace that has a compiler."""
+    return getattr(xp_keras, request.param)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -59,9 +59,7 @@ def test_an_inner_gradient_does_not_confuse_the_outer_one(xp, run):
 
 
 def test_a_python_float_is_an_array_of_the_other_arguments(xp):
-    assert_same(
-        grad(lambda scale, x: xp.sum(x) * scale**2)(3.0, xp.asarray(X)), 9.0, dtype=host(xp.zeros(1)).dtype.name
-    )
+    assert_same(grad(lambda scale, x: xp.sum(x) * scale**2)(3.0, xp.asarray(X)), 9.0, dtype="float32")
     assert grad(grad(lambda x: x**3))(2.0) == 12
 
 
@@ -260,9 +258,6 @@ def test_an_array_that_outlives_its_gradient_is_a_constant():
 
 
 def test_jit_sees_new_arrays_in_the_object_of_a_differentiated_method(xp):
-    if backend_of(xp) == "torch":
-        pytest.skip("Dynamo watches objects itself")
-
     class Model:
         def loss(self, x):
             return xp.sum(x * self.w)

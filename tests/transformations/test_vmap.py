@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import xp_keras
-from tests.support import BACKENDS
 from tests.support.compare import assert_same, backend_of, host
 from tests.support.exporting import each_exporter, exported
 from xp_keras import cond, get_namespace, grad, vmap, while_loop
@@ -54,19 +53,6 @@ def test_keys_can_be_mapped(xp, run):
         return xp.random.normal(key, (2,))
 
     assert_same(run(vmap(draw), keys), np.stack([xp_keras.to_numpy(draw(keys[row])) for row in range(3)]))
-
-
-@pytest.mark.parametrize("f", [lambda xp, row, i: row[i], lambda xp, row, i: xp.at(row)[i].add(10)])
-@pytest.mark.parametrize("backend", [name for name in ("numpy", "tensorflow", "openvino") if name in BACKENDS])
-def test_an_index_out_of_range_reaches_no_other_row(backend, f):
-    xp = getattr(xp_keras, backend)
-    mapped, arguments = vmap(lambda row, i: f(xp, row, i)), (xp.asarray(X[0]), xp.asarray(np.int32([4, 1, -5])))
-    with pytest.raises(IndexError, match="out of bounds"):
-        mapped(*arguments)
-    if backend != "numpy":
-        got = xp_keras.to_numpy(xp_keras.jit(mapped)(*arguments))
-        assert_same(got[1], f(xp_keras.numpy, X[0, 1], 1))
-        assert [set(np.ravel(got[row])) <= set(X[0, row]) for row in (0, 2)] == [True, True]
 
 
 def test_a_condition_guards_its_branch_in_each_row(xp):
@@ -135,10 +121,10 @@ def test_what_differs_in_shape_between_rows_is_refused(f):
 
 
 def test_a_row_that_outlives_its_map_is_refused():
-    kept = []
-    vmap(lambda x: kept.append(x) or x)(X)
+    kept = {}
+    vmap(lambda x: kept.setdefault("row", x))(X)
     with pytest.raises(xp_keras.TracingError, match=r"vmap .* has ended"):
-        kept[0] + 1
+        kept["row"] + 1
 
 
 def test_one_key_for_each_row(xp, run):

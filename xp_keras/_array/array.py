@@ -20,6 +20,7 @@ from xp_keras._core.shapes import lengths_differ
 from xp_keras._core.transformations import following_namespace
 from xp_keras._core.typing import Device, Namespace
 from xp_keras._core.versions import check_api_version
+from xp_keras._core.weak import Weak
 from xp_keras._operands.creation import copy_of
 from xp_keras._operands.dtypes import SCALAR_RANK, name_of
 from xp_keras._operands.indexing.keys import picks_one_element, read_key
@@ -30,7 +31,7 @@ _Operator = Callable[["WrappedArray", Any], Any]
 
 
 def _is_operand(value: object) -> bool:
-    return isinstance(value, (WrappedArray, int, float, complex, list, tuple)) or hasattr(value, "shape")
+    return isinstance(value, (WrappedArray, Weak, int, float, complex, list, tuple)) or hasattr(value, "shape")
 
 
 def _operator(function: str) -> _Operator:
@@ -106,7 +107,9 @@ class WrappedArray(Methods):
         xp = self._plain
         parsed = read_key(xp, self, key)
         if type(value) is not type(self) or value.dtype != self.dtype or value.device != self.device:
-            if type(value) not in SCALAR_RANK and not isinstance(value, (list, tuple, range, np.ndarray, np.generic)):
+            if type(value) not in SCALAR_RANK and not isinstance(
+                value, (Weak, list, tuple, range, np.ndarray, np.generic)
+            ):
                 value = operand(xp, value)
             value = self._of(
                 xp.asarray(value, dtype=self.dtype, device=xp._backend.devices.beside(self._lift(self._value)))

@@ -3,13 +3,10 @@ its results in.
 """
 
 import operator
-from collections.abc import Sequence
 from typing import Any
 
 from xp_keras._array.array import WrappedArray
-from xp_keras._array.ownership import unboxed
-from xp_keras._core.backend import DLPACK_CPU, Arrays, Compiler, CompilerOptions
-from xp_keras._core.trees import map_arrays
+from xp_keras._core.backend import DLPACK_CPU, Arrays
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._functions.extras.updating import Indexer
 from xp_keras._rules.calls import holds_several
@@ -72,26 +69,6 @@ def entry_lines(entry: Entry, native: Kernel, array_type: type[Box]) -> list[str
     if entry.name in _KEEP_IDENTITY:
         lines += [f"if result is {next(iter(roles))} and _type(given) is {box} and not copy:", "    return given"]
     return [*lines, f"return {box}(result) if {entry.is_array('result')} else {box}._holding(result)"]
-
-
-class BoxedCompiler(Compiler):
-    def __init__(self, native: Compiler, box: type[Box]) -> None:
-        self._native, self._box = native, box
-        self.watches_objects, self.is_reading_python = native.watches_objects, native.is_reading_python
-        self.for_loops = None if native.for_loops is None else BoxedCompiler(native.for_loops, box)
-
-    def can_compile(self, arrays: Sequence[Array]) -> bool:
-        return all(type(x) is self._box for x in arrays) and self._native.can_compile(unboxed(tuple(arrays)))
-
-    def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
-        box = self._box
-
-        def of_natives(*values: Any) -> Any:
-            result = function(*[box(value) for value in values])
-            return map_arrays(unboxed, result, lambda value: isinstance(value, WrappedArray))
-
-        compiled = self._native.compile(of_natives, unboxed(tuple(examples)), options)
-        return lambda *arrays: map_arrays(box, compiled(*unboxed(arrays)), box._is_dense_native)
 
 
 def boxes(native: Arrays, box: type[Box]) -> Arrays:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from xp_keras._core.rules import Rule
 from xp_keras._core.sparse import SparseFormat
 from xp_keras._core.transformations import Followed, Transformations
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
+from xp_keras._core.weak import Weak
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -81,6 +82,8 @@ class Arrays(ABC):
         """Adopt the array inside one of Keras' objects, and refuse a sparse array. An `adopt` ends with this."""
         if self._sparse is not None and self._sparse.holds(x):
             raise error(SparseOperandError, "it takes no sparse array. Convert with xp_keras.to_dense first.")
+        if type(x) is Weak:
+            return self.adopt(x.astype())
         held = x._outside() if isinstance(x, Followed) else held_by_keras(x)
         return None if held is None else self.adopt(held)
 
@@ -190,6 +193,10 @@ class Tracing:
         """Whether the values of `x` can be read now."""
         return True
 
+    def is_differentiated(self, x: Array) -> bool:
+        """Whether `grad` follows `x`, so that a copy in another library would lose a gradient."""
+        return False
+
     def is_lazy(self, x: Array) -> bool:
         """Whether reading `x` would start a computation that the user has not asked for."""
         return False
@@ -219,36 +226,35 @@ class Tracing:
         return _NO_CONTEXT
 
 
-class CompilerOptions(NamedTuple):
-    """What only OpenVINO's compiler reads."""
+class Program(Protocol):
+    """A function that `jit` has made of the user's. It takes the namespace's arrays, and returns a list of them."""
 
+    #: What only OpenVINO's compiler reads.
     narrow: Any
     assume_finite: bool
-    #: Whether the results are to be NumPy's arrays.
-    to_host: bool
+    #: For a compiler that `takes_closures`: the arrays that the function finds by itself. They are the last inputs.
+    closure: Sequence[Array]
+    #: Known after a trace: whether the last output says that a check of values failed, and so that the run is void.
+    has_flag: bool
 
-
-class HasLoops(Exception):
-    """The function has a loop, a branch or a step for our own tracers, and so needs the compiler's `for_loops`."""
+    def __call__(self, *arrays: Array) -> list[Array]: ...
 
 
 class Compiler:
     """What `jit` compiles with."""
 
-    #: Whether the compiler itself reads an object's arrays at each call, and repeats the changes to its attributes.
-    watches_objects = False
+    #: Whether the arrays of closures and objects are inputs of the graph, rather than constants.
+    takes_closures = False
     #: Whether it is tracing or in `grad`, if the arrays' type does not show that. Then no `Own` call may run.
     is_reading_python: Callable[[], bool] | None = None
 
-    for_loops: Compiler | None = None
+    def signature(self, arrays: Sequence[Array]) -> Hashable:
+        """Return all that a graph depends on in these inputs and in the backend's modes, or None to just call."""
+        return None
 
-    def can_compile(self, arrays: Sequence[Array]) -> bool:
-        """Whether `jit` should compile a call on these arrays, rather than just make it."""
-        return False
-
-    def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
-        """Compile a function of arrays like `examples`."""
-        return function
+    def compile(self, program: Program, examples: Sequence[Array]) -> Kernel:
+        """Compile it for arrays like `examples`. The result returns None for a call that only the function can make."""
+        raise NotImplementedError
 
 
 class Kernels:

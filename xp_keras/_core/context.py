@@ -1,6 +1,7 @@
 """What is known of the transformations that are running in this thread."""
 
 import threading
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from xp_keras._core.typing import Array, Namespace
@@ -10,6 +11,8 @@ class _Checks(NamedTuple):
     #: Flags from any other scope, such as a `jax.vmap` further in, would be tracers that have left their trace.
     scope: Any
     flags: list[Array]
+    #: The flags of the steps that came before the block.
+    earlier: Sequence[Array]
 
 
 class _Context(threading.local):
@@ -20,7 +23,12 @@ class _Context(threading.local):
         self.staging: Any = None
         #: How many of `grad` the backend's own machinery is running.
         self.gradients = 0
-        self.wants_only_types = False
+        #: Where the backend's own `grad` or `vmap` is running, the list for a signal to start it again with ours.
+        self.signals: list[Any] | None = None
+        #: Within the body of a compiled loop or branch, what the loops and branches in it found in earlier traces.
+        self.enclosing: Any = None
+        #: While `jit` traces, each NumPy array that an array was made of, with that array.
+        self.imports: list[tuple[Any, Array]] | None = None
         #: The graph that OpenVINO or ONNX is recording.
         self.graph: Any = None
         #: While a function is recorded for Inductor, what tells its body from those of the loops in it.
@@ -31,6 +39,8 @@ class _Context(threading.local):
         self.checks: _Checks | None = None
         #: Whether JAX traces one call on concrete arrays, which no transformation follows.
         self.is_fusing = False
+        #: Whether TensorFlow traces the body of a branch.
+        self.is_in_a_branch = False
         #: Whether TensorFlow traces a gradient that XLA will compile, which it does not say itself.
         self.is_gradient_of_xla = False
 
@@ -63,14 +73,17 @@ def _scope(xp: Namespace) -> Any:
 
 
 class collecting_checks:
-    """Within a `with` block, gather a 0-d flag for each check of values that had none. True means that it failed."""
+    """Within a `with` block, gather a 0-d flag for each check of values that had none. True means that it failed.
 
-    def __init__(self, xp: Namespace) -> None:
-        self._checks = _Checks(_scope(xp), [])
+    `earlier` has the flags of the steps before the block. It is None if nobody could raise, and then none is gathered.
+    """
+
+    def __init__(self, xp: Namespace, earlier: Sequence[Array] | None = ()) -> None:
+        self._checks = None if earlier is None else _Checks(_scope(xp), [], earlier)
 
     def __enter__(self) -> list[Array]:
         self._outer, context.checks = context.checks, self._checks
-        return self._checks.flags
+        return [] if self._checks is None else self._checks.flags
 
     def __exit__(self, *failure: object) -> None:
         context.checks = self._outer
@@ -80,3 +93,9 @@ def pending_checks(xp: Namespace) -> list[Array] | None:
     """Return the list for such a flag, or None under a backend's own transformation, where nothing can raise."""
     checks = context.checks
     return checks.flags if checks is not None and checks.scope == _scope(xp) else None
+
+
+def earlier_checks(xp: Namespace) -> list[Array]:
+    """Return the flags of all the steps so far, also those of the enclosing transformations."""
+    checks = context.checks
+    return [] if checks is None or checks.scope != _scope(xp) else [*checks.earlier, *checks.flags]

@@ -1,17 +1,18 @@
 """The exceptions, and messages that name the function which the user called."""
 
 import sys
+import warnings
 from types import FrameType
 from typing import TypeVar
 
+from xp_keras._core.dynamo import traced_as
+
 _Error = TypeVar("_Error", bound=Exception)
 
-UNKNOWN_FUNCTION = "a function"
-PUBLIC_LAYERS = ("xp_keras._functions", "xp_keras._array", "xp_keras._convert", "xp_keras._transforms.public")
+_FUNCTIONS = ("xp_keras._functions", "xp_keras._array", "xp_keras._convert")
+_TRANSFORMING = ("xp_keras._transforms", "xp_keras._jit", "xp_keras.tree")
 #: The file name of the entry points, which are generated.
 ENTRY_FILE = "<xp_keras entry point>"
-#: A name that only their globals have.
-ENTRY_MARK = "_is_xp_keras_entry"
 
 
 class UnsupportedError(NotImplementedError):
@@ -34,24 +35,24 @@ class NoDlpackError(TypeError, AttributeError):
     """An object has no `__dlpack__`, for which the standard names an AttributeError."""
 
 
+# Dynamo cannot read the stack, and its own report shows the call.
+@traced_as(lambda: ("a function", "torch"))
 def current_call() -> tuple[str, str]:
     """Return the names of the function that the user called and of its backend.
 
     Reading them off the stack costs successful calls nothing, and names `median` rather than the
     `sort` inside it.
     """
-    torch = sys.modules.get("torch")
-    if torch is not None and torch.compiler.is_dynamo_compiling():
-        # Dynamo cannot read the stack, and its own report shows the call.
-        return UNKNOWN_FUNCTION, "torch"
     function = public = backend = ""
+    is_function = False
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
         is_entry, module = frame.f_code.co_filename == ENTRY_FILE, frame.f_globals.get("__name__", "")
-        if not (is_entry or module.startswith("xp_keras")):
+        if not (is_entry or module.startswith("xp_keras")) or (is_function and module.startswith(_TRANSFORMING)):
             break
+        is_function = is_function or is_entry or module.startswith(_FUNCTIONS)
         function = frame.f_code.co_name
-        public = function if is_entry or module.startswith(PUBLIC_LAYERS) else public
+        public = function if is_entry or module.startswith(_FUNCTIONS + _TRANSFORMING) else public
         namespace = frame.f_globals["_xp"] if is_entry else frame.f_locals.get("xp")
         if hasattr(namespace, "_backend"):
             backend = namespace._backend.title  # type: ignore[union-attr]
@@ -63,6 +64,14 @@ def error(kind: type[_Error], message: str) -> _Error:
     """Return an exception whose message starts with the function and the backend."""
     function, backend = current_call()
     return kind(f"{function}() on {backend}: {message}" if backend else f"{function}(): {message}")
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the line of the user's that led here."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back is not None and str(frame.f_globals.get("__name__")).startswith("xp_keras."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 def type_name(value: object) -> str:
@@ -80,10 +89,10 @@ def check_choice(parameter: str, value: object, choices: tuple[object, ...]) -> 
         raise error(ValueError, f"{parameter} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
-def no_values() -> TracingError:
+def no_values(kind: type[Exception] = TracingError) -> Exception:
     """Return the error for reading a traced array."""
     return error(
-        TracingError,
+        kind,
         "this cannot be compiled, since a traced array has no values that Python could branch on or NumPy could read. "
         "For a branch use xp.where or xp_keras.cond. To index a NumPy array with it, convert that with xp.asarray "
         "first. Else do this outside the compiled or mapped function.",

@@ -1,5 +1,6 @@
 """Reading any array through DLPack into NumPy."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -25,3 +26,13 @@ class _AskedForHost:
 def through_dlpack(x: Any) -> NDArray[Any]:
     is_on_host = not hasattr(x, "__dlpack_device__") or x.__dlpack_device__()[0] == DLPACK_CPU
     return np.from_dlpack(x if is_on_host else _AskedForHost(x))
+
+
+def spans_overlap(spans: Iterable[tuple[int, int, bool]]) -> bool:
+    """Whether a span of memory that is written to meets another. Each has its start, its end, and whether it is."""
+    any_end = written_end = 0
+    for start, end, is_written in sorted(spans):
+        if start < (any_end if is_written else written_end):
+            return True
+        any_end, written_end = max(any_end, end), max(written_end, end * is_written)
+    return False

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 from xp_keras._core.context import context
 from xp_keras._core.errors import TracingError, UnsupportedError, error
 from xp_keras._core.typing import Array, Dim, Namespace
+from xp_keras._core.weak import Weak
 
 Arrays: TypeAlias = Sequence[Array]
 #: A function of a list of arrays, which returns two lists.
@@ -20,8 +21,20 @@ NO_GRADIENT_OF_WHILE = (
 )
 
 
-class NeedsTracers(UnsupportedError):
-    """The backend's own machinery cannot do this. `grad` and `vmap` answer by starting again with ours."""
+class NeedsTracers(BaseException):
+    """The backend's own `grad` or `vmap` cannot go on, and starts again with ours. `except Exception` lets it pass."""
+
+
+def needs_tracers(reason: str) -> BaseException:
+    """Return the signal to raise, or an error if the transformation is not ours to start again."""
+    if context.signals is None:
+        return error(UnsupportedError, f"{reason}. Use xp_keras.grad, xp_keras.vmap and xp_keras.jit.")
+    context.signals.append(NeedsTracers(reason))
+    return context.signals[-1]  # type: ignore[no-any-return]
+
+
+class ForeignFunctionError(TracingError):
+    """One of the backend's own functions was given an array of our tracers."""
 
 
 class DiffersBetweenRows(ValueError):
@@ -31,17 +44,16 @@ class DiffersBetweenRows(ValueError):
 class Transformations:
     """A backend's own machinery. Its functions take and return lists of the namespace's arrays."""
 
+    #: Returns the two lists of a function, and the gradients of the one number in the first. None leaves it to ours.
+    gradient: Callable[[Split, Arrays], tuple[Arrays, Arrays, Arrays]] | None = None
+    #: Maps over the first axes. The results in the second list are the same for all rows, and get no new axis.
+    mapped: Callable[[Split, Arrays], tuple[Arrays, Arrays]] | None = None
+    #: Makes an array of a number, where the backend has arrays that promote as Python's numbers do.
+    weak: Callable[[Any], Array] | None = None
+
     def is_compiling(self) -> bool:
         """Whether a compiler records what runs now, so that a loop in Python would be unrolled."""
         return False
-
-    def gradient(self, function: Split, inputs: Arrays) -> tuple[Arrays, Arrays, Arrays]:
-        """Return the two lists of `function`, and the gradients of the one number in the first."""
-        raise NeedsTracers
-
-    def mapped(self, function: Split, inputs: Arrays) -> tuple[Arrays, Arrays]:
-        """Map over the first axes. The results in the second list are the same for all rows, and get no new axis."""
-        raise NeedsTracers
 
     def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> tuple[Arrays, Arrays]:
         """Return the last carry and the stacked outputs."""
@@ -77,6 +89,14 @@ def lost_write() -> TracingError:
     )
 
 
+def lost_gradient(kind: type[Exception] = TracingError) -> Exception:
+    return error(
+        kind,
+        "Python's math, NumPy and other libraries would lose the gradient of an array that grad follows. Use the "
+        "functions of xp = get_namespace(x). To read its values on purpose, use x.item() or xp.stop_gradient.",
+    )
+
+
 def following_namespace(values: Sequence[Any]) -> Namespace | None:
     """Return the namespace of the first `Followed` array among the values, also within lists and slices."""
     for value in values:
@@ -84,6 +104,8 @@ def following_namespace(values: Sequence[Any]) -> Namespace | None:
         if kind is tuple or kind is list or kind is slice:
             if (xp := following_namespace((value.start, value.stop) if kind is slice else value)) is not None:
                 return xp
+        elif kind is Weak and isinstance(value.wide, Followed):
+            return value.wide._xp  # type: ignore[attr-defined,no-any-return]
         elif isinstance(value, Followed):
             return value._xp  # type: ignore[attr-defined,no-any-return]
     return None

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from xp_keras._core.dtypes import COMPLEX, COMPLEX_OF
 from xp_keras._core.errors import error
-from xp_keras._core.trees import Structure
+from xp_keras._core.trees import Path
 from xp_keras._core.typing import Kernel
 
 DynamicAxes = Mapping[str | int, Mapping[int, str]]
@@ -23,15 +23,8 @@ class Port(NamedTuple):
     keys: tuple[str | int, ...] = ()
 
 
-def _paths(structure: Structure, path: tuple[str | int, ...] = ()) -> Iterator[tuple[str | int, ...]]:
-    """Yield the keys, fields and positions that lead to each array."""
-    if structure is None:
-        yield path
-    elif structure[0] is not None:
-        kind, keys, children = structure
-        names = map(str, keys) if kind is dict else getattr(kind, "_fields", range(len(children)))
-        for name, child in zip(names, children, strict=True):
-            yield from _paths(child, (*path, name))
+def _keys(path: Path) -> tuple[str | int, ...]:
+    return tuple([key if type(key) is int else str(key) for _, key in path])
 
 
 def _distinct(names: Sequence[str], taken: Sequence[str], suffix: str) -> list[str]:
@@ -51,10 +44,10 @@ def _parameter_names(f: Kernel) -> list[str]:
     return [each.name for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
 
 
-def input_ports(f: Kernel, examples: Structure) -> list[Port]:
+def input_ports(f: Kernel, examples: Sequence[Path]) -> list[Port]:
     """Name each array after its parameter and its place within that argument, as in `weights.bias`."""
     parameters: dict[str | int, str] = dict(enumerate(_parameter_names(f)))
-    paths = list(_paths(examples))
+    paths = [*map(_keys, examples)]
     names = [
         ".".join(map(str, (parameters[first], *rest))) if first in parameters else f"input_{place}"
         for place, (first, *rest) in enumerate(paths)
@@ -65,11 +58,11 @@ def input_ports(f: Kernel, examples: Structure) -> list[Port]:
     ]
 
 
-def output_names(results: Structure, inputs: Sequence[str]) -> list[str]:
+def output_names(results: Sequence[Path], inputs: Sequence[str]) -> list[str]:
     """Name each array after its key or field. An output cannot share an input's name."""
     names = [
         ".".join(map(str, path)) if any(isinstance(part, str) and part for part in path) else f"output_{place}"
-        for place, path in enumerate(_paths(results))
+        for place, path in enumerate(map(_keys, results))
     ]
     return _distinct(names, inputs, "_out")
 

@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from xp_keras._core.effects import check_holders, without_draws
 from xp_keras._core.errors import TracingError, error, type_name
 from xp_keras._core.libraries import library_of
-from xp_keras._core.trees import FlatOutputs, flatten, unflatten
-from xp_keras._core.typing import Kernel, Namespace
+from xp_keras._core.snapshots import Snapshot
+from xp_keras._core.trees import Partition
+from xp_keras._core.typing import Array, Kernel, Namespace
+from xp_keras._core.weak import Weak
 from xp_keras._export import estimators
 from xp_keras._export.ports import DynamicAxes, Labels, axis_labels, input_ports, output_names
 from xp_keras._graph.lengths import lengths_of
@@ -46,7 +49,7 @@ def _inputs(trace: Trace, examples: Sequence[_Values], labels: Sequence[Labels],
 
 def trace_function(
     xp: Namespace,
-    function: FlatOutputs,
+    function: Kernel,
     trace: Trace,
     examples: Sequence[_Values],
     labels: Sequence[Labels] | None = None,
@@ -56,7 +59,7 @@ def trace_function(
     box = xp._backend.arrays.array_type
     with trace.active():
         _inputs(trace, examples, labels or [(None,) * x.ndim for x in examples], equal)
-        results = [xp.asarray(x)._native() for x in function.trace(*map(box, trace.examples))]
+        results = [xp.asarray(x)._native() for x in function(*map(box, trace.examples))]
         results = [np.empty(x.shape, x.dtype) if 0 in x.shape and None not in x.shape else x for x in results]
         graph = Graph(list(trace.examples), [x if isinstance(x, Node) else constant(x) for x in results])
     if any(node.op == "input" and node not in trace.examples for node in graph.nodes):
@@ -82,6 +85,10 @@ def _with_other_lengths(examples: Sequence[_Values], labels: Sequence[Labels]) -
     ]
 
 
+def _is_output(x: object) -> bool:
+    return type(x) is Weak or library_of(x) is not None
+
+
 def program_of(
     xp: Namespace,
     f: Kernel,
@@ -99,15 +106,22 @@ def program_of(
     if estimators.is_estimator(owner := getattr(f, "__self__", None)):
         subject, advice = type(owner).__name__, "Export it for a fixed batch."
         f, examples = estimators.as_function(xp, f, examples)
-    given: list[Any] = []
-    structure = flatten(examples, library_of, given)
-    if not given:
+    given = Partition(examples, library_of, "examples")
+    if not given.arrays:
         raise error(ValueError, "the examples must include an array.")
-    values = [xp._backend.arrays.to_host(xp.asarray(x)) for x in given]
-    ports = input_ports(f, structure)
+    values = [xp._backend.arrays.to_host(xp.asarray(x)) for x in given.arrays]
+    ports = input_ports(f, given.paths())
     labels = axis_labels(ports, [x.shape for x in values], dynamic_batch, dynamic_axes)
     equal = frozenset(label for axes in (dynamic_axes or {}).values() for label in axes.values())
-    function = FlatOutputs(lambda *inputs: f(*unflatten(structure, inputs)), library_of)
+    where, results = f"export() on {xp._backend.title}", list[Partition]()
+
+    def function(*inputs: Array) -> list[Array]:
+        arguments, snapshot = given.combine(inputs), Snapshot([("the function", f), ("examples", examples)], "torch")
+        result = Partition(without_draws(where, snapshot, lambda: f(*arguments)), _is_output, "the result")
+        others = [(place, x) for place, x in enumerate(result.leaves) if not _is_output(x)]
+        check_holders(where, "the result", result.node, others)
+        results.append(result)
+        return result.arrays
 
     trace = Trace(assume_finite)
     graph = trace_function(xp, function, trace, values, labels, equal)
@@ -122,4 +136,4 @@ def program_of(
                 + advice,
             )
     names = [port.name for port in ports]
-    return Program(with_softmaxes(graph), values, names, output_names(function.structure, names))
+    return Program(with_softmaxes(graph), values, names, output_names(results[0].paths(), names))

@@ -1,8 +1,9 @@
 """Compiling a generic function with whichever backend its arguments have."""
 
-import functools
 from collections.abc import Callable
-from typing import Any, Literal, ParamSpec, TypeVar
+from typing import Literal, ParamSpec, TypeVar
+
+from xp_keras._core.wrappers import wrapper_of
 
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
@@ -20,8 +21,8 @@ def jit(
     lets OpenVINO compute 64-bit dtypes in 32 bits, and `narrow="integers"` only integers. `assume_finite=True`
     promises it that no NaN or infinity occurs.
 
-    Arrays may be nested in tuples, lists, mappings and dataclasses, and writes to them reach the caller. All other
-    values are static, and must be hashable. What `f` reads from a closure or a global is a constant.
+    Arrays may be nested in containers, and writes to them reach the caller. All other values are static, and so is
+    what `f` reads from closures, globals and objects: it compiles again when one of them has changed.
     """
     if not callable(f):
         raise TypeError(f"jit() takes a function, not {type(f).__name__}.")
@@ -32,12 +33,7 @@ def jit(
     if isinstance(narrow, str) and narrow != "integers":
         raise ValueError(f'jit() takes narrow=True, False or "integers", not {narrow!r}.')
     # Not at the top, where it would import NumPy.
-    from xp_keras._jit.calls import Compiler
+    from xp_keras._jit.calls import Jitted
+    from xp_keras._jit.programs import Options
 
-    compiler = Compiler(f, backend, narrow, assume_finite)
-
-    @functools.wraps(f)
-    def compiled(*args: Any, **kwargs: Any) -> Any:
-        return compiler.call(args, kwargs)
-
-    return compiled
+    return wrapper_of(f, Jitted(f, backend, Options(narrow, assume_finite)).jit)

@@ -1,6 +1,7 @@
 """Checks of values, which an array may not have at hand."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Sequence
 
 from xp_keras._core.context import pending_checks
 from xp_keras._core.errors import TracingError, error
@@ -41,6 +42,11 @@ def check_later(xp: Namespace, is_wrong: Callable[[], Array]) -> None:
     pending = pending_checks(xp)
     if pending is not None:
         pending.append(xp.any(is_wrong()))
+
+
+def any_of(xp: Namespace, flags: Sequence[Array]) -> Array:
+    """Return whether one of these checks has failed."""
+    return functools.reduce(xp.logical_or, map(xp.asarray, flags))
 
 
 def has_negative(xp: Namespace, x: Array) -> bool:

@@ -15,6 +15,7 @@ from xp_keras._core.dtypes import (
 )
 from xp_keras._core.errors import error, type_name
 from xp_keras._core.typing import Array, DType, Namespace
+from xp_keras._core.weak import Weak, beside, rank_of
 from xp_keras._operands.dtypes import (
     SCALAR_RANK,
     default_float,
@@ -53,11 +54,11 @@ def operand(xp: Namespace, x: Array, dtype: DType = None) -> Array:
     backend = xp._backend
     if backend.arrays.is_plain(x) and x.dtype in backend.dtypes.names:
         return x
-    x = _array_or_scalar(xp, x)
-    if type(x) not in SCALAR_RANK:
+    x = x if type(x) is Weak else _array_or_scalar(xp, x)
+    if type(x) not in SCALAR_RANK and type(x) is not Weak:
         return x
-    if dtype is not None and type(x) in (float, complex) and dtype_name(xp, dtype) in ("float64", "complex128"):
-        return xp.asarray(x, dtype="float64" if type(x) is float else "complex128")
+    if dtype is not None and rank_of(x) > 1 and dtype_name(xp, dtype) in ("float64", "complex128"):
+        return xp.asarray(x, dtype="float64" if rank_of(x) == 2 else "complex128")
     return xp.asarray(x)
 
 
@@ -161,7 +162,11 @@ def beside_arrays(xp: Namespace, values: Sequence[Any], dtype: DType = None) -> 
 
 def arrays_and_scalars(xp: Namespace, values: Sequence[object]) -> list[Any]:
     """Check `values`, and return each as the namespace's array or as a Python scalar."""
-    return xp._backend.arrays.together([_array_or_scalar(xp, value) for value in beside_arrays(xp, values)])
+    given = beside_arrays(xp, values)
+    checked = [x if type(x) is Weak else _array_or_scalar(xp, x) for x in given]
+    if Weak in map(type, checked):
+        checked = [_array_or_scalar(xp, x) for x in beside(xp, checked)]
+    return xp._backend.arrays.together(checked)
 
 
 def promote(xp: Namespace, *values: object, like: object = None) -> list[Array]:

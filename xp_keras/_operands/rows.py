@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 
-from xp_keras._core.transformations import Arrays, Step
+from xp_keras._core.transformations import Arrays
 from xp_keras._core.typing import Array, Namespace
 
 #: Backends that compile a stack take long over many operands.
@@ -11,9 +11,7 @@ _MOST_STACKED = 128
 
 
 def rows_of(xp: Namespace, xs: Arrays, length: int, reverse: bool) -> Iterable[Sequence[Array]]:
-    """Return a row of each array for each step. Without steps that is one of zeros, which shows the outputs' types."""
-    if not length:
-        return [[xp.astype(xp.any(x, axis=0), x.dtype) for x in xs]]
+    """Return a row of each array for each step."""
     if not xs:
         return repeat((), length)
     # The array class would make a view of each row.
@@ -21,20 +19,8 @@ def rows_of(xp: Namespace, xs: Arrays, length: int, reverse: bool) -> Iterable[S
     return zip(*[list(each)[::-1] for each in rows] if reverse else rows, strict=True)
 
 
-def stacked(xp: Namespace, rows: Sequence[Array], length: int, reverse: bool) -> Array:
+def stacked(xp: Namespace, rows: Sequence[Array], reverse: bool) -> Array:
     """Join what the steps of `rows_of` gave."""
-    if not length:
-        return xp.stack(rows[:1])[:0, ...]
     rows = rows[::-1] if reverse else rows
-    blocks = [xp.stack(rows[start : start + _MOST_STACKED]) for start in range(0, length, _MOST_STACKED)]
+    blocks = [xp.stack(rows[start : start + _MOST_STACKED]) for start in range(0, len(rows), _MOST_STACKED)]
     return blocks[0] if len(blocks) == 1 else xp.concat(blocks)
-
-
-def scan_in_python(
-    xp: Namespace, step: Step, init: Arrays, xs: Arrays, length: int, reverse: bool
-) -> tuple[Arrays, Arrays]:
-    carry, outputs = init, []
-    for rows in rows_of(xp, xs, length, reverse):
-        carry, ys = step(carry, rows)
-        outputs.append(ys)
-    return carry if length else init, [stacked(xp, ys, length, reverse) for ys in zip(*outputs, strict=True)]

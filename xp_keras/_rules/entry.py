@@ -22,7 +22,7 @@ from inspect import Parameter
 from typing import Any, NamedTuple
 
 from xp_keras._core.declaration import Declaration
-from xp_keras._core.errors import ENTRY_FILE, ENTRY_MARK
+from xp_keras._core.errors import ENTRY_FILE
 from xp_keras._core.left_out import check_left_out
 from xp_keras._core.rules import Fix, Rule
 from xp_keras._core.typing import Kernel, Namespace
@@ -42,7 +42,7 @@ class Entry:
         self.xp, self.name, self.declaration = xp, name, declaration
         self.parameters = declaration.signature.parameters
         # Some parameters are called `type`. With a `__name__`, Dynamo would look for these values in that module.
-        self._scope: dict[str, Any] = {"_type": type, "_xp": xp, ENTRY_MARK: True}
+        self._scope: dict[str, Any] = {"_type": type, "_xp": xp}
 
     def refer(self, value: object) -> str:
         """Return the name by which the text can use `value`."""

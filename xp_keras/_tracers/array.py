@@ -8,8 +8,8 @@ import numpy as np
 
 from xp_keras._array.array import WrappedArray
 from xp_keras._core.context import context
-from xp_keras._core.errors import TracingError, error
-from xp_keras._core.transformations import Followed, lost_write
+from xp_keras._core.errors import TracingError, no_values
+from xp_keras._core.transformations import Followed, ForeignFunctionError, lost_gradient, lost_write
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._tracers.binding import Tracer, Value, settled
 
@@ -41,12 +41,9 @@ class FollowedArray(WrappedArray, Followed):
 
     def _check_export(self, kind: type[Exception]) -> None:
         if self._has_gradient():
-            raise error(
-                kind,
-                "another library cannot take an array that grad or vmap follows. Use the functions and the arrays "
-                "of xp = get_namespace(x), as in xp.asarray(table)[x]. To read the values under grad, use x.item() or "
-                "xp.stop_gradient.",
-            )
+            if not self._xp._backend.tracing.is_concrete(self):
+                raise no_values(kind)
+            raise lost_gradient(kind)
 
     # NumPy converts a 0-d array in this way when it is assigned to an element, and the gradient would be lost.
 
@@ -76,7 +73,7 @@ class FollowedArray(WrappedArray, Followed):
         """Let a tensor be indexed by this array. Its operators find ours by themselves, after the TypeError."""
         if function.__name__ == "__getitem__":
             return cls._xp.asarray(args[0])[args[1]]
-        raise TracingError(
+        raise ForeignFunctionError(
             f"{function.__name__}() on torch: torch's own function cannot take the arrays that grad and vmap hand to "
             "a function with a loop, a branch or a write in it. Use the functions of xp = get_namespace(x)."
         )

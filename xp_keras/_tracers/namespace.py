@@ -59,7 +59,10 @@ class _Arrays(BoxedArrays):
         return kept(array) if type(array) is np.ndarray else kept_tensor(self._base, array)
 
     def unwrap(self, x: Array) -> Any:
-        return self._own.unwrap(x._outside())
+        if not x._has_gradient():
+            return self._own.unwrap(x._outside())
+        # The backend has no array that our transformations could follow.
+        return x if self._own.array_type is np.ndarray else x._snapshot()
 
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
         return self.array_type(self._own.from_host(array if copy else kept(array), device, copy))

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 from xp_keras._core.context import changed
 from xp_keras._core.typing import Array, Device, Dim, Namespace
-from xp_keras._operands.rows import scan_in_python
+from xp_keras._operands.rows import rows_of, stacked
 from xp_keras._tracers.binding import Operation, Parameters, Tracer, Value, Values, bind, with_lengths
 
 
@@ -59,12 +60,13 @@ def _scan(base: Namespace, *values: Array, body: Body, parts: tuple[int, int], l
         return in_parts(body(*closure, *carry, *rows), len(init))
 
     own = base._backend.transformations
-    carry, ys = (
-        own.scan(step, init, xs, length, reverse)
-        if own.is_compiling()
-        else scan_in_python(base, step, init, xs, length, reverse)
-    )
-    return (*carry, *ys)
+    if own.is_compiling():
+        return tuple(chain(*own.scan(step, init, xs, length, reverse)))
+    outputs = []
+    for rows in rows_of(base, xs, length, reverse):
+        init, ys = step(init, rows)
+        outputs.append(ys)
+    return (*init, *[stacked(base, ys, reverse) for ys in zip(*outputs, strict=True)])
 
 
 def _while_loop(base: Namespace, *values: Array, test: Body, body: Body, parts: tuple[int, int]) -> Any:

@@ -8,10 +8,10 @@ from xp_keras._core.transformations import (
     Arrays,
     Branch,
     DiffersBetweenRows,
-    NeedsTracers,
     Split,
     Step,
     Transformations,
+    needs_tracers,
 )
 from xp_keras._core.typing import Array, Dim, Namespace
 from xp_keras._operands.creation import copy_of, filled
@@ -84,7 +84,7 @@ class OwnTransformations(Transformations):
     def while_loop(self, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], init: Arrays) -> Arrays:
         if context.gradients:
             # A backend's own `grad` starts again with ours, so that all backends refuse the same loops.
-            raise NeedsTracers
+            raise needs_tracers("a while_loop differs between rows")
         return self._boxed(
             staging.while_loop(
                 self._box._plain,

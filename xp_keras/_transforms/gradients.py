@@ -1,95 +1,111 @@
 """One call of a function from `grad` or `value_and_grad`."""
 
-# Dynamo cannot evaluate the annotations of an inner function.
 from __future__ import annotations
 
-import functools
 from typing import Any
 
-import numpy as np
-
+from xp_keras._core.context import collecting_checks, earlier_checks, pending_checks
 from xp_keras._core.dtypes import FLOATING, REAL_FLOAT
+from xp_keras._core.snapshots import Snapshot
 from xp_keras._core.transformations import Arrays
-from xp_keras._core.typing import Array, Kernel, Namespace
-from xp_keras._transforms.machinery import (
-    array_in,
-    failure,
-    for_its_types,
-    namespace_among,
-    namespace_for,
-    plain,
-    transformed,
-    type_text,
-)
-from xp_keras._transforms.trees import NUMBERS, Structure, described, flatten, paths, unflatten
+from xp_keras._core.trees import Flattened, Partition, described_value, path_text
+from xp_keras._core.typing import Array, Kernel
+from xp_keras._core.weak import Weak
+from xp_keras._transforms.calls import Call, is_array, is_data
+from xp_keras._transforms.routes import transformed
 
 
-def _inputs(name: str, xp: Namespace, leaves: list[Any], others: list[Any], names: Any) -> list[Array]:
-    inputs = [array_in(xp, x, [*leaves, *others]) for x in leaves]
-    for place, x in enumerate(inputs):
-        if xp._backend.dtypes.names[x.dtype] not in FLOATING:
-            raise failure(
-                TypeError,
-                name,
-                xp,
-                f"only floating arrays have gradients, and {names()[place]} is {xp._backend.dtypes.names[x.dtype]}. "
-                "Convert it with astype, or leave it out of argnums.",
-            )
+def _places(name: str, argnums: int | tuple[int, ...], count: int) -> list[int]:
+    given = (argnums,) if isinstance(argnums, int) else argnums
+    if not all([-count <= place < count for place in given]):
+        raise TypeError(f"{name}(): argnums={argnums} names an argument that is missing. Pass those by position.")
+    places = [place % count for place in given]
+    if len(set(places)) != len(places):
+        raise ValueError(f"{name}(): argnums={argnums} names an argument twice.")
+    return places
+
+
+def _call_for(name: str, f: Kernel, data: list[Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
+    """Numbers and NumPy's arrays go along with the other arguments, or else with the arrays of a closure."""
+    call = Call(name, data)
+    if not call.has_backend or not all(map(is_array, data)):
+        call.meet([*Flattened(args, "args").leaves, *Flattened(kwargs, "kwargs").leaves])
+    if not call.has_arrays:
+        snapshot = Snapshot([("f", f), ("args", args), ("kwargs", kwargs)], "torch")
+        if any([Call(name, [x]).has_backend for x in snapshot.arrays]):
+            # Only a run can tell which of them it uses.
+            call.meet(Flattened(f(*args, **kwargs)).leaves[:1])
+            snapshot.restore()
+    return call
+
+
+def _inputs(call: Call, place: int, argument: Partition) -> list[Array]:
+    call.check_holders(f"argument {place}", argument.node, argument.leaves)
+    inputs = [call.array(x) for x in argument.arrays]
+    for turn, x in enumerate(inputs):
+        if call.dtype_name(x) not in FLOATING:
+            found = f"argument {place}{path_text(argument.paths()[turn])} is {call.dtype_name(x)}"
+            way_out = "Convert it with astype, or leave it out of argnums."
+            raise call.error(TypeError, f"only floating arrays have gradients, and {found}. {way_out}")
     return inputs
 
 
-def _number(name: str, xp: Namespace, result: Any, like: Arrays) -> Array:
-    leaves: list[Any] = []
-    structure = flatten(result, leaves)
-    if structure is not None:
-        problem = f"{described(structure)}. To return more, pass has_aux=True and return a pair."
-    else:
-        result = array_in(plain(namespace_for([result, *like])), result, like)
-        if xp._backend.dtypes.names[result.dtype] in REAL_FLOAT and not result.shape:
+def _scalar(call: Call, result: Any) -> Array:
+    if is_data(result):
+        result = call.array(result)
+        if call.dtype_name(result) in REAL_FLOAT and not result.shape:
             return result
-        problem = f"{type_text(xp, result)}. Reduce it, as with xp.sum or xp.mean, to one real float."
-    raise failure(TypeError, name, xp, f"the function must return a scalar, and gave {problem}")
+        problem = f"{call.type_text(result)}. Reduce it, as with xp.sum or xp.mean, to one real float."
+    else:
+        problem = f"{described_value(result)}. To return more, pass has_aux=True and return a pair."
+    raise call.error(TypeError, f"the function must return a scalar, and gave {problem}")
 
 
-def value_and_gradient(
+def _differentiated(
     name: str, f: Kernel, argnums: int | tuple[int, ...], has_aux: bool, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> tuple[Any, Any]:
-    given = (argnums,) if isinstance(argnums, int) else argnums
-    if not all([-len(args) <= place < len(args) for place in given]):
-        raise TypeError(f"{name}(): argnums={argnums} names an argument that is missing. Pass those by position.")
-    places = [place % len(args) for place in given]
-    if len(set(places)) != len(places):
-        raise ValueError(f"{name}(): argnums={argnums} names an argument twice.")
-    leaves: list[Any] = []
-    structure = flatten(tuple([args[place] for place in places]), leaves)
-    others: list[Any] = []
-    if all([type(x) in NUMBERS or isinstance(x, (np.ndarray, np.generic)) for x in leaves]):
-        # These go along with the other arguments, or else with the arrays of a closure.
-        flatten((args, kwargs), others)
-        if namespace_among(others) is None:
-            flatten(for_its_types(functools.partial(f, **kwargs), args), others)
-    xp = namespace_for([*leaves, *others])
+    parts = {place: Partition(args[place], is_data, f"argument {place}") for place in _places(name, argnums, len(args))}
+    given = [x for each in parts.values() for x in each.arrays]
+    call = _call_for(name, f, given, args, kwargs)
+    checks, earlier = pending_checks(call.xp), earlier_checks(call.xp)
+    outputs: list[Any] = []
 
-    def names() -> list[str]:
-        return [f"argument {place}{path}" for place in places for path in paths(flatten(args[place], []))]
-
-    aux_structure: list[Structure] = [None]
+    def arguments_of(own: Call, arrays: Arrays) -> dict[int, Any]:
+        rest = iter([own.returned(x, like) for x, like in zip(arrays, given, strict=True)])
+        return {place: each.combine([next(rest) for _ in each.arrays]) for place, each in parts.items()}
 
     def of_arrays(inputs: Arrays) -> tuple[Arrays, Arrays]:
-        arguments = list(args)
-        for place, value in zip(places, unflatten(structure, inputs), strict=True):
-            arguments[place] = value
-        result = f(*arguments, **kwargs)
+        inner = Call(name, inputs or given)
+        watched = arguments_of(call, inputs)
+        with collecting_checks(inner.xp, None if checks is None else earlier) as flags:
+            result = f(*[watched.get(place, x) for place, x in enumerate(args)], **kwargs)
         if has_aux and not (isinstance(result, (tuple, list)) and len(result) == 2):
-            found = described(flatten(result, []))
-            raise failure(TypeError, name, xp, f"with has_aux=True, the function must return a pair, not {found}.")
-        aux: list[Any] = []
-        aux_structure[0] = flatten(result[1] if has_aux else None, aux, numbers=False)
-        number = _number(name, xp, result[0] if has_aux else result, inputs)
-        return [number], [array_in(plain(namespace_for([number])), x, inputs) for x in aux]
+            found = described_value(result)
+            raise call.error(TypeError, f"with has_aux=True, the function must return a pair, not {found}.")
+        value, aux = result if has_aux else (result, None)
+        aux = Partition(aux, lambda x: is_array(x) or type(x) is Weak, "aux")
+        call.check_holders("aux", aux.node, aux.leaves)
+        outputs[:] = value, aux
+        others = [inner.array(x.wide if type(x) is Weak else x) for x in aux.arrays]
+        return [_scalar(inner, value)], [*others, *map(inner.array, flags)]
 
-    (value,), aux, found = transformed(xp, "gradient", of_arrays, _inputs(name, plain(xp), leaves, others, names))
-    gradients = unflatten(structure, found)
-    return (value, unflatten(aux_structure[0], aux)) if has_aux else value, (
-        gradients[0] if isinstance(argnums, int) else gradients
-    )
+    inputs = [x for place, each in parts.items() for x in _inputs(call, place, each)]
+    (number,), others, found = transformed(call, "gradient", f, of_arrays, inputs)
+    value, aux = call.returned(number, outputs[0]), outputs[1]
+    if checks is not None:
+        checks += [call.array(call.returned(x)) for x in others[len(aux.arrays) :]]
+    passed = [
+        call.number(call.array(call.returned(x))) if type(like) is Weak else call.returned(x, like)
+        for x, like in zip(others, aux.arrays, strict=False)
+    ]
+    gradients = tuple(arguments_of(call, found).values())
+    return (value, aux.combine(passed)) if has_aux else value, gradients[0] if isinstance(argnums, int) else gradients
+
+
+def value_and_grad(f: Kernel, argnums: int | tuple[int, ...], has_aux: bool, /, *args: Any, **kwargs: Any) -> Any:
+    return _differentiated("value_and_grad", f, argnums, has_aux, args, kwargs)
+
+
+def grad(f: Kernel, argnums: int | tuple[int, ...], has_aux: bool, /, *args: Any, **kwargs: Any) -> Any:
+    value, gradient = _differentiated("grad", f, argnums, has_aux, args, kwargs)
+    return (gradient, value[1]) if has_aux else gradient

@@ -6,14 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from xp_keras._core.context import context
-from xp_keras._core.shapes import as_length, length_of
+from xp_keras._core.context import pending_checks
+from xp_keras._core.effects import library_name
+from xp_keras._core.shapes import as_length, length_of, shape_of
+from xp_keras._core.snapshots import Snapshot
 from xp_keras._core.transformations import Arrays
-from xp_keras._core.typing import Array, Dim, Kernel, Namespace
+from xp_keras._core.trees import Partition, build, described_value, path_text
+from xp_keras._core.typing import Array, Dim, Kernel
+from xp_keras._operands.checks import any_of
 from xp_keras._operands.rows import rows_of, stacked
-from xp_keras._transforms.machinery import array_in, as_it_is_now, for_its_types, own_tree, returned, type_text
-from xp_keras._transforms.templates import Setting, Template, in_shapes_of, of_length
-from xp_keras._transforms.trees import Container, Structure, described, flatten, leaves_of, paths, unflatten
+from xp_keras._transforms.bodies import Bodies
+from xp_keras._transforms.calls import Call, copied, is_data, is_number
+from xp_keras._transforms.mapping import map_rows
+from xp_keras._transforms.templates import Kinds, Template, in_shapes_of, of_length
 
 _KEEP_THE_CARRY = (
     "the carry{path} starts as {first}, and the body returns {second}. "
@@ -22,175 +27,187 @@ _KEEP_THE_CARRY = (
 _OUTPUTS = "the output{path} is {first} at the first step, and {second} later. They cannot be stacked."
 
 
-def _pair(setting: Setting, result: Any) -> Any:
+def _carry(call: Call, init: Any, kinds: Kinds | None = None) -> Template:
+    return Template(call, init, "the carry", _KEEP_THE_CARRY, kinds)
+
+
+def _pair(call: Call, result: Any) -> Any:
     if not isinstance(result, (tuple, list)) or len(result) != 2:
-        found = described(flatten(result, []))
-        raise setting.failure(TypeError, f"the body must return a pair, not {found}. Return carry, None for no output.")
+        found = described_value(result)
+        raise call.error(TypeError, f"the body must return a pair, not {found}. Return carry, None for no output.")
     return result
 
 
-def _length(setting: Setting, structure: Structure, xs: Arrays, length: Any) -> Dim:
-    xp, names = setting.xp, [f"xs{path}" for path in paths(structure)]
+def _length(call: Call, inputs: Partition, length: Any) -> Dim:
+    xp, xs, names = call.xp, map(call.array, inputs.arrays), [f"xs{path_text(path)}" for path in inputs.paths()]
+    lengths = []
     for x, name in zip(xs, names, strict=True):
         if not x.shape:
-            raise setting.failure(ValueError, f"{name} is 0-d, and has no axis to go along. Close over it instead.")
-    lengths = [(name, length_of(xp, x, 0)) for x, name in zip(xs, names, strict=True)]
+            raise call.error(ValueError, f"{name} is 0-d, and has no axis to go along. Close over it instead.")
+        lengths.append((name, length_of(xp, x, 0)))
     if length is not None:
+        tracing = xp._backend.tracing
         lengths.append(("length", as_length(xp, length, "length")))
-        if not (
-            isinstance(lengths[-1][1], int)
-            or xp._backend.tracing.has_unknown_lengths
-            or xp._backend.tracing.is_symbolic(length)
-        ):
-            raise setting.failure(TypeError, "length must be a Python integer. For a traced count, use while_loop.")
+        if not (isinstance(lengths[-1][1], int) or tracing.has_unknown_lengths or tracing.is_symbolic(length)):
+            raise call.error(TypeError, "length must be a Python integer. For a traced count, use while_loop.")
     if not lengths:
-        raise setting.failure(ValueError, "there is nothing to go along. Pass xs or length.")
+        raise call.error(ValueError, "there is nothing to go along. Pass xs or length.")
     known = [pair for pair in lengths if isinstance(pair[1], int)]
     for name, own in known:
         if own != known[0][1] or own < 0:
             found = f"{known[0][0]} has {known[0][1]} and {name} has {own}" if own >= 0 else f"length is {own}"
-            raise setting.failure(ValueError, f"the inputs must have one number of steps, but {found}.")
+            raise call.error(ValueError, f"the inputs must have one number of steps, but {found}.")
     return (known or lengths)[0][1]
 
 
-def _rows(xp: Namespace, structure: Structure, xs: Arrays, length: int, reverse: bool) -> Iterator[Any]:
-    rows = rows_of(xp, [as_it_is_now(x) for x in xs], length, reverse)
-    if structure is None:
-        return map(operator.itemgetter(0), rows)
-    is_flat = isinstance(structure, Container) and structure.kind is tuple and not any(structure.children)
-    return map(tuple, rows) if is_flat else (unflatten(structure, row) for row in rows)
+def _rows(call: Call, inputs: Partition, length: int, reverse: bool) -> Iterator[Any]:
+    xs = [copied(call.array(x)) for x in inputs.arrays]
+    rows: Any = rows_of(call.xp, xs, length, reverse)
+    if any([type(call.returned(x, like)) is not type(x) for x, like in zip(xs, inputs.arrays, strict=True)]):
+        rows = ([*map(call.returned, row, inputs.arrays)] for row in rows)
+    return map(operator.itemgetter(0) if inputs.node is None and xs else inputs.combine, rows)
 
 
-def _into_one_buffer(
-    f: Kernel, own: Kernel, now: Any, rows: Iterator[Any], first: Template, length: int, reverse: bool
-) -> Any:
-    """Take the later steps where each gives one array of NumPy's. Writing it costs less than stacking it."""
-    (y,) = first.arrays
-    dtype, shape, ys = y.dtype, y.shape, np.empty((length, *y.shape), y.dtype)
-    in_order = ys[::-1] if reverse else ys
-    in_order[0] = y
-    for turn, row in enumerate(rows, 1):
-        now, y = f(own(now), row)
-        is_plain = (type(y) is np.ndarray or type(y) is dtype.type) and y.dtype is dtype and y.shape == shape
-        in_order[turn] = y if is_plain else first.fit(y, may_settle=False)[0]
-    return now, [ys]
+def _stacks(call: Call, ys: list[Any], reverse: bool) -> Any:
+    first = Template(call, ys[0], "the output", _OUTPUTS)
+    columns = [ys] if first.node is None else zip(*map(first.leaves_of, ys), strict=True)
+    leaves = []
+    for place, column in enumerate(columns):
+        if is_data(column[0]):
+            arrays = first.column(place, column)
+            leaves.append(call.returned(stacked(call.xp, arrays, reverse), column[-1]))
+        else:
+            leaves.append(column[0])
+            for x in column:
+                first.check(place, x)
+    return build(first.node, iter(leaves))
 
 
-def _into_stacks(
-    f: Kernel, own: Kernel, now: Any, rows: Iterator[Any], first: Template, length: int, reverse: bool
-) -> Any:
-    outputs, count = list(first.arrays), len(first.arrays)
-    usual = type(outputs[0]) if first.structure is None else None
+def _scan_of_no_steps(call: Call, f: Kernel, init: Any, inputs: Partition) -> Any:
+    """Find the types of the outputs by mapping the body over no rows, which computes nothing and cannot hang."""
+    carry = _carry(call, init)
+    xp, start = call.xp, Partition(carry.renewed(init), lambda x: is_data(x) and not is_number(x))
+    arrays = [call.array(x) for x in start.arrays]
+    empties = [xp.broadcast_to(x, (0, *shape_of(xp, x))) for x in arrays]
+    ys: list[Partition] = []
+
+    def step(rows: Arrays) -> tuple[Arrays, Arrays]:
+        given = [*map(call.returned, rows[1:], (*start.arrays, *inputs.arrays))]
+        snapshot = Snapshot([("f", f)], library_name(xp))
+        try:
+            after, y = _pair(call, f(start.combine(given[: len(arrays)]), inputs.combine(given[len(arrays) :])))
+        finally:
+            snapshot.restore()
+        if snapshot.written() is not None:
+            raise call.error(ValueError, "the body writes to an array that was made outside it. Carry that instead.")
+        inner = Call("scan", rows)
+        _carry(inner, init).fit(after)
+        ys.append(Partition(y, is_data))
+        inner.check_holders("the output", ys[-1].node, ys[-1].leaves)
+        return [inner.array(x) for x in ys[-1].arrays], []
+
+    # The first is there for a body that has no other array.
+    found, _ = map_rows(call, f, step, [call.array(np.zeros(0, bool)), *empties, *map(call.array, inputs.arrays)])
+    return carry.renewed(init), ys[-1].combine(map(call.returned, found, ys[-1].arrays))
+
+
+def _compiled_scan(call: Call, f: Kernel, init: Any, inputs: Partition, length: Dim, reverse: bool) -> Any:
+    xp, bodies = call.xp, Bodies.of(call, f)
+    carry, xs = _carry(call, init, bodies.kinds), of_length(xp, [call.array(x) for x in inputs.arrays], length)
+    ys: list[Partition] = []
+
+    def step(state: Arrays, rows: Arrays) -> tuple[Arrays, Arrays]:
+        now, failed = bodies.split(state)
+        row = inputs.combine(map(copied, map(call.returned, rows, inputs.arrays)))
+        result, flags = bodies.run("body", f, carry.tree(now), row, failed=failed)
+        after, y = _pair(call, result)
+        arrays = in_shapes_of(xp, bodies.fitted(carry.fit, after, [*failed, *flags]), state)
+        ys.append(Partition(y, is_data, "the output"))
+        call.check_holders("the output", ys[-1].node, ys[-1].leaves)
+        return arrays, [call.array(x) for x in ys[-1].arrays]
+
+    def trace() -> Any:
+        last, stacks = xp._backend.transformations.scan(step, [*carry.arrays(), *bodies.begin()], xs, length, reverse)
+        return carry.tree(bodies.end(last), carry.latest), ys[-1].combine(map(call.returned, stacks, ys[-1].arrays))
+
+    return bodies.settled(trace)
+
+
+def scan(f: Kernel, init: Any, xs: Any, length: Any, reverse: bool) -> Any:
+    inputs = Partition(xs, is_data, "xs")
+    call = Call("scan", [*inputs.arrays, *[length] * (not isinstance(length, (int, np.integer)))])
+    call.check_holders("xs", inputs.node, inputs.leaves)
+    carry = _carry(call, init)
+    steps = _length(call, inputs, length)
+    if isinstance(steps, int) and not steps:
+        return _scan_of_no_steps(call, f, init, inputs)
+    if not isinstance(steps, int) or call.is_compiling():
+        return _compiled_scan(call, f, init, inputs, steps, reverse)
+    rows, renewed = _rows(call, inputs, steps, reverse), carry.renewed
+    now, y = _pair(call, f(renewed(init), next(rows)))
+    now, ys = renewed(now), [y]
+    if not call.has_backend:
+        call.meet(Partition(y, is_data, "the output").arrays)
+    if call.is_compiling():
+        # Only its closure had the compiler's arrays.
+        return _compiled_scan(call, f, init, inputs, steps, reverse)
     for row in rows:
-        now, y = f(own(now), row)
-        if type(y) is usual:
-            outputs.append(y)
-        elif y is not None or count:
-            outputs += first.leaves_of(y)
-    columns = [first.column(place, outputs[place::count]) for place in range(count)]
-    return now, [stacked(first.xp, column, length, reverse) for column in columns]
+        now, y = f(now, row)
+        now = renewed(now)
+        ys.append(y)
+    return now, _stacks(call, ys, reverse)
 
 
-def _scan_in_python(
-    setting: Setting, f: Kernel, carry: Template, of_rows: Structure, xs: Arrays, length: int, reverse: bool
-) -> tuple[Arrays, Any]:
-    rows = _rows(setting.xp, of_rows, xs, length, reverse)
-    now, y = _pair(setting, f(own_tree(carry.structure, carry.arrays), next(rows)))
-    arrays, first = carry.fit(now), Template(setting, y, _OUTPUTS)
-    is_one_array = length and first.structure is None and type(first.arrays[0]) is np.ndarray
-    go_on = _into_one_buffer if is_one_array else _into_stacks
-    now, ys = go_on(f, carry.renewal(now), unflatten(carry.structure, arrays), rows, first, length, reverse)
-    last = carry.fit(now, may_settle=False) if length else carry.arrays
-    return last, unflatten(first.structure, returned(setting.callers, ys))
-
-
-def _compiled_scan(
-    setting: Setting, f: Kernel, carry: Template, of_rows: Structure, xs: Arrays, length: Dim, reverse: bool
-) -> tuple[Arrays, Any]:
-    xp, seen = setting.xp, list[Template]()
-
-    def step(now: Arrays, rows: Arrays) -> tuple[Arrays, Arrays]:
-        after, y = _pair(setting, f(own_tree(carry.structure, now), own_tree(of_rows, rows)))
-        arrays = in_shapes_of(xp, carry.fit(after), now)
-        seen.append(Template(setting, y, _OUTPUTS))
-        return arrays, seen[-1].arrays
-
-    last, ys = xp._backend.transformations.scan(step, carry.arrays, of_length(xp, xs, length), length, reverse)
-    return last, unflatten(seen[-1].structure, returned(setting.callers, ys))
-
-
-def scan(f: Kernel, init: Any, xs: Any, length: Any, reverse: bool) -> tuple[Any, Any]:
-    leaves: list[Any] = []
-    of_rows = flatten(xs, leaves)
-    setting = Setting("scan", [*leaves_of(init), *leaves, *[length] * hasattr(length, "dtype")])
-    if setting.needs_a_trial():
-        setting.learn_from(for_its_types(lambda carry: f(carry, unflatten(of_rows, [x[0] for x in leaves])), (init,)))
-
-    def attempt() -> tuple[Any, Any]:
-        xp, carry = setting.xp, Template(setting, init, _KEEP_THE_CARRY, setting.dtypes)
-        arrays = [array_in(xp, x, setting.beside) for x in leaves]
-        steps = _length(setting, of_rows, arrays, length)
-        is_in_python = isinstance(steps, int) and not (steps and xp._backend.transformations.is_compiling())
-        last, ys = (_scan_in_python if is_in_python else _compiled_scan)(
-            setting, f, carry, of_rows, arrays, steps, bool(reverse)
-        )
-        return own_tree(carry.structure, returned(setting.callers, last)), ys
-
-    return setting.settle(attempt)
-
-
-def _condition(setting: Setting, result: Any) -> Array:
-    leaves: list[Any] = []
-    structure = flatten(result, leaves)
-    setting.meet(leaves)
-    pred = None if structure is not None else array_in(setting.xp, result, setting.beside)
-    if pred is None or pred.shape or pred.dtype != setting.xp.bool:
-        found = described(structure) if pred is None else type_text(setting.xp, pred)
-        raise setting.failure(TypeError, f"cond_fun must return one boolean, not {found}. Use xp.any or xp.all.")
+def _condition(call: Call, result: Any) -> Array:
+    call.meet([result])
+    pred = call.array(result) if is_data(result) else None
+    if pred is None or pred.shape or pred.dtype != call.xp.bool:
+        found = described_value(result) if pred is None else call.type_text(pred)
+        raise call.error(TypeError, f"cond_fun must return one boolean, not {found}. Use xp.any or xp.all.")
     return pred
 
 
-def _while_in_python(setting: Setting, carry: Template, cond_fun: Kernel, body_fun: Kernel) -> tuple[list[Array], bool]:
-    """Take a step, and go on while the condition has a value. Also return whether that was to the end."""
-    first, xp = body_fun(own_tree(carry.structure, carry.arrays)), carry.xp
-    now, own = unflatten(carry.structure, carry.fit(first)), carry.renewal(first)
-    while True:
-        now = own(now)
-        pred = cond_fun(now)
-        try:
-            if not pred:
-                break
-        except Exception:
-            if xp._backend.tracing.is_concrete(xp.asarray(pred)):
-                raise
-            return carry.fit(now, may_settle=False), False
-        now = body_fun(now)
-    _condition(setting, pred)
-    return carry.fit(now, may_settle=False), True
+def _compiled_while_loop(call: Call, cond_fun: Kernel, body_fun: Kernel, init: Any) -> Any:
+    xp, bodies = call.xp, Bodies.of(call, body_fun)
+    carry, tests_values = _carry(call, init, bodies.kinds), [False]
+
+    def goes_on(state: Arrays) -> Array:
+        """After a failed check the values mean nothing, and a loop on them might never end."""
+        now, failed = bodies.split(state)
+        result, flags = bodies.run("condition", cond_fun, carry.tree(now), failed=failed)
+        tests_values[0] |= bool(flags)
+        pred, stops = _condition(call, result), [*bodies.earlier, *failed, *flags]
+        return xp.logical_and(pred, xp.logical_not(any_of(xp, stops))) if stops else pred
+
+    def step(state: Arrays) -> Arrays:
+        now, failed = bodies.split(state)
+        after, flags = bodies.run("body", body_fun, carry.tree(now), failed=failed)
+        return in_shapes_of(xp, bodies.fitted(carry.fit, after, [*failed, *flags]), state)
+
+    def trace() -> Arrays:
+        return bodies.end(xp._backend.transformations.while_loop(goes_on, step, [*carry.arrays(), *bodies.begin()]))
+
+    last = bodies.settled(trace)
+    if tests_values[0] and (checks := pending_checks(xp)) is not None:
+        # A condition has no other result than its own, so its checks are made once more, on what ended the loop.
+        checks += bodies.run("condition", cond_fun, carry.tree(last))[1]
+    return carry.tree(last, carry.latest)
 
 
 def while_loop(cond_fun: Kernel, body_fun: Kernel, init: Any) -> Any:
-    setting = Setting("while_loop", leaves_of(init))
-    if setting.needs_a_trial():
-        setting.learn_from([for_its_types(function, (init,)) for function in (cond_fun, body_fun)])
-
-    def attempt() -> Any:
-        xp, carry = setting.xp, Template(setting, init, _KEEP_THE_CARRY, setting.dtypes)
-        own, arrays = xp._backend.transformations, carry.arrays
-
-        def goes_on(now: Arrays) -> Array:
-            return _condition(setting, cond_fun(own_tree(carry.structure, now)))
-
-        def step(now: Arrays) -> Arrays:
-            return in_shapes_of(xp, carry.fit(body_fun(own_tree(carry.structure, now))), now)
-
-        if context.wants_only_types:
-            step(arrays)
-        elif own.is_compiling() or not xp._backend.tracing.is_concrete(pred := goes_on(arrays)):
-            arrays = list(own.while_loop(goes_on, step, arrays))
-        elif pred:
-            arrays, has_ended = _while_in_python(setting, carry, cond_fun, body_fun)
-            arrays = arrays if has_ended else list(own.while_loop(goes_on, step, arrays))
-        return own_tree(carry.structure, returned(setting.callers, arrays))
-
-    return setting.settle(attempt)
+    call = Call("while_loop", ())
+    renewed = _carry(call, init).renewed
+    now, usual = renewed(init), None
+    # A closure may be the first to show that a compiler is at work, or that the condition differs between rows.
+    while usual is not None or not call.is_compiling():
+        pred = cond_fun(now)
+        if type(pred) is not bool and type(pred) is not np.bool_:
+            is_usual = type(pred) is usual and not pred.shape and pred.dtype == call.xp.bool
+            pred = pred if is_usual else _condition(call, pred)
+            if not call.xp._backend.tracing.is_concrete(pred):
+                break
+            usual = None if usual is None and call.is_compiling() else type(pred)
+        if not pred:
+            return now
+        now = renewed(body_fun(now))
+    return _compiled_while_loop(call, cond_fun, body_fun, now)

@@ -1,100 +1,145 @@
 """One call of a function from `vmap`."""
 
-# Dynamo cannot evaluate the annotations of an inner function.
 from __future__ import annotations
 
+from collections import deque
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from numpy.exceptions import AxisError
 
+from xp_keras._core.context import collecting_checks, earlier_checks, pending_checks
+from xp_keras._core.effects import without_effects
+from xp_keras._core.errors import TracingError
 from xp_keras._core.shapes import length_of
-from xp_keras._core.transformations import Arrays, DiffersBetweenRows, Followed
-from xp_keras._core.typing import Array, Kernel, Namespace
-from xp_keras._transforms.machinery import array_in, failure, namespace_for, plain, transformed
+from xp_keras._core.transformations import Arrays, DiffersBetweenRows, Followed, Split
+from xp_keras._core.trees import Flattened, Path, argument_text, build, children_of, described_value, path_text, paths
+from xp_keras._core.typing import Array, Kernel
+from xp_keras._operands.checks import any_of
+from xp_keras._transforms.calls import Call, copied, is_array, is_data, is_number
+from xp_keras._transforms.routes import transformed
 from xp_keras._transforms.templates import of_length
-from xp_keras._transforms.trees import NUMBERS, Mismatch, axes_for, flatten, paths, unflatten
 
 
-def _axes(xp: Namespace, option: str, axes: Any, value: Any, whose: str) -> list[Any]:
-    try:
-        return axes_for(axes, value)
-    except Mismatch as found:
-        message = f"{option}{found.path} is {found.first} where {whose}{found.path} is {found.second}."
-        raise failure(ValueError, "vmap", xp, f"{message} Give an integer, None, or one entry for each.") from None
+def _axes(call: Call, option: str, axes: Any, value: Any, whose: str, path: Path = ()) -> list[Any]:
+    """Return an axis for each leaf. An integer or None stands for all that `value` holds in its place."""
+    if axes is None or type(axes) is int or isinstance(axes, np.integer):
+        return [axes if axes is None else int(axes)] * len(Flattened(value).leaves)
+    given, children = children_of(axes), children_of(value)
+    if given is not None and children is not None and len(given) == len(children):
+        if isinstance(axes, (tuple, list)) and isinstance(value, (tuple, list, deque)):
+            given = dict(zip(children, given.values(), strict=True))
+        if given.keys() == children.keys():
+            found = [_axes(call, option, given[place], x, whose, (*path, place)) for place, x in children.items()]
+            return [axis for each in found for axis in each]
+    problem = f"{option}{path_text(path)} is {described_value(axes)} where {whose}{path_text(path)} is"
+    raise call.error(ValueError, f"{problem} {described_value(value)}. Give an integer, None, or one entry for each.")
 
 
-def _moved(xp: Namespace, x: Array, source: int, destination: int, what: Any) -> Array:
+def _moved(call: Call, x: Array, source: int, destination: int, what: Callable[[], str]) -> Array:
     if not all([-x.ndim <= axis < x.ndim for axis in (source, destination)]):
-        raise failure(
-            AxisError, "vmap", xp, f"{what()} has no axis {source or destination}, as its shape is {tuple(x.shape)}."
-        )
+        problem = f"{what()} has no axis {source or destination}, as its shape is {tuple(x.shape)}"
+        option = "out_axes" if destination else "in_axes"
+        raise call.error(AxisError, f"{problem}. In {option}, give it another axis, or None if all rows share it.")
     if source == destination:
         return x
-    own = namespace_for([x])
-    return own.asarray(own.moveaxis(x, source, destination), copy=hasattr(x, "_snapshot") or None)
+    xp = getattr(x, "_xp", call.xp)
+    return xp.asarray(xp.moveaxis(x, source, destination), copy=hasattr(x, "_snapshot") or None)
 
 
-def _equally_long(xp: Namespace, inputs: Arrays, names: Any) -> Arrays:
+def _equally_long(call: Call, inputs: Arrays, name: Callable[[int], str]) -> Arrays:
     known = [place for place, x in enumerate(inputs) if isinstance(x.shape[0], int)]
     for place in known:
         first, own = inputs[known[0]].shape[0], inputs[place].shape[0]
         if own != first:
-            found = f"{names()[known[0]]} has {first} and {names()[place]} has {own}"
-            message = (
-                f"the mapped axes must be equally long, but {found}. Pass None in in_axes for what all rows share."
-            )
-            raise failure(ValueError, "vmap", xp, message)
+            found = f"{name(known[0])} has {first} and {name(place)} has {own}"
+            advice = "Pass None in in_axes for what all rows share."
+            raise call.error(ValueError, f"the mapped axes must be equally long, but {found}. {advice}")
     if len(known) == len(inputs) or len(inputs) == 1:
         return inputs
-    return of_length(xp, inputs, length_of(xp, inputs[known[0] if known else 0], 0))
+    return of_length(call.xp, inputs, length_of(call.xp, inputs[known[0] if known else 0], 0))
 
 
-def mapped_call(f: Kernel, in_axes: Any, out_axes: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    leaves: list[Any] = []
-    structure = flatten((args, kwargs), leaves)
-    xp = namespace_for(leaves)
-    axes = [*_axes(xp, "in_axes", in_axes, args, "args"), *axes_for(0, kwargs)]
-    chosen = [place for place, axis in enumerate(axes) if axis is not None]
+def map_rows(call: Call, f: Kernel, function: Split, inputs: Arrays) -> tuple[Sequence[Array], Sequence[Array]]:
+    """Map `function`, which calls the user's `f`, over the first axes. A check that fails raises what its row does."""
+    xp, tracing = call.xp, call.xp._backend.tracing
+    checks, earlier = pending_checks(xp), earlier_checks(xp)
+    can_raise = checks is not None or (all(map(tracing.is_concrete, inputs)) and not call.is_compiling())
+    has_flag = [False]
+
+    def checked(rows: Arrays) -> tuple[Arrays, Arrays]:
+        inner = Call(call.name, rows).xp
+        with collecting_checks(inner, earlier if can_raise else None) as flags:
+            results, shared = function(rows)
+        has_flag[0] = bool(flags)
+        return [*results, any_of(inner, flags)] if flags else results, shared
+
+    results, shared = transformed(call, "mapped", f, checked, inputs)
+    if not has_flag[0]:
+        return results, shared
+    failed = call.array(call.returned(results[-1]))
+    if not tracing.is_concrete(failed):
+        if checks is not None:
+            checks.append(xp.any(failed))
+    elif xp.any(failed):
+        row = int(xp.argmax(failed))
+        function([copied(x[row, ...]) for x in inputs])
+        raise call.error(TracingError, f"a step fails for row {row}, and one row cannot catch that. Use xp_keras.cond.")
+    return results[:-1], shared
+
+
+def vmap(f: Kernel, in_axes: Any, out_axes: Any, /, *args: Any, **kwargs: Any) -> Any:
+    flat = Flattened((args, kwargs), argument_text)
+    call, leaves = Call("vmap", flat.leaves), flat.leaves
+    axes = [*_axes(call, "in_axes", in_axes, args, "args"), *_axes(call, "in_axes", 0, kwargs, "kwargs")]
+    mapped = [x if axis is not None else None for x, axis in zip(leaves, axes, strict=True)]
+    call.check_holders(argument_text, flat.node, mapped)
+    chosen = [place for place, x in enumerate(mapped) if is_data(x)]
     if not chosen:
-        raise failure(ValueError, "vmap", xp, "there is nothing to map over. in_axes must give an array an axis.")
+        raise call.error(ValueError, "there is nothing to map over. in_axes must give an array an axis.")
 
-    def names() -> list[str]:
-        every = [("args" if path[1] == "0" else "kwargs") + path[3:] for path in paths(structure)]
-        return [every[place] for place in chosen]
+    def name(turn: int) -> str:
+        return argument_text(paths(flat.node)[chosen[turn]])
 
     moved = [
-        _moved(xp, array_in(plain(xp), leaves[place], leaves), axes[place], 0, lambda turn=turn: names()[turn])
+        _moved(call, call.array(leaves[place]), axes[place], 0, lambda turn=turn: name(turn))  # type: ignore[misc]
         for turn, place in enumerate(chosen)
     ]
-    inputs = _equally_long(xp, moved, names)
-    returned: list[Any] = [None, None]
+    outputs: list[Any] = []
 
     def of_rows(rows: Arrays) -> tuple[Arrays, Arrays]:
-        own, given = namespace_for(rows), list(leaves)
+        inner, given = Call("vmap", rows), list(leaves)
         if isinstance(rows[0], Followed):
             # A shared array can then be indexed by a mapped one.
-            given = [x if type(x) in NUMBERS else _shared(own, x) for x in given]
+            given = [_shared(inner, x) for x in given]
         for place, row in zip(chosen, rows, strict=True):
-            given[place] = row
-        positional, named = unflatten(structure, given)
-        result = f(*positional, **named)
-        found: list[Any] = []
-        returned[:] = flatten(result, found), _axes(xp, "out_axes", out_axes, result, "the result")
-        pairs = [(array_in(plain(own), x, rows), axis) for x, axis in zip(found, returned[1], strict=True)]
+            given[place] = call.returned(row, leaves[place])
+        positional, named = build(flat.node, iter(given))
+        reads = [f, *[x for x in leaves if not is_data(x)]]
+        result = without_effects(call.where, call.xp, reads, lambda: f(*positional, **named), "runs once for all rows")
+        found = call.flatten(result, "the result")
+        outputs[:] = found, _axes(call, "out_axes", out_axes, result, "the result")
+        inner.meet([x for x in leaves if isinstance(x, np.ndarray)])
+        pairs = [(inner.array(x), axis) for x, axis in zip(found.leaves, outputs[1], strict=True) if is_data(x)]
         return [x for x, axis in pairs if axis is not None], [x for x, axis in pairs if axis is None]
 
     try:
-        stacked, shared = transformed(xp, "mapped", of_rows, inputs)
+        stacked, shared = map(iter, map_rows(call, f, of_rows, _equally_long(call, moved, name)))
     except DiffersBetweenRows:
         message = "out_axes is None for a result that differs between rows. Give it an axis."
-        raise failure(ValueError, "vmap", xp, message) from None
-    results = [
-        shared.pop(0) if axis is None else _moved(xp, stacked.pop(0), 0, axis, lambda: "a stacked result")
-        for axis in returned[1]
-    ]
-    return unflatten(returned[0], results)
+        raise call.error(ValueError, message) from None
+
+    def result_for(like: Any, axis: int | None) -> Any:
+        if not is_data(like):
+            return like
+        x = next(shared) if axis is None else _moved(call, next(stacked), 0, axis, lambda: "a stacked result")
+        return call.returned(x, like)
+
+    return build(outputs[0].node, map(result_for, outputs[0].leaves, outputs[1]))
 
 
-def _shared(xp: Namespace, x: Any) -> Any:
-    sparse = xp._base._backend.sparse
-    return x if sparse is not None and sparse.holds(x) else xp.asarray(x)
+def _shared(call: Call, x: Any) -> Any:
+    sparse = call.xp._base._backend.sparse
+    is_dense = is_array(x) and not is_number(x) and not (sparse is not None and sparse.holds(x))
+    return call.xp.asarray(x) if is_dense else x

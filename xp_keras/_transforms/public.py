@@ -1,18 +1,14 @@
-"""The signatures and the manuals. The work is imported late, since it would import NumPy.
-
-An error takes a function's name from the stack, so each inner function is named as its maker is.
-"""
-
-# Dynamo cannot evaluate the annotations of an inner function.
-from __future__ import annotations
+"""The signatures and the manuals. The work is imported late, since it would import NumPy."""
 
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from xp_keras._core.dynamo import outside_dynamo
+from xp_keras._core.wrappers import wrapper_of
+
 _Carry = TypeVar("_Carry")
 _Result = TypeVar("_Result")
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def _check_callable(name: str, *functions: object) -> None:
@@ -33,33 +29,20 @@ def value_and_grad(
     f: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False
 ) -> Callable[..., tuple[Any, Any]]:
     """Return a function that gives the result of `f`, and its gradient as `grad` does."""
-    places = _places("value_and_grad", f, argnums)
+    from xp_keras._transforms import gradients
 
-    @functools.wraps(f)
-    def value_and_grad(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
-        from xp_keras._transforms.gradients import value_and_gradient
-
-        return value_and_gradient("value_and_grad", f, places, has_aux, args, kwargs)
-
-    return value_and_grad
+    return wrapper_of(f, functools.partial(gradients.value_and_grad, f, _places("value_and_grad", f, argnums), has_aux))
 
 
 def grad(f: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False) -> Callable[..., Any]:
     """Return a function that gives the gradient of `f`, a real scalar, by the arguments that `argnums` names.
 
-    Each of those may be nested in tuples, lists, mappings and dataclasses, and its gradient is nested alike.
+    Each of those may be nested in containers, and its gradient is nested alike.
     With `has_aux`, `f` returns a pair whose second part is passed on: the result is `(gradient, aux)`.
     """
-    places = _places("grad", f, argnums)
+    from xp_keras._transforms import gradients
 
-    @functools.wraps(f)
-    def grad(*args: Any, **kwargs: Any) -> Any:
-        from xp_keras._transforms.gradients import value_and_gradient
-
-        value, gradient = value_and_gradient("grad", f, places, has_aux, args, kwargs)
-        return (gradient, value[1]) if has_aux else gradient
-
-    return grad
+    return wrapper_of(f, functools.partial(gradients.grad, f, _places("grad", f, argnums), has_aux))
 
 
 def vmap(f: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callable[..., Any]:
@@ -69,30 +52,13 @@ def vmap(f: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callable
     An entry may be nested as its argument is. Keyword arguments are mapped along their first axes.
     `out_axes` says in the same way where the results get the mapped axis.
     """
+    from xp_keras._transforms import mapping
+
     _check_callable("vmap", f)
-
-    @functools.wraps(f)
-    def vmap(*args: Any, **kwargs: Any) -> Any:
-        from xp_keras._transforms.mapping import mapped_call
-
-        return mapped_call(f, in_axes, out_axes, args, kwargs)
-
-    return vmap
+    return wrapper_of(f, functools.partial(mapping.vmap, f, in_axes, out_axes))
 
 
-def _hidden_from_dynamo(function: _Function) -> _Function:
-    """Dynamo would unroll a loop. Our `jit` notices that it stopped here, and records the function in another way."""
-
-    def stand_in(*args: Any, **kwargs: Any) -> Any:
-        from xp_keras._backends.torch.outside_dynamo import loop_that_needs_xp_keras_jit
-
-        return loop_that_needs_xp_keras_jit(function, *args, **kwargs)
-
-    function._torchdynamo_inline = stand_in  # type: ignore[attr-defined]
-    return function
-
-
-@_hidden_from_dynamo
+@outside_dynamo
 def scan(
     f: Callable[[_Carry, Any], tuple[_Carry, Any]],
     init: _Carry,
@@ -108,10 +74,10 @@ def scan(
     from xp_keras._transforms import loops
 
     _check_callable("scan", f)
-    return loops.scan(f, init, xs, length, reverse)
+    return loops.scan(f, init, xs, length, bool(reverse))  # type: ignore[no-any-return]
 
 
-@_hidden_from_dynamo
+@outside_dynamo
 def while_loop(cond_fun: Callable[[_Carry], Any], body_fun: Callable[[_Carry], _Carry], init: _Carry) -> _Carry:
     """Run `carry = body_fun(carry)` while `cond_fun(carry)` holds, and return the last carry.
 
@@ -123,11 +89,11 @@ def while_loop(cond_fun: Callable[[_Carry], Any], body_fun: Callable[[_Carry], _
     return loops.while_loop(cond_fun, body_fun, init)  # type: ignore[no-any-return]
 
 
-@_hidden_from_dynamo
+@outside_dynamo
 def cond(pred: Any, true_fun: Callable[..., _Result], false_fun: Callable[..., _Result], *operands: Any) -> _Result:
     """Return `true_fun(*operands)` if the scalar `pred` holds, and else `false_fun(*operands)`.
 
-    Their results must agree in structure, shapes and dtypes. To check that, both may be called.
+    Where `pred` has a value, only that one runs. Compiled, their results must agree in structure, shapes and dtypes.
     """
     from xp_keras._transforms import branches
 

@@ -1,173 +1,168 @@
 """The types that a loop's carry must keep, and that two branches must share."""
 
 import operator
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
-from xp_keras._core.dtypes import BITS, COMPLEX_OF, FLOATING, RANK, REAL_PART
+import numpy as np
+
+from xp_keras._core.containers import is_same
+from xp_keras._core.dtypes import RANK
 from xp_keras._core.shapes import is_known, lengths_differ, shape_of
 from xp_keras._core.transformations import Arrays
+from xp_keras._core.trees import Mismatch, build, described_value, flatten_up_to, path_text, paths
 from xp_keras._core.typing import Array, Dim, Kernel, Namespace
-from xp_keras._operands.dtypes import SCALAR_RANK, default_name
-from xp_keras._transforms.machinery import (
-    array_in,
-    failure,
-    namespace_among,
-    namespace_for,
-    own_tree,
-    renewing,
-    type_text,
-    within_ours,
-)
-from xp_keras._transforms.trees import NUMBERS, Container, Mismatch, flatten, leaves_like, leaves_of, paths, unflatten
+from xp_keras._core.weak import NUMBERS
+from xp_keras._transforms.calls import Call, copied, is_data, is_number, number_rank
 
-_Result = TypeVar("_Result")
-_MOST_ATTEMPTS = 16
-_TYPE_OF = operator.attrgetter("dtype", "shape")
-
-
-class _Unsettled(Exception):
-    """A run has shown the backend, or the dtype that a Python number should have had."""
-
-
-def _dtype_name(x: Array) -> str:
-    return namespace_for([x])._backend.dtypes.names.get(x.dtype, "")
-
-
-class Setting:
-    """What a first run may have to correct: the namespace, and the dtypes of the Python numbers by their places."""
-
-    def __init__(self, function: str, leaves: Sequence[Any]) -> None:
-        self._function, self.beside = function, list(leaves)
-        self.dtypes: dict[int, str] = {}
-        self._choose(namespace_for(leaves))
-
-    def _choose(self, xp: Namespace) -> None:
-        #: The caller's namespace, and the one to compute with.
-        self.callers, self.xp = xp, within_ours(xp)
-
-    def meet(self, leaves: Sequence[Any]) -> None:
-        """Start again if these are arrays of a backend that only a closure had."""
-        xp = namespace_among(leaves)
-        if xp is not None and self.xp._backend.title == "NumPy" != xp._backend.title:
-            self.beside += leaves
-            self._choose(xp)
-            raise _Unsettled
-
-    def settle(self, attempt: Callable[[], _Result]) -> _Result:
-        for _ in range(_MOST_ATTEMPTS):
-            try:
-                return attempt()
-            except _Unsettled:
-                continue
-        raise self.failure(TypeError, "its Python numbers settle on no dtype. Make arrays of them with xp.asarray.")
-
-    def failure(self, kind: type[Exception], message: str) -> Exception:
-        return failure(kind, self._function, self.callers, message)
-
-    def _float_names(self) -> list[str]:
-        names = [_dtype_name(x) for x in self.beside if type(x) not in NUMBERS]
-        return [self.xp._backend.dtypes.enabled(REAL_PART.get(name, name)) for name in names if name in FLOATING]
-
-    def needs_a_trial(self) -> bool:
-        """Whether only the closure's arrays can tell the backend, or that a Python float should be float32."""
-        has_floats = any([type(x) is float for x in self.beside])
-        is_open = has_floats and not self._float_names() and default_name(self.xp, 2) == "float64"
-        return is_open or namespace_among(self.beside) is None
-
-    def learn_from(self, results: Any) -> None:
-        """Note the results of a run on the Python numbers themselves."""
-        self.beside += leaves_of(results)
-        self._choose(namespace_for(self.beside))
-
-    def dtype_for(self, number: Any) -> str:
-        """A float takes the precision of the arrays at hand, as it would in arithmetic with them."""
-        rank, floats = SCALAR_RANK[type(number)], self._float_names()
-        if rank < 2 or not floats:
-            return default_name(self.xp, rank)
-        widest = max(sorted(floats), key=BITS.__getitem__)
-        return widest if rank == 2 else COMPLEX_OF[widest]
+#: For each Python number by its place, the rank of its kind, or else the dtype of the array that it has met.
+Kinds = dict[int, int | str]
 
 
 class Template:
-    """A tree of arrays, whose types another must have."""
+    """A tree whose structure and types others must have. A Python number in it gives way to a 0-d array."""
 
-    def __init__(self, setting: Setting, tree: Any, complaint: str, dtypes: dict[int, str] | None = None) -> None:
-        """The `complaint` has the fields `path`, `first` and `second`. `dtypes` are those of its Python numbers."""
-        self._setting, self._wording, self._leaves = setting, complaint, list[Any]()
-        dtypes = dtypes or {}
-        self.structure = flatten(tree, self._leaves)
-        setting.meet(self._leaves)
-        self.xp = setting.xp
-        self.arrays = [
-            array_in(
-                setting.xp, x, setting.beside, dtypes.get(place) or setting.dtype_for(x) if type(x) in NUMBERS else None
-            )
-            for place, x in enumerate(self._leaves)
-        ]
+    def __init__(self, call: Call, tree: Any, name: str, complaint: str, kinds: Kinds | None = None) -> None:
+        """The `complaint` has the fields `path`, `first` and `second`. `kinds` is filled as other trees are fitted."""
+        flat = call.flatten(tree, name)
+        call.meet(flat.leaves)
+        self._call, self._wording, self.node, self.leaves = call, complaint, flat.node, flat.leaves
+        self.places = [place for place, x in enumerate(self.leaves) if is_data(x)]
+        self._kinds = {} if kinds is None else kinds
+        for place in self.places:
+            if is_number(self.leaves[place]):
+                self._kinds.setdefault(place, number_rank(self.leaves[place]))
+        #: The leaves of the tree that was fitted last.
+        self.latest = self.leaves
+        self._renewals: list[Kernel] = [_never] * len(self.leaves)
 
     def _complaint(self, path: str, first: str, second: str) -> Exception:
-        return self._setting.failure(TypeError, self._wording.format(path=path, first=first, second=second))
+        first = first.replace("a leaf", "an array")
+        return self._call.error(TypeError, self._wording.format(path=path, first=first, second=second))
 
     def leaves_of(self, tree: Any) -> list[Any]:
-        leaves: list[Any] = []
         try:
-            leaves_like(self.structure, tree, leaves)
+            return flatten_up_to(self.node, tree)
         except Mismatch as found:
             raise self._complaint(found.path, found.first, found.second) from None
-        return leaves
 
-    def fit(self, tree: Any, *, may_settle: bool = True) -> list[Array]:
-        """Return the arrays of another tree, or raise."""
-        setting, xp, leaves = self._setting, self._setting.xp, self.leaves_of(tree)
-        setting.meet(leaves if may_settle else ())
-        arrays = [self._like(x, own) for x, own in zip(leaves, self.arrays, strict=True)]
-        names = xp._backend.dtypes.names
-        better = {
-            # On NumPy an int64 would make float64 of any float.
-            place: setting.dtype_for(0.0) if RANK[names[own.dtype]] < 2 == RANK[names[x.dtype]] else names[x.dtype]
-            for place, (x, own, given) in enumerate(zip(arrays, self.arrays, self._leaves, strict=True))
-            if type(given) in NUMBERS and x.dtype != own.dtype and RANK[names[x.dtype]] >= SCALAR_RANK[type(given)]
-        }
-        if better and may_settle:
-            setting.dtypes |= better
-            raise _Unsettled
-        for place, (x, own) in enumerate(zip(arrays, self.arrays, strict=True)):
-            if x.dtype != own.dtype or lengths_differ(x.shape, own.shape):
-                raise self._complaint(paths(self.structure)[place], type_text(xp, own), type_text(xp, x))
-        return arrays
+    def _type_of(self, place: int) -> tuple[int | str, tuple[Any, ...]]:
+        if place in self._kinds:
+            return self._kinds[place], ()
+        x = self._call.array(self.leaves[place])
+        return self._call.dtype_name(x), x.shape
 
-    def renewal(self, sample: Any) -> Kernel:
-        """Return what makes a carry of its own for the next step, which may write to it, of one such as `sample`.
+    def check(self, place: int, x: Any) -> None:
+        """Raise unless a leaf suits its place. Where a number stands, note what it has become."""
+        call, own = self._call, self.leaves[place]
+        if not is_data(own) or not is_data(x):
+            if is_same(own, x):
+                return
+            first, second = ("an array", described_value(x)) if is_data(own) else (repr(own), call.type_text(x))
+            raise self._complaint(path_text(paths(self.node)[place]), first, "None" if x is None else second)
+        call.meet([x])
+        kind, shape = self._type_of(place)
+        rank = kind if isinstance(kind, int) else RANK[kind]
+        if is_number(x):
+            suits = not shape and (isinstance(kind, int) or number_rank(x) <= rank)
+            found: int | str = max(kind, number_rank(x)) if isinstance(kind, int) else kind
+        else:
+            x = call.array(x)
+            found = call.dtype_name(x)
+            suits = not lengths_differ(x.shape, shape) and (found == kind or (rank == kind and RANK[found] >= rank))
+        if not suits:
+            first = call.type_text(own) if isinstance(kind, int) else f"{kind} of shape {tuple(shape)}"
+            raise self._complaint(path_text(paths(self.node)[place]), first, call.type_text(x))
+        if place in self._kinds:
+            self._kinds[place] = found
 
-        Types that one step keeps, the next keeps too. So it checks them only where it must make arrays of numbers.
-        """
-        leaves, structure = self.leaves_of(sample), self.structure
-        if any([type(x) in NUMBERS for x in leaves]):
-            return lambda tree: own_tree(structure, self.fit(tree, may_settle=False))
-        own = [renewing(x) for x in leaves]
-        if structure is None:
-            return own[0]
-        if isinstance(structure, Container) and structure.kind is tuple and not any(structure.children):
-            return lambda tree: tuple(map(operator.call, own, tree if len(tree) == len(own) else self.leaves_of(tree)))
-        return lambda tree: unflatten(structure, [*map(operator.call, own, self.leaves_of(tree))])
+    # In Python
+
+    def renewed(self, tree: Any) -> Any:
+        """Check a tree, and return one with arrays of its own, since the next step may write to them."""
+        leaves = [tree] if self.node is None else self.leaves_of(tree)
+        own = [*map(operator.call, self._renewals, leaves)]
+        for place, x in enumerate(own):
+            if x is _UNLIKE:
+                own[place] = self._renewed_slowly(place, leaves[place])
+        return own[0] if self.node is None else build(self.node, iter(own))
+
+    def _renewed_slowly(self, place: int, x: Any) -> Any:
+        self.check(place, x)
+        call, kind = self._call, self._kinds.get(place)
+        if not is_data(x):
+            self._renewals[place] = lambda other: other if other is x else _UNLIKE
+            return x
+        if is_number(x) and isinstance(kind, int):
+            if type(x) is NUMBERS[kind] and kind:
+                self._renewals[place] = lambda other: other if type(other) is type(x) else _UNLIKE
+            return call.flag(x) if type(x) is bool else x
+        array = call.returned(call.array(x, self._type_of(place)[0] if is_number(x) else None), x)
+        if type(array) is not type(x) and (call.has_backend or not isinstance(x, np.generic)):
+            self._renewals[place] = _never
+            return copied(array)
+        self._renewals[place] = _renewal(call.xp, x)
+        return copied(x)
 
     def column(self, place: int, leaves: Sequence[Any]) -> list[Array]:
-        """Return the arrays for what several trees have at one place, or raise."""
-        xp, own = self._setting.xp, self.arrays[place]
-        wanted = type(own), own.dtype, own.shape
-        if set(map(type, leaves)) == {wanted[0]} and set(map(_TYPE_OF, leaves)) == {wanted[1:]}:
+        """Return the arrays for what several trees have at one place."""
+        types = set(map(type, leaves))
+        is_uniform = len(types) == 1 and not is_number(leaves[0]) and hasattr(leaves[0], "dtype")
+        is_uniform = is_uniform and len(set(map(_TYPE_OF, leaves))) == 1
+        for x in leaves[:1] if is_uniform else leaves:
+            self.check(place, x)
+        if is_uniform and (self._call.xp._backend.arrays.is_plain(leaves[0]) or not self._call.has_backend):
             return list(leaves)
-        arrays = [self._like(x, own) for x in leaves]
-        for x in arrays:
-            if _TYPE_OF(x) != wanted[1:]:
-                raise self._complaint(paths(self.structure)[place], type_text(xp, own), type_text(xp, x))
+        kind = self._type_of(place)[0]
+        dtype = self._call.dtype_for(kind) if isinstance(kind, int) else kind
+        return [self._call.array(x, dtype) for x in leaves]
+
+    # In compiled code
+
+    def arrays(self, leaves: Sequence[Any] | None = None) -> list[Array]:
+        """Return the data among its own leaves, or among others that suit them, as arrays."""
+        call, arrays = self._call, []
+        for place in self.places:
+            x = (self.leaves if leaves is None else leaves)[place]
+            kind = self._type_of(place)[0] if is_number(x) else None
+            arrays.append(call.wide(x, kind) if isinstance(kind, int) else call.array(x, kind))
         return arrays
 
-    def _like(self, leaf: Any, own: Array) -> Array:
-        xp = self._setting.xp
-        fits = type(leaf) in NUMBERS and SCALAR_RANK[type(leaf)] <= RANK[xp._backend.dtypes.names[own.dtype]]
-        return array_in(xp, leaf, self._setting.beside, own.dtype if fits else None)
+    def fit(self, tree: Any) -> list[Array]:
+        self.latest = self.leaves_of(tree)
+        for place, x in enumerate(self.latest):
+            self.check(place, x)
+        return self.arrays(self.latest)
+
+    def tree(self, arrays: Arrays, like: Sequence[Any] | None = None) -> Any:
+        """Return the tree around copies of such arrays."""
+        call, leaves = self._call, list(self.leaves)
+        for place, x in zip(self.places, arrays, strict=True):
+            is_weak = isinstance(self._kinds.get(place), int)
+            leaves[place] = call.number(x) if is_weak else copied(call.returned(x, (like or self.leaves)[place]))
+        return build(self.node, iter(leaves))
+
+
+_UNLIKE = object()
+_TYPE_OF = operator.attrgetter("dtype", "shape")
+
+
+def _never(x: Any) -> Any:
+    return _UNLIKE
+
+
+def _renewal(xp: Namespace, sample: Array) -> Kernel:
+    """Return `copied`, but quick, and only for arrays of the type of `sample`."""
+    kind, dtype, shape, copy = type(sample), sample.dtype, sample.shape, copied
+    if isinstance(sample, np.generic) or (xp._backend.arrays.is_plain(sample) and not xp._backend.arrays.takes_writes):
+        copy = _itself
+    elif xp._backend.arrays.is_plain(sample) and not hasattr(sample, "_snapshot"):
+        copy = xp._kernels["copy"][dtype]
+    return lambda x: copy(x) if type(x) is kind and x.dtype is dtype and x.shape == shape else _UNLIKE
+
+
+def _itself(x: Any) -> Any:
+    return x
 
 
 def of_length(xp: Namespace, arrays: Arrays, length: Dim) -> list[Array]:

@@ -1,7 +1,8 @@
 """JAX's arrays, dtypes and devices."""
 
 import math
-from collections.abc import Sequence
+import operator
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import jax
@@ -17,13 +18,12 @@ from xp_keras._backends.jax.kernels import KERNELS
 from xp_keras._backends.jax.rules import RULES
 from xp_keras._backends.jax.sharding import placement
 from xp_keras._backends.jax.sparse import BcooFormat
-from xp_keras._backends.jax.transformations import JaxTransformations
+from xp_keras._backends.jax.transformations import JaxTransformations, is_compiling, our_errors
 from xp_keras._backends.jax.wrapped import JaxArray, PortableDevice, current_trace
 from xp_keras._backends.jax.ynnpack import jit_without_fusion
-from xp_keras._core.backend import Arrays, Backend, Compiler, CompilerOptions, Devices, Dtypes, Kernels, Tracing
+from xp_keras._core.backend import Arrays, Backend, Compiler, Devices, Dtypes, Kernels, Program, Tracing
 from xp_keras._core.dtypes import BITS, promote_names
 from xp_keras._core.errors import error, no_values
-from xp_keras._core.trees import Structure, flatten, unflatten
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
 
 _IN_32_BITS = {"int64": "int32", "uint64": "uint32", "float64": "float32", "complex128": "complex64"}
@@ -142,6 +142,9 @@ class JaxTracing(Tracing):
     def is_concrete(self, x: Array) -> bool:
         return _concrete_value(unboxed(x)) is not None
 
+    def is_differentiated(self, x: Array) -> bool:
+        return isinstance(x, jax.core.Tracer) and self.is_concrete(x)
+
     def is_symbolic(self, length: Any) -> bool:
         return _is_symbolic(length)
 
@@ -152,34 +155,24 @@ class JaxTracing(Tracing):
         return math.prod([x.shape[axis] for axis in axes])
 
 
-@jax.tree_util.register_static
-class _Frame:
-    """What holds the outputs of one trace. JAX makes several of one function, as for weak types."""
-
-    def __init__(self, structure: Structure) -> None:
-        self.structure = structure
-
-
-def _is_output(value: object) -> bool:
-    return isinstance(value, (jax.Array, JaxArray)) or _SPARSE.holds(value)
+_type_of = operator.attrgetter("shape", "dtype", "weak_type")
 
 
 class JaxCompiler(Compiler):
-    def can_compile(self, arrays: Sequence[Array]) -> bool:
-        return True
+    def signature(self, arrays: Sequence[Array]) -> Hashable:
+        if not trace_state_clean() and is_compiling():
+            return None
+        try:
+            return enable_x64.value, *map(_type_of, arrays)
+        except AttributeError:  # A sparse array has no weak type.
+            return enable_x64.value, *[(x.shape, x.dtype, getattr(x, "weak_type", None)) for x in arrays]
 
-    def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
-        def trace(*inputs: Array) -> tuple[_Frame, list[Array]]:
-            outputs: list[Array] = []
-            return _Frame(flatten(function(*inputs), _is_output, outputs)), outputs
+    def compile(self, program: Program, examples: Sequence[Array]) -> Kernel:
+        def function(*inputs: Array) -> list[Array]:
+            with our_errors(no_values):
+                return program(*inputs)
 
-        compiled = jit_without_fusion(trace)
-
-        def run(*arrays: Array) -> Any:
-            frame, outputs = compiled(*arrays)
-            return unflatten(frame.structure, outputs)
-
-        return run
+        return jit_without_fusion(function)
 
 
 class JaxKernels(Kernels):

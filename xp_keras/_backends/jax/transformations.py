@@ -1,13 +1,15 @@
 """JAX's own gradients, maps, loops and branches."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 from jax import lax
 
 from xp_keras._backends.jax.hooks import trace_state_clean
-from xp_keras._core.errors import UnsupportedError
+from xp_keras._core.errors import UnsupportedError, no_values
 from xp_keras._core.transformations import (
     NO_GRADIENT_OF_WHILE,
     Arrays,
@@ -16,18 +18,39 @@ from xp_keras._core.transformations import (
     Split,
     Step,
     Transformations,
+    lost_gradient,
 )
 from xp_keras._core.typing import Array, Dim
 
 
+def is_compiling() -> bool:
+    # Only `jit` and its kin trace a step on constants.
+    return not trace_state_clean() and isinstance(lax.neg(0), jax.core.Tracer)
+
+
+@contextmanager
+def our_errors(make: Callable[[], Exception]) -> Iterator[None]:
+    """Raise what the other backends do where Python or NumPy would read a traced array."""
+    try:
+        yield
+    except (
+        jax.errors.ConcretizationTypeError,
+        jax.errors.TracerArrayConversionError,
+        jax.errors.TracerIntegerConversionError,
+    ) as cause:
+        raise make() from cause
+
+
 class JaxTransformations(Transformations):
-    def is_compiling(self) -> bool:
-        # Only `jit` and its kin trace a step on constants.
-        return not trace_state_clean() and isinstance(lax.neg(0), jax.core.Tracer)
+    is_compiling = staticmethod(is_compiling)
+
+    def weak(self, number: Any) -> Array:
+        return jnp.asarray(number)
 
     def gradient(self, function: Split, inputs: Arrays) -> tuple[Arrays, Arrays, Arrays]:
         def with_others(arrays: Arrays) -> tuple[Array, Arrays]:
-            (number,), others = function(arrays)
+            with our_errors(no_values if is_compiling() else lost_gradient):
+                (number,), others = function(arrays)
             return number, others
 
         try:
@@ -40,7 +63,8 @@ class JaxTransformations(Transformations):
 
     def mapped(self, function: Split, inputs: Arrays) -> Any:
         try:
-            return jax.vmap(lambda rows: tuple(function(rows)), out_axes=(0, None))(list(inputs))
+            with our_errors(no_values):
+                return jax.vmap(lambda rows: tuple(function(rows)), out_axes=(0, None))(list(inputs))
         except ValueError as failure:
             if "at vmap out_axes" not in str(failure):
                 raise

@@ -14,6 +14,7 @@ from xp_keras._backends.recording.parts import RecordingArrays, RecordingTracing
 from xp_keras._backends.recording.transformations import RecordingTransformations
 from xp_keras._core.backend import Backend, Dtypes
 from xp_keras._core.dtypes import BITS
+from xp_keras._core.typing import Array
 from xp_keras._export.files import checked_path
 from xp_keras._export.onnx.exporting import export_model
 from xp_keras._export.onnx.models import LOWERINGS
@@ -38,6 +39,10 @@ class OnnxDtypes(Dtypes):
 
 class OnnxArrays(RecordingArrays):
     array_type = OnnxArray
+
+    def unwrap(self, x: Array) -> Any:
+        """ONNX has no array of its own."""
+        return x._snapshot()
 
 
 def export(

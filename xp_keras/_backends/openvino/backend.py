@@ -1,7 +1,7 @@
 """OpenVINO's tensors, nodes and dtypes."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -18,11 +18,10 @@ from xp_keras._backends.recording.array import RecordingArray
 from xp_keras._backends.recording.kernels import is_traced
 from xp_keras._backends.recording.parts import RecordingArrays, RecordingTracing
 from xp_keras._backends.recording.transformations import RecordingTransformations
-from xp_keras._core.backend import Backend, Compiler, CompilerOptions, Devices
+from xp_keras._core.backend import Backend, Compiler, Devices, Program
 from xp_keras._core.dtypes import BITS, COMPLEX
 from xp_keras._core.errors import UnsupportedError, error
 from xp_keras._core.libraries import held_by_keras
-from xp_keras._core.trees import FlatOutputs
 from xp_keras._core.typing import Array, Device, DType, Kernel
 from xp_keras._export.files import checked_path
 from xp_keras._export.openvino.compiling import CompiledGraph
@@ -86,20 +85,19 @@ class OpenVinoDevices(Devices):
         return super().check("cpu" if device == "CPU" else device)
 
 
-def _is_array(value: object) -> bool:
-    return isinstance(value, (OpenVinoArray, np.ndarray, np.generic, ov.Tensor, ov.Output, ov.Node))
-
-
 class OpenVinoCompiler(Compiler):
-    def can_compile(self, arrays: Sequence[Array]) -> bool:
-        return not is_traced(unboxed(tuple(arrays)))
+    def signature(self, arrays: Sequence[Array]) -> Hashable:
+        values = [x._value for x in arrays]
+        if current_trace() is not None or Node in map(type, values):
+            return None
+        return _DTYPES.default_float(), *[(x.shape, x.dtype) for x in values]
 
-    def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
-        flat, narrowed = FlatOutputs(function, _is_array), narrowed_dtypes(options.narrow)
+    def compile(self, program: Program, examples: Sequence[Array]) -> Kernel:
+        narrowed = narrowed_dtypes(program.narrow)
         with accepting(narrowed):
-            graph = trace_function(OpenVinoArray._xp, flat, Trace(options.assume_finite), unboxed(tuple(examples)))
-        compiled, box = CompiledGraph(with_softmaxes(graph), narrowed), np.asarray if options.to_host else OpenVinoArray
-        return lambda *arrays: flat.restore(map(box, compiled([x._native() for x in arrays])))
+            graph = trace_function(OpenVinoArray._xp, program, Trace(program.assume_finite), unboxed(tuple(examples)))
+        compiled = CompiledGraph(with_softmaxes(graph), narrowed)
+        return lambda *arrays: [*map(OpenVinoArray, compiled([x._native() for x in arrays]))]
 
 
 class OpenVinoKernels(BoxedKernels):

@@ -10,6 +10,7 @@ from xp_keras._array.backend import BoxedArrays
 from xp_keras._array.ownership import unboxed
 from xp_keras._backends.recording.kernels import held, is_traced, with_numbers
 from xp_keras._core.backend import Tracing
+from xp_keras._core.context import context
 from xp_keras._core.errors import no_values
 from xp_keras._core.shapes import is_known
 from xp_keras._core.typing import Array, Device, Dim, DType, Scalar, Shape
@@ -25,7 +26,10 @@ class RecordingArrays(BoxedArrays):
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
         # By kind and width, because runtimes reject the second of two C types that are equally wide.
         array = array.view(array.dtype.str if array.dtype.kind in "iu" else array.dtype)
-        return self.array_type(np.array(array) if copy else array)
+        x = self.array_type(np.array(array) if copy else array)
+        if context.imports is not None and not copy:
+            context.imports.append((array, x))
+        return x
 
     def to_host(self, x: Array) -> NDArray[Any]:
         if type(x._native()) is Node:

@@ -1,7 +1,7 @@
 """TensorFlow's tensors, dtypes and devices."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from xp_keras._array.backend import BoxedArrays, BoxedKernels
 from xp_keras._array.ownership import unboxed
-from xp_keras._array.transformations import BoxedTransformations
 from xp_keras._backends.default_float import WithChosenFloat
 from xp_keras._backends.tensorflow import layout
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
@@ -19,12 +18,11 @@ from xp_keras._backends.tensorflow.hooks import EagerTensor, copied, shared_valu
 from xp_keras._backends.tensorflow.kernels import KERNELS
 from xp_keras._backends.tensorflow.rules import RULES
 from xp_keras._backends.tensorflow.sparse import SparseTensorFormat
+from xp_keras._backends.tensorflow.tapes import TAPES, on_this_thread
 from xp_keras._backends.tensorflow.transformations import TensorFlowTransformations
-from xp_keras._core.backend import Backend, Compiler, CompilerOptions, Tracing
-from xp_keras._core.context import context
+from xp_keras._core.backend import Backend, Compiler, Program, Tracing
 from xp_keras._core.dtypes import BITS
 from xp_keras._core.errors import error, no_values
-from xp_keras._core.trees import FlatOutputs
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
 
 # The first op on an imported buffer that is not aligned to this aborts the process.
@@ -97,6 +95,9 @@ class TensorFlowTracing(Tracing):
     def is_concrete(self, x: Array) -> bool:
         return _is_concrete(x)
 
+    def is_differentiated(self, x: Array) -> bool:
+        return bool(x._has_gradient())
+
     def scope(self) -> object:
         return None if tf.executing_eagerly() else tf.compat.v1.get_default_graph()
 
@@ -106,27 +107,26 @@ class TensorFlowTracing(Tracing):
 
 
 class TensorFlowCompiler(Compiler):
-    is_reading_python = staticmethod(lambda: context.gradients > 0 or not tf.executing_eagerly())
+    is_reading_python = staticmethod(lambda: bool(TAPES) or not tf.executing_eagerly())
 
-    def can_compile(self, arrays: Sequence[Array]) -> bool:
+    def signature(self, arrays: Sequence[Array]) -> Hashable:
         # A compiled function would keep the derivatives of its first trace, and a tape cannot leave a compiled loop.
-        return tf.executing_eagerly() and not context.gradients and not any(map(_SPARSE.holds, arrays))
+        if not tf.executing_eagerly() or TAPES or any(map(_SPARSE.holds, arrays)):
+            return None
+        return _DTYPES.default_float(), *[(static_shape(x._value), x.dtype) for x in arrays]
 
-    def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
-        flat = FlatOutputs(function, tf.is_tensor)
-
+    def compile(self, program: Program, examples: Sequence[Array]) -> Kernel:
         def of_tensors(*tensors: tf.Tensor) -> list[tf.Tensor]:
-            return [tf.convert_to_tensor(x) for x in flat.trace(*map(TensorFlowArray, tensors))]
+            return [tf.convert_to_tensor(x) for x in program(*map(TensorFlowArray, tensors))]
 
         specs = [tf.TensorSpec(x.shape, x.dtype) for x in examples]
         compiled = tf.function(of_tensors, autograph=False, jit_compile=True).get_concrete_function(*specs)
-        run = placed(lambda *arrays: tuple(map(TensorFlowArray, compiled(*unboxed(arrays)))))
-        return lambda *arrays: flat.restore(run(*arrays))
+        return placed(lambda *arrays: tuple(map(TensorFlowArray, compiled(*unboxed(arrays)))))
 
 
 class TensorFlowKernels(BoxedKernels):
     def adapt(self, kernel: Kernel) -> Kernel:
-        return placed(super().adapt(kernel))
+        return placed(on_this_thread(super().adapt(kernel)))
 
     def fuse(self, kernel: Kernel, primitive: str) -> Kernel:
         return placed(kernel)
@@ -153,5 +153,5 @@ BACKEND = Backend(
     TensorFlowTracing(),
     TensorFlowCompiler(),
     _SPARSE,
-    BoxedTransformations(TensorFlowTransformations(), TensorFlowArray),
+    TensorFlowTransformations(),
 )

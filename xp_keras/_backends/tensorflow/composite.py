@@ -17,9 +17,10 @@ from xp_keras._backends.tensorflow.hooks import (
     should_record_backprop,
     static_shape,
 )
+from xp_keras._backends.tensorflow.tapes import TAPES, check_thread
 from xp_keras._core.backend import DLPACK_CUDA
 from xp_keras._core.errors import TracingError
-from xp_keras._core.transformations import is_in_grad
+from xp_keras._core.transformations import is_in_grad, lost_gradient
 
 
 class Shape(tuple[Any, ...]):
@@ -74,11 +75,21 @@ class TensorFlowArray(WrappedArray, tf.__internal__.CompositeTensor, NativeObjec
         """Under the user's own tape it gives its values away, as a tensor does."""
         return is_in_grad() and bool(should_record_backprop([self._native()]))
 
+    def _check_export(self, kind: type[Exception]) -> None:
+        if self._has_gradient() and tf.executing_eagerly():
+            raise lost_gradient(kind)
+
     def __float__(self) -> float:
         self._check_export(TracingError)
         return super().__float__()
 
+    def __complex__(self) -> complex:
+        self._check_export(TracingError)
+        return super().__complex__()
+
     def __tf_tensor__(self, dtype: tf.DType | None = None, name: str | None = None) -> tf.Tensor:
+        if TAPES:
+            check_thread([self._native()])
         return tf.convert_to_tensor(self._native(), dtype=dtype, name=name)
 
     def __dlpack_device__(self) -> tuple[int, int]:

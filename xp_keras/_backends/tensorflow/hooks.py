@@ -1,5 +1,6 @@
 """What we use of TensorFlow that is private to it."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -11,6 +12,7 @@ from tensorflow.python.eager.record import (
     should_record_backprop,
     stop_recording,
 )
+from tensorflow.python.eager.tape import pop_tape, push_tape
 from tensorflow.python.framework.composite_tensor_gradient import CompositeTensorGradient
 from tensorflow.python.framework.ops import EagerTensor
 from tensorflow.python.framework.type_spec import BatchableTypeSpec
@@ -35,6 +37,17 @@ __all__ = [
 
 def is_in_device_scope() -> bool:
     return bool(context().device_name)
+
+
+def is_recorded_by(tape: tf.GradientTape, tensors: Sequence[tf.Tensor]) -> bool:
+    """Whether a tape of another thread follows one of the tensors. Asking needs it on this thread's stack."""
+    if (inner := tape._tape) is None or could_possibly_record():
+        return False
+    push_tape(inner)
+    try:
+        return bool(should_record_backprop(list(tensors)))
+    finally:
+        pop_tape(inner)
 
 
 def shared_values(tensor: tf.Tensor) -> Any:

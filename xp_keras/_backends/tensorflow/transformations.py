@@ -1,46 +1,64 @@
-"""TensorFlow's own gradients, loops and branches, on its tensors.
+"""TensorFlow's own gradients, loops and branches.
 
 Maps are left to our tracers: `vectorized_map` traces a graph at each call, and under XLA cannot map a loop.
 """
 
 from collections.abc import Callable
-from contextvars import ContextVar
 from typing import Any
 
 import tensorflow as tf
 
-from xp_keras._core.context import context
-from xp_keras._core.transformations import Arrays, Branch, NeedsTracers, Split, Step, Transformations
-from xp_keras._core.typing import Array, Dim
-
-_is_in_a_branch = ContextVar("is_in_a_branch", default=False)
+from xp_keras._array.ownership import unboxed
+from xp_keras._backends.tensorflow.composite import TensorFlowArray
+from xp_keras._backends.tensorflow.tapes import TAPES
+from xp_keras._core.context import changed, context
+from xp_keras._core.transformations import Arrays, Branch, Split, Step, Transformations, needs_tracers
+from xp_keras._core.typing import Array, Dim, Kernel
 
 
 def _in_shapes_of(tensors: Arrays, others: Arrays) -> list[tf.Tensor]:
     return [tf.ensure_shape(x, own.shape) for x, own in zip(tensors, others, strict=True)]
 
 
+def _tensors(value: Any) -> Any:
+    """Return an array, a function of arrays, or lists of them, as the same of tensors."""
+    if isinstance(value, (list, tuple)):
+        return [_tensors(each) for each in value]
+    return (lambda *lists: _tensors(value(*_arrays(lists)))) if callable(value) else unboxed(value)
+
+
+def _arrays(value: Any) -> Any:
+    return [_arrays(each) for each in value] if isinstance(value, (list, tuple)) else TensorFlowArray(value)
+
+
+def _on_tensors(method: Kernel) -> Any:
+    return lambda self, *arguments: _arrays(method(self, *_tensors(arguments)))
+
+
 class TensorFlowTransformations(Transformations):
     def is_compiling(self) -> bool:
         return not tf.executing_eagerly()
 
+    @_on_tensors
     def gradient(self, function: Split, inputs: Arrays) -> tuple[Arrays, Arrays, Arrays]:
         # New tensors, since the function's closure may hold the same ones.
         watched = [tf.identity(x) for x in inputs]
-        context.gradients += 1
-        try:
+        with changed(gradients=context.gradients + 1):
             with tf.GradientTape(watch_accessed_variables=False) as tape:
                 tape.watch(watched)
-                (number,), others = function(watched)
+                TAPES.append(tape)
+                try:
+                    (number,), others = function(watched)
+                finally:
+                    TAPES.remove(tape)
             found = tape.gradient(number, watched, unconnected_gradients="zero") if watched else []
-        finally:
-            context.gradients -= 1
         gradients = [tf.math.conj(tf.convert_to_tensor(x)) for x in found]
         return [number], others, _in_shapes_of(gradients, inputs)
 
+    @_on_tensors
     def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> tuple[Arrays, Arrays]:
-        if context.gradients and _is_in_a_branch.get():
-            raise NeedsTracers
+        if context.gradients and context.is_in_a_branch:
+            raise needs_tracers("a tape cannot follow a loop within a branch")
         count = tf.cast(length, tf.int32)
         rows = [tf.TensorSpec(x.shape[1:], x.dtype) for x in xs]
         # The outputs' arrays are made before the loop, so a first trace finds their types. XLA could not
@@ -68,16 +86,15 @@ class TensorFlowTransformations(Transformations):
         shapes = [(known, *y.shape) for y in body.structured_outputs[1]]
         return carry, [tf.ensure_shape(each.stack(), shape) for each, shape in zip(outputs, shapes, strict=True)]
 
+    @_on_tensors
     def while_loop(self, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], init: Arrays) -> Arrays:
         if context.gradients:
-            raise NeedsTracers
+            raise needs_tracers("a tape cannot follow a compiled while_loop")
         (carry,) = tf.while_loop(goes_on, lambda carry: [_in_shapes_of(step(carry), init)], [list(init)])
         return carry  # type: ignore[no-any-return]
 
+    @_on_tensors
     def cond(self, pred: Array, if_true: Branch, if_false: Branch) -> Arrays:
-        token = _is_in_a_branch.set(True)
-        try:
+        with changed(is_in_a_branch=True):
             # Strict, or a list of one would be unpacked.
             return tf.compat.v1.cond(pred, if_true, if_false, strict=True)  # type: ignore[no-any-return]
-        finally:
-            _is_in_a_branch.reset(token)

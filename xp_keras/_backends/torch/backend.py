@@ -1,13 +1,13 @@
 """torch's tensors, dtypes and devices."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from xp_keras._backends.torch.compiling import CompiledFunction
+from xp_keras._backends.torch.compiling import TorchCompiler
 from xp_keras._backends.torch.conditions import extent
 from xp_keras._backends.torch.distributed import (
     OnMesh,
@@ -19,24 +19,21 @@ from xp_keras._backends.torch.distributed import (
     together,
 )
 from xp_keras._backends.torch.hooks import (
-    compiling_scope,
     default_device,
     has_values,
-    is_transforming,
-    needs_shared_bodies,
     outside_transformations,
     scope,
 )
 from xp_keras._backends.torch.kernels import KERNELS
-from xp_keras._backends.torch.recording import recorded, without_autograd
 from xp_keras._backends.torch.rules import RULES
 from xp_keras._backends.torch.sparse import CooFormat
 from xp_keras._backends.torch.transformations import TorchTransformations
 from xp_keras._backends.torch.wrapped import TorchArray
-from xp_keras._core.backend import Arrays, Backend, Compiler, CompilerOptions, Devices, Dtypes, Kernels, Tracing
+from xp_keras._core.backend import Arrays, Backend, Devices, Dtypes, Kernels, Tracing
+from xp_keras._core.context import context
 from xp_keras._core.dtypes import BITS, COMPLEX
+from xp_keras._core.dynamo import is_dynamo_tracing
 from xp_keras._core.errors import error, no_values
-from xp_keras._core.trees import FlatOutputs
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
 from xp_keras._primitives.primitive import PRIMITIVES
 
@@ -83,7 +80,12 @@ class TorchArrays(Arrays):
         target = default_device() if device is None else device
         if copy is False and not (target.type == "cpu" and _can_share(array)):
             raise error(BufferError, "torch cannot share this array's memory. Pass copy=None.")
-        if copy or not _can_share(array):
+        if context.imports is not None and not copy and _can_share(array) and target.type == "cpu":
+            x = self.from_host(array, device, True)
+            context.imports.append((array, x))
+            return x
+        # A derivative reads its operands later, when NumPy may have written to them.
+        if copy or not _can_share(array) or context.gradients:
             array = np.array(array, order="C")
         if array.dtype.type.__name__ == "bfloat16":
             return torch.from_numpy(array.view("int16")).view(torch.bfloat16).to(target)
@@ -96,7 +98,7 @@ class TorchArrays(Arrays):
         return outside_transformations(_values_of, x)  # type: ignore[no-any-return]
 
     def from_numbers(self, numbers: list[Scalar], shape: Shape, name: str, device: Device) -> Array:
-        if not compiling_scope():
+        if not is_dynamo_tracing():
             return super().from_numbers(numbers, shape, name, device)
         if getattr(torch, name) in _WIDE_UNSIGNED and all([type(x) is int and 0 <= x < 2**63 for x in numbers]):
             # Inductor cannot lower a short constant of these dtypes.
@@ -104,7 +106,7 @@ class TorchArrays(Arrays):
         return torch.tensor(numbers, dtype=getattr(torch, name), device=device).reshape(shape)
 
     def capture(self, array: NDArray[Any]) -> Array | None:
-        return torch.as_tensor(array) if compiling_scope() else None
+        return torch.as_tensor(array) if is_dynamo_tracing() else None
 
     def from_accelerator(self, x: Any, copy: bool | None) -> Array | None:
         if not torch.cuda.is_available():
@@ -114,7 +116,7 @@ class TorchArrays(Arrays):
         return shared if copy is False else shared.clone()
 
     def from_table(self, compute: Callable[[], NDArray[Any]], name: str, device: Device) -> Array:
-        if compiling_scope():
+        if is_dynamo_tracing():
             return torch.as_tensor(compute(), device=device).to(getattr(torch, name))
         return super().from_table(compute, name, device)
 
@@ -195,29 +197,11 @@ class TorchDevices(Devices):
 class TorchTracing(Tracing):
     scope = staticmethod(scope)
 
+    def is_differentiated(self, x: Array) -> bool:
+        return context.gradients > 0 and x.requires_grad and torch.is_grad_enabled()
+
     def is_concrete(self, x: Array) -> bool:
         return has_values(x._native() if type(x) is TorchArray else x)
-
-
-class _RecordingCompiler(Compiler):
-    is_reading_python = staticmethod(needs_shared_bodies)
-
-    def can_compile(self, arrays: Sequence[Array]) -> bool:
-        # torch.func cannot follow a compiled function.
-        return all(map(has_values, arrays)) and not any(map(_SPARSE.holds, arrays)) and not is_transforming()
-
-    def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
-        flat = FlatOutputs(function, lambda value: isinstance(value, torch.Tensor))
-        module = recorded(flat, examples)
-        compiled = without_autograd(CompiledFunction(module), module)
-        return lambda *tensors: flat.restore(compiled(*tensors))
-
-
-class TorchCompiler(_RecordingCompiler):
-    watches_objects, for_loops = True, _RecordingCompiler()
-
-    def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
-        return CompiledFunction(function)
 
 
 class TorchKernels(Kernels):

@@ -1,106 +1,99 @@
-"""Compiling a function whose tensors may overlap in memory."""
+"""`jit` on torch: the function is recorded, and Inductor compiles the record."""
 
-import re
-import warnings
-from collections.abc import Sequence
-from itertools import pairwise
-from pathlib import Path
+import functools
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import (
-    LIMIT_OF_GRAD,
-    LIMITS_OF_VMAP,
-    is_dynamos_limit,
-    keeping_reads_after_writes,
-    needed_guards,
-    write_counts,
-)
-from xp_keras._core.backend import HasLoops
-from xp_keras._core.errors import PUBLIC_LAYERS, UNKNOWN_FUNCTION, TracingError
-from xp_keras._core.typing import Kernel
-from xp_keras._core.versions import is_at_least
+from xp_keras._backends.torch import hooks
+from xp_keras._backends.torch.recording import Record, recorded
+from xp_keras._core.backend import Compiler, Program
+from xp_keras._core.errors import UnsupportedError, warn
+from xp_keras._core.host import spans_overlap
+from xp_keras._core.typing import Array, Kernel
 
-# Dynamo raises an error of its own, which quotes ours.
-_QUOTED_REFUSAL = re.compile(r"""raised exception TracingError\((['"])(.*)\1\)""")
-# That of torch 2.7 names only its class.
-_UNQUOTED_REFUSAL = re.compile(r"raised exception .*TracingError")
-_ANY_REFUSAL = (
-    "jit() on torch: a step needs values, as where its result's shape depends on the values, and a traced array has "
-    "none. Keep the shape fixed with xp.where, or do that outside the compiled function. A newer torch names the step."
-)
-# Before torch 2.14, Dynamo follows these two on tensors only.
-_UNTRACED_OPERATOR = re.compile(r"trace builtin operator `(i?matmul|invert)` with argument types .*TorchArray")
-# Beside loops, these need our own `grad` or `vmap`, which Dynamo cannot follow.
-_NEEDS_RECORDING = ("loop_that_needs_xp_keras_jit", *LIMITS_OF_VMAP, LIMIT_OF_GRAD)
-_PUBLIC_PATHS = tuple(str(Path(__file__).parents[3].joinpath(*layer.split("."))) for layer in PUBLIC_LAYERS)
+_PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 
 
-def _compiled(function: Kernel) -> Kernel:
-    def entry(*tensors: Tensor) -> Any:
-        return function(*tensors)
-
-    # Dynamo keeps at most eight graphs for one code object, for as long as that lives.
-    entry.__code__ = entry.__code__.replace()
-    options: dict[str, Any] = {"guard_filter_fn": needed_guards} if is_at_least(torch, "2.8") else {}
-    if is_at_least(torch, "2.12") and not is_at_least(torch, "2.14"):
-        options |= keeping_reads_after_writes()
-    return torch.compile(entry, fullgraph=True, dynamic=False, options=options)
-
-
-def _called(failure: RuntimeError) -> str:
-    """Return the name of the function of ours that the traced code was calling."""
-    frames = getattr(failure, "real_stack", ())
-    return next((frame.name for frame in frames if frame.filename.startswith(_PUBLIC_PATHS)), UNKNOWN_FUNCTION)
-
-
-def _lack_of_this_release(failure: RuntimeError) -> str | None:
-    if _UNTRACED_OPERATOR.search(str(failure)):
-        return "cannot trace @ or ~ on the array class. Use xp.matmul and xp.bitwise_invert, or torch 2.14."
-    if is_dynamos_limit(failure) and not is_at_least(torch, "2.11"):
-        return f"cannot trace it ({str(failure).splitlines()[0]}). Pass plain tensors, or use torch 2.11 or later."
-    return None
-
-
-def _overlap(tensors: Sequence[Tensor]) -> bool:
-    """Whether two tensors may share an element. Dynamo itself tells apart one that is passed twice."""
-    spans = []
-    for x in {id(x): x for x in tensors}.values():
-        try:
-            start = x.data_ptr()
-        except RuntimeError:  # a wrapper, with no memory of its own
-            continue
-        if start:
+def _overlap(tensors: Sequence[Tensor], written: Sequence[int]) -> bool:
+    """Whether a tensor that is written to may share an element with another."""
+    spans, places = [], set(written)
+    for place, x in enumerate(tensors):
+        if x.numel():
             reach = sum([(length - 1) * stride for length, stride in zip(x.shape, x.stride(), strict=True)])
-            spans.append((start, start + (reach + 1) * x.element_size()))
-    return any(later[0] < earlier[1] for earlier, later in pairwise(sorted(spans)))
+            spans.append((x.data_ptr(), x.data_ptr() + (reach + 1) * x.element_size(), place in places))
+    return spans_overlap(spans)
 
 
-class CompiledFunction:
-    """Inductor gets writes to overlapping inputs wrong, so those run uncompiled until a call has shown no write."""
+class _Compiled:
+    def __init__(self, program: Program, record: Record, examples: Sequence[Tensor]) -> None:
+        self.record, self._has_flag = record, program.has_flag
+        self.forward = hooks.inductor(record.forward, [*examples, *record.constants])
+        self._backward: Kernel | None = None
+        self._run = self.forward if record.backward is None else functools.partial(_WithGradient.apply, self)
 
-    def __init__(self, function: Kernel) -> None:
-        self._function, self._graph = function, _compiled(function)
-        self._may_write = True
+    def backward(self, *tensors: Tensor) -> Any:
+        self._backward = self._backward or hooks.inductor(self.record.backward, tensors)
+        return self._backward(*tensors)
 
-    def __call__(self, *tensors: Tensor) -> Any:
-        before = write_counts(tensors) if self._may_write else None
-        try:
-            result = (self._function if self._may_write and _overlap(tensors) else self._graph)(*tensors)
-        except RuntimeError as failure:
-            if any([text in str(failure) for text in _NEEDS_RECORDING]):
-                raise HasLoops from None
-            if refusal := _QUOTED_REFUSAL.search(str(failure)):
-                raise TracingError(refusal[2].replace(UNKNOWN_FUNCTION, _called(failure), 1)) from failure
-            if _UNQUOTED_REFUSAL.search(str(failure)):
-                raise TracingError(_ANY_REFUSAL) from failure
-            if self._graph is self._function or (lack := _lack_of_this_release(failure)) is None:
-                raise
-            warnings.warn(f"jit() on torch: the function runs uncompiled, since this release {lack}", stacklevel=7)
-            self._graph = self._function
-            return self(*tensors)
-        if before is not None and before == write_counts(tensors):
-            self._may_write = False
-        return result
+    def __call__(self, *inputs: Tensor) -> Any:
+        constants, written = self.record.constants, self.record.written
+        if not written:
+            return self._run(*inputs, *constants)
+        if _overlap([*inputs, *constants], written):
+            # The graph takes them to be apart.
+            return None
+        before = {place: inputs[place].detach().clone() for place in written} if self._has_flag else {}
+        outputs = self._run(*inputs, *constants)
+        if before and outputs[-1]:
+            for place, values in before.items():
+                inputs[place].detach().copy_(values)
+        return outputs
+
+
+class _WithGradient(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, compiled: _Compiled, *inputs: Tensor) -> tuple[Tensor, ...]:
+        has_gradient = compiled.record.has_gradient
+        found = compiled.forward(*inputs)
+        ctx.compiled, outputs = compiled, found[: len(has_gradient)]
+        ctx.save_for_backward(*found[len(has_gradient) :])
+        ctx.mark_non_differentiable(*[x for x, has in zip(outputs, has_gradient, strict=True) if not has])
+        return tuple(outputs)
+
+    @staticmethod
+    def backward(ctx: Any, *given: Tensor) -> tuple[Tensor | None, ...]:
+        if torch.is_grad_enabled():
+            raise UnsupportedError(
+                "jit() on torch: autograd cannot differentiate a compiled function twice, as create_graph=True asks. "
+                "Compile xp_keras.grad(f), or leave jit out."
+            )
+        record = ctx.compiled.record
+        pairs = zip(given, record.has_gradient, strict=True)
+        cotangents = [x.resolve_conj().resolve_neg().contiguous() for x, has in pairs if has]
+        return None, *ctx.compiled.backward(*ctx.saved_tensors, *cotangents), *[None] * len(record.constants)
+
+
+class TorchCompiler(Compiler):
+    takes_closures = True
+    is_reading_python = staticmethod(hooks.needs_shared_bodies)
+
+    def signature(self, arrays: Sequence[Array]) -> Hashable:
+        """Subclasses, other layouts, and torch's own transformations and tracers need to see each step."""
+        if hooks.is_observed():
+            return None
+        found: list[Hashable] = [hooks.modes()]
+        for x in arrays:
+            if type(x) not in _PLAIN_TYPES or not hooks.is_in_memory(x):
+                return None
+            found.append((x.shape, x.dtype, x.stride(), x.device, x.requires_grad and 1 + x.is_leaf))
+        return tuple(found)
+
+    def compile(self, program: Program, examples: Sequence[Array]) -> Kernel:
+        record = recorded(program, examples)
+        if record.obstacle is not None:
+            warn(f"jit() on torch: the function runs uncompiled, since {record.obstacle}.")
+            return lambda *tensors: None
+        return _Compiled(program, record, examples)

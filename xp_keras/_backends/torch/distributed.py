@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from xp_keras import _primitives as prims
-from xp_keras._core.trees import flatten, map_arrays, unflatten
+from xp_keras._core.trees import Partition, map_arrays
 from xp_keras._core.typing import DType, Kernel, Namespace, Scalar, Shape
 
 _MODULE = "torch.distributed.tensor"
@@ -126,13 +126,12 @@ def _suits_shards(primitive: str, tensors: list[Any], parameters: dict[str, Any]
 
 
 def _run(xp: Namespace, primitive: str, kernel: Kernel, operands: Any, parameters: dict[str, Any]) -> Any:
-    tensors: list[Any] = []
-    structure = flatten((operands, parameters), torch.is_tensor, tensors)
-    tensors = together(tensors)
+    parts = Partition((operands, parameters), torch.is_tensor)
+    tensors = together(parts.arrays)
     if primitive in _REDUCING and tensors[0].dtype == torch.int16:  # the collectives lack this dtype
         return _run(xp, primitive, kernel, tuple([x.int() for x in operands]), parameters).short()
     if _suits_shards(primitive, tensors, parameters):
-        operands, parameters = unflatten(structure, tensors)
+        operands, parameters = parts.combine(tensors)
         body = _BODIES.get(primitive)
         try:
             result = (
@@ -142,7 +141,7 @@ def _run(xp: Namespace, primitive: str, kernel: Kernel, operands: Any, parameter
             pass  # DTensor has no rule for these placements.
         else:
             return map_arrays(_completed, _as_tuple(result), is_distributed)
-    operands, parameters = unflatten(structure, [gathered(x) for x in tensors])
+    operands, parameters = parts.combine([gathered(x) for x in tensors])
     return map_arrays(
         OnMesh(tensors[0].device_mesh).replicate, _as_tuple(kernel(*operands, **parameters)), torch.is_tensor
     )

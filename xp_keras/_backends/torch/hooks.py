@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import re
 import sys
 from collections.abc import Callable, Sequence
 from types import SimpleNamespace
@@ -10,18 +9,15 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch._subclasses.fake_tensor import FakeTensor
+from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
 from torch.autograd import forward_ad
 
 from xp_keras._core.context import context
-from xp_keras._core.errors import ENTRY_MARK
+from xp_keras._core.dynamo import traced_as
+from xp_keras._core.versions import is_at_least
 
 _CPU = torch.device("cpu")
 is_transforming = torch._C._are_functorch_transforms_active
-#: Its messages for a write of a batch to a tensor that is none, and for an op that it cannot map.
-LIMITS_OF_VMAP = ("vmap: inplace arithmetic", "Batching rule not implemented", "vmap: index_put_")
-#: Its message for a write to a tensor that a derivative needs.
-LIMIT_OF_GRAD = "modified by an inplace operation"
 
 
 def is_recording() -> bool:
@@ -38,12 +34,10 @@ def scope() -> object:
     return context.recording, torch._C._functorch.maybe_current_level()
 
 
+@traced_as(lambda: True)
 def needs_shared_bodies() -> bool:
     """Whether the corrections for Inductor or for `grad` must apply, which torch's own functions would go round."""
     return context.recording is not None or context.gradients > 0
-
-
-needs_shared_bodies._torchdynamo_inline = lambda: True  # type: ignore[attr-defined]
 
 
 def proxy_tracing() -> Any:
@@ -141,24 +135,6 @@ def write_counts(tensors: Sequence[Tensor]) -> list[int] | None:
     return None if any([x.is_inference() for x in tensors]) else [x._version for x in tensors]
 
 
-# Dynamo names a guard by the way to its value. That may start at a module's globals, or at a function's own.
-_START = re.compile(r"(?:\w+\()*(G\['(?:__import_(\w+)|___unnamed_scope_\w+)'\])")
-_FIXED_MODULES = re.compile(r"(xp_keras|torch_dot__functorch)(_dot_\w+)?")
-_OUR_STATE = re.compile(r"\.(context)\b")
-
-
-def needed_guards(guards: Sequence[Any]) -> list[bool]:
-    """Return which of Dynamo's guards can ever fail. Those on our code and tables take as long as a small model."""
-    entry_points = {each.name for each in guards if type(each.value) is dict and ENTRY_MARK in each.value}
-
-    def is_fixed(name: str) -> bool:
-        if (start := _START.match(name)) is None or _OUR_STATE.search(name):
-            return False
-        return start[1] in entry_points if start[2] is None else _FIXED_MODULES.fullmatch(start[2]) is not None
-
-    return [not is_fixed(each.name) for each in guards]
-
-
 @functools.cache
 def keeping_reads_after_writes() -> dict[str, Any]:
     """Return the option without which Inductor 2.12 and 2.13 may read a tensor ahead of a scatter into it.
@@ -182,6 +158,74 @@ def keeping_reads_after_writes() -> dict[str, Any]:
     return {"_pre_fusion_custom_pass": AddDependencies()}
 
 
-def is_dynamos_limit(failure: Exception) -> bool:
-    """Whether `torch.compile` failed because it could not follow some Python."""
-    return isinstance(failure, (torch._dynamo.exc.Unsupported, torch._dynamo.exc.UserError))
+def fake_like(examples: Sequence[Tensor], *, has_gradients: bool = False) -> list[Tensor]:
+    """Return fake tensors of these layouts that share no memory, whatever the examples do."""
+    shapes = importlib.import_module("torch.fx.experimental.symbolic_shapes").ShapeEnv()
+    with FakeTensorMode(allow_non_fake_inputs=True, shape_env=shapes, static_shapes=True):
+        fakes = [torch.empty_strided(x.shape, x.stride(), dtype=x.dtype, device=x.device) for x in examples]
+    return [x.requires_grad_(has_gradients and like.requires_grad) for x, like in zip(fakes, examples, strict=True)]
+
+
+def inductor(module: Any, examples: Sequence[Tensor]) -> Callable[..., Any]:
+    """Compile a recorded graph, in which autocast and autograd have done their work already."""
+    needs_order = is_at_least(torch, "2.12") and not is_at_least(torch, "2.14")
+    compiler, guards = importlib.import_module("torch._inductor"), torch._guards
+    with torch.inference_mode(False), torch.no_grad(), torch._C._DisableAutocast():
+        fakes = fake_like(examples)
+        with guards.tracing(guards.TracingContext(fakes[0].fake_mode)):  # type: ignore[attr-defined]
+            compiled = compiler.compile(module, fakes, keeping_reads_after_writes() if needs_order else None)
+    if not is_autocasting():
+        return compiled  # type: ignore[no-any-return]
+
+    def run(*tensors: Tensor) -> Any:
+        with torch._C._DisableAutocast():
+            return compiled(*tensors)
+
+    return run
+
+
+def is_observed() -> bool:
+    """Whether a transformation, a tracer or a mode is to see each operation."""
+    return is_transforming() or is_intercepted() or forward_ad._current_level >= 0 or context.gradients > 0
+
+
+def modes() -> tuple[Any, ...]:
+    """Return the settings that decide what a function records."""
+    autocast = is_autocasting() and tuple(
+        [torch.is_autocast_enabled(kind) and torch.get_autocast_dtype(kind) for kind in ("cpu", "cuda", "mps", "xpu")]
+    )
+    return torch.is_grad_enabled(), torch.get_default_dtype(), default_device(), autocast
+
+
+def is_in_memory(x: Tensor) -> bool:
+    """Whether a tensor's memory holds its values as they are, and in strides."""
+    return x.layout is torch.strided and not (x.is_meta or x.is_nested or x.is_conj() or x.is_neg()) and has_storage(x)
+
+
+def is_fake(x: Tensor) -> bool:
+    return isinstance(x, FakeTensor)
+
+
+def is_literal(x: Tensor) -> bool:
+    """Whether a recorded tensor was made of Python's numbers, and so has values."""
+    return getattr(x, "constant", None) is not None
+
+
+def is_mapped(x: Tensor) -> bool:
+    """Whether a tensor differs between the rows of the innermost `torch.func.vmap`."""
+    functorch = torch._C._functorch
+    return functorch.is_batchedtensor(x) and functorch.maybe_get_level(x) == functorch.maybe_current_level()
+
+
+def leaves_behind(outputs: Sequence[Tensor], stops: Sequence[Tensor] = ()) -> list[Tensor]:
+    """Return the leaves to which autograd would go from the outputs, other than through the `stops`."""
+    leaves = [x for x in outputs if x.requires_grad and x.grad_fn is None]
+    pending: list[Any] = [x.grad_fn for x in outputs]
+    seen = {None, *[x.grad_fn for x in stops]}
+    while pending:
+        step = pending.pop()
+        if step not in seen:
+            seen.add(step)
+            leaves += [step.variable] if hasattr(step, "variable") else []
+            pending += [earlier for earlier, _ in step.next_functions]
+    return leaves

@@ -1,79 +1,143 @@
-"""Recording a function that has a loop or a branch, which Dynamo can neither differentiate nor follow as we write it.
+"""Recording a function on fake tensors, with the steps by which autograd would go back through it."""
 
-The function runs on fake tensors, and Dynamo then reads the record.
-"""
-
-import itertools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.overrides import TorchFunctionMode
 
-from xp_keras._backends.torch.hooks import proxy_tracing, reenter_make_fx, write_counts
+from xp_keras._backends.torch.hooks import (
+    fake_like,
+    is_fake,
+    leaves_behind,
+    proxy_tracing,
+    reenter_make_fx,
+    write_counts,
+)
+from xp_keras._backends.torch.modes import Recording
+from xp_keras._core.backend import Program
 from xp_keras._core.context import changed
 from xp_keras._core.errors import TracingError, UnsupportedError
-from xp_keras._core.trees import FlatOutputs
 from xp_keras._core.typing import Kernel
 
 
-def _is_position(part: Any) -> bool:
-    return isinstance(part, Tensor) and not part.ndim and part.dtype in (torch.int32, torch.int64)
+class Record(NamedTuple):
+    #: Takes the inputs and then the `constants`. Returns the outputs, and then the residuals for `backward`.
+    forward: Any
+    constants: list[Tensor]
+    #: The places of the inputs that it writes to.
+    written: list[int]
+    #: For each output, whether it has a gradient.
+    has_gradient: list[bool]
+    #: Takes the residuals and the gradients by those outputs, and returns a gradient or None for each input.
+    backward: Any = None
+    #: Why autograd would not see in the graph what it sees in the function, if that is so.
+    obstacle: str | None = None
 
 
-class _TracedPositions(TorchFunctionMode):
-    """`x[i]` would read a 0-d index as a Python integer, which a fake tensor has not."""
-
-    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if function not in (Tensor.__getitem__, Tensor.__setitem__):
-            return function(*args, **kwargs or {})
-        x, key, *value = args
-        parts = list(key) if type(key) is tuple else [key]
-        if value:
-            count = len([*itertools.takewhile(_is_position, parts)])
-            is_basic = count and all([type(part) in (int, slice) for part in parts[count:]])
-            return function(x, (*[i[None] for i in parts[:count]], *parts[count:]) if is_basic else key, *value)
-        plain = [*itertools.takewhile(lambda part: type(part) in (int, slice) or _is_position(part), parts)]
-        axes = [axis for axis, part in enumerate(plain) if _is_position(part)]
-        for axis in reversed(axes):
-            x = torch.ops.aten.index.Tensor(x, [*[None] * axis, parts.pop(axis)])
-        return function(x, tuple(parts) if axes else key)
+def _obstacle(inputs: Sequence[Tensor], outputs: Sequence[Tensor], written: Sequence[int]) -> str | None:
+    if any([inputs[place].grad_fn is not None for place in written]):
+        return "it writes to a tensor from outside whose history autograd keeps"
+    if not all(map(is_fake, leaves_behind(outputs))):
+        return "a tensor that requires a gradient reaches autograd unrecorded. Pass it as an argument"
+    return None
 
 
-def recorded(flat: FlatOutputs, examples: Sequence[Tensor]) -> Any:
-    def function(*xs: Tensor) -> Any:
-        with _TracedPositions():
-            return flat.trace(*xs)
+def recorded(program: Program, examples: Sequence[Tensor]) -> Record:
+    found: dict[str, Any] = {}
 
-    inputs = [x.detach() for x in examples]
-    with changed(recording=object()), torch.no_grad():
-        graph = proxy_tracing().make_fx(function, tracing_mode="fake", _allow_non_fake_inputs=True)(*inputs)
-    graph.graph.eliminate_dead_code()
-    graph.recompile()
-    return graph
+    def joint(*given: Tensor) -> Any:
+        # Only a tensor with a history takes writes, as the one that it stands for does.
+        inputs = [
+            x if like.is_leaf or not torch.is_grad_enabled() else x.clone()
+            for x, like in zip(given, examples, strict=True)
+        ]
+        first, before = len(inputs) - len(program.closure), [x._version for x in inputs]
+        mode = Recording({id(x): (x, traced) for x, traced in zip(program.closure, inputs[first:], strict=True)})
+        with mode:
+            outputs = mode.traced(program(*inputs[:first]))
+        written = [place for place, x in enumerate(inputs) if x._version != before[place]]
+        has_gradient = [x.requires_grad and torch.is_grad_enabled() for x in outputs]
+        found.update(written=written, has_gradient=has_gradient, obstacle=_obstacle(inputs, outputs, written))
+        differentiable = [x for x, has in zip(outputs, has_gradient, strict=True) if has]
+        if found["obstacle"] or not differentiable:
+            return outputs
+        cotangents = [torch.empty(x.shape, dtype=x.dtype, device=x.device) for x in differentiable]
+        wanted = [x for x in given if x.requires_grad]
+        gradients = iter(torch.autograd.grad(differentiable, wanted, cotangents, allow_unused=True))
+        return [*outputs, *cotangents, *[next(gradients) if x.requires_grad else None for x in given]]
+
+    is_grad_enabled = torch.is_grad_enabled()
+    # Inference mode would not count the writes.
+    with changed(recording=object()), torch.inference_mode(False), torch.set_grad_enabled(is_grad_enabled):
+        module = proxy_tracing().make_fx(joint, tracing_mode="fake")(
+            *fake_like(examples, has_gradients=is_grad_enabled)
+        )
+    module.graph.eliminate_dead_code()
+    constants = _lift_constants(module, program.closure)
+    count, cotangents = len(found["has_gradient"]), sum(found["has_gradient"])
+    nodes = list(module.graph.nodes)
+    results = [*torch.fx.node.map_arg(nodes[-1].args[0], lambda node: node)]
+    inputs = [node for node in nodes if node.op == "placeholder"]
+    if len(results) == count:
+        return Record(_part(module, inputs, nodes[len(inputs) : -1], results), constants, **found)
+    seeds, turn = results[count : count + cotangents], nodes.index(results[count])
+    back, gradients = [node for node in nodes[turn:-1] if node not in seeds], results[count + cotangents :]
+    needed = {*gradients, *[operand for node in back for operand in node.all_input_nodes]}
+    residuals = [node for node in nodes[:turn] if node in needed]
+    forward = _part(module, inputs, nodes[len(inputs) : turn], [*results[:count], *residuals])
+    return Record(forward, constants, backward=_part(module, [*residuals, *seeds], back, gradients), **found)
+
+
+def _part(module: Any, inputs: Sequence[Any], steps: Sequence[Any], outputs: Sequence[Any]) -> Any:
+    graph = torch.fx.Graph()
+    new = {node: graph.placeholder(f"input_{place}") for place, node in enumerate(inputs)}
+    for node in inputs:
+        new[node].meta = dict(node.meta)
+    for node in steps:
+        new[node] = graph.node_copy(node, new.__getitem__)
+    graph.output(tuple([node and new[node] for node in outputs]))
+    return torch.fx.GraphModule(module, graph)
 
 
 def _held_by(module: Any) -> list[Any]:
-    """Return the nodes that read the tensors of the function's closure."""
+    """Return the nodes that read tensors which are no inputs."""
     reads = [node for node in module.graph.nodes if node.op == "get_attr"]
     return [node for node in reads if isinstance(getattr(module, node.target), Tensor)]
 
 
-def without_autograd(run: Kernel, module: Any) -> Kernel:
-    """Refuse a call that autograd would follow. Through a compiled loop it fails, or loses the gradient."""
-    closure = [getattr(module, node.target) for node in _held_by(module)]
+def _lifted(module: Any, reads: Sequence[Any], inputs: dict[int, Any]) -> list[Tensor]:
+    """Make further inputs of the tensors that these nodes read, unless they are among `inputs` by their ids."""
+    graph, tensors = module.graph, []
+    with graph.inserting_before(next(node for node in graph.nodes if node.op != "placeholder")):
+        for node in reads:
+            x = getattr(module, node.target)
+            if id(x) not in inputs:
+                inputs[id(x)] = graph.placeholder(f"held_{len(tensors)}")
+                tensors.append(x)
+            node.replace_all_uses_with(inputs[id(x)])
+    for node in reads:
+        graph.erase_node(node)
+    return tensors
 
-    def checked(*tensors: Tensor) -> Any:
-        if torch.is_grad_enabled() and any([x.requires_grad for x in (*tensors, *closure)]):
-            raise UnsupportedError(
-                "jit() on torch: autograd cannot follow a compiled loop or branch, and a tensor requires a gradient. "
-                "Call it under torch.no_grad(). For gradients, compile xp_keras.grad(f), or leave jit out."
-            )
-        with torch.no_grad():
-            return run(*tensors)
 
-    return checked
+def _is_literal(module: Any, node: Any) -> bool:
+    is_fresh = all([user.target is torch.ops.aten.lift_fresh_copy.default for user in node.users])
+    # Inductor cannot lower a short constant of these dtypes.
+    return is_fresh and getattr(module, node.target).dtype not in (torch.uint16, torch.uint32, torch.uint64)
+
+
+def _lift_constants(module: Any, closure: Sequence[Tensor]) -> list[Tensor]:
+    """Inductor would take any tensor in the graph for a constant, also one that is written to later."""
+    inputs = [node for node in module.graph.nodes if node.op == "placeholder"]
+    known = {id(x): node for x, node in zip(closure[::-1], inputs[::-1], strict=False)}
+    constants = _lifted(module, [node for node in _held_by(module) if not _is_literal(module, node)], known)
+    if any(map(is_fake, constants)):
+        raise TracingError(
+            "jit() on torch: the function uses a traced array that was computed in another thread or another trace. "
+            "Compute it in the function, or pass it as an argument."
+        )
+    return constants
 
 
 def apart(tensors: Sequence[Tensor]) -> list[Tensor]:
@@ -88,18 +152,13 @@ def closed(function: Kernel, examples: Sequence[Tensor]) -> tuple[Kernel, list[T
         inputs = apart([x.detach() for x in examples])
     with changed(recording=object()):
         module = reenter_make_fx(lambda *xs: apart(function(*xs)))(*inputs)
-    graph, closure = module.graph, dict[str, Any]()
-    first_step = next(node for node in graph.nodes if node.op != "placeholder")
-    held = _held_by(module)
-    with graph.inserting_before(first_step):
-        for node in held:
-            if node.target not in closure:
-                closure[node.target] = graph.placeholder(f"closure_{len(closure)}")
-            node.replace_all_uses_with(closure[node.target])
-    for node in held:
-        graph.erase_node(node)
-    tensors = [getattr(module, name) for name in closure]
-    body = torch.fx.GraphModule(module, graph)
+    tensors = _lifted(module, _held_by(module), {})
+    if torch.is_grad_enabled() and any([x.requires_grad for x in (*examples, *tensors)]):
+        raise UnsupportedError(
+            "jit() on torch: autograd cannot follow a compiled loop or branch, and a tensor requires a gradient. "
+            "Call it under torch.no_grad(). For gradients, compile xp_keras.grad(f), or leave jit out."
+        )
+    body = torch.fx.GraphModule(module, module.graph)
     with unrecorded():
         copies = apart([x.detach() for x in tensors])
         before = write_counts(copies)

@@ -4,34 +4,57 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import LIMIT_OF_GRAD, LIMITS_OF_VMAP, control_flow, is_recording, is_transforming
+from xp_keras._backends.torch.hooks import control_flow, is_mapped, is_recording, is_transforming, leaves_behind
+from xp_keras._backends.torch.modes import Batching, Differentiating
 from xp_keras._backends.torch.recording import apart, closed
-from xp_keras._core.context import context
+from xp_keras._core.context import changed, context
+from xp_keras._core.dynamo import is_dynamo_tracing
 from xp_keras._core.errors import UnsupportedError
 from xp_keras._core.transformations import (
     Arrays,
     Branch,
     DiffersBetweenRows,
-    NeedsTracers,
     Split,
     Step,
     Transformations,
+    needs_tracers,
 )
-from xp_keras._core.typing import Array, Dim
+from xp_keras._core.typing import Array, Dim, Kernel
 from xp_keras._core.versions import is_at_least
 
 
 def _check_recording(name: str) -> None:
-    if is_transforming() or not is_recording():
-        raise NeedsTracers(
-            f"{name}() on torch: torch.func cannot take it through a transformation, nor can it run on tensors without "
-            "values. Use xp_keras.grad, xp_keras.vmap and xp_keras.jit."
+    if is_transforming() or context.gradients or not is_recording():
+        raise needs_tracers(f"torch cannot take a {name} on traced values through its own transformations")
+
+
+def _watched_by(mode: type[Any]) -> AbstractContextManager[object]:
+    return nullcontext() if is_dynamo_tracing() else mode()
+
+
+def _by_autograd(function: Kernel, inputs: Arrays) -> Any:
+    """Do what `torch.func.grad_and_value` does. That would overlook the steps of other threads."""
+    was_enabled = torch.is_grad_enabled()
+    with torch.enable_grad():
+        own = [(x if x.requires_grad and was_enabled else x.detach().requires_grad_()).view_as(x) for x in inputs]
+        number, others = function(own)
+        is_followed = was_enabled and bool(
+            any([x.requires_grad for x in inputs]) or leaves_behind([number, *others], own)
         )
+        found: Any = [None] * len(own)
+        if number.requires_grad and own:
+            # Without `retain_graph`, the steps that an enclosing `grad` shares with this one would be freed.
+            found = torch.autograd.grad(
+                number, own, retain_graph=is_followed, create_graph=is_followed, allow_unused=True
+            )
+    gradients = [torch.zeros_like(x) if each is None else each for x, each in zip(inputs, found, strict=True)]
+    return gradients, (number, others) if is_followed else (number.detach(), [x.detach() for x in others])
 
 
 class TorchTransformations(Transformations):
@@ -39,39 +62,39 @@ class TorchTransformations(Transformations):
         return is_recording()
 
     def gradient(self, function: Split, inputs: Arrays) -> tuple[Arrays, Arrays, Arrays]:
+        has_returned = [False]
+
         def with_others(tensors: Arrays) -> tuple[Tensor, Arrays]:
             # A write must reach neither a leaf nor the caller.
-            (number,), others = function([x.clone() for x in tensors])
+            copies = [x.clone() for x in tensors]
+            with _watched_by(Differentiating):
+                (number,), others = function(copies)
+            has_returned[0] = True
             return number, list(others)
 
-        context.gradients += 1
         try:
-            found, (number, others) = torch.func.grad_and_value(with_others, has_aux=True)(list(inputs))
+            with changed(gradients=context.gradients + 1):
+                if is_dynamo_tracing() or is_transforming() or torch.is_inference_mode_enabled():
+                    found, (number, others) = torch.func.grad_and_value(with_others, has_aux=True)(list(inputs))
+                else:
+                    found, (number, others) = _by_autograd(with_others, inputs)
         except RuntimeError as failure:
-            if LIMIT_OF_GRAD not in str(failure):
+            if not has_returned[0] or isinstance(failure, UnsupportedError):
                 raise
-            raise NeedsTracers from None
-        finally:
-            context.gradients -= 1
+            raise needs_tracers("torch cannot go back through its steps, as after a write to an operand") from failure
         # Gradients may be broadcast, or be one tensor.
         return [number], others, apart([x.conj() for x in found])
 
     def mapped(self, function: Split, inputs: Arrays) -> tuple[Arrays, Arrays]:
         def of_rows(rows: Arrays) -> Any:
-            results, shared = function([x.clone() for x in rows])
+            with _watched_by(Batching):
+                results, shared = function([x.clone() for x in rows])
+            if not is_dynamo_tracing() and any(map(is_mapped, shared)):
+                raise DiffersBetweenRows
             # torch refuses a list that is empty.
             return [rows[0], *results], [torch.zeros(()), *shared]
 
-        if 0 in inputs[0].shape:
-            raise NeedsTracers
-        try:
-            results, shared = torch.func.vmap(of_rows, out_dims=(0, None))(list(inputs))  # type: ignore[arg-type]
-        except (ValueError, RuntimeError) as failure:
-            if "out_dim is None" in str(failure):
-                raise DiffersBetweenRows from None
-            if isinstance(failure, NeedsTracers) or not any([text in str(failure) for text in LIMITS_OF_VMAP]):
-                raise
-            raise NeedsTracers from None
+        results, shared = torch.func.vmap(of_rows, out_dims=(0, None))(list(inputs))  # type: ignore[arg-type]
         return apart(results[1:]), shared[1:]
 
     def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> tuple[Arrays, Arrays]:

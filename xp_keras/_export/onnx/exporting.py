@@ -19,7 +19,7 @@ def export_model(program: Program, *, check: bool, path: Path | None) -> Any:
     model = model_of(program.graph, program.input_names, program.output_names)
 
     def run(graph: Graph) -> list[NDArray[Any]]:
-        names = output_names((list, None, (None,) * len(graph.outputs)), program.input_names)
+        names = output_names([()] * len(graph.outputs), program.input_names)
         own = model if graph is program.graph else model_of(graph, program.input_names, names)
         results = run_model(own, dict(zip(program.input_names, map(to_port, program.examples), strict=True)))
         return [from_port(values, node.dtype) for values, node in zip(results, graph.outputs, strict=True)]

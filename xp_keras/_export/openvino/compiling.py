@@ -1,7 +1,6 @@
 """A function that OpenVINO runs for `jit`, unless it turns out to get it wrong."""
 
 import threading
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ import openvino as ov
 from numpy.typing import NDArray
 
 from xp_keras._core.dtypes import INTEGRAL, REAL_PART
-from xp_keras._core.errors import TracingError, error
+from xp_keras._core.errors import TracingError, error, warn
 from xp_keras._core.fallbacks import report_fallback
 from xp_keras._export.checking import Judge, for_checking
 from xp_keras._export.openvino.bounds import Bounds, within
@@ -155,10 +154,9 @@ class CompiledGraph:
                 self._run = Model(self._graph, ranges_of(self._graph, {}), fused=fused)
                 return self._run(inputs)
         results = self._on_the_host(inputs)
-        warnings.warn(
+        warn(
             f"jit() on OpenVINO: NumPy will compute this function, since the compiled model is wrong: {complaint}.",
             RuntimeWarning,
-            stacklevel=8,
         )
         self._run = self._on_the_host
         return results

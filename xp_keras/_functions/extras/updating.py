@@ -11,6 +11,7 @@ from xp_keras._core.errors import error
 from xp_keras._core.shapes import is_empty, length_of, shape_of, size_of
 from xp_keras._core.transformations import following_namespace
 from xp_keras._core.typing import Array, Namespace
+from xp_keras._core.weak import Weak, beside
 from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._operands.axes import EVERYTHING, flatten
 from xp_keras._operands.checks import checked_indices
@@ -28,6 +29,7 @@ _Combining = Primitive | None
 
 def _value_for(xp: Namespace, x: Array, value: Any, *, keeps_kind: bool) -> Array:
     """Return `value` in the dtype of `x`. With `keeps_kind`, refuse what `x[index] += value` would."""
+    value = beside(xp, [value], [x])[0] if type(value) is Weak else value
     name, device = name_of(xp, x), xp._backend.devices.beside(x)
     if type(value) in SCALAR_RANK:
         rank, own = SCALAR_RANK[type(value)], type(value).__name__

@@ -12,7 +12,9 @@ from xp_keras._core.dtypes import INTEGER_RANGE, INTEGRAL, REAL
 from xp_keras._core.errors import NoDlpackError, error, type_name
 from xp_keras._core.host import through_dlpack
 from xp_keras._core.shapes import check_rank, check_shape, shape_of
+from xp_keras._core.transformations import lost_gradient
 from xp_keras._core.typing import Array, Device, DType, Namespace, Shape
+from xp_keras._core.weak import Weak
 from xp_keras._operands.dtypes import SCALAR_RANK, as_dtype, default_name, dtype_name, fit_scalar
 from xp_keras._operands.lists import lists_to_arrays
 from xp_keras._operands.promotion import operand, promote
@@ -39,6 +41,7 @@ def asarray(
     ):
         return obj
     device = None if device is None else backend.devices.check(device)
+    obj = obj.astype(dtype) if type(obj) is Weak else obj
     x = None if isinstance(obj, (np.ndarray, np.generic)) else backend.arrays.adopt(obj)
     if x is not None:
         return _adjust(xp, operand(xp, x), dtype, device, copy)
@@ -108,7 +111,10 @@ def _is_on_accelerator(obj: Any) -> bool:
 def _host_values(xp: Namespace, obj: Any) -> NDArray[Any]:
     owner = xp._backend_of(obj)
     if owner is not None:
-        return owner.arrays.to_host(owner.arrays.adopt(obj))
+        x = owner.arrays.adopt(obj)
+        if owner.tracing.is_differentiated(x):
+            raise lost_gradient()
+        return owner.arrays.to_host(x)
     if _is_on_accelerator(obj) or (hasattr(obj, "__dlpack__") and not hasattr(obj, "__array__")):
         return through_dlpack(obj)
     # To NumPy, bytes are one string.

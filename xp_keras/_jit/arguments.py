@@ -1,22 +1,26 @@
 """The arrays that a traced function gets in place of the caller's, and how writes to them get back."""
 
 import functools
-from collections.abc import Hashable, Sequence
+from collections import Counter
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import byte_bounds
 
 from xp_keras._array.array import WrappedArray
+from xp_keras._array.boxing import Box
 from xp_keras._array.views import Reshaped
 from xp_keras._core.errors import TracingError
-from xp_keras._core.typing import Array
+from xp_keras._core.host import spans_overlap
+from xp_keras._core.typing import Array, Kernel
 from xp_keras._operands.indexing.layout import Layout, is_contiguous
 
 # A stand-in's role is one of these, or the layout of a writable array whose elements are not C-ordered.
 _AS_IT_IS, _WRITABLE, _IMMUTABLE, _OUT_OF_REACH = "as it is", "writable", "immutable", "out of reach"
 
 
-class _Unwritable:
+class Unwritable:
     """Stands in for a native tensor or a NumPy scalar. As of those, `xp.asarray` makes a writable array of it."""
 
     __slots__ = ()
@@ -38,18 +42,18 @@ class _Unwritable:
 def _unwritable(array_type: type, role: str) -> type:
     """`x += 1` only rebinds the name if `x` is immutable, and is a write otherwise."""
     members = {
-        f"__i{name}__": getattr(array_type, f"__{name}__") if role == _IMMUTABLE else _Unwritable.__setitem__
+        f"__i{name}__": getattr(array_type, f"__{name}__") if role == _IMMUTABLE else Unwritable.__setitem__
         for name in "add sub mul truediv floordiv mod pow matmul and or xor lshift rshift".split()
     }
-    return type(array_type)(array_type.__name__, (_Unwritable, array_type), {"__module__": __name__, **members})
+    return type(array_type)(array_type.__name__, (Unwritable, array_type), {"__module__": __name__, **members})
 
 
 def role_of(given: Any, array: Array) -> Hashable:
     """Return how the stand-in for `given`, which the namespace holds as `array`, must behave."""
+    if isinstance(given, WrappedArray) and not isinstance(given, Unwritable):
+        return given._scattered_layout() or _WRITABLE
     if not isinstance(array, WrappedArray):
         return _AS_IT_IS
-    if given is array:
-        return array._scattered_layout() or _WRITABLE
     if isinstance(given, np.ndarray):
         if given.flags.c_contiguous:
             return _WRITABLE
@@ -58,34 +62,36 @@ def role_of(given: Any, array: Array) -> Hashable:
     return _OUT_OF_REACH if hasattr(given, "__iadd__") else _IMMUTABLE
 
 
-def is_writable(role: Any) -> bool:
-    return not isinstance(role, str) or role == _WRITABLE
-
-
 def laid_out(x: WrappedArray, layout: Layout) -> None:
     """Make an owner reshape as an array of `layout` does, which may be to a copy."""
     x._join(x._snapshot(), (Reshaped(layout.lengths, layout),), 0)
 
 
-def stand_in_class(role: Any, array: Array) -> type | None:
-    """Return the class of a stand-in that takes no writes. Dynamo could not trace its making."""
-    kind: type = type(array)
-    return _unwritable(kind, role) if role in (_IMMUTABLE, _OUT_OF_REACH) else None
+def stand_in(given: Any, array: Array) -> Kernel:
+    """Return what makes of a traced input the array that the function gets in place of `given`."""
+    role, box = role_of(given, array), type(given) if isinstance(given, Box) else None
+    unwritable = _unwritable(type(array), role) if role in (_IMMUTABLE, _OUT_OF_REACH) else None  # type: ignore[arg-type]
+
+    def make(traced: Array) -> Array:
+        x = traced if box is None else box(traced)
+        if isinstance(role, Layout):
+            laid_out(x, role)
+        return x if unwritable is None else unwritable(x._native())
+
+    return make
 
 
-def stand_in(role: Any, kind: type | None, traced: Array) -> Array:
-    if not isinstance(role, str):
-        laid_out(traced, role)
-    return traced if kind is None else kind(traced._native())
-
-
-def overlaps(x: Any, others: Sequence[Any]) -> bool:
-    """Whether a write to `x` could show in another of its own elements, or in one of `others`."""
-    if isinstance(x, WrappedArray):
-        return any(isinstance(other, WrappedArray) and other._root() is x._root() for other in others)
-    return (x.flags.writeable and _repeats_elements(x)) or any(
-        isinstance(other, np.ndarray) and np.may_share_memory(x, other) for other in others
-    )
+def written_overlap(arrays: Sequence[Any], written: Collection[int]) -> bool:
+    """Whether a write to one at these places could show in another of its own elements, or in another array."""
+    if any(
+        [isinstance(x := arrays[place], np.ndarray) and x.flags.writeable and _repeats_elements(x) for place in written]
+    ):
+        return True
+    owners = Counter([id(x._root()) for x in arrays if isinstance(x, WrappedArray)])
+    if any([isinstance(x := arrays[place], WrappedArray) and owners[id(x._root())] > 1 for place in written]):
+        return True
+    in_memory = [(place, x) for place, x in enumerate(arrays) if isinstance(x, np.ndarray) and x.size]
+    return spans_overlap([(*byte_bounds(x), place in written) for place, x in in_memory])
 
 
 def _repeats_elements(x: Any) -> bool:

@@ -1,0 +1,148 @@
+"""`jit` on torch keeps autograd, modules and writes as the plain call has them."""
+
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+
+import xp_keras
+from tests.support import BACKENDS
+from xp_keras import TracingError, UnsupportedError, jit, scan
+
+if "torch" not in BACKENDS:
+    pytest.skip("it is about torch", allow_module_level=True)
+
+import torch
+
+xp = xp_keras.torch
+
+
+@pytest.fixture
+def without_inductor(monkeypatch):
+    monkeypatch.setattr("xp_keras._backends.torch.hooks.inductor", lambda graph, examples: graph)
+
+
+def _trained(transform):
+    torch.manual_seed(0)
+    model = torch.nn.Sequential(torch.nn.Linear(3, 4), torch.nn.BatchNorm1d(4), torch.nn.Tanh(), torch.nn.Linear(4, 1))
+    traces, x, optimizer = Mock(return_value=None), torch.randn(5, 3), torch.optim.SGD(model.parameters(), 0.1)
+    loss = transform(lambda x: traces() or xp.mean(model(x) ** 2))
+    for _ in range(3):
+        optimizer.zero_grad()
+        loss(x).backward()
+        optimizer.step()
+    return model.state_dict(), traces.call_count
+
+
+def test_a_module_in_a_closure_trains_with_one_graph():
+    got, traces = _trained(jit)
+    torch.testing.assert_close(got, _trained(lambda f: f)[0])
+    assert traces == 1
+
+
+class _Tripled(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, x):
+        return x.round()
+
+    @staticmethod
+    def backward(ctx, gradient):
+        return 3 * gradient
+
+
+def _without_a_gradient(x):
+    with torch.no_grad():
+        constant = x * 2
+    return x * constant + x.detach() * x
+
+
+@pytest.mark.usefixtures("without_inductor")
+@pytest.mark.parametrize(
+    "f",
+    [
+        _Tripled.apply,
+        _without_a_gradient,
+        lambda x: x,
+        lambda x: x[1:].exp(),
+        xp_keras.grad(lambda x: xp.sum(xp.tanh(x))),
+        lambda x: (y := x * 2).register_hook(torch.neg) and y,
+    ],
+)
+def test_autograd_finds_the_plain_calls_gradient(f):
+    x = torch.tensor([0.3, 1.7], requires_grad=True)
+    got, want = (torch.autograd.grad(each(x * 1).sum(), x) for each in (jit(f), f))
+    torch.testing.assert_close(got, want)
+
+
+@pytest.mark.usefixtures("without_inductor")
+def test_a_gradient_that_cannot_be_recorded_is_not_lost():
+    w = torch.ones(2, requires_grad=True)
+    with pytest.warns(UserWarning, match="runs uncompiled"):
+        jit(lambda x: _Tripled.apply(w) * x)(torch.ones(2)).sum().backward()
+    assert w.grad.tolist() == [3, 3]
+    buffer = torch.zeros(2)
+    with pytest.warns(UserWarning, match="runs uncompiled"):
+        jit(lambda x: x.copy_(w * 2))(buffer)
+    assert torch.autograd.grad(buffer.sum(), w)[0].tolist() == [2, 2]
+
+
+@pytest.mark.usefixtures("without_inductor")
+def test_what_autograd_cannot_do_is_refused():
+    x = torch.ones(2, requires_grad=True)
+    with pytest.raises(UnsupportedError, match="twice"):
+        torch.autograd.grad(jit(xp.sum)(x), x, create_graph=True)
+    with pytest.raises(TracingError, match="use a tensor's grad"):
+        jit(lambda x: x.grad)(x)
+
+
+@pytest.mark.usefixtures("without_inductor")
+def test_state_in_an_object_is_replaced_with_one_graph():
+    class Average:
+        def __init__(self):
+            self.mean, self.count = torch.zeros(2), torch.zeros(())
+
+        def add(self, x):
+            traces()
+            self.count += 1
+            self.mean = self.mean + (x - self.mean) / self.count
+
+    traces, average = Mock(), Average()
+    add = jit(average.add)
+    for value in (1.0, 2.0, 6.0):
+        add(torch.full((2,), value))
+    assert (average.mean.tolist(), average.count.item(), traces.call_count) == ([3, 3], 3, 1)
+
+
+@pytest.mark.usefixtures("without_inductor")
+def test_modes_and_layouts_get_their_own_graphs():
+    compiled, x = jit(lambda x: (x @ x.T).reshape(-1)), torch.ones(2, 3)
+    assert [compiled(torch.ones(2, width)[:, :3]).tolist() for width in range(3, 13)] == [[3] * 4] * 10
+    with torch.autocast("cpu"):
+        assert compiled(x).dtype == torch.bfloat16
+    with torch.inference_mode():
+        assert compiled(x * 2).tolist() == [12] * 4
+
+
+@pytest.mark.parametrize(
+    "read", [xp.take, lambda x, i: x[..., i], lambda x, i: torch.nn.functional.embedding(i, x[:, None])[:, 0]]
+)
+def test_one_bad_index_in_a_million_does_not_end_the_process(read):
+    compiled, x, indices = jit(lambda x, i: read(x, i) * 2), torch.ones(5), torch.zeros(10**6, dtype=torch.int64)
+    assert compiled(x, indices).sum() == 2e6
+    indices[-7] = 5
+    with pytest.raises(IndexError):
+        compiled(x, indices)
+
+
+def test_a_numpy_table_and_a_solve_in_a_loop():
+    table = np.float32([[2, 0], [0, 4]])
+    compiled = jit(lambda x: scan(lambda c, _: (xp.linalg.solve(xp.asarray(table), c), None), x, length=2)[0])
+    assert compiled(torch.ones(2)).tolist() == [1 / 4, 1 / 16]
+
+
+def test_a_users_own_compiler_goes_through_the_transformations():
+    squares = xp_keras.grad(lambda pair: xp.sum(pair["x"] ** 2))
+    f = jit(xp_keras.vmap(lambda x: squares({"x": x})["x"]))
+    assert torch.compile(f, fullgraph=True, backend="eager")(torch.ones(2, 1)).tolist() == [[2], [2]]
+    loop = torch.compile(lambda x: scan(lambda c, row: (c + row, None), x[0], x)[0], backend="eager")
+    assert loop(torch.ones(3)).item() == 4

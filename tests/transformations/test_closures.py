@@ -1,0 +1,211 @@
+"""What a transformed function reads from outside it, and what it changes there."""
+
+import itertools
+import math
+import types
+from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+
+import xp_keras
+from tests.support import BACKENDS
+from tests.support.compare import assert_same, backend_of, host
+from xp_keras import TracingError, cond, get_namespace, grad, jit, scan, vmap, while_loop
+
+X = np.float32([1, 2, 3])
+_SOURCE = """
+import numpy as np
+scale, table, unread = 1.0, np.ones(3, "float32"), 0
+
+class Settings:
+    factor = 1
+
+    def times(self, x):
+        return x * self.factor * config.gain
+
+def helper(x, options={"by": 1}):
+    return Settings().times(x) * scale * options["by"]
+
+def f(x):
+    traces()
+    return helper(x) * xp.asarray(table) * rates[0]["now"]
+"""
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "scale = 2.0",
+        "table *= 2",
+        "table = table * 2",
+        "Settings.factor = 2",
+        "config.gain = 2",
+        "rates[0]['now'] = 2",
+        "rates.insert(0, {'now': 2})",
+        "helper.__defaults__[0]['by'] = 2",
+        "helper = lambda x: 2 * x",
+    ],
+)
+def test_a_global_that_changed_traces_again(compiling_xp, change):
+    config = types.ModuleType("config")
+    config.gain = 1
+    scope = {"xp": compiling_xp, "config": config, "rates": [{"now": 1}], "traces": Mock(), "__name__": "script"}
+    exec(_SOURCE, scope)
+    compiled, x = jit(scope["f"]), compiling_xp.asarray(X)
+    assert_same(compiled(x), X)
+    scope["unread"] = config.unread = 5
+    assert_same(compiled(x), X)
+    exec(change, scope)
+    for _ in range(2):
+        assert_same(compiled(x), 2 * X)
+    assert scope["traces"].call_count == 2
+
+
+def test_a_closure_that_changes_back_finds_its_graph(compiling_xp):
+    traces, x, weights = Mock(return_value=None), compiling_xp.asarray(X), compiling_xp.asarray(X)
+    compiled = jit(grad(lambda x: traces() or compiling_xp.sum(x * weights) * scale))
+    for scale in (1.0, 2.0, 1.0, 2.0):
+        assert_same(compiled(x), X * scale)
+    assert traces.call_count == 2
+    weights = compiling_xp.asarray(-X)
+    assert_same(compiled(x), X * -2)
+
+
+def test_a_view_that_is_read_only_follows_its_base(compiling_xp):
+    base = np.ones(3, "float32")
+    view = np.broadcast_to(base, (3,))
+    compiled = jit(lambda x: x * compiling_xp.asarray(view))
+    for value in (1, 2):
+        base[:] = value
+        assert_same(compiled(compiling_xp.asarray(X)), X * value)
+
+
+def test_a_data_frame_is_watched(compiling_xp):
+    import pandas
+
+    frame = pandas.DataFrame({"rate": [1.0, 5.0]})
+    compiled = jit(lambda x: x * float(frame["rate"][0]))
+    for value in (1, 2):
+        frame.loc[0, "rate"] = value
+        assert_same(compiled(compiling_xp.asarray(X)), X * value)
+
+
+def test_what_a_function_changes_outside_it_changes_at_every_call(compiling_xp):
+    count, calls, numbers = 0, np.zeros(1), itertools.count(1)
+
+    def counting(x):
+        nonlocal count
+        count += 1
+        return x * count
+
+    def writing(x):
+        calls[0] += 1
+        return x * calls.item()
+
+    for compiled in map(jit, (counting, writing, lambda x: x * next(numbers))):
+        assert [compiled(compiling_xp.asarray(X))[0].item() for _ in range(3)] == [1, 2, 3]
+
+
+@pytest.mark.parametrize("draw", [lambda: np.random.normal(), lambda rng=np.random.default_rng(): rng.normal()])  # noqa: B008
+def test_a_draw_that_would_repeat_is_refused(compiling_xp, draw):
+    for transform in (jit, vmap):
+        with pytest.raises(TracingError, match="Draw outside"):
+            transform(lambda x: x + draw())(compiling_xp.asarray(X))
+
+
+def test_each_call_has_results_of_its_own(compiling_xp):
+    compiled, x = jit(lambda x: (x, np.zeros(2), {1})), compiling_xp.asarray(X)
+    for _ in range(3):
+        _, zeros, members = compiled(x)
+        assert (zeros.tolist(), members) == ([0, 0], {1})
+        zeros += 1
+        members.add(2)
+
+
+@pytest.mark.parametrize("name", [name for name in ("torch", "openvino") if name in BACKENDS])
+def test_a_write_through_an_imported_array_is_not_lost(name, without_inductor):
+    xp, buffer = getattr(xp_keras, name), np.zeros(3, "float32")
+    with pytest.raises(TracingError, match="cannot reach a NumPy array"):
+        jit(lambda x: xp.asarray(buffer).__setitem__(0, x[0]))(xp.asarray(X))
+
+
+@pytest.mark.parametrize(
+    "loop",
+    [
+        lambda f, x: scan(lambda c, _: (f(c), None), x, length=3),
+        lambda f, x: while_loop(lambda c: c[0] < 4, f, x),
+        lambda f, x: cond(x[0] > 1, f, lambda x: x, x),
+        lambda f, x: vmap(f)(x),
+    ],
+)
+def test_a_function_that_runs_once_for_many_steps_must_change_nothing(compiling_xp, loop):
+    steps, count = np.zeros(1), 0
+
+    def writing(x):
+        steps[0] += 1
+        return x + 1
+
+    def counting(x):
+        nonlocal count
+        count += 1
+        return x + 1
+
+    for f, name in ((writing, "steps"), (counting, "count")):
+        with pytest.raises(TracingError, match=f"changes {name}, which was made outside it"):
+            jit(loop)(f, compiling_xp.asarray(X))
+    assert (steps[0], count) == (0, 0)
+
+
+@pytest.mark.parametrize("caught", [NotImplementedError, Exception, BaseException])
+def test_no_handler_changes_a_gradient(xp, run, caught):
+    def f(x):
+        try:
+            return cond(x[0] > 0, lambda: scan(lambda c, row: (c * row, None), x[0], x)[0], lambda: x[0])
+        except caught:
+            return xp.sum(x)
+
+    assert_same(run(grad(f), xp.asarray(X)), np.float32([12, 3, 2]))
+
+
+@pytest.mark.parametrize("leave", [math.exp, float, complex, np.asarray])
+def test_what_would_lose_a_gradient_is_refused(xp, leave):
+    with pytest.raises(TracingError, match=r"would lose the gradient.*get_namespace"):
+        grad(lambda x: leave(x[0]) * x[1])(xp.asarray(X))
+
+
+def test_another_backend_cannot_take_what_is_differentiated(xp):
+    other = xp_keras.numpy if backend_of(xp) not in ("numpy", "openvino") else pytest.skip("it follows our tracers")
+    with pytest.raises(TracingError, match="would lose the gradient"):
+        grad(lambda x: xp.sum(xp.asarray(other.asarray(x))))(xp.asarray(X))
+
+
+def test_a_step_in_another_thread_keeps_its_gradient(xp):
+    def f(x):
+        with ThreadPoolExecutor(2) as pool:
+            return sum(pool.map(lambda place: x[place] ** 2, range(3)))
+
+    if backend_of(xp) == "tensorflow":
+        with pytest.raises(TracingError, match="another thread"):
+            grad(f)(xp.asarray(X))
+    else:
+        assert_same(grad(f)(xp.asarray(X)), 2 * X)
+
+
+@pytest.mark.parametrize("in_a_thread", [False, True])
+def test_a_buffer_counts_with_the_values_that_it_had(xp, in_a_thread):
+    buffer = np.ones(3, "float32")
+
+    def terms(x):
+        first = x * get_namespace(x).asarray(buffer)
+        buffer[:] = 2
+        return xp.sum(first + x * get_namespace(x).asarray(buffer))
+
+    def f(x):
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(terms, x).result() if in_a_thread else terms(x)
+
+    if in_a_thread and backend_of(xp) == "tensorflow":
+        pytest.skip("it refuses other threads")
+    assert host(grad(f)(xp.asarray(X))).tolist() == [3] * 3

@@ -1,0 +1,71 @@
+"""An index out of range raises the plain call's error through every transformation, and the next call works."""
+
+import numpy as np
+import pytest
+
+import xp_keras
+from tests.support.compare import assert_same, backend_of, host
+from xp_keras import cond, get_namespace, grad, jit, scan, vmap, while_loop
+
+X = np.float32([1, 2, 3])
+
+
+def _at(x, i):
+    return get_namespace(x, i).take(x, i)
+
+
+def _rows(i):
+    return get_namespace(i).stack([i * 0, i])
+
+
+_PROGRAMS = {
+    "alone": _at,
+    "grad": lambda x, i: grad(lambda x: _at(x, i) ** 2 / 2)(x)[1],
+    "vmap": lambda x, i: vmap(_at, (None, 0))(x, _rows(i))[1],
+    "scan": lambda x, i: scan(lambda c, i: (_at(x, i), None), x[0], _rows(i)[::1])[0],
+    "body": lambda x, i: while_loop(lambda c: c < 2, lambda c: _at(x, i), x[0]),
+    "condition": lambda x, i: while_loop(lambda c: c < _at(x, i), lambda c: c + 1, x[0]),
+    "cond": lambda x, i: cond(x[0] > 0, lambda: _at(x, i), lambda: x[0]),
+    "grad(scan)": lambda x, i: grad(lambda x: _PROGRAMS["scan"](x, i) ** 2 / 2)(x)[1],
+    "vmap(while_loop)": lambda x, i: vmap(_PROGRAMS["condition"], (None, 0))(x, _rows(i))[1],
+    "a loop that would not end": lambda x, i: while_loop(lambda c: c != 2, lambda c: c, _at(x, i)),
+}
+
+
+@pytest.mark.parametrize("name", _PROGRAMS)
+def test_the_plain_error_is_raised(xp, run, name):
+    x, f = xp.asarray(X), _PROGRAMS[name]
+    with pytest.raises(IndexError, match=rf"(?i)^take\(\) on {backend_of(xp)}: index 7 is out of bounds"):
+        run(f, x, xp.asarray(np.int32(7)))
+    assert_same(run(f, x, xp.asarray(np.int32(1))), X[1])
+
+
+def test_a_step_that_does_not_run_raises_nothing(xp, run):
+    def f(x, i):
+        guarded = vmap(lambda i: cond(i < 3, lambda: _at(x, i), lambda: x[2]))(_rows(i))
+        return guarded[1] + while_loop(lambda c: (i < 3) & (c < 9), lambda c: c + _at(x, i), x[0])
+
+    assert_same(run(f, xp.asarray(X), xp.asarray(np.int32(3))), np.float32(4))
+
+
+def test_a_function_may_catch_it(compiling_xp):
+    @jit
+    def f(x, i):
+        try:
+            return _at(x, i)
+        except IndexError:
+            return -x[0]
+
+    assert [f(compiling_xp.asarray(X), compiling_xp.asarray(np.int32(i))).item() for i in (1, 3, 2)] == [2, -1, 3]
+
+
+def test_the_writes_before_it_happen_once(compiling_xp):
+    def f(x, i):
+        x += 1
+        return _at(x, i)
+
+    x = compiling_xp.asarray(X.copy())
+    x = xp_keras.wrap(x) if backend_of(compiling_xp) == "jax" else x
+    with pytest.raises(IndexError):
+        jit(f)(x, compiling_xp.asarray(np.int32(3)))
+    assert host(x).tolist() == [2, 3, 4]

@@ -1,0 +1,95 @@
+"""Python numbers that are carried or returned by a branch neither widen float32 code nor round float64 code."""
+
+from unittest.mock import Mock
+
+import numpy as np
+import pytest
+
+import xp_keras
+from tests.support.compare import assert_same, backend_of, host
+from tests.support.exporting import each_exporter, exported
+from xp_keras import cond, get_namespace, grad, jit, scan, vmap, while_loop
+
+
+def _assigned(y, number):
+    y = xp_keras.wrap(y * 1)
+    y[0] = number
+    return y
+
+
+_USES = {
+    "operator": lambda y, number: y * number,
+    "reflected": lambda y, number: (number * 2 - number) * y,
+    "function": lambda y, number: get_namespace(y, number).where(y > 0, number, y),
+    "full_like": lambda y, number: get_namespace(y).full_like(y, number),
+    "at": lambda y, number: get_namespace(y).at(y)[0].set(number),
+    "assignment": _assigned,
+}
+_SOURCES = {
+    "cond": lambda y: cond(y[0] > 0, lambda: 0.1, lambda: 2),
+    "scan": lambda y: scan(lambda c, _: (c / 2, None), 0.4, length=2 + 0 * len(y), xs=get_namespace(y).tile(y, 2))[0],
+    "while_loop": lambda y: while_loop(lambda s: s[0][0] < 2, lambda s: (s[0] + 1, s[1] / 10), (y, 1))[1],
+}
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_number_takes_the_precision_of_the_array_that_it_meets(xp, run, request, dtype):
+    if backend_of(xp) == "openvino" and dtype == "float64" and "jit" in request.node.name:
+        pytest.skip("it compiles no float64")
+
+    def f(y):
+        numbers = [source(y) for source in _SOURCES.values()]
+        return [use(y, number) for number in numbers for use in _USES.values()]
+
+    for result in run(f, xp.ones(1, dtype=getattr(xp, dtype))):
+        assert (host(result).dtype, host(result).tolist()) == (dtype, np.array([0.1], dtype).tolist())
+
+
+@each_exporter
+def test_a_number_in_a_model(exporter):
+    model = exported(exporter, lambda y: [y * source(y) for source in _SOURCES.values()], np.ones(1, "float32"))
+    for result in model(np.ones(1, "float32")):
+        assert_same(result, np.float32([0.1]))
+
+
+def test_a_carry_widens_nothing(xp, run):
+    def f(x):
+        def step(state, row):
+            turn, rate, total = state
+            return (turn + 1, rate / 2, total + row * rate * turn), None
+
+        return scan(step, (0, 1.0, 0.0), x)[0]
+
+    turn, rate, total = run(f, xp.ones(3, dtype=xp.float32))
+    assert (int(turn), float(rate)) == (3, 0.125)
+    assert_same(total, np.float32(1))
+
+
+def test_a_differentiated_number_takes_the_widest_float_among_the_arguments(xp):
+    wide, narrow = xp.ones(1, dtype=xp.float64), xp.ones(1, dtype=xp.float32)
+    assert host(grad(lambda t, *arrays: t * t)(0.1, narrow, wide)).tolist() == 0.2
+    assert host(grad(lambda t, *arrays: t * t)(0.1, narrow)).dtype == np.float32
+
+
+def test_a_mapped_branch_may_return_numbers(xp, run):
+    halves = vmap(lambda x: x * cond(x > 1, lambda: 0.5, lambda: 1))
+    assert_same(run(halves, xp.asarray([1, 4], dtype=xp.float32)), np.float32([1, 2]))
+
+
+def test_a_counter_is_not_cut_to_a_narrow_array(compiling_xp):
+    if backend_of(compiling_xp) == "jax":
+        pytest.skip("JAX's own weak arrays keep JAX's rules")
+    compiled = jit(lambda x: x < scan(lambda n, _: (n + 100, None), 0, x)[0])
+    assert compiled(compiling_xp.asarray([50, 60, 70], dtype=compiling_xp.int8)).tolist() == [True] * 3
+
+
+def test_nested_loops_are_not_traced_twice_as_often_with_each_level(compiling_xp):
+    traces = Mock()
+
+    def total(x):
+        traces()
+        return x if not x.ndim else scan(lambda c, row: (c + total(row), None), 0.0, x)[0]
+
+    depth = 3 if backend_of(compiling_xp) == "tensorflow" else 6
+    assert jit(total)(compiling_xp.ones((2,) * depth, dtype=compiling_xp.float32)).item() == 2**depth
+    assert traces.call_count <= (depth + 1) ** 2

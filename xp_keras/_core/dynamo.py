@@ -1,0 +1,31 @@
+"""All that shared code knows of Dynamo, which reads our Python under a user's own `torch.compile`."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def traced_as(other: Callable[..., Any]) -> Callable[[_Function], _Function]:
+    """Let Dynamo read `other` in place of a function. If it saw a cache, it would recompile whenever that grows."""
+
+    def mark(function: _Function) -> _Function:
+        function._torchdynamo_inline = other  # type: ignore[attr-defined]
+        return function
+
+    return mark
+
+
+@traced_as(lambda: True)
+def is_dynamo_tracing() -> bool:
+    return False
+
+
+def outside_dynamo(function: _Function) -> _Function:
+    """End Dynamo's graph at a function, as it would unroll a loop."""
+
+    def in_python(*args: Any, **kwargs: Any) -> Any:
+        return sys.modules["torch"].compiler.disable(function)(*args, **kwargs)
+
+    return traced_as(in_python)(function)

@@ -1,0 +1,116 @@
+"""A Python number that a compiled loop carries, or a compiled branch returns."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from xp_keras._core.context import pending_checks
+from xp_keras._core.dtypes import BITS, INTEGRAL, RANK
+from xp_keras._core.errors import no_values
+from xp_keras._core.trees import Partition
+from xp_keras._core.typing import Array, DType, Namespace
+
+#: By the rank of their kind.
+NUMBERS = (bool, int, float, complex)
+
+
+def wide_dtype(xp: Namespace, rank: int, device: Any) -> DType:
+    """Return the dtype that comes closest to Python's own arithmetic."""
+    backend = xp._backend
+    is_double = backend.dtypes.has_float64 and backend.devices.has_float64(device)
+    name = ("bool", "int64", *(("float64", "complex128") if is_double else ("float32", "complex64")))[rank]
+    return backend.dtypes.by_name[backend.dtypes.enabled(name)]
+
+
+def _operator(name: str, *, is_reflected: bool = False) -> Callable[..., Any]:
+    def method(self: "Weak", *others: Any) -> Any:
+        xp, operands = self.xp, (*others, self) if is_reflected else (self, *others)
+        if not all([type(x) in NUMBERS or type(x) is Weak for x in others]):
+            # An array of the array class brings its own namespace.
+            return getattr(getattr(others[0], "_xp", xp), name)(*operands)
+        rank = max([rank_of(x) for x in operands] + [2 * (name == "divide")])
+        dtype = wide_dtype(xp, rank, xp._backend.devices.beside(self.wide))
+        result = getattr(xp, name)(*[x.astype(dtype) if type(x) is Weak else x for x in operands])
+        return result if result.dtype == xp.bool else Weak(getattr(result, "_xp", xp), result)
+
+    return method
+
+
+def _operators(name: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    return _operator(name), _operator(name, is_reflected=True)
+
+
+class Weak:
+    """Holds a traced array in a wide dtype, and like a Python number takes the dtype of the array that it meets."""
+
+    __slots__ = ("wide", "xp")
+    __array_ufunc__ = None
+
+    def __init__(self, xp: Namespace, wide: Array) -> None:
+        self.xp, self.wide = xp, wide
+
+    def astype(self, dtype: Any = None) -> Array:
+        """Without a `dtype`, return the array that the number would give on its own."""
+        xp = self.xp
+        result = xp.astype(self.wide, NUMBERS[rank_of(self)] if dtype is None else dtype, copy=False)
+        name, checks = xp._backend.dtypes.names[result.dtype], pending_checks(xp)
+        if checks is not None and name in INTEGRAL and BITS[name] < 32 and rank_of(self) == 1:
+            checks.append(xp.astype(result, self.wide.dtype) != self.wide)
+        return result
+
+    def __repr__(self) -> str:
+        return f"<traced {NUMBERS[rank_of(self)].__name__}>"
+
+    def _needs_a_value(self, *options: Any, **more: Any) -> Any:
+        raise no_values()
+
+    __bool__ = __index__ = __int__ = __float__ = __complex__ = __round__ = __array__ = _needs_a_value
+
+    def __tf_tensor__(self, dtype: Any = None, name: Any = None) -> Any:
+        is_lower = dtype is not None and RANK[dtype.name] < rank_of(self)
+        return self.astype(None if is_lower else dtype).__tf_tensor__(dtype, name)
+
+    @classmethod
+    def __torch_function__(cls, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        parts = Partition((args, kwargs or {}), lambda x: type(x) is Weak)
+        if function.__name__ in ("__getitem__", "__setitem__"):
+            value = [x.astype(args[0].dtype) if type(x) is Weak else x for x in args[2:]]
+            key = Partition(args[1], lambda x: type(x) is Weak)
+            return function(args[0], key.combine([x.wide for x in key.arrays]), *value)
+        # torch's functions take a condition beside the operands.
+        tensors = [x for x in parts.leaves if hasattr(x, "dtype")]
+        args, kwargs = parts.combine(beside(parts.arrays[0].xp, parts.arrays, tensors))
+        return function(*args, **kwargs)
+
+    __hash__ = None  # type: ignore[assignment]
+    __eq__, __ne__ = _operator("equal"), _operator("not_equal")
+    __lt__, __le__ = _operator("less"), _operator("less_equal")
+    __gt__, __ge__ = _operator("greater"), _operator("greater_equal")
+    __neg__, __pos__, __abs__ = _operator("negative"), _operator("positive"), _operator("abs")
+    __invert__ = _operator("bitwise_invert")
+    __add__, __radd__ = _operators("add")
+    __sub__, __rsub__ = _operators("subtract")
+    __mul__, __rmul__ = _operators("multiply")
+    __truediv__, __rtruediv__ = _operators("divide")
+    __floordiv__, __rfloordiv__ = _operators("floor_divide")
+    __mod__, __rmod__ = _operators("remainder")
+    __pow__, __rpow__ = _operators("pow")
+    __and__, __rand__ = _operators("bitwise_and")
+    __or__, __ror__ = _operators("bitwise_or")
+    __xor__, __rxor__ = _operators("bitwise_xor")
+    __lshift__, __rlshift__ = _operators("bitwise_left_shift")
+    __rshift__, __rrshift__ = _operators("bitwise_right_shift")
+
+    def __divmod__(self, other: Any) -> tuple[Any, Any]:
+        return self // other, self % other
+
+
+def rank_of(number: Any) -> int:
+    if type(number) is Weak:
+        return RANK[number.xp._backend.dtypes.names[number.wide.dtype]]
+    return NUMBERS.index(type(number))
+
+
+def beside(xp: Namespace, values: Sequence[Any], others: Sequence[Any] = ()) -> list[Any]:
+    """Return `values` with each weak one as an array of the dtype to which they and the `others` promote."""
+    dtype = xp.result_type(*[NUMBERS[rank_of(x)]() if type(x) is Weak else x for x in (*values, *others)], xp.bool)
+    return [x.astype(dtype) if type(x) is Weak else x for x in values]

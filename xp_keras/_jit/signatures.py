@@ -1,0 +1,99 @@
+"""From the leaves of a call's arguments to the inputs of its graph, and to the key under which that is cached."""
+
+from collections.abc import Hashable
+from typing import Any
+
+import numpy as np
+
+from xp_keras._array.array import WrappedArray
+from xp_keras._core.backend import Compiler
+from xp_keras._core.contents import ATOMS
+from xp_keras._core.effects import library_name
+from xp_keras._core.snapshots import Snapshot
+from xp_keras._core.trees import Flattened
+from xp_keras._core.typing import Array, Kernel, Namespace
+from xp_keras._dispatch import common_namespace, namespace_named, namespace_or_none
+from xp_keras._jit.arguments import role_of
+
+_BUILT_IN = (tuple, list, dict)
+
+
+def is_static_record(container: Any) -> bool:
+    """A hashable one without arrays may serve as a key or a sentinel, for which a copy would not do."""
+    if type(container).__hash__ is None or isinstance(container, tuple) or container is None:
+        return False
+    return not any(map(namespace_or_none, Flattened(container, "an argument").leaves))
+
+
+def _objects(static: Any) -> list[Any]:
+    if isinstance(static, tuple):
+        return [x for each in static for x in _objects(each)]
+    return [] if type(static) in ATOMS else [static]
+
+
+class Layout:
+    """What the types of the leaves decide: which are inputs, and whose compiler takes them."""
+
+    def __init__(self, f: Kernel, backend: str | None, arguments: Any, leaves: list[Any]) -> None:
+        self._f = f
+        self.arrays = [place for place, x in enumerate(leaves) if namespace_or_none(x) is not None]
+        others = [leaves[place] for place in self.arrays if not isinstance(leaves[place], (np.ndarray, np.generic))]
+        if others:
+            # A dataclass may hold NumPy's arrays beside another backend's, as any object may. They are constants.
+            outside = Flattened(arguments, is_leaf=lambda x: not isinstance(x, tuple) and type(x) not in _BUILT_IN)
+            common_namespace(*others, *[x for x in outside.leaves if isinstance(x, np.ndarray)])
+            self.arrays = [place for place in self.arrays if not isinstance(leaves[place], np.ndarray)]
+        self._atoms = [place for place, x in enumerate(leaves) if type(x) in ATOMS]
+        self.objects = sorted(set(range(len(leaves))).difference(self.arrays, self._atoms))
+        source = common_namespace(*others) if others else namespace_named("numpy")
+        target = source if backend is None or not self.arrays else namespace_named(backend)
+        if source is not target and others:
+            raise TypeError(
+                f"jit(backend={backend!r}) takes NumPy arrays, not those of {source.__name__}. Use to_numpy."
+            )
+        self.xp: Namespace = target._plain if target.__name__.endswith(".wrapped") else target
+        self.compiler, self.to_host = self.xp._backend.compiler, source is not target
+        self.is_compiled = bool(self.arrays) and type(self.compiler) is not Compiler
+        given = [leaves[place] for place in self.arrays]
+        #: Whether any argument is not as the compiler takes it, or is of the array class.
+        self.converts = self.is_compiled and any(
+            [isinstance(x, (WrappedArray, np.ndarray, np.generic)) or self.xp.asarray(x) is not x for x in given]
+        )
+        self._latest: tuple[list[Any], Snapshot] | None = None
+
+    def inputs(self, given: list[Any]) -> list[Array]:
+        """Return the namespace's arrays. A NumPy scalar goes to the device of the others."""
+        xp, backend = self.xp, self.xp._backend
+        if all([type(x) is np.ndarray and x.dtype in backend.dtypes.names for x in given]):
+            return [backend.arrays.from_host(x, None, None) for x in given]
+        arrays = [x if isinstance(x, np.generic) else xp.asarray(x) for x in given]
+        if not any([isinstance(x, np.generic) for x in given]):
+            return arrays
+        dense = [x for x in arrays if backend.arrays.is_plain(x)]
+        device = backend.devices.beside(dense[0]) if dense else None
+        return [xp.asarray(x, device=device) if isinstance(x, np.generic) else x for x in arrays]
+
+    def snapshot(self, flat: Flattened) -> Snapshot:
+        """Return the state of the function and of the static objects. The last one serves while nothing has changed."""
+        objects = [flat.leaves[place] for place in self.objects] if self.objects else []
+        if flat.statics:
+            objects += _objects(tuple(flat.statics))
+        latest = self._latest
+        if (
+            latest is not None
+            and (not objects or [*map(id, objects)] == [*map(id, latest[0])])
+            and latest[1].is_current()
+        ):
+            return latest[1]
+        roots = [("the function", self._f), *[(f"a {type(x).__name__}", x) for x in objects]]
+        snapshot = Snapshot(roots, library_name(self.xp), inputs=self.compiler.takes_closures)
+        self._latest = objects, snapshot
+        return snapshot
+
+    def atoms(self, leaves: list[Any]) -> Hashable:
+        """0.0 and -0.0 are equal, and NaN is not equal to itself."""
+        values = [leaves[place] for place in self._atoms]
+        return tuple([repr(x) if type(x) is float or type(x) is complex else x for x in values]) if values else ()
+
+    def roles(self, given: list[Any], inputs: list[Array]) -> Hashable:
+        return tuple(map(role_of, given, inputs)) if self.converts else ()
