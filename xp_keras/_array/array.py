@@ -24,6 +24,7 @@ from xp_keras._operands.creation import copy_of
 from xp_keras._operands.dtypes import SCALAR_RANK, name_of
 from xp_keras._operands.indexing.keys import picks_one_element, read_key
 from xp_keras._operands.indexing.selection import select
+from xp_keras._operands.indexing.windows import Affine, affine_form
 from xp_keras._operands.promotion import operand
 
 _Operator = Callable[["WrappedArray", Any], Any]
@@ -51,6 +52,22 @@ def _operators(function: str) -> tuple[_Operator, _Operator, _Operator]:
         return self
 
     return _operator(function), named(reflected, function), named(in_place, function)
+
+
+def _affine(method: _Operator, apply: Callable[[int, int, int], tuple[int, int]]) -> _Operator:
+    """Let a traced 0-d result remember the integer that went into it, so that `x[i : i + 2]` has a known length.
+
+    `apply` takes the scale and the offset so far and that integer, and returns the new two.
+    """
+
+    def noting(self: WrappedArray, other: Any) -> Any:
+        result = method(self, other)
+        if type(other) is int and not result.shape and not self._xp._backend.tracing.is_concrete(result):
+            _, base, scale, offset = affine_form(self)
+            result._affine = Affine(result._native(), base, *apply(scale, offset, other))
+        return result
+
+    return named(noting, method.__name__)  # type: ignore[no-any-return]
 
 
 class WrappedArray(Methods):
@@ -274,6 +291,12 @@ class WrappedArray(Methods):
     __add__, __radd__, __iadd__ = _operators("add")
     __sub__, __rsub__, __isub__ = _operators("subtract")
     __mul__, __rmul__, __imul__ = _operators("multiply")
+    __add__ = _affine(__add__, lambda scale, offset, number: (scale, offset + number))
+    __radd__ = _affine(__radd__, lambda scale, offset, number: (scale, offset + number))
+    __sub__ = _affine(__sub__, lambda scale, offset, number: (scale, offset - number))
+    __rsub__ = _affine(__rsub__, lambda scale, offset, number: (-scale, number - offset))
+    __mul__ = _affine(__mul__, lambda scale, offset, number: (scale * number, offset * number))
+    __rmul__ = _affine(__rmul__, lambda scale, offset, number: (scale * number, offset * number))
     __truediv__, __rtruediv__, __itruediv__ = _operators("divide")
     __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floor_divide")
     __mod__, __rmod__, __imod__ = _operators("remainder")

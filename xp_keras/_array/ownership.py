@@ -11,14 +11,16 @@ from typing import Any, ClassVar, NamedTuple, Self
 from xp_keras._array.memory import Memory
 from xp_keras._array.views import Placed, Sliced, Step, followed_by, layout_after, locate, read_through, write_through
 from xp_keras._core.errors import TracingError, error
-from xp_keras._core.shapes import is_empty
+from xp_keras._core.shapes import is_empty, shape_of
 from xp_keras._core.typing import Array, DType, Kernel, Namespace
 from xp_keras._operands.axes import flatten
 from xp_keras._operands.creation import copy_of
+from xp_keras._operands.indexing.bounds import Checked
 from xp_keras._operands.indexing.keys import Key, is_array
 from xp_keras._operands.indexing.layout import Layout, is_contiguous
 from xp_keras._operands.indexing.placement import Place, narrowed, read_at, written_at
 from xp_keras._operands.indexing.selection import fit, is_one_mask, positions, replace
+from xp_keras._operands.indexing.windows import Affine
 
 _MAKING_A_LOCK = threading.Lock()
 _MOST_DEFERRED = 4
@@ -53,13 +55,14 @@ class Elements:
     A write gives the owner a new value, or changes it in place where nothing else can see that.
     """
 
-    __slots__ = ("__weakref__", "_lock", "_memory", "_owner", "_route", "_value", "_version")
+    __slots__ = ("__weakref__", "_affine", "_lock", "_memory", "_owner", "_route", "_value", "_version")
     _xp: ClassVar[Namespace]
     #: The same functions, but none returns a view. Our own code computes with these.
     _plain: ClassVar[Namespace]
     _memory_type: ClassVar[type[Memory] | None] = None
     _lock: AbstractContextManager[object]
     _route: tuple[Step, ...] | _Deferred
+    _affine: Affine
 
     def __init__(self, value: Any) -> None:
         self._value = value
@@ -284,18 +287,19 @@ class Elements:
             value = write_through(xp, read_at(xp, self._lift(self._value), place), rest, value)
         return self._put(place, value)
 
-    def _put(self, target: Place | Array, value: Array) -> None:
+    def _put(self, target: Place | Checked, value: Array) -> None:
         """As an owner, write to a place or to an array of positions."""
-        xp, is_place = self._plain, isinstance(target, Place)
-        value = fit(xp, value, target.layout.lengths if isinstance(target, Place) else tuple(target.shape))
+        xp = self._plain
+        value = fit(xp, value, target.layout.lengths if isinstance(target, Place) else shape_of(xp, target.positions))
         if is_empty(value):
             return
-        operands = [unboxed(value)] if is_place else [unboxed(flatten(xp, x)) for x in (target, value)]
+        arrays = [value] if isinstance(target, Place) else [flatten(xp, x) for x in (target.positions, value)]
+        operands = [unboxed(x) for x in arrays]
         if self._memory_type is None or not self._memory_type.suits(self._value, *operands):
             self._replace(unboxed(written_at(xp, self._lift(self._value), target, value)))
             return
         memory = self._unshared_memory(self._memory_type)
-        if is_place:
+        if isinstance(target, Place):
             memory.write(target, *operands)
         else:
             memory.put(*operands)

@@ -8,6 +8,7 @@ from xp_keras._core.shapes import is_known, length_of, shape_of, size_of
 from xp_keras._core.typing import Array, DType, Namespace, Shape
 from xp_keras._operands.axes import along
 from xp_keras._operands.creation import iota
+from xp_keras._operands.indexing.bounds import Checked
 from xp_keras._operands.indexing.keys import Key
 from xp_keras._operands.indexing.layout import Layout, c_ordered, is_contiguous, reshaped, sliced
 from xp_keras._operands.indexing.placement import Place, narrowed, read_at, whole, written_at
@@ -69,7 +70,7 @@ class Diagonal(NamedTuple):
                 * size_of(xp, parent, range(axis + 1, parent.ndim))
                 for axis, target in enumerate(self.targets)
             ]
-            return written_at(xp, parent, sum(moves[1:], moves[0]), value)
+            return written_at(xp, parent, Checked(sum(moves[1:], moves[0])), value)
 
     def lay_out(self, parent: Layout) -> Layout:
         lengths, strides = [0] * (max(self.targets) + 1), [0] * (max(self.targets) + 1)

@@ -210,6 +210,10 @@ class Tracing:
         """Whether two unknown lengths are sure to be equal."""
         return False
 
+    def bounds(self, x: Array) -> tuple[int, Dim] | None:
+        """Return a number that no traced integer of `x` is below, and one that all are below, if the trace knows."""
+        return None
+
     def unnamed_length(self) -> Dim | None:
         """Return the 0-d array that None stands for in a shape, if the trace knows of one."""
         return None

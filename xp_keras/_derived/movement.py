@@ -8,6 +8,7 @@ from xp_keras._derived.binning import lowest_or_highest
 from xp_keras._operands.axes import along, cut, flatten, fold_to_last, restore_axes
 from xp_keras._operands.creation import copy_of, filled, iota, never_empty
 from xp_keras._operands.dtypes import index_dtype, name_of
+from xp_keras._operands.indexing.bounds import take_in_range
 
 
 @prims.take_along_axis.generic_body
@@ -24,7 +25,7 @@ def _last_of_each_run(xp: Namespace, x: Array, targets: Array, values: Array) ->
     """For each position of `x`, say whether the sorted `targets` name it, and give the last value there."""
     positions = iota(xp, length_of(xp, x, 0), x)
     last = xp.maximum(xp.searchsorted(targets, positions, side="right") - 1, 0)
-    return xp.take(targets, last) == positions, xp.take(values, last, axis=0)
+    return take_in_range(xp, targets, last) == positions, take_in_range(xp, values, last)
 
 
 @prims.scatter.generic_body
@@ -32,7 +33,7 @@ def scatter(x: Array, updates: Array, indices: Array, *, xp: Namespace) -> Array
     if is_empty(indices):
         return copy_of(xp, x)
     order = xp.argsort(indices)
-    is_hit, values = _last_of_each_run(xp, x, xp.take(indices, order), xp.take(updates, order))
+    is_hit, values = _last_of_each_run(xp, x, take_in_range(xp, indices, order), take_in_range(xp, updates, order))
     return xp.where(is_hit, values, x)
 
 
@@ -44,7 +45,7 @@ def _combined(xp: Namespace, combine: Kernel, identity: Scalar, x: Array, update
         return along(xp, mask, 0, x.ndim)
 
     order, count = xp.argsort(indices), indices.shape[0]
-    targets, totals = xp.take(indices, order), xp.take(updates, order, axis=0)
+    targets, totals = take_in_range(xp, indices, order), take_in_range(xp, updates, order)
     if not isinstance(count, int):
         # With an element that belongs to no run, there is one to take even if the indices turn out to be none.
         targets = xp.concat([filled(xp, (1,), -1, targets), targets])

@@ -12,7 +12,7 @@ from xp_keras._core.shapes import broadcast_lengths, replace_at
 from xp_keras._graph.nodes import Length, Node
 from xp_keras._graph.traces import constant, make
 from xp_keras._primitives import shapes
-from xp_keras._primitives.primitive import PRIMITIVES
+from xp_keras._primitives.primitive import PRIMITIVES, Trait
 
 INDEX = np.dtype("int64")
 _Named = int | Node
@@ -133,6 +133,19 @@ def result_lengths(op: str, operands: Sequence[Node], parameters: dict[str, Any]
             ]
         )
     return tuple(rule(*own, **parameters))
+
+
+def index_bounds(node: Node) -> tuple[int, _Named] | None:
+    """Return a number that none of a node's integers is below, and one that all are below, if they are plain to see."""
+    while node.has(Trait.MOVES) and len(node.data) == 1:
+        node = node.operands[0]
+    if node.op == "constant" and node.values.size:
+        return int(node.values.min()), int(node.values.max()) + 1
+    if node.op == "iota":
+        return 0, node.operands[0]
+    if node.has(Trait.GIVES_POSITIONS):
+        return 0, lengths_of(node.operands[0])[node.parameters.get("axis", -1)]
+    return None
 
 
 def _takes_all(entry: slice) -> bool:

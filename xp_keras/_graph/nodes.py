@@ -10,8 +10,21 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from xp_keras._primitives.primitive import PRIMITIVES, Trait
+
 #: An axis' length: a number, the 0-d node that computes it, or None until someone asks for that node.
 Length: TypeAlias = "int | Node | None"
+
+_OWN_TRAITS = {
+    "softmax": Trait.ACCUMULATES | Trait.APPROXIMATE | Trait.ERASES_SIGN_OF_ZERO,
+    "checked": Trait.MOVES,
+    "input": Trait.EXACT,
+    "constant": Trait.EXACT,
+}
+
+
+def traits_of(op: str) -> Trait:
+    return PRIMITIVES[op].traits if op in PRIMITIVES else _OWN_TRAITS.get(op, Trait.NONE)
 
 
 @dataclass(eq=False, repr=False, slots=True)
@@ -22,6 +35,7 @@ class Node:
     - `foreign`, which the user made with an exporter's own library;
     - `length` of its operand's `axis`, and `iota`, which counts up to its operand;
     - `softmax` along an `axis`, which stands for the five steps that spell it;
+    - `checked`, which is its first operand, but makes the model fail if its second, a 0-d flag, is true;
     - `loop` and `cond`, which hold graphs and are no arrays, and the `result` at a `place` of one.
 
     Parameters may hold nodes, as a shape or a slice does.
@@ -55,6 +69,16 @@ class Node:
     @property
     def values(self) -> NDArray[Any]:
         return self.parameters["values"]  # type: ignore[no-any-return]
+
+    @property
+    def data(self) -> tuple[Node, ...]:
+        """The operands but for a last one that only selects."""
+        has_selector = self.op == "checked" or (self.op in PRIMITIVES and PRIMITIVES[self.op].selector)
+        return self.operands[:-1] if has_selector else self.operands
+
+    def has(self, traits: Trait) -> bool:
+        """Whether its op has any of these."""
+        return bool(traits_of(self.op) & traits)
 
     @property
     def bodies(self) -> tuple[Graph, ...]:

@@ -2,14 +2,9 @@
 
 from collections.abc import Callable
 
-from xp_keras._core.context import pending_checks
+from xp_keras._core.context import context, pending_checks
 from xp_keras._core.errors import TracingError, error
-from xp_keras._core.typing import Array, Dim, Namespace
-from xp_keras._operands.dtypes import index_dtype
-from xp_keras._operands.promotion import cast
-
-#: What may become of an index that is out of bounds.
-INDEX_MODES = ("raise", "wrap", "clip")
+from xp_keras._core.typing import Array, Namespace
 
 
 def require_concrete(xp: Namespace, x: Array) -> None:
@@ -40,7 +35,14 @@ def check_later(xp: Namespace, is_wrong: Callable[[], Array]) -> None:
     """Hand a test of values that are not at hand to the transformation that will make it after the call."""
     pending = pending_checks(xp)
     if pending is not None:
-        pending.append(xp.any(is_wrong()))
+        mask = is_wrong()
+        if 0 not in mask.shape:
+            pending.append(xp.any(mask) if mask.ndim else mask)
+
+
+def is_sure_to_raise(xp: Namespace) -> bool:
+    """Whether a failed check keeps the results from the caller. Any other program may run within `jax.jit` or such."""
+    return pending_checks(xp) is not None and (context.graph is not None or context.is_fusing)
 
 
 def has_negative(xp: Namespace, x: Array) -> bool:
@@ -49,29 +51,3 @@ def has_negative(xp: Namespace, x: Array) -> bool:
         return bool(xp._backend.arrays.extent(x)[0] < 0)
     check_later(xp, lambda: xp.less(x, 0))
     return False
-
-
-def checked_indices(xp: Namespace, indices: Array, length: Dim, axis: int) -> Array:
-    """Return integer `indices` counted from the front, in the index dtype.
-
-    Concrete ones are checked, since backends answer a bad index with 0, NaN or a dead device.
-    """
-    low = -1
-    if can_check(xp, indices) and isinstance(length, int):
-        low, high = xp._backend.arrays.extent(indices)
-        if low < -length or high >= length:
-            bad = low if low < -length else high
-            raise error(IndexError, f"index {bad} is out of bounds for axis {axis} with size {length}.")
-    elif isinstance(length, int):
-        check_later(xp, lambda: xp.less(indices, -length) | xp.greater_equal(indices, length))
-    indices = cast(xp, indices, index_dtype(xp))
-    if low >= 0:
-        return indices
-    with xp._backend.tracing.index_arithmetic():
-        return xp.where(xp.less(indices, 0), xp.add(indices, length), indices)
-
-
-def within_bounds(xp: Namespace, index: Array, length: Dim, mode: str) -> Array:
-    """Wrap indices, or else clip them."""
-    with xp._backend.tracing.index_arithmetic():
-        return xp.remainder(index, length) if mode == "wrap" else xp.clip(index, 0, length - 1)

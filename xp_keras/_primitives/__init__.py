@@ -2,72 +2,82 @@
 
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, NUMERIC, REAL, REAL_FLOAT
 from xp_keras._primitives import shapes
-from xp_keras._primitives.primitive import Primitive
+from xp_keras._primitives.primitive import Primitive, Trait
 
 _ACCUMULATING = NUMERIC - HALF
 _FULL_PRECISION = FLOATING - HALF
 
 # Elementwise, of one operand
-acos = Primitive("acos", "elementwise", FLOATING, shapes.same)
-acosh = Primitive("acosh", "elementwise", FLOATING, shapes.same)
-asin = Primitive("asin", "elementwise", FLOATING, shapes.same)
-asinh = Primitive("asinh", "elementwise", FLOATING, shapes.same)
-atan = Primitive("atan", "elementwise", FLOATING, shapes.same)
-atanh = Primitive("atanh", "elementwise", FLOATING, shapes.same)
-cos = Primitive("cos", "elementwise", FLOATING, shapes.same)
-cosh = Primitive("cosh", "elementwise", FLOATING, shapes.same)
-sin = Primitive("sin", "elementwise", FLOATING, shapes.same)
-sinh = Primitive("sinh", "elementwise", FLOATING, shapes.same)
-tan = Primitive("tan", "elementwise", FLOATING, shapes.same)
-tanh = Primitive("tanh", "elementwise", FLOATING, shapes.same)
-exp = Primitive("exp", "elementwise", FLOATING, shapes.same)
-expm1 = Primitive("expm1", "elementwise", FLOATING, shapes.same)
-log = Primitive("log", "elementwise", FLOATING, shapes.same)
-log1p = Primitive("log1p", "elementwise", FLOATING, shapes.same)
+acos = Primitive("acos", "elementwise", FLOATING, shapes.same, traits=Trait.APPROXIMATE | Trait.ERASES_SIGN_OF_ZERO)
+acosh = Primitive("acosh", "elementwise", FLOATING, shapes.same, traits=Trait.APPROXIMATE | Trait.ERASES_SIGN_OF_ZERO)
+asin = Primitive("asin", "elementwise", FLOATING, shapes.same, traits=Trait.APPROXIMATE)
+asinh = Primitive("asinh", "elementwise", FLOATING, shapes.same, traits=Trait.APPROXIMATE)
+atan = Primitive("atan", "elementwise", FLOATING, shapes.same, traits=Trait.APPROXIMATE)
+atanh = Primitive("atanh", "elementwise", FLOATING, shapes.same, traits=Trait.APPROXIMATE)
+cos = Primitive("cos", "elementwise", FLOATING, shapes.same, traits=Trait.APPROXIMATE | Trait.ERASES_SIGN_OF_ZERO)
+cosh = Primitive("cosh", "elementwise", FLOATING, shapes.same, traits=Trait.APPROXIMATE | Trait.ERASES_SIGN_OF_ZERO)
+sin = Primitive("sin", "elementwise", FLOATING, shapes.same, traits=Trait.APPROXIMATE)
+sinh = Primitive("sinh", "elementwise", FLOATING, shapes.same, traits=Trait.APPROXIMATE)
+tan = Primitive("tan", "elementwise", FLOATING, shapes.same, traits=Trait.APPROXIMATE)
+tanh = Primitive("tanh", "elementwise", FLOATING, shapes.same, traits=Trait.APPROXIMATE)
+exp = Primitive("exp", "elementwise", FLOATING, shapes.same, traits=Trait.APPROXIMATE | Trait.ERASES_SIGN_OF_ZERO)
+expm1 = Primitive("expm1", "elementwise", FLOATING, shapes.same, traits=Trait.APPROXIMATE)
+log = Primitive(
+    "log",
+    "elementwise",
+    FLOATING,
+    shapes.same,
+    traits=Trait.APPROXIMATE | Trait.MAGNIFIES_TINY | Trait.ERASES_SIGN_OF_ZERO,
+)
+log1p = Primitive("log1p", "elementwise", FLOATING, shapes.same, traits=Trait.APPROXIMATE)
 log2 = Primitive("log2", "elementwise", FLOATING, shapes.same)
 log10 = Primitive("log10", "elementwise", FLOATING, shapes.same)
-sqrt = Primitive("sqrt", "elementwise", FLOATING, shapes.same)
+sqrt = Primitive("sqrt", "elementwise", FLOATING, shapes.same, traits=Trait.MAGNIFIES_TINY)
 reciprocal = Primitive("reciprocal", "elementwise", FLOATING, shapes.same)
-ceil = Primitive("ceil", "elementwise", REAL_FLOAT, shapes.same)
-floor = Primitive("floor", "elementwise", REAL_FLOAT, shapes.same)
-round = Primitive("round", "elementwise", REAL_FLOAT, shapes.same)
-trunc = Primitive("trunc", "elementwise", REAL_FLOAT, shapes.same)
-erf = Primitive("erf", "elementwise", FULL_FLOAT, shapes.same)
+ceil = Primitive(
+    "ceil", "elementwise", REAL_FLOAT, shapes.same, traits=Trait.EXACT | Trait.JUMPS | Trait.MAGNIFIES_TINY
+)
+floor = Primitive(
+    "floor", "elementwise", REAL_FLOAT, shapes.same, traits=Trait.EXACT | Trait.JUMPS | Trait.MAGNIFIES_TINY
+)
+round = Primitive("round", "elementwise", REAL_FLOAT, shapes.same, traits=Trait.EXACT | Trait.JUMPS)
+trunc = Primitive("trunc", "elementwise", REAL_FLOAT, shapes.same, traits=Trait.EXACT | Trait.JUMPS)
+erf = Primitive("erf", "elementwise", FULL_FLOAT, shapes.same, traits=Trait.APPROXIMATE)
 erfc = Primitive("erfc", "elementwise", FULL_FLOAT, shapes.same)
 expit = Primitive("expit", "elementwise", FULL_FLOAT, shapes.same)
 gammaln = Primitive("gammaln", "elementwise", FULL_FLOAT, shapes.same)
-negative = Primitive("negative", "elementwise", NUMERIC, shapes.same)
-sign = Primitive("sign", "elementwise", NUMERIC, shapes.same)
-square = Primitive("square", "elementwise", NUMERIC, shapes.same)
-abs = Primitive("abs", "elementwise", NUMERIC, shapes.same, "real")
+negative = Primitive("negative", "elementwise", NUMERIC, shapes.same, traits=Trait.LINEAR | Trait.EXACT)
+sign = Primitive("sign", "elementwise", NUMERIC, shapes.same, traits=Trait.EXACT | Trait.JUMPS | Trait.MAGNIFIES_TINY)
+square = Primitive("square", "elementwise", NUMERIC, shapes.same, traits=Trait.ERASES_SIGN_OF_ZERO)
+abs = Primitive("abs", "elementwise", NUMERIC, shapes.same, "real", traits=Trait.EXACT | Trait.ERASES_SIGN_OF_ZERO)
 bitwise_invert = Primitive("bitwise_invert", "elementwise", INTEGRAL, shapes.same)
 logical_not = Primitive("logical_not", "elementwise", BOOL, shapes.same)
 isfinite = Primitive("isfinite", "elementwise", FLOATING, shapes.same, "bool")
 isinf = Primitive("isinf", "elementwise", FLOATING, shapes.same, "bool")
 isnan = Primitive("isnan", "elementwise", FLOATING, shapes.same, "bool")
 signbit = Primitive("signbit", "elementwise", REAL_FLOAT, shapes.same, "bool")
-real = Primitive("real", "elementwise", COMPLEX, shapes.same, "real")
-imag = Primitive("imag", "elementwise", COMPLEX, shapes.same, "real")
+real = Primitive("real", "elementwise", COMPLEX, shapes.same, "real", traits=Trait.EXACT)
+imag = Primitive("imag", "elementwise", COMPLEX, shapes.same, "real", traits=Trait.EXACT)
 conj = Primitive("conj", "elementwise", COMPLEX, shapes.same)
 #: Never from complex to real.
 astype = Primitive("astype", "elementwise", ALL, shapes.converted, "asked")
 
 # Elementwise, of operands that broadcast
-add = Primitive("add", "elementwise", NUMERIC, shapes.broadcast)
-subtract = Primitive("subtract", "elementwise", NUMERIC, shapes.broadcast)
+add = Primitive("add", "elementwise", NUMERIC, shapes.broadcast, traits=Trait.LINEAR | Trait.CANCELS)
+subtract = Primitive("subtract", "elementwise", NUMERIC, shapes.broadcast, traits=Trait.LINEAR | Trait.CANCELS)
 multiply = Primitive("multiply", "elementwise", NUMERIC, shapes.broadcast)
-pow = Primitive("pow", "elementwise", NUMERIC, shapes.broadcast)
+pow = Primitive("pow", "elementwise", NUMERIC, shapes.broadcast, traits=Trait.JUMPS | Trait.MAGNIFIES_TINY)
 divide = Primitive("divide", "elementwise", FLOATING, shapes.broadcast)
-atan2 = Primitive("atan2", "elementwise", REAL_FLOAT, shapes.broadcast)
+atan2 = Primitive("atan2", "elementwise", REAL_FLOAT, shapes.broadcast, traits=Trait.MAGNIFIES_TINY)
 copysign = Primitive("copysign", "elementwise", REAL_FLOAT, shapes.broadcast)
 hypot = Primitive("hypot", "elementwise", REAL_FLOAT, shapes.broadcast)
 logaddexp = Primitive("logaddexp", "elementwise", REAL_FLOAT, shapes.broadcast)
-nextafter = Primitive("nextafter", "elementwise", REAL_FLOAT, shapes.broadcast)
+nextafter = Primitive("nextafter", "elementwise", REAL_FLOAT, shapes.broadcast, traits=Trait.EXACT)
 floor_divide = Primitive("floor_divide", "elementwise", REAL, shapes.broadcast)
 remainder = Primitive("remainder", "elementwise", REAL, shapes.broadcast)
-fmod = Primitive("fmod", "elementwise", REAL, shapes.broadcast)
-maximum = Primitive("maximum", "elementwise", REAL, shapes.broadcast)
-minimum = Primitive("minimum", "elementwise", REAL, shapes.broadcast)
+fmod = Primitive("fmod", "elementwise", REAL, shapes.broadcast, traits=Trait.EXACT | Trait.JUMPS | Trait.MAGNIFIES_TINY)
+maximum = Primitive("maximum", "elementwise", REAL, shapes.broadcast, traits=Trait.PICKS)
+minimum = Primitive("minimum", "elementwise", REAL, shapes.broadcast, traits=Trait.PICKS)
 bitwise_and = Primitive("bitwise_and", "elementwise", INTEGRAL, shapes.broadcast)
 bitwise_or = Primitive("bitwise_or", "elementwise", INTEGRAL, shapes.broadcast)
 bitwise_xor = Primitive("bitwise_xor", "elementwise", INTEGRAL, shapes.broadcast)
@@ -83,9 +93,9 @@ less_equal = Primitive("less_equal", "elementwise", REAL, shapes.broadcast, "boo
 greater = Primitive("greater", "elementwise", REAL, shapes.broadcast, "bool")
 greater_equal = Primitive("greater_equal", "elementwise", REAL, shapes.broadcast, "bool")
 #: From the real and the imaginary parts.
-complex = Primitive("complex", "elementwise", FULL_FLOAT, shapes.broadcast, "complex")
+complex = Primitive("complex", "elementwise", FULL_FLOAT, shapes.broadcast, "complex", traits=Trait.EXACT)
 #: The first operand where the condition holds, else the second.
-where = Primitive("where", "elementwise", ALL, shapes.broadcast, selector="condition")
+where = Primitive("where", "elementwise", ALL, shapes.broadcast, selector="condition", traits=Trait.MOVES)
 
 # New shapes or types for the same elements
 copy = Primitive("copy", "layout", ALL, shapes.same)
@@ -99,35 +109,60 @@ slice = Primitive("slice", "layout", ALL, shapes.sliced)
 bitcast = Primitive("bitcast", "layout", ALL, shapes.converted, "asked")
 
 # Moving elements
-concat = Primitive("concat", "movement", ALL, shapes.concatenated)
+concat = Primitive("concat", "movement", ALL, shapes.concatenated, traits=Trait.BATCHES_BY_SHIFTING | Trait.MOVES)
 #: The indices are a vector.
-take = Primitive("take", "movement", ALL, shapes.taken, selector="indices")
+take = Primitive("take", "movement", ALL, shapes.taken, selector="indices", traits=Trait.MOVES)
 #: The other axes are equally long.
-take_along_axis = Primitive("take_along_axis", "movement", ALL, shapes.taken_along, selector="indices")
+take_along_axis = Primitive(
+    "take_along_axis",
+    "movement",
+    ALL,
+    shapes.taken_along,
+    selector="indices",
+    traits=Trait.BATCHES_BY_SHIFTING | Trait.MOVES,
+)
 #: Of vectors: a copy with `x[indices]` set, by the last of repeated indices.
-scatter = Primitive("scatter", "movement", ALL, shapes.scattered, selector="indices")
+scatter = Primitive(
+    "scatter", "movement", ALL, shapes.scattered, selector="indices", traits=Trait.SCATTERS | Trait.MOVES
+)
 #: The same, adding one by one. It also takes rows: `x` and the updates then have the same further axes.
-scatter_add = Primitive("scatter_add", "movement", _ACCUMULATING, shapes.scattered, selector="indices")
-flatnonzero = Primitive("flatnonzero", "movement", BOOL, shapes.by_values, "index")
+scatter_add = Primitive(
+    "scatter_add", "movement", _ACCUMULATING, shapes.scattered, selector="indices", traits=Trait.SCATTERS | Trait.LINEAR
+)
+flatnonzero = Primitive("flatnonzero", "movement", BOOL, shapes.by_values, "index", traits=Trait.GIVES_POSITIONS)
 
 # Over at least one axis
-sum = Primitive("sum", "reduction", _ACCUMULATING, shapes.reduced)
-prod = Primitive("prod", "reduction", _ACCUMULATING, shapes.reduced)
-max = Primitive("max", "reduction", REAL, shapes.reduced)
-min = Primitive("min", "reduction", REAL, shapes.reduced)
+sum = Primitive(
+    "sum",
+    "reduction",
+    _ACCUMULATING,
+    shapes.reduced,
+    traits=Trait.LINEAR | Trait.ACCUMULATES | Trait.CANCELS | Trait.ERASES_SIGN_OF_ZERO,
+)
+prod = Primitive("prod", "reduction", _ACCUMULATING, shapes.reduced, traits=Trait.ACCUMULATES)
+max = Primitive("max", "reduction", REAL, shapes.reduced, traits=Trait.PICKS)
+min = Primitive("min", "reduction", REAL, shapes.reduced, traits=Trait.PICKS)
 all = Primitive("all", "reduction", BOOL, shapes.reduced)
 any = Primitive("any", "reduction", BOOL, shapes.reduced)
-cumulative_sum = Primitive("cumulative_sum", "along axis", _ACCUMULATING, shapes.along)
-cumulative_prod = Primitive("cumulative_prod", "along axis", _ACCUMULATING, shapes.along)
+cumulative_sum = Primitive(
+    "cumulative_sum", "along axis", _ACCUMULATING, shapes.along, traits=Trait.LINEAR | Trait.ACCUMULATES | Trait.CANCELS
+)
+cumulative_prod = Primitive("cumulative_prod", "along axis", _ACCUMULATING, shapes.along, traits=Trait.ACCUMULATES)
 #: The first, with NaN winning.
-argmax = Primitive("argmax", "along axis", REAL, shapes.without_axis, "index")
-argmin = Primitive("argmin", "along axis", REAL, shapes.without_axis, "index")
+argmax = Primitive("argmax", "along axis", REAL, shapes.without_axis, "index", traits=Trait.GIVES_POSITIONS)
+argmin = Primitive("argmin", "along axis", REAL, shapes.without_axis, "index", traits=Trait.GIVES_POSITIONS)
 #: Stable and ascending, with NaN last.
-argsort = Primitive("argsort", "along axis", REAL, shapes.along, "index")
+argsort = Primitive("argsort", "along axis", REAL, shapes.along, "index", traits=Trait.GIVES_POSITIONS)
 #: Of two vectors.
 searchsorted = Primitive("searchsorted", "search", REAL, shapes.searched, "index")
 #: Of two axes or more.
-matmul = Primitive("matmul", "product", NUMERIC, shapes.product)
+matmul = Primitive(
+    "matmul",
+    "product",
+    NUMERIC,
+    shapes.product,
+    traits=Trait.APPROXIMATE | Trait.ACCUMULATES | Trait.CANCELS | Trait.ERASES_SIGN_OF_ZERO,
+)
 
 # Of stacks of matrices that are not empty, with the results of the standard
 cholesky = Primitive("cholesky", "decomposition", _FULL_PRECISION, shapes.same)
@@ -146,49 +181,80 @@ svdvals = Primitive("svdvals", "decomposition", _FULL_PRECISION, shapes.spectrum
 qr = Primitive("qr", "decomposition", _FULL_PRECISION, shapes.qr, ("same", "same"))
 svd = Primitive("svd", "decomposition", _FULL_PRECISION, shapes.svd, ("same", "real", "same"))
 
-fftn = Primitive("fftn", "fourier", COMPLEX, shapes.transformed)
+fftn = Primitive(
+    "fftn",
+    "fourier",
+    COMPLEX,
+    shapes.transformed,
+    traits=Trait.APPROXIMATE | Trait.ACCUMULATES | Trait.ERASES_SIGN_OF_ZERO,
+)
 ifftn = Primitive("ifftn", "fourier", COMPLEX, shapes.transformed)
-rfft = Primitive("rfft", "fourier", FULL_FLOAT, shapes.half_spectrum, "complex")
+rfft = Primitive(
+    "rfft",
+    "fourier",
+    FULL_FLOAT,
+    shapes.half_spectrum,
+    "complex",
+    traits=Trait.APPROXIMATE | Trait.ACCUMULATES | Trait.ERASES_SIGN_OF_ZERO,
+)
 irfft = Primitive("irfft", "fourier", COMPLEX, shapes.real_signal, "real")
 
 # Composites. Each has a generic body, which says what it does, and is a place for a faster kernel.
-detach = Primitive("detach", "composite", FLOATING, shapes.same)
-cbrt = Primitive("cbrt", "composite", FULL_FLOAT, shapes.same)
-root_of_squares = Primitive("root_of_squares", "composite", FULL_FLOAT, shapes.same)
-erfinv = Primitive("erfinv", "composite", FULL_FLOAT, shapes.same)
-digamma = Primitive("digamma", "composite", FULL_FLOAT, shapes.same)
-sinc = Primitive("sinc", "composite", _FULL_PRECISION, shapes.same)
-clip = Primitive("clip", "composite", REAL_FLOAT, shapes.broadcast)
-triangle = Primitive("triangle", "composite", ALL, shapes.triangle)
-diagonal = Primitive("diagonal", "composite", ALL, shapes.diagonal)
-stack = Primitive("stack", "composite", ALL, shapes.stacked)
-repeat_each = Primitive("repeat_each", "composite", ALL, shapes.repeated)
-tile = Primitive("tile", "composite", ALL, shapes.tiled)
-windows = Primitive("windows", "composite", ALL, shapes.windowed)
-pad_constant = Primitive("pad_constant", "composite", ALL, shapes.padded)
+detach = Primitive("detach", "composite", FLOATING, shapes.same, traits=Trait.ELEMENTWISE)
+cbrt = Primitive("cbrt", "composite", FULL_FLOAT, shapes.same, traits=Trait.ELEMENTWISE)
+root_of_squares = Primitive("root_of_squares", "composite", FULL_FLOAT, shapes.same, traits=Trait.ELEMENTWISE)
+erfinv = Primitive("erfinv", "composite", FULL_FLOAT, shapes.same, traits=Trait.ELEMENTWISE)
+digamma = Primitive("digamma", "composite", FULL_FLOAT, shapes.same, traits=Trait.ELEMENTWISE)
+sinc = Primitive("sinc", "composite", _FULL_PRECISION, shapes.same, traits=Trait.ELEMENTWISE)
+clip = Primitive("clip", "composite", REAL_FLOAT, shapes.broadcast, traits=Trait.ELEMENTWISE | Trait.PICKS)
+triangle = Primitive("triangle", "composite", ALL, shapes.triangle, traits=Trait.BATCHES_BY_SHIFTING)
+diagonal = Primitive("diagonal", "composite", ALL, shapes.diagonal, traits=Trait.BATCHES_BY_SHIFTING)
+stack = Primitive("stack", "composite", ALL, shapes.stacked, traits=Trait.BATCHES_BY_SHIFTING)
+repeat_each = Primitive("repeat_each", "composite", ALL, shapes.repeated, traits=Trait.BATCHES_BY_SHIFTING)
+tile = Primitive("tile", "composite", ALL, shapes.tiled, traits=Trait.BATCHES_BY_SHIFTING)
+windows = Primitive("windows", "composite", ALL, shapes.windowed, traits=Trait.BATCHES_BY_SHIFTING)
+pad_constant = Primitive("pad_constant", "composite", ALL, shapes.padded, traits=Trait.BATCHES_BY_SHIFTING)
 put = Primitive("put", "composite", ALL, shapes.scattered, selector="indices")
 #: As `scatter_add`. NaN propagates, and elements that tie share a gradient equally.
-scatter_max = Primitive("scatter_max", "composite", REAL, shapes.scattered, selector="indices")
-scatter_min = Primitive("scatter_min", "composite", REAL, shapes.scattered, selector="indices")
-scatter_multiply = Primitive("scatter_multiply", "composite", _ACCUMULATING, shapes.scattered, selector="indices")
-reinterpret = Primitive("reinterpret", "composite", ALL, shapes.in_width, "asked")
+scatter_max = Primitive(
+    "scatter_max", "composite", REAL, shapes.scattered, selector="indices", traits=Trait.SCATTERS | Trait.PICKS
+)
+scatter_min = Primitive(
+    "scatter_min", "composite", REAL, shapes.scattered, selector="indices", traits=Trait.SCATTERS | Trait.PICKS
+)
+scatter_multiply = Primitive(
+    "scatter_multiply", "composite", _ACCUMULATING, shapes.scattered, selector="indices", traits=Trait.SCATTERS
+)
+reinterpret = Primitive("reinterpret", "composite", ALL, shapes.in_width, "asked", traits=Trait.BATCHES_BY_SHIFTING)
 overwrite = Primitive("overwrite", "composite", ALL, shapes.overwritten)
 compress = Primitive("compress", "composite", ALL, shapes.by_values, selector="mask")
 distinct = Primitive("distinct", "composite", ALL, shapes.by_values)
 isin = Primitive("isin", "composite", ALL, shapes.looked_up, "bool")
-sort = Primitive("sort", "composite", REAL, shapes.ordered)
-partition = Primitive("partition", "composite", ALL, shapes.partitioned)
-argpartition = Primitive("argpartition", "composite", ALL, shapes.partitioned, "index")
+sort = Primitive("sort", "composite", REAL, shapes.ordered, traits=Trait.BATCHES_BY_SHIFTING)
+partition = Primitive("partition", "composite", ALL, shapes.partitioned, traits=Trait.BATCHES_BY_SHIFTING)
+argpartition = Primitive(
+    "argpartition", "composite", ALL, shapes.partitioned, "index", traits=Trait.BATCHES_BY_SHIFTING
+)
 #: Along the last axis, the positions of the `k` largest or smallest, the most extreme first. NaN is the greatest,
 #: and equal elements keep their order. `k` is at least 1, and at most the length.
-top_positions = Primitive("top_positions", "composite", REAL, shapes.top, "index")
-order_statistics = Primitive("order_statistics", "composite", ALL, shapes.ranked)
+top_positions = Primitive(
+    "top_positions", "composite", REAL, shapes.top, "index", traits=Trait.BATCHES_BY_SHIFTING | Trait.GIVES_POSITIONS
+)
+order_statistics = Primitive("order_statistics", "composite", ALL, shapes.ranked, traits=Trait.BATCHES_BY_SHIFTING)
 between_ranks = Primitive("between_ranks", "composite", ALL, shapes.quantiles, "asked")
-mean = Primitive("mean", "composite", _FULL_PRECISION, shapes.reduced)
-var = Primitive("var", "composite", FULL_FLOAT, shapes.variance)
+mean = Primitive(
+    "mean",
+    "composite",
+    _FULL_PRECISION,
+    shapes.reduced,
+    traits=Trait.BATCHES_BY_SHIFTING | Trait.ACCUMULATES | Trait.CANCELS | Trait.ERASES_SIGN_OF_ZERO,
+)
+var = Primitive("var", "composite", FULL_FLOAT, shapes.variance, traits=Trait.BATCHES_BY_SHIFTING)
 weighted_mean = Primitive("weighted_mean", "composite", _FULL_PRECISION, shapes.weighted_mean, ("same", "same"))
-euclidean_norm = Primitive("euclidean_norm", "composite", _FULL_PRECISION, shapes.reduced, "real")
-count_true = Primitive("count_true", "composite", BOOL, shapes.reduced, "index")
+euclidean_norm = Primitive(
+    "euclidean_norm", "composite", _FULL_PRECISION, shapes.reduced, "real", traits=Trait.BATCHES_BY_SHIFTING
+)
+count_true = Primitive("count_true", "composite", BOOL, shapes.reduced, "index", traits=Trait.BATCHES_BY_SHIFTING)
 count = Primitive("count", "composite", frozenset({"int32", "int64"}), shapes.counted)
 #: `length` in place of each id that is negative or not below it. The result may be the operand itself.
 confine = Primitive("confine", "composite", frozenset({"int32", "int64"}), shapes.confined)
@@ -197,5 +263,7 @@ totals = Primitive("totals", "composite", _ACCUMULATING, shapes.binned, selector
 count_between = Primitive("count_between", "composite", REAL, shapes.between_edges, "index")
 correlate = Primitive("correlate", "composite", ALL - HALF, shapes.correlated)
 #: Threefry-2x32 of a key's two words and a counter's two words, which broadcast.
-threefry = Primitive("threefry", "composite", frozenset({"uint32"}), shapes.two_broadcast, ("same", "same"))
+threefry = Primitive(
+    "threefry", "composite", frozenset({"uint32"}), shapes.two_broadcast, ("same", "same"), traits=Trait.ELEMENTWISE
+)
 differentiate_as = Primitive("differentiate_as", "composite", _FULL_PRECISION, shapes.as_computed)

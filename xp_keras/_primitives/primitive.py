@@ -1,5 +1,6 @@
 """What a primitive knows of itself, and the one way in which it runs."""
 
+import enum
 from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
@@ -11,6 +12,47 @@ _Function = TypeVar("_Function", bound=Kernel)
 Gives = Literal["same", "real", "complex", "bool", "index", "asked"]
 
 PRIMITIVES: dict[str, "Primitive"] = {}
+
+
+class Trait(enum.Flag):
+    """What a pass may rely on, so that it need not know a primitive by name."""
+
+    NONE = 0
+    #: Each element of the result depends on the one in its place in each operand, after broadcasting.
+    ELEMENTWISE = enum.auto()
+    #: It treats each position along a new first axis apart, once the parameters that speak of axes are shifted.
+    BATCHES_BY_SHIFTING = enum.auto()
+    #: It writes or combines its second operand into its first, at the indices.
+    SCATTERS = enum.auto()
+    #: It copies elements without looking at them.
+    MOVES = enum.auto()
+    #: Each element of the result is one of an operand's, chosen by comparing them.
+    PICKS = enum.auto()
+    #: Its results are positions along an axis of its operand.
+    GIVES_POSITIONS = enum.auto()
+    #: It is linear over the reals, and so applies to the parts of a complex number apart.
+    LINEAR = enum.auto()
+    #: It computes, but never rounds.
+    EXACT = enum.auto()
+    #: A library may be off by more than a rounding.
+    APPROXIMATE = enum.auto()
+    #: It adds or multiplies along axes, so that its error grows with their lengths.
+    ACCUMULATES = enum.auto()
+    #: It adds terms that may cancel.
+    CANCELS = enum.auto()
+    #: The last bit of an operand can change the result by more than a rounding.
+    JUMPS = enum.auto()
+    #: It gives quite different results for 0 and for a tiny number.
+    MAGNIFIES_TINY = enum.auto()
+    #: The sign of a zero in an operand does not reach the result.
+    ERASES_SIGN_OF_ZERO = enum.auto()
+
+
+_OF_FAMILY = {
+    "elementwise": Trait.ELEMENTWISE,
+    "layout": Trait.MOVES | Trait.BATCHES_BY_SHIFTING,
+    **dict.fromkeys(("reduction", "along axis", "decomposition", "fourier"), Trait.BATCHES_BY_SHIFTING),
+}
 
 
 class Primitive:
@@ -29,9 +71,11 @@ class Primitive:
         gives: Gives | tuple[Gives, ...] = "same",
         *,
         selector: str | None = None,
+        traits: Trait = Trait.NONE,
     ) -> None:
         self.name, self.family, self.dtypes, self.selector = name, family, dtypes, selector
         self.shape, self.gives = shape, gives
+        self.traits = traits | _OF_FAMILY.get(family, Trait.NONE)
         self.generic: Kernel | None = None
         PRIMITIVES[name] = self
 
@@ -67,6 +111,11 @@ class Primitive:
             "asked": asked,
         }
         return tuple([names[each] for each in (self.gives if isinstance(self.gives, tuple) else (self.gives,))])
+
+
+def with_trait(trait: Trait) -> str:
+    """Return the names of the primitives that have a trait, as a row of a table takes them."""
+    return " ".join(name for name, primitive in PRIMITIVES.items() if primitive.traits & trait)
 
 
 def of_families(*families: str, without: str = "") -> str:

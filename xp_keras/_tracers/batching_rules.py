@@ -8,13 +8,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from xp_keras import _primitives as prims
-from xp_keras._core.errors import error
 from xp_keras._core.shapes import length_of, replace_at, shape_of, size_of
 from xp_keras._core.typing import Array, Dim, Kernel, Namespace
-from xp_keras._operands.axes import EVERYTHING, along, cut, flatten
-from xp_keras._operands.checks import can_check, within_bounds
-from xp_keras._operands.creation import filled, iota
-from xp_keras._primitives.primitive import PRIMITIVES, Primitive, of_families
+from xp_keras._operands.axes import EVERYTHING, along, flatten
+from xp_keras._operands.creation import iota
+from xp_keras._primitives.primitive import PRIMITIVES, Primitive, Trait
 
 _Flags = Sequence[bool]
 
@@ -75,16 +73,6 @@ def _merged(xp: Namespace, x: Array, axis: int = 0) -> Array:
     return xp.reshape(x, (*shape[:axis], size_of(xp, x, (axis, axis + 1)), *shape[axis + 2 :]))
 
 
-def _in_range(xp: Namespace, indices: Array, length: Dim) -> Array:
-    """A mapped index had no values to check. Out of range, it would reach into another row: raise, or else clip it."""
-    if not (can_check(xp, indices) and isinstance(length, int)):
-        return within_bounds(xp, indices, length, "clip")
-    low, high = xp._backend.arrays.extent(indices)
-    if low < 0 or high >= length:
-        raise error(IndexError, f"index {low - length if low < 0 else high} is out of bounds for size {length}.")
-    return indices
-
-
 def _in_all_rows(xp: Namespace, indices: Array, size: Dim, length: Dim) -> Array:
     """Return indices into one row as those into all rows of this length, end to end."""
     with xp._backend.tracing.index_arithmetic():
@@ -94,8 +82,7 @@ def _in_all_rows(xp: Namespace, indices: Array, size: Dim, length: Dim) -> Array
 def _take(xp: Namespace, op: Primitive, size: Dim, batched: _Flags, x: Array, indices: Array, *, axis: int) -> Array:
     if not batched[1]:
         return op(xp, x, indices, axis=axis + 1)
-    shape = shape_of(xp, x)
-    positions = _in_range(xp, indices, shape[axis + batched[0]])
+    shape, positions = shape_of(xp, x), indices
     if batched[0]:
         positions = _in_all_rows(xp, positions, size, shape[axis + 1])
         shape, x = shape[1:], _merged(xp, xp.moveaxis(x, 0, axis), axis)
@@ -105,15 +92,8 @@ def _take(xp: Namespace, op: Primitive, size: Dim, batched: _Flags, x: Array, in
 
 def _scatter(xp: Namespace, op: Primitive, size: Dim, batched: _Flags, *operands: Array) -> Array:
     x, updates = _all_batched(xp, size, batched[:2], operands[:2])
-    rows, length = _merged(xp, x), length_of(xp, x, 1)
-    indices, end = _in_range(xp, operands[2], length), length_of(xp, rows, 0)
-    positions = _in_all_rows(xp, indices, size, length)
-    if indices is not operands[2]:
-        # As in JAX, such an update is dropped. It goes to a spare row.
-        with xp._backend.tracing.index_arithmetic():
-            positions = xp.where(indices == operands[2], positions, end)
-        rows = prims.concat(xp, rows, filled(xp, (1, *shape_of(xp, rows)[1:]), 0, rows), axis=0)
-    return xp.reshape(cut(xp, op(xp, rows, _merged(xp, updates), flatten(xp, positions)), 0, 0, end), shape_of(xp, x))
+    positions = flatten(xp, _in_all_rows(xp, operands[2], size, length_of(xp, x, 1)))
+    return xp.reshape(op(xp, _merged(xp, x), _merged(xp, updates), positions), shape_of(xp, x))
 
 
 def _searchsorted(
@@ -124,21 +104,14 @@ def _searchsorted(
     return xp.reshape(op(xp, ordered, flatten(xp, values), side=side), shape_of(xp, values))
 
 
-def _for(names: str, rule: Kernel) -> dict[Any, Kernel]:
-    return {PRIMITIVES[name]: rule for name in names.split()}
+def _for(trait: Trait, rule: Kernel) -> dict[Any, Kernel]:
+    return {primitive: rule for primitive in PRIMITIVES.values() if primitive.traits & trait}
 
 
 BATCHING_RULES: dict[Any, Kernel] = {
-    **_for(
-        of_families("elementwise") + " detach cbrt root_of_squares sinc clip erfinv digamma threefry", _broadcasting
-    ),
-    **_for(of_families("layout", "reduction", "along axis", "decomposition", "fourier"), _shifting),
-    **_for(
-        "concat take_along_axis triangle diagonal stack repeat_each tile windows pad_constant reinterpret sort "
-        "partition argpartition top_positions order_statistics mean var euclidean_norm count_true",
-        _shifting,
-    ),
-    **_for("scatter scatter_add scatter_max scatter_min scatter_multiply", _scatter),
+    **_for(Trait.ELEMENTWISE, _broadcasting),
+    **_for(Trait.BATCHES_BY_SHIFTING, _shifting),
+    **_for(Trait.SCATTERS, _scatter),
     prims.permute_dims: _permute_dims,
     prims.broadcast_to: _broadcast_to,
     prims.matmul: _matmul,

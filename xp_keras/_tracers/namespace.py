@@ -131,6 +131,10 @@ class _Tracing(Tracing):
         pair = _value_of(first), _value_of(second)
         return Tracer not in map(type, pair) and self._own.is_same_length(*pair)
 
+    def bounds(self, x: Array) -> tuple[int, Dim] | None:
+        found = None if type(value := x._native()) is Tracer else self._own.bounds(value)
+        return found if found is None or isinstance(found[1], int) else (found[0], self._box(found[1]))
+
     def index_arithmetic(self) -> AbstractContextManager[object]:
         return changed(are_positions=True)
 

@@ -67,6 +67,10 @@ class RecordingTracing(Tracing):
     def is_same_length(self, first: Dim, second: Dim) -> bool:
         return unboxed(first) is unboxed(second)
 
+    def bounds(self, x: Array) -> tuple[int, Dim] | None:
+        found = lengths.index_bounds(x._native())
+        return found if found is None or isinstance(found[1], int) else (found[0], self._box(found[1]))
+
     def scope(self) -> object:
         return current_trace()
 

@@ -100,6 +100,10 @@ class TensorFlowTracing(Tracing):
     def scope(self) -> object:
         return None if tf.executing_eagerly() else tf.compat.v1.get_default_graph()
 
+    def bounds(self, x: Array) -> tuple[int, int] | None:
+        values = tf.get_static_value(x._native())
+        return None if values is None else (int(values.min()), int(values.max()) + 1)
+
     def unknown_size(self, x: Array, axes: tuple[int, ...]) -> Array:
         shape = layout.dynamic_shape(x._native())
         return TensorFlowArray(math.prod([shape[axis] for axis in axes[1:]], start=shape[axes[0]]))

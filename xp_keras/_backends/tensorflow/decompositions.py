@@ -13,6 +13,7 @@ from xp_keras._core.shapes import is_known
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._derived import matrices
 from xp_keras._derived.matrices import adjoint, unit_scale
+from xp_keras._operands.indexing.bounds import take_along_in_range
 
 # Convergence is quadratic, and usually takes under ten.
 _MOST_SWEEPS = 60
@@ -72,7 +73,7 @@ def _orthogonalise(x: Array) -> tuple[Array, Array]:
 
 
 def _columns_in_order(xp: Namespace, x: Array, order: Array) -> Array:
-    return xp.take_along_axis(x, xp.expand_dims(order, -2), axis=-1)
+    return take_along_in_range(xp, x, xp.expand_dims(order, -2))
 
 
 def _svd_of_tall(xp: Namespace, x: Array, full: bool) -> tuple[Array, Array, Array]:
@@ -86,7 +87,7 @@ def _svd_of_tall(xp: Namespace, x: Array, full: bool) -> tuple[Array, Array, Arr
     q, r = prims.qr(xp, _columns_in_order(xp, columns, order), full=full)
     signs = xp.linalg.diagonal(r)
     vh = adjoint(xp, _columns_in_order(xp, v, order)) * xp.expand_dims(xp.where(signs == 0, 1, xp.sign(signs)), -1)
-    return q, xp.take_along_axis(values, order, axis=-1), vh
+    return q, take_along_in_range(xp, values, order), vh
 
 
 def svd(x: Array, *, full: bool, xp: Namespace) -> tuple[Array, ...]:
@@ -116,7 +117,7 @@ def eigh(x: Array, *, xp: Namespace) -> tuple[Array, Array]:
     _, vectors = _orthogonalise(x + xp.triu(xp.tril(xp.ones_like(x))) * shift)
     values = xp.real(xp.vecdot(vectors, x @ vectors, axis=-2)) / xp.squeeze(scale, -1)
     order = xp.argsort(values)
-    return xp.take_along_axis(values, order, axis=-1), _columns_in_order(xp, vectors, order)
+    return take_along_in_range(xp, values, order), _columns_in_order(xp, vectors, order)
 
 
 def _pivots(x: Array) -> Array:

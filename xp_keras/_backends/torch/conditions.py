@@ -127,7 +127,8 @@ def has_unit_axes(x: Tensor, axis: Any) -> bool:
 def are_plain_shifts(shift: Any, axis: Any) -> bool:
     if type(shift) is int:
         return (axis is None or type(axis) is int) and abs(shift) < 2**60
-    return type(shift) is type(axis) is tuple and len(shift) == len(axis) and max(map(abs, shift)) < 2**60
+    is_paired = type(shift) is type(axis) is tuple and len(shift) == len(axis)
+    return is_paired and are_plain_integers(shift) and max(map(abs, shift)) < 2**60
 
 
 def are_few_cuts(ary: Tensor, cuts: Any) -> bool:

@@ -10,11 +10,11 @@ from xp_keras._core.shapes import are_plain_integers, normalize_axis, replace_at
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.standard.manipulation import known_length
 from xp_keras._operands.axes import cut, flatten
-from xp_keras._operands.checks import checked_indices, is_seen, require_concrete
+from xp_keras._operands.checks import require_concrete
 from xp_keras._operands.creation import filled, iota
-from xp_keras._operands.dtypes import index_dtype, python_scalar
+from xp_keras._operands.dtypes import python_scalar
+from xp_keras._operands.indexing.bounds import checked_indices, checked_range, fill_outside
 from xp_keras._operands.lists import array_beside, as_array, integer_array
-from xp_keras._operands.promotion import cast
 
 
 def _target(xp: Namespace, arr: Array, axis: int | None) -> tuple[Array, int, int]:
@@ -56,7 +56,7 @@ def delete(arr: Array, obj: Any, axis: int | None = None, *, xp: Namespace) -> A
             raise error(ValueError, f"a mask must have the shape ({length},), not {tuple(positions.shape)}.")
         keep = xp.logical_not(positions)
     else:
-        positions = checked_indices(xp, flatten(xp, positions), length, axis)
+        positions = checked_indices(xp, flatten(xp, positions), length, axis).positions
         keep = prims.scatter(
             xp,
             filled(xp, (length,), True, arr, xp.bool),
@@ -100,9 +100,11 @@ def insert(arr: Array, obj: Any, values: Array, axis: int | None = None, *, xp: 
     positions = _positions(xp, range(length)[obj] if isinstance(obj, slice) else obj, arr)
     if positions.ndim > 1 or (positions.dtype == xp.bool and positions.ndim == 0):
         raise error(ValueError, "the positions must be an integer, a slice, or one-dimensional.")
-    positions = xp.flatnonzero(positions) if positions.dtype == xp.bool else cast(xp, positions, index_dtype(xp))
-    if is_seen(xp, (positions < -length) | (positions > length)):
+    positions = xp.flatnonzero(positions) if positions.dtype == xp.bool else positions
+    checked = checked_range(xp, positions, -length, length + 1, obj)
+    if checked is None:
         raise error(IndexError, f"a position is out of bounds for axis {axis} with size {length}.")
+    positions = checked.positions
     values, count = array_beside(xp, values, arr, arr.dtype), known_length(flatten(xp, positions), 0)
     if values.ndim > arr.ndim:
         values = xp.squeeze(values, tuple(range(values.ndim - arr.ndim)))
@@ -112,6 +114,7 @@ def insert(arr: Array, obj: Any, values: Array, axis: int | None = None, *, xp: 
         values = xp.moveaxis(values, 0, axis) if positions.ndim == 0 else values
         count = known_length(values, axis)
     values = xp.broadcast_to(values, replace_at(shape_of(xp, arr), axis, count))
+    values = fill_outside(xp, values, checked.is_outside, arr.ndim - axis - 1)
     with xp._backend.tracing.index_arithmetic():
         positions = xp.broadcast_to(flatten(xp, xp.where(positions < 0, positions + length, positions)), (count,))
     # A stable sort puts each new slice before the old one whose position it has.

@@ -14,8 +14,8 @@ from xp_keras._core.typing import Array, Device, DType, Namespace
 from xp_keras._functions.standard.creation import checked_device
 from xp_keras._functions.standard.manipulation import known_length
 from xp_keras._operands.axes import along, flatten
-from xp_keras._operands.checks import INDEX_MODES, is_seen, within_bounds
 from xp_keras._operands.dtypes import as_dtype, index_dtype
+from xp_keras._operands.indexing.bounds import INDEX_MODES, Checked, checked_range, either, fill_outside, within_bounds
 from xp_keras._operands.lists import array_beside, as_array, integer_array, lists_to_arrays
 from xp_keras._operands.promotion import cast, operand
 
@@ -187,9 +187,9 @@ def _indexable_shape(xp: Namespace, shape: Any) -> tuple[int, ...]:
 
 
 def as_indices(xp: Namespace, values: Any, like: Array = None) -> Array:
-    """Return integers or booleans in the index dtype; a list beside `like`."""
+    """Return integers as they are, and booleans as integers; a list beside `like`."""
     x = as_array(xp, values) if like is None else array_beside(xp, values, like)
-    return cast(xp, x if x.dtype == xp.bool else integer_array(xp, values, x, "indices"), index_dtype(xp))
+    return cast(xp, x, index_dtype(xp)) if x.dtype == xp.bool else integer_array(xp, values, x, "indices")
 
 
 @public("indices")
@@ -199,13 +199,14 @@ def unravel_index(indices: Array, shape: Sequence[int], *, xp: Namespace) -> tup
     >>> [index.tolist() for index in xp.unravel_index(xp.asarray([1, 5]), (2, 3))]
     [[0, 1], [1, 2]]
     """
-    rest, lengths = as_indices(xp, indices), _indexable_shape(xp, shape)
-    if is_seen(xp, (rest < 0) | (rest >= math.prod(lengths))) or (rest.ndim and not lengths):
+    array, lengths = as_indices(xp, indices), _indexable_shape(xp, shape)
+    checked = checked_range(xp, array, 0, math.prod(lengths), indices)
+    if checked is None or (array.ndim and not lengths):
         raise error(ValueError, f"an index is out of bounds for the shape {lengths}.")
-    found = []
+    rest, found = checked.positions, []
     with xp._backend.tracing.index_arithmetic():
         for length in reversed(lengths):
-            found.append(xp.remainder(rest, length))
+            found.append(fill_outside(xp, xp.remainder(rest, length), checked.is_outside))
             rest = xp.floor_divide(rest, length)
     return tuple(found[::-1])
 
@@ -227,10 +228,15 @@ def ravel_multi_index(
     if not len(parts) == len(modes) == len(lengths) or not lengths:
         raise error(ValueError, f"multi_index and mode must have an entry for each of {len(lengths)} axes.")
     flat: Any = 0
-    for part, length, each in zip(lists_to_arrays(xp, *parts), lengths, modes, strict=True):
+    is_outside = None
+    for given, part, length, each in zip(parts, lists_to_arrays(xp, *parts), lengths, modes, strict=True):
         check_choice("mode", each, INDEX_MODES)
         index = as_indices(xp, part)
-        if (each == "raise" or length == 0) and is_seen(xp, (index < 0) | (index >= length)):
+        if each == "raise" or length == 0:
+            checked = checked_range(xp, index, 0, length, given)
+        else:
+            checked = Checked(within_bounds(xp, index, length, each))
+        if checked is None:
             raise error(ValueError, f"an index is out of bounds for the shape {lengths}.")
-        flat = xp.add(flat * length, within_bounds(xp, index, length, each))
-    return flat
+        flat, is_outside = xp.add(flat * length, checked.positions), either(is_outside, checked.is_outside)
+    return fill_outside(xp, flat, is_outside)

@@ -25,6 +25,7 @@ from xp_keras._operands.dtypes import (
     python_scalar,
     require_dtype,
 )
+from xp_keras._operands.indexing.bounds import take_along_in_range
 from xp_keras._operands.lists import array_beside, as_array, as_separate_arrays, lists_to_arrays
 from xp_keras._operands.promotion import cast, floating, operand, widen_half
 
@@ -208,7 +209,7 @@ def _weighted(xp: Namespace, rows: Array, weights: Array, levels: Array, skip_na
     if not is_known(rows.shape[-1]) and name_of(xp, rows) not in EXACT:
         rows, weights = _never_empty(xp, rows), _with_last(xp, weights, 0)
     order = xp.argsort(rows)
-    so_far = xp.cumulative_sum(xp.take_along_axis(weights, order), axis=-1)
+    so_far = xp.cumulative_sum(take_along_in_range(xp, weights, order), axis=-1)
     total = cut(xp, so_far, -1, -1)
     is_usable = (xp.isfinite(total) & (total > 0)) | xp.all(xp.isnan(rows) & skip_nan, -1, keepdims=True)
     if is_seen(xp, xp.logical_not(is_usable)):
@@ -220,7 +221,7 @@ def _weighted(xp: Namespace, rows: Array, weights: Array, levels: Array, skip_na
     share, is_void = xp.expand_dims(share, -2), xp.expand_dims(so_far == 0, -2)
     short = [xp.count_nonzero((share < xp.expand_dims(group, 1)) | is_void, -1) for group in groups]
     ranks = xp.minimum(xp.concat([cut(xp, order, -1, 0, 0), *short], axis=-1), length_of(xp, rows, -1) - 1)
-    return xp.take_along_axis(rows, xp.take_along_axis(order, ranks))
+    return take_along_in_range(xp, rows, take_along_in_range(xp, order, ranks))
 
 
 def _quantile(

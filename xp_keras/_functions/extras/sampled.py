@@ -15,6 +15,7 @@ from xp_keras._operands.axes import along, cut, flatten
 from xp_keras._operands.checks import is_seen
 from xp_keras._operands.creation import filled, iota
 from xp_keras._operands.dtypes import SCALAR_RANK, name_of, real_dtype, require_dtype
+from xp_keras._operands.indexing.bounds import take_in_range
 from xp_keras._operands.lists import array_beside, as_array, as_promoted_arrays, as_separate_arrays, lists_to_arrays
 from xp_keras._operands.promotion import at_least_default_float, cast, floating, operand, promote, widen_half
 
@@ -99,7 +100,7 @@ def _interp(xp: Namespace, x: Array, knots: Array, values: Array, left: Any, rig
         period, left, right = abs(period), None, None
         x, knots = xp.remainder(x, period), xp.remainder(knots, period)
         order = xp.argsort(knots)
-        knots, values = xp.take(knots, order), xp.pad(xp.take(values, order), 1, mode="wrap")
+        knots, values = take_in_range(xp, knots, order), xp.pad(take_in_range(xp, values, order), 1, mode="wrap")
         knots = xp.concat([knots[-1:] - period, knots, knots[:1] + period])
     ends = [None if end is None else array_beside(xp, end, values, values.dtype) for end in (left, right)]
     parts = [

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 
-from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.shapes import length_of, shape_of, size_of
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.extras.indices import as_indices
 from xp_keras._operands.axes import flatten
-from xp_keras._operands.checks import INDEX_MODES, is_seen, within_bounds
 from xp_keras._operands.creation import iota
+from xp_keras._operands.indexing.bounds import INDEX_MODES, Checked, checked_range, indices_in_mode, take_checked
 from xp_keras._operands.lists import array_beside, as_array, lists_to_arrays
 from xp_keras._operands.promotion import operand, promote
 
@@ -38,13 +37,14 @@ def choose(a: Array, choices: Sequence[Array] | Array, *, mode: str = "raise", x
     check_choice("mode", mode, INDEX_MODES)
     stack = _stacked_choices(xp, choices, as_array(xp, a))
     index, count = as_indices(xp, a, stack), length_of(xp, stack, 0)
-    if mode == "raise" and is_seen(xp, (index < 0) | (index >= count)):
+    chosen = checked_range(xp, index, 0, count, a) if mode == "raise" else indices_in_mode(xp, index, count, 0, mode)
+    if chosen is None:
         raise error(ValueError, f"an index is out of bounds for {count} choices. Pass mode='wrap' or 'clip'.")
     size = size_of(xp, stack, range(1, stack.ndim))
     with xp._backend.tracing.index_arithmetic():
         within_choice = xp.reshape(iota(xp, size, stack), shape_of(xp, stack)[1:])
-        positions = xp.add(within_bounds(xp, index, count, mode) * size, within_choice)
-    return xp.reshape(prims.take(xp, flatten(xp, stack), flatten(xp, positions), axis=0), shape_of(xp, positions))
+        positions = xp.add(chosen.positions * size, within_choice)
+    return take_checked(xp, flatten(xp, stack), Checked(positions, chosen.is_outside), 0)
 
 
 @public("a", mask="condition", needs_values=True)

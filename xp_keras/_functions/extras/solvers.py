@@ -14,8 +14,10 @@ from xp_keras._derived.elimination import lu_of_tall, order_after, rows_in_order
 from xp_keras._derived.matrices import adjoint
 from xp_keras._functions.standard.linalg.decompositions import check_matrices, has_seen_non_finite, is_seen_in
 from xp_keras._operands.axes import cut
+from xp_keras._operands.checks import can_check, is_seen
 from xp_keras._operands.creation import copy_of, filled, iota
 from xp_keras._operands.dtypes import index_dtype, python_scalar
+from xp_keras._operands.indexing.bounds import Checked, fill_outside
 from xp_keras._operands.lists import as_array, integer_array, lists_to_arrays
 from xp_keras._operands.promotion import as_bool, cast, floating, promote_floating, widen_half
 
@@ -182,14 +184,16 @@ def _factored(xp: Namespace, a: Array) -> Any:
     return xp.concat([square, rest], axis=-1), swaps
 
 
-def _checked_swaps(xp: Namespace, piv: Array, lu: Array) -> Array:
+def _checked_swaps(xp: Namespace, piv: Array, lu: Array) -> Checked:
     piv = integer_array(xp, piv, lu, "the pivots")
     if lengths_differ(piv.shape, lu.shape[:-1]):
         raise error(ValueError, f"the pivots must have the shape {tuple(lu.shape[:-1])}, not {tuple(piv.shape)}.")
     swaps, size = cast(xp, piv, index_dtype(xp)), shape_of(xp, lu)[-1]
-    if is_seen_in(xp, swaps, lambda: xp.less(swaps, iota(xp, size, swaps)) | xp.greater_equal(swaps, size)):
+    rows = iota(xp, size, swaps)
+    is_outside = xp.less(swaps, rows) | xp.greater_equal(swaps, size)
+    if is_seen(xp, is_outside):
         raise error(ValueError, "each piv[i] must be a row from i on, counted from 0, as lu_factor gives them.")
-    return swaps
+    return Checked(swaps) if can_check(xp, is_outside) else Checked(xp.where(is_outside, rows, swaps), is_outside)
 
 
 @public("b", apart="lu_and_piv")
@@ -213,8 +217,9 @@ def lu_solve(
     lu, b = _system(xp, lu, b)
     if check_finite:
         _check_finite(xp, b)
-    swaps = _checked_swaps(xp, piv, lu)
+    swaps, is_outside = _checked_swaps(xp, piv, lu)
     _check_diagonal(xp, lu)
+    lu = fill_outside(xp, lu, is_outside, 1)
 
     def solve(lu: Array, b: Array) -> Array:
         order, is_plain = order_after(xp, swaps), trans == 0

@@ -11,13 +11,15 @@ from xp_keras._core.errors import error
 from xp_keras._core.shapes import is_empty, length_of, shape_of, size_of
 from xp_keras._core.transformations import following_namespace
 from xp_keras._core.typing import Array, Namespace
+from xp_keras._derived.binning import lowest_or_highest
 from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._operands.axes import EVERYTHING, flatten
-from xp_keras._operands.checks import checked_indices
-from xp_keras._operands.creation import fresh
+from xp_keras._operands.creation import filled, fresh
 from xp_keras._operands.dtypes import SCALAR_RANK, name_of, require_dtype
+from xp_keras._operands.indexing.bounds import checked_indices
 from xp_keras._operands.indexing.keys import Key, is_array, is_mask, read_key
 from xp_keras._operands.indexing.selection import fit, flat_positions, is_everything, replace, select
+from xp_keras._operands.indexing.windows import is_window
 from xp_keras._operands.lists import as_array
 from xp_keras._operands.promotion import cast, convert_all, operand, widen_half
 from xp_keras._primitives.primitive import Primitive
@@ -84,16 +86,25 @@ def _masked(xp: Namespace, how: _Combining, x: Array, key: Key, place: int, valu
     return new if is_whole else replace(xp, x, around, new)
 
 
+def _identity(xp: Namespace, how: Primitive, x: Array) -> Array:
+    """Return the value that leaves any element as it is."""
+    if how is prims.scatter_add or how is prims.scatter_multiply:
+        return filled(xp, (), -0.0 if how is prims.scatter_add else 1, x)
+    return filled(xp, (), lowest_or_highest(xp, x, lowest=how is prims.scatter_max), x)
+
+
 def _scattered(xp: Namespace, how: Primitive, x: Array, key: Key, value: Array) -> Array:
-    first, shape = key.entries[0], shape_of(xp, x)
+    first, given, shape = key.entries[0], (key.given or key.entries)[0], shape_of(xp, x)
     if is_array(first) and not is_mask(xp, first) and all([is_everything(entry) for entry in key.entries[1:]]):
-        rows, chosen = x, checked_indices(xp, first, length_of(xp, x, 0), 0)
+        rows, (chosen, is_outside) = x, checked_indices(xp, first, length_of(xp, x, 0), 0, given)
     else:
-        rows, chosen = flatten(xp, x), flat_positions(xp, x, key)
+        rows, (chosen, is_outside) = flatten(xp, x), flat_positions(xp, x, key)
     row = shape_of(xp, rows)[1:]
     value = fit(xp, value, (*shape_of(xp, chosen), *row))
-    if is_empty(value):
+    if is_empty(value) or is_empty(x):
         return x
+    if is_outside is not None:
+        value = xp.where(xp.expand_dims(is_outside, tuple(range(-len(row), 0))), _identity(xp, how, value), value)
     value = value if chosen.ndim == 1 else xp.reshape(value, (size_of(xp, chosen), *row))
     result = cast(xp, how(xp, widen_half(xp, rows), widen_half(xp, value), flatten(xp, chosen)), x.dtype)
     return result if rows is x else xp.reshape(result, shape)
@@ -105,7 +116,7 @@ def _updated(xp: Namespace, how: _Combining, x: Array, key: Key, value: Array) -
         return result
     if how is None:
         return replace(xp, x, key, value)
-    if not key.is_basic:
+    if not key.is_basic or any([is_window(entry) for entry in key.entries]):
         return _scattered(xp, how, x, key, value)
     old = select(xp, x, key)
     return replace(xp, x, key, _paired(xp, how, old, fit(xp, value, shape_of(xp, old))))
@@ -125,7 +136,7 @@ class Selection:
             require_dtype(xp, x, accepted, "it takes numbers" if accepted is NUMERIC else "it takes real arrays")
         key, value = read_key(xp, x, self._index), _value_for(xp, x, value, keeps_kind=how is not None)
         x, value, *entries = xp._backend.arrays.together([x, value if sign > 0 else xp.negative(value), *key.entries])
-        key = Key(tuple(entries), key.is_basic, key.is_adjacent)
+        key = Key(tuple(entries), key.is_basic, key.is_adjacent, key.given)
         if how is not None and x.dtype == xp.bool:
             # As in NumPy, a sum of booleans is their "or", and a product their "and".
             how = prims.scatter_max if how is prims.scatter_add or how is prims.scatter_max else prims.scatter_min

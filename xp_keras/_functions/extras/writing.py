@@ -15,9 +15,10 @@ from xp_keras._functions.extras.indices import as_indices, diagonal_length
 from xp_keras._functions.extras.rearranging import repeated_to
 from xp_keras._functions.standard.manipulation import known_length
 from xp_keras._operands.axes import along, flatten
-from xp_keras._operands.checks import INDEX_MODES, checked_indices, is_seen, within_bounds
+from xp_keras._operands.checks import is_seen
 from xp_keras._operands.creation import copy_of, iota
 from xp_keras._operands.dtypes import index_dtype, name_of
+from xp_keras._operands.indexing.bounds import INDEX_MODES, Checked, checked_indices, indices_in_mode, put_checked
 from xp_keras._operands.lists import array_beside, as_array
 from xp_keras._operands.promotion import as_bool, cast
 
@@ -55,11 +56,11 @@ def _stored(target: Any, new: Array, inplace: bool) -> Array:
     return None
 
 
-def _with_values_at(xp: Namespace, x: Array, positions: Array, values: Array) -> Array:
-    """Return a copy of `x` with `values`, repeated as needed, at a vector of flat `positions`."""
-    if is_empty(positions) or is_empty(values):
+def _with_values_at(xp: Namespace, x: Array, chosen: Checked, values: Array) -> Array:
+    """Return a copy of `x` with `values`, repeated as needed, at a vector of flat positions."""
+    if is_empty(chosen.positions) or is_empty(values):
         return copy_of(xp, x)
-    return prims.put(xp, x, repeated_to(xp, values, size_of(xp, positions)), positions)
+    return put_checked(xp, x, repeated_to(xp, values, size_of(xp, chosen.positions)), chosen)
 
 
 @public("a", apart="v", indices="ind")
@@ -76,11 +77,8 @@ def put(a: Array, ind: Array, v: Array, mode: str = "raise", *, inplace: bool = 
     positions, size = flatten(xp, as_indices(xp, ind, x)), size_of(xp, x)
     if is_empty(x) and not is_empty(positions):
         raise error(IndexError, "an empty array has no element to replace.")
-    if mode == "raise":
-        positions = checked_indices(xp, positions, size, 0)
-    elif not is_empty(positions):
-        positions = within_bounds(xp, positions, size, mode)
-    return _stored(a, _with_values_at(xp, x, positions, array_beside(xp, v, x, x.dtype)), inplace)
+    chosen = indices_in_mode(xp, positions, size, 0, mode, ind)
+    return _stored(a, _with_values_at(xp, x, chosen, array_beside(xp, v, x, x.dtype)), inplace)
 
 
 @public("arr", apart="values", indices="indices")
@@ -93,15 +91,16 @@ def put_along_axis(
     [[0.0, 5.0], [5.0, 0.0]]
     """
     x = as_array(xp, arr)
-    indices, values = array_beside(xp, indices, x), array_beside(xp, values, x, x.dtype)
+    given, indices, values = indices, array_beside(xp, indices, x), array_beside(xp, values, x, x.dtype)
     shape = (size_of(xp, x),) if axis is None else shape_of(xp, x)
     axis = normalize_axis(axis or 0, len(shape))
     if name_of(xp, indices) not in INTEGRAL:
         raise error(IndexError, f"indices must be integers, not {name_of(xp, indices)}.")
     if indices.ndim != len(shape):
         raise error(ValueError, f"indices must have {len(shape)} dimensions, not {indices.ndim}.")
+    indices, is_outside = checked_indices(xp, indices, shape[axis], axis, given)
     by_axis = [
-        checked_indices(xp, indices, length, axis) if each == axis else along(xp, iota(xp, length, x), each, len(shape))
+        indices if each == axis else along(xp, iota(xp, length, x), each, len(shape))
         for each, length in enumerate(shape)
     ]
     try:
@@ -114,8 +113,8 @@ def put_along_axis(
             positions = positions * length + index
     if values.ndim > positions.ndim:
         values = xp.squeeze(values, tuple(range(values.ndim - positions.ndim)))
-    values = flatten(xp, xp.broadcast_to(values, shape_of(xp, positions)))
-    new = copy_of(xp, x) if is_empty(positions) else prims.put(xp, x, values, flatten(xp, positions))
+    values = xp.broadcast_to(values, shape_of(xp, positions))
+    new = copy_of(xp, x) if is_empty(positions) else put_checked(xp, x, values, Checked(positions, is_outside))
     return _stored(arr, new, inplace)
 
 
@@ -185,4 +184,5 @@ def fill_diagonal(a: Array, val: Array, wrap: bool = False, *, inplace: bool = T
     else:
         count = diagonal_length(x)
         step = sum([count**power for power in range(x.ndim)])
-    return _stored(a, _with_values_at(xp, x, iota(xp, count, x) * step, array_beside(xp, val, x, x.dtype)), inplace)
+    diagonal = Checked(iota(xp, count, x) * step)
+    return _stored(a, _with_values_at(xp, x, diagonal, array_beside(xp, val, x, x.dtype)), inplace)

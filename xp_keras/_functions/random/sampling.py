@@ -24,6 +24,7 @@ from xp_keras._operands.axes import cut
 from xp_keras._operands.checks import is_seen
 from xp_keras._operands.creation import filled, fresh, iota
 from xp_keras._operands.dtypes import can_use_float64, dtype_named, name_of, python_scalar, require_dtype
+from xp_keras._operands.indexing.bounds import take_in_range
 from xp_keras._operands.lists import array_beside
 from xp_keras._operands.promotion import LISTS, cast
 
@@ -86,7 +87,7 @@ def permutation(key: Array, x: int | Array, axis: int = 0, independent: bool = F
         return _shuffled_positions(xp, key, count)
     if independent or array.ndim == 1:
         return fresh(xp, _shuffled(xp, key, array, axis), array)
-    return xp.take(array, _shuffled_positions(xp, key, count), axis=axis)
+    return take_in_range(xp, array, _shuffled_positions(xp, key, count), axis)
 
 
 def _weights(xp: Namespace, given: Any, key: Array, what: str) -> Array:
@@ -177,7 +178,10 @@ def choice(
         is_possible = xp.greater(p, 0)
         logits = xp.where(is_possible, xp.log(xp.where(is_possible, p, 1.0)), -math.inf)
         positions = xp.reshape(_greatest(xp, _with_gumbel_noise(xp, key, logits, (count,), mode), wanted, 0), shape)
-    return positions if array is None else xp.take(array, positions, axis=axis)
+    if array is None:
+        return positions
+    # Only a `p` that fails its checks can lead beyond the end.
+    return take_in_range(xp, array, positions, axis) if p is None else xp.take(array, positions, axis=axis)
 
 
 @public(apart="key logits")

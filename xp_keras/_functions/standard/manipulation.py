@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.errors import error, type_name
 from xp_keras._core.shapes import (
     are_plain_integers,
+    as_integer,
     as_integers,
     as_length,
     as_shape,
@@ -31,6 +33,7 @@ from xp_keras._operands.axes import cut, flatten, pick
 from xp_keras._operands.checks import require_concrete
 from xp_keras._operands.creation import copy_of, iota
 from xp_keras._operands.dtypes import index_dtype
+from xp_keras._operands.indexing.bounds import within_bounds
 from xp_keras._operands.lists import integer_array
 from xp_keras._operands.promotion import are_alike, beside_arrays, cast, operand, promote
 
@@ -305,20 +308,42 @@ def _tile(x: Array, *, counts: Shape, xp: Namespace) -> Array:
     return x if axes else copy_of(xp, x)
 
 
+def _shifts(xp: Namespace, shift: Any) -> list[Dim]:
+    """Return integers, and 0-d arrays for those that are traced."""
+    is_several = isinstance(shift, (tuple, list, range)) or getattr(shift, "ndim", 0) == 1
+    return [each if type(each) is int else _shift(xp, each) for each in (shift if is_several else [shift])]
+
+
+def _shift(xp: Namespace, shift: Any) -> Dim:
+    array = xp._backend.arrays.adopt(shift)
+    if array is None or array.ndim or xp._backend.tracing.is_concrete(array):
+        return as_integer(shift, "shift")
+    return integer_array(xp, array, array, "shift")
+
+
+def _rolled(xp: Namespace, x: Array, shift: Dim, axis: int) -> Array:
+    length = length_of(xp, x, axis)
+    period = length if is_known(length) else xp.maximum(length, 1)
+    if is_known(shift):
+        split = -shift % period
+        return prims.concat(xp, cut(xp, x, axis, split), cut(xp, x, axis, 0, split), axis=axis)
+    with xp._backend.tracing.index_arithmetic():
+        sources = iota(xp, length, x) - within_bounds(xp, shift, period, "wrap")
+        sources = xp.where(sources < 0, sources + length, sources)
+    return prims.take(xp, x, sources, axis=axis)
+
+
 @public("x")
 def roll(x: Array, /, shift: int | Sequence[int], axis: Axes = None, *, xp: Namespace) -> Array:
     """Shift elements along `axis`, or through the flattened array, wrapping around."""
     x = operand(xp, x)
-    shifts = as_integers(shift, "shift")
+    shifts = _shifts(xp, shift)
     if axis is None:
-        return xp.reshape(xp.roll(flatten(xp, x), sum(shifts), axis=0), shape_of(xp, x))
+        return xp.reshape(xp.roll(flatten(xp, x), shifts, axis=0), shape_of(xp, x))
     axes = [normalize_axis(each, x.ndim) for each in as_integers(axis, "axis")]
     (count,) = broadcast_lengths((len(shifts),), (len(axes),))
     if is_empty(x) or count == 0:
         return copy_of(xp, x)
     for index in range(count):
-        each = axes[index % len(axes)]
-        length = length_of(xp, x, each)
-        split = -shifts[index % len(shifts)] % (length if is_known(length) else xp.maximum(length, 1))
-        x = prims.concat(xp, cut(xp, x, each, split), cut(xp, x, each, 0, split), axis=each)
+        x = _rolled(xp, x, shifts[index % len(shifts)], axes[index % len(axes)])
     return x

@@ -10,6 +10,7 @@ from xp_keras._core.shapes import (
     broadcast_lengths,
     is_empty,
     is_known,
+    length_of,
     normalize_axes,
     normalize_axis,
     shape_of,
@@ -20,6 +21,8 @@ from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._operands.axes import flatten
 from xp_keras._operands.checks import require_concrete
 from xp_keras._operands.dtypes import index_dtype, require_dtype
+from xp_keras._operands.indexing.bounds import checked_indices, fill_outside, take_checked
+from xp_keras._operands.lists import integer_array
 from xp_keras._operands.promotion import are_alike, as_bool, beside_arrays, cast, operand, promote
 from xp_keras._primitives.primitive import Primitive
 
@@ -89,12 +92,14 @@ def searchsorted(x1: Array, x2: Array | Scalar, /, side: str = "left", sorter: A
     require_dtype(xp, x1, ORDERED, "it takes real arrays")
     if x1.ndim != 1:
         raise error(ValueError, f"the sorted array must have one dimension, not {x1.ndim}.")
+    is_outside = None
     if sorter is not None:
-        x1 = xp.take(x1, sorter)
+        order = checked_indices(xp, integer_array(xp, sorter, x1, "sorter"), length_of(xp, x1, 0), 0, sorter)
+        x1, is_outside = take_checked(xp, x1, order, 0), None if order.is_outside is None else xp.any(order.is_outside)
     if is_empty(x1) or is_empty(x2):
         return xp.zeros_like(x2, dtype=index_dtype(xp))
     found = prims.searchsorted(xp, order_booleans(xp, x1), order_booleans(xp, flatten(xp, x2)), side=side)
-    return found if x2.ndim == 1 else xp.reshape(found, shape_of(xp, x2))
+    return fill_outside(xp, found if x2.ndim == 1 else xp.reshape(found, shape_of(xp, x2)), is_outside)
 
 
 @public("x1 x2", mask="condition")

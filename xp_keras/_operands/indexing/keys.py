@@ -10,6 +10,7 @@ from xp_keras._core.shapes import as_length, check_rank, lengths_differ
 from xp_keras._core.typing import Array, Dim, Namespace
 from xp_keras._operands.axes import EVERYTHING
 from xp_keras._operands.dtypes import name_of
+from xp_keras._operands.indexing.windows import traced_slice
 
 
 class Key(NamedTuple):
@@ -20,6 +21,8 @@ class Key(NamedTuple):
     is_basic: bool
     #: Whether no slice, None or ellipsis stands between the arrays and integers.
     is_adjacent: bool
+    #: What the caller wrote for each entry. A trace hides the values of the array that it makes of a list.
+    given: tuple[Any, ...] = ()
 
 
 def is_array(entry: object) -> bool:
@@ -75,7 +78,8 @@ def _entry(xp: Namespace, item: Any, x: Array) -> Any:
 def read_key(xp: Namespace, x: Array, key: Any) -> Key:
     """Check `key` against the shape of `x`."""
     shape = x.shape
-    items = [_entry(xp, item, x) for item in (key if isinstance(key, tuple) else (key,))]
+    given = list(key) if isinstance(key, tuple) else [key]
+    items = [_entry(xp, item, x) for item in given]
     spare = len(shape) - sum([axes_used(xp, item) for item in items])
     if spare < 0:
         raise error(IndexError, f"too many indices for array of dimension {len(shape)}.")
@@ -84,16 +88,23 @@ def read_key(xp: Namespace, x: Array, key: Any) -> Key:
         raise error(IndexError, "an index can only have a single ellipsis.")
     picks = [place for place, item in enumerate(items) if type(item) is int or is_array(item)]
     place = ellipses[0] if ellipses else len(items)
-    items[place : place + 1] = [EVERYTHING] * spare
+    items[place : place + 1] = given[place : place + 1] = [EVERYTHING] * spare
     check_rank(xp, len(shape) + sum([item is None for item in items]))
     axis = 0
-    for item in items:
+    for place, item in enumerate(items):
+        if type(item) is slice and (_is_traced(xp, item.start) or _is_traced(xp, item.stop)):
+            items[place] = traced_slice(xp, given[place], item, shape[axis])
         if type(item) is int and shape[axis] is not None and not -shape[axis] <= item < shape[axis]:
             raise error(IndexError, f"index {item} is out of bounds for axis {axis} with size {shape[axis]}.")
         if is_mask(xp, item) and _mask_misfits(item.shape, shape[axis : axis + item.ndim]):
             raise error(IndexError, f"a boolean index did not match: {item.shape} at axis {axis} of shape {shape}.")
         axis += axes_used(xp, item)
-    return Key(tuple(items), not any(map(is_array, items)), not picks or picks[-1] - picks[0] == len(picks) - 1)
+    is_basic, is_adjacent = not any(map(is_array, items)), not picks or picks[-1] - picks[0] == len(picks) - 1
+    return Key(tuple(items), is_basic, is_adjacent, () if is_basic else tuple(given))
+
+
+def _is_traced(xp: Namespace, bound: Any) -> bool:
+    return not (bound is None or isinstance(bound, int) or xp._backend.tracing.is_symbolic(bound))
 
 
 def _mask_misfits(mask: tuple[int | None, ...], shape: tuple[int | None, ...]) -> bool:

@@ -9,6 +9,7 @@ from xp_keras._core.shapes import is_known, shape_of
 from xp_keras._core.typing import Array, Namespace, Shape
 from xp_keras._operands.axes import along, cut, flatten
 from xp_keras._operands.creation import copy_of, filled, iota
+from xp_keras._operands.indexing.bounds import Checked, put_checked
 from xp_keras._operands.indexing.layout import Layout, c_ordered, sliced
 
 
@@ -100,12 +101,12 @@ def _in_shape(xp: Namespace, x: Array, shape: Shape) -> Array:
     return x if tuple(x.shape) == shape else prims.reshape(xp, x, shape=shape)
 
 
-def written_at(xp: Namespace, owner: Array, target: Place | Array, value: Array) -> Array:
+def written_at(xp: Namespace, owner: Array, target: Place | Checked, value: Array) -> Array:
     """Return a copy of `owner` with `value`, of their shape, at a place or at an array of positions."""
     block = _block(owner.shape, target) if isinstance(target, Place) else None
     if block is None:
-        positions = positions_in(xp, target, owner) if isinstance(target, Place) else target
-        return prims.put(xp, owner, flatten(xp, value), flatten(xp, positions))
+        chosen = Checked(positions_in(xp, target, owner)) if isinstance(target, Place) else target
+        return put_checked(xp, owner, value, chosen)
     lengths = tuple([len(range(each.start, each.stop, each.step)) for each in block.key])
     if block.axes != sorted(block.axes):
         value = _in_shape(xp, value, tuple([lengths[axis] for axis in block.axes]))

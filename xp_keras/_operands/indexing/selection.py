@@ -11,17 +11,18 @@ from xp_keras._core.shapes import (
     is_known,
     length_of,
     other_axes,
-    replace_at,
     shape_of,
     size_of,
 )
 from xp_keras._core.typing import Array, Dim, Namespace, Shape
 from xp_keras._operands.axes import EVERYTHING, along, flatten
-from xp_keras._operands.checks import checked_indices, require_concrete
+from xp_keras._operands.checks import require_concrete
 from xp_keras._operands.creation import filled, iota
 from xp_keras._operands.dtypes import index_dtype
+from xp_keras._operands.indexing.bounds import Checked, checked_indices, either, take_checked
 from xp_keras._operands.indexing.keys import Key, axes_used, is_array, is_mask
 from xp_keras._operands.indexing.placement import narrowed, whole, written_at
+from xp_keras._operands.indexing.windows import is_window, window_positions
 
 
 def _forward(entry: slice, length: int | None) -> slice:
@@ -35,20 +36,32 @@ def _forward(entry: slice, length: int | None) -> slice:
     return slice(picked.start, picked.stop, min(step, length)) if len(picked) else slice(0, 0, 1)
 
 
+def _checked_integer(xp: Namespace, index: int, length: Dim, axis: int, like: Array, shape: Shape) -> Checked:
+    """Check an integer against a length that was unknown when the key was read."""
+    return checked_indices(xp, filled(xp, shape, index, like, index_dtype(xp)), length, axis, index)
+
+
 def select_basic(xp: Namespace, x: Array, entries: tuple[Any, ...]) -> Array:
     """Apply integers, slices and None."""
     shape = x.shape
     key: list[Any] = []
     backward, new_axes, rank = [], [], 0
     for entry in entries:
+        axis = len(key)
         if entry is None:
             new_axes.append(rank)
+        elif type(entry) is int and shape[axis] is None:
+            x = take_checked(xp, x, _checked_integer(xp, entry, length_of(xp, x, axis), axis, x, (1,)), axis)
+            key.append(0)
+        elif is_window(entry):
+            x = take_checked(xp, x, window_positions(xp, entry, shape[axis], x), axis)
+            key.append(EVERYTHING)
         elif type(entry) is int or entry is EVERYTHING:
             key.append(entry)
         else:
             if entry.step is not None and entry.step < 0:
-                backward.append(len(key))
-            key.append(_forward(entry, shape[len(key)]))
+                backward.append(axis)
+            key.append(_forward(entry, shape[axis]))
         rank += type(entry) is not int
     if backward:
         x = prims.flip(xp, x, axes=tuple(backward))
@@ -63,19 +76,21 @@ def _mask_indices(xp: Namespace, mask: Array) -> tuple[Array, ...]:
     return xp.nonzero(mask if mask.ndim else flatten(xp, mask))  # type: ignore[no-any-return]
 
 
-def _separate(xp: Namespace, x: Array, key: Key) -> tuple[list[Any], dict[int, Array]]:
-    """Return a basic key, and the arrays that index its result, by axis."""
+def _separate(xp: Namespace, x: Array, key: Key) -> tuple[list[Any], dict[int, Array], dict[int, Any]]:
+    """Return a basic key, the arrays that index its result, by axis, and what the caller wrote for those."""
     basic: list[Any] = []
     indices: dict[int, Array] = {}
-    for entry in key.entries:
+    written: dict[int, Any] = {}
+    for entry, given in zip(key.entries, key.given or key.entries, strict=True):
         if is_mask(xp, entry):
             for index in _mask_indices(xp, entry):
                 indices[len(basic)] = index
                 basic.append(EVERYTHING if entry.ndim else None)
-        elif is_array(entry) or (type(entry) is int and not key.is_basic):
-            indices[len(basic)] = (
-                xp.asarray(entry, device=xp._backend.devices.beside(x)) if type(entry) is int else entry
-            )
+        elif type(entry) is int and not key.is_basic:
+            indices[len(basic)], written[len(basic)] = xp.asarray(entry, device=xp._backend.devices.beside(x)), entry
+            basic.append(EVERYTHING)
+        elif is_array(entry):
+            indices[len(basic)], written[len(basic)] = entry, given
             basic.append(EVERYTHING)
         else:
             basic.append(entry)
@@ -83,33 +98,34 @@ def _separate(xp: Namespace, x: Array, key: Key) -> tuple[list[Any], dict[int, A
         broadcast_lengths(*[index.shape for index in indices.values()])
     except ValueError as mismatch:
         raise IndexError(*mismatch.args) from None
-    return basic, indices
+    return basic, indices, written
 
 
-def _checked(xp: Namespace, indices: dict[int, Array], axis: int, length: Dim) -> Array:
+def _checked(xp: Namespace, indices: dict[int, Array], written: dict[int, Any], axis: int, length: Dim) -> Checked:
     if any([is_empty(index) for index in indices.values()]):
-        return xp.zeros_like(indices[axis], dtype=int)
-    return checked_indices(xp, indices[axis], length, axis)
+        return Checked(xp.zeros_like(indices[axis], dtype=int))
+    return checked_indices(xp, indices[axis], length, axis, written.get(axis))
 
 
 def select(xp: Namespace, x: Array, key: Key) -> Array:
     """Return `x[key]`."""
     if key.is_basic:
         return select_basic(xp, x, key.entries)
-    basic, indices = _separate(xp, x, key)
+    basic, indices, written = _separate(xp, x, key)
     if any(entry is not EVERYTHING for entry in basic):
         x = select_basic(xp, x, tuple(basic))
-    return _gather(xp, x, indices, min(indices) if key.is_adjacent else 0)
+    return _gather(xp, x, indices, written, min(indices) if key.is_adjacent else 0)
 
 
-def _gather(xp: Namespace, x: Array, indices: dict[int, Array], place: int) -> Array:
+def _gather(xp: Namespace, x: Array, indices: dict[int, Array], written: dict[int, Any], place: int) -> Array:
     """Index several axes with arrays that broadcast together, and put their shape at axis `place`."""
-    linear = None
+    linear = is_outside = None
     with xp._backend.tracing.index_arithmetic():
         for axis in indices:
             length = length_of(xp, x, axis)
-            position = _checked(xp, indices, axis, length)
-            linear = position if linear is None else linear * length + position
+            own = _checked(xp, indices, written, axis, length)
+            linear = own.positions if linear is None else linear * length + own.positions
+            is_outside = either(is_outside, own.is_outside)
     kept = other_axes(tuple(indices), x.ndim)
     shape = shape_of(xp, x)
     merged = (
@@ -119,38 +135,52 @@ def _gather(xp: Namespace, x: Array, indices: dict[int, Array], place: int) -> A
     )
     if len(indices) > 1 or place not in indices:
         x = xp.reshape(xp.permute_dims(x, (*kept[:place], *indices, *kept[place:])), merged)
-    taken = prims.take(xp, x, flatten(xp, linear), axis=place)
-    return xp.reshape(taken, replace_at(merged, place, *shape_of(xp, linear)))
+    if x.shape[place] == 0:
+        linear = xp.zeros_like(linear)
+    return take_checked(xp, x, Checked(linear, is_outside), place)
 
 
-def _along_slice(xp: Namespace, entry: slice, length: Dim, like: Array) -> Array:
+def _along_slice(xp: Namespace, entry: slice, length: Dim, like: Array) -> Checked:
+    if is_window(entry):
+        return window_positions(xp, entry, length, like)
     if not is_known(length, *[bound for bound in (entry.start, entry.stop) if bound is not None]):
-        return select_basic(xp, iota(xp, length, like), (entry,))
+        return Checked(select_basic(xp, iota(xp, length, like), (entry,)))
     picked = range(length)[entry]
-    return iota(xp, len(picked), like) * (picked.step if len(picked) > 1 else 1) + picked.start
+    return Checked(iota(xp, len(picked), like) * (picked.step if len(picked) > 1 else 1) + picked.start)
 
 
-def positions(xp: Namespace, like: Array, key: Key, lengths: Shape, strides: Shape, offset: Dim = 0) -> Array:
+def positions(xp: Namespace, like: Array, key: Key, lengths: Shape, strides: Shape, offset: Dim = 0) -> Checked:
     """Return the position of each element that `key` selects from an array with this layout."""
-    basic, indices = _separate(xp, like, key)
+    basic, indices, written = _separate(xp, like, key)
     picked, vectors, axes = filled(xp, (), 0, like, index_dtype(xp)), [], iter(zip(lengths, strides, strict=True))
+    is_outside = None
     with xp._backend.tracing.index_arithmetic():
         for place, entry in enumerate(basic):
             length, stride = (1, 0) if entry is None else next(axes)
-            if place in indices:
-                picked = picked + _checked(xp, indices, place, length) * stride
+            if place in indices or (type(entry) is int and not is_known(length)):
+                own = (
+                    _checked(xp, indices, written, place, length)
+                    if place in indices
+                    else _checked_integer(xp, entry, length, place, like, ())
+                )
+                picked, is_outside = picked + own.positions * stride, either(is_outside, own.is_outside)
             elif type(entry) is int:
                 picked = picked + (entry + length if entry < 0 else entry) * stride
             else:
-                vectors.append(_along_slice(xp, EVERYTHING if entry is None else entry, length, like) * stride)
+                vectors.append((_along_slice(xp, EVERYTHING if entry is None else entry, length, like), stride))
         at, rank = min(indices) if indices and key.is_adjacent else 0, len(vectors) + picked.ndim
         total = xp.expand_dims(picked + offset, tuple([*range(at), *range(at + picked.ndim, rank)]))
-        for number, vector in enumerate(vectors):
-            total = total + along(xp, vector, number if number < at else number + picked.ndim, rank)
-    return total
+        if is_outside is not None:
+            is_outside = xp.expand_dims(is_outside, tuple(range(at - len(vectors), 0)))
+        for number, (vector, stride) in enumerate(vectors):
+            axis = number if number < at else number + picked.ndim
+            total = total + along(xp, vector.positions * stride, axis, rank)
+            if vector.is_outside is not None:
+                is_outside = either(is_outside, along(xp, vector.is_outside, axis, rank))
+    return Checked(total, is_outside)
 
 
-def flat_positions(xp: Namespace, x: Array, key: Key) -> Array:
+def flat_positions(xp: Namespace, x: Array, key: Key) -> Checked:
     """Return where each element of `x[key]` stands in the flattened `x`."""
     strides = tuple([size_of(xp, x, range(axis + 1, x.ndim)) for axis in range(x.ndim)])
     return positions(xp, x, key, shape_of(xp, x), strides)
@@ -193,8 +223,8 @@ def replace(xp: Namespace, x: Array, key: Key, value: Array) -> Array:
         spread = xp.expand_dims(mask, tuple(range(-_axes_after(xp, x, key), 0)))
         return xp.where(spread, xp.broadcast_to(value, shape_of(xp, x)[x.ndim - value.ndim :]), x)
     chosen = flat_positions(xp, x, key)
-    value = fit(xp, value, shape_of(xp, chosen))
-    return x if is_empty(chosen) else written_at(xp, x, chosen, value)
+    value = fit(xp, value, shape_of(xp, chosen.positions))
+    return x if is_empty(value) else written_at(xp, x, chosen, value)
 
 
 def is_everything(entry: Any) -> bool:
