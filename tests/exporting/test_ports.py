@@ -45,15 +45,14 @@ def test_ports_are_named_after_parameters_and_keys(exporter, function, examples,
 
 
 @pytest.mark.skipif("openvino" not in EXPORTERS, reason="it is about OpenVINO")
-def test_a_saved_openvino_model_answers_to_both_names(tmp_path):
+def test_each_port_of_a_saved_openvino_model_has_one_name(tmp_path):
     import openvino as ov
 
     export("openvino", lambda a, b: {"d": a - b, "b2": b}, X, X, path=tmp_path / "m.xml")
     compiled = ov.Core().compile_model(tmp_path / "m.xml", "CPU")
-    for inputs in ({"b": X, "a": 3 * X}, {"input_1": X, "input_0": 3 * X}):
-        results = compiled(inputs)
-        for names, want in ((("d", "output_0"), 2 * X), (("b2", "output_1"), X)):
-            assert [results[name].tolist() for name in names] == [want.tolist()] * 2
+    assert [port.names for port in (*compiled.inputs, *compiled.outputs)] == [{"a"}, {"b"}, {"d"}, {"b2"}]
+    results = compiled({"b": X, "a": 3 * X})
+    assert [results[name].tolist() for name in ("d", "b2")] == [(2 * X).tolist(), X.tolist()]
 
 
 def distances(x, y):

@@ -58,9 +58,7 @@ def test_export_names_a_broken_node_and_writes_nothing(exporter, name, spoil, no
 
 @needs_openvino
 def test_jit_compiles_again_without_fusion(break_lowering):
-    from xp_keras._export.openvino import terms
-
-    break_lowering("openvino", "sin", lambda x: x * 0 if terms._fenced_from_rank.get() is None else x)
+    break_lowering("openvino", "sin", lambda x: x * 0 if x.mode.fenced_from_rank is None else x)
     compiled = xp_keras.jit(program, backend="openvino")
     with warnings.catch_warnings(action="error"), xp_keras.host_fallbacks(forbid=True):
         for x in (X, -X):

@@ -9,15 +9,9 @@ from numpy.typing import NDArray
 from xp_keras._core.dtypes import COMPLEX, EXACT, FORMAT, HALF, INTEGER_RANGE, INTEGRAL, REAL_FLOAT
 from xp_keras._graph.evaluation import Step, compute, plain_step
 from xp_keras._graph.nodes import Node
-from xp_keras._primitives.primitive import PRIMITIVES
+from xp_keras._primitives.primitive import Trait
 
 _Values = NDArray[Any]
-_ACCUMULATING = frozenset("sum mean prod cumulative_sum cumulative_prod matmul fftn rfft".split())
-_CANCELLING = frozenset("add subtract sum mean cumulative_sum matmul".split())
-_NEVER_ROUNDED = frozenset(
-    "input constant where abs negative sign ceil floor round trunc maximum minimum clip max min real imag complex "
-    "nextafter fmod concat take take_along_axis scatter scatter_max scatter_min".split()
-) | {name for name, primitive in PRIMITIVES.items() if primitive.family == "layout"}
 
 
 def epsilon(name: str, narrowed: dict[str, str]) -> float:
@@ -48,7 +42,7 @@ def in_double_precision(node: Node, operands: list[_Values], parameters: dict[st
 
 def _terms(node: Node, x: _Values, parameters: dict[str, Any]) -> int:
     axes = parameters.get("axes", (parameters.get("axis", -1),))
-    return math.prod([x.shape[axis] for axis in axes]) if node.op in _ACCUMULATING or node.op == "softmax" else 1
+    return math.prod([x.shape[axis] for axis in axes]) if node.has(Trait.ACCUMULATES) else 1
 
 
 class Noise:
@@ -63,16 +57,16 @@ class Noise:
         with np.errstate(all="ignore"):
             if node.dtype.name in EXACT:
                 return self._exact(node, operands, self._plain(node, operands, parameters))
-            if node.op in _NEVER_ROUNDED:
+            if node.has(Trait.MOVES | Trait.PICKS | Trait.EXACT):
                 return self._unspecified(self._plain(node, operands, parameters))
             size = self._ulps * epsilon(node.dtype.name, self._narrowed)
             size *= max(math.sqrt(_terms(node, operands[0], parameters)) / 4, 1)
-            if node.op in _ACCUMULATING or node.op in ("softmax", "scatter_add"):
+            if node.has(Trait.ACCUMULATES) or node.op == "scatter_add":
                 # Terms that cancel leave an error in proportion to themselves, not to the result.
                 count = 2 if node.op == "scatter_add" else 1
                 operands = [*[self._moved(x, size) for x in operands[:count]], *operands[count:]]
             result = self._moved(self._plain(node, operands, parameters), size)
-            if node.op in _CANCELLING:
+            if node.has(Trait.CANCELS):
                 terms = compute("add" if node.op == "subtract" else node.op, [np.abs(x) for x in operands], parameters)
                 result = np.where(self._by_chance(np.abs(result) < 4 * size * terms), np.zeros_like(result), result)
             return self._unspecified(result)

@@ -1,20 +1,23 @@
 """Running a function on nodes, to get its graph."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from xp_keras._core.context import collecting_checks
 from xp_keras._core.errors import TracingError, error, type_name
 from xp_keras._core.libraries import library_of
 from xp_keras._core.trees import FlatOutputs, flatten, unflatten
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._export import estimators
 from xp_keras._export.ports import DynamicAxes, Labels, axis_labels, input_ports, output_names
+from xp_keras._graph.checks import reason_of, with_check
 from xp_keras._graph.lengths import lengths_of
 from xp_keras._graph.nodes import Graph, Length, Node
 from xp_keras._graph.patterns import with_softmaxes
+from xp_keras._graph.recording import as_node
 from xp_keras._graph.traces import Trace, constant
 
 _Values = NDArray[Any]
@@ -90,6 +93,7 @@ def program_of(
     dynamic_batch: bool,
     dynamic_axes: DynamicAxes | None,
     assume_finite: bool,
+    narrowed: Mapping[str, str],
 ) -> Program:
     """Trace what the user passed to an `export`."""
     if not callable(f):
@@ -107,14 +111,24 @@ def program_of(
     ports = input_ports(f, structure)
     labels = axis_labels(ports, [x.shape for x in values], dynamic_batch, dynamic_axes)
     equal = frozenset(label for axes in (dynamic_axes or {}).values() for label in axes.values())
-    function = FlatOutputs(lambda *inputs: f(*unflatten(structure, inputs)), library_of)
+    flags: list[Node] = []
 
-    trace = Trace(assume_finite)
-    graph = trace_function(xp, function, trace, values, labels, equal)
+    def collecting(*inputs: Any) -> Any:
+        with collecting_checks(xp) as found:
+            result = f(*unflatten(structure, inputs))
+        flags[:] = [as_node(flag._native()) for flag in found]
+        return result
+
+    function, trace = FlatOutputs(collecting, library_of), Trace(assume_finite, narrowed)
+
+    def graph_of(trace: Trace, examples: Sequence[_Values]) -> Graph:
+        return with_check(trace_function(xp, function, trace, examples, labels, equal), flags, reason_of(flags))
+
+    graph = graph_of(trace, values)
     if not graph.outputs:
         raise error(ValueError, "the function returned no array.")
     if trace.has_read_a_length:
-        other = trace_function(xp, function, Trace(assume_finite), _with_other_lengths(values, labels), labels, equal)
+        other = graph_of(Trace(assume_finite, narrowed), _with_other_lengths(values, labels))
         if other.fingerprint() != graph.fingerprint():
             raise error(
                 TracingError,

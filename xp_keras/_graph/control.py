@@ -11,10 +11,11 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from xp_keras._graph.failures import may_fail
 from xp_keras._graph.lengths import INDEX, as_length, lengths_of
 from xp_keras._graph.nodes import Graph, Length, Node, ordered, substituted
 from xp_keras._graph.patterns import with_softmaxes
-from xp_keras._graph.recording import iota, record
+from xp_keras._graph.recording import fill_value, iota, record
 from xp_keras._graph.traces import Trace, constant, counting_positions, current_trace, make
 
 #: The limit of a loop that has none.
@@ -80,10 +81,10 @@ def loop(steps: Node, starts: Node, init: Sequence[Node], step: Callable[[list[N
         if stays_finite == is_finite:
             break
         is_finite = stays_finite
-    # What no step changes is computed once, before the loop.
-    varying = dict.fromkeys(inputs)
+    # What no step changes is computed once, before the loop, unless that could fail where the loop takes no step.
+    varying, is_sure_to_start = dict.fromkeys(inputs), bool(fill_value(steps)) and bool(fill_value(starts))
     for node in ordered(outputs, since):
-        if any(x in varying for x in node.sources):
+        if any(x in varying for x in node.sources) or (not is_sure_to_start and may_fail(node)):
             varying[node] = None
 
     def is_varying(length: Node) -> bool:

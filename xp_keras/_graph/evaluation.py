@@ -31,11 +31,18 @@ def _pow(x1: _Values, x2: _Values) -> Any:
     return np.pow(np.where((x2 == 0.5) & (x1 == -math.inf), -x1, x1) if x1.dtype.kind == "f" else x1, x2)
 
 
+def _checked(x: _Values, failed: _Values, reason: str) -> _Values:
+    if failed:
+        raise IndexError(reason)
+    return x
+
+
 _KERNELS: dict[str, Kernel] = host.KERNELS | {
     "input": lambda x, labels: x,
     "constant": lambda values: values,
     "length": lambda x, axis: np.int64(x.shape[axis]),
     "iota": lambda count: np.arange(count, dtype=np.int64),
+    "checked": _checked,
     "softmax": _softmax,
     "mean": _mean,
     "pow": _pow,

@@ -77,6 +77,11 @@ def _factors(lengths: Sequence[_Named]) -> tuple[int, Counter[Node]]:
     return number, unknown
 
 
+def are_equal_in_size(first: Sequence[Any], second: Sequence[Any]) -> bool:
+    """Whether arrays of these lengths are sure to have as many elements."""
+    return _factors(first) == _factors(second)
+
+
 def reshaped(x: Node, shape: Sequence[Any]) -> tuple[Length, ...]:
     """Return the lengths of a new shape, with its -1 filled in where the others cancel."""
     lengths = tuple(map(as_length, shape))
@@ -135,10 +140,16 @@ def result_lengths(op: str, operands: Sequence[Node], parameters: dict[str, Any]
     return tuple(rule(*own, **parameters))
 
 
+def _widens(node: Node) -> bool:
+    return node.op == "astype" and np.can_cast(node.operands[0].dtype, node.dtype)
+
+
 def index_bounds(node: Node) -> tuple[int, _Named] | None:
     """Return a number that none of a node's integers is below, and one that all are below, if they are plain to see."""
-    while node.has(Trait.MOVES) and len(node.data) == 1:
+    while (node.has(Trait.MOVES) and len(node.data) == 1) or _widens(node):
         node = node.operands[0]
+    if node.dtype == bool:
+        return 0, 2
     if node.op == "constant" and node.values.size:
         return int(node.values.min()), int(node.values.max()) + 1
     if node.op == "iota":

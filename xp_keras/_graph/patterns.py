@@ -5,8 +5,7 @@ from xp_keras._core.shapes import replace_at
 from xp_keras._graph.lengths import lengths_of
 from xp_keras._graph.nodes import Graph, Node
 from xp_keras._graph.recording import fill_value
-
-_MAGNIFYING = frozenset({"log", "sqrt", "pow", "sign", "ceil", "floor", "atan2", "fmod"})
+from xp_keras._primitives.primitive import Trait
 
 
 def is_shifted(node: Node) -> bool:
@@ -26,9 +25,27 @@ def _with_tiny_values_that_count(graph: Graph) -> set[Node]:
         decides = node.dtype.name in EXACT and node.op not in ("argmax", "length", "isnan", "isinf", "isfinite")
         if node.op == "divide":
             return node.operands if _may_be_tiny(node.operands[1]) else node.operands[1:]
-        return node.operands if decides or node.op in _MAGNIFYING else ()
+        return node.operands if decides or node.has(Trait.MAGNIFIES_TINY) else ()
 
     return graph.demanded(asks, lambda node: node.dtype.name not in EXACT and node.op != "exp" and not is_shifted(node))
+
+
+def with_signed_zeros(graph: Graph, *, of_outputs: bool) -> set[Node]:
+    """Return the floats, in bodies too, for which -0.0 and 0.0 lead to different results, as they do in a divisor."""
+    found = set(graph.outputs if of_outputs else ())
+    for node in reversed(graph.nodes):
+        for body in node.bodies:
+            inner = with_signed_zeros(body, of_outputs=node in found)
+            if node not in found and not inner.isdisjoint(body.inputs[: node.parameters.get("carried", 0)]):
+                inner = with_signed_zeros(body, of_outputs=True)
+            found |= inner
+            found.update(outer for x, outer in zip(body.inputs[::-1], node.operands[::-1], strict=False) if x in inner)
+        keeps_signs = node.dtype.name not in EXACT and not node.has(Trait.ERASES_SIGN_OF_ZERO) and not is_shifted(node)
+        if (node in found and keeps_signs) or node.op in ("signbit", "atan2"):
+            found.update(node.operands)
+        elif node.op in ("divide", "pow"):
+            found.add(node.operands[node.op == "divide"])
+    return found
 
 
 def _reduced_by(op: str, node: Node) -> tuple[Node, int] | None:

@@ -11,9 +11,9 @@ from xp_keras._core.dtypes import COMPLEX, INTEGRAL
 from xp_keras._core.shapes import replace_at
 from xp_keras._graph.evaluation import compute
 from xp_keras._graph.lengths import INDEX, as_length, lengths_of, result_lengths
-from xp_keras._graph.nodes import Length, Node
+from xp_keras._graph.nodes import Length, Node, traits_of
 from xp_keras._graph.traces import constant, make
-from xp_keras._primitives.primitive import PRIMITIVES
+from xp_keras._primitives.primitive import PRIMITIVES, Trait
 
 _Values = NDArray[Any]
 _Lengths = tuple[Length, ...]
@@ -30,7 +30,7 @@ def result_dtype(op: str, operand: np.dtype[Any], parameters: dict[str, Any]) ->
 
 
 def is_elementwise(op: str) -> bool:
-    return op == "clip" or (op in PRIMITIVES and PRIMITIVES[op].family == "elementwise")
+    return bool(traits_of(op) & Trait.ELEMENTWISE)
 
 
 def filled(value: _Values, shape: Sequence[Any]) -> Node:
@@ -81,7 +81,7 @@ def _without_elements(
     op: str, operands: tuple[Node, ...], parameters: dict[str, Any], dtype: np.dtype[Any], lengths: _Lengths
 ) -> Node | None:
     """Answer a step that an empty array decides. Runtimes abort on some, and disagree about others."""
-    if op.startswith("scatter") and 0 in operands[-1].shape:
+    if traits_of(op) & Trait.SCATTERS and 0 in operands[-1].shape:
         return operands[0]
     if op in ("flatnonzero", "take") and operands[0].shape[axis := parameters.get("axis", 0)] == 0:
         # An empty axis has no index.
@@ -107,6 +107,8 @@ def _decided(op: str, operands: tuple[Node, ...], lengths: _Lengths) -> Node | N
         return filled(np.array(op == "not_equal"), lengths)
     if op in ("real", "imag") and x.op == "complex":
         return x.operands[op == "imag"]
+    if op == "maximum" and x.is_length and x.dtype == INDEX and fills[1] == 0:
+        return _spread(x, lengths)
     if op == "where" and fills[2] is not None:
         return _spread(operands[0 if fills[2] else 1], lengths)
     if x.dtype.name in INTEGRAL and op == "subtract" and x is operands[1]:

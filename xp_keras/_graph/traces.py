@@ -1,6 +1,6 @@
 """Making nodes. Within a trace, equal steps are one node."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,6 +19,8 @@ class Trace:
     """One run of a function on nodes."""
 
     assume_finite: bool = False
+    #: The dtypes that the model may compute in others, with those.
+    narrowed: Mapping[str, str] = field(default_factory=dict)
     #: Each input, with the values of its example.
     examples: dict[Node, NDArray[Any]] = field(default_factory=dict)
     #: Whether the function took an unknown length for that of the examples.

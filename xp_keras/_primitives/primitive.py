@@ -113,9 +113,11 @@ class Primitive:
         return tuple([names[each] for each in (self.gives if isinstance(self.gives, tuple) else (self.gives,))])
 
 
-def with_trait(trait: Trait) -> str:
-    """Return the names of the primitives that have a trait, as a row of a table takes them."""
-    return " ".join(name for name, primitive in PRIMITIVES.items() if primitive.traits & trait)
+def with_trait(trait: Trait, without: str = "") -> str:
+    """Return the names of the primitives that have any of these traits, as a row of a table takes them."""
+    return " ".join(
+        name for name, primitive in PRIMITIVES.items() if primitive.traits & trait and name not in without.split()
+    )
 
 
 def of_families(*families: str, without: str = "") -> str:

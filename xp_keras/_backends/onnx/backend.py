@@ -61,7 +61,13 @@ def export(
     """
     target = checked_path(path, ".onnx")
     program = program_of(
-        OnnxArray._xp, f, examples, dynamic_batch=dynamic_batch, dynamic_axes=dynamic_axes, assume_finite=assume_finite
+        OnnxArray._xp,
+        f,
+        examples,
+        dynamic_batch=dynamic_batch,
+        dynamic_axes=dynamic_axes,
+        assume_finite=assume_finite,
+        narrowed={},
     )
     return export_model(program, check=check, path=target)
 

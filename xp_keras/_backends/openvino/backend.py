@@ -28,7 +28,7 @@ from xp_keras._export.files import checked_path
 from xp_keras._export.openvino.compiling import CompiledGraph
 from xp_keras._export.openvino.exporting import export_model
 from xp_keras._export.openvino.lowering import result_name
-from xp_keras._export.openvino.narrowing import accepting, narrowed_dtypes
+from xp_keras._export.openvino.narrowing import narrowed_dtypes
 from xp_keras._export.openvino.nodes_of_users import from_output, to_output
 from xp_keras._export.openvino.runtime import as_tensor, execute_elementwise, tensor_values
 from xp_keras._export.openvino.terms import Term
@@ -96,8 +96,8 @@ class OpenVinoCompiler(Compiler):
 
     def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
         flat, narrowed = FlatOutputs(function, _is_array), narrowed_dtypes(options.narrow)
-        with accepting(narrowed):
-            graph = trace_function(OpenVinoArray._xp, flat, Trace(options.assume_finite), unboxed(tuple(examples)))
+        trace = Trace(options.assume_finite, narrowed)
+        graph = trace_function(OpenVinoArray._xp, flat, trace, unboxed(tuple(examples)))
         compiled, box = CompiledGraph(with_softmaxes(graph), narrowed), np.asarray if options.to_host else OpenVinoArray
         return lambda *arrays: flat.restore(map(box, compiled([x._native() for x in arrays])))
 
@@ -160,15 +160,15 @@ def export(
     Unless `check=False`, the model is run on the examples, and refused if its results are not NumPy's.
     """
     target, narrowed = checked_path(path, ".xml"), narrowed_dtypes(narrow)
-    with accepting(narrowed):
-        program = program_of(
-            OpenVinoArray._xp,
-            f,
-            examples,
-            dynamic_batch=dynamic_batch,
-            dynamic_axes=dynamic_axes,
-            assume_finite=assume_finite,
-        )
+    program = program_of(
+        OpenVinoArray._xp,
+        f,
+        examples,
+        dynamic_batch=dynamic_batch,
+        dynamic_axes=dynamic_axes,
+        assume_finite=assume_finite,
+        narrowed=narrowed,
+    )
     return export_model(program, narrowed, check=check, path=target)
 
 

@@ -18,7 +18,7 @@ from xp_keras._export.openvino.lowering import CARRIERS, ELEMENT_TYPES, keeping_
 from xp_keras._export.openvino.runtime import execute, execute_elementwise
 from xp_keras._export.openvino.structural import LENGTH_CLASSES
 from xp_keras._export.openvino.terms import Term
-from xp_keras._primitives.primitive import PRIMITIVES
+from xp_keras._primitives.primitive import PRIMITIVES, Trait, with_trait
 
 _Values = NDArray[Any]
 _Shape = tuple[int, ...]
@@ -157,7 +157,7 @@ _PLANNERS: dict[str, Callable[..., Plan]] = {
     "take_along_axis": _take_along_axis,
     "concat": _concat,
     "matmul": _matmul,
-    **dict.fromkeys("scatter scatter_add scatter_multiply scatter_max scatter_min".split(), _scatter),
+    **dict.fromkeys(with_trait(Trait.SCATTERS).split(), _scatter),
     "top_positions": _top_positions,
     "flatnonzero": lambda x: Plan([x], {}, None, (-1,)),
 }
@@ -188,14 +188,13 @@ def run_lowering(
                 static | dict(zip(arrays, inputs[count:], strict=True)),
                 ELEMENT_TYPES[name],
             )
+        mode = keeping_all_bits(primitive, own in INTEGRAL or (name in INTEGRAL and primitive == "astype"))
         named = {
-            key: term.to(CARRIERS[arrays[key].dtype.name]) for key, term in zip(arrays, inputs[count:], strict=True)
+            key: term.to(CARRIERS[arrays[key].dtype.name]).under(mode)
+            for key, term in zip(arrays, inputs[count:], strict=True)
         }
-        with keeping_all_bits(primitive, own in INTEGRAL or (name in INTEGRAL and primitive == "astype")):
-            result = lower(
-                primitive, [term.to(CARRIERS[own]) for term in inputs[:count]], static | named, CARRIERS[name]
-            )
-            return wrapped(result, name).to(ELEMENT_TYPES[name])
+        operands = [term.under(mode).to(CARRIERS[own]) for term in inputs[:count]]
+        return wrapped(lower(primitive, operands, static | named, CARRIERS[name]), name).to(ELEMENT_TYPES[name])
 
     tally.record("openvino", primitive, own)
     result = None if plan.computed is None else np.empty(plan.computed, name)

@@ -11,7 +11,7 @@ from xp_keras._operands.creation import filled
 
 def is_narrowed(*operands: Array) -> bool:
     """with `narrow`"""
-    return "int64" in (accepted.get() or ()) and traced(*operands)
+    return "int64" in accepted() and traced(*operands)
 
 
 def from_narrow_identity(x: Array, updates: Array, indices: Array, *, kernel: Kernel, xp: Namespace) -> Array:

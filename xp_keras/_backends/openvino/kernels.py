@@ -22,7 +22,7 @@ from xp_keras._graph.recording import is_elementwise
 from xp_keras._graph.traces import current_trace
 from xp_keras._kernels.host import KERNELS as HOST_KERNELS
 from xp_keras._kernels.host import on_host
-from xp_keras._primitives.primitive import PRIMITIVES
+from xp_keras._primitives.primitive import PRIMITIVES, Trait
 from xp_keras._rules.fixes import KernelFix, Site
 
 _Values = NDArray[Any]
@@ -34,7 +34,6 @@ INTERPRETED = frozenset(
     "greater_equal where astype take scatter scatter_add sum prod max min argmax argmin argsort matmul "
     "scatter_multiply scatter_max scatter_min".split()
 )
-_MOVING = frozenset({"where", "take", "take_along_axis", "scatter", "concat"})
 # Above this many elements, compiled code repays the check that the values fit 32 bits.
 _FEW = 4096
 
@@ -86,7 +85,7 @@ def _concrete(primitive: str, values: tuple[_Values, ...], parameters: dict[str,
             return _fall_back(primitive, values, parameters, "OpenVINO does not round to the nearest bfloat16")
         if target in WIDE_INTEGERS:
             return _wide_integers(primitive, values, parameters)
-    if primitive in _MOVING and own in HALF:
+    if PRIMITIVES[primitive].traits & Trait.MOVES and own in HALF:
         return _concrete(primitive, tuple([x.view(np.int16) for x in values]), parameters).view(values[0].dtype)
     if primitive == "concat":
         # The interpreter takes any number of inputs without compiling, but makes a second copy.

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xp_keras._array.viewing import FUNCTIONS as VIEWING
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES
 from xp_keras._backends.openvino.identities import from_narrow_identity, is_narrowed
 from xp_keras._backends.openvino.kernels import Host, concrete, spreads_beyond
@@ -21,12 +20,10 @@ from xp_keras._derived import floats, integers
 from xp_keras._export.openvino.lowering import LOWERINGS, WIDE_INTEGERS
 from xp_keras._export.openvino.structural import LONGEST_QUICK_SORT
 from xp_keras._export.openvino.terms import EXACT_IN_FLOAT32
-from xp_keras._functions import DECLARATIONS, WRITING
 from xp_keras._kernels.host import KERNELS as HOST_KERNELS
 from xp_keras._kernels.host import takes_square_root
 from xp_keras._kernels.scattering import are_confined, as_they_are
 from xp_keras._primitives.primitive import PRIMITIVES, of_families
-from xp_keras._rules.calls import holds_several
 from xp_keras._rules.fixes import Correct, Derive, Use, Via
 
 
@@ -94,21 +91,6 @@ _COMPUTING = " ".join(
     for name in HOST_KERNELS
     if name in PRIMITIVES and PRIMITIVES[name].family != "layout" and name not in ("diagonal", "real", "imag")
 )
-# These compute nothing, or take no array first.
-_WITHOUT_A_MODEL = (
-    "asarray array from_dlpack shape ndim size result_type iscomplexobj isrealobj empty_like zeros_like ones_like "
-    "full_like copy diagonal linalg.diagonal broadcast_to"
-).split()
-_COMPUTING_FUNCTIONS = [
-    name
-    for name, each in DECLARATIONS.items()
-    if each.roles
-    and not each.needs_values
-    and not holds_several(each.signature.parameters[next(iter(each.roles))])
-    and all(own.kind not in (own.VAR_POSITIONAL, own.VAR_KEYWORD) for own in each.signature.parameters.values())
-    and name not in (*_WITHOUT_A_MODEL, *WRITING)
-    and each.body.__name__ not in VIEWING
-]
 
 RULES = (
     Correction("remainder", INTEGRAL, Derive(integers.remainder), "FloorMod passes through float32"),

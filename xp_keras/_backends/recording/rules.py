@@ -6,14 +6,10 @@ from xp_keras._core.rules import Correction, Hole
 from xp_keras._core.typing import Array, DType
 from xp_keras._derived import complex_math, floats, fourier, movement, pairs
 from xp_keras._kernels.host import SQUARE_ROOT, takes_square_root
-from xp_keras._primitives.primitive import of_families
+from xp_keras._primitives.primitive import Trait, of_families, with_trait
 from xp_keras._rules.fixes import ByParts, Correct, Derive, Use
 
 _PAIRS = "a model has no complex type"
-_LINEAR = (
-    "add subtract negative where copy reshape broadcast_to permute_dims flip slice concat take take_along_axis "
-    "scatter scatter_add sum cumulative_sum"
-)
 _WITHOUT_PAIRS = "acos acosh asin asinh atan atanh tan tanh pow bitcast"
 
 
@@ -50,7 +46,7 @@ GRAPH_RULES = (
         Hole(name, FULL_FLOAT | COMPLEX, Use(recording(name)), _PAIRS, when=traced)
         for name in ("complex", "real", "imag")
     ),
-    Hole(_LINEAR, COMPLEX, ByParts(), _PAIRS, when=traced),
+    Hole(with_trait(Trait.MOVES | Trait.LINEAR, without="bitcast"), COMPLEX, ByParts(), _PAIRS, when=traced),
     Hole("astype", REAL | {"bool"}, Derive(pairs.astype), _PAIRS, when=_becomes_complex),
     *(Hole(name, COMPLEX, Derive(getattr(pairs, name)), _PAIRS, when=traced) for name in pairs.PRIMITIVES),
     *(

@@ -7,19 +7,18 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto, helper
 
-from xp_keras._core.dtypes import COMPLEX, EXACT, REAL_PART
+from xp_keras._core.dtypes import COMPLEX, REAL_PART
 from xp_keras._core.errors import UnsupportedError, error
 from xp_keras._export.onnx import elementwise, structural
 from xp_keras._export.onnx.values import Builder, Value
 from xp_keras._export.ports import to_port
 from xp_keras._graph.nodes import Graph, Length, Node, substituted
-from xp_keras._graph.patterns import is_shifted
+from xp_keras._graph.patterns import with_signed_zeros
 
 LOWERINGS = elementwise.LOWERINGS | structural.LOWERINGS
 _OPSET = helper.make_opsetid("", 21)
 #: The limit of a protocol buffer, less room for the nodes.
 _MOST_BYTES = 2**31 - 2**24
-_ERASING_SIGNS = frozenset("abs square exp log cos cosh acos acosh softmax sum mean matmul fftn rfft".split())
 
 
 def _port_dtype(node: Node) -> np.dtype[Any]:
@@ -30,21 +29,6 @@ def _port(name: str, node: Node, labels: dict[Length, str]) -> Any:
     lengths = [length if isinstance(length, int) else labels.get(length) for length in node.lengths]
     element_type = helper.np_dtype_to_tensor_dtype(_port_dtype(node))
     return helper.make_tensor_value_info(name, element_type, lengths + [2] * (node.dtype.name in COMPLEX))
-
-
-def _with_signed_zeros(graph: Graph) -> set[Node]:
-    """Return the floats whose zeros must keep their signs: outputs, divisors, bases, and what passes signs to them."""
-
-    def asks(node: Node) -> tuple[Node, ...]:
-        if node.bodies or (node in outputs and keeps_signs(node)):
-            return node.operands
-        return node.operands[1:] if node.op == "divide" else node.operands[:1] if node.op == "pow" else ()
-
-    def keeps_signs(node: Node) -> bool:
-        return node.dtype.name not in EXACT and node.op not in _ERASING_SIGNS and not is_shifted(node)
-
-    outputs = set(graph.outputs)
-    return graph.demanded(asks, keeps_signs) | outputs
 
 
 def _lowered(node: Node, values: dict[Node, Value], signed_zeros: set[Node]) -> Value:
@@ -94,7 +78,7 @@ def _graph_of(
     output_names: Sequence[str],
     labels: dict[Length, str],
 ) -> Any:
-    signed_zeros, results = _with_signed_zeros(graph), {}
+    signed_zeros, results = with_signed_zeros(graph, of_outputs=True), {}
     for node in graph.nodes:
         if node.op == "constant":
             values[node] = replace(builder.constant(to_port(node.values)), is_finite=node.is_finite)

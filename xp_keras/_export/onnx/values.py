@@ -52,11 +52,11 @@ class Builder:
             self.constants.append(numpy_helper.from_array(values, self._made[key]))
         return Value(self, self._made[key], values.dtype, values.shape, known=values)
 
-    def add(self, op: str, inputs: Sequence[str], outputs: int = 1, **attributes: Any) -> str:
+    def add(self, op: str, inputs: Sequence[str], outputs: int = 1, label: str = "", **attributes: Any) -> str:
         """Add a node, unless there is an equal one. Return the name of its last output."""
         key = (op, *inputs, repr(attributes))
         if key not in self._made:
-            name = self._made[key] = self._new_name(op)
+            name = self._made[key] = self._new_name(label or op)
             names = [*[f"{name}:{place}" for place in range(outputs - 1)], name]
             self.nodes.append(helper.make_node(op, inputs, names, name, **attributes))
         return self._made[key]

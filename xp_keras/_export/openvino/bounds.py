@@ -4,16 +4,14 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from xp_keras._graph.nodes import traits_of
+from xp_keras._primitives.primitive import Trait
+
 Bounds = tuple[float, float]
 
 UNBOUNDED: Bounds = (-math.inf, math.inf)
-#: What an unknown length is taken not to exceed.
+#: What an unknown length, or the steps of a `while_loop`, are taken not to exceed. A model that relies on it checks it.
 LONGEST_UNKNOWN = 2**24
-
-_SELECTING = frozenset(
-    "copy reshape broadcast_to permute_dims flip slice concat take take_along_axis scatter where max min astype".split()
-)
-_POSITIONS = frozenset({"argmax", "argmin", "argsort", "flatnonzero"})
 
 
 def _span(values: Sequence[float]) -> Bounds:
@@ -31,6 +29,16 @@ def _magnitude(bounds: Bounds) -> float:
 def count(shape: Sequence[int | None], axes: Sequence[int]) -> int:
     """Return a bound on the number of elements along `axes`. No compiled tensor has 2**31."""
     return min(math.prod(LONGEST_UNKNOWN if shape[axis] is None else shape[axis] for axis in axes), 2**31 - 1)  # type: ignore[misc]
+
+
+def counted_axes(primitive: str, parameters: dict[str, Any]) -> tuple[int, Sequence[int]] | None:
+    """Return the place of an operand and its axes, if their lengths bound the result."""
+    traits = traits_of(primitive)
+    if traits & Trait.SCATTERS and not traits & (Trait.MOVES | Trait.PICKS):
+        return 1, (0,)
+    if traits & (Trait.ACCUMULATES | Trait.GIVES_POSITIONS):
+        return 0, parameters.get("axes", (parameters.get("axis", -1),))
+    return None
 
 
 def _power(base: Bounds, exponent: float) -> Bounds:
@@ -52,14 +60,15 @@ def result_bounds(
 ) -> Bounds:
     """Return bounds on the exact result of `primitive`, given bounds on its operands."""
     first, last = operands[0], operands[-1]
-    axes = parameters.get("axes", (parameters.get("axis", 0),))
+    traits, counted = traits_of(primitive), counted_axes(primitive, parameters)
+    terms = 1 if counted is None else count(shapes[counted[0]], counted[1])
     if primitive in ("minimum", "maximum"):
         choose = min if primitive == "minimum" else max
         return choose(first[0], last[0]), choose(first[1], last[1])
-    if primitive in _SELECTING or primitive in ("scatter_max", "scatter_min"):
+    if traits & (Trait.MOVES | Trait.PICKS) or primitive == "astype":
         return _span([bound for bounds in operands for bound in bounds])
-    if primitive in _POSITIONS:
-        return 0, count(shapes[0], axes)
+    if traits & Trait.GIVES_POSITIONS:
+        return 0, terms
     match primitive:
         case "iota":
             return 0, max(first[1], 0)
@@ -85,18 +94,16 @@ def result_bounds(
         case "bitwise_invert":
             return -1 - first[1], -1 - first[0]
         case "sum" | "cumulative_sum":
-            return _products(first, (0, count(shapes[0], axes)))
+            return _products(first, (0, terms))
         case "prod" | "cumulative_prod":
-            return _power(first, count(shapes[0], axes))
+            return _power(first, terms)
         case "matmul":
-            return _products(_products(first, last), (0, count(shapes[0], (-1,))))
+            return _products(_products(first, last), (0, terms))
         case "scatter_add":
-            low, high = _products(last, (0, count(shapes[1], (0,))))
+            low, high = _products(last, (0, terms))
             return first[0] + low, first[1] + high
         case "scatter_multiply":
-            return _products(first, _power(last, count(shapes[1], (0,))))
-        case "top_positions":
-            return 0, count(shapes[0], (-1,))
+            return _products(first, _power(last, terms))
     return UNBOUNDED
 
 

@@ -6,17 +6,15 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import openvino as ov
 from numpy.typing import NDArray
 
-from xp_keras._core.dtypes import INTEGRAL, REAL_PART
-from xp_keras._core.errors import TracingError, error
+from xp_keras._core.dtypes import INTEGER_RANGE, INTEGRAL, REAL_PART
+from xp_keras._core.errors import TracingError, UnsupportedError, error
 from xp_keras._core.fallbacks import report_fallback
 from xp_keras._export.checking import Judge, for_checking
 from xp_keras._export.openvino.bounds import Bounds, within
-from xp_keras._export.openvino.models import model_of
-from xp_keras._export.openvino.narrowing import Ranges, misfit, ranges_of, refusal
-from xp_keras._export.openvino.quotients import keep_divisions
+from xp_keras._export.openvino.models import model_for_jit
+from xp_keras._export.openvino.narrowing import IndicesTooWide, Ranges, misfit, ranges_of, refusal
 from xp_keras._export.openvino.runtime import compile_fused, compile_unfused, infer, tensor_values
 from xp_keras._export.ports import from_port, to_port
 from xp_keras._export.rounding import narrowing
@@ -41,19 +39,9 @@ def _are_apart(outputs: Sequence[Any], inputs: Sequence[Any]) -> bool:
 class Model:
     """A compiled graph. Each call writes to arrays of its own."""
 
-    def __init__(
-        self, graph: Graph, ranges: Mapping[Node, Ranges], *, fused: bool = True, stepwise: bool = False
-    ) -> None:
+    def __init__(self, graph: Graph, ranges: Mapping[Node, Ranges], *, fused: bool = True) -> None:
         # NumPy widens the results. OpenVINO would turn infinity into the greatest float32.
-        model = model_of(graph, ranges, fused=fused, carried=True, stepwise=stepwise)
-        if stepwise:
-            keep_divisions(model)
-        # A request keeps its last arrays alive, which nobody expects of an eager function. Untouched memory is free.
-        self._spares = (
-            [[ov.Tensor(port.element_type, port.shape) for port in ports] for ports in (model.inputs, model.outputs)]
-            if stepwise
-            else None
-        )
+        model, self._reasons = model_for_jit(graph, ranges, fused=fused)
         self._compiled = compile_fused(model) if fused else compile_unfused(model)
         self._dtypes = [node.dtype for node in graph.outputs]
         self._has_complex = any(node.dtype.kind == "c" for node in (*graph.inputs, *graph.outputs))
@@ -74,10 +62,11 @@ class Model:
             results = [values.copy() for values in outputs]
             if _are_apart(outputs, [tensor.data for tensor in request.input_tensors]):
                 self._blanks = [(values.shape, values.dtype) for values in outputs]
-        if self._spares is not None:
-            request.set_input_tensors(dict(enumerate(self._spares[0])))
-            request.set_output_tensors(dict(enumerate(self._spares[1])))
         self._idle.append(request)
+        if self._reasons and results.pop():
+            raise error(
+                UnsupportedError, f"OpenVINO cannot run this, since {', or '.join(self._reasons)}. Split it up."
+            )
         return [
             x if x.dtype == dtype else from_port(x.astype(REAL_PART.get(dtype.name, dtype), copy=False), dtype)
             for x, dtype in zip(results, self._dtypes, strict=True)
@@ -110,6 +99,9 @@ class _IntegerGuard:
             self._safe = roomy
         elif (found := self._misfit(extents)) is None:
             self._safe = extents
+        elif found[0].is_position and not all(within(extent, INTEGER_RANGE["int32"]) for extent in extents):
+            start = f"{found[0].origin or 'jit'}() on OpenVINO"
+            raise IndicesTooWide(f"{start}: an index is out of bounds for compiled code, which has 32 bits.")
         else:
             raise refusal(found[0].origin or "jit", found[1])
 

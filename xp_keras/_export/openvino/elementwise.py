@@ -10,7 +10,7 @@ import openvino.opset15 as op
 
 from xp_keras._core.dtypes import FORMAT
 from xp_keras._core.typing import Kernel
-from xp_keras._export.openvino.terms import Term, apply, constant, fenced, index, result_of_body, where
+from xp_keras._export.openvino.terms import Term, apply, constant, fenced, index, of_one_rank, result_of_body, where
 
 _ERF_SERIES = [2 / math.sqrt(math.pi) * (-1) ** k / (math.factorial(k) * (2 * k + 1)) for k in range(6)]
 
@@ -73,6 +73,35 @@ def _divide(x1: Term, x2: Term, is_shared: bool = False) -> Term:
     # The compiler makes one op of `x / (1 + exp(-(x * b)))`, and then fails unless `b` is 0-d.
     divisor = _disguised(x2) if _is_sum_with("Exp", x2) else x2
     return _unspread(x1, by=x2, is_shared=is_shared, power=-1) / divisor
+
+
+def with_sign_of_zero(primitive: str, *operands: Term) -> Term:
+    """Add, subtract, multiply, divide or negate, where it matters which zero results.
+
+    The compiler turns a step with a constant into `x * a + b`, and subtracts by way of that. So it gets to see none.
+    """
+    variable = next(x for x in operands if x.op_name != "Constant")
+
+    def hidden(x: Term) -> Term:
+        return where(variable.is_nan(), math.nan, x) if x.op_name == "Constant" else x
+
+    first, last = of_one_rank(hidden(operands[0]), hidden(operands[-1]))
+    if primitive in ("negative", "subtract"):
+        last = last * hidden(last.like(-1))
+    return (
+        last
+        if primitive == "negative"
+        else apply(op.add if primitive == "subtract" else getattr(op, primitive), first, last)
+    )
+
+
+def rounded_to_float16(x: Term) -> Term:
+    """Round by Veltkamp's split, which takes ties to even. The compiler would drop a Convert."""
+    half, own = FORMAT["float16"], x.unfused()
+    spread, least = own * (half.eps / FORMAT["float32"].eps + 1), half.smallest_normal * half.eps
+    subnormal = apply(op.round, own * (1 / least), mode="half_to_even") * least
+    rounded = where(abs(own) < half.smallest_normal, subnormal, spread - (spread - own))
+    return where(own.equals(0), own, where(abs(rounded) <= half.max, rounded, own * math.inf)).under(x.mode)
 
 
 def _extreme(function: Kernel) -> Kernel:
@@ -168,7 +197,7 @@ def _fmod(x1: Term, x2: Term) -> Term:
 def _subtract_multiples(*outer: Term) -> Term:
     """Halve a multiple of the divisor, subtracting it wherever it fits, until every rest is below its divisor."""
     parameters = [op.parameter(term.output.get_partial_shape(), ov.Type.f32) for term in outer]
-    rest, multiple, divisor = map(Term, parameters)
+    rest, multiple, divisor = (Term(each, outer[0].mode) for each in parameters)
     smaller = where((multiple <= rest) & (divisor <= rest), rest - multiple, rest)
     goes_on = apply(op.reduce_logical_or, apply(op.reshape, divisor <= smaller, index([-1]), False), index([0]), True)
     results = [op.result(term.output) for term in (smaller, multiple * 0.5, goes_on)]
@@ -180,7 +209,7 @@ def _subtract_multiples(*outer: Term) -> Term:
     loop.set_invariant_input(parameters[2], outer[2].output)
     last = loop.get_iter_value(results[0].output(0), -1)
     loop.validate_and_infer_types()
-    return result_of_body(last)
+    return result_of_body(last).under(outer[0].mode)
 
 
 def _floor_divide(x1: Term, x2: Term) -> Term:
@@ -219,7 +248,7 @@ def _shift_by_scaling(x: Term, count: int) -> Term:
         kept = op.convert(op.bitwise_and(x.output, x.like(mask).output), "f32")
         return op.convert(op.multiply(kept, constant(np.float32(2.0**-count)).output), "i32")
 
-    return Term(scaled(-(2**count)) if count >= 8 else op.bitwise_or(scaled(-(2**8)), scaled(2**8 - 2**count)))
+    return Term(scaled(-(2**count)) if count >= 8 else op.bitwise_or(scaled(-(2**8)), scaled(2**8 - 2**count)), x.mode)
 
 
 def _shift_right(x1: Term, x2: Term) -> Term:

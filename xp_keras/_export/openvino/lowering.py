@@ -1,6 +1,5 @@
 """One entry to all lowerings. Compiled code has three element types, in which every dtype is carried."""
 
-from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import openvino as ov
@@ -8,7 +7,7 @@ import openvino as ov
 from xp_keras._core.dtypes import BITS, FLOATING, INTEGER_RANGE, INTEGRAL
 from xp_keras._core.errors import error
 from xp_keras._export.openvino import elementwise, structural
-from xp_keras._export.openvino.terms import Term, of_one_rank, unfused
+from xp_keras._export.openvino.terms import PLAIN, Mode, Term, of_one_rank
 from xp_keras._graph.recording import is_elementwise
 from xp_keras._primitives.primitive import PRIMITIVES
 
@@ -59,8 +58,8 @@ def lower(primitive: str, operands: list[Term], parameters: dict[str, Any], carr
     return (LOWERINGS.get(primitive) or structural.OF_GRAPHS[primitive])(*operands, **parameters).to(carrier)  # type: ignore[no-any-return]
 
 
-def keeping_all_bits(primitive: str, is_needed: bool) -> AbstractContextManager[None]:
-    """Return the context in which to lower `primitive`; `is_needed` if it may meet integers beyond float32's."""
+def keeping_all_bits(primitive: str, is_needed: bool, mode: Mode = PLAIN) -> Mode:
+    """Return the mode in which to lower `primitive`; `is_needed` if it may meet integers beyond float32's."""
     if not is_needed or primitive in NEVER_FUSED or (family := PRIMITIVES[primitive].family) in ("layout", "movement"):
-        return nullcontext()
-    return unfused(scalars=family == "elementwise")
+        return mode
+    return mode.fencing(0 if family == "elementwise" else 1)

@@ -1,7 +1,6 @@
 """Lowering a graph, node by node, to OpenVINO's ops."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -9,8 +8,9 @@ import openvino as ov
 import openvino.opset15 as op
 
 from xp_keras._core.dtypes import COMPLEX, EXACT, HALF, INTEGER_RANGE, INTEGRAL, REAL_PART
-from xp_keras._export.openvino import control
-from xp_keras._export.openvino.bounds import count, within
+from xp_keras._export.openvino import assumptions, control, failing
+from xp_keras._export.openvino.bounds import LONGEST_UNKNOWN, count, within
+from xp_keras._export.openvino.elementwise import rounded_to_float16, with_sign_of_zero
 from xp_keras._export.openvino.lowering import (
     CARRIERS,
     ELEMENT_TYPES,
@@ -26,23 +26,24 @@ from xp_keras._export.openvino.runtime import as_tensor
 from xp_keras._export.openvino.structural import LENGTH_CLASSES
 from xp_keras._export.openvino.terms import (
     EXACT_IN_FLOAT32,
+    PLAIN,
+    Mode,
     Term,
     apply,
     constant,
     copied,
     fenced,
-    finite,
     iota,
-    unfused,
 )
 from xp_keras._export.ports import to_port
 from xp_keras._graph.nodes import Graph, Node, substituted
-from xp_keras._graph.patterns import logistic_exponents
+from xp_keras._graph.patterns import is_shifted, logistic_exponents, with_signed_zeros
 from xp_keras._graph.recording import fill_value, is_elementwise
 from xp_keras._primitives.primitive import PRIMITIVES
 
 #: The time to compile a fused kernel grows with the square of its ops, so a longer chain is cut.
 _LONGEST_CHAIN = 48
+_ARITHMETIC = ("add", "subtract", "multiply", "divide")
 
 
 def port_type(dtype: np.dtype[Any]) -> Any:
@@ -69,21 +70,19 @@ def parameters_of(inputs: Sequence[Node]) -> list[Any]:
     return [node.native.get_node() for node in inputs]
 
 
-def _hints(node: Node, graph: Graph, stepwise: bool) -> dict[str, Any]:
+def _hints(node: Node, graph: Graph) -> dict[str, Any]:
     """Return what a lowering can use of the steps around it, to emit the ops that the compiler's fusions look for."""
     readers = [reader for reader in graph.readers[node] if reader.op != "length"]
     if node.op in LENGTH_CLASSES:
         axes = node.parameters["axes"] if "axes" in node.parameters else (node.parameters["axis"],)
         return {"longest": max([count(node.operands[0].shape, (axis,)) for axis in axes])}
-    if stepwise:
-        return {"is_exact": True} if node.op == "subtract" else {}
     if node.op == "erf":
         return {"absolute": node not in graph.outputs and all(map(_adds_a_large_number, readers))}
     if node.op == "exp":
         return {"is_chained": True}
     if node.op == "square":
         return {"is_averaged": [reader.op for reader in readers] == ["mean"]}
-    if node.op in ("add", "subtract", "multiply", "divide"):
+    if node.op in _ARITHMETIC:
         others = [set(graph.readers[x]) - {node} for x in node.operands if x.op != "constant"]
         return {"is_shared": all(any(is_elementwise(reader.op) for reader in each) for each in others)}
     return {}
@@ -111,52 +110,111 @@ def _sigmoids(graph: Graph, decisive: set[Node]) -> dict[Node, Node]:
     }
 
 
+def _may_be_infinite_in_64_bits(node: Node) -> bool:
+    return port_type(node.dtype) == ov.Type.f64 and not node.is_finite
+
+
 class _Lowering:
-    def __init__(self, graph: Graph, ranges: Mapping[Node, Ranges], stepwise: bool) -> None:
-        self._graph, self._ranges, self._stepwise = graph, ranges, stepwise
-        self._decisive = set() if stepwise else decisive_nodes(graph)
-        self._exponents = {} if stepwise else _sigmoids(graph, self._decisive)
+    """The terms of one graph. `mode` is that of all steps, and `signed` has the floats whose zeros' signs are read."""
+
+    def __init__(self, graph: Graph, ranges: Mapping[Node, Ranges], mode: Mode, signed: set[Node]) -> None:
+        self._graph, self._ranges, self._mode, self._signed = graph, ranges, mode, signed
+        self._decisive = decisive_nodes(graph)
+        self._exponents = _sigmoids(graph, self._decisive)
+        self._bounded = assumptions.bounded_lengths(graph)
         self._chains: dict[Node, int] = {}
         self._results: dict[Node, list[Term]] = {}
         self.terms: dict[Node, Term] = {}
+        #: A 0-d term for each check, true if it fails, and what each kind of failure means.
+        self.flags: dict[Any, Term] = {}
+        self.reasons: dict[str, None] = {}
 
-    def _body(self, body: Graph) -> tuple[list[Term], list[Term]]:
-        inner = _Lowering(body, self._ranges, self._stepwise)
+    def fail_if(self, flag: Term, *reasons: str) -> None:
+        self.flags[flag.output] = flag.under(self._mode)
+        self.reasons |= dict.fromkeys(reasons)
+
+    def failed(self) -> Term:
+        return failing.any_of([*self.flags.values()] or [constant(False)])
+
+    def _body(self, body: Graph) -> "_Lowering":
+        inner = _Lowering(body, self._ranges, self._mode, self._signed)
         for x in body.inputs:
             shape = [-1 if length is None else length for length in x.shape] + [2] * (x.dtype.name in COMPLEX)
-            inner.terms[x] = Term(op.parameter(ov.PartialShape(shape), CARRIERS[x.dtype.name]))
+            inner.terms[x] = Term(op.parameter(ov.PartialShape(shape), CARRIERS[x.dtype.name]), self._mode)
         for node in body.nodes:
             if node.op != "input":
                 inner.add(node)
-        return [inner.terms[x] for x in body.inputs], [inner.terms[x] for x in body.outputs]
+        return inner
+
+    def _of(self, nodes: Sequence[Node]) -> list[Term]:
+        return [self.terms[x] for x in nodes]
+
+    def _cond(self, node: Node) -> list[Term]:
+        """If a branch has checks, their flag is one more result."""
+        inner = [self._body(body) for body in node.bodies]
+        reasons = [reason for each in inner for reason in each.reasons]
+        branches = [
+            (each._of(body.inputs), each._of(body.outputs) + [each.failed()] * bool(reasons))
+            for each, body in zip(inner, node.bodies, strict=True)
+        ]
+        results = control.cond(self._of(node.operands), *branches)
+        if reasons:
+            self.fail_if(results.pop(), *reasons)
+        return results
+
+    def _loop(self, node: Node) -> list[Term]:
+        """If the body has checks, or the steps a bound, their flag is one more carry, which ends the loop."""
+        (body,), count, (steps, starts, *given) = node.bodies, node.parameters["carried"], self._of(node.operands)
+        inner = self._body(body)
+        inputs, (goes_on, *outputs) = inner._of(body.inputs), inner._of(body.outputs)
+        for place, x in enumerate(body.inputs[:count]):
+            if x.dtype == "float16":
+                outputs[place] = rounded_to_float16(outputs[place])
+        flag, reasons = inner.failed(), [*inner.reasons]
+        goes_on = goes_on & ~flag if reasons else goes_on
+        if assumptions.has_bounded_steps(node):
+            steps, flag = steps.like(LONGEST_UNKNOWN), flag | goes_on if reasons else goes_on
+            reasons.append(assumptions.TOO_MANY_STEPS)
+        if not reasons:
+            return control.loop([steps, starts, *given], inputs, [goes_on, *outputs], count)
+        unread = Term(op.parameter([], ov.Type.boolean))
+        failed, *results = control.loop(
+            [steps, starts, constant(False), *given], [unread, *inputs], [goes_on, flag, *outputs], count + 1
+        )
+        self.fail_if(failed, *reasons)
+        return results
 
     def add(self, node: Node) -> None:
-        carrier = CARRIERS[node.dtype.name]
         if node.bodies:
-            operands, bodies = [self.terms[x] for x in node.operands], [self._body(body) for body in node.bodies]
-            is_loop = node.op == "loop"
-            self._results[node] = (
-                control.loop(operands, *bodies[0], node.parameters["carried"])
-                if is_loop
-                else control.cond(operands, *bodies)
-            )
+            self._results[node] = self._loop(node) if node.op == "loop" else self._cond(node)
             return
-        if node.op == "result":
-            term = self._results[node.operands[0]][node.parameters["place"]]
-        elif node.op == "constant":
-            with np.errstate(over="ignore"):
-                term = constant(to_port(node.values).astype(carrier.to_dtype(), copy=False))
-        elif node.op == "length":
-            term = constant(np.int32(0)).like(self.terms[node.operands[0]].length(node.parameters["axis"]))
-        elif node.op == "iota":
-            term = iota(self.terms[node.operands[0]])
-        elif node in self._exponents:
-            term = self._cut_if_long(node, self._logistic(self._exponents[node]))
-        elif node.operands:
-            term = self._cut_if_long(node, self._step(node))
-        else:
-            term = Term(node.native).to(carrier)
-        self.terms[node] = term
+        self.terms[node] = term = self._term(node).under(self._mode)
+        lengths = [self.terms[x].length(axis % len(x.shape)) for x, axis in assumptions.bounded_axes(node)]
+        for length in [*lengths, *[term] * (node in self._bounded)]:
+            if isinstance(length, Term):
+                self.fail_if(length.unfused() > LONGEST_UNKNOWN, assumptions.TOO_LONG)
+
+    def _term(self, node: Node) -> Term:
+        carrier = CARRIERS[node.dtype.name]
+        match node.op:
+            case "result":
+                return self._results[node.operands[0]][int(node.parameters["place"])]
+            case "constant":
+                with np.errstate(over="ignore"):
+                    return constant(to_port(node.values).astype(carrier.to_dtype(), copy=False))
+            case "length":
+                return constant(np.int32(0)).like(self.terms[node.operands[0]].length(node.parameters["axis"]))
+            case "iota":
+                return iota(self.terms[node.operands[0]], self._mode)
+            case "checked":
+                self.fail_if(self.terms[node.operands[1]], node.parameters["reason"])
+                return self.terms[node.operands[0]]
+        if node in self._exponents:
+            return self._cut_if_long(node, self._logistic(self._exponents[node]))
+        if node.operands:
+            return self._cut_if_long(node, self._step(node))
+        term = Term(node.native, self._mode).to(carrier)
+        return failing.with_infinities(term) if _may_be_infinite_in_64_bits(node) else term
 
     def _logistic(self, exponent: Node) -> Term:
         """Sigmoid needs no guard, and fuses into a product before it."""
@@ -180,19 +238,27 @@ class _Lowering:
         limits = (-EXACT_IN_FLOAT32, EXACT_IN_FLOAT32)
         return any(x.dtype.name in INTEGRAL and not within(span, limits) for x, span in spans)
 
+    def _reads_sign_of_zero(self, node: Node, operands: Sequence[Term]) -> bool:
+        """Whether this is a step that may give the other zero, and a later one would show that."""
+        constants = [x.op_name == "Constant" for x in operands]
+        may_lose = node.op in ("negative", "subtract") or (node.op in _ARITHMETIC and any(constants))
+        return may_lose and node in self._signed and operands[0].is_float and not (all(constants) or is_shifted(node))
+
     def _step(self, node: Node) -> Term:
-        name, primitive = node.dtype.name, PRIMITIVES.get(node.op)
-        data, parameters = (
-            node.operands,
-            substituted(node.parameters, self.terms.__getitem__) | _hints(node, self._graph, self._stepwise),
-        )
-        if primitive is not None and primitive.selector is not None:
-            data, parameters[primitive.selector] = data[:-1], self.terms[data[-1]]
+        name, primitive, data = node.dtype.name, PRIMITIVES.get(node.op), node.data
         is_large = self._has_large_integers(node, data)
-        with keeping_all_bits(node.op, is_large), finite(all(x.is_finite for x in data)):
-            term = lower(node.op, [self.terms[x] for x in data], parameters, CARRIERS[name])
-            if name in EXACT - WIDE_INTEGERS and not within(self._ranges[node].exact, INTEGER_RANGE[name]):
-                term = wrapped(term, name)
+        mode = keeping_all_bits(node.op, is_large, self._mode._replace(is_finite=all(x.is_finite for x in data)))
+        parameters = substituted(node.parameters, lambda x: self.terms[x].under(mode)) | _hints(node, self._graph)
+        if primitive is not None and primitive.selector is not None:
+            parameters[primitive.selector] = self.terms[node.operands[-1]].under(mode)
+        operands = [self.terms[x].under(mode) for x in data]
+        if self._reads_sign_of_zero(node, operands):
+            term = with_sign_of_zero(node.op, *operands)
+        else:
+            term = lower(node.op, operands, parameters, CARRIERS[name])
+        if name in EXACT - WIDE_INTEGERS and not within(self._ranges[node].exact, INTEGER_RANGE[name]):
+            term = wrapped(term.under(mode), name)
+        term = term.under(self._mode)
         may_fuse = node in self._graph.outputs or any(x.op not in NEVER_FUSED for x in self._graph.readers[node])
         if is_large and may_fuse and primitive is not None and primitive.family not in ("layout", "movement"):
             term = fenced(term)
@@ -201,38 +267,71 @@ class _Lowering:
         return refined(term) if node.op in ("divide", "mean") and node in self._decisive else term
 
 
-def outputs_of(
-    graph: Graph,
-    ranges: Mapping[Node, Ranges],
-    *,
-    fused: bool = True,
-    carried: bool = False,
-    apart: bool = False,
-    stepwise: bool = False,
-) -> list[Any]:
-    """Return an `ov.Output` for each of the graph's: of its own dtype, or if `carried`, as compiled code holds it.
-
-    With `apart`, none shares its tensor, and so its names, with another port. With `stepwise`, each step gets the ops
-    that it has alone.
-    """
+def _lowered(graph: Graph, ranges: Mapping[Node, Ranges], mode: Mode = PLAIN) -> _Lowering:
     parameters_of(graph.inputs)
-    lowering = _Lowering(graph, ranges, stepwise)
-    with nullcontext() if fused else unfused():
-        for node in graph.nodes:
-            lowering.add(node)
+    lowering = _Lowering(graph, ranges, mode, with_signed_zeros(graph, of_outputs=False))
+    for node in graph.nodes:
+        lowering.add(node)
+    return lowering
 
-    def output(node: Node, is_repeated: bool) -> Any:
+
+def _constant_port(node: Node) -> Any:
+    return ov.op.Constant(as_tensor(np.array(to_port(node.values))), False).output(0)
+
+
+def _model(graph: Graph, outputs: Sequence[Any]) -> Any:
+    return ov.Model([op.result(output) for output in outputs], parameters_of(graph.inputs))
+
+
+def output_of(graph: Graph, ranges: Mapping[Node, Ranges]) -> Any:
+    """Return the `ov.Output` of a graph's one result, for the user's own ops."""
+    (node,), lowering = graph.outputs, _lowered(graph, ranges)
+    if node.op == "constant" or node.native is not None:
+        return _constant_port(node) if node.native is None else node.native
+    term = lowering.terms[node]
+    if lowering.reasons:
+        term = failing.raising(failing.spoilt(term, lowering.failed()), lowering.failed(), [*lowering.reasons])
+    return term.to(port_type(node.dtype)).output
+
+
+def model_for_jit(graph: Graph, ranges: Mapping[Node, Ranges], *, fused: bool) -> tuple[Any, list[str]]:
+    """Return a model whose results are as compiled code holds them, and the reasons for which it may fail.
+
+    If there are any, a last output says whether it did.
+    """
+    lowering = _lowered(graph, ranges, PLAIN if fused else PLAIN.fencing(0))
+    outputs = [
+        _constant_port(x) if x.op == "constant" else lowering.terms[x].output if x.native is None else x.native
+        for x in graph.outputs
+    ]
+    return _model(graph, outputs + [lowering.failed().output] * bool(lowering.reasons)), [*lowering.reasons]
+
+
+def model_of(graph: Graph, ranges: Mapping[Node, Ranges]) -> Any:
+    """Return a model that stands alone: it has the graph's dtypes, and fails by itself."""
+    lowering = _lowered(graph, ranges)
+    computed = [x for x in graph.outputs if x.op != "constant"]
+    for x in assumptions.trusted_inputs(graph):
+        lowering.fail_if(failing.is_cut(Term(x.native)), assumptions.TOO_WIDE)
+    for x in computed:
+        if x.native is None and _may_be_infinite_in_64_bits(x):
+            lowering.fail_if(failing.anywhere(abs(lowering.terms[x]).equals(np.inf)), assumptions.INFINITE)
+    failed = lowering.failed() if lowering.reasons else None
+
+    def output(place: int, node: Node) -> Any:
         if node.op == "constant":
-            return ov.op.Constant(as_tensor(np.array(to_port(node.values))), False).output(0)
-        if apart and (is_repeated or node.op == "input"):
-            return copied(lowering.terms[node]).to(port_type(node.dtype)).output
-        if node.native is not None:
+            return _constant_port(node)
+        term, element_type = lowering.terms[node], port_type(node.dtype)
+        term = term if failed is None else failing.spoilt(term, failed)
+        # No port may share its tensor, and so its names, with another.
+        if node.op == "input" or node in graph.outputs[:place]:
+            term = copied(term)
+        elif node.native is not None and failed is None:
             return node.native
-        return lowering.terms[node].output if carried else lowering.terms[node].to(port_type(node.dtype)).output
+        is_last = all(x.op == "constant" for x in graph.outputs[place + 1 :])
+        # A float that is converted after the step that raises would miss its NaN on one thread.
+        if failed is not None and is_last and (element_type == term.type or not term.is_float):
+            term = failing.raising(term, failed, [*lowering.reasons])
+        return term.to(element_type).output
 
-    return [output(node, node in graph.outputs[:place]) for place, node in enumerate(graph.outputs)]
-
-
-def model_of(graph: Graph, ranges: Mapping[Node, Ranges], **options: bool) -> Any:
-    results = [op.result(output) for output in outputs_of(graph, ranges, **options)]
-    return ov.Model(results, parameters_of(graph.inputs))
+    return _model(graph, [output(place, node) for place, node in enumerate(graph.outputs)])

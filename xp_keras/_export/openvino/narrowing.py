@@ -1,8 +1,6 @@
 """Compiled OpenVINO computes in 32 bits. This finds where that could change a result."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from xp_keras._core.dtypes import EXACT, INTEGER_RANGE, INTEGRAL, REAL_FLOAT
@@ -11,7 +9,8 @@ from xp_keras._export.openvino.bounds import LONGEST_UNKNOWN, UNBOUNDED, Bounds,
 from xp_keras._export.openvino.lowering import CARRIERS, WIDE_INTEGERS
 from xp_keras._graph.control import ENDLESS
 from xp_keras._graph.nodes import Graph, Node
-from xp_keras._primitives.primitive import PRIMITIVES
+from xp_keras._graph.traces import current_trace
+from xp_keras._primitives.primitive import Trait
 
 _WIDE_FLOATS = {"float64": "float32", "complex128": "complex64"}
 _ROUNDS = 2
@@ -19,6 +18,10 @@ _ROUNDS = 2
 
 class IntegersTooWide(UnsupportedError, OverflowError):
     """Integers may need more than 32 bits."""
+
+
+class IndicesTooWide(IntegersTooWide, IndexError):
+    """An index needs more than 32 bits, and so is out of range for any compiled array."""
 
 
 def narrowed_dtypes(narrow: Any) -> dict[str, str]:
@@ -29,23 +32,16 @@ def narrowed_dtypes(narrow: Any) -> dict[str, str]:
     return integers if narrow == "integers" else integers | _WIDE_FLOATS if narrow else {}
 
 
-#: The dtypes that the model which is being traced may narrow.
-accepted: ContextVar[Mapping[str, str] | None] = ContextVar("accepted", default=None)
-
-
-@contextmanager
-def accepting(narrowed: Mapping[str, str]) -> Iterator[None]:
-    token = accepted.set(narrowed)
-    try:
-        yield
-    finally:
-        accepted.reset(token)
+def accepted() -> Mapping[str, str]:
+    """Return the dtypes that the model which is being traced may narrow."""
+    trace = current_trace()
+    return {} if trace is None else trace.narrowed
 
 
 def check_precision(primitive: str, own: str, result: str) -> None:
     """Refuse a step in float64 where it is written, so that the function can take another way."""
     narrows = primitive == "astype" and result in REAL_FLOAT
-    if (result == "float64" or (own == "float64" and not narrows)) and "float64" not in (accepted.get() or ()):
+    if (result == "float64" or (own == "float64" and not narrows)) and "float64" not in accepted():
         raise refusal(current_call()[0], "float64")
 
 
@@ -61,11 +57,9 @@ class Ranges(NamedTuple):
     held: Bounds
 
 
-_MOVING = frozenset(
-    "copy reshape broadcast_to permute_dims flip slice concat take take_along_axis scatter where".split()
-)
-#: The steps that are right on the bits of uint32, whatever int32 takes them for. Keys of random numbers need no more.
-_ON_BITS = _MOVING | {"equal", "not_equal", "bitwise_and", "bitwise_or", "bitwise_xor", "result"}
+#: With those that move elements, the steps that are right on the bits of uint32, whatever int32 takes them for. Keys
+#: of random numbers need no more.
+_ON_BITS = frozenset({"equal", "not_equal", "bitwise_and", "bitwise_or", "bitwise_xor", "result"})
 
 
 def _keeps_all_of_uint32(node: Node) -> bool:
@@ -73,7 +67,7 @@ def _keeps_all_of_uint32(node: Node) -> bool:
     return (
         own in INTEGRAL and node.dtype.name == "uint32"
         if node.op == "astype"
-        else own == "uint32" and node.op in _ON_BITS
+        else own == "uint32" and (node.has(Trait.MOVES) or node.op in _ON_BITS)
     )
 
 
@@ -115,8 +109,8 @@ class _Drift:
             given = [self.of(x, known, depth - 1) for x in branch.operands[1:]]
             inside = {x: drift for x, drift in zip(branch.bodies[0].inputs, given, strict=True) if drift}
             return self._of_any([body.outputs[node.parameters["place"]] for body in branch.bodies], inside, depth - 1)
-        if node.op in _MOVING:
-            return self._of_any(_data_of(node), known, depth - 1)
+        if node.has(Trait.MOVES):
+            return self._of_any(node.data, known, depth - 1)
         if node.op not in ("add", "subtract"):
             return None
         for own, other in (node.operands, node.operands[::-1])[: 1 + (node.op == "add")]:
@@ -170,7 +164,7 @@ def ranges_of(graph: Graph, given: Mapping[Node, Bounds]) -> dict[Node, Ranges]:
             bounds = results[node.operands[0]][node.parameters["place"]]
             found[node] = Ranges(bounds, bounds if name == "uint32" else clamped(bounds, carried_range(name)))
         elif node.operands:
-            found[node] = _of_step(node, [found[x].held for x in _data_of(node)])
+            found[node] = _of_step(node, [found[x].held for x in node.data])
         elif node.op == "constant":
             bounds = (int(node.values.min()), int(node.values.max())) if node.values.size else (0, 0)
             found[node] = Ranges(bounds, bounds)
@@ -179,14 +173,7 @@ def ranges_of(graph: Graph, given: Mapping[Node, Bounds]) -> dict[Node, Ranges]:
     return found
 
 
-_WITH_A_SELECTOR = frozenset(name for name, primitive in PRIMITIVES.items() if primitive.selector)
-
-
-def _data_of(node: Node) -> Sequence[Node]:
-    return node.operands[:-1] if node.op in _WITH_A_SELECTOR else node.operands
-
-
-def _needs_its_operands_whole(node: Node) -> bool:
+def needs_its_operands_whole(node: Node) -> bool:
     """A conversion to 32 bits or fewer keeps just what narrowing keeps."""
     own, name = node.operands[0].dtype.name, node.dtype.name
     narrows = node.op == "astype" and CARRIERS[own] == CARRIERS[name] and name not in WIDE_INTEGERS | {"float64"}
@@ -208,9 +195,17 @@ def misfit(
         return name not in _WIDE_FLOATS or name in narrowed
 
     for node in graph.all_nodes():
-        # What enters a body is checked where it is used there.
-        if node.operands and not node.bodies:
-            read = node.sources if _needs_its_operands_whole(node) else ()
+        if node.op == "loop":
+            # What else enters a body is checked where it is used there.
+            steps, starts = (
+                node.operands[0],
+                [x for x in node.operands[2:] if x.op == "constant" and x.dtype != "uint32"],
+            )
+            for x in (steps, *starts):
+                if not fits(x, ranges[x].held, x.op in trusted):
+                    return node, x.dtype.name
+        elif node.operands and not node.bodies:
+            read = node.sources if needs_its_operands_whole(node) else ()
             needed = [(x, ranges[x].held, node.is_position and x.op in trusted) for x in read]
             needed.append((node, ranges[node].exact, node.is_position))
             if _keeps_all_of_uint32(node):

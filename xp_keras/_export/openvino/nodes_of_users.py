@@ -6,7 +6,7 @@ import numpy as np
 
 from xp_keras._core.errors import TracingError, error
 from xp_keras._export.openvino.lowering import name_of_type
-from xp_keras._export.openvino.models import outputs_of
+from xp_keras._export.openvino.models import output_of
 from xp_keras._export.openvino.narrowing import accepted, checked_ranges
 from xp_keras._export.openvino.terms import Term
 from xp_keras._graph.nodes import Graph, Node
@@ -25,7 +25,5 @@ def to_output(node: Node) -> Any:
     graph = Graph([] if trace is None else list(trace.examples), [node])
     if any(each.op == "input" and each not in graph.inputs for each in graph.nodes):
         raise error(TracingError, "the array is from a trace that has ended. Return it from the function instead.")
-    ranges = (
-        {} if node.native is not None or node.op == "input" else checked_ranges(graph, accepted.get() or {}, "unwrap")
-    )
-    return outputs_of(graph, ranges)[0]
+    ranges = {} if node.native is not None or node.op == "input" else checked_ranges(graph, accepted(), "unwrap")
+    return output_of(graph, ranges)

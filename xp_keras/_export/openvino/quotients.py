@@ -9,19 +9,13 @@ import openvino.opset15 as op
 from xp_keras._core.dtypes import EXACT
 from xp_keras._export.openvino.terms import Term, where
 from xp_keras._graph.nodes import Graph, Node
-
-#: These are not correctly rounded, so an exact operand would not settle the last bit of their results.
-_BLURRING = frozenset(
-    "matmul softmax fftn rfft "
-    "exp expm1 log log1p sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh erf".split()
-)
-_STEPPED = frozenset("ceil floor fmod round trunc sign pow".split())
+from xp_keras._primitives.primitive import Trait
 
 
 def _jumps(node: Node) -> bool:
     """Whether the last bit of an operand can change the result by more than a rounding."""
     if node.dtype.name not in EXACT:
-        return node.op in _STEPPED
+        return node.has(Trait.JUMPS)
     asks_for_nan = len(node.operands) == 2 and node.operands[0] is node.operands[1]
     asks_for_infinity = any(x.op == "constant" and np.isinf(x.values).all() for x in node.operands)
     return not (asks_for_nan or asks_for_infinity or node.op in ("isnan", "isinf", "isfinite", "length"))
@@ -31,7 +25,8 @@ def decisive_nodes(graph: Graph) -> set[Node]:
     """Return the floats on whose last bit a rounding or a comparison depends."""
     return graph.demanded(
         lambda node: node.operands if node.operands and _jumps(node) else (),
-        lambda node: node.dtype.name not in EXACT and node.op not in _BLURRING,
+        # An exact operand would not settle the last bit of an approximate result.
+        lambda node: node.dtype.name not in EXACT and not node.has(Trait.APPROXIMATE),
     )
 
 
@@ -50,7 +45,7 @@ def refined(quotient: Term) -> Term:
     """Correct a Divide by its exact residual, with ops that survive saving."""
     if not _is_rough(quotient):
         return quotient
-    dividend, divisor = map(Term, quotient.output.get_node().input_values())
+    dividend, divisor = (Term(x, quotient.mode) for x in quotient.output.get_node().input_values())
     (a, b), (c, d) = _halves(quotient), _halves(divisor)
     correction = (dividend - a * c - a * d - b * c - b * d) / divisor
     return where(correction.differs(0) & (abs(correction) < math.inf), quotient + correction, quotient)

@@ -5,7 +5,6 @@ Those with a `longest` parameter are told an upper bound on the length of their 
 
 import math
 from collections.abc import Sequence
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,6 @@ from xp_keras._export.openvino.terms import (
     index,
     iota,
     of_one_rank,
-    unfused,
     vector,
     where,
 )
@@ -51,7 +49,7 @@ def _reshape(x: Term, shape: Shape) -> Term:
     if x.shape == known and known.count(None) == 1 and 0 not in known:
         # All this does is to check a length. The compiler would drop such a Reshape, but keeps a split.
         axis = known.index(None)
-        return Term(op.variadic_split(x.output, index(axis), vector([shape[axis], 0])).output(0))
+        return Term(op.variadic_split(x.output, index(axis), vector([shape[axis], 0])).output(0), x.mode)
     return apply(op.reshape, x, vector(shape), special_zero=False)
 
 
@@ -101,7 +99,7 @@ def _flip(x: Term, axes: tuple[int, ...]) -> Term:
 
 def concat(*arrays: Term, axis: int) -> Term:
     if len(arrays[0].shape) > 1:
-        return Term(op.concat([x.output for x in arrays], axis))
+        return Term(op.concat([x.output for x in arrays], axis), arrays[0].mode)
     # The compiler takes a 1-d Concat for a shape, and moves an Abs above it for all of its readers.
     return apply(op.squeeze, concat(*[apply(op.unsqueeze, x, index([0])) for x in arrays], axis=1), index([0]))
 
@@ -109,12 +107,12 @@ def concat(*arrays: Term, axis: int) -> Term:
 def _pad(x: Term, axis: int, before: Any, after: Any, value: int) -> Term:
     none = (0,) * len(x.shape)
     begin, end = (op.convert(vector(replace_at(none, axis, amount)), "i64") for amount in (before, after))
-    return Term(op.pad(x.output, begin, end, "constant", x.like(value).output))
+    return Term(op.pad(x.output, begin, end, "constant", x.like(value).output), x.mode)
 
 
 def _positions(x: Term, axis: int) -> Term:
     """Return the indices along `axis`, shaped to broadcast with `x`."""
-    return _reshape(iota(x.length(axis)), replace_at((1,) * len(x.shape), axis, -1))
+    return _reshape(iota(x.length(axis), x.mode), replace_at((1,) * len(x.shape), axis, -1))
 
 
 def _reduced(function: Kernel, x: Term, axes: Sequence[int], keepdims: bool) -> Term:
@@ -177,7 +175,7 @@ def _prod(x: Term, axis: int, longest: int) -> Term:
 def _top(x: Term, count: Any, axis: int, mode: str, *, stable: bool = False) -> tuple[Term, Term]:
     size = count.output if isinstance(count, Term) else index(count)
     node = op.topk(x.output, size, axis, mode, "value", index_element_type="i32", stable=stable)
-    return Term(node.output(0)), Term(node.output(1))
+    return Term(node.output(0), x.mode), Term(node.output(1), x.mode)
 
 
 def _extreme(x: Term, axis: int, mode: str) -> Term:
@@ -223,13 +221,13 @@ def _position_of(mode: str) -> Kernel:
 
 def _gather(x: Term, indices: Term, axis: int) -> Term:
     # The compiler drops a Slice in front of this op, along whichever axis.
-    return Term(op.gather_elements(fenced(x).output, indices.output, axis))
+    return Term(op.gather_elements(fenced(x).output, indices.output, axis), x.mode)
 
 
 def _ranks(ordered: Term, axis: int) -> Term:
     """Number the runs of equal values from 0."""
     one, length = constant(np.int32(1)), ordered.length(axis)
-    previous = apply(op.gather, ordered, apply(op.maximum, iota(length) - 1, one.like(0)), index(axis))
+    previous = apply(op.gather, ordered, apply(op.maximum, iota(length, ordered.mode) - 1, one.like(0)), index(axis))
     return apply(op.cum_sum, where(ordered.differs(previous), one, 0), index(axis))
 
 
@@ -241,18 +239,17 @@ def _argsort_by_ranks(x: Term, axis: int, longest: int) -> Term:
     if x.is_float:
         ranks = where(_gather(x, order, axis).is_nan(), length, ranks)
     if longest <= LONGEST_QUICK_SORT:
-        with unfused(scalars=False):
-            keys = ranks * length + order
+        keys = (ranks.unfused(scalars=False) * length + order).under(x.mode)
         return _gather(order, _top(keys, length, axis, "min")[1], axis)
     # A key has room for only some of a position's bits, so each sort settles the next few.
     bits = longest.bit_length()
     room = 31 - bits
     for shift in reversed(range(0, bits, room)):
-        with unfused(scalars=False):
-            keys = ranks * 2**room + (order.pair(op.bitwise_right_shift, shift) & (2**room - 1))
-            ordered, moves = _top(keys, length, axis, "min")
-            order, ranks = _gather(order, moves, axis), _ranks(ordered, axis)
-    return order
+        ranks, order = ranks.unfused(scalars=False), order.unfused(scalars=False)
+        keys = ranks * 2**room + (order.pair(op.bitwise_right_shift, shift) & (2**room - 1))
+        ordered, moves = _top(keys, length, axis, "min")
+        order, ranks = _gather(order, moves, axis), _ranks(ordered, axis)
+    return order.under(x.mode)
 
 
 def _argsort(x: Term, axis: int, longest: int) -> Term:
@@ -280,8 +277,8 @@ def _top_positions(x: Term, k: int, largest: bool) -> Term:
         first = _reshape(_cut(positions, axis, 0, k), (1,) * axis + (k,))
         positions = concat(first, _cut(positions, axis, k, _OPEN_END), axis=axis)
     is_short = isinstance(length, int) and 2 * length <= EXACT_IN_FLOAT32
-    with nullcontext() if is_short else unfused(scalars=False):
-        turns = where(is_beyond, positions - length, where(is_tied, positions, positions + length))
+    positions = positions if is_short else positions.unfused(scalars=False)
+    turns = where(is_beyond, positions - length, where(is_tied, positions, positions + length)).under(x.mode)
     # Read backwards, a stable sort of the reversed elements descends and keeps ties in their order.
     backwards = (axis,) * largest
     chosen = _flip(_top(turns, k, axis, "min")[1], backwards)

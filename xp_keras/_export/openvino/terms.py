@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import openvino as ov
@@ -16,20 +14,45 @@ from xp_keras._core.typing import Kernel
 #: Integers up to this size are exact in float32.
 EXACT_IN_FLOAT32 = 2**24
 
-_fenced_from_rank: ContextVar[int | None] = ContextVar("fenced_from_rank", default=None)
-_is_finite: ContextVar[bool] = ContextVar("is_finite", default=False)
-
 # The first call of this can deadlock if two threads make it at once.
 ov.Type.f32.to_dtype()
+
+
+class Mode(NamedTuple):
+    """How to lower a step. Its operands bear this, and pass it on to each term that is made of them."""
+
+    #: Operands of at least this rank are kept from fusing with the ops that read them.
+    fenced_from_rank: int | None = None
+    #: Whether the user's promise rules out NaN and infinity.
+    is_finite: bool = False
+
+    def fencing(self, rank: int | None) -> Mode:
+        """Return the mode that also fences from this rank."""
+        ranks = [each for each in (self.fenced_from_rank, rank) if each is not None]
+        return Mode(min(ranks, default=None), self.is_finite)
+
+
+PLAIN = Mode()
 
 
 class Term:
     """One output of a node."""
 
-    __slots__ = ("output",)
+    __slots__ = ("mode", "output")
 
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Any, mode: Mode = PLAIN) -> None:
         self.output = source.output(0) if isinstance(source, ov.Node) else source
+        self.mode = mode
+
+    def under(self, mode: Mode) -> Term:
+        return Term(self.output, mode)
+
+    def unfused(self, *, scalars: bool = True) -> Term:
+        """Keep the ops that follow from this term apart, those of 0-d terms only with `scalars`.
+
+        A fused chain runs in float32 as soon as one of its ops prefers that, and loses bits above 2**24.
+        """
+        return self.under(self.mode.fencing(0 if scalars else 1))
 
     @property
     def type(self) -> Any:
@@ -51,12 +74,12 @@ class Term:
     @property
     def exceeds_float32(self) -> bool:
         """Whether this is int32 in a step that may meet integers which float32 cannot hold."""
-        return self.is_compiled_integer and _fenced_from_rank.get() is not None
+        return self.is_compiled_integer and self.mode.fenced_from_rank is not None
 
     @property
     def needs_guards(self) -> bool:
         """Whether this is a float in a step that may meet NaN or infinity."""
-        return self.is_float and not _is_finite.get()
+        return self.is_float and not self.mode.is_finite
 
     @property
     def shape(self) -> tuple[Any, ...]:
@@ -67,14 +90,14 @@ class Term:
         known = self.shape[axis]
         if known is not None:
             return known
-        return Term(op.gather(op.shape_of(self.output, "i32"), index(axis), index(0)))
+        return Term(op.gather(op.shape_of(self.output, "i32"), index(axis), index(0)), self.mode)
 
     def lengths(self) -> list[Any]:
         return [self.length(axis) for axis in range(len(self.shape))]
 
     def like(self, value: Any) -> Term:
         """Return a number as a constant of this term's type; a term passes through."""
-        return value if isinstance(value, Term) else constant(np.array(value, self.type.to_dtype()))
+        return value if isinstance(value, Term) else constant(np.array(value, self.type.to_dtype())).under(self.mode)
 
     def to(self, element_type: Any) -> Term:
         return self if self.type == element_type else apply(op.convert, self, element_type)
@@ -161,10 +184,12 @@ def vector(lengths: Sequence[Any]) -> Any:
 
 def apply(function: Kernel, *inputs: Any, **attributes: Any) -> Term:
     """Add a node."""
-    least_rank = _fenced_from_rank.get()
-    if least_rank is not None:
-        inputs = tuple([fenced(x) if isinstance(x, Term) and len(x.shape) >= least_rank else x for x in inputs])
-    return Term(function(*[each.output if isinstance(each, Term) else each for each in inputs], **attributes))
+    modes = [x.mode for x in inputs if isinstance(x, Term)]
+    ranks = [mode.fenced_from_rank for mode in modes if mode.fenced_from_rank is not None]
+    mode = Mode(min(ranks, default=None), any([mode.is_finite for mode in modes]))
+    if ranks:
+        inputs = tuple([fenced(x) if isinstance(x, Term) and len(x.shape) >= min(ranks) else x for x in inputs])
+    return Term(function(*[each.output if isinstance(each, Term) else each for each in inputs], **attributes), mode)
 
 
 def of_one_rank(*terms: Term) -> list[Term]:
@@ -182,8 +207,9 @@ def copied(x: Term, mark: int = 0) -> Term:
     """The compiler may merge two copies of one term, unless their marks differ."""
     zeros = [0] * (mark + 1)
     if x.shape:
-        return Term(op.roll(x.output, index(zeros), index(zeros)))
-    return Term(op.squeeze(op.roll(op.unsqueeze(x.output, index([0])), index(zeros), index(zeros)), index([0])))
+        return Term(op.roll(x.output, index(zeros), index(zeros)), x.mode)
+    rolled = op.roll(op.unsqueeze(x.output, index([0])), index(zeros), index(zeros))
+    return Term(op.squeeze(rolled, index([0])), x.mode)
 
 
 def result_of_body(output: Any) -> Term:
@@ -199,29 +225,6 @@ def result_of_body(output: Any) -> Term:
     return Term(op.slice(output, vector([0]), vector([x.length(axis)]), index([1]), index([axis])))
 
 
-@contextmanager
-def unfused(*, scalars: bool = True) -> Iterator[None]:
-    """Keep the nodes that are added in this block apart, those of 0-d terms only with `scalars`.
-
-    A fused chain runs in float32 as soon as one of its ops prefers that, and loses bits above 2**24.
-    """
-    token = _fenced_from_rank.set(0 if scalars else 1)
-    try:
-        yield
-    finally:
-        _fenced_from_rank.reset(token)
-
-
-@contextmanager
-def finite(is_promised: bool) -> Iterator[None]:
-    """Say whether the operands of the step that is lowered in this block are free of NaN and infinity."""
-    token = _is_finite.set(is_promised)
-    try:
-        yield
-    finally:
-        _is_finite.reset(token)
-
-
 def where(condition: Term, first: Any, second: Any) -> Term:
     """Select between terms or numbers; two numbers are taken as float32."""
     typed = first if isinstance(first, Term) else second if isinstance(second, Term) else constant(np.float32(0))
@@ -231,6 +234,6 @@ def where(condition: Term, first: Any, second: Any) -> Term:
     return apply(op.select, condition, typed.like(first), typed.like(second))
 
 
-def iota(length: Any) -> Term:
-    zero = constant(np.int32(0))
+def iota(length: Any, mode: Mode) -> Term:
+    zero = constant(np.int32(0)).under(mode)
     return apply(op.range, zero, zero.like(length), zero.like(1), output_type="i32")

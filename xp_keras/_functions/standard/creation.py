@@ -162,7 +162,7 @@ def arange(
     if not is_integral:
         check_shape((max(math.ceil(min((end - first) / stride, 2.0**62)), 0),))
         return backend.arrays.from_table(lambda: np.arange(first, end, stride, dtype="float64"), name, device)
-    count = -((first - end) // stride)
+    count = end if is_known(first, stride) and (first, stride) == (0, 1) else -((first - end) // stride)
     if not is_known(count):
         with backend.tracing.index_arithmetic():
             return cast(

@@ -1,0 +1,60 @@
+"""Making a model fail. OpenVINO has no assertion, but a scatter raises for an index that is out of range.
+
+On one thread the runtime swallows that error, stops, and returns whatever its outputs hold. So the results are spoilt
+first, and the scatter comes last, in the memory of the last result, which the runtime computes after the others.
+"""
+
+import functools
+import math
+import operator
+from collections.abc import Sequence
+
+import numpy as np
+import openvino as ov
+import openvino.opset15 as op
+
+from xp_keras._core.dtypes import FORMAT, INTEGER_RANGE
+from xp_keras._export.openvino.terms import Term, apply, constant, index, where
+
+#: Starts the name of the scatter, which the runtime's error quotes.
+FAILED = "the model cannot take these inputs, since "
+
+
+def any_of(flags: Sequence[Term]) -> Term:
+    return functools.reduce(operator.or_, flags)
+
+
+def anywhere(mask: Term) -> Term:
+    """ReduceLogicalOr would take one element at a time."""
+    return apply(op.reduce_max, where(mask, 1, 0), index(range(len(mask.shape)))) > 0 if mask.shape else mask
+
+
+def is_cut(wide: Term) -> Term:
+    """Whether int32 changes any of an input's integers. Only a conversion to float32 sees their other bits."""
+    return anywhere(abs(wide.to(ov.Type.f32) - wide.to(ov.Type.i32).to(ov.Type.f32)) > 2**30)
+
+
+def with_infinities(narrowed: Term) -> Term:
+    """Mend what has been converted from float64, which gives the greatest float32 for anything beyond it."""
+    return where(abs(narrowed).equals(FORMAT["float32"].max), narrowed * math.inf, narrowed)
+
+
+def spoilt(x: Term, failed: Term) -> Term:
+    """Return a result with NaN, the least int32 or False throughout if a check has failed."""
+    if x.type == ov.Type.boolean:
+        return x & ~failed
+    if x.is_float:
+        return where(failed, math.nan, x)
+    return where(failed, INTEGER_RANGE["int32"][0], x.unfused()).under(x.mode)
+
+
+def raising(x: Term, failed: Term, reasons: Sequence[str]) -> Term:
+    """Return `x` by a step that raises if a check has failed."""
+    if x.type == ov.Type.boolean:
+        return raising(where(x, 1, 0), failed, reasons).differs(0)
+    if not x.shape:
+        return apply(op.squeeze, raising(apply(op.unsqueeze, x, index([0])), failed, reasons), index([0]))
+    place = where(failed, constant(np.full((1, len(x.shape)), 2**30, np.int32)), 0)
+    scatter = op.scatter_nd_update(x.output, place.output, x.like([-0.0]).output, "sum")
+    scatter.set_friendly_name(FAILED + ", or ".join(reasons))
+    return Term(scatter)
