@@ -1,11 +1,12 @@
 """Running a function on nodes, to get its graph."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from xp_keras._core.context import collecting_checks
 from xp_keras._core.effects import check_holders, without_draws
 from xp_keras._core.errors import TracingError, error, type_name
 from xp_keras._core.libraries import library_of
@@ -15,9 +16,11 @@ from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._core.weak import Weak
 from xp_keras._export import estimators
 from xp_keras._export.ports import DynamicAxes, Labels, axis_labels, input_ports, output_names
+from xp_keras._graph.checks import reason_of, with_check
 from xp_keras._graph.lengths import lengths_of
 from xp_keras._graph.nodes import Graph, Length, Node
 from xp_keras._graph.patterns import with_softmaxes
+from xp_keras._graph.recording import as_node
 from xp_keras._graph.traces import Trace, constant
 
 _Values = NDArray[Any]
@@ -97,6 +100,7 @@ def program_of(
     dynamic_batch: bool,
     dynamic_axes: DynamicAxes | None,
     assume_finite: bool,
+    narrowed: Mapping[str, str],
 ) -> Program:
     """Trace what the user passed to an `export`."""
     if not callable(f):
@@ -114,21 +118,27 @@ def program_of(
     labels = axis_labels(ports, [x.shape for x in values], dynamic_batch, dynamic_axes)
     equal = frozenset(label for axes in (dynamic_axes or {}).values() for label in axes.values())
     where, results = f"export() on {xp._backend.title}", list[Partition]()
+    flags: list[Node] = []
 
     def function(*inputs: Array) -> list[Array]:
         arguments, snapshot = given.combine(inputs), Snapshot([("the function", f), ("examples", examples)], "torch")
-        result = Partition(without_draws(where, snapshot, lambda: f(*arguments)), _is_output, "the result")
+        with collecting_checks(xp) as found:
+            result = Partition(without_draws(where, snapshot, lambda: f(*arguments)), _is_output, "the result")
+        flags[:] = [as_node(flag._native()) for flag in found]
         others = [(place, x) for place, x in enumerate(result.leaves) if not _is_output(x)]
         check_holders(where, "the result", result.node, others)
         results.append(result)
         return result.arrays
 
-    trace = Trace(assume_finite)
-    graph = trace_function(xp, function, trace, values, labels, equal)
+    def graph_of(trace: Trace, examples: Sequence[_Values]) -> Graph:
+        return with_check(trace_function(xp, function, trace, examples, labels, equal), flags, reason_of(flags))
+
+    trace = Trace(assume_finite, narrowed)
+    graph = graph_of(trace, values)
     if not graph.outputs:
         raise error(ValueError, "the function returned no array.")
     if trace.has_read_a_length:
-        other = trace_function(xp, function, Trace(assume_finite), _with_other_lengths(values, labels), labels, equal)
+        other = graph_of(Trace(assume_finite, narrowed), _with_other_lengths(values, labels))
         if other.fingerprint() != graph.fingerprint():
             raise error(
                 TracingError,

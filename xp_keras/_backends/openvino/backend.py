@@ -27,7 +27,7 @@ from xp_keras._export.files import checked_path
 from xp_keras._export.openvino.compiling import CompiledGraph
 from xp_keras._export.openvino.exporting import export_model
 from xp_keras._export.openvino.lowering import result_name
-from xp_keras._export.openvino.narrowing import accepting, narrowed_dtypes
+from xp_keras._export.openvino.narrowing import narrowed_dtypes
 from xp_keras._export.openvino.nodes_of_users import from_output, to_output
 from xp_keras._export.openvino.runtime import as_tensor, execute_elementwise, tensor_values
 from xp_keras._export.openvino.terms import Term
@@ -94,8 +94,8 @@ class OpenVinoCompiler(Compiler):
 
     def compile(self, program: Program, examples: Sequence[Array]) -> Kernel:
         narrowed = narrowed_dtypes(program.narrow)
-        with accepting(narrowed):
-            graph = trace_function(OpenVinoArray._xp, program, Trace(program.assume_finite), unboxed(tuple(examples)))
+        trace = Trace(program.assume_finite, narrowed)
+        graph = trace_function(OpenVinoArray._xp, program, trace, unboxed(tuple(examples)))
         compiled = CompiledGraph(with_softmaxes(graph), narrowed)
         return lambda *arrays: [*map(OpenVinoArray, compiled([x._native() for x in arrays]))]
 
@@ -158,15 +158,15 @@ def export(
     Unless `check=False`, the model is run on the examples, and refused if its results are not NumPy's.
     """
     target, narrowed = checked_path(path, ".xml"), narrowed_dtypes(narrow)
-    with accepting(narrowed):
-        program = program_of(
-            OpenVinoArray._xp,
-            f,
-            examples,
-            dynamic_batch=dynamic_batch,
-            dynamic_axes=dynamic_axes,
-            assume_finite=assume_finite,
-        )
+    program = program_of(
+        OpenVinoArray._xp,
+        f,
+        examples,
+        dynamic_batch=dynamic_batch,
+        dynamic_axes=dynamic_axes,
+        assume_finite=assume_finite,
+        narrowed=narrowed,
+    )
     return export_model(program, narrowed, check=check, path=target)
 
 
