@@ -1,7 +1,7 @@
 import gc
 import os
+import re
 import tempfile
-import zlib
 
 # Before any backend is imported. CI=true also turns OpenVINO's usage reports off.
 os.environ["CI"] = "true"
@@ -27,6 +27,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import BACKENDS, DEPTH, WRAPPING
 from tests.support.jax_reuse import reuse_jaxs_work
+from tests.support.sampling import is_left_to_the_deep_run
 
 pytest_plugins = ["pytester"]
 
@@ -41,18 +42,22 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-def _is_left_to_the_deep_run(item):
-    marker = item.get_closest_marker("sampled")
-    if marker is None or DEPTH > 1 or not any(part in item.callspec.id for part in marker.args or [""]):
-        return False
-    return zlib.adler32(item.name.encode()) % 2 == 1
+#: The words in a test's name that show its backend, in the order in which a run takes them. The rest go in the middle.
+_ORDER = {"jax": 0, "tensorflow": 1, "tf": 1, "torch": 3, "openvino": 4}
+#: These have the longest tests, which at the end of a run would leave the other worker idle.
+_LONGEST = ("test_engines.py", "test_limits.py", "test_programs.py", "test_rules.py")
+
+
+def _place_in_the_run(item):
+    """Each worker gets a stretch of the tests. With one backend's together, only one compiles what they share."""
+    words = re.findall("[a-z]+", item.nodeid)
+    return next((_ORDER[word] for word in reversed(words) if word in _ORDER), 2), item.path.name not in _LONGEST
 
 
 def pytest_collection_modifyitems(items):
-    for item in filter(_is_left_to_the_deep_run, items):
+    for item in filter(is_left_to_the_deep_run, items):
         item.add_marker(pytest.mark.skip(reason="left to the deep run"))
-    # These have the longest tests, which at the end of a run would leave the other worker idle.
-    items.sort(key=lambda item: item.path.name not in ("test_engines.py", "test_limits.py", "test_rules.py"))
+    items.sort(key=_place_in_the_run)
 
 
 def pytest_collection_finish():

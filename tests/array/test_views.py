@@ -4,7 +4,6 @@ import gc
 import operator
 import sys
 import weakref
-import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -56,13 +55,12 @@ def aliasing(arguments, convert, function):
     return reached, results, arrays
 
 
+# The bodies are shared, so TensorFlow, which compiles no step, stands for the others.
+@pytest.mark.sampled("jax", "torch", "openvino", one_in=16)
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("case", STANDARD + EXTRAS, ids=lambda case: case.name)
 def test_a_result_is_a_view_only_where_numpys_is(wrapping_xp, case):
     xp = wrapping_xp
-    # The bodies are shared, and JAX and OpenVINO compile each step.
-    if DEPTH == 1 and "tensorflow" not in xp.__name__ and zlib.crc32(case.name.encode()) % 16:
-        pytest.skip("left to the deep run")
     dtypes = [name for name in ("float32", "int32", "complex64", "bool") if name in case.dtypes]
     for _, arguments in case.examples(dtypes[: 4 if "tensorflow" in xp.__name__ else 1]):
         try:
@@ -235,7 +233,7 @@ def test_gradients_flow_through_writes_to_views(wrapping_xp):
             total = loss_through_views(x)
         gradient = tape.gradient(total, x)
     else:
-        pytest.skip("OpenVINO has no gradients")
+        gradient = xp_keras.grad(loss_through_views)(x)
     assert_same(gradient, 2 * values * np.array([[2, 3], [1, 3]], "float32"))
 
 

@@ -1,16 +1,24 @@
 """Every function with a static result shape gives its eager result under each compiler."""
 
-import functools
 import importlib
 import inspect
-import zlib
 
 import numpy as np
 import pytest
 
 import xp_keras
 from tests.compiling import refusals
+from tests.compiling.compilers import (
+    COMPILERS,
+    each_compiler,
+    every_first_axis,
+    openvino_export,
+    second_call,
+    tf_function,
+    tf_xla,
+)
 from tests.support import BACKENDS, DEPTH
+from tests.support.batching import Job, batched, run_together
 from tests.support.cases import leaves
 from tests.support.compare import host
 from tests.support.extra_cases import EXTRAS
@@ -26,103 +34,29 @@ from tests.support.tracing import (
     each_traceable,
     is_traceable,
 )
-from xp_keras._export.ports import from_port, to_port
 
 
-def own_jit(function, arrays):
-    return xp_keras.jit(function)(*arrays)
-
-
-def second_call(function, arrays):
-    """OpenVINO's first call copies its results, and later ones write to new arrays."""
-    compiled = xp_keras.jit(function)
-    compiled(*arrays)
-    return compiled(*arrays)
-
-
-def jax_vmap(function, arrays):
-    import jax
-
-    batched = jax.jit(jax.vmap(lambda *xs: [jax.numpy.asarray(leaf) for leaf in leaves(function(*xs))]))
-    return [leaf[1] for leaf in batched(*[jax.numpy.stack([x, x]) for x in arrays])]
-
-
-def torch_compile(function, arrays):
-    import torch
-
-    torch.compiler.reset()
-    return torch.compile(function, fullgraph=True, backend="eager" if DEPTH == 1 else "aot_eager")(*arrays)
-
-
-def torch_compile_wrapped(function, arrays):
-    if is_before("torch", "2.11"):  # Its Dynamo cannot take the array class as an input.
-        return torch_compile(lambda *xs: function(*[xp_keras.wrap(x) for x in xs]), arrays)
-    return torch_compile(function, [xp_keras.wrap(x) for x in arrays])
-
-
-def tf_function(function, arrays, *, open_batch=False, **options):
-    import tensorflow as tf
-
-    specs = [tf.TensorSpec((None, *x.shape[1:]) if open_batch and x.ndim else x.shape, x.dtype) for x in arrays]
-    compiled = tf.function(lambda *xs: leaves(function(*xs)), input_signature=specs, autograph=False, **options)
-    return compiled(*map(xp_keras.unwrap, arrays))
-
-
-def openvino_export(function, arrays, *, open_batch=False, narrow=False):
-    import openvino as ov
-
-    from xp_keras._export.openvino.runtime import EXACT_SETTINGS
-
-    xp = xp_keras.openvino
-    dtypes = []
-
-    def of_arrays(*xs):
-        results = [xp.asarray(leaf) for leaf in leaves(function(*xs))]
-        dtypes[:] = [x.dtype for x in results]
-        return results
-
-    model = xp.export(
-        of_arrays,
-        *arrays,
-        dynamic_batch=open_batch and any(x.ndim for x in arrays),
-        narrow=narrow,
-    )
-    results = ov.Core().compile_model(model, "CPU", EXACT_SETTINGS)([to_port(host(x)) for x in arrays]).to_tuple()
-    return list(map(from_port, results, dtypes))
-
-
-def _narrowed(function, arrays, *, dtypes, open_batch=False):
+def _narrowed(job, dtypes):
     """Export with `narrow=True`, and read floats in the 32 bits in which they are computed."""
 
     def in_32_bits(*xs):
         xp = xp_keras.openvino
-        return [xp.astype(x, xp.float32) if x.dtype == xp.float64 else x for x in leaves(function(*xs))]
+        return [xp.astype(x, xp.float32) if x.dtype == xp.float64 else x for x in leaves(job.function(*xs))]
 
-    results = openvino_export(in_32_bits, arrays, open_batch=open_batch, narrow=True)
-    return [x.astype(dtype) if dtype == "float64" else x for x, dtype in zip(results, dtypes, strict=True)]
+    def run(function, arrays, **options):
+        results = openvino_export(function, arrays, narrow=True, **options)
+        return [x.astype(dtype) if dtype == "float64" else x for x, dtype in zip(results, dtypes, strict=True)]
 
-
-tf_xla = functools.partial(tf_function, jit_compile=True)
-#: The backend, how to run a function, and whether to leave the first length of its arrays open.
-COMPILERS = {
-    "jax.jit": ("jax", own_jit, False),
-    "jax.vmap": ("jax", jax_vmap, False),
-    "torch.compile": ("torch", torch_compile, False),
-    "torch.compile.wrapped": ("torch", torch_compile_wrapped, False),
-    "tf.function": ("tensorflow", tf_function, True),
-    "tf.xla": ("tensorflow", tf_xla, False),
-    "tf.xla.unknown_batch": ("tensorflow", tf_xla, True),
-    "openvino.jit": ("openvino", second_call, False),
-    "openvino.dynamic": ("openvino", openvino_export, True),
-}
+    return job._replace(run=run, function=in_32_bits)
 
 
-def _compiled_results(compiler, name, arguments, function, arrays, want):
-    """Return the compiled results, or None where there is no way to compile the call.
+def _job(compiler, name, arguments, function, arrays, want):
+    """Return the job that compiles the call, or None where there is no way to.
 
-    Each expected refusal must happen. The values then come by the way out that it names.
+    Each expected refusal must happen. The job then takes the way out that the refusal names.
     """
-    backend, run, has_open_batch = COMPILERS[compiler]
+    backend, run, dynamic = COMPILERS[compiler]
+    job = Job(run, function, arrays, len(want), dynamic(arrays))
     if backend == "openvino" and refusals.decomposes_a_constant(name, arguments):
         return None
     if backend == "openvino" and refusals.has_no_op(name, arguments):
@@ -144,49 +78,43 @@ def _compiled_results(compiler, name, arguments, function, arrays, want):
             run(function, arrays)
         if any(x.dtype.kind in "iu" and not np.array_equal(x, x.astype("int32")) for x in want):
             return None
-        run = functools.partial(_narrowed, dtypes=[x.dtype for x in want])
-    if not has_open_batch:
-        return run(function, arrays)
-    if refusals.needs_an_open_length(backend, name, arguments):
+        job = _narrowed(job, [x.dtype for x in want])
+    if job.dynamic and refusals.needs_an_open_length(backend, name, arguments):
         with pytest.raises(ValueError, match="must be known when tracing"):
-            run(function, arrays, open_batch=True)
-        return run(function, arrays)
-    return run(function, arrays, open_batch=True)
+            run_together([job])
+        return job._replace(dynamic=())
+    return job
 
 
 def _prepared(backend, name, arguments):
     function, values = as_function_of_arrays(name, arguments)
     if backend == "openvino":
         values = [x.astype({"int64": "int32", "float64": "float32"}.get(x.dtype.name, x.dtype)) for x in values]
-    return function, [getattr(xp_keras, backend).asarray(x) for x in values]
+    return function, [getattr(xp_keras, backend).asarray(x.copy()) for x in values]
 
 
-def _is_left_to_the_deep_run(compiler, name):
-    """A quick run takes one of the two ways into XLA, and one of the two into Dynamo."""
-    pairs = (("tf.xla", "torch.compile"), ("tf.xla.unknown_batch", "torch.compile.wrapped"))
-    return DEPTH == 1 and compiler in pairs[zlib.crc32(name.encode()) % 2]
-
-
-@pytest.mark.sampled("jax.vmap", "openvino.jit")
+@pytest.mark.sampled("jax.vmap", one_in=8)
+@pytest.mark.sampled("tf.xla", "tf.xla.unknown_batch")
+@pytest.mark.sampled("torch.compile", "torch.compile.wrapped", one_in=4)
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("compiler", [name for name, (backend, *_) in COMPILERS.items() if backend in BACKENDS])
+@each_compiler
 @each_traceable(most=None)
+@batched(by="compiler")
 def test_compiled_result_is_the_eager_one(compiler, case, examples):
-    if _is_left_to_the_deep_run(compiler, case.name):
-        pytest.skip("left to the deep run")
-    backend = COMPILERS[compiler][0]
+    backend = COMPILERS[compiler].backend
     never_compiles = case.name in (
         NO_LOWERING if backend == "openvino" else refusals.NO_XLA_KERNEL if "xla" in compiler else ()
     )
-    quota = 1 if (backend in ("jax", "torch") or "xla" in compiler) and DEPTH == 1 else 2 * DEPTH
+    quota = 1 if compiler != "tf.function" and DEPTH == 1 else 2 * DEPTH
     compared = 0
     for dtype, arguments in examples[: quota if never_compiles else None]:
         function, arrays = _prepared(backend, case.name, arguments)
-        want = [host(leaf) for leaf in leaves(function(*arrays))]
+        # JAX would compile each step of the eager call, whose values and dtypes are NumPy's.
+        eager = _prepared("numpy", case.name, arguments)[1] if backend == "jax" else arrays
+        want = [host(leaf) for leaf in leaves(function(*eager))]
         # A function without results, as `unstack` of an empty axis, is nothing to compile.
-        results = _compiled_results(compiler, case.name, arguments, function, arrays, want) if want else None
-        if results is not None:
-            got = [host(leaf) for leaf in leaves(results)]
+        if want and (job := _job(compiler, case.name, arguments, function, arrays, want)):
+            got = [host(leaf) for leaf in (yield job)]
             assert [x.shape for x in got] == [x.shape for x in want], arguments
             # TensorFlow returns a plain integer as int32.
             assert [x.dtype for x in got] == [x.dtype for x in want] or case.name in ("shape", "ndim", "size")
@@ -213,8 +141,9 @@ def test_a_function_that_is_listed_as_needing_a_length_does(name):
     arguments = _first_call(
         name, lambda call: is_traceable(name, call) and refusals.needs_an_open_length("tensorflow", name, call)
     )
+    function, arrays = _prepared("tensorflow", name, arguments)
     with pytest.raises(ValueError, match="must be known when tracing"):
-        tf_function(*_prepared("tensorflow", name, arguments), open_batch=True)
+        tf_function(function, arrays, dynamic_axes=every_first_axis(arrays))
 
 
 @pytest.mark.skipif("openvino" not in BACKENDS, reason="it is about OpenVINO")

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 import xp_keras
+from tests.compiling.compilers import COMPILERS, each_compiler
 from tests.compiling.differentiation import assert_follows_curve, derivatives, each_backend, weighted_sum
-from tests.compiling.test_every_function import COMPILERS
 from tests.functions.test_at import METHODS
 from tests.functions.test_segments_and_ranks import AWKWARD, crowded
 from tests.support import BACKENDS, DEPTH, EXPORTERS
+from tests.support.batching import Job, run_together
 from tests.support.compare import assert_same, host
 from tests.support.exporting import each_exporter, exported
 from tests.support.scatter_cases import top_k
@@ -51,18 +52,19 @@ def assert_all_same(got, want):
         assert_same(ours, theirs, dtype=host(ours).dtype.name, scale=1)
 
 
+@pytest.mark.sampled("tf.xla", "tf.xla.unknown_batch")
+@pytest.mark.sampled("torch.compile", "torch.compile.wrapped")
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("compiler", [name for name, (backend, *_) in COMPILERS.items() if backend in BACKENDS])
+@each_compiler
 def test_compiled_results_are_numpys(compiler):
     def both(*arrays):
         return updates(*arrays) + reductions(*arrays)
 
-    if DEPTH == 1 and compiler in ("jax.vmap", "tf.xla", "torch.compile.wrapped"):
-        pytest.skip("left to the deep run")
-    backend, run, has_open_batch = COMPILERS[compiler]
+    backend, run, dynamic = COMPILERS[compiler]
     xp = importlib.import_module(f"xp_keras.{backend}")
-    options = {"open_batch": True} if has_open_batch else {}
-    assert_all_same(run(both, [xp.asarray(x) for x in operands(6)], **options), both(*operands(6)))
+    arrays, want = [xp.asarray(x) for x in operands(6)], both(*operands(6))
+    (got,) = run_together([Job(run, both, arrays, len(want), dynamic(arrays))])
+    assert_all_same(got, want)
 
 
 @each_exporter

@@ -24,6 +24,7 @@ def _refuse(*args, **kwargs):
     raise AssertionError("the array left its backend")
 
 
+@pytest.mark.sampled("jax", one_in=4)
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("name", STAY | VISIT_THE_HOST)
 def test_function_gives_numpys_result(wrapping_xp, name, dtype, monkeypatch):
@@ -37,6 +38,7 @@ def test_function_gives_numpys_result(wrapping_xp, name, dtype, monkeypatch):
         assert_close(got, wrapping_xp.asarray(want), rtol=tolerance, atol=tolerance)
 
 
+@pytest.mark.sampled("jax", one_in=3)
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("name", ["erfinv", "ndtri", "log_ndtr", "betaln", "xlog1py", "entr", "rel_entr"])
 def test_a_function_that_scipy_prefers_to_its_own_takes_what_its_own_takes(wrapping_xp, name):

@@ -1,7 +1,6 @@
 """Every function that traces gives NumPy's result as an ONNX model: in ONNX Runtime, and by the specification."""
 
 import functools
-import zlib
 
 import numpy as np
 import onnx
@@ -17,6 +16,7 @@ from tests.support.cases import check, leaves
 from tests.support.compare import assert_same, host
 from tests.support.draw import FLOAT, INTEGER
 from tests.support.extra_cases import EXTRAS
+from tests.support.sampling import sample
 from tests.support.standard_cases import STANDARD
 from tests.support.tracing import NEVER, SECOND_NAMES, is_traceable
 from xp_keras._core import trees
@@ -57,9 +57,9 @@ def as_model(function, run=run_model, **options):
 
 
 def _calls(case):
-    """A quick run takes float32 and three of the other dtypes, which differ from one function to the next."""
-    others = sorted(set(case.dtypes) - {"float32"}, key=lambda dtype: zlib.crc32(f"{case.name} {dtype}".encode()))
-    dtypes = [dtype for dtype in case.dtypes if dtype not in others[3 * DEPTH :]]
+    """A quick run takes float32 and a share of the other dtypes, which differs from one function to the next."""
+    others = sample([dtype for dtype in case.dtypes if dtype != "float32"], 5, key=case.name)
+    dtypes = [dtype for dtype in case.dtypes if dtype == "float32" or dtype in others]
     return [
         (dtype, arguments)
         for dtype, arguments in case.examples(dtypes, most=2 * DEPTH)

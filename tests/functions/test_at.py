@@ -1,15 +1,13 @@
 """`at(x)[index]` gives what NumPy's assignment and `ufunc.at` leave in a copy."""
 
-import zlib
-
 import array_api_strict
 import numpy as np
 import pytest
 
 import xp_keras
-from tests.support import DEPTH
 from tests.support.compare import assert_same, backend_of, host
 from tests.support.draw import ALL, Draw
+from tests.support.sampling import sample
 
 UFUNCS = {"add": np.add, "subtract": np.subtract, "multiply": np.multiply, "min": np.minimum, "max": np.maximum}
 METHODS = ["set", *UFUNCS]
@@ -74,8 +72,7 @@ def check(xp, method, key, shape, dtype, *, special=False):
 @pytest.mark.parametrize("method", METHODS)
 def test_any_index_means_what_it_does_in_numpy(xp, method):
     # JAX compiles each step for each shape, so a quick run gives each method a share of the keys.
-    is_sampled = backend_of(xp) == "jax" and DEPTH == 1
-    for key, shape in KEYS[METHODS.index(method) :: len(METHODS)] if is_sampled else KEYS:
+    for key, shape in sample(KEYS, len(METHODS) if backend_of(xp) == "jax" else 1, key=method):
         check(xp, method, key, shape, "float32")
 
 
@@ -90,11 +87,12 @@ def test_a_conforming_library_gets_the_same(method):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_dtype_with_its_extremes(xp, method):
     refused = {"subtract": ("bool",), "min": ("complex64", "complex128"), "max": ("complex64", "complex128")}
+    taken = sample(ALL, 3 if backend_of(xp) in ("jax", "openvino") else 1, key=method)
     for dtype in [name for name in ALL if hasattr(xp, name)]:
         if dtype in refused.get(method, ()):
             with pytest.raises(TypeError, match=rf"{method}\(\) on .*not {dtype}"):
                 check(xp, method, 0, (), dtype)
-        elif backend_of(xp) not in ("jax", "openvino") or zlib.crc32(f"{method}{dtype}".encode()) % 3 < DEPTH:
+        elif dtype in taken:
             check(xp, method, np.array([2, 0, -1, 2]), (4, 4, 2), dtype, special=True)
 
 

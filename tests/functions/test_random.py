@@ -8,13 +8,16 @@ import pytest
 
 import xp_keras
 import xp_keras.numpy
-from tests.support import BACKENDS, DEPTH
+from tests.support import BACKENDS
 from tests.support.compare import assert_same, backend_of, host
 from tests.support.random_cases import ALL_DRAWS, DATA, DRAWS, KEY, assert_drawn, jaxs
 from tests.support.releases import jax_in_32_bits
 from xp_keras import _primitives as prims
 
 numpys = xp_keras.numpy.random
+
+
+_RARELY_ON_JAX = pytest.mark.sampled("jax", one_in=8)
 
 
 def needs(backend):
@@ -26,10 +29,10 @@ def drawn(xp, name):
 
 
 @needs("jax")
-@pytest.mark.parametrize("name", ALL_DRAWS)
+@pytest.mark.parametrize(
+    "name", [*DRAWS, *[pytest.param(name, marks=_RARELY_ON_JAX) for name in ALL_DRAWS if name not in DRAWS]]
+)
 def test_draws_are_jaxs(xp, name):
-    if backend_of(xp) == "jax" and name not in DRAWS and DEPTH == 1:
-        pytest.skip("JAX compiles each draw")
     assert_drawn(name, drawn(xp, name), jaxs(name))
 
 

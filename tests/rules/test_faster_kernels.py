@@ -1,6 +1,5 @@
 """Each row that swaps a kernel for speed fires, and gives what the kernel before it gives. So do OpenVINO's rows."""
 
-import contextlib
 import dataclasses
 import functools
 import importlib
@@ -165,8 +164,11 @@ def test_sparse_row_fires_and_changes_no_result(backend, place):
     others = [each for each in _rules(backend) if not isinstance(each.fix, OnSparse)]
     on, off = _twin(backend, [*others, dataclasses.replace(rule, fix=OnSparse(watched))]), _twin(backend, others)
     for arguments in _sparse_calls(backend, off):
-        with contextlib.suppress(TypeError, ValueError):  # The call is for another function.
-            results = [arguments(lookup(xp, rule.names)) for xp in (off, on)]
-            assert is_sparse(results[0]) == is_sparse(results[1])
-            assert_same(*[as_coo(x).dense() if is_sparse(x) else host(x) for x in results], scale=1)
+        try:
+            want = arguments(lookup(off, rule.names))
+        except (TypeError, ValueError):
+            continue  # The call is for another function.
+        got = arguments(lookup(on, rule.names))
+        assert is_sparse(got) == is_sparse(want)
+        assert_same(*[as_coo(x).dense() if is_sparse(x) else host(x) for x in (got, want)], scale=1)
     assert fired, "no call reached this row"

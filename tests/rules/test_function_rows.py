@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import importlib
 import itertools
-import zlib
+import random
 from types import ModuleType
 
 import numpy as np
@@ -86,6 +86,7 @@ def compare(backend, declaration, row, arguments):
         return False
     want = outcome(body, operands)
     if isinstance(want, Exception):
+        # An error of a row sends the call on to the shared body, so any will do.
         assert isinstance(got, Exception), f"the shared body raises {want!r}"
         return False
     assert not isinstance(got, Exception), f"the row raises {got!r}"
@@ -129,6 +130,7 @@ def rows():
                     yield pytest.param(backend, declaration, rule, id=f"{backend}-{CASES[declaration].name}-{number}")
 
 
+@pytest.mark.sampled("jax", one_in=3)
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("backend", "declaration", "rule"), list(rows()))
 def test_row_gives_what_the_shared_body_gives(backend, declaration, rule):
@@ -141,7 +143,7 @@ def test_row_gives_what_the_shared_body_gives(backend, declaration, rule):
         fired = sum(checked(backend, declaration, row, each) for each in calls(declaration, dtypes, count))
     else:
         # These rows run the shared body or its kernel, and JAX and OpenVINO compile for each call, so a few do.
-        dtypes = sorted(usual, key=lambda name: (name != "float32", zlib.crc32(name.encode())))
+        dtypes = sorted(random.Random(case.name).sample(usual, len(usual)), key=lambda name: name != "float32")
         taken = [
             (each for each in calls(declaration, [name], 40) if checked(backend, declaration, row, each))
             for name in dtypes

@@ -9,7 +9,7 @@ import xp_keras
 from tests.benchmarks.measure import resident
 from tests.compiling.differentiation import derivatives
 from tests.sparse.support import as_coo, huge_operands, with_values
-from tests.support import DEPTH
+from tests.support.sampling import sample
 from xp_keras._functions.sparse.elementwise import KEEP_ZERO
 from xp_keras.testing import assert_close
 
@@ -44,7 +44,7 @@ def check_sparse_results(xp, x, y, a, b, vector):
     ):
         expected = want().astype("float32")
         assert abs(as_scipy(as_coo(compute()), expected.shape) - expected).max() < 1e-3
-    for name in KEEP_ZERO if DEPTH > 1 else KEEP_ZERO[::11]:
+    for name in sample(KEEP_ZERO, 11):
         assert_close(
             as_coo(getattr(xp, name)(x)).values, getattr(xp_keras.numpy, name)(a.data), atol=1e-6, check_dtype=False
         )

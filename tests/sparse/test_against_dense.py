@@ -10,6 +10,7 @@ from tests.sparse.support import FORMS, Coo, as_coo, draw, draw_values, each_bac
 from tests.support import DEPTH
 from tests.support.cases import lookup
 from tests.support.compare import assert_same, backend_of, host
+from tests.support.sampling import sample
 from xp_keras import _functions
 from xp_keras._functions.sparse.elementwise import DENSE_BY_NATURE, KEEP_ZERO
 
@@ -88,28 +89,31 @@ def check(xp, call, expects_sparse, dtype, form, seed=0, compiler=None):
 
 
 def check_examples(xp, call, expects_sparse):
-    turn = zlib.crc32(call.encode())
-    # JAX compiles each step anew for each dtype and number of entries.
-    is_sampled = backend_of(xp) == "jax" and DEPTH == 1
+    forms, dtypes = FORMS, _DTYPES
+    if backend_of(xp) == "jax":
+        # JAX compiles each step anew for each dtype and number of entries.
+        forms = [form for form in FORMS if form == "messy" or form in sample(FORMS, len(FORMS), key=call)]
+        dtypes = sample(_DTYPES, len(_DTYPES), key=call)
     for seed in range(DEPTH):
-        for place, form in enumerate(FORMS):
-            if not is_sampled or form == "messy" or turn % 9 == place:
-                check(xp, call, expects_sparse, "float32", form, seed + place)
-        for dtype in () if is_sampled and turn % 6 else _DTYPES[turn % 7 :][:1] if is_sampled else _DTYPES:
+        for form in forms:
+            check(xp, call, expects_sparse, "float32", form, seed + FORMS.index(form))
+        for dtype in dtypes:
             check(xp, call, expects_sparse, dtype, "messy", seed)
 
 
-@pytest.mark.sampled("jax")
+@pytest.mark.sampled("jax", one_in=6)
 @pytest.mark.parametrize("call", SPARSE_RESULT + [f"{name}(A)" for name in KEEP_ZERO])
 def test_sparse_result(xp, call):
     check_examples(xp, call, expects_sparse=True)
 
 
+@pytest.mark.sampled("jax", one_in=4)
 @pytest.mark.parametrize("call", DENSE_RESULT)
 def test_dense_result(xp, call):
     check_examples(xp, call, expects_sparse=False)
 
 
+@pytest.mark.sampled("jax", one_in=4)
 @pytest.mark.parametrize("name", DENSE_BY_NATURE)
 def test_other_elementwise_functions_are_dense(xp, name):
     name = f"special.{name}" if name in _functions.SPECIAL else name
@@ -134,14 +138,13 @@ def _compiled(function, arrays):
     return tf.function(function, input_signature=specs, autograph=False)(*natives)
 
 
+@pytest.mark.sampled("jax", one_in=3)
 @pytest.mark.skip_backend("torch", reason="torch.compile takes no sparse tensors")
 @pytest.mark.parametrize("call", [*SPARSE_RESULT, "sqrt(A)", *DENSE_RESULT])
 def test_compiled_result(xp, call):
     if call in SPARSE_RESULT and call.startswith("matmul"):
         with pytest.raises(xp_keras.TracingError, match=r"matmul\(\).*two sparse arrays"):
             check(xp, call, True, "float32", "messy", compiler=_compiled)
-    elif backend_of(xp) == "jax" and DEPTH == 1 and not zlib.crc32(call.encode()) % 2:
-        pytest.skip("left to the deep run")
     else:
         check(xp, call, call not in DENSE_RESULT, "float32", "messy", compiler=_compiled)
 
@@ -166,6 +169,7 @@ def test_special_values_that_meet(xp, name):
     assert_same(as_coo(getattr(xp, name)(x1, x2)).dense(), getattr(np, name)(*pairs))
 
 
+@pytest.mark.sampled("jax", one_in=4)
 @pytest.mark.parametrize("shape", [(9,), (3, 4)])
 @pytest.mark.parametrize("weights", [None, "dense", "sparse"])
 @pytest.mark.parametrize("form", [*FORMS, "dense"])

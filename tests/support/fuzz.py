@@ -19,6 +19,8 @@ from tests.support.standard_cases import STANDARD
 
 HOSTILE = [None, -1, 0, 2**62, -(2**63), 10**30, math.nan, math.inf, 1j, "", (), (0, 0), (-1, 2**50), [[]], True]
 SHAPES = [(), (0,), (0, 0), (2, 0), (1,), (2, 2), (1,) * 9]
+#: These compile for each new dtype and rank.
+_CALLS_PER_FUNCTION = {"jax": 1, "openvino": 10}
 
 
 def spoil(draw, value):
@@ -35,8 +37,9 @@ def main(backend):
     xp = importlib.import_module(f"xp_keras.{backend}")
     if backend == "jax":
         reuse_jaxs_work()
+    answered = 0
     for case in STANDARD + EXTRAS:
-        for number in range((2 if backend == "jax" else 25) * DEPTH):
+        for number in range(_CALLS_PER_FUNCTION.get(backend, 25) * DEPTH):
             draw = Draw(f"fuzz {case.name} {number}", None, special=True)
             draw.dtype = draw.choice(*[name for name in case.dtypes if hasattr(xp, name)])
             valid = case.draw(draw)
@@ -51,7 +54,9 @@ def main(backend):
             with contextlib.suppress(Exception):
                 for result in leaves(arguments.map(xp.asarray)(lookup(xp, case.name))):
                     host(result)
+                answered += 1
     faulthandler.cancel_dump_traceback_later()
+    assert answered > len(STANDARD + EXTRAS) / 20, "nearly every call raised, so few reached a kernel"
     print("survived")
 
 

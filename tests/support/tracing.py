@@ -1,5 +1,7 @@
 """Which calls can be traced."""
 
+import functools
+
 import numpy as np
 import pytest
 
@@ -50,6 +52,7 @@ def is_traceable(name, arguments):
     return bool(arguments.arrays()) and not (name in SOMETIMES and SOMETIMES[name][0](arguments.args))
 
 
+@functools.cache
 def traceable_examples(dtypes=TRACED_DTYPES):
     """Return each function that takes arrays, with its valid calls of a static shape in one of `dtypes`."""
     found = []
@@ -83,6 +86,14 @@ def as_function_of_arrays(name, arguments):
     return function, [np.asarray(x) for x in arrays]
 
 
+@functools.cache
+def _best_first(dtypes):
+    def ranked(case, examples):
+        return sorted(examples, key=lambda pair: _worth(case, pair[1]), reverse=True)
+
+    return [(case, ranked(case, examples)) for case, examples in traceable_examples(dtypes)]
+
+
 def _worth(case, arguments):
     return case.checks_values(arguments), min(x.size for x in arguments.arrays())
 
@@ -90,8 +101,8 @@ def _worth(case, arguments):
 def each_traceable(dtypes=TRACED_DTYPES, leave_out=(), most=2 * DEPTH):
     """Parametrise a test by function, with `most` examples: first those that check values, the largest first."""
     rows = [
-        pytest.param(case, sorted(examples, key=lambda pair: _worth(case, pair[1]), reverse=True)[:most], id=case.name)
-        for case, examples in traceable_examples(dtypes)
+        pytest.param(case, examples[:most], id=case.name)
+        for case, examples in _best_first(dtypes)
         if case.name not in leave_out and case.name not in SECOND_NAMES
     ]
     return pytest.mark.parametrize(("case", "examples"), rows)

@@ -1,14 +1,17 @@
 """`vmap` of every function that traces agrees with a loop, and compiled gradients agree with NumPy's."""
 
+import functools
 import importlib
-import zlib
+import random
 
 import numpy as np
 import pytest
 
 import xp_keras
 from tests.compiling import refusals
+from tests.compiling.compilers import own_jit, the_batch
 from tests.support import BACKENDS, DEPTH, EXPORTERS
+from tests.support.batching import Job, batched
 from tests.support.cases import leaves
 from tests.support.compare import host
 from tests.support.exporting import exported
@@ -26,16 +29,20 @@ def _second_row(case, arguments):
 _ORDERED_ARGUMENTS = ("searchsorted", "interp", "linalg.lu_solve")
 
 
+@pytest.mark.sampled("jax")
 @pytest.mark.parametrize("backend", BACKENDS)
 @each_traceable(most=2 * DEPTH)
+@batched(by="backend")
 def test_vmap_agrees_with_a_loop(backend, case, examples):
     xp = importlib.import_module(f"xp_keras.{backend}")
+    # JAX would compile each step of the loop, whose values and dtypes are NumPy's.
+    looping = importlib.import_module("xp_keras.numpy") if backend == "jax" else xp
     for turn, (dtype, arguments) in enumerate(examples[: None if backend == "numpy" else DEPTH]):
         function, first = as_function_of_arrays(case.name, arguments)
         other = _second_row(case, arguments)
         second = as_function_of_arrays(case.name, other)[1]
         # All arguments are mapped, or only one.
-        lone = zlib.crc32(f"{case.name} {backend} {turn}".encode()) % (len(first) + 1)
+        lone = random.Random(f"{case.name} {backend} {turn}").randint(0, len(first))
         axes = tuple(0 if lone in (place, len(first)) else None for place in range(len(first)))
         second = [b if axis == 0 else a for a, b, axis in zip(first, second, axes, strict=True)]
         rest = iter(second)
@@ -46,9 +53,10 @@ def test_vmap_agrees_with_a_loop(backend, case, examples):
             xp.asarray(np.stack([a, b]) if axis == 0 else a) for a, b, axis in zip(first, second, axes, strict=True)
         ]
         mapped = xp_keras.vmap(lambda *xs, function=function: leaves(function(*xs)), axes)
-        got = [host(x) for x in (xp_keras.jit(mapped) if backend == "jax" else mapped)(*given)]
-        for row, (call, arrays) in enumerate([(arguments, first), (other, second)]):
-            want = [host(x) for x in leaves(function(*[xp.asarray(x.copy()) for x in arrays]))]
+        rows = [[host(x) for x in leaves(function(*[looping.asarray(x.copy()) for x in xs]))] for xs in (first, second)]
+        results = (yield Job(own_jit, mapped, given, len(rows[0]))) if backend == "jax" else mapped(*given)
+        got = [host(x) for x in results]
+        for row, (call, want) in enumerate(zip((arguments, other), rows, strict=True)):
             assert [x.shape[1:] for x in got] == [x.shape for x in want], call
             assert [x.dtype for x in got] == [x.dtype for x in want] or case.name in ("shape", "ndim", "size")
             if case.name != "empty_like":
@@ -77,9 +85,15 @@ def _gradient_of(function, values):
     return xp_keras.grad(loss, places), values, places
 
 
+@functools.cache
+def _through_a_model(exporter):
+    return lambda function, arrays, **options: exported(exporter, function, *arrays, check=False, **options)(*arrays)
+
+
 @pytest.mark.sampled("openvino")
 @pytest.mark.parametrize("exporter", EXPORTERS)
 @each_traceable(("float32",), leave_out=(*NO_LOWERING, "empty_like", "nextafter", "spacing"), most=DEPTH)
+@batched(by="exporter")
 def test_exported_gradient_is_numpys(exporter, case, examples):
     """NumPy's own is checked against finite differences. The model has a dynamic batch where the function allows it."""
     for _, arguments in examples:
@@ -90,7 +104,7 @@ def test_exported_gradient_is_numpys(exporter, case, examples):
             pytest.skip("no argument is a float")
         want = gradient(*values)
         is_open = case.name not in NEED_KNOWN_LENGTHS and values[0].ndim > 0
-        got = exported(exporter, gradient, *values, dynamic_batch=is_open, check=False)(*values)
+        got = yield Job(_through_a_model(exporter), gradient, values, len(want), the_batch(values) if is_open else ())
         for ours, theirs in zip(got, want, strict=True):
             is_finite = np.isfinite(theirs)
             size = abs(theirs[is_finite]).max(initial=1)
