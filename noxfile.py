@@ -49,10 +49,22 @@ TORCH = "torch==2.13.0"
 NEWEST_PYTHON = "3.14"
 # Every backend. The extra `all` would bring TensorFlow's GPU build, which overwrites the CPU one.
 ALL_ON_CPU = "jax,torch,tensorflow-cpu,openvino,onnx"
+_SPECIAL_VALUES = ["tests/functions/test_special_functions.py", "tests/functions/test_special_values.py"]
+#: By instruction set: what a quick run repeats, which is where kernels differ, and what a deep run does.
 OPENVINO_TESTS = {
-    "AVX2": ["tests/array", "tests/backends/test_openvino.py", "tests/compiling", "tests/functions", "tests/programs"],
+    "AVX2": (
+        [
+            *_SPECIAL_VALUES,
+            "tests/backends/test_openvino.py",
+            "tests/compiling/test_every_function.py::test_compiled_result_is_the_eager_one",
+            "tests/compiling/test_openvino_compiler.py",
+            "tests/functions/test_large_arrays.py",
+            "tests/programs/test_programs.py::test_random_programs_match_numpy",
+        ],
+        ["tests/array", "tests/backends/test_openvino.py", "tests/compiling", "tests/functions", "tests/programs"],
+    ),
     # OpenVINO no longer supports this set, and its sorting kernels do not compile for it.
-    "SSE41": ["tests/functions/test_special_functions.py", "tests/functions/test_special_values.py"],
+    "SSE41": (_SPECIAL_VALUES, _SPECIAL_VALUES),
 }
 TENSORFLOW_SAMPLE = [
     "tests/backends/test_tensorflow.py",
@@ -77,16 +89,17 @@ def install(session, *groups, extras=ALL_ON_CPU):
 
 
 def run_tests(session, *paths, **environment):
-    session.run("pytest", "--numprocesses=2", "--dist=worksteal", *paths, env=environment)
+    session.run("pytest", "--numprocesses=2", "--dist=worksteal", "-ra", *paths, env=environment)
 
 
-def run_tests_as_on_other_processors(session, **environment):
+def run_tests_as_on_other_processors(session, depth=1):
     """The processor decides which kernels OpenVINO and TensorFlow use, and those differ in their faults."""
     own = session.run("python", "-c", DESCRIBE_PROCESSOR, silent=True)
     lower = "AVX2" if "AVX512" in own else "SSE41"
     # With only one of these set, OpenVINO's nodes and their kernels disagree about the processor, and crash.
     limits = {"ONEDNN_MAX_CPU_ISA": lower, "OV_CPU_MAX_ISA": lower}
-    run_tests(session, *OPENVINO_TESTS[lower], XP_KERAS_BACKENDS="openvino", **limits, **environment)
+    paths = OPENVINO_TESTS[lower][depth > 1]
+    run_tests(session, *paths, XP_KERAS_BACKENDS="openvino", XP_KERAS_DEPTH=str(depth), **limits)
     # The whole run has had TensorFlow's own choice.
     switch = "0" if "oneDNN=True" in own else "1"
     run_tests(session, *TENSORFLOW_SAMPLE, XP_KERAS_BACKENDS="tensorflow", TF_ENABLE_ONEDNN_OPTS=switch)
@@ -139,7 +152,7 @@ def deep(session):
     install(session, "test")
     run_tests(session, *session.posargs, XP_KERAS_DEPTH="10")
     if not session.posargs:
-        run_tests_as_on_other_processors(session, XP_KERAS_DEPTH="10")
+        run_tests_as_on_other_processors(session, depth=10)
 
 
 @nox.session

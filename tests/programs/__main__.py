@@ -1,6 +1,7 @@
 """Run random programs against NumPy, and print each failure cut down to a few lines."""
 
 import argparse
+import functools
 import os
 import sys
 
@@ -23,7 +24,8 @@ def main():
     parser.add_argument("--blocks", action="store_true", help="programs with loops, branches, maps and gradients")
     options = parser.parse_args()
     mode, failed = MODES[options.mode], 0
-    with Trials(mode) as attempt:
+    with Trials() as trials:
+        attempt = functools.partial(trials, mode)
         for seed in range(options.first, options.first + options.count):
             program = generate(seed, mode.dialect, has_blocks=options.blocks)
             if failure := attempt(program):

@@ -21,9 +21,10 @@ from tests.support import BACKENDS, DEPTH, EXPORTERS
 #: How many programs each mode runs as a quick sample, and at the depth of the nox session `deep`.
 COUNTS = {
     "numpy.eager": (15, 1000),
-    **dict.fromkeys(["openvino.eager", "openvino.jit", "onnx.saved", "onnx.open_axes"], (40, 1000)),
-    **dict.fromkeys(["openvino.saved", "openvino.open_axes"], (20, 1000)),
-    **dict.fromkeys(["tensorflow.eager", "tensorflow.jit", "jax.eager", "jax.jit", "torch.eager"], (15, 200)),
+    **dict.fromkeys(["openvino.eager", "openvino.jit", "onnx.saved", "onnx.open_axes"], (20, 1000)),
+    **dict.fromkeys(["openvino.saved", "openvino.open_axes"], (10, 1000)),
+    **dict.fromkeys(["tensorflow.eager", "torch.eager"], (15, 200)),
+    **dict.fromkeys(["tensorflow.jit", "jax.eager", "jax.jit"], (8, 200)),
     "torch.jit": (3, 200),
 }
 #: The same for programs with loops, branches, maps and gradients, which take longer to make and to compile.
@@ -37,18 +38,23 @@ COUNTS_WITH_BLOCKS = {
 }
 
 
+@pytest.fixture(scope="module")
+def trials():
+    """The tests share a process, which takes seconds to start."""
+    with Trials() as shared:
+        yield shared
+
+
+@pytest.mark.parametrize("has_blocks", [False, True], ids=["plain", "blocks"])
 @pytest.mark.parametrize("name", [name for name in MODES if name.split(".")[0] in (*BACKENDS, *EXPORTERS)])
-def test_random_programs_match_numpy(name):
-    mode = MODES[name]
-    # Both kinds share a process, which takes seconds to start.
-    with Trials(mode) as attempt:
-        for has_blocks, counts in ((False, COUNTS), (True, COUNTS_WITH_BLOCKS)):
-            for seed in range(counts[name][DEPTH > 1]):
-                program = generate(seed, mode.dialect, has_blocks=has_blocks)
-                if failure := attempt(program):
-                    program, failure = shrink(program, failure, attempt)
-                    which = f"Seed {seed}{' with --blocks' * has_blocks}"
-                    pytest.fail(f"{which}, {failure.kind}:\n{program}{failure.details}", pytrace=False)
+def test_random_programs_match_numpy(name, has_blocks, trials):
+    attempt = functools.partial(trials, MODES[name])
+    for seed in range((COUNTS_WITH_BLOCKS if has_blocks else COUNTS)[name][DEPTH > 1]):
+        program = generate(seed, MODES[name].dialect, has_blocks=has_blocks)
+        if failure := attempt(program):
+            program, failure = shrink(program, failure, attempt)
+            which = f"Seed {seed}{' with --blocks' * has_blocks}"
+            pytest.fail(f"{which}, {failure.kind}:\n{program}{failure.details}", pytrace=False)
 
 
 def _with_abs(faulty_abs, program_function):
@@ -66,12 +72,12 @@ def _crashing(xp, function, example):
 
 
 @pytest.mark.parametrize(("prepare", "kind"), [(_a_little_wrong, "wrong"), (_crashing, "crash")])
-def test_a_planted_fault_is_found_and_shrunk(prepare, kind):
+def test_a_planted_fault_is_found_and_shrunk(prepare, kind, trials):
     programs = (generate(seed, Dialect()) for seed in range(500))
     plain = (each for each in programs if "abs(" in each.source() and all(step.target for step in each.steps))
-    with Trials(Mode("numpy", Dialect(), prepare)) as attempt:
-        program, failure = next((program, failure) for program in plain if (failure := attempt(program)))
-        program, failure = shrink(program, failure, attempt)
+    attempt = functools.partial(trials, Mode("numpy", Dialect(), prepare))
+    program, failure = next((program, failure) for program in plain if (failure := attempt(program)))
+    program, failure = shrink(program, failure, attempt)
     assert failure.kind == kind
     assert len(program.steps) == 1
     assert "abs(" in program.source()

@@ -59,19 +59,18 @@ def _attempt(mode, program):
 
 
 class Trials(contextlib.AbstractContextManager):
-    """Called with a program, it returns how that fails in one mode, or None."""
+    """Called with a mode and a program, it returns how that fails, or None."""
 
-    def __init__(self, mode):
-        self._mode = mode
+    def __init__(self):
         self._start()
 
     def _start(self):
         context = multiprocessing.get_context("spawn")
         self._pool = ProcessPoolExecutor(1, context, max_tasks_per_child=_PROGRAMS_PER_PROCESS)
 
-    def __call__(self, program):
+    def __call__(self, mode, program):
         try:
-            return self._pool.submit(_attempt, self._mode, program).result()
+            return self._pool.submit(_attempt, mode, program).result()
         except BrokenProcessPool:
             self._start()
             return Failure("crash", "the process died or hung")

@@ -1,7 +1,10 @@
 """Each hole and correction is still needed: without its row, a kernel raises or answers differently."""
 
+import dataclasses
 import functools
 import importlib
+import inspect
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -11,17 +14,31 @@ import pytest
 import xp_keras
 from tests.compiling.differentiation import derivatives, direction_like, weighted_sum
 from tests.functions.test_special_values import all_pairs, awkward, complex_grid
-from tests.support import BACKENDS, DEPTH
+from tests.rules.errors import expected_errors
+from tests.support import BACKENDS
 from tests.support.cases import leaves
-from tests.support.compare import host
-from xp_keras._core.rules import Speed
+from tests.support.compare import assert_same, host, is_floating
+from xp_keras._core.rules import Correction, Speed
 from xp_keras._derived import smooth
 from xp_keras._primitives.primitive import PRIMITIVES
+from xp_keras._rules.fixes import Use
 from xp_keras._rules.kernels import resolve_kernel
+
+
+def _is_for_a_compiler(rule):
+    return rule.when is not None and rule.when.__name__.startswith("is_compiled")
+
 
 # OpenVINO's rows choose between our own lowerings and the host; there is no native kernel to fall back on.
 ROWS = [
-    pytest.param(name, rule, primitive, id=f"{name}-{primitive}-{min(rule.dtypes)}-{rule.fix.label}")
+    pytest.param(
+        name,
+        rule,
+        primitive,
+        id=f"{name}-{primitive}-{min(rule.dtypes)}-{rule.fix.label}",
+        # Inductor takes seconds for each kernel.
+        marks=[pytest.mark.sampled("torch", one_in=4)] * _is_for_a_compiler(rule),
+    )
     for name in BACKENDS
     if name != "openvino"
     for rule in importlib.import_module(f"xp_keras.{name}")._backend.rules
@@ -52,7 +69,7 @@ def probe(dtype):
     )
 
 
-def general_calls(xp, dtype):
+def _all_general_calls(xp, dtype):
     """Yield operands and parameters, of which some suit any primitive that does not take matrices."""
     values = probe(dtype)
     x, pairs = xp.asarray(values), xp.asarray(np.stack(all_pairs(values), 1))
@@ -71,6 +88,17 @@ def general_calls(xp, dtype):
     yield (x, x, places > 2), {}
     yield (x, x, places), {}
     yield (pairs,), {"k": 0, "lower": True}
+
+
+def general_calls(xp, dtype, primitive):
+    """Yield those that fit the primitive's signature. With any other, an error would be the test's own."""
+    for operands, parameters in _all_general_calls(xp, dtype):
+        try:
+            inspect.signature(primitive.shape).bind(*operands, **parameters)
+        except TypeError:
+            continue
+        if operands[-1].dtype == operands[0].dtype or primitive.selector:
+            yield operands, parameters
 
 
 class Witness(NamedTuple):
@@ -94,6 +122,8 @@ _FALLING = np.arange(60, 20, -1)
 _WHOLE = {"axes": (0,), "keepdims": False}
 _SYMMETRIC = [Witness([_PLAIN]), Witness([_PLAIN], order=1)]
 _UNSIGNED = [Witness([np.ones(3, dtype)], {"axis": 0}) for dtype in ("uint8", "uint64")]
+_HALVES = np.geomspace(0.1, 3000, 40).astype("float16")
+_HALF_ROUNDINGS = [Witness([_HALVES], error=0)]
 _SMALL = [Witness([np.geomspace(1e-7, 0.5, 40).astype(dtype)]) for dtype in ("float32", "float16")]
 
 
@@ -161,8 +191,11 @@ WITNESSES = {
     ],
     "eigvalsh": _SYMMETRIC,
     "euclidean_norm": [Witness([np.float32([3e-20, 4e-20])], _WHOLE)],
-    "hypot": [Witness([np.ones(1), np.ones(1)], order=2)],
+    "hypot": [Witness([np.ones(1), np.ones(1)], order=2), Witness(all_pairs(_HALVES), error=0)],
     "inv": [Witness([_COMPLEX])],
+    "floor_divide": [Witness(all_pairs(_HALVES), error=0)],
+    "log2": [Witness([np.float32(2) ** np.arange(-120, 120, dtype="float32")], error=0), *_HALF_ROUNDINGS],
+    "log10": [Witness([np.float32(10.0 ** np.arange(-30, 30))], error=0), *_HALF_ROUNDINGS],
     "lu": [Witness([_PLAIN], order=1)],
     "pow": [
         *[Witness([np.array([base]), np.array([power])], order=2) for base, power in ((0.0, 1.0), (2.0, 0.0))],
@@ -214,49 +247,51 @@ def observe(backend, kernel, witness, *, compiled):
     return [host(x) for x in (xp_keras.jit(function) if compiled else function)(*map(xp.asarray, witness.operands))]
 
 
-def shows_fault(backend, faulty, fixed, witness, *, compiled):
-    """Whether `faulty` fails or is wrong."""
+def _is_wrong(got, want, error):
+    return not np.allclose(got.astype(complex), want.astype(complex), rtol=error, atol=0, equal_nan=True)
+
+
+def fault_of_witness(backend, faulty, fixed, witness, *, compiled):
+    """Return what `faulty` raises, or whether it is wrong."""
     try:
         want = observe(backend, fixed, witness, compiled=False)
     except np.linalg.LinAlgError:
         return False
     try:
         got = observe(backend, faulty, witness, compiled=compiled)
-    except Exception:
+    except Exception as error:
+        return error
+    return any(_is_wrong(ours, theirs, witness.error) for ours, theirs in zip(got, want, strict=True))
+
+
+def _differ_beyond_rounding(got, want):
+    if (got.shape, got.dtype) != (want.shape, want.dtype):
         return True
-    pairs = zip(got, want, strict=True)
-    return not all(np.allclose(a.astype(complex), b.astype(complex), rtol=witness.error, atol=0) for a, b in pairs)
-
-
-def differs(first, second, operands, parameters):
-    """Whether `first` fails or disagrees on a call that `second` takes."""
+    if not is_floating(want):
+        return not np.array_equal(got, want)
     try:
-        want = host(second(*operands, **parameters))
+        assert_same(got, want, zero_signs=True)
+    except AssertionError:
+        return True
+    return False
+
+
+def fault_of_call(faulty, fixed, operands, parameters):
+    """Return what `faulty` raises, or whether it disagrees, on a call that `fixed` takes."""
+    try:
+        want = host(fixed(*operands, **parameters))
     except Exception:
         return False
     try:
-        got = host(first(*operands, **parameters))
-    except Exception:
-        return True
-    canonical = [
-        np.where(each == each, each, np.zeros_like(each)).tobytes() + (each != each).tobytes() for each in (got, want)
-    ]
-    return canonical[0] != canonical[1]
+        got = faulty(*operands, **parameters)
+    except Exception as error:
+        return error
+    return _differ_beyond_rounding(host(got), want)
 
 
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize(("backend", "rule", "primitive"), ROWS)
-def test_row_is_still_needed(backend, rule, primitive):
-    xp, compiled = (
-        importlib.import_module(f"xp_keras.{backend}"),
-        rule.when is not None and rule.when.__name__.startswith("is_compiled"),
-    )
-    if not importlib.import_module(backend).__version__.startswith(_AUDITED[backend]):
-        pytest.skip("the row is there for another supported release")
-    if compiled and backend == "torch" and DEPTH == 1:
-        pytest.skip("Inductor takes seconds for each kernel")
-    if (backend, primitive, min(rule.dtypes)) in _KEPT_FOR_ACCELERATORS:
-        pytest.skip("only an accelerator could tell")
+def faults(backend, rule, primitive):
+    """Yield, for each call, what the kernel before the row raises, or whether it is wrong."""
+    xp, compiled = importlib.import_module(f"xp_keras.{backend}"), _is_for_a_compiler(rule)
     rows = [row for row in xp._backend.rules if primitive in row.names.split()]
     # Later rows may hide the fault in the calls that are tried here, so the row is compared with what it builds on.
     fixed = functools.partial(resolve_kernel, xp, PRIMITIVES[primitive], rules=rows[: rows.index(rule) + 1])
@@ -264,19 +299,56 @@ def test_row_is_still_needed(backend, rule, primitive):
     dtypes = sorted(rule.dtypes & PRIMITIVES[primitive].dtypes & set(xp._backend.dtypes.by_name))
     if rule.when is not None and rule.when.__name__ in ("is_in_grad", "is_under_torch_func"):
         kernels = faulty("float64"), fixed("float64")
-        assert shows_fault(f"grad.{backend}", *kernels, UNDER_GRAD[primitive], compiled=False)
+        yield fault_of_witness(f"grad.{backend}", *kernels, UNDER_GRAD[primitive], compiled=False)
         return
     for witness in WITNESSES.get(primitive, ()):
         dtype = witness.operands[0].dtype.name
-        if (
-            (backend != "numpy" or not witness.order)
-            and dtype in dtypes
-            and shows_fault(backend, faulty(dtype), fixed(dtype), witness, compiled=compiled)
-        ):
-            return
-    if not compiled and PRIMITIVES[primitive].family != "decomposition":
-        for dtype in dtypes:
-            kernels = faulty(dtype), fixed(dtype)
-            if any(differs(*kernels, *call) for call in general_calls(xp, dtype)):
+        if (backend != "numpy" or not witness.order) and dtype in dtypes:
+            yield fault_of_witness(backend, faulty(dtype), fixed(dtype), witness, compiled=compiled)
+    for dtype in dtypes if not compiled and PRIMITIVES[primitive].family != "decomposition" else ():
+        kernels = faulty(dtype), fixed(dtype)
+        yield from (fault_of_call(*kernels, *call) for call in general_calls(xp, dtype, PRIMITIVES[primitive]))
+
+
+def assert_is_needed(backend, rule, primitive):
+    """Without the row, a result must be wrong, or the kernel must raise the error that is named for the row."""
+    patterns, errors = expected_errors(backend, rule), set()
+    for fault in faults(backend, rule, primitive):
+        if isinstance(fault, Exception):
+            errors.add(text := f"{type(fault).__name__}: {fault}")
+            if any(re.match(pattern, text, re.DOTALL) for pattern in patterns):
                 return
-    pytest.fail(f"{backend} no longer needs this row for {primitive}: {rule.why}")
+        elif fault:
+            return
+    pytest.fail(
+        f"Nothing shows that {backend} needs this row for {primitive}: {rule.why}. Remove it, add a witness, or name "
+        f"its error in tests/rules/errors.py. The calls raised: {[text[:200] for text in sorted(errors)]}"
+    )
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(("backend", "rule", "primitive"), ROWS)
+def test_row_is_still_needed(backend, rule, primitive):
+    if not importlib.import_module(backend).__version__.startswith(_AUDITED[backend]):
+        pytest.skip("the row is there for another supported release")
+    if (backend, primitive, min(rule.dtypes)) in _KEPT_FOR_ACCELERATORS:
+        pytest.skip("only an accelerator could tell")
+    assert_is_needed(backend, rule, primitive)
+
+
+@pytest.mark.skipif("numpy" not in BACKENDS, reason="NumPy is left out")
+@pytest.mark.parametrize("mistake", [None, NameError("a mistake of the test")])
+def test_a_needless_row_is_found_out(mistake, monkeypatch):
+    def rounded_twice(x):
+        return np.exp(x / 2) ** 2
+
+    def before(x):
+        if mistake:
+            raise mistake
+        return np.exp(x)
+
+    rows = [Correction("exp", frozenset({"float64"}), Use(kernel), "none") for kernel in (before, rounded_twice)]
+    xp = importlib.import_module("xp_keras.numpy")
+    monkeypatch.setattr(xp, "_backend", dataclasses.replace(xp._backend, rules=rows))
+    with np.errstate(all="ignore"), pytest.raises(pytest.fail.Exception, match="Nothing shows"):
+        assert_is_needed("numpy", rows[1], "exp")
