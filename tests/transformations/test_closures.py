@@ -186,7 +186,7 @@ def test_a_step_in_another_thread_keeps_its_gradient(xp):
         with ThreadPoolExecutor(2) as pool:
             return sum(pool.map(lambda place: x[place] ** 2, range(3)))
 
-    if backend_of(xp) == "tensorflow":
+    if backend_of(xp) in ("jax", "tensorflow"):
         with pytest.raises(TracingError, match="another thread"):
             grad(f)(xp.asarray(X))
     else:
@@ -206,6 +206,6 @@ def test_a_buffer_counts_with_the_values_that_it_had(xp, in_a_thread):
         with ThreadPoolExecutor(1) as pool:
             return pool.submit(terms, x).result() if in_a_thread else terms(x)
 
-    if in_a_thread and backend_of(xp) == "tensorflow":
+    if in_a_thread and backend_of(xp) in ("jax", "tensorflow"):
         pytest.skip("it refuses other threads")
     assert host(grad(f)(xp.asarray(X))).tolist() == [3] * 3

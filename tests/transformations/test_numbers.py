@@ -79,7 +79,7 @@ def test_a_mapped_branch_may_return_numbers(xp, run):
 def test_a_counter_is_not_cut_to_a_narrow_array(compiling_xp):
     if backend_of(compiling_xp) == "jax":
         pytest.skip("JAX's own weak arrays keep JAX's rules")
-    compiled = jit(lambda x: x < scan(lambda n, _: (n + 100, None), 0, x)[0])
+    compiled = jit(lambda x: compiling_xp.less(x, scan(lambda n, _: (n + 100, None), 0, x)[0]))
     assert compiled(compiling_xp.asarray([50, 60, 70], dtype=compiling_xp.int8)).tolist() == [True] * 3
 
 
@@ -90,6 +90,6 @@ def test_nested_loops_are_not_traced_twice_as_often_with_each_level(compiling_xp
         traces()
         return x if not x.ndim else scan(lambda c, row: (c + total(row), None), 0.0, x)[0]
 
-    depth = 3 if backend_of(compiling_xp) == "tensorflow" else 6
+    depth = 6
     assert jit(total)(compiling_xp.ones((2,) * depth, dtype=compiling_xp.float32)).item() == 2**depth
-    assert traces.call_count <= (depth + 1) ** 2
+    assert traces.call_count <= (2 if backend_of(compiling_xp) == "tensorflow" else 1) * (depth + 1) ** 2

@@ -237,7 +237,7 @@ class Program(Protocol):
     narrow: Any
     assume_finite: bool
     #: For a compiler that `takes_closures`: the arrays that the function finds by itself. They are the last inputs.
-    closure: Sequence[Array]
+    closure: list[Array]
     #: Known after a trace: whether the last output says that a check of values failed, and so that the run is void.
     has_flag: bool
 

@@ -1,12 +1,14 @@
 """The types that are containers, and how each comes apart and goes together again."""
 
-import functools
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType, SimpleNamespace
 from typing import Any, NamedTuple
 
 from xp_keras._core.contents import ATOMS, ATTRIBUTE, ITEM, Place, contents, fill
+from xp_keras._core.dynamo import traced_as
+
+_MOST_TYPES_KEPT = 1024
 
 
 def is_same(first: Any, second: Any) -> bool:
@@ -88,6 +90,7 @@ def _flatten_record(holder: Any) -> tuple[Iterable[Any], Any, Static | None]:
 
 def _unflatten_record(kind: Any, keys: Any, static: Any, children: list[Any]) -> Any:
     """No `__init__` or `__post_init__` runs: the values have been through them."""
+    holder: Any
     if kind is SimpleNamespace or kind is defaultdict:
         holder = kind()
     else:
@@ -126,8 +129,18 @@ def _find_node_type(kind: type) -> NodeType | None:
     return _RECORD if issubclass(kind, dict) or (is_record and kind.__new__ is object.__new__) else None
 
 
-#: Returns None for the type of a leaf.
-node_type = functools.lru_cache(maxsize=1024)(_find_node_type)
+_found: dict[type, NodeType | None] = {}
+
+
+@traced_as(_find_node_type)
+def node_type(kind: type) -> NodeType | None:
+    """Return None for the type of a leaf."""
+    try:
+        return _found[kind]
+    except KeyError:
+        if len(_found) >= _MOST_TYPES_KEPT:
+            _found.clear()
+        return _found.setdefault(kind, _find_node_type(kind))
 
 
 def register(cls: type, flatten: Callable[[Any], Any], unflatten: Callable[[Any, Any], Any]) -> None:
@@ -148,4 +161,4 @@ def register(cls: type, flatten: Callable[[Any], Any], unflatten: Callable[[Any,
         return found[0], None, Static(found[1])
 
     REGISTERED[cls] = NodeType(apart, lambda kind, _, aux, children: unflatten(aux, tuple(children)), _by_position)
-    node_type.cache_clear()
+    _found.clear()

@@ -39,8 +39,8 @@ class _Context(threading.local):
         self.checks: _Checks | None = None
         #: Whether JAX traces one call on concrete arrays, which no transformation follows.
         self.is_fusing = False
-        #: Whether TensorFlow traces the body of a branch.
-        self.is_in_a_branch = False
+        #: Whether TensorFlow traces the body of a branch, and whether a loop's body only to learn its types.
+        self.is_in_a_branch = self.is_for_types = False
         #: Whether TensorFlow traces a gradient that XLA will compile, which it does not say itself.
         self.is_gradient_of_xla = False
 

@@ -7,6 +7,7 @@ once for many steps must leave the state alone.
 import functools
 import gc
 import io
+import math
 import operator
 import random
 import sys
@@ -164,7 +165,13 @@ class Snapshot:
     """
 
     def __init__(
-        self, roots: Iterable[tuple[str, Any]], own: str = "", *, inputs: bool = False, follows_code: bool = True
+        self,
+        roots: Iterable[tuple[str, Any]],
+        own: str = "",
+        *,
+        inputs: bool = False,
+        follows_code: bool = True,
+        reads_large_arrays: bool = True,
     ) -> None:
         self.marks: list[Any] = []
         self.routes: list[Route] = []
@@ -174,6 +181,7 @@ class Snapshot:
         #: By id, each object with the place of its mark. This also keeps alive whatever a mark names by its id.
         self.seen: dict[int, tuple[int, Any]] = {}
         self._own, self._has_inputs, self._follows_code = own, inputs, follows_code
+        self._most_bytes = math.inf if reads_large_arrays else _MOST_BYTES_KEPT
         # `is_current` goes through these in C: what each reader returns, and what each view of a container shows.
         self._readers: list[Callable[[], Any]] = []
         self._views: list[Any] = []
@@ -278,7 +286,7 @@ class Snapshot:
         self._pending += [(Route(route, ITEM, index), value) for index, value in enumerate(values)]
         return len(values)
 
-    def _probe(self, route: Route, probe: Callable[[], Any], value: Any = None) -> Any:
+    def _probe(self, route: Route, probe: Callable[[], Hashable], value: Any = None) -> Hashable:
         state = probe()
         self._probes.append((route, probe, state, value))
         return state
@@ -358,10 +366,10 @@ class Snapshot:
         if not is_closed(kind.__module__):
             if id(kind) not in self.seen:
                 self._pending.append((route.renamed(kind.__name__), kind))
-            if kind.__new__ is not object.__new__ and not isinstance(holder, (list, deque, dict)):
+            if _is_extension(kind) and not isinstance(holder, (list, deque, dict)):
                 # An extension type, such as the one within a data frame, shows its contents only to the collector.
                 hidden = functools.partial(_referents, holder)
-                self._probe(route, lambda: [*map(id, hidden())], hidden())
+                self._probe(route, lambda: tuple(map(id, hidden())), hidden())
                 self._hold(Route(route, ATTRIBUTE, ""), hidden())
         return tuple(held)
 
@@ -385,7 +393,7 @@ class Snapshot:
             return id(x), self._probe(route, lambda: _bits(np.asarray(x)))
         # The `data` of an ov.Tensor is a NumPy array over its memory.
         values = x if library == "numpy" else getattr(x, "data", None) if library == "openvino" else None
-        if isinstance(values, np.ndarray) and _is_writable(values):
+        if isinstance(values, np.ndarray) and values.nbytes <= self._most_bytes and _is_writable(values):
             return id(x), self._probe(route, functools.partial(_bits, np.asarray(values)), values)
         if isinstance(values, np.ndarray):
             self._readers.append(lambda: values.flags.writeable)
@@ -412,7 +420,7 @@ class Snapshot:
         self._mentioned |= names.mentioned
         scope = function.__globals__
         for name in names.globals:
-            if name in scope or name not in function.__builtins__:  # type: ignore[attr-defined]
+            if name in scope or name not in function.__builtins__:
                 read = functools.partial(scope.get, name, _MISSING)
                 self._variable(Route(None, _GLOBAL, name), read, functools.partial(scope.__setitem__, name))
         self._pending += [(Route(None, _GLOBAL, name), sys.modules.get(name)) for name in names.modules]
@@ -436,10 +444,14 @@ def _draws(function: object) -> bool:
     return isinstance(function, (MethodType, BuiltinMethodType)) and isinstance(function.__self__, _GENERATORS)
 
 
+def _is_extension(kind: Any) -> bool:
+    return kind.__new__ is not object.__new__
+
+
 def _referents(holder: object) -> list[Any]:
     return [each for each in gc.get_referents(holder) if not isinstance(each, (type, dict))]
 
 
 def holds_arrays(value: object) -> bool:
     """Whether an object that is no container has an array somewhere within it."""
-    return bool(Snapshot([("", value)], "torch", follows_code=False).arrays)
+    return bool(Snapshot([("", value)], "torch", follows_code=False, reads_large_arrays=False).arrays)

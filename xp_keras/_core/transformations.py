@@ -55,6 +55,10 @@ class Transformations:
         """Whether a compiler records what runs now, so that a loop in Python would be unrolled."""
         return False
 
+    def may_need_tracers(self) -> bool:
+        """Whether `gradient` or `mapped` may stop midway with `needs_tracers`."""
+        return False
+
     def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> tuple[Arrays, Arrays]:
         """Return the last carry and the stacked outputs."""
         raise NotImplementedError
@@ -94,6 +98,14 @@ def lost_gradient(kind: type[Exception] = TracingError) -> Exception:
         kind,
         "Python's math, NumPy and other libraries would lose the gradient of an array that grad follows. Use the "
         "functions of xp = get_namespace(x). To read its values on purpose, use x.item() or xp.stop_gradient.",
+    )
+
+
+def in_another_thread() -> TracingError:
+    return error(
+        TracingError,
+        "an array that grad follows was used in another thread, or after its trace, where the gradient would be lost. "
+        "Compute with it in the function's own thread, or call grad in each thread and add up the gradients.",
     )
 
 

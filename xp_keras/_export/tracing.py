@@ -121,7 +121,10 @@ def program_of(
     flags: list[Node] = []
 
     def function(*inputs: Array) -> list[Array]:
-        arguments, snapshot = given.combine(inputs), Snapshot([("the function", f), ("examples", examples)], "torch")
+        arguments, snapshot = (
+            given.combine(inputs),
+            Snapshot([("the function", f), ("examples", examples)], "torch", reads_large_arrays=False),
+        )
         with collecting_checks(xp) as found:
             result = Partition(without_draws(where, snapshot, lambda: f(*arguments)), _is_output, "the result")
         flags[:] = [as_node(flag._native()) for flag in found]

@@ -13,7 +13,7 @@ from xp_keras._core.errors import TracingError, type_name, warn
 from xp_keras._core.trees import Flattened, Path, argument_text, path_text, paths
 from xp_keras._core.typing import Kernel
 from xp_keras._dispatch import namespace_or_none
-from xp_keras._jit.programs import PLAIN, Call, Options, Program
+from xp_keras._jit.programs import PLAIN, Call, Options, Program, versions_of
 from xp_keras._jit.signatures import Layout, is_static_record
 
 _GRAPHS_KEPT = 32
@@ -58,12 +58,13 @@ class Jitted:
         leaves = flat.leaves
         given = leaves if len(leaves) == len(layout.arrays) else [leaves[place] for place in layout.arrays]
         snapshot = layout.snapshot(flat)
+        versions = versions_of(given) if layout.converts else ()
         inputs = (layout.inputs(given) if layout.converts else given) + snapshot.inputs
         signature = layout.compiler.signature(inputs)
         if signature is None:
             return PLAIN
         key = layout, signature, layout.roles(given, inputs), layout.atoms(leaves), snapshot.key
-        call, program = Call(flat, given, inputs, snapshot), self._programs.find(key)
+        call, program = Call(flat, given, inputs, snapshot, versions), self._programs.find(key)
         if program is not None:
             return program.run(call)
         _check_statics(layout, leaves)

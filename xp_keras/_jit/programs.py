@@ -38,9 +38,11 @@ class Call(NamedTuple):
     given: list[Any]
     inputs: list[Array]
     snapshot: Snapshot
+    #: How often each of the given had been written to before it was read.
+    versions: Sequence[int]
 
 
-def _versions(given: Sequence[Any]) -> list[int]:
+def versions_of(given: Sequence[Any]) -> list[int]:
     return [x._root()._version if isinstance(x, WrappedArray) else 0 for x in given]
 
 
@@ -168,15 +170,14 @@ class Program:
     # Running
 
     def run(self, call: Call, *, is_first: bool = False) -> Any:
-        versions = _versions(call.given) if self._layout.converts else ()
         outputs = self._outputs(call)
         if outputs is not None and self._effects.is_pure:
-            return self._effects.replay([*call.given, *call.flat.containers, *outputs], versions)
+            return self._effects.replay([*call.given, *call.flat.containers, *outputs], call.versions)
         if outputs is None or self._changes_what_is_shared(call):
             if is_first:
                 call.snapshot.restore()
             return PLAIN
-        return self._with_writes(call, outputs, versions)
+        return self._with_writes(call, outputs)
 
     def _outputs(self, call: Call) -> list[Any] | None:
         outputs: list[Any] | None = self._run(*call.inputs)
@@ -202,8 +203,8 @@ class Program:
         is_passed_twice = sum([id(each) in refilled for each in containers]) > len(refilled)
         return is_passed_twice or not refilled.isdisjoint(call.snapshot.seen)
 
-    def _with_writes(self, call: Call, outputs: Any, versions: Sequence[int]) -> Any:
-        given, containers = call.given, call.flat.containers
+    def _with_writes(self, call: Call, outputs: Any) -> Any:
+        given, containers, versions = call.given, call.flat.containers, call.versions
         written = [given[place] for place, _ in self._effects.writes]
         holders = [
             holder_of(containers[number])
@@ -216,9 +217,9 @@ class Program:
                 check_writable(x)
             for root in sorted([x._root() for x in written if isinstance(x, WrappedArray)], key=id):
                 locks.enter_context(root._exclusive())
-            if _versions(written) != [versions[place] for place, _ in self._effects.writes]:
+            if versions_of(written) != [versions[place] for place, _ in self._effects.writes]:
                 # Another thread wrote meanwhile, and storing these outputs would undo that.
-                versions, inputs = _versions(given), [*self._layout.inputs(given), *call.snapshot.inputs]
+                versions, inputs = versions_of(given), [*self._layout.inputs(given), *call.snapshot.inputs]
                 if (outputs := self._outputs(call._replace(inputs=inputs))) is None:
                     return PLAIN
             return self._effects.replay([*given, *containers, *outputs], versions, holders)

@@ -1,6 +1,5 @@
 """One call of a transformation: its namespace, and how its leaves become arrays and come back."""
 
-import functools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -47,7 +46,7 @@ class Call:
     """`callers` is the namespace of the caller's arrays, and `xp` the one that the transformation computes with."""
 
     def __init__(self, name: str, leaves: Iterable[Any]) -> None:
-        self.name, self.callers = name, namespace_named("numpy")
+        self.name = name
         self._arrays: list[Array] = []
         #: The first array that is not NumPy's. Numbers and NumPy's arrays go to its backend and its device.
         self._first: Array = None
@@ -60,12 +59,13 @@ class Call:
         if others:
             self.callers = common_namespace(*others)
             self._first = next(x for x in others if namespace_or_none(x) is self.callers)
+        else:
+            self.callers = namespace_named("numpy")
         self._arrays += [x for x in leaves if is_array(x) and not is_number(x)]
         self.xp = _computing(self.callers)
         if context.traces:
             # Within one of our transformations, any closure may hold its arrays.
             self.xp = followed_namespace(self.xp)
-        vars(self).pop("_device", None)
 
     @property
     def has_arrays(self) -> bool:
@@ -107,7 +107,7 @@ class Call:
 
     # From leaves to arrays
 
-    @functools.cached_property
+    @property
     def _device(self) -> Any:
         own = _computing(self.callers)
         return None if self._first is None else own._backend.devices.beside(own.asarray(self._first))

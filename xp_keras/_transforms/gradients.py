@@ -31,7 +31,7 @@ def _call_for(name: str, f: Kernel, data: list[Any], args: tuple[Any, ...], kwar
     if not call.has_backend or not all(map(is_array, data)):
         call.meet([*Flattened(args, "args").leaves, *Flattened(kwargs, "kwargs").leaves])
     if not call.has_arrays:
-        snapshot = Snapshot([("f", f), ("args", args), ("kwargs", kwargs)], "torch")
+        snapshot = Snapshot([("f", f), ("args", args), ("kwargs", kwargs)], "torch", reads_large_arrays=False)
         if any([Call(name, [x]).has_backend for x in snapshot.arrays]):
             # Only a run can tell which of them it uses.
             call.meet(Flattened(f(*args, **kwargs)).leaves[:1])

@@ -1,40 +1,49 @@
 """Which machinery differentiates or maps: the backend's own where it has any, and else our tracers."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from xp_keras._core.context import changed
-from xp_keras._core.effects import without_effects
+from xp_keras._core.effects import library_name
+from xp_keras._core.errors import TracingError
+from xp_keras._core.snapshots import Snapshot
 from xp_keras._core.transformations import Arrays, ForeignFunctionError, NeedsTracers, Split
-from xp_keras._core.typing import Array, Kernel
+from xp_keras._core.typing import Kernel
 from xp_keras._tracers.namespace import followed_namespace
 from xp_keras._transforms.calls import Call
 
 
-def transformed(call: Call, how: str, f: Kernel, function: Split, inputs: Arrays) -> Sequence[Sequence[Array]]:
+def transformed(call: Call, how: str, f: Kernel, function: Split, inputs: Arrays) -> Any:
     """Run the method `how` of a `Transformations` on `function`, which calls the user's `f`."""
-    own = getattr(call.xp._backend.transformations, how)
-    if hasattr(call.xp, "_base"):
-        return own(function, inputs)  # type: ignore[no-any-return]
+    own = call.xp._backend.transformations
+    if getattr(own, how) is None:
+        return getattr(followed_namespace(call.xp)._backend.transformations, how)(function, inputs)
+    if not own.may_need_tracers():
+        return getattr(own, how)(function, inputs)
     signals: list[NeedsTracers] = []
-    if own is not None:
-        try:
-            with changed(signals=signals):
-                results: Any = own(function, inputs)
-        except BaseException as failure:
-            # Even a bare `except:` in `f` cannot swallow the signal, nor turn it into another error.
-            if not signals or not isinstance(failure, (Exception, NeedsTracers)):
-                raise
-        if not signals:
-            return results  # type: ignore[no-any-return]
-    ours = getattr(followed_namespace(call.xp)._backend.transformations, how)
-    if not signals:
-        return ours(function, inputs)  # type: ignore[no-any-return]
-    why = f"has to run a second time, since {signals[0]}"
+    before = Snapshot([("the function", f)], library_name(call.xp), reads_large_arrays=False)
     try:
-        return without_effects(call.where, call.xp, [f], lambda: ours(function, inputs), why)  # type: ignore[no-any-return]
+        with changed(signals=signals):
+            results = getattr(own, how)(function, inputs)
+    except (Exception, NeedsTracers):
+        if not signals:
+            raise
+    # Even a bare `except:` in `f` cannot swallow the signal, nor turn it into another error.
+    if not signals:
+        return results
+    before.restore()
+    return _again(call, how, f, function, inputs, signals[0])
+
+
+def _again(call: Call, how: str, f: Kernel, function: Split, inputs: Arrays, signal: NeedsTracers) -> Any:
+    before = Snapshot([("the function", f)], library_name(call.xp))
+    try:
+        results = getattr(followed_namespace(call.xp)._backend.transformations, how)(function, inputs)
     except (ForeignFunctionError, AttributeError):
-        if signals[0].__cause__ is None:
+        if signal.__cause__ is None:
             raise
         # Only the backend could have run this function, so its own complaint is the one that helps.
-        raise signals[0].__cause__ from None
+        raise signal.__cause__ from None
+    if (route := before.written()) is not None:
+        problem = f"the function had to run twice, since {signal}, and so changed {route} twice"
+        raise call.error(TracingError, f"{problem}. Change that outside the function.")
+    return results

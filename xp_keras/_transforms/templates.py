@@ -10,7 +10,7 @@ from xp_keras._core.containers import is_same
 from xp_keras._core.dtypes import RANK
 from xp_keras._core.shapes import is_known, lengths_differ, shape_of
 from xp_keras._core.transformations import Arrays
-from xp_keras._core.trees import Mismatch, build, described_value, flatten_up_to, path_text, paths
+from xp_keras._core.trees import Flattened, Mismatch, build, described_value, flatten_up_to, path_text, paths
 from xp_keras._core.typing import Array, Dim, Kernel, Namespace
 from xp_keras._core.weak import NUMBERS
 from xp_keras._transforms.calls import Call, copied, is_data, is_number, number_rank
@@ -24,8 +24,9 @@ class Template:
 
     def __init__(self, call: Call, tree: Any, name: str, complaint: str, kinds: Kinds | None = None) -> None:
         """The `complaint` has the fields `path`, `first` and `second`. `kinds` is filled as other trees are fitted."""
-        flat = call.flatten(tree, name)
+        flat = Flattened(tree, name)
         call.meet(flat.leaves)
+        call.check_holders(name, flat.node, flat.leaves)
         self._call, self._wording, self.node, self.leaves = call, complaint, flat.node, flat.leaves
         self.places = [place for place, x in enumerate(self.leaves) if is_data(x)]
         self._kinds = {} if kinds is None else kinds

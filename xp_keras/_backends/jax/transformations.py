@@ -18,6 +18,7 @@ from xp_keras._core.transformations import (
     Split,
     Step,
     Transformations,
+    in_another_thread,
     lost_gradient,
 )
 from xp_keras._core.typing import Array, Dim
@@ -55,6 +56,8 @@ class JaxTransformations(Transformations):
 
         try:
             (number, others), gradients = jax.value_and_grad(with_others, has_aux=True)(list(inputs))
+        except jax.errors.UnexpectedTracerError as cause:
+            raise in_another_thread() from cause
         except ValueError as failure:
             if "Reverse-mode differentiation does not work for lax.while_loop" not in str(failure):
                 raise

@@ -19,6 +19,7 @@ from xp_keras._backends.recording.kernels import is_traced
 from xp_keras._backends.recording.parts import RecordingArrays, RecordingTracing
 from xp_keras._backends.recording.transformations import RecordingTransformations
 from xp_keras._core.backend import Backend, Compiler, Devices, Program
+from xp_keras._core.context import context
 from xp_keras._core.dtypes import BITS, COMPLEX
 from xp_keras._core.errors import UnsupportedError, error
 from xp_keras._core.libraries import held_by_keras
@@ -77,6 +78,9 @@ class OpenVinoArrays(RecordingArrays):
         value = x._native()
         if value.dtype.name in COMPLEX:
             raise error(UnsupportedError, "OpenVINO has no complex type. Use to_numpy, or unwrap the parts.")
+        if type(value) is Node and context.enclosing is not None:
+            # OpenVINO has no node for a step of a loop's body until the body is complete.
+            return x._snapshot()
         return to_output(value) if type(value) is Node else as_tensor(value)
 
 

@@ -7,7 +7,7 @@ import tensorflow as tf
 
 from xp_keras._backends.tensorflow.hooks import is_recorded_by
 from xp_keras._core.context import context
-from xp_keras._core.errors import TracingError, error
+from xp_keras._core.transformations import in_another_thread
 from xp_keras._core.typing import Array, Kernel
 
 #: Those that are recording, in all threads.
@@ -16,11 +16,7 @@ TAPES: list[tf.GradientTape] = []
 
 def check_thread(tensors: Sequence[tf.Tensor]) -> None:
     if not context.gradients and any([is_recorded_by(tape, tensors) for tape in list(TAPES)]):
-        raise error(
-            TracingError,
-            "grad follows this array in another thread, and would lose the gradient of this step. Compute it in the "
-            "thread that called grad, or call grad in each thread and add up the gradients.",
-        )
+        raise in_another_thread()
 
 
 def on_this_thread(kernel: Kernel) -> Kernel:

@@ -39,6 +39,8 @@ class TensorFlowTransformations(Transformations):
     def is_compiling(self) -> bool:
         return not tf.executing_eagerly()
 
+    may_need_tracers = is_compiling
+
     @_on_tensors
     def gradient(self, function: Split, inputs: Arrays) -> tuple[Arrays, Arrays, Arrays]:
         # New tensors, since the function's closure may hold the same ones.
@@ -63,10 +65,16 @@ class TensorFlowTransformations(Transformations):
         rows = [tf.TensorSpec(x.shape[1:], x.dtype) for x in xs]
         # The outputs' arrays are made before the loop, so a first trace finds their types. XLA could not
         # differentiate a call of that trace: its constants would become variables.
-        body = tf.function(step, autograph=False).get_concrete_function(
-            [tf.TensorSpec(x.shape, x.dtype) for x in init], rows
-        )
-        outputs = [tf.TensorArray(y.dtype, count, element_shape=y.shape) for y in body.structured_outputs[1]]
+        with changed(is_for_types=True):
+            body = tf.function(step, autograph=False).get_concrete_function(
+                [tf.TensorSpec(x.shape, x.dtype) for x in init], rows
+            )
+        types = body.structured_outputs[1]
+        shapes = [(length if isinstance(length, int) else None, *y.shape) for y in types]
+        if context.is_for_types:
+            # Were a loop within that trace traced twice too, each level would double the work.
+            return init, [tf.compat.v1.placeholder(y.dtype, shape) for y, shape in zip(types, shapes, strict=True)]
+        outputs = [tf.TensorArray(y.dtype, count, element_shape=y.shape) for y in types]
         # The gradient of a gather would be as large as the whole input at each step.
         inputs = [tf.TensorArray(x.dtype, count, element_shape=x.shape[1:]).unstack(x) for x in xs]
 
@@ -82,8 +90,6 @@ class TensorFlowTransformations(Transformations):
         _, carry, outputs = tf.while_loop(
             lambda turn, *_: turn < count, advance, (tf.constant(0), list(init), outputs), maximum_iterations=count
         )
-        known = length if isinstance(length, int) else None
-        shapes = [(known, *y.shape) for y in body.structured_outputs[1]]
         return carry, [tf.ensure_shape(each.stack(), shape) for each, shape in zip(outputs, shapes, strict=True)]
 
     @_on_tensors

@@ -19,6 +19,7 @@ from xp_keras._backends.torch.distributed import (
     together,
 )
 from xp_keras._backends.torch.hooks import (
+    GRADIENTS,
     default_device,
     has_values,
     outside_transformations,
@@ -85,7 +86,7 @@ class TorchArrays(Arrays):
             context.imports.append((array, x))
             return x
         # A derivative reads its operands later, when NumPy may have written to them.
-        if copy or not _can_share(array) or context.gradients:
+        if copy or not _can_share(array) or (copy is None and GRADIENTS):
             array = np.array(array, order="C")
         if array.dtype.type.__name__ == "bfloat16":
             return torch.from_numpy(array.view("int16")).view(torch.bfloat16).to(target)

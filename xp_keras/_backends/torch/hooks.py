@@ -16,6 +16,8 @@ from xp_keras._core.context import context
 from xp_keras._core.dynamo import traced_as
 from xp_keras._core.versions import is_at_least
 
+#: An entry for each `grad` that is running, in any thread. Its function may hand steps to other threads.
+GRADIENTS: list[None] = []
 _CPU = torch.device("cpu")
 is_transforming = torch._C._are_functorch_transforms_active
 

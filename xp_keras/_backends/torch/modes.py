@@ -20,8 +20,9 @@ from xp_keras._core.weak import Weak
 _CONVERSIONS = {Tensor.__float__, Tensor.__complex__, Tensor.__array__}
 _READS = {*_CONVERSIONS, Tensor.__bool__, Tensor.__int__, Tensor.__index__, Tensor.item, Tensor.tolist, Tensor.numpy}
 _OF_LISTS = {torch.tensor, torch.as_tensor, torch.asarray}
-_GRAD, _DATA = Tensor.grad, Tensor.data
-_WITH_AUTOGRADS_STATE = {Tensor.backward, torch.autograd.backward, _GRAD.__get__, _GRAD.__set__}  # type: ignore[attr-defined]
+_GRAD: Any = Tensor.grad
+_DATA: Any = Tensor.data
+_WITH_AUTOGRADS_STATE = {Tensor.backward, torch.autograd.backward, _GRAD.__get__, _GRAD.__set__}
 _ALONG_AN_AXIS = "gather index_select index_add index_add_ index_copy scatter scatter_ scatter_add scatter_add_".split()
 _INDEX_DTYPES = (torch.int32, torch.int64)
 
@@ -145,11 +146,11 @@ class Recording(TorchFunctionMode):
                 return Weak.__torch_function__(function, types, args, kwargs)
         if function in _READS and not is_literal(args[0]):
             raise no_values()
-        if function == _DATA.__get__:  # type: ignore[attr-defined]
+        if function == _DATA.__get__:
             return args[0].detach()
-        if function == _DATA.__set__ and args[0].untyped_storage() is args[1].untyped_storage():  # type: ignore[attr-defined]
+        if function == _DATA.__set__ and args[0].untyped_storage() is args[1].untyped_storage():
             return None
-        if function in _WITH_AUTOGRADS_STATE or function == _DATA.__set__:  # type: ignore[attr-defined]
+        if function in _WITH_AUTOGRADS_STATE or function == _DATA.__set__:
             raise TracingError(
                 "jit() on torch: a compiled function cannot call backward, use a tensor's grad, or replace its data. "
                 "Do that outside it, or compile xp_keras.grad(f)."

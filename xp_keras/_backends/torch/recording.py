@@ -108,7 +108,7 @@ def _held_by(module: Any) -> list[Any]:
 
 def _lifted(module: Any, reads: Sequence[Any], inputs: dict[int, Any]) -> list[Tensor]:
     """Make further inputs of the tensors that these nodes read, unless they are among `inputs` by their ids."""
-    graph, tensors = module.graph, []
+    graph, tensors = module.graph, list[Tensor]()
     with graph.inserting_before(next(node for node in graph.nodes if node.op != "placeholder")):
         for node in reads:
             x = getattr(module, node.target)

@@ -10,7 +10,14 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import control_flow, is_mapped, is_recording, is_transforming, leaves_behind
+from xp_keras._backends.torch.hooks import (
+    GRADIENTS,
+    control_flow,
+    is_mapped,
+    is_recording,
+    is_transforming,
+    leaves_behind,
+)
 from xp_keras._backends.torch.modes import Batching, Differentiating
 from xp_keras._backends.torch.recording import apart, closed
 from xp_keras._core.context import changed, context
@@ -58,6 +65,9 @@ def _by_autograd(function: Kernel, inputs: Arrays) -> Any:
 
 
 class TorchTransformations(Transformations):
+    def may_need_tracers(self) -> bool:
+        return not is_dynamo_tracing()
+
     def is_compiling(self) -> bool:
         return is_recording()
 
@@ -72,6 +82,7 @@ class TorchTransformations(Transformations):
             has_returned[0] = True
             return number, list(others)
 
+        GRADIENTS.append(None)
         try:
             with changed(gradients=context.gradients + 1):
                 if is_dynamo_tracing() or is_transforming() or torch.is_inference_mode_enabled():
@@ -82,6 +93,8 @@ class TorchTransformations(Transformations):
             if not has_returned[0] or isinstance(failure, UnsupportedError):
                 raise
             raise needs_tracers("torch cannot go back through its steps, as after a write to an operand") from failure
+        finally:
+            GRADIENTS.pop()
         # Gradients may be broadcast, or be one tensor.
         return [number], others, apart([x.conj() for x in found])
 
