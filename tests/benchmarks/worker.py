@@ -9,7 +9,7 @@ import warnings
 
 import numpy as np
 
-from tests.benchmarks import peers, programs, random_numbers, scattering, sparse, startup, writes
+from tests.benchmarks import gradient_writes, peers, programs, random_numbers, scattering, sparse, startup, writes
 from tests.benchmarks.calls import CASES, STANDARD_NAMES, WITHOUT_ARRAYS
 from tests.benchmarks.functions import LARGE, MEMORY, SMALL, Contest
 from tests.benchmarks.rows import PEAK_MEMORY
@@ -59,6 +59,8 @@ def groups(namespace):
         yield "training algorithms", "NumPy by hand", _imported_late("algorithms", "against_hand_written")
     if namespace in ("jax", "torch", "tensorflow", "openvino"):
         yield "compiling algorithms of 500 steps", "of 5", _imported_late("algorithms", "time_to_compile")
+    if namespace in ("numpy", "jax.wrapped", "torch.wrapped", "tensorflow"):
+        yield "600 rows written under grad", "ten times 60", gradient_writes.rows
     if "wrapped" not in namespace:
         yield "eager loops of algorithms", "a Python loop", _imported_late("algorithms", "eager_loops")
     if namespace in ("numpy", "jax", "torch", "tensorflow"):

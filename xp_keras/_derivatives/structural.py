@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from xp_keras import _primitives as prims
@@ -10,6 +11,8 @@ from xp_keras._core.typing import Array, Dim, Kernel, Namespace, Shape
 from xp_keras._derivatives.elementwise import unbroadcast
 from xp_keras._operands.axes import EVERYTHING, along, cut, flatten, fold_to_last, pick
 from xp_keras._operands.creation import filled, iota, length_as
+from xp_keras._operands.dtypes import index_dtype
+from xp_keras._operands.lists import array_beside
 from xp_keras._operands.promotion import cast
 
 _Axes = tuple[int, ...]
@@ -17,28 +20,40 @@ _Wanted = Sequence[bool]
 _INVERSE_NORM = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
 
 
-class Row(NamedTuple):
-    """A cotangent that is zero but at one index of one axis."""
+#: A part of an axis is thin if the axis is at least this many times as long.
+THIN = 8
+
+
+class Rows(NamedTuple):
+    """A cotangent that is zero but for a range of one axis, which is `length` long."""
 
     axis: int
-    position: int
+    length: int
+    start: int
+    stop: int
     values: Array
 
 
-def joined_rows(xp: Namespace, x: Array, rows: Sequence[Row]) -> Array:
-    """Return the sum of such cotangents of `x`."""
-    terms = []
-    for axis in dict.fromkeys(row.axis for row in rows):
-        found: dict[int, Array] = {}
-        for _, position, values in [row for row in rows if row.axis == axis]:
-            found[position] = found[position] + values if position in found else values
-        parts, reached, shape = [], 0, shape_of(xp, x)
-        for position in (*sorted(found), shape[axis]):
-            parts += [filled(xp, replace_at(shape, axis, position - reached), 0, x)] if position > reached else []
-            parts += [xp.expand_dims(found[position], axis)] if position in found else []
-            reached = position + 1
-        terms.append(prims.concat(xp, *parts, axis=axis))
-    return functools.reduce(xp.add, terms)
+def joined_rows(xp: Namespace, terms: Sequence[Rows]) -> Array:
+    """Return the sum of such cotangents."""
+    by_axis: dict[tuple[int, int], dict[tuple[int, int], Array]] = {}
+    for axis, length, start, stop, values in terms:
+        found = by_axis.setdefault((axis, length), {})
+        found[start, stop] = found[start, stop] + values if (start, stop) in found else values
+    return functools.reduce(xp.add, [_joined(xp, found, *key) for key, found in by_axis.items()])
+
+
+def _joined(xp: Namespace, found: dict[tuple[int, int], Array], axis: int, length: int) -> Array:
+    spans, like = sorted(found), next(iter(found.values()))
+    if any([later[0] < earlier[1] for earlier, later in pairwise(spans)]):
+        positions = array_beside(xp, [each for span in spans for each in range(*span)], like, index_dtype(xp))
+        return _spread(xp, prims.concat(xp, *[found[span] for span in spans], axis=axis), positions, axis, length)
+    parts, reached, shape = [], 0, shape_of(xp, like)
+    for start, stop in (*spans, (length, length)):
+        parts += [filled(xp, replace_at(shape, axis, start - reached), 0, like)] if start > reached else []
+        parts += [found[start, stop]] if stop > start else []
+        reached = stop
+    return prims.concat(xp, *parts, axis=axis)
 
 
 def _of_one(rule: Callable[..., Array]) -> Kernel:
@@ -82,17 +97,27 @@ def _slice(xp: Namespace, g: Array, x: Array, y: Array, *, key: tuple[Any, ...])
     cuts = [axis for axis, entry in enumerate(key) if is_fixed and entry not in (EVERYTHING, slice(0, shape[axis], 1))]
     if not (is_fixed and is_known(*[shape[axis] for axis in cuts])):
         return _by_positions(xp, g, x, lambda positions: prims.slice(xp, positions, key=key))
-    if len(cuts) == 1 and type(key[cuts[0]]) is int:
-        return Row(cuts[0], key[cuts[0]] % shape[cuts[0]], g)
     g = xp.expand_dims(g, tuple([axis for axis in cuts if type(key[axis]) is int]))
-    for axis in cuts:
-        picked = range(shape[axis])[key[axis]]
-        picked = range(picked, picked + 1) if isinstance(picked, int) else picked
+    ranges = {axis: picked_by(key[axis], shape[axis]) for axis in cuts}
+    thin = [axis for axis in cuts if len(ranges[axis]) == 1 or is_thin(ranges[axis], shape[axis])]
+    sparse = min(thin, key=lambda axis: len(ranges[axis]) / shape[axis], default=None)
+    for axis in [axis for axis in cuts if axis != sparse]:
+        picked = ranges[axis]
         if picked.step > 1 and len(picked) > 1:
             g = _spread(xp, g, iota(xp, len(picked), g) * picked.step + picked.start, axis, shape[axis])
         else:
             g = _padded(xp, g, axis, picked[0], shape[axis] - picked[-1] - 1)
-    return g
+    return g if sparse is None else Rows(sparse, shape[sparse], ranges[sparse][0], ranges[sparse][-1] + 1, g)
+
+
+def picked_by(entry: int | slice, length: int) -> range:
+    """Return the positions that a basic index picks along an axis."""
+    picked = range(length)[entry]
+    return range(picked, picked + 1) if isinstance(picked, int) else picked
+
+
+def is_thin(picked: range, length: int) -> bool:
+    return picked.step == 1 and 0 < len(picked) * THIN <= length
 
 
 def _bounds(entry: Any) -> list[Any]:

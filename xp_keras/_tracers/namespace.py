@@ -31,6 +31,7 @@ from xp_keras._tracers.binding import Tracer, bind, in_base, settled, with_lengt
 from xp_keras._tracers.operations import IOTA, MOVE
 from xp_keras._tracers.tape import kept, kept_tensor, may_be_differentiated
 from xp_keras._tracers.transformations import OwnTransformations
+from xp_keras._tracers.writes import WRITE_RULES
 
 _namespaces: dict[Namespace, Namespace] = {}
 _MAKING_A_NAMESPACE = threading.Lock()
@@ -171,6 +172,7 @@ _RULES = (
     # Here `differentiate_as` is a step like any other.
     *[rule for rule in derivative_rules(_is_followed, prims.differentiate_as) if rule.names != "differentiate_as"],
     Correction("pow", REAL_FLOAT, Correct(pow_of_zero), POWERS_OF_ZERO, when=_is_followed),
+    *WRITE_RULES,
     *KERNEL_RULES,
     *DTYPE_RULES,
 )

@@ -15,23 +15,39 @@ from xp_keras._core.shapes import shape_of
 from xp_keras._core.transformations import NO_GRADIENT_OF_WHILE
 from xp_keras._core.typing import Array, Dim, Namespace
 from xp_keras._derivatives import BY_FORMULA, CONSTANT, PULL_BACKS
-from xp_keras._derivatives.structural import Row, joined_rows
+from xp_keras._derivatives.residuals import residuals
+from xp_keras._derivatives.structural import Rows, joined_rows
 from xp_keras._operands.creation import copy_of, filled
 from xp_keras._tracers import staging
-from xp_keras._tracers.binding import Parameters, Trace, Tracer, Value, Values, bind, is_concrete, unknown_size
+from xp_keras._tracers.binding import Parameters, Trace, Tracer, Value, Values, bind, is_concrete, settled, unknown_size
 from xp_keras._tracers.operations import COND, MOVE, SCAN, SIZE, WHILE_LOOP, Body, in_parts
 
 #: Given the cotangents of the outputs, returns those of the inputs. None stands for zeros.
 PullBack = Callable[[Values], list[Value]]
 _WORTH_SHARING = 2**14
+#: Cotangents of rows are joined once they take this many times the memory of their array.
+_MOST_UNJOINED = 4
+
+
+class _Cotangent:
+    """The sum of a tracer's cotangents so far. The tape holds this and not the tracer, which would hold its value."""
+
+    __slots__ = ("count", "rows", "total")
+
+    def __init__(self) -> None:
+        self.total: Value = None
+        #: Were each row's cotangent spread over its whole array, a loop over rows would take quadratic time.
+        self.rows: list[Rows] = []
+        #: How many times the whole array they amount to.
+        self.count = 0.0
 
 
 class _Noted(NamedTuple):
-    """A step, with the tracer of each operand and result that has one."""
+    """A step, with the cotangent of each operand and result that has one."""
 
     pull_back: Callable[[list[Value], list[bool]], Sequence[Any]]
-    operands: list[Tracer | None]
-    results: Sequence[Tracer | None]
+    operands: list[_Cotangent | None]
+    results: Sequence[_Cotangent | None]
 
 
 class Tape(Trace):
@@ -40,6 +56,8 @@ class Tape(Trace):
     def __init__(self, xp: Any) -> None:
         super().__init__(xp)
         self._steps: list[_Noted] = []
+        #: By the tracer's id. A new tracer replaces the entry of any dead one whose id it takes.
+        self._cotangents: dict[int, _Cotangent] = {}
         #: Copies of the arrays that the function could write to.
         self.copies: dict[Hashable, Any] = {}
         self._floating = {dtype for dtype, name in self.base._backend.dtypes.names.items() if name in FLOATING}
@@ -48,7 +66,14 @@ class Tape(Trace):
         return value.dtype in self._floating
 
     def tracer(self, value: Value) -> Value:
-        return Tracer(self, value, value.shape, value.dtype) if value.dtype in self._floating else value
+        if value.dtype not in self._floating:
+            return value
+        tracer = Tracer(self, value, value.shape, value.dtype)
+        self._cotangents[id(tracer)] = _Cotangent()
+        return tracer
+
+    def _cotangents_of(self, values: Values) -> list[_Cotangent | None]:
+        return [self._cotangents[id(x)] if type(x) is Tracer and x.trace is self else None for x in values]
 
     def left_behind(self, tracer: Tracer) -> Value:
         return tracer.value
@@ -63,24 +88,25 @@ class Tape(Trace):
         lowered = self.lowered(values)
         if primitive in CONSTANT or primitive is SIZE:
             return bind(self.base, primitive, lowered, parameters)
+        operands = self._cotangents_of(values)
         if primitive is SCAN:
             result, pull_back = _scan(self, lowered, **parameters)
         elif primitive in PULL_BACKS:
             result = bind(self.base, primitive, lowered, parameters)
-            pull_back = functools.partial(self._by_rule, primitive, lowered, parameters, result)
+            *saved, saved_result = residuals(primitive, [x is not None for x in operands], lowered, result)
+            pull_back = functools.partial(self._by_rule, primitive, saved, parameters, saved_result)
         elif primitive in _BY_TRACING:
             result = bind(self.base, primitive, lowered, parameters)
             pull_back = functools.partial(_BY_TRACING[primitive], self, primitive, lowered, parameters)
         else:
             return self.decomposed(primitive.generic, values, parameters)
-        operands = [None if x is value else x for x, value in zip(values, lowered, strict=True)]
         if not isinstance(result, tuple):
             tracer = self.tracer(result)
             if tracer is not result:
-                self._steps.append(_Noted(pull_back, operands, (tracer,)))
+                self._steps.append(_Noted(pull_back, operands, (self._cotangents[id(tracer)],)))
             return tracer
         tracers = tuple(map(self.tracer, result))
-        self._steps.append(_Noted(pull_back, operands, [x if self.owns(x) else None for x in tracers]))
+        self._steps.append(_Noted(pull_back, operands, self._cotangents_of(tracers)))
         return tracers
 
     def _by_rule(
@@ -90,7 +116,7 @@ class Tape(Trace):
             given = [tuple([self.zeros_if_none(*pair) for pair in zip(given, result, strict=True)])]
         arrays = map(self.for_rules, (given[0], result, *values))
         found = PULL_BACKS[primitive](self.rules_xp, wanted, *arrays, **self.rule_parameters(parameters))
-        return [x if type(x) is Row else self.from_rules(x) for x in found]
+        return [x if type(x) is Rows else self.from_rules(x) for x in found]
 
     def zeros_if_none(self, cotangent: Value, like: Value) -> Value:
         if cotangent is not None:
@@ -98,37 +124,44 @@ class Tape(Trace):
         x = self.for_rules(like)
         return self.from_rules(filled(self.rules_xp, shape_of(self.rules_xp, x), 0, x))
 
+    def _add(self, cotangent: _Cotangent, term: Value) -> None:
+        if type(term) is not Rows:
+            total = cotangent.total
+            cotangent.total = term if total is None else bind(self.base, prims.add, (total, term), {})
+            return
+        cotangent.rows.append(term)
+        cotangent.count += (term.stop - term.start) / term.length
+        if cotangent.count > _MOST_UNJOINED:
+            self._join(cotangent)
+
+    def _join(self, cotangent: _Cotangent) -> None:
+        rows, cotangent.rows, cotangent.count = cotangent.rows, [], 0.0
+        self._add(cotangent, self.from_rules(joined_rows(self.rules_xp, rows)))
+
+    def _taken(self, cotangent: _Cotangent | None) -> Value:
+        if cotangent is None:
+            return None
+        if cotangent.rows:
+            self._join(cotangent)
+        total, cotangent.total = cotangent.total, None
+        return total
+
     def pulled_back(self, outputs: Values, given: Values, inputs: Values) -> list[Value]:
         """Return the cotangents of the tape's `inputs`. It forgets each step on the way, and so serves once."""
-        totals: dict[Tracer, Value] = {}
-        # Were each row's cotangent spread over its whole array, a loop over rows would take quadratic time.
-        rows: dict[Tracer, list[Row]] = {}
-
-        def add(x: Tracer, term: Value) -> None:
-            if type(term) is Row:
-                rows.setdefault(x, []).append(term)
-            else:
-                totals[x] = bind(self.base, prims.add, (totals[x], term), {}) if x in totals else term
-
-        def total_of(x: Tracer | None) -> Value:
-            if x in rows:
-                add(x, self.from_rules(joined_rows(self.rules_xp, self.for_rules(x.value), rows.pop(x))))
-            return totals.pop(x, None)  # type: ignore[arg-type]
-
-        for output, term in zip(outputs, given, strict=True):
-            if term is not None and self.owns(output):
-                add(output, term)
+        for output, term in zip(self._cotangents_of(outputs), given, strict=True):
+            if term is not None and output is not None:
+                self._add(output, term)
         # An infinite slope is an answer, and guards discard what NumPy would warn about.
         with np.errstate(all="ignore"):
             while self._steps:
                 pull_back, operands, results = self._steps.pop()
-                cotangents = [total_of(x) for x in results]
+                cotangents = [self._taken(x) for x in results]
                 if any([x is not None for x in cotangents]):
                     terms = pull_back(cotangents, [x is not None for x in operands])
                     for x, term in zip(operands, terms, strict=False):
                         if x is not None and term is not None:
-                            add(x, term)
-            return [total_of(x) if self.owns(x) else None for x in inputs]
+                            self._add(x, term)
+            return [self._taken(x) for x in self._cotangents_of(inputs)]
 
 
 def may_be_differentiated(*operands: Array, **parameters: Any) -> bool:
@@ -174,7 +207,7 @@ def vjp(
     """Run a function of values. Return its outputs, and the way to the cotangents of the `wanted` inputs."""
     with Tape(xp) as tape:
         inputs = [tape.tracer(x) if wanted is None or wanted[place] else x for place, x in enumerate(values)]
-        outputs = function(*inputs)
+        outputs = [*map(settled, function(*inputs))]
     return tape.lowered(outputs), lambda given: tape.pulled_back(outputs, given, inputs)
 
 
