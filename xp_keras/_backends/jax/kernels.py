@@ -100,20 +100,43 @@ def _put(x: Array, updates: Array, indices: Array) -> Array:
     return x.ravel().at[jnp.where(last == turns, indices, x.size)].set(updates, mode="drop").reshape(x.shape)
 
 
-@functools.partial(jax.jit, static_argnums=(3, 4))
-def _overwrite_from(x: Array, block: Array, starts: Any, shape: tuple[int, ...], steps: tuple[int, ...]) -> Array:
+@functools.partial(jax.jit, static_argnums=(0, 4, 5))
+def _overwrite_from(
+    update: Kernel, x: Array, block: Array, starts: Any, shape: tuple[int, ...], steps: tuple[int, ...]
+) -> Array:
     whole = x.reshape(shape)
     if set(steps) - {1}:
         spans = [(length - 1) * step + 1 for length, step in zip(block.shape, steps, strict=True)]
         block = (
             lax.dynamic_slice(whole, starts, spans).at[tuple([slice(None, None, step) for step in steps])].set(block)
         )
-    return lax.dynamic_update_slice(whole, block, starts).reshape(x.shape)
+    return update(whole, block, starts).reshape(x.shape)
 
 
-def _overwrite(x: Array, block: Array, shape: tuple[int, ...], key: tuple[slice, ...]) -> Array:
-    # The starts are inputs, so that a loop over rows compiles once.
-    return _overwrite_from(x, block, [each.start for each in key], shape, tuple([each.step for each in key]))
+def _overwriting(update: Kernel) -> Kernel:
+    def kernel(x: Array, block: Array, shape: tuple[int, ...], key: tuple[slice, ...]) -> Array:
+        # The starts are inputs, so that a loop over rows compiles once.
+        starts, steps = [each.start for each in key], tuple([each.step for each in key])
+        return _overwrite_from(update, x, block, starts, shape, steps)
+
+    return kernel
+
+
+def _scatter_block(x: Array, block: Array, starts: Any) -> Array:
+    """XLA would turn a scatter of one block into an update of a slice, so a second block goes past the end."""
+    if not x.ndim:
+        return block
+    axes = lax.ScatterDimensionNumbers(tuple(range(1, x.ndim + 1)), (), tuple(range(x.ndim)))
+    blocks = jnp.broadcast_to(block, (2, *block.shape))
+    return lax.scatter(x, jnp.array([starts, x.shape]), blocks, axes, unique_indices=True, mode="drop")
+
+
+overwrite_by_scatter = _overwriting(_scatter_block)
+
+
+def is_compiled(x: Array, block: Array, **parameters: Any) -> bool:
+    """Whether the steps that make `block` may be compiled together with its write."""
+    return isinstance(block, jax.core.Tracer)
 
 
 def _as_index(function: Kernel) -> Kernel:
@@ -146,7 +169,7 @@ KERNELS: dict[str, Kernel] = _STANDARD | {
     "solve_triangular": functools.partial(lax.linalg.triangular_solve, left_side=True),
     "scatter": _put,
     "put": _put,
-    "overwrite": _overwrite,
+    "overwrite": _overwriting(lax.dynamic_update_slice),
     "scatter_add": lambda x, updates, indices: x.at[indices].add(updates),
     "searchsorted": _as_index(_STANDARD["searchsorted"]),
 }

@@ -2,15 +2,15 @@
 
 from xp_keras._backends.common_rules import POWERS_OF_ZERO, derivative_rules
 from xp_keras._backends.jax import derivatives
-from xp_keras._backends.jax.kernels import det_by_elimination
+from xp_keras._backends.jax.kernels import det_by_elimination, is_compiled, overwrite_by_scatter
 from xp_keras._backends.jax.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.jax.random import RANDOM_RULES
 from xp_keras._backends.jax.scattering import SCATTER_RULES
 from xp_keras._backends.jax.sparse import SPARSE_RULES
-from xp_keras._core.dtypes import COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
+from xp_keras._core.dtypes import ALL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
 from xp_keras._core.rules import Correction
 from xp_keras._derived import complex_math, floats, integers, matrices
-from xp_keras._rules.fixes import Correct, Derive, Via
+from xp_keras._rules.fixes import Correct, Derive, Use, Via
 
 _FULL_PRECISION = FLOATING - HALF
 _SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
@@ -56,6 +56,13 @@ RULES = (
     ),
     Correction(
         "euclidean_norm", _FULL_PRECISION, Correct(floats.norm_of_tiny), "subnormal squares are flushed to zero"
+    ),
+    Correction(
+        "overwrite",
+        ALL,
+        Use(overwrite_by_scatter),
+        "XLA may compute the new elements from those that it has just written",
+        when=is_compiled,
     ),
     Correction("abs", COMPLEX, Derive(complex_math.modulus), _SPECIAL),
     Correction("log2 log10 mean reciprocal", COMPLEX, Derive(), _SPECIAL),
