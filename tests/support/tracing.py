@@ -28,12 +28,10 @@ SOMETIMES = {
     "where": (lambda args: len(args) == 1, "with one argument"),
     "repeat": (lambda args: getattr(args[1], "ndim", 0) > 0, "with an array of counts"),
     "delete": (lambda args: isinstance(args[1], np.ndarray), "with an array of indices or a mask"),
-    "linalg.lstsq": (lambda args: args[0].shape[0] > args[0].shape[1], "with more rows than columns"),
     "histogram_bin_edges": (lambda args: isinstance(args[1], str), "with an estimator, nor can `histogram`"),
     "ix_": (lambda args: any(x.dtype == bool for x in args), "with a mask"),
     "piecewise": (lambda args: any(map(callable, args[2])), "with a function among the pieces"),
     "poly": (lambda args: args[0].dtype.kind == "c", "with complex input"),
-    "polyfit": (lambda args: len(args) > 4 and args[4], "with `full=True`"),
     "real_if_close": (lambda args: args[0].dtype.kind == "c", "with complex input"),
 }
 #: Functions that take no array, and so leave nothing to trace.

@@ -132,7 +132,7 @@ def _inv(xp: Namespace, inputs: _Arrays, results: _Arrays, gradients: _Arrays) -
     return [-(turned @ gradients[0] @ turned)]
 
 
-def _solve(xp: Namespace, inputs: _Arrays, results: _Arrays, gradients: _Arrays) -> _Arrays:
+def solve(xp: Namespace, inputs: _Arrays, results: _Arrays, gradients: _Arrays) -> _Arrays:
     by_b = prims.solve(xp, adjoint(xp, inputs[0]), gradients[0])
     return [-(by_b @ adjoint(xp, results[0])), by_b]
 
@@ -188,7 +188,7 @@ _RULES: dict[Any, Kernel] = {
     prims.inv: _inv,
     prims.det: det,
     prims.slogdet: slogdet,
-    prims.solve: _solve,
+    prims.solve: solve,
     prims.solve_triangular: solve_triangular,
     prims.lu: lu,
     prims.eig: _eig,

@@ -6,7 +6,6 @@ from xp_keras import _primitives as prims
 from xp_keras._core.dtypes import COMPLEX, FORMAT
 from xp_keras._core.shapes import length_of, shape_of
 from xp_keras._core.typing import Array, Axes, Kernel, Namespace
-from xp_keras._operands.axes import cut
 from xp_keras._operands.dtypes import name_of
 
 
@@ -53,19 +52,6 @@ def eig_at_unit_scale(x: Array, *, kernel: Kernel, xp: Namespace) -> tuple[Array
 
 def eigvalsh_from_eigh(x: Array, *, xp: Namespace) -> Array:
     return prims.eigh(xp, x)[0]
-
-
-def solve_balanced(a: Array, b: Array, *, kernel: Kernel, xp: Namespace) -> Array:
-    rows, columns = balancing_scales(xp, a)
-    return kernel(a * rows * columns, b * rows) * xp.matrix_transpose(columns)
-
-
-def solve_by_parts(a: Array, b: Array, *, xp: Namespace) -> Array:
-    """Solve a complex system as a real one of twice the size."""
-    real, imag, size = xp.real(a), xp.imag(a), length_of(xp, a, -1)
-    doubled = xp.concat([xp.concat([real, -imag], axis=-1), xp.concat([imag, real], axis=-1)], axis=-2)
-    parts = prims.solve(xp, doubled, xp.concat([xp.real(b), xp.imag(b)], axis=-2))
-    return prims.complex(xp, cut(xp, parts, -2, 0, size), cut(xp, parts, -2, size))
 
 
 def inv_by_solving(x: Array, *, xp: Namespace) -> Array:

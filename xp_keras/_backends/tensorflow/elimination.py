@@ -79,6 +79,12 @@ def substitute(a: tf.Tensor, b: tf.Tensor, lower: bool, unit_diagonal: bool) -> 
     return layout.reshape(x, layout.dynamic_shape(b))
 
 
+def _multiples(column: tf.Tensor, pivot: tf.Tensor) -> tf.Tensor:
+    """Divide so that equal rows cancel exactly. XLA would multiply by the reciprocal of a broadcast divisor."""
+    divisor = tf.where((pivot == 0) | (column == 0), tf.ones_like(pivot), pivot)
+    return tf.where((column == pivot) & (pivot != 0), tf.ones_like(pivot), column / divisor)
+
+
 def _eliminate_in_panel(
     panel: tf.Tensor, swaps: tf.Tensor, start: tf.Tensor, places: tf.Tensor, lanes: tf.Tensor
 ) -> list[tf.Tensor]:
@@ -93,14 +99,15 @@ def _eliminate_in_panel(
         panel, order = (tf.gather(x, exchange, batch_dims=1) for x in (panel, order))
         leader, column = tf.gather(panel, [step], axis=1), tf.gather(panel, [lane], axis=2)
         pivot, is_below = tf.gather(leader, [lane], axis=2), places[:, None] > step
-        factors = column / tf.where(pivot == 0, tf.ones_like(pivot), pivot)
+        factors = _multiples(column, pivot)
         reduced = tf.where(is_below & (lanes > lane), panel - factors * leader, panel)
         return [tf.where(is_below & (lanes == lane), factors, reduced), tf.where(places == step, best, swaps), order]
 
     return _loop(turn, tf.size(lanes), 1, panel, swaps, tf.zeros_like(swaps) + places)
 
 
-def _lu_of_stack(x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+def _lu_of_stack(x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+    """Return the factors, the swaps, and the order of rows that those give."""
     size = layout.dynamic_shape(x)[-1]
     lanes = _lanes(size)
     width = layout.dynamic_shape(lanes)[0]
@@ -108,19 +115,28 @@ def _lu_of_stack(x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     extra = -size % width
     padded, places = tf.pad(x, [(0, 0), (0, extra), (0, extra)]), _count_up(size + extra)
 
-    def turn(start: tf.Tensor, matrix: tf.Tensor, swaps: tf.Tensor) -> list[tf.Tensor]:
+    def turn(start: tf.Tensor, matrix: tf.Tensor, swaps: tf.Tensor, rows: tf.Tensor) -> list[tf.Tensor]:
         here, is_later = start + lanes, places >= start + tf.size(lanes)
         panel, swaps, order = _eliminate_in_panel(tf.gather(matrix, here, axis=2), swaps, start, places, lanes)
-        matrix = tf.gather(matrix, order, batch_dims=1)
+        matrix, rows = (tf.gather(each, order, batch_dims=1) for each in (matrix, rows))
         upper = _substitute_in_panel(tf.gather(panel, here, axis=1), tf.gather(matrix, here, axis=1), lanes, True)
         lane_of = tf.clip_by_value(places - start, 0, tf.size(lanes) - 1)
         rest = tf.where(is_later[:, None], matrix - panel @ upper, tf.gather(upper, lane_of, axis=1))
         matrix = tf.where(is_later & (places[:, None] >= start), rest, matrix)
-        return [tf.where(lane_of == places - start, tf.gather(panel, lane_of, axis=2), matrix), swaps]
+        return [tf.where(lane_of == places - start, tf.gather(panel, lane_of, axis=2), matrix), swaps, rows]
 
     swaps = tf.zeros(layout.dynamic_shape(padded)[:2], tf.int32)
-    factors, swaps = _loop(turn, tf.size(places), tf.size(lanes), padded, swaps)
-    return factors[:, :size, :size], tf.cast(swaps[:, :size], tf.int64)
+    factors, swaps, rows = _loop(turn, tf.size(places), tf.size(lanes), padded, swaps, swaps + places)
+    return factors[:, :size, :size], tf.cast(swaps[:, :size], tf.int64), rows[:, :size]
+
+
+def solve(a: tf.Tensor, b: tf.Tensor) -> tf.Tensor:
+    """Solve equally long stacks of systems by their LU factors. It has no gradient."""
+    factors, _, rows = _lu_of_stack(_as_stack(a))
+    # A gather in XLA would not notice lengths that differ.
+    sides = layout.reshape(_as_stack(b), (*layout.dynamic_shape(factors)[:2], layout.dynamic_shape(b)[-1]))
+    halfway = substitute(factors, tf.gather(sides, rows, batch_dims=1), True, True)
+    return layout.reshape(substitute(factors, halfway, False, False), layout.dynamic_shape(b))
 
 
 @functools.cache
@@ -132,7 +148,7 @@ def _lu_as_graph(dtype: tf.DType) -> Any:
 def lu(x: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     """TensorFlow's own refuses singular matrices, chooses other complex pivots than LAPACK, and is not in XLA."""
     shape = layout.dynamic_shape(x)
-    factors, swaps = (_lu_as_graph(x.dtype) if tf.executing_eagerly() else _lu_of_stack)(_as_stack(x))
+    factors, swaps, _ = (_lu_as_graph(x.dtype) if tf.executing_eagerly() else _lu_of_stack)(_as_stack(x))
     return layout.reshape(factors, shape), layout.reshape(swaps, shape[:-1])
 
 

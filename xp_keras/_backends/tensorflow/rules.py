@@ -109,9 +109,6 @@ RULES = (
         Correction(name, _FULL_PRECISION, Derive(getattr(decompositions, name)), _INEXACT, when=is_compiled)
         for name in ("det", "slogdet", "eigh", "svd", "svdvals")
     ),
-    Correction("solve", FULL_FLOAT, Correct(matrices.solve_balanced), _INEXACT, when=is_compiled),
-    Correction("solve", COMPLEX, Derive(matrices.solve_by_parts), _INEXACT, when=is_compiled),
-    Correction("inv", _FULL_PRECISION, Derive(matrices.inv_by_solving), _INEXACT, when=is_compiled),
     Correction(
         "eig",
         _FULL_PRECISION,

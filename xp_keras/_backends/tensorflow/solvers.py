@@ -1,4 +1,4 @@
-"""The rows for triangular and factored solves."""
+"""The rows for solving linear systems."""
 
 import functools
 from collections.abc import Sequence
@@ -14,9 +14,11 @@ from xp_keras._core.dtypes import FLOATING, FULL_FLOAT, HALF
 from xp_keras._core.rules import Correction, Hole, Rule, Speed
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._derivatives import matrices
+from xp_keras._derived.matrices import inv_by_solving
 from xp_keras._rules.fixes import Correct, Derive, Use
 
 _Arrays = Sequence[Array]
+_BY_QR = "XLA's result is finite for a singular matrix, depends on the scale, or lacks complex numbers"
 
 
 def _by_substitution(a: Array, b: Array, *, lower: bool, unit_diagonal: bool, xp: Namespace) -> Array:
@@ -36,7 +38,18 @@ def _lu_with_gradient(x: Array, *, kernel: Kernel, xp: Namespace) -> tuple[Array
     return with_gradient(lambda _: [factors], pull_back, x)[0], swaps
 
 
+def _by_elimination(a: Array, b: Array, *, xp: Namespace) -> Array:
+    """A singular matrix leaves a pivot of 0, and the substitution divides by that."""
+
+    def compute(a: Array, b: Array) -> _Arrays:
+        return [TensorFlowArray(elimination.solve(a._native(), b._native()))]
+
+    return with_gradient(compute, functools.partial(matrices.solve, xp), a, b)[0]
+
+
 SOLVER_RULES: tuple[Rule, ...] = (
+    Correction("solve", FLOATING - HALF, Derive(_by_elimination), _BY_QR, when=is_compiled),
+    Correction("inv", FLOATING - HALF, Derive(inv_by_solving), _BY_QR, when=is_compiled),
     Correction(
         "solve_triangular",
         FLOATING - HALF,

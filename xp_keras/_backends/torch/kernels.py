@@ -8,7 +8,7 @@ import torch
 from numpy.linalg import LinAlgError
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import has_values, may_be_differentiated
+from xp_keras._backends.torch.hooks import compiling_scope, has_values, may_be_differentiated
 from xp_keras._core.typing import Kernel
 from xp_keras._kernels.standard import kernels_from
 
@@ -55,8 +55,12 @@ def _scatter(x: Tensor, updates: Tensor, indices: Tensor) -> Tensor:
     return x.scatter(0, indices, updates)
 
 
-def _reporting(function: Kernel) -> Kernel:
+def _reporting(function: Kernel, unchecked: Kernel) -> Kernel:
     def kernel(*operands: Tensor) -> Any:
+        if compiling_scope():
+            # A compiler may drop torch's check as dead code, and what a failed factorisation leaves looks plausible.
+            result, failures = unchecked(*operands)
+            return result * torch.where(failures == 0, 1.0, math.nan).to(result.dtype)[..., None, None]
         try:
             return function(*operands)
         except torch.linalg.LinAlgError as cause:  # type: ignore[attr-defined]
@@ -112,9 +116,9 @@ KERNELS: dict[str, Kernel] = {
     "scatter": _scatter,
     "scatter_add": lambda x, updates, indices: x.index_add(0, indices, updates),
     "matmul": _matmul,
-    "cholesky": _reporting(torch.linalg.cholesky),
-    "inv": _reporting(torch.linalg.inv),
-    "solve": _reporting(torch.linalg.solve),
+    "cholesky": _reporting(torch.linalg.cholesky, torch.linalg.cholesky_ex),
+    "inv": _reporting(torch.linalg.inv, torch.linalg.inv_ex),
+    "solve": _reporting(torch.linalg.solve, torch.linalg.solve_ex),
     "lu": _lu,
     "solve_triangular": lambda a, b, lower, unit_diagonal: torch.linalg.solve_triangular(
         a, b, upper=not lower, unitriangular=unit_diagonal

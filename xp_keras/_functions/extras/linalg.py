@@ -25,7 +25,6 @@ from xp_keras._functions.standard.linalg.decompositions import (
 from xp_keras._functions.standard.manipulation import known_length
 from xp_keras._functions.standard.products import grouped
 from xp_keras._operands.axes import flatten, pick, restore_axes
-from xp_keras._operands.checks import require_concrete
 from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.lists import as_array, as_promoted_arrays, lists_to_arrays
@@ -70,11 +69,22 @@ def squared_residuals(xp: Namespace, matrix: Array, solution: Array, targets: Ar
     return xp.sum(squared_magnitude(xp, xp.matmul(matrix, solution) - targets), axis=0)
 
 
+def residuals_of_fit(xp: Namespace, matrix: Array, solution: Array, targets: Array, rank: Array) -> Array:
+    """Return NumPy's residuals, which are empty unless the matrix is tall and has full rank."""
+    rows, columns = known_length(matrix, 0), known_length(matrix, 1)
+    is_concrete = xp._backend.tracing.is_concrete(rank)
+    if rows <= columns or (is_concrete and int(rank) < columns):
+        return filled(xp, (0,), 0, matrix, real_dtype(xp, matrix))
+    residuals = squared_residuals(xp, matrix, solution, targets)
+    return residuals if is_concrete else xp.where(rank == columns, residuals, math.nan)
+
+
 @public("a b", apart="rcond", needs_values=True)
 def lstsq(a: Array, b: Array, rcond: float | None = None, *, xp: Namespace) -> tuple[Array, Array, Array, Array]:
     """Return the shortest `x` that minimises `norm(a @ x - b)`, the residuals, the rank and the singular values.
 
-    The residuals are empty unless `a` has more rows than columns and full rank, so such an `a` cannot be traced.
+    The residuals are empty unless `a` has more rows than columns and full rank. A traced shape cannot depend on
+    the rank, so there a tall `a` of lower rank has residuals of NaN.
 
     >>> round(xp.linalg.lstsq(xp.ones((2, 1)), xp.asarray([1.0, 3.0]))[0].item(), 4)
     2.0
@@ -86,11 +96,7 @@ def lstsq(a: Array, b: Array, rcond: float | None = None, *, xp: Namespace) -> t
         )
     matrix, targets = widen_half(xp, a), widen_half(xp, b if b.ndim == 2 else xp.expand_dims(b, 1))
     solution, rank, values = least_squares(xp, matrix, targets, rcond)
-    residuals = filled(xp, (0,), 0, values)
-    if known_length(a, 0) > known_length(a, 1):
-        require_concrete(xp, rank)
-        if int(rank) == a.shape[1]:
-            residuals = squared_residuals(xp, matrix, solution, targets)
+    residuals = residuals_of_fit(xp, matrix, solution, targets, rank)
     solution, real = cast(xp, solution if b.ndim == 2 else xp.squeeze(solution, 1), a.dtype), real_dtype(xp, a)
     return solution, cast(xp, residuals, real), rank, cast(xp, values, real)
 

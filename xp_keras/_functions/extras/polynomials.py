@@ -11,7 +11,7 @@ from xp_keras._core.dtypes import COMPLEX, EXACT, FORMAT, HALF
 from xp_keras._core.errors import error
 from xp_keras._core.shapes import as_integer, check_shape, is_empty, length_of, lengths_differ
 from xp_keras._core.typing import Array, Namespace
-from xp_keras._functions.extras.linalg import least_squares, squared_residuals
+from xp_keras._functions.extras.linalg import least_squares, residuals_of_fit, squared_residuals
 from xp_keras._functions.standard.manipulation import known_length
 from xp_keras._operands.axes import cut, flatten, pick
 from xp_keras._operands.checks import is_seen, require_concrete
@@ -261,10 +261,7 @@ def polyfit(
     factors = xp.expand_dims(xp.vander(xp.reshape(1 / reach, (1,)), count)[0, :] / norms, 1)
     coefficients = solution * factors if y.ndim == 2 else xp.squeeze(solution * factors, 1)
     if full:
-        require_concrete(xp, rank)
-        is_determined = rows > count == int(rank)
-        residuals = squared_residuals(xp, matrix, solution, targets) if is_determined else filled(xp, (0,), 0, norms)
-        return coefficients, residuals, rank, singular_values, rcond
+        return coefficients, residuals_of_fit(xp, matrix, solution, targets, rank), rank, singular_values, rcond
     if is_seen(xp, rank != count):
         warnings.warn("polyfit(): the fit is poorly conditioned. Lower deg, or centre x.", RankWarning, stacklevel=3)
     if not cov:

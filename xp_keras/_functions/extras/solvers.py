@@ -12,7 +12,7 @@ from xp_keras._core.shapes import broadcast_lengths, is_empty, is_known, length_
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._derived.elimination import lu_of_tall, order_after, rows_in_order
 from xp_keras._derived.matrices import adjoint
-from xp_keras._functions.standard.linalg.decompositions import check_matrices, has_seen_non_finite, is_seen_in
+from xp_keras._functions.standard.linalg.decompositions import check_each, check_matrices, nan_where
 from xp_keras._operands.axes import cut
 from xp_keras._operands.creation import copy_of, filled, iota
 from xp_keras._operands.dtypes import index_dtype, python_scalar
@@ -22,9 +22,9 @@ from xp_keras._operands.promotion import as_bool, cast, floating, promote_floati
 _TRANSPOSITIONS = (0, 1, 2, "N", "T", "C")
 
 
-def _check_finite(xp: Namespace, *arrays: Array) -> None:
-    if any([has_seen_non_finite(xp, x) for x in arrays]):
-        raise error(ValueError, "array must not contain infs or NaNs. To let them through, pass check_finite=False.")
+def _check_finite(xp: Namespace, x: Array) -> list[Array]:
+    message = "array must not contain infs or NaNs. To let them through, pass check_finite=False."
+    return check_each(xp, x, lambda: ~xp.isfinite(x), min(x.ndim, 2), ValueError, message)
 
 
 def _pair(value: Any, what: str) -> Any:
@@ -42,15 +42,18 @@ def _system(xp: Namespace, a: Array, b: Array) -> list[Array]:
     return [a, b]
 
 
-def _check_diagonal(xp: Namespace, a: Array) -> None:
-    if is_seen_in(xp, a, lambda: xp.linalg.diagonal(a) == 0):
-        raise error(LinAlgError, "singular matrix: the triangle has a zero on its diagonal. Try lstsq.")
+def _check_diagonal(xp: Namespace, a: Array) -> list[Array]:
+    message = "singular matrix: the triangle has a zero on its diagonal. Try lstsq."
+    return check_each(xp, a, lambda: xp.linalg.diagonal(a) == 0, 1, LinAlgError, message)
 
 
-def _solved(xp: Namespace, a: Array, b: Array, solve: Callable[[Array, Array], Array]) -> Array:
-    """Call `solve` with equally long stacks of matrices that have elements, in at least float32."""
+def _solved(xp: Namespace, a: Array, b: Array, solve: Callable[[Array, Array], Array], failed: list[Array]) -> Array:
+    """Call `solve` with equally long stacks of matrices that have elements, in at least float32.
+
+    `failed` has the masks of the checks that could not be made.
+    """
     if b.ndim == 1:
-        return xp.squeeze(_solved(xp, a, xp.expand_dims(b, 1), solve), -1)
+        return xp.squeeze(_solved(xp, a, xp.expand_dims(b, 1), solve, failed), -1)
     stack = broadcast_lengths(shape_of(xp, a)[:-2], shape_of(xp, b)[:-2])
     rows, columns = length_of(xp, a, -1), length_of(xp, b, -1)
     if not is_known(a.shape[-1], b.shape[-2]):
@@ -65,7 +68,7 @@ def _solved(xp: Namespace, a: Array, b: Array, solve: Callable[[Array, Array], A
         x = xp.moveaxis(xp.reshape(solve(a, folded), (rows, *stack, columns)), 0, -2)
     else:
         x = solve(_stacked(xp, a, stack, 2), _stacked(xp, sides, stack, 2))
-    return cast(xp, x, b.dtype)
+    return cast(xp, nan_where(xp, failed, x), b.dtype)
 
 
 def _stacked(xp: Namespace, x: Array, stack: Sequence[Any], core: int) -> Array:
@@ -91,23 +94,21 @@ def solve_triangular(
     """Solve `a @ x == b`, reading one triangle of `a`. `b` is one vector or a stack of matrices.
 
     With `trans` 1 or "T" it is the transpose of `a`, and with 2 or "C" the conjugate transpose. A zero on the diagonal
-    raises `numpy.linalg.LinAlgError`, unless it is traced. No argument is ever overwritten.
+    raises `numpy.linalg.LinAlgError`. No argument is ever overwritten.
 
     >>> xp.linalg.solve_triangular(xp.asarray([[2.0, 1.0], [0.0, 4.0]]), xp.asarray([4.0, 8.0])).tolist()
     [1.0, 2.0]
     """
     check_choice("trans", trans, _TRANSPOSITIONS)
     a, b = _system(xp, a, b)
-    if check_finite:
-        _check_finite(xp, a, b)
-    if not unit_diagonal:
-        _check_diagonal(xp, a)
+    failed = [*_check_finite(xp, a), *_check_finite(xp, b)] if check_finite else []
+    failed += [] if unit_diagonal else _check_diagonal(xp, a)
     is_lower, is_unit = bool(lower) == (trans in (0, "N")), bool(unit_diagonal)
 
     def solve(a: Array, b: Array) -> Array:
         return prims.solve_triangular(xp, _transposed(xp, a, trans), b, lower=is_lower, unit_diagonal=is_unit)
 
-    return _solved(xp, a, b, solve)
+    return _solved(xp, a, b, solve, failed)
 
 
 @public("b", apart="c_and_lower")
@@ -122,16 +123,15 @@ def cho_solve(
     """
     c, lower = _pair(c_and_lower, "(c, lower), such as (xp.linalg.cholesky(a), True)")
     c, b = _system(xp, c, b)
-    if check_finite:
-        _check_finite(xp, c, b)
-    _check_diagonal(xp, c)
+    failed = [*_check_finite(xp, c), *_check_finite(xp, b)] if check_finite else []
+    failed += _check_diagonal(xp, c)
 
     def solve(c: Array, b: Array) -> Array:
         c = _as_lower(xp, c, lower)
         halfway = prims.solve_triangular(xp, c, b, lower=True, unit_diagonal=False)
         return prims.solve_triangular(xp, adjoint(xp, c), halfway, lower=False, unit_diagonal=False)
 
-    return _solved(xp, c, b, solve)
+    return _solved(xp, c, b, solve, failed)
 
 
 def _as_lower(xp: Namespace, c: Array, lower: Any) -> Array:
@@ -182,14 +182,16 @@ def _factored(xp: Namespace, a: Array) -> Any:
     return xp.concat([square, rest], axis=-1), swaps
 
 
-def _checked_swaps(xp: Namespace, piv: Array, lu: Array) -> Array:
+def _checked_swaps(xp: Namespace, piv: Array, lu: Array) -> tuple[Array, list[Array]]:
     piv = integer_array(xp, piv, lu, "the pivots")
     if lengths_differ(piv.shape, lu.shape[:-1]):
         raise error(ValueError, f"the pivots must have the shape {tuple(lu.shape[:-1])}, not {tuple(piv.shape)}.")
     swaps, size = cast(xp, piv, index_dtype(xp)), shape_of(xp, lu)[-1]
-    if is_seen_in(xp, swaps, lambda: xp.less(swaps, iota(xp, size, swaps)) | xp.greater_equal(swaps, size)):
-        raise error(ValueError, "each piv[i] must be a row from i on, counted from 0, as lu_factor gives them.")
-    return swaps
+    rows = iota(xp, size, swaps)
+    is_wrong = xp.less(swaps, rows) | xp.greater_equal(swaps, size)
+    message = "each piv[i] must be a row from i on, counted from 0, as lu_factor gives them."
+    failed = check_each(xp, swaps, lambda: is_wrong, 1, ValueError, message)
+    return xp.where(is_wrong, rows, swaps) if failed else swaps, failed
 
 
 @public("b", apart="lu_and_piv")
@@ -211,10 +213,9 @@ def lu_solve(
     check_choice("trans", trans, _TRANSPOSITIONS[:3])
     lu, piv = _pair(lu_and_piv, "(lu, piv) that lu_factor returns")
     lu, b = _system(xp, lu, b)
-    if check_finite:
-        _check_finite(xp, b)
-    swaps = _checked_swaps(xp, piv, lu)
-    _check_diagonal(xp, lu)
+    not_finite = _check_finite(xp, b) if check_finite else []
+    swaps, bad_swaps = _checked_swaps(xp, piv, lu)
+    failed = [*not_finite, *bad_swaps, *_check_diagonal(xp, lu)]
 
     def solve(lu: Array, b: Array) -> Array:
         order, is_plain = order_after(xp, swaps), trans == 0
@@ -224,4 +225,4 @@ def lu_solve(
         x = prims.solve_triangular(xp, lu, x, lower=False, unit_diagonal=not is_plain)
         return x if is_plain else rows_in_order(xp, x, _stacked(xp, xp.argsort(order), stack, 1))
 
-    return _solved(xp, lu, b, solve)
+    return _solved(xp, lu, b, solve, failed)

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._derived import smooth
 from xp_keras._derived.matrices import adjoint, is_significant, mirrored
 from xp_keras._operands.checks import can_check, check_later, is_seen
+from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.lists import array_beside
 from xp_keras._operands.promotion import cast, floating, promote_floating, widen_half
@@ -56,16 +57,38 @@ def is_seen_in(xp: Namespace, x: Array, is_wrong: Callable[[], Array]) -> bool:
     return False
 
 
-def has_seen_non_finite(xp: Namespace, x: Array) -> bool:
-    return is_seen_in(xp, x, lambda: ~_is_finite(xp, x))
+def check_each(
+    xp: Namespace, x: Array, is_wrong: Callable[[], Array], core: int, kind: type[Exception], message: str
+) -> list[Array]:
+    """Raise if a test of `x` holds anywhere. If its values are not at hand, return a mask for `nan_where`.
+
+    The test's last `core` axes belong to one matrix of the stack.
+    """
+    if can_check(xp, x):
+        if is_seen(xp, is_wrong()):
+            raise error(kind, message)
+        return []
+    if is_empty(x):
+        return []
+    mask = xp.any(is_wrong(), axis=tuple(range(-core, 0)))
+    check_later(xp, lambda: mask)
+    return [mask]
+
+
+def nan_where(xp: Namespace, masks: Sequence[Array], x: Array) -> Array:
+    """Return `x` with NaN for the matrices that failed a check, since a backend's own compiler cannot raise."""
+    if not masks:
+        return x
+    mask = xp.expand_dims(functools.reduce(xp.logical_or, masks), (-2, -1))
+    # A selection would give those matrices a gradient of 0.
+    return x * xp.where(mask, math.nan, filled(xp, (), 1, x))
 
 
 def finite_matrices(xp: Namespace, x: Array, *, square: bool = False) -> Array:
     """Refuse input on which the iterative routines fail, hang or answer differently on each backend."""
     x = _matrices(xp, x, square=square)
-    if has_seen_non_finite(xp, x):
-        raise error(LinAlgError, "the matrices must not contain infs or NaNs.")
-    return x
+    masks = check_each(xp, x, lambda: ~xp.isfinite(x), 2, LinAlgError, "the matrices must not contain infs or NaNs.")
+    return nan_where(xp, masks, x)
 
 
 def _decompose(xp: Namespace, primitive: Primitive, *matrices: Array, **parameters: Any) -> Any:
@@ -100,7 +123,8 @@ def _factorise(xp: Namespace, primitive: Primitive, *matrices: Array, failure: s
     def has_failed() -> Array:
         return functools.reduce(xp.logical_and, [_is_finite(xp, x) for x in matrices], ~_is_finite(xp, result))
 
-    if not xp._backend.kernels.reports_singular and is_seen_in(xp, result, has_failed):
+    has_reported = xp._backend.kernels.reports_singular and xp._backend.tracing.is_concrete(result)
+    if not has_reported and is_seen_in(xp, result, has_failed):
         raise error(LinAlgError, failure)
     return result
 
@@ -141,7 +165,7 @@ def slogdet(x: Array, /, *, xp: Namespace) -> SlogdetResult:
 
 @public("x")
 def inv(x: Array, /, *, xp: Namespace) -> Array:
-    """Return the inverses. A singular matrix raises `numpy.linalg.LinAlgError`, unless it is traced."""
+    """Return the inverses. A singular matrix raises `numpy.linalg.LinAlgError`."""
     return _factorise(xp, prims.inv, _matrices(xp, x, square=True), failure="Singular matrix. Try pinv.")
 
 
@@ -263,8 +287,12 @@ def matrix_rank(
     x = _as_read(xp, x, hermitian)
     values = xp.linalg.svdvals(x)
     if tol is not None:
-        return xp.count_nonzero(values > xp.expand_dims(array_beside(xp, tol, values, values.dtype), -1), axis=-1)
-    return xp.count_nonzero(is_significant(xp, values, relative_tolerance(xp, x, rtol)), axis=-1)
+        counts = values > xp.expand_dims(array_beside(xp, tol, values, values.dtype), -1)
+    else:
+        counts = is_significant(xp, values, relative_tolerance(xp, x, rtol))
+    rank = xp.count_nonzero(counts, axis=-1)
+    # Where a matrix that is not finite cannot raise, it must not pass for one of rank 0.
+    return rank if can_check(xp, values) else xp.where(xp.any(xp.isnan(values), axis=-1), -1, rank)
 
 
 def inverted_factors(xp: Namespace, x: Array, rtol: Array) -> tuple[Array, Array, Array]:
