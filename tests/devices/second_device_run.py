@@ -5,6 +5,7 @@ import sys
 import warnings
 
 import numpy as np
+import pytest
 
 import xp_keras
 from tests.devices.calls import calls_with_arrays
@@ -60,6 +61,23 @@ def check_tensorflows_scopes(tf, xp):
         total = xp.sum(xp.hypot(x, 0) * 3)
     assert tape.gradient(total, x).tolist() == [3, 3]
     assert (xp.ones(2) * 3).device == "CPU:0"
+    info = xp.__array_namespace_info__()
+    with tf.device("CPU:1"):
+        assert info.default_device() == xp.ones(2).device == xp.asarray([1.0]).device == "CPU:1"
+    assert info.default_device() == "CPU:0"
+
+
+def check_tensorflows_sharing(tf, xp):
+    memory = np.zeros(32, "float32")
+    aligned = memory[-memory.ctypes.data % 64 // 4 :]
+    assert xp.asarray(aligned, copy=False, device="CPU:0").device == "CPU:0"
+    assert xp.asarray(aligned, device="CPU:1").device == "CPU:1"
+    with pytest.raises(ValueError, match="only on CPU:0, not on CPU:1"):
+        xp.asarray(aligned, copy=False, device="CPU:1")
+    with pytest.raises(BufferError, match="only on CPU:0, not on CPU:1"):
+        xp.from_dlpack(aligned, copy=False, device="CPU:1")
+    with tf.device("CPU:1"), pytest.raises(ValueError, match="only on CPU:0, not on CPU:1"):
+        xp.asarray(aligned, copy=False)
 
 
 def main(backend):
@@ -70,6 +88,7 @@ def main(backend):
         library.config.set_visible_devices([processor])
         library.config.set_logical_device_configuration(processor, [library.config.LogicalDeviceConfiguration()] * 2)
         check_tensorflows_scopes(library, xp)
+        check_tensorflows_sharing(library, xp)
     else:
         library.config.update("jax_num_cpu_devices", 2)
     # JAX compiles each call.

@@ -29,7 +29,7 @@ from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Sha
 
 # The first op on an imported buffer that is not aligned to this aborts the process.
 _ALIGNMENT = 64
-_SPARSE = SparseTensorFormat()
+_SPARSE, _DEVICES = SparseTensorFormat(), TensorFlowDevices()
 
 
 def _is_concrete(x: Array) -> bool:
@@ -62,7 +62,10 @@ class TensorFlowArrays(BoxedArrays):
                     BufferError,
                     "TensorFlow shares only writable, C-ordered memory aligned to 64 bytes. Pass copy=None.",
                 )
-            return TensorFlowArray(tf.experimental.dlpack.from_dlpack(array.__dlpack__()))
+            shared = TensorFlowArray(tf.experimental.dlpack.from_dlpack(array.__dlpack__()))
+            if (asked := device or _DEVICES.default()) != _DEVICES.of(shared):
+                raise error(BufferError, f"TensorFlow shares memory only on CPU:0, not on {asked}. Pass copy=None.")
+            return shared
         with on(device):
             return TensorFlowArray(tf.constant(array.view(array.dtype.name)))
 
@@ -149,7 +152,7 @@ BACKEND = Backend(
     TensorFlowArrays(_SPARSE),
     TensorFlowKernels(TensorFlowArray, KERNELS | {"copy": copied}, reports_singular=False),
     RULES,
-    TensorFlowDevices(),
+    _DEVICES,
     TensorFlowTracing(),
     TensorFlowCompiler(),
     _SPARSE,

@@ -75,6 +75,10 @@ class TensorFlowDevices(Devices):
     def available(self) -> tuple[Device, ...]:
         return _names()
 
+    def default(self) -> Device:
+        # Within `tf.device`, which may name only a part of one, TensorFlow decides.
+        return _short_name(tf.identity(0.0).device or _names()[0]) if is_in_device_scope() else _names()[0]
+
     def host(self) -> Device:
         return None if self.default() == "CPU:0" else "CPU:0"
 
