@@ -1,5 +1,7 @@
 """torch's devices and defaults."""
 
+import math
+
 import numpy as np
 import pytest
 import scipy.special
@@ -169,3 +171,14 @@ def test_view_shares_memory_only_where_it_is_aligned():
     assert xp.view(x, xp.int32).data_ptr() == x.data_ptr()
     assert xp.view(x[1:9], xp.int32).tolist() == x.numpy()[1:9].view("int32").tolist()
     assert xp.view(x[:3], xp.bool).view(torch.int8).tolist() == [0, 1, 1]
+
+
+@pytest.mark.parametrize(("dtype", "large"), [("float32", 89.0), ("bfloat16", 89.0), ("float64", 710.0)])
+def test_sinh_and_cosh_overflow_no_earlier_than_their_values(dtype, large):
+    x = torch.tensor([large, -large, 0, large + 1] * 16, dtype=getattr(torch, dtype), requires_grad=True)
+    sinh, cosh = xp.sinh(x), xp.cosh(x)
+    size = math.cosh(large)
+    odd, even = [size, -size, 0, math.inf] * 16, [size, size, 1, math.inf] * 16
+    slopes = [torch.autograd.grad(y.sum(), x)[0] for y in (sinh, cosh)]
+    for got, want in zip((sinh, cosh, *slopes), (odd, even, even, odd), strict=True):
+        assert got.tolist() == pytest.approx(want, rel=4 * torch.finfo(x.dtype).eps)

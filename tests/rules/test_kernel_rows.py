@@ -111,6 +111,13 @@ def _slopes_by_row(kernel, rows, ids):
     return xp_keras.vmap(xp_keras.grad(lambda row: (kernel(row, ids) ** 2).sum()))(rows)
 
 
+def _write_what_is_there(kernel, x):
+    xp = xp_keras.get_namespace(x)
+    rows = xp.reshape(xp.cumulative_sum(x), (2, 3))
+    block = xp.reshape(xp.take(rows, xp.asarray([2, 0, 1])) * 3, (1, 3))
+    return kernel(rows, block, shape=(2, 3), key=(slice(0, 1, 1), slice(0, 3, 1)))
+
+
 _ROWS_AND_IDS = [np.float32([[1, 2, 3], [10, 20, 30]]), np.array([0, 1, 1])]
 _LEAST, _GREATEST = np.array(-(2**31), "int32"), np.array(2**31 - 2**10 - 1, "int32")
 
@@ -164,6 +171,8 @@ WITNESSES = {
     "hypot": [Witness([np.ones(1), np.ones(1)], order=2)],
     "inv": [Witness([_COMPLEX])],
     "lu": [Witness([_PLAIN], order=1)],
+    "overwrite": [Witness([np.float32([1, 2, 2, 1, 2, 1])], use=_write_what_is_there)],
+    **{name: [Witness([np.full(64, 89, dtype)]) for dtype in ("float32", "bfloat16")] for name in ("sinh", "cosh")},
     "pow": [
         *[Witness([np.array([base]), np.array([power])], order=2) for base, power in ((0.0, 1.0), (2.0, 0.0))],
         Witness([np.array([0]), np.array([64])]),

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from xp_keras._backends.torch.barriers import COMPUTING_ONCE
 from xp_keras._backends.torch.hooks import (
     LIMIT_OF_GRAD,
     LIMITS_OF_VMAP,
@@ -45,6 +46,7 @@ def _compiled(function: Kernel) -> Kernel:
     # Dynamo keeps at most eight graphs for one code object, for as long as that lives.
     entry.__code__ = entry.__code__.replace()
     options: dict[str, Any] = {"guard_filter_fn": needed_guards} if is_at_least(torch, "2.8") else {}
+    options |= COMPUTING_ONCE
     if is_at_least(torch, "2.12") and not is_at_least(torch, "2.14"):
         options |= keeping_reads_after_writes()
     return torch.compile(entry, fullgraph=True, dynamic=False, options=options)

@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._functorch.utils import enable_single_level_autograd_function
 from torch._subclasses.fake_tensor import FakeTensor
 from torch.autograd import forward_ad
 
@@ -93,6 +94,56 @@ def may_be_differentiated(*tensors: Tensor, **parameters: Any) -> bool:
 def is_constant(x: Tensor) -> bool:
     """The opposite, for one tensor. Rows ask it where torch's derivatives differ from ours, or are missing."""
     return not ((x.requires_grad and torch.is_grad_enabled()) or forward_ad._current_level >= 0 or is_transforming())
+
+
+def requires_grad(x: Tensor) -> bool:
+    """Whether autograd follows `x` outside all transformations of `torch.func`."""
+    return bool(outside_transformations(lambda plain: plain.requires_grad, x))
+
+
+_OPERATORS = torch.library.Library("xp_keras", "FRAGMENT")  # type: ignore[no-untyped-call]
+
+
+def define_identity(name: str) -> None:
+    """Define the operator `xp_keras::name(x, is_kept)`, which copies `x`, and takes the gradient through itself.
+
+    Unless `is_kept`, autograd leaves a plain copy in its place. A `custom_op` would not work under `torch.func.grad`.
+    """
+    schema = f"{name}(Tensor x, bool is_kept) -> Tensor"
+    _OPERATORS.define(schema, tags=(torch.Tag.pt2_compliant_tag,))  # type: ignore[no-untyped-call]
+    operator = getattr(torch.ops.xp_keras, name).default
+
+    def copy(x: Tensor, is_kept: bool) -> Tensor:
+        return x.clone(memory_format=torch.contiguous_format)
+
+    def below_autograd(x: Tensor, is_kept: bool) -> Any:
+        with torch._C._AutoDispatchBelowAutograd():
+            return operator(x, True) if is_kept else copy(x, is_kept)
+
+    class Identity(torch.autograd.function._SingleLevelFunction):
+        @staticmethod
+        def forward(ctx: Any, x: Tensor, is_kept: bool) -> Any:
+            # A function turns both modes off, and the transformations further out need them.
+            with torch.enable_grad(), forward_ad._set_fwd_grad_enabled(True):
+                return below_autograd(x, is_kept)
+
+        @staticmethod
+        def backward(ctx: Any, gradient: Tensor) -> Any:
+            return operator(gradient, True), None
+
+        @staticmethod
+        def jvp(ctx: Any, tangent: Tensor, _: None) -> Any:
+            return operator(tangent, True)
+
+    def with_autograd(x: Tensor, is_kept: bool) -> Any:
+        if not (x.requires_grad and torch.is_grad_enabled()) and forward_ad._current_level < 0:
+            return below_autograd(x, is_kept)
+        with enable_single_level_autograd_function():
+            return Identity.apply(x, is_kept)  # type: ignore[attr-defined]
+
+    for key, kernel in (("CompositeExplicitAutograd", copy), ("Autograd", with_autograd)):
+        _OPERATORS.impl(name, kernel, key)  # type: ignore[no-untyped-call]
+    torch.library.register_vmap(operator, lambda _, axes, *operands: (operator(*operands), axes[0]), lib=_OPERATORS)
 
 
 def default_device() -> torch.device:

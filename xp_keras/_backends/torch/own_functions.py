@@ -31,7 +31,7 @@ _ELEMENTWISE = (
     ),
     Speed("abs negative square", _REAL, Own(torch, any_size=True)),
     Speed(
-        "acos acosh asin asinh atan atanh cos cosh exp expm1 log log10 log1p log2 sin sinh sqrt tan tanh "
+        "acos acosh asin asinh atan atanh cos exp expm1 log log10 log1p log2 sin sqrt tan tanh "
         "reciprocal deg2rad rad2deg exp2",
         WIDE,
         Own(torch, any_size=True),

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from xp_keras._backends.torch.conditions import are_at_hand, is_finite, lacks_nan
-from xp_keras._backends.torch.hooks import has_values
+from xp_keras._backends.torch.hooks import has_values, is_intercepted
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._derived import floats
 from xp_keras._functions.extras.special.error_function import erf_near_zero
@@ -68,6 +68,25 @@ def det(x: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
         return product
     sign, logarithm = xp.linalg.slogdet(x)
     return xp.where(is_right, product, sign * xp.exp(logarithm))
+
+
+def sinh(x: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
+    return _up_to_overflow(kernel, x, is_odd=True)
+
+
+def cosh(x: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
+    return _up_to_overflow(kernel, x, is_odd=False)
+
+
+def _up_to_overflow(kernel: Kernel, x: Tensor, *, is_odd: bool) -> Any:
+    """Where `exp(x)` overflows and half of it may not, scale `exp(x - 1)`."""
+    if type(x) is Tensor and x.is_cpu and has_values(x) and not is_intercepted():
+        result = kernel(x)
+        if math.isfinite(result.sum().item()):
+            return result
+    is_large = x.abs() > (709 if x.dtype is torch.float64 else 88)
+    half = torch.exp(x.where(is_large, 0).abs() - 1) * (math.e / 2)
+    return torch.where(is_large, half.where(x > 0, -half) if is_odd else half, kernel(x.where(~is_large, 0)))
 
 
 def erf(x: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, KINK_RULES, POWERS_OF_ZERO, derivative_rules
 from xp_keras._backends.torch import remedies
+from xp_keras._backends.torch.barriers import BARRIER_RULES
 from xp_keras._backends.torch.conditions import are_at_hand, can_view, cannot_trap, is_compiled
 from xp_keras._backends.torch.derivatives import (
     det_by_logarithm,
@@ -34,6 +35,7 @@ _UINT64 = frozenset({"uint64"})
 _NO_KERNEL = "torch has no kernel for unsigned integers wider than 8 bits"
 _SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
 _CANCELS = "Inductor's formula loses all digits near zero"
+_OVERFLOWS = "it overflows early, wherever exp does"
 
 
 def _is_at_hand(x: Tensor, *others: Tensor, **parameters: Any) -> bool:
@@ -141,6 +143,9 @@ RULES = (
             when=is_compiled,
         ),
     ),
+    Correction("sinh", FULL_FLOAT, Correct(remedies.sinh), _OVERFLOWS),
+    Correction("cosh", FULL_FLOAT, Correct(remedies.cosh), _OVERFLOWS),
+    Correction("sinh cosh", frozenset({"bfloat16"}), Via("float32"), _OVERFLOWS),
     Correction("expm1", FULL_FLOAT, Correct(floats.expm1_near_zero), _CANCELS, when=is_compiled),
     Correction("atanh", FULL_FLOAT, Derive(floats.atanh_from_log1p), _CANCELS, when=is_compiled),
     Correction("erf", frozenset({"float32"}), Correct(remedies.erf), _CANCELS, when=is_compiled),
@@ -198,6 +203,7 @@ RULES = (
     *KERNEL_RULES,
     *DTYPE_RULES,
     *SCATTER_RULES,
+    *BARRIER_RULES,
     *OWN_FUNCTIONS,
     *SPARSE_RULES,
     *RANDOM_RULES,

@@ -1,0 +1,121 @@
+"""A compiler that fuses, repeats or reorders steps still gives the plain call's answer."""
+
+import numpy as np
+import pytest
+
+import xp_keras
+from tests.support import BACKENDS
+from tests.support.compare import host
+from xp_keras import cond, grad, jit
+
+needs_torch = pytest.mark.skipif("torch" not in BACKENDS, reason="torch is not selected")
+#: Vectorised and scalar code round some of their cosines differently.
+ANGLES = np.float32([[-0.6232744455, 0.0413259789], *np.random.default_rng(0).normal(size=(20, 2)), [0.3, -0.3]])
+
+
+def slopes_of_greatest_cosine(x):
+    hits = abs(x) == abs(x).min()
+    return -np.sin(x) * hits / hits.sum()
+
+
+def greatest_cosine(x):
+    xp = xp_keras.get_namespace(x)
+    return xp.max(xp.cos(xp.flip(x)))
+
+
+def greatest_cosine_by_index(x):
+    xp = xp_keras.get_namespace(x)
+    return xp.segment_max(xp.cos(xp.flip(x)), xp.zeros(2, dtype=xp.int32), num_segments=1)[0]
+
+
+def test_the_gradient_of_an_extreme_finds_its_elements(xp):
+    def by_method(x):
+        xp = xp_keras.get_namespace(x)
+        return xp.cos(xp.flip(x)).max()
+
+    def slopes(x):
+        found = [grad(f)(x) for f in (greatest_cosine, greatest_cosine_by_index, by_method)]
+        return [*found, cond(x[0] < 9, lambda: grad(greatest_cosine)(x), lambda: x)]
+
+    compiled = jit(slopes)
+    for x in ANGLES:
+        for got in compiled(xp.asarray(x)):
+            np.testing.assert_allclose(host(got), slopes_of_greatest_cosine(x), rtol=1e-5)
+
+
+@needs_torch
+def test_an_extreme_is_among_its_elements_under_torch_compile():
+    import torch
+
+    import xp_keras.torch as xp
+
+    def results(x):
+        cosines = xp.cos(xp.flip(x))
+        slopes = [torch.func.grad(f)(x) for f in (greatest_cosine, greatest_cosine_by_index)]
+        return slopes, xp.any(cosines == xp.max(cosines))
+
+    compiled, differentiable = (torch.compile(f, fullgraph=True) for f in (results, greatest_cosine))
+    for x in ANGLES:
+        slopes, is_found = compiled(torch.tensor(x))
+        watched = torch.tensor(x, requires_grad=True)
+        assert is_found
+        for got in (*slopes, *torch.autograd.grad(differentiable(watched), watched)):
+            np.testing.assert_allclose(host(got), slopes_of_greatest_cosine(x), rtol=1e-5)
+
+
+@needs_torch
+def test_a_gradient_is_read_only_after_it_was_scattered_under_torch_compile():
+    import torch
+
+    import xp_keras.torch as xp
+
+    places, knots = torch.tensor([0.5, 1.5]), torch.tensor([0.0, 1, 2])
+    slopes = torch.func.vmap(torch.func.grad(lambda values: xp.sum(xp.interp(places, knots, values) ** 2)))
+    got = torch.compile(slopes, fullgraph=True)(torch.tensor([[1.0, 2, 3], [10, 20, 30]]))
+    assert got.tolist() == [[1.5, 4, 2.5], [15, 40, 25]]
+
+
+@needs_torch
+@pytest.mark.parametrize("name", ["barrier", "gradient_barrier"])
+def test_a_barrier_is_an_identity_to_every_transformation(name):
+    import torch
+
+    from xp_keras._backends.torch import barriers
+
+    def cubes(x):
+        return (getattr(barriers, name)(x.flip(0)) ** 3).sum()
+
+    x, func = torch.tensor([1.0, 2.0], dtype=torch.float64), torch.func
+    assert func.vmap(func.grad(cubes), in_dims=1)(torch.stack([x, -x], 1)).tolist() == [[3, 12], [3, 12]]
+    for outer in (func.jacrev, func.jacfwd):
+        for inner in (func.jacrev, func.jacfwd):
+            assert outer(inner(cubes))(x).tolist() == [[6, 0], [0, 12]]
+    assert torch.autograd.gradgradcheck(cubes, x.requires_grad_(), check_fwd_over_rev=True)
+
+
+@needs_torch
+def test_a_program_that_torch_exports_has_no_barrier():
+    import torch
+
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return greatest_cosine_by_index(x) + greatest_cosine(x)
+
+    steps = [str(node.target) for node in torch.export.export(Model(), (torch.ones(2),)).graph.nodes]
+    assert "aten.amax.default" in steps
+    assert not [step for step in steps if "xp_keras" in step]
+
+
+def test_a_write_does_not_read_what_it_has_written(xp):
+    def written(v):
+        xp = xp_keras.get_namespace(v)
+        ids = xp.asarray([0, 1, 1, 0, 1, 0])
+        p, q = xp.reshape(xp.take(v, ids), (2, 3)), xp.reshape(xp.cumulative_sum(xp.take(v, ids)), (2, 3))
+        return (
+            xp.at(p)[:, 0].add(p.T[-1] * 10 - xp.take(p, xp.asarray([2, 0]))),
+            xp.at(q)[0].set(xp.flip(xp.reshape(q, (-1,))[:3]) * 3),
+        )
+
+    added, replaced = jit(written)(xp.asarray([1, 2], dtype=xp.float32))
+    assert host(added).tolist() == [[19, 2, 2], [10, 2, 1]]
+    assert host(replaced).tolist() == [[15, 9, 3], [6, 8, 9]]

@@ -1,0 +1,116 @@
+"""A step that Inductor cannot see through, and the rows that need one.
+
+Inductor computes a value again for each of its readers, with vectorised and scalar functions that round differently.
+So an array may not contain its own maximum. And before torch 2.14, it may move a read ahead of the scatter that it
+must follow. A barrier's operand is computed once and in full, and its readers wait for it.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from xp_keras import _primitives as prims
+from xp_keras._backends.torch.derivatives import differentiate_as
+from xp_keras._backends.torch.distributed import is_distributed
+from xp_keras._backends.torch.hooks import define_identity, is_recording, may_be_differentiated, requires_grad
+from xp_keras._core.dtypes import ALL, FLOATING, REAL_FLOAT
+from xp_keras._core.rules import Correction
+from xp_keras._core.typing import Kernel, Namespace
+from xp_keras._core.versions import is_at_least, only_before
+from xp_keras._rules.fixes import Correct
+
+#: With this option, Inductor computes each value that has several readers once, whichever functions read it.
+COMPUTING_ONCE = {"realize_reads_threshold": 0}
+_CAN_ORDER_READS = is_at_least(torch, "2.12")
+_RECOMPUTES = "Inductor computes the operand twice, with other roundings, and then no element equals the extreme"
+_OVERTAKES = "before 2.14, Inductor may read an array ahead of a scatter into it"
+
+define_identity("barrier")
+
+
+def barrier(x: Tensor) -> Tensor:
+    """Return the values of `x` from behind a barrier. Their gradient passes one too."""
+    return torch.ops.xp_keras.barrier.default(x, True)  # type: ignore[no-any-return]
+
+
+def gradient_barrier(x: Tensor) -> Tensor:
+    """Return `x`, whose gradient alone passes a barrier."""
+    has_gradient = (x.is_floating_point() or x.is_complex()) and may_be_differentiated(x)
+    return torch.ops.xp_keras.barrier.default(x, False) if has_gradient else x
+
+
+def _is_in_torch_compile() -> bool:
+    """An exported program must run without this package."""
+    return torch.compiler.is_compiling() and not torch.compiler.is_exporting()
+
+
+def is_compiled_with_recomputing(*operands: Tensor, **parameters: Any) -> bool:
+    """under `torch.compile`"""
+    # `jit` has an option for this, which does not reach from autograd's forward graph to its backward one.
+    is_exposed = _is_in_torch_compile() or (is_recording() and any([requires_grad(x) for x in operands]))
+    return is_exposed and not any([is_distributed(x) for x in operands])
+
+
+def is_compiled_with_reordering(*operands: Tensor, **parameters: Any) -> bool:
+    """under `torch.compile`"""
+    is_exposed = _is_in_torch_compile() or (is_recording() and not _CAN_ORDER_READS)
+    return is_exposed and not any([is_distributed(x) for x in operands])
+
+
+def _extreme(x: Tensor, *, axes: tuple[int, ...], keepdims: bool, kernel: Kernel, xp: Namespace) -> Any:
+    return kernel(barrier(x), axes=axes, keepdims=keepdims)
+
+
+def _scattered_extreme(x: Tensor, updates: Tensor, indices: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
+    """torch's own gradient counts the ties by a scatter, which no barrier could follow."""
+    x, updates = barrier(x), barrier(updates)
+    found = barrier(kernel(x.detach(), updates.detach(), indices))
+    if not may_be_differentiated(x, updates):
+        return found
+
+    def mean_of_ties(x: Tensor, updates: Tensor, *, xp: Namespace) -> tuple[Tensor]:
+        stays, wins = x == found, updates == prims.take(xp, found, indices, axis=0)
+        wide = torch.promote_types(x.dtype, torch.float32)
+        total = prims.scatter_add(xp, x.where(stays, 0).to(wide), updates.where(wins, 0).to(wide), indices)
+        return ((total / prims.scatter_add(xp, stays.to(wide), wins.to(wide), indices)).to(x.dtype),)
+
+    return differentiate_as(x, updates, compute=lambda *arrays, xp: (found,), formula=mean_of_ties, xp=xp)[0]
+
+
+def _scatter(x: Tensor, updates: Tensor, indices: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
+    return barrier(kernel(gradient_barrier(x), gradient_barrier(updates), indices))
+
+
+def _gather(*operands: Tensor, kernel: Kernel, xp: Namespace, **parameters: Any) -> Any:
+    return kernel(*[gradient_barrier(x) for x in operands], **parameters)
+
+
+BARRIER_RULES = (
+    *only_before(
+        torch,
+        "2.14",
+        Correction(
+            "scatter scatter_add scatter_multiply scatter_max scatter_min",
+            ALL,
+            Correct(_scatter),
+            _OVERTAKES,
+            when=is_compiled_with_reordering,
+        ),
+        Correction(
+            "take take_along_axis sort order_statistics windows diagonal",
+            FLOATING,
+            Correct(_gather),
+            f"in its gradient, {_OVERTAKES}",
+            when=is_compiled_with_reordering,
+        ),
+    ),
+    Correction("max min", REAL_FLOAT, Correct(_extreme), _RECOMPUTES, when=is_compiled_with_recomputing),
+    Correction(
+        "scatter_max scatter_min",
+        REAL_FLOAT,
+        Correct(_scattered_extreme),
+        _RECOMPUTES,
+        when=is_compiled_with_recomputing,
+    ),
+)
