@@ -1,5 +1,7 @@
 """Which calls can be traced."""
 
+import functools
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,6 @@ import xp_keras
 from tests.support import DEPTH
 from tests.support.extra_cases import EXTRAS
 from tests.support.standard_cases import STANDARD
-from xp_keras._core import trees
 from xp_keras._functions.extras import ALIASES
 
 #: Second names of functions. A test shows that each runs the same code as the first, so only that one is traced.
@@ -41,6 +42,7 @@ WITHOUT_ARRAYS = {
 }
 #: A function is traced in the first of these that it takes.
 TRACED_DTYPES = ("float32", "int32", "complex64", "uint8")
+_INPUT = object()
 
 
 def is_traceable(name, arguments):
@@ -48,6 +50,7 @@ def is_traceable(name, arguments):
     return bool(arguments.arrays()) and not (name in SOMETIMES and SOMETIMES[name][0](arguments.args))
 
 
+@functools.cache
 def traceable_examples(dtypes=TRACED_DTYPES):
     """Return each function that takes arrays, with its valid calls of a static shape in one of `dtypes`."""
     found = []
@@ -65,20 +68,28 @@ def traceable_examples(dtypes=TRACED_DTYPES):
 
 def as_function_of_arrays(name, arguments):
     """Return a generic function of the call's arrays alone, and those arrays."""
-    arrays = []
-    structure = trees.flatten(
-        (arguments.args, arguments.kwargs), lambda value: isinstance(value, np.ndarray | np.generic), arrays
-    )
+    leaves, treedef = xp_keras.tree.flatten((arguments.args, arguments.kwargs))
+    arrays = [x for x in leaves if isinstance(x, np.ndarray | np.generic)]
+    leaves = [_INPUT if isinstance(x, np.ndarray | np.generic) else x for x in leaves]
     path = name.split(".")
 
     def function(*inputs):
         target = xp_keras.get_namespace(*inputs)
         for part in path:
             target = getattr(target, part)
-        args, kwargs = trees.unflatten(structure, inputs)
+        given = iter(inputs)
+        args, kwargs = xp_keras.tree.unflatten(treedef, [next(given) if x is _INPUT else x for x in leaves])
         return target(*args, **kwargs)
 
     return function, [np.asarray(x) for x in arrays]
+
+
+@functools.cache
+def _best_first(dtypes):
+    def ranked(case, examples):
+        return sorted(examples, key=lambda pair: _worth(case, pair[1]), reverse=True)
+
+    return [(case, ranked(case, examples)) for case, examples in traceable_examples(dtypes)]
 
 
 def _worth(case, arguments):
@@ -88,8 +99,8 @@ def _worth(case, arguments):
 def each_traceable(dtypes=TRACED_DTYPES, leave_out=(), most=2 * DEPTH):
     """Parametrise a test by function, with `most` examples: first those that check values, the largest first."""
     rows = [
-        pytest.param(case, sorted(examples, key=lambda pair: _worth(case, pair[1]), reverse=True)[:most], id=case.name)
-        for case, examples in traceable_examples(dtypes)
+        pytest.param(case, examples[:most], id=case.name)
+        for case, examples in _best_first(dtypes)
         if case.name not in leave_out and case.name not in SECOND_NAMES
     ]
     return pytest.mark.parametrize(("case", "examples"), rows)

@@ -1,7 +1,7 @@
 """OpenVINO's tensors, nodes and dtypes."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -18,17 +18,16 @@ from xp_keras._backends.recording.array import RecordingArray
 from xp_keras._backends.recording.kernels import is_traced
 from xp_keras._backends.recording.parts import RecordingArrays, RecordingTracing
 from xp_keras._backends.recording.transformations import RecordingTransformations
-from xp_keras._core.backend import Backend, Compiler, CompilerOptions, Devices
+from xp_keras._core.backend import Backend, Compiler, Devices, Program
 from xp_keras._core.dtypes import BITS, COMPLEX
 from xp_keras._core.errors import UnsupportedError, error
 from xp_keras._core.libraries import held_by_keras
-from xp_keras._core.trees import FlatOutputs
 from xp_keras._core.typing import Array, Device, DType, Kernel
 from xp_keras._export.files import checked_path
 from xp_keras._export.openvino.compiling import CompiledGraph
 from xp_keras._export.openvino.exporting import export_model
 from xp_keras._export.openvino.lowering import result_name
-from xp_keras._export.openvino.narrowing import accepting, narrowed_dtypes
+from xp_keras._export.openvino.narrowing import narrowed_dtypes
 from xp_keras._export.openvino.nodes_of_users import from_output, to_output
 from xp_keras._export.openvino.runtime import as_tensor, execute_elementwise, tensor_values
 from xp_keras._export.openvino.terms import Term
@@ -86,20 +85,19 @@ class OpenVinoDevices(Devices):
         return super().check("cpu" if device == "CPU" else device)
 
 
-def _is_array(value: object) -> bool:
-    return isinstance(value, (OpenVinoArray, np.ndarray, np.generic, ov.Tensor, ov.Output, ov.Node))
-
-
 class OpenVinoCompiler(Compiler):
-    def can_compile(self, arrays: Sequence[Array]) -> bool:
-        return not is_traced(unboxed(tuple(arrays)))
+    def signature(self, arrays: Sequence[Array]) -> Hashable:
+        values = [x._value for x in arrays]
+        if current_trace() is not None or Node in map(type, values):
+            return None
+        return _DTYPES.default_float(), *[(x.shape, x.dtype) for x in values]
 
-    def compile(self, function: Kernel, examples: Sequence[Array], options: CompilerOptions) -> Kernel:
-        flat, narrowed = FlatOutputs(function, _is_array), narrowed_dtypes(options.narrow)
-        with accepting(narrowed):
-            graph = trace_function(OpenVinoArray._xp, flat, Trace(options.assume_finite), unboxed(tuple(examples)))
-        compiled, box = CompiledGraph(with_softmaxes(graph), narrowed), np.asarray if options.to_host else OpenVinoArray
-        return lambda *arrays: flat.restore(map(box, compiled([x._native() for x in arrays])))
+    def compile(self, program: Program, examples: Sequence[Array]) -> Kernel:
+        narrowed = narrowed_dtypes(program.narrow)
+        trace = Trace(program.assume_finite, narrowed)
+        graph = trace_function(OpenVinoArray._xp, program, trace, unboxed(tuple(examples)))
+        compiled = CompiledGraph(with_softmaxes(graph), narrowed)
+        return lambda *arrays: [*map(OpenVinoArray, compiled([x._native() for x in arrays]))]
 
 
 class OpenVinoKernels(BoxedKernels):
@@ -160,15 +158,15 @@ def export(
     Unless `check=False`, the model is run on the examples, and refused if its results are not NumPy's.
     """
     target, narrowed = checked_path(path, ".xml"), narrowed_dtypes(narrow)
-    with accepting(narrowed):
-        program = program_of(
-            OpenVinoArray._xp,
-            f,
-            examples,
-            dynamic_batch=dynamic_batch,
-            dynamic_axes=dynamic_axes,
-            assume_finite=assume_finite,
-        )
+    program = program_of(
+        OpenVinoArray._xp,
+        f,
+        examples,
+        dynamic_batch=dynamic_batch,
+        dynamic_axes=dynamic_axes,
+        assume_finite=assume_finite,
+        narrowed=narrowed,
+    )
     return export_model(program, narrowed, check=check, path=target)
 
 

@@ -3,6 +3,8 @@
 Inductor computes a value again for each of its readers, with vectorised and scalar functions that round differently.
 So an array may not contain its own maximum. And before torch 2.14, it may move a read ahead of the scatter that it
 must follow. A barrier's operand is computed once and in full, and its readers wait for it.
+
+`jit` prevents both by Inductor's options. A user's own `torch.compile` has no such options, and gets barriers.
 """
 
 from typing import Any
@@ -13,15 +15,13 @@ from torch import Tensor
 from xp_keras import _primitives as prims
 from xp_keras._backends.torch.derivatives import differentiate_as
 from xp_keras._backends.torch.distributed import is_distributed
-from xp_keras._backends.torch.hooks import define_identity, is_recording, may_be_differentiated, requires_grad
+from xp_keras._backends.torch.hooks import define_identity, is_recording, may_be_differentiated
 from xp_keras._core.dtypes import ALL, FLOATING, REAL_FLOAT
 from xp_keras._core.rules import Correction
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._core.versions import is_at_least, only_before
 from xp_keras._rules.fixes import Correct
 
-#: With this option, Inductor computes each value that has several readers once, whichever functions read it.
-COMPUTING_ONCE = {"realize_reads_threshold": 0}
 _CAN_ORDER_READS = is_at_least(torch, "2.12")
 _RECOMPUTES = "Inductor computes the operand twice, with other roundings, and then no element equals the extreme"
 _OVERTAKES = "before 2.14, Inductor may read an array ahead of a scatter into it"
@@ -40,22 +40,16 @@ def gradient_barrier(x: Tensor) -> Tensor:
     return torch.ops.xp_keras.barrier.default(x, False) if has_gradient else x
 
 
-def _is_in_torch_compile() -> bool:
-    """An exported program must run without this package."""
-    return torch.compiler.is_compiling() and not torch.compiler.is_exporting()
-
-
-def is_compiled_with_recomputing(*operands: Tensor, **parameters: Any) -> bool:
+def is_under_torch_compile(*operands: Tensor, **parameters: Any) -> bool:
     """under `torch.compile`"""
-    # `jit` has an option for this, which does not reach from autograd's forward graph to its backward one.
-    is_exposed = _is_in_torch_compile() or (is_recording() and any([requires_grad(x) for x in operands]))
-    return is_exposed and not any([is_distributed(x) for x in operands])
+    # An exported program must run without this package.
+    is_compiling = torch.compiler.is_compiling() and not torch.compiler.is_exporting()
+    return is_compiling and not any([is_distributed(x) for x in operands])
 
 
-def is_compiled_with_reordering(*operands: Tensor, **parameters: Any) -> bool:
+def may_be_reordered(*operands: Tensor, **parameters: Any) -> bool:
     """under `torch.compile`"""
-    is_exposed = _is_in_torch_compile() or (is_recording() and not _CAN_ORDER_READS)
-    return is_exposed and not any([is_distributed(x) for x in operands])
+    return is_under_torch_compile(*operands) or (is_recording() and not _CAN_ORDER_READS)
 
 
 def _extreme(x: Tensor, *, axes: tuple[int, ...], keepdims: bool, kernel: Kernel, xp: Namespace) -> Any:
@@ -95,22 +89,22 @@ BARRIER_RULES = (
             ALL,
             Correct(_scatter),
             _OVERTAKES,
-            when=is_compiled_with_reordering,
+            when=may_be_reordered,
         ),
         Correction(
             "take take_along_axis sort order_statistics windows diagonal",
             FLOATING,
             Correct(_gather),
             f"in its gradient, {_OVERTAKES}",
-            when=is_compiled_with_reordering,
+            when=may_be_reordered,
         ),
     ),
-    Correction("max min", REAL_FLOAT, Correct(_extreme), _RECOMPUTES, when=is_compiled_with_recomputing),
+    Correction("max min", REAL_FLOAT, Correct(_extreme), _RECOMPUTES, when=is_under_torch_compile),
     Correction(
         "scatter_max scatter_min",
         REAL_FLOAT,
         Correct(_scattered_extreme),
         _RECOMPUTES,
-        when=is_compiled_with_recomputing,
+        when=is_under_torch_compile,
     ),
 )

@@ -14,6 +14,7 @@ from xp_keras._derived.elimination import lu_of_tall, order_after, rows_in_order
 from xp_keras._derived.matrices import adjoint
 from xp_keras._functions.standard.linalg.decompositions import check_each, check_matrices, nan_where
 from xp_keras._operands.axes import cut
+from xp_keras._operands.checks import can_check
 from xp_keras._operands.creation import copy_of, filled, iota
 from xp_keras._operands.dtypes import index_dtype, python_scalar
 from xp_keras._operands.lists import as_array, integer_array, lists_to_arrays
@@ -191,7 +192,7 @@ def _checked_swaps(xp: Namespace, piv: Array, lu: Array) -> tuple[Array, list[Ar
     is_wrong = xp.less(swaps, rows) | xp.greater_equal(swaps, size)
     message = "each piv[i] must be a row from i on, counted from 0, as lu_factor gives them."
     failed = check_each(xp, swaps, lambda: is_wrong, 1, ValueError, message)
-    return xp.where(is_wrong, rows, swaps) if failed else swaps, failed
+    return swaps if can_check(xp, swaps) else xp.where(is_wrong, rows, swaps), failed
 
 
 @public("b", apart="lu_and_piv")

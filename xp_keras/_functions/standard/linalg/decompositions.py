@@ -17,7 +17,7 @@ from xp_keras._core.shapes import broadcast_lengths, is_empty, is_known, length_
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._derived import smooth
 from xp_keras._derived.matrices import adjoint, is_significant, mirrored
-from xp_keras._operands.checks import can_check, check_later, is_seen
+from xp_keras._operands.checks import can_check, check_later, is_seen, is_sure_to_raise
 from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.lists import array_beside
@@ -72,7 +72,7 @@ def check_each(
         return []
     mask = xp.any(is_wrong(), axis=tuple(range(-core, 0)))
     check_later(xp, lambda: mask)
-    return [mask]
+    return [] if is_sure_to_raise(xp) else [mask]
 
 
 def nan_where(xp: Namespace, masks: Sequence[Array], x: Array) -> Array:
