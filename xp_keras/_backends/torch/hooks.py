@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._functorch.utils import enable_single_level_autograd_function
 from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
 from torch.autograd import forward_ad
 
@@ -91,6 +92,51 @@ def is_constant(x: Tensor) -> bool:
     return not ((x.requires_grad and torch.is_grad_enabled()) or forward_ad._current_level >= 0 or is_transforming())
 
 
+_OPERATORS = torch.library.Library("xp_keras", "FRAGMENT")  # type: ignore[no-untyped-call]
+
+
+def define_identity(name: str) -> None:
+    """Define the operator `xp_keras::name(x, is_kept)`, which copies `x`, and takes the gradient through itself.
+
+    Unless `is_kept`, autograd leaves a plain copy in its place. A `custom_op` would not work under `torch.func.grad`.
+    """
+    schema = f"{name}(Tensor x, bool is_kept) -> Tensor"
+    _OPERATORS.define(schema, tags=(torch.Tag.pt2_compliant_tag,))  # type: ignore[no-untyped-call]
+    operator = getattr(torch.ops.xp_keras, name).default
+
+    def copy(x: Tensor, is_kept: bool) -> Tensor:
+        return x.clone(memory_format=torch.contiguous_format)
+
+    def below_autograd(x: Tensor, is_kept: bool) -> Any:
+        with torch._C._AutoDispatchBelowAutograd():
+            return operator(x, True) if is_kept else copy(x, is_kept)
+
+    class Identity(torch.autograd.function._SingleLevelFunction):
+        @staticmethod
+        def forward(ctx: Any, x: Tensor, is_kept: bool) -> Any:
+            # A function turns both modes off, and the transformations further out need them.
+            with torch.enable_grad(), forward_ad._set_fwd_grad_enabled(True):
+                return below_autograd(x, is_kept)
+
+        @staticmethod
+        def backward(ctx: Any, gradient: Tensor) -> Any:
+            return operator(gradient, True), None
+
+        @staticmethod
+        def jvp(ctx: Any, tangent: Tensor, _: None) -> Any:
+            return operator(tangent, True)
+
+    def with_autograd(x: Tensor, is_kept: bool) -> Any:
+        if not (x.requires_grad and torch.is_grad_enabled()) and forward_ad._current_level < 0:
+            return below_autograd(x, is_kept)
+        with enable_single_level_autograd_function():
+            return Identity.apply(x, is_kept)  # type: ignore[attr-defined]
+
+    for key, kernel in (("CompositeExplicitAutograd", copy), ("Autograd", with_autograd)):
+        _OPERATORS.impl(name, kernel, key)  # type: ignore[no-untyped-call]
+    torch.library.register_vmap(operator, lambda _, axes, *operands: (operator(*operands), axes[0]), lib=_OPERATORS)
+
+
 def default_device() -> torch.device:
     """`torch.get_default_device` takes microseconds, and in torch 2.7 overlooks `with torch.device(...)`."""
     if torch.compiler.is_compiling():
@@ -171,11 +217,13 @@ def fake_like(examples: Sequence[Tensor], *, has_gradients: bool = False) -> lis
 def inductor(module: Any, examples: Sequence[Tensor]) -> Callable[..., Any]:
     """Compile a recorded graph, in which autocast and autograd have done their work already."""
     needs_order = is_at_least(torch, "2.12") and not is_at_least(torch, "2.14")
+    # A value that is computed again for each reader is rounded differently, and may then not equal its own maximum.
+    options = {"realize_reads_threshold": 0, **(keeping_reads_after_writes() if needs_order else {})}
     compiler, guards = importlib.import_module("torch._inductor"), torch._guards
     with torch.inference_mode(False), torch.no_grad(), torch._C._DisableAutocast():
         fakes = fake_like(examples)
         with guards.tracing(guards.TracingContext(fakes[0].fake_mode)):  # type: ignore[attr-defined]
-            compiled = compiler.compile(module, fakes, keeping_reads_after_writes() if needs_order else None)
+            compiled = compiler.compile(module, fakes, options)
     if not is_autocasting():
         return compiled  # type: ignore[no-any-return]
 
