@@ -34,7 +34,7 @@ class TreeDef:
 
 def flatten(tree: _Any, is_leaf: _IsLeaf = None) -> tuple[list[_Any], TreeDef]:
     """Return the leaves of a tree and its structure. A container for which `is_leaf` is true counts as a leaf."""
-    flat = _trees.Flattened(tree, is_leaf=is_leaf)
+    flat = _trees.Flattened(tree, is_leaf=is_leaf, asks_tuples=is_leaf is not None)
     return flat.leaves, TreeDef(flat.node, len(flat.leaves))
 
 

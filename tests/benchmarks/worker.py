@@ -61,6 +61,10 @@ def groups(namespace):
         yield "compiling algorithms of 500 steps", "of 5", _imported_late("algorithms", "time_to_compile")
     if namespace in ("numpy", "jax.wrapped", "torch.wrapped", "tensorflow"):
         yield "600 rows written under grad", "ten times 60", gradient_writes.rows
+    if namespace in ("numpy", "jax", "tensorflow"):
+        yield "a closure of 100 MB", "the arrays as arguments", _imported_late("transformations", "closures")
+    if namespace in ("numpy", "jax.wrapped", "torch", "tensorflow", "openvino"):
+        yield "600 leaves", "ten times 60", _imported_late("transformations", "many_leaves")
     if "wrapped" not in namespace:
         yield "eager loops of algorithms", "a Python loop", _imported_late("algorithms", "eager_loops")
     if namespace in ("numpy", "jax", "torch", "tensorflow"):

@@ -15,18 +15,22 @@ class BoundedCache(Generic[_Value]):
         self._capacity = capacity
         self._entries: OrderedDict[Hashable, _Value] = OrderedDict()
         self._lock = threading.Lock()
+        self._latest: _Value | None = None
 
     def find(self, key: Hashable) -> _Value | None:
-        with self._lock:
-            entry = self._entries.get(key)
-            if entry is not None:
-                self._entries.move_to_end(key)
-            return entry
+        # Reading is atomic, and the lock would take longer.
+        entry = self._entries.get(key)
+        if entry is not None and entry is not self._latest:
+            self._latest = entry
+            with self._lock:
+                if key in self._entries:
+                    self._entries.move_to_end(key)
+        return entry
 
     def keep(self, key: Hashable, entry: _Value) -> _Value:
         """Add an entry and return it, or the one that another thread added first."""
         with self._lock:
-            entry = self._entries.setdefault(key, entry)
+            entry = self._latest = self._entries.setdefault(key, entry)
             if len(self._entries) > self._capacity:
                 self._entries.popitem(last=False)
         return entry

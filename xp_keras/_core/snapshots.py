@@ -78,19 +78,6 @@ def holder_of(container: Any, route: Route | None = None) -> Holder:
     return Holder(route or Route(None, "", "an argument"), read, write, read())
 
 
-class _Key:
-    """The marks of a snapshot, which are hashed only once."""
-
-    def __init__(self, marks: list[Any]) -> None:
-        self.marks, self._hash = marks, hash(tuple(marks))
-
-    def __hash__(self) -> int:
-        return self._hash
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Key) and self.marks == other.marks
-
-
 def _bits(values: Any) -> Hashable:
     if values.nbytes <= _MOST_BYTES_KEPT or values.dtype.hasobject:
         return values.shape, values.dtype, values.tobytes()
@@ -199,16 +186,17 @@ class Snapshot:
         self._lengths = [*map(len, self._views)]
 
     @functools.cached_property
-    def key(self) -> "_Key":
-        return _Key(self.marks)
+    def key(self) -> frozenset[tuple[Any, ...]]:
+        """The marks, in a set, which unlike a tuple keeps its hash."""
+        return frozenset([tuple(self.marks)])
 
     def again(self) -> "Snapshot":
         """Return one of the same values as they are now."""
         return Snapshot(self._roots, self._own, inputs=self._has_inputs, follows_code=self._follows_code)
 
-    def first_difference(self, key: "_Key") -> Route | None:
+    def first_difference(self, key: frozenset[tuple[Any, ...]]) -> Route | None:
         """Return the way to a value that another snapshot of the same function had otherwise."""
-        pairs = zip(self.routes, self.marks, key.marks, strict=False)
+        pairs = zip(self.routes, self.marks, *key, strict=False)
         return next((route for route, own, other in pairs if own != other), None)
 
     def is_current(self) -> bool:

@@ -31,15 +31,17 @@ class _TooDeep(Exception):
 class Flattened:
     """The parts of a tree. `name` is what an error calls it, or the function that spells the path to a part."""
 
-    __slots__ = ("_is_leaf", "containers", "leaves", "node", "statics")
+    __slots__ = ("_asks_tuples", "_is_leaf", "containers", "leaves", "node", "statics")
 
-    def __init__(self, tree: Any, name: Any = "tree", is_leaf: Predicate | None = None) -> None:
-        """`is_leaf` is asked of containers alone."""
+    def __init__(
+        self, tree: Any, name: Any = "tree", is_leaf: Predicate | None = None, asks_tuples: bool = False
+    ) -> None:
+        """`is_leaf` is asked of containers alone, and of plain tuples only on request."""
         self.leaves: list[Any] = []
         #: Those that can change, each after the ones within it.
         self.containers: list[Any] = []
         self.statics: list[Any] = []
-        self._is_leaf = is_leaf
+        self._is_leaf, self._asks_tuples = is_leaf, asks_tuples
         try:
             (self.node,) = self._add((tree,), MAX_DEPTH)
         except _TooDeep:
@@ -49,12 +51,18 @@ class Flattened:
         if depth < 0:
             raise _TooDeep
         nodes: list[Node] = []
+        leaves, of_a_leaf = self.leaves, None
         for value in values:
             kind = type(value)
-            how = node_type(kind)
+            # `jit` comes here at every call, mostly with tuples of arrays of one type.
+            if kind is tuple and not self._asks_tuples:
+                nodes.append((kind, None, None, self._add(value, depth - 1)))
+                continue
+            how = None if kind is of_a_leaf else node_type(kind)
             if how is None or (self._is_leaf is not None and self._is_leaf(value)):
-                self.leaves.append(value)
+                leaves.append(value)
                 nodes.append(None)
+                of_a_leaf = kind if how is None else None
                 continue
             children, keys, static = how.flatten(value)
             nodes.append((kind, keys, static, self._add(children, depth - 1)))

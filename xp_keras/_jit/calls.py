@@ -13,8 +13,9 @@ from xp_keras._core.errors import TracingError, type_name, warn
 from xp_keras._core.trees import Flattened, Path, argument_text, path_text, paths
 from xp_keras._core.typing import Kernel
 from xp_keras._dispatch import namespace_or_none
-from xp_keras._jit.programs import PLAIN, Call, Options, Program, versions_of
-from xp_keras._jit.signatures import Layout, is_static_record
+from xp_keras._jit.executables import PLAIN, Executable
+from xp_keras._jit.programs import Options
+from xp_keras._jit.signatures import Call, Layout, is_static_record
 
 _GRAPHS_KEPT = 32
 _TRACES_BEFORE_A_WARNING = 8
@@ -34,7 +35,7 @@ class Jitted:
     def __init__(self, f: Kernel, backend: str | None, options: Options) -> None:
         self._f, self._backend, self._options = f, backend, options
         self._layouts: BoundedCache[Layout] = BoundedCache(_GRAPHS_KEPT)
-        self._programs: BoundedCache[Program] = BoundedCache(_GRAPHS_KEPT)
+        self._executables: BoundedCache[Executable] = BoundedCache(_GRAPHS_KEPT)
         #: For each signature of the arrays, how often it was traced, and the call of the last time.
         self._traces: BoundedCache[list[Any]] | None = BoundedCache(_GRAPHS_KEPT)
 
@@ -46,36 +47,31 @@ class Jitted:
         # Our `grad` and `vmap` must see each step, and any closure may hold their arrays.
         if is_dynamo_tracing() or context.traces:
             return self._f(*args, **kwargs)
-        flat = Flattened((args, kwargs or None), argument_text, is_static_record)
-        types = flat.node, tuple(map(type, flat.leaves))
+        flat = Flattened((args, kwargs) if kwargs else (args,), argument_text, is_static_record)
+        types = flat.node, *map(type, flat.leaves)
         layout = self._layouts.find(types)
         if layout is None:
             layout = self._layouts.keep(types, Layout(self._f, self._backend, (args, kwargs), flat.leaves))
-        result = self._compiled(layout, flat) if layout.is_compiled else PLAIN
-        return self._f(*args, **kwargs) if result is PLAIN else result
+        if layout.is_compiled and (key := (call := Call(layout, flat)).key()) is not None:
+            executable = self._executables.find(key)
+            result = self._first(key, call) if executable is None else executable.run(call)
+            if result is not PLAIN:
+                return result
+        return self._f(*args, **kwargs)
 
-    def _compiled(self, layout: Layout, flat: Flattened) -> Any:
-        leaves = flat.leaves
-        given = leaves if len(leaves) == len(layout.arrays) else [leaves[place] for place in layout.arrays]
-        snapshot = layout.snapshot(flat)
-        versions = versions_of(given) if layout.converts else ()
-        inputs = (layout.inputs(given) if layout.converts else given) + snapshot.inputs
-        signature = layout.compiler.signature(inputs)
-        if signature is None:
-            return PLAIN
-        key = layout, signature, layout.roles(given, inputs), layout.atoms(leaves), snapshot.key
-        call, program = Call(flat, given, inputs, snapshot, versions), self._programs.find(key)
-        if program is not None:
-            return program.run(call)
-        _check_statics(layout, leaves)
-        self._count(key[:3], layout, call)
-        program = Program(self._f, layout, self._options, call)
-        result = program.run(call, is_first=True)
-        if program.may_repeat:
-            self._programs.keep(key, program)
+    def _first(self, key: tuple[Any, ...], call: Call) -> Any:
+        _check_statics(call.layout, call.flat.leaves)
+        self._count(key[:3], call)
+        executable = Executable(self._f, call.layout, self._options, call)
+        result = executable.run(call)
+        if executable.program.may_repeat:
+            self._executables.keep(key, executable)
+        elif result is PLAIN:
+            # The plain call will do again what the trace has done.
+            call.snapshot.restore()
         return result
 
-    def _count(self, signature: Hashable, layout: Layout, call: Call) -> None:
+    def _count(self, signature: Hashable, call: Call) -> None:
         """Warn once if the function keeps compiling for arrays of the same types."""
         if self._traces is None:
             return
@@ -102,8 +98,6 @@ def _argument_name(f: Kernel, path: Path) -> str:
         names = [*inspect.signature(f).parameters]
     except (TypeError, ValueError):
         names = []
-    return (
-        (key if is_keyword else names[key]) + path_text(tuple(rest))
-        if is_keyword or key < len(names)
-        else argument_text(path)
-    )
+    if not is_keyword and key >= len(names):
+        return argument_text(path)
+    return str(key if is_keyword else names[key]) + path_text(tuple(rest))

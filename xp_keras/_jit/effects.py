@@ -75,7 +75,11 @@ class Effects:
                 self.writes.append((place, len(pool)))
                 pool.append(x)
         self.outputs = pool[first_output:]
-        self.is_pure = not (self.writes or self.refills)
+        self.result = flat.node[3][0]  # type: ignore[index]
+        #: Whether there is nothing to replay, and the leaves of the result are the outputs.
+        self.only_returns = [*self._places.values()] == [*range(first_output, len(pool))] and not (
+            self.refills or self._views or self._layouts or len(self._places) < len(self._leaves)
+        )
 
     def _record_views(self, pool: list[Any], first_output: int) -> None:
         roots = [x._root() if isinstance(x, WrappedArray) else None for x in pool]
@@ -123,7 +127,7 @@ class Effects:
             for turn in self._fresh:
                 leaves[turn] = copy.deepcopy(leaves[turn], memo)
         if not self.refills:
-            return build(self._node[3][0], iter(leaves))  # type: ignore[index]
+            return build(self.result, iter(leaves))
         result, entries = build(self._node, iter(leaves))
         for (_, kept, changed), holder, values in zip(self.refills, holders, entries, strict=True):
             held: Contents = holder.before | dict(zip(changed, values, strict=True))

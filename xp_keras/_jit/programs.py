@@ -1,7 +1,5 @@
-"""One trace of a function, and the runs of its graph."""
+"""What a compiler traces: the user's function as one of arrays, and the refusals of what no graph could repeat."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +8,7 @@ from xp_keras._array.array import WrappedArray
 from xp_keras._array.boxing import Box
 from xp_keras._core.containers import REGISTERED
 from xp_keras._core.contents import changes
-from xp_keras._core.context import changed, collecting_checks, pending_checks
+from xp_keras._core.context import changed, collecting_checks
 from xp_keras._core.effects import library_name, without_draws
 from xp_keras._core.errors import TracingError
 from xp_keras._core.snapshots import Holder, Snapshot, holder_of
@@ -18,13 +16,10 @@ from xp_keras._core.trees import Flattened, build
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._core.weak import Weak
 from xp_keras._dispatch import namespace_or_none
-from xp_keras._jit.arguments import Unwritable, check_writable, stand_in, written_overlap
+from xp_keras._jit.arguments import Unwritable, stand_in
 from xp_keras._jit.effects import Effects
-from xp_keras._jit.signatures import Layout
+from xp_keras._jit.signatures import Call, Layout
 from xp_keras._operands.checks import any_of
-
-#: In place of a result: only the function itself can make this call.
-PLAIN = object()
 
 
 class Options(NamedTuple):
@@ -32,22 +27,10 @@ class Options(NamedTuple):
     assume_finite: bool
 
 
-class Call(NamedTuple):
-    flat: Flattened
-    #: The arrays among the arguments, and the same as the compiler takes them, followed by those of the closure.
-    given: list[Any]
-    inputs: list[Array]
-    snapshot: Snapshot
-    #: How often each of the given had been written to before it was read.
-    versions: Sequence[int]
-
-
-def versions_of(given: Sequence[Any]) -> list[int]:
-    return [x._root()._version if isinstance(x, WrappedArray) else 0 for x in given]
-
-
 class Program:
-    """Called by a compiler, it traces the function. `run` then runs the graph."""
+    #: After a trace: what it did, and for each output what makes the caller's value of it, if any needs that.
+    effects: Effects
+    finishes: list[Kernel | None]
 
     def __init__(self, f: Kernel, layout: Layout, options: Options, call: Call) -> None:
         self._f, self._layout, self._xp = f, layout, layout.xp
@@ -62,22 +45,19 @@ class Program:
         self.closure, self.has_flag = call.snapshot.inputs, False
         #: Whether running the graph again does all that the trace did.
         self.may_repeat = True
-        self._run = layout.compiler.compile(self, call.inputs)
-
-    # Tracing
 
     def __call__(self, *inputs: Array) -> list[Array]:
         leaves, containers = list(self._leaves), list[Any]()
         arguments = [make(x) for make, x in zip(self._stand_ins, inputs, strict=False)]
         for place, x in zip(self._layout.arrays, arguments, strict=True):
             leaves[place] = x
-        args, kwargs = build(self._node, iter(leaves), containers)
+        args, *kwargs = build(self._node, iter(leaves), containers)
         holders = [holder_of(each) for each in containers]
         registered = [(each, Flattened(each).leaves) for each in containers if type(each) in REGISTERED]
         snapshot, imports = self._snapshot.again(), list[Any]()
         try:
             with changed(imports=imports, enclosing=None), collecting_checks(self._xp) as flags:
-                result = without_draws(self._where, snapshot, lambda: self._f(*args, **kwargs or {}))
+                result = without_draws(self._where, snapshot, lambda: self._f(*args, **dict(*kwargs)))
             self._check_registered(registered, holders, containers)
             self._check_imports(snapshot, imports)
             holders += self._holders_to_replay(snapshot)
@@ -92,7 +72,8 @@ class Program:
             snapshot.restore()
         effects.keep_apart({key: value for key, (_, value) in snapshot.seen.items()})
         outputs, effects.outputs = effects.outputs, []
-        self._effects, self._finishes, self.has_flag = effects, [*map(self._finish_for, outputs)], bool(flags)
+        finishes = [*map(self._finish_for, outputs)]
+        self.effects, self.finishes, self.has_flag = effects, finishes if any(finishes) else [], bool(flags)
         arrays = [self._xp.asarray(x.wide if type(x) is Weak else x) for x in outputs]
         return [*arrays, any_of(self._xp, flags)] if flags else arrays
 
@@ -166,60 +147,3 @@ class Program:
                 raise TracingError(
                     f"{self._where}: a change within a {type(each).__name__} cannot reach the caller. Return a new one."
                 )
-
-    # Running
-
-    def run(self, call: Call, *, is_first: bool = False) -> Any:
-        outputs = self._outputs(call)
-        if outputs is not None and self._effects.is_pure:
-            return self._effects.replay([*call.given, *call.flat.containers, *outputs], call.versions)
-        if outputs is None or self._changes_what_is_shared(call):
-            if is_first:
-                call.snapshot.restore()
-            return PLAIN
-        return self._with_writes(call, outputs)
-
-    def _outputs(self, call: Call) -> list[Any] | None:
-        outputs: list[Any] | None = self._run(*call.inputs)
-        if outputs is None:
-            return None
-        if self.has_flag:
-            *outputs, failed = outputs
-            if self._xp._backend.tracing.is_concrete(failed):
-                if failed:
-                    return None
-            elif (checks := pending_checks(self._xp)) is not None:
-                checks.append(failed)
-        if any(self._finishes):
-            return [x if finish is None else finish(x) for finish, x in zip(self._finishes, outputs, strict=True)]
-        return outputs
-
-    def _changes_what_is_shared(self, call: Call) -> bool:
-        """Whether the function wrote to something that it also reaches in a way that the trace did not know of."""
-        containers, written = call.flat.containers, {place for place, _ in self._effects.writes}
-        if written and written_overlap([*call.given, *call.snapshot.arrays], written):
-            return True
-        refilled = {id(containers[number]) for number, *_ in self._effects.refills if number < len(containers)}
-        is_passed_twice = sum([id(each) in refilled for each in containers]) > len(refilled)
-        return is_passed_twice or not refilled.isdisjoint(call.snapshot.seen)
-
-    def _with_writes(self, call: Call, outputs: Any) -> Any:
-        given, containers, versions = call.given, call.flat.containers, call.versions
-        written = [given[place] for place, _ in self._effects.writes]
-        holders = [
-            holder_of(containers[number])
-            if number < len(containers)
-            else call.snapshot.holders[number - len(containers)]
-            for number, *_ in self._effects.refills
-        ]
-        with ExitStack() as locks:
-            for x in written:
-                check_writable(x)
-            for root in sorted([x._root() for x in written if isinstance(x, WrappedArray)], key=id):
-                locks.enter_context(root._exclusive())
-            if versions_of(written) != [versions[place] for place, _ in self._effects.writes]:
-                # Another thread wrote meanwhile, and storing these outputs would undo that.
-                versions, inputs = versions_of(given), [*self._layout.inputs(given), *call.snapshot.inputs]
-                if (outputs := self._outputs(call._replace(inputs=inputs))) is None:
-                    return PLAIN
-            return self._effects.replay([*given, *containers, *outputs], versions, holders)

@@ -1,6 +1,6 @@
 """From the leaves of a call's arguments to the inputs of its graph, and to the key under which that is cached."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -43,8 +43,8 @@ class Layout:
             outside = Flattened(arguments, is_leaf=lambda x: not isinstance(x, tuple) and type(x) not in _BUILT_IN)
             common_namespace(*others, *[x for x in outside.leaves if isinstance(x, np.ndarray)])
             self.arrays = [place for place in self.arrays if not isinstance(leaves[place], np.ndarray)]
-        self._atoms = [place for place, x in enumerate(leaves) if type(x) in ATOMS]
-        self.objects = sorted(set(range(len(leaves))).difference(self.arrays, self._atoms))
+        self.atoms_at = [place for place, x in enumerate(leaves) if type(x) in ATOMS]
+        self.objects = sorted(set(range(len(leaves))).difference(self.arrays, self.atoms_at))
         source = common_namespace(*others) if others else namespace_named("numpy")
         target = source if backend is None or not self.arrays else namespace_named(backend)
         if source is not target and others:
@@ -92,8 +92,38 @@ class Layout:
 
     def atoms(self, leaves: list[Any]) -> Hashable:
         """0.0 and -0.0 are equal, and NaN is not equal to itself."""
-        values = [leaves[place] for place in self._atoms]
-        return tuple([repr(x) if type(x) is float or type(x) is complex else x for x in values]) if values else ()
+        values = [leaves[place] for place in self.atoms_at]
+        return tuple([repr(x) if type(x) is float or type(x) is complex else x for x in values])
 
-    def roles(self, given: list[Any], inputs: list[Array]) -> Hashable:
-        return tuple(map(role_of, given, inputs)) if self.converts else ()
+
+def versions_of(given: Sequence[Any]) -> list[int]:
+    return [x._root()._version if isinstance(x, WrappedArray) else 0 for x in given]
+
+
+class Call:
+    """`given` are the arrays among the arguments. `inputs` are those as the compiler takes them, and the closure's."""
+
+    __slots__ = ("flat", "given", "inputs", "layout", "snapshot", "versions")
+
+    def __init__(self, layout: Layout, flat: Flattened) -> None:
+        leaves = flat.leaves
+        self.layout, self.flat, self.snapshot = layout, flat, layout.snapshot(flat)
+        self.given = leaves if len(leaves) == len(layout.arrays) else [leaves[place] for place in layout.arrays]
+        self.versions: Sequence[int] = ()
+        self.inputs = self.given + self.snapshot.inputs
+        if layout.converts:
+            self.read()
+
+    def read(self) -> None:
+        """Take the present values, after noting how often each array has been written to."""
+        self.versions = versions_of(self.given)
+        self.inputs = self.layout.inputs(self.given) + self.snapshot.inputs
+
+    def key(self) -> tuple[Any, ...] | None:
+        """Return all that decides the graph, or None if the call is not to be compiled. The arrays' part is first."""
+        layout = self.layout
+        signature = layout.compiler.signature(self.inputs)
+        if signature is None:
+            return None
+        roles = layout.converts and tuple(map(role_of, self.given, self.inputs))
+        return layout, signature, roles, self.snapshot.key, layout.atoms(self.flat.leaves) if layout.atoms_at else ()

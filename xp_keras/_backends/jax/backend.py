@@ -155,7 +155,7 @@ class JaxTracing(Tracing):
         return math.prod([x.shape[axis] for axis in axes])
 
 
-_type_of = operator.attrgetter("shape", "dtype", "weak_type")
+_aval = operator.attrgetter("aval")
 
 
 class JaxCompiler(Compiler):
@@ -163,9 +163,10 @@ class JaxCompiler(Compiler):
         if not trace_state_clean() and is_compiling():
             return None
         try:
-            return enable_x64.value, *map(_type_of, arrays)
-        except AttributeError:  # A sparse array has no weak type.
-            return enable_x64.value, *[(x.shape, x.dtype, getattr(x, "weak_type", None)) for x in arrays]
+            # An abstract value has the shape, the dtype and whether that is weak.
+            return enable_x64.value, *map(_aval, arrays)
+        except AttributeError:  # A sparse array has none.
+            return enable_x64.value, *map(_aval, jax.tree.leaves(arrays)), jax.tree.structure(arrays)
 
     def compile(self, program: Program, examples: Sequence[Array]) -> Kernel:
         def function(*inputs: Array) -> list[Array]:
