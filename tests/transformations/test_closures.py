@@ -198,7 +198,7 @@ def test_a_buffer_counts_with_the_values_that_it_had(xp, in_a_thread):
     buffer = np.ones(3, "float32")
 
     def terms(x):
-        first = x * get_namespace(x).asarray(buffer)
+        first = x * xp.asarray(buffer)
         buffer[:] = 2
         return xp.sum(first + x * get_namespace(x).asarray(buffer))
 

@@ -56,7 +56,8 @@ class _Arrays(BoxedArrays):
     def _as_it_is_now(self, array: Array) -> Array:
         """A derivative reads its operands later, when the function may have written to them."""
         if isinstance(array, Elements):
-            return array._snapshot()
+            # Only NumPy can write to its memory unnoticed.
+            return type(array)(kept(values)) if type(values := array._native()) is np.ndarray else array._snapshot()
         return kept(array) if type(array) is np.ndarray else kept_tensor(self._base, array)
 
     def unwrap(self, x: Array) -> Any:

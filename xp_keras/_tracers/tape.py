@@ -170,7 +170,8 @@ def may_be_differentiated(*operands: Array, **parameters: Any) -> bool:
 
 
 def _outermost_tape() -> Tape | None:
-    return next((trace for trace in context.traces if type(trace) is Tape), None)
+    """A function may hand its steps to another thread."""
+    return next((trace for trace in context.traces or list(FOLLOWING) if type(trace) is Tape), None)
 
 
 def kept_tensor(base: Namespace, x: Array) -> Array:
