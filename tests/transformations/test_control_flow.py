@@ -151,6 +151,16 @@ def test_a_model_refuses_dynamic_lengths_that_disagree(exporter, f):
         model(X[0], X[1, :1])
 
 
+def test_eagerly_a_body_may_return_one_buffer_at_every_step(wrapping_xp):
+    buffer = wrapping_xp.zeros(3, dtype=wrapping_xp.float32)
+
+    def step(carry, row):
+        buffer[...] = row
+        return carry, {"row": buffer}
+
+    assert_same(scan(step, None, wrapping_xp.asarray(X))[1]["row"], X)
+
+
 def test_a_long_scan(xp):
     rows = np.arange(300, dtype="int32")
     assert_same(scan(lambda c, x: (x, c), xp.asarray(rows[0]), xp.asarray(rows), reverse=True)[1], np.roll(rows, -1))

@@ -144,6 +144,20 @@ def _cell_value(cell: CellType) -> Any:
         return _MISSING
 
 
+def _set_cell(cell: CellType, value: Any) -> None:
+    if value is _MISSING:
+        del cell.cell_contents
+    else:
+        cell.cell_contents = value
+
+
+def _set_global(scope: dict[str, Any], name: str, value: Any) -> None:
+    if value is _MISSING:
+        del scope[name]
+    else:
+        scope[name] = value
+
+
 class Snapshot:
     """All that some values lead to. Two calls may share a graph if the keys of their snapshots are equal.
 
@@ -234,13 +248,25 @@ class Snapshot:
         """These are no part of the marks, since a draw outside the function changes nothing for it."""
         return {f"{route} ({type(each).__name__})": _state_of(each) for route, each in self._generators}
 
-    def restore(self) -> None:
-        """Undo what has been replaced, and writes to small NumPy arrays."""
-        for _, read, write, before in self.holders:
-            if changes(before, read()) is not None:
-                write(before)
-        for _, probe, state, x in self._probes:
-            if type(x) is np.ndarray and type(state[-1]) is bytes and not x.dtype.hasobject and probe() != state:
+    def restore(self, *, only_named: bool = True) -> None:
+        """Undo what has been replaced, and writes to small NumPy arrays. What the code does not name may be the work of
+        another thread.
+        """
+        for route, read, write, before in self.holders:
+            now = read()
+            if changes(before, now) is None or (only_named and not self._is_named(route)):
+                continue
+            others = {place for place in (*before, *now) if only_named and not self._is_named(Route(None, *place))}
+            kept = {place: value for place, value in before.items() if place not in others}
+            write(kept | {place: value for place, value in now.items() if place in others})
+        for route, probe, state, x in self._probes:
+            if (
+                type(x) is np.ndarray
+                and self._is_named(route)
+                and type(state[-1]) is bytes
+                and not x.dtype.hasobject
+                and probe() != state
+            ):
                 x[...] = np.frombuffer(state[-1], x.dtype).reshape(x.shape)
 
     def _is_named(self, route: Route | None) -> bool:
@@ -398,7 +424,7 @@ class Snapshot:
             read = (
                 functools.partial(getattr, cell, "cell_contents") if is_filled else functools.partial(_cell_value, cell)
             )
-            self._variable(Route(None, "", name), read, functools.partial(setattr, cell, "cell_contents"))
+            self._variable(Route(None, "", name), read, functools.partial(_set_cell, cell))
         self._pending += [(route, x) for x in (function.__defaults__, function.__kwdefaults__, vars(function) or None)]
         # An installed package is the user's own only if its function was handed to the transformation.
         if not route.is_by_a_global:
@@ -410,7 +436,7 @@ class Snapshot:
         for name in names.globals:
             if name in scope or name not in function.__builtins__:
                 read = functools.partial(scope.get, name, _MISSING)
-                self._variable(Route(None, _GLOBAL, name), read, functools.partial(scope.__setitem__, name))
+                self._variable(Route(None, _GLOBAL, name), read, functools.partial(_set_global, scope, name))
         self._pending += [(Route(None, _GLOBAL, name), sys.modules.get(name)) for name in names.modules]
 
     def _scope(self, route: Route, scope: type | ModuleType) -> None:

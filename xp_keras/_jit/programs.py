@@ -66,10 +66,10 @@ class Program:
             self._check_statics(effects.statics)
         except BaseException:
             if self._traced_in(snapshot):
-                snapshot.restore()
+                snapshot.restore(only_named=False)
             raise
         if len(holders) > len(containers):
-            snapshot.restore()
+            snapshot.restore(only_named=False)
         effects.keep_apart({key: value for key, (_, value) in snapshot.seen.items()})
         outputs, effects.outputs = effects.outputs, []
         finishes = [*map(self._finish_for, outputs)]

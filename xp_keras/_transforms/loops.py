@@ -68,19 +68,15 @@ def _rows(call: Call, inputs: Partition, length: int, reverse: bool) -> Iterator
     return map(operator.itemgetter(0) if inputs.node is None and xs else inputs.combine, rows)
 
 
-def _stacks(call: Call, ys: list[Any], reverse: bool) -> Any:
-    first = Template(call, ys[0], "the output", _OUTPUTS)
-    columns = [ys] if first.node is None else zip(*map(first.leaves_of, ys), strict=True)
-    leaves = []
-    for place, column in enumerate(columns):
-        if is_data(column[0]):
-            arrays = first.column(place, column)
-            leaves.append(call.returned(stacked(call.xp, arrays, reverse), column[-1]))
-        else:
-            leaves.append(column[0])
-            for x in column:
-                first.check(place, x)
-    return build(first.node, iter(leaves))
+def _stacks(call: Call, outputs: Template, ys: list[Any], reverse: bool) -> Any:
+    columns = [ys] if outputs.node is None else zip(*map(outputs.leaves_of, ys), strict=True)
+    leaves = [
+        call.returned(stacked(call.xp, outputs.column(place, column), reverse), column[-1])
+        if is_data(column[0])
+        else column[0]
+        for place, column in enumerate(columns)
+    ]
+    return build(outputs.node, iter(leaves))
 
 
 def _scan_of_no_steps(call: Call, f: Kernel, init: Any, inputs: Partition) -> Any:
@@ -145,17 +141,17 @@ def scan(f: Kernel, init: Any, xs: Any, length: Any, reverse: bool) -> Any:
         return _compiled_scan(call, f, init, inputs, steps, reverse)
     rows, renewed = _rows(call, inputs, steps, reverse), carry.renewed
     now, y = _pair(call, f(renewed(init), next(rows)))
-    now, ys = renewed(now), [y]
-    if not call.has_backend:
-        call.meet(Partition(y, is_data, "the output").arrays)
+    now, outputs = renewed(now), Template(call, y, "the output", _OUTPUTS)
     if call.is_compiling():
         # Only its closure had the compiler's arrays.
         return _compiled_scan(call, f, init, inputs, steps, reverse)
+    # The body may return one buffer again and again.
+    ys = [outputs.renewed(y)]
     for row in rows:
         now, y = f(now, row)
         now = renewed(now)
-        ys.append(y)
-    return now, _stacks(call, ys, reverse)
+        ys.append(outputs.renewed(y))
+    return now, _stacks(call, outputs, ys, reverse)
 
 
 def _condition(call: Call, result: Any) -> Array:

@@ -81,12 +81,15 @@ class Template:
 
     def renewed(self, tree: Any) -> Any:
         """Check a tree, and return one with arrays of its own, since the next step may write to them."""
-        leaves = [tree] if self.node is None else self.leaves_of(tree)
+        if self.node is None:
+            x = self._renewals[0](tree)
+            return self._renewed_slowly(0, tree) if x is _UNLIKE else x
+        leaves = self.leaves_of(tree)
         own = [*map(operator.call, self._renewals, leaves)]
         for place, x in enumerate(own):
             if x is _UNLIKE:
                 own[place] = self._renewed_slowly(place, leaves[place])
-        return own[0] if self.node is None else build(self.node, iter(own))
+        return build(self.node, iter(own))
 
     def _renewed_slowly(self, place: int, x: Any) -> Any:
         self.check(place, x)
@@ -106,13 +109,9 @@ class Template:
         return copied(x)
 
     def column(self, place: int, leaves: Sequence[Any]) -> list[Array]:
-        """Return the arrays for what several trees have at one place."""
-        types = set(map(type, leaves))
-        is_uniform = len(types) == 1 and not is_number(leaves[0]) and hasattr(leaves[0], "dtype")
-        is_uniform = is_uniform and len(set(map(_TYPE_OF, leaves))) == 1
-        for x in leaves[:1] if is_uniform else leaves:
-            self.check(place, x)
-        if is_uniform and (self._call.xp._backend.arrays.is_plain(leaves[0]) or not self._call.has_backend):
+        """Return the arrays for what several trees that were `renewed` have at one place."""
+        is_plain = self._call.xp._backend.arrays.is_plain(leaves[0]) or not self._call.has_backend
+        if is_plain and place not in self._kinds and len(set(map(type, leaves))) == 1:
             return list(leaves)
         kind = self._type_of(place)[0]
         dtype = self._call.dtype_for(kind) if isinstance(kind, int) else kind
@@ -145,7 +144,6 @@ class Template:
 
 
 _UNLIKE = object()
-_TYPE_OF = operator.attrgetter("dtype", "shape")
 
 
 def _never(x: Any) -> Any:
