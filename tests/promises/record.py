@@ -25,7 +25,7 @@ def _factored(surfaces):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", help="the release's version or commit")
+    parser.add_argument("name", help="the release's version")
     folder = RELEASES / parser.parse_args().name
     if folder.exists():
         parser.error(f"{folder.name} is already recorded, and a promise is never rewritten.")
@@ -34,11 +34,15 @@ def main():
         xp = importlib.import_module(f"xp_keras.{name}")
         objects = saved.objects_of(xp)
         files[f"objects.{name}.pickle"] = pickle.dumps((objects, saved.described(objects)))
+        files[saved.key_file(name)] = saved.dumped_key(xp)
         if name in WRAPPING:
             with sklearn.config_context(array_api_dispatch=True):
                 estimator = saved.fitted_estimator(xp)
                 predictions = estimator.predict(xp.asarray(saved.ROWS)).tolist()
             files[f"estimator.{name}.pickle"] = pickle.dumps((estimator, predictions))
+    key = pickle.loads(files[saved.key_file("numpy")])
+    streams = [f' "{name}": {json.dumps(drawn.tolist())}' for name, drawn in ({"key": key} | saved.draws(key)).items()]
+    files["streams.json"] = ("{\n" + ",\n".join(streams) + "\n}\n").encode()
     with tempfile.TemporaryDirectory() as project:
         promised = {
             "package": surface.of_package(),
@@ -48,6 +52,7 @@ def main():
         }
     folder.mkdir(parents=True)
     promised["ports"] = saved.port_names(saved.export_scores(folder / "model.xml"))
+    promised["onnx ports"] = saved.onnx_port_names(saved.export_noisy_scores(folder / "model.onnx"))
     files["surface.json"] = (json.dumps(promised, indent=1, sort_keys=True) + "\n").encode()
     for name, content in files.items():
         (folder / name).write_bytes(content)

@@ -1,6 +1,8 @@
 """The objects that users save, and a description of them in plain Python to compare after loading."""
 
 import inspect
+import io
+import pickle
 
 import numpy as np
 
@@ -48,6 +50,54 @@ def described(value):
     return [xp_keras.get_namespace(value).__name__, values.dtype.name, values.shape, repr(values.tolist())]
 
 
+def dumped_key(xp):
+    """Return a key as its users save it. torch cannot unpickle its own uint32, so there they use `torch.save`."""
+    key = xp.random.split(xp.random.key(2**40 + 7))[1]
+    if xp.__name__ != "xp_keras.torch":
+        return pickle.dumps(key)
+    import torch
+
+    torch.save(key, file := io.BytesIO())
+    return file.getvalue()
+
+
+def key_file(name):
+    return "key.torch.pt" if name == "torch" else f"key.{name}.pickle"
+
+
+def loaded_key(path):
+    if path.suffix == ".pickle":
+        return pickle.loads(path.read_bytes())
+    import torch
+
+    return torch.load(path)
+
+
+def draws(key):
+    """Return NumPy's numbers for a key, over the ranges and weights for which no release has been biased."""
+    random, p = xp_keras.numpy.random, ROWS[:, 0]
+    return {
+        "split": random.split(key, 3),
+        "fold_in": random.fold_in(key, 12),
+        "bits": random.bits(key, (8,)),
+        "uniform": random.uniform(key, (8,)),
+        "uniform between": random.uniform(key, (8,), minval=-3, maxval=1e30),
+        "uniform of float64": random.uniform(key, (8,), "float64"),
+        "normal": random.normal(key, (8,)),
+        "randint": random.randint(key, (8, 3), -1, np.int32([9, 2**16 - 2, 2**16 - 1])),
+        "randint over a power of two": random.randint(key, (8, 2), 0, np.int32([2**17, 2**30])),
+        "randint over a whole dtype": random.randint(key, (8,), -(2**31), 2**31),
+        "randint of int64": random.randint(key, (8, 3), 0, np.int64([3 * 2**29, 10**12, 2**62]), "int64"),
+        "bernoulli": random.bernoulli(key, 0.3, (32,)),
+        "permutation": random.permutation(key, 12),
+        "choice": random.choice(key, 1000, (16,)),
+        "choice by weight": random.choice(key, 5, (32,), p=p),
+        "choice of distinct by weight": random.choice(key, 5, (3,), False, p),
+        "categorical": random.categorical(key, ROWS / 2, shape=(8, 5)),
+        "categorical of distinct": random.categorical(key, ROWS / 2, shape=(2, 5), replace=False),
+    }
+
+
 def fitted_estimator(xp):
     """Return a pipeline that holds arrays of `xp`. Call it with scikit-learn's dispatch on."""
     from sklearn.linear_model import Ridge
@@ -67,6 +117,22 @@ def scores(x, bias):
 
 def export_scores(path=None):
     return xp_keras.openvino.export(scores, ROWS[:2], ROWS[:, 0], dynamic_batch=True, path=path)
+
+
+def noisy_scores(key, rows):
+    """The function to export to ONNX, whose ports are named after a parameter, a path and a key."""
+    xp = xp_keras.get_namespace(key)
+    odds, best = scores(rows["x"], rows["bias"])
+    return {"odds": odds, "noisy": best + xp.random.uniform(key, xp.shape(best))}
+
+
+def export_noisy_scores(path=None):
+    examples = np.zeros(2, "uint32"), {"x": ROWS[:2], "bias": ROWS[:, 0]}
+    return xp_keras.onnx.export(noisy_scores, *examples, dynamic_axes={"rows.x": {0: "batch"}}, path=path)
+
+
+def onnx_port_names(model):
+    return [[port.name for port in ports] for ports in (model.graph.input, model.graph.output)]
 
 
 def port_names(model):

@@ -78,7 +78,7 @@ def of_array_class(name):
 def of_package():
     with xp_keras.host_fallbacks() as log:
         xp_keras.openvino.linalg.det(xp_keras.openvino.eye(2))
-    found = _members(xp_keras) | _members(xp_keras.testing, "testing.")
+    found = _members(xp_keras) | _members(xp_keras.testing, "testing.") | _members(xp_keras.onnx, "onnx.")
     return found | {"__version__": "present", "host_fallbacks() fields": " ".join(log[0]._fields)}
 
 

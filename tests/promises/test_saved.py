@@ -1,18 +1,16 @@
-"""Pickles and models that a release wrote open whole."""
+"""Pickles that a release wrote open whole."""
 
-import json
 import pickle
 
 import numpy as np
 import pytest
 
 import xp_keras
-from tests.promises import NAMESPACES, RELEASES, saved
+from tests.promises import NAMESPACES, release_name, releases_with, saved
 from tests.support import BACKENDS
 from tests.support.compare import assert_same, backend_of
 
-pytestmark = pytest.mark.parametrize("release", sorted(RELEASES.iterdir()), ids=lambda folder: folder.name)
-needs_openvino = pytest.mark.skipif("openvino" not in BACKENDS, reason="it is about OpenVINO")
+pytestmark = pytest.mark.parametrize("release", releases_with("surface.json"), ids=release_name)
 
 
 @pytest.mark.parametrize("name", [name for name in NAMESPACES if name.partition(".")[0] in BACKENDS])
@@ -39,31 +37,3 @@ def test_estimator(release, wrapping_xp):
     assert xp_keras.get_namespace(estimator[0].mean_, estimator[-1].coef_) is wrapping_xp
     with sklearn.config_context(array_api_dispatch=True):
         assert_same(estimator.predict(wrapping_xp.asarray(saved.ROWS)), np.float32(predictions))
-
-
-def _ports(release):
-    return json.loads((release / "surface.json").read_text(encoding="utf-8"))["ports"]
-
-
-def _assert_runs_by_name(model, ports):
-    import openvino as ov
-
-    compiled = ov.Core().compile_model(model, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
-    inputs = saved.ROWS / 2, saved.ROWS[:, 1].copy()
-    results = compiled({names[0]: values for names, values in zip(ports[0], inputs, strict=True)})
-    for names, want in zip(ports[1], saved.scores(*inputs), strict=True):
-        assert_same(results[names[0]], want)
-
-
-@needs_openvino
-def test_a_model_runs_by_its_port_names(release):
-    import openvino as ov
-
-    model = ov.Core().read_model(release / "model.xml")
-    assert saved.port_names(model) == _ports(release)
-    _assert_runs_by_name(model, _ports(release))
-
-
-@needs_openvino
-def test_a_new_export_answers_to_the_same_port_names(release):
-    _assert_runs_by_name(saved.export_scores(), _ports(release))
