@@ -1,6 +1,7 @@
 """A key gives the numbers that it always gave, whatever a later JAX may draw.
 
-`streams.json` has the last numbers of each call, as JAX 0.10.2 drew them. Add to it, but never change it.
+`streams.json` has the last numbers of each call, as JAX 0.10.2 drew them, but without the bias of its `randint` over
+a wide range. Add to it, but never change it. Each release's own `streams.json` has what that release drew.
 """
 
 import json

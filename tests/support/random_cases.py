@@ -1,6 +1,7 @@
 """Calls of `xp.random`. JAX judges them, so they are apart from the table that NumPy judges."""
 
 import functools
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -63,11 +64,28 @@ IN_64_BITS = {
 ALL_DRAWS = DRAWS | OTHER_OPTIONS | IN_64_BITS
 
 
+def _randint_without_bias(key, shape, minval, maxval, dtype="int32"):
+    """JAX's numbers, with those that make its wide ranges biased drawn again, in Python's exact integers."""
+    import jax
+
+    width = max(8 * np.dtype(dtype).itemsize, 32)
+    high, low = (
+        np.asarray(jax.random.bits(own, shape, f"uint{width}")).astype(object) for own in jax.random.split(key)
+    )
+    first, end = (np.broadcast_to(bound, shape).astype(object) for bound in (minval, maxval))
+    span, golden = np.maximum(end - first, 1), 0x9E3779B97F4A7C15 >> 64 - width
+    again = first + ((high * 2**width + low * golden % 2**width) * span >> 2 * width)
+    is_biased = (span > 2 ** (width // 2)) & (low >= 2**width // span * span)
+    return np.where(is_biased, again.astype(dtype), jax.random.randint(key, shape, minval, maxval, dtype))
+
+
 @functools.cache
 def jaxs(name):
     """Return JAX's answer. Its defaults have 32 bits only while it has no others."""
     import jax
 
+    if name.startswith("randint"):
+        return ALL_DRAWS[name](SimpleNamespace(randint=_randint_without_bias), KEY, DATA)
     # Optimising would take most of the time.
     run = jax.jit(
         functools.partial(ALL_DRAWS[name], jax.random), compiler_options={"xla_backend_optimization_level": 0}

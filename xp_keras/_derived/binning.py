@@ -56,7 +56,7 @@ def _crowded_in_blocks(xp: Namespace, values: Array, bins: Array, length: Dim, t
 @prims.totals.generic_body
 def totals(values: Array, bins: Array, *, length: Dim, xp: Namespace) -> Array:
     double, count = _DOUBLE.get(name_of(xp, values)), values.shape[0]
-    if double is not None and can_use_float64(xp, values) and dtype_named(xp, double) != values.dtype:
+    if double is not None and can_use_float64(xp, values):
         return cast(xp, _one_by_one(xp, cast(xp, values, dtype_named(xp, double)), bins, length), values.dtype)
     if double is None or (is_known(count) and count <= FEW_TERMS):
         return _one_by_one(xp, values, bins, length)

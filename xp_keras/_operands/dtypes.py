@@ -44,7 +44,8 @@ def default_name(xp: Namespace, rank: int) -> str:
 def can_use_float64(xp: Namespace, x: Array) -> bool:
     """Whether a function of `x` may compute an inner step in float64."""
     backend = xp._backend
-    return backend.dtypes.has_float64 and backend.devices.has_float64(backend.devices.beside(x))
+    is_enabled = backend.dtypes.has_float64 and backend.dtypes.enabled("float64") == "float64"
+    return is_enabled and backend.devices.has_float64(backend.devices.beside(x))
 
 
 def index_dtype(xp: Namespace) -> DType:

@@ -8,8 +8,13 @@ from xp_keras._core.dtypes import COMPLEX, FLOATING, FORMAT, REAL_FLOAT, REAL_PA
 from xp_keras._core.typing import Array, DType, Namespace, Shape, ShapeLike
 from xp_keras._functions.random.arguments import as_key, check_fits, drawn_name, drawn_shape, real_beside
 from xp_keras._functions.random.streams import fractions, two_keys
-from xp_keras._operands.dtypes import dtype_named
+from xp_keras._operands.creation import filled
+from xp_keras._operands.dtypes import dtype_named, name_of
 from xp_keras._operands.promotion import cast, widen_half
+
+
+def _scaled(xp: Namespace, shares: Array, low: Array, high: Array) -> Array:
+    return xp.add(xp.multiply(shares, xp.where(xp.less(high, low), 0.0, xp.subtract(high, low))), low)
 
 
 @public(apart="key minval maxval")
@@ -32,14 +37,20 @@ def uniform(
     key, shape = as_key(xp, key), drawn_shape(xp, shape)
     name = drawn_name(xp, key, dtype, "float32", REAL_FLOAT, "a real float")
     dtype = dtype_named(xp, name)
-    if type(minval) in (int, float) and type(maxval) in (int, float) and minval == 0 and maxval == 1:
+    are_numbers = type(minval) in (int, float) and type(maxval) in (int, float)
+    if are_numbers and minval == 0 and maxval == 1:
         return cast(xp, fractions(xp, key, shape, name), dtype)
     low = widen_half(xp, real_beside(xp, minval, key, dtype, "minval"))
     high = widen_half(xp, real_beside(xp, maxval, key, dtype, "maxval"))
     check_fits(low.shape, shape, "minval")
     check_fits(high.shape, shape, "maxval")
-    width = xp.where(xp.less(high, low), 0.0, xp.subtract(high, low))
-    return cast(xp, xp.add(xp.multiply(fractions(xp, key, shape, name), width), low), dtype)
+    shares = fractions(xp, key, shape, name)
+    if are_numbers and abs(maxval - minval) < 1e38:
+        return cast(xp, _scaled(xp, shares, low, high), dtype)
+    # The distance between two finite bounds can overflow. That between their halves cannot, and halving is exact.
+    is_far = xp.greater(xp.subtract(high * 0.5, low * 0.5), FORMAT[name_of(xp, low)].max / 4)
+    scale = xp.where(is_far, 0.5, filled(xp, (), 1, low))
+    return cast(xp, xp.divide(_scaled(xp, shares, low * scale, high * scale), scale), dtype)
 
 
 def _of_half_variance(xp: Namespace, key: Array, shape: Shape, name: str) -> Array:

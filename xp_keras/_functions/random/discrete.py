@@ -16,6 +16,9 @@ from xp_keras._operands.dtypes import dtype_named, name_of, python_scalar
 from xp_keras._operands.lists import integer_array
 from xp_keras._operands.promotion import cast
 
+#: The golden ratio's fraction, as a signed word of each width. Its multiples spread evenly over all words.
+_GOLDEN = {32: 0x9E3779B9 - 2**32, 64: 0x9E3779B97F4A7C15 - 2**64}
+
 
 @public(apart="key")
 def bits(key: Array, shape: ShapeLike = (), dtype: DType | None = None, *, xp: Namespace) -> Array:
@@ -34,14 +37,44 @@ def in_unsigned_order(xp: Namespace, x: Array) -> Array:
     return xp.bitwise_xor(x, INTEGER_RANGE[name_of(xp, x)][0])
 
 
+def _unsigned_less(xp: Namespace, x1: Array, x2: Array) -> Array:
+    return xp.less(in_unsigned_order(xp, x1), in_unsigned_order(xp, x2))
+
+
 def _unsigned_remainder(xp: Namespace, x: Array, divisor: Array) -> Array:
     """Divide signed integers as if they had no sign. A divisor of 0 stands for one beyond the greatest."""
     # A positive divisor takes half of `x`, which has no sign. Either way, what is left is below twice the divisor.
     is_positive = xp.greater(divisor, 0)
     half = xp.remainder(unsigned_shift(xp, x, 1, BITS[name_of(xp, x)]), xp.where(is_positive, divisor, 1))
     rest = xp.where(is_positive, xp.bitwise_or(xp.multiply(half, 2), xp.bitwise_and(x, 1)), x)
-    is_reduced = xp.less(in_unsigned_order(xp, rest), in_unsigned_order(xp, divisor))
-    return xp.where(is_reduced, rest, xp.subtract(rest, divisor))
+    return xp.where(_unsigned_less(xp, rest, divisor), rest, xp.subtract(rest, divisor))
+
+
+def _upper_product(xp: Namespace, x1: Array, x2: Array) -> Array:
+    """Return the upper word of the product of two words without a sign, from the products of their halves."""
+    width = BITS[name_of(xp, x1)]
+
+    def halves(word: Array) -> tuple[Array, Array]:
+        return unsigned_shift(xp, word, width // 2, width), xp.bitwise_and(word, 2 ** (width // 2) - 1)
+
+    (high1, low1), (high2, low2) = halves(x1), halves(x2)
+    carry, middle = halves(xp.add(xp.multiply(high1, low2), halves(xp.multiply(low1, low2))[0]))
+    return xp.add(xp.add(xp.multiply(high1, high2), carry), halves(xp.add(xp.multiply(low1, high2), middle))[0])
+
+
+def _without_bias(xp: Namespace, offset: Array, high: Array, low: Array, span: Array) -> Array:
+    """Draw again where `offset`, which for a span beyond half a word is `low % span`, favours the small numbers.
+
+    That is where `low` lies beyond the last whole multiple of the span. There the span is scaled by a fraction of two
+    words: `high`, and `low` spread out again. All other numbers stay JAX's.
+    """
+    width = BITS[name_of(xp, span)]
+    is_wide = _unsigned_less(xp, filled(xp, (), 2 ** (width // 2), span), span)
+    is_beyond = _unsigned_less(xp, xp.negative(span), xp.subtract(low, offset))
+    lower = _upper_product(xp, xp.multiply(low, _GOLDEN[width]), span)
+    carry = _unsigned_less(xp, xp.add(xp.multiply(high, span), lower), lower)
+    scaled = xp.add(_upper_product(xp, high, span), cast(xp, carry, span.dtype))
+    return xp.where(xp.logical_and(is_wide, is_beyond), scaled, offset)
 
 
 def _inclusive_bound(xp: Namespace, bound: Any, key: Array, name: str, *, is_upper: bool) -> Array:
@@ -83,14 +116,18 @@ def integers_between(xp: Namespace, key: Array, shape: Shape, minval: Any, maxva
     check_fits(last.shape, shape, "maxval")
     ends = [in_unsigned_order(xp, each) if name in UNSIGNED else each for each in (first, last)]
     span = xp.where(xp.less(*ends), xp.add(xp.subtract(last, first), 1), 1)
-    # Two words are the digits of one number, whose remainder is nearly free of bias.
+    # Two words are the digits of one number, whose remainder is free of bias for a span of up to half a word.
     width = BITS[name_of(xp, span)]
-    high, low = [_unsigned_remainder(xp, words(xp, each, shape, width), span) for each in two_keys(xp, key)]
+    drawn = [words(xp, each, shape, width) for each in two_keys(xp, key)]
+    high, low = [_unsigned_remainder(xp, word, span) for word in drawn]
     root = _unsigned_remainder(xp, filled(xp, (), 2 ** (width // 2), span), span)
     # The square wraps to 0 for a span beyond half a word. Left to overflow, it is saturated in Inductor's C++.
     root = xp.bitwise_and(root, 2 ** (width // 2) - 1)
     base = _unsigned_remainder(xp, xp.multiply(root, root), span)
     offset = _unsigned_remainder(xp, xp.add(xp.multiply(high, base), low), span)
+    most = maxval - minval if type(minval) is int and type(maxval) is int else 2 ** BITS[name]
+    if most > 2 ** (width // 2):
+        offset = _without_bias(xp, offset, drawn[0], drawn[1], span)
     return cast(xp, xp.add(first, offset), dtype_named(xp, name))
 
 
@@ -100,8 +137,8 @@ def randint(
 ) -> Array:
     """Return integers from `minval` up to but without `maxval`, by default in int32. An empty range gives `minval`.
 
-    As in JAX, the chances in a range of `n` above 2**16 differ by about `n / 2**32` of themselves, unless the dtype
-    has 64 bits. A bound that the dtype cannot reach raises, or is clipped if it is traced.
+    The chances are equal for a range of any size. A bound that the dtype cannot reach raises, or is clipped if it is
+    traced.
 
     >>> xp.random.randint(xp.random.key(0), (5,), 0, 10).tolist()
     [9, 0, 2, 3, 1]

@@ -16,14 +16,15 @@ from xp_keras._core.shapes import (
     shape_of,
     size_of,
 )
-from xp_keras._core.typing import Array, Dim, Namespace, Shape, ShapeLike
+from xp_keras._core.typing import Array, Dim, DType, Namespace, Shape, ShapeLike
 from xp_keras._functions.random.arguments import as_key, check_fits, drawn_shape
 from xp_keras._functions.random.discrete import in_unsigned_order, integers_between
 from xp_keras._functions.random.streams import count_of, fractions, two_fractions, two_keys, words
+from xp_keras._functions.standard.sorting import order_by_keys
 from xp_keras._operands.axes import cut
 from xp_keras._operands.checks import is_seen
 from xp_keras._operands.creation import filled, fresh, iota
-from xp_keras._operands.dtypes import can_use_float64, dtype_named, name_of, python_scalar, require_dtype
+from xp_keras._operands.dtypes import can_use_float64, name_of, python_scalar, require_dtype
 from xp_keras._operands.lists import array_beside
 from xp_keras._operands.promotion import LISTS, cast
 
@@ -96,8 +97,8 @@ def _weights(xp: Namespace, given: Any, key: Array, what: str) -> Array:
     return array if name_of(xp, array) == "float64" else cast(xp, array, xp.float32)
 
 
-def _with_gumbel_noise(xp: Namespace, key: Array, logits: Array, shape: Shape, mode: str | None) -> Array:
-    """Return scores of which each is the greatest with a chance in proportion to the exponential of its logit."""
+def _gumbel_noise(xp: Namespace, key: Array, shape: Shape, mode: str | None, dtype: DType) -> Array:
+    """Return noise with which each logit is the greatest with a chance in proportion to its exponential."""
     tiny = FORMAT["float32"].smallest_normal
     if mode == "high":
         coarse, fine = two_fractions(xp, key, shape)
@@ -106,11 +107,25 @@ def _with_gumbel_noise(xp: Namespace, key: Array, logits: Array, shape: Shape, m
         logarithm = xp.log1p(xp.negative(refined))
     else:
         logarithm = xp.log(xp.maximum(fractions(xp, key, shape), tiny))
-    return xp.subtract(logits, cast(xp, xp.log(xp.negative(logarithm)), logits.dtype))
+    return cast(xp, xp.negative(xp.log(xp.negative(logarithm))), dtype)
 
 
-def _greatest(xp: Namespace, scores: Array, count: Dim, axis: int) -> Array:
-    return cast(xp, cut(xp, prims.argsort(xp, xp.negative(scores), axis=axis), axis, 0, count), xp.int32)
+def _from_the_greatest(xp: Namespace, logits: Array, axis: int) -> Array:
+    """Shift the logits to a greatest of 0, since a large one would absorb its noise."""
+    greatest = xp.max(logits, axis=axis, keepdims=True)
+    return xp.subtract(logits, xp.where(xp.isfinite(greatest), greatest, 0.0))
+
+
+def _first(xp: Namespace, order: Array, count: Dim, axis: int) -> Array:
+    return cast(xp, cut(xp, order, axis, 0, count), xp.int32)
+
+
+def _ranking(xp: Namespace, logits: Array, noise: Array, axis: int) -> Array:
+    """Order by the exact sums, the greatest first. No one shift suits all logits, so what rounding took breaks ties."""
+    scores = xp.add(logits, noise)
+    # The choice also keeps a compiler from cancelling the logits.
+    kept = xp.subtract(xp.where(xp.isfinite(scores), scores, 0.0), xp.where(xp.isfinite(logits), logits, 0.0))
+    return order_by_keys(xp, [xp.subtract(kept, noise), xp.negative(scores)], axis)
 
 
 def _check_enough(wanted: Dim, available: Dim) -> None:
@@ -129,11 +144,29 @@ def _probabilities(xp: Namespace, p: Any, key: Array, count: Dim, least_positive
     return p
 
 
+def _totals_in_integers(xp: Namespace, p: Array) -> Array:
+    """Return running totals in units of 2**-30 of the whole. Integers add up exactly, in any order."""
+    units = xp.multiply(xp.divide(p, xp.sum(p)), 2.0**30)
+    whole = xp.floor(units)
+    with xp._backend.tracing.index_arithmetic():
+        # What is left of each entry is counted in as many parts of a unit as 32 bits can add up.
+        parts = cast(xp, array_beside(xp, 2**30 // length_of(xp, p, 0), p), xp.int32)
+    parts = xp.maximum(parts, 1)
+    rest = xp.round(xp.multiply(xp.subtract(units, whole), cast(xp, parts, p.dtype)))
+    coarse, fine = [xp.cumulative_sum(cast(xp, each, xp.int32), dtype=xp.int32) for each in (whole, rest)]
+    return xp.add(coarse, xp.floor_divide(fine, parts))
+
+
 def _by_running_total(xp: Namespace, key: Array, p: Array, shape: Shape) -> Array:
-    # The backends add in different orders, and in float32 their totals would drift apart.
-    wide = dtype_named(xp, "float64") if can_use_float64(xp, p) else p.dtype
-    totals = cast(xp, xp.cumulative_sum(cast(xp, p, wide)), p.dtype)
-    shares = cast(xp, xp.subtract(1.0, fractions(xp, key, shape)), p.dtype)
+    # An exact scaling keeps the totals from overflowing, and their shares from vanishing.
+    greatest = xp.max(p)
+    p = p * xp.where(greatest > 2.0**64, 2.0**-64, xp.where(greatest < 2.0**-64, 2.0**64, filled(xp, (), 1, p)))
+    # In float32, a total would pass over the small entries, and could rise at an entry of 0.
+    if can_use_float64(xp, p) or name_of(xp, p) == "float64":
+        totals = xp.cumulative_sum(cast(xp, p, xp.float64))
+    else:
+        totals = _totals_in_integers(xp, p)
+    totals, shares = [cast(xp, each, p.dtype) for each in (totals, xp.subtract(1.0, fractions(xp, key, shape)))]
     return cast(xp, xp.searchsorted(totals, xp.multiply(xp.max(totals), shares)), xp.int32)
 
 
@@ -176,7 +209,8 @@ def choice(
         p = _probabilities(xp, p, key, count, wanted)
         is_possible = xp.greater(p, 0)
         logits = xp.where(is_possible, xp.log(xp.where(is_possible, p, 1.0)), -math.inf)
-        positions = xp.reshape(_greatest(xp, _with_gumbel_noise(xp, key, logits, (count,), mode), wanted, 0), shape)
+        scores = xp.add(logits, _gumbel_noise(xp, key, (count,), mode, logits.dtype))
+        positions = xp.reshape(_first(xp, prims.argsort(xp, xp.negative(scores), axis=0), wanted, 0), shape)
     return positions if array is None else xp.take(array, positions, axis=axis)
 
 
@@ -210,11 +244,12 @@ def categorical(
     check_fits(batch, shape, "a batch of logits")
     place = len(shape) - len(batch)
     if replace:
-        scores = _with_gumbel_noise(xp, key, logits, (*shape[: place + axis], own[axis], *shape[place + axis :]), mode)
+        noise = _gumbel_noise(xp, key, (*shape[: place + axis], own[axis], *shape[place + axis :]), mode, logits.dtype)
+        scores = xp.add(_from_the_greatest(xp, logits, axis), noise)
         return cast(xp, xp.argmax(scores, axis=place + axis), xp.int32)
     if lengths_differ(batch, shape[place:]):
         raise error(ValueError, f"without replacement, shape must end in {batch}, the other axes of the logits.")
     wanted = count_of(xp, shape[:place])
     _check_enough(wanted, own[axis])
-    chosen = _greatest(xp, _with_gumbel_noise(xp, key, logits, own, mode), wanted, axis)
+    chosen = _first(xp, _ranking(xp, logits, _gumbel_noise(xp, key, own, mode, logits.dtype), axis), wanted, axis)
     return xp.reshape(xp.moveaxis(chosen, axis, 0), shape)
