@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 from numpy.linalg import LinAlgError
 
 from xp_keras._array import boxing, viewing, writing
@@ -21,6 +22,7 @@ from xp_keras._backends import backend_of
 from xp_keras._core.backend import Backend
 from xp_keras._core.context import FOLLOWING
 from xp_keras._core.declaration import Declaration
+from xp_keras._core.left_out import index_tricks, ufunc_methods
 from xp_keras._core.rules import Rule
 from xp_keras._core.transformations import Followed, following_namespace, lost_write
 from xp_keras._core.typing import Kernel, Namespace
@@ -119,6 +121,8 @@ def _define(xp: Namespace, write: _Writer) -> None:
             if (written := write(extension, name, declaration)) is not None:
                 function = define(*written, module.__name__)
                 function.__doc__ = alias_docstring(name) if name in ALIASES else function.__doc__
+                if not extension and isinstance(vars(np).get(name), np.ufunc):
+                    vars(function).update(ufunc_methods(f"{module.__name__}.{name}"))
                 setattr(module, name, function)
 
 
@@ -126,6 +130,7 @@ def _prepare(xp: Namespace, backend: Backend) -> None:
     """Give `xp` everything but its functions and kernels."""
     members = vars(xp)
     members.update(backend.dtypes.by_name, _backend=backend, _backend_of=backend_of, **CONSTANTS)
+    members.update(index_tricks(xp.__name__))
     members["__array_api_version__"] = API_VERSION
     members["__all__"] = sorted({*MAIN, *CONSTANTS, *backend.dtypes.by_name, "__array_api_version__"})
     for path in SUBMODULES:

@@ -1,6 +1,5 @@
 """Draws follow their distributions also over wide ranges, long tails and huge parameters, eagerly and compiled."""
 
-import contextlib
 import importlib
 
 import numpy as np
@@ -10,9 +9,9 @@ from scipy import special, stats
 import xp_keras
 from tests.functions.test_random_distributions import COUNT, KEY, LEVEL, assert_frequencies
 from tests.support import BACKENDS
-from tests.support.compare import backend_of, host
+from tests.support.compare import host
 from tests.support.exporting import each_exporter, exported
-from tests.support.releases import jax_in_32_bits
+from tests.support.releases import with_default_settings
 from xp_keras.numpy import random as r
 
 pytestmark = pytest.mark.filterwarnings("error:jit:RuntimeWarning")
@@ -20,10 +19,6 @@ pytestmark = pytest.mark.filterwarnings("error:jit:RuntimeWarning")
 TAIL = np.concatenate([[0.999], np.tile([0, 0.001 / 50_000], 50_000)]).astype("float32")
 FAR_LOGITS = np.array([[-1e9, -1e9, -np.inf], [2**24 + 2, 2**24, 2**24]], "float32")
 FAR_BOUNDS = np.array([-3e38, 3e38], "float32")
-
-
-def as_by_default(xp):
-    return jax_in_32_bits() if backend_of(xp) == "jax" else contextlib.nullcontext()
 
 
 @pytest.mark.parametrize(
@@ -72,7 +67,7 @@ def _assert_draws(run):
 
 
 def test_tails_far_logits_and_far_bounds(xp):
-    with as_by_default(xp):
+    with with_default_settings(xp):
         _assert_draws(lambda *arrays: _draws(*map(xp.asarray, arrays)))
 
 

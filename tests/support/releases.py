@@ -1,5 +1,6 @@
 """What the supported releases of the backends spell differently."""
 
+import contextlib
 import importlib
 
 from xp_keras._core.versions import is_at_least
@@ -11,3 +12,8 @@ def is_before(package, release):
 
 def jax_in_32_bits():
     return importlib.import_module("xp_keras._backends.jax.hooks").enable_x64(False)
+
+
+def with_default_settings(xp):
+    """Return a context that turns off JAX's 64 bits, which the tests have on."""
+    return jax_in_32_bits() if xp.__name__.startswith("xp_keras.jax") else contextlib.nullcontext()

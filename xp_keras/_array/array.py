@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 
 from xp_keras._array.dlpack import capsule_of
 from xp_keras._array.methods import Methods, named
+from xp_keras._array.shuffling import refuse_a_shuffle
 from xp_keras._array.views import Sliced
 from xp_keras._core.backend import DLPACK_CPU
 from xp_keras._core.context import FOLLOWING
 from xp_keras._core.dtypes import INTEGRAL, RANK
 from xp_keras._core.errors import TracingError, error
+from xp_keras._core.libraries import CONFORMING, library_of
 from xp_keras._core.shapes import lengths_differ
 from xp_keras._core.transformations import following_namespace
 from xp_keras._core.typing import Device, Namespace
@@ -33,14 +35,32 @@ def _is_operand(value: object) -> bool:
     return isinstance(value, (WrappedArray, int, float, complex, list, tuple)) or hasattr(value, "shape")
 
 
-def _operator(function: str) -> _Operator:
+def _can_answer(other: object, reflection: str) -> bool:
+    """Whether `other` is of a library that may know what to do with our array. A backend's would mix two in silence."""
+    own = getattr(type(other), reflection, None)
+    return library_of(other) in (None, CONFORMING) and own is not getattr(object, reflection, None)
+
+
+def _operator(function: str, reflection: str) -> _Operator:
     def method(self: WrappedArray, other: Any) -> Any:
-        return getattr(self._xp, function)(self, other) if _is_operand(other) else NotImplemented
+        if not _is_operand(other):
+            return NotImplemented
+        try:
+            return getattr(self._xp, function)(self, other)
+        except TypeError:
+            if isinstance(other, WrappedArray) or not hasattr(other, "shape") or not _can_answer(other, reflection):
+                raise
+            if function not in ("equal", "not_equal"):
+                return NotImplemented
+            # If `other` declined too, Python would compare identities, and answer with one bool.
+            if (answer := getattr(other, reflection)(self)) is NotImplemented:
+                raise
+            return answer
 
     return named(method, function)  # type: ignore[no-any-return]
 
 
-def _operators(function: str) -> tuple[_Operator, _Operator, _Operator]:
+def _operators(function: str, reflection: str) -> tuple[_Operator, _Operator, _Operator]:
     """Return the methods for `x op y`, `y op x` and `x op= y`."""
 
     def reflected(self: WrappedArray, other: Any) -> Any:
@@ -50,7 +70,7 @@ def _operators(function: str) -> tuple[_Operator, _Operator, _Operator]:
         self._update(getattr(self._xp, function)(self, other))
         return self
 
-    return _operator(function), named(reflected, function), named(in_place, function)
+    return _operator(function, reflection), named(reflected, function), named(in_place, function)
 
 
 class WrappedArray(Methods):
@@ -104,6 +124,9 @@ class WrappedArray(Methods):
 
     def __setitem__(self, key: Any, value: Any, /) -> None:
         xp = self._plain
+        is_own_row = type(key) is int and type(value) is type(self) and value._owner is self._root() and value.shape
+        if is_own_row and xp._backend.tracing.is_concrete(self):
+            refuse_a_shuffle()
         parsed = read_key(xp, self, key)
         if type(value) is not type(self) or value.dtype != self.dtype or value.device != self.device:
             if type(value) not in SCALAR_RANK and not isinstance(value, (list, tuple, range, np.ndarray, np.generic)):
@@ -220,7 +243,17 @@ class WrappedArray(Methods):
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         self._check_export(TracingError)
         values = self._host()
-        return np.array(values, dtype=dtype, copy=True if copy is None and not values.flags.writeable else copy)
+        if not copy and values.flags.writeable and not self._is_written_through(values):
+            values = values.view()
+            values.flags.writeable = False
+        return np.array(values, dtype=dtype, copy=copy)
+
+    def _is_written_through(self, values: NDArray[Any]) -> bool:
+        """Whether a write to these values would reach the array. Where it would be lost, they go out read-only."""
+        if self.__dlpack_device__()[0] != DLPACK_CPU:
+            return False
+        owned = self._xp._backend.arrays.to_host(self._root()._operand())
+        return not values.size or np.may_share_memory(values, owned)
 
     def __dlpack__(
         self,
@@ -264,27 +297,27 @@ class WrappedArray(Methods):
     # Operators
 
     __hash__: ClassVar[None] = None  # type: ignore[assignment]
-    __eq__ = _operator("equal")
-    __ne__ = _operator("not_equal")
-    __lt__ = _operator("less")
-    __le__ = _operator("less_equal")
-    __gt__ = _operator("greater")
-    __ge__ = _operator("greater_equal")
+    __eq__ = _operator("equal", "__eq__")
+    __ne__ = _operator("not_equal", "__ne__")
+    __lt__ = _operator("less", "__gt__")
+    __le__ = _operator("less_equal", "__ge__")
+    __gt__ = _operator("greater", "__lt__")
+    __ge__ = _operator("greater_equal", "__le__")
 
-    __add__, __radd__, __iadd__ = _operators("add")
-    __sub__, __rsub__, __isub__ = _operators("subtract")
-    __mul__, __rmul__, __imul__ = _operators("multiply")
-    __truediv__, __rtruediv__, __itruediv__ = _operators("divide")
-    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floor_divide")
-    __mod__, __rmod__, __imod__ = _operators("remainder")
-    __pow__, __rpow__, __ipow__ = _operators("pow")
-    __matmul__, __rmatmul__, __imatmul__ = _operators("matmul")
-    __and__, __rand__, __iand__ = _operators("bitwise_and")
-    __or__, __ror__, __ior__ = _operators("bitwise_or")
-    __xor__, __rxor__, __ixor__ = _operators("bitwise_xor")
-    __lshift__, __rlshift__, __ilshift__ = _operators("bitwise_left_shift")
-    __rshift__, __rrshift__, __irshift__ = _operators("bitwise_right_shift")
-    __divmod__, __rdivmod__ = _operators("divmod")[:2]
+    __add__, __radd__, __iadd__ = _operators("add", "__radd__")
+    __sub__, __rsub__, __isub__ = _operators("subtract", "__rsub__")
+    __mul__, __rmul__, __imul__ = _operators("multiply", "__rmul__")
+    __truediv__, __rtruediv__, __itruediv__ = _operators("divide", "__rtruediv__")
+    __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floor_divide", "__rfloordiv__")
+    __mod__, __rmod__, __imod__ = _operators("remainder", "__rmod__")
+    __pow__, __rpow__, __ipow__ = _operators("pow", "__rpow__")
+    __matmul__, __rmatmul__, __imatmul__ = _operators("matmul", "__rmatmul__")
+    __and__, __rand__, __iand__ = _operators("bitwise_and", "__rand__")
+    __or__, __ror__, __ior__ = _operators("bitwise_or", "__ror__")
+    __xor__, __rxor__, __ixor__ = _operators("bitwise_xor", "__rxor__")
+    __lshift__, __rlshift__, __ilshift__ = _operators("bitwise_left_shift", "__rlshift__")
+    __rshift__, __rrshift__, __irshift__ = _operators("bitwise_right_shift", "__rrshift__")
+    __divmod__, __rdivmod__ = _operators("divmod", "__rdivmod__")[:2]
 
     def __round__(self, ndigits: int | None = None) -> Any:
         """Round as `xp.round` does. With no digits, a 0-d array gives a Python integer, as a number does."""

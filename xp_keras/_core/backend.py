@@ -185,10 +185,16 @@ class Tracing:
 
     #: Whether a trace can leave a length unknown, so that a traced integer may serve as one.
     has_unknown_lengths = False
+    #: Whether an array can have a gradient while no function is being differentiated, as a model's weights do.
+    has_lasting_gradients = True
 
     def is_concrete(self, x: Array) -> bool:
         """Whether the values of `x` can be read now."""
         return True
+
+    def has_gradient(self, x: Array) -> bool:
+        """Whether a gradient follows the concrete `x`, which reading its values would lose."""
+        return False
 
     def is_lazy(self, x: Array) -> bool:
         """Whether reading `x` would start a computation that the user has not asked for."""

@@ -34,6 +34,10 @@ class NoDlpackError(TypeError, AttributeError):
     """An object has no `__dlpack__`, for which the standard names an AttributeError."""
 
 
+class LeftOutError(TypeError, AttributeError):
+    """A member of NumPy's was used that is only here to name the way out, and so counts as missing."""
+
+
 def current_call() -> tuple[str, str]:
     """Return the names of the function that the user called and of its backend.
 

@@ -1,9 +1,9 @@
-"""NumPy's keywords that no function here takes, or that only some do."""
+"""What NumPy has and we leave out, each with its way out: keywords, `out` by position, and methods of ufuncs."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NoReturn
 
-from xp_keras._core.errors import error
+from xp_keras._core.errors import LeftOutError, error
 
 #: For each, the values with which it changes nothing, and the way out.
 _KEYWORDS: dict[str, tuple[tuple[Any, ...], str]] = {
@@ -35,6 +35,54 @@ _OF_DRAWS = {
     **dict.fromkeys(["seed", "rng", "random_state", "generator"], "Pass a key first."),
     "device": "The result is on the key's device, which xp.random.key takes.",
 }
+_UFUNC_METHODS = {
+    "at": "Write x = xp.at(x)[indices].add(values), or its subtract, multiply, min, max or set.",
+    "reduce": "Use xp.sum, xp.prod, xp.max, xp.min, xp.all or xp.any, or else xp_keras.scan.",
+    "accumulate": "Use xp.cumulative_sum or xp.cumulative_prod, or else xp_keras.scan.",
+    "reduceat": "Use xp.segment_sum, xp.segment_max or xp.segment_min.",
+    "outer": "Broadcast the operands, as in x[:, None] and y[None, :].",
+}
+_INDEX_TRICKS = {
+    "r_": "Use xp.concat or xp.hstack, with xp.arange or xp.linspace for a slice.",
+    "c_": "Use xp.column_stack.",
+    "mgrid": "Use xp.meshgrid with indexing='ij', or xp.indices.",
+    "ogrid": "Use xp.meshgrid with indexing='ij' and sparse=True, or xp.ix_.",
+    "s_": "Use numpy.s_ or slice(), whose results index any array.",
+    "index_exp": "Use numpy.index_exp, whose results index any array.",
+}
+
+
+def _refusal(name: str, way_out: str) -> Callable[..., NoReturn]:
+    def refuse(*args: Any, **options: Any) -> NoReturn:
+        raise LeftOutError(f"{name} is not supported. {way_out}")
+
+    return refuse
+
+
+def ufunc_methods(function: str) -> dict[str, Callable[..., NoReturn]]:
+    """Return the attributes by which a function that is a ufunc in NumPy tells what to use for its methods."""
+    return {name: _refusal(f"{function}.{name}()", way_out) for name, way_out in _UFUNC_METHODS.items()}
+
+
+class _IndexTrick:
+    def __init__(self, name: str, way_out: str) -> None:
+        self._refuse = _refusal(f"{name}[...]", way_out)
+
+    def __getitem__(self, key: Any) -> NoReturn:
+        self._refuse()
+
+
+def index_tricks(module: str) -> dict[str, _IndexTrick]:
+    """Return stand-ins for `r_` and its kin. A module's `__getattr__` would slow down the lookup of every function."""
+    return {name: _IndexTrick(f"{module}.{name}", way_out) for name, way_out in _INDEX_TRICKS.items()}
+
+
+def too_many_arguments(most: int, surplus: tuple[Any, ...]) -> TypeError:
+    return error(
+        TypeError,
+        f"it takes at most {most} positional arguments, and got {most + len(surplus)}. Pass options by keyword. "
+        f"There is no out. {_KEYWORDS['out'][1]}",
+    )
 
 
 def check_left_out(function: str, keywords: Mapping[str, Any]) -> None:

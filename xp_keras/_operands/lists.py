@@ -2,7 +2,10 @@
 
 from typing import Any
 
-from xp_keras._core.dtypes import FLOATING, INTEGRAL, REAL_PART
+import numpy as np
+
+from xp_keras._core.dtypes import FLOATING, INTEGRAL, ORDERED, REAL_PART
+from xp_keras._core.errors import error
 from xp_keras._core.typing import Array, DType, Namespace
 from xp_keras._operands.dtypes import (
     SCALAR_RANK,
@@ -81,4 +84,17 @@ def integer_array(xp: Namespace, values: Any, like: Array, what: str) -> Array:
     if isinstance(values, (list, tuple, range)) and 0 in array.shape:
         return cast(xp, array, index_dtype(xp))
     require_dtype(xp, array, INTEGRAL, f"{what} must be integers")
+    return array
+
+
+def number_or_array(xp: Namespace, value: Any, what: str) -> Any:
+    """Return a real option as a Python number, or as a 0-d array if it is one: reading that would lose its gradient."""
+    if (number := python_scalar(value)) is not None:
+        return number
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        return value.item()
+    array = operand(xp, value)
+    require_dtype(xp, array, ORDERED, f"{what} must be real")
+    if array.ndim:
+        raise error(TypeError, f"{what} must be one number, not an array of shape {tuple(array.shape)}.")
     return array

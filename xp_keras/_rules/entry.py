@@ -23,7 +23,7 @@ from typing import Any, NamedTuple
 
 from xp_keras._core.declaration import Declaration
 from xp_keras._core.errors import ENTRY_FILE, ENTRY_MARK
-from xp_keras._core.left_out import check_left_out
+from xp_keras._core.left_out import check_left_out, too_many_arguments
 from xp_keras._core.rules import Fix, Rule
 from xp_keras._core.typing import Kernel, Namespace
 
@@ -92,7 +92,12 @@ class Entry:
         """Return the function with these lines as its body, and with the declared signature and manual."""
         signature, body = self.declaration.signature, self.declaration.body
         bare = [Parameter(each.name, each.kind) for each in self.parameters.values()]
-        if not bare or bare[-1].kind is not Parameter.VAR_KEYWORD:
+        if all(each.kind is not Parameter.VAR_POSITIONAL for each in bare):
+            # Python's own error would not say what to write for NumPy's `out`.
+            most = sum(each.kind < Parameter.VAR_POSITIONAL for each in bare)
+            bare.insert(most, Parameter("_surplus", Parameter.VAR_POSITIONAL))
+            lines = ["if _surplus:", f"    raise {self.refer(too_many_arguments)}({most}, _surplus)", *lines]
+        if bare[-1].kind is not Parameter.VAR_KEYWORD:
             bare.append(Parameter("_others", Parameter.VAR_KEYWORD))
             lines = ["if _others:", f"    {self.refer(check_left_out)}({self.name!r}, _others)", *lines]
         head = f"def {self.name}{signature.replace(parameters=bare, return_annotation=signature.empty)}:"

@@ -117,6 +117,9 @@ class _Tracing(Tracing):
     def is_concrete(self, x: Array) -> bool:
         return binding.is_concrete(self._base, settled(x._native()))
 
+    def has_gradient(self, x: Array) -> bool:
+        return bool(x._has_gradient())
+
     def scope(self) -> object:
         return self._own.scope()
 

@@ -139,8 +139,13 @@ class JaxDevices(Devices):
 
 
 class JaxTracing(Tracing):
+    has_lasting_gradients = False
+
     def is_concrete(self, x: Array) -> bool:
         return _concrete_value(unboxed(x)) is not None
+
+    def has_gradient(self, x: Array) -> bool:
+        return isinstance(unboxed(x), jax.core.Tracer)
 
     def is_symbolic(self, length: Any) -> bool:
         return _is_symbolic(length)

@@ -12,6 +12,7 @@ from xp_keras._core.dtypes import ALL, INTEGRAL
 from xp_keras._core.rules import Speed
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._functions import DECLARATIONS
+from xp_keras._functions.extras.quantile_methods import SHORT
 from xp_keras._rules.calls import Own
 from xp_keras._rules.memo import Remembered
 
@@ -44,8 +45,9 @@ def _has_ranks_on_device(q: Any, weights: Array) -> bool:
 
 
 def _has_floats_and_a_level(a: Array, q: Any, highest: int) -> bool:
-    """As an input, a level just out of range would be rounded into it."""
-    return jnp.issubdtype(a.dtype, jnp.floating) and type(q) in (int, float) and 0 <= q <= highest
+    """As an input, a level is rounded: into its range if it lies just outside, and on a long axis to another rank."""
+    is_exact_enough = a.size <= SHORT or jax.config.jax_enable_x64  # type: ignore[attr-defined]
+    return is_exact_enough and jnp.issubdtype(a.dtype, jnp.floating) and type(q) in (int, float) and 0 <= q <= highest
 
 
 def _of_magnitudes(function: Kernel) -> Kernel:

@@ -230,7 +230,13 @@ _MANIPULATION = (
     ),
     Speed("extract", ALL, Own(np)),
     Speed("ediff1d", _SUMMED, Own(np, "to_end to_begin", any_size=True)),
-    Speed("unwrap", WIDE, Own(np, "discont axis period="), when=lambda p, period: period > 0 and is_moderate(p)),
+    # In float32, NumPy's sum of the jumps drifts by whole turns.
+    Speed(
+        "unwrap",
+        WIDE - {"float32"},
+        Own(np, "discont axis period="),
+        when=lambda p, period: period > 0 and is_moderate(p),
+    ),
     Speed("diff", _ANY, Own(np, "n axis prepend? append?", any_size=True), when=lambda n: 0 < n < 64),
 )
 _WRITES = (

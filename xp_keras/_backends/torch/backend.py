@@ -198,6 +198,9 @@ class TorchTracing(Tracing):
     def is_concrete(self, x: Array) -> bool:
         return has_values(x._native() if type(x) is TorchArray else x)
 
+    def has_gradient(self, x: Array) -> bool:
+        return torch.is_grad_enabled() and (x._native() if type(x) is TorchArray else x).requires_grad
+
 
 class _RecordingCompiler(Compiler):
     is_reading_python = staticmethod(needs_shared_bodies)

@@ -15,7 +15,7 @@ from xp_keras._core.errors import check_choice
 from xp_keras._core.shapes import is_empty
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._operands.checks import require_concrete
-from xp_keras._operands.dtypes import name_of
+from xp_keras._operands.dtypes import name_of, python_scalar
 from xp_keras._operands.promotion import widen_half
 
 
@@ -108,6 +108,7 @@ def estimated_count(xp: Namespace, estimator: str, values: Array, limits: Any, *
     require_concrete(xp, values)
     values = widen_half(xp, prims.detach(xp, values))
     if limits is not None:
+        limits = [each if python_scalar(each) is not None else xp.stop_gradient(each) for each in limits]
         values = xp.extract(xp.greater_equal(values, limits[0]) & xp.less_equal(values, limits[1]), values)
     if is_empty(values):
         return 1

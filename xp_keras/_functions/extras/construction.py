@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from xp_keras._core.declaration import public
-from xp_keras._core.dtypes import COMPLEX
+from xp_keras._core.dtypes import COMPLEX, FLOATING
 from xp_keras._core.errors import error
 from xp_keras._core.shapes import as_integer, as_length, check_rank, check_shape, is_known, length_of, normalize_axis
 from xp_keras._core.typing import Array, Device, DType, Namespace, Scalar
@@ -177,61 +177,71 @@ def geomspace(
     return xp.astype(xp.moveaxis(values, 0, axis), wide if dtype is None else dtype, copy=False, device=device)
 
 
-def _window(xp: Namespace, function: Callable[..., Any], points: Any, device: Device, *parameters: float) -> Array:
+def _check_floating(xp: Namespace, dtype: DType) -> None:
+    if dtype is not None and dtype_name(xp, dtype) not in FLOATING:
+        raise error(ValueError, f"dtype must be floating, not {dtype_name(xp, dtype)}.")
+
+
+def _window(
+    xp: Namespace, function: Callable[..., Any], points: Any, dtype: DType, device: Device, *parameters: float
+) -> Array:
+    _check_floating(xp, dtype)
     (count,) = check_shape((max(as_integer(points, "M"), 0),))
-    return _table(xp, lambda: function(count, *parameters), (), None, device)
+    return _table(xp, lambda: function(count, *parameters), (), dtype, device)
 
 
 @public()
-def bartlett(M: int, *, device: Device = None, xp: Namespace) -> Array:
+def bartlett(M: int, *, dtype: DType = None, device: Device = None, xp: Namespace) -> Array:
     """Return the triangular window of `M` points.
 
     >>> xp.bartlett(5).tolist()
     [0.0, 0.5, 1.0, 0.5, 0.0]
     """
-    return _window(xp, np.bartlett, M, device)
+    return _window(xp, np.bartlett, M, dtype, device)
 
 
 @public()
-def blackman(M: int, *, device: Device = None, xp: Namespace) -> Array:
+def blackman(M: int, *, dtype: DType = None, device: Device = None, xp: Namespace) -> Array:
     """Return the Blackman window of `M` points.
 
     >>> round(xp.blackman(5)[1].item(), 4)
     0.34
     """
-    return _window(xp, np.blackman, M, device)
+    return _window(xp, np.blackman, M, dtype, device)
 
 
 @public()
-def hamming(M: int, *, device: Device = None, xp: Namespace) -> Array:
+def hamming(M: int, *, dtype: DType = None, device: Device = None, xp: Namespace) -> Array:
     """Return the Hamming window of `M` points.
 
     >>> round(xp.hamming(5)[1].item(), 4)
     0.54
     """
-    return _window(xp, np.hamming, M, device)
+    return _window(xp, np.hamming, M, dtype, device)
 
 
 @public()
-def hanning(M: int, *, device: Device = None, xp: Namespace) -> Array:
+def hanning(M: int, *, dtype: DType = None, device: Device = None, xp: Namespace) -> Array:
     """Return the Hann window of `M` points.
 
     >>> round(xp.hanning(5)[1].item(), 4)
     0.5
     """
-    return _window(xp, np.hanning, M, device)
+    return _window(xp, np.hanning, M, dtype, device)
 
 
 @public("beta")
-def kaiser(M: int, beta: float | Array, *, device: Device = None, xp: Namespace) -> Array:
+def kaiser(M: int, beta: float | Array, *, dtype: DType = None, device: Device = None, xp: Namespace) -> Array:
     """Return the Kaiser window of `M` points, which narrows as `beta` grows.
 
     >>> xp.kaiser(3, 0).tolist()
     [1.0, 1.0, 1.0]
     """
     if _are_numbers(beta):
-        return _window(xp, np.kaiser, M, device, beta)
-    beta = at_least_default_float(xp, as_array(xp, beta))
+        return _window(xp, np.kaiser, M, dtype, device, beta)
+    _check_floating(xp, dtype)
+    beta = at_least_default_float(xp, *floats_for(xp, dtype, as_array(xp, beta, dtype)))
     device = xp._backend.devices.beside(beta) if device is None else device
     offsets = xp.linspace(-1.0, 1.0, max(as_integer(M, "M"), 0), dtype=beta.dtype, device=device)
-    return xp.ones_like(offsets) if M == 1 else xp.i0(beta * xp.sqrt(1 - xp.square(offsets))) / xp.i0(beta)
+    window = xp.ones_like(offsets) if M == 1 else xp.i0(beta * xp.sqrt(1 - xp.square(offsets))) / xp.i0(beta)
+    return window if dtype is None else cast(xp, window, as_dtype(xp, dtype))

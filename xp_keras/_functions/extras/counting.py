@@ -3,15 +3,23 @@
 import functools
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
-from xp_keras._core.dtypes import EXACT, HALF, ORDERED, SIGNED
+from xp_keras._core.dtypes import EXACT, HALF, INTEGER_RANGE, INTEGRAL, ORDERED, SIGNED
 from xp_keras._core.errors import SparseOperandError, error
 from xp_keras._core.shapes import as_integer, as_length, check_shape, is_empty, length_of, lengths_differ, shape_of
-from xp_keras._core.typing import Array, Dim, Namespace
+from xp_keras._core.typing import Array, Dim, DType, Namespace
 from xp_keras._functions.extras.bin_estimators import estimated_count
+from xp_keras._functions.extras.comparison import integer_distance
+from xp_keras._functions.standard.mixed_order import (
+    WHOLE_IN_FLOAT32,
+    are_narrow_floats,
+    are_python_floats,
+    are_wide_integers,
+    would_round,
+)
 from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._functions.standard.statistics import accumulator
 from xp_keras._operands.axes import along, cut, flatten, pick
@@ -29,6 +37,7 @@ from xp_keras._operands.lists import (
 from xp_keras._operands.promotion import at_least_default_float, cast, operand, promote, promote_floating, widen_half
 
 _BLOCK = 2**17
+_NOT_MONOTONIC = "bins must rise or fall monotonically."
 
 
 def weights_for(xp: Namespace, x: Array, weights: Any) -> Array:
@@ -106,6 +115,15 @@ def bincount(
     return counts if length is None else cut(xp, counts, -1, 0, count)
 
 
+def _steps(numbers: Sequence[float]) -> list[float]:
+    return [numbers[place] - numbers[place - 1] for place in range(1, len(numbers))]
+
+
+def _directions(numbers: Sequence[float]) -> tuple[bool, bool]:
+    """Return whether Python's numbers rise anywhere, and whether they fall. Rounded, they may do neither."""
+    return any([step > 0 for step in _steps(numbers)]), any([step < 0 for step in _steps(numbers)])
+
+
 @public("x bins")
 def digitize(x: Array, bins: Array, right: bool = False, *, xp: Namespace) -> Array:
     """Return the index of the bin of each value, for rising or falling edges `bins`.
@@ -115,15 +133,24 @@ def digitize(x: Array, bins: Array, right: bool = False, *, xp: Namespace) -> Ar
     >>> xp.digitize(xp.asarray([0.5, 2.0, 9.0]), xp.asarray([1.0, 2.0, 3.0])).tolist()
     [0, 2, 3]
     """
-    x, bins = (order_booleans(xp, each) for each in as_promoted_arrays(xp, x, bins))
-    require_dtype(xp, x, ORDERED, "it takes real arrays")
+    side = "left" if right else "right"
+    if are_edges(bins) and are_python_floats(bins) and are_wide_integers(xp, x):
+        rises, falls = _directions(bins)
+        if rises and falls:
+            raise error(ValueError, _NOT_MONOTONIC)
+        return len(bins) - xp.searchsorted(bins[::-1], x, side=side) if falls else xp.searchsorted(bins, x, side=side)
+    if would_round(xp, x, bins) or would_round(xp, bins, x):
+        bins = as_array(xp, bins)
+    else:
+        x, bins = (order_booleans(xp, each) for each in as_promoted_arrays(xp, x, bins))
+        require_dtype(xp, x, ORDERED, "it takes real arrays")
     if bins.ndim != 1:
         raise error(ValueError, f"bins must have one dimension, not {bins.ndim}.")
     earlier, later = cut(xp, bins, 0, 0, -1), cut(xp, bins, 0, 1)
     falls = xp.any(xp.less(later, earlier))
     if is_seen(xp, falls & xp.greater(later, earlier)):
-        raise error(ValueError, "bins must rise or fall monotonically.")
-    found = xp.searchsorted(xp.where(falls, xp.flip(bins), bins), x, side="left" if right else "right")
+        raise error(ValueError, _NOT_MONOTONIC)
+    found = xp.searchsorted(xp.where(falls, xp.flip(bins), bins), x, side=side)
     if can_check(xp, falls) and not falls:
         return found
     return xp.where(falls, length_of(xp, bins, 0) - found, found)
@@ -155,9 +182,13 @@ def _even_edges(xp: Namespace, values: Array, count: int, limits: Any) -> Array:
     if is_bad:
         raise error(ValueError, "the range must be finite and must not fall. Pass range=(low, high).")
     edges = xp.linspace(low - margin, high + margin, count + 1, dtype=values.dtype, device=device)
-    if is_seen(xp, cut(xp, edges, 0, 1) <= cut(xp, edges, 0, 0, -1)):
-        raise error(ValueError, f"the range is too narrow for {count} bins in {name_of(xp, values)}.")
+    _check_apart(xp, edges, count)
     return edges
+
+
+def _check_apart(xp: Namespace, edges: Array, count: int) -> None:
+    if is_seen(xp, cut(xp, edges, 0, 1) <= cut(xp, edges, 0, 0, -1)):
+        raise error(ValueError, f"the range is too narrow for {count} bins in {name_of(xp, edges)}.")
 
 
 def _search_even(xp: Namespace, edges: Array, values: Array) -> Array:
@@ -172,14 +203,26 @@ def _search_even(xp: Namespace, edges: Array, values: Array) -> Array:
         )
 
 
-def places_between(xp: Namespace, values: Array, edges: Array, are_even: bool) -> Array:
+def _are_apart(xp: Namespace, values: Array, edges: Any) -> bool:
+    """Whether these have no common dtype that keeps their order."""
+    return would_round(xp, values, edges) or would_round(xp, edges, values)
+
+
+def _count_of(xp: Namespace, edges: Any) -> Dim:
+    return len(edges) if isinstance(edges, (list, tuple)) else length_of(xp, edges, 0)
+
+
+def places_between(xp: Namespace, values: Array, edges: Any, are_even: bool) -> Array:
     """Return the bin of each value, counted from 1. What lies outside, NaN included, gets 0 or the number of edges."""
+    if _are_apart(xp, values, edges):
+        found, last = xp.searchsorted(edges, values, side="right"), _count_of(xp, edges) - 1
+        return xp.where(xp.searchsorted(edges[-1:], values, side="left") == 0, xp.minimum(found, last), found)
     found = _search_even(xp, edges, values) if are_even else xp.searchsorted(edges, values, side="right")
     return xp.where(xp.equal(values, edges[-1]), length_of(xp, edges, 0) - 1, found)
 
 
-def _tally_between(xp: Namespace, values: Array, edges: Array, weights: Array, are_even: bool) -> Array:
-    slots = length_of(xp, edges, 0) + 1
+def _tally_between(xp: Namespace, values: Array, edges: Any, weights: Array, are_even: bool) -> Array:
+    slots = _count_of(xp, edges) + 1
     return cut(xp, tally(xp, places_between(xp, values, edges, are_even), slots, weights), 0, 1, -1)
 
 
@@ -198,30 +241,92 @@ def are_edges(bins: Any) -> bool:
     return isinstance(bins, (list, tuple)) or getattr(bins, "ndim", 0) > 0
 
 
-def binned(xp: Namespace, a: Array, bins: Any, range: Any, weights: Array = None) -> tuple[Array, Array, Array, bool]:
-    """Return the flattened values and weights, the edges, and whether arithmetic can find the bin of a value."""
+class Binning(NamedTuple):
+    """The values of one dimension, and their bins."""
+
+    values: Array
+    weights: Array
+    #: The edges that the user gets.
+    edges: Array
+    #: Those with which `values` are compared. For integers that float32 would round, they may be Python's own
+    #: numbers, or like the values count from another origin.
+    bounds: Any
+    #: Whether arithmetic can find the bin of a value.
+    are_even: bool
+
+    def widths(self, xp: Namespace, dtype: DType) -> Array:
+        if isinstance(self.bounds, (list, tuple)):
+            return array_beside(xp, _steps(self.bounds), self.edges, dtype)
+        if name_of(xp, self.bounds) in INTEGRAL:
+            return integer_distance(xp, cut(xp, self.bounds, 0, 1), cut(xp, self.bounds, 0, 0, -1), dtype)
+        return xp.diff(cast(xp, self.bounds, dtype))
+
+
+def _distances(xp: Namespace, x: Array, origin: Array, dtype: DType) -> Array:
+    x, origin = promote(xp, x, origin)
+    distances = integer_distance(xp, x, origin, dtype)
+    return xp.where(xp.less(x, origin), xp.negative(distances), distances)
+
+
+def _from_an_origin(xp: Namespace, a: Array, limits: Any, dtype: DType) -> tuple[Array, Any, Any] | None:
+    """Count integers and their range from its start, if that is too large for float32. Return them and that origin."""
+    numbers: list[Any] = [None] if limits is None else [python_scalar(each) for each in limits]
+    if None not in numbers:
+        least, greatest = INTEGER_RANGE[name_of(xp, a)]
+        if not (abs(numbers[0]) >= WHOLE_IN_FLOAT32 / 2 and least <= numbers[0] <= greatest):
+            return None
+        start = math.floor(numbers[0])
+        return _distances(xp, a, filled(xp, (), start, a), dtype), [each - start for each in numbers], float(start)
+    ends = [xp.min(a)] if limits is None else [array_beside(xp, each, a) for each in limits]
+    if any([name_of(xp, each) not in INTEGRAL for each in ends]):
+        return None
+    origin = xp.where(xp.abs(cast(xp, ends[0], dtype)) >= WHOLE_IN_FLOAT32 / 2, ends[0], 0)
+    limits = None if limits is None else [_distances(xp, each, origin, dtype) for each in ends]
+    return _distances(xp, a, origin, dtype), limits, cast(xp, origin, dtype)
+
+
+def _between_edges(xp: Namespace, a: Array, bins: Any, weights: Array) -> Binning:
+    edges = xp.copy(lists_to_arrays(xp, a, bins)[1])
+    are_numbers = are_python_floats(bins) and are_wide_integers(xp, a)
+    if (
+        edges.ndim != 1
+        or is_empty(edges)
+        or (
+            _directions(bins)[1]
+            if are_numbers
+            else is_seen(xp, xp.less(cut(xp, edges, 0, 1), cut(xp, edges, 0, 0, -1)))
+        )
+    ):
+        raise error(ValueError, "the edges must have one dimension, and must not fall.")
+    return Binning(a, weights, edges, bins if are_numbers else edges, False)
+
+
+def binned(xp: Namespace, a: Array, bins: Any, range: Any, weights: Array = None) -> Binning:
     has_edges = are_edges(bins)
     limits = None if range is None or has_edges else _limits(xp, range)
     # The arrays among these set the precision in which the values are compared.
-    bounds = [each for each in ([bins] if has_edges else limits or []) if xp._backend.arrays.adopt(each) is not None]
-    a = as_separate_arrays(xp, a, *bounds)[0]
+    arrays = [each for each in ([bins] if has_edges else limits or []) if xp._backend.arrays.adopt(each) is not None]
+    a = as_separate_arrays(xp, a, *arrays)[0]
     require_dtype(xp, a, ORDERED, "it takes real arrays")
-    weights = None if weights is None else weights_for(xp, a, weights)
+    a, weights = flatten(xp, a), None if weights is None else weights_for(xp, a, weights)
     if has_edges:
-        edges = xp.copy(lists_to_arrays(xp, a, bins)[1])
-        if edges.ndim != 1 or is_empty(edges) or is_seen(xp, xp.less(cut(xp, edges, 0, 1), cut(xp, edges, 0, 0, -1))):
-            raise error(ValueError, "the edges must have one dimension, and must not fall.")
-        return flatten(xp, a), weights, edges, False
-    values = promote_floating(xp, flatten(xp, a), *bounds)[0]
+        return _between_edges(xp, a, bins, weights)
+    values, origin = promote_floating(xp, a, *arrays)[0], None
+    may_round = are_wide_integers(xp, a) and are_narrow_floats(xp, values) and not is_empty(a)
+    if may_round:
+        values, limits, origin = _from_an_origin(xp, a, limits, values.dtype) or (values, limits, None)
     if isinstance(bins, str):
         if weights is not None:
             raise error(TypeError, "the number of bins is not estimated for weighted values. Pass a number or edges.")
         # The edges of one bin, for the checks of the range.
         _even_edges(xp, values, 1, limits)
         bins = estimated_count(xp, bins, values, limits, are_whole=name_of(xp, a) in EXACT)
-    edges = _even_edges(xp, values, as_integer(bins, "bins"), limits)
+    bounds = _even_edges(xp, values, as_integer(bins, "bins"), limits)
+    if may_round and any([are_narrow_floats(xp, each) for each in arrays]):
+        return Binning(a, weights, bounds, bounds, False)
     # With very many bins, or edges rounded to half precision, an estimate can miss by more than one.
-    return values, weights, edges, edges.shape[0] <= 2**16 and name_of(xp, edges) not in HALF
+    are_even = bounds.shape[0] <= 2**16 and name_of(xp, bounds) not in HALF
+    return Binning(values, weights, bounds if origin is None else xp.add(bounds, origin), bounds, are_even)
 
 
 @public("a", apart="range weights")
@@ -238,7 +343,10 @@ def histogram_bin_edges(
     >>> xp.histogram_bin_edges(xp.asarray([0.0, 1.0, 2.0, 4.0]), "sqrt").tolist()
     [0.0, 2.0, 4.0]
     """
-    return binned(xp, a, bins, range, weights)[2]
+    binning = binned(xp, a, bins, range, weights)
+    if binning.edges is not binning.bounds and not are_edges(bins):
+        _check_apart(xp, binning.edges, binning.edges.shape[0] - 1)
+    return binning.edges
 
 
 @public("a", apart="range weights")
@@ -255,18 +363,19 @@ def histogram(
 
     A bin includes its left edge, and the last one its right edge too. The number of bins may be left to an estimator,
     which cannot be traced: "auto", "doane", "fd", "rice", "scott", "sqrt", "stone" or "sturges".
+    Large integers are counted by their own values, even where the edges that come back are rounded to float32.
 
     >>> [part.tolist() for part in xp.histogram(xp.asarray([0.0, 1.0, 4.0]), 2)]
     [[2, 1], [0.0, 2.0, 4.0]]
     """
-    values, weights, edges, are_even = binned(xp, a, bins, range, weights)
-    if weights is None:
-        counts = prims.count_between(
-            xp, *[order_booleans(xp, x) for x in promote(xp, values, edges)], are_even=are_even
-        )
+    values, weights, edges, bounds, are_even = binning = binned(xp, a, bins, range, weights)
+    if weights is None and not _are_apart(xp, values, bounds):
+        ordered = [order_booleans(xp, x) for x in promote(xp, values, bounds)]
+        counts = prims.count_between(xp, *ordered, are_even=are_even)
     else:
-        counts = _tally_between(xp, values, edges, weights, are_even)
+        counts = _tally_between(xp, values, bounds, weights, are_even)
     if not density:
         return counts, edges
     shares = at_least_default_float(xp, counts, edges)
-    return xp.divide(xp.divide(shares, at_least_default_float(xp, xp.diff(edges))), xp.sum(shares)), edges
+    widths = binning.widths(xp, at_least_default_float(xp, edges).dtype)
+    return xp.divide(xp.divide(shares, widths), xp.sum(shares)), edges

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import NUMERIC, REAL_FLOAT, SIGNED
 from xp_keras._core.shapes import normalize_axis
@@ -52,4 +53,9 @@ def unwrap(
     is_tie = (shortest == -half) & (steps > 0) & (half + half == period)
     jumps = xp.where(is_tie, half, shortest) - steps
     jumps = xp.where(xp.less(xp.abs(steps), half if discont is None else discont), 0, jumps)
-    return cast(xp, p + xp.cumulative_sum(jumps, axis=axis, dtype=p.dtype, include_initial=True), dtype)
+    if is_whole:
+        return cast(xp, p + xp.cumulative_sum(jumps, axis=axis, dtype=p.dtype, include_initial=True), dtype)
+    # Whole turns add up exactly, where the jumps would gather their roundings.
+    turns = xp.round(prims.detach(xp, xp.where(jumps == 0, 0, jumps / period)))
+    turns = xp.cumulative_sum(turns, axis=axis, include_initial=True)
+    return cast(xp, p + turns * xp.where(turns == 0, 0, period), dtype)

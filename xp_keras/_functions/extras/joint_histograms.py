@@ -10,16 +10,23 @@ from xp_keras._core.errors import error
 from xp_keras._core.shapes import check_shape, is_empty, length_of
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.extras.counting import are_edges, binned, places_between, tally, weights_for
+from xp_keras._functions.standard.mixed_order import are_wide_integers, would_round
 from xp_keras._operands.axes import along, cut
 from xp_keras._operands.dtypes import require_dtype
-from xp_keras._operands.lists import as_array, as_promoted_arrays
-from xp_keras._operands.promotion import at_least_default_float, cast
+from xp_keras._operands.lists import as_array, as_promoted_arrays, lists_to_arrays
+from xp_keras._operands.promotion import at_least_default_float
+
+
+def _promoted(xp: Namespace, *given: Any) -> list[Array]:
+    """Promote coordinates to one dtype, but leave the integers that it would round."""
+    pairs = zip(lists_to_arrays(xp, *given), as_promoted_arrays(xp, *given), strict=True)
+    return [as_array(xp, own) if would_round(xp, own, common) else common for own, common in pairs]
 
 
 def _coordinates(xp: Namespace, sample: Any) -> Sequence[Array]:
     """Return a vector for each dimension: the columns of an array, or the members of a list."""
     if isinstance(sample, (list, tuple)) and len(sample) and are_edges(sample[0]):
-        vectors = as_promoted_arrays(xp, *sample)
+        vectors = _promoted(xp, *sample)
     else:
         sample = as_array(xp, sample)
         vectors = xp.unstack(sample, axis=1) if sample.ndim == 2 else [xp.atleast_1d(sample)]
@@ -58,7 +65,7 @@ def histogramdd(
     vectors = _coordinates(xp, sample)
     all_bins = _for_each_dimension(xp, bins, len(vectors), "bins")
     ranges = _for_each_dimension(xp, range, len(vectors), "range")
-    grid, shape = [], []
+    grid, binnings, shape = [], [], []
     cell: Any = 0
     is_inside: Any = True
     for vector, its_bins, limits in zip(vectors, all_bins, ranges, strict=True):
@@ -66,13 +73,14 @@ def histogramdd(
             raise error(TypeError, "bins are estimated only in one dimension. Pass edges from histogram_bin_edges.")
         # Unlike `histogram`, NumPy does not round a range of Python numbers to the precision of the values.
         has_numbers = not are_edges(its_bins) and (limits is not None or is_empty(vector))
-        values = at_least_default_float(xp, vector) if has_numbers else vector
-        values, _, edges, are_even = binned(xp, values, its_bins, limits)
+        values = at_least_default_float(xp, vector) if has_numbers and not are_wide_integers(xp, vector) else vector
+        values, _, edges, bounds, are_even = binning = binned(xp, values, its_bins, limits)
         grid.append(edges)
+        binnings.append(binning)
         with xp._backend.tracing.index_arithmetic():
             shape.append(length_of(xp, edges, 0) - 1)
             check_shape(tuple(shape))
-            index = places_between(xp, values, edges, are_even) - 1
+            index = places_between(xp, values, bounds, are_even) - 1
             is_inside = xp.logical_and(is_inside, (index >= 0) & (index < shape[-1]))
             cell = cell * shape[-1] + index
     if weights is not None:
@@ -86,8 +94,8 @@ def histogramdd(
     counts = at_least_default_float(xp, counts, vectors[0], *grid)
     if density:
         counts = counts / xp.sum(counts)
-        for axis, edges in enumerate(grid):
-            counts = counts / along(xp, xp.diff(cast(xp, edges, counts.dtype)), axis, len(grid))
+        for axis, binning in enumerate(binnings):
+            counts = counts / along(xp, binning.widths(xp, counts.dtype), axis, len(grid))
     return counts, grid
 
 
@@ -111,7 +119,7 @@ def histogram2d(
     """
     if are_edges(bins) and (len(bins) if isinstance(bins, (list, tuple)) else bins.shape[0]) not in (1, 2):
         bins = [bins, bins]
-    x, y = as_promoted_arrays(xp, x, y)
+    x, y = _promoted(xp, x, y)
     if x.ndim != 1:
         raise error(ValueError, f"x and y must have one dimension, not {x.ndim}.")
     counts, (x_edges, y_edges) = xp.histogramdd([x, y], bins, range, density, weights)

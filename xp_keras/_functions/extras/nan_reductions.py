@@ -201,7 +201,7 @@ def nanvar(
     """
     a = averaged(xp, as_array(xp, a, dtype), dtype)
     return cast(
-        xp, _wide_variance(xp, a, axis, degrees_lost(correction, ddof), keepdims, where, mean), real_dtype(xp, a)
+        xp, _wide_variance(xp, a, axis, degrees_lost(xp, correction, ddof), keepdims, where, mean), real_dtype(xp, a)
     )
 
 
@@ -224,5 +224,5 @@ def nanstd(
     0.5
     """
     a = averaged(xp, as_array(xp, a, dtype), dtype)
-    variance = _wide_variance(xp, a, axis, degrees_lost(correction, ddof), keepdims, where, mean)
+    variance = _wide_variance(xp, a, axis, degrees_lost(xp, correction, ddof), keepdims, where, mean)
     return cast(xp, prims.root_of_squares(xp, variance), real_dtype(xp, a))

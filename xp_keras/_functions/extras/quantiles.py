@@ -5,12 +5,21 @@ from typing import Any, NamedTuple
 
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
-from xp_keras._core.dtypes import EXACT, FORMAT, INTEGER_RANGE, ORDERED, REAL
+from xp_keras._core.dtypes import EXACT, INTEGER_RANGE, ORDERED, REAL
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.shapes import is_known, length_of, normalize_axes, shape_of, size_of
 from xp_keras._core.typing import Array, Axes, DType, Namespace, Scalar, Shape
+from xp_keras._derived.running_totals import totals_in_integers
 from xp_keras._functions.extras.moments import aligned_weights
-from xp_keras._functions.extras.quantile_methods import METHODS, PICKING, PLAIN_NUMBERS, locate
+from xp_keras._functions.extras.quantile_methods import (
+    METHODS,
+    PICKING,
+    PLAIN_NUMBERS,
+    SHORT,
+    digits_of,
+    locate,
+    locate_in_32_bits,
+)
 from xp_keras._functions.standard.selections import divide_by_count
 from xp_keras._operands.axes import cut, flatten, fold_to_last, restore_axes
 from xp_keras._operands.checks import is_seen
@@ -120,6 +129,9 @@ class _Levels(NamedTuple):
     #: The dtype that interpolated results are promoted with, if any.
     dtype: Any
     is_integer: bool
+    #: The numbers as they were given, and what they were divided by.
+    given: Any
+    scale: int
 
 
 def _precise_dtype(xp: Namespace, a: Array) -> DType:
@@ -138,20 +150,34 @@ def _levels(xp: Namespace, q: Any, a: Array, scale: int) -> _Levels:
     else:
         array = array_beside(xp, q, a)
         require_dtype(xp, array, ORDERED, "q must be real")
-        values = xp.divide(flatten(xp, array_beside(xp, q, a, _precise_dtype(xp, a))), scale)
+        given = flatten(xp, array_beside(xp, q, a, _precise_dtype(xp, a)))
+        values = xp.divide(given, scale)
         shape, is_outside = shape_of(xp, array), is_seen(xp, xp.logical_not((values >= 0) & (values <= 1)))
         is_integer, is_weak = name_of(xp, array) in EXACT, xp._backend.dtypes.is_weak(array)
         dtype = default_float(xp) if is_integer else array.dtype
     if is_outside or len(shape) > 2:
         raise error(ValueError, f"q must be in the range [0, {scale}], and have at most two dimensions.")
-    return _Levels(values, shape, None if is_weak else dtype, is_integer and scale == 1)
+    return _Levels(values, shape, None if is_weak else dtype, is_integer and scale == 1, given, scale)
 
 
-def _neighbours(xp: Namespace, rows: Array, levels: Array, method: str, skip_nan: bool) -> tuple[Array, Array, Array]:
+def _is_too_long_for_float32(xp: Namespace, rows: Array, levels: Array) -> bool:
+    return levels.dtype == xp.float32 and not (is_known(rows.shape[-1]) and rows.shape[-1] <= SHORT)
+
+
+def _neighbours(
+    xp: Namespace, rows: Array, levels: _Levels, values: Array, method: str, skip_nan: bool
+) -> tuple[Array, Array, Array]:
     """Return the values on both sides of each quantile, and the weight of the upper one."""
     count = _counts(xp, rows, skip_nan)
-    noise = 4 * FORMAT["float32"].eps if levels.dtype == xp.float32 else 0
-    *ranks, weight = locate(xp, cast(xp, count, levels.dtype), levels, method, noise=noise)
+    if _is_too_long_for_float32(xp, rows, values):
+        if type(levels.given) in (list, tuple, range):
+            digits = [digits_of(PLAIN_NUMBERS, each, levels.scale) for each in levels.given]
+            parts = [array_beside(xp, [each[place] for each in digits], rows, xp.float32) for place in range(3)]
+        else:
+            parts = digits_of(xp, levels.given, levels.scale)
+        *ranks, weight = locate_in_32_bits(xp, count, values, parts, method)
+    else:
+        *ranks, weight = locate(xp, cast(xp, count, values.dtype), values, method, is_noisy=values.dtype == xp.float32)
     # Picked integers have no NaN to stand for an empty row.
     rows = rows if method in PICKING and name_of(xp, rows) in EXACT else _never_empty(xp, rows)
     with xp._backend.tracing.index_arithmetic():
@@ -208,12 +234,16 @@ def _weighted(xp: Namespace, rows: Array, weights: Array, levels: Array, skip_na
     if not is_known(rows.shape[-1]) and name_of(xp, rows) not in EXACT:
         rows, weights = _never_empty(xp, rows), _with_last(xp, weights, 0)
     order = xp.argsort(rows)
-    so_far = xp.cumulative_sum(xp.take_along_axis(weights, order), axis=-1)
+    weights = xp.take_along_axis(weights, order)
+    so_far = xp.cumulative_sum(weights, axis=-1)
     total = cut(xp, so_far, -1, -1)
     is_usable = (xp.isfinite(total) & (total > 0)) | xp.all(xp.isnan(rows) & skip_nan, -1, keepdims=True)
     if is_seen(xp, xp.logical_not(is_usable)):
         raise error(ValueError, "weights must be finite, and not all zero.")
-    share = xp.divide(so_far, total)
+    exact = (
+        cast(xp, totals_in_integers(xp, weights), xp.float32) if _is_too_long_for_float32(xp, rows, levels) else so_far
+    )
+    share = xp.divide(exact, cut(xp, exact, -1, -1))
     # One level at a time needs less memory, but a trace may leave their number open.
     count = levels.shape[0]
     groups = [cut(xp, levels, 0, each, each + 1) for each in range(count)] if is_known(count) else [levels]
@@ -278,7 +308,7 @@ def _quantile(
             xp, rows, fold_to_last(xp, xp.broadcast_to(weights, shape_of(xp, a)), axes), values, skip_nan
         )
     else:
-        low, high, weight = _neighbours(xp, rows, values, method, skip_nan)
+        low, high, weight = _neighbours(xp, rows, levels, values, method, skip_nan)
         result = low if is_picking else _interpolate(xp, low, high, weight, _interpolated_dtype(xp, rows, levels))
     return _levels_first(xp, result if skip_nan else _spread_nan(xp, result, rows), levels.shape, axes, keepdims)
 

@@ -17,6 +17,7 @@ from xp_keras._core.shapes import (
     size_of,
 )
 from xp_keras._core.typing import Array, Dim, DType, Namespace, Shape, ShapeLike
+from xp_keras._derived.running_totals import totals_in_integers
 from xp_keras._functions.random.arguments import as_key, check_fits, drawn_shape
 from xp_keras._functions.random.discrete import in_unsigned_order, integers_between
 from xp_keras._functions.random.streams import count_of, fractions, two_fractions, two_keys, words
@@ -144,19 +145,6 @@ def _probabilities(xp: Namespace, p: Any, key: Array, count: Dim, least_positive
     return p
 
 
-def _totals_in_integers(xp: Namespace, p: Array) -> Array:
-    """Return running totals in units of 2**-30 of the whole. Integers add up exactly, in any order."""
-    units = xp.multiply(xp.divide(p, xp.sum(p)), 2.0**30)
-    whole = xp.floor(units)
-    with xp._backend.tracing.index_arithmetic():
-        # What is left of each entry is counted in as many parts of a unit as 32 bits can add up.
-        parts = cast(xp, array_beside(xp, 2**30 // length_of(xp, p, 0), p), xp.int32)
-    parts = xp.maximum(parts, 1)
-    rest = xp.round(xp.multiply(xp.subtract(units, whole), cast(xp, parts, p.dtype)))
-    coarse, fine = [xp.cumulative_sum(cast(xp, each, xp.int32), dtype=xp.int32) for each in (whole, rest)]
-    return xp.add(coarse, xp.floor_divide(fine, parts))
-
-
 def _by_running_total(xp: Namespace, key: Array, p: Array, shape: Shape) -> Array:
     # An exact scaling keeps the totals from overflowing, and their shares from vanishing.
     greatest = xp.max(p)
@@ -165,7 +153,7 @@ def _by_running_total(xp: Namespace, key: Array, p: Array, shape: Shape) -> Arra
     if can_use_float64(xp, p) or name_of(xp, p) == "float64":
         totals = xp.cumulative_sum(cast(xp, p, xp.float64))
     else:
-        totals = _totals_in_integers(xp, p)
+        totals = totals_in_integers(xp, p)
     totals, shares = [cast(xp, each, p.dtype) for each in (totals, xp.subtract(1.0, fractions(xp, key, shape)))]
     return cast(xp, xp.searchsorted(totals, xp.multiply(xp.max(totals), shares)), xp.int32)
 

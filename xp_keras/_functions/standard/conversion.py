@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from xp_keras._core.backend import DLPACK_CPU
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import INTEGER_RANGE, INTEGRAL, REAL
-from xp_keras._core.errors import NoDlpackError, error, type_name
+from xp_keras._core.errors import NoDlpackError, TracingError, error, type_name
 from xp_keras._core.host import through_dlpack
 from xp_keras._core.shapes import check_rank, check_shape, shape_of
+from xp_keras._core.transformations import is_in_grad
 from xp_keras._core.typing import Array, Device, DType, Namespace, Shape
 from xp_keras._operands.dtypes import SCALAR_RANK, as_dtype, default_name, dtype_name, fit_scalar
 from xp_keras._operands.lists import lists_to_arrays
@@ -27,7 +28,7 @@ def asarray(
     """Convert any backend's array, a buffer, a number or nested sequences of them.
 
     Memory is shared where that is safe. `copy=True` always copies, and `copy=False` raises a
-    ValueError rather than copy. Another backend's array arrives without its gradient.
+    ValueError rather than copy. Another backend's array arrives without its gradient, so under `grad` it raises.
     """
     backend = xp._backend
     if (
@@ -80,7 +81,22 @@ def _adjust(xp: Namespace, x: Array, dtype: DType, device: Device, copy: bool | 
     return result
 
 
+def _refuse_a_gradient(xp: Namespace, obj: Any) -> None:
+    owner = xp._backend_of(obj)
+    if owner is None or (owner.tracing.has_lasting_gradients and not is_in_grad()):
+        return
+    x = owner.arrays.adopt(obj)
+    if owner.tracing.is_concrete(x) and owner.tracing.has_gradient(x):
+        raise error(
+            TracingError,
+            f"grad cannot follow an array from {owner.title} into another backend. Compute with "
+            "xp = get_namespace(x), or pass xp.stop_gradient(x) if no gradient is wanted.",
+        )
+
+
 def _from_foreign(xp: Namespace, obj: Any, dtype: DType, device: Device, copy: bool | None) -> Array:
+    if not isinstance(obj, np.ndarray):
+        _refuse_a_gradient(xp, obj)
     if isinstance(obj, np.ndarray):
         captured = xp._backend.arrays.capture(obj)
         if captured is not None:

@@ -19,7 +19,6 @@ from xp_keras._core.shapes import (
     normalize_axis,
     shape_of,
 )
-from xp_keras._core.transformations import is_in_grad
 from xp_keras._core.typing import Array, Device, Dim, DType, Namespace, Scalar, ShapeLike
 from xp_keras._operands.axes import along, flatten
 from xp_keras._operands.checks import require_concrete
@@ -189,8 +188,8 @@ def _range_bound(xp: Namespace, bound: Any) -> Any:
         if name_of(xp, array) in INTEGRAL and xp._backend.tracing.has_unknown_lengths:
             return as_length(xp, array)
         require_concrete(xp, array)
-        if is_in_grad() and getattr(array, "requires_grad", False):
-            raise error(TracingError, "grad would lose the gradient of a bound. Write start + step * xp.arange(n).")
+        if name_of(xp, array) not in INTEGRAL and xp._backend.tracing.has_gradient(array):
+            raise error(TracingError, "the gradient of a bound would be lost. Write start + step * xp.arange(n).")
         number = int(array) if name_of(xp, array) in INTEGRAL else float(array)
     if isinstance(number, complex) or not math.isfinite(number):
         raise error(ValueError, f"bounds must be real and finite, not {number}.")

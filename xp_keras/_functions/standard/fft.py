@@ -23,7 +23,8 @@ from xp_keras._functions.standard.creation import checked_device
 from xp_keras._functions.standard.manipulation import known_length
 from xp_keras._operands.axes import cut
 from xp_keras._operands.creation import copy_of, filled
-from xp_keras._operands.dtypes import default_name, dtype_name, name_of, real_dtype, require_dtype
+from xp_keras._operands.dtypes import SCALAR_RANK, default_name, dtype_name, name_of, real_dtype, require_dtype
+from xp_keras._operands.lists import floats_for, number_or_array
 from xp_keras._operands.promotion import cast, floating, operand, widen_half
 from xp_keras._primitives.primitive import Primitive
 
@@ -180,8 +181,12 @@ def _frequencies(xp: Namespace, n: int, d: float, dtype: DType, device: Device, 
     name = default_name(xp, 2) if dtype is None else xp._backend.dtypes.enabled(dtype_name(xp, dtype))
     if name not in FLOATING:
         raise error(ValueError, f"dtype must be floating, not {name}.")
-    table, spacing = np.fft.rfftfreq if half else np.fft.fftfreq, float(d)
-    return xp._backend.arrays.from_table(lambda: table(n, spacing), name, checked_device(xp, device))
+    table, spacing = np.fft.rfftfreq if half else np.fft.fftfreq, number_or_array(xp, d, "d")
+    if type(spacing) in SCALAR_RANK:
+        return xp._backend.arrays.from_table(lambda: table(n, float(spacing)), name, checked_device(xp, device))
+    spacing = widen_half(xp, *floats_for(xp, name, spacing))
+    shares = xp._backend.arrays.from_table(lambda: table(n), name_of(xp, spacing), xp._backend.devices.beside(spacing))
+    return xp.astype(xp.divide(shares, spacing), name, copy=False, device=device)
 
 
 @public()

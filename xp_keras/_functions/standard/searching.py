@@ -16,6 +16,7 @@ from xp_keras._core.shapes import (
     size_of,
 )
 from xp_keras._core.typing import Array, Axes, Namespace, Scalar
+from xp_keras._functions.standard.mixed_order import search_exactly, would_round
 from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._operands.axes import flatten
 from xp_keras._operands.checks import require_concrete
@@ -83,8 +84,13 @@ def nonzero(x: Array, /, *, xp: Namespace) -> tuple[Array, ...]:
 
 @public("x1 x2", indices="sorter")
 def searchsorted(x1: Array, x2: Array | Scalar, /, side: str = "left", sorter: Array = None, *, xp: Namespace) -> Array:
-    """Return where to insert each of `x2` into the ascending 1-d `x1`, or into `x1[sorter]`."""
+    """Return where to insert each of `x2` into the ascending 1-d `x1`, or into `x1[sorter]`.
+
+    Integers and floats compare by their true values, also where the floats' dtype cannot hold the integers.
+    """
     check_choice("side", side, ("left", "right"))
+    if not are_alike(xp, x1, x2) and (would_round(xp, x1, x2) or (would_round(xp, x2, x1) and xp.ndim(x1) == 1)):
+        return search_exactly(xp, x1, x2, side, sorter)
     x1, x2 = promote(xp, x1, x2)
     require_dtype(xp, x1, ORDERED, "it takes real arrays")
     if x1.ndim != 1:

@@ -34,7 +34,7 @@ def mean_among(xp: Namespace, x: Array, counted: Array, axis: Axes, keepdims: bo
     """Divide the sum of the `counted` elements by their number less `lost`, or give NaN unless that is positive."""
     total = xp.sum(xp.where(counted, x, 0), axis, keepdims=keepdims)
     count = cast(xp, xp.count_nonzero(counted, axis, keepdims=keepdims), real_dtype(xp, x))
-    count = count - lost if lost else count
+    count = count if type(lost) in (int, float) and not lost else count - length_as(xp, lost, count)
     is_defined = count > 0
     return xp.where(is_defined, divide_by_count(xp, total, xp.where(is_defined, count, 1.0)), math.nan)
 

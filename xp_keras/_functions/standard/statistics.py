@@ -19,8 +19,8 @@ from xp_keras._core.typing import Array, Axes, DType, Namespace, Scalar
 from xp_keras._functions.standard.selections import divide_by_count, masked, mean_among, selection, variance_among
 from xp_keras._operands.axes import flatten
 from xp_keras._operands.creation import copy_of, filled, length_as
-from xp_keras._operands.dtypes import dtype_named, name_of, real_dtype, require_dtype
-from xp_keras._operands.lists import array_beside
+from xp_keras._operands.dtypes import SCALAR_RANK, dtype_named, name_of, real_dtype, require_dtype
+from xp_keras._operands.lists import array_beside, number_or_array
 from xp_keras._operands.promotion import cast, floating, operand, promote_floating, widen_half
 from xp_keras._primitives.primitive import Primitive
 
@@ -164,11 +164,13 @@ def _mean(x: Array, *, axes: tuple[int, ...], keepdims: bool, xp: Namespace) -> 
     return divide_by_count(xp, prims.sum(xp, x, axes=axes, keepdims=keepdims), size_of(xp, x, axes))
 
 
-def degrees_lost(correction: float, ddof: float) -> float:
-    """Return whichever of the standard's `correction` and NumPy's `ddof` was given."""
-    if correction and ddof:
+def degrees_lost(xp: Namespace, correction: float, ddof: float) -> Any:
+    """Return whichever of the standard's `correction` and NumPy's `ddof` was given: a float, or a 0-d array."""
+    options = [number_or_array(xp, each, "correction or ddof") for each in (correction, ddof) if each is not None]
+    given = [each for each in options if type(each) not in SCALAR_RANK or each != 0] or [0]
+    if len(given) > 1:
         raise error(ValueError, "give either correction or ddof, not both.")
-    return float(correction or ddof)
+    return float(given[0]) if type(given[0]) in SCALAR_RANK else given[0]
 
 
 def _beside_mean(xp: Namespace, x: Array, dtype: DType, mean: Array) -> Array:
@@ -181,7 +183,7 @@ def _wide_variance(
     xp: Namespace, x: Array, axis: Axes, correction: float, keepdims: bool, where: Array = None, mean: Array = None
 ) -> Array:
     x = widen_half(xp, x)
-    if where is not None or mean is not None:
+    if where is not None or mean is not None or type(correction) is not float:
         counted = selection(xp, x, True if where is None else where)
         return variance_among(xp, x, counted, axis, correction, keepdims, mean)
     if name_of(xp, x) in COMPLEX:
@@ -223,7 +225,7 @@ def var(
 ) -> Array:
     """Return the variance along `axis`, dividing by `N - correction`; NaN unless that is positive."""
     x = _beside_mean(xp, x, dtype, mean)
-    variance = _wide_variance(xp, x, axis, degrees_lost(correction, ddof), keepdims, where, mean)
+    variance = _wide_variance(xp, x, axis, degrees_lost(xp, correction, ddof), keepdims, where, mean)
     return cast(xp, variance, real_dtype(xp, x))
 
 
@@ -243,7 +245,7 @@ def std(
 ) -> Array:
     """Return the standard deviation along `axis`: the square root of `var`."""
     x = _beside_mean(xp, x, dtype, mean)
-    variance = _wide_variance(xp, x, axis, degrees_lost(correction, ddof), keepdims, where, mean)
+    variance = _wide_variance(xp, x, axis, degrees_lost(xp, correction, ddof), keepdims, where, mean)
     return cast(xp, prims.root_of_squares(xp, variance), real_dtype(xp, x))
 
 

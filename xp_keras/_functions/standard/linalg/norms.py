@@ -10,7 +10,8 @@ from xp_keras._core.typing import Array, Axes, Namespace
 from xp_keras._derived.floats import squared_magnitude
 from xp_keras._functions.standard.linalg.decompositions import check_matrices
 from xp_keras._operands.axes import restore_axes
-from xp_keras._operands.dtypes import real_dtype
+from xp_keras._operands.dtypes import SCALAR_RANK, real_dtype
+from xp_keras._operands.lists import number_or_array
 from xp_keras._operands.promotion import cast, floating, widen_half
 
 
@@ -26,12 +27,28 @@ def _euclidean_norm(x: Array, *, axes: tuple[int, ...], keepdims: bool, xp: Name
     return prims.root_of_squares(xp, xp.sum(squared_magnitude(xp, x), axis=axes, keepdims=keepdims))
 
 
+def _of_any_order(xp: Namespace, magnitude: Array, order: Array, axis: Axes, keepdims: bool) -> Array:
+    """Choose the norm by an order that is an array, which may be traced or differentiated."""
+    order, is_zero = cast(xp, order, magnitude.dtype), magnitude == 0
+    degree = xp.where(xp.isinf(order) | (order == 0), 1.0, order)
+    at_zero = xp.where(degree > 0, xp.zeros_like(degree), math.inf)
+    powers = xp.where(is_zero, at_zero, xp.pow(xp.where(is_zero, 1.0, magnitude), degree))
+    total = xp.sum(powers, axis=axis, keepdims=keepdims)
+    norm = xp.where(total == 0, at_zero, xp.pow(xp.where(total == 0, 1.0, total), 1 / degree))
+    norm = xp.where(order == 0, xp.sum(xp.logical_not(is_zero), axis=axis, keepdims=keepdims, dtype=norm.dtype), norm)
+    norm = xp.where(order == math.inf, xp.max(magnitude, axis=axis, keepdims=keepdims, initial=0), norm)
+    return xp.where(order == -math.inf, xp.min(magnitude, axis=axis, keepdims=keepdims, initial=math.inf), norm)
+
+
 @public("x")
 def vector_norm(x: Array, /, *, axis: Axes = None, keepdims: bool = False, ord: float = 2, xp: Namespace) -> Array:
     """Return the `ord`-norm of the vectors along `axis`, or of the flattened array."""
     x = floating(xp, x)
     if isinstance(ord, str):
         raise error(ValueError, f"{ord!r} is not an order of a vector norm.")
+    ord = number_or_array(xp, ord, "ord")
+    if type(ord) not in SCALAR_RANK:
+        return cast(xp, _of_any_order(xp, xp.abs(widen_half(xp, x)), ord, axis, keepdims), real_dtype(xp, x))
     if ord == 2:
         norm = prims.euclidean_norm(xp, widen_half(xp, x), axes=normalize_axes(axis, x.ndim), keepdims=bool(keepdims))
         return cast(xp, norm, real_dtype(xp, x))
