@@ -70,7 +70,7 @@ def test_a_gradient_is_not_lost_in_another_backend(xp, convert):
         # The array that our own grad hands over takes the call to its namespace.
         assert differentiate(x).tolist() == [2, 4]
     else:
-        with pytest.raises(xp_keras.TracingError, match=r"into another backend.*stop_gradient"):
+        with pytest.raises(xp_keras.TracingError, match=r"lose the gradient.*stop_gradient"):
             differentiate(x)
     assert grad(lambda x: xp.sum(x * xp.asarray(move(xp.stop_gradient(x)))))(x).tolist() == [1, 2]
 

@@ -22,17 +22,19 @@ from xp_keras._core.shapes import lengths_differ
 from xp_keras._core.transformations import following_namespace
 from xp_keras._core.typing import Device, Namespace
 from xp_keras._core.versions import check_api_version
+from xp_keras._core.weak import Weak
 from xp_keras._operands.creation import copy_of
 from xp_keras._operands.dtypes import SCALAR_RANK, name_of
 from xp_keras._operands.indexing.keys import picks_one_element, read_key
 from xp_keras._operands.indexing.selection import select
+from xp_keras._operands.indexing.windows import Affine, affine_form
 from xp_keras._operands.promotion import operand
 
 _Operator = Callable[["WrappedArray", Any], Any]
 
 
 def _is_operand(value: object) -> bool:
-    return isinstance(value, (WrappedArray, int, float, complex, list, tuple)) or hasattr(value, "shape")
+    return isinstance(value, (WrappedArray, Weak, int, float, complex, list, tuple)) or hasattr(value, "shape")
 
 
 def _can_answer(other: object, reflection: str) -> bool:
@@ -71,6 +73,22 @@ def _operators(function: str, reflection: str) -> tuple[_Operator, _Operator, _O
         return self
 
     return _operator(function, reflection), named(reflected, function), named(in_place, function)
+
+
+def _affine(method: _Operator, apply: Callable[[int, int, int], tuple[int, int]]) -> _Operator:
+    """Let a traced 0-d result remember the integer that went into it, so that `x[i : i + 2]` has a known length.
+
+    `apply` takes the scale and the offset so far and that integer, and returns the new two.
+    """
+
+    def noting(self: WrappedArray, other: Any) -> Any:
+        result = method(self, other)
+        if type(other) is int and not result.shape and not self._xp._backend.tracing.is_concrete(result):
+            _, base, scale, offset = affine_form(self)
+            result._affine = Affine(result._native(), base, *apply(scale, offset, other))
+        return result
+
+    return named(noting, method.__name__)  # type: ignore[no-any-return]
 
 
 class WrappedArray(Methods):
@@ -129,7 +147,9 @@ class WrappedArray(Methods):
             refuse_a_shuffle()
         parsed = read_key(xp, self, key)
         if type(value) is not type(self) or value.dtype != self.dtype or value.device != self.device:
-            if type(value) not in SCALAR_RANK and not isinstance(value, (list, tuple, range, np.ndarray, np.generic)):
+            if type(value) not in SCALAR_RANK and not isinstance(
+                value, (Weak, list, tuple, range, np.ndarray, np.generic)
+            ):
                 value = operand(xp, value)
             value = self._of(
                 xp.asarray(value, dtype=self.dtype, device=xp._backend.devices.beside(self._lift(self._value)))
@@ -307,6 +327,12 @@ class WrappedArray(Methods):
     __add__, __radd__, __iadd__ = _operators("add", "__radd__")
     __sub__, __rsub__, __isub__ = _operators("subtract", "__rsub__")
     __mul__, __rmul__, __imul__ = _operators("multiply", "__rmul__")
+    __add__ = _affine(__add__, lambda scale, offset, number: (scale, offset + number))
+    __radd__ = _affine(__radd__, lambda scale, offset, number: (scale, offset + number))
+    __sub__ = _affine(__sub__, lambda scale, offset, number: (scale, offset - number))
+    __rsub__ = _affine(__rsub__, lambda scale, offset, number: (-scale, number - offset))
+    __mul__ = _affine(__mul__, lambda scale, offset, number: (scale * number, offset * number))
+    __rmul__ = _affine(__rmul__, lambda scale, offset, number: (scale * number, offset * number))
     __truediv__, __rtruediv__, __itruediv__ = _operators("divide", "__rtruediv__")
     __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floor_divide", "__rfloordiv__")
     __mod__, __rmod__, __imod__ = _operators("remainder", "__rmod__")

@@ -59,7 +59,10 @@ class _Arrays(BoxedArrays):
         return kept(array) if type(array) is np.ndarray else kept_tensor(self._base, array)
 
     def unwrap(self, x: Array) -> Any:
-        return self._own.unwrap(x._outside())
+        if not x._has_gradient():
+            return self._own.unwrap(x._outside())
+        # The backend has no array that our transformations could follow.
+        return x if self._own.array_type is np.ndarray else x._snapshot()
 
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
         return self.array_type(self._own.from_host(array if copy else kept(array), device, copy))
@@ -117,9 +120,6 @@ class _Tracing(Tracing):
     def is_concrete(self, x: Array) -> bool:
         return binding.is_concrete(self._base, settled(x._native()))
 
-    def has_gradient(self, x: Array) -> bool:
-        return bool(x._has_gradient())
-
     def scope(self) -> object:
         return self._own.scope()
 
@@ -133,6 +133,10 @@ class _Tracing(Tracing):
     def is_same_length(self, first: Dim, second: Dim) -> bool:
         pair = _value_of(first), _value_of(second)
         return Tracer not in map(type, pair) and self._own.is_same_length(*pair)
+
+    def bounds(self, x: Array) -> tuple[int, Dim] | None:
+        found = None if type(value := x._native()) is Tracer else self._own.bounds(value)
+        return found if found is None or isinstance(found[1], int) else (found[0], self._box(found[1]))
 
     def index_arithmetic(self) -> AbstractContextManager[object]:
         return changed(are_positions=True)

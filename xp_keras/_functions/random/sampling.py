@@ -26,6 +26,7 @@ from xp_keras._operands.axes import cut
 from xp_keras._operands.checks import is_seen
 from xp_keras._operands.creation import filled, fresh, iota
 from xp_keras._operands.dtypes import can_use_float64, name_of, python_scalar, require_dtype
+from xp_keras._operands.indexing.bounds import take_in_range
 from xp_keras._operands.lists import array_beside
 from xp_keras._operands.promotion import LISTS, cast
 
@@ -88,7 +89,7 @@ def permutation(key: Array, x: int | Array, axis: int = 0, independent: bool = F
         return _shuffled_positions(xp, key, count)
     if independent or array.ndim == 1:
         return fresh(xp, _shuffled(xp, key, array, axis), array)
-    return xp.take(array, _shuffled_positions(xp, key, count), axis=axis)
+    return take_in_range(xp, array, _shuffled_positions(xp, key, count), axis)
 
 
 def _weights(xp: Namespace, given: Any, key: Array, what: str) -> Array:
@@ -199,7 +200,10 @@ def choice(
         logits = xp.where(is_possible, xp.log(xp.where(is_possible, p, 1.0)), -math.inf)
         scores = xp.add(logits, _gumbel_noise(xp, key, (count,), mode, logits.dtype))
         positions = xp.reshape(_first(xp, prims.argsort(xp, xp.negative(scores), axis=0), wanted, 0), shape)
-    return positions if array is None else xp.take(array, positions, axis=axis)
+    if array is None:
+        return positions
+    # Only a `p` that fails its checks can lead beyond the end.
+    return take_in_range(xp, array, positions, axis) if p is None else xp.take(array, positions, axis=axis)
 
 
 @public(apart="key logits")

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from xp_keras._core.backend import DLPACK_CPU
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import INTEGER_RANGE, INTEGRAL, REAL
-from xp_keras._core.errors import NoDlpackError, TracingError, error, type_name
+from xp_keras._core.errors import NoDlpackError, error, type_name
 from xp_keras._core.host import through_dlpack
 from xp_keras._core.shapes import check_rank, check_shape, shape_of
-from xp_keras._core.transformations import is_in_grad
+from xp_keras._core.transformations import lost_gradient
 from xp_keras._core.typing import Array, Device, DType, Namespace, Shape
+from xp_keras._core.weak import Weak
 from xp_keras._operands.dtypes import SCALAR_RANK, as_dtype, default_name, dtype_name, fit_scalar
 from xp_keras._operands.lists import lists_to_arrays
 from xp_keras._operands.promotion import operand, promote
@@ -40,6 +41,7 @@ def asarray(
     ):
         return obj
     device = None if device is None else backend.devices.check(device)
+    obj = obj.astype(dtype) if type(obj) is Weak else obj
     x = None if isinstance(obj, (np.ndarray, np.generic)) else backend.arrays.adopt(obj)
     if x is not None:
         return _adjust(xp, operand(xp, x), dtype, device, copy)
@@ -81,22 +83,7 @@ def _adjust(xp: Namespace, x: Array, dtype: DType, device: Device, copy: bool | 
     return result
 
 
-def _refuse_a_gradient(xp: Namespace, obj: Any) -> None:
-    owner = xp._backend_of(obj)
-    if owner is None or (owner.tracing.has_lasting_gradients and not is_in_grad()):
-        return
-    x = owner.arrays.adopt(obj)
-    if owner.tracing.is_concrete(x) and owner.tracing.has_gradient(x):
-        raise error(
-            TracingError,
-            f"grad cannot follow an array from {owner.title} into another backend. Compute with "
-            "xp = get_namespace(x), or pass xp.stop_gradient(x) if no gradient is wanted.",
-        )
-
-
 def _from_foreign(xp: Namespace, obj: Any, dtype: DType, device: Device, copy: bool | None) -> Array:
-    if not isinstance(obj, np.ndarray):
-        _refuse_a_gradient(xp, obj)
     if isinstance(obj, np.ndarray):
         captured = xp._backend.arrays.capture(obj)
         if captured is not None:
@@ -124,7 +111,10 @@ def _is_on_accelerator(obj: Any) -> bool:
 def _host_values(xp: Namespace, obj: Any) -> NDArray[Any]:
     owner = xp._backend_of(obj)
     if owner is not None:
-        return owner.arrays.to_host(owner.arrays.adopt(obj))
+        x = owner.arrays.adopt(obj)
+        if owner.tracing.is_differentiated(x):
+            raise lost_gradient()
+        return owner.arrays.to_host(x)
     if _is_on_accelerator(obj) or (hasattr(obj, "__dlpack__") and not hasattr(obj, "__array__")):
         return through_dlpack(obj)
     # To NumPy, bytes are one string.

@@ -161,7 +161,7 @@ def arange(
     if not is_integral:
         check_shape((max(math.ceil(min((end - first) / stride, 2.0**62)), 0),))
         return backend.arrays.from_table(lambda: np.arange(first, end, stride, dtype="float64"), name, device)
-    count = -((first - end) // stride)
+    count = end if is_known(first, stride) and (first, stride) == (0, 1) else -((first - end) // stride)
     if not is_known(count):
         with backend.tracing.index_arithmetic():
             return cast(
@@ -188,7 +188,8 @@ def _range_bound(xp: Namespace, bound: Any) -> Any:
         if name_of(xp, array) in INTEGRAL and xp._backend.tracing.has_unknown_lengths:
             return as_length(xp, array)
         require_concrete(xp, array)
-        if name_of(xp, array) not in INTEGRAL and xp._backend.tracing.has_gradient(array):
+        # A copy of a tensor requires a gradient only where autograd is on.
+        if xp._backend.tracing.is_differentiated(array) or getattr(copy_of(xp, array), "requires_grad", False):
             raise error(TracingError, "the gradient of a bound would be lost. Write start + step * xp.arange(n).")
         number = int(array) if name_of(xp, array) in INTEGRAL else float(array)
     if isinstance(number, complex) or not math.isfinite(number):
