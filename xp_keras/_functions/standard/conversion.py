@@ -29,7 +29,7 @@ def asarray(
     """Convert any backend's array, a buffer, a number or nested sequences of them.
 
     Memory is shared where that is safe. `copy=True` always copies, and `copy=False` raises a
-    ValueError rather than copy. Another backend's array arrives without its gradient.
+    ValueError rather than copy. Another backend's array arrives without its gradient, so under `grad` it raises.
     """
     backend = xp._backend
     if (
