@@ -7,7 +7,7 @@ import xp_keras
 from tests.support import EXPORTERS
 from tests.support.compare import assert_same
 from tests.support.exporting import each_exporter, exported
-from xp_keras import cond, get_namespace, jit, scan, while_loop
+from xp_keras import cond, get_namespace, jit, scan, vmap, while_loop
 from xp_keras._core.context import collecting_checks
 
 M = np.arange(1, 7, dtype="float32").reshape(2, 3)
@@ -69,8 +69,31 @@ def test_an_index_is_checked_against_a_dynamic_length(exporter):
 @each_exporter
 def test_other_checks_of_values_fail_too(exporter):
     model = exported(exporter, lambda x, w: get_namespace(x).average(x, weights=w), V, V)
-    with fails(r"average\(\)"):
+    with fails("other values"):
         model(V, 0 * V)
+
+
+@each_exporter
+def test_a_dynamic_length_may_bound_a_draw(exporter):
+    def function(x, key):
+        xp = get_namespace(x)
+        return xp.random.randint(key, (5,), 0, xp.shape(x)[0])
+
+    key = xp_keras.numpy.random.key(0)
+    assert_same(exported(exporter, function, V, key, dynamic_axes=ROWS)(V[:2], key)[0], function(V[:2], key))
+
+
+@each_exporter
+def test_a_check_in_a_loop_or_a_map_fails(exporter):
+    def function(x, starts, places):
+        return scan(lambda total, i: (total + x[i : i + 2], None), x[:2], starts)[0], vmap(lambda i: x[i])(places)
+
+    good = np.int32([1, 0])
+    model = exported(exporter, function, V, good, good)
+    assert [x.tolist() for x in model(V, good, good)] == [[40, 70], [20, 10]]
+    for starts, places in ((good + 1, good), (good, good + 2)):
+        with fails("out of bounds"):
+            model(V, starts, places)
 
 
 @each_exporter
@@ -83,7 +106,7 @@ def test_positions_that_the_graph_shows_to_be_in_range_are_not_checked(exporter)
 
     model = getattr(xp_keras, exporter).export(function, M, dynamic_batch=True)
     names = [n.name for n in model.graph.node] if exporter == "onnx" else [n.friendly_name for n in model.get_ops()]
-    assert not [name for name in names if "not valid" in name]
+    assert not [name for name in names if "out of bounds" in name]
 
 
 @on_openvino

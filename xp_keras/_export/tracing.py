@@ -16,7 +16,7 @@ from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._core.weak import Weak
 from xp_keras._export import estimators
 from xp_keras._export.ports import DynamicAxes, Labels, axis_labels, input_ports, output_names
-from xp_keras._graph.checks import reason_of, with_check
+from xp_keras._graph.checks import INVALID_VALUES, with_check
 from xp_keras._graph.lengths import lengths_of
 from xp_keras._graph.nodes import Graph, Length, Node
 from xp_keras._graph.patterns import with_softmaxes
@@ -131,7 +131,7 @@ def program_of(
         return result.arrays
 
     def graph_of(trace: Trace, examples: Sequence[_Values]) -> Graph:
-        return with_check(trace_function(xp, function, trace, examples, labels, equal), flags, reason_of(flags))
+        return with_check(trace_function(xp, function, trace, examples, labels, equal), flags, INVALID_VALUES)
 
     trace = Trace(assume_finite, narrowed)
     graph = graph_of(trace, values)

@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from xp_keras._graph.nodes import Graph, Node
 from xp_keras._graph.recording import fill_value, record
 
+#: The reason for the flags that the functions leave, where the plain call raises.
+INVALID_VALUES = "an index is out of bounds, or a function has been given other values that it refuses"
+
 
 def with_check(graph: Graph, flags: Sequence[Node], reason: str) -> Graph:
     """Return a graph with the same results, that fails if any of the 0-d `flags` is true.
@@ -23,9 +26,3 @@ def with_check(graph: Graph, flags: Sequence[Node], reason: str) -> Graph:
         for x in guarded
     }
     return Graph(graph.inputs, [checked.get(x, x) for x in graph.outputs])
-
-
-def reason_of(flags: Sequence[Node]) -> str:
-    """Describe the checks of values that the functions have left."""
-    names = " or ".join(dict.fromkeys(f"{flag.origin.strip('_')}()" for flag in flags if flag.origin))
-    return f"an index is out of bounds, or another value is not valid, in {names or 'a function'}"

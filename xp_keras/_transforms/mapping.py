@@ -85,7 +85,11 @@ def map_rows(call: Call, f: Kernel, function: Split, inputs: Arrays) -> tuple[Se
     elif xp.any(failed):
         row = int(xp.argmax(failed))
         function([copied(x[row, ...]) for x in inputs])
-        raise call.error(TracingError, f"a step fails for row {row}, and one row cannot catch that. Use xp_keras.cond.")
+        raise call.error(
+            TracingError,
+            f"a step fails for row {row}, and one row cannot catch that. Use xp_keras.cond. If a slice such as "
+            "x[i : i + 2] is cut short there, pad the array.",
+        )
     return results[:-1], shared
 
 

@@ -64,7 +64,8 @@ def _inclusive_bound(xp: Namespace, bound: Any, key: Array, name: str, *, is_upp
             raise error(OverflowError, too_far)
         clipped = xp.maximum(clipped, least)
     if own_greatest > greatest:
-        if is_seen(xp, xp.greater(given, greatest + is_upper)):
+        # Compiled OpenVINO could not hold `greatest + 1`.
+        if is_seen(xp, xp.greater(xp.subtract(xp.maximum(given, 1), int(is_upper)), greatest)):
             raise error(OverflowError, too_far)
         clipped = xp.minimum(clipped, greatest)
     word = cast(xp, clipped, signed)
