@@ -31,6 +31,7 @@ from xp_keras._tracers.binding import Tracer, bind, in_base, settled, with_lengt
 from xp_keras._tracers.operations import IOTA, MOVE
 from xp_keras._tracers.tape import kept, kept_tensor, may_be_differentiated
 from xp_keras._tracers.transformations import OwnTransformations
+from xp_keras._tracers.writes import WRITE_RULES
 
 _namespaces: dict[Namespace, Namespace] = {}
 _MAKING_A_NAMESPACE = threading.Lock()
@@ -55,7 +56,8 @@ class _Arrays(BoxedArrays):
     def _as_it_is_now(self, array: Array) -> Array:
         """A derivative reads its operands later, when the function may have written to them."""
         if isinstance(array, Elements):
-            return array._snapshot()
+            # Only NumPy can write to its memory unnoticed.
+            return type(array)(kept(values)) if type(values := array._native()) is np.ndarray else array._snapshot()
         return kept(array) if type(array) is np.ndarray else kept_tensor(self._base, array)
 
     def unwrap(self, x: Array) -> Any:
@@ -178,6 +180,7 @@ _RULES = (
     # Here `differentiate_as` is a step like any other.
     *[rule for rule in derivative_rules(_is_followed, prims.differentiate_as) if rule.names != "differentiate_as"],
     Correction("pow", REAL_FLOAT, Correct(pow_of_zero), POWERS_OF_ZERO, when=_is_followed),
+    *WRITE_RULES,
     *KERNEL_RULES,
     *DTYPE_RULES,
 )
