@@ -11,6 +11,7 @@ import tensorflow as tf
 from xp_keras._array.ownership import unboxed
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
 from xp_keras._backends.tensorflow.tapes import TAPES
+from xp_keras._backends.tensorflow.xla import is_compiled
 from xp_keras._core.context import changed, context
 from xp_keras._core.transformations import Arrays, Branch, Split, Step, Transformations, needs_tracers
 from xp_keras._core.typing import Array, Dim, Kernel
@@ -33,6 +34,12 @@ def _arrays(value: Any) -> Any:
 
 def _on_tensors(method: Kernel) -> Any:
     return lambda self, *arguments: _arrays(method(self, *_tensors(arguments)))
+
+
+def _check_order(name: str) -> None:
+    """The gradient of a body computes axes, which reach the next gradient as variables. XLA needs constants."""
+    if context.gradients > 1 and is_compiled():
+        raise needs_tracers(f"XLA cannot compile a tape's second derivative of a {name}")
 
 
 class TensorFlowTransformations(Transformations):
@@ -59,6 +66,7 @@ class TensorFlowTransformations(Transformations):
     def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> tuple[Arrays, Arrays]:
         if context.gradients and context.is_in_a_branch:
             raise needs_tracers("a tape cannot follow a loop within a branch")
+        _check_order("scan")
         count = tf.cast(length, tf.int32)
         rows = [tf.TensorSpec(x.shape[1:], x.dtype) for x in xs]
         # The outputs' arrays are made before the loop, so a first trace finds their types. XLA could not
@@ -95,6 +103,7 @@ class TensorFlowTransformations(Transformations):
 
     @_on_tensors
     def cond(self, pred: Array, if_true: Branch, if_false: Branch) -> Arrays:
+        _check_order("cond")
         with changed(is_in_a_branch=True):
             # Strict, or a list of one would be unpacked.
             return tf.compat.v1.cond(pred, if_true, if_false, strict=True)  # type: ignore[no-any-return]

@@ -25,7 +25,6 @@ from xp_keras._functions.standard.linalg.decompositions import (
 from xp_keras._functions.standard.manipulation import known_length
 from xp_keras._functions.standard.products import grouped
 from xp_keras._operands.axes import flatten, pick, restore_axes
-from xp_keras._operands.checks import check_later
 from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.lists import as_array, as_promoted_arrays, lists_to_arrays
@@ -77,10 +76,7 @@ def residuals_of_fit(xp: Namespace, matrix: Array, solution: Array, targets: Arr
     if rows <= columns or (is_concrete and int(rank) < columns):
         return filled(xp, (0,), 0, matrix, real_dtype(xp, matrix))
     residuals = squared_residuals(xp, matrix, solution, targets)
-    if is_concrete:
-        return residuals
-    check_later(xp, lambda: rank < columns)
-    return xp.where(rank == columns, residuals, math.nan)
+    return residuals if is_concrete else xp.where(rank == columns, residuals, math.nan)
 
 
 @public("a b", apart="rcond", needs_values=True)
