@@ -1,12 +1,15 @@
 """A compiler that fuses, repeats or reorders steps still gives the plain call's answer."""
 
+import importlib
+
 import numpy as np
 import pytest
 
 import xp_keras
 from tests.support import BACKENDS
 from tests.support.compare import host
-from xp_keras import cond, grad, jit
+from tests.support.compilers import own_compiler
+from xp_keras import cond, grad, jit, scan
 
 needs_torch = pytest.mark.skipif("torch" not in BACKENDS, reason="torch is not selected")
 #: Vectorised and scalar code round some of their cosines differently.
@@ -106,16 +109,39 @@ def test_a_program_that_torch_exports_has_no_barrier():
     assert not [step for step in steps if "xp_keras" in step]
 
 
-def test_a_write_does_not_read_what_it_has_written(xp):
-    def written(v):
-        xp = xp_keras.get_namespace(v)
-        ids = xp.asarray([0, 1, 1, 0, 1, 0])
-        p, q = xp.reshape(xp.take(v, ids), (2, 3)), xp.reshape(xp.cumulative_sum(xp.take(v, ids)), (2, 3))
-        return (
-            xp.at(p)[:, 0].add(p.T[-1] * 10 - xp.take(p, xp.asarray([2, 0]))),
-            xp.at(q)[0].set(xp.flip(xp.reshape(q, (-1,))[:3]) * 3),
-        )
+@pytest.mark.parametrize("backend", [name for name in ("jax", "tensorflow") if name in BACKENDS])
+def test_a_write_does_not_read_what_it_has_written(backend):
+    xp = importlib.import_module(f"xp_keras.{backend}")
 
-    added, replaced = jit(written)(xp.asarray([1, 2], dtype=xp.float32))
-    assert host(added).tolist() == [[19, 2, 2], [10, 2, 1]]
-    assert host(replaced).tolist() == [[15, 9, 3], [6, 8, 9]]
+    def rows_of(v):
+        return xp.reshape(xp.cumulative_sum(v), (2, 3))
+
+    def turned(p):
+        return xp.take(p, xp.asarray([2, 0, 1])) * 3
+
+    writes = [
+        (lambda p: xp.at(p)[:, 0].add(turned(p)[:2]), [[16, 3, 5], [9, 8, 9]]),
+        (lambda p: xp.at(p)[0].set(turned(p)), [[15, 3, 9], [6, 8, 9]]),
+        (lambda p: xp.at(p)[[0]].add(turned(p)), [[16, 6, 14], [6, 8, 9]]),
+        (lambda p: xp.at(p)[[0]].max(turned(p)), [[15, 3, 9], [6, 8, 9]]),
+    ]
+    v = xp.asarray([1, 2, 2, 1, 2, 1], dtype=xp.float32)
+    for write, want in writes:
+        assert host(own_compiler(backend)(lambda v, write=write: write(rows_of(v)))(v)).tolist() == want
+    if backend == "jax":
+        assert jit(lambda v: (p := rows_of(v)).at[0].set(turned(p)))(v).tolist() == [[15, 3, 9], [6, 8, 9]]
+
+
+@pytest.mark.skipif("tensorflow" not in BACKENDS, reason="TensorFlow is not selected")
+def test_xla_compiles_a_second_derivative_through_a_branch_in_a_loop():
+    import xp_keras.tensorflow as xp
+
+    def loss(x):
+        def step(carry, _):
+            return cond(carry[0, 0] > 0, lambda: carry.T * carry.T, lambda: carry), None
+
+        return scan(step, x, None, length=2)[0].sum()
+
+    # The loss is the sum of the fourth powers.
+    got = jit(grad(lambda x: grad(loss)(x).sum()))(xp.asarray([[1.0, 2.0], [3.0, 4.0]]))
+    assert got.tolist() == [[12, 48], [108, 192]]

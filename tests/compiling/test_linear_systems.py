@@ -8,6 +8,7 @@ import pytest
 import xp_keras
 from tests.support import BACKENDS
 from tests.support.compare import host
+from tests.support.compilers import own_compiler
 
 GOOD, B = np.float32([[4, 1, 0], [1, 3, 1], [0, 1, 2]]), np.float32([1, 0, 0])
 SINGULAR = [np.ones((3, 3)), np.zeros((3, 3)), [[8, 7, 3], [1, 5, 2], [8, 7, 3]]]
@@ -31,15 +32,8 @@ CALLS = {
 @pytest.fixture(params=[name for name in ("jax", "torch", "tensorflow") if name in BACKENDS])
 def natively(request):
     """A namespace, and its backend's own compiler. On torch, matrices are no business of Inductor's."""
-    library, xp = (importlib.import_module(prefix + request.param) for prefix in ("", "xp_keras."))
-    compilers = {
-        "jax": lambda f: library.jit(f),
-        "torch": lambda f: library.compile(f, fullgraph=True, backend="aot_eager"),
-        "tensorflow": lambda f: library.function(f, jit_compile=True, autograph=False),
-    }
-    yield xp, compilers[request.param]
-    if request.param == "torch":
-        library.compiler.reset()
+    options = {"backend": "aot_eager"} if request.param == "torch" else {}
+    return importlib.import_module(f"xp_keras.{request.param}"), own_compiler(request.param, **options)
 
 
 @pytest.mark.parametrize("name", CALLS)
@@ -98,3 +92,10 @@ def test_a_tall_system_is_solved_under_a_trace(natively):
             np.testing.assert_allclose(solution, want[0], atol=1e-5)
             np.testing.assert_allclose(residuals, want[1] if want[2] == 2 else [np.nan], rtol=1e-5)
             assert rank == want[2]
+
+
+@pytest.mark.parametrize("backend", [name for name in ("jax", "torch", "tensorflow") if name in BACKENDS])
+def test_jit_raises_for_a_singular_matrix(backend):
+    xp = importlib.import_module(f"xp_keras.{backend}")
+    with pytest.raises(np.linalg.LinAlgError, match="Singular"):
+        xp_keras.jit(xp.linalg.inv)(xp.ones((2, 2)))

@@ -18,6 +18,7 @@ from tests.rules.errors import expected_errors
 from tests.support import BACKENDS
 from tests.support.cases import leaves
 from tests.support.compare import assert_same, host, is_floating
+from tests.support.compilers import own_compiler
 from xp_keras._core.rules import Correction, Speed
 from xp_keras._derived import smooth
 from xp_keras._primitives.primitive import PRIMITIVES
@@ -111,6 +112,8 @@ class Witness(NamedTuple):
     error: float = 1e-2
     #: Takes the kernel and the operands, for a fault that shows only in a later step.
     use: Callable = lambda kernel, *operands: kernel(*operands)
+    #: Whether it takes the backend's own compiler, since `jit` has an option that prevents the fault.
+    is_native: bool = False
 
 
 _PLAIN = np.array([[4.0, 1, 0.5], [2, 5, 1], [-1, 0.5, 7]])
@@ -148,6 +151,21 @@ def _write_what_is_there(kernel, x):
     return kernel(rows, block, shape=(2, 3), key=(slice(0, 1, 1), slice(0, 3, 1)))
 
 
+def _scatter_what_is_there(kernel, x):
+    xp = xp_keras.get_namespace(x)
+    rows = xp.reshape(xp.cumulative_sum(x, dtype=x.dtype), (2, 3))
+    return kernel(rows, xp.reshape(xp.take(rows, xp.asarray([2, 0, 1])) * 3, (1, 3)), xp.asarray([0]))
+
+
+def _count_extremes(kernel, x):
+    xp = xp_keras.get_namespace(x)
+    cosines = xp.cos(xp.flip(x, axis=1))
+    return xp.sum(cosines == kernel(cosines, axes=(1,), keepdims=True))
+
+
+_ANGLES = np.float32(np.random.default_rng(0).normal(size=(32, 2)))
+_RECOMPUTED = Witness([_ANGLES], use=_count_extremes, is_native=True)
+_ONE_ROW = [Witness([np.int32([sign, 2 * sign] * 3)], use=_scatter_what_is_there, is_native=True) for sign in (1, -1)]
 _ROWS_AND_IDS = [np.float32([[1, 2, 3], [10, 20, 30]]), np.array([0, 1, 1])]
 _LEAST, _GREATEST = np.array(-(2**31), "int32"), np.array(2**31 - 2**10 - 1, "int32")
 
@@ -167,7 +185,11 @@ WITNESSES = {
     ],
     **dict.fromkeys(["atanh", "erf", "expm1"], _SMALL),
     **{
-        name: [Witness([_FALLING.astype("uint8")], _WHOLE), Witness([-_FALLING.astype("int8")], _WHOLE)]
+        name: [
+            Witness([_FALLING.astype("uint8")], _WHOLE),
+            Witness([-_FALLING.astype("int8")], _WHOLE),
+            _RECOMPUTED,
+        ]
         for name in ("max", "min")
     },
     **{
@@ -214,7 +236,8 @@ WITNESSES = {
     "prod": [Witness([_COMPLEX[0]], _WHOLE, 2)],
     "qr": [Witness([np.float32(_HUGE)], {"full": False})],
     "root_of_squares": [Witness([np.zeros(1)], order=1)],
-    "scatter_add": [Witness(_ROWS_AND_IDS, use=_add_to_shared_zeros)],
+    "scatter_add": [Witness(_ROWS_AND_IDS, use=_add_to_shared_zeros), *_ONE_ROW],
+    **dict.fromkeys(["scatter_multiply", "scatter_max", "scatter_min"], _ONE_ROW),
     "sinc": [Witness([np.zeros(1)], order=2)],
     "slogdet": [Witness([_COMPLEX]), Witness([_COMPLEX], order=1)],
     "solve": [Witness([np.float32(_HUGE)] * 2), Witness([_COMPLEX] * 2)],
@@ -253,7 +276,9 @@ def observe(backend, kernel, witness, *, compiled):
 
     if witness.order:
         return derivatives(backend, curve, 0.0, witness.order)
-    return [host(x) for x in (xp_keras.jit(function) if compiled else function)(*map(xp.asarray, witness.operands))]
+    compiler = own_compiler(backend) if witness.is_native else xp_keras.jit
+    run = compiler(function) if compiled else function
+    return [host(x) for x in run(*map(xp.asarray, witness.operands))]
 
 
 def _is_wrong(got, want, error):
@@ -342,6 +367,8 @@ def test_row_is_still_needed(backend, rule, primitive):
         pytest.skip("the row is there for another supported release")
     if (backend, primitive, min(rule.dtypes)) in _KEPT_FOR_ACCELERATORS:
         pytest.skip("only an accelerator could tell")
+    if rule.when is not None and rule.when.__name__ == "may_be_reordered":
+        pytest.skip("the order goes wrong only in some whole programs, such as one in tests/compiling/test_fusion.py")
     assert_is_needed(backend, rule, primitive)
 
 

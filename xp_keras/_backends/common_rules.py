@@ -5,8 +5,8 @@ from collections.abc import Callable
 from xp_keras._core.dtypes import ALL, BOOL, FLOATING, FULL_FLOAT, HALF, REAL_FLOAT, UNSIGNED
 from xp_keras._core.rules import Correction, Rule, Speed
 from xp_keras._core.transformations import is_in_grad
-from xp_keras._core.typing import Kernel
-from xp_keras._derived import floats, kinks, smooth
+from xp_keras._core.typing import Array, Kernel
+from xp_keras._derived import floats, kinks, movement, smooth
 from xp_keras._primitives.primitive import PRIMITIVES
 from xp_keras._rules.calls import ItsPrimitive
 from xp_keras._rules.fixes import Correct, Derive
@@ -14,6 +14,7 @@ from xp_keras._rules.memo import Remembered
 
 _FULL_PRECISION = FLOATING - HALF
 POWERS_OF_ZERO = "the powers 0 and 1 have derivatives of NaN at 0"
+READS_ITS_WRITES = "XLA may compute the new elements from those that it has just written"
 ARITHMETIC = "add subtract multiply divide"
 COMPARISONS = "equal not_equal less less_equal greater greater_equal"
 
@@ -30,6 +31,16 @@ KERNEL_RULES = (
 DTYPE_RULES = (Speed("finfo iinfo can_cast isdtype result_type promote_types issubdtype", ALL, Remembered()),)
 #: For backends whose own derivatives at kinks are not those that `grad` promises.
 KINK_RULES = (Correction("abs", REAL_FLOAT, Correct(kinks.abs), "its slope at 0 is 0", when=is_in_grad),)
+
+
+def one_row_rule(names: str, is_compiled: Callable[[Array], bool]) -> Rule:
+    """Return the row for scatters under XLA, which turns that of one row into an update of a slice."""
+
+    def is_compiled_for_one_row(x: Array, updates: Array, indices: Array) -> bool:
+        """when compiled, for one row"""
+        return x.ndim > 1 and indices.shape[0] == 1 and is_compiled(updates)
+
+    return Correction(names, ALL, Correct(movement.scatter_by_elements), READS_ITS_WRITES, when=is_compiled_for_one_row)
 
 
 def derivative_rules(may_be_differentiated: Callable[..., bool], differentiate_as: Kernel) -> tuple[Rule, ...]:

@@ -9,6 +9,7 @@ from xp_keras._operands.axes import along, cut, flatten, fold_to_last, restore_a
 from xp_keras._operands.creation import copy_of, filled, iota, never_empty
 from xp_keras._operands.dtypes import index_dtype, name_of
 from xp_keras._operands.indexing.bounds import take_in_range
+from xp_keras._operands.promotion import cast
 
 
 @prims.take_along_axis.generic_body
@@ -78,6 +79,13 @@ def scatter_max(x: Array, updates: Array, indices: Array, *, xp: Namespace) -> A
 @prims.scatter_min.generic_body
 def scatter_min(x: Array, updates: Array, indices: Array, *, xp: Namespace) -> Array:
     return _combined(xp, xp.minimum, lowest_or_highest(xp, x, lowest=False), x, updates, indices)
+
+
+def scatter_by_elements(x: Array, updates: Array, indices: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    """Scatter one row with an index for each of its elements."""
+    width = size_of(xp, x, range(1, x.ndim))
+    positions = cast(xp, indices, index_dtype(xp)) * width + iota(xp, width, x)
+    return xp.reshape(kernel(flatten(xp, x), flatten(xp, updates), positions), shape_of(xp, x))
 
 
 @prims.searchsorted.generic_body

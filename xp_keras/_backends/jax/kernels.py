@@ -134,9 +134,9 @@ def _scatter_block(x: Array, block: Array, starts: Any) -> Array:
 overwrite_by_scatter = _overwriting(_scatter_block)
 
 
-def is_compiled(x: Array, block: Array, **parameters: Any) -> bool:
-    """Whether the steps that make `block` may be compiled together with its write."""
-    return isinstance(block, jax.core.Tracer)
+def is_compiled(*operands: Array, **parameters: Any) -> bool:
+    """Whether a step may be compiled together with those that make its operands."""
+    return any([isinstance(x, jax.core.Tracer) for x in operands])
 
 
 def _as_index(function: Kernel) -> Kernel:

@@ -1,6 +1,6 @@
 """JAX's table of rules."""
 
-from xp_keras._backends.common_rules import POWERS_OF_ZERO, derivative_rules
+from xp_keras._backends.common_rules import POWERS_OF_ZERO, READS_ITS_WRITES, derivative_rules, one_row_rule
 from xp_keras._backends.jax import derivatives
 from xp_keras._backends.jax.kernels import det_by_elimination, is_compiled, overwrite_by_scatter
 from xp_keras._backends.jax.own_functions import OWN_FUNCTIONS
@@ -61,7 +61,7 @@ RULES = (
         "overwrite",
         ALL,
         Use(overwrite_by_scatter),
-        "XLA may compute the new elements from those that it has just written",
+        READS_ITS_WRITES,
         when=is_compiled,
     ),
     Correction("abs", COMPLEX, Derive(complex_math.modulus), _SPECIAL),
@@ -90,6 +90,7 @@ RULES = (
         for name in ("sqrt", "acos", "acosh", "asinh", "atanh", "tanh")
     ),
     *SCATTER_RULES,
+    one_row_rule("scatter_add scatter_multiply scatter_max scatter_min", is_compiled),
     *OWN_FUNCTIONS,
     *SPARSE_RULES,
     *RANDOM_RULES,

@@ -15,6 +15,8 @@ from xp_keras._backends.jax.hooks import trace_state_clean
 from xp_keras._core.typing import Array, Kernel
 
 _PRODUCTS_ONLY = {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"}
+#: A native `x.at[i].set(row)` would become an update of a slice, which may read what it has just written.
+_KEEPING_SCATTERS = {"xla_disable_hlo_passes": "scatter_expander"}
 _SAFE_RANK = 6
 
 
@@ -30,7 +32,8 @@ def _knows_option() -> bool:
 def jit_without_fusion(function: Kernel) -> Kernel:
     """Return `jax.jit(function)`, with the fusion off for each call that no transformation encloses."""
     nested = jax.jit(function)
-    outermost = jax.jit(function, compiler_options=_PRODUCTS_ONLY)
+    options = _PRODUCTS_ONLY | (_KEEPING_SCATTERS if jax.default_backend() == "cpu" else {})
+    outermost = jax.jit(function, compiler_options=options)
     return lambda *arrays: (outermost if trace_state_clean() and _knows_option() else nested)(*arrays)
 
 

@@ -2,7 +2,14 @@
 
 import tensorflow as tf
 
-from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, KINK_RULES, POWERS_OF_ZERO, derivative_rules
+from xp_keras._backends.common_rules import (
+    DTYPE_RULES,
+    KERNEL_RULES,
+    KINK_RULES,
+    POWERS_OF_ZERO,
+    derivative_rules,
+    one_row_rule,
+)
 from xp_keras._backends.tensorflow import decompositions, derivatives, gpu, layout, quick_kernels
 from xp_keras._backends.tensorflow.derivatives import may_be_differentiated
 from xp_keras._backends.tensorflow.kernels import KERNELS
@@ -196,6 +203,7 @@ RULES = (
     *KERNEL_RULES,
     *DTYPE_RULES,
     *SCATTER_RULES,
+    one_row_rule("scatter_add", is_compiled),
     *OWN_FUNCTIONS,
     *SPARSE_RULES,
     *RANDOM_RULES,

@@ -40,7 +40,7 @@ def gradient_barrier(x: Tensor) -> Tensor:
     return torch.ops.xp_keras.barrier.default(x, False) if has_gradient else x
 
 
-def is_under_torch_compile(*operands: Tensor, **parameters: Any) -> bool:
+def is_compiled_by_torch(*operands: Tensor, **parameters: Any) -> bool:
     """under `torch.compile`"""
     # An exported program must run without this package.
     is_compiling = torch.compiler.is_compiling() and not torch.compiler.is_exporting()
@@ -49,7 +49,7 @@ def is_under_torch_compile(*operands: Tensor, **parameters: Any) -> bool:
 
 def may_be_reordered(*operands: Tensor, **parameters: Any) -> bool:
     """under `torch.compile`"""
-    return is_under_torch_compile(*operands) or (is_recording() and not _CAN_ORDER_READS)
+    return is_compiled_by_torch(*operands) or (is_recording() and not _CAN_ORDER_READS)
 
 
 def _extreme(x: Tensor, *, axes: tuple[int, ...], keepdims: bool, kernel: Kernel, xp: Namespace) -> Any:
@@ -58,10 +58,10 @@ def _extreme(x: Tensor, *, axes: tuple[int, ...], keepdims: bool, kernel: Kernel
 
 def _scattered_extreme(x: Tensor, updates: Tensor, indices: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
     """torch's own gradient counts the ties by a scatter, which no barrier could follow."""
-    x, updates = barrier(x), barrier(updates)
-    found = barrier(kernel(x.detach(), updates.detach(), indices))
     if not may_be_differentiated(x, updates):
-        return found
+        return kernel(x, updates, indices)
+    x, updates = barrier(x), barrier(updates)
+    found = kernel(x.detach(), updates.detach(), indices)
 
     def mean_of_ties(x: Tensor, updates: Tensor, *, xp: Namespace) -> tuple[Tensor]:
         stays, wins = x == found, updates == prims.take(xp, found, indices, axis=0)
@@ -92,6 +92,13 @@ BARRIER_RULES = (
             when=may_be_reordered,
         ),
         Correction(
+            "scatter_max scatter_min",
+            REAL_FLOAT,
+            Correct(_scattered_extreme),
+            f"in its gradient, {_OVERTAKES}",
+            when=may_be_reordered,
+        ),
+        Correction(
             "take take_along_axis sort order_statistics windows diagonal",
             FLOATING,
             Correct(_gather),
@@ -99,12 +106,5 @@ BARRIER_RULES = (
             when=may_be_reordered,
         ),
     ),
-    Correction("max min", REAL_FLOAT, Correct(_extreme), _RECOMPUTES, when=is_under_torch_compile),
-    Correction(
-        "scatter_max scatter_min",
-        REAL_FLOAT,
-        Correct(_scattered_extreme),
-        _RECOMPUTES,
-        when=is_under_torch_compile,
-    ),
+    Correction("max min", REAL_FLOAT, Correct(_extreme), _RECOMPUTES, when=is_compiled_by_torch),
 )

@@ -1,0 +1,15 @@
+"""The backends' own compilers, under which nothing of `xp_keras.jit` helps."""
+
+import functools
+import importlib
+
+
+def own_compiler(backend, /, **options):
+    library = importlib.import_module(backend)
+    if backend == "jax":
+        return functools.partial(library.jit, **options)
+    if backend == "torch":
+        # Dynamo keeps few graphs for one code object.
+        library.compiler.reset()
+        return functools.partial(library.compile, fullgraph=True, **options)
+    return functools.partial(library.function, jit_compile=True, autograph=False, **options)
