@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 import scipy.special
 
+import xp_keras
+from tests.support.compare import host
 from xp_keras.testing import assert_close, assert_equal
 
 _TINY = np.geomspace(1e-30, 1, 60)
@@ -143,3 +145,10 @@ def test_xlogy_is_zero_at_zero_unless_y_is_nan(xp):
 def test_complex_input_is_refused(xp):
     with pytest.raises(TypeError, match=r"erf\(\) on .*real arrays"):
         xp.special.erf(xp.asarray(1j))
+
+
+def test_gammaln_keeps_its_digits_near_its_zeros(xp):
+    x = np.float32([1, 2, 1.0001, 0.9999, 1.9999, 2.0001, 0.51, 1.5, 2.49])
+    functions = [xp.special.gammaln] + [xp_keras.jit(xp.special.gammaln)] * (xp.__name__ == "xp_keras.tensorflow")
+    for gammaln in functions:
+        np.testing.assert_allclose(host(gammaln(xp.asarray(x))), scipy.special.gammaln(np.float64(x)), rtol=1e-5)

@@ -221,6 +221,7 @@ WITNESSES = {
     "eigvalsh": _SYMMETRIC,
     "euclidean_norm": [Witness([np.float32([3e-20, 4e-20])], _WHOLE)],
     "hypot": [Witness([np.ones(1), np.ones(1)], order=2), Witness(all_pairs(_HALVES), error=0)],
+    "gammaln": [Witness([np.float32([1, 1.00001, 1.99999])])],
     "inv": [Witness([_COMPLEX])],
     "floor_divide": [Witness(all_pairs(_HALVES), error=0)],
     "log2": [Witness([np.float32(2) ** np.arange(-120, 120, dtype="float32")], error=0), *_HALF_ROUNDINGS],

@@ -10,6 +10,7 @@ from xp_keras._backends.jax.sparse import SPARSE_RULES
 from xp_keras._core.dtypes import ALL, COMPLEX, FLOATING, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
 from xp_keras._core.rules import Correction
 from xp_keras._derived import complex_math, floats, integers, matrices
+from xp_keras._functions.extras.special.gamma import gammaln_near_zeros
 from xp_keras._rules.fixes import Correct, Derive, Use, Via
 
 _FULL_PRECISION = FLOATING - HALF
@@ -30,6 +31,7 @@ RULES = (
         "floor_divide hypot logaddexp log2 log10", HALF, Via("float32"), "every step would round to half precision"
     ),
     Correction("sign", REAL_FLOAT, Correct(floats.sign_of_zero), "-0.0 keeps its sign"),
+    Correction("gammaln", FULL_FLOAT, Correct(gammaln_near_zeros), "it loses all digits near 1 and 2"),
     Correction("argmax", REAL_FLOAT, Derive(floats.argmax_by_keys), "subnormals compare as zero"),
     Correction("argmin", REAL_FLOAT, Derive(floats.argmin_by_keys), "subnormals compare as zero"),
     Correction("nextafter", REAL_FLOAT, Derive(), "subnormals compare as zero"),

@@ -25,6 +25,7 @@ from xp_keras._core.transformations import is_in_grad
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._core.versions import only_before
 from xp_keras._derived import complex_math, floats, integers, kinks, matrices
+from xp_keras._functions.extras.special.gamma import gammaln_near_zeros
 from xp_keras._rules.fixes import AsSigned, Correct, Derive, Refuse, Use, Via
 
 _SMALL_INTEGERS = frozenset({"int8", "int16", "uint8", "uint16"})
@@ -162,6 +163,7 @@ RULES = (
     ),
     Correction("qr", _FULL_PRECISION, Correct(floats.qr_of_scaled_columns), "the squares of large elements overflow"),
     Correction("erf", frozenset({"float64"}), Correct(_erf_of_finite), "infinity gives NaN"),
+    Correction("gammaln", FULL_FLOAT, Correct(gammaln_near_zeros), "XLA loses digits near 1 and 2", when=is_compiled),
     Hole("round", HALF, Via("float32"), _NO_KERNEL),
     Correction("abs", COMPLEX, Derive(complex_math.modulus), "it has its own op, which overflows"),
     Hole("isfinite isinf isnan", COMPLEX, Derive(), _NO_KERNEL),

@@ -4,7 +4,7 @@ import math
 
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
-from xp_keras._core.typing import Array, Namespace
+from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._functions.extras.special.evaluation import in_full_precision, polynomial, real_argument
 from xp_keras._operands.dtypes import name_of
 
@@ -50,6 +50,15 @@ def _of_small(xp: Namespace, x: Array) -> Array:
         factors = factors * xp.where(whole > step, z + step, 1.0)
     below_two = xp.log1p(xp.where(whole < 2, z, 0.0)) + xp.log(xp.where(whole < 1, x, 1.0))
     return z * polynomial(z, _ABOUT_TWO[: _TERMS[name_of(xp, x)]]) + xp.log(factors) - below_two
+
+
+def gammaln_near_zeros(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    """Correct a kernel whose error does not shrink with its values about 1 and 2."""
+    is_near = (x > 0.5) & (x < 2.5)
+    near = xp.where(is_near, x, 2.0)
+    z = near - xp.round(near)
+    series = z * polynomial(z, _ABOUT_TWO[: _TERMS[name_of(xp, x)]]) - xp.log1p(xp.where(near < 1.5, z, 0.0))
+    return xp.where(is_near, series, kernel(x))
 
 
 def stirling_correction(x: Array) -> Array:
