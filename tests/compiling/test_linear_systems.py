@@ -99,3 +99,14 @@ def test_jit_raises_for_a_singular_matrix(backend):
     xp = importlib.import_module(f"xp_keras.{backend}")
     with pytest.raises(np.linalg.LinAlgError, match="Singular"):
         xp_keras.jit(xp.linalg.inv)(xp.ones((2, 2)))
+
+
+@pytest.mark.skipif("tensorflow" not in BACKENDS, reason="TensorFlow is not selected")
+def test_xla_factors_a_matrix_whose_rows_are_not_known():
+    import tensorflow as tf
+
+    import xp_keras.tensorflow as xp
+
+    compiled = own_compiler("tensorflow", input_signature=[tf.TensorSpec([None, 2])])(lambda a: xp.linalg.pinv(a))
+    for a in (GOOD[:, :2], GOOD[:1, :2]):
+        np.testing.assert_allclose(host(compiled(a)), np.linalg.pinv(a), atol=1e-6)

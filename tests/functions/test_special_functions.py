@@ -32,9 +32,7 @@ _SPECIAL = [0.0, np.nan, np.inf, -np.inf, 1, -1, -2, 2, 1e30, -1e30]
 def test_relative_accuracy(xp, name, dtype, rtol):
     x = np.concatenate([*_GRIDS[name], _SPECIAL]).astype(dtype)
     want = getattr(scipy.special, name)(x.astype(float)).astype(dtype)
-    # XLA's gammaln has a small absolute error at its zeros.
-    atol = 20 * np.finfo(dtype).eps if (name, xp.__name__) == ("gammaln", "xp_keras.jax") else 0
-    assert_close(getattr(xp.special, name)(xp.asarray(x)), xp.asarray(want), rtol=rtol, atol=atol)
+    assert_close(getattr(xp.special, name)(xp.asarray(x)), xp.asarray(want), rtol=rtol, atol=0)
 
 
 def _sharp_points(name, dtype):

@@ -90,18 +90,34 @@ def _svd_of_tall(xp: Namespace, x: Array, full: bool) -> tuple[Array, Array, Arr
     return q, take_along_in_range(xp, values, order), vh
 
 
+def _svd_if_tall(xp: Namespace, x: Array, full: bool) -> tuple[Array, Array, Array]:
+    """XLA compiles both branches, so a wide matrix must give results of the right shapes too. They are not used."""
+    tensor = x._native()
+    rows, columns = layout.dynamic_shape(tensor)[-2:]
+    if is_known(rows, columns):
+        return _svd_of_tall(xp, x, full)
+    count = tf.minimum(tf.cast(rows, tf.int64), tf.cast(columns, tf.int64))
+    u, values, vh = _svd_of_tall(xp, TensorFlowArray(tensor[..., :count]), full)
+    missing = columns - count
+    margins = [*[(0, 0)] * (x.ndim - 2), (0, missing * int(full)), (0, missing)]
+    return u, values, TensorFlowArray(tf.pad(vh._native(), margins))
+
+
 def svd(x: Array, *, full: bool, xp: Namespace) -> tuple[Array, ...]:
     def of_tall() -> list[tf.Tensor]:
-        return [part._native() for part in _svd_of_tall(xp, x, full)]
+        return [part._native() for part in _svd_if_tall(xp, x, full)]
 
     def of_wide() -> list[tf.Tensor]:
-        v, values, uh = _svd_of_tall(xp, adjoint(xp, x), full)
+        v, values, uh = _svd_if_tall(xp, adjoint(xp, x), full)
         return [part._native() for part in (adjoint(xp, uh), values, adjoint(xp, v))]
 
     rows, columns = layout.dynamic_shape(x._native())[-2:]
     if is_known(rows, columns):
         return tuple(map(TensorFlowArray, of_tall() if rows >= columns else of_wide()))
-    return tuple(map(TensorFlowArray, tf.cond(rows >= columns, of_tall, of_wide)))
+    u, values, vh = tf.cond(rows >= columns, of_tall, of_wide)
+    *stack, height, width = x.shape
+    shapes = (*stack, height, None), (*stack, None), (*stack, None, width)
+    return tuple([TensorFlowArray(tf.ensure_shape(*pair)) for pair in zip((u, values, vh), shapes, strict=True)])
 
 
 def svdvals(x: Array, *, xp: Namespace) -> Array:

@@ -69,14 +69,13 @@ def squared_residuals(xp: Namespace, matrix: Array, solution: Array, targets: Ar
     return xp.sum(squared_magnitude(xp, xp.matmul(matrix, solution) - targets), axis=0)
 
 
-def residuals_of_fit(xp: Namespace, matrix: Array, solution: Array, targets: Array, rank: Array) -> Array:
+def residuals_of_fit(xp: Namespace, matrix: Array, solution: Array, targets: Array, rank: Array, is_tall: Any) -> Array:
     """Return NumPy's residuals, which are empty unless the matrix is tall and has full rank."""
-    rows, columns = known_length(matrix, 0), known_length(matrix, 1)
-    is_concrete = xp._backend.tracing.is_concrete(rank)
-    if rows <= columns or (is_concrete and int(rank) < columns):
+    columns, is_concrete = matrix.shape[1], xp._backend.tracing.is_concrete(rank)
+    if is_tall is False or (is_concrete and int(rank) < columns):
         return filled(xp, (0,), 0, matrix, real_dtype(xp, matrix))
     residuals = squared_residuals(xp, matrix, solution, targets)
-    return residuals if is_concrete else xp.where(rank == columns, residuals, math.nan)
+    return residuals if is_concrete else xp.where((rank == columns) & is_tall, residuals, math.nan)
 
 
 @public("a b", apart="rcond", needs_values=True)
@@ -96,7 +95,7 @@ def lstsq(a: Array, b: Array, rcond: float | None = None, *, xp: Namespace) -> t
         )
     matrix, targets = widen_half(xp, a), widen_half(xp, b if b.ndim == 2 else xp.expand_dims(b, 1))
     solution, rank, values = least_squares(xp, matrix, targets, rcond)
-    residuals = residuals_of_fit(xp, matrix, solution, targets, rank)
+    residuals = residuals_of_fit(xp, matrix, solution, targets, rank, known_length(a, 0) > known_length(a, 1))
     solution, real = cast(xp, solution if b.ndim == 2 else xp.squeeze(solution, 1), a.dtype), real_dtype(xp, a)
     return solution, cast(xp, residuals, real), rank, cast(xp, values, real)
 

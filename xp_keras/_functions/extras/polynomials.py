@@ -261,7 +261,8 @@ def polyfit(
     factors = xp.expand_dims(xp.vander(xp.reshape(1 / reach, (1,)), count)[0, :] / norms, 1)
     coefficients = solution * factors if y.ndim == 2 else xp.squeeze(solution * factors, 1)
     if full:
-        return coefficients, residuals_of_fit(xp, matrix, solution, targets, rank), rank, singular_values, rcond
+        residuals = residuals_of_fit(xp, matrix, solution, targets, rank, rows > count)
+        return coefficients, residuals, rank, singular_values, rcond
     if is_seen(xp, rank != count):
         warnings.warn("polyfit(): the fit is poorly conditioned. Lower deg, or centre x.", RankWarning, stacklevel=3)
     if not cov:
