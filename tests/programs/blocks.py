@@ -2,31 +2,40 @@
 
 from dataclasses import dataclass, replace
 
-#: The containers in which values are passed. The keys of a dict are out of order, since JAX sorts them.
-LAYOUTS = ("bare", "tuple", "list", "dict", "nested")
-_KEYS = "zaybxcwd"
+from tests.programs.containers import packing, unpacking
 
 
-def _packed(layout, parts):
-    parts = list(parts)
-    if not parts:
-        return "None"
-    if layout == "bare" and len(parts) == 1:
-        return parts[0]
-    if layout == "dict":
-        return "{" + ", ".join(f"{key!r}: {part}" for key, part in zip(_KEYS, parts, strict=False)) + "}"
-    if layout == "nested":
-        return f"({parts[0]}, [{', '.join(parts[1:])}])"
-    return f"[{', '.join(parts)}]" if layout == "list" else f"({', '.join(parts)},)"
+@dataclass(frozen=True)
+class Number:
+    """A Python number that a loop carries or a branch returns. It must neither widen nor round the array that it meets.
 
+    An integer counts the steps. Under `name`, the bodies and the later steps have its product with a one of `dtype`.
+    """
 
-def _unpacked(layout, names, container):
-    """Return the lines that give names to what `_packed` holds."""
-    if not names:
-        return []
-    if layout == "dict":
-        return [f"{', '.join(names)} = {', '.join(f'{container}[{key!r}]' for key in _KEYS[: len(names)])}"]
-    return [f"{_packed(layout, names)} = {container}"]
+    name: str
+    dtype: str
+    #: Whether it meets such an array already in the loop's body, or in the second branch.
+    becomes_an_array: bool = False
+
+    @property
+    def raw(self):
+        return f"number_{self.name}"
+
+    def after(self, steps):
+        value = 0 if "int" in self.dtype else 0.7
+        for _ in range(steps):
+            value = value + 1 if "int" in self.dtype else value * 0.5 + 0.1
+        return value
+
+    def _as_array(self, number):
+        return f"xp.ones((), dtype=xp.{self.dtype}) * ({number})"
+
+    def definition(self):
+        return f"{self.name} = {self._as_array(self.raw)}"
+
+    def following(self, number):
+        following = f"{number} + 1" if "int" in self.dtype else f"{number} * 0.5 + 0.1"
+        return self._as_array(following) if self.becomes_an_array else following
 
 
 @dataclass(frozen=True)
@@ -60,12 +69,17 @@ class Block:
     layout: str = "bare"
     #: How many of the first arguments, results and outputs are a loop's carry.
     carried: int = 0
-    #: A Python integer that is carried too. Under this name, the bodies and the later steps have it as an int32.
-    counter: str | None = None
+    #: What a loop carries after the arrays, or a branch returns after them.
+    numbers: tuple[Number, ...] = ()
 
     @property
     def counters(self):
-        return (self.counter,) if self.counter else ()
+        return tuple(number.name for number in self.numbers)
+
+    def _with_numbers(self, names, container):
+        """Return the lines that give names to some arrays, and to the numbers after them."""
+        lines = unpacking(self.layout, [*names, *[number.raw for number in self.numbers]], container)
+        return lines + [number.definition() for number in self.numbers]
 
     @property
     def targets(self):
@@ -85,19 +99,15 @@ class Block:
 
 
 class _Loop(Block):
-    def _carry(self, names, count):
-        return _packed(self.layout, [*names[: self.carried], *[count for _ in self.counters]])
-
-    def _from_carry(self, names):
-        lines = _unpacked(self.layout, [*names[: self.carried], *["count" for _ in self.counters]], "carry")
-        return lines + [f"{name} = xp.astype(xp.asarray(count), xp.int32)" for name in self.counters]
+    def _first_carry(self):
+        return packing(self.layout, [*self.arguments[: self.carried], *[str(each.after(0)) for each in self.numbers]])
 
     def _next_carry(self):
-        # An inner loop takes the name `count` for its own.
-        return self._carry(self.bodies[0].results, "following")
+        numbers = [number.following(number.raw) for number in self.numbers]
+        return packing(self.layout, [*self.bodies[0].results[: self.carried], *numbers])
 
-    def _opening(self):
-        return self._from_carry(self.parameters) + ["following = count + 1" for _ in self.counters]
+    def _from_carry(self, names):
+        return self._with_numbers(names[: self.carried], "carry")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,31 +118,31 @@ class Scan(_Loop):
 
     def _lines(self, name):
         (body,), rows = self.bodies, self.arguments[self.carried :]
-        opening = self._opening() + _unpacked(self.layout, self.parameters[self.carried :], "row")
-        returned = f"{self._next_carry()}, {_packed(self.layout, body.results[self.carried :])}"
-        along = _packed(self.layout, rows) if rows else f"length={self.length}"
+        opening = self._from_carry(self.parameters) + unpacking(self.layout, self.parameters[self.carried :], "row")
+        returned = f"{self._next_carry()}, {packing(self.layout, body.results[self.carried :])}"
+        along = packing(self.layout, rows) if rows else f"length={self.length}"
         options = ", reverse=True" * self.reverse
         return [
             *body.definition(f"{name}(carry, row)", opening, returned),
-            f"carry, ys = xp_keras.scan({name}, {self._carry(self.arguments, '0')}, {along}{options})",
+            f"carry, ys = xp_keras.scan({name}, {self._first_carry()}, {along}{options})",
             *self._from_carry(self.outputs),
-            *_unpacked(self.layout, self.outputs[self.carried :], "ys"),
+            *unpacking(self.layout, self.outputs[self.carried :], "ys"),
         ]
 
 
 @dataclass(frozen=True, kw_only=True)
 class While(_Loop):
-    """The second body is the condition. The counter ends the loop at `limit` in any case."""
+    """The second body is the condition. The first number is an integer, which ends the loop at `limit` in any case."""
 
     limit: int
 
     def _lines(self, name):
         body, test = self.bodies
-        opening = [*self._from_carry(self.parameters), f"may_go_on = count < {self.limit}"]
+        opening = [*self._from_carry(self.parameters), f"may_go_on = {self.numbers[0].raw} < {self.limit}"]
         return [
             *test.definition(f"{name}_goes_on(carry)", opening, " & ".join([*test.results, "may_go_on"])),
-            *body.definition(f"{name}(carry)", self._opening(), self._next_carry()),
-            f"carry = xp_keras.while_loop({name}_goes_on, {name}, {self._carry(self.arguments, '0')})",
+            *body.definition(f"{name}(carry)", self._from_carry(self.parameters), self._next_carry()),
+            f"carry = xp_keras.while_loop({name}_goes_on, {name}, {self._first_carry()})",
             *self._from_carry(self.outputs),
         ]
 
@@ -150,10 +160,15 @@ class Cond(Block):
 
     def _lines(self, name):
         lines, branches = [], [f"{name}_true", f"{name}_false"]
-        for branch, body in zip(branches, self.bodies, strict=True):
-            lines += body.definition(f"{branch}({', '.join(self.parameters)})", [], _packed(self.layout, body.results))
+        numbers = (
+            [str(each.after(0)) for each in self.numbers],
+            [each.following(each.after(0)) for each in self.numbers],
+        )
+        for branch, body, its_numbers in zip(branches, self.bodies, numbers, strict=True):
+            returned = packing(self.layout, [*body.results, *its_numbers])
+            lines += body.definition(f"{branch}({', '.join(self.parameters)})", [], returned)
         call = f"chosen = xp_keras.cond({', '.join([self.predicate, *branches, *self.arguments])})"
-        return [*lines, call, *_unpacked(self.layout, self.outputs, "chosen")]
+        return [*lines, call, *self._with_numbers(self.outputs, "chosen")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -165,9 +180,9 @@ class Vmap(Block):
     def _lines(self, name):
         (body,), axes = self.bodies, tuple(self.in_axes[each] for each in self.parameters)
         return [
-            *body.definition(f"{name}({', '.join(self.parameters)})", [], _packed(self.layout, body.results)),
+            *body.definition(f"{name}({', '.join(self.parameters)})", [], packing(self.layout, body.results)),
             f"mapped = xp_keras.vmap({name}, {axes}, {self.out_axis})({', '.join(self.arguments)})",
-            *_unpacked(self.layout, self.outputs, "mapped"),
+            *unpacking(self.layout, self.outputs, "mapped"),
         ]
 
 
@@ -185,15 +200,15 @@ class Grad(Block):
 
     def _lines(self, name):
         (body,), (loss, *aux) = self.bodies, self.outputs
-        returned = f"{body.results[0]}, {_packed(self.layout, body.results[1:])}" if aux else body.results[0]
+        returned = f"{body.results[0]}, {packing(self.layout, body.results[1:])}" if aux else body.results[0]
         if self.gives_loss:
             function, found = "value_and_grad", f"({loss}, aux), slopes" if aux else f"{loss}, slopes"
         else:
             function, found = "grad", "slopes, aux" if aux else "slopes"
         options = ", has_aux=True" * bool(aux)
         return [
-            *body.definition(f"{name}(point)", _unpacked(self.layout, self.parameters, "point"), returned),
-            f"{found} = xp_keras.{function}({name}{options})({_packed(self.layout, self.arguments)})",
-            *_unpacked(self.layout, self.targets[: len(self.parameters)], "slopes"),
-            *_unpacked(self.layout, aux, "aux"),
+            *body.definition(f"{name}(point)", unpacking(self.layout, self.parameters, "point"), returned),
+            f"{found} = xp_keras.{function}({name}{options})({packing(self.layout, self.arguments)})",
+            *unpacking(self.layout, self.targets[: len(self.parameters)], "slopes"),
+            *unpacking(self.layout, aux, "aux"),
         ]

@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tests.programs import recipes
+from tests.programs import closures, recipes
+from tests.programs.containers import LAYOUTS
 from tests.programs.generate_blocks import add_block
 from tests.programs.judge import Judge
-from tests.programs.program import Kind, Program, Step, Undecided
+from tests.programs.program import PLACES, Kind, Program, Step, Undecided
 
 # Short lengths, and those on both sides of the vector widths.
 _LENGTHS = [1, 1, 2, 2, 3, 3, 3, 4, 5, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 65, 129]
@@ -19,6 +20,8 @@ _LENGTHS = [1, 1, 2, 2, 3, 3, 3, 4, 5, 5, 7, 8, 9, 15, 16, 17, 31, 32, 33, 63, 6
 EXAMPLE_BATCH = 11
 _NARROW = ["float32"] * 9 + ["int32"] * 4 + ["bool", "bool", "uint8", "int8", "int16"]
 _WIDE = ["float64", "float64", "int64", "int64", "uint32", "uint16"]
+#: Indices that are out of range for most axes. Those just outside would reach a neighbouring row.
+_FAR_PLACES = [2, 3, 4, 5, 9, 17, -3, -4, -6, 2000, -2000, 2**31 - 1]
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ def _random_shape(rng, most_rank, most_elements):
 
 
 def _random_runs(rng, dialect, has_blocks):
-    """Draw inputs that broadcast together, for each batch size."""
+    """Draw inputs that broadcast together: for each batch size, or for three calls of one compiled program."""
     is_batched = dialect.has_dynamic_batch
     # From a few thousand elements up, backends switch to other kernels.
     most_elements = rng.choice([2000, 2000, 20_000])
@@ -88,15 +91,39 @@ def _random_runs(rng, dialect, has_blocks):
             f"x{place}": random_values(rng, [rows if length is None else length for length in each], dtype, style)
             for place, (each, dtype, style) in enumerate(inputs)
         }
-        for rows in ((EXAMPLE_BATCH, large, 1, 0) if is_batched else (None,))
+        | {PLACES: np.array(rng.choices([-2, -1, 0, 1], k=3), "int32")}
+        for rows in ((EXAMPLE_BATCH, large, 1, 0) if is_batched else (None,) * (1 if dialect.is_eager else 3))
     ]
+
+
+def _held_inputs(rng, dialect, runs):
+    """Move some inputs to the closure, where they change only for the last run. A model would keep the first."""
+    if dialect.is_eager or dialect.has_dynamic_batch:
+        return {}
+    held = {}
+    for name, x in list(runs[0].items())[1:]:
+        if name != PLACES and rng.random() < 0.2:
+            held[name] = rng.choice([way for way in closures.READS if way != "number" or not x.ndim])
+            runs[1][name] = x
+    return held
+
+
+def _with_far_places(rng, runs):
+    """Add a run whose indices are likely to be out of range. A good one follows it, to show that it did no harm."""
+    places = runs[0][PLACES].copy()
+    places[rng.randrange(len(places))] = rng.choice(_FAR_PLACES)
+    return [*runs[:2], runs[0] | {PLACES: places}, *(runs[2:] or runs[:1])]
+
+
+def _pool(judge):
+    return {name: x for name, x in judge.values.items() if name != PLACES}
 
 
 class Blanks(dict):
     """Fills in a recipe for the operand `a`. Each method draws the blank of its name, once."""
 
     def __init__(self, rng, dialect, judges, name):
-        self.rng, self.dialect, self.pool = rng, dialect, judges[0].values
+        self.rng, self.dialect, self.pool = rng, dialect, _pool(judges[0])
         self.operands, self.first, self.x = [], name, self.pool[name]
         # None stands for a length that depends on the batch.
         shapes = [judge.values[name].shape for judge in judges]
@@ -257,6 +284,11 @@ class Blanks(dict):
         positions = [self.rng.randrange(-length, length) for _ in range(self.rng.choice([1, 2, 3, 9]) * bool(length))]
         return f"xp.asarray({positions}, dtype=xp.int32)"
 
+    def places(self):
+        """Under `vmap` or in a loop, the second form may be out of range for some rows only."""
+        given = self._slot(PLACES)
+        return given if self.flag() else f"xp.where(xp.any({self.mask()}), {given}, 0)"
+
     def fancy_key(self):
         before = self.lengths[: self["fixed_axis"] % self.x.ndim]
         return ", ".join([*map(self._entry, before), self.indices()])
@@ -264,7 +296,7 @@ class Blanks(dict):
 
 def _random_step(rng, dialect, judges, table, target):
     (recipe,) = rng.choices(table, [recipe.weight for recipe in table])
-    names = [name for name, x in judges[0].values.items() if x.dtype.kind in recipe.takes]
+    names = [name for name, x in _pool(judges[0]).items() if x.dtype.kind in recipe.takes]
     if not names:
         raise Undecided
     # The latest values make long chains, and the others get several readers.
@@ -289,7 +321,7 @@ def _check_value(step, dialect, judges):
 
 
 class Scope:
-    """The steps of a program or of a body so far, with a judge for each batch size."""
+    """The steps of a program or of a body so far, with a judge for each run."""
 
     def __init__(self, rng, dialect, judges, forms=(), numbers=None):
         self.rng, self.dialect, self.judges, self.steps = rng, dialect, judges, []
@@ -301,7 +333,7 @@ class Scope:
 
     @property
     def values(self):
-        return self.judges[0].values
+        return _pool(self.judges[0])
 
     def in_each_run(self, name):
         return [judge.values[name] for judge in self.judges]
@@ -372,6 +404,7 @@ class Scope:
 def generate(seed, dialect, *, has_blocks=False):
     rng = random.Random(f"{seed} {dialect}{' with blocks' * has_blocks}")
     runs = _random_runs(rng, dialect, has_blocks)
+    held = _held_inputs(rng, dialect, runs)
     scope = Scope(rng, dialect, [Judge(run, is_wide=dialect.is_wide) for run in runs])
     if has_blocks:
         scope.extend(rng.randint(0, 3), share_of_blocks=0)
@@ -383,4 +416,8 @@ def generate(seed, dialect, *, has_blocks=False):
     wanted = {*scope.unread(), *[step.operands[0] for step in scope.steps if not step.targets]}
     results = [name for name in scope.values if name in wanted]
     results += rng.sample(list(scope.values), rng.randint(0, 2))
-    return Program(tuple(runs), tuple(scope.steps), tuple(results))
+    if any(PLACES in step.operands for step in scope.steps):
+        runs = _with_far_places(rng, runs)
+    else:
+        runs = [{name: x for name, x in run.items() if name != PLACES} for run in runs]
+    return Program(tuple(runs), tuple(scope.steps), tuple(results), rng.choice(LAYOUTS), held)

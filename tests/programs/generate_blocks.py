@@ -2,7 +2,8 @@
 
 import contextlib
 
-from tests.programs.blocks import LAYOUTS, Body, Cond, Grad, Scan, Vmap, While
+from tests.programs.blocks import Body, Cond, Grad, Number, Scan, Vmap, While
+from tests.programs.containers import LAYOUTS
 from tests.programs.judge_blocks import counted, row_of
 from tests.programs.program import Kind, Undecided
 
@@ -43,14 +44,15 @@ def _rows(scope, axes):
     return scope.rng.choices([each[:2] for each in options if each[2] == lengths], k=scope.rng.randint(1, 2))
 
 
-def _inside(scope, form, parameters, arguments, axes=(), counters=(), **options):
+def _inside(scope, form, parameters, arguments, axes=(), numbers=(), **options):
     """Return the scope of a body. The last parameters are rows along the `axes`."""
     judges, axes = [], [None] * (len(arguments) - len(axes)) + list(axes)
     for judge in scope.judges:
         values = [judge.value(name) for name in arguments]
         values = [each if axis is None else row_of(each, axis, 0) for each, axis in zip(values, axes, strict=True)]
-        values = counted(judge, counters, 1) + values
-        judges.append(judge.inside(dict(zip(counters + parameters, values, strict=True)), **options))
+        values = counted(judge, numbers, 1) + values
+        names = [*[number.name for number in numbers], *parameters]
+        judges.append(judge.inside(dict(zip(names, values, strict=True)), **options))
     inner = scope.inner(judges, form)
     if form in (Grad, Vmap):
         inner.followed = {name for name, axis in zip(parameters, axes, strict=True) if form is Grad or axis is not None}
@@ -99,13 +101,23 @@ def _predicate(scope, name):
     return scope.add(scope.rng.choice(tests), name, kind=Kind.DECIDES if scope.values[name].dtype.kind != "f" else None)
 
 
+def _numbers(scope, *, counts):
+    """Choose Python numbers: an integer if the block `counts`, and perhaps a float."""
+    rng = scope.rng
+    floats = ["float32", "float64"][: 1 + scope.dialect.is_wide]
+    dtypes = [rng.choice(["int32", "int16"])] * counts + [rng.choice(floats)] * (rng.random() < 0.35)
+    return tuple(Number(*scope.names(1), dtype, becomes_an_array=rng.random() < 0.25) for dtype in dtypes)
+
+
 def _scan(scope, layout):
     rng = scope.rng
     carry, rows = _some(scope, 0, 3, _is_small), _rows(scope, [0]) if rng.random() < 0.85 else []
+    if rng.random() < 0.1:
+        rows = [(scope.add("xp.copy({0}[:0])", name, kind=Kind.MOVES), axis) for name, axis in rows]
     arguments = carry + tuple(name for name, _ in rows)
-    counters = scope.names(rng.random() < 0.3 or not arguments)
+    numbers = _numbers(scope, counts=rng.random() < 0.3 or not arguments)
     parameters = scope.names(len(arguments))
-    inner = _inside(scope, Scan, parameters, arguments, [0] * len(rows), counters, owns=True)
+    inner = _inside(scope, Scan, parameters, arguments, [0] * len(rows), numbers, owns=True)
     unread = _fill(inner)
     results = _results_like(inner, unread, parameters[: len(carry)])
     results += (*unread[len(carry) :][:2], *_some(inner, 0, 1))
@@ -116,7 +128,7 @@ def _scan(scope, layout):
         outputs=scope.names(len(results)),
         layout=layout,
         carried=len(carry),
-        counter=counters[0] if counters else None,
+        numbers=numbers,
         length=rng.choice([0, 1, 2, 3, 6]),
         reverse=rng.random() < 0.35,
     )
@@ -126,9 +138,9 @@ def _while(scope, layout):
     # Only a loop that runs in Python has a gradient.
     if Grad in scope.forms and (Vmap in scope.forms or not scope.dialect.is_eager):
         raise Undecided
-    carry, counters = _some(scope, 1, 3, _is_small), scope.names(1)
+    carry, numbers = _some(scope, 1, 3, _is_small), _numbers(scope, counts=True)
     parameters = scope.names(len(carry))
-    inner, test = (_inside(scope, While, parameters, carry, (), counters, owns=True) for _ in range(2))
+    inner, test = (_inside(scope, While, parameters, carry, (), numbers, owns=True) for _ in range(2))
     results = _results_like(inner, _fill(inner), parameters)
     conditions = (_predicate(test, _fill(test, 0, 2)[0]),) if scope.rng.random() < 0.75 else ()
     return While(
@@ -138,8 +150,8 @@ def _while(scope, layout):
         outputs=scope.names(len(carry)),
         layout=layout,
         carried=len(carry),
-        counter=counters[0],
-        limit=scope.rng.randint(1, 5),
+        numbers=numbers,
+        limit=scope.rng.randint(0, 5),
     )
 
 
@@ -156,6 +168,7 @@ def _cond(scope, layout):
         bodies=tuple(bodies),
         outputs=scope.names(len(likes)),
         layout=layout,
+        numbers=_numbers(scope, counts=scope.rng.random() < 0.2),
         predicate=predicate,
     )
 

@@ -12,9 +12,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tests.programs.blocks import Block
+from tests.programs.containers import is_native
 from tests.programs.judge_blocks import targets_of
-from tests.programs.program import Kind, Undecided
-from tests.programs.reference import IN_FLOAT64, NUMPY
+from tests.programs.program import PLACES, BadIndex, Kind, Undecided
+from tests.programs.reference import IN_FLOAT64, NUMPY, TOP_LEVEL
 
 #: The size of the noise, in roundings.
 _NOISE = 16
@@ -88,7 +89,9 @@ def _coarse(x):
 def _execute(step, operands, xp=NUMPY):
     """Return the new value, or the operand that was written to."""
     scope = {f"_{place}": x for place, x in enumerate(operands)}
-    result = eval(_compiled(step.template, len(operands), step.target is None), {"xp": xp}, scope)
+    result = eval(
+        _compiled(step.template, len(operands), step.target is None), {"xp": xp, "xp_keras": TOP_LEVEL}, scope
+    )
     if step.target is None:
         return operands[0]
     result = np.asarray(result)
@@ -142,8 +145,12 @@ class Judge:
     def value(self, name):
         return [state[name] for state in self._states]
 
-    def everywhere(self, x):
-        return [x] * len(self._states)
+    def number(self, value, dtype):
+        """Return a Python number as a value. A float may have been computed in this dtype."""
+        x = np.asarray(value, getattr(self._xp, dtype))
+        return (
+            self.blurred(x, _NOISE * np.finfo(dtype).eps * abs(x)) if x.dtype.kind == "f" else [x] * len(self._states)
+        )
 
     def blurred(self, x, error):
         """Return a value that is only known to within `error`."""
@@ -165,6 +172,8 @@ class Judge:
         )
         inner.is_run, inner.is_differentiated = self.is_run and is_run, self.is_differentiated or is_differentiated
         inner._define(parameters)
+        if not is_run and PLACES in self.values:
+            inner.values[PLACES] = np.zeros_like(self.values[PLACES])
         return inner
 
     def in_float64(self, run):
@@ -203,7 +212,7 @@ class Judge:
                 self._perform(step)
         except (Undecided, ValueError, LookupError, TypeError, OverflowError, ZeroDivisionError) as cause:
             undo()
-            raise Undecided(step) from cause
+            raise (BadIndex if isinstance(cause, BadIndex) else Undecided)(step) from cause
         return undo
 
     def _perform(self, step):
@@ -219,8 +228,20 @@ class Judge:
             self._check_agreement(name)
         self._count += 1
 
+    def _has_a_bad_index(self, step, state):
+        try:
+            _execute(step, [state[each].copy() for each in step.operands], self._xp)
+        except IndexError:
+            return True
+        return False
+
     def _perform_plain(self, step, name):
         operands = [self.values[each] for each in step.operands]
+        if PLACES in step.operands:
+            are_bad = [self._has_a_bad_index(step, state) for state in self._states]
+            # NumPy checks only some indices into an array without elements.
+            if not operands[0].size or any(are_bad):
+                raise BadIndex if all(are_bad) and operands[0].size and self.is_run else Undecided
         if not self._worlds:
             self.values[name] = _execute(step, operands, self._xp)
         else:
@@ -283,8 +304,11 @@ class Judge:
 
 
 def expectations(program, run):
-    """Return what each result, and each input afterwards, must hold in one run. Raises Undecided."""
-    judge = Judge(run)
+    """Return what each result, and each argument afterwards, must hold in one run. Raises Undecided or BadIndex."""
+    judge, before = Judge(run), Judge(run)
     for step in program.steps:
         judge.take(step)
-    return [(name, judge.expectation(name)) for name in (*program.results, *run)]
+    return [(name, judge.expectation(name)) for name in program.results] + [
+        (name, (before if is_native(program.layout, place) else judge).expectation(name))
+        for place, name in enumerate(program.parameters)
+    ]

@@ -7,7 +7,7 @@ the true array, then that of each noisy run.
 import numpy as np
 
 from tests.programs.blocks import Cond, Grad, Scan, Vmap, While
-from tests.programs.program import Undecided
+from tests.programs.program import BadIndex, Undecided
 
 #: The steps of the differences in the true run and in two noisy ones. A kink nearby makes their answers differ.
 _DIFFERENCES = (1e-5, 2e-5, 3e-5)
@@ -42,12 +42,13 @@ def _stacked(rows, count, axis):
     ]
 
 
-def counted(judge, block_counters, count):
-    return [judge.everywhere(np.asarray(count, "int32")) for _ in block_counters]
+def counted(judge, numbers, count):
+    return [judge.number(number.after(count), number.dtype) for number in numbers]
 
 
 def _turn(judge, block, body, values, count, *, is_run=True):
-    names, values = block.parameters + block.counters, values + counted(judge, block.counters, count)
+    numbers = () if isinstance(block, Cond) else block.numbers
+    names, values = [*block.parameters, *[each.name for each in numbers]], values + counted(judge, numbers, count)
     return judge.inside(dict(zip(names, values, strict=True)), count, owns=True, is_run=is_run).results_of(body)
 
 
@@ -60,7 +61,7 @@ def _scan(judge, block, arguments):
         _require(_types(results[: block.carried]) == _types(carry))
         carry = results[: block.carried] if length else carry
         ys.append(results[block.carried :])
-    return carry + _stacked(ys[::-1] if block.reverse else ys, length, 0) + counted(judge, block.counters, length)
+    return carry + _stacked(ys[::-1] if block.reverse else ys, length, 0) + counted(judge, block.numbers, length)
 
 
 def _holds(value):
@@ -73,15 +74,20 @@ def _while(judge, block, carry):
     _require(_types(_turn(judge, block, body, carry, 0, is_run=False)) == _types(carry))
     while all(map(_holds, _turn(judge, block, test, carry, count))) and count < block.limit:
         carry, count = _turn(judge, block, body, carry, count), count + 1
-    return carry + counted(judge, block.counters, count)
+    return carry + counted(judge, block.numbers, count)
 
 
 def _cond(judge, block, arguments):
-    taken, other = block.bodies if _holds(judge.value(block.predicate)) else block.bodies[::-1]
+    is_true = _holds(judge.value(block.predicate))
+    taken, other = block.bodies if is_true else block.bodies[::-1]
     results = _turn(judge, block, taken, arguments, 0)
-    # A mapped `cond` runs both branches, and a NaN in either would reach a gradient.
-    _require(_types(_turn(judge, block, other, arguments, 1, is_run=judge.is_differentiated)) == _types(results))
-    return results
+    try:
+        # A mapped `cond` runs both branches, and a NaN in either would reach a gradient.
+        others = _turn(judge, block, other, arguments, 1, is_run=judge.is_differentiated)
+    except BadIndex:
+        others = _turn(judge, block, other, arguments, 1, is_run=False)
+    _require(_types(others) == _types(results))
+    return results + counted(judge, block.numbers, 0 if is_true else 1)
 
 
 def _vmap(judge, block, arguments):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 import xp_keras
+from tests.programs import closures
 from tests.programs.generate import EXAMPLE_BATCH, Dialect
 from tests.support.exporting import exported
 from tests.support.jax_reuse import reuse_jaxs_work
@@ -16,23 +17,57 @@ from tests.support.jax_reuse import reuse_jaxs_work
 class Mode(NamedTuple):
     namespace: str
     dialect: Dialect
-    #: Takes the namespace, the function and its example. What it returns gives the results, and perhaps the inputs.
+    #: Takes the namespace, the program and its function. What it returns gives the results, and perhaps the inputs.
     prepare: Callable
 
+    @property
+    def exporter(self):
+        return self.namespace.partition(".")[0] if self.dialect.has_dynamic_batch else None
+
+    def index_errors(self):
+        """Return what an index out of range raises."""
+        if self.exporter == "onnx":
+            errors = importlib.import_module("onnxruntime.capi.onnxruntime_pybind11_state")
+            return errors.Fail, errors.InvalidArgument, errors.RuntimeException
+        return RuntimeError if self.exporter else IndexError
+
     def runner(self, program):
+        """Compile the program for its example, and return a function of a run's inputs."""
         xp = importlib.import_module(f"xp_keras.{self.namespace}")
         if self.namespace.startswith("jax"):
             reuse_jaxs_work()
-        return self.prepare(xp, program.function(xp), list(program.runs[0].values()))
+        function, held = program.function(xp), {}
+        scope = function.__globals__
+
+        def change_closure(run):
+            changed = [name for name in program.held if held.get(name) != run[name].tobytes()]
+            for name in changed:
+                closures.hold(scope, program.held[name], name, run[name])
+                held[name] = run[name].tobytes()
+            return changed
+
+        def run_on(run):
+            may_trace, calls = change_closure(run) or self.dialect.is_eager, next(scope["calls"])
+            results = prepared([run[name] for name in program.parameters])
+            assert may_trace or next(scope["calls"]) == calls + 1, "other values made it trace again"
+            return results
+
+        change_closure(program.runs[0])
+        prepared = self.prepare(xp, program, function)
+        return run_on
 
 
-def _on_arrays(xp, function, inputs):
+def _example(program):
+    return [program.runs[0][name] for name in program.parameters]
+
+
+def _on_arrays(xp, program, function, inputs):
     arrays = [xp.asarray(x.copy()) for x in inputs]
-    return [xp_keras.to_numpy(x) for x in (*function(*arrays), *arrays)]
+    return [xp_keras.to_numpy(x) for x in (*program.unpacked(function(*program.arguments(arrays))), *arrays)]
 
 
-def _eager(xp, function, example):
-    return functools.partial(_on_arrays, xp, function)
+def _eager(xp, program, function):
+    return functools.partial(_on_arrays, xp, program, function)
 
 
 def _narrowing_if_needed(compile):
@@ -45,22 +80,23 @@ def _narrowing_if_needed(compile):
     return compile(narrow="integers")
 
 
-def _jit(xp, function, example):
+def _jit(xp, program, function):
     def compile(narrow):
         compiled = xp_keras.jit(function, narrow=narrow)
         # The second call, which is the one that counts, takes another path than the first.
-        _on_arrays(xp, compiled, example)
+        _on_arrays(xp, program, compiled, _example(program))
         return compiled
 
-    return _eager(xp, _narrowing_if_needed(compile), example)
+    return _eager(xp, program, _narrowing_if_needed(compile))
 
 
-def _saved(exporter, xp, function, example):
-    return _exported(exporter, function, example, dynamic_batch=True)
+def _saved(exporter, xp, program, function):
+    return _exported(exporter, function, program.arguments(_example(program)), dynamic_batch=True)
 
 
-def _with_open_axes(exporter, xp, function, example):
+def _with_open_axes(exporter, xp, program, function):
     """Let the batch be the last axis of the model's inputs, and all others dynamic too if the program allows that."""
+    example = _example(program)
     is_batched = [x.shape[:1] == (EXAMPLE_BATCH,) for x in example]
 
     def moved(xp, arrays, source, target):
@@ -68,7 +104,7 @@ def _with_open_axes(exporter, xp, function, example):
 
     def of_moved(*inputs):
         xp = xp_keras.get_namespace(*inputs)
-        return function(*[xp.asarray(x, copy=True) for x in moved(xp, inputs, -1, 0)])
+        return function(*program.arguments([xp.asarray(x, copy=True) for x in moved(xp, inputs, -1, 0)]))
 
     example = moved(np, example, 0, -1)
     batch = {place: {x.ndim - 1: "batch"} for place, x in enumerate(example) if is_batched[place]}

@@ -1,20 +1,28 @@
 """A program is a few lines of generic array code, with its inputs."""
 
 import enum
+import itertools
 import sys
 import textwrap
 import types
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 import xp_keras
+from tests.programs import closures, containers
 
 _MODULE = "generated_program"
+#: The input that holds indices. No step reads it for anything else, and in one run some may be out of range.
+PLACES = "places"
 
 
 class Undecided(Exception):
     """NumPy rejects the step, or correct backends could disagree about it."""
+
+
+class BadIndex(Undecided):
+    """The plain call raises IndexError."""
 
 
 class Kind(enum.Enum):
@@ -49,26 +57,47 @@ class Step:
 
 @dataclass(frozen=True)
 class Program:
-    #: The inputs of each run, by name. Only a program for a dynamic batch has several; the first is its example.
+    #: The inputs of each run, by name. The first is the example, for which the program is compiled.
     runs: tuple[dict[str, np.ndarray], ...]
     #: Each is a `Step` or a `Block`.
     steps: tuple
     results: tuple[str, ...]
+    #: The container of the arguments and of the results.
+    layout: str = "bare"
+    #: The inputs that are no arguments, each with the way in which the program's closure holds it.
+    held: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def parameters(self):
+        return [name for name in self.runs[0] if name not in self.held]
 
     def source(self):
-        lines = [*map(str, self.steps), f"return [{', '.join(self.results)}]"]
-        return f"def program({', '.join(self.runs[0])}):\n" + textwrap.indent("\n".join(lines) + "\n", "    ")
+        is_bare = self.layout == "bare"
+        lines = ["next(calls)", *([] if is_bare else containers.unpacking(self.layout, self.parameters, "arguments"))]
+        for name, way in self.held.items():
+            read = closures.READS[way].format(name=name)
+            lines.append(f"{name} = xp.asarray({read}, dtype=xp.{self.runs[0][name].dtype}, copy=True)")
+        returned = f"[{', '.join(self.results)}]" if is_bare else containers.packing(self.layout, self.results)
+        body = textwrap.indent("\n".join([*lines, *map(str, self.steps), f"return {returned}\n"]), "    ")
+        return f"def program({', '.join(self.parameters) if is_bare else 'arguments'}):\n{body}"
 
     def function(self, xp):
-        # Dynamo looks a function's globals up by the name of their module.
+        """Return the program as a function, whose closure is still empty. Its global `calls` counts its calls."""
         module = sys.modules[_MODULE] = types.ModuleType(_MODULE)
-        module.xp, module.xp_keras = xp, xp_keras
+        vars(module).update(xp=xp, xp_keras=xp_keras, pack=containers.pack, unpack=containers.unpack)
+        module.calls = itertools.count()
         exec(self.source(), vars(module))
         return module.program
 
+    def arguments(self, arrays):
+        return list(arrays) if self.layout == "bare" else [containers.pack(self.layout, *arrays)]
+
+    def unpacked(self, returned):
+        return returned if self.layout == "bare" else containers.unpack(self.layout, returned)
+
     def __str__(self):
         inputs = [f"{name} = {_literal(values)}" for run in self.runs for name, values in run.items()]
-        return "\n".join([*inputs, self.source()])
+        return "\n".join([*inputs, *[f"# {name} is held as: {way}" for name, way in self.held.items()], self.source()])
 
 
 def _literal(values):

@@ -231,7 +231,29 @@ WRITES = [
     *_group(1, Kind.DECIDES, EXACT, *_operators("&= |= ^=", "{a} ? {b}"), is_write=True),
 ]
 
-TRACEABLE = ELEMENTWISE + ALONG_AXES + VIEWS + COPIES + WRITES
+#: Indices that a compiler cannot know, and that are out of range in one run.
+BY_PLACES = [
+    *_group(
+        4,
+        Kind.MOVES,
+        ANY,
+        "xp.take({a}, {places}, axis={axis})",
+        "{a}[{places}]",
+        "{a}[..., {places}]",
+        "{a}[{places}, xp.flip({places})]",
+        "xp.copy({a}[{places}[0]])",
+        "xp.at({a})[{places}, xp.flip({places})].set({number})",
+    ),
+    *_group(0.5, Kind.COMPUTES, NUMBER, "xp.at({a})[{places}].add({number})"),
+    *_group(1, Kind.MOVES, ANY, "{a}[{places}] = {number}", "{a}[..., {places}[1]] = {number}", is_write=True),
+]
+
+WITH_NATIVE_ARRAYS = [
+    *_group(1, Kind.MOVES, ANY, "xp_keras.wrap(xp_keras.unwrap({a}))", "xp.stack([xp_keras.unwrap({a}), {like}])"),
+    *_group(1, Kind.COMPUTES, NUMBER, "xp.add(xp_keras.unwrap({a}), {b})", "{a} * xp_keras.unwrap({b})"),
+]
+
+TRACEABLE = ELEMENTWISE + ALONG_AXES + VIEWS + COPIES + WRITES + BY_PLACES + WITH_NATIVE_ARRAYS
 
 _IDS = "xp.count_nonzero({like} > 0, axis={later_axes})"
 _KEY = "xp.random.fold_in(xp.random.key({small}), xp.sum({a} > 0, dtype=xp.int32))"

@@ -67,3 +67,5 @@ _ADDED = {
 }
 NUMPY = types.SimpleNamespace(**vars(oracles.NUMPY) | _ADDED)
 IN_FLOAT64 = types.SimpleNamespace(**vars(NUMPY) | {"float32": np.float64})
+#: Stands for `xp_keras`. A native array sees no write to the one that it came from, nor the other way round.
+TOP_LEVEL = types.SimpleNamespace(wrap=np.array, unwrap=np.array)

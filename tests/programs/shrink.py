@@ -9,15 +9,20 @@ from tests.programs.program import Undecided
 from tests.programs.shrink_blocks import pruned, simpler
 
 
+def _has_a_batch(program):
+    return len({run[program.parameters[0]].shape for run in program.runs}) > 1
+
+
 def _pruned(program):
-    """Drop the values and inputs that nothing reads. The first input stays if it defines the batch."""
+    """Drop the values and inputs that nothing reads. The first input stays if it may define the batch."""
     body = pruned(Body(program.steps, program.results))
     needed = set(body.reads())
-    first = next(iter(program.runs[0]))
-    if len(program.runs) > 1 or not needed & set(program.runs[0]):
+    first = program.parameters[0]
+    if _has_a_batch(program) or not needed & set(program.parameters):
         needed.add(first)
     runs = tuple({name: x for name, x in run.items() if name in needed} for run in program.runs)
-    return replace(program, runs=runs, steps=body.steps)
+    held = {name: way for name, way in program.held.items() if name in needed}
+    return replace(program, runs=runs, steps=body.steps, held=held)
 
 
 def _judge_after(run, steps):
@@ -37,7 +42,7 @@ def _as_input(program, place):
         except Undecided:
             continue
         runs.append(run | {target: values[target].copy() for target in targets})
-    for target in targets if len(program.runs) > 1 else ():
+    for target in targets if _has_a_batch(program) else ():
         rows = [len(next(iter(run.values()))) for run in runs]
         example = runs[0][target].shape
         shapes = [(count, *example[1:]) if example[:1] == (EXAMPLE_BATCH,) else example for count in rows]
@@ -48,6 +53,10 @@ def _as_input(program, place):
 
 def _smaller(program):
     steps, results = program.steps, program.results
+    if program.layout != "bare":
+        yield replace(program, layout="bare")
+    if program.held:
+        yield replace(program, held={})
     if len(results) > 1:
         yield from (replace(program, results=(name,)) for name in results)
         yield from (replace(program, results=results[:place] + results[place + 1 :]) for place in range(len(results)))
@@ -63,6 +72,8 @@ def _smaller(program):
     yield from (_as_input(program, place) for place in reversed(range(len(steps))) if steps[place].targets)
     for place in range(1, len(program.runs)) if len(program.runs) > 2 else ():
         yield replace(program, runs=(program.runs[0], program.runs[place]))
+    if len(program.runs) == 2 and not _has_a_batch(program):
+        yield from (replace(program, runs=(run,)) for run in program.runs)
     for body in simpler(Body(steps, results)):
         yield replace(program, steps=body.steps, results=body.results)
 

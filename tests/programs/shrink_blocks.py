@@ -41,7 +41,9 @@ def _one_call(block, body):
     axes = block.in_axes if isinstance(block, Vmap) else {}
     if isinstance(block, Scan):
         axes = dict.fromkeys(block.parameters[block.carried :], 0)
-    steps = [Step("xp.asarray(0, dtype=xp.int32)", (), Kind.MOVES, name) for name in block.counters]
+    steps = [
+        Step(f"xp.asarray({each.after(0)}, dtype=xp.{each.dtype})", (), Kind.MOVES, each.name) for each in block.numbers
+    ]
     for name, argument in zip(block.parameters, block.arguments, strict=True):
         source = "{0}" if axes.get(name) is None else f"xp.moveaxis({{0}}, {axes[name]}, 0)[0, ...]"
         steps.append(Step(f"xp.copy({source})", (argument,), Kind.MOVES, name))
@@ -60,7 +62,9 @@ def _simpler_blocks(block):
     for place, body in enumerate(block.bodies):
         for each in [*_shorter(body), *simpler(body)]:
             yield replace(block, bodies=(*block.bodies[:place], each, *block.bodies[place + 1 :]))
-    plainest = {"layout": "bare"} | ({"counter": None, "reverse": False} if isinstance(block, Scan) else {})
+    for place in range(isinstance(block, While), len(block.numbers)):
+        yield replace(block, numbers=_without(block.numbers, place))
+    plainest = {"layout": "bare"} | ({"reverse": False} if isinstance(block, Scan) else {})
     yield from (replace(block, **{name: value}) for name, value in plainest.items() if getattr(block, name) != value)
 
 

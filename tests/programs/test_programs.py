@@ -1,6 +1,7 @@
 """A sample of random programs in every mode, and proof that a fault in one would be noticed."""
 
 import functools
+import itertools
 import os
 import types
 from collections import Counter
@@ -9,11 +10,11 @@ import numpy as np
 import pytest
 
 import xp_keras
-from tests.programs import recipes
-from tests.programs.blocks import LAYOUTS, Block, Cond, Grad, Scan, Vmap, While
+from tests.programs import closures, recipes
+from tests.programs.blocks import Block, Cond, Grad, Scan, Vmap, While
+from tests.programs.containers import LAYOUTS
 from tests.programs.generate import Dialect, generate
 from tests.programs.modes import MODES, Mode
-from tests.programs.reference import NUMPY
 from tests.programs.shrink import shrink
 from tests.programs.trial import Trials, failure_of
 from tests.support import BACKENDS, DEPTH, EXPORTERS
@@ -36,6 +37,7 @@ COUNTS_WITH_BLOCKS = {
     **dict.fromkeys(["tensorflow.eager", "tensorflow.jit", "jax.eager", "jax.jit", "torch.eager"], (3, 100)),
     "torch.jit": (1, 30),
 }
+_EAGER = MODES["numpy.eager"]
 
 
 @pytest.fixture(scope="module")
@@ -57,25 +59,25 @@ def test_random_programs_match_numpy(name, has_blocks, trials):
             pytest.fail(f"{which}, {failure.kind}:\n{program}{failure.details}", pytrace=False)
 
 
-def _with_abs(faulty_abs, program_function):
-    """Run on NumPy itself, with `faulty_abs` in place of the builtin."""
-    program_function.__globals__.update(xp=NUMPY, abs=faulty_abs)
-    return lambda inputs: [np.asarray(x) for x in program_function(*[x.copy() for x in inputs])]
+def _with_abs(faulty_abs, program, function):
+    """Run on NumPy, with `faulty_abs` in place of the builtin."""
+    function.__globals__.update(abs=faulty_abs)
+    return _EAGER.prepare(xp_keras.numpy, program, function)
 
 
-def _a_little_wrong(xp, function, example):
-    return _with_abs(lambda x: np.abs(x) * x.dtype.type(1.001), function)
+def _a_little_wrong(xp, program, function):
+    return _with_abs(lambda x: np.abs(x) * x.dtype.type(1.001), program, function)
 
 
-def _crashing(xp, function, example):
-    return _with_abs(lambda x: os._exit(1), function)
+def _crashing(xp, program, function):
+    return _with_abs(lambda x: os._exit(1), program, function)
 
 
 @pytest.mark.parametrize(("prepare", "kind"), [(_a_little_wrong, "wrong"), (_crashing, "crash")])
 def test_a_planted_fault_is_found_and_shrunk(prepare, kind, trials):
-    programs = (generate(seed, Dialect()) for seed in range(500))
-    plain = (each for each in programs if "abs(" in each.source() and all(step.target for step in each.steps))
-    attempt = functools.partial(trials, Mode("numpy", Dialect(), prepare))
+    programs = (generate(seed, _EAGER.dialect) for seed in range(500))
+    plain = (each for each in programs if "abs(" in each.source())
+    attempt = functools.partial(trials, _EAGER._replace(prepare=prepare))
     program, failure = next((program, failure) for program in plain if (failure := attempt(program)))
     program, failure = shrink(program, failure, attempt)
     assert failure.kind == kind
@@ -112,15 +114,15 @@ FAULTS = {
 }
 
 
-def _with_faulty(name, xp, function, example):
-    transformations = {each: getattr(xp_keras, each) for each in (*FAULTS, "value_and_grad")}
+def _with_faulty(name, xp, program, function):
+    transformations = {each: getattr(xp_keras, each) for each in (*FAULTS, "value_and_grad", "wrap", "unwrap")}
     function.__globals__["xp_keras"] = types.SimpleNamespace(**transformations | {name: FAULTS[name]})
-    return MODES["numpy.eager"].prepare(xp, function, example)
+    return _EAGER.prepare(xp, program, function)
 
 
 @functools.cache
 def _with_blocks(seed):
-    return generate(seed, MODES["numpy.eager"].dialect, has_blocks=True)
+    return generate(seed, _EAGER.dialect, has_blocks=True)
 
 
 def _nested_steps(steps, enclosing=()):
@@ -132,7 +134,7 @@ def _nested_steps(steps, enclosing=()):
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_planted_fault_in_a_transformation_is_found_and_shrunk(name):
-    mode = MODES["numpy.eager"]._replace(prepare=functools.partial(_with_faulty, name))
+    mode = _EAGER._replace(prepare=functools.partial(_with_faulty, name))
     attempt = functools.partial(failure_of, mode)
     programs = (each for each in map(_with_blocks, range(200)) if f"xp_keras.{name}(" in each.source())
     program, failure = next((program, failure) for program in programs if (failure := attempt(program)))
@@ -142,13 +144,53 @@ def test_a_planted_fault_in_a_transformation_is_found_and_shrunk(name):
     assert len(list(_nested_steps(program.steps))) <= 5
 
 
+def _with_a_frozen_closure(xp, program, function):
+    frozen = types.FunctionType(function.__code__, function.__globals__ | {"calls": itertools.count()})
+    return _EAGER.prepare(xp, program, frozen)
+
+
+def _wrapping_indices(xp, program, function):
+    wrapping = types.SimpleNamespace(**vars(xp) | {"take": functools.partial(xp.take, mode="wrap")})
+    function.__globals__.update(xp=wrapping)
+    return _EAGER.prepare(xp, program, function)
+
+
+@pytest.mark.parametrize(
+    ("prepare", "is_eager", "words", "kind"),
+    [
+        (_with_a_frozen_closure, False, "held_", "wrong"),
+        (_wrapping_indices, True, "places, axis", "unchecked"),
+        (_EAGER.prepare, False, "", "AssertionError"),
+    ],
+    ids=["frozen closure", "unchecked index", "traced for each call"],
+)
+def test_a_planted_fault_between_calls_is_found(prepare, is_eager, words, kind):
+    mode = Mode("numpy", Dialect(is_eager=is_eager, has_writes=False), prepare)
+    programs = (each for each in (generate(seed, mode.dialect) for seed in range(300)) if words in each.source())
+    assert next(failure for program in programs if (failure := failure_of(mode, program))).kind == kind
+
+
+def test_compiled_programs_have_several_inputs_in_every_container_and_closure():
+    programs = [generate(seed, Dialect()) for seed in range(60)]
+    assert all(len({run["x0"].tobytes() for run in each.runs}) > 1 for each in programs if each.runs[0]["x0"].size > 20)
+    assert {each.layout for each in programs} == set(LAYOUTS)
+    assert {way for each in programs for way in each.held.values()} >= set(closures.READS) - {"number"}
+
+
 def test_blocks_are_varied():
     found = [pair for seed in range(40) for pair in _nested_steps(_with_blocks(seed).steps)]
     blocks = [step for step, _ in found if isinstance(step, Block)]
     nestings = {(enclosing[-1], type(step)) for step, enclosing in found if enclosing and isinstance(step, Block)}
     assert {outer for outer, _ in nestings} == {inner for _, inner in nestings} == {Scan, While, Cond, Vmap, Grad}
     assert {block.layout for block in blocks} == set(LAYOUTS)
-    assert len({(each.reverse, each.counter is None) for each in blocks if isinstance(each, Scan)}) == 4
+    assert len({(each.reverse, not each.numbers) for each in blocks if isinstance(each, Scan)}) == 4
+    assert {type(each) for each in blocks if any("float" in number.dtype for number in each.numbers)} == {
+        Scan,
+        While,
+        Cond,
+    }
+    assert any(each.limit == 0 for each in blocks if isinstance(each, While))
+    assert any(step.template == "xp.copy({0}[:0])" for step, _ in found if not isinstance(step, Block))
     assert sum(len(block.operands) > len(block.arguments) + 1 for block in blocks) > len(blocks) / 2
 
 

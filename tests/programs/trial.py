@@ -9,7 +9,7 @@ from concurrent.futures.process import BrokenProcessPool
 from typing import NamedTuple
 
 from tests.programs.judge import expectations
-from tests.programs.program import Undecided
+from tests.programs.program import BadIndex, Undecided
 
 _SECONDS = 600
 #: Compilers keep what they have compiled.
@@ -17,27 +17,34 @@ _PROGRAMS_PER_PROCESS = 250
 
 
 class Failure(NamedTuple):
-    #: "wrong", "crash", or the class of an error.
+    #: "wrong", "unchecked", "crash", or the class of an error.
     kind: str
     details: str
 
 
 def _compare(mode, program):
     run_on = mode.runner(program)
-    for run in program.runs:
-        inputs = list(run.values())
+    for number, run in enumerate(program.runs):
         try:
             expected = expectations(program, run)
+        except BadIndex:
+            try:
+                run_on(run)
+            except mode.index_errors():
+                continue
+            return Failure("unchecked", f"run {number} has an index out of range, and raised nothing")
         except Undecided:
-            # NumPy has no answer for this batch size. Any outcome will do but a crash.
+            # NumPy has no answer for these inputs. Any outcome will do but a crash.
             with contextlib.suppress(Exception):
-                run_on(inputs)
+                run_on(run)
             continue
-        got = run_on(inputs)
-        assert len(got) in (len(program.results), len(expected))
-        for values, (name, expectation) in zip(got, expected, strict=False):
+        got = run_on(run)
+        # A model does not show its inputs afterwards.
+        for values, (name, expectation) in zip(
+            got, expected[: len(program.results) if mode.exporter else None], strict=True
+        ):
             if complaint := expectation.complaint(values):
-                return Failure("wrong", f"{name}, for inputs of shapes {[x.shape for x in inputs]}: {complaint}")
+                return Failure("wrong", f"{name}, in run {number}: {complaint}")
     return None
 
 

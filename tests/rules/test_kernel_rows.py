@@ -191,6 +191,7 @@ WITNESSES = {
     ],
     "eigvalsh": _SYMMETRIC,
     "euclidean_norm": [Witness([np.float32([3e-20, 4e-20])], _WHOLE)],
+    "fmod": [Witness([np.array([-7]), np.array([2])])],
     "hypot": [Witness([np.ones(1), np.ones(1)], order=2), Witness(all_pairs(_HALVES), error=0)],
     "inv": [Witness([_COMPLEX])],
     "floor_divide": [Witness(all_pairs(_HALVES), error=0)],
