@@ -9,7 +9,6 @@ import xp_keras
 from tests.support import DEPTH
 from tests.support.extra_cases import EXTRAS
 from tests.support.standard_cases import STANDARD
-from xp_keras._core import trees
 from xp_keras._functions.extras import ALIASES
 
 #: Second names of functions. A test shows that each runs the same code as the first, so only that one is traced.
@@ -30,12 +29,10 @@ SOMETIMES = {
     "where": (lambda args: len(args) == 1, "with one argument"),
     "repeat": (lambda args: getattr(args[1], "ndim", 0) > 0, "with an array of counts"),
     "delete": (lambda args: isinstance(args[1], np.ndarray), "with an array of indices or a mask"),
-    "linalg.lstsq": (lambda args: args[0].shape[0] > args[0].shape[1], "with more rows than columns"),
     "histogram_bin_edges": (lambda args: isinstance(args[1], str), "with an estimator, nor can `histogram`"),
     "ix_": (lambda args: any(x.dtype == bool for x in args), "with a mask"),
     "piecewise": (lambda args: any(map(callable, args[2])), "with a function among the pieces"),
     "poly": (lambda args: args[0].dtype.kind == "c", "with complex input"),
-    "polyfit": (lambda args: len(args) > 4 and args[4], "with `full=True`"),
     "real_if_close": (lambda args: args[0].dtype.kind == "c", "with complex input"),
 }
 #: Functions that take no array, and so leave nothing to trace.
@@ -45,6 +42,7 @@ WITHOUT_ARRAYS = {
 }
 #: A function is traced in the first of these that it takes.
 TRACED_DTYPES = ("float32", "int32", "complex64", "uint8")
+_INPUT = object()
 
 
 def is_traceable(name, arguments):
@@ -70,17 +68,17 @@ def traceable_examples(dtypes=TRACED_DTYPES):
 
 def as_function_of_arrays(name, arguments):
     """Return a generic function of the call's arrays alone, and those arrays."""
-    arrays = []
-    structure = trees.flatten(
-        (arguments.args, arguments.kwargs), lambda value: isinstance(value, np.ndarray | np.generic), arrays
-    )
+    leaves, treedef = xp_keras.tree.flatten((arguments.args, arguments.kwargs))
+    arrays = [x for x in leaves if isinstance(x, np.ndarray | np.generic)]
+    leaves = [_INPUT if isinstance(x, np.ndarray | np.generic) else x for x in leaves]
     path = name.split(".")
 
     def function(*inputs):
         target = xp_keras.get_namespace(*inputs)
         for part in path:
             target = getattr(target, part)
-        args, kwargs = trees.unflatten(structure, inputs)
+        given = iter(inputs)
+        args, kwargs = xp_keras.tree.unflatten(treedef, [next(given) if x is _INPUT else x for x in leaves])
         return target(*args, **kwargs)
 
     return function, [np.asarray(x) for x in arrays]
