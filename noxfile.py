@@ -49,17 +49,17 @@ TORCH = "torch==2.13.0"
 NEWEST_PYTHON = "3.14"
 # Every backend. The extra `all` would bring TensorFlow's GPU build, which overwrites the CPU one.
 ALL_ON_CPU = "jax,torch,tensorflow-cpu,openvino,onnx"
+_PROGRAMS = "tests/programs/test_programs.py::test_random_programs_match_numpy"
 _SPECIAL_VALUES = ["tests/functions/test_special_functions.py", "tests/functions/test_special_values.py"]
 #: By instruction set: what a quick run repeats, which is where kernels differ, and what a deep run does.
 OPENVINO_TESTS = {
     "AVX2": (
         [
             *_SPECIAL_VALUES,
-            "tests/backends/test_openvino.py",
-            "tests/compiling/test_every_function.py::test_compiled_result_is_the_eager_one",
             "tests/compiling/test_openvino_compiler.py",
             "tests/functions/test_large_arrays.py",
-            "tests/programs/test_programs.py::test_random_programs_match_numpy",
+            f"{_PROGRAMS}[openvino.jit-plain]",
+            f"{_PROGRAMS}[openvino.saved-plain]",
         ],
         ["tests/array", "tests/backends/test_openvino.py", "tests/compiling", "tests/functions", "tests/programs"],
     ),
@@ -69,7 +69,7 @@ OPENVINO_TESTS = {
 TENSORFLOW_SAMPLE = [
     "tests/backends/test_tensorflow.py",
     "tests/functions/test_special_values.py",
-    "tests/programs/test_programs.py::test_random_programs_match_numpy",
+    f"{_PROGRAMS}[tensorflow.eager-plain]",
     "tests/test_limits.py::test_high_ranks_work",
 ]
 DESCRIBE_PROCESSOR = """

@@ -27,7 +27,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import BACKENDS, DEPTH, WRAPPING
 from tests.support.jax_reuse import reuse_jaxs_work
-from tests.support.sampling import is_left_to_the_deep_run
+from tests.support.sampling import left_to_the_deep_run
 
 pytest_plugins = ["pytester"]
 
@@ -55,7 +55,7 @@ def _place_in_the_run(item):
 
 
 def pytest_collection_modifyitems(items):
-    for item in filter(is_left_to_the_deep_run, items):
+    for item in left_to_the_deep_run(items):
         item.add_marker(pytest.mark.skip(reason="left to the deep run"))
     items.sort(key=_place_in_the_run)
 

@@ -72,7 +72,6 @@ def test_functions_look_like_the_modules_own(xp):
         assert all(each.default is not xp for each in inspect.signature(function).parameters.values())
 
 
-@pytest.mark.sampled("jax")
 @pytest.mark.parametrize("name", EXTRA_NAMES + RANDOM_NAMES)
 def test_docstring_example(xp, name):
     example = doctest.DocTestParser().get_doctest(lookup(xp, name).__doc__, {"xp": xp}, name, None, 0)

@@ -93,9 +93,10 @@ def _prepared(backend, name, arguments):
     return function, [getattr(xp_keras, backend).asarray(x.copy()) for x in values]
 
 
-@pytest.mark.sampled("jax.vmap", one_in=8)
-@pytest.mark.sampled("tf.xla", "tf.xla.unknown_batch")
-@pytest.mark.sampled("torch.compile", "torch.compile.wrapped", one_in=4)
+@pytest.mark.sampled("jax.jit", "openvino.jit")
+@pytest.mark.sampled("jax.vmap", one_in=12)
+@pytest.mark.sampled("tf.xla", "tf.xla.unknown_batch", one_in=3)
+@pytest.mark.sampled("torch.compile", "torch.compile.wrapped", one_in=6)
 @pytest.mark.filterwarnings("ignore")
 @each_compiler
 @each_traceable(most=None)

@@ -79,7 +79,6 @@ def test_derivatives_by_real_arguments(backend, case, examples):
     _check(backend, case, examples)
 
 
-@pytest.mark.sampled("jax")
 @pytest.mark.filterwarnings("ignore")
 @each_backend
 @each_traceable(("complex128",), leave_out=_NOT_DIFFERENTIABLE + _FACTORS)
@@ -87,7 +86,7 @@ def test_derivatives_by_complex_arguments(backend, case, examples):
     _check(backend, case, examples)
 
 
-@pytest.mark.sampled
+@pytest.mark.sampled(one_in=4)
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.skipif("tensorflow" not in DIFFERENTIATING, reason="TensorFlow is left out")
 @each_traceable(("float64",), leave_out=(*_NOT_DIFFERENTIABLE, *_FACTORS, *NEED_KNOWN_LENGTHS))
@@ -95,7 +94,7 @@ def test_gradient_of_a_graph_with_an_unknown_batch(case, examples):
     _check("tensorflow", case, examples, with_unknown_batch, order=1)
 
 
-@pytest.mark.sampled
+@pytest.mark.sampled(one_in=4)
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.skipif("tensorflow" not in DIFFERENTIATING, reason="TensorFlow is left out")
 @each_traceable(("float64",), leave_out=_NOT_DIFFERENTIABLE + _FACTORS)

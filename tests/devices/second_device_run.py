@@ -11,6 +11,7 @@ import xp_keras
 from tests.devices.calls import calls_with_arrays
 from tests.support import DEPTH
 from tests.support.cases import leaves, lookup
+from tests.support.sampling import sample
 
 
 def written(x, key, value):
@@ -40,13 +41,13 @@ def others(xp, x, device):
     }
 
 
-def strays(xp, device, most):
+def strays(xp, device, most, one_in):
     """Yield the name of whatever gives an array on another device."""
     results = list(others(xp, xp.asarray(np.eye(2, dtype="float32"), device=device), device).items())
-    for case, _, arguments in calls_with_arrays(most):
+    for case, _, arguments in sample(calls_with_arrays(most), one_in):
         ours = arguments.map(lambda x: xp.asarray(x.copy(), device=device))
         results.append((case.name, ours(lookup(xp, case.name))))
-    assert len(results) > 300
+    assert len(results) > 300 / one_in
     for name, result in results:
         if any(each.device != device for each in leaves(result) if hasattr(each, "__dlpack__")):
             yield name
@@ -92,7 +93,8 @@ def main(backend):
     else:
         library.config.update("jax_num_cpu_devices", 2)
     # JAX compiles each call.
-    found = sorted(set(strays(xp, xp.__array_namespace_info__().devices()[1], DEPTH * (1 if backend == "jax" else 4))))
+    most, one_in = (DEPTH, 4) if backend == "jax" else (4 * DEPTH, 1)
+    found = sorted(set(strays(xp, xp.__array_namespace_info__().devices()[1], most, one_in)))
     assert not found, found
 
 

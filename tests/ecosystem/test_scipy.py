@@ -24,7 +24,6 @@ def _refuse(*args, **kwargs):
     raise AssertionError("the array left its backend")
 
 
-@pytest.mark.sampled("jax", one_in=4)
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("name", STAY | VISIT_THE_HOST)
 def test_function_gives_numpys_result(wrapping_xp, name, dtype, monkeypatch):

@@ -46,7 +46,6 @@ def test_the_list_has_every_estimator_that_declares_support():
     assert sorted(found) == sorted(type(each).__name__ for each in DECLARED.values())
 
 
-@pytest.mark.sampled("jax")
 @each_dtype
 # The check passes a matrix, and so scikit-learn itself does not give it to LabelEncoder.
 @pytest.mark.parametrize("name", [name for name in DECLARED if name != "LabelEncoder"])
@@ -54,7 +53,6 @@ def test_scikit_learns_own_check(wrapping_xp, name, dtype):
     check_array_api_input(name, DECLARED[name], wrapping_xp.__name__, dtype_name=dtype, check_sample_weight=True)
 
 
-@pytest.mark.sampled("jax")
 @each_dtype
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_estimator_gives_numpys_results_with_weights_and_after_pickling(wrapping_xp, name, dtype):
@@ -84,7 +82,6 @@ def test_estimator_gives_numpys_results_with_weights_and_after_pickling(wrapping
             assert_close(after_pickling, got, rtol=0, atol=_TOLERANCE[dtype] / 100)
 
 
-@pytest.mark.sampled("jax")
 @each_dtype
 @pytest.mark.parametrize("name", METRICS)
 def test_metric_gives_numpys_result(wrapping_xp, name, dtype):

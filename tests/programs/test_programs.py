@@ -76,7 +76,7 @@ def _crashing(xp, program, function):
 @pytest.mark.parametrize(("prepare", "kind"), [(_a_little_wrong, "wrong"), (_crashing, "crash")])
 def test_a_planted_fault_is_found_and_shrunk(prepare, kind, trials):
     programs = (generate(seed, _EAGER.dialect) for seed in range(500))
-    plain = (each for each in programs if "abs(" in each.source())
+    plain = (each for each in programs if "abs(" in each.source() and len(each.steps) < 7)
     attempt = functools.partial(trials, _EAGER._replace(prepare=prepare))
     program, failure = next((program, failure) for program in plain if (failure := attempt(program)))
     program, failure = shrink(program, failure, attempt)

@@ -9,6 +9,7 @@ from jax.sharding import AxisType, NamedSharding, PartitionSpec
 import xp_keras
 from tests.scaling import programs
 from tests.support.jax_reuse import reuse_jaxs_work
+from tests.support.sampling import sample
 from xp_keras.testing import assert_close
 
 # JAX shards only what divides evenly.
@@ -45,6 +46,6 @@ def check(axis_type, calls):
 if __name__ == "__main__":
     reuse_jaxs_work()
     assert jax.device_count() == 4
-    check(AxisType.Auto, programs.STAY_SHARDED + programs.MAY_GATHER)
+    check(AxisType.Auto, sample(programs.STAY_SHARDED + programs.MAY_GATHER, 2))
     # With explicit axes, JAX raises rather than gather.
-    check(AxisType.Explicit, programs.STAY_SHARDED)
+    check(AxisType.Explicit, sample(programs.STAY_SHARDED, 2, key="explicit"))

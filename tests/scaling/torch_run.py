@@ -15,6 +15,7 @@ from tests.scaling import programs
 from tests.support import DEPTH
 from tests.support.cases import check_all, lookup
 from tests.support.extra_cases import EXTRAS
+from tests.support.sampling import sample
 from tests.support.standard_cases import STANDARD
 from xp_keras.testing import assert_close
 
@@ -53,7 +54,7 @@ def check_programs(shard):
 def check_every_function(shard):
     """A function gives NumPy's result for sharded arguments too."""
     xp = xp_keras.torch
-    for case in STANDARD + EXTRAS:
+    for case in sample(STANDARD + EXTRAS, 3):
 
         def run(*args, case=case, **kwargs):
             return lookup(xp, case.name)(*map(spread, args), **{name: spread(x) for name, x in kwargs.items()})

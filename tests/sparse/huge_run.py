@@ -22,7 +22,7 @@ def as_scipy(coo, shape=None):
 
 def check_sparse_results(xp, x, y, a, b, vector):
     v = xp.asarray(vector)
-    for compute, want in (
+    calls = (
         (lambda: xp.astype(x, xp.float16), lambda: a),
         (lambda: xp.asarray(x, copy=True), lambda: a),
         (lambda: xp.copy(x), lambda: a),
@@ -41,7 +41,9 @@ def check_sparse_results(xp, x, y, a, b, vector):
         (lambda: xp.concat([x, y]), lambda: scipy.sparse.vstack([a, b])),
         (lambda: xp.concat([x, y], axis=1), lambda: scipy.sparse.hstack([a, b])),
         (lambda: xp.matmul(x, y), lambda: a @ b),
-    ):
+    )
+    # XLA takes seconds for each sort of this many entries.
+    for compute, want in sample(calls, 6 if xp.__name__.endswith("jax") else 2):
         expected = want().astype("float32")
         assert abs(as_scipy(as_coo(compute()), expected.shape) - expected).max() < 1e-3
     for name in sample(KEEP_ZERO, 11):

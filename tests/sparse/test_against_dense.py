@@ -101,19 +101,17 @@ def check_examples(xp, call, expects_sparse):
             check(xp, call, expects_sparse, dtype, "messy", seed)
 
 
-@pytest.mark.sampled("jax", one_in=6)
+@pytest.mark.sampled("jax", one_in=8)
 @pytest.mark.parametrize("call", SPARSE_RESULT + [f"{name}(A)" for name in KEEP_ZERO])
 def test_sparse_result(xp, call):
     check_examples(xp, call, expects_sparse=True)
 
 
-@pytest.mark.sampled("jax", one_in=4)
 @pytest.mark.parametrize("call", DENSE_RESULT)
 def test_dense_result(xp, call):
     check_examples(xp, call, expects_sparse=False)
 
 
-@pytest.mark.sampled("jax", one_in=4)
 @pytest.mark.parametrize("name", DENSE_BY_NATURE)
 def test_other_elementwise_functions_are_dense(xp, name):
     name = f"special.{name}" if name in _functions.SPECIAL else name
@@ -138,7 +136,6 @@ def _compiled(function, arrays):
     return tf.function(function, input_signature=specs, autograph=False)(*natives)
 
 
-@pytest.mark.sampled("jax", one_in=3)
 @pytest.mark.skip_backend("torch", reason="torch.compile takes no sparse tensors")
 @pytest.mark.parametrize("call", [*SPARSE_RESULT, "sqrt(A)", *DENSE_RESULT])
 def test_compiled_result(xp, call):
@@ -169,7 +166,6 @@ def test_special_values_that_meet(xp, name):
     assert_same(as_coo(getattr(xp, name)(x1, x2)).dense(), getattr(np, name)(*pairs))
 
 
-@pytest.mark.sampled("jax", one_in=4)
 @pytest.mark.parametrize("shape", [(9,), (3, 4)])
 @pytest.mark.parametrize("weights", [None, "dense", "sparse"])
 @pytest.mark.parametrize("form", [*FORMS, "dense"])

@@ -123,6 +123,7 @@ def test_jax_without_64_bits_reshapes_a_huge_array_or_raises():
             xp.reshape(Coo(indices, x.data, (10**6 + 3, 10**6)).native("jax"), (10**6, 10**6 + 3))
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("layout", [{"nse": 20}, {"n_batch": 1}, {"n_dense": 1}, "negative"])
 def test_jax_padding_batches_and_blocks(layout):
     import jax

@@ -15,12 +15,13 @@ from tests.support.compare import host
 from tests.support.draw import ALL, Draw
 from tests.support.extra_cases import EXTRAS
 from tests.support.jax_reuse import reuse_jaxs_work
+from tests.support.sampling import sample
 from tests.support.standard_cases import STANDARD
 
 HOSTILE = [None, -1, 0, 2**62, -(2**63), 10**30, math.nan, math.inf, 1j, "", (), (0, 0), (-1, 2**50), [[]], True]
 SHAPES = [(), (0,), (0, 0), (2, 0), (1,), (2, 2), (1,) * 9]
-#: These compile for each new dtype and rank.
-_CALLS_PER_FUNCTION = {"jax": 1, "openvino": 10}
+#: These compile for each new dtype and rank, or are slow to raise.
+_CALLS_PER_FUNCTION = {"jax": 1, "openvino": 6, "tensorflow": 12}
 
 
 def spoil(draw, value):
@@ -38,7 +39,8 @@ def main(backend):
     if backend == "jax":
         reuse_jaxs_work()
     answered = 0
-    for case in STANDARD + EXTRAS:
+    cases = sample(STANDARD + EXTRAS, 3 if backend == "jax" else 1)
+    for case in cases:
         for number in range(_CALLS_PER_FUNCTION.get(backend, 25) * DEPTH):
             draw = Draw(f"fuzz {case.name} {number}", None, special=True)
             draw.dtype = draw.choice(*[name for name in case.dtypes if hasattr(xp, name)])
@@ -56,7 +58,7 @@ def main(backend):
                     host(result)
                 answered += 1
     faulthandler.cancel_dump_traceback_later()
-    assert answered > len(STANDARD + EXTRAS) / 20, "nearly every call raised, so few reached a kernel"
+    assert answered > len(cases) / 20, "nearly every call raised, so few reached a kernel"
     print("survived")
 
 

@@ -4,8 +4,30 @@ A test that is marked `sampled` runs a share of its parameters. One that loops o
 """
 
 import zlib
+from collections import Counter
 
 from tests.support import DEPTH
+
+_OF_SHARED_CODE = {"jax": 4, "openvino": 2}
+_OF_GRADIENTS = {"jax": 5, "tensorflow": 2, "grad.tensorflow": 2, "grad.openvino": 2}
+#: The mark that a long test has for a backend unless it has its own, by the longest path that fits. These backends
+#: compile each step, or are slow to differentiate it, and NumPy and torch take every case.
+_DEFAULT_SHARES = {
+    "tests/array/": _OF_SHARED_CODE,
+    "tests/compiling/test_gradients": _OF_GRADIENTS,
+    "tests/compiling/test_matrix_gradients": _OF_GRADIENTS,
+    "tests/ecosystem/": _OF_SHARED_CODE,
+    "tests/functions/": _OF_SHARED_CODE,
+    "tests/sparse/": _OF_SHARED_CODE,
+    "tests/test_limits": _OF_SHARED_CODE,
+    "tests/test_namespaces": _OF_SHARED_CODE,
+    "tests/transformations/test_compositions": {"jax": 3, "openvino": 2, "tensorflow": 2},
+    # These are about each backend's own kernels.
+    "tests/functions/test_against_numpy": {},
+    "tests/functions/test_special_values": {},
+}
+#: How many cases on one backend make a test long.
+_MANY = 8
 
 
 def _is_taken(key, turn, one_in):
@@ -18,18 +40,42 @@ def sample(options, one_in, *, key=""):
     return [each for turn, each in enumerate(options) if _is_taken(key, turn, min(one_in, len(options)))]
 
 
+def _is_on(part, backend):
+    return f"{part}.".startswith(f"{backend}.")
+
+
+def _backend_among(item, backends):
+    """Return the one that the case runs on, or None. "jax" stands for "jax.wrapped" too, unless that is named."""
+    fitting = [each for each in backends if any(_is_on(part, each) for part in item.callspec.id.split("-"))]
+    return max(fitting, key=len, default=None)
+
+
 def _is_in_the_share(item, *backends, one_in=2):
-    """The backends of one marker take turns, so two that each take half leave no case out."""
-    parts = item.callspec.id.split("-")
+    """The backends of one mark take turns, so two that each take half leave no case out."""
     if not backends:
         return _is_taken(item.name, 0, one_in)
-    # "jax" stands for "jax.wrapped" too, unless that is named itself.
-    for backend in sorted(backends, key=len, reverse=True):
-        others = [part for part in parts if not f"{part}.".startswith(f"{backend}.")]
-        if others != parts:
-            return _is_taken(" ".join([item.originalname, *others]), backends.index(backend), one_in)
-    return True
+    if (backend := _backend_among(item, backends)) is None:
+        return True
+    others = [part for part in item.callspec.id.split("-") if not _is_on(part, backend)]
+    return _is_taken(" ".join([item.originalname, *others]), backends.index(backend), one_in)
 
 
-def is_left_to_the_deep_run(item):
-    return not all(_is_in_the_share(item, *each.args, **each.kwargs) for each in item.iter_markers("sampled"))
+def _default_share(item):
+    """Return the test, its backend and the share, or None."""
+    shares = _DEFAULT_SHARES.get(max(filter(item.nodeid.startswith, _DEFAULT_SHARES), key=len, default=""), {})
+    backend = _backend_among(item, shares)
+    if backend is None or any(backend in (mark.args or [backend]) for mark in item.iter_markers("sampled")):
+        return None
+    return item.obj, backend, shares[backend]
+
+
+def left_to_the_deep_run(items):
+    items = [item for item in items if hasattr(item, "callspec")]
+    defaults = list(map(_default_share, items))
+    counts = Counter(defaults)
+    for item, default in zip(items, defaults, strict=True):
+        marks = [(mark.args, mark.kwargs) for mark in item.iter_markers("sampled")]
+        if default and counts[default] >= _MANY:
+            marks.append(([default[1]], {"one_in": default[2]}))
+        if not all(_is_in_the_share(item, *backends, **options) for backends, options in marks):
+            yield item
