@@ -47,9 +47,9 @@ class Mode(NamedTuple):
             return changed
 
         def run_on(run):
-            may_trace, calls = change_closure(run) or self.dialect.is_eager, next(scope["calls"])
+            may_trace, calls = change_closure(run) or self.dialect.is_eager, scope["calls"].qsize()
             results = prepared([run[name] for name in program.parameters])
-            assert may_trace or next(scope["calls"]) == calls + 1, "other values made it trace again"
+            assert may_trace or scope["calls"].qsize() == calls, "other values made it trace again"
             return results
 
         change_closure(program.runs[0])

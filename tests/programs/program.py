@@ -1,7 +1,7 @@
 """A program is a few lines of generic array code, with its inputs."""
 
 import enum
-import itertools
+import queue
 import sys
 import textwrap
 import types
@@ -73,7 +73,7 @@ class Program:
 
     def source(self):
         is_bare = self.layout == "bare"
-        lines = ["next(calls)", *([] if is_bare else containers.unpacking(self.layout, self.parameters, "arguments"))]
+        lines = ["calls.put(None)", *([] if is_bare else containers.unpacking(self.layout, self.parameters, "arguments"))]
         for name, way in self.held.items():
             read = closures.READS[way].format(name=name)
             lines.append(f"{name} = xp.asarray({read}, dtype=xp.{self.runs[0][name].dtype}, copy=True)")
@@ -82,10 +82,11 @@ class Program:
         return f"def program({', '.join(self.parameters) if is_bare else 'arguments'}):\n{body}"
 
     def function(self, xp):
-        """Return the program as a function, whose closure is still empty. Its global `calls` counts its calls."""
+        """Return the program as a function, whose closure is still empty. Its global `calls` gets an item for each call."""
         module = sys.modules[_MODULE] = types.ModuleType(_MODULE)
         vars(module).update(xp=xp, xp_keras=xp_keras, pack=containers.pack, unpack=containers.unpack)
-        module.calls = itertools.count()
+        # `jit` watches the globals, and cannot see into a queue.
+        module.calls = queue.SimpleQueue()
         exec(self.source(), vars(module))
         return module.program
 

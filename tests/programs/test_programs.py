@@ -1,8 +1,8 @@
 """A sample of random programs in every mode, and proof that a fault in one would be noticed."""
 
 import functools
-import itertools
 import os
+import queue
 import types
 from collections import Counter
 
@@ -145,7 +145,7 @@ def test_a_planted_fault_in_a_transformation_is_found_and_shrunk(name):
 
 
 def _with_a_frozen_closure(xp, program, function):
-    frozen = types.FunctionType(function.__code__, function.__globals__ | {"calls": itertools.count()})
+    frozen = types.FunctionType(function.__code__, function.__globals__ | {"calls": queue.SimpleQueue()})
     return _EAGER.prepare(xp, program, frozen)
 
 

@@ -24,7 +24,7 @@ def loaded(exporter, path):
     import onnxruntime
 
     onnx.checker.check_model(path, full_check=True)
-    onnxruntime.set_default_logger_severity(3)
+    onnxruntime.set_default_logger_severity(4)
     session = onnxruntime.InferenceSession(path)
     names = [port.name for port in session.get_inputs()]
     return lambda *inputs: session.run(None, {name: np.asarray(x) for name, x in zip(names, inputs, strict=True)})
