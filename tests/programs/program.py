@@ -73,7 +73,10 @@ class Program:
 
     def source(self):
         is_bare = self.layout == "bare"
-        lines = ["calls.put(None)", *([] if is_bare else containers.unpacking(self.layout, self.parameters, "arguments"))]
+        lines = [
+            "calls.put(None)",
+            *([] if is_bare else containers.unpacking(self.layout, self.parameters, "arguments")),
+        ]
         for name, way in self.held.items():
             read = closures.READS[way].format(name=name)
             lines.append(f"{name} = xp.asarray({read}, dtype=xp.{self.runs[0][name].dtype}, copy=True)")

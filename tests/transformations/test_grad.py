@@ -86,6 +86,14 @@ def test_a_bound_of_arange_has_no_gradient_to_lose(xp):
         grad(lambda start: xp.sum(xp.arange(start, 3.5)))(xp.asarray(X[0]))
 
 
+@pytest.mark.skipif("tensorflow" not in BACKENDS, reason="it is about TensorFlow")
+def test_nor_has_it_under_a_users_own_tape():
+    import tensorflow as tf
+
+    with tf.GradientTape(), pytest.raises(xp_keras.TracingError, match="gradient of a bound"):
+        xp_keras.tensorflow.arange(tf.Variable(0.5), 3.5)
+
+
 def test_stop_gradient(xp, run):
     assert_same(run(grad(lambda x: xp.sum(x * xp.stop_gradient(x))), xp.asarray(X)), X)
     assert_same(xp.stop_gradient(xp.asarray([1, 2], dtype=xp.int32)), np.int32([1, 2]))

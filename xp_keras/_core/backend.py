@@ -193,8 +193,8 @@ class Tracing:
         """Whether the values of `x` can be read now."""
         return True
 
-    def is_differentiated(self, x: Array) -> bool:
-        """Whether `grad` follows `x`, so that a copy in another library would lose a gradient."""
+    def is_differentiated(self, x: Array, *, by_grad: bool = False) -> bool:
+        """Whether the backend's autodiff follows `x`; with `by_grad`, for our `grad` as far as that can be told."""
         return False
 
     def is_lazy(self, x: Array) -> bool:

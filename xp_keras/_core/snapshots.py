@@ -24,7 +24,7 @@ import numpy as np
 
 from xp_keras._core.code import is_closed, is_installed, names_in, package_of
 from xp_keras._core.contents import ATTRIBUTE, ITEM, Contents, changes, contents, refill, slots_of, spelled
-from xp_keras._core.libraries import held_by_keras, library_of
+from xp_keras._core.libraries import CONFORMING, held_by_keras, library_of
 from xp_keras._core.weak import Weak
 
 _GENERATORS = (np.random.Generator, np.random.BitGenerator, np.random.RandomState, random.Random)
@@ -135,6 +135,12 @@ def _identity(value: object, *, has_contents: bool) -> Hashable:
     except TypeError:
         return id(value)
     return (value,)
+
+
+def _library_of(value: object) -> str | None:
+    """Not every object of a conforming library is an array, and some answer to any attribute."""
+    library = library_of(value)
+    return None if library == CONFORMING and not hasattr(type(value), "shape") else library
 
 
 def _cell_value(cell: CellType) -> Any:
@@ -350,7 +356,7 @@ class Snapshot:
             return self._hold(route, tuple(value))
         elif isinstance(value, _GENERATORS):
             self._generators.append((route, value))
-        elif not isinstance(value, (list, dict)) and (library := library_of(value)) is not None:
+        elif not isinstance(value, (list, dict)) and (library := _library_of(value)) is not None:
             return self._array(route, value, library)
         elif is_open(value):
             return _identity(value, has_contents=True), self._contents(route, value)
@@ -389,7 +395,7 @@ class Snapshot:
 
     def _array(self, route: Route, x: Any, library: str) -> Hashable:
         self.arrays.append(x)
-        if hasattr(x, "_root"):
+        if hasattr(type(x), "_root"):
             root = x._root()
             shared = root._value if isinstance(root._value, np.ndarray) else None
             self._pending.append((route, shared))
@@ -405,6 +411,8 @@ class Snapshot:
             return id(x), self._probe(route, probe)
         elif library == "tensorflow" != self._own and hasattr(x, "assign"):
             return id(x), self._probe(route, lambda: _bits(np.asarray(x)))
+        elif library == CONFORMING:
+            self._hold(route, [each for each in contents(x).values() if isinstance(each, np.ndarray)])
         # The `data` of an ov.Tensor is a NumPy array over its memory.
         values = x if library == "numpy" else getattr(x, "data", None) if library == "openvino" else None
         if isinstance(values, np.ndarray) and values.nbytes <= self._most_bytes and _is_writable(values):

@@ -142,7 +142,7 @@ class JaxTracing(Tracing):
     def is_concrete(self, x: Array) -> bool:
         return _concrete_value(unboxed(x)) is not None
 
-    def is_differentiated(self, x: Array) -> bool:
+    def is_differentiated(self, x: Array, *, by_grad: bool = False) -> bool:
         return isinstance(x, jax.core.Tracer) and self.is_concrete(x)
 
     def is_symbolic(self, length: Any) -> bool:

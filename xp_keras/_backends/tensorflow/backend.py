@@ -14,7 +14,7 @@ from xp_keras._backends.default_float import WithChosenFloat
 from xp_keras._backends.tensorflow import layout
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
 from xp_keras._backends.tensorflow.devices import TensorFlowDevices, device_for, on, placed
-from xp_keras._backends.tensorflow.hooks import EagerTensor, copied, shared_values, static_shape
+from xp_keras._backends.tensorflow.hooks import EagerTensor, copied, shared_values, should_record_backprop, static_shape
 from xp_keras._backends.tensorflow.kernels import KERNELS
 from xp_keras._backends.tensorflow.rules import RULES
 from xp_keras._backends.tensorflow.sparse import SparseTensorFormat
@@ -98,8 +98,8 @@ class TensorFlowTracing(Tracing):
     def is_concrete(self, x: Array) -> bool:
         return _is_concrete(x)
 
-    def is_differentiated(self, x: Array) -> bool:
-        return bool(x._has_gradient())
+    def is_differentiated(self, x: Array, *, by_grad: bool = False) -> bool:
+        return bool(x._has_gradient() if by_grad else should_record_backprop([x._native()]))
 
     def scope(self) -> object:
         return None if tf.executing_eagerly() else tf.compat.v1.get_default_graph()

@@ -188,8 +188,7 @@ def _range_bound(xp: Namespace, bound: Any) -> Any:
         if name_of(xp, array) in INTEGRAL and xp._backend.tracing.has_unknown_lengths:
             return as_length(xp, array)
         require_concrete(xp, array)
-        # A copy of a tensor requires a gradient only where autograd is on.
-        if xp._backend.tracing.is_differentiated(array) or getattr(copy_of(xp, array), "requires_grad", False):
+        if xp._backend.tracing.is_differentiated(array):
             raise error(TracingError, "the gradient of a bound would be lost. Write start + step * xp.arange(n).")
         number = int(array) if name_of(xp, array) in INTEGRAL else float(array)
     if isinstance(number, complex) or not math.isfinite(number):
