@@ -4,6 +4,7 @@ A trace takes all of that for constant. So its graph serves only while the state
 once for many steps must leave the state alone.
 """
 
+import builtins
 import functools
 import gc
 import io
@@ -442,7 +443,7 @@ class Snapshot:
         self._mentioned |= names.mentioned
         scope = function.__globals__
         for name in names.globals:
-            if name in scope or name not in function.__builtins__:
+            if name in scope or not hasattr(builtins, name):
                 read = functools.partial(scope.get, name, _MISSING)
                 self._variable(Route(None, _GLOBAL, name), read, functools.partial(_set_global, scope, name))
         self._pending += [(Route(None, _GLOBAL, name), sys.modules.get(name)) for name in names.modules]
