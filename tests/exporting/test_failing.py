@@ -178,12 +178,26 @@ def test_steps_that_cannot_fail_are_still_taken_before_the_loop():
 def test_an_index_that_32_bits_would_change_fails(dtype):
     def function(x, ids):
         xp = get_namespace(x)
-        return scan(lambda total, _: (total + xp.take(x, ids, mode="wrap"), None), x[:2], length=2)[0]
+        return cond(x[0] > 0, lambda: x[:2] + 2 * xp.take(x, ids, mode="wrap"), lambda: x[:2])
 
     model = compiled(function, V, np.array([0, 4], dtype))
     assert model(V, np.array([2**31 - 1, 5], dtype))[0].tolist() == [50, 80]
     with fails("32 bits"):
         model(V, np.array([2**32 - 1 if dtype == "uint32" else 2**32 + 1, 0], dtype))
+
+
+@on_openvino
+def test_computed_words_are_checked_where_a_branch_indexes_with_them():
+    def function(x, first, second):
+        xp, ids = get_namespace(x), first ^ second
+        return cond(x[0] > 0, lambda: xp.take(x, ids, mode="wrap"), lambda: x), xp.tile(first, 2)
+
+    words = np.uint32([2**32 - 1] * 3)
+    model = compiled(function, V, words, words)
+    for pair in zip(model(V, words, words - 4), function(V, words, words - 4), strict=True):
+        assert_same(*pair)
+    with fails("32 bits"):
+        model(V, words, 0 * words)
 
 
 @on_openvino

@@ -3,7 +3,7 @@
 from xp_keras._core.dtypes import INTEGRAL
 from xp_keras._export.openvino.bounds import counted_axes
 from xp_keras._export.openvino.lowering import WIDE_INTEGERS
-from xp_keras._export.openvino.narrowing import needs_its_operands_whole
+from xp_keras._export.openvino.narrowing import keeps_all_of_uint32, needs_its_operands_whole
 from xp_keras._graph.control import ENDLESS
 from xp_keras._graph.nodes import Graph, Node
 
@@ -11,6 +11,11 @@ TOO_WIDE = "an index does not fit 32 bits"
 TOO_LONG = "a dynamic length that it counts along exceeds 2**24"
 TOO_MANY_STEPS = "a while_loop that carries integers takes more than 2**24 steps"
 INFINITE = "a float64 result is infinite, which OpenVINO can return only as float32"
+
+
+def _reads_as_number(reader: Node, x: Node) -> bool:
+    as_bits = x.dtype == "uint32" and x in reader.data and keeps_all_of_uint32(reader)
+    return needs_its_operands_whole(reader) and not as_bits
 
 
 def _serves_as_position(graph: Graph, x: Node) -> bool:
@@ -21,7 +26,7 @@ def _serves_as_position(graph: Graph, x: Node) -> bool:
             pairs = zip(body.inputs[::-1], reader.operands[::-1], strict=False)
             if any(outer is x and _serves_as_position(body, inner) for inner, outer in pairs):
                 return True
-        if reader.is_position and not reader.bodies and needs_its_operands_whole(reader):
+        if reader.is_position and not reader.bodies and _reads_as_number(reader, x):
             return True
     return False
 
@@ -29,6 +34,11 @@ def _serves_as_position(graph: Graph, x: Node) -> bool:
 def trusted_inputs(graph: Graph) -> list[Node]:
     """Return the inputs that are taken to fit 32 bits, since they serve as positions."""
     return [x for x in graph.inputs if x.dtype.name in WIDE_INTEGERS and _serves_as_position(graph, x)]
+
+
+def trusted_words(graph: Graph, node: Node) -> list[Node]:
+    """Return the operands of a loop or a branch that hold all of uint32, and serve as positions within it."""
+    return [x for x in node.operands if x.dtype == "uint32" and _serves_as_position(graph, x)]
 
 
 def bounded_lengths(graph: Graph) -> set[Node]:

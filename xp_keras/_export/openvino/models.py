@@ -187,6 +187,8 @@ class _Lowering:
     def add(self, node: Node) -> None:
         if node.bodies:
             self._results[node] = self._loop(node) if node.op == "loop" else self._cond(node)
+            for x in assumptions.trusted_words(self._graph, node):
+                self.fail_if(failing.anywhere(self.terms[x] < 0), assumptions.TOO_WIDE)
             return
         self.terms[node] = term = self._term(node).under(self._mode)
         lengths = [self.terms[x].length(axis % len(x.shape)) for x, axis in assumptions.bounded_axes(node)]

@@ -62,7 +62,7 @@ class Ranges(NamedTuple):
 _ON_BITS = frozenset({"equal", "not_equal", "bitwise_and", "bitwise_or", "bitwise_xor", "result"})
 
 
-def _keeps_all_of_uint32(node: Node) -> bool:
+def keeps_all_of_uint32(node: Node) -> bool:
     own = node.dtype.name if node.op == "result" else node.operands[0].dtype.name
     return (
         own in INTEGRAL and node.dtype.name == "uint32"
@@ -76,7 +76,7 @@ def _of_step(node: Node, operands: list[Bounds]) -> Ranges:
     if node.is_length and name != "bool":
         return Ranges((0, LONGEST_UNKNOWN), (0, LONGEST_UNKNOWN))
     exact = result_bounds(node.op, operands, [x.shape for x in node.operands], node.parameters)
-    if _keeps_all_of_uint32(node):
+    if keeps_all_of_uint32(node):
         return Ranges(exact, exact if within(exact, INTEGER_RANGE[name]) else INTEGER_RANGE[name])
     wraps = name not in WIDE_INTEGERS and not within(exact, INTEGER_RANGE[name])
     return Ranges(exact, INTEGER_RANGE[name] if wraps else clamped(exact, carried_range(name)))
@@ -208,7 +208,7 @@ def misfit(
             read = node.sources if needs_its_operands_whole(node) else ()
             needed = [(x, ranges[x].held, node.is_position and x.op in trusted) for x in read]
             needed.append((node, ranges[node].exact, node.is_position))
-            if _keeps_all_of_uint32(node):
+            if keeps_all_of_uint32(node):
                 needed = [each for each in needed if each[0].dtype.name != "uint32" and node.op != "astype"]
             for x, bounds, is_position in needed:
                 if not fits(x, bounds, is_position):
