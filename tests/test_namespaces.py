@@ -57,7 +57,9 @@ def test_the_standard_and_the_extras_are_complete():
 
 
 def test_nothing_leaks(xp):
-    assert {name for name in vars(xp) if not name.startswith("_")} - {"wrapped"} == {
+    # These only raise an error that names the way out.
+    stand_ins = {"r_", "c_", "s_", "mgrid", "ogrid", "index_exp"}
+    assert {name for name in vars(xp) if not name.startswith("_")} - {"wrapped", *stand_ins} == {
         name for name in xp.__all__ if not name.startswith("_")
     }
     assert {name for name in ALL if not hasattr(xp, name)} == ({"bfloat16"} if backend_of(xp) == "numpy" else set())
@@ -72,7 +74,6 @@ def test_functions_look_like_the_modules_own(xp):
         assert all(each.default is not xp for each in inspect.signature(function).parameters.values())
 
 
-@pytest.mark.sampled("jax")
 @pytest.mark.parametrize("name", EXTRA_NAMES + RANDOM_NAMES)
 def test_docstring_example(xp, name):
     example = doctest.DocTestParser().get_doctest(lookup(xp, name).__doc__, {"xp": xp}, name, None, 0)

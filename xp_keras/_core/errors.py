@@ -35,6 +35,10 @@ class NoDlpackError(TypeError, AttributeError):
     """An object has no `__dlpack__`, for which the standard names an AttributeError."""
 
 
+class LeftOutError(TypeError, AttributeError):
+    """A member of NumPy's was used that is only here to name the way out, and so counts as missing."""
+
+
 # Dynamo cannot read the stack, and its own report shows the call.
 @traced_as(lambda: ("a function", "torch"))
 def current_call() -> tuple[str, str]:

@@ -24,7 +24,7 @@ import numpy as np
 
 from xp_keras._core.code import is_closed, is_installed, names_in, package_of
 from xp_keras._core.contents import ATTRIBUTE, ITEM, Contents, changes, contents, refill, slots_of, spelled
-from xp_keras._core.libraries import held_by_keras, library_of
+from xp_keras._core.libraries import CONFORMING, held_by_keras, library_of
 from xp_keras._core.weak import Weak
 
 _GENERATORS = (np.random.Generator, np.random.BitGenerator, np.random.RandomState, random.Random)
@@ -137,11 +137,31 @@ def _identity(value: object, *, has_contents: bool) -> Hashable:
     return (value,)
 
 
+def _library_of(value: object) -> str | None:
+    """Not every object of a conforming library is an array, and some answer to any attribute."""
+    library = library_of(value)
+    return None if library == CONFORMING and not hasattr(type(value), "shape") else library
+
+
 def _cell_value(cell: CellType) -> Any:
     try:
         return cell.cell_contents
     except ValueError:
         return _MISSING
+
+
+def _set_cell(cell: CellType, value: Any) -> None:
+    if value is _MISSING:
+        del cell.cell_contents
+    else:
+        cell.cell_contents = value
+
+
+def _set_global(scope: dict[str, Any], name: str, value: Any) -> None:
+    if value is _MISSING:
+        del scope[name]
+    else:
+        scope[name] = value
 
 
 class Snapshot:
@@ -234,13 +254,25 @@ class Snapshot:
         """These are no part of the marks, since a draw outside the function changes nothing for it."""
         return {f"{route} ({type(each).__name__})": _state_of(each) for route, each in self._generators}
 
-    def restore(self) -> None:
-        """Undo what has been replaced, and writes to small NumPy arrays."""
-        for _, read, write, before in self.holders:
-            if changes(before, read()) is not None:
-                write(before)
-        for _, probe, state, x in self._probes:
-            if type(x) is np.ndarray and type(state[-1]) is bytes and not x.dtype.hasobject and probe() != state:
+    def restore(self, *, only_named: bool = True) -> None:
+        """Undo what has been replaced, and writes to small NumPy arrays. What the code does not name may be the work of
+        another thread.
+        """
+        for route, read, write, before in self.holders:
+            now = read()
+            if changes(before, now) is None or (only_named and not self._is_named(route)):
+                continue
+            others = {place for place in (*before, *now) if only_named and not self._is_named(Route(None, *place))}
+            kept = {place: value for place, value in before.items() if place not in others}
+            write(kept | {place: value for place, value in now.items() if place in others})
+        for route, probe, state, x in self._probes:
+            if (
+                type(x) is np.ndarray
+                and self._is_named(route)
+                and type(state[-1]) is bytes
+                and not x.dtype.hasobject
+                and probe() != state
+            ):
                 x[...] = np.frombuffer(state[-1], x.dtype).reshape(x.shape)
 
     def _is_named(self, route: Route | None) -> bool:
@@ -324,7 +356,7 @@ class Snapshot:
             return self._hold(route, tuple(value))
         elif isinstance(value, _GENERATORS):
             self._generators.append((route, value))
-        elif not isinstance(value, (list, dict)) and (library := library_of(value)) is not None:
+        elif not isinstance(value, (list, dict)) and (library := _library_of(value)) is not None:
             return self._array(route, value, library)
         elif is_open(value):
             return _identity(value, has_contents=True), self._contents(route, value)
@@ -363,7 +395,7 @@ class Snapshot:
 
     def _array(self, route: Route, x: Any, library: str) -> Hashable:
         self.arrays.append(x)
-        if hasattr(x, "_root"):
+        if hasattr(type(x), "_root"):
             root = x._root()
             shared = root._value if isinstance(root._value, np.ndarray) else None
             self._pending.append((route, shared))
@@ -379,6 +411,8 @@ class Snapshot:
             return id(x), self._probe(route, probe)
         elif library == "tensorflow" != self._own and hasattr(x, "assign"):
             return id(x), self._probe(route, lambda: _bits(np.asarray(x)))
+        elif library == CONFORMING:
+            self._hold(route, [each for each in contents(x).values() if isinstance(each, np.ndarray)])
         # The `data` of an ov.Tensor is a NumPy array over its memory.
         values = x if library == "numpy" else getattr(x, "data", None) if library == "openvino" else None
         if isinstance(values, np.ndarray) and values.nbytes <= self._most_bytes and _is_writable(values):
@@ -398,7 +432,7 @@ class Snapshot:
             read = (
                 functools.partial(getattr, cell, "cell_contents") if is_filled else functools.partial(_cell_value, cell)
             )
-            self._variable(Route(None, "", name), read, functools.partial(setattr, cell, "cell_contents"))
+            self._variable(Route(None, "", name), read, functools.partial(_set_cell, cell))
         self._pending += [(route, x) for x in (function.__defaults__, function.__kwdefaults__, vars(function) or None)]
         # An installed package is the user's own only if its function was handed to the transformation.
         if not route.is_by_a_global:
@@ -410,7 +444,7 @@ class Snapshot:
         for name in names.globals:
             if name in scope or name not in function.__builtins__:
                 read = functools.partial(scope.get, name, _MISSING)
-                self._variable(Route(None, _GLOBAL, name), read, functools.partial(scope.__setitem__, name))
+                self._variable(Route(None, _GLOBAL, name), read, functools.partial(_set_global, scope, name))
         self._pending += [(Route(None, _GLOBAL, name), sys.modules.get(name)) for name in names.modules]
 
     def _scope(self, route: Route, scope: type | ModuleType) -> None:
