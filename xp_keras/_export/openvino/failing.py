@@ -8,6 +8,7 @@ import functools
 import math
 import operator
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import openvino as ov
@@ -48,13 +49,15 @@ def spoilt(x: Term, failed: Term) -> Term:
     return where(failed, INTEGER_RANGE["int32"][0], x.unfused()).under(x.mode)
 
 
-def raising(x: Term, failed: Term, reasons: Sequence[str]) -> Term:
-    """Return `x` by a step that raises if a check has failed."""
-    if x.type == ov.Type.boolean:
-        return raising(where(x, 1, 0), failed, reasons).differs(0)
-    if not x.shape:
-        return apply(op.squeeze, raising(apply(op.unsqueeze, x, index([0])), failed, reasons), index([0]))
-    place = where(failed, constant(np.full((1, len(x.shape)), 2**30, np.int32)), 0)
-    scatter = op.scatter_nd_update(x.output, place.output, x.like([-0.0]).output, "sum")
-    scatter.set_friendly_name(FAILED + ", or ".join(reasons))
-    return Term(scatter)
+def raising(x: Term, failed: Term, reasons: Sequence[str], element_type: Any) -> Term:
+    """Return `x` in an element type, by a step that raises if a check has failed."""
+    name, number = FAILED + ", or ".join(reasons), where(x, 1, 0) if x.type == ov.Type.boolean else x
+    target = number if x.shape else apply(op.unsqueeze, number, index([0]))
+    place = where(failed, constant(np.full((1, len(target.shape)), 2**30, np.int32)), 0)
+    same = Term(op.scatter_nd_update(target.output, place.output, target.like([-0.0]).output, "sum", name=name))
+    same = same if x.shape else apply(op.squeeze, same, index([0]))
+    result = same.differs(0) if x.type == ov.Type.boolean else same.to(element_type)
+    if result.op_name == "Convert":
+        # Where the compiler drops a Convert, the step before it gets its name.
+        result.output.get_node().set_friendly_name(f"{name}.")
+    return result

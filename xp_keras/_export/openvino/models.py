@@ -292,7 +292,8 @@ def output_of(graph: Graph, ranges: Mapping[Node, Ranges]) -> Any:
         return _constant_port(node) if node.native is None else node.native
     term = lowering.terms[node]
     if lowering.reasons:
-        term = failing.raising(failing.spoilt(term, lowering.failed()), lowering.failed(), [*lowering.reasons])
+        failed = lowering.failed()
+        term = failing.raising(failing.spoilt(term, failed), failed, [*lowering.reasons], port_type(node.dtype))
     return term.to(port_type(node.dtype)).output
 
 
@@ -333,7 +334,7 @@ def model_of(graph: Graph, ranges: Mapping[Node, Ranges]) -> Any:
         is_last = all(x.op == "constant" for x in graph.outputs[place + 1 :])
         # A float that is converted after the step that raises would miss its NaN on one thread.
         if failed is not None and is_last and (element_type == term.type or not term.is_float):
-            term = failing.raising(term, failed, [*lowering.reasons])
+            term = failing.raising(term, failed, [*lowering.reasons], element_type)
         return term.to(element_type).output
 
     return _model(graph, [output(place, node) for place, node in enumerate(graph.outputs)])
