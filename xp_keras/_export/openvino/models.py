@@ -187,6 +187,8 @@ class _Lowering:
     def add(self, node: Node) -> None:
         if node.bodies:
             self._results[node] = self._loop(node) if node.op == "loop" else self._cond(node)
+            for x in assumptions.trusted_words(self._graph, node):
+                self.fail_if(failing.anywhere(self.terms[x] < 0), assumptions.TOO_WIDE)
             return
         self.terms[node] = term = self._term(node).under(self._mode)
         lengths = [self.terms[x].length(axis % len(x.shape)) for x, axis in assumptions.bounded_axes(node)]
@@ -290,7 +292,8 @@ def output_of(graph: Graph, ranges: Mapping[Node, Ranges]) -> Any:
         return _constant_port(node) if node.native is None else node.native
     term = lowering.terms[node]
     if lowering.reasons:
-        term = failing.raising(failing.spoilt(term, lowering.failed()), lowering.failed(), [*lowering.reasons])
+        failed = lowering.failed()
+        term = failing.raising(failing.spoilt(term, failed), failed, [*lowering.reasons], port_type(node.dtype))
     return term.to(port_type(node.dtype)).output
 
 
@@ -331,7 +334,7 @@ def model_of(graph: Graph, ranges: Mapping[Node, Ranges]) -> Any:
         is_last = all(x.op == "constant" for x in graph.outputs[place + 1 :])
         # A float that is converted after the step that raises would miss its NaN on one thread.
         if failed is not None and is_last and (element_type == term.type or not term.is_float):
-            term = failing.raising(term, failed, [*lowering.reasons])
+            term = failing.raising(term, failed, [*lowering.reasons], element_type)
         return term.to(element_type).output
 
     return _model(graph, [output(place, node) for place, node in enumerate(graph.outputs)])
