@@ -9,8 +9,7 @@ from xp_keras._core.dynamo import traced_as
 
 _Error = TypeVar("_Error", bound=Exception)
 
-_FUNCTIONS = ("xp_keras._functions", "xp_keras._array", "xp_keras._convert")
-_TRANSFORMING = ("xp_keras._transforms", "xp_keras._jit", "xp_keras.tree")
+_PUBLIC_LAYERS = tuple([f"xp_keras.{name}" for name in "_functions _array _convert _transforms _jit tree".split()])
 #: The file name of the entry points, which are generated.
 ENTRY_FILE = "<xp_keras entry point>"
 
@@ -48,15 +47,14 @@ def current_call() -> tuple[str, str]:
     `sort` inside it.
     """
     function = public = backend = ""
-    is_function = False
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
         is_entry, module = frame.f_code.co_filename == ENTRY_FILE, frame.f_globals.get("__name__", "")
-        if not (is_entry or module.startswith("xp_keras")) or (is_function and module.startswith(_TRANSFORMING)):
+        # Within `jit`, the function that it traces is the one to name.
+        if not (is_entry or module.startswith("xp_keras")) or (public and module == "xp_keras._jit.programs"):
             break
-        is_function = is_function or is_entry or module.startswith(_FUNCTIONS)
         function = frame.f_code.co_name
-        public = function if is_entry or module.startswith(_FUNCTIONS + _TRANSFORMING) else public
+        public = function if is_entry or module.startswith(_PUBLIC_LAYERS) else public
         namespace = frame.f_globals["_xp"] if is_entry else frame.f_locals.get("xp")
         if hasattr(namespace, "_backend"):
             backend = namespace._backend.title  # type: ignore[union-attr]
