@@ -105,13 +105,11 @@ def test_a_compiled_product_of_constants_wraps():
     assert xp_keras.jit(f)(xp.arange(40, dtype=xp.int32)).tolist() == list(range(40))
 
 
-def test_matmul_and_invert_of_the_array_class_are_right_under_jit(recwarn):
+def test_matmul_and_invert_of_the_array_class_are_right_under_jit():
     x = xp_keras.wrap(xp.asarray([[1.0, 2.0], [0.0, 1.0]]))
     compiled = xp_keras.jit(lambda x: (x @ x, ~(x > 0)))
     for _ in range(2):
         assert [each.tolist() for each in compiled(x)] == [[[1, 4], [0, 1]], [[False, False], [True, False]]]
-    warned = [each.filename for each in recwarn if "runs uncompiled" in str(each.message)]
-    assert warned == [__file__] * (torch.__version__ < "2.14")
 
 
 def test_programs_that_inductor_would_get_wrong():

@@ -93,7 +93,7 @@ def _prepared(backend, name, arguments):
     return function, [getattr(xp_keras, backend).asarray(x.copy()) for x in values]
 
 
-@pytest.mark.sampled("jax.jit", "openvino.jit")
+@pytest.mark.sampled("jax.jit", "torch.jit", "openvino.jit")
 @pytest.mark.sampled("jax.vmap", one_in=12)
 @pytest.mark.sampled("tf.xla", "tf.xla.unknown_batch", one_in=3)
 @pytest.mark.sampled("torch.compile", "torch.compile.wrapped", one_in=6)

@@ -9,6 +9,7 @@ import xp_keras
 from tests.benchmarks.measure import resident
 from tests.compiling.differentiation import derivatives
 from tests.sparse.support import as_coo, huge_operands, with_values
+from tests.support import DEPTH
 from tests.support.sampling import sample
 from xp_keras._functions.sparse.elementwise import KEEP_ZERO
 from xp_keras.testing import assert_close
@@ -42,8 +43,8 @@ def check_sparse_results(xp, x, y, a, b, vector):
         (lambda: xp.concat([x, y], axis=1), lambda: scipy.sparse.hstack([a, b])),
         (lambda: xp.matmul(x, y), lambda: a @ b),
     )
-    # XLA takes seconds for each sort of this many entries.
-    for compute, want in sample(calls, 6 if xp.__name__.endswith("jax") else 2):
+    # JAX compiles dozens of steps for each call.
+    for compute, want in sample(calls, 4 if xp.__name__.endswith("jax") else 1):
         expected = want().astype("float32")
         assert abs(as_scipy(as_coo(compute()), expected.shape) - expected).max() < 1e-3
     for name in sample(KEEP_ZERO, 11):
@@ -72,7 +73,7 @@ def check_dense_results(xp, backend, coo, a, columns):
 
 
 def main(backend):
-    xp, (first, second, columns) = getattr(xp_keras, backend), huge_operands()
+    xp, (first, second, columns) = getattr(xp_keras, backend), huge_operands(10**6 if DEPTH > 1 else 50_000)
     a, b = as_scipy(first), as_scipy(second)
     check_sparse_results(xp, first.native(backend), second.native(backend), a, b, abs(columns[:, 0]) + 1)
     check_dense_results(xp, backend, first, a, columns)

@@ -99,14 +99,14 @@ def draw(rng, shape, dtype="float32", form="messy", special=False):
     return Coo(indices.astype("int64"), values, shape, form == "sorted")
 
 
-def huge_operands():
-    """Return two matrices of a million by a million with a million entries each, and eight dense columns."""
+def huge_operands(entries=10**6):
+    """Return two matrices of a million by a million with so many entries each, and eight dense columns."""
     rng, side = np.random.default_rng(0), 10**6
 
     def matrix():
-        positions = np.sort(rng.choice(side * side, side, replace=False))
+        positions = np.sort(rng.choice(side * side, entries, replace=False))
         indices = np.stack(np.divmod(positions, side), axis=1)
-        return Coo(indices, rng.uniform(0.1, 0.9, side).astype("float32"), (side, side), True)
+        return Coo(indices, rng.uniform(0.1, 0.9, entries).astype("float32"), (side, side), True)
 
     return matrix(), matrix(), rng.normal(size=(side, 8)).astype("float32")
 
