@@ -104,10 +104,11 @@ def _check(xp, primitive, dtype):
         assert_same(ours, eager, scale=1)
 
 
-@pytest.mark.sampled("tensorflow", one_in=3)
-@pytest.mark.sampled("torch", one_in=8)
+_SHARES = [pytest.mark.sampled("tensorflow", one_in=4), pytest.mark.sampled("torch", one_in=14)]
+
+
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("dtype", BITS)
+@pytest.mark.parametrize("dtype", [pytest.param(name, marks=_SHARES * (name != "float32")) for name in BITS])
 @pytest.mark.parametrize("backend", [name for name in BACKENDS if name in ("tensorflow", "torch")])
 def test_every_primitive_compiles(backend, dtype):
     xp = importlib.import_module(f"xp_keras.{backend}")

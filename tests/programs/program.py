@@ -85,7 +85,7 @@ class Program:
         return f"def program({', '.join(self.parameters) if is_bare else 'arguments'}):\n{body}"
 
     def function(self, xp):
-        """Return the program as a function, whose closure is still empty. Its global `calls` gets an item for each call."""
+        """Return it as a function, whose closure is still empty. Its global `calls` gets an item at each call."""
         module = sys.modules[_MODULE] = types.ModuleType(_MODULE)
         vars(module).update(xp=xp, xp_keras=xp_keras, pack=containers.pack, unpack=containers.unpack)
         # `jit` watches the globals, and cannot see into a queue.

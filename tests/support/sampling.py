@@ -4,7 +4,7 @@ A test that is marked `sampled` runs a share of its parameters. One that loops o
 """
 
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 
 from tests.support import DEPTH
 
@@ -50,12 +50,10 @@ def _backend_among(item, backends):
     return max(fitting, key=len, default=None)
 
 
-def _is_in_the_share(item, *backends, one_in=2):
+def _is_in_the_share(item, backends, backend, one_in=2):
     """The backends of one mark take turns, so two that each take half leave no case out."""
-    if not backends:
-        return _is_taken(item.name, 0, one_in)
-    if (backend := _backend_among(item, backends)) is None:
-        return True
+    if backend is None:
+        return bool(backends) or _is_taken(item.name, 0, one_in)
     others = [part for part in item.callspec.id.split("-") if not _is_on(part, backend)]
     return _is_taken(" ".join([item.originalname, *others]), backends.index(backend), one_in)
 
@@ -70,12 +68,17 @@ def _default_share(item):
 
 
 def left_to_the_deep_run(items):
+    """Yield the cases that are in no share. Of several on one backend, at least one stays."""
     items = [item for item in items if hasattr(item, "callspec")]
     defaults = list(map(_default_share, items))
-    counts = Counter(defaults)
+    counts, groups = Counter(defaults), defaultdict(dict)
     for item, default in zip(items, defaults, strict=True):
         marks = [(mark.args, mark.kwargs) for mark in item.iter_markers("sampled")]
         if default and counts[default] >= _MANY:
-            marks.append(([default[1]], {"one_in": default[2]}))
-        if not all(_is_in_the_share(item, *backends, **options) for backends, options in marks):
-            yield item
+            marks.append(((default[1],), {"one_in": default[2]}))
+        for backends, options in marks:
+            backend = _backend_among(item, backends)
+            groups[item.obj, backends, backend][item] = _is_in_the_share(item, backends, backend, **options)
+    for are_taken in groups.values():
+        others = [item for item, is_taken in are_taken.items() if not is_taken]
+        yield from others[1:] if len(others) == len(are_taken) > 1 else others
