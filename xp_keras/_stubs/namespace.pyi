@@ -81,12 +81,13 @@ class LinalgExtension(Protocol):
         """Return the ascending eigenvalues of Hermitian matrices, reading one triangle."""
 
     def inv(self, x: Array, /) -> Array:
-        """Return the inverses. A singular matrix raises `numpy.linalg.LinAlgError`, unless it is traced."""
+        """Return the inverses. A singular matrix raises `numpy.linalg.LinAlgError`."""
 
     def lstsq(self, a: Array, b: Array, rcond: float | None=None) -> tuple[Array, Array, Array, Array]:
         """Return the shortest `x` that minimises `norm(a @ x - b)`, the residuals, the rank and the singular values.
 
-        The residuals are empty unless `a` has more rows than columns and full rank, so such an `a` cannot be traced.
+        The residuals are empty unless `a` has more rows than columns and full rank. A traced shape cannot depend on
+        the rank, so there a tall `a` of lower rank has residuals of NaN.
 
         >>> round(xp.linalg.lstsq(xp.ones((2, 1)), xp.asarray([1.0, 3.0]))[0].item(), 4)
         2.0
@@ -165,7 +166,7 @@ class LinalgExtension(Protocol):
         """Solve `a @ x == b`, reading one triangle of `a`. `b` is one vector or a stack of matrices.
 
         With `trans` 1 or "T" it is the transpose of `a`, and with 2 or "C" the conjugate transpose. A zero on the diagonal
-        raises `numpy.linalg.LinAlgError`, unless it is traced. No argument is ever overwritten.
+        raises `numpy.linalg.LinAlgError`. No argument is ever overwritten.
 
         >>> xp.linalg.solve_triangular(xp.asarray([[2.0, 1.0], [0.0, 4.0]]), xp.asarray([4.0, 8.0])).tolist()
         [1.0, 2.0]
@@ -503,8 +504,8 @@ class RandomExtension(Protocol):
     def randint(self, key: Array, shape: ShapeLike, minval: int | Array, maxval: int | Array, dtype: DType | None=None) -> Array:
         """Return integers from `minval` up to but without `maxval`, by default in int32. An empty range gives `minval`.
 
-        As in JAX, the chances in a range of `n` above 2**16 differ by about `n / 2**32` of themselves, unless the dtype
-        has 64 bits. A bound that the dtype cannot reach raises, or is clipped if it is traced.
+        The chances are equal for a range of any size. A bound that the dtype cannot reach raises, or is clipped if it is
+        traced.
 
         >>> xp.random.randint(xp.random.key(0), (5,), 0, 10).tolist()
         [9, 0, 2, 3, 1]
@@ -779,7 +780,7 @@ class Namespace(Protocol):
         """Convert any backend's array, a buffer, a number or nested sequences of them.
 
         Memory is shared where that is safe. `copy=True` always copies, and `copy=False` raises a
-        ValueError rather than copy. Another backend's array arrives without its gradient.
+        ValueError rather than copy. Another backend's array arrives without its gradient, so under `grad` it raises.
         """
 
     def asin(self, x: Array, /) -> Array:
@@ -838,7 +839,7 @@ class Namespace(Protocol):
         2.0
         """
 
-    def bartlett(self, M: int, *, device: Device=None) -> Array:
+    def bartlett(self, M: int, *, dtype: DType=None, device: Device=None) -> Array:
         """Return the triangular window of `M` points.
 
         >>> xp.bartlett(5).tolist()
@@ -888,7 +889,7 @@ class Namespace(Protocol):
     def bitwise_xor(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
         """Return `x1 ^ x2`."""
 
-    def blackman(self, M: int, *, device: Device=None) -> Array:
+    def blackman(self, M: int, *, dtype: DType=None, device: Device=None) -> Array:
         """Return the Blackman window of `M` points.
 
         >>> round(xp.blackman(5)[1].item(), 4)
@@ -1348,14 +1349,14 @@ class Namespace(Protocol):
     def greater_equal(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
         """Return `x1 >= x2`."""
 
-    def hamming(self, M: int, *, device: Device=None) -> Array:
+    def hamming(self, M: int, *, dtype: DType=None, device: Device=None) -> Array:
         """Return the Hamming window of `M` points.
 
         >>> round(xp.hamming(5)[1].item(), 4)
         0.54
         """
 
-    def hanning(self, M: int, *, device: Device=None) -> Array:
+    def hanning(self, M: int, *, dtype: DType=None, device: Device=None) -> Array:
         """Return the Hann window of `M` points.
 
         >>> round(xp.hanning(5)[1].item(), 4)
@@ -1374,6 +1375,7 @@ class Namespace(Protocol):
 
         A bin includes its left edge, and the last one its right edge too. The number of bins may be left to an estimator,
         which cannot be traced: "auto", "doane", "fd", "rice", "scott", "sqrt", "stone" or "sturges".
+        Large integers are counted by their own values, even where the edges that come back are rounded to float32.
 
         >>> [part.tolist() for part in xp.histogram(xp.asarray([0.0, 1.0, 4.0]), 2)]
         [[2, 1], [0.0, 2.0, 4.0]]
@@ -1573,7 +1575,7 @@ class Namespace(Protocol):
         [[[0], [2]], [[1]]]
         """
 
-    def kaiser(self, M: int, beta: float | Array, *, device: Device=None) -> Array:
+    def kaiser(self, M: int, beta: float | Array, *, dtype: DType=None, device: Device=None) -> Array:
         """Return the Kaiser window of `M` points, which narrows as `beta` grows.
 
         >>> xp.kaiser(3, 0).tolist()
@@ -2176,7 +2178,10 @@ class Namespace(Protocol):
         """Round to `decimals` places, halves to even, keeping the dtype."""
 
     def searchsorted(self, x1: Array, x2: Array | Scalar, /, side: str='left', sorter: Array=None) -> Array:
-        """Return where to insert each of `x2` into the ascending 1-d `x1`, or into `x1[sorter]`."""
+        """Return where to insert each of `x2` into the ascending 1-d `x1`, or into `x1[sorter]`.
+
+        Integers and floats compare by their true values, also where the floats' dtype cannot hold the integers.
+        """
 
     def segment_max(self, data: Array, segment_ids: Array, num_segments: int) -> Array:
         """Return the maximum of the rows of `data` that have each id below `num_segments`. Other rows are dropped.
@@ -2329,8 +2334,8 @@ class Namespace(Protocol):
     def take(self, x: Array, /, indices: Array, axis: int | None=None, *, mode: str='raise') -> Array:
         """Return the elements at `indices` along `axis`, or of the flattened array.
 
-        Negative indices count from the end. One that is out of range raises, unless it is traced, or `mode` says to
-        "wrap" or to "clip" it.
+        Negative indices count from the end. One that is out of range raises, unless `mode` says to "wrap" or to
+        "clip" it.
         """
 
     def take_along_axis(self, x: Array, /, indices: Array, axis: int | None=-1) -> Array:
