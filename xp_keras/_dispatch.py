@@ -22,7 +22,7 @@ _namespaces: dict[type, Any] = {}
 
 def namespace_named(name: str) -> Namespace:
     """Import one of NAMESPACES."""
-    return importlib.import_module(f"xp_keras.{name}")  # type: ignore[return-value]
+    return importlib.import_module(f"xp_keras.{name}")
 
 
 @traced_as(lambda x: _traced_namespace_or_none(x))

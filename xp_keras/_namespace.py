@@ -52,7 +52,7 @@ def rules_by_function(rules: Sequence[Rule]) -> dict[Declaration, list[Rule]]:
     return found
 
 
-def _submodule(xp: ModuleType, path: str) -> Any:
+def _submodule(xp: Namespace, path: str) -> Any:
     return functools.reduce(getattr, path.split("."), xp) if path else xp
 
 
@@ -155,7 +155,7 @@ def fill(xp: Namespace, backend: Backend) -> None:
     _define(xp, write)
 
 
-def _clone(module: ModuleType) -> Any:
+def _clone(module: ModuleType | Namespace) -> Any:
     clone = ModuleType(module.__name__)
     vars(clone).update(vars(module))
     return clone
@@ -199,10 +199,10 @@ def _add_writes(xp: Namespace) -> None:
 
 def extend(library: ModuleType, backend: Backend) -> Namespace:
     """Return another library's namespace with the extras added."""
-    complete: Any = ModuleType(library.__name__)
+    complete: Namespace = ModuleType(library.__name__)
     fill(complete, backend)
 
-    def merged(own: ModuleType, ours: ModuleType, extras: Iterable[str]) -> ModuleType:
+    def merged(own: ModuleType, ours: ModuleType | Namespace, extras: Iterable[str]) -> ModuleType:
         module = ModuleType(own.__name__, own.__doc__)
         public = {
             name: getattr(own, name) for name in dir(own) if not name.startswith("_") or name.startswith("__array_")

@@ -12,8 +12,9 @@ import numpy as np
 from xp_keras._array.ownership import Elements
 from xp_keras._core.dtypes import BITS, COMPLEX
 from xp_keras._core.errors import error
+from xp_keras._core.left_out import check_left_out
 from xp_keras._core.trees import map_arrays
-from xp_keras._core.typing import Kernel
+from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._operands.dtypes import name_of
 
 _MEMBERS_LEFT_OUT = {
@@ -94,6 +95,11 @@ def _left_out(name: str, way_out: str) -> property:
     return property(refuse)
 
 
+def _check_order(xp: Namespace, function: str, order: str) -> None:
+    """Refuse an `order` that `function` would refuse. The error takes its backend from `xp`."""
+    check_left_out(function, {"order": order})
+
+
 def _one_or_all(values: tuple[Any, ...]) -> Any:
     return values[0] if len(values) == 1 else values
 
@@ -147,15 +153,18 @@ class Methods(Elements):
 
     def copy(self, order: str = "C") -> Any:
         """Call `xp.copy`."""
-        return self._xp.copy(self, order=order)
+        _check_order(self._xp, "copy", order)
+        return self._xp.copy(self)
 
     def ravel(self, order: str = "C") -> Any:
         """Call `xp.ravel`."""
-        return self._xp.ravel(self, order=order)
+        _check_order(self._xp, "ravel", order)
+        return self._xp.ravel(self)
 
     def flatten(self, order: str = "C") -> Any:
         """Return a copy in one dimension."""
-        return self._xp.reshape(self, (-1,), copy=True, order=order)
+        _check_order(self._xp, "reshape", order)
+        return self._xp.reshape(self, (-1,), copy=True)
 
     def compress(self, condition: Any, axis: int | None = None, **options: Any) -> Any:
         """Call `xp.compress` on this array."""

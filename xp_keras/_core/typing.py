@@ -1,8 +1,8 @@
 """Names for annotations."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 # The backends' arrays, dtypes and devices share no base class or protocol.
 Array: TypeAlias = Any
@@ -13,8 +13,11 @@ if TYPE_CHECKING:
     from xp_keras._core.backend import Backend
     from xp_keras._stubs.namespace import Namespace as _Declared
 
-    class Namespace(ModuleType):
-        """A namespace as our own code sees it."""
+    class Namespace(_Declared, Hashable, Protocol):
+        """A namespace as our own code sees it: the generated protocol, and the private members.
+
+        Not every namespace has `_plain` and `_base`, which the checker cannot tell.
+        """
 
         _backend: Backend
         #: The kernel for each primitive and dtype, with the backend's rules applied.
@@ -23,6 +26,8 @@ if TYPE_CHECKING:
         _plain: "Namespace"
         #: Finds the backend of any library's array, or None.
         _backend_of: Callable[[object], Backend | None]
+        #: In a namespace of tracers, the one whose arrays they stand for.
+        _base: "Namespace"
 
     #: What users' type checkers see: a protocol of the public members alone.
     PublicNamespace: TypeAlias = _Declared

@@ -132,7 +132,7 @@ _OF_ONE: dict[Any, Callable[[Namespace, Array, Array, Array], Array]] = {
     prims.conj: lambda xp, g, x, y: xp.conj(g),
     prims.copy: _same,
 }
-_OF_TWO: dict[Any, tuple[Callable[..., Array] | None, ...]] = {
+_OF_TWO: dict[Any, tuple[Callable[[Namespace, Array, Array, Array, Array], Array] | None, ...]] = {
     prims.add: (_same, _same),
     prims.subtract: (_same, lambda xp, g, a, b, y: -g),
     prims.multiply: (lambda xp, g, a, b, y: g * b, lambda xp, g, a, b, y: g * a),
@@ -154,14 +154,15 @@ _OF_TWO: dict[Any, tuple[Callable[..., Array] | None, ...]] = {
     prims.maximum: (lambda xp, g, a, b, y: _share(xp, g, a, b), lambda xp, g, a, b, y: _share(xp, g, b, a)),
     prims.minimum: (lambda xp, g, a, b, y: _share(xp, g, b, a), lambda xp, g, a, b, y: _share(xp, g, a, b)),
     prims.complex: (lambda xp, g, a, b, y: xp.real(g), lambda xp, g, a, b, y: -xp.imag(g)),
-    prims.where: (
-        lambda xp, g, a, b, condition, y: xp.where(condition, g, 0),
-        lambda xp, g, a, b, condition, y: xp.where(condition, 0, g),
-    ),
 }
+_OF_WHERE: tuple[Callable[[Namespace, Array, Array, Array, Array, Array], Array], ...] = (
+    lambda xp, g, a, b, condition, y: xp.where(condition, g, 0),
+    lambda xp, g, a, b, condition, y: xp.where(condition, 0, g),
+)
 
 PULL_BACKS: dict[Any, Kernel] = {
     **{primitive: _of_one(rule) for primitive, rule in _OF_ONE.items()},
     **{primitive: _of_two(*rules) for primitive, rules in _OF_TWO.items()},
+    prims.where: _of_two(*_OF_WHERE),
     prims.astype: _astype,
 }

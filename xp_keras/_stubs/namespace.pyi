@@ -210,7 +210,7 @@ class LinalgExtension(Protocol):
 class FftExtension(Protocol):
     """The `fft` extension."""
 
-    def fft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str='backward') -> Array:
+    def fft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str | None='backward') -> Array:
         """Return the discrete Fourier transform of `n` points along `axis`."""
 
     def fft2(self, a: Array, s: _Lengths=None, axes: _Lengths=(-2, -1), norm: str | None=None) -> Array:
@@ -223,16 +223,16 @@ class FftExtension(Protocol):
     def fftfreq(self, n: int, /, d: float=1.0, *, dtype: DType=None, device: Device=None) -> Array:
         """Return the frequencies of the terms of `fft`, for `n` samples that lie `d` apart."""
 
-    def fftn(self, x: Array, /, s: _Lengths=None, axes: _Lengths=None, norm: str='backward') -> Array:
+    def fftn(self, x: Array, /, s: _Lengths=None, axes: _Lengths=None, norm: str | None='backward') -> Array:
         """Return the discrete Fourier transform over `axes`, resized to `s`."""
 
     def fftshift(self, x: Array, /, axes: Axes=None) -> Array:
         """Move the term of zero frequency to the centre."""
 
-    def hfft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str='backward') -> Array:
+    def hfft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str | None='backward') -> Array:
         """Return the real transform of a signal with Hermitian symmetry, given its first half."""
 
-    def ifft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str='backward') -> Array:
+    def ifft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str | None='backward') -> Array:
         """Return the inverse of `fft`."""
 
     def ifft2(self, a: Array, s: _Lengths=None, axes: _Lengths=(-2, -1), norm: str | None=None) -> Array:
@@ -242,16 +242,16 @@ class FftExtension(Protocol):
         [[1.0, 2.0], [4.0, 8.0]]
         """
 
-    def ifftn(self, x: Array, /, s: _Lengths=None, axes: _Lengths=None, norm: str='backward') -> Array:
+    def ifftn(self, x: Array, /, s: _Lengths=None, axes: _Lengths=None, norm: str | None='backward') -> Array:
         """Return the inverse of `fftn`."""
 
     def ifftshift(self, x: Array, /, axes: Axes=None) -> Array:
         """Return the inverse of `fftshift`."""
 
-    def ihfft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str='backward') -> Array:
+    def ihfft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str | None='backward') -> Array:
         """Return the inverse of `hfft`."""
 
-    def irfft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str='backward') -> Array:
+    def irfft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str | None='backward') -> Array:
         """Return the inverse of `rfft`: `n` real points, by default an even number."""
 
     def irfft2(self, a: Array, s: _Lengths=None, axes: _Lengths=(-2, -1), norm: str | None=None) -> Array:
@@ -261,10 +261,10 @@ class FftExtension(Protocol):
         [[1.0, 2.0], [4.0, 8.0]]
         """
 
-    def irfftn(self, x: Array, /, s: _Lengths=None, axes: _Lengths=None, norm: str='backward') -> Array:
+    def irfftn(self, x: Array, /, s: _Lengths=None, axes: _Lengths=None, norm: str | None='backward') -> Array:
         """Return the inverse of `rfftn`."""
 
-    def rfft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str='backward') -> Array:
+    def rfft(self, x: Array, /, n: int | None=None, axis: int=-1, norm: str | None='backward') -> Array:
         """Return the `n // 2 + 1` terms of non-negative frequency of the transform of real input."""
 
     def rfft2(self, a: Array, s: _Lengths=None, axes: _Lengths=(-2, -1), norm: str | None=None) -> Array:
@@ -277,7 +277,7 @@ class FftExtension(Protocol):
     def rfftfreq(self, n: int, /, d: float=1.0, *, dtype: DType=None, device: Device=None) -> Array:
         """Return the frequencies of the terms of `rfft`, for `n` samples that lie `d` apart."""
 
-    def rfftn(self, x: Array, /, s: _Lengths=None, axes: _Lengths=None, norm: str='backward') -> Array:
+    def rfftn(self, x: Array, /, s: _Lengths=None, axes: _Lengths=None, norm: str | None='backward') -> Array:
         """Return the transform of real input over `axes`, halved along the last of them."""
 
 class SpecialExtension(Protocol):

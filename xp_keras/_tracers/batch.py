@@ -7,7 +7,7 @@ from xp_keras import _primitives as prims
 from xp_keras._core.dtypes import FLOATING
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.shapes import length_of
-from xp_keras._core.typing import Dim
+from xp_keras._core.typing import Dim, Namespace
 from xp_keras._operands.creation import iota
 from xp_keras._operands.dtypes import name_of
 from xp_keras._tracers import staging
@@ -32,7 +32,7 @@ _Flags = Sequence[bool]
 class Batch(Trace):
     """Its tracers hold values with the batch as their first axis. Its `size` is a number or a value."""
 
-    def __init__(self, xp: Any, size: Dim) -> None:
+    def __init__(self, xp: Namespace, size: Dim) -> None:
         super().__init__(xp)
         self.size = size
 
@@ -158,7 +158,7 @@ def _cond(batch: Batch, values: Values, batched: _Flags, branches: tuple[Body, B
 
 def _differentiate_as(batch: Batch, values: Values, batched: _Flags, **functions: Any) -> Any:
     def mapped(function: Callable[..., Any]) -> Callable[..., Any]:
-        def of_batch(*arrays: Any, xp: Any) -> Any:
+        def of_batch(*arrays: Any, xp: Namespace) -> Any:
             own = [x._native() if xp is batch.xp else x for x in arrays]
             # It may run later, in a backend's own gradient, and within a graph that the batch's size is no part of.
             size = length_of(batch.xp, batch.box(own[list(batched).index(True)]), 0)

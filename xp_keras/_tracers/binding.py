@@ -47,11 +47,11 @@ class Operation:
 class Trace(ABC):
     """One run of a transformation. `xp` is the namespace of the arrays that its function gets."""
 
-    def __init__(self, xp: Any) -> None:
+    def __init__(self, xp: Namespace) -> None:
         self.xp, self.base, self.box = xp, xp._base, xp._backend.arrays.array_type
         self.level, self.is_done = next(_levels), False
         # With no other transformation below it, its rules can compute with the base itself.
-        self.rules_xp: Any = xp if FOLLOWING else self.base
+        self.rules_xp: Namespace = xp if FOLLOWING else self.base
 
     def __enter__(self) -> Self:
         self._outer = context.traces, context.staging

@@ -200,10 +200,10 @@ def _over(base: Namespace) -> Namespace:
         _Tracing(base, box),
         transformations=OwnTransformations(base, box),
     )
-    xp: Any = ModuleType(base.__name__)
+    xp: Namespace = ModuleType(base.__name__)
     xp._base = base
     fill_with_views(xp, backend, box)
-    return xp  # type: ignore[no-any-return]
+    return xp
 
 
 def followed_namespace(xp: Namespace) -> Namespace:

@@ -7,7 +7,7 @@ from typing import Any, Self
 from xp_keras import _primitives as prims
 from xp_keras._core.context import context
 from xp_keras._core.shapes import is_known
-from xp_keras._core.typing import Array, Dim, DType
+from xp_keras._core.typing import Array, Dim, DType, Namespace
 from xp_keras._operands.dtypes import dtype_named, index_dtype
 from xp_keras._tracers.binding import Parameters, Trace, Tracer, Value, Values, bind, in_base, with_lengths
 from xp_keras._tracers.operations import COND, IOTA, MOVE, SCAN, SIZE, WHILE_LOOP, Body, Equation
@@ -27,7 +27,7 @@ def _known(length: Dim) -> int | None:
 class Staging(Trace):
     """Its tracers have no values. `like` is an array of the base on their device."""
 
-    def __init__(self, xp: Any, like: Array) -> None:
+    def __init__(self, xp: Namespace, like: Array) -> None:
         super().__init__(xp)
         self._like = like
         self.equations: list[Equation] = []
@@ -99,7 +99,9 @@ def _needed(equations: Sequence[Equation], outputs: Values) -> tuple[list[Equati
     return kept[::-1], read
 
 
-def staged(xp: Any, function: Callable[..., Values], types: Sequence[Type], like: Value) -> tuple[Body, list[Value]]:
+def staged(
+    xp: Namespace, function: Callable[..., Values], types: Sequence[Type], like: Value
+) -> tuple[Body, list[Value]]:
     """Record a function of values of these types. Also return the values that it took from its closure."""
     with Staging(xp, xp._base.zeros(()) if like is None else in_base(like)) as trace:
         inputs = [Tracer(trace, None, *each) for each in types]
@@ -109,7 +111,9 @@ def staged(xp: Any, function: Callable[..., Values], types: Sequence[Type], like
     return Body(trace.base, [*[x for _, x in closure], *inputs], equations, outputs), [x for x, _ in closure]
 
 
-def scan(xp: Any, step: Callable[..., Values], init: Values, xs: Values, length: Dim, reverse: bool) -> list[Value]:
+def scan(
+    xp: Namespace, step: Callable[..., Values], init: Values, xs: Values, length: Dim, reverse: bool
+) -> list[Value]:
     """Loop over a function of the carry's values and the rows, which returns the next carry and the outputs."""
     types = [*map(type_of, init), *[(tuple(x.shape[1:]), x.dtype) for x in xs]]
     body, closure = staged(xp, step, types, next(iter((*xs, *init)), None))
@@ -117,7 +121,7 @@ def scan(xp: Any, step: Callable[..., Values], init: Values, xs: Values, length:
     return list(bind(xp._base, SCAN, [*closure, *init, *xs], parameters))
 
 
-def while_loop(xp: Any, goes_on: Callable[..., Value], step: Callable[..., Values], init: Values) -> list[Value]:
+def while_loop(xp: Namespace, goes_on: Callable[..., Value], step: Callable[..., Values], init: Values) -> list[Value]:
     types, like = [*map(type_of, init)], next(iter(init), None)
     test, for_test = staged(xp, lambda *carry: [goes_on(*carry)], types, like)
     body, for_body = staged(xp, step, types, like)
@@ -125,6 +129,6 @@ def while_loop(xp: Any, goes_on: Callable[..., Value], step: Callable[..., Value
     return list(bind(xp._base, WHILE_LOOP, [*for_test, *for_body, *init], parameters))
 
 
-def cond(xp: Any, pred: Value, if_true: Callable[[], Values], if_false: Callable[[], Values]) -> list[Value]:
+def cond(xp: Namespace, pred: Value, if_true: Callable[[], Values], if_false: Callable[[], Values]) -> list[Value]:
     (first, for_first), (second, for_second) = (staged(xp, branch, [], pred) for branch in (if_true, if_false))
     return list(bind(xp._base, COND, [pred, *for_first, *for_second], {"branches": (first, second)}))

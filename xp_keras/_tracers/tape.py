@@ -53,7 +53,7 @@ class _Noted(NamedTuple):
 class Tape(Trace):
     """Its tracers hold the values of floating arrays."""
 
-    def __init__(self, xp: Any) -> None:
+    def __init__(self, xp: Namespace) -> None:
         super().__init__(xp)
         self._steps: list[_Noted] = []
         #: By the tracer's id. A new tracer replaces the entry of any dead one whose id it takes.
@@ -203,7 +203,7 @@ def _bits(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def vjp(
-    xp: Any, function: Callable[..., Values], values: Values, wanted: Sequence[bool] | None = None
+    xp: Namespace, function: Callable[..., Values], values: Values, wanted: Sequence[bool] | None = None
 ) -> tuple[list[Value], PullBack]:
     """Run a function of values. Return its outputs, and the way to the cotangents of the `wanted` inputs."""
     with Tape(xp) as tape:
@@ -212,18 +212,18 @@ def vjp(
     return tape.lowered(outputs), lambda given: tape.pulled_back(outputs, given, inputs)
 
 
-def _zeros(xp: Any, like: Value) -> Value:
+def _zeros(xp: Namespace, like: Value) -> Value:
     x = xp._backend.arrays.array_type(like)
     return filled(xp, shape_of(xp, x), 0, x)._native()
 
 
-def _in_shape_of(xp: Any, value: Value, like: Value) -> Value:
+def _in_shape_of(xp: Namespace, value: Value, like: Value) -> Value:
     """Name the unknown lengths as those of `like`, which are known outside the loop."""
     x, own = map(xp._backend.arrays.array_type, (value, like))
     return prims.reshape(xp, x, shape=shape_of(xp, own))._native() if None in (*x.shape, *own.shape) else value
 
 
-def _cotangents(xp: Any, body: Body, values: Values, wanted: Sequence[bool], given: Values) -> list[Value]:
+def _cotangents(xp: Namespace, body: Body, values: Values, wanted: Sequence[bool], given: Values) -> list[Value]:
     """Run a body again, and return the cotangents of its `wanted` inputs alone."""
     found = vjp(xp, body, values, wanted)[1](given)
     pairs = [pair for pair, asked in zip(zip(found, values, strict=True), wanted, strict=True) if asked]

@@ -82,7 +82,7 @@ class _Version:
 class _Writes(Trace):
     """Its tracers hold versions of one array. It counts as ended, so that any other step is given the joined array."""
 
-    def __init__(self, xp: Any, x: Array, axis: int) -> None:
+    def __init__(self, xp: Namespace, x: Array, axis: int) -> None:
         super().__init__(xp)
         self.axis, self.scope, self.is_done = axis, context.staging, True
         self._shape, self._dtype = x.shape, x.dtype
@@ -130,7 +130,7 @@ def _writes_of(x: Array) -> _Writes | None:
     return value.trace if type(value) is Tracer and type(value.trace) is _Writes else None
 
 
-def _fixed(xp: Any, x: Array) -> Array:
+def _fixed(xp: Namespace, x: Array) -> Array:
     """Return the present values, in one piece, which later writes to `x` leave alone."""
     return xp._backend.arrays.array_type(settled(x._native()))
 

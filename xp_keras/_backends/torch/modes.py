@@ -57,7 +57,7 @@ def _is_called_by_us() -> bool:
 
 def _checked(index: Tensor, length: int, *, takes_negative: bool) -> Tensor:
     """Inductor would end the process at an index that is out of range."""
-    checks, least = pending_checks(sys.modules["xp_keras.torch"]), -length * takes_negative  # type: ignore[arg-type]
+    checks, least = pending_checks(sys.modules["xp_keras.torch"]), -length * takes_negative
     if checks is None or not length:
         return index
     checks.append(((index < least) | (index >= length)).any())

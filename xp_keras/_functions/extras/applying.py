@@ -89,7 +89,7 @@ def mask_indices(
     >>> [index.tolist() for index in xp.mask_indices(3, xp.triu, 1)]
     [[0, 0, 1], [1, 2, 2]]
     """
-    return xp.nonzero(mask_func(xp.ones((n, n), dtype=int, device=device), k))  # type: ignore[no-any-return]
+    return xp.nonzero(mask_func(xp.ones((n, n), dtype=int, device=device), k))
 
 
 def _conditions(xp: Namespace, x: Array, condlist: Any, count: int) -> list[Array]:

@@ -56,7 +56,8 @@ def allclose(
     >>> xp.allclose(xp.asarray([1.0, 2.0]), xp.asarray([1.000001, 2.0]))
     True
     """
-    return _verdict(xp, xp.isclose(*as_promoted_arrays(xp, a, b), rtol, atol, equal_nan))
+    a, b = as_promoted_arrays(xp, a, b)
+    return _verdict(xp, xp.isclose(a, b, rtol, atol, equal_nan))
 
 
 @public("a1 a2", needs_values=True)

@@ -26,7 +26,7 @@ def _promoted(xp: Namespace, *given: Any) -> list[Array]:
 def _coordinates(xp: Namespace, sample: Any) -> Sequence[Array]:
     """Return a vector for each dimension: the columns of an array, or the members of a list."""
     if isinstance(sample, (list, tuple)) and len(sample) and are_edges(sample[0]):
-        vectors = _promoted(xp, *sample)
+        vectors: Sequence[Array] = _promoted(xp, *sample)
     else:
         sample = as_array(xp, sample)
         vectors = xp.unstack(sample, axis=1) if sample.ndim == 2 else [xp.atleast_1d(sample)]
@@ -42,7 +42,7 @@ def _for_each_dimension(xp: Namespace, given: Any, count: int, what: str) -> Seq
     entries = given if xp._backend.arrays.adopt(given) is None else xp.unstack(given)
     if len(entries) != count:
         raise error(ValueError, f"{what} must have an entry for each of {count} dimensions, not {len(entries)}.")
-    return entries  # type: ignore[no-any-return]
+    return entries
 
 
 @public("sample", apart="weights")

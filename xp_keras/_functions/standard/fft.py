@@ -89,35 +89,39 @@ def _single(x: Array, n: int | None, axis: int) -> list[tuple[int, int | None]]:
 
 
 @public("x")
-def fft(x: Array, /, n: int | None = None, axis: int = -1, norm: str = "backward", *, xp: Namespace) -> Array:
+def fft(x: Array, /, n: int | None = None, axis: int = -1, norm: str | None = "backward", *, xp: Namespace) -> Array:
     """Return the discrete Fourier transform of `n` points along `axis`."""
     x = _as_complex(xp, x)
     return _transform(xp, prims.fftn, x, _single(x, n, axis), _norm(norm))
 
 
 @public("x")
-def ifft(x: Array, /, n: int | None = None, axis: int = -1, norm: str = "backward", *, xp: Namespace) -> Array:
+def ifft(x: Array, /, n: int | None = None, axis: int = -1, norm: str | None = "backward", *, xp: Namespace) -> Array:
     """Return the inverse of `fft`."""
     x = _as_complex(xp, x)
     return _transform(xp, prims.ifftn, x, _single(x, n, axis), _norm(norm))
 
 
 @public("x")
-def fftn(x: Array, /, s: _Lengths = None, axes: _Lengths = None, norm: str = "backward", *, xp: Namespace) -> Array:
+def fftn(
+    x: Array, /, s: _Lengths = None, axes: _Lengths = None, norm: str | None = "backward", *, xp: Namespace
+) -> Array:
     """Return the discrete Fourier transform over `axes`, resized to `s`."""
     x = _as_complex(xp, x)
     return _transform(xp, prims.fftn, x, _plan(x, s, axes), _norm(norm))
 
 
 @public("x")
-def ifftn(x: Array, /, s: _Lengths = None, axes: _Lengths = None, norm: str = "backward", *, xp: Namespace) -> Array:
+def ifftn(
+    x: Array, /, s: _Lengths = None, axes: _Lengths = None, norm: str | None = "backward", *, xp: Namespace
+) -> Array:
     """Return the inverse of `fftn`."""
     x = _as_complex(xp, x)
     return _transform(xp, prims.ifftn, x, _plan(x, s, axes), _norm(norm))
 
 
 @public("x")
-def rfft(x: Array, /, n: int | None = None, axis: int = -1, norm: str = "backward", *, xp: Namespace) -> Array:
+def rfft(x: Array, /, n: int | None = None, axis: int = -1, norm: str | None = "backward", *, xp: Namespace) -> Array:
     """Return the `n // 2 + 1` terms of non-negative frequency of the transform of real input."""
     x, norm = _as_real(xp, x), _norm(norm)
     ((axis, n),) = _single(x, n, axis)
@@ -128,7 +132,7 @@ def rfft(x: Array, /, n: int | None = None, axis: int = -1, norm: str = "backwar
 
 
 @public("x")
-def irfft(x: Array, /, n: int | None = None, axis: int = -1, norm: str = "backward", *, xp: Namespace) -> Array:
+def irfft(x: Array, /, n: int | None = None, axis: int = -1, norm: str | None = "backward", *, xp: Namespace) -> Array:
     """Return the inverse of `rfft`: `n` real points, by default an even number."""
     x, norm = _as_complex(xp, x), _norm(norm)
     ((axis, n),) = _single(x, n, axis)
@@ -147,7 +151,9 @@ def _real_plan(x: Array, lengths: _Lengths, axes: _Lengths) -> list[tuple[int, i
 
 
 @public("x")
-def rfftn(x: Array, /, s: _Lengths = None, axes: _Lengths = None, norm: str = "backward", *, xp: Namespace) -> Array:
+def rfftn(
+    x: Array, /, s: _Lengths = None, axes: _Lengths = None, norm: str | None = "backward", *, xp: Namespace
+) -> Array:
     """Return the transform of real input over `axes`, halved along the last of them."""
     x = _as_real(xp, x)
     *leading, (axis, n) = _real_plan(x, s, axes)
@@ -155,7 +161,9 @@ def rfftn(x: Array, /, s: _Lengths = None, axes: _Lengths = None, norm: str = "b
 
 
 @public("x")
-def irfftn(x: Array, /, s: _Lengths = None, axes: _Lengths = None, norm: str = "backward", *, xp: Namespace) -> Array:
+def irfftn(
+    x: Array, /, s: _Lengths = None, axes: _Lengths = None, norm: str | None = "backward", *, xp: Namespace
+) -> Array:
     """Return the inverse of `rfftn`."""
     x = _as_complex(xp, x)
     *leading, (axis, n) = _real_plan(x, s, axes)
@@ -165,13 +173,13 @@ def irfftn(x: Array, /, s: _Lengths = None, axes: _Lengths = None, norm: str = "
 
 
 @public("x")
-def hfft(x: Array, /, n: int | None = None, axis: int = -1, norm: str = "backward", *, xp: Namespace) -> Array:
+def hfft(x: Array, /, n: int | None = None, axis: int = -1, norm: str | None = "backward", *, xp: Namespace) -> Array:
     """Return the real transform of a signal with Hermitian symmetry, given its first half."""
     return xp.fft.irfft(xp.conj(_as_complex(xp, x)), n, axis, _OPPOSITE[_norm(norm)])
 
 
 @public("x")
-def ihfft(x: Array, /, n: int | None = None, axis: int = -1, norm: str = "backward", *, xp: Namespace) -> Array:
+def ihfft(x: Array, /, n: int | None = None, axis: int = -1, norm: str | None = "backward", *, xp: Namespace) -> Array:
     """Return the inverse of `hfft`."""
     return xp.conj(xp.fft.rfft(x, n, axis, _OPPOSITE[_norm(norm)]))
 

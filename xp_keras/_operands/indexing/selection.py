@@ -73,7 +73,7 @@ def _mask_indices(xp: Namespace, mask: Array) -> tuple[Array, ...]:
     if is_empty(mask):
         return tuple([iota(xp, 0, mask) for _ in mask.shape])
     require_concrete(xp, mask)
-    return xp.nonzero(mask if mask.ndim else flatten(xp, mask))  # type: ignore[no-any-return]
+    return xp.nonzero(mask if mask.ndim else flatten(xp, mask))
 
 
 def _separate(xp: Namespace, x: Array, key: Key) -> tuple[list[Any], dict[int, Array], dict[int, Any]]:
