@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import operator
 import os
 import re
 from collections import defaultdict
@@ -9,6 +10,7 @@ from pathlib import Path
 
 os.environ.setdefault("CI", "true")  # no usage report from OpenVINO
 
+import xp_keras
 from conformance import known
 from docs.stubs import stubs
 from tests.devices.reads import most_reads
@@ -130,19 +132,74 @@ def _notes(name):
     )
 
 
+def _call(name, function):
+    """Return a function's signature, without annotations."""
+    parameters = [each.replace(annotation=each.empty) for each in inspect.signature(function).parameters.values()]
+    return f"{name}{inspect.Signature(parameters)}"
+
+
+def _manuals(names):
+    """Return a section for each name within `xp_keras`, with its signature and its whole docstring."""
+    sections = []
+    for name in names:
+        member = operator.attrgetter(name)(xp_keras)
+        call = "" if isinstance(member, type) else f"```text\n{_call(f'xp_keras.{name}', member)}\n```\n\n"
+        sections.append(f"### `{name}`\n\n{call}{inspect.getdoc(member)}\n")
+    return "\n".join(sections)
+
+
+def _top_level_functions(*, transforming):
+    members = {name: getattr(xp_keras, name) for name in xp_keras.__all__}
+    return [
+        name
+        for name, each in members.items()
+        if inspect.isfunction(each)
+        and each.__name__ == name
+        and each.__module__.startswith(("xp_keras._jit", "xp_keras._transforms")) == transforming
+    ]
+
+
+def top_level():
+    defaults = [f"{name}.set_default_dtype" for name in ("tensorflow", "openvino")]
+    return _manuals([*_top_level_functions(transforming=False), *defaults])
+
+
+def transformations():
+    return _manuals(_top_level_functions(transforming=True))
+
+
+def trees():
+    return _manuals(f"tree.{name}" for name in xp_keras.tree.__all__)
+
+
+def exporters():
+    return _manuals(["onnx.export", "openvino.export"])
+
+
+def assertions():
+    return _manuals(f"testing.{name}" for name in xp_keras.testing.__all__)
+
+
+def errors():
+    members = [getattr(xp_keras, name) for name in xp_keras.__all__]
+    rows = [
+        (f"`{each.__name__}`", _code(base.__name__ for base in each.__bases__), inspect.getdoc(each))
+        for each in members
+        if isinstance(each, type) and issubclass(each, Exception)
+    ]
+    return _table(("Error", "Is a kind of", "Means"), rows)
+
+
 def _entries(names):
     xp, rows = importlib.import_module("xp_keras.numpy"), []
     for name in sorted(names):
         function = lookup(xp, name)
-        parameters = [each.replace(annotation=each.empty) for each in inspect.signature(function).parameters.values()]
-        rows.append(
-            (f"`{name}{inspect.Signature(parameters)}`", inspect.getdoc(function).splitlines()[0], _notes(name))
-        )
+        rows.append((f"`{_call(name, function)}`", inspect.getdoc(function).splitlines()[0], _notes(name)))
     return _table(("Function", "What it does", "Notes"), rows)
 
 
 def extras():
-    sections = [(topic.__doc__.splitlines()[0].rstrip("."), declared_in(topic)) for topic in _functions.extras.TOPICS]
+    sections = [(re.split(r"\.\s|\.$", topic.__doc__)[0], declared_in(topic)) for topic in _functions.extras.TOPICS]
     sections += [
         ("Linear algebra", ["slogdet", *[f"linalg.{name}" for name in _functions.LINALG_EXTRAS]]),
         ("Transforms of images", [f"fft.{name}" for name in _functions.FFT_EXTRAS]),

@@ -17,9 +17,9 @@ def _owner(function: str, x: object) -> Namespace:
 
 
 def wrap(x: Array) -> Array:
-    """Return any backend's array as a fully conforming, writable one, without a copy. NumPy's passes through.
+    """Return any backend's array as a fully conforming, writable one, without a copy.
 
-    Writes to the result never alter `x`, unless that is a NumPy array.
+    A NumPy array and one of the array class pass through. For any other `x`, writes to the result leave it unchanged.
     """
     xp = _owner("wrap", x)
     xp._backend.arrays.adopt(x)  # refuses a sparse array
