@@ -34,16 +34,6 @@ class Size:
     needs_same_precision: bool
 
 
-#: Eager OpenVINO compiles a call that has recurred for a tenth of a second. The figure is that of the calls after.
-_SETTLING_SECONDS = 0.12
-
-
-def _repeat_for(statement, seconds):
-    timer = statement.timer()
-    while seconds > 0:
-        seconds -= timer(1)
-
-
 def _memory(*statements):
     return [max(peak_memory(statement), _LEAST_MEMORY) for statement in statements]
 
@@ -119,8 +109,6 @@ class Contest:
                 statements.append(self._awaited(theirs, their_result))
             break
         if not row.problem:
-            if self.backend == "openvino" and self.size is LARGE:
-                _repeat_for(statements[0], _SETTLING_SECONDS)
             row.ours, row.theirs, *_ = *self.size.measure(*statements), None
         return row
 
