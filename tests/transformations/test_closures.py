@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import os
 import types
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import Mock
@@ -108,11 +109,30 @@ def test_what_a_function_changes_outside_it_changes_at_every_call(compiling_xp):
         assert [compiled(compiling_xp.asarray(X))[0].item() for _ in range(3)] == [1, 2, 3]
 
 
-@pytest.mark.parametrize("draw", [lambda: np.random.normal(), lambda rng=np.random.default_rng(): rng.normal()])  # noqa: B008
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: np.random.normal(),
+        lambda: np.random.default_rng().normal(),
+        lambda rng=np.random.default_rng(): rng.normal(),
+    ],
+)  # noqa: B008
 def test_a_draw_that_would_repeat_is_refused(compiling_xp, draw):
     for transform in (jit, vmap):
         with pytest.raises(TracingError, match="Draw outside"):
             transform(lambda x: x + draw())(compiling_xp.asarray(X))
+
+
+def test_a_generator_with_a_seed_is_a_constant(compiling_xp):
+    compiled = jit(lambda x: x * np.random.default_rng(0).integers(2, 3).item())
+    assert_same(compiled(compiling_xp.asarray(X)), 2 * X)
+
+
+def test_the_environment_is_watched(compiling_xp, monkeypatch):
+    compiled = jit(lambda x: x * int(os.getenv("XP_KERAS_FACTOR")))
+    for factor in (1, 2):
+        monkeypatch.setenv("XP_KERAS_FACTOR", str(factor))
+        assert_same(compiled(compiling_xp.asarray(X)), factor * X)
 
 
 def test_each_call_has_results_of_its_own(compiling_xp):
@@ -171,7 +191,7 @@ def test_no_handler_changes_a_gradient(xp, run, caught):
 
 @pytest.mark.parametrize("leave", [math.exp, float, complex, np.asarray])
 def test_what_would_lose_a_gradient_is_refused(xp, leave):
-    with pytest.raises(TracingError, match=r"would lose the gradient.*get_namespace"):
+    with pytest.raises(TracingError, match=r"^(grad|__\w+__)\(\) on .*would lose the gradient.*get_namespace"):
         grad(lambda x: leave(x[0]) * x[1])(xp.asarray(X))
 
 

@@ -1,6 +1,10 @@
 """Refusing what a function does to its surroundings, where it runs once and that would have to happen many times."""
 
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from random import SystemRandom
+from types import FrameType
 from typing import Any, TypeVar
 
 from xp_keras._core.contents import ATOMS
@@ -17,16 +21,32 @@ def library_name(xp: Namespace) -> str:
     return xp.__name__.removeprefix("xp_keras.").partition(".")[0]
 
 
+@contextmanager
+def _noting_fresh_seeds(found: list[str]) -> Iterator[None]:
+    """A generator that the function makes is seen nowhere else. Without a seed, NumPy asks the system for one."""
+
+    def note(frame: FrameType, event: str, argument: Any) -> None:
+        if frame.f_code is SystemRandom.getrandbits.__code__:
+            found.append("a generator without a seed")
+
+    sys.setprofile(note)
+    try:
+        yield
+    finally:
+        sys.setprofile(None)
+
+
 def without_draws(where: str, snapshot: Snapshot, run: Callable[[], _Result]) -> _Result:
     """Return the result of `run`, unless it drew from a generator of NumPy's or Python's."""
-    before = snapshot.generator_states()
-    result = run()
-    for name, state in snapshot.generator_states().items():
-        if state != before[name]:
-            raise TracingError(
-                f"{where}: the function draws from {name}, and would repeat the numbers of that one draw. Draw "
-                "outside the function and pass the array, or use xp.random with a key."
-            )
+    before, drawn = snapshot.generator_states(), list[str]()
+    with _noting_fresh_seeds(drawn) if snapshot.may_make_a_generator() and not sys.getprofile() else nullcontext():
+        result = run()
+    drawn += [name for name, state in snapshot.generator_states().items() if state != before[name]]
+    if drawn:
+        raise TracingError(
+            f"{where}: the function draws from {drawn[0]}, and would repeat the numbers of that one draw. Draw "
+            "outside the function and pass the array, or use xp.random with a key."
+        )
     return result
 
 

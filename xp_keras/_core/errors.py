@@ -59,7 +59,19 @@ def current_call() -> tuple[str, str]:
         if hasattr(namespace, "_backend"):
             backend = namespace._backend.title  # type: ignore[union-attr]
         frame = frame.f_back
-    return public or function, backend
+    return (public, backend) if public else _enclosing_transformation(frame) or (function, backend)
+
+
+def _enclosing_transformation(frame: FrameType | None) -> tuple[str, str] | None:
+    """Name that, where the user's code has led here by no function of ours, as by `math.exp` of a tensor."""
+    while frame is not None:
+        module = str(frame.f_globals.get("__name__"))
+        if module == "xp_keras._jit.calls" and "layout" in frame.f_locals:
+            return "jit", frame.f_locals["layout"].xp._backend.title
+        if module.startswith("xp_keras._transforms") and hasattr(call := frame.f_locals.get("call"), "callers"):
+            return call.name, call.callers._backend.title  # type: ignore[union-attr]
+        frame = frame.f_back
+    return None
 
 
 def error(kind: type[_Error], message: str) -> _Error:

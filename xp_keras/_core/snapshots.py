@@ -10,6 +10,7 @@ import gc
 import io
 import math
 import operator
+import os
 import random
 import sys
 import zlib
@@ -251,6 +252,9 @@ class Snapshot:
                     return found
         return None
 
+    def may_make_a_generator(self) -> bool:
+        return not self._mentioned.isdisjoint(("default_rng", "RandomState", "SeedSequence", "Generator"))
+
     def generator_states(self) -> dict[str, str]:
         """These are no part of the marks, since a draw outside the function changes nothing for it."""
         return {f"{route} ({type(each).__name__})": _state_of(each) for route, each in self._generators}
@@ -329,6 +333,8 @@ class Snapshot:
         if id(value) in self.seen:
             return "as at", self.seen[id(value)][0]
         self.seen[id(value)] = len(self.marks), value
+        if value is os.environ or value is os.getenv:
+            return self._probe(route, lambda: tuple(os.environ.items()))
         if isinstance(value, (type, ModuleType, FunctionType)):
             if self._follows_code:
                 self._function(route, value) if isinstance(value, FunctionType) else self._scope(route, value)
@@ -458,6 +464,8 @@ class Snapshot:
                 self._scopes.append((route, scope, [name for name, _ in members if name != "__dict__"]))
         elif not is_closed(scope.__name__):
             self._scopes.append((route, scope, [name for name in vars(scope) if not name.endswith("__")]))
+        elif scope is os:
+            self._scopes.append((route, scope, ["environ", "getenv"]))
         elif scope.__name__ in _WITH_A_GENERATOR:
             drawing = [name for name, each in vars(scope).items() if each is np.random or _draws(each)]
             self._scopes.append((route, scope, drawing))

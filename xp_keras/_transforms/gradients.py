@@ -6,6 +6,7 @@ from typing import Any
 
 from xp_keras._core.context import collecting_checks, earlier_checks, pending_checks
 from xp_keras._core.dtypes import FLOATING, REAL_FLOAT
+from xp_keras._core.errors import SparseOperandError
 from xp_keras._core.snapshots import Snapshot
 from xp_keras._core.transformations import Arrays
 from xp_keras._core.trees import Flattened, Partition, described_value, path_text
@@ -42,7 +43,11 @@ def _call_for(name: str, f: Kernel, data: list[Any], args: tuple[Any, ...], kwar
 def _inputs(call: Call, place: int, argument: Partition) -> list[Array]:
     call.check_holders(f"argument {place}", argument.node, argument.leaves)
     inputs = [call.array(x) for x in argument.arrays]
+    sparse = call.callers._backend.sparse
     for turn, x in enumerate(inputs):
+        if sparse is not None and sparse.holds(x):
+            found = f"argument {place}{path_text(argument.paths()[turn])} is sparse"
+            raise call.error(SparseOperandError, f"{found}. Differentiate by its values, or use xp_keras.to_dense.")
         if call.dtype_name(x) not in FLOATING:
             found = f"argument {place}{path_text(argument.paths()[turn])} is {call.dtype_name(x)}"
             way_out = "Convert it with astype, or leave it out of argnums."
