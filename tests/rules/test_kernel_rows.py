@@ -1,10 +1,12 @@
 """Each hole and correction is still needed: without its row, a kernel raises or answers differently."""
 
+import contextlib
 import dataclasses
 import functools
 import importlib
 import inspect
 import re
+import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -335,7 +337,10 @@ def faults(backend, rule, primitive):
     dtypes = sorted(rule.dtypes & PRIMITIVES[primitive].dtypes & set(xp._backend.dtypes.by_name))
     if rule.when is not None and rule.when.__name__ in ("is_in_grad", "is_under_torch_func"):
         kernels = faulty("float64"), fixed("float64")
-        yield fault_of_witness(f"grad.{backend}", *kernels, UNDER_GRAD[primitive], compiled=False)
+        # In inference mode, `grad` on torch goes through `torch.func`.
+        with sys.modules["torch"].inference_mode() if "torch" in rule.when.__name__ else contextlib.nullcontext():
+            fault = fault_of_witness(f"grad.{backend}", *kernels, UNDER_GRAD[primitive], compiled=False)
+        yield fault
         return
     for witness in WITNESSES.get(primitive, ()):
         dtype = witness.operands[0].dtype.name

@@ -11,9 +11,10 @@ from tests.support import DEPTH
 _OF_SHARED_CODE = {"jax": 4, "openvino": 2}
 _OF_GRADIENTS = {"jax": 5, "tensorflow": 2, "grad.tensorflow": 2, "grad.openvino": 2}
 #: The mark that a long test has for a backend unless it has its own, by the longest path that fits. These backends
-#: compile each step, or are slow to differentiate it, and NumPy and torch take every case.
+#: are slow to compile or to differentiate each step, and NumPy takes every case.
 _DEFAULT_SHARES = {
     "tests/array/": _OF_SHARED_CODE,
+    "tests/backends/test_decompositions": {"jax": 2, "tensorflow": 2, "torch": 2},
     "tests/compiling/test_gradients": _OF_GRADIENTS,
     "tests/compiling/test_matrix_gradients": _OF_GRADIENTS,
     "tests/ecosystem/": _OF_SHARED_CODE,
