@@ -1,8 +1,6 @@
 """JAX's arrays, dtypes and devices."""
 
 import math
-import operator
-from collections.abc import Hashable, Sequence
 from typing import Any
 
 import jax
@@ -13,15 +11,15 @@ from numpy.typing import NDArray
 
 from xp_keras._array.ownership import unboxed
 from xp_keras._backends.jax import fusion
+from xp_keras._backends.jax.compiling import JaxCompiler
 from xp_keras._backends.jax.hooks import ArrayImpl, default_device, enable_x64, trace_state_clean
 from xp_keras._backends.jax.kernels import KERNELS
 from xp_keras._backends.jax.rules import RULES
 from xp_keras._backends.jax.sharding import placement
 from xp_keras._backends.jax.sparse import BcooFormat
-from xp_keras._backends.jax.transformations import JaxTransformations, is_compiling, our_errors
+from xp_keras._backends.jax.transformations import JaxTransformations
 from xp_keras._backends.jax.wrapped import JaxArray, PortableDevice, current_trace
-from xp_keras._backends.jax.ynnpack import jit_without_fusion
-from xp_keras._core.backend import Arrays, Backend, Compiler, Devices, Dtypes, Kernels, Program, Tracing
+from xp_keras._core.backend import Arrays, Backend, Devices, Dtypes, Kernels, Tracing
 from xp_keras._core.dtypes import BITS, promote_names
 from xp_keras._core.errors import error, no_values
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
@@ -153,27 +151,6 @@ class JaxTracing(Tracing):
 
     def unknown_size(self, x: Array, axes: tuple[int, ...]) -> Dim:
         return math.prod([x.shape[axis] for axis in axes])
-
-
-_aval = operator.attrgetter("aval")
-
-
-class JaxCompiler(Compiler):
-    def signature(self, arrays: Sequence[Array]) -> Hashable:
-        if not trace_state_clean() and is_compiling():
-            return None
-        try:
-            # An abstract value has the shape, the dtype and whether that is weak.
-            return enable_x64.value, *map(_aval, arrays)
-        except AttributeError:  # A sparse array has none.
-            return enable_x64.value, *map(_aval, jax.tree.leaves(arrays)), jax.tree.structure(arrays)
-
-    def compile(self, program: Program, examples: Sequence[Array]) -> Kernel:
-        def function(*inputs: Array) -> list[Array]:
-            with our_errors(no_values):
-                return program(*inputs)
-
-        return jit_without_fusion(function)
 
 
 class JaxKernels(Kernels):

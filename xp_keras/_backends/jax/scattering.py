@@ -8,8 +8,9 @@ from jax import lax
 
 from xp_keras._backends.jax.derivatives import may_be_differentiated
 from xp_keras._backends.jax.hooks import ArrayImpl
+from xp_keras._backends.jax.totals import needs_double, totals
 from xp_keras._core.dtypes import FORMAT, HALF, INTEGRAL, NUMERIC, REAL, REAL_FLOAT
-from xp_keras._core.rules import Speed
+from xp_keras._core.rules import Correction, Speed
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._rules.fixes import Use
 
@@ -73,6 +74,13 @@ def _top_of_floats(x: Array, k: int, largest: bool) -> Array:
 
 
 SCATTER_RULES = (
+    Correction(
+        "totals",
+        frozenset({"float32", "complex64"}),
+        Use(totals),
+        "blocks of float32 keep only four digits of twenty million terms",
+        when=needs_double,
+    ),
     Speed("scatter_add", NUMERIC - HALF, Use(_scatter("add")), when=_are_concrete),
     Speed("scatter_max", REAL, Use(_scatter("max"))),
     Speed("scatter_min", REAL, Use(_scatter("min"))),

@@ -11,30 +11,20 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from xp_keras._backends.jax.hooks import trace_state_clean
 from xp_keras._core.typing import Array, Kernel
 
 _PRODUCTS_ONLY = {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"}
-#: A native `x.at[i].set(row)` would become an update of a slice, which may read what it has just written.
-_KEEPING_SCATTERS = {"xla_disable_hlo_passes": "scatter_expander"}
 _SAFE_RANK = 6
 
 
 @functools.cache
-def _knows_option() -> bool:
+def without_fusion() -> dict[str, str]:
+    """Return the option that turns the fusion off, or none if this release does not know it."""
     try:
         jax.jit(lambda: 0, compiler_options=_PRODUCTS_ONLY).lower().compile()
     except jax.errors.JaxRuntimeError:
-        return False
-    return True
-
-
-def jit_without_fusion(function: Kernel) -> Kernel:
-    """Return `jax.jit(function)`, with the fusion off for each call that no transformation encloses."""
-    nested = jax.jit(function)
-    options = _PRODUCTS_ONLY | (_KEEPING_SCATTERS if jax.default_backend() == "cpu" else {})
-    outermost = jax.jit(function, compiler_options=options)
-    return lambda *arrays: (outermost if trace_state_clean() and _knows_option() else nested)(*arrays)
+        return {}
+    return _PRODUCTS_ONLY
 
 
 def set_apart(x: Array) -> Array:

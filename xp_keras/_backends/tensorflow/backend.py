@@ -12,6 +12,7 @@ from xp_keras._array.backend import BoxedArrays, BoxedKernels
 from xp_keras._array.ownership import unboxed
 from xp_keras._backends.default_float import WithChosenFloat
 from xp_keras._backends.tensorflow import layout
+from xp_keras._backends.tensorflow.barriers import placing_barriers
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
 from xp_keras._backends.tensorflow.devices import TensorFlowDevices, device_for, on, placed
 from xp_keras._backends.tensorflow.hooks import EagerTensor, copied, shared_values, should_record_backprop, static_shape
@@ -124,7 +125,8 @@ class TensorFlowCompiler(Compiler):
 
     def compile(self, program: Program, examples: Sequence[Array]) -> Kernel:
         def of_tensors(*tensors: tf.Tensor) -> list[tf.Tensor]:
-            return [tf.convert_to_tensor(x) for x in program(*map(TensorFlowArray, tensors))]
+            with placing_barriers():
+                return [tf.convert_to_tensor(x) for x in program(*map(TensorFlowArray, tensors))]
 
         specs = [tf.TensorSpec(x.shape, x.dtype) for x in examples]
         compiled = tf.function(of_tensors, autograph=False, jit_compile=True).get_concrete_function(*specs)

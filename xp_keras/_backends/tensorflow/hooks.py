@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import tensorflow as tf
+from tensorflow.compiler.tf2xla.ops.gen_xla_ops import xla_reduce_precision
 from tensorflow.python.eager.context import context
 from tensorflow.python.eager.forwardprop_util import pack_tangents
 from tensorflow.python.eager.record import (
@@ -14,6 +15,7 @@ from tensorflow.python.eager.record import (
 )
 from tensorflow.python.eager.tape import pop_tape, push_tape
 from tensorflow.python.framework.composite_tensor_gradient import CompositeTensorGradient
+from tensorflow.python.framework.op_callbacks import add_op_callback, remove_op_callback
 from tensorflow.python.framework.ops import EagerTensor
 from tensorflow.python.framework.type_spec import BatchableTypeSpec
 from tensorflow.python.framework.type_spec_registry import register
@@ -26,12 +28,15 @@ __all__ = [
     "CompositeTensorGradient",
     "EagerTensor",
     "NativeObject",
+    "add_op_callback",
     "could_possibly_record",
     "pack_tangents",
     "record_operation",
     "register",
+    "remove_op_callback",
     "should_record_backprop",
     "stop_recording",
+    "xla_reduce_precision",
 ]
 
 
@@ -72,3 +77,10 @@ def static_shape(tensor: tf.Tensor) -> Any:
     if shape is None:
         raise error(TracingError, "the tensor's rank is unknown. Declare it with tf.ensure_shape or a TensorSpec.")
     return shape
+
+
+def function_of(graph: Any) -> Any:
+    """Return the graph of the `tf.function` that holds this one, if it is the body of a loop or a branch."""
+    while getattr(graph, "is_control_flow_graph", False):
+        graph = graph.outer_graph
+    return graph

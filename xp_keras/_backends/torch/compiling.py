@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from xp_keras._backends.torch import hooks
+from xp_keras._backends.torch.fallbacks import with_fallbacks
 from xp_keras._backends.torch.recording import Record, recorded
 from xp_keras._core.backend import Compiler, Program
 from xp_keras._core.errors import UnsupportedError, warn
@@ -30,12 +31,12 @@ def _overlap(tensors: Sequence[Tensor], written: Sequence[int]) -> bool:
 class _Compiled:
     def __init__(self, program: Program, record: Record, examples: Sequence[Tensor]) -> None:
         self.record, self._has_flag = record, program.has_flag
-        self.forward = hooks.inductor(record.forward, [*examples, *record.constants])
+        self.forward = hooks.inductor(with_fallbacks(record.forward), [*examples, *record.constants])
         self._backward: Kernel | None = None
         self._run = self.forward if record.backward is None else functools.partial(_WithGradient.apply, self)
 
     def backward(self, *tensors: Tensor) -> Any:
-        self._backward = self._backward or hooks.inductor(self.record.backward, tensors)
+        self._backward = self._backward or hooks.inductor(with_fallbacks(self.record.backward), tensors)
         return self._backward(*tensors)
 
     def __call__(self, *inputs: Tensor) -> Any:

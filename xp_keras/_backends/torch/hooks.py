@@ -95,6 +95,14 @@ def is_constant(x: Tensor) -> bool:
 _OPERATORS = torch.library.Library("xp_keras", "FRAGMENT")  # type: ignore[no-untyped-call]
 
 
+def define_operator(schema: str, kernel: Callable[..., Any]) -> Any:
+    """Define an operator that has no gradient, and that Inductor calls with operands laid out as in the plain call."""
+    tags = (torch.Tag.pt2_compliant_tag, torch.Tag.needs_fixed_stride_order)
+    name = _OPERATORS.define(schema, tags=tags)  # type: ignore[no-untyped-call]
+    _OPERATORS.impl(name, kernel, "CompositeExplicitAutograd")  # type: ignore[no-untyped-call]
+    return getattr(torch.ops.xp_keras, name).default
+
+
 def define_identity(name: str) -> None:
     """Define the operator `xp_keras::name(x, is_kept)`, which copies `x`, and takes the gradient through itself.
 
@@ -214,16 +222,29 @@ def fake_like(examples: Sequence[Tensor], *, has_gradients: bool = False) -> lis
     return [x.requires_grad_(has_gradients and like.requires_grad) for x, like in zip(fakes, examples, strict=True)]
 
 
+def _inductor_options() -> dict[str, Any]:
+    options: dict[str, Any] = {
+        # A value that is computed again for each reader is rounded differently, and may not equal its own maximum.
+        "realize_reads_threshold": 0,
+        # This folding takes `x * 0` for 0, even if `x` is NaN.
+        "joint_graph_constant_folding": False,
+    }
+    contraction = importlib.import_module("torch._inductor.config").cpp.enable_floating_point_contract_flag
+    if isinstance(contraction, str):
+        # C++ assumes that no signed integer wraps. No option takes flags, but this text ends up on the command line.
+        options["cpp.enable_floating_point_contract_flag"] = f"{contraction} -fwrapv"
+    if is_at_least(torch, "2.12") and not is_at_least(torch, "2.14"):
+        options |= keeping_reads_after_writes()
+    return options
+
+
 def inductor(module: Any, examples: Sequence[Tensor]) -> Callable[..., Any]:
     """Compile a recorded graph, in which autocast and autograd have done their work already."""
-    needs_order = is_at_least(torch, "2.12") and not is_at_least(torch, "2.14")
-    # A value that is computed again for each reader is rounded differently, and may then not equal its own maximum.
-    options = {"realize_reads_threshold": 0, **(keeping_reads_after_writes() if needs_order else {})}
     compiler, guards = importlib.import_module("torch._inductor"), torch._guards
     with torch.inference_mode(False), torch.no_grad(), torch._C._DisableAutocast():
         fakes = fake_like(examples)
         with guards.tracing(guards.TracingContext(fakes[0].fake_mode)):  # type: ignore[attr-defined]
-            compiled = compiler.compile(module, fakes, options)
+            compiled = compiler.compile(module, fakes, _inductor_options())
     if not is_autocasting():
         return compiled  # type: ignore[no-any-return]
 

@@ -1,0 +1,69 @@
+"""Keeping XLA from merging steps of arithmetic, which the plain call takes one by one.
+
+XLA's simplifier rewrites `(x + a) - a`, `x / y / y` and `abs(x) >= 0` by laws that do not hold for floats. And LLVM
+fuses a product with a sum in some of the places that compute a value but not in others, so that an array may not
+contain its own maximum. Neither has an option. Both look no further than a barrier.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import ml_dtypes
+import tensorflow as tf
+
+from xp_keras._backends.tensorflow.hooks import (
+    add_op_callback,
+    function_of,
+    remove_op_callback,
+    stop_recording,
+    xla_reduce_precision,
+)
+from xp_keras._backends.tensorflow.layout import raw
+
+# A tape does not see a barrier, but the gradient of a loop or a branch is built from the ops of its body.
+_GRADIENTS = dict.fromkeys(("SelectV2", "XlaReducePrecision"), "XpKerasBarrier")
+tf.RegisterGradient("XpKerasBarrier")(lambda op, gradient: [*[None] * (len(op.inputs) - 1), gradient])
+
+
+def _from_simplifier(x: tf.Tensor) -> tf.Tensor:
+    """This step costs nothing, since LLVM drops it."""
+    bits = ml_dtypes.finfo(x.dtype.as_numpy_dtype)
+    return xla_reduce_precision(x, bits.nexp, bits.nmant)
+
+
+def _from_llvm(x: tf.Tensor) -> tf.Tensor:
+    """Doubling a NaN changes no bit."""
+    return raw.SelectV2(condition=raw.NotEqual(x=x, y=x), t=raw.AddV2(x=x, y=x), e=x)
+
+
+#: The barrier that follows each of these ops on floats. A quotient may become a product with the reciprocal.
+_AFTER = {
+    **dict.fromkeys("Mul RealDiv Square Pow Mean".split(), _from_llvm),
+    **dict.fromkeys("AddV2 Sub Abs Exp Log Sqrt Rsqrt".split(), _from_simplifier),
+}
+
+
+@contextmanager
+def placing_barriers() -> Iterator[None]:
+    """Add barriers to the function that this thread is tracing. Other functions may later run without XLA."""
+    function, is_placing = tf.compat.v1.get_default_graph(), False
+
+    def after_op(
+        op: str, inputs: Any, attributes: Any, outputs: Sequence[tf.Tensor], op_name: Any = None, graph: Any = None
+    ) -> list[tf.Tensor] | None:
+        nonlocal is_placing
+        if is_placing or op not in _AFTER or not outputs[0].dtype.is_floating or function_of(graph) is not function:
+            return None
+        is_placing = True
+        try:
+            with stop_recording(), graph.gradient_override_map(_GRADIENTS):
+                return [_AFTER[op](outputs[0])]
+        finally:
+            is_placing = False
+
+    add_op_callback(after_op)
+    try:
+        yield
+    finally:
+        remove_op_callback(after_op)
