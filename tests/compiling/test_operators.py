@@ -113,7 +113,7 @@ def test_barriers_pass_through_jaxs_own_transformations():
     xp = namespace("jax")
     import jax
 
-    compiled, x = jit(jax.checkpoint(lambda x: ((x + 1e10) - 1e10) * x)), xp.asarray([1.0, 2.0])
+    compiled, x = jit(jax.checkpoint(lambda x: ((x + 1e10) - 1e10) * x)), xp.asarray(np.float32([1, 2]))
     assert jax.vmap(compiled)(x).tolist() == [0, 0]
     assert jax.vmap(jax.grad(compiled))(x).tolist() == [1, 2]
     assert jax.jvp(compiled, (x,), (x,))[1].tolist() == [1, 4]
@@ -135,6 +135,7 @@ def test_torchs_own_methods_run_its_eager_kernels():
             "of a number": 2 % x,
             "rounded": x.div(y, rounding_mode="floor"),
             "root": x**-0.5,
+            "root in place": x.clone().pow_(-0.5),
             "in place": written,
             "out": out,
             "transposed": (square * 2).expm1().T.view(-1),

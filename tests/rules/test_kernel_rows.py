@@ -127,7 +127,7 @@ _SYMMETRIC = [Witness([_PLAIN]), Witness([_PLAIN], order=1)]
 _UNSIGNED = [Witness([np.ones(3, dtype)], {"axis": 0}) for dtype in ("uint8", "uint64")]
 _HALVES = np.geomspace(0.1, 3000, 40).astype("float16")
 _HALF_ROUNDINGS = [Witness([_HALVES], error=0)]
-_SMALL = [Witness([np.geomspace(1e-7, 0.5, 40).astype(dtype)]) for dtype in ("float32", "float16")]
+_SMALL = [Witness([np.geomspace(1e-7, 0.5, 40).astype(dtype)], is_native=True) for dtype in ("float32", "float16")]
 
 
 def _pinv(x, rtol, *, xp):
@@ -163,6 +163,12 @@ def _count_extremes(kernel, x):
     return xp.sum(cosines == kernel(cosines, axes=(1,), keepdims=True))
 
 
+def _in_32_bit_mode(kernel, *operands):
+    with importlib.import_module("xp_keras._backends.jax.hooks").enable_x64(False):
+        return kernel(*operands)
+
+
+_TENTHS = [np.full(5000, 0.1, "float32"), np.zeros(5000, "int32")]
 _ANGLES = np.float32(np.random.default_rng(0).normal(size=(32, 2)))
 _RECOMPUTED = Witness([_ANGLES], use=_count_extremes, is_native=True)
 _ONE_ROW = [Witness([np.int32([sign, 2 * sign] * 3)], use=_scatter_what_is_there, is_native=True) for sign in (1, -1)]
@@ -170,30 +176,33 @@ _ROWS_AND_IDS = [np.float32([[1, 2, 3], [10, 20, 30]]), np.array([0, 1, 1])]
 _LEAST, _GREATEST = np.array(-(2**31), "int32"), np.array(2**31 - 2**10 - 1, "int32")
 
 WITNESSES = {
-    "abs": [Witness([_LEAST], use=lambda kernel, x: kernel(x) < 0)],
-    "add": [Witness([_GREATEST, _GREATEST.copy()], use=lambda kernel, x, y: kernel(x, y) > x)],
-    "subtract": [Witness([_LEAST, _GREATEST], use=lambda kernel, x, y: kernel(x, y) > x)],
-    "multiply": [Witness([np.array(50_000, "int32")], use=lambda kernel, x: kernel(x, x) < 0)],
-    "square": [Witness([np.array(50_000, "int32")], use=lambda kernel, x: kernel(x) < 0)],
-    "negative": [Witness([_LEAST], use=lambda kernel, x: kernel(x) > 0)],
+    "abs": [Witness([_LEAST], use=lambda kernel, x: kernel(x) < 0, is_native=True)],
+    "add": [Witness([_GREATEST, _GREATEST.copy()], use=lambda kernel, x, y: kernel(x, y) > x, is_native=True)],
+    "subtract": [Witness([_LEAST, _GREATEST], use=lambda kernel, x, y: kernel(x, y) > x, is_native=True)],
+    "multiply": [Witness([np.array(50_000, "int32")], use=lambda kernel, x: kernel(x, x) < 0, is_native=True)],
+    "square": [Witness([np.array(50_000, "int32")], use=lambda kernel, x: kernel(x) < 0, is_native=True)],
+    "negative": [Witness([_LEAST], use=lambda kernel, x: kernel(x) > 0, is_native=True)],
     "equal": [Witness([np.ones(63, bool), np.ones(63, "uint8")], use=lambda kernel, mask, x: kernel(mask, x > 0))],
     "matmul": [Witness([np.full((2, 3, 16), 99, "int16"), np.full((2, 16, 1), 99, "int16")])],
     "argsort": [Witness([np.ones(3, "uint16")], {"axis": 0})],
     "acosh": [
         Witness([np.array([-1 + 1j])], order=1),
-        *[Witness([np.geomspace(2, 1e38, 40).astype(dtype)]) for dtype in ("float32", "bfloat16")],
+        *[Witness([np.geomspace(2, 1e38, 40).astype(dtype)], is_native=True) for dtype in ("float32", "bfloat16")],
     ],
     **dict.fromkeys(["atanh", "erf", "expm1"], _SMALL),
     **{
         name: [
-            Witness([_FALLING.astype("uint8")], _WHOLE),
-            Witness([-_FALLING.astype("int8")], _WHOLE),
+            Witness([_FALLING.astype("uint8")], _WHOLE, is_native=True),
+            Witness([-_FALLING.astype("int8")], _WHOLE, is_native=True),
             _RECOMPUTED,
         ]
         for name in ("max", "min")
     },
     **{
-        name: [Witness([_FALLING.astype("uint8")], {"axis": 0}), Witness([-_FALLING.astype("int8")], {"axis": 0})]
+        name: [
+            Witness([_FALLING.astype("uint8")], {"axis": 0}, is_native=True),
+            Witness([-_FALLING.astype("int8")], {"axis": 0}, is_native=True),
+        ]
         for name in ("argmax", "argmin")
     },
     "cholesky": _SYMMETRIC,
@@ -247,6 +256,7 @@ WITNESSES = {
     "svd": [Witness([_TINY], {"full": False}), Witness([_TINY], {"full": False}, 1)],
     "svdvals": [Witness([_TINY]), Witness([_TINY], order=2)],
     "take": [Witness(_ROWS_AND_IDS, {"axis": 0}, use=_slopes_by_row)],
+    "totals": [Witness(_TENTHS, {"length": 1}, error=1e-6, use=_in_32_bit_mode)],
 }
 
 

@@ -80,6 +80,10 @@ def _is_faulty(node: Node, name: str) -> bool:
 
 
 def _replace(node: Node, name: str) -> None:
+    if node.target is torch.ops.aten.pow.Tensor_Scalar and node.meta["val"].dtype.itemsize > 2:
+        # Normalisations are full of this power, so it stays in their loops.
+        node.target, node.args = torch.ops.aten.rsqrt.default, node.args[:1]
+        return
     graph, schema = node.graph, node.target._schema  # type: ignore[union-attr]
     written = [each.name for each in schema.arguments if each.alias_info is not None]
     targets = [node.kwargs.get(each, node.args[0]) for each in written]
