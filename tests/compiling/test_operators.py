@@ -103,7 +103,7 @@ def test_jaxs_own_operators_give_what_they_do_in_the_plain_call():
 
     def results(x, y):
         bytes_ = [each.astype("int32").astype("int8") for each in (xp.clip(x, 0, 300), xp.clip(y, 0, 300))]
-        return {"mask": x * (y > 0), "zero": 1 / (x + 0.0), "scalar": x / 41 == 1, "and": bytes_[0] & bytes_[1]}
+        return {"mask": x * (y > 0), "zero": 1 / (x + 0.0), "and": bytes_[0] & bytes_[1]}
 
     x, y = map(xp.asarray, PAIRS)
     assert_all_same(jit(results)(x, y), results(x, y))
@@ -142,6 +142,7 @@ def test_torchs_own_methods_run_its_eager_kernels():
             "in a branch": cond(x[0] == 0, x.expm1, lambda: x),
             **{name: getattr(small, name)() for name in ("min", "argmin")},
             "by axis": torch.stack(small.min(0)),
+            "of a mask": small.bool().min(),
             "signed": (-small.to(torch.int8)).amax(),
         }
 

@@ -16,7 +16,7 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, Literal, Primitive, jaxpr_as_fun
 from jax.interpreters import ad, batching, mlir
 
 from xp_keras._backends.jax.hooks import gensym
-from xp_keras._backends.jax.kernels import KERNELS
+from xp_keras._core.dtypes import INTEGRAL, REAL_FLOAT
 from xp_keras._core.typing import Array, Kernel
 
 #: An identity to every transformation, which is lowered as its parameter `through`.
@@ -65,9 +65,9 @@ def _barrier_after(step: Any) -> Kernel | None:
     name = "mul" if _is_outer_product(step) else step.primitive.name
     if name not in _AFTER_FLOATS:
         return None
-    dtype = step.outvars[0].aval.dtype
-    if not jnp.issubdtype(dtype, jnp.floating):
-        return _AFTER_INTEGERS.get(name) if jnp.issubdtype(dtype, jnp.integer) else None
+    dtype = step.outvars[0].aval.dtype.name
+    if dtype not in REAL_FLOAT:
+        return _AFTER_INTEGERS.get(name) if dtype in INTEGRAL else None
     if name == "add" and any([type(x) is Literal and x.val == 0 and not np.signbit(x.val) for x in step.invars]):
         # The simplifier drops this sum, which turns -0.0 into 0.0.
         return _without_negative_zero
@@ -86,13 +86,7 @@ def _divides_exactly(step: Any) -> bool:
     if step.primitive.name != "div":
         return False
     result = step.outvars[0].aval
-    return jnp.issubdtype(result.dtype, jnp.floating) and step.invars[1].aval.shape == result.shape
-
-
-def _by_our_kernel(division: Any) -> Any:
-    with division.ctx.manager:
-        (call,) = jax.make_jaxpr(KERNELS["divide"])(*[x.aval for x in division.invars]).eqns
-    return division.replace(primitive=call.primitive, params=call.params)
+    return result.dtype.name in REAL_FLOAT and step.invars[1].aval.shape == result.shape
 
 
 def _sets_apart(step: Any) -> bool:
@@ -120,6 +114,15 @@ class _Rewriter:
             return self._done[value]
         return tuple(map(self, value)) if type(value) is tuple else value
 
+    def _hiding_divisor(self, division: Any, x: Any, y: Any) -> list[Any]:
+        """Return steps that give `y` in a form that is no constant. Only the second way lets XLA fuse them."""
+        hidden, other = self._new_variable(y.aval), self._new_variable(y.aval)
+        if x.aval.shape not in ((), y.aval.shape):
+            return [_barrier(division, lax.optimization_barrier, y, hidden)]
+        never = self._new_variable(x.aval.update(dtype=np.dtype(bool), weak_type=False))
+        steps = ((lax.lt_p, [x, x], never), (lax.neg_p, [y], other), (lax.select_n_p, [never, y, other], hidden))
+        return [division.replace(primitive=each, invars=ins, outvars=[out], params={}) for each, ins, out in steps]
+
     def _steps(self, jaxpr: Jaxpr) -> Iterator[Any]:
         # By a converted mask and the call that made it, the same without its barrier.
         masks: dict[tuple[int, int], Any] = {}
@@ -127,10 +130,12 @@ class _Rewriter:
             # JAX's own `x * mask` converts and multiplies in one program, so it selects in the plain call too.
             call = id(old.source_info.traceback or old)
             operands = [masks.get((id(x), call), x) for x in old.invars]
+            if _divides_exactly(old):
+                hiding = self._hiding_divisor(old, *operands)
+                yield from hiding
+                operands[1] = hiding[-1].outvars[0]
             step = old.replace(invars=operands, params={key: self(each) for key, each in old.params.items()})
-            if _divides_exactly(step):
-                step = _by_our_kernel(step)
-            elif _sets_apart(step) and not self._has_ynnpack:
+            if _sets_apart(step) and not self._has_ynnpack:
                 # It would cost a copy ahead of a matrix product.
                 step = _barrier(step, _as_it_is, operands[0], step.outvars[0])
             if (through := _barrier_after(old)) is None:

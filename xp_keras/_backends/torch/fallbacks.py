@@ -16,7 +16,7 @@ from torch.fx import GraphModule, Node
 
 from xp_keras._backends.torch.hooks import define_operator
 
-_BYTES = (torch.int8, torch.uint8)
+_BYTES = (torch.bool, torch.int8, torch.uint8)
 
 
 def _gives_floats(result: Tensor, *operands: Any, **options: Any) -> bool:
@@ -48,7 +48,7 @@ _FAULTS: dict[str, Callable[..., bool]] = {
     "div": _rounds_floats,
     # The eager kernel takes a square root, which treats -0.0 and -inf otherwise.
     "pow": _is_root,
-    # It lets the unused lanes of a vector take part.
+    # It lets the unused lanes of a vector take part, and its C++ for masks does not compile.
     **dict.fromkeys(("max", "min", "amax", "amin", "aminmax", "argmax", "argmin"), _takes_bytes),
     # C++ widens the least value, which then does not wrap.
     "abs": _gives_short_integers,
