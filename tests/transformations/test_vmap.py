@@ -76,6 +76,7 @@ def test_at_works_within_a_mapped_branch(wrapping_xp):
 
 def test_no_rows(xp):
     assert_same(vmap(lambda row: xp.sum(row * row, axis=0))(xp.asarray(X[:0])), X[:0, 0])
+    assert_same(vmap(lambda row: xp.divide(xp.sum(row), 8))(xp.asarray(X[:0])), X[:0, 0, 0])
 
 
 def test_a_result_is_no_view_of_the_argument(xp):

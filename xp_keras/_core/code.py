@@ -24,10 +24,14 @@ class Names(NamedTuple):
 @functools.lru_cache(maxsize=4096)
 def names_in(code: CodeType) -> Names:
     """Return the names in a function and in those that it defines."""
-    steps = list(dis.get_instructions(code))
     inner = [names_in(each) for each in code.co_consts if isinstance(each, CodeType)]
-    variables = [step.argval for step in steps if step.opname.endswith(("_GLOBAL", "LOAD_NAME"))]
-    modules = [step.argval for step in steps if step.opname == "IMPORT_NAME"]
+    if is_installed(code.co_filename):
+        # Disassembling takes a millisecond. A library's globals seldom change, so it does no harm to watch too many.
+        variables, modules = [name for name in code.co_names if not name.endswith("__")], []
+    else:
+        steps = list(dis.get_instructions(code))
+        variables = [step.argval for step in steps if step.opname.endswith(("_GLOBAL", "LOAD_NAME"))]
+        modules = [step.argval for step in steps if step.opname == "IMPORT_NAME"]
     return Names(
         tuple(dict.fromkeys([*variables, *[name for each in inner for name in each.globals]])),
         (*modules, *[name for each in inner for name in each.modules]),

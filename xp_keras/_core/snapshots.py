@@ -433,23 +433,24 @@ class Snapshot:
         self._pending.append((route, self._wrapped(function)))
         if is_closed(module):
             return
-        code, names = function.__code__, names_in(function.__code__)
+        code = function.__code__
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             is_filled = _cell_value(cell) is not _MISSING
             read = (
                 functools.partial(getattr, cell, "cell_contents") if is_filled else functools.partial(_cell_value, cell)
             )
-            self._variable(Route(None, "", name), read, functools.partial(_set_cell, cell))
+            self._variable(route.renamed(name), read, functools.partial(_set_cell, cell))
         self._pending += [(route, x) for x in (function.__defaults__, function.__kwdefaults__, vars(function) or None)]
         # An installed package is the user's own only if its function was handed to the transformation.
         if not route.is_by_a_global:
             self._packages.add(package_of(module))
         if is_installed(code.co_filename) and package_of(module) not in self._packages:
             return
+        names = names_in(code)
         self._mentioned |= names.mentioned
         scope = function.__globals__
         for name in names.globals:
-            if name in scope or not hasattr(builtins, name):
+            if name in scope or not (hasattr(builtins, name) or is_installed(code.co_filename)):
                 read = functools.partial(scope.get, name, _MISSING)
                 self._variable(Route(None, _GLOBAL, name), read, functools.partial(_set_global, scope, name))
         self._pending += [(Route(None, _GLOBAL, name), sys.modules.get(name)) for name in names.modules]

@@ -44,7 +44,7 @@ class Batching(TorchFunctionMode):
             return function(*args, **kwargs or {})
         except UnsupportedError:
             raise
-        except RuntimeError as failure:
+        except (RuntimeError, IndexError) as failure:  # The second is what some raise for a batch of no rows.
             raise needs_tracers(f"torch cannot map {function.__name__}") from failure
 
 
