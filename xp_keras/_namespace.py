@@ -26,6 +26,7 @@ from xp_keras._core.rules import Rule
 from xp_keras._core.transformations import Followed, following_namespace, lost_write
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._core.versions import API_VERSION
+from xp_keras._core.weak import WEAK_IS_USED, Weak, keeping_digits
 from xp_keras._functions import DECLARATIONS, EXTENSION_EXTRAS, EXTENSIONS, EXTRAS, MAIN, WRITING, sparse
 from xp_keras._functions.extras import ALIASES, alias_docstring
 from xp_keras._functions.random import without_a_key
@@ -92,11 +93,22 @@ def _following_branch(entry: Entry, extension: str) -> list[str]:
     return [*lines, f"    return {entry.passing_all(f'{same_function}(_follower)')}"]
 
 
+def _weak_lines(entry: Entry) -> list[str]:
+    """A shared body may convert its arguments one by one, and on its own a weak float becomes the default float."""
+    names = "".join(f"{name}, " for name in entry.parameters)
+    if len(entry.parameters) < 2:
+        return []
+    return [
+        f"if {entry.refer(WEAK_IS_USED)} and {entry.refer(Weak)} in {entry.refer(map)}(_type, ({names})):",
+        f"    {names}= {entry.refer(keeping_digits)}(_xp, ({names}))",
+    ]
+
+
 def entry_lines(entry: Entry, extension: str, rules: Sequence[Rule]) -> list[str]:
     """Return the one way in which a call runs: by a row, else for tracers or sparse arrays, else by the shared body."""
     shared = entry.running(entry.declaration.body, entry.xp)
     branches = [*_following_branch(entry, extension), *_sparse_branch(entry, extension, entry.xp)]
-    return [*guarded(entry, rules), *branches, f"return {shared}"]
+    return [*guarded(entry, rules), *branches, *_weak_lines(entry), f"return {shared}"]
 
 
 def _defined_draw(entry: Entry, lines: list[str], module: str) -> Kernel:

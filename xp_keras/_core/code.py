@@ -8,7 +8,7 @@ import sysconfig
 from types import CodeType
 from typing import NamedTuple
 
-_FRAMEWORKS = {"numpy", "jax", "jaxlib", "torch", "tensorflow", "openvino", "onnx", "onnxruntime", "xp_keras"}
+_FRAMEWORKS = {"numpy", "jax", "jaxlib", "torch", "tensorflow", "openvino", "onnx", "onnxruntime", "keras", "xp_keras"}
 #: Their objects, such as dtypes and loggers, hold no state of the user's, and may lead to all else in the process.
 _CLOSED = sys.stdlib_module_names | _FRAMEWORKS
 _INSTALLED = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))
@@ -31,7 +31,10 @@ def names_in(code: CodeType) -> Names:
     else:
         steps = list(dis.get_instructions(code))
         variables = [step.argval for step in steps if step.opname.endswith(("_GLOBAL", "LOAD_NAME"))]
-        modules = [step.argval for step in steps if step.opname == "IMPORT_NAME"]
+        # Two steps before an import, its level is loaded.
+        steps = [step for step in steps if step.opname != "EXTENDED_ARG"]
+        imports = [(level, step) for level, step in zip(steps, steps[2:], strict=False) if step.opname == "IMPORT_NAME"]
+        modules = ["." * level.argval + step.argval for level, step in imports]
     return Names(
         tuple(dict.fromkeys([*variables, *[name for each in inner for name in each.globals]])),
         (*modules, *[name for each in inner for name in each.modules]),
@@ -48,6 +51,11 @@ def is_closed(module: object) -> bool:
     file = getattr(sys.modules.get(str(module)), "__file__", None)
     package = package_of(module)
     return package in _CLOSED and (package in _FRAMEWORKS or file is None or is_installed(file))
+
+
+def is_users(module: object) -> bool:
+    """Whether the module of this name is a script, a notebook, or a file outside the installed packages."""
+    return not is_closed(module) and not is_installed(getattr(sys.modules.get(str(module)), "__file__", None) or "")
 
 
 def is_installed(file: str) -> bool:

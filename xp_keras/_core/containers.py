@@ -1,5 +1,6 @@
 """The types that are containers, and how each comes apart and goes together again."""
 
+import functools
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType, SimpleNamespace
@@ -53,13 +54,20 @@ def _by_position(kind: type, keys: None, count: int) -> list[Place]:
     return [(ITEM, index) for index in range(count)]
 
 
-def _sequence(build: Callable[[Any, list[Any]], Any], places: Any = _by_position) -> NodeType:
-    return NodeType(lambda value: (value, None, None), lambda kind, _, __, children: build(kind, children), places)
+_SEQUENCE = NodeType(lambda value: (value, None, None), lambda kind, _, __, children: kind(children), _by_position)
 
 
-_SEQUENCE = _sequence(lambda kind, children: kind(children))
-_NAMED_TUPLE = _sequence(
-    lambda kind, children: kind._make(children), lambda kind, *_: [(ATTRIBUTE, name) for name in kind._fields]
+def _unflatten_named_tuple(kind: Any, keys: None, attributes: Any, children: list[Any]) -> Any:
+    value = kind._make(children)
+    fill(value, dict(attributes or ()))
+    return value
+
+
+_NAMED_TUPLE = NodeType(
+    # A subclass may have attributes beside the fields.
+    lambda value: (value, None, Static(tuple(contents(value).items())) if getattr(value, "__dict__", None) else None),
+    _unflatten_named_tuple,
+    lambda kind, *_: [(ATTRIBUTE, name) for name in kind._fields],
 )
 # The keys have their types beside them, since 1, 1.0 and True are equal.
 _DICT = NodeType(
@@ -80,12 +88,22 @@ def _is_static(holder: Any, place: Place, value: Any) -> bool:
     return isinstance(holder, Mapping) and (type(value) in ATOMS or callable(value)) and name not in list(holder)
 
 
+def _is_own_dict(holder: Any) -> bool:
+    """Whether its items are its attributes, as after `self.__dict__ = self`."""
+    return isinstance(holder, dict) and getattr(holder, "__dict__", None) is holder
+
+
 def _flatten_record(holder: Any) -> tuple[Iterable[Any], Any, Static | None]:
-    held = contents(holder)
+    held, kind = contents(holder), type(holder)
+    for way, name in [place for place in held if place[0] == ATTRIBUTE]:
+        # A value that is computed from the others would cut them off from a gradient.
+        if type(getattr(kind, name, None)) is functools.cached_property or _is_own_dict(holder):
+            del held[way, name]
     static = tuple([entry for entry in held.items() if _is_static(holder, *entry)])
     for place, _ in static:
         del held[place]
-    return held.values(), (tuple(held), tuple([type(key) for _, key in held])), Static(static) if static else None
+    keys = tuple(held), tuple([type(key) for _, key in held]), _is_own_dict(holder)
+    return held.values(), keys, Static(static) if static else None
 
 
 def _unflatten_record(kind: Any, keys: Any, static: Any, children: list[Any]) -> Any:
@@ -95,6 +113,8 @@ def _unflatten_record(kind: Any, keys: Any, static: Any, children: list[Any]) ->
         holder = kind()
     else:
         holder = dict.__new__(kind) if issubclass(kind, dict) else object.__new__(kind)
+    if keys[2]:
+        object.__setattr__(holder, "__dict__", holder)
     fill(holder, dict([*zip(keys[0], children, strict=True), *(static or ())]))
     return holder
 

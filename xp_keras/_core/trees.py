@@ -128,6 +128,12 @@ def paths(node: Node) -> list[Path]:
     return found
 
 
+def classes_in(node: Node) -> list[type]:
+    """Return the types of the containers. Their methods and their attributes are among what a function can read."""
+    found = [] if node is None else [node[0], *[kind for child in node[3] if child for kind in classes_in(child)]]
+    return list(dict.fromkeys(found))
+
+
 def path_text(path: Path) -> str:
     return "".join(map(spelled, path))
 

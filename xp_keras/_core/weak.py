@@ -11,6 +11,8 @@ from xp_keras._core.typing import Array, DType, Namespace
 
 #: By the rank of their kind.
 NUMBERS = (bool, int, float, complex)
+#: While this is empty, an entry point need not look for one.
+WEAK_IS_USED: list[bool] = []
 
 
 def wide_dtype(xp: Namespace, rank: int, device: Any) -> DType:
@@ -21,16 +23,39 @@ def wide_dtype(xp: Namespace, rank: int, device: Any) -> DType:
     return backend.dtypes.by_name[backend.dtypes.enabled(name)]
 
 
+#: Python computes these on booleans as booleans, and the others as integers.
+_LOGICAL = "bitwise_and bitwise_or bitwise_xor equal not_equal less less_equal greater greater_equal".split()
+_GROWING = ("add", "subtract", "multiply", "pow", "bitwise_left_shift")
+
+
+def _is_beyond_arrays(xp: Namespace, name: str, rank: int, given: Sequence[Any], operands: Sequence[Any]) -> Any:
+    """Return whether Python would raise, or compute an integer that no array holds; None if it cannot."""
+    if name in ("divide", "floor_divide", "remainder"):
+        return xp.equal(operands[1], 0) if type(given[1]) is Weak or given[1] == 0 else None
+    # Counting would take centuries to get there, and OpenVINO keeps bounds on its integers.
+    is_count = name in ("add", "subtract") and any([type(x) is not Weak and abs(x) < 2**24 for x in given])
+    if rank != 1 or name not in _GROWING or is_count or not xp._backend.dtypes.has_float64:
+        return None
+    first, second = (xp.astype(x, xp.float32) if hasattr(x, "dtype") else float(x) for x in operands)
+    size = xp.multiply(first, xp.pow(2.0, second)) if name == "bitwise_left_shift" else getattr(xp, name)(first, second)
+    return xp.abs(size) > 2.0**62
+
+
 def _operator(name: str, *, is_reflected: bool = False) -> Callable[..., Any]:
     def method(self: "Weak", *others: Any) -> Any:
-        xp, operands = self.xp, (*others, self) if is_reflected else (self, *others)
+        xp, others = self.xp, tuple([x.item() if type(x).__module__ == "numpy" and not x.ndim else x for x in others])
+        given = (*others, self) if is_reflected else (self, *others)
         if not all([type(x) in NUMBERS or type(x) is Weak for x in others]):
             # An array of the array class brings its own namespace.
-            return getattr(getattr(others[0], "_xp", xp), name)(*operands)
-        rank = max([rank_of(x) for x in operands] + [2 * (name == "divide")])
+            return getattr(getattr(others[0], "_xp", xp), name)(*given)
+        rank = max([rank_of(x) for x in given] + [2 if name == "divide" else int(name not in _LOGICAL)])
         dtype = wide_dtype(xp, rank, xp._backend.devices.beside(self.wide))
-        result = getattr(xp, name)(*[x.astype(dtype) if type(x) is Weak else x for x in operands])
-        return result if result.dtype == xp.bool else Weak(getattr(result, "_xp", xp), result)
+        operands = [x.astype(dtype) if type(x) is Weak else x for x in given]
+        checks = pending_checks(xp)
+        if checks is not None and (flag := _is_beyond_arrays(xp, name, rank, given, operands)) is not None:
+            checks.append(flag)
+        result = getattr(xp, name)(*operands)
+        return Weak(getattr(result, "_xp", xp), result)
 
     return method
 
@@ -47,6 +72,7 @@ class Weak:
 
     def __init__(self, xp: Namespace, wide: Array) -> None:
         self.xp, self.wide = xp, wide
+        WEAK_IS_USED[:] = [True]
 
     def astype(self, dtype: Any = None) -> Array:
         """Without a `dtype`, return the array that the number would give on its own."""
@@ -114,3 +140,11 @@ def beside(xp: Namespace, values: Sequence[Any], others: Sequence[Any] = ()) -> 
     """Return `values` with each weak one as an array of the dtype to which they and the `others` promote."""
     dtype = xp.result_type(*[NUMBERS[rank_of(x)]() if type(x) is Weak else x for x in (*values, *others)], xp.bool)
     return [x.astype(dtype) if type(x) is Weak else x for x in values]
+
+
+def keeping_digits(xp: Namespace, arguments: Sequence[Any]) -> list[Any]:
+    """Return a call's arguments with each weak float in double precision, if an array among them has that."""
+    names = xp._backend.dtypes.names
+    if not any([hasattr(x, "shape") and names.get(x.dtype) in ("float64", "complex128") for x in arguments]):
+        return list(arguments)
+    return [x.astype(x.wide.dtype) if type(x) is Weak and rank_of(x) > 1 else x for x in arguments]

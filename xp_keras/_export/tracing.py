@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._core.context import collecting_checks
-from xp_keras._core.effects import check_holders, without_draws
+from xp_keras._core.effects import check_holders, tracing_once
 from xp_keras._core.errors import TracingError, error, type_name
 from xp_keras._core.libraries import library_of
 from xp_keras._core.snapshots import Snapshot
@@ -107,7 +107,7 @@ def program_of(
         advice = " Pass one of its methods, such as predict or transform." if estimators.is_estimator(f) else ""
         raise error(TypeError, f"it takes a function, not {type_name(f)}.{advice}")
     subject, advice = "the function", "Use xp.shape(x)[0] instead."
-    if estimators.is_estimator(owner := getattr(f, "__self__", None)):
+    if is_estimator := estimators.is_estimator(owner := getattr(f, "__self__", None)):
         subject, advice = type(owner).__name__, "Export it for a fixed batch."
         f, examples = estimators.as_function(xp, f, examples)
     given = Partition(examples, library_of, "examples")
@@ -121,12 +121,14 @@ def program_of(
     flags: list[Node] = []
 
     def function(*inputs: Array) -> list[Array]:
-        arguments, snapshot = (
+        arguments, roots = (
             given.combine(inputs),
-            Snapshot([("the function", f), ("examples", examples)], "torch", reads_large_arrays=False),
+            [("the function", owner if is_estimator else f), ("examples", examples)],
         )
+        # An estimator's generator is among its attributes, and scikit-learn's code takes long to go through.
+        snapshot = Snapshot(roots, "torch", follows_code=not is_estimator, reads_large_arrays=False)
         with collecting_checks(xp) as found:
-            result = Partition(without_draws(where, snapshot, lambda: f(*arguments)), _is_output, "the result")
+            result = Partition(tracing_once(where, xp, snapshot, lambda: f(*arguments)), _is_output, "the result")
         flags[:] = [as_node(flag._native()) for flag in found]
         others = [(place, x) for place, x in enumerate(result.leaves) if not _is_output(x)]
         check_holders(where, "the result", result.node, others)

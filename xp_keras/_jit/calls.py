@@ -21,7 +21,14 @@ _GRAPHS_KEPT = 32
 _TRACES_BEFORE_A_WARNING = 8
 
 
-def _check_statics(layout: Layout, leaves: list[Any]) -> None:
+def _check_statics(call: Call) -> None:
+    layout, leaves = call.layout, call.flat.leaves
+    for each in call.flat.containers:
+        if id(each) in call.snapshot.keys and type(each).__hash__ is object.__hash__:
+            raise TracingError(
+                f"jit() on {layout.xp._backend.title}: a {type(each).__name__} among the arguments is also a key or a "
+                "member of a set that the function reads, and the function would get a copy. Use a name as the key."
+            )
     for value in [leaves[place] for place in layout.objects]:
         if isinstance(value, np.random.Generator):
             raise TracingError(
@@ -51,7 +58,7 @@ class Jitted:
         types = flat.node, *map(type, flat.leaves)
         layout = self._layouts.find(types)
         if layout is None:
-            layout = self._layouts.keep(types, Layout(self._f, self._backend, (args, kwargs), flat.leaves))
+            layout = self._layouts.keep(types, Layout(self._f, self._backend, (args, kwargs), flat))
         if layout.is_compiled and (key := (call := Call(layout, flat)).key()) is not None:
             executable = self._executables.find(key)
             result = self._first(key, call) if executable is None else executable.run(call)
@@ -60,7 +67,7 @@ class Jitted:
         return self._f(*args, **kwargs)
 
     def _first(self, key: tuple[Any, ...], call: Call) -> Any:
-        _check_statics(call.layout, call.flat.leaves)
+        _check_statics(call)
         self._count(key[:3], call)
         executable = Executable(self._f, call.layout, self._options, call)
         result = executable.run(call)

@@ -1,7 +1,7 @@
 """What a traced call did: its result, its writes to the arguments, and which arrays are views of which."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,13 @@ import numpy as np
 from xp_keras._array.array import WrappedArray
 from xp_keras._array.views import Step, are_fixed
 from xp_keras._core.contents import Contents, Place, changes
-from xp_keras._core.snapshots import Holder, is_open
+from xp_keras._core.reach import Holder, is_open
 from xp_keras._core.trees import Flattened, Path, build, path_text
 from xp_keras._core.weak import Weak
 from xp_keras._jit.arguments import laid_out, write_back
 from xp_keras._operands.indexing.layout import Layout
+
+_Places = tuple[Place, ...]
 
 
 def _spelled(path: Path) -> str:
@@ -39,19 +41,20 @@ class Effects:
         """`arguments` has None for each array that the result cannot be. `holders` starts with the containers."""
         #: The place of each array that was written to, and of its new values.
         self.writes: list[tuple[int, int]] = []
-        #: The number of each holder that was changed, the places that it has now, and those with new values.
-        self.refills: list[tuple[int, tuple[Place, ...], tuple[Place, ...]]] = []
+        #: The number of each holder that was changed, with its places: now, with new values, and before.
+        self.refills: list[tuple[int, _Places, _Places, _Places]] = []
         self._views: list[tuple[int, int, tuple[Step, ...]]] = []
         self._layouts: list[tuple[int, Layout]] = []
         #: The places of leaves that are made anew for each call.
         self._fresh: list[int] = []
         self._kept: dict[int, Any] = {}
+        self._has_fresh = False
 
         entries = []
         for number, holder in enumerate(holders):
             after = holder.read()
             if (changed := changes(holder.before, after)) is not None:
-                self.refills.append((number, tuple(after), tuple(changed)))
+                self.refills.append((number, tuple(after), tuple(changed), tuple(holder.before)))
                 entries.append(tuple(changed.values()))
         pool = [*([None] * len(arguments) if to_host else arguments), *containers]
         places, first_output = {id(x): place for place, x in enumerate(pool) if x is not None}, len(pool)
@@ -101,10 +104,15 @@ class Effects:
 
     def keep_apart(self, existing: dict[int, Any]) -> None:
         """Give each call its own copy of the objects and NumPy arrays that the trace made, as the plain call does."""
-        for turn, x in enumerate(self._leaves):
-            if id(x) not in existing and (isinstance(x, (np.ndarray, set, bytearray)) or is_open(x)):
-                self._fresh.append(turn)
-        self._kept = existing
+
+        def is_fresh(x: Any) -> bool:
+            if isinstance(x, tuple):
+                return any(map(is_fresh, x))
+            return id(x) not in existing and (isinstance(x, (np.ndarray, set, bytearray, Iterator)) or is_open(x))
+
+        self._fresh, self._kept = [turn for turn, x in enumerate(self._leaves) if is_fresh(x)], existing
+        self._has_fresh = any(map(is_fresh, self.statics))
+        self.only_returns &= not self._has_fresh
 
     def replay(self, pool: list[Any], versions: Sequence[int], holders: Sequence[Holder] = ()) -> Any:
         """Do to the caller's values what the trace did, and return the result.
@@ -122,14 +130,16 @@ class Effects:
         leaves = self._leaves.copy()
         for turn, place in self._places.items():
             leaves[turn] = pool[place]
-        if self._fresh:
+        node = self._node
+        if self._has_fresh:
             memo = self._kept.copy()
+            node = copy.deepcopy(node, memo)
             for turn in self._fresh:
                 leaves[turn] = copy.deepcopy(leaves[turn], memo)
-        if not self.refills:
-            return build(self.result, iter(leaves))
-        result, entries = build(self._node, iter(leaves))
-        for (_, kept, changed), holder, values in zip(self.refills, holders, entries, strict=True):
+        result, entries = build(node, iter(leaves))
+        for (_, kept, changed, before), holder, values in zip(self.refills, holders, entries, strict=True):
             held: Contents = holder.before | dict(zip(changed, values, strict=True))
-            holder.write({each: held[each] for each in kept})
+            # A registered class may leave attributes out when it is built again.
+            unseen = set(holder.before).difference(before)
+            holder.write({each: held[each] for each in (*kept, *unseen) if each in held})
         return result

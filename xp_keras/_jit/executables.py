@@ -5,7 +5,7 @@ from typing import Any
 
 from xp_keras._array.array import WrappedArray
 from xp_keras._core.context import pending_checks
-from xp_keras._core.snapshots import holder_of
+from xp_keras._core.reach import holder_of
 from xp_keras._core.trees import build
 from xp_keras._core.typing import Kernel
 from xp_keras._jit.arguments import check_writable, written_overlap

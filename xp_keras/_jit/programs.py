@@ -9,10 +9,11 @@ from xp_keras._array.boxing import Box
 from xp_keras._core.containers import REGISTERED
 from xp_keras._core.contents import changes
 from xp_keras._core.context import changed, collecting_checks
-from xp_keras._core.effects import library_name, without_draws
+from xp_keras._core.effects import library_name, traced_among, tracing_once
 from xp_keras._core.errors import TracingError
-from xp_keras._core.snapshots import Holder, Snapshot, holder_of
-from xp_keras._core.trees import Flattened, build
+from xp_keras._core.reach import Holder, holder_of
+from xp_keras._core.snapshots import Snapshot, arrays_in
+from xp_keras._core.trees import build
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._core.weak import Weak
 from xp_keras._dispatch import namespace_or_none
@@ -53,16 +54,25 @@ class Program:
             leaves[place] = x
         args, *kwargs = build(self._node, iter(leaves), containers)
         holders = [holder_of(each) for each in containers]
-        registered = [(each, Flattened(each).leaves) for each in containers if type(each) in REGISTERED]
+        registered = [
+            Snapshot([(type(x).__name__, x)], "torch", follows_code=False) for x in containers if type(x) in REGISTERED
+        ]
         snapshot, imports = self._snapshot.again(), list[Any]()
         try:
             with changed(imports=imports, enclosing=None), collecting_checks(self._xp) as flags:
-                result = without_draws(self._where, snapshot, lambda: self._f(*args, **dict(*kwargs)))
-            self._check_registered(registered, holders, containers)
+                result = tracing_once(self._where, self._xp, snapshot, lambda: self._f(*args, **dict(*kwargs)))
+            self._check_registered(registered)
             self._check_imports(snapshot, imports)
             holders += self._holders_to_replay(snapshot)
             passed = [None if isinstance(x, Unwritable) else x for x in arguments]
-            effects = Effects(result, passed, containers, holders, self._is_output, to_host=self._layout.to_host)
+            effects = Effects(
+                result,
+                passed,
+                containers,
+                holders,
+                lambda x: self._is_output(x, snapshot),
+                to_host=self._layout.to_host,
+            )
             self._check_statics(effects.statics)
         except BaseException:
             if self._traced_in(snapshot):
@@ -70,15 +80,17 @@ class Program:
             raise
         if len(holders) > len(containers):
             snapshot.restore(only_named=False)
-        effects.keep_apart({key: value for key, (_, value) in snapshot.seen.items()})
+        effects.keep_apart(snapshot.seen)
         outputs, effects.outputs = effects.outputs, []
         finishes = [*map(self._finish_for, outputs)]
         self.effects, self.finishes, self.has_flag = effects, finishes if any(finishes) else [], bool(flags)
         arrays = [self._xp.asarray(x.wide if type(x) is Weak else x) for x in outputs]
         return [*arrays, any_of(self._xp, flags)] if flags else arrays
 
-    def _is_output(self, x: Any) -> bool:
-        xp = None if isinstance(x, (np.ndarray, np.generic)) else namespace_or_none(x)
+    def _is_output(self, x: Any, snapshot: Snapshot) -> bool:
+        if isinstance(x, (np.ndarray, np.generic)) or (isinstance(x, WrappedArray) and id(x) in snapshot.seen):
+            return False
+        xp = namespace_or_none(x)
         return xp is not None and xp._backend.dtypes is self._xp._backend.dtypes
 
     def _finish_for(self, output: Any) -> Kernel | None:
@@ -96,13 +108,7 @@ class Program:
         """Return the traced arrays that the function has left in its surroundings."""
         if before.is_current():
             return []
-        return [x for x in before.again().arrays if id(x) not in before.seen and self._is_traced(x)]
-
-    def _is_traced(self, x: Any) -> bool:
-        sparse = self._xp._backend.sparse
-        if not self._is_output(x) or (sparse is not None and sparse.holds(x)):
-            return False
-        return not self._xp._backend.tracing.is_concrete(self._xp.asarray(x))
+        return traced_among(self._xp, [x for x in before.again().arrays if id(x) not in before.seen])
 
     def _left_behind(self) -> TracingError:
         return TracingError(
@@ -120,8 +126,11 @@ class Program:
         return snapshot.holders
 
     def _check_statics(self, statics: list[Any]) -> None:
-        found = Snapshot([("", x) for x in statics], library_name(self._xp)).arrays
-        if any([id(x) not in self._snapshot.seen and self._is_traced(x) for x in found]):
+        found = [
+            *Snapshot([("", None), *[("", x) for x in statics]], library_name(self._xp)).arrays,
+            *arrays_in(*statics),
+        ]
+        if traced_among(self._xp, [x for x in found if id(x) not in self._snapshot.seen]):
             raise self._left_behind()
 
     def _check_imports(self, snapshot: Snapshot, imports: list[tuple[Any, Array]]) -> None:
@@ -134,16 +143,12 @@ class Program:
                     "argument, or write to xp.asarray(x, copy=True) and return that."
                 )
 
-    def _check_registered(self, registered: list[Any], holders: list[Holder], containers: list[Any]) -> None:
+    def _check_registered(self, registered: list[Snapshot]) -> None:
         """Only a change of its own attributes can be made again on an object whose parts we do not know."""
-        by_id = {id(each): holder for each, holder in zip(containers, holders, strict=True)}
-        for each, before in registered:
-            holder, after = by_id[id(each)], Flattened(each).leaves
-            within = [by_id.get(id(inner)) for inner in Flattened(each).containers]
-            is_seen = any(
-                [one is not None and changes(one.before, one.read()) is not None for one in (holder, *within)]
-            )
-            if [*map(id, before)] != [*map(id, after)] and not is_seen:
-                raise TracingError(
-                    f"{self._where}: a change within a {type(each).__name__} cannot reach the caller. Return a new one."
-                )
+        for snapshot in registered:
+            for route, read, _, before in snapshot.holders[1:]:
+                if changes(before, read()) is not None:
+                    raise TracingError(
+                        f"{self._where}: a change of {route} cannot reach the caller, as it lies within a registered "
+                        "class. Set an attribute of that object itself, or return a new one."
+                    )

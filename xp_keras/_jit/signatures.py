@@ -10,7 +10,7 @@ from xp_keras._core.backend import Compiler
 from xp_keras._core.contents import ATOMS
 from xp_keras._core.effects import library_name
 from xp_keras._core.snapshots import Snapshot
-from xp_keras._core.trees import Flattened
+from xp_keras._core.trees import Flattened, classes_in
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._dispatch import common_namespace, namespace_named, namespace_or_none
 from xp_keras._jit.arguments import role_of
@@ -34,8 +34,9 @@ def _objects(static: Any) -> list[Any]:
 class Layout:
     """What the types of the leaves decide: which are inputs, and whose compiler takes them."""
 
-    def __init__(self, f: Kernel, backend: str | None, arguments: Any, leaves: list[Any]) -> None:
-        self._f = f
+    def __init__(self, f: Kernel, backend: str | None, arguments: Any, flat: Flattened) -> None:
+        leaves = flat.leaves
+        self._roots = [("the function", f), *[(kind.__name__, kind) for kind in classes_in(flat.node)]]
         self.arrays = [place for place, x in enumerate(leaves) if namespace_or_none(x) is not None]
         others = [leaves[place] for place in self.arrays if not isinstance(leaves[place], (np.ndarray, np.generic))]
         if others:
@@ -85,7 +86,7 @@ class Layout:
             and latest[1].is_current()
         ):
             return latest[1]
-        roots = [("the function", self._f), *[(f"a {type(x).__name__}", x) for x in objects]]
+        roots = [*self._roots, *[(f"a {type(x).__name__}", x) for x in objects]]
         snapshot = Snapshot(roots, library_name(self.xp), inputs=self.compiler.takes_closures)
         self._latest = objects, snapshot
         return snapshot

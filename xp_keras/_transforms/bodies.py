@@ -4,13 +4,14 @@ A first trace may show that a Python number meets an array, or that a body check
 carries, so it is traced again. Nested loops remember what they found, or each level would double the work.
 """
 
+import functools
 import itertools
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
 from xp_keras._core.context import changed, collecting_checks, context, earlier_checks, pending_checks
-from xp_keras._core.effects import without_effects
-from xp_keras._core.trees import Flattened
+from xp_keras._core.effects import Initialised, without_effects
+from xp_keras._core.trees import Flattened, classes_in
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._operands.checks import any_of
 from xp_keras._transforms.calls import Call, is_data
@@ -37,10 +38,12 @@ class Bodies:
         if context.enclosing is not None:
             nested, role, count = context.enclosing
             bodies = nested.setdefault((role, next(count), call.name, getattr(function, "__code__", None)), bodies)
-        bodies._call = call
+        # Only a scan is sure to run its body.
+        bodies._call, bodies._may_initialise = call, call.name == "scan"
         return bodies
 
     _call: Call
+    _may_initialise: bool
 
     def settled(self, trace: Callable[[], _Result]) -> _Result:
         """Each further trace has a check or a wider kind of number more than the last, so this ends."""
@@ -49,18 +52,22 @@ class Bodies:
                 return trace()
             except _Retrace:
                 continue
+            except Initialised:
+                self._may_initialise = False
 
     def run(
         self, role: str, function: Kernel, *arguments: Any, failed: Sequence[Array] = ()
     ) -> tuple[Any, list[Array]]:
         """Return the result of a body, and the flags of its checks. `failed` has the flag of the steps before."""
-        call, statics = self._call, [x for x in Flattened(arguments).leaves if not is_data(x)]
+        call, flat = self._call, Flattened(arguments)
+        reads = [function, *classes_in(flat.node), *[x for x in flat.leaves if not is_data(x)]]
         why = "is compiled, so it runs once, however often the program would run it"
         with (
             changed(enclosing=(self._nested, role, itertools.count())),
             collecting_checks(call.xp, [*self.earlier, *failed] if self._can_raise else None) as flags,
         ):
-            return without_effects(call.where, call.xp, [function, *statics], lambda: function(*arguments), why), flags
+            run = functools.partial(function, *arguments)
+            return without_effects(call.where, call.xp, reads, run, why, may_initialise=self._may_initialise), flags
 
     def begin(self) -> list[Array]:
         """Start a trace. Return the flag with which a loop starts, if it has one."""

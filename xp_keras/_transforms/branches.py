@@ -54,4 +54,4 @@ def cond(pred: Any, true_fun: Kernel, false_fun: Kernel, operands: tuple[Any, ..
         pred = test
     # A branch may return an array of its closure, which a write to the result must not reach.
     result = call.flatten((true_fun if pred else false_fun)(*_copies(flat)), "the result")
-    return build(result.node, iter([call.flag(x) if type(x) is bool else copied(x) for x in result.leaves]))
+    return build(result.node, iter([call.eager_number(copied(x)) for x in result.leaves]))

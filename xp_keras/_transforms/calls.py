@@ -146,9 +146,13 @@ class Call:
 
     # And back
 
-    def flag(self, x: Any) -> Array:
-        """Return a Python boolean as an array. That can widen nothing, and Python's `~True` is -2."""
-        return self.returned(self.array(bool(x))) if self.has_backend else np.bool_(x)
+    def eager_number(self, x: Any) -> Any:
+        """Return a Python number as it behaves in compiled code, where the backend's weak arrays may stand for it."""
+        if type(x) is bool:
+            # An array of these can widen nothing, and Python's `~True` is -2.
+            return self.returned(self.array(x)) if self.has_backend else np.bool_(x)
+        weak = self.xp._backend.transformations.weak
+        return weak(x) if weak is not None and type(x) in NUMBERS else x
 
     def number(self, wide: Array) -> Any:
         """The opposite of `wide`. A boolean array can widen nothing, and so stays one."""

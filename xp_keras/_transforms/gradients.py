@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from xp_keras._core.context import collecting_checks, earlier_checks, pending_checks
 from xp_keras._core.dtypes import FLOATING, REAL_FLOAT
 from xp_keras._core.errors import SparseOperandError
@@ -32,11 +34,10 @@ def _call_for(name: str, f: Kernel, data: list[Any], args: tuple[Any, ...], kwar
     if not call.has_backend or not all(map(is_array, data)):
         call.meet([*Flattened(args, "args").leaves, *Flattened(kwargs, "kwargs").leaves])
     if not call.has_arrays:
-        snapshot = Snapshot([("f", f), ("args", args), ("kwargs", kwargs)], "torch", reads_large_arrays=False)
-        if any([Call(name, [x]).has_backend for x in snapshot.arrays]):
-            # Only a run can tell which of them it uses.
-            call.meet(Flattened(f(*args, **kwargs)).leaves[:1])
-            snapshot.restore()
+        roots = [("f", f), ("args", args), ("kwargs", kwargs)]
+        snapshot = Snapshot(roots, "torch", reads_large_arrays=False)
+        arrays = [x for x in snapshot.arrays if snapshot.is_named(snapshot.route_of(x))] or snapshot.arrays
+        call.meet([x for x in arrays if not isinstance(x, np.ndarray)][:1])
     return call
 
 
@@ -95,7 +96,8 @@ def _differentiated(
         return [_scalar(inner, value)], [*others, *map(inner.array, flags)]
 
     inputs = [x for place, each in parts.items() for x in _inputs(call, place, each)]
-    (number,), others, found = transformed(call, "gradient", f, of_arrays, inputs)
+    reads = [f, [x for place, x in enumerate(args) if place not in parts], kwargs]
+    (number,), others, found = transformed(call, "gradient", reads, of_arrays, inputs)
     value, aux = call.returned(number, outputs[0]), outputs[1]
     if checks is not None:
         checks += [call.array(call.returned(x)) for x in others[len(aux.arrays) :]]

@@ -103,7 +103,7 @@ def _scan_of_no_steps(call: Call, f: Kernel, init: Any, inputs: Partition) -> An
         return [inner.array(x) for x in ys[-1].arrays], []
 
     # The first is there for a body that has no other array.
-    found, _ = map_rows(call, f, step, [call.array(np.zeros(0, bool)), *empties, *map(call.array, inputs.arrays)])
+    found, _ = map_rows(call, [f], step, [call.array(np.zeros(0, bool)), *empties, *map(call.array, inputs.arrays)])
     return carry.renewed(init), ys[-1].combine(map(call.returned, found, ys[-1].arrays))
 
 

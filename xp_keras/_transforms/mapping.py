@@ -10,11 +10,21 @@ import numpy as np
 from numpy.exceptions import AxisError
 
 from xp_keras._core.context import collecting_checks, earlier_checks, pending_checks
-from xp_keras._core.effects import without_effects
+from xp_keras._core.effects import Initialised, without_effects
 from xp_keras._core.errors import TracingError
 from xp_keras._core.shapes import length_of
 from xp_keras._core.transformations import Arrays, DiffersBetweenRows, Followed, Split
-from xp_keras._core.trees import Flattened, Path, argument_text, build, children_of, described_value, path_text, paths
+from xp_keras._core.trees import (
+    Flattened,
+    Path,
+    argument_text,
+    build,
+    children_of,
+    classes_in,
+    described_value,
+    path_text,
+    paths,
+)
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._operands.checks import any_of
 from xp_keras._transforms.calls import Call, copied, is_array, is_data, is_number
@@ -61,8 +71,10 @@ def _equally_long(call: Call, inputs: Arrays, name: Callable[[int], str]) -> Arr
     return of_length(call.xp, inputs, length_of(call.xp, inputs[known[0] if known else 0], 0))
 
 
-def map_rows(call: Call, f: Kernel, function: Split, inputs: Arrays) -> tuple[Sequence[Array], Sequence[Array]]:
-    """Map `function`, which calls the user's `f`, over the first axes. A check that fails raises what its row does."""
+def map_rows(
+    call: Call, reads: Sequence[Any], function: Split, inputs: Arrays
+) -> tuple[Sequence[Array], Sequence[Array]]:
+    """Map `function` over the first axes. A check that fails raises what its row does."""
     xp, tracing = call.xp, call.xp._backend.tracing
     checks, earlier = pending_checks(xp), earlier_checks(xp)
     can_raise = checks is not None or (all(map(tracing.is_concrete, inputs)) and not call.is_compiling())
@@ -75,7 +87,7 @@ def map_rows(call: Call, f: Kernel, function: Split, inputs: Arrays) -> tuple[Se
         has_flag[0] = bool(flags)
         return [*results, any_of(inner, flags)] if flags else results, shared
 
-    results, shared = transformed(call, "mapped", f, checked, inputs)
+    results, shared = transformed(call, "mapped", reads, checked, inputs)
     if not has_flag[0]:
         return results, shared
     failed = call.array(call.returned(results[-1]))
@@ -111,6 +123,9 @@ def vmap(f: Kernel, in_axes: Any, out_axes: Any, /, *args: Any, **kwargs: Any) -
         for turn, place in enumerate(chosen)
     ]
     outputs: list[Any] = []
+    each_axis = iter(axes)
+    are_mapped = [any([next(each_axis) is not None for _ in Flattened(x).leaves]) for x in args]
+    inputs, may_initialise = _equally_long(call, moved, name), True
 
     def of_rows(rows: Arrays) -> tuple[Arrays, Arrays]:
         inner, given = Call("vmap", rows), list(leaves)
@@ -120,8 +135,11 @@ def vmap(f: Kernel, in_axes: Any, out_axes: Any, /, *args: Any, **kwargs: Any) -
         for place, row in zip(chosen, rows, strict=True):
             given[place] = call.returned(row, leaves[place])
         positional, named = build(flat.node, iter(given))
-        reads = [f, *[x for x in leaves if not is_data(x)]]
-        result = without_effects(call.where, call.xp, reads, lambda: f(*positional, **named), "runs once for all rows")
+        # A write to what all rows share would happen once, and not for each row.
+        shared = [x for x, is_mapped in zip(positional, are_mapped, strict=True) if not is_mapped]
+        reads = [f, *classes_in(flat.node), *shared, *[x for x, axis in zip(given, axes, strict=True) if axis is None]]
+        run, why = lambda: f(*positional, **named), "runs once for all rows"
+        result = without_effects(call.where, call.xp, reads, run, why, may_initialise=may_initialise)
         found = call.flatten(result, "the result")
         outputs[:] = found, _axes(call, "out_axes", out_axes, result, "the result")
         inner.meet([x for x in leaves if isinstance(x, np.ndarray)])
@@ -129,7 +147,11 @@ def vmap(f: Kernel, in_axes: Any, out_axes: Any, /, *args: Any, **kwargs: Any) -
         return [x for x, axis in pairs if axis is not None], [x for x, axis in pairs if axis is None]
 
     try:
-        stacked, shared = map(iter, map_rows(call, f, of_rows, _equally_long(call, moved, name)))
+        try:
+            stacked, shared = map(iter, map_rows(call, [f, args, kwargs], of_rows, inputs))
+        except Initialised:
+            may_initialise = False
+            stacked, shared = map(iter, map_rows(call, [f, args, kwargs], of_rows, inputs))
     except DiffersBetweenRows:
         message = "out_axes is None for a result that differs between rows. Give it an axis."
         raise call.error(ValueError, message) from None

@@ -98,9 +98,10 @@ class Template:
             self._renewals[place] = lambda other: other if other is x else _UNLIKE
             return x
         if is_number(x) and isinstance(kind, int):
-            if type(x) is NUMBERS[kind] and kind:
+            number = call.eager_number(x)
+            if number is x and type(x) is NUMBERS[kind]:
                 self._renewals[place] = lambda other: other if type(other) is type(x) else _UNLIKE
-            return call.flag(x) if type(x) is bool else x
+            return number
         array = call.returned(call.array(x, self._type_of(place)[0] if is_number(x) else None), x)
         if type(array) is not type(x) and (call.has_backend or not isinstance(x, np.generic)):
             self._renewals[place] = _never

@@ -8,7 +8,6 @@ others, so that an array may not contain its own maximum. Neither has an option.
 from collections.abc import Iterator
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax

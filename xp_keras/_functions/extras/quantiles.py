@@ -232,14 +232,15 @@ def _weighted(xp: Namespace, rows: Array, weights: Array, levels: Array, skip_na
     if is_seen(xp, weights < 0):
         raise error(ValueError, "weights must not be negative.")
     weights = cast(xp, xp.where(xp.isnan(rows), False, weights) if skip_nan else weights, levels.dtype)
-    if not is_known(rows.shape[-1]) and name_of(xp, rows) not in EXACT:
+    length = length_of(xp, rows, -1)
+    if not is_known(length) and name_of(xp, rows) not in EXACT:
         rows, weights = _never_empty(xp, rows), _with_last(xp, weights, 0)
     order = xp.argsort(rows)
     weights = take_along_in_range(xp, weights, order)
     so_far = xp.cumulative_sum(weights, axis=-1)
     total = cut(xp, so_far, -1, -1)
     is_usable = (xp.isfinite(total) & (total > 0)) | xp.all(xp.isnan(rows) & skip_nan, -1, keepdims=True)
-    if is_seen(xp, xp.logical_not(is_usable)):
+    if is_seen(xp, xp.logical_not(is_usable if is_known(length) else is_usable | (length == 0))):
         raise error(ValueError, "weights must be finite, and not all zero.")
     exact = (
         cast(xp, totals_in_integers(xp, weights), xp.float32) if _is_too_long_for_float32(xp, rows, levels) else so_far
