@@ -1,3 +1,4 @@
+# mypy: allow-untyped-calls
 """A pass over a jaxpr that keeps XLA from merging steps of arithmetic, which the plain call takes one by one.
 
 XLA's simplifier rewrites `(x + a) - a`, `log(exp(x))`, `x * mask` and `i * i < 0` by laws that do not hold for floats
@@ -8,7 +9,6 @@ others, so that an array may not contain its own maximum. Neither has an option.
 from collections.abc import Iterator
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax

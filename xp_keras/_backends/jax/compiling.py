@@ -1,6 +1,5 @@
 """`jit` on JAX: the function is traced, its jaxpr gets barriers, and XLA compiles that with options of ours."""
 
-import functools
 import math
 import operator
 from collections.abc import Hashable, Sequence
@@ -28,45 +27,38 @@ def _is_small(jaxpr: Any) -> bool:
 
 
 def _options(jaxpr: Any) -> dict[str, str]:
-    if jax.default_backend() != "cpu":
-        return ynnpack.without_fusion()
+    options = ynnpack.without_fusion()
+    # An older XLA may have no other way to run a scatter than the pass below.
+    if not options or jax.default_backend() != "cpu":
+        return options
     # A native `x.at[i].set(row)` would become an update of a slice, which may read what it has just written.
     passes = ["scatter_expander", *["cpu-parallel-task-assigner"] * _is_small(jaxpr)]
-    return ynnpack.without_fusion() | {"xla_disable_hlo_passes": ",".join(passes)}
+    return options | {"xla_disable_hlo_passes": ",".join(passes)}
 
 
 class JaxCompiler(Compiler):
     def signature(self, arrays: Sequence[Array]) -> Hashable:
-        if not trace_state_clean() and is_compiling():
+        if not (is_outermost := trace_state_clean()) and is_compiling():
             return None
         try:
             # An abstract value has the shape, the dtype and whether that is weak.
-            return enable_x64.value, *map(_aval, arrays)
+            return is_outermost, enable_x64.value, *map(_aval, arrays)
         except AttributeError:  # A sparse array has none.
-            return enable_x64.value, *map(_aval, jax.tree.leaves(arrays)), jax.tree.structure(arrays)
+            return is_outermost, enable_x64.value, *map(_aval, jax.tree.leaves(arrays)), jax.tree.structure(arrays)
 
     def compile(self, program: Program, examples: Sequence[Array]) -> Kernel:
-        @functools.partial(jax.make_jaxpr, return_shape=True)
-        def trace(*inputs: Array) -> list[Array]:
+        def checked(*inputs: Array) -> list[Array]:
             with our_errors(no_values):
                 return program(*inputs)
 
-        def function(*inputs: Array, has_ynnpack: bool) -> Any:
-            # This trace is the first again, unless a setting of JAX's has changed.
+        # JAX keeps this trace until one of its settings changes.
+        trace: Kernel = jax.make_jaxpr(checked, return_shape=True)
+        # Only a call that no transformation encloses takes options.
+        is_outermost = trace_state_clean()
+
+        def function(*inputs: Array) -> Any:
             traced, shapes = trace(*inputs)
-            outputs = with_barriers(traced, has_ynnpack=has_ynnpack)(*jax.tree.leaves(inputs))
+            outputs = with_barriers(traced, has_ynnpack=not is_outermost)(*jax.tree.leaves(inputs))
             return jax.tree.unflatten(jax.tree.structure(shapes), outputs)
 
-        nested, outermost = jax.jit(functools.partial(function, has_ynnpack=True)), None
-
-        def run(*inputs: Array) -> Any:
-            nonlocal outermost
-            # Only a call that no transformation encloses takes options.
-            if not trace_state_clean():
-                return nested(*inputs)
-            if outermost is None:
-                options = _options(trace(*inputs)[0].jaxpr)
-                outermost = jax.jit(functools.partial(function, has_ynnpack=False), compiler_options=options)
-            return outermost(*inputs)
-
-        return run
+        return jax.jit(function, compiler_options=_options(trace(*examples)[0].jaxpr) if is_outermost else None)

@@ -1,3 +1,4 @@
+# mypy: allow-untyped-calls
 """Adding up float32 by bins in double precision, also in 32-bit mode.
 
 Outside 64-bit mode, JAX's transformations would narrow such steps. So they are one primitive until XLA gets them.

@@ -27,12 +27,12 @@ def _rounds_floats(result: Tensor, *operands: Any, rounding_mode: str | None = N
     return result.is_floating_point() and rounding_mode is not None
 
 
-def _is_root(result: Tensor, base: Any, exponent: Any, **options: Any) -> bool:
-    return result.is_floating_point() and type(exponent) is float and exponent == -0.5
+def _is_root(result: Tensor, *operands: Any, **options: Any) -> bool:
+    return result.is_floating_point() and type(operands[1]) is float and operands[1] == -0.5
 
 
-def _takes_bytes(result: Tensor, x: Tensor, *operands: Any, **options: Any) -> bool:
-    return x.dtype in _BYTES and not any(map(torch.is_tensor, operands))
+def _takes_bytes(result: Tensor, *operands: Any, **options: Any) -> bool:
+    return operands[0].dtype in _BYTES and not any(map(torch.is_tensor, operands[1:]))
 
 
 def _gives_short_integers(result: Tensor, *operands: Any, **options: Any) -> bool:
