@@ -1,3 +1,4 @@
+# mypy: allow-untyped-calls
 """A pass over a jaxpr that keeps XLA from merging steps of arithmetic, which the plain call takes one by one.
 
 XLA's simplifier rewrites `(x + a) - a`, `log(exp(x))`, `x * mask` and `i * i < 0` by laws that do not hold for floats
