@@ -1,5 +1,6 @@
 """`jit` on torch keeps autograd, modules and writes as the plain call has them."""
 
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import Mock
 
 import numpy as np
@@ -132,6 +133,61 @@ def test_one_bad_index_in_a_million_does_not_end_the_process(read):
     indices[-7] = 5
     with pytest.raises(IndexError):
         compiled(x, indices)
+
+
+def test_a_bad_label_does_not_end_the_process():
+    slopes = jit(xp_keras.grad(torch.nn.functional.cross_entropy))
+    logits, labels = torch.zeros(200_000, 2), torch.zeros(200_000, dtype=torch.int64)
+    labels[0] = -100
+    assert slopes(logits, labels)[:2, 0].tolist() == pytest.approx([0, -0.5 / 199_999])
+    labels[-7] = 2
+    with pytest.raises(IndexError):
+        slopes(logits, labels)
+
+
+@pytest.mark.usefixtures("without_inductor")
+def test_a_tensor_takes_a_slice_by_a_counter():
+    def f(x):
+        return scan(lambda i, _: (i + 1, x[i : i + 2].sum()), 0, x[:3])[1]
+
+    assert jit(f)(torch.arange(4.0)).tolist() == [1, 3, 5]
+
+
+def test_an_output_that_the_loss_does_not_use_has_no_part_in_the_gradient():
+    w, head = (torch.zeros(2, requires_grad=True) for _ in range(2))
+    loss, _, flat = jit(lambda w: (mse := (w**2).mean() + w[0], mse.sqrt() * head, (w[None] + 1).reshape(2)))(w)
+    flat += 1
+    (loss + flat[1]).backward()
+    assert (w.grad.tolist(), head.grad) == ([1, 1], None)
+
+
+def test_first_calls_from_several_threads():
+    compiled = jit(lambda x: xp.sum(x * 2))
+    with ThreadPoolExecutor(3) as pool:
+        assert [each.item() for each in pool.map(compiled, [torch.ones(2)] * 3)] == [4] * 3
+
+
+@pytest.mark.usefixtures("without_inductor")
+def test_what_no_graph_can_repeat_runs_uncompiled():
+    rate = torch.tensor(2.0)
+    for f in (
+        lambda x: x + torch.rand(2, generator=torch.Generator().manual_seed(0)),
+        lambda x: x + torch.rand(2, generator=torch.manual_seed(1) and None),
+        lambda x: x * float(rate),
+    ):
+        compiled, x = jit(f), torch.ones(2)
+        with pytest.warns(UserWarning, match="runs uncompiled"):
+            compiled(x)
+        rate += 1
+        assert compiled(x).tolist() == f(x).tolist()
+
+
+@pytest.mark.usefixtures("without_inductor")
+def test_a_distribution_validates_its_arguments():
+    compiled = jit(lambda scale: torch.distributions.Normal(0 * scale, scale).entropy())
+    assert compiled(torch.ones(())).item() == pytest.approx(1.4189385)
+    with pytest.raises(ValueError, match="scale"):
+        compiled(-torch.ones(()))
 
 
 def test_a_numpy_table_and_a_solve_in_a_loop():

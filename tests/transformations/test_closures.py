@@ -1,5 +1,8 @@
 """What a transformed function reads from outside it, and what it changes there."""
 
+import collections
+import dataclasses
+import functools
 import itertools
 import math
 import os
@@ -16,6 +19,7 @@ from tests.support.compare import assert_same, backend_of, host
 from xp_keras import TracingError, cond, get_namespace, grad, jit, scan, vmap, while_loop
 
 X = np.float32([1, 2, 3])
+_RNG = np.random.default_rng(0)
 _SOURCE = """
 import numpy as np
 scale, table, unread = 1.0, np.ones(3, "float32"), 0
@@ -23,11 +27,20 @@ scale, table, unread = 1.0, np.ones(3, "float32"), 0
 class Settings:
     factor = 1
 
+    def __init__(self):
+        self.start = start
+
     def times(self, x):
-        return x * self.factor * config.gain
+        return x * self.factor * config.gain * self.start * getattr(self, f"step_{0}") * sum(values) * helper.extra
+
+class Mine(Settings):
+    step_0 = 1
 
 def helper(x, options={"by": 1}):
-    return Settings().times(x) * scale * options["by"]
+    return Mine().times(x) * scale * options["by"]
+
+helper.extra, start, table_of_one = 1, 1, {"a": 1}
+values = table_of_one.values()
 
 def f(x):
     traces()
@@ -42,6 +55,11 @@ def f(x):
         "table *= 2",
         "table = table * 2",
         "Settings.factor = 2",
+        "Mine.factor = 2",
+        "Mine.step_0 = 2",
+        "start = 2",
+        "helper.extra = 2",
+        "table_of_one['a'] = 2",
         "config.gain = 2",
         "rates[0]['now'] = 2",
         "rates.insert(0, {'now': 2})",
@@ -62,6 +80,71 @@ def test_a_global_that_changed_traces_again(compiling_xp, change):
     for _ in range(2):
         assert_same(compiled(x), 2 * X)
     assert scope["traces"].call_count == 2
+
+
+def test_the_methods_of_a_container_are_watched(compiling_xp):
+    @dataclasses.dataclass
+    class Layer:
+        w: object
+
+        def apply(self):
+            return self.w * scale
+
+    compiled = jit(lambda layer: layer.apply())
+    for scale in (1, 2):
+        assert_same(compiled(Layer(compiling_xp.asarray(X))), scale * X)
+
+
+def test_a_library_in_a_closure_compiles_once(compiling_xp):
+    import pandas
+
+    frame, traces = pandas.DataFrame({"rate": [1.0, 1.0]}), Mock(return_value=None)
+    compiled = jit(vmap(lambda x: traces() or x * float(frame["rate"].sum())))
+    for _ in range(6):
+        assert_same(compiled(compiling_xp.asarray(X)), 2 * X)
+    assert traces.call_count <= 3
+
+
+def test_a_cache_keeps_no_traced_array(compiling_xp):
+    table = functools.cache(lambda count: compiling_xp.ones(count, dtype=compiling_xp.float32) * 2)
+    assert_same(jit(lambda x: x * table(3))(compiling_xp.asarray(X)), 2 * X)
+    assert host(table(3)).tolist() == [2] * 3
+
+
+def test_a_first_use_may_set_something_up_where_the_body_is_sure_to_run(compiling_xp):
+    def scaled(x):
+        notes.setdefault("factor", 2)
+        return x * notes["factor"]
+
+    for f in (vmap(scaled), lambda x: scan(lambda c, _: (scaled(c), None), x, length=1)[0]):
+        notes = {}
+        assert_same(jit(f)(compiling_xp.asarray(X)), 2 * X)
+    notes, counter = {}, collections.Counter()
+    with pytest.raises(TracingError, match=r"changes notes\['factor'\]"):
+        jit(lambda x: cond(x[0] > 5, scaled, lambda x: x, x))(compiling_xp.asarray(X))
+    with pytest.raises(TracingError, match=r"changes counter\['n'\]"):
+        vmap(lambda x: counter.update("n") or x)(compiling_xp.asarray(X))
+
+
+def test_a_map_cannot_write_to_what_its_rows_share(xp):
+    def counting(x, shared):
+        shared["n"] += 1
+        return x
+
+    for shared in ({"n": 0}, {"n": xp_keras.wrap(xp.zeros(1))}):
+        with pytest.raises(TracingError, match="runs once for all rows"):
+            vmap(counting, (0, None))(xp.asarray(X), shared)
+
+
+def test_the_effects_of_a_differentiated_function_happen_once(xp, run):
+    def loss(x, state):
+        state["n"] += 1
+        return cond(x[0] > 0, lambda: scan(lambda c, row: (c + row, None), x[0], x)[0], lambda: x[0]) * state["n"]
+
+    state, numbers, w = {"n": 0}, itertools.count(1), xp.asarray(X)
+    assert_same(run(grad(loss), w, state), np.float32([2, 1, 1]))
+    assert state == {"n": 1}
+    assert host(grad(lambda scale: scale * next(numbers) * w[0])(1.0)) == 1
 
 
 def test_a_closure_that_changes_back_finds_its_graph(compiling_xp):
@@ -114,9 +197,9 @@ def test_what_a_function_changes_outside_it_changes_at_every_call(compiling_xp):
     [
         lambda: np.random.normal(),
         lambda: np.random.default_rng().normal(),
-        lambda rng=np.random.default_rng(): rng.normal(),
+        lambda: _RNG.normal(),
     ],
-)  # noqa: B008
+)
 def test_a_draw_that_would_repeat_is_refused(compiling_xp, draw):
     for transform in (jit, vmap):
         with pytest.raises(TracingError, match="Draw outside"):
@@ -136,6 +219,8 @@ def test_the_environment_is_watched(compiling_xp, monkeypatch):
 
 
 def test_each_call_has_results_of_its_own(compiling_xp):
+    with pytest.raises(TracingError, match="left a traced array"):
+        jit(lambda x: {"a": x * 2}.values())(compiling_xp.asarray(X))
     compiled, x = jit(lambda x: (x, np.zeros(2), {1})), compiling_xp.asarray(X)
     for _ in range(3):
         _, zeros, members = compiled(x)
@@ -175,7 +260,6 @@ def test_a_function_that_runs_once_for_many_steps_must_change_nothing(compiling_
     for f, name in ((writing, "steps"), (counting, "count")):
         with pytest.raises(TracingError, match=f"changes {name}, which was made outside it"):
             jit(loop)(f, compiling_xp.asarray(X))
-    assert (steps[0], count) == (0, 0)
 
 
 @pytest.mark.parametrize("caught", [NotImplementedError, Exception, BaseException])

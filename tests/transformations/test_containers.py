@@ -3,6 +3,7 @@
 import collections
 import copy
 import dataclasses
+import functools
 import pickle
 
 import numpy as np
@@ -151,6 +152,34 @@ def test_wrapped_and_native_arrays_each_stay_what_they_are(xp, run):
 
     pair = xp.asarray(X), wrap(xp.asarray(X))
     assert [[*map(type, each)] for each in run(f, pair)] == [[*map(type, pair)]] * 3
+
+
+def test_a_registered_object_keeps_what_it_does_not_flatten(compiling_xp):
+    def step(held):
+        held.w = held.w + 1
+
+    held = Registered(compiling_xp.asarray(X))
+    held.name = "kept"
+    jit(step)(held)
+    assert (host(held.w).tolist(), held.name) == ([2, 3, 4], "kept")
+    with pytest.raises(xp_keras.TracingError, match="within a registered class"):
+        jit(lambda held: held.w.clear())(Registered([compiling_xp.asarray(X)]))
+
+
+def test_what_a_container_derives_from_its_fields_has_a_gradient():
+    class Attributes(dict):
+        def __init__(self, **items):
+            super().__init__(items)
+            self.__dict__ = self
+
+    @dataclasses.dataclass
+    class Squares:
+        w: object
+        total = functools.cached_property(lambda self: (self.w**2).sum())
+
+    slopes, squares = grad(lambda held: (held.w**2).sum())(Attributes(w=X)), Squares(X)
+    assert squares.total == 14
+    assert slopes.w.tolist() == slopes["w"].tolist() == grad(lambda held: held.total)(squares).w.tolist() == [2, 4, 6]
 
 
 class Model:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import xp_keras
+from tests.support import BACKENDS
 from tests.support.compare import assert_same, backend_of, host
 from xp_keras import cond, get_namespace, grad, jit, scan, vmap, while_loop
 
@@ -69,3 +70,13 @@ def test_the_writes_before_it_happen_once(compiling_xp):
     with pytest.raises(IndexError):
         jit(f)(x, compiling_xp.asarray(np.int32(3)))
     assert host(x).tolist() == [2, 3, 4]
+
+
+@pytest.mark.skipif("tensorflow" not in BACKENDS, reason="it is about TensorFlow")
+def test_an_assignment_to_a_variable_before_it_happens_once():
+    import tensorflow as tf
+
+    count = tf.Variable(0.0)
+    with pytest.raises(IndexError):
+        jit(lambda x, i: (count.assign_add(1.0), _at(x, i))[1])(tf.constant(X), tf.constant(3))
+    assert count.numpy() == 1

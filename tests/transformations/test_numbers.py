@@ -21,6 +21,7 @@ _USES = {
     "operator": lambda y, number: y * number,
     "reflected": lambda y, number: (number * 2 - number) * y,
     "function": lambda y, number: get_namespace(y, number).where(y > 0, number, y),
+    "clip": lambda y, number: get_namespace(y).clip(y, number / 2, number),
     "full_like": lambda y, number: get_namespace(y).full_like(y, number),
     "at": lambda y, number: get_namespace(y).at(y)[0].set(number),
     "assignment": _assigned,
@@ -81,6 +82,34 @@ def test_a_counter_is_not_cut_to_a_narrow_array(compiling_xp):
         pytest.skip("JAX's own weak arrays keep JAX's rules")
     compiled = jit(lambda x: compiling_xp.less(x, scan(lambda n, _: (n + 100, None), 0, x)[0]))
     assert compiled(compiling_xp.asarray([50, 60, 70], dtype=compiling_xp.int8)).tolist() == [True] * 3
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        "(i > 0) + (i > 1)",
+        "1 - (i > 0)",
+        "(i > 0) * 0.1",
+        "2**-i",
+        "10 ** (i + 18) % 7",
+        "6 // i",
+        "np.float64(0.1) * i",
+    ],
+)
+def test_a_counter_has_the_arithmetic_of_the_plain_call(compiling_xp, term):
+    def outcome(f):
+        try:
+            return host(f(compiling_xp.ones(3, dtype=compiling_xp.float32))).tolist()
+        except ArithmeticError as failure:
+            return type(failure)
+
+    def f(x):
+        return scan(lambda i, row: (i + 1, row * eval(term, {"i": i, "np": np})), 0, x)[1]
+
+    if backend_of(compiling_xp) == "openvino" and "18" in term:
+        assert issubclass(outcome(jit(f)), OverflowError)
+    else:
+        assert outcome(jit(f)) == pytest.approx(outcome(f))
 
 
 def test_nested_loops_are_not_traced_twice_as_often_with_each_level(compiling_xp):

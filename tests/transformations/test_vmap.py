@@ -1,5 +1,7 @@
 """`vmap`'s axes, containers and errors."""
 
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 
@@ -122,10 +124,10 @@ def test_what_differs_in_shape_between_rows_is_refused(f):
 
 
 def test_a_row_that_outlives_its_map_is_refused():
-    kept = {}
-    vmap(lambda x: kept.setdefault("row", x))(X)
+    kept = Mock()
+    vmap(lambda x: kept(x) and x)(X)
     with pytest.raises(xp_keras.TracingError, match=r"vmap .* has ended"):
-        kept["row"] + 1
+        kept.call_args.args[0] + 1
 
 
 def test_one_key_for_each_row(xp, run):

@@ -176,7 +176,8 @@ def _draws(function: object) -> bool:
 
 def _hidden_in(holder: Any) -> list[Any]:
     """Return what an extension type, as within a data frame, shows only to the collector. Its lists are bookkeeping."""
-    is_extension = type(holder).__new__ is not object.__new__ and not isinstance(holder, (list, deque, dict))
+    kind: Any = type(holder)
+    is_extension = kind.__new__ is not object.__new__ and not isinstance(holder, (list, deque, dict))
     return [each for each in gc.get_referents(holder) if not isinstance(each, (type, dict, list))] * is_extension
 
 

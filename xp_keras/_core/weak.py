@@ -145,6 +145,6 @@ def beside(xp: Namespace, values: Sequence[Any], others: Sequence[Any] = ()) -> 
 def keeping_digits(xp: Namespace, arguments: Sequence[Any]) -> list[Any]:
     """Return a call's arguments with each weak float in double precision, if an array among them has that."""
     names = xp._backend.dtypes.names
-    if not any([hasattr(x, "shape") and names.get(x.dtype) in ("float64", "complex128") for x in arguments]):
+    if not any([hasattr(type(x), "dtype") and names.get(x.dtype) in ("float64", "complex128") for x in arguments]):
         return list(arguments)
     return [x.astype(x.wide.dtype) if type(x) is Weak and rank_of(x) > 1 else x for x in arguments]

@@ -24,7 +24,7 @@ _TRACES_BEFORE_A_WARNING = 8
 def _check_statics(call: Call) -> None:
     layout, leaves = call.layout, call.flat.leaves
     for each in call.flat.containers:
-        if id(each) in call.snapshot.keys and type(each).__hash__ is object.__hash__:
+        if id(each) in call.snapshot.keys and hash(each) == object.__hash__(each):
             raise TracingError(
                 f"jit() on {layout.xp._backend.title}: a {type(each).__name__} among the arguments is also a key or a "
                 "member of a set that the function reads, and the function would get a copy. Use a name as the key."

@@ -41,7 +41,8 @@ class FollowedArray(WrappedArray, Followed):
 
     def _check_export(self, kind: type[Exception]) -> None:
         if self._has_gradient():
-            if not self._xp._backend.tracing.is_concrete(self):
+            xp = self._xp  # An error takes the backend from here.
+            if not xp._backend.tracing.is_concrete(self):
                 raise no_values(kind)
             raise lost_gradient(kind)
 

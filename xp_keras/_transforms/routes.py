@@ -13,7 +13,7 @@ from xp_keras._transforms.calls import Call
 
 
 def transformed(call: Call, how: str, reads: Sequence[Any], function: Split, inputs: Arrays) -> Any:
-    """Run the method `how` of a `Transformations` on `function`, which `reads` the user's function and its arguments."""
+    """Run the method `how` of a `Transformations`. `reads` has the user's function, and its other arguments."""
     own = call.xp._backend.transformations
     if getattr(own, how) is None:
         return getattr(followed_namespace(call.xp)._backend.transformations, how)(function, inputs)

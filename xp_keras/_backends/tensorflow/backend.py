@@ -114,6 +114,19 @@ class TensorFlowTracing(Tracing):
         return TensorFlowArray(math.prod([shape[axis] for axis in axes[1:]], start=shape[axes[0]]))
 
 
+def _undoing(run: Kernel, variables: Sequence[tf.Variable]) -> Kernel:
+    """After a failed check the plain call makes the assignments, so those of the graph must not count."""
+
+    def undoing(*arrays: Array) -> Any:
+        before = [each.read_value() for each in variables]
+        outputs = run(*arrays)
+        for each, values in zip(variables, before, strict=True) if outputs[-1] else ():
+            each.assign(values)
+        return outputs
+
+    return undoing
+
+
 class TensorFlowCompiler(Compiler):
     is_reading_python = staticmethod(lambda: bool(TAPES) or not tf.executing_eagerly())
 
@@ -130,7 +143,10 @@ class TensorFlowCompiler(Compiler):
 
         specs = [tf.TensorSpec(x.shape, x.dtype) for x in examples]
         compiled = tf.function(of_tensors, autograph=False, jit_compile=True).get_concrete_function(*specs)
-        return placed(lambda *arrays: tuple(map(TensorFlowArray, compiled(*unboxed(arrays)))))
+        run = placed(lambda *arrays: tuple(map(TensorFlowArray, compiled(*unboxed(arrays)))))
+        # Such an op has an input for the variable, and no output.
+        assigns = any([not op.outputs and op.type != "NoOp" for op in compiled.graph.get_operations()])
+        return _undoing(run, compiled.variables) if program.has_flag and assigns else run
 
 
 class TensorFlowKernels(BoxedKernels):

@@ -1,6 +1,8 @@
 """`jit` on torch: the function is recorded, and Inductor compiles the record."""
 
 import functools
+import threading
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -9,13 +11,15 @@ from torch import Tensor
 
 from xp_keras._backends.torch import hooks
 from xp_keras._backends.torch.fallbacks import with_fallbacks
-from xp_keras._backends.torch.recording import Record, recorded
+from xp_keras._backends.torch.recording import Record, recorded, without_unused
 from xp_keras._core.backend import Compiler, Program
 from xp_keras._core.errors import UnsupportedError, warn
 from xp_keras._core.host import spans_overlap
 from xp_keras._core.typing import Array, Kernel
 
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
+#: torch's tracer and its compiler keep their state in globals.
+_COMPILING = threading.RLock()
 
 
 def _overlap(tensors: Sequence[Tensor], written: Sequence[int]) -> bool:
@@ -32,12 +36,15 @@ class _Compiled:
     def __init__(self, program: Program, record: Record, examples: Sequence[Tensor]) -> None:
         self.record, self._has_flag = record, program.has_flag
         self.forward = hooks.inductor(with_fallbacks(record.forward), [*examples, *record.constants])
-        self._backward: Kernel | None = None
+        self._backward: dict[tuple[bool, ...], Kernel] = {}
         self._run = self.forward if record.backward is None else functools.partial(_WithGradient.apply, self)
 
-    def backward(self, *tensors: Tensor) -> Any:
-        self._backward = self._backward or hooks.inductor(with_fallbacks(self.record.backward), tensors)
-        return self._backward(*tensors)
+    def backward(self, is_given: tuple[bool, ...], *tensors: Tensor) -> Any:
+        with _COMPILING:
+            if is_given not in self._backward:
+                graph = with_fallbacks(without_unused(self.record.backward, is_given))
+                self._backward[is_given] = hooks.inductor(graph, tensors)
+        return self._backward[is_given](*tensors)
 
     def __call__(self, *inputs: Tensor) -> Any:
         constants, written = self.record.constants, self.record.written
@@ -54,27 +61,37 @@ class _Compiled:
         return outputs
 
 
+def _apart_from_views(outputs: Sequence[Tensor], inputs: Sequence[Tensor]) -> Sequence[Tensor]:
+    """Autograd refuses a write to a view that a function returns, even if nothing else shares its memory."""
+    if all([x._base is None for x in outputs]):
+        return outputs
+    holders = Counter([x.untyped_storage().data_ptr() for x in (*inputs, *outputs)])
+    return [x.detach() if holders[x.untyped_storage().data_ptr()] == 1 else x for x in outputs]
+
+
 class _WithGradient(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, compiled: _Compiled, *inputs: Tensor) -> tuple[Tensor, ...]:
         has_gradient = compiled.record.has_gradient
         found = compiled.forward(*inputs)
-        ctx.compiled, outputs = compiled, found[: len(has_gradient)]
+        ctx.compiled, outputs = compiled, _apart_from_views(found[: len(has_gradient)], inputs)
+        ctx.set_materialize_grads(False)
         ctx.save_for_backward(*found[len(has_gradient) :])
         ctx.mark_non_differentiable(*[x for x, has in zip(outputs, has_gradient, strict=True) if not has])
         return tuple(outputs)
 
     @staticmethod
-    def backward(ctx: Any, *given: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(ctx: Any, *given: Tensor | None) -> tuple[Tensor | None, ...]:
         if torch.is_grad_enabled():
             raise UnsupportedError(
                 "jit() on torch: autograd cannot differentiate a compiled function twice, as create_graph=True asks. "
                 "Compile xp_keras.grad(f), or leave jit out."
             )
         record = ctx.compiled.record
-        pairs = zip(given, record.has_gradient, strict=True)
-        cotangents = [x.resolve_conj().resolve_neg().contiguous() for x, has in pairs if has]
-        return None, *ctx.compiled.backward(*ctx.saved_tensors, *cotangents), *[None] * len(record.constants)
+        seeds = [x for x, has in zip(given, record.has_gradient, strict=True) if has]
+        cotangents = [x.resolve_conj().resolve_neg().contiguous() for x in seeds if x is not None]
+        found = ctx.compiled.backward(tuple([x is not None for x in seeds]), *ctx.saved_tensors, *cotangents)
+        return None, *found, *[None] * len(record.constants)
 
 
 class TorchCompiler(Compiler):
@@ -93,8 +110,9 @@ class TorchCompiler(Compiler):
         return tuple(found)
 
     def compile(self, program: Program, examples: Sequence[Array]) -> Kernel:
-        record = recorded(program, examples)
-        if record.obstacle is not None:
-            warn(f"jit() on torch: the function runs uncompiled, since {record.obstacle}.")
-            return lambda *tensors: None
-        return _Compiled(program, record, examples)
+        with _COMPILING:
+            record = recorded(program, examples)
+            if record.obstacle is None:
+                return _Compiled(program, record, examples)
+        warn(f"jit() on torch: the function runs uncompiled, since {record.obstacle}.")
+        return lambda *tensors: None

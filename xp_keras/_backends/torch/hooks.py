@@ -4,6 +4,7 @@ import functools
 import importlib
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from types import SimpleNamespace
 from typing import Any
 
@@ -20,6 +21,7 @@ from xp_keras._core.versions import is_at_least
 #: An entry for each `grad` that is running, in any thread. Its function may hand steps to other threads.
 GRADIENTS: list[None] = []
 _CPU = torch.device("cpu")
+is_all_true = torch._is_all_true
 is_transforming = torch._C._are_functorch_transforms_active
 
 
@@ -271,6 +273,11 @@ def modes() -> tuple[Any, ...]:
 def is_in_memory(x: Tensor) -> bool:
     """Whether a tensor's memory holds its values as they are, and in strides."""
     return x.layout is torch.strided and not (x.is_meta or x.is_nested or x.is_conj() or x.is_neg()) and has_storage(x)
+
+
+def without_modes() -> AbstractContextManager[object]:
+    """Let real tensors be read while a function is recorded."""
+    return importlib.import_module("torch.utils._python_dispatch")._disable_current_modes()  # type: ignore[no-any-return]
 
 
 def is_fake(x: Tensor) -> bool:

@@ -54,11 +54,15 @@ def recorded(program: Program, examples: Sequence[Tensor]) -> Record:
         ]
         first, before = len(inputs) - len(program.closure), [x._version for x in inputs]
         mode = Recording({id(x): (x, traced) for x, traced in zip(program.closure, inputs[first:], strict=True)})
+        asked = [x.requires_grad for x in inputs]
         with mode:
             outputs = mode.traced(program(*inputs[:first]))
         written = [place for place, x in enumerate(inputs) if x._version != before[place]]
         has_gradient = [x.requires_grad and torch.is_grad_enabled() for x in outputs]
-        found.update(written=written, has_gradient=has_gradient, obstacle=_obstacle(inputs, outputs, written))
+        obstacle = mode.obstacle or _obstacle(inputs, outputs, written)
+        if asked != [x.requires_grad for x in inputs]:
+            obstacle = obstacle or "it changes whether a tensor from outside requires a gradient"
+        found.update(written=written, has_gradient=has_gradient, obstacle=obstacle)
         differentiable = [x for x, has in zip(outputs, has_gradient, strict=True) if has]
         if found["obstacle"] or not differentiable:
             return outputs
@@ -67,12 +71,15 @@ def recorded(program: Program, examples: Sequence[Tensor]) -> Record:
         gradients = iter(torch.autograd.grad(differentiable, wanted, cotangents, allow_unused=True))
         return [*outputs, *cotangents, *[next(gradients) if x.requires_grad else None for x in given]]
 
-    is_grad_enabled = torch.is_grad_enabled()
+    is_grad_enabled, random_state = torch.is_grad_enabled(), torch.get_rng_state()
     # Inference mode would not count the writes.
     with changed(recording=object()), torch.inference_mode(False), torch.set_grad_enabled(is_grad_enabled):
         module = proxy_tracing().make_fx(joint, tracing_mode="fake")(
             *fake_like(examples, has_gradients=is_grad_enabled)
         )
+    if not torch.equal(random_state, torch.get_rng_state()):
+        # Fake tensors draw nothing.
+        found["obstacle"] = "it sets the seed of torch's generator"
     module.graph.eliminate_dead_code()
     constants = _lift_constants(module, program.closure)
     count, cotangents = len(found["has_gradient"]), sum(found["has_gradient"])
@@ -87,6 +94,36 @@ def recorded(program: Program, examples: Sequence[Tensor]) -> Record:
     residuals = [node for node in nodes[:turn] if node in needed]
     forward = _part(module, inputs, nodes[len(inputs) : turn], [*results[:count], *residuals])
     return Record(forward, constants, backward=_part(module, [*residuals, *seeds], back, gradients), **found)
+
+
+def without_unused(backward: Any, is_given: Sequence[bool]) -> Any:
+    """Return the backward pass for a loss that only some outputs lead to. It takes the gradients by those alone.
+
+    As in autograd, the steps of the others do not run. Zeros in their place would meet infinite slopes, and give NaN.
+    """
+    nodes = list(backward.graph.nodes)
+    inputs = [node for node in nodes if node.op == "placeholder"]
+    seeds = dict(zip(inputs[-len(is_given) :], is_given, strict=True))
+    # For each step that depends on a seed, whether on one that is given.
+    is_live = dict(seeds)
+    for node in nodes[len(inputs) : -1]:
+        if sources := [is_live[each] for each in node.all_input_nodes if each in is_live]:
+            is_live[node] = any(sources)
+    graph = torch.fx.Graph()
+    new = {node: graph.node_copy(node) for node in inputs if seeds.get(node, True)}
+
+    def operand(node: Any) -> Any:
+        if node not in new:
+            like = node.meta["val"]
+            options = {"dtype": like.dtype, "device": like.device}
+            new[node] = graph.call_function(torch.ops.aten.zeros.default, (tuple(like.shape),), options)
+        return new[node]
+
+    for node in nodes[len(inputs) : -1]:
+        if is_live.get(node, True):
+            new[node] = graph.node_copy(node, operand)
+    graph.output(tuple([new[node] if node and is_live.get(node, True) else None for node in nodes[-1].args[0]]))
+    return torch.fx.GraphModule(backward, graph)
 
 
 def _part(module: Any, inputs: Sequence[Any], steps: Sequence[Any], outputs: Sequence[Any]) -> Any:
