@@ -178,7 +178,7 @@ def test_what_no_graph_can_repeat_runs_uncompiled():
         compiled, x = jit(f), torch.ones(2)
         with pytest.warns(UserWarning, match="runs uncompiled"):
             compiled(x)
-        rate += 1
+        rate.add_(1)
         assert compiled(x).tolist() == f(x).tolist()
 
 

@@ -46,6 +46,14 @@ def check_layer(can_train):
         losses = model.fit(x, y, epochs=15, batch_size=25, verbose=0).history["loss"]
         assert losses[-1] < losses[0] / 3, losses
         assert abs(model.get_weights()[0] - before).min() > 0
+    if can_train:
+        xp = getattr(xp_keras, keras.backend.backend())
+        dense = keras.layers.Dense(1, kernel_initializer="ones", use_bias=False)
+        dense.build((None, 2))
+        compiled = xp_keras.jit(lambda rows: dense(rows))
+        for factor in (1, 2):
+            dense.kernel.assign(np.full((2, 1), factor, "float32"))
+            assert compiled(xp.ones((1, 2), dtype=xp.float32)).tolist() == [[2 * factor]]
     with tempfile.TemporaryDirectory() as folder:
         model.save(Path(folder) / "model.keras")
         reloaded = keras.saving.load_model(Path(folder) / "model.keras")

@@ -132,7 +132,7 @@ def test_a_map_cannot_write_to_what_its_rows_share(xp):
         return x
 
     for shared in ({"n": 0}, {"n": xp_keras.wrap(xp.zeros(1))}):
-        with pytest.raises(TracingError, match="runs once for all rows"):
+        with pytest.raises(TracingError, match="made outside it"):
             vmap(counting, (0, None))(xp.asarray(X), shared)
 
 

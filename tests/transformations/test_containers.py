@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.compare import assert_same, backend_of, host
 from tests.support.exporting import each_exporter, exported
-from xp_keras import cond, get_namespace, grad, jit, scan, tree, unwrap, vmap, while_loop, wrap
+from xp_keras import TracingError, cond, get_namespace, grad, jit, scan, tree, unwrap, vmap, while_loop, wrap
 
 X = np.float32([1, 2, 3])
 
@@ -162,7 +162,7 @@ def test_a_registered_object_keeps_what_it_does_not_flatten(compiling_xp):
     held.name = "kept"
     jit(step)(held)
     assert (host(held.w).tolist(), held.name) == ([2, 3, 4], "kept")
-    with pytest.raises(xp_keras.TracingError, match="within a registered class"):
+    with pytest.raises(TracingError, match="within a registered class"):
         jit(lambda held: held.w.clear())(Registered([compiling_xp.asarray(X)]))
 
 

@@ -100,16 +100,27 @@ def test_a_counter_has_the_arithmetic_of_the_plain_call(compiling_xp, term):
     def outcome(f):
         try:
             return host(f(compiling_xp.ones(3, dtype=compiling_xp.float32))).tolist()
-        except ArithmeticError as failure:
+        except (ArithmeticError, TypeError) as failure:
             return type(failure)
 
     def f(x):
         return scan(lambda i, row: (i + 1, row * eval(term, {"i": i, "np": np})), 0, x)[1]
 
-    if backend_of(compiling_xp) == "openvino" and "18" in term:
+    if backend_of(compiling_xp) == "openvino" and "**" in term:
         assert issubclass(outcome(jit(f)), OverflowError)
+    elif backend_of(compiling_xp) == "jax" and "-i" in term:
+        pytest.skip("JAX's own power of integers raises eagerly, and cannot when it is compiled")
     else:
         assert outcome(jit(f)) == pytest.approx(outcome(f))
+
+
+def test_a_counter_is_a_bound_of_a_slice(compiling_xp):
+    def f(x):
+        # On JAX a counter is one of its own arrays, which keeps no record of `+ 2`.
+        own = xp_keras.wrap if backend_of(compiling_xp) == "jax" else lambda i: i
+        return scan(lambda i, _: (i + 1, xp_keras.wrap(x)[(j := own(i)) * 2 : 2 * (j + 1)].sum()), 0, x[:2])[1]
+
+    assert jit(f)(compiling_xp.arange(4.0, dtype=compiling_xp.float32)).tolist() == [1, 5]
 
 
 def test_nested_loops_are_not_traced_twice_as_often_with_each_level(compiling_xp):

@@ -22,7 +22,7 @@ from xp_keras._core.shapes import lengths_differ
 from xp_keras._core.transformations import following_namespace
 from xp_keras._core.typing import Device, Namespace
 from xp_keras._core.versions import check_api_version
-from xp_keras._core.weak import Weak
+from xp_keras._core.weak import AFFINE_STEPS, Weak
 from xp_keras._operands.creation import copy_of
 from xp_keras._operands.dtypes import SCALAR_RANK, name_of
 from xp_keras._operands.indexing.keys import picks_one_element, read_key
@@ -327,12 +327,12 @@ class WrappedArray(Methods):
     __add__, __radd__, __iadd__ = _operators("add", "__radd__")
     __sub__, __rsub__, __isub__ = _operators("subtract", "__rsub__")
     __mul__, __rmul__, __imul__ = _operators("multiply", "__rmul__")
-    __add__ = _affine(__add__, lambda scale, offset, number: (scale, offset + number))
-    __radd__ = _affine(__radd__, lambda scale, offset, number: (scale, offset + number))
-    __sub__ = _affine(__sub__, lambda scale, offset, number: (scale, offset - number))
-    __rsub__ = _affine(__rsub__, lambda scale, offset, number: (-scale, number - offset))
-    __mul__ = _affine(__mul__, lambda scale, offset, number: (scale * number, offset * number))
-    __rmul__ = _affine(__rmul__, lambda scale, offset, number: (scale * number, offset * number))
+    __add__ = _affine(__add__, AFFINE_STEPS["add", False])
+    __radd__ = _affine(__radd__, AFFINE_STEPS["add", True])
+    __sub__ = _affine(__sub__, AFFINE_STEPS["subtract", False])
+    __rsub__ = _affine(__rsub__, AFFINE_STEPS["subtract", True])
+    __mul__ = _affine(__mul__, AFFINE_STEPS["multiply", False])
+    __rmul__ = _affine(__rmul__, AFFINE_STEPS["multiply", True])
     __truediv__, __rtruediv__, __itruediv__ = _operators("divide", "__rtruediv__")
     __floordiv__, __rfloordiv__, __ifloordiv__ = _operators("floor_divide", "__rfloordiv__")
     __mod__, __rmod__, __imod__ = _operators("remainder", "__rmod__")

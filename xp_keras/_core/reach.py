@@ -38,6 +38,8 @@ _CALLED = ("forward", "call")
 _FUNCTION, _LOCAL, _GLOBAL, _LIBRARY = "function", "local", "global", "library"
 MOST_BYTES_KEPT = 2**16
 MISSING = object()
+#: In a route, the contents of an extension type, which have no names.
+HIDDEN = "<contents>"
 
 
 class Route(NamedTuple):
@@ -368,8 +370,8 @@ class Reach:
         self.readers += [functools.partial(getattr, holder, name, None) for name in slots_of(kind)]
         self._class_of(route, holder)
         if not is_closed(kind.__module__) and (hidden := _hidden_in(holder)):
-            self._probe(route, lambda: tuple(map(id, _hidden_in(holder))), hidden)
-            self._hold(route.to(ATTRIBUTE, ""), hidden)
+            self._probe(route.to(ATTRIBUTE, HIDDEN), lambda: tuple(map(id, _hidden_in(holder))), hidden)
+            self._hold(route.to(ATTRIBUTE, HIDDEN), hidden)
         return tuple(held)
 
     def _array(self, route: Route, x: Any, library: str) -> Hashable:

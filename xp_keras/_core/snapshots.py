@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xp_keras._core.contents import ATTRIBUTE, changes
-from xp_keras._core.reach import MISSING, Reach, Route
+from xp_keras._core.reach import HIDDEN, MISSING, Reach, Route
 
 
 def _state_of(generator: Any) -> Any:
@@ -78,14 +78,13 @@ class Snapshot(Reach):
                 return False
         except (ValueError, RuntimeError):  # a cell was emptied, or another thread is changing a dict
             return False
-        return not self.probes or self._written() is None
-
-    def _written(self) -> Route | None:
-        return next((route for route, _, read, before in self.probes if read() != before), None)
+        return not self.probes or all([read() == before for _, _, read, before in self.probes])
 
     def written(self) -> Route | None:
         """Return the way to something that has changed in place. An iterator that the code names is taken to have."""
-        return self._written() or next(filter(self.is_named, self.iterators), None)
+        probes = [probe for probe in self.probes if probe.route.key != HIDDEN]
+        found = [route for route, _, read, before in probes if read() != before]
+        return next(chain(found, filter(self.is_named, self.iterators)), None)
 
     def replaced(self) -> list[Change]:
         """Return the values that the code names, and that were added, replaced or removed."""

@@ -28,6 +28,15 @@ _LOGICAL = "bitwise_and bitwise_or bitwise_xor equal not_equal less less_equal g
 _GROWING = ("add", "subtract", "multiply", "pow", "bitwise_left_shift")
 
 
+#: By a function and whether it is reflected, what an integer does to the scale and the offset of a traced index.
+AFFINE_STEPS: dict[tuple[str, bool], Callable[..., tuple[int, int]]] = {
+    **dict.fromkeys([("add", False), ("add", True)], lambda scale, offset, n: (scale, offset + n)),
+    **dict.fromkeys([("multiply", False), ("multiply", True)], lambda scale, offset, n: (scale * n, offset * n)),
+    ("subtract", False): lambda scale, offset, n: (scale, offset - n),
+    ("subtract", True): lambda scale, offset, n: (-scale, n - offset),
+}
+
+
 def _is_beyond_arrays(xp: Namespace, name: str, rank: int, given: Sequence[Any], operands: Sequence[Any]) -> Any:
     """Return whether Python would raise, or compute an integer that no array holds; None if it cannot."""
     if name in ("divide", "floor_divide", "remainder"):
@@ -55,7 +64,11 @@ def _operator(name: str, *, is_reflected: bool = False) -> Callable[..., Any]:
         if checks is not None and (flag := _is_beyond_arrays(xp, name, rank, given, operands)) is not None:
             checks.append(flag)
         result = getattr(xp, name)(*operands)
-        return Weak(getattr(result, "_xp", xp), result)
+        weak = Weak(getattr(result, "_xp", xp), result)
+        if (name, is_reflected) in AFFINE_STEPS and type(others[0]) is int and rank == 1:
+            base, *line = self.affine
+            weak.affine = base, *AFFINE_STEPS[name, is_reflected](*line, others[0])
+        return weak
 
     return method
 
@@ -67,11 +80,13 @@ def _operators(name: str) -> tuple[Callable[..., Any], Callable[..., Any]]:
 class Weak:
     """Holds a traced array in a wide dtype, and like a Python number takes the dtype of the array that it meets."""
 
-    __slots__ = ("wide", "xp")
+    __slots__ = ("affine", "wide", "xp")
     __array_ufunc__ = None
 
     def __init__(self, xp: Namespace, wide: Array) -> None:
         self.xp, self.wide = xp, wide
+        #: Says that it is `base * scale + offset`, so that `x[i : i + 2]` has a known length.
+        self.affine: tuple[Any, ...] = wide, 1, 0
         WEAK_IS_USED[:] = [True]
 
     def astype(self, dtype: Any = None) -> Array:

@@ -76,7 +76,8 @@ class TensorFlowArray(WrappedArray, tf.__internal__.CompositeTensor, NativeObjec
         return is_in_grad() and bool(should_record_backprop([self._native()]))
 
     def _check_export(self, kind: type[Exception]) -> None:
-        if self._has_gradient() and tf.executing_eagerly():
+        xp = self._xp  # An error takes the backend from here.
+        if self._has_gradient() and xp._backend.tracing.is_concrete(self):
             raise lost_gradient(kind)
 
     def __float__(self) -> float:

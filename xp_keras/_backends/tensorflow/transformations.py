@@ -46,7 +46,8 @@ class TensorFlowTransformations(Transformations):
     def is_compiling(self) -> bool:
         return not tf.executing_eagerly()
 
-    may_need_tracers = is_compiling
+    def may_need_tracers(self) -> bool:
+        return True
 
     @_on_tensors
     def gradient(self, function: Split, inputs: Arrays) -> tuple[Arrays, Arrays, Arrays]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from xp_keras._core.dtypes import INTEGRAL
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.typing import Array, Dim, Namespace
+from xp_keras._core.weak import Weak
 from xp_keras._operands.creation import iota
 from xp_keras._operands.dtypes import index_dtype, require_dtype
 from xp_keras._operands.indexing.bounds import Checked, flagged
@@ -29,13 +30,15 @@ class Stop(NamedTuple):
 
 def affine_form(x: Any) -> Affine:
     """Return what the operators have noted of an array of the array class, unless it has been written to since."""
+    if type(x) is Weak:
+        return Affine(x.wide, *x.affine)
     value, noted = x._native(), getattr(x, "_affine", None)
     return noted if noted is not None and noted.value is value else Affine(value, value, 1, 0)
 
 
 def _distance(start: Any, stop: Any) -> int:
     """Return `stop - start` if that is the same for all inputs, and else 0."""
-    if not (hasattr(start, "_native") and hasattr(stop, "_native")):
+    if not all([hasattr(x, "_native") or type(x) is Weak for x in (start, stop)]):
         return 0
     first, second = affine_form(start), affine_form(stop)
     return second.offset - first.offset if first.base is second.base and first.scale == second.scale else 0
