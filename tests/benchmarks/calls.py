@@ -31,6 +31,8 @@ WITHOUT_ARRAYS = table(
 )
 CASES = [case for case in STANDARD + EXTRAS + WITHOUT_ARRAYS if case.name not in ALIASES]
 STANDARD_NAMES = {case.name for case in STANDARD + WITHOUT_ARRAYS} - {"issubdtype", "promote_types", "vectorize"}
+#: NumPy's own take no dtype.
+_ALWAYS_FLOAT64 = {"fft.fftfreq", "fft.rfftfreq", "bartlett", "blackman", "hamming", "hanning", "kaiser"}
 
 
 def dtypes_of(case):
@@ -55,8 +57,9 @@ class Sample:
             self.drawn.kwargs["dtype"] = self.dtype
 
     def _creates(self):
-        """Whether the result would have each library's own default dtype. NumPy's frequencies take no other."""
-        return "dtype" in self.signature.parameters and not self.drawn.arrays() and "freq" not in self.case.name
+        """Whether the result would have each library's own default dtype."""
+        takes_dtype = "dtype" in self.signature.parameters and self.case.name not in _ALWAYS_FLOAT64
+        return takes_dtype and not self.drawn.arrays()
 
     def given(self):
         """Return the arguments that differ from their defaults, by the names of our parameters."""

@@ -184,7 +184,7 @@ def test_what_no_graph_can_repeat_runs_uncompiled():
 
 @pytest.mark.usefixtures("without_inductor")
 def test_a_distribution_validates_its_arguments():
-    compiled = jit(lambda scale: torch.distributions.Normal(0 * scale, scale).entropy())
+    compiled = jit(lambda scale: torch.distributions.Normal(0 * scale, scale, validate_args=True).entropy())
     assert compiled(torch.ones(())).item() == pytest.approx(1.4189385)
     with pytest.raises(ValueError, match="scale"):
         compiled(-torch.ones(()))

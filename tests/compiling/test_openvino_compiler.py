@@ -6,6 +6,7 @@ import pytest
 
 import xp_keras
 import xp_keras.openvino as xp
+from tests.programs import closures
 from tests.programs.generate import EXAMPLE_BATCH, generate
 from tests.programs.judge import NUMPY
 from tests.programs.modes import MODES
@@ -172,7 +173,11 @@ def test_no_graph_holds_an_op_that_errs_only_with_avx512():
     names = set()
     for seed in range(20):
         program = generate(seed, MODES["openvino.jit"].dialect)
-        names.update(_op_names(xp.export(program.function(xp), *program.runs[0].values(), narrow=True)))
+        function, run = program.function(xp), program.runs[0]
+        for name, way in program.held.items():
+            closures.hold(function.__globals__, way, name, run[name])
+        example = program.arguments([run[name] for name in program.parameters])
+        names.update(_op_names(xp.export(function, *example, narrow=True)))
     names.update(_op_names(xp.export(lambda x: (x > 0, x >= 1, xp.greater(x, x % 3), xp.nextafter(x, -x)), SPECIAL)))
     assert {"Less", "LessEqual", "Loop"} <= names
     assert not {"Greater", "GreaterEqual"} & names

@@ -1,6 +1,7 @@
 """The names of a model's ports, its dynamic axes, and its file."""
 
 import collections
+import itertools
 import sys
 
 import numpy as np
@@ -205,3 +206,16 @@ def test_an_input_that_is_returned_stays_right_over_many_calls(exporter):
             *[(X[:rows] + 7).tolist()] * 2,
             [],
         ]
+
+
+@each_exporter
+@pytest.mark.parametrize("name", ["array_equal", "array_equiv"])
+def test_shapes_are_compared_when_the_model_runs(exporter, name):
+    def compare(a, b):
+        xp = xp_keras.get_namespace(a)
+        return getattr(xp, name)(a, b), getattr(xp, name)(a, xp.ones(X.shape, dtype=a.dtype))
+
+    model = exported(exporter, compare, X, np.vstack([X, X]), dynamic_axes={0: {0: "m"}, 1: {0: "n"}})
+    for m, n in itertools.product(range(4), repeat=2):
+        a, b = np.ones((m, 3), "float32"), np.ones((n, 3), "float32")
+        assert tuple(map(bool, model(a, b))) == compare(a, b), (m, n)

@@ -1,14 +1,16 @@
 """Tests of values, and choices between them."""
 
 import math
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import BOOL, COMPLEX, EXACT, ORDERED
 from xp_keras._core.errors import error
-from xp_keras._core.shapes import broadcast_lengths, lengths_differ
+from xp_keras._core.shapes import broadcast_lengths, length_of, lengths_differ
 from xp_keras._core.typing import Array, DType, Namespace, Scalar
 from xp_keras._functions.standard.promotion import order_booleans
+from xp_keras._operands.axes import cut
 from xp_keras._operands.checks import can_check
 from xp_keras._operands.dtypes import default_float, name_of, require_dtype
 from xp_keras._operands.lists import as_array, as_promoted_arrays, lists_to_arrays
@@ -19,6 +21,20 @@ def _verdict(xp: Namespace, holds: Array) -> Array:
     """Return whether `holds` everywhere: a Python bool as in NumPy, or a 0-d array when that is traced."""
     verdict = xp.all(holds)
     return bool(verdict) if can_check(xp, verdict) else verdict
+
+
+def _all_equal(xp: Namespace, a: Array, b: Array, fit: Callable[..., Array], equal_nan: bool = False) -> Array:
+    """Return whether the elements are equal, and the lengths that only a run of the program will know `fit`."""
+    verdicts = []
+    for axis in range(-min(a.ndim, b.ndim), 0):
+        if a.shape[axis] is None or b.shape[axis] is None:
+            m, n = xp.asarray(length_of(xp, a, axis)), xp.asarray(length_of(xp, b, axis))
+            verdicts.append(fits := fit(m, n))
+            # Emptied, they can be compared whatever their lengths.
+            a, b = cut(xp, a, axis, stop=xp.where(fits, m, 0)), cut(xp, b, axis, stop=xp.where(fits, n, 0))
+    same = xp.equal(a, b)
+    same = same | (xp.isnan(a) & xp.isnan(b)) if equal_nan else same
+    return _verdict(xp, xp.stack([xp.all(same), *verdicts]) if verdicts else same)
 
 
 def integer_distance(xp: Namespace, a: Array, b: Array, dtype: DType) -> Array:
@@ -70,8 +86,7 @@ def array_equal(a1: Array, a2: Array, equal_nan: bool = False, *, xp: Namespace)
     a1, a2 = as_promoted_arrays(xp, a1, a2)
     if lengths_differ(a1.shape, a2.shape):
         return False
-    same = xp.equal(a1, a2)
-    return _verdict(xp, same | (xp.isnan(a1) & xp.isnan(a2)) if equal_nan else same)
+    return _all_equal(xp, a1, a2, operator.eq, equal_nan)
 
 
 @public("a1 a2", needs_values=True)
@@ -86,7 +101,7 @@ def array_equiv(a1: Array, a2: Array, *, xp: Namespace) -> Array:
         broadcast_lengths(a1.shape, a2.shape)
     except ValueError:
         return False
-    return _verdict(xp, xp.equal(a1, a2))
+    return _all_equal(xp, a1, a2, lambda m, n: (m == n) | (m == 1) | (n == 1))
 
 
 def _equals_infinity(xp: Namespace, x: Array, infinity: float) -> Array:
