@@ -27,7 +27,9 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import BACKENDS, DEPTH, WRAPPING
 from tests.support.jax_reuse import reuse_jaxs_work
+from tests.support.releases import is_before
 from tests.support.sampling import left_to_the_deep_run
+from xp_keras import UnsupportedError
 
 pytest_plugins = ["pytester"]
 
@@ -75,3 +77,13 @@ def pytest_sessionfinish():
 def wrapping_xp(request):
     """Each namespace that returns the array class."""
     return importlib.import_module(f"xp_keras.{request.param}")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except UnsupportedError as refusal:
+        if "scan() on torch: this release" in str(refusal) and is_before("torch", "2.8"):
+            pytest.skip(str(refusal))
+        raise

@@ -2,7 +2,6 @@ import pytest
 
 import xp_keras
 from tests.support import BACKENDS
-from tests.support.releases import is_before
 
 
 @pytest.fixture
@@ -24,13 +23,3 @@ def run(request, xp, without_inductor):
 def compiling_xp(request, without_inductor):
     """Each namespace that has a compiler."""
     return getattr(xp_keras, request.param)
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call():
-    try:
-        return (yield)
-    except xp_keras.UnsupportedError as refusal:
-        if "scan() on torch: this release" in str(refusal) and is_before("torch", "2.8"):
-            pytest.skip(str(refusal))
-        raise

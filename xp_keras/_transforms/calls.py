@@ -69,7 +69,7 @@ class Call:
 
     @property
     def has_arrays(self) -> bool:
-        return bool(self._arrays) or self.has_backend
+        return self.has_backend or len(self._arrays) > 0
 
     @property
     def has_backend(self) -> bool:

@@ -243,7 +243,9 @@ def _inductor_options() -> dict[str, Any]:
 def inductor(module: Any, examples: Sequence[Tensor]) -> Callable[..., Any]:
     """Compile a recorded graph, in which autocast and autograd have done their work already."""
     compiler, guards = importlib.import_module("torch._inductor"), torch._guards
-    with torch.inference_mode(False), torch.no_grad(), torch._C._DisableAutocast():
+    # torch 2.7 counts each hit of its cache in the metrics that Dynamo would have opened.
+    metrics = importlib.import_module("torch._dynamo.utils").get_metrics_context()
+    with metrics, torch.inference_mode(False), torch.no_grad(), torch._C._DisableAutocast():
         fakes = fake_like(examples)
         with guards.tracing(guards.TracingContext(fakes[0].fake_mode)):  # type: ignore[attr-defined]
             compiled = compiler.compile(module, fakes, _inductor_options())
