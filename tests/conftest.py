@@ -79,11 +79,14 @@ def wrapping_xp(request):
     return importlib.import_module(f"xp_keras.{request.param}")
 
 
+_BEYOND_TORCH_2_7 = ("scan() on torch: this release", "Batching rule not implemented for aten::view.dtype")
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call():
     try:
         return (yield)
-    except UnsupportedError as refusal:
-        if "scan() on torch: this release" in str(refusal) and is_before("torch", "2.8"):
+    except (UnsupportedError, RuntimeError) as refusal:
+        if any(words in str(refusal) for words in _BEYOND_TORCH_2_7) and is_before("torch", "2.8"):
             pytest.skip(str(refusal))
         raise

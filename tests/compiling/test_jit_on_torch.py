@@ -200,9 +200,7 @@ def test_a_numpy_table_and_a_solve_in_a_loop():
 def test_a_users_own_compiler_goes_through_the_transformations():
     squares = xp_keras.grad(lambda pair: xp.sum(pair["x"] ** 2))
     f = jit(xp_keras.vmap(lambda x: squares({"x": x})["x"]))
-    assert torch.compile(f, fullgraph=not is_before("torch", "2.8"), backend="eager")(torch.ones(2, 1)).tolist() == [
-        [2],
-        [2],
-    ]
+    compiled = torch.compile(f, fullgraph=not is_before("torch", "2.8"), backend="eager")
+    assert compiled(torch.ones(2, 1)).tolist() == [[2], [2]]
     loop = torch.compile(lambda x: scan(lambda c, row: (c + row, None), x[0], x)[0], backend="eager")
     assert loop(torch.ones(3)).item() == 4

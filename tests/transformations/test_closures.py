@@ -16,6 +16,7 @@ import pytest
 import xp_keras
 from tests.support import BACKENDS
 from tests.support.compare import assert_same, backend_of, host
+from tests.support.releases import is_before
 from xp_keras import TracingError, cond, get_namespace, grad, jit, scan, vmap, while_loop
 
 X = np.float32([1, 2, 3])
@@ -270,6 +271,8 @@ def test_no_handler_changes_a_gradient(xp, run, caught):
         except caught:
             return xp.sum(x)
 
+    if backend_of(xp) == "torch" and is_before("torch", "2.8"):
+        pytest.skip("the handler would catch its refusal to compile scan")
     assert_same(run(grad(f), xp.asarray(X)), np.float32([12, 3, 2]))
 
 

@@ -164,7 +164,7 @@ def arrays_and_scalars(xp: Namespace, values: Sequence[object]) -> list[Any]:
     """Check `values`, and return each as the namespace's array or as a Python scalar."""
     given = beside_arrays(xp, values)
     checked = [x if type(x) is Weak else _array_or_scalar(xp, x) for x in given]
-    if Weak in map(type, checked):
+    if Weak in [type(x) for x in checked]:
         checked = [_array_or_scalar(xp, x) for x in beside(xp, checked)]
     return xp._backend.arrays.together(checked)
 

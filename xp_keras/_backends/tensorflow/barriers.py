@@ -20,6 +20,9 @@ from xp_keras._backends.tensorflow.hooks import (
     xla_reduce_precision,
 )
 from xp_keras._backends.tensorflow.layout import raw
+from xp_keras._core.dtypes import SIGNED
+from xp_keras._core.typing import Kernel
+from xp_keras._core.versions import is_at_least
 
 # A tape does not see a barrier, but the gradient of a loop or a branch is built from the ops of its body.
 _GRADIENTS = dict.fromkeys(("SelectV2", "XlaReducePrecision"), "XpKerasBarrier")
@@ -37,11 +40,24 @@ def _from_llvm(x: tf.Tensor) -> tf.Tensor:
     return raw.SelectV2(condition=raw.NotEqual(x=x, y=x), t=raw.AddV2(x=x, y=x), e=x)
 
 
+def _of_unknown_sign(x: tf.Tensor) -> tf.Tensor:
+    return raw.SelectV2(condition=raw.Equal(x=x, y=tf.zeros((), x.dtype)), t=raw.Neg(x=x), e=x)
+
+
 #: The barrier that follows each of these ops on floats. A quotient may become a product with the reciprocal.
-_AFTER = {
+_AFTER_FLOATS = {
     **dict.fromkeys("Mul RealDiv Square Pow Mean".split(), _from_llvm),
     **dict.fromkeys("AddV2 Sub Abs Exp Log Sqrt Rsqrt".split(), _from_simplifier),
 }
+#: Older simplifiers take a square not to be negative, although integers wrap.
+_AFTER_SIGNED = {} if is_at_least(tf, "2.22") else dict.fromkeys("Mul Square Abs".split(), _of_unknown_sign)
+
+
+def _barrier_after(op: str, outputs: Sequence[tf.Tensor]) -> Kernel | None:
+    if op not in _AFTER_FLOATS:
+        return None
+    dtype = outputs[0].dtype
+    return _AFTER_FLOATS[op] if dtype.is_floating else _AFTER_SIGNED.get(op) if dtype.name in SIGNED else None
 
 
 @contextmanager
@@ -53,12 +69,12 @@ def placing_barriers() -> Iterator[None]:
         op: str, inputs: Any, attributes: Any, outputs: Sequence[tf.Tensor], op_name: Any = None, graph: Any = None
     ) -> list[tf.Tensor] | None:
         nonlocal is_placing
-        if is_placing or op not in _AFTER or not outputs[0].dtype.is_floating or function_of(graph) is not function:
+        if is_placing or (barrier := _barrier_after(op, outputs)) is None or function_of(graph) is not function:
             return None
         is_placing = True
         try:
             with stop_recording(), graph.gradient_override_map(_GRADIENTS):
-                return [_AFTER[op](outputs[0])]
+                return [barrier(outputs[0])]
         finally:
             is_placing = False
 

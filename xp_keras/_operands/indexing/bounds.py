@@ -65,8 +65,8 @@ def _bounds(xp: Namespace, indices: Array, given: Any) -> tuple[int, Dim]:
 
 
 def _is_at_most(xp: Namespace, first: Dim, second: Dim) -> bool:
-    if is_known(first, second):
-        return bool(first <= second)
+    if is_known(first, second) and first <= second:
+        return True
     return not is_known(first) and not is_known(second) and xp._backend.tracing.is_same_length(first, second)
 
 
