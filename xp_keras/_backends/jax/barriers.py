@@ -106,12 +106,13 @@ class _Rewriter:
 
     def __call__(self, value: Any) -> Any:
         """Rewrite a jaxpr, or those in a step's parameter, such as the branches of a `cond`."""
-        if isinstance(value, ClosedJaxpr):
-            return ClosedJaxpr(self(value.jaxpr), value.consts)
         if isinstance(value, Jaxpr):
             if value not in self._done:
                 self._done[value] = value.replace(eqns=list(self._steps(value)))
             return self._done[value]
+        # Newer releases have one class for both.
+        if isinstance(value, ClosedJaxpr):
+            return ClosedJaxpr(self(value.jaxpr), value.consts)
         return tuple(map(self, value)) if type(value) is tuple else value
 
     def _hiding_divisor(self, division: Any, x: Any, y: Any) -> list[Any]:
