@@ -22,7 +22,6 @@ from tests.support.batching import Job, batched, run_together
 from tests.support.cases import leaves
 from tests.support.compare import host
 from tests.support.extra_cases import EXTRAS
-from tests.support.releases import is_before
 from tests.support.standard_cases import STANDARD
 from tests.support.tracing import (
     NEED_KNOWN_LENGTHS,
@@ -182,6 +181,5 @@ def test_a_shape_that_depends_on_values_is_refused(backend, name):
     def of_one_array(x):
         return function(2, lambda ones, k: ones * x) if name == "mask_indices" else function(*[x] * len(required))
 
-    named = "jit" if backend == "torch" and is_before("torch", "2.8") else name
-    with pytest.raises(xp_keras.TracingError, match=rf"(?s)^{named}\(\) on .*shape depends on the values.*xp\.where"):
+    with pytest.raises(xp_keras.TracingError, match=rf"(?s)^{name}\(\) on .*shape depends on the values.*xp\.where"):
         xp_keras.jit(of_one_array)(xp.asarray([1, 2], dtype=xp.int32))
