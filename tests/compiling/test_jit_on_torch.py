@@ -197,6 +197,20 @@ def test_a_numpy_table_and_a_solve_in_a_loop():
     assert compiled(torch.ones(2)).tolist() == [1 / 4, 1 / 16]
 
 
+def test_bodies_read_what_was_computed_from_a_transposed_tensor():
+    def f(x):
+        y = x + 1
+        first, empty = x[0, 0, 0], x[:0] + 1
+        chosen = xp_keras.cond(first > 0, lambda: y * 2 + empty.sum(), lambda: y - 1 + first * 0)
+        looped = xp_keras.while_loop(lambda c: c[0] < 2, lambda c: (c[0] + 1, c[1] + y), (0, x * 2))[1]
+        return torch.stack([chosen, looped, scan(lambda c, _: (c + y, None), x * 3, length=2)[0]])
+
+    x = torch.arange(1.0, 577).reshape(32, 2, 9).permute(2, 0, 1)
+    compiled = jit(f)
+    assert torch.equal(compiled(x), f(x))
+    assert torch.equal(compiled(-x), f(-x))
+
+
 def test_a_users_own_compiler_goes_through_the_transformations():
     squares = xp_keras.grad(lambda pair: xp.sum(pair["x"] ** 2))
     f = jit(xp_keras.vmap(lambda x: squares({"x": x})["x"]))

@@ -59,6 +59,11 @@ def control_flow(name: str) -> Any:
     return getattr(importlib.import_module(f"torch._higher_order_ops.{name}"), f"{name}_op")
 
 
+def force_stride_order() -> Any:
+    """Return the operator that makes Inductor lay a tensor out in the order of some strides."""
+    return importlib.import_module("torch._inductor.inductor_prims").force_stride_order
+
+
 def has_values(x: Tensor) -> bool:
     """Whether `x` can be read: it is not being compiled, nor fake or on the meta device, nor a batch under vmap."""
     if torch.compiler.is_compiling() or context.recording is not None or x.is_meta or type(x) is FakeTensor:
