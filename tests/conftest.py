@@ -79,6 +79,13 @@ def wrapping_xp(request):
     return importlib.import_module(f"xp_keras.{request.param}")
 
 
+@pytest.fixture
+def without_inductor(request, monkeypatch):
+    """Run torch's recorded graph as it is. Inductor would take seconds, and has the tests that are marked for it."""
+    if "torch" in BACKENDS and not request.node.get_closest_marker("inductor"):
+        monkeypatch.setattr("xp_keras._backends.torch.hooks.inductor", lambda graph, examples: graph)
+
+
 _BEYOND_TORCH_2_7 = ("scan() on torch: this release", "Batching rule not implemented for aten::view.dtype")
 
 

@@ -2,16 +2,13 @@
 
 import importlib
 import statistics
-import time
-import tracemalloc
 
 import numpy as np
 
 import xp_keras
+from tests.benchmarks.growth import FEW, MANY, growth
 from tests.benchmarks.measure import Statement, race
 from tests.benchmarks.rows import Row
-
-_FEW, _MANY = 60, 600
 
 
 def closures(namespace, is_chosen):
@@ -42,20 +39,6 @@ def _decay(weights):
         w -= 1  # noqa: PLW2901
 
 
-def _seconds(call):
-    start = time.process_time()
-    call()
-    return time.process_time() - start
-
-
-def _bytes(call):
-    tracemalloc.start()
-    call()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
-
-
 def many_leaves(namespace, is_chosen):
     """If the cost is linear, each ratio is 1."""
     if not is_chosen("leaves"):
@@ -71,8 +54,6 @@ def many_leaves(namespace, is_chosen):
             "scan": lambda: xp_keras.scan(lambda carry, _: (carry, None), weights, length=3),
         }
 
-    few, many = calls(_FEW), calls(_MANY)
+    few, many = calls(FEW), calls(MANY)
     for name in few:
-        for quantity, measure in (("time", _seconds), ("memory", _bytes)):
-            ours, tenth = (min(measure(each[name]) for _ in range(7)) for each in (many, few))
-            yield Row("leaves", ours, tenth * _MANY / _FEW, call=f"{quantity} of {name}")
+        yield from growth("leaves", name, few[name], many[name], rounds=7)

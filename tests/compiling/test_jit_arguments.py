@@ -7,7 +7,6 @@ import random
 import sys
 import types
 import warnings
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import Mock
 
@@ -15,6 +14,7 @@ import numpy as np
 import pytest
 
 import xp_keras
+from tests.programs import containers
 from tests.support import BACKENDS, WRAPPING
 from tests.support.natives import native
 
@@ -34,10 +34,10 @@ class Way:
 
 
 @pytest.fixture(params=COMPILED)
-def way(request, monkeypatch):
+def way(request):
     if "torch" in request.param and "inductor" not in request.fixturenames:
         # Inductor has no part in most of these, and takes seconds for each graph.
-        monkeypatch.setattr("xp_keras._backends.torch.hooks.inductor", lambda graph, examples: graph)
+        request.getfixturevalue("without_inductor")
     return Way(request.param)
 
 
@@ -64,18 +64,9 @@ class Box:
     value: object
 
 
-class Table(Mapping):
+class Table(containers.Table):
     def __init__(self, *, first):
-        self._entries = {"w": first}
-
-    def __getitem__(self, key):
-        return self._entries[key]
-
-    def __iter__(self):
-        return iter(self._entries)
-
-    def __len__(self):
-        return len(self._entries)
+        super().__init__({"w": first})
 
 
 class Model:

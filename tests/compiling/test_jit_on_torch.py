@@ -19,11 +19,6 @@ import torch
 xp = xp_keras.torch
 
 
-@pytest.fixture
-def without_inductor(monkeypatch):
-    monkeypatch.setattr("xp_keras._backends.torch.hooks.inductor", lambda graph, examples: graph)
-
-
 def _trained(transform):
     torch.manual_seed(0)
     model = torch.nn.Sequential(torch.nn.Linear(3, 4), torch.nn.BatchNorm1d(4), torch.nn.Tanh(), torch.nn.Linear(4, 1))

@@ -4,13 +4,6 @@ import xp_keras
 from tests.support import BACKENDS
 
 
-@pytest.fixture
-def without_inductor(request, monkeypatch):
-    """Run torch's recorded graph as it is. Inductor would take seconds, and has the tests that are marked for it."""
-    if "torch" in BACKENDS and not request.node.get_closest_marker("inductor"):
-        monkeypatch.setattr("xp_keras._backends.torch.hooks.inductor", lambda graph, examples: graph)
-
-
 @pytest.fixture(params=["eager", "jit"])
 def run(request, xp, without_inductor):
     """Calls a function of arrays as it is, or compiled."""

@@ -73,7 +73,7 @@ class Bodies:
         """Start a trace. Return the flag with which a loop starts, if it has one."""
         xp = self._call.xp
         self._can_raise, self.earlier = pending_checks(xp) is not None, earlier_checks(xp)
-        return [self.flag([])[0]] if self.has_checks else []
+        return self.flag([])
 
     def flag(self, flags: Sequence[Array]) -> list[Array]:
         """Return the flag for a body to pass on, if it has one."""
