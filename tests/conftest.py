@@ -86,7 +86,12 @@ def without_inductor(request, monkeypatch):
         monkeypatch.setattr("xp_keras._backends.torch.hooks.inductor", lambda graph, examples: graph)
 
 
-_BEYOND_TORCH_2_7 = ("scan() on torch: this release", "Batching rule not implemented for aten::view.dtype")
+@pytest.fixture(autouse=True, scope="session")
+def _skipping_what_an_old_torch_does_not_compile():
+    with pytest.MonkeyPatch.context() as patch:
+        if "torch" in BACKENDS and is_before("torch", "2.12"):
+            patch.setattr("xp_keras._backends.torch.compiling._warn_uncompiled", pytest.skip)
+        yield
 
 
 @pytest.hookimpl(wrapper=True)
@@ -94,6 +99,6 @@ def pytest_runtest_call():
     try:
         return (yield)
     except (UnsupportedError, RuntimeError) as refusal:
-        if any(words in str(refusal) for words in _BEYOND_TORCH_2_7) and is_before("torch", "2.8"):
+        if "Batching rule not implemented for aten::view.dtype" in str(refusal) and is_before("torch", "2.8"):
             pytest.skip(str(refusal))
         raise

@@ -8,6 +8,7 @@ import operator
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from inspect import isfunction
 from types import ModuleType
 from typing import Any
 
@@ -209,8 +210,8 @@ def _add_writes(xp: Namespace) -> None:
     _define(xp, write)
 
 
-def extend(library: ModuleType, backend: Backend) -> Namespace:
-    """Return another library's namespace with the extras added."""
+def extend(library: ModuleType, backend: Backend, around: Callable[[Namespace, Kernel], Kernel] | None) -> Namespace:
+    """Return another library's namespace with the extras added, each as `around` wraps it."""
     complete: Namespace = ModuleType(library.__name__)
     fill(complete, backend)
 
@@ -219,7 +220,9 @@ def extend(library: ModuleType, backend: Backend) -> Namespace:
         public = {
             name: getattr(own, name) for name in dir(own) if not name.startswith("_") or name.startswith("__array_")
         }
-        vars(module).update(public | {name: getattr(ours, name) for name in extras})
+        added = {name: getattr(ours, name) for name in extras}
+        wrapped = {name: around(complete, each) for name, each in added.items() if around and isfunction(each)}
+        vars(module).update(public | added | wrapped)
         return module
 
     xp: Any = merged(library, complete, [*EXTRAS, "_backend"])

@@ -8,6 +8,7 @@ import pytest
 import xp_keras
 from tests.support import BACKENDS
 from tests.support.compare import assert_same
+from tests.support.releases import is_before
 from xp_keras import get_namespace, grad, jit, scan, to_numpy, vmap
 from xp_keras._core.context import collecting_checks
 
@@ -217,6 +218,25 @@ def test_a_slice_between_related_bounds_has_a_known_length(wrapping_xp, how):
     got = jit(function)(wrapping_xp.asarray(V), wrapping_xp.asarray(np.int32([0, 1])))
     for pair in zip(got, want, strict=True):
         assert_same(*pair)
+
+
+@pytest.mark.skip_backend("numpy", reason="it has no compiler")
+@pytest.mark.usefixtures("without_inductor")
+def test_a_slice_between_counters_has_a_known_length(xp):
+    if xp.__name__ == "xp_keras.jax" and is_before("jax", "0.7"):
+        pytest.skip("its tracers do not know their steps")
+
+    def function(x):
+        return scan(lambda i, _: (i + 1, (*windows(x, i), x[3 - i : 5 - i])), 0, length=2)[1]
+
+    for pair in zip(jit(function)(xp_keras.wrap(xp.asarray(V))), function(V), strict=True):
+        assert_same(*pair)
+
+
+@pytest.mark.skipif("jax" not in BACKENDS, reason="it is about JAX")
+def test_jaxs_own_slice_names_the_way_out():
+    with pytest.raises(xp_keras.TracingError, match=r"^jit\(\) on JAX: .*wrap\(x\)"):
+        jit(lambda x: scan(lambda i, _: (i + 1, x[i : i + 2]), 0, length=2))(xp_keras.jax.asarray(V))
 
 
 # Dynamo reads the bounds of any slice as Python's integers.

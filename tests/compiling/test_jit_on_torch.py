@@ -1,5 +1,6 @@
 """`jit` on torch keeps autograd, modules and writes as the plain call has them."""
 
+import contextlib
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import Mock
 
@@ -213,3 +214,26 @@ def test_a_users_own_compiler_goes_through_the_transformations():
     assert compiled(torch.ones(2, 1)).tolist() == [[2], [2]]
     loop = torch.compile(lambda x: scan(lambda c, row: (c + row, None), x[0], x)[0], backend="eager")
     assert loop(torch.ones(3)).item() == 4
+
+
+@pytest.mark.filterwarnings("ignore:.*runs uncompiled")
+def test_an_lstm_trains():
+    model, x = torch.nn.LSTM(3, 4), torch.ones(5, 2, 3)
+    got, want = (torch.autograd.grad(f(x)[0].sum(), [*model.parameters()]) for f in (jit(model), model))
+    torch.testing.assert_close(got, want)
+
+
+@pytest.mark.usefixtures("without_inductor")
+def test_a_step_that_failed_is_not_in_the_body():
+    def step(total, row):
+        with contextlib.suppress(IndexError):
+            total = total + row[7]
+        return total + row[0], None
+
+    assert jit(lambda x: scan(step, x[0, 0], x)[0])(torch.ones(2, 2)) == 3
+
+
+def test_an_old_release_does_not_compile(monkeypatch):
+    monkeypatch.setattr("xp_keras._backends.torch.compiling._CAN_COMPILE", False)
+    with pytest.warns(UserWarning, match="runs uncompiled.*Upgrade torch"):
+        assert jit(lambda x: x * x.item())(torch.tensor(3.0)) == 9

@@ -55,6 +55,15 @@ def test_floats_follow_no_laws_of_algebra(xp):
     assert_all_same(jit(results)(xp, *map(xp.asarray, PAIRS)), want)
 
 
+def test_a_cast_to_half_precision_rounds(xp):
+    def results(x):
+        halves = {name: xp.astype(x, getattr(xp, name)) for name in ("float16", "bfloat16")}
+        return {name: xp.astype(half, x.dtype) - x for name, half in halves.items()}
+
+    x = xp.asarray(np.float32([1.0001, 70000, np.pi]))
+    assert_all_same(jit(results)(x), results(x))
+
+
 def test_integers_wrap(xp):
     def results(xp, *arrays):
         found = {}
@@ -107,6 +116,26 @@ def test_jaxs_own_operators_give_what_they_do_in_the_plain_call():
 
     x, y = map(xp.asarray, PAIRS)
     assert_all_same(jit(results)(x, y), results(x, y))
+
+
+def test_a_counter_on_jax_is_no_negative_exponent():
+    xp = namespace("jax")
+    powers = jit(lambda x, step: scan(lambda i, row: (i + step, row * 3**i), 0, x)[1])
+    assert powers(xp.ones(3), 1).tolist() == [1, 3, 9]
+    with pytest.raises(RuntimeError, match=r"no power of -1\. Make the base a float"):
+        powers(xp.ones(3), -1).tolist()
+
+
+def test_a_tape_outside_jit_finds_the_plain_calls_gradient():
+    xp = namespace("tensorflow")
+    import tensorflow as tf
+
+    compiled, x = jit(lambda x: (scan(lambda c, row: (c * row, None), x[1], x)[0], xp.sqrt(x))), tf.constant([0.0, 3])
+    compiled(x)
+    with tf.GradientTape() as tape:
+        tape.watch(x)
+        product, _unused = compiled(x)
+    assert host(tape.gradient(product, x)).tolist() == [9, 0]
 
 
 def test_barriers_pass_through_jaxs_own_transformations():

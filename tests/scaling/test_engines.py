@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import dask
 import dask.array as da
+import numpy as np
 import pytest
 from dask.distributed import Client, LocalCluster, get_task_stream
 
@@ -70,7 +71,7 @@ def test_an_extra_stays_lazy_on_dask_and_matches_numpy(case):
         with dask.config.set(scheduler="sync" if case.name in programs.COMPUTE_ON_DASK else _never_compute):
             return lookup(xp, case.name)(*in_chunks(args), **{name: in_chunks(x) for name, x in kwargs.items()})
 
-    # A lazy array's values are not checked, and Dask's own `min` and `max` fail on arrays without elements.
+    # A lazy array's values are checked late, and Dask's own `min` and `max` fail on arrays without elements.
     examples = [(dtype, call) for _, call in case.examples([dtype]) if case.checks_values(call)]
     assert examples
     with dask.config.set(scheduler="sync"):
@@ -83,3 +84,24 @@ def test_dask_takes_the_first_element_of_a_chunk():
     xp = xp_keras.get_namespace(x)
     padded = xp.pad(x, 1, mode="wrap")
     assert (padded.shape, int(padded[-1])) == ((7,), 0)
+
+
+@pytest.mark.parametrize(
+    ("call", "good", "bad"),
+    [
+        ("at(x)[v].set(9.0)", 4, 5),
+        ("at(x)[v].add(9.0)", -5, -6),
+        ("quantile(x, v)", 0.5, 1.5),
+        ("choose(v, [x, -x])", 1, 2),
+    ],
+)
+def test_a_lazy_check_raises_when_the_result_is_computed(call, good, bad):
+    def run(library, value):
+        x = library.arange(5.0)
+        with dask.config.set(scheduler=_never_compute):
+            return eval(f"xp.{call}", {"xp": xp_keras.get_namespace(x), "x": x, "v": library.asarray([value])})
+
+    np.testing.assert_allclose(run(da, good).compute(), run(np, good))
+    lazy = run(da, bad)
+    with pytest.raises(IndexError, match="on Dask: an index is out of range, or"):
+        lazy.compute()

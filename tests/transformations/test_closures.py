@@ -1,11 +1,13 @@
 """What a transformed function reads from outside it, and what it changes there."""
 
 import collections
+import contextlib
 import dataclasses
 import functools
 import itertools
 import math
 import os
+import sys
 import types
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import Mock
@@ -16,7 +18,6 @@ import pytest
 import xp_keras
 from tests.support import BACKENDS
 from tests.support.compare import assert_same, backend_of, host
-from tests.support.releases import is_before
 from xp_keras import TracingError, cond, get_namespace, grad, jit, scan, vmap, while_loop
 
 X = np.float32([1, 2, 3])
@@ -271,8 +272,6 @@ def test_no_handler_changes_a_gradient(xp, run, caught):
         except caught:
             return xp.sum(x)
 
-    if backend_of(xp) == "torch" and is_before("torch", "2.8"):
-        pytest.skip("the handler would catch its refusal to compile scan")
     assert_same(run(grad(f), xp.asarray(X)), np.float32([12, 3, 2]))
 
 
@@ -280,6 +279,20 @@ def test_no_handler_changes_a_gradient(xp, run, caught):
 def test_what_would_lose_a_gradient_is_refused(xp, leave):
     with pytest.raises(TracingError, match=r"^(grad|__\w+__)\(\) on .*would lose the gradient.*get_namespace"):
         grad(lambda x: leave(x[0]) * x[1])(xp.asarray(X))
+
+
+@pytest.mark.skip_backend("numpy", "openvino", "jax", reason="they have no tape")
+def test_another_backend_cannot_take_what_the_users_own_tape_follows(xp):
+    x, tape = xp_keras.unwrap(xp.asarray(X)), contextlib.nullcontext()
+    if backend_of(xp) == "torch":
+        x = x.clone().requires_grad_()
+    else:
+        tape, x = sys.modules["tensorflow"].GradientTape(), sys.modules["tensorflow"].Variable(x)
+    with tape:
+        for convert in (xp_keras.numpy.asarray, xp_keras.numpy.from_dlpack):
+            with pytest.raises(TracingError, match=r"would lose the gradient.*stop_gradient"):
+                convert(x * 2)
+            assert_same(convert(xp.stop_gradient(x * 2)), X * 2)
 
 
 def test_another_backend_cannot_take_what_is_differentiated(xp):

@@ -35,7 +35,7 @@ class Box(WrappedArray):
             items = [cls._holding(item) for item in result]
             return type(result)(*items) if hasattr(result, "_fields") else type(result)(items)
         if type(result) is Indexer:
-            return result._finishing_with(cls._holding)
+            return result._running_by(lambda update: cls._holding(update()))
         return cls(result) if cls._is_dense_native(result) else result
 
     @staticmethod

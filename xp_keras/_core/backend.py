@@ -193,8 +193,8 @@ class Tracing:
         """Whether the values of `x` can be read now."""
         return True
 
-    def is_differentiated(self, x: Array, *, by_grad: bool = False) -> bool:
-        """Whether the backend's autodiff follows `x`; with `by_grad`, for our `grad` as far as that can be told."""
+    def is_differentiated(self, x: Array) -> bool:
+        """Whether the backend's autodiff follows `x`."""
         return False
 
     def is_lazy(self, x: Array) -> bool:
@@ -220,6 +220,10 @@ class Tracing:
     def bounds(self, x: Array) -> tuple[int, Dim] | None:
         """Return a number that no traced integer of `x` is below, and one that all are below, if the trace knows."""
         return None
+
+    def affine(self, x: Array) -> tuple[Array, int, int]:
+        """Return a base, a scale and an offset of which the trace has made the native 0-d integer `x`."""
+        return x, 1, 0
 
     def unnamed_length(self) -> Dim | None:
         """Return the 0-d array that None stands for in a shape, if the trace knows of one."""

@@ -96,8 +96,8 @@ def lost_write() -> TracingError:
 def lost_gradient(kind: type[Exception] = TracingError) -> Exception:
     return error(
         kind,
-        "Python's math, NumPy and other libraries would lose the gradient of an array that grad follows. Use the "
-        "functions of xp = get_namespace(x). To read its values on purpose, use x.item() or xp.stop_gradient.",
+        "Python's math, NumPy and other libraries would lose the gradient of this array. Use the functions of "
+        "xp = get_namespace(x). To read its values on purpose, use x.item(), xp.stop_gradient or xp_keras.to_numpy.",
     )
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from xp_keras._array.ownership import unboxed
 from xp_keras._backends.jax import fusion
 from xp_keras._backends.jax.compiling import JaxCompiler
-from xp_keras._backends.jax.hooks import ArrayImpl, default_device, enable_x64, trace_state_clean
+from xp_keras._backends.jax.hooks import ArrayImpl, affine, default_device, enable_x64, trace_state_clean
 from xp_keras._backends.jax.kernels import KERNELS
 from xp_keras._backends.jax.rules import RULES
 from xp_keras._backends.jax.sharding import placement
@@ -137,10 +137,12 @@ class JaxDevices(Devices):
 
 
 class JaxTracing(Tracing):
+    affine = staticmethod(affine)
+
     def is_concrete(self, x: Array) -> bool:
         return _concrete_value(unboxed(x)) is not None
 
-    def is_differentiated(self, x: Array, *, by_grad: bool = False) -> bool:
+    def is_differentiated(self, x: Array) -> bool:
         return isinstance(x, jax.core.Tracer) and self.is_concrete(x)
 
     def is_symbolic(self, length: Any) -> bool:

@@ -16,6 +16,7 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, Literal, Primitive, jaxpr_as_fun
 from jax.interpreters import ad, batching, mlir
 
 from xp_keras._backends.jax.hooks import gensym
+from xp_keras._backends.jax.powers import reads_an_exponent, unless_negative
 from xp_keras._core.dtypes import INTEGRAL, REAL_FLOAT
 from xp_keras._core.typing import Array, Kernel
 
@@ -101,8 +102,8 @@ def _barrier(beside: Any, through: Kernel, operand: Any, result: Any) -> Any:
 
 
 class _Rewriter:
-    def __init__(self, has_ynnpack: bool) -> None:
-        self._has_ynnpack, self._new_variable, self._done = has_ynnpack, gensym(), dict[Jaxpr, Jaxpr]()
+    def __init__(self, is_outermost: bool) -> None:
+        self._is_outermost, self._new_variable, self._done = is_outermost, gensym(), dict[Jaxpr, Jaxpr]()
 
     def __call__(self, value: Any) -> Any:
         """Rewrite a jaxpr, or those in a step's parameter, such as the branches of a `cond`."""
@@ -135,8 +136,11 @@ class _Rewriter:
                 hiding = self._hiding_divisor(old, *operands)
                 yield from hiding
                 operands[1] = hiding[-1].outvars[0]
+            if self._is_outermost and reads_an_exponent(old):
+                yield _barrier(old, unless_negative, operands[0], checked := self._new_variable(operands[0].aval))
+                operands[0] = checked
             step = old.replace(invars=operands, params={key: self(each) for key, each in old.params.items()})
-            if _sets_apart(step) and not self._has_ynnpack:
+            if _sets_apart(step) and self._is_outermost:
                 # It would cost a copy ahead of a matrix product.
                 step = _barrier(step, _as_it_is, operands[0], step.outvars[0])
             if (through := _barrier_after(old)) is None:
@@ -149,6 +153,6 @@ class _Rewriter:
                 masks[id(step.outvars[0]), call] = result
 
 
-def with_barriers(traced: ClosedJaxpr, *, has_ynnpack: bool) -> Kernel:
-    """Return a function that takes the steps of a jaxpr. `has_ynnpack` tells whether that fusion may be on."""
-    return jaxpr_as_fun(_Rewriter(has_ynnpack)(traced))  # type: ignore[no-any-return]
+def with_barriers(traced: ClosedJaxpr, *, is_outermost: bool) -> Kernel:
+    """Return a function that takes the steps of a jaxpr. Only the outermost can raise, or do without YNNPACK."""
+    return jaxpr_as_fun(_Rewriter(is_outermost)(traced))  # type: ignore[no-any-return]

@@ -58,7 +58,7 @@ class JaxCompiler(Compiler):
 
         def function(*inputs: Array) -> Any:
             traced, shapes = trace(*inputs)
-            outputs = with_barriers(traced, has_ynnpack=not is_outermost)(*jax.tree.leaves(inputs))
+            outputs = with_barriers(traced, is_outermost=is_outermost)(*jax.tree.leaves(inputs))
             return jax.tree.unflatten(jax.tree.structure(shapes), outputs)
 
         return jax.jit(function, compiler_options=_options(trace(*examples)[0].jaxpr) if is_outermost else None)

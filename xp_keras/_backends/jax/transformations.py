@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import lax
 
 from xp_keras._backends.jax.hooks import trace_state_clean
-from xp_keras._core.errors import UnsupportedError, no_values
+from xp_keras._core.errors import TracingError, UnsupportedError, error, no_values
 from xp_keras._core.transformations import (
     NO_GRADIENT_OF_WHILE,
     Arrays,
@@ -40,6 +40,13 @@ def our_errors(make: Callable[[], Exception]) -> Iterator[None]:
         jax.errors.TracerIntegerConversionError,
     ) as cause:
         raise make() from cause
+    except IndexError as cause:
+        if "must be static integers" not in str(cause) and "must have static start" not in str(cause):
+            raise
+        raise error(
+            TracingError,
+            "a JAX array's own slice takes no traced bound. Write xp_keras.wrap(x)[i : i + 2], or x[i + xp.arange(2)].",
+        ) from cause
 
 
 class JaxTransformations(Transformations):

@@ -24,7 +24,7 @@ class _Rows(Selection):
 class _Indexer(Indexer):
     def __getitem__(self, index: Any) -> Selection:
         is_vector = type(index) is np.ndarray and index.ndim == 1 and index.dtype.kind == "i"
-        return (_Rows if is_vector else Selection)(self._xp, self._x, index, self._finish)
+        return (_Rows if is_vector else Selection)(self._xp, self._x, index, self._run)
 
 
 class AddingAtOnce(FunctionFix):

@@ -15,7 +15,14 @@ from xp_keras._backends.tensorflow import layout
 from xp_keras._backends.tensorflow.barriers import placing_barriers
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
 from xp_keras._backends.tensorflow.devices import TensorFlowDevices, device_for, on, placed
-from xp_keras._backends.tensorflow.hooks import EagerTensor, copied, shared_values, should_record_backprop, static_shape
+from xp_keras._backends.tensorflow.hooks import (
+    EagerTensor,
+    copied,
+    could_possibly_record,
+    shared_values,
+    should_record_backprop,
+    static_shape,
+)
 from xp_keras._backends.tensorflow.kernels import KERNELS
 from xp_keras._backends.tensorflow.rules import RULES
 from xp_keras._backends.tensorflow.sparse import SparseTensorFormat
@@ -99,8 +106,8 @@ class TensorFlowTracing(Tracing):
     def is_concrete(self, x: Array) -> bool:
         return _is_concrete(x)
 
-    def is_differentiated(self, x: Array, *, by_grad: bool = False) -> bool:
-        return bool(x._has_gradient() if by_grad else should_record_backprop([x._native()]))
+    def is_differentiated(self, x: Array) -> bool:
+        return bool(should_record_backprop([x._native()]))
 
     def scope(self) -> object:
         return None if tf.executing_eagerly() else tf.compat.v1.get_default_graph()
@@ -131,8 +138,8 @@ class TensorFlowCompiler(Compiler):
     is_reading_python = staticmethod(lambda: bool(TAPES) or not tf.executing_eagerly())
 
     def signature(self, arrays: Sequence[Array]) -> Hashable:
-        # A compiled function would keep the derivatives of its first trace, and a tape cannot leave a compiled loop.
-        if not tf.executing_eagerly() or TAPES or any(map(_SPARSE.holds, arrays)):
+        # A tape cannot leave a compiled loop, and takes zeros back from an unused output, which may give NaN.
+        if not tf.executing_eagerly() or could_possibly_record() or TAPES or any(map(_SPARSE.holds, arrays)):
             return None
         return _DTYPES.default_float(), *[(static_shape(x._value), x.dtype) for x in arrays]
 

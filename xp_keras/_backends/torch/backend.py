@@ -198,8 +198,8 @@ class TorchDevices(Devices):
 class TorchTracing(Tracing):
     scope = staticmethod(scope)
 
-    def is_differentiated(self, x: Array, *, by_grad: bool = False) -> bool:
-        return bool(x.requires_grad) and torch.is_grad_enabled() and (context.gradients > 0 or not by_grad)
+    def is_differentiated(self, x: Array) -> bool:
+        return bool(x.requires_grad) and torch.is_grad_enabled()
 
     def is_concrete(self, x: Array) -> bool:
         return has_values(x._native() if type(x) is TorchArray else x)

@@ -15,14 +15,13 @@ from torch import Tensor
 from xp_keras import _primitives as prims
 from xp_keras._backends.torch.derivatives import differentiate_as
 from xp_keras._backends.torch.distributed import is_distributed
-from xp_keras._backends.torch.hooks import define_identity, is_recording, may_be_differentiated
+from xp_keras._backends.torch.hooks import define_identity, may_be_differentiated
 from xp_keras._core.dtypes import ALL, FLOATING, REAL_FLOAT
 from xp_keras._core.rules import Correction
 from xp_keras._core.typing import Kernel, Namespace
-from xp_keras._core.versions import is_at_least, only_before
+from xp_keras._core.versions import only_before
 from xp_keras._rules.fixes import Correct
 
-_CAN_ORDER_READS = is_at_least(torch, "2.12")
 _RECOMPUTES = "Inductor computes the operand twice, with other roundings, and then no element equals the extreme"
 _OVERTAKES = "before 2.14, Inductor may read an array ahead of a scatter into it"
 
@@ -45,11 +44,6 @@ def is_compiled_by_torch(*operands: Tensor, **parameters: Any) -> bool:
     # An exported program must run without this package.
     is_compiling = torch.compiler.is_compiling() and not torch.compiler.is_exporting()
     return is_compiling and not any([is_distributed(x) for x in operands])
-
-
-def may_be_reordered(*operands: Tensor, **parameters: Any) -> bool:
-    """under `torch.compile`"""
-    return is_compiled_by_torch(*operands) or (is_recording() and not _CAN_ORDER_READS)
 
 
 def _extreme(x: Tensor, *, axes: tuple[int, ...], keepdims: bool, kernel: Kernel, xp: Namespace) -> Any:
@@ -89,21 +83,21 @@ BARRIER_RULES = (
             ALL,
             Correct(_scatter),
             _OVERTAKES,
-            when=may_be_reordered,
+            when=is_compiled_by_torch,
         ),
         Correction(
             "scatter_max scatter_min",
             REAL_FLOAT,
             Correct(_scattered_extreme),
             f"in its gradient, {_OVERTAKES}",
-            when=may_be_reordered,
+            when=is_compiled_by_torch,
         ),
         Correction(
             "take take_along_axis sort order_statistics windows diagonal",
             FLOATING,
             Correct(_gather),
             f"in its gradient, {_OVERTAKES}",
-            when=may_be_reordered,
+            when=is_compiled_by_torch,
         ),
     ),
     Correction("max min", REAL_FLOAT, Correct(_extreme), _RECOMPUTES, when=is_compiled_by_torch),

@@ -16,10 +16,18 @@ from xp_keras._core.backend import Compiler, Program
 from xp_keras._core.errors import UnsupportedError, warn
 from xp_keras._core.host import spans_overlap
 from xp_keras._core.typing import Array, Kernel
+from xp_keras._core.versions import is_at_least
 
+#: An older Inductor has no options that keep a read behind a scatter, and integers wrapping.
+_OLDEST = "2.12"
+_CAN_COMPILE = is_at_least(torch, _OLDEST)
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 #: torch's tracer and its compiler keep their state in globals.
 _COMPILING = threading.RLock()
+
+
+def _warn_uncompiled(reason: str) -> None:
+    warn(f"jit() on torch: the function runs uncompiled, since {reason}.")
 
 
 def _overlap(tensors: Sequence[Tensor], written: Sequence[int]) -> bool:
@@ -102,6 +110,9 @@ class TorchCompiler(Compiler):
         """Subclasses, other layouts, and torch's own transformations and tracers need to see each step."""
         if hooks.is_observed():
             return None
+        if not _CAN_COMPILE:
+            _warn_uncompiled(f"Inductor gives wrong values before torch {_OLDEST}. Upgrade torch")
+            return None
         found: list[Hashable] = [hooks.modes()]
         for x in arrays:
             if type(x) not in _PLAIN_TYPES or not hooks.is_in_memory(x):
@@ -114,5 +125,5 @@ class TorchCompiler(Compiler):
             record = recorded(program, examples)
             if record.obstacle is None:
                 return _Compiled(program, record, examples)
-        warn(f"jit() on torch: the function runs uncompiled, since {record.obstacle}.")
+        _warn_uncompiled(record.obstacle)
         return lambda *tensors: None

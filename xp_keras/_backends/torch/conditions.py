@@ -20,6 +20,12 @@ def is_compiled(*operands: Tensor, **parameters: Any) -> bool:
     return bool(compiling_scope())
 
 
+def is_compiled_by_dynamo(*operands: Tensor, **parameters: Any) -> bool:
+    """under `torch.compile`"""
+    # For the faults that `jit` avoids by Inductor's options, or by an eager kernel.
+    return torch.compiler.is_compiling()
+
+
 def are_constant(x1: Tensor, x2: Any) -> bool:
     return is_constant(x1) and not (type(x2) is Tensor and x2.requires_grad)
 

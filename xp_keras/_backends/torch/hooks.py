@@ -235,22 +235,18 @@ def _inductor_options() -> dict[str, Any]:
         "realize_reads_threshold": 0,
         # This folding takes `x * 0` for 0, even if `x` is NaN.
         "joint_graph_constant_folding": False,
-    }
-    contraction = importlib.import_module("torch._inductor.config").cpp.enable_floating_point_contract_flag
-    if isinstance(contraction, str):
+        # Else `x.half().float()` is `x`.
+        "emulate_precision_casts": True,
         # C++ assumes that no signed integer wraps. No option takes flags, but this text ends up on the command line.
-        options["cpp.enable_floating_point_contract_flag"] = f"{contraction} -fwrapv"
-    if is_at_least(torch, "2.12") and not is_at_least(torch, "2.14"):
-        options |= keeping_reads_after_writes()
-    return options
+        "cpp.enable_floating_point_contract_flag": "off -fwrapv",
+    }
+    return options if is_at_least(torch, "2.14") else options | keeping_reads_after_writes()
 
 
 def inductor(module: Any, examples: Sequence[Tensor]) -> Callable[..., Any]:
     """Compile a recorded graph, in which autocast and autograd have done their work already."""
     compiler, guards = importlib.import_module("torch._inductor"), torch._guards
-    # torch 2.7 counts each hit of its cache in the metrics that Dynamo would have opened.
-    metrics = importlib.import_module("torch._dynamo.utils").get_metrics_context()
-    with metrics, torch.inference_mode(False), torch.no_grad(), torch._C._DisableAutocast():
+    with torch.inference_mode(False), torch.no_grad(), torch._C._DisableAutocast():
         fakes = fake_like(examples)
         with guards.tracing(guards.TracingContext(fakes[0].fake_mode)):  # type: ignore[attr-defined]
             compiled = compiler.compile(module, fakes, _inductor_options())

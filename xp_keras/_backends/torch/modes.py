@@ -66,8 +66,6 @@ class Recording(TorchFunctionMode):
                 return function(*args, **kwargs or {})
         if (kwargs or {}).get("generator") is not None:
             self.obstacle = "it draws with a generator of its own"
-            # This record is never run, and torch 2.7 could not hold a generator in it.
-            kwargs = {name: value for name, value in kwargs.items() if name != "generator"}
         args, kwargs = self.traced((args, kwargs or {})) if self._closure else (args, kwargs or {})
         if Weak in types:
             with self:

@@ -80,6 +80,8 @@ def recorded(program: Program, examples: Sequence[Tensor]) -> Record:
     if not torch.equal(random_state, torch.get_rng_state()):
         # Fake tensors draw nothing.
         found["obstacle"] = "it sets the seed of torch's generator"
+    if module.graph.find_nodes(op="call_function", target=torch.ops.aten.mkldnn_rnn_layer_backward.default):
+        found["obstacle"] = "oneDNN's LSTM keeps what its gradient needs only under autograd"
     module.graph.eliminate_dead_code()
     constants = _lift_constants(module, program.closure)
     count, cotangents = len(found["has_gradient"]), sum(found["has_gradient"])
@@ -189,6 +191,8 @@ def closed(function: Kernel, examples: Sequence[Tensor]) -> tuple[Kernel, list[T
         inputs = apart([x.detach() for x in examples])
     with changed(recording=object()):
         module = reenter_make_fx(lambda *xs: apart(function(*xs)))(*inputs)
+    # A step that has raised is in the record too, even if the body went on without it.
+    module.graph.eliminate_dead_code()
     tensors = _lifted(module, _held_by(module), {})
     if torch.is_grad_enabled() and any([x.requires_grad for x in (*examples, *tensors)]):
         raise UnsupportedError(

@@ -8,7 +8,7 @@ from torch import Tensor
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, KINK_RULES, POWERS_OF_ZERO, derivative_rules
 from xp_keras._backends.torch import remedies
 from xp_keras._backends.torch.barriers import BARRIER_RULES
-from xp_keras._backends.torch.conditions import are_at_hand, can_view, cannot_trap, is_compiled
+from xp_keras._backends.torch.conditions import are_at_hand, can_view, cannot_trap, is_compiled, is_compiled_by_dynamo
 from xp_keras._backends.torch.derivatives import (
     det_by_logarithm,
     differentiate_as,
@@ -109,14 +109,14 @@ RULES = (
         frozenset({"int8", "uint8"}),
         Via("int32"),
         "Inductor lets the unused lanes of a vector take part",
-        when=is_compiled,
+        when=is_compiled_by_dynamo,
     ),
     Correction(
         "add subtract multiply square negative abs",
         frozenset({"int32", "int64"}),
         Correct(remedies.wrapping),
         "Inductor's C++ assumes that no result wraps",
-        when=is_compiled,
+        when=is_compiled_by_dynamo,
     ),
     Correction(
         "matmul",
@@ -140,17 +140,21 @@ RULES = (
             REAL_FLOAT,
             Correct(floats.by_a_variable),
             "before 2.11, Inductor may multiply by the reciprocal of a constant, so 41 / 41 is below 1",
-            when=is_compiled,
+            when=is_compiled_by_dynamo,
         ),
     ),
     Correction("sinh", FULL_FLOAT, Correct(remedies.sinh), _OVERFLOWS),
     Correction("cosh", FULL_FLOAT, Correct(remedies.cosh), _OVERFLOWS),
     Correction("sinh cosh", frozenset({"bfloat16"}), Via("float32"), _OVERFLOWS),
-    Correction("expm1", FULL_FLOAT, Correct(floats.expm1_near_zero), _CANCELS, when=is_compiled),
-    Correction("atanh", FULL_FLOAT, Derive(floats.atanh_from_log1p), _CANCELS, when=is_compiled),
-    Correction("erf", frozenset({"float32"}), Correct(remedies.erf), _CANCELS, when=is_compiled),
-    Correction("acosh", FULL_FLOAT, Correct(floats.acosh_of_huge), "Inductor's formula overflows", when=is_compiled),
-    Correction("expm1 atanh acosh", HALF, Via("float32"), "Inductor uses its formulas for float32", when=is_compiled),
+    Correction("expm1", FULL_FLOAT, Correct(floats.expm1_near_zero), _CANCELS, when=is_compiled_by_dynamo),
+    Correction("atanh", FULL_FLOAT, Derive(floats.atanh_from_log1p), _CANCELS, when=is_compiled_by_dynamo),
+    Correction("erf", frozenset({"float32"}), Correct(remedies.erf), _CANCELS, when=is_compiled_by_dynamo),
+    Correction(
+        "acosh", FULL_FLOAT, Correct(floats.acosh_of_huge), "Inductor's formula overflows", when=is_compiled_by_dynamo
+    ),
+    Correction(
+        "expm1 atanh acosh", HALF, Via("float32"), "Inductor uses its formulas for float32", when=is_compiled_by_dynamo
+    ),
     Correction("det", _FULL_PRECISION, Correct(remedies.det), "the product of the pivots can overflow midway"),
     Correction(
         "cholesky eigh eigvalsh",

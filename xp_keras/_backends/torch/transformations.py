@@ -33,7 +33,6 @@ from xp_keras._core.transformations import (
     needs_tracers,
 )
 from xp_keras._core.typing import Array, Dim, Kernel
-from xp_keras._core.versions import is_at_least
 
 
 def _check_recording(name: str) -> None:
@@ -112,8 +111,6 @@ class TorchTransformations(Transformations):
 
     def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> tuple[Arrays, Arrays]:
         _check_recording("scan")
-        if not is_at_least(torch, "2.8"):
-            raise UnsupportedError("scan() on torch: this release cannot compile it. Upgrade torch, or leave jit out.")
         # It needs a carry and an input.
         spare = torch.zeros(length, device=next(iter((*init, *xs)), torch.zeros(())).device)
         carry, inputs = list(init) or [spare[0]], [x.flip(0) if reverse else x for x in xs] or [spare]

@@ -27,6 +27,8 @@ from xp_keras._primitives.primitive import Primitive
 
 #: In `set`, no primitive combines the old elements with the new.
 _Combining = Primitive | None
+#: Makes an update, and returns what becomes of its result.
+_Runner = Callable[[Callable[[], Array]], Array]
 
 
 def _value_for(xp: Namespace, x: Array, value: Any, *, keeps_kind: bool) -> Array:
@@ -127,13 +129,16 @@ def _updated(xp: Namespace, how: _Combining, x: Array, key: Key, value: Array) -
 class Selection:
     """What `at(x)[index]` selects. Each method returns a new array with the shape and dtype of `x`."""
 
-    def __init__(self, xp: Namespace, x: Array, index: Any, finish: Callable[[Array], Array] | None) -> None:
-        self._xp, self._x, self._index, self._finish = xp, x, index, finish
+    def __init__(self, xp: Namespace, x: Array, index: Any, run: _Runner) -> None:
+        self._xp, self._x, self._index, self._run = xp, x, index, run
 
     def _update(self, how: _Combining, value: Any, accepted: frozenset[str] | None = None, sign: int = 1) -> Array:
+        if FOLLOWING and not hasattr(self._xp, "_base") and (follower := following_namespace((self._index, value))):
+            return follower.at(self._x)[self._index]._update(how, value, accepted, sign)
+        return self._run(lambda: self._result(how, value, accepted, sign))
+
+    def _result(self, how: _Combining, value: Any, accepted: frozenset[str] | None, sign: int) -> Array:
         xp, x = self._xp, self._x
-        if FOLLOWING and not hasattr(xp, "_base") and (follower := following_namespace((self._index, value))):
-            return follower.at(x)[self._index]._update(how, value, accepted, sign)
         if accepted is not None:
             require_dtype(xp, x, accepted, "it takes numbers" if accepted is NUMERIC else "it takes real arrays")
         key, value = read_key(xp, x, self._index), _value_for(xp, x, value, keeps_kind=how is not None)
@@ -142,10 +147,8 @@ class Selection:
         if how is not None and x.dtype == xp.bool:
             # As in NumPy, a sum of booleans is their "or", and a product their "and".
             how = prims.scatter_max if how is prims.scatter_add or how is prims.scatter_max else prims.scatter_min
-            result = cast(xp, _updated(xp, how, order_booleans(xp, x), key, order_booleans(xp, value)), x.dtype)
-        else:
-            result = fresh(xp, _updated(xp, how, x, key, value), x)
-        return result if self._finish is None else self._finish(result)
+            return cast(xp, _updated(xp, how, order_booleans(xp, x), key, order_booleans(xp, value)), x.dtype)
+        return fresh(xp, _updated(xp, how, x, key, value), x)
 
     def set(self, value: Any, /) -> Array:
         """Replace the elements. Of the values for a repeated index, the last stays."""
@@ -178,18 +181,18 @@ class Indexer:
     # Python would iterate through `__getitem__` for ever.
     __iter__ = None
 
-    def __init__(self, xp: Namespace, x: Array, finish: Callable[[Array], Array] | None = None) -> None:
-        self._xp, self._x, self._finish = xp, x, finish
+    def __init__(self, xp: Namespace, x: Array, run: _Runner = lambda update: update()) -> None:
+        self._xp, self._x, self._run = xp, x, run
 
     def __getitem__(self, index: Any) -> Selection:
-        return Selection(self._xp, self._x, index, self._finish)
+        return Selection(self._xp, self._x, index, self._run)
 
     def __setitem__(self, index: Any, value: Any) -> None:
         xp = self._xp  # noqa: F841 - the error reads the backend's name here
         raise error(TypeError, "at() never changes an array. Write x = xp.at(x)[index].set(value).")
 
-    def _finishing_with(self, finish: Callable[[Array], Array]) -> "Indexer":
-        return Indexer(self._xp, self._x, finish)
+    def _running_by(self, run: _Runner) -> "Indexer":
+        return Indexer(self._xp, self._x, run)
 
 
 @public()

@@ -29,7 +29,7 @@ def asarray(
     """Convert any backend's array, a buffer, a number or nested sequences of them.
 
     Memory is shared where that is safe. `copy=True` always copies, and `copy=False` raises a
-    ValueError rather than copy. Another backend's array arrives without its gradient, so under `grad` it raises.
+    ValueError rather than copy. Another backend's array cannot bring a gradient along, so one that has it raises.
     """
     backend = xp._backend
     if (
@@ -112,7 +112,7 @@ def _host_values(xp: Namespace, obj: Any) -> NDArray[Any]:
     owner = xp._backend_of(obj)
     if owner is not None:
         x = owner.arrays.adopt(obj)
-        if owner.tracing.is_differentiated(x, by_grad=True):
+        if owner.tracing.is_differentiated(x):
             raise lost_gradient()
         return owner.arrays.to_host(x)
     if _is_on_accelerator(obj) or (hasattr(obj, "__dlpack__") and not hasattr(obj, "__array__")):

@@ -36,17 +36,18 @@ def affine_form(x: Any) -> Affine:
     return noted if noted is not None and noted.value is value else Affine(value, value, 1, 0)
 
 
-def _distance(start: Any, stop: Any) -> int:
+def _distance(xp: Namespace, start: Any, stop: Any) -> int:
     """Return `stop - start` if that is the same for all inputs, and else 0."""
-    if not all([hasattr(x, "_native") or type(x) is Weak for x in (start, stop)]):
-        return 0
-    first, second = affine_form(start), affine_form(stop)
+    first, second = [
+        affine_form(x) if hasattr(x, "_native") or type(x) is Weak else Affine(x, *xp._backend.tracing.affine(x))
+        for x in (start, stop)
+    ]
     return second.offset - first.offset if first.base is second.base and first.scale == second.scale else 0
 
 
 def traced_slice(xp: Namespace, given: slice, entry: slice, length: int | None) -> slice:
     """Return the entry of a key for a slice with a traced bound, as a window if it is one."""
-    distance = _distance(given.start, given.stop) * (-1 if (entry.step or 1) < 0 else 1)
+    distance = _distance(xp, given.start, given.stop) * (-1 if (entry.step or 1) < 0 else 1)
     # Along an unknown length, such bounds are usually lengths too, and the result is meant to be cut short.
     if distance > 0 and length is not None:
         return slice(entry.start, Stop(entry.stop, distance), entry.step)
