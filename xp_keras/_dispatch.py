@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from xp_keras._core.dynamo import traced_as
-from xp_keras._core.errors import type_name
+from xp_keras._core.errors import namespace_name, type_name
 from xp_keras._core.libraries import CONFORMING, library_of
 from xp_keras._core.typing import Namespace, PublicNamespace
 from xp_keras._core.versions import check_api_version
@@ -104,7 +104,7 @@ def common_namespace(*arrays: Any, api_version: str | None = None) -> Any:
             target = xp if found.__name__ == "xp_keras.numpy" else found
             raise TypeError(
                 f"get_namespace() got arrays from two backends, {type_name(first)} and {type_name(x)}.\n"
-                f"Convert one first: {target.__name__}.asarray(y)."
+                f"Convert one first: {namespace_name(target)}.asarray(y)."
             )
     if found is None:
         got = ", ".join(map(type_name, arrays)) or "no arguments"

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import xp_keras
-from tests.support import EXPORTERS, assert_runs
+from tests.support import BACKENDS, EXPORTERS, assert_runs
 from tests.support.compare import assert_same
 from tests.support.exporting import SUFFIXES, each_exporter, exported, loaded
 
@@ -219,3 +219,11 @@ def test_shapes_are_compared_when_the_model_runs(exporter, name):
     for m, n in itertools.product(range(4), repeat=2):
         a, b = np.ones((m, 3), "float32"), np.ones((n, 3), "float32")
         assert tuple(map(bool, model(a, b))) == compare(a, b), (m, n)
+
+
+@pytest.mark.skipif("torch" not in BACKENDS, reason="it is about torch's parameters")
+@each_exporter
+def test_parameters_serve_as_examples_and_as_weights(exporter):
+    weight, x = xp_keras.torch.eye(2).requires_grad_(), np.float32([1, 2])
+    model = exported(exporter, lambda x, w: x @ w + x @ xp_keras.get_namespace(x).asarray(weight), x, weight)
+    assert model(x, np.eye(2, dtype="float32"))[0].tolist() == [2, 4]

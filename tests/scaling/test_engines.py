@@ -79,6 +79,12 @@ def test_an_extra_stays_lazy_on_dask_and_matches_numpy(case):
             check(xp, case, *example, run=run)
 
 
+def test_a_check_under_grad_is_made_at_once():
+    places = da.asarray([7])
+    with pytest.raises(IndexError, match="on Dask"):
+        xp_keras.grad(lambda x: xp_keras.get_namespace(x).at(x)[places].set(9.0).sum())(da.ones(6))
+
+
 def test_dask_takes_the_first_element_of_a_chunk():
     x = da.arange(5, chunks=5)
     xp = xp_keras.get_namespace(x)

@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import dataclasses
+import fractions
 import functools
 import itertools
 import math
@@ -76,12 +77,83 @@ def test_a_global_that_changed_traces_again(compiling_xp, change):
     exec(_SOURCE, scope)
     compiled, x = jit(scope["f"]), compiling_xp.asarray(X)
     assert_same(compiled(x), X)
-    scope["unread"] = config.unread = 5
+    scope["unread"] = 5
     assert_same(compiled(x), X)
     exec(change, scope)
     for _ in range(2):
         assert_same(compiled(x), 2 * X)
     assert scope["traces"].call_count == 2
+
+
+_HIDING = """
+import configparser, enum, functools, operator, threading, types, typing
+import numpy as np
+G, module, parser, event = 1, types.ModuleType("mine"), configparser.ConfigParser(), threading.Event()
+line = np.poly1d([1])
+masked, boxes, row = np.ma.array([1, -1, 1]), np.array([{"a": 1}]), np.ones(1, [("a", "i4")])[0]
+parser["DEFAULT"]["a"] = "1"
+Kind = enum.Enum("Kind", {"A": [1]})
+class Meta(type):
+    a = 1
+class One(metaclass=Meta):
+    b = 1
+    def do_read(self, *more):
+        return G
+    part, single = functools.partialmethod(do_read), functools.singledispatchmethod(do_read)
+class Two(One):
+    b = 2
+class Pair(typing.NamedTuple("Pair", [])):
+    pass
+@functools.cache
+def settings():
+    return {"a": 1}
+def helper(by=1):
+    return by
+one, pair, caller, name = One(), Pair(), operator.methodcaller("do_read"), "read"
+pair.a = 1
+"""
+
+
+@pytest.mark.skipif("openvino" not in BACKENDS, reason="one compiler shows it")
+@pytest.mark.parametrize(
+    ("read", "change"),
+    [
+        ("getattr(one, 'do_' + name)()", "G = 2"),
+        ("one.part()", "G = 2"),
+        ("one.single(0)", "G = 2"),
+        ("caller(one)", "G = 2"),
+        ("globals()['G']", "G = 2"),
+        ("settings()['a']", "settings()['a'] = 2"),
+        ("getattr(module, 'a', 1)", "module.a = 2"),
+        ("sum([value for key, value in vars(One).items() if len(key) == 1])", "One.b = 2"),
+        ("masked.sum()", "masked[1] = np.ma.masked"),
+        ("boxes[0]['a']", "boxes[0]['a'] = 2"),
+        ("row['a']", "row['a'] = 2"),
+        ("helper()", "helper.__code__ = (lambda by: 2).__code__"),
+        ("helper()", "helper.__defaults__ = (2,)"),
+        ("one.b", "one.__class__ = Two"),
+        ("One.a", "Meta.a = 2"),
+        ("pair.a", "pair.a = 2"),
+        ("Kind.A.value[0]", "Kind.A.value[0] = 2"),
+        ("parser['DEFAULT']['a']", "parser['DEFAULT']['a'] = '2'"),
+        ("line(0)", "line[0] = 2"),
+        ("1 + event.is_set()", "event.set()"),
+    ],
+)
+def test_a_change_by_a_side_door_traces_again(read, change):
+    scope = {"__name__": "script"}
+    exec(_HIDING, scope)
+    compiled = jit(eval(f"lambda x: x * float({read})", scope), backend="openvino")
+    for _ in range(3):
+        assert_same(compiled(X), X)
+    exec(change, scope)
+    assert_same(compiled(X), 2 * X)
+
+
+def test_a_holder_of_floats_is_not_its_own_gradient():
+    for holder in (type("Weights", (), {"__init__": lambda self: setattr(self, "w", 2.0)})(), fractions.Fraction(1, 2)):
+        with pytest.raises(TypeError, match=r"argument 0\[1\] is a \w+ that holds floats"):
+            grad(lambda pair: pair[0].sum())((X, holder))
 
 
 def test_the_methods_of_a_container_are_watched(compiling_xp):

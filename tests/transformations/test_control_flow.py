@@ -10,6 +10,7 @@ from tests.support import BACKENDS
 from tests.support.compare import assert_same, backend_of, host
 from tests.support.exporting import each_exporter, exported
 from tests.support.natives import native
+from tests.support.releases import is_before
 from xp_keras import cond, get_namespace, grad, scan, while_loop
 
 X = np.sin(np.arange(12, dtype="float32")).reshape(4, 3)
@@ -443,3 +444,53 @@ def test_a_body_may_return_the_backends_own_array(xp):
 def test_the_last_condition_is_checked(xp):
     with pytest.raises(TypeError, match="cond_fun must return one boolean"):
         while_loop(lambda count: count < 5 if count < 2 else None, lambda count: count + 1, xp.asarray(0))
+
+
+def _doubled_to_one(a):
+    return while_loop(lambda r: r < 1, lambda r: r * 2, a)
+
+
+@pytest.mark.parametrize(("rows", "want"), [([0, 0], [0, 0]), ([0, 0.25], [0, 1])])
+def test_a_row_runs_no_loop_that_it_does_not_reach(xp, run, rows, want):
+    def both(a):
+        in_a_body = while_loop(lambda r: (r > 0) & (r < 1), _doubled_to_one, a)
+        return cond(a > 0, _doubled_to_one, lambda a: a, a), in_a_body
+
+    for got in run(xp_keras.vmap(both), xp.asarray(np.float32(rows))):
+        assert_same(got, np.float32(want))
+
+
+def _root(x):
+    return get_namespace(x).sqrt(x)
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x: scan(lambda c, r: (c + r, _root(r * 0)), x[0], x)[0],
+        lambda x: cond(x[0] > 0, lambda: (x.sum(), _root(x * 0)), lambda: (x.sum(), x))[0],
+        lambda x: scan(lambda c, r: ((c[0] + r, _root(c[1] * r)), None), (x[0], x[0] * 0), x)[0][0],
+        lambda x: scan(lambda c, r: (_root(c * (3 - r)), c), x[0], x)[1].sum(),
+    ],
+)
+def test_an_unused_result_does_not_spoil_a_gradient(compiling_xp, f):
+    x = np.float32([1, 2, 3])
+    want = grad(f)(x)
+    assert np.isfinite(want).all()
+    np.testing.assert_allclose(host(xp_keras.jit(grad(f))(compiling_xp.asarray(x))), want, rtol=1e-5)
+
+
+@pytest.mark.skip_backend("numpy", reason="its own arrays take no traced index")
+def test_a_scan_of_no_steps_computes_nothing_with_its_numbers(xp, run):
+    def f(x):
+        return scan(lambda c, row: ((c[0] + 1, c[1]), xp_keras.wrap(x)[c[0]] * (1 / c[1])), (3, 0.0), x[:0])[1]
+
+    assert_same(run(f, xp.asarray(np.float32([1, 2, 3]))), np.float32([]))
+
+
+def test_a_gradient_goes_through_a_window(xp, run):
+    if backend_of(xp) == "jax" and is_before("jax", "0.7"):
+        pytest.skip("its tracers do not know their steps")
+    slopes = grad(lambda x: scan(lambda i, _: (i + 1, xp_keras.wrap(x)[i : i + 2]), 0, length=2)[1].sum())
+    assert_same(run(slopes, xp.ones(3, dtype=xp.float32)), np.float32([1, 2, 1]))

@@ -8,6 +8,7 @@ import pytest
 import xp_keras
 from tests.support.compare import assert_same, backend_of, host
 from tests.support.exporting import each_exporter, exported
+from tests.support.releases import is_before
 from xp_keras import cond, get_namespace, grad, jit, scan, vmap, while_loop
 
 
@@ -84,6 +85,7 @@ def test_a_counter_is_not_cut_to_a_narrow_array(compiling_xp):
     assert compiled(compiling_xp.asarray([50, 60, 70], dtype=compiling_xp.int8)).tolist() == [True] * 3
 
 
+@pytest.mark.filterwarnings("ignore:overflow")
 @pytest.mark.parametrize(
     "term",
     [
@@ -94,30 +96,34 @@ def test_a_counter_is_not_cut_to_a_narrow_array(compiling_xp):
         "10 ** (i + 18) % 7",
         "6 // i",
         "np.float64(0.1) * i",
+        "i * np.int8(100) > 0",
+        "abs((-1.0 * i) ** 0.5)",
+        "(1.0 * i) ** -1",
+        "8 >> (i - 1)",
     ],
 )
 def test_a_counter_has_the_arithmetic_of_the_plain_call(compiling_xp, term):
     def outcome(f):
         try:
             return host(f(compiling_xp.ones(3, dtype=compiling_xp.float32))).tolist()
-        except (ArithmeticError, TypeError) as failure:
+        except (ArithmeticError, TypeError, ValueError) as failure:
             return type(failure)
 
     def f(x):
         return scan(lambda i, row: (i + 1, row * eval(term, {"i": i, "np": np})), 0, x)[1]
 
-    if backend_of(compiling_xp) == "openvino" and "**" in term:
+    if backend_of(compiling_xp) == "openvino" and "**" in term and "1.0" not in term:
         assert issubclass(outcome(jit(f)), OverflowError)
-    elif backend_of(compiling_xp) == "jax" and "-i" in term:
-        pytest.skip("JAX's own power of integers raises eagerly, and cannot when it is compiled")
+    elif backend_of(compiling_xp) == "jax" and ("-i" in term or "0.5" in term):
+        pytest.skip("on JAX a counter is one of its own arrays")
     else:
         assert outcome(jit(f)) == pytest.approx(outcome(f))
 
 
 def test_a_counter_is_a_bound_of_a_slice(compiling_xp):
     def f(x):
-        # On JAX a counter is one of its own arrays, which keeps no record of `+ 2`.
-        own = xp_keras.wrap if backend_of(compiling_xp) == "jax" else lambda i: i
+        # An older JAX keeps no record of `+ 2`.
+        own = xp_keras.wrap if backend_of(compiling_xp) == "jax" and is_before("jax", "0.7") else lambda i: i
         return scan(lambda i, _: (i + 1, xp_keras.wrap(x)[(j := own(i)) * 2 : 2 * (j + 1)].sum()), 0, x[:2])[1]
 
     assert jit(f)(compiling_xp.arange(4.0, dtype=compiling_xp.float32)).tolist() == [1, 5]

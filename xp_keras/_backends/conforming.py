@@ -1,14 +1,17 @@
 """A backend for any library that follows the standard. It uses nothing else, so every generic body runs."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import array_api_compat
 import numpy as np
 from numpy.typing import NDArray
 
+from xp_keras._backends.lazy_checks import unless_failed
 from xp_keras._core.backend import Arrays, Backend, Devices, Dtypes, Kernels, Tracing
 from xp_keras._core.dtypes import BITS, FULL_FLOAT, INTEGRAL, REAL_FLOAT
+from xp_keras._core.errors import current_call
 from xp_keras._core.host import HAS_DLPACK_VERSIONS, through_dlpack
 from xp_keras._core.rules import Hole
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
@@ -105,10 +108,13 @@ class _Devices(Devices):
 
 class _Tracing(Tracing):
     def __init__(self, library: Any) -> None:
-        self._is_strict = array_api_compat.is_array_api_strict_namespace(library)
+        self._any, self._is_strict = library.any, array_api_compat.is_array_api_strict_namespace(library)
 
     def is_lazy(self, x: Array) -> bool:
         return bool(array_api_compat.is_lazy_array(x) and not self._is_strict)
+
+    def check_alone(self, is_wrong: Callable[[], Array]) -> None:
+        unless_failed(None, self._any(is_wrong()), current_call()[0])
 
 
 def _dask_kernels(library: Any, kernels: dict[str, Kernel]) -> dict[str, Kernel]:

@@ -15,7 +15,7 @@ class FailedCheckError(IndexError, ValueError):
     """A flag does not tell which of the two the plain call would raise."""
 
 
-def _unless_failed(block: Array, failed: Any, function: str) -> Array:
+def unless_failed(block: Array, failed: Any, function: str) -> Array:
     if failed:
         raise FailedCheckError(
             f"{function}() on Dask: an index is out of range, or an argument has a value that it does not take. "
@@ -34,8 +34,8 @@ def _checked(xp: Namespace, name: str, run: Callable[[], Any]) -> Any:
     failed, parts = any_of(xp, flags), Partition(result, xp._backend.arrays.is_plain)
     if not parts.arrays:
         # It wrote to an argument, or gave a number.
-        return _unless_failed(result, failed, name)
-    return parts.combine([x.map_blocks(_unless_failed, failed, name, meta=x._meta) for x in parts.arrays])
+        return unless_failed(result, failed, name)
+    return parts.combine([x.map_blocks(unless_failed, failed, name, meta=x._meta) for x in parts.arrays])
 
 
 def with_lazy_checks(xp: Namespace, function: Kernel) -> Kernel:

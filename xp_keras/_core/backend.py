@@ -16,7 +16,7 @@ from xp_keras._core.errors import SparseOperandError, UnsupportedError, error
 from xp_keras._core.libraries import held_by_keras
 from xp_keras._core.rules import Rule
 from xp_keras._core.sparse import SparseFormat
-from xp_keras._core.transformations import Followed, Transformations
+from xp_keras._core.transformations import Followed, Noted, Transformations
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
 from xp_keras._core.weak import Weak
 
@@ -204,6 +204,13 @@ class Tracing:
     def scope(self) -> object:
         """Return what tells the backend's innermost trace from any other."""
         return None
+
+    def noting_effects(self) -> AbstractContextManager[Noted]:
+        """Within a `with` block, note the library's own draws, and the assignments to its variables."""
+        return nullcontext(Noted([], []))
+
+    def check_alone(self, is_wrong: Callable[[], Array]) -> None:
+        """Handle a test of values that no transformation collects. Under a backend's own, nothing can be done."""
 
     def is_symbolic(self, length: object) -> bool:
         """Whether `length` is the backend's own symbol for an unknown length."""

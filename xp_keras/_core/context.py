@@ -10,8 +10,9 @@ from xp_keras._core.typing import Array, Namespace
 class _Checks(NamedTuple):
     #: Flags from any other scope, such as a `jax.vmap` further in, would be tracers that have left their trace.
     scope: Any
-    flags: list[Array]
-    #: The flags of the steps that came before the block.
+    #: None where nobody could raise.
+    flags: list[Array] | None
+    #: What makes the block's values meaningless if it holds: an earlier check has failed, or its branch is not taken.
     earlier: Sequence[Array]
 
 
@@ -27,6 +28,8 @@ class _Context(threading.local):
         self.signals: list[Any] | None = None
         #: Within the body of a compiled loop or branch, what the loops and branches in it found in earlier traces.
         self.enclosing: Any = None
+        #: How many loops and branches have been compiled so far.
+        self.bodies = 0
         #: While `jit` traces, each NumPy array that an array was made of, with that array.
         self.imports: list[tuple[Any, Array]] | None = None
         #: The graph that OpenVINO or ONNX is recording.
@@ -75,15 +78,15 @@ def _scope(xp: Namespace) -> Any:
 class collecting_checks:
     """Within a `with` block, gather a 0-d flag for each check of values that had none. True means that it failed.
 
-    `earlier` has the flags of the steps before the block. It is None if nobody could raise, and then none is gathered.
+    `earlier` has the flags of the steps before the block. Unless somebody `can_raise`, none is gathered.
     """
 
-    def __init__(self, xp: Namespace, earlier: Sequence[Array] | None = ()) -> None:
-        self._checks = None if earlier is None else _Checks(_scope(xp), [], earlier)
+    def __init__(self, xp: Namespace, earlier: Sequence[Array] = (), *, can_raise: bool = True) -> None:
+        self._checks = _Checks(_scope(xp), [] if can_raise else None, earlier)
 
     def __enter__(self) -> list[Array]:
         self._outer, context.checks = context.checks, self._checks
-        return [] if self._checks is None else self._checks.flags
+        return [] if self._checks.flags is None else self._checks.flags
 
     def __exit__(self, *failure: object) -> None:
         context.checks = self._outer
@@ -98,4 +101,4 @@ def pending_checks(xp: Namespace) -> list[Array] | None:
 def earlier_checks(xp: Namespace) -> list[Array]:
     """Return the flags of all the steps so far, also those of the enclosing transformations."""
     checks = context.checks
-    return [] if checks is None or checks.scope != _scope(xp) else [*checks.earlier, *checks.flags]
+    return [] if checks is None or checks.scope != _scope(xp) else [*checks.earlier, *(checks.flags or ())]

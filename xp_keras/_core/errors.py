@@ -3,7 +3,7 @@
 import sys
 import warnings
 from types import FrameType
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from xp_keras._core.dynamo import traced_as
 
@@ -95,6 +95,11 @@ def type_name(value: object) -> str:
     if package == "builtins":
         return cls.__name__
     return f"{package}.{cls.__name__}"
+
+
+def namespace_name(xp: Any) -> str:
+    """Return what a user calls a namespace. That of ONNX is only to be had from an array."""
+    return "get_namespace(x)" if xp.__name__.endswith("._traced") else str(xp.__name__)
 
 
 def check_choice(parameter: str, value: object, choices: tuple[object, ...]) -> None:

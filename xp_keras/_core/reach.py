@@ -6,6 +6,7 @@ import gc
 import importlib.util
 import io
 import math
+import operator
 import os
 import random
 import sys
@@ -30,10 +31,19 @@ _GENERATORS = (np.random.Generator, np.random.BitGenerator, np.random.RandomStat
 #: Where a closed package has classes whose objects are there to hold a user's values.
 _HOLDING = (
     *("_thread", "argparse", "collections", "types", "jax.tree_util", "jax._src.tree_util", "keras."),
-    *("torch.nn.", "torch.optim.", "torch.distributions."),
+    *("torch.nn.", "torch.optim.", "torch.distributions.", "tensorflow.python.module.", "threading.Event"),
+    *("configparser.", "numpy.polynomial.", "numpy.poly1d"),
 )
+_STANDING_FOR_FUNCTIONS = (
+    *(property, staticmethod, classmethod, np.vectorize),
+    *(functools.cached_property, functools.partialmethod, functools.singledispatchmethod),
+)
+#: A library's function with such a parameter draws, by default from NumPy's global generator or a new one.
+_SEEDS = frozenset({"rng", "random_state"})
 #: The methods that a framework calls.
 _CALLED = ("forward", "call")
+#: With one of these, code can read a name that it does not spell.
+_REFLECTION = frozenset({"getattr", "vars", "__dict__", "methodcaller", "attrgetter"})
 #: The first steps of a route: the transformed function, another root or a cell, a global of the user's or of a library.
 _FUNCTION, _LOCAL, _GLOBAL, _LIBRARY = "function", "local", "global", "library"
 MOST_BYTES_KEPT = 2**16
@@ -116,7 +126,7 @@ def is_open(value: object) -> bool:
         return False
     if isinstance(value, (list, deque, dict, MappingProxyType)) or hasattr(kind, "__dataclass_fields__"):
         return True
-    return not is_closed(kind.__module__) or str(kind.__module__).startswith(_HOLDING)
+    return not is_closed(kind.__module__) or f"{kind.__module__}.{kind.__name__}".startswith(_HOLDING)
 
 
 def _identity(value: object, *, has_contents: bool) -> Hashable:
@@ -250,8 +260,10 @@ class Reach:
                     self._variable(route.to(ATTRIBUTE, name), read, functools.partial(setattr, scope, name))
 
     def _may_be_read(self, scope: Any, name: str) -> bool:
+        if name in self.mentioned or _REFLECTION.isdisjoint(self.mentioned):
+            return name in self.mentioned
         is_data = not name.startswith("_") and isinstance(vars(scope).get(name), (*ATOMS, tuple, np.ndarray))
-        return name in self.mentioned or (is_data and "getattr" in self.mentioned)
+        return is_data or (isinstance(scope, type) and is_users(scope.__module__) and not name.endswith("__"))
 
     def _variable(self, route: Route, read: Callable[[], Any], write: Callable[[Any], object] = id) -> None:
         value, place = read(), ("", None)
@@ -285,8 +297,14 @@ class Reach:
             self.mentioned.add(value)
         elif kind not in ATOMS and kind is not tuple and isinstance(value, (Enum, tuple)):
             self._class_of(route, value)
+            if id(value) not in self.seen and self._is_users(kind.__module__):
+                self.seen[id(value)], self._places[id(value)] = value, len(self.marks)
+                self._pending.append((route, value.value if isinstance(value, Enum) else getattr(value, "__dict__", 0)))
         if value is None or isinstance(value, (str, bytes, int, Enum)):
             return value
+        if isinstance(value, np.void):
+            # A row of a structured array is a view.
+            return self._probe(route, value.tobytes)
         if isinstance(value, (float, complex, np.generic)):
             # 0.0 and -0.0 are equal, and NaN is not equal to itself.
             return np.asarray(value).tobytes()
@@ -335,8 +353,11 @@ class Reach:
 
     def _look_through(self, route: Route, value: Any) -> None:
         """Go on to what one of Python's or a framework's objects stands for."""
-        if isinstance(value, (property, staticmethod, classmethod, functools.cached_property, np.vectorize)):
-            self._pending += [(route, getattr(value, name, None)) for name in ("fget", "__func__", "func", "pyfunc")]
+        if isinstance(value, _STANDING_FOR_FUNCTIONS):
+            names = "fget", "__func__", "func", "pyfunc", "dispatcher", "args", "keywords"
+            self._pending += [(route, getattr(value, name, None)) for name in names]
+        elif isinstance(value, (operator.methodcaller, operator.attrgetter)):
+            self._hold(route, gc.get_referents(value))
         elif isinstance(value, Weak):
             self._pending.append((route, value.wide))
         elif isinstance(value, ContextVar):
@@ -350,7 +371,11 @@ class Reach:
             self._hold(route, () if self._follows_code else gc.get_referents(value))
         elif callable(value):
             self._pending.append((route, _wrapped(value)))
-            self.caches += [value] * hasattr(type(value), "cache_clear")
+            if hasattr(type(value), "cache_clear"):
+                self.caches.append(value)
+                # What it has returned may be changed in place.
+                held = gc.get_referents(value) if is_users(getattr(value, "__module__", None)) else ()
+                self._hold(route.to(ATTRIBUTE, HIDDEN), held)
 
     def _contents(self, route: Route, holder: Any) -> Hashable:
         self.holders.append(holder_of(holder, route))
@@ -368,6 +393,7 @@ class Reach:
             self.readers.append(functools.partial(getattr, holder, "__dict__"))
             self.views += vars(holder).keys(), vars(holder).values()
         self.readers += [functools.partial(getattr, holder, name, None) for name in slots_of(kind)]
+        self.readers.append(functools.partial(type, holder))
         self._class_of(route, holder)
         if not is_closed(kind.__module__) and (hidden := _hidden_in(holder)):
             self._probe(route.to(ATTRIBUTE, HIDDEN), lambda: tuple(map(id, _hidden_in(holder))), hidden)
@@ -395,6 +421,9 @@ class Reach:
             return id(x), self._probe(route, lambda: _bits(np.asarray(x)))
         elif library == CONFORMING or isinstance(x, np.ma.MaskedArray if "numpy.ma" in sys.modules else ()):
             self._hold(route, [each for each in contents(x).values() if isinstance(each, np.ndarray)])
+            self.views += [vars(x).values()] if hasattr(x, "__dict__") else []
+        elif type(x) is np.ndarray and x.dtype == object:
+            self._hold(route, [*x.flat])
         # The `data` of an ov.Tensor is a NumPy array over its memory.
         values = x if library == "numpy" else getattr(x, "data", None) if library == "openvino" else None
         if isinstance(values, np.ndarray) and values.nbytes <= self._most_bytes and _is_writable(values):
@@ -422,12 +451,19 @@ class Reach:
         if route.start == _FUNCTION and route.parent is None:
             self._packages.add(package_of(module))
         is_of_a_library = is_installed(code.co_filename)
+        if is_of_a_library and not _SEEDS.isdisjoint(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]):
+            self._pending.append((route.renamed("numpy.random"), np.random.random_sample))
+            self.mentioned.add("default_rng")
         if is_of_a_library and package_of(module) not in self._packages:
             return
         names, start = names_in(code), _LIBRARY if is_of_a_library else _GLOBAL
         self.mentioned |= names.mentioned
-        self._pending += [(route, vars(function))] * (not is_of_a_library)
-        for name in names.globals:
+        if not is_of_a_library:
+            self._pending.append((route, vars(function)))
+            # A notebook's autoreload replaces these.
+            self.readers += [functools.partial(getattr, function, name) for name in ("__code__", "__defaults__")]
+            self._pending.append((route, code))
+        for name in [*names.globals, *(names.mentioned & scope.keys() if "globals" in names.globals else ())]:
             if name in scope or not (is_of_a_library or hasattr(builtins, name)):
                 read = functools.partial(scope.get, name, MISSING)
                 self._variable(Route(None, "", name, start), read, functools.partial(_set_global, scope, name))
@@ -439,13 +475,14 @@ class Reach:
         if isinstance(scope, type):
             if is_closed(scope.__module__):
                 return
-            self._pending += [(route, base) for base in scope.__bases__]
+            self._pending += [(route, base) for base in (*scope.__bases__, type(scope))]
             names = [name for name in members if name != "__dict__"]
             self.mentioned.update([name for name in names if name[-2:] == "__" and callable(members[name])])
             # A new attribute may hide that of a base.
             self.views.append(members.keys())
         elif not is_closed(scope.__name__):
             names = [name for name in members if not name.endswith("__")]
+            self.views += [members.keys()] * is_users(scope.__name__)
         elif scope is os:
             names = ["environ", "getenv"]
         elif scope.__name__ in ("numpy", "numpy.random", "random"):

@@ -1,7 +1,7 @@
 """The part of a backend that differentiates, maps and loops."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from xp_keras._core.context import context
 from xp_keras._core.errors import TracingError, UnsupportedError, error
@@ -41,6 +41,13 @@ class DiffersBetweenRows(ValueError):
     """A result of a mapped function was to be the same for all rows."""
 
 
+class Noted(NamedTuple):
+    """What a function did through the backend's own functions, where no snapshot sees it."""
+
+    draws: list[str]
+    writes: list[str]
+
+
 class Transformations:
     """A backend's own machinery. Its functions take and return lists of the namespace's arrays."""
 
@@ -50,6 +57,8 @@ class Transformations:
     mapped: Callable[[Split, Arrays], tuple[Arrays, Arrays]] | None = None
     #: Makes an array of a number, where the backend has arrays that promote as Python's numbers do.
     weak: Callable[[Any], Array] | None = None
+    #: Whether a mapped `while_loop` runs its body on the carries of rows that have ended.
+    runs_idle_rows = False
 
     def is_compiling(self) -> bool:
         """Whether a compiler records what runs now, so that a loop in Python would be unrolled."""
@@ -106,6 +115,14 @@ def in_another_thread() -> TracingError:
         TracingError,
         "an array that grad follows was used in another thread, or after its trace, where the gradient would be lost. "
         "Compute with it in the function's own thread, or call grad in each thread and add up the gradients.",
+    )
+
+
+def checked_in_another_thread() -> TracingError:
+    return error(
+        TracingError,
+        "this checks the values of a traced array, and from another thread the check would be lost. Call it in the "
+        "function's own thread.",
     )
 
 

@@ -37,22 +37,43 @@ AFFINE_STEPS: dict[tuple[str, bool], Callable[..., tuple[int, int]]] = {
 }
 
 
-def _is_beyond_arrays(xp: Namespace, name: str, rank: int, given: Sequence[Any], operands: Sequence[Any]) -> Any:
-    """Return whether Python would raise, or compute an integer that no array holds; None if it cannot."""
-    if name in ("divide", "floor_divide", "remainder"):
-        return xp.equal(operands[1], 0) if type(given[1]) is Weak or given[1] == 0 else None
-    # Counting would take centuries to get there, and OpenVINO keeps bounds on its integers.
-    is_count = name in ("add", "subtract") and any([type(x) is not Weak and abs(x) < 2**24 for x in given])
-    if rank != 1 or name not in _GROWING or is_count or not xp._backend.dtypes.has_float64:
-        return None
+def _is_too_large(xp: Namespace, name: str, operands: Sequence[Any]) -> Array:
     first, second = (xp.astype(x, xp.float32) if hasattr(x, "dtype") else float(x) for x in operands)
     size = xp.multiply(first, xp.pow(2.0, second)) if name == "bitwise_left_shift" else getattr(xp, name)(first, second)
     return xp.abs(size) > 2.0**62
 
 
+def _has_no_real_power(xp: Namespace, given_base: Any, given_power: Any, base: Any, power: Any) -> Any:
+    if (type(given_base) is not Weak and base > 0) or (type(given_power) is int and power >= 0):
+        return None
+    return xp.logical_or((base < 0) & (power % 1 != 0), (base == 0) & (power < 0))
+
+
+def _operand(xp: Namespace, x: Any) -> Any:
+    """One of NumPy's scalars is a Python number, unless it is narrower than that."""
+    if type(x).__module__ != "numpy" or x.ndim:
+        return x
+    return x.item() if x.dtype.name in ("bool", "int64", "float64", "complex128") else xp.asarray(x)
+
+
+def _is_beyond_arrays(xp: Namespace, name: str, rank: int, given: Sequence[Any], operands: Sequence[Any]) -> Any:
+    """Return whether Python would raise, or compute an integer that no array holds; None if it cannot."""
+    if name in ("divide", "floor_divide", "remainder"):
+        return xp.equal(operands[1], 0) if type(given[1]) is Weak or given[1] == 0 else None
+    if name.endswith("_shift") and (type(given[1]) is Weak or given[1] < 0):
+        is_negative = xp.less(xp.asarray(operands[1]), 0)
+        return is_negative if name == "bitwise_right_shift" else is_negative | _is_too_large(xp, name, operands)
+    if name == "pow" and rank == 2:
+        return _has_no_real_power(xp, *given, *operands)
+    # Counting would take centuries to get there, and OpenVINO keeps bounds on its integers.
+    is_count = name in ("add", "subtract") and any([type(x) is not Weak and abs(x) < 2**24 for x in given])
+    may_grow = rank == 1 and name in _GROWING and not is_count and xp._backend.dtypes.has_float64
+    return _is_too_large(xp, name, operands) if may_grow else None
+
+
 def _operator(name: str, *, is_reflected: bool = False) -> Callable[..., Any]:
     def method(self: "Weak", *others: Any) -> Any:
-        xp, others = self.xp, tuple([x.item() if type(x).__module__ == "numpy" and not x.ndim else x for x in others])
+        xp, others = self.xp, tuple([_operand(self.xp, x) for x in others])
         given = (*others, self) if is_reflected else (self, *others)
         if not all([type(x) in NUMBERS or type(x) is Weak for x in others]):
             # An array of the array class brings its own namespace.

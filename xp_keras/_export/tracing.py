@@ -113,7 +113,8 @@ def program_of(
     given = Partition(examples, library_of, "examples")
     if not given.arrays:
         raise error(ValueError, "the examples must include an array.")
-    values = [xp._backend.arrays.to_host(xp.asarray(x)) for x in given.arrays]
+    with Trace().active():
+        values = [xp._backend.arrays.to_host(xp.asarray(x)) for x in given.arrays]
     ports = input_ports(f, given.paths())
     labels = axis_labels(ports, [x.shape for x in values], dynamic_batch, dynamic_axes)
     equal = frozenset(label for axes in (dynamic_axes or {}).values() for label in axes.values())

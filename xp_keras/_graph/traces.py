@@ -31,11 +31,17 @@ class Trace:
 
     @contextmanager
     def active(self) -> Iterator[None]:
+        ACTIVE.append(self)
         try:
             with changed(graph=self):
                 yield
         finally:
+            ACTIVE.remove(self)
             self.nodes.clear()
+
+
+#: The traces of all threads.
+ACTIVE: list[Trace] = []
 
 
 def current_trace() -> Trace | None:

@@ -35,10 +35,10 @@ def is_seen(xp: Namespace, condition: Array) -> bool:
 def check_later(xp: Namespace, is_wrong: Callable[[], Array]) -> None:
     """Hand a test of values that are not at hand to the transformation that will make it after the call."""
     pending = pending_checks(xp)
-    if pending is not None:
-        mask = is_wrong()
-        if 0 not in mask.shape:
-            pending.append(xp.any(mask) if mask.ndim else mask)
+    if pending is None:
+        xp._backend.tracing.check_alone(is_wrong)
+    elif 0 not in (mask := is_wrong()).shape:
+        pending.append(xp.any(mask) if mask.ndim else mask)
 
 
 def is_sure_to_raise(xp: Namespace) -> bool:

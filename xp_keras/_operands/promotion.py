@@ -13,7 +13,7 @@ from xp_keras._core.dtypes import (
     RANK,
     REAL_PART,
 )
-from xp_keras._core.errors import error, type_name
+from xp_keras._core.errors import error, namespace_name, type_name
 from xp_keras._core.typing import Array, DType, Namespace
 from xp_keras._core.weak import Weak, beside, rank_of
 from xp_keras._operands.dtypes import (
@@ -39,7 +39,7 @@ def _array_or_scalar(xp: Namespace, x: object) -> Any:
         scalar = python_scalar(x)
         if scalar is not None:
             return scalar
-        module = xp.__name__.removesuffix(".linalg").removesuffix(".fft")
+        module = namespace_name(xp)
         raise error(TypeError, f"expected one of its arrays, not {type_name(x)}. Convert it with {module}.asarray.")
     if array.dtype not in xp._backend.dtypes.names:
         raise error(TypeError, f"arrays of dtype {array.dtype} are not supported. Convert to a numeric dtype.")

@@ -780,7 +780,7 @@ class Namespace(Protocol):
         """Convert any backend's array, a buffer, a number or nested sequences of them.
 
         Memory is shared where that is safe. `copy=True` always copies, and `copy=False` raises a
-        ValueError rather than copy. Another backend's array arrives without its gradient, so under `grad` it raises.
+        ValueError rather than copy. Another backend's array cannot bring a gradient along, so one that has it raises.
         """
 
     def asin(self, x: Array, /) -> Array:

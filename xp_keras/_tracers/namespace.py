@@ -14,13 +14,14 @@ from xp_keras._array.backend import BoxedArrays
 from xp_keras._array.ownership import Elements
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, POWERS_OF_ZERO, derivative_rules
 from xp_keras._core.backend import Backend, Devices, Kernels, Tracing
-from xp_keras._core.context import changed
+from xp_keras._core.context import changed, context
 from xp_keras._core.dtypes import REAL_FLOAT
 from xp_keras._core.errors import no_values
 from xp_keras._core.rules import Correction
 from xp_keras._core.shapes import is_known
-from xp_keras._core.transformations import Followed
+from xp_keras._core.transformations import Followed, Noted, checked_in_another_thread
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
+from xp_keras._core.weak import Weak
 from xp_keras._derived.floats import pow_of_zero
 from xp_keras._namespace import fill_with_views, plain_namespace
 from xp_keras._primitives.primitive import PRIMITIVES
@@ -49,6 +50,8 @@ class _Arrays(BoxedArrays):
     def adopt(self, x: object) -> Array | None:
         if type(x) is self.array_type:
             return x
+        if type(x) is Weak:
+            return self.adopt(x.astype())
         if type(x) is float or type(x) is int or (array := self._own.adopt(x)) is None:
             return None
         return self.array_type(self._as_it_is_now(array))
@@ -127,6 +130,14 @@ class _Tracing(Tracing):
 
     def is_lazy(self, x: Array) -> bool:
         return self._own.is_lazy(in_base(x._value))
+
+    def noting_effects(self) -> AbstractContextManager[Noted]:
+        return self._own.noting_effects()
+
+    def check_alone(self, is_wrong: Callable[[], Array]) -> None:
+        if not context.traces:
+            raise checked_in_another_thread()
+        self._own.check_alone(lambda: in_base(is_wrong()._native()))
 
     def unknown_size(self, x: Array, axes: tuple[int, ...]) -> Dim:
         size = binding.unknown_size(self._base, x._native(), axes)

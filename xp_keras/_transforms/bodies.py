@@ -35,6 +35,7 @@ class Bodies:
     def of(call: Call, function: Kernel) -> "Bodies":
         """Return those that this call had in an earlier trace of the enclosing body, or new ones."""
         bodies = Bodies()
+        context.bodies += 1
         if context.enclosing is not None:
             nested, role, count = context.enclosing
             bodies = nested.setdefault((role, next(count), call.name, getattr(function, "__code__", None)), bodies)
@@ -55,16 +56,16 @@ class Bodies:
             except Initialised:
                 self._may_initialise = False
 
-    def run(
-        self, role: str, function: Kernel, *arguments: Any, failed: Sequence[Array] = ()
-    ) -> tuple[Any, list[Array]]:
-        """Return the result of a body, and the flags of its checks. `failed` has the flag of the steps before."""
+    def run(self, role: str, function: Kernel, *arguments: Any, stops: Sequence[Array] = ()) -> tuple[Any, list[Array]]:
+        """Return the result of a body, and the flags of its checks. Where one of `stops` holds, its loops end."""
         call, flat = self._call, Flattened(arguments)
         reads = [function, *classes_in(flat.node), *[x for x in flat.leaves if not is_data(x)]]
+        # A condition has no way to hand on what it changes in the carry.
+        reads += arguments * (role == "condition")
         why = "is compiled, so it runs once, however often the program would run it"
         with (
             changed(enclosing=(self._nested, role, itertools.count())),
-            collecting_checks(call.xp, [*self.earlier, *failed] if self._can_raise else None) as flags,
+            collecting_checks(call.xp, [*self.earlier, *stops], can_raise=self._can_raise) as flags,
         ):
             run = functools.partial(function, *arguments)
             return without_effects(call.where, call.xp, reads, run, why, may_initialise=self._may_initialise), flags

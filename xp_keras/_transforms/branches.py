@@ -22,16 +22,17 @@ def _copies(flat: Flattened) -> Any:
 
 
 def _compiled(call: Call, test: Array, true_fun: Kernel, false_fun: Kernel, operands: Flattened) -> Any:
+    """Under `vmap` both branches run, so a loop in the one that is not taken must be told to stop."""
     bodies = Bodies.of(call, true_fun)
     templates: list[Template] = []
 
     def if_true() -> Arrays:
-        result, flags = bodies.run("true", true_fun, *_copies(operands))
+        result, flags = bodies.run("true", true_fun, *_copies(operands), stops=[call.xp.logical_not(test)])
         templates.append(Template(call, result, "the result", _AGREE, bodies.kinds))
         return bodies.fitted(templates[-1].fit, result, flags)
 
     def if_false() -> Arrays:
-        return bodies.fitted(templates[-1].fit, *bodies.run("false", false_fun, *_copies(operands)))
+        return bodies.fitted(templates[-1].fit, *bodies.run("false", false_fun, *_copies(operands), stops=[test]))
 
     def trace() -> Arrays:
         bodies.begin()

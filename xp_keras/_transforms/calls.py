@@ -96,8 +96,9 @@ class Call:
             return f"a Python {NUMBERS[rank_of(x)].__name__}"
         return f"{self.dtype_name(x)} of shape {tuple(x.shape)}" if is_array(x) else repr(x)
 
-    def check_holders(self, name: Any, node: Node, leaves: Sequence[Any]) -> None:
-        check_holders(self.where, name, node, [(place, x) for place, x in enumerate(leaves) if not is_data(x)])
+    def check_holders(self, name: Any, node: Node, leaves: Sequence[Any], *, with_floats: bool = False) -> None:
+        others = [(place, x) for place, x in enumerate(leaves) if not is_data(x)]
+        check_holders(self.where, name, node, others, with_floats=with_floats)
 
     def flatten(self, tree: Any, name: str) -> Flattened:
         """Take apart a tree whose arrays must all be seen."""

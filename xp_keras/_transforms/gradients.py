@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from xp_keras._core.context import collecting_checks, earlier_checks, pending_checks
+from xp_keras._core.context import collecting_checks, context, earlier_checks, pending_checks
 from xp_keras._core.dtypes import FLOATING, REAL_FLOAT
 from xp_keras._core.errors import SparseOperandError
 from xp_keras._core.snapshots import Snapshot
@@ -42,7 +42,7 @@ def _call_for(name: str, f: Kernel, data: list[Any], args: tuple[Any, ...], kwar
 
 
 def _inputs(call: Call, place: int, argument: Partition) -> list[Array]:
-    call.check_holders(f"argument {place}", argument.node, argument.leaves)
+    call.check_holders(f"argument {place}", argument.node, argument.leaves, with_floats=True)
     inputs = [call.array(x) for x in argument.arrays]
     sparse = call.callers._backend.sparse
     for turn, x in enumerate(inputs):
@@ -67,6 +67,15 @@ def _scalar(call: Call, result: Any) -> Array:
     raise call.error(TypeError, f"the function must return a scalar, and gave {problem}")
 
 
+def _spoiled(call: Call, number: Array, gradients: Arrays) -> list[Array]:
+    """Flag a NaN that the plain call may not have.
+
+    A compiled loop or branch takes zeros back from a result that nothing uses, and they may meet an infinite slope.
+    """
+    xp, (value, *slopes) = call.xp, [call.array(call.returned(x)) for x in (number, *gradients)]
+    return [xp.logical_and(xp.any(xp.isnan(x)), xp.isfinite(value)) for x in slopes]
+
+
 def _differentiated(
     name: str, f: Kernel, argnums: int | tuple[int, ...], has_aux: bool, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> tuple[Any, Any]:
@@ -83,7 +92,7 @@ def _differentiated(
     def of_arrays(inputs: Arrays) -> tuple[Arrays, Arrays]:
         inner = Call(name, inputs or given)
         watched = arguments_of(call, inputs)
-        with collecting_checks(inner.xp, None if checks is None else earlier) as flags:
+        with collecting_checks(inner.xp, earlier, can_raise=checks is not None) as flags:
             result = f(*[watched.get(place, x) for place, x in enumerate(args)], **kwargs)
         if has_aux and not (isinstance(result, (tuple, list)) and len(result) == 2):
             found = described_value(result)
@@ -97,10 +106,13 @@ def _differentiated(
 
     inputs = [x for place, each in parts.items() for x in _inputs(call, place, each)]
     reads = [f, [x for place, x in enumerate(args) if place not in parts], kwargs]
+    bodies = context.bodies
     (number,), others, found = transformed(call, "gradient", reads, of_arrays, inputs)
     value, aux = call.returned(number, outputs[0]), outputs[1]
     if checks is not None:
         checks += [call.array(call.returned(x)) for x in others[len(aux.arrays) :]]
+        if context.bodies != bodies and getattr(call.xp, "_base", call.xp)._backend.transformations.is_compiling():
+            checks += _spoiled(call, number, found)
     passed = [
         call.number(call.array(call.returned(x))) if type(like) is Weak else call.returned(x, like)
         for x, like in zip(others, aux.arrays, strict=False)

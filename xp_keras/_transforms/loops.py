@@ -81,23 +81,26 @@ def _stacks(call: Call, outputs: Template, ys: list[Any], reverse: bool) -> Any:
 
 def _scan_of_no_steps(call: Call, f: Kernel, init: Any, inputs: Partition) -> Any:
     """Find the types of the outputs by mapping the body over no rows, which computes nothing and cannot hang."""
-    carry = _carry(call, init)
-    xp, start = call.xp, Partition(carry.renewed(init), lambda x: is_data(x) and not is_number(x))
-    arrays = [call.array(x) for x in start.arrays]
+    xp, carry = call.xp, _carry(call, init)
+    arrays = carry.arrays()
     empties = [xp.broadcast_to(x, (0, *shape_of(xp, x))) for x in arrays]
     ys: list[Partition] = []
 
     def step(rows: Arrays) -> tuple[Arrays, Arrays]:
-        given = [*map(call.returned, rows[1:], (*start.arrays, *inputs.arrays))]
-        snapshot = Snapshot([("f", f)], library_name(xp))
+        inner, snapshot = Call("scan", [*rows, *carry.leaves]), Snapshot([("f", f)], library_name(xp))
+        own, row = _carry(inner, init), inputs.combine(map(call.returned, rows[1 + len(arrays) :], inputs.arrays))
+        now = own.leaves_of(own.tree(rows[1:][: len(arrays)]))
+        # A NumPy array of the closure could not be indexed by a traced counter.
+        now = [
+            x if call.has_backend or not is_number(first) else first for x, first in zip(now, own.leaves, strict=True)
+        ]
         try:
-            after, y = _pair(call, f(start.combine(given[: len(arrays)]), inputs.combine(given[len(arrays) :])))
+            after, y = _pair(call, f(build(own.node, iter(now)), row))
         finally:
             snapshot.restore()
         if snapshot.written() is not None:
             raise call.error(ValueError, "the body writes to an array that was made outside it. Carry that instead.")
-        inner = Call("scan", rows)
-        _carry(inner, init).fit(after)
+        own.fit(after)
         ys.append(Partition(y, is_data))
         inner.check_holders("the output", ys[-1].node, ys[-1].leaves)
         return [inner.array(x) for x in ys[-1].arrays], []
@@ -115,7 +118,7 @@ def _compiled_scan(call: Call, f: Kernel, init: Any, inputs: Partition, length: 
     def step(state: Arrays, rows: Arrays) -> tuple[Arrays, Arrays]:
         now, failed = bodies.split(state)
         row = inputs.combine(map(copied, map(call.returned, rows, inputs.arrays)))
-        result, flags = bodies.run("body", f, carry.tree(now), row, failed=failed)
+        result, flags = bodies.run("body", f, carry.tree(now), row, stops=failed)
         after, y = _pair(call, result)
         arrays = in_shapes_of(xp, bodies.fitted(carry.fit, after, [*failed, *flags]), state)
         ys.append(Partition(y, is_data, "the output"))
@@ -170,14 +173,15 @@ def _compiled_while_loop(call: Call, cond_fun: Kernel, body_fun: Kernel, init: A
     def goes_on(state: Arrays) -> Array:
         """After a failed check the values mean nothing, and a loop on them might never end."""
         now, failed = bodies.split(state)
-        result, flags = bodies.run("condition", cond_fun, carry.tree(now), failed=failed)
+        result, flags = bodies.run("condition", cond_fun, carry.tree(now), stops=failed)
         tests_values[0] |= bool(flags)
         pred, stops = _condition(call, result), [*bodies.earlier, *failed, *flags]
         return xp.logical_and(pred, xp.logical_not(any_of(xp, stops))) if stops else pred
 
     def step(state: Arrays) -> Arrays:
         now, failed = bodies.split(state)
-        after, flags = bodies.run("body", body_fun, carry.tree(now), failed=failed)
+        idle = [xp.logical_not(goes_on(state))] if xp._backend.transformations.runs_idle_rows else []
+        after, flags = bodies.run("body", body_fun, carry.tree(now), stops=[*failed, *idle])
         return in_shapes_of(xp, bodies.fitted(carry.fit, after, [*failed, *flags]), state)
 
     def trace() -> Arrays:

@@ -82,7 +82,7 @@ def map_rows(
 
     def checked(rows: Arrays) -> tuple[Arrays, Arrays]:
         inner = Call(call.name, rows).xp
-        with collecting_checks(inner, earlier if can_raise else None) as flags:
+        with collecting_checks(inner, earlier, can_raise=can_raise) as flags:
             results, shared = function(rows)
         has_flag[0] = bool(flags)
         return [*results, any_of(inner, flags)] if flags else results, shared

@@ -37,13 +37,14 @@ def transformed(call: Call, how: str, reads: Sequence[Any], function: Split, inp
 def _again(call: Call, how: str, reads: Sequence[Any], function: Split, inputs: Arrays, signal: NeedsTracers) -> Any:
     before = Snapshot([("an argument", x) for x in reads], library_name(call.xp))
     try:
-        results = getattr(followed_namespace(call.xp)._backend.transformations, how)(function, inputs)
+        with call.xp._backend.tracing.noting_effects() as noted:
+            results = getattr(followed_namespace(call.xp)._backend.transformations, how)(function, inputs)
     except (ForeignFunctionError, AttributeError):
         if signal.__cause__ is None:
             raise
         # Only the backend could have run this function, so its own complaint is the one that helps.
         raise signal.__cause__ from None
-    if (route := before.written()) is not None:
+    if (route := before.written() or next(iter(noted.writes), None)) is not None:
         problem = f"the function had to run twice, since {signal}, and so changed {route} twice"
         raise call.error(TracingError, f"{problem}. Change that outside the function.")
     return results

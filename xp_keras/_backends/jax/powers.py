@@ -30,5 +30,4 @@ def _refuse(exponent: Any) -> Any:
 
 
 def unless_negative(exponent: Array) -> Array:
-    like = jax.ShapeDtypeStruct((), exponent.dtype)
-    return lax.cond(exponent < 0, lambda: jax.pure_callback(_refuse, like, exponent), lambda: exponent)
+    return lax.cond(exponent < 0, lambda: jax.pure_callback(_refuse, exponent, exponent), lambda: exponent)

@@ -51,6 +51,7 @@ def our_errors(make: Callable[[], Exception]) -> Iterator[None]:
 
 class JaxTransformations(Transformations):
     is_compiling = staticmethod(is_compiling)
+    runs_idle_rows = True
 
     def weak(self, number: Any) -> Array:
         return jnp.asarray(number)

@@ -1,5 +1,6 @@
 """The parts of such a backend."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
@@ -13,10 +14,11 @@ from xp_keras._core.backend import Tracing
 from xp_keras._core.context import context
 from xp_keras._core.errors import no_values
 from xp_keras._core.shapes import is_known
+from xp_keras._core.transformations import checked_in_another_thread
 from xp_keras._core.typing import Array, Device, Dim, DType, Scalar, Shape
 from xp_keras._graph import lengths, recording
 from xp_keras._graph.nodes import Node
-from xp_keras._graph.traces import counting_positions, current_trace
+from xp_keras._graph.traces import ACTIVE, counting_positions, current_trace
 
 
 class RecordingArrays(BoxedArrays):
@@ -77,6 +79,10 @@ class RecordingTracing(Tracing):
 
     def scope(self) -> object:
         return current_trace()
+
+    def check_alone(self, is_wrong: Callable[[], Array]) -> None:
+        if ACTIVE and current_trace() is None:
+            raise checked_in_another_thread()
 
     def unnamed_length(self) -> Array | None:
         trace = current_trace()

@@ -15,6 +15,7 @@ from xp_keras._backends.tensorflow import layout
 from xp_keras._backends.tensorflow.barriers import placing_barriers
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
 from xp_keras._backends.tensorflow.devices import TensorFlowDevices, device_for, on, placed
+from xp_keras._backends.tensorflow.effects import noting_effects
 from xp_keras._backends.tensorflow.hooks import (
     EagerTensor,
     copied,
@@ -102,6 +103,7 @@ class TensorFlowArrays(BoxedArrays):
 
 class TensorFlowTracing(Tracing):
     has_unknown_lengths = True
+    noting_effects = staticmethod(noting_effects)
 
     def is_concrete(self, x: Array) -> bool:
         return _is_concrete(x)

@@ -26,6 +26,7 @@ from xp_keras._backends.torch.hooks import (
     scope,
 )
 from xp_keras._backends.torch.kernels import KERNELS
+from xp_keras._backends.torch.modes import NotingDraws
 from xp_keras._backends.torch.rules import RULES
 from xp_keras._backends.torch.sparse import CooFormat
 from xp_keras._backends.torch.transformations import TorchTransformations
@@ -197,6 +198,7 @@ class TorchDevices(Devices):
 
 class TorchTracing(Tracing):
     scope = staticmethod(scope)
+    noting_effects = NotingDraws
 
     def is_differentiated(self, x: Array) -> bool:
         return bool(x.requires_grad) and torch.is_grad_enabled()

@@ -21,6 +21,7 @@ from xp_keras._core.versions import is_at_least
 #: An entry for each `grad` that is running, in any thread. Its function may hand steps to other threads.
 GRADIENTS: list[None] = []
 _CPU = torch.device("cpu")
+backward_hooks: Any = Tensor._backward_hooks
 is_all_true = torch._is_all_true
 is_transforming = torch._C._are_functorch_transforms_active
 

@@ -1,5 +1,6 @@
 """Watching torch's own functions while a user's function is recorded, differentiated or mapped."""
 
+import functools
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -8,11 +9,11 @@ import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from xp_keras._backends.torch.hooks import is_all_true, is_literal, without_modes
+from xp_keras._backends.torch.hooks import backward_hooks, is_all_true, is_literal, without_modes
 from xp_keras._backends.torch.indices import TAKING_INDICES, indexed, shape_depends_on_values, with_checked_indices
 from xp_keras._core.context import pending_checks
 from xp_keras._core.errors import TracingError, UnsupportedError, no_values
-from xp_keras._core.transformations import lost_gradient, needs_tracers
+from xp_keras._core.transformations import Noted, lost_gradient, needs_tracers
 from xp_keras._core.trees import Flattened, map_arrays
 from xp_keras._core.weak import Weak
 
@@ -22,12 +23,18 @@ _READS = {*_CONVERSIONS, Tensor.__bool__, Tensor.__int__, Tensor.__index__, Tens
 _OF_LISTS = {torch.tensor, torch.as_tensor, torch.asarray}
 _GRAD: Any = Tensor.grad
 _DATA: Any = Tensor.data
+#: All that a mode sees of `pickle` and `copy.copy`, which make a new leaf.
+_PICKLING = backward_hooks.__get__
 _WITH_AUTOGRADS_STATE = {Tensor.backward, torch.autograd.backward, _GRAD.__get__, _GRAD.__set__}
 
 
 class Differentiating(TorchFunctionMode):
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if function in _CONVERSIONS or (function in _OF_LISTS and args and isinstance(args[0], (list, tuple))):
+        if (
+            function in _CONVERSIONS
+            or function == _PICKLING
+            or (function in _OF_LISTS and args and isinstance(args[0], (list, tuple)))
+        ):
             tensors = filter(torch.is_tensor, Flattened(args[0]).leaves)
             if torch.is_grad_enabled() and any([x.requires_grad for x in tensors]):
                 raise lost_gradient()
@@ -44,6 +51,28 @@ class Batching(TorchFunctionMode):
             raise
         except (RuntimeError, IndexError) as failure:  # The second is what some raise for a batch of no rows.
             raise needs_tracers(f"torch cannot map {function.__name__}") from failure
+
+
+@functools.cache
+def _is_a_draw(name: str) -> bool:
+    packet: Any = getattr(torch.ops.aten, name, None)
+    overloads = [getattr(packet, each) for each in packet.overloads()] if hasattr(packet, "overloads") else []
+    # Attention and recurrent layers have the tag for the sake of a dropout, which is off by default.
+    is_a_layer = any([word in name for word in ("attention", "rnn", "lstm", "gru")])
+    return not is_a_layer and any([torch.Tag.nondeterministic_seeded in each.tags for each in overloads])
+
+
+class NotingDraws(TorchFunctionMode):
+    def __enter__(self) -> Noted:
+        super().__enter__()  # type: ignore[no-untyped-call]
+        self._noted = Noted([], [])
+        return self._noted
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if _is_a_draw(getattr(function, "__name__", "")) and kwargs.get("training", True):
+            self._noted.draws.append(f"torch's {function.__name__}")
+        return function(*args, **kwargs)
 
 
 class Recording(TorchFunctionMode):

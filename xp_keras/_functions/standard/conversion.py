@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._core.backend import DLPACK_CPU
+from xp_keras._core.context import context
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import INTEGER_RANGE, INTEGRAL, REAL
 from xp_keras._core.errors import NoDlpackError, error, type_name
@@ -112,7 +113,8 @@ def _host_values(xp: Namespace, obj: Any) -> NDArray[Any]:
     owner = xp._backend_of(obj)
     if owner is not None:
         x = owner.arrays.adopt(obj)
-        if owner.tracing.is_differentiated(x):
+        # The weights of a model are meant to be constants.
+        if owner.tracing.is_differentiated(x) and context.graph is None:
             raise lost_gradient()
         return owner.arrays.to_host(x)
     if _is_on_accelerator(obj) or (hasattr(obj, "__dlpack__") and not hasattr(obj, "__array__")):
