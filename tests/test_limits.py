@@ -89,6 +89,7 @@ def test_eight_threads_get_right_answers(xp):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.deep("jax", "tensorflow")
 def test_many_calls_on_varied_shapes_leave_memory_and_threads_flat(backend):
     # JAX compiles for each new shape, and keeps the result in caches of its own.
     lengths = 12 if backend == "jax" else 5000

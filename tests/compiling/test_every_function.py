@@ -92,10 +92,11 @@ def _prepared(backend, name, arguments):
     return function, [getattr(xp_keras, backend).asarray(x.copy()) for x in values]
 
 
-@pytest.mark.sampled("jax.jit", "torch.jit", "openvino.jit")
+@pytest.mark.sampled("jax.jit")
+@pytest.mark.sampled("openvino.jit", "openvino.dynamic", "torch.jit", one_in=4)
 @pytest.mark.sampled("jax.vmap", one_in=12)
-@pytest.mark.sampled("tf.xla", "tf.xla.unknown_batch", one_in=3)
-@pytest.mark.sampled("torch.compile", "torch.compile.wrapped", one_in=6)
+@pytest.mark.sampled("tf.xla", "tf.xla.unknown_batch", one_in=4)
+@pytest.mark.sampled("torch.compile", "torch.compile.wrapped", one_in=10)
 @pytest.mark.filterwarnings("ignore")
 @each_compiler
 @each_traceable(most=None)
@@ -105,7 +106,7 @@ def test_compiled_result_is_the_eager_one(compiler, case, examples):
     never_compiles = case.name in (
         NO_LOWERING if backend == "openvino" else refusals.NO_XLA_KERNEL if "xla" in compiler else ()
     )
-    quota = 1 if compiler != "tf.function" and DEPTH == 1 else 2 * DEPTH
+    quota = 1 if DEPTH == 1 else 2 * DEPTH
     compared = 0
     for dtype, arguments in examples[: quota if never_compiles else None]:
         function, arrays = _prepared(backend, case.name, arguments)

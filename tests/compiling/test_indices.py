@@ -74,6 +74,7 @@ def reads_and_writes(m, i, j):
 
 
 @pytest.mark.parametrize("mode", NATIVE)
+@pytest.mark.deep("torch.compile")
 def test_where_nothing_can_raise_reads_are_filled_and_writes_dropped(mode):
     # Flattened first, (0, 4) would be the element (1, 1), and (1, -4) the element (0, 2).
     got = natively(mode, reads_and_writes, M, np.int64([0, 0, 1, 1]), np.int64([2, 4, 0, -4]))
@@ -115,6 +116,7 @@ def test_every_index_dtype_is_checked_by_its_true_value(mode):
 
 
 @pytest.mark.parametrize("mode", [mode for mode in NATIVE if mode != "tensorflow.open"])
+@pytest.mark.deep("torch.compile")
 def test_functions_with_positions_of_other_kinds_give_no_plausible_result(mode):
     def function(v, i):
         xp = get_namespace(v)
@@ -208,6 +210,7 @@ def windows(x, i):
 
 
 @pytest.mark.parametrize("how", ["scan", "vmap"])
+@pytest.mark.usefixtures("without_inductor")
 def test_a_slice_between_related_bounds_has_a_known_length(wrapping_xp, how):
     def function(x, starts):
         if how == "vmap":

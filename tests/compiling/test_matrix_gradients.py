@@ -136,6 +136,7 @@ def test_derivatives_match_finite_differences(backend, name, matrix):
         *[row for row in SMOOTH if DEPTH > 1 and row[0] not in ("eig", "eigvals")],
     ],
 )
+@pytest.mark.sampled(one_in=3)
 def test_gradients_of_what_xla_compiles_for_tensorflow(name, matrix):
     assert_follows_curve("tensorflow", _curve(name, MATRICES[matrix]), order=1, compiled=True)
 

@@ -53,7 +53,7 @@ def assert_all_same(got, want):
 
 
 @pytest.mark.sampled("tf.xla", "tf.xla.unknown_batch")
-@pytest.mark.sampled("torch.compile", "torch.compile.wrapped")
+@pytest.mark.deep("torch.compile")
 @pytest.mark.filterwarnings("ignore")
 @each_compiler
 def test_compiled_results_are_numpys(compiler):

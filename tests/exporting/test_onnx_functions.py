@@ -59,11 +59,11 @@ def as_model(function, run=run_model, **options):
 
 def _calls(case):
     """A quick run takes float32 and a share of the other dtypes, which differs from one function to the next."""
-    others = sample([dtype for dtype in case.dtypes if dtype != "float32"], 5, key=case.name)
+    others = sample([dtype for dtype in case.dtypes if dtype != "float32"], 12, key=case.name)
     dtypes = [dtype for dtype in case.dtypes if dtype == "float32" or dtype in others]
     return [
         (dtype, arguments)
-        for dtype, arguments in case.examples(dtypes, most=2 * DEPTH)
+        for dtype, arguments in case.examples(dtypes, most=1 if DEPTH == 1 else 2 * DEPTH)
         if is_traceable(case.name, arguments)
         and case.error_for(arguments) is None
         and not refusals.decomposes_a_constant(case.name, arguments)

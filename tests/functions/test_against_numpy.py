@@ -23,15 +23,17 @@ def _usual_dtype(case):
 
 @named(STANDARD + EXTRAS)
 def test_function_matches_numpy(xp, case):
-    if backend_of(xp) != "jax" or DEPTH > 1:
+    if backend_of(xp) not in ("jax", "openvino") or DEPTH > 1:
         check_all(xp, case)
         return
-    # JAX compiles every step anew for each dtype, so a quick run gives each function its usual one and one other.
-    check_all(xp, case, _usual_dtype(case), 2)
-    check_all(xp, case, sample(case.dtypes, len(case.dtypes), key=case.name), 1)
+    # These compile every step anew for each dtype, so a quick run gives each function its usual one and a few others.
+    is_jax = backend_of(xp) == "jax"
+    check_all(xp, case, _usual_dtype(case), 1 if is_jax else 2)
+    dtypes = [name for name in case.dtypes if hasattr(xp, name)]
+    check_all(xp, case, sample(dtypes, len(dtypes) if is_jax else 3, key=case.name), 1)
 
 
-@pytest.mark.sampled("jax", one_in=4)
+@pytest.mark.sampled("jax", one_in=8)
 @named(STANDARD + EXTRAS)
 @pytest.mark.parametrize("backend", [name for name in ("jax", "torch") if name in BACKENDS])
 def test_function_matches_numpy_on_wrapped_arrays(backend, case):

@@ -58,6 +58,7 @@ def test_parameter_matches_numpy(xp, name):
 
 
 @pytest.mark.skip_backend("numpy", reason="it has no compiler")
+@pytest.mark.deep("torch")
 def test_the_parameters_compile(xp):
     def every_call(xp, x):
         return [function(xp, x) for function in CALLS.values()]

@@ -7,10 +7,13 @@ import pytest
 from docs.generate import PAGES, refreshed
 from docs.stubs import stubs
 from tests.support import ROOT
+from tests.support.releases import AUDITED, is_audited
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_generated_blocks_are_fresh(page):
+    if page.stem == "conformance" and not all(is_audited(name) for name in AUDITED):
+        pytest.skip("the page lists the rules for the releases that CI installs")
     text = page.read_text(encoding="utf-8")
     assert text == refreshed(text), "run: nox -s generate"
 

@@ -104,10 +104,11 @@ def calls_by_row(backend):
     dtypes = ("float32", "int64", *(("float64", "float16", "uint8", "complex64") if backend == "openvino" else ()))
     # JAX takes minutes to compile the whole table, of which its rows need little.
     cases = [] if backend == "jax" and DEPTH == 1 else STANDARD + EXTRAS
+    most = 1 if backend == "openvino" and DEPTH == 1 else 2
     examples = [
         (case.name, arguments)
         for case in cases
-        for dtype, arguments in case.examples([name for name in dtypes if name in case.dtypes] or case.dtypes[:1], 2)
+        for dtype, arguments in case.examples([name for name in dtypes if name in case.dtypes] or case.dtypes[:1], most)
         if case.error_for(arguments) is None
     ]
     for name, arguments in examples + _MORE_CALLS:

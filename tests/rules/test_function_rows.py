@@ -130,7 +130,7 @@ def rows():
                     yield pytest.param(backend, declaration, rule, id=f"{backend}-{CASES[declaration].name}-{number}")
 
 
-@pytest.mark.sampled("jax", one_in=4)
+@pytest.mark.sampled("jax", one_in=6)
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("backend", "declaration", "rule"), list(rows()))
 def test_row_gives_what_the_shared_body_gives(backend, declaration, rule):
@@ -139,7 +139,7 @@ def test_row_gives_what_the_shared_body_gives(backend, declaration, rule):
     usual = [name for name in case.dtypes if name in rule.dtypes and hasattr(xp, name)]
     if backend in ("numpy", "torch") or (backend == "tensorflow" and isinstance(rule.fix, Own)):
         dtypes = [name for name in sorted(rule.dtypes) if hasattr(xp, name)]
-        count = DEPTH * max(8, (32 if backend == "tensorflow" else 96) // len(dtypes))
+        count = DEPTH * max(8, (32 if backend == "tensorflow" else 64) // len(dtypes))
         fired = sum(checked(backend, declaration, row, each) for each in calls(declaration, dtypes, count))
     else:
         # These rows run the shared body or its kernel, and JAX and OpenVINO compile for each call, so a few do.

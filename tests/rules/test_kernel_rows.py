@@ -21,6 +21,7 @@ from tests.support import BACKENDS
 from tests.support.cases import leaves
 from tests.support.compare import assert_same, host, is_floating
 from tests.support.compilers import own_compiler
+from tests.support.releases import is_audited
 from xp_keras._core.rules import Correction, Speed
 from xp_keras._derived import smooth
 from xp_keras._primitives.primitive import PRIMITIVES
@@ -50,8 +51,6 @@ ROWS = [
 ]
 
 
-#: The releases that CI installs. One table serves all that are supported, and their faults differ.
-_AUDITED = {"numpy": "2.4.", "jax": "0.10.", "torch": "2.13.", "tensorflow": "2.22."}
 # The CPU's kernels for these are right. They stay in their rows for accelerators, which the tests cannot ask.
 _KEPT_FOR_ACCELERATORS = {
     *[("torch", name, "uint16") for name in "multiply equal not_equal bitwise_and bitwise_or bitwise_xor".split()],
@@ -380,7 +379,7 @@ def assert_is_needed(backend, rule, primitive):
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("backend", "rule", "primitive"), ROWS)
 def test_row_is_still_needed(backend, rule, primitive):
-    if not importlib.import_module(backend).__version__.startswith(_AUDITED[backend]):
+    if not is_audited(backend):
         pytest.skip("the row is there for another supported release")
     if (backend, primitive, min(rule.dtypes)) in _KEPT_FOR_ACCELERATORS:
         pytest.skip("only an accelerator could tell")

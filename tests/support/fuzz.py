@@ -21,7 +21,7 @@ from tests.support.standard_cases import STANDARD
 HOSTILE = [None, -1, 0, 2**62, -(2**63), 10**30, math.nan, math.inf, 1j, "", (), (0, 0), (-1, 2**50), [[]], True]
 SHAPES = [(), (0,), (0, 0), (2, 0), (1,), (2, 2), (1,) * 9]
 #: These compile for each new dtype and rank, or are slow to raise.
-_CALLS_PER_FUNCTION = {"jax": 1, "openvino": 6, "tensorflow": 12}
+_CALLS_PER_FUNCTION = {"jax": 1, "openvino": 3, "tensorflow": 5}
 
 
 def spoil(draw, value):
@@ -41,7 +41,7 @@ def main(backend):
     answered = 0
     cases = sample(STANDARD + EXTRAS, 3 if backend == "jax" else 1)
     for case in cases:
-        for number in range(_CALLS_PER_FUNCTION.get(backend, 25) * DEPTH):
+        for number in range(_CALLS_PER_FUNCTION.get(backend, 12) * DEPTH):
             draw = Draw(f"fuzz {case.name} {number}", None, special=True)
             draw.dtype = draw.choice(*[name for name in case.dtypes if hasattr(xp, name)])
             valid = case.draw(draw)

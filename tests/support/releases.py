@@ -5,6 +5,13 @@ import importlib
 
 from xp_keras._core.versions import is_at_least
 
+#: The releases that CI installs. One table of rules serves all that are supported, and their faults differ.
+AUDITED = {"numpy": "2.4.", "jax": "0.10.", "torch": "2.13.", "tensorflow": "2.22."}
+
+
+def is_audited(package):
+    return importlib.import_module(package).__version__.startswith(AUDITED[package])
+
 
 def is_before(package, release):
     return not is_at_least(importlib.import_module(package), release)

@@ -1,6 +1,7 @@
 """Which cases a quick run takes. A deep run takes them all.
 
-A test that is marked `sampled` runs a share of its parameters. One that loops over cases itself calls `sample`.
+A test that is marked `sampled` runs a share of its parameters, and one marked `deep` none on those backends.
+One that loops over cases itself calls `sample`.
 """
 
 import zlib
@@ -8,18 +9,18 @@ from collections import Counter, defaultdict
 
 from tests.support import DEPTH
 
-_OF_SHARED_CODE = {"jax": 4, "openvino": 2}
-_OF_GRADIENTS = {"jax": 5, "tensorflow": 2, "grad.tensorflow": 2, "grad.openvino": 2}
+_OF_SHARED_CODE = {"jax": 6, "openvino": 2}
+_OF_GRADIENTS = {"jax": 8, "tensorflow": 3, "torch": 2, "grad.tensorflow": 2, "grad.openvino": 2}
 #: The mark that a long test has for a backend unless it has its own, by the longest path that fits. These backends
 #: are slow to compile or to differentiate each step, and NumPy takes every case.
 _DEFAULT_SHARES = {
     "tests/array/": _OF_SHARED_CODE,
-    "tests/backends/test_decompositions": {"jax": 2, "tensorflow": 2, "torch": 2},
+    "tests/backends/test_decompositions": {"jax": 3, "tensorflow": 3, "torch": 3},
     "tests/compiling/test_gradients": _OF_GRADIENTS,
     "tests/compiling/test_matrix_gradients": _OF_GRADIENTS,
-    "tests/ecosystem/": _OF_SHARED_CODE,
+    "tests/ecosystem/": _OF_SHARED_CODE | {"jax": 8},
     "tests/functions/": _OF_SHARED_CODE,
-    "tests/sparse/": _OF_SHARED_CODE,
+    "tests/sparse/": _OF_SHARED_CODE | {"tensorflow": 2},
     "tests/test_limits": _OF_SHARED_CODE,
     "tests/test_namespaces": _OF_SHARED_CODE,
     "tests/transformations/test_compositions": {"jax": 3, "openvino": 2, "tensorflow": 2},
@@ -71,6 +72,9 @@ def _default_share(item):
 def left_to_the_deep_run(items):
     """Yield the cases that are in no share. Of several on one backend, at least one stays."""
     items = [item for item in items if hasattr(item, "callspec")]
+    deep = {item for item in items for mark in item.iter_markers("deep") if _backend_among(item, mark.args)}
+    yield from deep if DEPTH == 1 else ()
+    items = [item for item in items if item not in deep]
     defaults = list(map(_default_share, items))
     counts, groups = Counter(defaults), defaultdict(dict)
     for item, default in zip(items, defaults, strict=True):

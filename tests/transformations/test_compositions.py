@@ -22,9 +22,9 @@ from tests.transformations.compositions import (
 
 #: What a quick run compiles where that takes seconds. A deep run takes the whole table.
 _SAMPLED = {
-    "torch": {("jit grad", "f"), ("jit grad", "scan(cond)"), ("jit grad", "while_loop"), ("jit vmap", "while_loop")},
+    "torch": {("jit grad", "scan(cond)"), ("jit grad", "while_loop")},
     "jax.wrapped": {("jit grad", "scan(cond)"), ("jit vmap", "while_loop"), ("vmap grad", "scan(cond)")},
-    "torch.wrapped": {("jit", "scan(cond)"), ("vmap grad", "scan(cond)"), ("grad", "while_loop"), ("vmap", "scan")},
+    "torch.wrapped": {("vmap grad", "scan(cond)"), ("grad", "while_loop"), ("vmap", "scan")},
 }
 _NAMESPACES = [*BACKENDS, *[f"{name}.wrapped" for name in ("jax", "torch") if name in BACKENDS]]
 
