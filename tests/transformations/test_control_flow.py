@@ -494,3 +494,8 @@ def test_a_gradient_goes_through_a_window(xp, run):
         pytest.skip("its tracers do not know their steps")
     slopes = grad(lambda x: scan(lambda i, _: (i + 1, xp_keras.wrap(x)[i : i + 2]), 0, length=2)[1].sum())
     assert_same(run(slopes, xp.ones(3, dtype=xp.float32)), np.float32([1, 2, 1]))
+
+
+def test_a_scan_of_no_steps_needs_no_gradient_of_a_loop(xp, run):
+    slopes = run(lambda x: scan(lambda c, row: (c, grad(_doubled_to_one)(row)), x[0], x[:0])[1], xp.asarray(X[0]))
+    assert_same(slopes, np.float32([]))

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from xp_keras._core.context import collecting_checks
+from xp_keras._core.context import collecting_checks, context
 from xp_keras._core.trees import Partition
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._functions.extras.updating import Indexer
@@ -25,6 +25,8 @@ def unless_failed(block: Array, failed: Any, function: str) -> Array:
 
 
 def _checked(xp: Namespace, name: str, run: Callable[[], Any]) -> Any:
+    if context.traces:
+        return run()
     with collecting_checks(xp) as flags:
         result = run()
     if type(result) is Indexer:

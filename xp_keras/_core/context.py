@@ -28,6 +28,8 @@ class _Context(threading.local):
         self.signals: list[Any] | None = None
         #: Within the body of a compiled loop or branch, what the loops and branches in it found in earlier traces.
         self.enclosing: Any = None
+        #: Whether the body of a scan of no steps is running, only to show its types.
+        self.has_no_rows = False
         #: How many loops and branches have been compiled so far.
         self.bodies = 0
         #: While `jit` traces, each NumPy array that an array was made of, with that array.

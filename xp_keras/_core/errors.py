@@ -66,8 +66,8 @@ def _enclosing_transformation(frame: FrameType | None) -> tuple[str, str] | None
     """Name that, where the user's code has led here by no function of ours, as by `math.exp` of a tensor."""
     while frame is not None:
         module = str(frame.f_globals.get("__name__"))
-        if module == "xp_keras._jit.calls" and "layout" in frame.f_locals:
-            return "jit", frame.f_locals["layout"].xp._backend.title
+        if module == "xp_keras._jit.calls" and "spec" in frame.f_locals:
+            return "jit", frame.f_locals["spec"].xp._backend.title
         if module.startswith("xp_keras._transforms") and hasattr(call := frame.f_locals.get("call"), "callers"):
             return call.name, call.callers._backend.title  # type: ignore[union-attr]
         frame = frame.f_back

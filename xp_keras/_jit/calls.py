@@ -15,24 +15,24 @@ from xp_keras._core.typing import Kernel
 from xp_keras._dispatch import namespace_or_none
 from xp_keras._jit.executables import PLAIN, Executable
 from xp_keras._jit.programs import Options
-from xp_keras._jit.signatures import Call, Layout, is_static_record
+from xp_keras._jit.signatures import BoundCall, InputSpec, is_static_record
 
 _GRAPHS_KEPT = 32
 _TRACES_BEFORE_A_WARNING = 8
 
 
-def _check_statics(call: Call) -> None:
-    layout, leaves = call.layout, call.flat.leaves
+def _check_statics(call: BoundCall) -> None:
+    spec, leaves = call.spec, call.flat.leaves
     for each in call.flat.containers:
         if id(each) in call.snapshot.keys and hash(each) == object.__hash__(each):
             raise TracingError(
-                f"jit() on {layout.xp._backend.title}: a {type(each).__name__} among the arguments is also a key or a "
+                f"jit() on {spec.xp._backend.title}: a {type(each).__name__} among the arguments is also a key or a "
                 "member of a set that the function reads, and the function would get a copy. Use a name as the key."
             )
-    for value in [leaves[place] for place in layout.objects]:
+    for value in [leaves[place] for place in spec.objects]:
         if isinstance(value, np.random.Generator):
             raise TracingError(
-                f"jit() on {layout.xp._backend.title}: a {type_name(value)} would be drawn from once, while tracing, "
+                f"jit() on {spec.xp._backend.title}: a {type_name(value)} would be drawn from once, while tracing, "
                 "and every call would repeat those numbers. Draw outside the function and pass the array, or use "
                 "xp.random with a key."
             )
@@ -41,7 +41,7 @@ def _check_statics(call: Call) -> None:
 class Jitted:
     def __init__(self, f: Kernel, backend: str | None, options: Options) -> None:
         self._f, self._backend, self._options = f, backend, options
-        self._layouts: BoundedCache[Layout] = BoundedCache(_GRAPHS_KEPT)
+        self._specs: BoundedCache[InputSpec] = BoundedCache(_GRAPHS_KEPT)
         self._executables: BoundedCache[Executable] = BoundedCache(_GRAPHS_KEPT)
         #: For each signature of the arrays, how often it was traced, and the call of the last time.
         self._traces: BoundedCache[list[Any]] | None = BoundedCache(_GRAPHS_KEPT)
@@ -56,20 +56,20 @@ class Jitted:
             return self._f(*args, **kwargs)
         flat = Flattened((args, kwargs) if kwargs else (args,), argument_text, is_static_record)
         types = flat.node, *map(type, flat.leaves)
-        layout = self._layouts.find(types)
-        if layout is None:
-            layout = self._layouts.keep(types, Layout(self._f, self._backend, (args, kwargs), flat))
-        if layout.is_compiled and (key := (call := Call(layout, flat)).key()) is not None:
+        spec = self._specs.find(types)
+        if spec is None:
+            spec = self._specs.keep(types, InputSpec(self._f, self._backend, (args, kwargs), flat))
+        if spec.is_compiled and (key := (call := BoundCall(spec, flat)).key()) is not None:
             executable = self._executables.find(key)
             result = self._first(key, call) if executable is None else executable.run(call)
             if result is not PLAIN:
                 return result
         return self._f(*args, **kwargs)
 
-    def _first(self, key: tuple[Any, ...], call: Call) -> Any:
+    def _first(self, key: tuple[Any, ...], call: BoundCall) -> Any:
         _check_statics(call)
         self._count(key[:3], call)
-        executable = Executable(self._f, call.layout, self._options, call)
+        executable = Executable(self._f, call.spec, self._options, call)
         result = executable.run(call)
         if executable.program.may_repeat:
             self._executables.keep(key, executable)
@@ -78,7 +78,7 @@ class Jitted:
             call.snapshot.restore()
         return result
 
-    def _count(self, signature: Hashable, call: Call) -> None:
+    def _count(self, signature: Hashable, call: BoundCall) -> None:
         """Warn once if the function keeps compiling for arrays of the same types."""
         if self._traces is None:
             return
@@ -92,7 +92,7 @@ class Jitted:
                 "a number as a 0-d array or a NumPy scalar, such as numpy.float32(value), to compile once."
             )
 
-    def _difference(self, call: Call, leaves: list[Any], key: Any) -> str:
+    def _difference(self, call: BoundCall, leaves: list[Any], key: Any) -> str:
         for place, (old, new) in enumerate(zip(leaves, call.flat.leaves, strict=True)):
             if isinstance(new, (int, float, complex, str)) and old != new:
                 return f"the argument {_argument_name(self._f, paths(call.flat.node)[place])}"

@@ -10,18 +10,18 @@ from xp_keras._core.trees import build
 from xp_keras._core.typing import Kernel
 from xp_keras._jit.arguments import check_writable, written_overlap
 from xp_keras._jit.programs import Options, Program
-from xp_keras._jit.signatures import Call, Layout, versions_of
+from xp_keras._jit.signatures import BoundCall, InputSpec, versions_of
 
 #: In place of a result: only the function itself can make this call.
 PLAIN = object()
 
 
 class Executable:
-    def __init__(self, f: Kernel, layout: Layout, options: Options, call: Call) -> None:
-        self._layout, self.program = layout, Program(f, layout, options, call)
-        self._run = layout.compiler.compile(self.program, call.inputs)
+    def __init__(self, f: Kernel, spec: InputSpec, options: Options, call: BoundCall) -> None:
+        self._spec, self.program = spec, Program(f, spec, options, call)
+        self._run = spec.compiler.compile(self.program, call.inputs)
 
-    def run(self, call: Call) -> Any:
+    def run(self, call: BoundCall) -> Any:
         outputs = self._outputs(call)
         if outputs is None:
             return PLAIN
@@ -32,22 +32,22 @@ class Executable:
             return effects.replay([*call.given, *call.flat.containers, *outputs], call.versions)
         return PLAIN if self._changes_what_is_shared(call) else self._with_writes(call, outputs)
 
-    def _outputs(self, call: Call) -> list[Any] | None:
+    def _outputs(self, call: BoundCall) -> list[Any] | None:
         outputs: list[Any] | None = self._run(*call.inputs)
         if outputs is None:
             return None
         if self.program.has_flag:
             *outputs, failed = outputs
-            if self._layout.xp._backend.tracing.is_concrete(failed):
+            if self._spec.xp._backend.tracing.is_concrete(failed):
                 if failed:
                     return None
-            elif (checks := pending_checks(self._layout.xp)) is not None:
+            elif (checks := pending_checks(self._spec.xp)) is not None:
                 checks.append(failed)
         if finishes := self.program.finishes:
             return [x if finish is None else finish(x) for finish, x in zip(finishes, outputs, strict=True)]
         return outputs
 
-    def _changes_what_is_shared(self, call: Call) -> bool:
+    def _changes_what_is_shared(self, call: BoundCall) -> bool:
         """Whether the function wrote to something that it also reaches in a way that the trace did not know of."""
         containers, written = call.flat.containers, {place for place, _ in self.program.effects.writes}
         if written and written_overlap([*call.given, *call.snapshot.arrays], written):
@@ -56,7 +56,7 @@ class Executable:
         is_passed_twice = sum([id(each) in refilled for each in containers]) > len(refilled)
         return is_passed_twice or not refilled.isdisjoint(call.snapshot.seen)
 
-    def _with_writes(self, call: Call, outputs: Any) -> Any:
+    def _with_writes(self, call: BoundCall, outputs: Any) -> Any:
         given, containers = call.given, call.flat.containers
         written = [given[place] for place, _ in self.program.effects.writes]
         holders = [

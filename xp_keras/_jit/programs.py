@@ -19,7 +19,7 @@ from xp_keras._core.weak import Weak
 from xp_keras._dispatch import namespace_or_none
 from xp_keras._jit.arguments import Unwritable, stand_in
 from xp_keras._jit.effects import Effects
-from xp_keras._jit.signatures import Call, Layout
+from xp_keras._jit.signatures import BoundCall, InputSpec
 from xp_keras._operands.checks import any_of
 
 
@@ -33,14 +33,14 @@ class Program:
     effects: Effects
     finishes: list[Kernel | None]
 
-    def __init__(self, f: Kernel, layout: Layout, options: Options, call: Call) -> None:
-        self._f, self._layout, self._xp = f, layout, layout.xp
-        self._where = f"jit() on {layout.xp._backend.title}"
+    def __init__(self, f: Kernel, spec: InputSpec, options: Options, call: BoundCall) -> None:
+        self._f, self._spec, self._xp = f, spec, spec.xp
+        self._where = f"jit() on {spec.xp._backend.title}"
         self.narrow, self.assume_finite = options
         # A compiler may trace again later. This also keeps alive what the cache key names by its id.
         self._node, self._snapshot = call.flat.node, call.snapshot
         self._leaves = list(call.flat.leaves)
-        for place in layout.arrays:
+        for place in spec.arrays:
             self._leaves[place] = None
         self._stand_ins = [stand_in(*pair) for pair in zip(call.given, call.inputs, strict=False)]
         self.closure, self.has_flag = call.snapshot.inputs, False
@@ -50,7 +50,7 @@ class Program:
     def __call__(self, *inputs: Array) -> list[Array]:
         leaves, containers = list(self._leaves), list[Any]()
         arguments = [make(x) for make, x in zip(self._stand_ins, inputs, strict=False)]
-        for place, x in zip(self._layout.arrays, arguments, strict=True):
+        for place, x in zip(self._spec.arrays, arguments, strict=True):
             leaves[place] = x
         args, *kwargs = build(self._node, iter(leaves), containers)
         holders = [holder_of(each) for each in containers]
@@ -71,7 +71,7 @@ class Program:
                 containers,
                 holders,
                 lambda x: self._is_output(x, snapshot),
-                to_host=self._layout.to_host,
+                to_host=self._spec.to_host,
             )
             self._check_statics(effects.statics)
         except BaseException:
@@ -97,7 +97,7 @@ class Program:
         """Return what makes the caller's value of an output of the graph."""
         if type(output) is Weak:
             return self._number
-        if self._layout.to_host:
+        if self._spec.to_host:
             return WrappedArray._native
         return type(output) if isinstance(output, Box) else None
 
@@ -121,7 +121,7 @@ class Program:
         if not self._traced_in(snapshot):
             self.may_repeat &= snapshot.is_current() and not is_written
             return []
-        if is_written or not self._layout.compiler.takes_closures:
+        if is_written or not self._spec.compiler.takes_closures:
             raise self._left_behind()
         return snapshot.holders
 

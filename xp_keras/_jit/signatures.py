@@ -31,7 +31,7 @@ def _objects(static: Any) -> list[Any]:
     return [] if type(static) in ATOMS else [static]
 
 
-class Layout:
+class InputSpec:
     """What the types of the leaves decide: which are inputs, and whose compiler takes them."""
 
     def __init__(self, f: Kernel, backend: str | None, arguments: Any, flat: Flattened) -> None:
@@ -101,30 +101,30 @@ def versions_of(given: Sequence[Any]) -> list[int]:
     return [x._root()._version if isinstance(x, WrappedArray) else 0 for x in given]
 
 
-class Call:
+class BoundCall:
     """`given` are the arrays among the arguments. `inputs` are those as the compiler takes them, and the closure's."""
 
-    __slots__ = ("flat", "given", "inputs", "layout", "snapshot", "versions")
+    __slots__ = ("flat", "given", "inputs", "snapshot", "spec", "versions")
 
-    def __init__(self, layout: Layout, flat: Flattened) -> None:
+    def __init__(self, spec: InputSpec, flat: Flattened) -> None:
         leaves = flat.leaves
-        self.layout, self.flat, self.snapshot = layout, flat, layout.snapshot(flat)
-        self.given = leaves if len(leaves) == len(layout.arrays) else [leaves[place] for place in layout.arrays]
+        self.spec, self.flat, self.snapshot = spec, flat, spec.snapshot(flat)
+        self.given = leaves if len(leaves) == len(spec.arrays) else [leaves[place] for place in spec.arrays]
         self.versions: Sequence[int] = ()
         self.inputs = self.given + self.snapshot.inputs
-        if layout.converts:
+        if spec.converts:
             self.read()
 
     def read(self) -> None:
         """Take the present values, after noting how often each array has been written to."""
         self.versions = versions_of(self.given)
-        self.inputs = self.layout.inputs(self.given) + self.snapshot.inputs
+        self.inputs = self.spec.inputs(self.given) + self.snapshot.inputs
 
     def key(self) -> tuple[Any, ...] | None:
         """Return all that decides the graph, or None if the call is not to be compiled. The arrays' part is first."""
-        layout = self.layout
-        signature = layout.compiler.signature(self.inputs)
+        spec = self.spec
+        signature = spec.compiler.signature(self.inputs)
         if signature is None:
             return None
-        roles = layout.converts and tuple(map(role_of, self.given, self.inputs))
-        return layout, signature, roles, self.snapshot.key, layout.atoms(self.flat.leaves) if layout.atoms_at else ()
+        roles = spec.converts and tuple(map(role_of, self.given, self.inputs))
+        return spec, signature, roles, self.snapshot.key, spec.atoms(self.flat.leaves) if spec.atoms_at else ()

@@ -135,7 +135,7 @@ class _Tracing(Tracing):
         return self._own.noting_effects()
 
     def check_alone(self, is_wrong: Callable[[], Array]) -> None:
-        if not context.traces:
+        if not context.traces and not self.is_concrete(is_wrong()):
             raise checked_in_another_thread()
         self._own.check_alone(lambda: in_base(is_wrong()._native()))
 

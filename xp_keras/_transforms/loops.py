@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from xp_keras._core.context import pending_checks
+from xp_keras._core.context import changed, context, pending_checks
 from xp_keras._core.effects import library_name
 from xp_keras._core.shapes import as_length, length_of, shape_of
 from xp_keras._core.snapshots import Snapshot
@@ -106,7 +106,9 @@ def _scan_of_no_steps(call: Call, f: Kernel, init: Any, inputs: Partition) -> An
         return [inner.array(x) for x in ys[-1].arrays], []
 
     # The first is there for a body that has no other array.
-    found, _ = map_rows(call, [f], step, [call.array(np.zeros(0, bool)), *empties, *map(call.array, inputs.arrays)])
+    given = [call.array(np.zeros(0, bool)), *empties, *map(call.array, inputs.arrays)]
+    with changed(has_no_rows=True):
+        found, _ = map_rows(call, [f], step, given)
     return carry.renewed(init), ys[-1].combine(map(call.returned, found, ys[-1].arrays))
 
 
@@ -185,7 +187,11 @@ def _compiled_while_loop(call: Call, cond_fun: Kernel, body_fun: Kernel, init: A
         return in_shapes_of(xp, bodies.fitted(carry.fit, after, [*failed, *flags]), state)
 
     def trace() -> Arrays:
-        return bodies.end(xp._backend.transformations.while_loop(goes_on, step, [*carry.arrays(), *bodies.begin()]))
+        start = [*carry.arrays(), *bodies.begin()]
+        # One step shows the types, and unlike a loop it has a gradient.
+        return bodies.end(
+            step(start) if context.has_no_rows else xp._backend.transformations.while_loop(goes_on, step, start)
+        )
 
     last = bodies.settled(trace)
     if tests_values[0] and (checks := pending_checks(xp)) is not None:

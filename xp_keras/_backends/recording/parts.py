@@ -81,7 +81,7 @@ class RecordingTracing(Tracing):
         return current_trace()
 
     def check_alone(self, is_wrong: Callable[[], Array]) -> None:
-        if ACTIVE and current_trace() is None:
+        if ACTIVE and current_trace() is None and not self.is_concrete(is_wrong()):
             raise checked_in_another_thread()
 
     def unnamed_length(self) -> Array | None:

@@ -12,6 +12,7 @@ from torch import Tensor
 from xp_keras._backends.torch import hooks
 from xp_keras._backends.torch.fallbacks import with_fallbacks
 from xp_keras._backends.torch.recording import Record, recorded, without_unused
+from xp_keras._backends.torch.strides import with_fixed_strides
 from xp_keras._core.backend import Compiler, Program
 from xp_keras._core.errors import UnsupportedError, warn
 from xp_keras._core.host import spans_overlap
@@ -43,7 +44,9 @@ def _overlap(tensors: Sequence[Tensor], written: Sequence[int]) -> bool:
 class _Compiled:
     def __init__(self, program: Program, record: Record, examples: Sequence[Tensor]) -> None:
         self.record, self._has_flag = record, program.has_flag
-        self.forward = hooks.inductor(with_fallbacks(record.forward), [*examples, *record.constants])
+        self.forward = hooks.inductor(
+            with_fallbacks(with_fixed_strides(record.forward)), [*examples, *record.constants]
+        )
         self._backward: dict[tuple[bool, ...], Kernel] = {}
         self._run = self.forward if record.backward is None else functools.partial(_WithGradient.apply, self)
 

@@ -7,14 +7,14 @@ and the steps that autograd takes.
 import functools
 import json
 import operator
-from collections.abc import Callable, Sequence
-from typing import Any, cast
+from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.fx import GraphModule, Node
 
-from xp_keras._backends.torch.hooks import control_flow, define_operator, force_stride_order
+from xp_keras._backends.torch.hooks import define_operator
 
 _BYTES = (torch.bool, torch.int8, torch.uint8)
 
@@ -103,23 +103,10 @@ def _replace(node: Node, name: str) -> None:
     graph.erase_node(node)
 
 
-def _fix_strides(branch: Node) -> None:
-    """Inductor compiles a branch for the recorded strides of its operands, and then lays those out as it likes."""
-    with branch.graph.inserting_before(branch):
-        operands = [
-            branch.graph.call_function(force_stride_order(), (x, list(x.meta["val"].stride())))
-            for x in cast(Sequence[Node], branch.args[-1])
-        ]
-    branch.args = (*branch.args[:-1], tuple(operands))
-
-
 def with_fallbacks(module: GraphModule) -> GraphModule:
     """Change a graph, and the bodies of its loops and branches, in place."""
     for part in module.modules():
         if isinstance(part, GraphModule):
-            # A replaced step has no recorded strides, so the branches go first.
-            for node in [each for each in part.graph.nodes if each.target is control_flow("cond")]:
-                _fix_strides(node)
             for node in list(part.graph.nodes):
                 if getattr(node.target, "namespace", None) == "aten":
                     # The name of a step in place ends in an underscore.
