@@ -499,3 +499,19 @@ def test_a_gradient_goes_through_a_window(xp, run):
 def test_a_scan_of_no_steps_needs_no_gradient_of_a_loop(xp, run):
     slopes = run(lambda x: scan(lambda c, row: (c, grad(_doubled_to_one)(row)), x[0], x[:0])[1], xp.asarray(X[0]))
     assert_same(slopes, np.float32([]))
+
+
+def test_a_scan_of_no_steps_finds_its_backend_in_the_closure(xp, run):
+    assert_same(run(lambda x: scan(lambda c, _: (c, x * 2), 0, length=0)[1], xp.asarray(X[0])), X[:0])
+
+
+@each_exporter
+def test_a_body_reads_what_was_cast_there_and_back(exporter):
+    def f(mask, x):
+        xp = get_namespace(x)
+        wide = xp.astype(mask, xp.float32)
+        again = xp.astype(wide, xp.bool)
+        return scan(lambda c, row: (c ^ (again & (row > 0)), None), mask, x)[0], wide * 2
+
+    mask = np.array([True, False, True])
+    assert_same(exported(exporter, f, mask, X)(mask, X)[0], f(mask, X)[0])

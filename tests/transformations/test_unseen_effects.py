@@ -80,13 +80,16 @@ def test_a_flag_for_the_first_step_is_refused(compiling_xp):
         jit(lambda x: scan(step, x[0], x))(compiling_xp.asarray(X))
 
 
-def test_a_compiled_condition_cannot_write_to_the_carry(compiling_xp):
+def test_a_condition_has_its_own_copy_of_the_carry(xp, run):
     def counting(state):
         state["n"] += 1
+        state["x"] += 1
         return state["n"] < 4
 
-    with pytest.raises(TracingError, match=r"changes an argument\['n'\]"):
-        jit(lambda x: while_loop(counting, lambda state: state, {"n": 0, "x": x}))(compiling_xp.asarray(X))
+    def step(state):
+        return {"n": state["n"] + 1, "x": state["x"] * 2}
+
+    assert_same(run(lambda x: while_loop(counting, step, {"n": 0, "x": x})["x"], xp.asarray(X)), 8 * X)
 
 
 @pytest.mark.skip_backend("jax", "torch", reason="they refuse any step in another thread")

@@ -60,8 +60,6 @@ class Bodies:
         """Return the result of a body, and the flags of its checks. Where one of `stops` holds, its loops end."""
         call, flat = self._call, Flattened(arguments)
         reads = [function, *classes_in(flat.node), *[x for x in flat.leaves if not is_data(x)]]
-        # A condition has no way to hand on what it changes in the carry.
-        reads += arguments * (role == "condition")
         why = "is compiled, so it runs once, however often the program would run it"
         with (
             changed(enclosing=(self._nested, role, itertools.count())),

@@ -10,6 +10,7 @@ from xp_keras._array.ownership import Elements
 from xp_keras._core.context import context
 from xp_keras._core.dtypes import BITS, COMPLEX_OF, FLOATING, REAL_PART
 from xp_keras._core.effects import check_holders
+from xp_keras._core.snapshots import Snapshot
 from xp_keras._core.transformations import Followed
 from xp_keras._core.trees import Flattened, Node
 from xp_keras._core.typing import Array, Namespace
@@ -66,6 +67,12 @@ class Call:
         if context.traces:
             # Within one of our transformations, any closure may hold its arrays.
             self.xp = followed_namespace(self.xp)
+
+    def meet_closure(self, roots: list[tuple[str, Any]]) -> None:
+        """Take the backend from the arrays that these values lead to."""
+        snapshot = Snapshot(roots, "torch", reads_large_arrays=False)
+        arrays = [x for x in snapshot.arrays if snapshot.is_named(snapshot.route_of(x))] or snapshot.arrays
+        self.meet([x for x in arrays if not isinstance(x, np.ndarray)][:1])
 
     @property
     def has_arrays(self) -> bool:

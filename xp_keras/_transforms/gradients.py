@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from xp_keras._core.context import collecting_checks, context, earlier_checks, pending_checks
 from xp_keras._core.dtypes import FLOATING, REAL_FLOAT
 from xp_keras._core.errors import SparseOperandError
-from xp_keras._core.snapshots import Snapshot
 from xp_keras._core.transformations import Arrays
 from xp_keras._core.trees import Flattened, Partition, described_value, path_text
 from xp_keras._core.typing import Array, Kernel
@@ -34,10 +31,7 @@ def _call_for(name: str, f: Kernel, data: list[Any], args: tuple[Any, ...], kwar
     if not call.has_backend or not all(map(is_array, data)):
         call.meet([*Flattened(args, "args").leaves, *Flattened(kwargs, "kwargs").leaves])
     if not call.has_arrays:
-        roots = [("f", f), ("args", args), ("kwargs", kwargs)]
-        snapshot = Snapshot(roots, "torch", reads_large_arrays=False)
-        arrays = [x for x in snapshot.arrays if snapshot.is_named(snapshot.route_of(x))] or snapshot.arrays
-        call.meet([x for x in arrays if not isinstance(x, np.ndarray)][:1])
+        call.meet_closure([("f", f), ("args", args), ("kwargs", kwargs)])
     return call
 
 

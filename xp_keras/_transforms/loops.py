@@ -81,6 +81,8 @@ def _stacks(call: Call, outputs: Template, ys: list[Any], reverse: bool) -> Any:
 
 def _scan_of_no_steps(call: Call, f: Kernel, init: Any, inputs: Partition) -> Any:
     """Find the types of the outputs by mapping the body over no rows, which computes nothing and cannot hang."""
+    if not call.has_backend:
+        call.meet_closure([("f", f)])
     xp, carry = call.xp, _carry(call, init)
     arrays = carry.arrays()
     empties = [xp.broadcast_to(x, (0, *shape_of(xp, x))) for x in arrays]
@@ -206,7 +208,7 @@ def while_loop(cond_fun: Kernel, body_fun: Kernel, init: Any) -> Any:
     now, usual = renewed(init), None
     # A closure may be the first to show that a compiler is at work, or that the condition differs between rows.
     while usual is not None or not call.is_compiling():
-        pred = cond_fun(now)
+        pred = cond_fun(renewed(now))
         if type(pred) is not bool and type(pred) is not np.bool_:
             is_usual = type(pred) is usual and not pred.shape and pred.dtype == call.xp.bool
             pred = pred if is_usual else _condition(call, pred)

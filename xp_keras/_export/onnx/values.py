@@ -20,6 +20,8 @@ class Builder:
     def __init__(self, taken: Iterable[str], prefix: str = "") -> None:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
+        #: By the name of each cast that loses nothing, its operand.
+        self.widened: dict[str, Value] = {}
         self._taken, self._prefix = set(taken), prefix
         self._made: dict[Hashable, str] = {}
 
@@ -107,7 +109,13 @@ class Value:
         dtype = np.dtype(dtype)
         if dtype == self.dtype:
             return self
-        return replace(self.op("Cast", gives=dtype, to=helper.np_dtype_to_tensor_dtype(dtype)), shape=self.shape)
+        # ONNX Runtime drops a cast there and back itself, and then a body that reads the result misses it.
+        if (source := self.builder.widened.get(self.name)) is not None and source.dtype == dtype:
+            return replace(source, shape=self.shape)
+        cast = replace(self.op("Cast", gives=dtype, to=helper.np_dtype_to_tensor_dtype(dtype)), shape=self.shape)
+        if np.can_cast(self.dtype, dtype) and (self.dtype == bool or dtype.itemsize > self.dtype.itemsize):
+            self.builder.widened[cast.name] = self
+        return cast
 
     def length(self, axis: int) -> Value:
         """Return the length of an axis as a vector of one."""
