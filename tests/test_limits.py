@@ -110,6 +110,7 @@ def test_many_calls_on_varied_shapes_leave_memory_and_threads_flat(backend):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.deep("jax")
 def test_hostile_arguments_never_crash_or_hang(backend):
     done = run_python("-m", "tests.support.fuzz", backend, timeout=3600)
     assert done.stdout.splitlines()[-1] == "survived", done.stderr[-1500:]

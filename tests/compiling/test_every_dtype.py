@@ -104,7 +104,7 @@ def _check(xp, primitive, dtype):
         assert_same(ours, eager, scale=1)
 
 
-_SHARES = [pytest.mark.sampled("tensorflow", one_in=6), pytest.mark.deep("torch")]
+_SHARES = [pytest.mark.sampled("tensorflow", one_in=12), pytest.mark.deep("torch")]
 
 
 @pytest.mark.filterwarnings("ignore")

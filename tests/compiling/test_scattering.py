@@ -53,7 +53,7 @@ def assert_all_same(got, want):
 
 
 @pytest.mark.sampled("tf.xla", "tf.xla.unknown_batch")
-@pytest.mark.deep("torch.compile")
+@pytest.mark.deep("torch.compile", "jax.vmap")
 @pytest.mark.filterwarnings("ignore")
 @each_compiler
 def test_compiled_results_are_numpys(compiler):
@@ -69,6 +69,7 @@ def test_compiled_results_are_numpys(compiler):
 
 @each_exporter
 @pytest.mark.parametrize(("function", "batches"), [(updates, (2, 40)), (reductions, (0, 1, 5000))])
+@pytest.mark.sampled("openvino")
 def test_an_exported_model_takes_other_batches(exporter, function, batches):
     model = exported(exporter, function, *operands(6), dynamic_batch=True)
     for rows in batches:

@@ -74,6 +74,7 @@ def test_other_checks_of_values_fail_too(exporter):
 
 
 @each_exporter
+@pytest.mark.deep("openvino")
 def test_a_dynamic_length_may_bound_a_draw(exporter):
     def function(x, key):
         xp = get_namespace(x)

@@ -84,6 +84,7 @@ def _ways(case, arguments):
         yield {"dynamic_batch": True}
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize(
     "case",
     [case for case in STANDARD + EXTRAS if case.name not in (*NEVER, *SECOND_NAMES) and _calls(case)],

@@ -22,19 +22,19 @@ from tests.support import BACKENDS, DEPTH, EXPORTERS
 #: How many programs each mode runs as a quick sample, and at the depth of the nox session `deep`.
 COUNTS = {
     "numpy.eager": (15, 1000),
-    **dict.fromkeys(["openvino.eager", "openvino.jit", "onnx.saved", "onnx.open_axes"], (20, 1000)),
-    **dict.fromkeys(["openvino.saved", "openvino.open_axes"], (10, 1000)),
+    **dict.fromkeys(["openvino.eager", "openvino.jit", "onnx.saved", "onnx.open_axes"], (12, 1000)),
+    **dict.fromkeys(["openvino.saved", "openvino.open_axes"], (6, 1000)),
     **dict.fromkeys(["tensorflow.eager", "torch.eager"], (15, 200)),
-    **dict.fromkeys(["tensorflow.jit", "jax.eager", "jax.jit"], (8, 200)),
-    "torch.jit": (3, 200),
+    **dict.fromkeys(["tensorflow.jit", "jax.eager", "jax.jit"], (4, 200)),
+    "torch.jit": (2, 200),
 }
 #: The same for programs with loops, branches, maps and gradients, which take longer to make and to compile.
 COUNTS_WITH_BLOCKS = {
     "numpy.eager": (20, 1000),
-    **dict.fromkeys(["openvino.eager", "openvino.jit"], (5, 300)),
-    **dict.fromkeys(["openvino.saved", "openvino.open_axes"], (2, 300)),
+    **dict.fromkeys(["openvino.eager", "openvino.jit"], (3, 300)),
+    **dict.fromkeys(["openvino.saved", "openvino.open_axes"], (1, 300)),
     **dict.fromkeys(["onnx.saved", "onnx.open_axes"], (4, 300)),
-    **dict.fromkeys(["tensorflow.eager", "tensorflow.jit", "jax.eager", "jax.jit", "torch.eager"], (3, 100)),
+    **dict.fromkeys(["tensorflow.eager", "tensorflow.jit", "jax.eager", "jax.jit", "torch.eager"], (2, 100)),
     "torch.jit": (1, 30),
 }
 _EAGER = MODES["numpy.eager"]

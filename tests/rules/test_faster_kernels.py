@@ -104,11 +104,10 @@ def calls_by_row(backend):
     dtypes = ("float32", "int64", *(("float64", "float16", "uint8", "complex64") if backend == "openvino" else ()))
     # JAX takes minutes to compile the whole table, of which its rows need little.
     cases = [] if backend == "jax" and DEPTH == 1 else STANDARD + EXTRAS
-    most = 1 if backend == "openvino" and DEPTH == 1 else 2
     examples = [
         (case.name, arguments)
         for case in cases
-        for dtype, arguments in case.examples([name for name in dtypes if name in case.dtypes] or case.dtypes[:1], most)
+        for dtype, arguments in case.examples([name for name in dtypes if name in case.dtypes] or case.dtypes[:1], 2)
         if case.error_for(arguments) is None
     ]
     for name, arguments in examples + _MORE_CALLS:
@@ -132,6 +131,7 @@ def rows(is_wanted):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("backend", "place"), rows(_is_watched))
+@pytest.mark.deep("openvino")
 def test_row_fires_and_changes_no_result(backend, place):
     calls = calls_by_row(backend)[place]
     assert calls, "no call reached this row"

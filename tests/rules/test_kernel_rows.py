@@ -41,7 +41,7 @@ ROWS = [
         primitive,
         id=f"{name}-{primitive}-{min(rule.dtypes)}-{rule.fix.label}",
         # Inductor takes seconds for each kernel.
-        marks=[pytest.mark.sampled("torch", one_in=4)] * _is_for_a_compiler(rule),
+        marks=[pytest.mark.sampled("torch", one_in=10)] * _is_for_a_compiler(rule),
     )
     for name in BACKENDS
     if name != "openvino"
@@ -376,6 +376,7 @@ def assert_is_needed(backend, rule, primitive):
     )
 
 
+@pytest.mark.sampled("jax", one_in=8)
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("backend", "rule", "primitive"), ROWS)
 def test_row_is_still_needed(backend, rule, primitive):
@@ -383,7 +384,7 @@ def test_row_is_still_needed(backend, rule, primitive):
         pytest.skip("the row is there for another supported release")
     if (backend, primitive, min(rule.dtypes)) in _KEPT_FOR_ACCELERATORS:
         pytest.skip("only an accelerator could tell")
-    if rule.when is not None and rule.when.__name__ == "may_be_reordered":
+    if "ahead of a scatter" in rule.why:
         pytest.skip("the order goes wrong only in some whole programs, such as one in tests/compiling/test_fusion.py")
     assert_is_needed(backend, rule, primitive)
 

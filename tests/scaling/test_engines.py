@@ -53,6 +53,7 @@ def test_a_dask_cluster_of_two_workers():
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("case", [case for case in EXTRAS if case.name not in ALIASES], ids=lambda case: case.name)
+@pytest.mark.sampled
 def test_an_extra_stays_lazy_on_dask_and_matches_numpy(case):
     if case.name in programs.MISSING_ON_DASK:
         with pytest.raises(xp_keras.UnsupportedError, match="the library has no such function"):

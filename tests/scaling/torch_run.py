@@ -54,7 +54,7 @@ def check_programs(shard):
 def check_every_function(shard):
     """A function gives NumPy's result for sharded arguments too."""
     xp = xp_keras.torch
-    for case in sample(STANDARD + EXTRAS, 3):
+    for case in sample(STANDARD + EXTRAS, 8):
 
         def run(*args, case=case, **kwargs):
             return lookup(xp, case.name)(*map(spread, args), **{name: spread(x) for name, x in kwargs.items()})

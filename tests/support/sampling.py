@@ -9,24 +9,27 @@ from collections import Counter, defaultdict
 
 from tests.support import DEPTH
 
-_OF_SHARED_CODE = {"jax": 6, "openvino": 2}
+_OF_SHARED_CODE = {"jax": 8, "openvino": 3, "tensorflow": 2}
 _OF_GRADIENTS = {"jax": 8, "tensorflow": 3, "torch": 2, "grad.tensorflow": 2, "grad.openvino": 2}
 #: The mark that a long test has for a backend unless it has its own, by the longest path that fits. These backends
 #: are slow to compile or to differentiate each step, and NumPy takes every case.
 _DEFAULT_SHARES = {
+    "tests/": {"jax": 2, "tensorflow": 2, "openvino": 2},
     "tests/array/": _OF_SHARED_CODE,
     "tests/backends/test_decompositions": {"jax": 3, "tensorflow": 3, "torch": 3},
     "tests/compiling/test_gradients": _OF_GRADIENTS,
     "tests/compiling/test_matrix_gradients": _OF_GRADIENTS,
-    "tests/ecosystem/": _OF_SHARED_CODE | {"jax": 8},
+    "tests/ecosystem/": _OF_SHARED_CODE,
     "tests/functions/": _OF_SHARED_CODE,
-    "tests/sparse/": _OF_SHARED_CODE | {"tensorflow": 2},
+    "tests/sparse/": _OF_SHARED_CODE,
     "tests/test_limits": _OF_SHARED_CODE,
     "tests/test_namespaces": _OF_SHARED_CODE,
-    "tests/transformations/test_compositions": {"jax": 3, "openvino": 2, "tensorflow": 2},
-    # These are about each backend's own kernels.
-    "tests/functions/test_against_numpy": {},
-    "tests/functions/test_special_values": {},
+    "tests/transformations/test_compositions": {"jax": 4, "openvino": 3, "tensorflow": 3},
+    # These are about each backend's own kernels, or take no longer for more cases.
+    "tests/functions/test_against_numpy": {"jax": 3, "openvino": 2},
+    "tests/functions/test_special_values": {"jax": 2},
+    "tests/promises/": {},
+    "tests/rules/test_faster_kernels": {},
 }
 #: How many cases on one backend make a test long.
 _MANY = 8

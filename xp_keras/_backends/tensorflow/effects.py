@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import tensorflow as tf
+
 from xp_keras._backends.tensorflow.hooks import add_op_callback, remove_op_callback
 from xp_keras._core.transformations import Noted
 
@@ -16,8 +18,9 @@ _WRITES = re.compile("Assign(Add|Sub)?VariableOp|Resource(Scatter|Apply|SparseAp
 def noting_effects() -> Iterator[Noted]:
     noted, is_making_a_variable = Noted([], []), False
 
-    def after_op(op: str, *details: Any, **more: Any) -> None:
+    def after_op(name: str | bytes, *details: Any, **more: Any) -> None:
         nonlocal is_making_a_variable
+        op = tf.compat.as_text(name)
         if _DRAWS.match(op):
             noted.draws.append(f"TensorFlow's {op}")
         elif _WRITES.match(op) and not is_making_a_variable:

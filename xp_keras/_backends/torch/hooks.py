@@ -35,6 +35,7 @@ def compiling_scope() -> Any:
     return torch.compiler.is_compiling() or context.recording or False
 
 
+@traced_as(lambda: None)
 def scope() -> object:
     """Return what tells the innermost recording or transformation of `torch.func` from any other."""
     return context.recording, torch._C._functorch.maybe_current_level()
