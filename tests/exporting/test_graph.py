@@ -321,3 +321,11 @@ def test_the_first_calls_may_come_from_several_threads():
         """,
         timeout=200,
     )
+
+
+@pytest.mark.skipif("openvino" not in EXPORTERS, reason="it is about OpenVINO's nodes")
+def test_an_operator_takes_a_node_of_dynamic_shape():
+    x = np.float32([1, 2, 3])
+    assert_same(
+        exported("openvino", lambda x: x * xp_keras.unwrap(x + 1), x, dynamic_batch=True)(x[:2])[0], x[:2] ** 2 + x[:2]
+    )

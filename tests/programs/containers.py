@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import xp_keras
-from xp_keras._core.weak import Weak
+from xp_keras._transforms.calls import is_number
 
 
 class Pair(NamedTuple):
@@ -72,7 +72,7 @@ def is_native(layout, place):
 
 
 def _converted(convert, parts):
-    is_array = [not isinstance(part, int | float | Weak) for part in parts]
+    is_array = [not is_number(part) for part in parts]
     return [convert(x) if is_array[place] and is_native("mixed", place) else x for place, x in enumerate(parts)]
 
 

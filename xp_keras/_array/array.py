@@ -33,8 +33,13 @@ from xp_keras._operands.promotion import operand
 _Operator = Callable[["WrappedArray", Any], Any]
 
 
+def _has_a_shape(value: object) -> bool:
+    """OpenVINO's nodes raise when they are asked for one that is dynamic."""
+    return hasattr(type(value), "shape") or hasattr(value, "shape")
+
+
 def _is_operand(value: object) -> bool:
-    return isinstance(value, (WrappedArray, Weak, int, float, complex, list, tuple)) or hasattr(value, "shape")
+    return isinstance(value, (WrappedArray, Weak, int, float, complex, list, tuple)) or _has_a_shape(value)
 
 
 def _can_answer(other: object, reflection: str) -> bool:
@@ -50,7 +55,7 @@ def _operator(function: str, reflection: str) -> _Operator:
         try:
             return getattr(self._xp, function)(self, other)
         except TypeError:
-            if isinstance(other, WrappedArray) or not hasattr(other, "shape") or not _can_answer(other, reflection):
+            if isinstance(other, WrappedArray) or not _has_a_shape(other) or not _can_answer(other, reflection):
                 raise
             if function not in ("equal", "not_equal"):
                 return NotImplemented
