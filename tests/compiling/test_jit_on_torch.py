@@ -237,3 +237,13 @@ def test_an_old_release_does_not_compile(monkeypatch):
     monkeypatch.setattr("xp_keras._backends.torch.compiling._CAN_COMPILE", False)
     with pytest.warns(UserWarning, match="runs uncompiled.*Upgrade torch"):
         assert jit(lambda x: x * x.item())(torch.tensor(3.0)) == 9
+
+
+def test_a_view_finds_the_layout_that_was_recorded():
+    def f(x):
+        y = x.transpose(0, 1).index_select(1, torch.tensor([1, 2]))
+        y.view(-1)[0] = 7
+        return y
+
+    x = torch.arange(24).reshape(3, 4, 2)
+    torch.testing.assert_close(jit(f)(x), f(x))

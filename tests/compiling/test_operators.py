@@ -152,7 +152,7 @@ def test_torchs_own_methods_run_its_eager_kernels():
     xp = namespace("torch")
     import torch
 
-    def results(x, y, small):
+    def results(x, y, small, shorts):
         written, out = x.clone(), torch.empty_like(x)
         written //= y
         torch.remainder(x, 0.1, out=out)
@@ -171,11 +171,14 @@ def test_torchs_own_methods_run_its_eager_kernels():
             "in a branch": cond(x[0] == 0, x.expm1, lambda: x),
             **{name: getattr(small, name)() for name in ("min", "argmin")},
             "by axis": torch.stack(small.min(0)),
+            "spread of one": x[:, None].var(1, correction=0),
+            "count": (shorts > 0).sum(1, dtype=torch.int16),
             "of a mask": small.bool().min(),
             "signed": (-small.to(torch.int8)).amax(),
         }
 
     arrays = [*map(xp.asarray, PAIRS), torch.tensor([9, 7, 3, 8, 5], dtype=torch.uint8)]
+    arrays.append(torch.arange(16, dtype=torch.int16).reshape(2, 8))
     assert_all_same(jit(results)(*arrays), results(*arrays))
 
 

@@ -41,20 +41,21 @@ def _overlap(tensors: Sequence[Tensor], written: Sequence[int]) -> bool:
     return spans_overlap(spans)
 
 
+def _compiled(graph: Any, examples: Sequence[Tensor]) -> Kernel:
+    return hooks.inductor(with_fallbacks(with_fixed_strides(graph)), examples)
+
+
 class _Compiled:
     def __init__(self, program: Program, record: Record, examples: Sequence[Tensor]) -> None:
         self.record, self._has_flag = record, program.has_flag
-        self.forward = hooks.inductor(
-            with_fallbacks(with_fixed_strides(record.forward)), [*examples, *record.constants]
-        )
+        self.forward = _compiled(record.forward, [*examples, *record.constants])
         self._backward: dict[tuple[bool, ...], Kernel] = {}
         self._run = self.forward if record.backward is None else functools.partial(_WithGradient.apply, self)
 
     def backward(self, is_given: tuple[bool, ...], *tensors: Tensor) -> Any:
         with _COMPILING:
             if is_given not in self._backward:
-                graph = with_fallbacks(without_unused(self.record.backward, is_given))
-                self._backward[is_given] = hooks.inductor(graph, tensors)
+                self._backward[is_given] = _compiled(without_unused(self.record.backward, is_given), tensors)
         return self._backward[is_given](*tensors)
 
     def __call__(self, *inputs: Tensor) -> Any:

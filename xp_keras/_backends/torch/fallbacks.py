@@ -39,6 +39,10 @@ def _gives_short_integers(result: Tensor, *operands: Any, **options: Any) -> boo
     return result.dtype in (torch.int8, torch.int16)
 
 
+def _reduces_one_element(result: Any, *operands: Any, **options: Any) -> bool:
+    return bool((result if isinstance(result, Tensor) else result[0]).numel() == operands[0].numel())
+
+
 #: ATen's operators, with when Inductor gets them wrong.
 _FAULTS: dict[str, Callable[..., bool]] = {
     # Its formulas lose all digits near zero, or overflow early.
@@ -50,6 +54,8 @@ _FAULTS: dict[str, Callable[..., bool]] = {
     "pow": _is_root,
     # It lets the unused lanes of a vector take part, and its C++ for masks does not compile.
     **dict.fromkeys(("max", "min", "amax", "amin", "aminmax", "argmax", "argmin"), _takes_bytes),
+    # It takes the variance of one element for 0, even of NaN.
+    **dict.fromkeys(("var", "std", "var_mean", "std_mean"), _reduces_one_element),
     # C++ widens the least value, which then does not wrap.
     "abs": _gives_short_integers,
 }

@@ -66,6 +66,12 @@ def force_stride_order() -> Any:
     return importlib.import_module("torch._inductor.inductor_prims").force_stride_order
 
 
+def returns_an_operand(target: Any) -> bool:
+    """Whether a step of a graph returns its first operand, or a view of it."""
+    results = getattr(getattr(target, "_schema", None), "returns", ())
+    return len(results) == 1 and results[0].alias_info is not None
+
+
 def has_values(x: Tensor) -> bool:
     """Whether `x` can be read: it is not being compiled, nor fake or on the meta device, nor a batch under vmap."""
     if torch.compiler.is_compiling() or context.recording is not None or x.is_meta or type(x) is FakeTensor:
@@ -239,8 +245,9 @@ def _inductor_options() -> dict[str, Any]:
         "joint_graph_constant_folding": False,
         # Else `x.half().float()` is `x`.
         "emulate_precision_casts": True,
-        # C++ assumes that no signed integer wraps. No option takes flags, but this text ends up on the command line.
-        "cpp.enable_floating_point_contract_flag": "off -fwrapv",
+        # C++ assumes that no signed integer wraps, and GCC 12 vectorises a short count of comparisons to its negative.
+        # No option takes flags, but this text ends up on the command line.
+        "cpp.enable_floating_point_contract_flag": "off -fwrapv -fno-tree-slp-vectorize",
     }
     return options if is_at_least(torch, "2.14") else options | keeping_reads_after_writes()
 

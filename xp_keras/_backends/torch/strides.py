@@ -1,14 +1,16 @@
-"""Inductor compiles a branch for the recorded strides of its operands, and then lays those out as it likes."""
+"""A record's views and branches hold for the strides that it saw, and Inductor lays tensors out as it likes."""
 
+import operator
 from collections.abc import Sequence
-from typing import cast
+from typing import Any, cast
 
+import torch
 from torch.fx import GraphModule, Node
 
-from xp_keras._backends.torch.hooks import control_flow, force_stride_order
+from xp_keras._backends.torch.hooks import control_flow, force_stride_order, returns_an_operand
 
 
-def _fix_strides(branch: Node) -> None:
+def _fix_operands(branch: Node) -> None:
     with branch.graph.inserting_before(branch):
         operands = [
             branch.graph.call_function(force_stride_order(), (x, list(x.meta["val"].stride())))
@@ -17,10 +19,28 @@ def _fix_strides(branch: Node) -> None:
     branch.args = (*branch.args[:-1], tuple(operands))
 
 
+def _fix_base(view: Node) -> None:
+    """The step that owns the memory is changed for all its readers, so that a write still reaches them."""
+    base: Any = view
+    while returns_an_operand(base.args[0].target if base.target is operator.getitem else base.target):
+        if base.target is torch.ops.aten.contiguous.default:
+            return
+        base = base.args[0]
+    like = base.meta.get("val")
+    if base.op == "call_function" and like is not None and like.ndim > 1 and like.is_contiguous():
+        with base.graph.inserting_after(base):
+            ordered = base.graph.call_function(torch.ops.aten.contiguous.default, (base,))
+        ordered.meta["val"] = like
+        base.replace_all_uses_with(ordered, lambda user: user is not ordered)
+
+
 def with_fixed_strides(module: GraphModule) -> GraphModule:
-    """Hold the operands of each branch to their recorded strides, in place."""
+    """Change a graph, and the bodies of its loops and branches, in place."""
     for part in module.modules():
         if isinstance(part, GraphModule):
-            for node in [each for each in part.graph.nodes if each.target is control_flow("cond")]:
-                _fix_strides(node)
+            for node in list(part.graph.nodes):
+                if node.target is control_flow("cond"):
+                    _fix_operands(node)
+                elif node.target is torch.ops.aten.view.default:
+                    _fix_base(node)
     return module

@@ -63,9 +63,11 @@ def count_nonzero(x: Array, /, axis: Axes = None, *, keepdims: bool = False, xp:
 
 @prims.count_true.generic_body
 def _count_true(mask: Array, *, axes: tuple[int, ...], keepdims: bool, xp: Namespace) -> Array:
-    # The mask is converted before it is summed, so a narrower dtype saves memory.
+    # The mask is converted before it is summed, so a narrower dtype saves memory. GCC 12 miscompiles a count in int16.
     length = size_of(xp, mask, axes)
-    dtype = index_dtype(xp) if not is_known(length) or length >= 2**31 else xp.int32 if length >= 2**15 else xp.int16
+    dtype = index_dtype(xp) if not is_known(length) or length >= 2**31 else xp.int32
+    if is_known(length) and length < 2**15 and xp._backend.tracing.is_concrete(mask):
+        dtype = xp.int16
     with xp._backend.tracing.index_arithmetic():
         return cast(xp, xp.sum(mask, axes, dtype, keepdims=keepdims), index_dtype(xp))
 

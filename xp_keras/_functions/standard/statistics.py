@@ -195,6 +195,9 @@ def _wide_variance(
     count = size_of(xp, x, axes)
     if is_known(count) and (count <= correction or 0 in x.shape):
         return xp.full_like(xp.sum(x, axis=axes, keepdims=keepdims), math.nan)
+    if is_known(count) and count == 1:
+        # Inductor's kernel would give 0 for NaN too.
+        return _var(x, axes=axes, correction=correction, keepdims=bool(keepdims), xp=xp)
     return prims.var(xp, x, axes=axes, correction=correction, keepdims=bool(keepdims))
 
 
