@@ -241,9 +241,9 @@ def test_an_old_release_does_not_compile(monkeypatch):
 
 def test_a_view_finds_the_layout_that_was_recorded():
     def f(x):
-        y = x.transpose(0, 1).index_select(1, torch.tensor([1, 2]))
-        y.view(-1)[0] = 7
-        return y
+        y = xp.wrapped.delete(~xp.wrapped.swapaxes(x, 0, 1), 0, axis=-2)
+        y[-2::-2] -= 3
+        return xp_keras.unwrap(y)
 
-    x = torch.arange(24).reshape(3, 4, 2)
+    x = xp_keras.wrap(torch.arange(40).reshape(4, 5, 2))
     torch.testing.assert_close(jit(f)(x), f(x))

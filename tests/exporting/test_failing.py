@@ -284,3 +284,12 @@ def test_a_zero_has_its_sign_where_that_is_read(axes):
     with np.errstate(divide="ignore"):
         for pair in zip(model(x, y), function(x, y), strict=True):
             assert_same(*pair)
+
+
+@each_exporter
+def test_a_model_fails_although_its_last_result_is_empty(exporter):
+    model = exported(exporter, lambda x, i, y: (x[i], y * 2), V, np.int32([0]), V, dynamic_axes={2: {0: "rows"}})
+    for y in (V, V[:0]):
+        assert_same(model(V, np.int32([1]), y)[0], V[1:2])
+        with pytest.raises(Exception, match="out of bounds"):
+            model(V, np.int32([99]), y)

@@ -515,3 +515,10 @@ def test_a_body_reads_what_was_cast_there_and_back(exporter):
 
     mask = np.array([True, False, True])
     assert_same(exported(exporter, f, mask, X)(mask, X)[0], f(mask, X)[0])
+
+
+def test_unwrapped_outputs_keep_their_length(compiling_xp):
+    def f(x):
+        return xp_keras.unwrap(scan(lambda c, row: (c, while_loop(lambda n: n < 2, lambda n: n + 1, 0) * row), 0, x)[1])
+
+    assert_same(xp_keras.jit(f)(compiling_xp.asarray(X[0])), 2 * X[0])

@@ -61,3 +61,12 @@ def raising(x: Term, failed: Term, reasons: Sequence[str], element_type: Any) ->
         # Where the compiler drops a Convert, the step before it gets its name.
         result.output.get_node().set_friendly_name(f"{name}.")
     return result
+
+
+def raising_if_last(x: Term, failed: Term, later: Sequence[Term], reasons: Sequence[str], element_type: Any) -> Term:
+    """Raise only if the `later` results are all empty. The runtime skips the steps of an empty one."""
+    for result in [each for each in later if 0 not in each.shape]:
+        if None not in result.shape:
+            return x
+        failed = failed & any_of([each.equals(0) for each in result.lengths() if isinstance(each, Term)])
+    return raising(x, failed, reasons, element_type)

@@ -34,6 +34,7 @@ from xp_keras._export.openvino.terms import (
     copied,
     fenced,
     iota,
+    vector,
 )
 from xp_keras._export.ports import to_port
 from xp_keras._graph.nodes import Graph, Node, substituted
@@ -291,6 +292,10 @@ def output_of(graph: Graph, ranges: Mapping[Node, Ranges]) -> Any:
     if node.op == "constant" or node.native is not None:
         return _constant_port(node) if node.native is None else node.native
     term = lowering.terms[node]
+    if any(own is None and known is not None for own, known in zip(term.shape, node.shape, strict=False)):
+        # OpenVINO does not know how many steps a loop with a condition stacks.
+        lengths = [term.length(axis) if known is None else known for axis, known in enumerate(node.shape)]
+        term = apply(op.reshape, term, vector(lengths), special_zero=False)
     if lowering.reasons:
         failed = lowering.failed()
         term = failing.raising(failing.spoilt(term, failed), failed, [*lowering.reasons], port_type(node.dtype))
@@ -331,10 +336,10 @@ def model_of(graph: Graph, ranges: Mapping[Node, Ranges]) -> Any:
             term = copied(term)
         elif node.native is not None and failed is None:
             return node.native
-        is_last = all(x.op == "constant" for x in graph.outputs[place + 1 :])
+        later = [lowering.terms[x] for x in graph.outputs[place + 1 :] if x.op != "constant"]
         # A float that is converted after the step that raises would miss its NaN on one thread.
-        if failed is not None and is_last and (element_type == term.type or not term.is_float):
-            term = failing.raising(term, failed, [*lowering.reasons], element_type)
+        if failed is not None and (element_type == term.type or not term.is_float):
+            term = failing.raising_if_last(term, failed, later, [*lowering.reasons], element_type)
         return term.to(element_type).output
 
     return _model(graph, [output(place, node) for place, node in enumerate(graph.outputs)])
