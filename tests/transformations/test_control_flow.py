@@ -522,3 +522,17 @@ def test_unwrapped_outputs_keep_their_length(compiling_xp):
         return xp_keras.unwrap(scan(lambda c, row: (c, while_loop(lambda n: n < 2, lambda n: n + 1, 0) * row), 0, x)[1])
 
     assert_same(xp_keras.jit(f)(compiling_xp.asarray(X[0])), 2 * X[0])
+
+
+@each_exporter
+def test_a_model_of_no_steps_keeps_its_shapes(exporter):
+    def inner(c, row):
+        return c, scan(lambda n, each: (n, each * while_loop(lambda n: n < 2, lambda n: n + 1, 0)), 0, row)[1]
+
+    def f(x):
+        return scan(lambda c, _: (x, None), x, x[:0])[0], scan(inner, 0, x)[1]
+
+    model = exported(exporter, f, X, dynamic_batch=True)
+    for rows in (X, X[:0]):
+        for got, want in zip(model(rows), (rows, 2 * rows), strict=True):
+            assert_same(got, want)

@@ -1,13 +1,14 @@
 """Lowerings of loops and branches."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
 import openvino as ov
 import openvino.opset15 as op
 
-from xp_keras._export.openvino.terms import Term, apply, constant, copied, index, result_of_body
+from xp_keras._export.openvino.terms import Term, apply, constant, copied, index, result_of_body, vector
 from xp_keras._graph.control import ENDLESS
 
 
@@ -47,15 +48,17 @@ def _parameters_like(terms: Sequence[Term]) -> list[Term]:
 def loop(operands: Sequence[Term], inputs: Sequence[Term], outputs: Sequence[Term], carried: int) -> list[Term]:
     """`inputs` and `outputs` are those of the body."""
     steps, starts, *given = operands
+    none = [
+        constant(np.empty((0, *[each or 0 for each in y.shape]), y.type.to_dtype())) for y in outputs[1 + carried :]
+    ]
     is_counted = steps.op_name == "Constant"
+    if is_counted and steps.output.get_node().data == 0:
+        return [*given[:carried], *none]
     if is_counted and starts.op_name == "Constant":
         return _of_some_steps(steps, given, inputs, outputs, carried)
     # After no step, a Loop leaves its results as the call before did.
     taken, skipped = _parameters_like([steps, *given]), _parameters_like([steps, *given])
     results = _of_some_steps(steps if is_counted else taken[0], taken[1:], inputs, outputs, carried)
-    none = [
-        constant(np.empty((0, *[each or 0 for each in y.shape]), y.type.to_dtype())) for y in outputs[1 + carried :]
-    ]
     runs = starts if is_counted else steps > 0
     return cond([runs, steps, *given], (taken, results), (skipped, [*skipped[1 : 1 + carried], *none]))
 
@@ -80,6 +83,15 @@ def _of_some_steps(
     stacked = [node.get_concatenated_slices(result, 0, 1, 1, -1, 0) for result in results[1 + carried :]]
     node.validate_and_infer_types()
     return [*map(result_of_body, (*last, *stacked))]
+
+
+def with_lengths(result: Term, known: Sequence[int | None]) -> Term:
+    """State the lengths that OpenVINO has lost, such as the number of rows that a loop with a condition stacks."""
+    pairs = list(zip_longest(result.shape, known))
+    if not any(own is None and length is not None for own, length in pairs):
+        return result
+    lengths = [result.length(axis) if length is None else length for axis, (_, length) in enumerate(pairs)]
+    return apply(op.reshape, result, vector(lengths), special_zero=False)
 
 
 def cond(operands: Sequence[Term], *branches: tuple[Sequence[Term], Sequence[Term]]) -> list[Term]:

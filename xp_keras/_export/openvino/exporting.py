@@ -1,5 +1,6 @@
 """`xp_keras.openvino.export`."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,7 @@ def export_model(program: Program, narrowed: dict[str, str], *, check: bool, pat
         except RuntimeError as failure:
             if FAILED not in str(failure):
                 raise
-            reason = str(failure).partition(FAILED)[2].partition("'")[0].rstrip(".")
+            reason = re.split(r"\.?(?:_\d+)? of type |\.?'", str(failure).partition(FAILED)[2])[0]
             raise error(UnsupportedError, f"the model fails on its examples, since {reason}.") from None
         outputs = zip(request.output_tensors, graph.outputs, strict=True)
         return [from_port(tensor_values(tensor).copy(), node.dtype) for tensor, node in outputs]

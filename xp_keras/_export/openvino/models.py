@@ -34,7 +34,6 @@ from xp_keras._export.openvino.terms import (
     copied,
     fenced,
     iota,
-    vector,
 )
 from xp_keras._export.ports import to_port
 from xp_keras._graph.nodes import Graph, Node, substituted
@@ -201,7 +200,7 @@ class _Lowering:
         carrier = CARRIERS[node.dtype.name]
         match node.op:
             case "result":
-                return self._results[node.operands[0]][int(node.parameters["place"])]
+                return control.with_lengths(self._results[node.operands[0]][int(node.parameters["place"])], node.shape)
             case "constant":
                 with np.errstate(over="ignore"):
                     return constant(to_port(node.values).astype(carrier.to_dtype(), copy=False))
@@ -292,10 +291,6 @@ def output_of(graph: Graph, ranges: Mapping[Node, Ranges]) -> Any:
     if node.op == "constant" or node.native is not None:
         return _constant_port(node) if node.native is None else node.native
     term = lowering.terms[node]
-    if any(own is None and known is not None for own, known in zip(term.shape, node.shape, strict=False)):
-        # OpenVINO does not know how many steps a loop with a condition stacks.
-        lengths = [term.length(axis) if known is None else known for axis, known in enumerate(node.shape)]
-        term = apply(op.reshape, term, vector(lengths), special_zero=False)
     if lowering.reasons:
         failed = lowering.failed()
         term = failing.raising(failing.spoilt(term, failed), failed, [*lowering.reasons], port_type(node.dtype))
