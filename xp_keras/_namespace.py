@@ -100,7 +100,7 @@ def _weak_lines(entry: Entry) -> list[str]:
     if len(entry.parameters) < 2:
         return []
     return [
-        f"if {entry.refer(WEAK_IS_USED)} and {entry.refer(Weak)} in {entry.refer(map)}(_type, ({names})):",
+        f"if {entry.refer(WEAK_IS_USED)} and {entry.refer(Weak)} in [*{entry.refer(map)}(_type, ({names}))]:",
         f"    {names}= {entry.refer(keeping_digits)}(_xp, ({names}))",
     ]
 

@@ -216,7 +216,9 @@ def test_complex_arithmetic_exports_as_pairs(exporter):
         return [eval(text, {"xp": xp, "z": z}) for text in _ON_COMPLEX]
 
     model = exported(exporter, generic(function), _Z)
-    for text, got, want in zip(_ON_COMPLEX, model(_Z[..., None].view("float32")), function(np, _Z), strict=True):
+    for text, got, want in zip(
+        _ON_COMPLEX, model(_Z[..., None].view("float32")), function(xp_keras.numpy, _Z), strict=True
+    ):
         ours = got.view("complex64")[..., 0] if want.dtype.kind == "c" else got
         np.testing.assert_allclose(ours, want, rtol=1e-5, atol=1e-5, strict=True, err_msg=text)
 

@@ -18,6 +18,7 @@ from tests.programs.modes import MODES, Mode
 from tests.programs.shrink import shrink
 from tests.programs.trial import Trials, failure_of
 from tests.support import BACKENDS, DEPTH, EXPORTERS
+from tests.support.releases import is_before
 
 #: How many programs each mode runs as a quick sample, and at the depth of the nox session `deep`.
 COUNTS = {
@@ -50,6 +51,8 @@ def trials():
 @pytest.mark.parametrize("has_blocks", [False, True], ids=["plain", "blocks"])
 @pytest.mark.parametrize("name", [name for name in MODES if name.split(".")[0] in (*BACKENDS, *EXPORTERS)])
 def test_random_programs_match_numpy(name, has_blocks, trials):
+    if name == "torch.jit" and is_before("torch", "2.12"):
+        pytest.skip("jit does not compile on this release")
     attempt = functools.partial(trials, MODES[name])
     for seed in range((COUNTS_WITH_BLOCKS if has_blocks else COUNTS)[name][DEPTH > 1]):
         program = generate(seed, MODES[name].dialect, has_blocks=has_blocks)

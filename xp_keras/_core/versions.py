@@ -19,7 +19,7 @@ OLDEST = {
     "tensorflow": "2.19",
     "openvino": "2026.5",
     "onnx": "1.22",
-    "onnxruntime": "1.24",
+    "onnxruntime": "1.32",
 }
 
 

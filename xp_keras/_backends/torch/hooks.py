@@ -68,7 +68,7 @@ def force_stride_order() -> Any:
 
 def returns_an_operand(target: Any) -> bool:
     """Whether a step of a graph returns its first operand, or a view of it."""
-    results = getattr(getattr(target, "_schema", None), "returns", ())
+    results: Sequence[Any] = getattr(getattr(target, "_schema", None), "returns", ())
     return len(results) == 1 and results[0].alias_info is not None
 
 
