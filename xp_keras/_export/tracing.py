@@ -113,6 +113,7 @@ def program_of(
     given = Partition(examples, library_of, "examples")
     if not given.arrays:
         raise error(ValueError, "the examples must include an array.")
+    # Only within a trace does `asarray` take the values of an example that has a gradient.
     with Trace().active():
         values = [xp._backend.arrays.to_host(xp.asarray(x)) for x in given.arrays]
     ports = input_ports(f, given.paths())

@@ -67,7 +67,8 @@ def _spoiled(call: Call, number: Array, gradients: Arrays) -> list[Array]:
     A compiled loop or branch takes zeros back from a result that nothing uses, and they may meet an infinite slope.
     """
     xp, (value, *slopes) = call.xp, [call.array(call.returned(x)) for x in (number, *gradients)]
-    return [xp.logical_and(xp.any(xp.isnan(x)), xp.isfinite(value)) for x in slopes]
+    is_finite = xp.isfinite(value)
+    return [xp.logical_and(xp.any(xp.isnan(x)), is_finite) for x in slopes]
 
 
 def _differentiated(

@@ -331,9 +331,9 @@ def model_of(graph: Graph, ranges: Mapping[Node, Ranges]) -> Any:
             term = copied(term)
         elif node.native is not None and failed is None:
             return node.native
-        later = [lowering.terms[x] for x in graph.outputs[place + 1 :] if x.op != "constant"]
         # A float that is converted after the step that raises would miss its NaN on one thread.
         if failed is not None and (element_type == term.type or not term.is_float):
+            later = [lowering.terms[x] for x in graph.outputs[place + 1 :] if x.op != "constant"]
             term = failing.raising_if_last(term, failed, later, [*lowering.reasons], element_type)
         return term.to(element_type).output
 
