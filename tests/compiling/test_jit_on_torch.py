@@ -84,6 +84,12 @@ def test_a_gradient_that_cannot_be_recorded_is_not_lost():
     assert torch.autograd.grad(buffer.sum(), w)[0].tolist() == [2, 2]
 
 
+def test_a_gradient_by_one_result_goes_through_another():
+    with pytest.warns(UserWarning, match="one result is computed from another"):
+        hidden, loss = jit(lambda x: (y := x * 2, xp.sum(y * 3)))(torch.ones(2, requires_grad=True))
+    assert torch.autograd.grad(loss + hidden.sum(), hidden)[0].tolist() == [4, 4]
+
+
 @pytest.mark.usefixtures("without_inductor")
 def test_what_autograd_cannot_do_is_refused():
     x = torch.ones(2, requires_grad=True)

@@ -12,6 +12,7 @@ from tests.support import BACKENDS, DEPTH
 from tests.support.compare import assert_same, backend_of, host
 from tests.support.exporting import each_exporter, exported
 from tests.support.random_cases import ALL_DRAWS, DATA, DRAWS, IN_64_BITS, KEY, OTHER_KEY, OTHER_OPTIONS, assert_drawn
+from tests.support.releases import is_before
 
 # OpenVINO's jit warns, and lets NumPy compute, if its model is wrong.
 pytestmark = pytest.mark.filterwarnings("error:jit:RuntimeWarning")
@@ -51,7 +52,8 @@ def test_dynamo_follows_the_array_class():
     from xp_keras.torch import wrapped as xp
 
     names = quickly("key", "choice")
-    compiled = torch.compile(drawing(names), fullgraph=True, dynamic=False, backend="eager")
+    # An older Dynamo cannot read the slots of an argument, and breaks the graph there.
+    compiled = torch.compile(drawing(names), fullgraph=not is_before("torch", "2.11"), dynamic=False, backend="eager")
     assert_draws(names, lambda *arrays: compiled(*map(xp.asarray, arrays)))
 
 

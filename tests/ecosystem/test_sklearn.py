@@ -7,6 +7,7 @@ import warnings
 import numpy as np
 import pytest
 import sklearn
+from sklearn.decomposition import PCA
 from sklearn.metrics import pairwise_distances
 from sklearn.model_selection import cross_validate
 from sklearn.utils import all_estimators, get_tags
@@ -50,7 +51,9 @@ def test_the_list_has_every_estimator_that_declares_support():
 # The check passes a matrix, and so scikit-learn itself does not give it to LabelEncoder.
 @pytest.mark.parametrize("name", [name for name in DECLARED if name != "LabelEncoder"])
 def test_scikit_learns_own_check(wrapping_xp, name, dtype):
-    check_array_api_input(name, DECLARED[name], wrapping_xp.__name__, dtype_name=dtype, check_sample_weight=True)
+    # The check's data has rank 8 of 10. With all components, rounding decides whether PCA's inverse exists.
+    estimator = PCA(4) if name == "PCA" else DECLARED[name]
+    check_array_api_input(name, estimator, wrapping_xp.__name__, dtype_name=dtype, check_sample_weight=True)
 
 
 @each_dtype

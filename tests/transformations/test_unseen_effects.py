@@ -1,6 +1,7 @@
 """What a body that runs once for many rows or steps does through a backend, a library or another thread."""
 
 import copy
+import pickle
 import random
 from concurrent.futures import ThreadPoolExecutor
 
@@ -61,6 +62,8 @@ def test_a_variable_may_be_made_on_its_first_use():
         return row * made["weight"]
 
     assert_same(vmap(layer)(xp_keras.tensorflow.asarray(X)), 2 * X)
+    with pytest.raises(TracingError, match="would repeat the numbers"):
+        vmap(lambda row: row * tf.random.normal(()) * tf.Variable(1.0))(xp_keras.tensorflow.asarray(X))
 
 
 @pytest.mark.parametrize("draw", [lambda: random.Random().random(), lambda: scipy.sparse.random(1, 1, 1.0).data.item()])
@@ -110,3 +113,8 @@ def test_a_shallow_copy_does_not_lose_a_gradient():
     torch = library("torch")
     with pytest.raises(TracingError, match="would lose the gradient"):
         grad(lambda x: copy.copy(x)[0] * x[1])(torch.ones(2))
+
+
+def test_a_pickle_does_not_lose_a_gradient(wrapping_xp):
+    with pytest.raises(TracingError, match="would lose"):
+        grad(lambda x: pickle.loads(pickle.dumps(x))[0] * x[1])(wrapping_xp.asarray(X))

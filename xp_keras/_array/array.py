@@ -296,6 +296,7 @@ class WrappedArray(Methods):
         return DLPACK_CPU, 0
 
     def __reduce__(self) -> tuple[Any, ...]:
+        self._check_export(TracingError)
         # A pickle names only public things, so that it opens in later releases.
         return self._xp.asarray, (np.array(self._host()),)
 

@@ -28,8 +28,7 @@ def _is_small(jaxpr: Any) -> bool:
 
 def _options(jaxpr: Any) -> dict[str, str]:
     options = ynnpack.without_fusion()
-    # An older XLA may have no other way to run a scatter than the pass below.
-    if not options or jax.default_backend() != "cpu":
+    if jax.default_backend() != "cpu":
         return options
     # A native `x.at[i].set(row)` would become an update of a slice, which may read what it has just written.
     passes = ["scatter_expander", *["cpu-parallel-task-assigner"] * _is_small(jaxpr)]

@@ -17,17 +17,24 @@ _WRITES = re.compile("Assign(Add|Sub)?VariableOp|Resource(Scatter|Apply|SparseAp
 @contextmanager
 def noting_effects() -> Iterator[Noted]:
     noted, is_making_a_variable = Noted([], []), False
+    # Draws go by the references of their results. For each tensor that comes of any, `origins` has those.
+    draws: dict[Any, str] = {}
+    origins: dict[Any, set[Any]] = {}
 
-    def after_op(name: str | bytes, *details: Any, **more: Any) -> None:
+    def after_op(name: str | bytes, inputs: Any, attributes: Any, outputs: Any, *details: Any, **more: Any) -> None:
         nonlocal is_making_a_variable
         op = tf.compat.as_text(name)
+        sources = {draw for x in inputs if isinstance(x, tf.Tensor) for draw in origins.get(x.ref(), ())}
         if _DRAWS.match(op):
-            noted.draws.append(f"TensorFlow's {op}")
-        elif _WRITES.match(op) and not is_making_a_variable:
-            noted.writes.append("a tf.Variable")
-        elif op == "VarHandleOp":
+            sources.add(draw := outputs[0].ref() if outputs else op)
+            draws[draw] = f"TensorFlow's {op}"
+        elif _WRITES.match(op) and is_making_a_variable:
             # A layer that is built on its first use draws its weights.
-            noted.draws.clear()
+            for draw in sources:
+                draws.pop(draw, None)
+        elif _WRITES.match(op):
+            noted.writes.append("a tf.Variable")
+        origins.update({x.ref(): sources for x in outputs or () if sources})
         is_making_a_variable = op == "VarHandleOp" or (is_making_a_variable and not _WRITES.match(op))
 
     add_op_callback(after_op)
@@ -35,3 +42,4 @@ def noting_effects() -> Iterator[Noted]:
         yield noted
     finally:
         remove_op_callback(after_op)
+        noted.draws.extend(draws.values())

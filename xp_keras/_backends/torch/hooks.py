@@ -307,6 +307,20 @@ def is_mapped(x: Tensor) -> bool:
     return functorch.is_batchedtensor(x) and functorch.maybe_get_level(x) == functorch.maybe_current_level()
 
 
+def one_leads_to_another(outputs: Sequence[Tensor]) -> bool:
+    """Whether autograd would pass through one of the outputs on its way from another."""
+    ends = {(x.grad_fn, x.output_nr) for x in outputs if x.grad_fn is not None}
+    pending, seen = [step for step, _ in ends], set[Any]([None])
+    while pending:
+        step = pending.pop()
+        if step not in seen:
+            seen.add(step)
+            if not ends.isdisjoint(step.next_functions):
+                return True
+            pending += [earlier for earlier, _ in step.next_functions]
+    return False
+
+
 def leaves_behind(outputs: Sequence[Tensor], stops: Sequence[Tensor] = ()) -> list[Tensor]:
     """Return the leaves to which autograd would go from the outputs, other than through the `stops`."""
     leaves = [x for x in outputs if x.requires_grad and x.grad_fn is None]

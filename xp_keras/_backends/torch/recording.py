@@ -10,6 +10,7 @@ from xp_keras._backends.torch.hooks import (
     fake_like,
     is_fake,
     leaves_behind,
+    one_leads_to_another,
     proxy_tracing,
     reenter_make_fx,
     write_counts,
@@ -40,6 +41,11 @@ def _obstacle(inputs: Sequence[Tensor], outputs: Sequence[Tensor], written: Sequ
         return "it writes to a tensor from outside whose history autograd keeps"
     if not all(map(is_fake, leaves_behind(outputs))):
         return "a tensor that requires a gradient reaches autograd unrecorded. Pass it as an argument"
+    if torch.is_grad_enabled() and one_leads_to_another(outputs):
+        return (
+            "one result is computed from another, and autograd would not see that in a compiled call. Return "
+            "xp.stop_gradient(x) for a result that needs no gradient, or compile xp_keras.grad(f)"
+        )
     return None
 
 
