@@ -253,3 +253,12 @@ def test_a_view_finds_the_layout_that_was_recorded():
 
     x = xp_keras.wrap(torch.arange(40).reshape(4, 5, 2))
     torch.testing.assert_close(jit(f)(x), f(x))
+
+
+def test_a_result_that_went_to_out_can_be_reshaped():
+    def f(x):
+        total = torch.add(x, 1, out=torch.empty(2, 3))
+        _, places = torch.max(x, 0, out=(torch.empty(3), torch.empty(3, dtype=torch.int64)))
+        return total.reshape(-1) * 2, places.reshape(3, 1)
+
+    torch.testing.assert_close(jit(f)(torch.eye(2, 3)), f(torch.eye(2, 3)))

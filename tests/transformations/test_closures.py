@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import dataclasses
+import enum
 import fractions
 import functools
 import itertools
@@ -371,6 +372,35 @@ def test_another_backend_cannot_take_what_is_differentiated(xp):
     other = xp_keras.numpy if backend_of(xp) not in ("numpy", "openvino") else pytest.skip("it follows our tracers")
     with pytest.raises(TracingError, match="would lose the gradient"):
         grad(lambda x: xp.sum(xp.asarray(other.asarray(x))))(xp.asarray(X))
+
+
+@pytest.mark.skip_backend("numpy", "openvino", reason="it follows our tracers")
+def test_openvino_cannot_take_what_is_differentiated_from_a_closure(xp):
+    pytest.importorskip("openvino")
+
+    def loss(weights):
+        scaled = jit(lambda x: x * get_namespace(x).asarray(weights), backend="openvino")(X)
+        return xp.sum(xp.asarray(scaled))
+
+    with pytest.raises(TracingError, match="would lose the gradient"):
+        grad(loss)(xp.asarray(X))
+
+
+def test_new_keyword_defaults_are_seen(compiling_xp):
+    def f(x, *, scale=2):
+        return x * scale
+
+    compiled, x = jit(f), compiling_xp.asarray(X)
+    assert_same(compiled(x), 2 * X)
+    f.__kwdefaults__ = {"scale": 3}
+    assert_same(compiled(x), 3 * X)
+
+
+def test_the_member_of_an_enumeration_is_static(xp):
+    rate = enum.Enum("Rate", {"FAST": 2.0}, module=__name__).FAST
+    slopes = grad(lambda p: xp.sum(p["x"]) * p["rate"].value)({"x": xp.asarray(X), "rate": rate})
+    assert slopes["rate"] is rate
+    assert_same(slopes["x"], np.full_like(X, 2))
 
 
 def test_a_step_in_another_thread_keeps_its_gradient(xp):

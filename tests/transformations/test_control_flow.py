@@ -1,5 +1,6 @@
 """`scan`, `while_loop` and `cond`."""
 
+from contextlib import suppress
 from unittest.mock import Mock
 
 import numpy as np
@@ -479,6 +480,10 @@ def test_an_unused_result_does_not_spoil_a_gradient(compiling_xp, f):
     want = grad(f)(x)
     assert np.isfinite(want).all()
     np.testing.assert_allclose(host(xp_keras.jit(grad(f))(compiling_xp.asarray(x))), want, rtol=1e-5)
+    outside = grad(xp_keras.jit(f))
+    for _ in range(2):
+        with suppress(xp_keras.TracingError):
+            np.testing.assert_allclose(host(outside(compiling_xp.asarray(x))), want, rtol=1e-5)
 
 
 @pytest.mark.skip_backend("numpy", reason="its own arrays take no traced index")
@@ -499,6 +504,33 @@ def test_a_gradient_goes_through_a_window(xp, run):
 def test_a_scan_of_no_steps_needs_no_gradient_of_a_loop(xp, run):
     slopes = run(lambda x: scan(lambda c, row: (c, grad(_doubled_to_one)(row)), x[0], x[:0])[1], xp.asarray(X[0]))
     assert_same(slopes, np.float32([]))
+
+
+def test_a_scan_of_no_steps_leaves_no_trace_that_is_cut_short(xp):
+    functions = [xp_keras.jit(_doubled_to_one)]
+    if backend_of(xp) == "jax":
+        functions.append(pytest.importorskip("jax").jit(_doubled_to_one))
+    x = xp.asarray(np.float32([0.1, 0.3]))
+    for f in functions:
+        scan(lambda c, row, f=f: (c, (f(row), f(x[0]))), None, x[:0])
+        assert_same(xp_keras.vmap(f)(x), np.float32([1.6, 1.2]))
+        assert_same(f(x[0]), np.float32(1.6))
+
+
+def test_a_scan_of_no_steps_stacks_a_number_as_any_scan_does(xp, run):
+    assert_same(run(lambda x: scan(lambda c, _: (c + 0.5, c), 0.0, x)[1], xp.asarray(X[:0])), np.float32([]))
+
+
+def test_a_scan_of_no_steps_starts_no_loop_on_its_closure(xp, run):
+    def f(x):
+        return scan(lambda c, _: (c, _doubled_to_one(x[0])), None, x[:0])[1]
+
+    assert_same(run(f, xp.zeros(1, dtype=xp.float32)), np.float32([]))
+
+
+def test_a_scan_of_no_steps_says_why_its_body_ran(xp):
+    with pytest.raises(xp_keras.TracingError, match="This scan has no steps"):
+        scan(lambda c, row: (c, row if row > 0 else -row), None, xp.asarray(X[0, :0]))
 
 
 def test_a_scan_of_no_steps_finds_its_backend_in_the_closure(xp, run):

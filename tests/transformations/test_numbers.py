@@ -139,3 +139,9 @@ def test_nested_loops_are_not_traced_twice_as_often_with_each_level(compiling_xp
     depth = 6
     assert jit(total)(compiling_xp.ones((2,) * depth, dtype=compiling_xp.float32)).item() == 2**depth
     assert traces.call_count <= (2 if backend_of(compiling_xp) == "tensorflow" else 1) * (depth + 1) ** 2
+
+
+@pytest.mark.skip_backend("numpy", "jax", reason="their arrays are widened by such a scalar")
+def test_a_number_stays_one_when_it_meets_a_scalar_of_numpys(xp, run):
+    halves = run(lambda x: scan(lambda c, row: (c * np.float64(0.5), row * c), 1.0, x)[1], xp.ones(3, dtype=xp.float32))
+    assert_same(halves, np.float32([1, 0.5, 0.25]))

@@ -34,6 +34,34 @@ def test_torchs_draws_are_not_repeated():
     assert len(set(jit(vmap(lambda row, noise: row + noise))(torch.ones(3), torch.randn(3)).tolist())) == 3
 
 
+@pytest.mark.usefixtures("without_inductor")
+def test_a_layer_is_refused_only_if_it_draws():
+    torch = library("torch")
+    layers, image = torch.nn.functional, torch.ones(1, 2, 1, 1)
+
+    def slopes(layer):
+        return jit(grad(lambda x: scan(lambda c, row: (c + row * layer(image).sum(), None), x[0], x)[0]))(torch.ones(3))
+
+    for layer in (layers.dropout2d, layers.gumbel_softmax, torch.nn.Dropout(), torch.nn.RReLU()):
+        with pytest.raises(TracingError, match="would repeat the numbers"):
+            slopes(layer)
+    for layer in (torch.nn.Dropout(0.0), lambda x: torch.dropout(x, 0.5, False), torch.nn.RReLU().eval()):
+        assert_same(slopes(layer), np.float32([3, 2, 2]))
+
+
+def test_a_traced_function_hides_no_draw_and_no_assignment():
+    tf = library("tensorflow")
+    count, x = tf.Variable(0.0), xp_keras.tensorflow.asarray(X)
+    traced = tf.function(autograph=False)
+    noise, counted = traced(lambda: tf.random.normal(())), traced(lambda: count.assign_add(1.0))
+    nested = traced(lambda: tf.cond(count >= 0, noise, lambda: 0.0))
+    for effect, complaint in ((noise, "would repeat"), (nested, "would repeat"), (counted, "changes a tf.Variable")):
+        effect()
+        for run in (vmap, lambda f: jit(vmap(f))):
+            with pytest.raises(TracingError, match=complaint):
+                run(lambda row, effect=effect: row + effect())(x)
+
+
 def test_tensorflows_draws_and_assignments_are_not_lost():
     tf = library("tensorflow")
     count, generator, x = tf.Variable(0.0), tf.random.Generator.from_seed(0), xp_keras.tensorflow.asarray(X)

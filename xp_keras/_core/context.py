@@ -13,6 +13,7 @@ class _Checks(NamedTuple):
     #: None where nobody could raise.
     flags: list[Array] | None
     #: What makes the block's values meaningless if it holds: an earlier check has failed, or its branch is not taken.
+    #: Python's True is among them if the block runs only to show its types.
     earlier: Sequence[Array]
 
 
@@ -28,9 +29,7 @@ class _Context(threading.local):
         self.signals: list[Any] | None = None
         #: Within the body of a compiled loop or branch, what the loops and branches in it found in earlier traces.
         self.enclosing: Any = None
-        #: Whether the body of a scan of no steps is running, only to show its types.
-        self.has_no_rows = False
-        #: How many loops and branches have been compiled so far.
+        #: Grows whenever a loop or a branch is traced for a compiler, or runs in a compiled call.
         self.bodies = 0
         #: While `jit` traces, each NumPy array that an array was made of, with that array.
         self.imports: list[tuple[Any, Array]] | None = None
@@ -104,3 +103,8 @@ def earlier_checks(xp: Namespace) -> list[Array]:
     """Return the flags of all the steps so far, also those of the enclosing transformations."""
     checks = context.checks
     return [] if checks is None or checks.scope != _scope(xp) else [*checks.earlier, *(checks.flags or ())]
+
+
+def is_only_for_types(xp: Namespace) -> bool:
+    """A trace that a compiler may keep has a scope of its own, where this never holds."""
+    return context.checks is not None and any([flag is True for flag in earlier_checks(xp)])

@@ -297,7 +297,9 @@ class Reach:
             self.mentioned.add(value)
         elif kind not in ATOMS and kind is not tuple and isinstance(value, (Enum, tuple)):
             self._class_of(route, value)
-            if id(value) not in self.seen and self._is_users(kind.__module__):
+            # The member of an enumeration belongs to its class, and is no data.
+            is_followed = self._follows_code or isinstance(value, tuple)
+            if is_followed and id(value) not in self.seen and self._is_users(kind.__module__):
                 self.seen[id(value)], self._places[id(value)] = value, len(self.marks)
                 self._pending.append((route, value.value if isinstance(value, Enum) else getattr(value, "__dict__", 0)))
         if value is None or isinstance(value, (str, bytes, int, Enum)):
@@ -461,7 +463,8 @@ class Reach:
         if not is_of_a_library:
             self._pending.append((route, vars(function)))
             # A notebook's autoreload replaces these.
-            self.readers += [functools.partial(getattr, function, name) for name in ("__code__", "__defaults__")]
+            parts = "__code__", "__defaults__", "__kwdefaults__"
+            self.readers += [functools.partial(getattr, function, name) for name in parts]
             self._pending.append((route, code))
         for name in [*names.globals, *(names.mentioned & scope.keys() if "globals" in names.globals else ())]:
             if name in scope or not (is_of_a_library or hasattr(builtins, name)):

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from xp_keras._array.array import WrappedArray
-from xp_keras._core.context import pending_checks
+from xp_keras._core.context import context, pending_checks
 from xp_keras._core.reach import holder_of
 from xp_keras._core.trees import build
 from xp_keras._core.typing import Kernel
@@ -36,6 +36,8 @@ class Executable:
         outputs: list[Any] | None = self._run(*call.inputs)
         if outputs is None:
             return None
+        if self.program.bodies:
+            context.bodies += 1
         if self.program.has_flag:
             *outputs, failed = outputs
             if self._spec.xp._backend.tracing.is_concrete(failed):

@@ -8,7 +8,7 @@ from xp_keras._array.array import WrappedArray
 from xp_keras._array.boxing import Box
 from xp_keras._core.containers import REGISTERED
 from xp_keras._core.contents import changes
-from xp_keras._core.context import changed, collecting_checks
+from xp_keras._core.context import changed, collecting_checks, context
 from xp_keras._core.effects import library_name, traced_among, tracing_once
 from xp_keras._core.errors import TracingError
 from xp_keras._core.reach import Holder, holder_of
@@ -46,6 +46,8 @@ class Program:
         self.closure, self.has_flag = call.snapshot.inputs, False
         #: Whether running the graph again does all that the trace did.
         self.may_repeat = True
+        #: How many loops and branches the trace compiled.
+        self.bodies = 0
 
     def __call__(self, *inputs: Array) -> list[Array]:
         leaves, containers = list(self._leaves), list[Any]()
@@ -57,10 +59,11 @@ class Program:
         registered = [
             Snapshot([(type(x).__name__, x)], "torch", follows_code=False) for x in containers if type(x) in REGISTERED
         ]
-        snapshot, imports = self._snapshot.again(), list[Any]()
+        snapshot, imports, bodies = self._snapshot.again(), list[Any](), context.bodies
         try:
             with changed(imports=imports, enclosing=None), collecting_checks(self._xp) as flags:
                 result = tracing_once(self._where, self._xp, snapshot, lambda: self._f(*args, **dict(*kwargs)))
+            self.bodies = context.bodies - bodies
             self._check_registered(registered)
             self._check_imports(snapshot, imports)
             holders += self._holders_to_replay(snapshot)

@@ -35,7 +35,7 @@ class Bodies:
     def of(call: Call, function: Kernel) -> "Bodies":
         """Return those that this call had in an earlier trace of the enclosing body, or new ones."""
         bodies = Bodies()
-        context.bodies += 1
+        context.bodies += getattr(call.xp, "_base", call.xp)._backend.transformations.is_compiling()
         if context.enclosing is not None:
             nested, role, count = context.enclosing
             bodies = nested.setdefault((role, next(count), call.name, getattr(function, "__code__", None)), bodies)

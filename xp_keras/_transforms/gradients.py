@@ -6,7 +6,7 @@ from typing import Any
 
 from xp_keras._core.context import collecting_checks, context, earlier_checks, pending_checks
 from xp_keras._core.dtypes import FLOATING, REAL_FLOAT
-from xp_keras._core.errors import SparseOperandError
+from xp_keras._core.errors import SparseOperandError, TracingError
 from xp_keras._core.transformations import Arrays
 from xp_keras._core.trees import Flattened, Partition, described_value, path_text
 from xp_keras._core.typing import Array, Kernel
@@ -61,14 +61,23 @@ def _scalar(call: Call, result: Any) -> Array:
     raise call.error(TypeError, f"the function must return a scalar, and gave {problem}")
 
 
-def _spoiled(call: Call, number: Array, gradients: Arrays) -> list[Array]:
-    """Flag a NaN that the plain call may not have.
+def _check_for_nan(call: Call, number: Array, gradients: Arrays, checks: list[Array] | None) -> None:
+    """Refuse or flag a NaN that the plain call may not have.
 
     A compiled loop or branch takes zeros back from a result that nothing uses, and they may meet an infinite slope.
     """
     xp, (value, *slopes) = call.xp, [call.array(call.returned(x)) for x in (number, *gradients)]
     is_finite = xp.isfinite(value)
-    return [xp.logical_and(xp.any(xp.isnan(x)), is_finite) for x in slopes]
+    for flag in [xp.logical_and(xp.any(xp.isnan(x)), is_finite) for x in slopes]:
+        if not xp._backend.tracing.is_concrete(flag):
+            if checks is not None:
+                checks.append(flag)
+        elif flag:
+            raise call.error(
+                TracingError,
+                "the gradient is NaN where the value is finite, and an unused result of a compiled loop or branch "
+                "may be the cause. Write jit(grad(f)) in place of grad(jit(f)), which then gives the true gradient.",
+            )
 
 
 def _differentiated(
@@ -106,8 +115,8 @@ def _differentiated(
     value, aux = call.returned(number, outputs[0]), outputs[1]
     if checks is not None:
         checks += [call.array(call.returned(x)) for x in others[len(aux.arrays) :]]
-        if context.bodies != bodies and getattr(call.xp, "_base", call.xp)._backend.transformations.is_compiling():
-            checks += _spoiled(call, number, found)
+    if context.bodies != bodies:
+        _check_for_nan(call, number, found, checks)
     passed = [
         call.number(call.array(call.returned(x))) if type(like) is Weak else call.returned(x, like)
         for x, like in zip(others, aux.arrays, strict=False)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from xp_keras._core.context import changed, context, pending_checks
+from xp_keras._core.context import collecting_checks, is_only_for_types, pending_checks
 from xp_keras._core.effects import library_name
 from xp_keras._core.shapes import as_length, length_of, shape_of
 from xp_keras._core.snapshots import Snapshot
@@ -25,6 +25,10 @@ _KEEP_THE_CARRY = (
     "It must keep its structure, shapes and dtypes, so start it as the body returns it."
 )
 _OUTPUTS = "the output{path} is {first} at the first step, and {second} later. They cannot be stacked."
+_NO_STEPS = (
+    "This scan has no steps, so its body ran as under vmap over no rows, to show the types of the outputs. "
+    "Test for the empty input first, or use xp_keras.cond in the body."
+)
 
 
 def _carry(call: Call, init: Any, kinds: Kinds | None = None) -> Template:
@@ -89,7 +93,8 @@ def _scan_of_no_steps(call: Call, f: Kernel, init: Any, inputs: Partition) -> An
     ys: list[Partition] = []
 
     def step(rows: Arrays) -> tuple[Arrays, Arrays]:
-        inner, snapshot = Call("scan", [*rows, *carry.leaves]), Snapshot([("f", f)], library_name(xp))
+        inner = Call("scan", [rows[0], *rows[1 + len(arrays) :], *carry.leaves])
+        snapshot = Snapshot([("f", f)], library_name(xp))
         own, row = _carry(inner, init), inputs.combine(map(call.returned, rows[1 + len(arrays) :], inputs.arrays))
         now = own.leaves_of(own.tree(rows[1:][: len(arrays)]))
         # A NumPy array of the closure could not be indexed by a traced counter.
@@ -97,7 +102,8 @@ def _scan_of_no_steps(call: Call, f: Kernel, init: Any, inputs: Partition) -> An
             x if call.has_backend or not is_number(first) else first for x, first in zip(now, own.leaves, strict=True)
         ]
         try:
-            after, y = _pair(call, f(build(own.node, iter(now)), row))
+            with collecting_checks(inner.xp, [True]):
+                after, y = _pair(call, f(build(own.node, iter(now)), row))
         finally:
             snapshot.restore()
         if snapshot.written() is not None:
@@ -105,12 +111,16 @@ def _scan_of_no_steps(call: Call, f: Kernel, init: Any, inputs: Partition) -> An
         own.fit(after)
         ys.append(Partition(y, is_data))
         inner.check_holders("the output", ys[-1].node, ys[-1].leaves)
+        inner.meet(ys[-1].arrays)
         return [inner.array(x) for x in ys[-1].arrays], []
 
     # The first is there for a body that has no other array.
     given = [call.array(np.zeros(0, bool)), *empties, *map(call.array, inputs.arrays)]
-    with changed(has_no_rows=True):
+    try:
         found, _ = map_rows(call, [f], step, given)
+    except Exception as failure:
+        failure.add_note(_NO_STEPS)
+        raise
     return carry.renewed(init), ys[-1].combine(map(call.returned, found, ys[-1].arrays))
 
 
@@ -127,6 +137,7 @@ def _compiled_scan(call: Call, f: Kernel, init: Any, inputs: Partition, length: 
         arrays = in_shapes_of(xp, bodies.fitted(carry.fit, after, [*failed, *flags]), state)
         ys.append(Partition(y, is_data, "the output"))
         call.check_holders("the output", ys[-1].node, ys[-1].leaves)
+        call.meet(ys[-1].arrays)
         return arrays, [call.array(x) for x in ys[-1].arrays]
 
     def trace() -> Any:
@@ -192,7 +203,7 @@ def _compiled_while_loop(call: Call, cond_fun: Kernel, body_fun: Kernel, init: A
         start = [*carry.arrays(), *bodies.begin()]
         # One step shows the types, and unlike a loop it has a gradient.
         return bodies.end(
-            step(start) if context.has_no_rows else xp._backend.transformations.while_loop(goes_on, step, start)
+            step(start) if is_only_for_types(xp) else xp._backend.transformations.while_loop(goes_on, step, start)
         )
 
     last = bodies.settled(trace)
@@ -217,5 +228,7 @@ def while_loop(cond_fun: Kernel, body_fun: Kernel, init: Any) -> Any:
             usual = None if usual is None and call.is_compiling() else type(pred)
         if not pred:
             return now
+        if is_only_for_types(call.xp):
+            break
         now = renewed(body_fun(now))
     return _compiled_while_loop(call, cond_fun, body_fun, now)

@@ -100,7 +100,8 @@ def map_rows(
         raise call.error(
             TracingError,
             f"a step fails for row {row}, and one row cannot catch that. Use xp_keras.cond. If a slice such as "
-            "x[i : i + 2] is cut short there, pad the array.",
+            "x[i : i + 2] is cut short there, pad the array. If the gradient of a compiled loop is NaN there, put "
+            "jit outside vmap.",
         )
     return results[:-1], shared
 

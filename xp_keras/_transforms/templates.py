@@ -92,6 +92,9 @@ class Template:
         return build(self.node, iter(own))
 
     def _renewed_slowly(self, place: int, x: Any) -> Any:
+        if type(x) in (np.float64, np.int64) and self._call.has_backend and isinstance(self._kinds.get(place), int):
+            # As in compiled code, a number stays one when it meets such a scalar.
+            x = x.item()
         self.check(place, x)
         call, kind = self._call, self._kinds.get(place)
         if not is_data(x):

@@ -44,6 +44,11 @@ def is_in_device_scope() -> bool:
     return bool(context().device_name)
 
 
+def function_named(name: str) -> Any:
+    """Return the definition of a traced function, or None if that is the name of none."""
+    return context().get_function_def(name) if name and context().has_function(name) else None
+
+
 def is_recorded_by(tape: tf.GradientTape, tensors: Sequence[tf.Tensor]) -> bool:
     """Whether a tape of another thread follows one of the tensors. Asking needs it on this thread's stack."""
     if (inner := tape._tape) is None or could_possibly_record():

@@ -5,6 +5,7 @@ import importlib
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from operator import getitem
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,6 +14,7 @@ from torch import Tensor
 from torch._functorch.utils import enable_single_level_autograd_function
 from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
 from torch.autograd import forward_ad
+from torch.utils._python_dispatch import TorchDispatchMode as TorchDispatchMode
 
 from xp_keras._core.context import context
 from xp_keras._core.dynamo import traced_as
@@ -66,10 +68,24 @@ def force_stride_order() -> Any:
     return importlib.import_module("torch._inductor.inductor_prims").force_stride_order
 
 
-def returns_an_operand(target: Any) -> bool:
-    """Whether a step of a graph returns its first operand, or a view of it."""
-    results: Sequence[Any] = getattr(getattr(target, "_schema", None), "returns", ())
-    return len(results) == 1 and results[0].alias_info is not None
+def returned_operand(step: Any) -> Any:
+    """Return the operand that a step of a graph returns, or returns a view of. None if it has its own memory."""
+    step, place = step.args if step.target is getitem else (step, 0)
+    schema: Any = getattr(step.target, "_schema", None)
+    if schema is None or not schema.returns:
+        return None
+    alias = schema.returns[place if len(schema.returns) > 1 else 0].alias_info
+    if alias is None:
+        return None
+    outs = [each.name for each in schema.arguments if each.is_out and each.alias_info.before_set == alias.before_set]
+    return step.kwargs[outs[0]] if outs else step.args[0]
+
+
+def arguments_by_name(op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> dict[str, Any]:
+    """Return all the arguments of a call of one of ATen's ops, with their defaults."""
+    declared = op._schema.arguments
+    defaults = {each.name: each.default_value for each in declared if each.has_default_value()}
+    return defaults | {each.name: x for each, x in zip(declared, args, strict=False)} | kwargs
 
 
 def has_values(x: Tensor) -> bool:
@@ -310,7 +326,7 @@ def is_mapped(x: Tensor) -> bool:
 def one_leads_to_another(outputs: Sequence[Tensor]) -> bool:
     """Whether autograd would pass through one of the outputs on its way from another."""
     ends = {(x.grad_fn, x.output_nr) for x in outputs if x.grad_fn is not None}
-    pending, seen = [step for step, _ in ends], set[Any]([None])
+    pending, seen = list[Any]([step for step, _ in ends]), set[Any]([None])
     while pending:
         step = pending.pop()
         if step not in seen:

@@ -3,13 +3,21 @@
 import functools
 import sys
 from collections.abc import Mapping
+from contextlib import nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
-from xp_keras._backends.torch.hooks import backward_hooks, is_all_true, is_literal, without_modes
+from xp_keras._backends.torch.hooks import (
+    TorchDispatchMode,
+    arguments_by_name,
+    backward_hooks,
+    is_all_true,
+    is_literal,
+    without_modes,
+)
 from xp_keras._backends.torch.indices import TAKING_INDICES, indexed, shape_depends_on_values, with_checked_indices
 from xp_keras._core.context import pending_checks
 from xp_keras._core.errors import TracingError, UnsupportedError, no_values
@@ -53,26 +61,43 @@ class Batching(TorchFunctionMode):
             raise needs_tracers(f"torch cannot map {function.__name__}") from failure
 
 
+#: One of these that is 0 or False turns off the draw of a dropout, an attention or a recurrent layer.
+_SWITCHES = ("train", "training", "dropout", "dropout_p")
+
+
+class _NotingSeededOps(TorchDispatchMode):
+    def __init__(self, draws: list[str], name: str) -> None:
+        super().__init__()  # type: ignore[no-untyped-call]
+        self._draws, self._name = draws, name
+
+    def __torch_dispatch__(self, op: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if torch.Tag.nondeterministic_seeded in op.tags:
+            given = arguments_by_name(op, args, kwargs or {})
+            if all([given.get(name, True) for name in (*_SWITCHES, *["p"] * ("train" in given))]):
+                self._draws.append(f"torch's {self._name}")
+        return op(*args, **kwargs or {})
+
+
 @functools.cache
-def _is_a_draw(name: str) -> bool:
+def _has_a_seeded_op(name: str) -> bool:
     packet: Any = getattr(torch.ops.aten, name, None)
     overloads = [getattr(packet, each) for each in packet.overloads()] if hasattr(packet, "overloads") else []
-    # Attention and recurrent layers have the tag for the sake of a dropout, which is off by default.
-    is_a_layer = any([word in name for word in ("attention", "rnn", "lstm", "gru")])
-    return not is_a_layer and any([torch.Tag.nondeterministic_seeded in each.tags for each in overloads])
+    return any([torch.Tag.nondeterministic_seeded in each.tags for each in overloads])
 
 
 class NotingDraws(TorchFunctionMode):
+    """Only the ops of the functions that may draw are watched, since that is slow and torch's loops refuse it."""
+
     def __enter__(self) -> Noted:
         super().__enter__()  # type: ignore[no-untyped-call]
         self._noted = Noted([], [])
         return self._noted
 
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        kwargs = kwargs or {}
-        if _is_a_draw(getattr(function, "__name__", "")) and kwargs.get("training", True):
-            self._noted.draws.append(f"torch's {function.__name__}")
-        return function(*args, **kwargs)
+        name = getattr(function, "__name__", "")
+        may_draw = _has_a_seeded_op(name) or (getattr(function, "__module__", None) or "").startswith("torch.nn.")
+        with _NotingSeededOps(self._noted.draws, name) if may_draw else nullcontext():
+            return function(*args, **kwargs or {})
 
 
 class Recording(TorchFunctionMode):

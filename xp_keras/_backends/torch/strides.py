@@ -1,13 +1,12 @@
 """A record's views and branches hold for the strides that it saw, and Inductor lays tensors out as it likes."""
 
-import operator
 from collections.abc import Sequence
 from typing import Any, cast
 
 import torch
 from torch.fx import GraphModule, Node
 
-from xp_keras._backends.torch.hooks import control_flow, force_stride_order, returns_an_operand
+from xp_keras._backends.torch.hooks import control_flow, force_stride_order, returned_operand
 
 
 def _fix_operands(branch: Node) -> None:
@@ -22,10 +21,10 @@ def _fix_operands(branch: Node) -> None:
 def _fix_base(view: Node) -> None:
     """The step that owns the memory is changed for all its readers, so that a write still reaches them."""
     base: Any = view
-    while returns_an_operand(base.args[0].target if base.target is operator.getitem else base.target):
+    while (operand := returned_operand(base)) is not None:
         if base.target is torch.ops.aten.contiguous.default:
             return
-        base = base.args[0]
+        base = operand
     like = base.meta.get("val")
     if base.op == "call_function" and like is not None and like.ndim > 1 and like.is_contiguous():
         with base.graph.inserting_after(base):

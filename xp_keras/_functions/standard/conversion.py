@@ -113,8 +113,9 @@ def _host_values(xp: Namespace, obj: Any) -> NDArray[Any]:
     owner = xp._backend_of(obj)
     if owner is not None:
         x = owner.arrays.adopt(obj)
-        # The weights of a model are meant to be constants.
-        if owner.tracing.is_differentiated(x) and context.graph is None:
+        # The weights of an exported model are meant to be constants.
+        is_exporting = context.graph is not None and context.imports is None
+        if owner.tracing.is_differentiated(x) and not is_exporting:
             raise lost_gradient()
         return owner.arrays.to_host(x)
     if _is_on_accelerator(obj) or (hasattr(obj, "__dlpack__") and not hasattr(obj, "__array__")):
