@@ -15,6 +15,7 @@ from tests.support import DEPTH, EXPORTERS
 from tests.support.cases import check, leaves
 from tests.support.compare import assert_same, host
 from tests.support.draw import FLOAT, INTEGER
+from tests.support.exporting import exported
 from tests.support.extra_cases import EXTRAS
 from tests.support.sampling import sample
 from tests.support.standard_cases import STANDARD
@@ -165,3 +166,11 @@ def test_the_last_write_to_a_repeated_index_wins(run):
 def test_float64_angles_keep_their_digits_near_zeros_and_poles(name):
     x = np.arange(-40, 40) * (np.pi / 2) + np.array([[0], [1e-9], [0.4], [0.7]])
     assert_same(as_model(getattr(xp, name))(xp.asarray(x))[0], getattr(np, name)(x))
+
+
+def test_a_constant_that_float32_would_round_away_is_kept():
+    def f(x):
+        return [-each for each in (x + 1e-60, 1e-60 + x, x - 1e-60, x * (1 + 1e-10), (1 + 1e-10) * x, x / (1 + 1e-10))]
+
+    x = np.array([0.0, 1.0])
+    np.testing.assert_array_equal(exported("onnx", f, x, check=False)(x), f(x))

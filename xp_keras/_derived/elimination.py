@@ -1,12 +1,11 @@
 """Triangular solves and LU factors by halving, so that most of the work is in `matmul`. Lengths must be known."""
 
 from xp_keras import _primitives as prims
-from xp_keras._core.dtypes import COMPLEX
-from xp_keras._core.shapes import shape_of, size_of
+from xp_keras._core.shapes import length_of, shape_of, size_of
 from xp_keras._core.typing import Array, Namespace
+from xp_keras._derived.matrices import pivot_size
 from xp_keras._operands.axes import cut, flatten, pick
 from xp_keras._operands.creation import filled, iota
-from xp_keras._operands.dtypes import name_of
 
 #: No square matrix of more rows fits in memory.
 _MOST_ROWS = 2**22
@@ -37,19 +36,18 @@ def solve_triangular(a: Array, b: Array, *, lower: bool, unit_diagonal: bool, xp
 
 def rows_in_order(xp: Namespace, x: Array, order: Array) -> Array:
     """Return `x[..., order, :]`, where each matrix has an order of its own."""
-    *stack, rows, columns = shape = shape_of(xp, x)
+    *stack, rows, columns = shape_of(xp, x)
+    shape = (*stack, length_of(xp, order, -1), columns)
     if not stack:
         return prims.take(xp, x, order, axis=0)
     count = size_of(xp, x, range(len(stack)))
     with xp._backend.tracing.index_arithmetic():
-        positions = xp.reshape(order, (count, rows)) + xp.expand_dims(iota(xp, count, x) * rows, -1)
+        positions = xp.reshape(order, (count, shape[-2])) + xp.expand_dims(iota(xp, count, x) * rows, -1)
     return xp.reshape(prims.take(xp, xp.reshape(x, (count * rows, columns)), flatten(xp, positions), axis=0), shape)
 
 
 def _of_one_column(xp: Namespace, x: Array) -> tuple[Array, Array, Array]:
-    fixed = prims.detach(xp, pick(xp, x, -1, 0))
-    # LAPACK's measure of a complex pivot
-    sizes = xp.abs(xp.real(fixed)) + xp.abs(xp.imag(fixed)) if name_of(xp, x) in COMPLEX else xp.abs(fixed)
+    sizes = pivot_size(xp, prims.detach(xp, pick(xp, x, -1, 0)))
     best, places = xp.argmax(sizes, axis=-1, keepdims=True), iota(xp, x.shape[-2], x)
     order = xp.where(places == 0, best, xp.where(xp.equal(places, best), 0, places))
     pivot, others = _halves(xp, rows_in_order(xp, x, order), -2, 1)

@@ -59,13 +59,23 @@ def inv_by_solving(x: Array, *, xp: Namespace) -> Array:
     return prims.solve(xp, x, xp.broadcast_to(identity, shape_of(xp, x)))
 
 
-def det_from_pivots(xp: Namespace, pivots: Array) -> Array:
-    """Multiply along the last axis; by logarithms where the product leaves the dtype's range, as it can midway."""
-    product = xp.prod(pivots, axis=-1)
-    sign, logarithm = slogdet_from_pivots(xp, pivots)
+def pivot_size(xp: Namespace, x: Array) -> Array:
+    """Return the magnitudes, by LAPACK's measure for complex numbers."""
+    return xp.abs(xp.real(x)) + xp.abs(xp.imag(x)) if name_of(xp, x) in COMPLEX else xp.abs(x)
+
+
+def unless_cancelled(xp: Namespace, pivots: Array, terms: Array) -> Array:
+    """Return 0 for the pivots that are only the rounding errors of what was subtracted, whose sizes sum to `terms`."""
+    return pivots * xp.astype(pivot_size(xp, pivots) > FORMAT[name_of(xp, terms)].eps * terms, terms.dtype)
+
+
+def det_from_pivots(xp: Namespace, pivots: Array, axis: int = -1) -> Array:
+    """Multiply along an axis; by logarithms where the product leaves the dtype's range, as it can midway."""
+    product = xp.prod(pivots, axis=axis)
+    sign, logarithm = slogdet_from_pivots(xp, pivots, axis)
     return xp.where(xp.isfinite(product) & (product != 0), product, sign * xp.exp(logarithm))
 
 
-def slogdet_from_pivots(xp: Namespace, pivots: Array) -> tuple[Array, Array]:
-    sign = xp.prod(xp.sign(pivots), axis=-1)
-    return xp.where(sign == 0, 0, sign), xp.sum(xp.log(xp.abs(pivots)), axis=-1)
+def slogdet_from_pivots(xp: Namespace, pivots: Array, axis: int = -1) -> tuple[Array, Array]:
+    sign = xp.prod(xp.sign(pivots), axis=axis)
+    return xp.where(sign == 0, 0, sign), xp.sum(xp.log(xp.abs(pivots)), axis=axis)

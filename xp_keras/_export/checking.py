@@ -121,7 +121,7 @@ def _up_to(graph: Graph, place: int) -> Graph:
         node
         for node in graph.nodes[: place + 1]
         if node.op not in ("input", "constant")
-        and not node.bodies
+        and not (node.bodies or node.is_decomposition)
         and (node in outputs or not first.issuperset(graph.readers[node]))
     ]
     return Graph(graph.inputs, needed)
@@ -151,7 +151,7 @@ def check_model(graph: Graph, run: Callable[[Graph], list[_Values]], judge: Judg
     graph = for_checking(graph)
     expected = judge.expected(graph)
     if expected is None:
-        if isinstance(judge.failure, ValueError) and all(x.size for x in judge.examples):
+        if type(judge.failure) is ValueError and all(x.size for x in judge.examples):
             raise ValueError(f"{call}: the lengths of the examples' dynamic axes do not fit: {judge.failure}")
         if judge.failure is not None:
             warnings.warn(

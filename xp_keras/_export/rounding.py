@@ -22,11 +22,14 @@ def epsilon(name: str, narrowed: dict[str, str]) -> float:
 def narrowing(narrowed: dict[str, str]) -> Step:
     """Return the step that keeps of each result what a narrower dtype holds."""
 
-    def step(node: Node, operands: list[_Values], parameters: dict[str, Any]) -> _Values:
-        result = plain_step(node, operands, parameters)
+    def kept(result: _Values) -> _Values:
         name = narrowed.get(result.dtype.name)
         with np.errstate(all="ignore"):
             return result if name is None else result.astype(name).astype(result.dtype)
+
+    def step(node: Node, operands: list[_Values], parameters: dict[str, Any]) -> Any:
+        result = plain_step(node, operands, parameters)
+        return [*map(kept, result)] if node.is_decomposition else kept(result)
 
     return step if narrowed else plain_step
 
@@ -35,7 +38,7 @@ def in_double_precision(node: Node, operands: list[_Values], parameters: dict[st
     """A runtime may round less often than NumPy, and overflow later."""
     is_between_floats = node.op == "astype" and {node.dtype.name, node.operands[0].dtype.name} <= REAL_FLOAT
     result = operands[0] if is_between_floats else plain_step(node, operands, parameters)
-    if node.dtype.name in EXACT:
+    if node.dtype.name in EXACT or node.is_decomposition:
         return result
     return result.astype("complex128" if node.dtype.name in COMPLEX else "float64", copy=False)
 
@@ -53,8 +56,10 @@ class Noise:
         self._random = np.random.default_rng(seed)
         self._plain = narrowing(narrowed)
 
-    def __call__(self, node: Node, operands: list[_Values], parameters: dict[str, Any]) -> _Values:
+    def __call__(self, node: Node, operands: list[_Values], parameters: dict[str, Any]) -> Any:
         with np.errstate(all="ignore"):
+            if node.is_decomposition:
+                return self._decomposition(node, operands, parameters)
             if node.dtype.name in EXACT:
                 return self._exact(node, operands, self._plain(node, operands, parameters))
             if node.has(Trait.MOVES | Trait.PICKS | Trait.EXACT):
@@ -70,6 +75,38 @@ class Noise:
                 terms = compute("add" if node.op == "subtract" else node.op, [np.abs(x) for x in operands], parameters)
                 result = np.where(self._by_chance(np.abs(result) < 4 * size * terms), np.zeros_like(result), result)
             return self._unspecified(result)
+
+    def _decomposition(self, node: Node, operands: list[_Values], parameters: dict[str, Any]) -> list[_Values]:
+        """A stable method decomposes matrices that are off by a rounding of their greatest element.
+
+        The signs of eigenvectors and singular vectors are open, and so is the basis that completes the latter.
+        """
+        size, random = self._ulps * epsilon(node.dtype.name, self._narrowed) / 4, self._random
+        moved = [
+            x
+            + (np.abs(x).max((-2, -1), keepdims=True, initial=0) * random.uniform(-size, size, x.shape)).astype(x.dtype)
+            for x in operands
+        ]
+        results = [x if x.dtype.name in EXACT else self._moved(x, size) for x in self._plain(node, moved, parameters)]
+        if node.op == "eigh":
+            results[1] = results[1] * self._signs(results[0].shape, node.dtype)[..., None, :]
+        elif node.op == "svd":
+            (u, values, vh), signs = results, self._signs(results[1].shape, results[0].dtype)
+            u, v = (self._completed(x, signs) for x in (u, vh.conj().mT))
+            results = [u, values, v.conj().mT]
+        return results
+
+    def _signs(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> _Values:
+        turned = np.exp(2j * np.pi * self._random.random(shape))
+        return (turned if dtype.kind == "c" else np.sign(turned.real)).astype(dtype)  # type: ignore[no-any-return]
+
+    def _completed(self, vectors: _Values, signs: _Values) -> _Values:
+        """Give the first columns these signs, and mix the others by a reflection."""
+        own, others = np.split(vectors, [signs.shape[-1]], axis=-1)
+        normal = self._random.standard_normal(others.shape[-1]).astype(signs.dtype)
+        others = others - (others @ normal)[..., None] * (2 * normal / (normal @ normal))
+        others = others * self._signs(normal.shape, signs.dtype)
+        return np.concatenate([own * signs[..., None, :], others], axis=-1)
 
     def _by_chance(self, is_close: _Values) -> _Values:
         """Choose half of the near misses. Noise alone would hardly ever hit 0, or make two numbers equal."""

@@ -123,17 +123,25 @@ def cond(pred: Node, *branches: Callable[[], Sequence[Node]]) -> list[Node]:
     return results
 
 
+def _has_longer_loops(graph: Graph, most: int) -> bool:
+    """The loops within a decomposition do not count, since NumPy does not run them."""
+    return any(
+        (node.op == "loop" and (node.operands[0].op != "constant" or node.operands[0].values > most))
+        or any(_has_longer_loops(body, most) for body in node.bodies)
+        for node in graph.evaluated
+    )
+
+
 def shortened(graph: Graph, most: int) -> Graph:
     """Return a graph whose loops end after `most` steps and repeat their last outputs; `graph` if none is longer."""
-    if all(
-        node.op != "loop" or (node.operands[0].op == "constant" and node.operands[0].values <= most)
-        for node in graph.all_nodes()
-    ):
+    if not _has_longer_loops(graph, most):
         return graph
     new: dict[Node, Node] = {x: x for x in graph.inputs}
     with Trace().active():
         for node in graph.nodes:
             new[node] = _copied(node, new) if node.operands else node
+            if node not in graph.evaluated:
+                continue
             if node.bodies:
                 new[node] = _shortened_step(new[node], most)
             elif node.op == "result" and node.parameters["place"] >= node.operands[0].parameters.get(

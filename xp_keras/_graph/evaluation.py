@@ -13,7 +13,7 @@ from xp_keras._kernels import host
 
 _Values = NDArray[Any]
 #: Computes a node from the values of its operands and its parameters. An input's one operand is its argument.
-Step = Callable[[Node, list[_Values], dict[str, Any]], _Values]
+Step = Callable[[Node, list[_Values], dict[str, Any]], Any]
 
 
 def _softmax(x: _Values, axis: int) -> _Values:
@@ -55,8 +55,12 @@ def compute(op: str, operands: Sequence[_Values], parameters: dict[str, Any]) ->
         return np.asarray(_KERNELS[op](*operands, **parameters))
 
 
-def plain_step(node: Node, operands: list[_Values], parameters: dict[str, Any]) -> _Values:
-    return compute(node.op, operands, parameters)
+def plain_step(node: Node, operands: list[_Values], parameters: dict[str, Any]) -> Any:
+    if not node.is_decomposition:
+        return compute(node.op, operands, parameters)
+    # A decomposition gives a list.
+    found = host.on_host(node.op, operands, parameters)
+    return list(found) if isinstance(found, tuple) else [found]
 
 
 def can_evaluate(graph: Graph) -> bool:
@@ -77,23 +81,25 @@ def _loop(node: Node, operands: list[Any], step: Step) -> Any:
 _CONTROL: dict[str, Callable[[Node, list[Any], Step], Any]] = {
     "loop": _loop,
     "cond": lambda node, operands, step: evaluate(node.bodies[not operands[0]], operands[1:], step),
-    "result": lambda node, operands, step: operands[0][node.parameters["place"]],
 }
 
 
 def evaluate(graph: Graph, arguments: Sequence[_Values], step: Step = plain_step) -> list[_Values]:
     """Return the outputs, which may share memory with the arguments and the constants."""
-    given, outputs = dict(zip(graph.inputs, arguments, strict=True)), set(graph.outputs)
+    given = dict(zip(graph.inputs, arguments, strict=True))
     values: dict[Node, _Values] = {}
-    for node in graph.nodes:
-        operands = [given[node]] if node.op == "input" else [values[x] for x in node.operands]
-        if node.op in _CONTROL:
-            values[node] = _CONTROL[node.op](node, operands, step)
+    for node, last_read in graph.evaluated.items():
+        if node.op in ("result", "computed"):
+            values[node] = values[node.operands[-1]][node.parameters["place"]]
+        elif node.bodies:
+            values[node] = _CONTROL[node.op](node, [values[x] for x in node.operands], step)
         else:
-            values[node] = step(node, operands, substituted(node.parameters, lambda length: int(values[length])))
-        for source in node.sources:
-            if graph.readers[source][-1] is node and source not in outputs:
-                values.pop(source, None)
+            operands = [given[node]] if node.op == "input" else [values[x] for x in node.operands]
+            has_lengths = len(node.sources) > len(node.operands)
+            parameters = substituted(node.parameters, lambda x: int(values[x])) if has_lengths else node.parameters
+            values[node] = step(node, operands, parameters)
+        for source in last_read:
+            del values[source]
     return [values[node] for node in graph.outputs]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ Length: TypeAlias = "int | Node | None"
 _OWN_TRAITS = {
     "softmax": Trait.ACCUMULATES | Trait.APPROXIMATE | Trait.ERASES_SIGN_OF_ZERO,
     "checked": Trait.MOVES,
+    "computed": Trait.MOVES,
     "input": Trait.EXACT,
     "constant": Trait.EXACT,
 }
@@ -36,7 +38,9 @@ class Node:
     - `length` of its operand's `axis`, and `iota`, which counts up to its operand;
     - `softmax` along an `axis`, which stands for the five steps that spell it;
     - `checked`, which is its first operand, but makes the model fail if its second, a 0-d flag, is true;
-    - `loop` and `cond`, which hold graphs and are no arrays, and the `result` at a `place` of one.
+    - `loop` and `cond`, which hold graphs and are no arrays, and the `result` at a `place` of one;
+    - `computed`, the result at a `place` of its second operand. That is a decomposition, which is no array, and for
+      which a model has no op. The model takes the first operand, which computes the same in other steps.
 
     Parameters may hold nodes, as a shape or a slice does.
     """
@@ -73,12 +77,21 @@ class Node:
     @property
     def data(self) -> tuple[Node, ...]:
         """The operands but for a last one that only selects."""
-        has_selector = self.op == "checked" or (self.op in PRIMITIVES and PRIMITIVES[self.op].selector)
+        has_selector = self.op in ("checked", "computed") or (self.op in PRIMITIVES and PRIMITIVES[self.op].selector)
         return self.operands[:-1] if has_selector else self.operands
 
     def has(self, traits: Trait) -> bool:
         """Whether its op has any of these."""
         return bool(traits_of(self.op) & traits)
+
+    @property
+    def is_decomposition(self) -> bool:
+        return self.op in PRIMITIVES and PRIMITIVES[self.op].family == "decomposition"
+
+    @property
+    def evaluated_sources(self) -> tuple[Node, ...]:
+        """The sources that NumPy needs, which has a kernel for each decomposition."""
+        return self.sources[1:] if self.op == "computed" else self.sources
 
     @property
     def bodies(self) -> tuple[Graph, ...]:
@@ -110,7 +123,7 @@ def substituted(value: Any, replace: Callable[[Node], Any]) -> Any:
     return replace(value) if type(value) is Node else value
 
 
-def ordered(outputs: Iterable[Node], since: int = 0) -> list[Node]:
+def ordered(outputs: Iterable[Node], since: int = 0, sources: str = "sources") -> list[Node]:
     """Return what `outputs` need, back to the serial number `since`, each node after its sources."""
     # A long chain would overflow a recursion.
     done: dict[Node, None] = {}
@@ -120,7 +133,7 @@ def ordered(outputs: Iterable[Node], since: int = 0) -> list[Node]:
         if is_ready:
             done[node] = None
         elif node not in done and node.serial >= since:
-            pending += [(node, True), *[(source, False) for source in reversed(node.sources)]]
+            pending += [(node, True), *[(source, False) for source in reversed(getattr(node, sources))]]
     return list(done)
 
 
@@ -134,6 +147,16 @@ class Graph:
         for node in self.nodes:
             for source in node.sources:
                 self.readers[source].append(node)
+
+    @functools.cached_property
+    def evaluated(self) -> dict[Node, list[Node]]:
+        """The nodes that NumPy computes, each with those that it is the last to read."""
+        nodes = ordered(self.outputs, sources="evaluated_sources")
+        last_readers = {source: node for node in nodes for source in node.evaluated_sources}
+        found: dict[Node, list[Node]] = {node: [] for node in nodes}
+        for source in last_readers.keys() - set(self.outputs):
+            found[last_readers[source]].append(source)
+        return found
 
     def all_nodes(self) -> Iterator[Node]:
         """Yield the nodes of the bodies within it too."""

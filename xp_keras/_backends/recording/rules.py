@@ -1,15 +1,17 @@
 """The rows that such backends share. A model has no complex type, so a traced complex array is a pair of real ones."""
 
 from xp_keras._backends.recording.kernels import NoOp, recording, traced
+from xp_keras._backends.recording.linalg.kernels import DECOMPOSITIONS, InSteps
 from xp_keras._core.dtypes import COMPLEX, FULL_FLOAT, REAL
 from xp_keras._core.rules import Correction, Hole
 from xp_keras._core.typing import Array, DType
 from xp_keras._derived import complex_math, floats, fourier, movement, pairs
 from xp_keras._kernels.host import SQUARE_ROOT, takes_square_root
-from xp_keras._primitives.primitive import Trait, of_families, with_trait
+from xp_keras._primitives.primitive import Trait, with_trait
 from xp_keras._rules.fixes import ByParts, Correct, Derive, Use
 
 _PAIRS = "a model has no complex type"
+_NO_DECOMPOSITIONS = "a model has no decompositions"
 _WITHOUT_PAIRS = "acos acosh asin asinh atan atanh tan tanh pow bitcast"
 
 
@@ -63,5 +65,6 @@ GRAPH_RULES = (
     ),
     *(Hole(name, COMPLEX, Derive(getattr(fourier, name)), _PAIRS, when=traced) for name in ("ifftn", "irfft")),
     Hole(_WITHOUT_PAIRS, COMPLEX, NoOp(), _PAIRS, when=traced),
-    Hole(of_families("decomposition"), FULL_FLOAT | COMPLEX, NoOp(), "a model has no decompositions", when=traced),
+    Hole(DECOMPOSITIONS, FULL_FLOAT | COMPLEX, InSteps(), _NO_DECOMPOSITIONS, when=traced),
+    Hole("eig", FULL_FLOAT | COMPLEX, NoOp(), _NO_DECOMPOSITIONS, when=traced),
 )

@@ -17,12 +17,13 @@ from xp_keras._graph.recording import as_node
 from xp_keras._graph.traces import counting_positions, current_trace
 
 
-def _node(x: Any) -> Node:
+def node_of(x: Any) -> Node:
+    """Return the node of an array, or of NumPy's values."""
     return as_node(x._native() if isinstance(x, RecordingArray) else np.asarray(x))
 
 
 def _nodes(*arrays: Any) -> list[Node]:
-    return [_node(x) for x in arrays]
+    return [node_of(x) for x in arrays]
 
 
 class RecordingTransformations(Transformations):
@@ -47,7 +48,7 @@ class RecordingTransformations(Transformations):
             return _nodes(True, later, *after, *ys)
 
         steps = np.int64(length) if isinstance(length, int) else xp.astype(length, xp.int64, copy=False)
-        _, *results = self._arrays(control.loop(_node(steps), _node(True), _nodes(np.int64(0), *init), body))
+        _, *results = self._arrays(control.loop(node_of(steps), node_of(True), _nodes(np.int64(0), *init), body))
         return results[: len(init)], [xp.flip(y, axis=0) if reverse else y for y in results[len(init) :]]
 
     def while_loop(self, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], init: Arrays) -> Arrays:
@@ -55,11 +56,11 @@ class RecordingTransformations(Transformations):
             after = step(self._arrays(nodes))
             return _nodes(goes_on(after), *after)
 
-        starts = _node(goes_on(init))
+        starts = node_of(goes_on(init))
         # OpenVINO would give the results of a loop that never starts a length of 0.
         if not init or (starts.op == "constant" and not starts.values):
             return init
-        return self._arrays(control.loop(_node(np.int64(control.ENDLESS)), starts, _nodes(*init), body))
+        return self._arrays(control.loop(node_of(np.int64(control.ENDLESS)), starts, _nodes(*init), body))
 
     def cond(self, pred: Array, if_true: Branch, if_false: Branch) -> Arrays:
-        return self._arrays(control.cond(_node(pred), lambda: _nodes(*if_true()), lambda: _nodes(*if_false())))
+        return self._arrays(control.cond(node_of(pred), lambda: _nodes(*if_true()), lambda: _nodes(*if_false())))

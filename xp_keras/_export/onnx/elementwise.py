@@ -13,6 +13,25 @@ def _plain(op: str, **attributes: Any) -> Kernel:
     return lambda x, *others: x.op(op, *others, **attributes)
 
 
+def _looks_like(number: int, x: Value) -> bool:
+    """ONNX Runtime drops a step with a float64 constant that would change nothing if it were float32."""
+    is_lone = x.dtype == "float64" and x.known is not None and x.known.size == 1
+    return is_lone and abs(x.known.item()) < 2 and x.known.item() != number == np.float32(x.known.item())
+
+
+def _add(x1: Value, x2: Value) -> Value:
+    x1, x2 = (x2, x1) if _looks_like(0, x2) else (x1, x2)
+    return x1 - x2.op("Neg") if _looks_like(0, x1) else x1 + x2
+
+
+def _scaling(op: str) -> Kernel:
+    def lowering(x1: Value, x2: Value) -> Value:
+        is_endangered = _looks_like(1, x1) or _looks_like(1, x2)
+        return x1.op("Neg").op(op, x2.op("Neg")) if is_endangered else x1.op(op, x2)
+
+    return lowering
+
+
 def _divisor(x: Value) -> tuple[Value, Value]:
     """Mark 0, and also -1, by which the processor cannot divide the least integer. Return 1 in their place."""
     traps = x.equals(0) | x.equals(-1)
@@ -63,12 +82,9 @@ def _where(x1: Value, x2: Value, condition: Value, *, signed_zeros: bool) -> Val
     return where(unless, 1, x1) * where(unless ^ True, 1, x2)
 
 
-_SAME_NAME = "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh exp log sqrt erf ceil floor round pow add"
+_SAME_NAME = "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh exp log sqrt erf ceil floor round pow"
 _OTHER_NAMES = {
     "negative": "Neg",
-    "subtract": "Sub",
-    "multiply": "Mul",
-    "divide": "Div",
     "maximum": "Max",
     "minimum": "Min",
     "logical_and": "And",
@@ -94,6 +110,10 @@ LOWERINGS: dict[str, Kernel] = {
     **{name: _plain(name.title()) for name in _SAME_NAME.split()},
     **{name: _plain(op) for name, op in _OTHER_NAMES.items()},
     **{name: _plain(op, gives=BOOL) for name, op in _TESTS.items()},
+    "add": _add,
+    "subtract": lambda x1, x2: _add(x1, x2.like(-x2.known)) if _looks_like(0, x2) else x1 - x2,
+    "multiply": _scaling("Mul"),
+    "divide": _scaling("Div"),
     "not_equal": lambda x1, x2: ~x1.equals(x2),
     "isfinite": lambda x: x.op("Abs") < math.inf,
     # Runtimes look for Pow in a layer norm.

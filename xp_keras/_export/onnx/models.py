@@ -86,7 +86,9 @@ def _graph_of(
             results[node] = _with_bodies(builder, node, [values[x] for x in node.operands])
         elif node.op == "result":
             values |= _inputs(builder, [node], [results[node.operands[0]][node.parameters["place"]]])
-        elif node.op != "input":
+        elif node.op == "computed":
+            values[node] = replace(values[node.operands[0]], is_finite=False)
+        elif node.op != "input" and not node.is_decomposition:
             values[node] = _lowered(node, values, signed_zeros)
     outputs = list(zip(output_names, graph.outputs, strict=True))
     nodes = [*builder.nodes, *[helper.make_node("Identity", [values[node].name], [port]) for port, node in outputs]]

@@ -185,6 +185,8 @@ class _Lowering:
         return results
 
     def add(self, node: Node) -> None:
+        if node.is_decomposition:
+            return
         if node.bodies:
             self._results[node] = self._loop(node) if node.op == "loop" else self._cond(node)
             for x in assumptions.trusted_words(self._graph, node):
@@ -208,6 +210,8 @@ class _Lowering:
                 return constant(np.int32(0)).like(self.terms[node.operands[0]].length(node.parameters["axis"]))
             case "iota":
                 return iota(self.terms[node.operands[0]], self._mode)
+            case "computed":
+                return self.terms[node.operands[0]]
             case "checked":
                 self.fail_if(self.terms[node.operands[1]], node.parameters["reason"])
                 return self.terms[node.operands[0]]
