@@ -104,7 +104,12 @@ def _stacked(source: Node, place: int, row: Node, lengths: Sequence[Length]) -> 
     steps = as_length(source.operands[0])
     stack = _result(source, place, row, (steps, *row.shape))
     shape = (source.operands[0] if steps is None else steps, *lengths)
-    return record("reshape", (stack,), {"shape": shape}) if None in row.shape and None not in lengths else stack
+    if None not in row.shape or None in lengths:
+        return stack
+    if row.dtype.kind != "c":
+        return record("reshape", (stack,), {"shape": shape})
+    parts = [record("reshape", (record(part, (stack,), {}),), {"shape": shape}) for part in ("real", "imag")]
+    return record("complex", parts, {})
 
 
 def cond(pred: Node, *branches: Callable[[], Sequence[Node]]) -> list[Node]:

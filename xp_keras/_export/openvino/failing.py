@@ -15,6 +15,7 @@ import openvino as ov
 import openvino.opset15 as op
 
 from xp_keras._core.dtypes import FORMAT, INTEGER_RANGE
+from xp_keras._export.openvino.structural import any_along
 from xp_keras._export.openvino.terms import Term, apply, constant, index, where
 
 #: Starts the name of the scatter, which the runtime's error quotes.
@@ -26,8 +27,7 @@ def any_of(flags: Sequence[Term]) -> Term:
 
 
 def anywhere(mask: Term) -> Term:
-    """ReduceLogicalOr would take one element at a time."""
-    return apply(op.reduce_max, where(mask, 1, 0), index(range(len(mask.shape)))) > 0 if mask.shape else mask
+    return any_along(mask, range(len(mask.shape)), False) if mask.shape else mask
 
 
 def is_cut(wide: Term) -> Term:

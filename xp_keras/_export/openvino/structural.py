@@ -129,6 +129,11 @@ def _reduce(function: Kernel, x: Term, axis: int) -> Term:
     return _reduced(function, x, [axis], True)
 
 
+def any_along(x: Term, axes: Sequence[int], keepdims: bool) -> Term:
+    """ReduceLogicalOr would take one element at a time."""
+    return _reduced(op.reduce_max, where(x, 1, 0), axes, keepdims) > 0
+
+
 def _most_terms(x: Term, axes: Sequence[int]) -> int:
     """Return how many floats a reduction may add. Along the last axis, it keeps at least eight sums apart."""
     return 8 * _BLOCK if list(axes) == [len(x.shape) - 1] and x.shape[-1] is not None else _BLOCK
@@ -367,8 +372,8 @@ LOWERINGS: dict[str, Kernel] = {
     "prod": _over_axes(_prod),
     "max": _over_axes(lambda x, axis, longest: _extreme(x, axis, "max")),
     "min": _over_axes(lambda x, axis, longest: _extreme(x, axis, "min")),
-    "all": _over_axes(lambda x, axis, longest: _reduce(op.reduce_logical_and, x, axis)),
-    "any": _over_axes(lambda x, axis, longest: _reduce(op.reduce_logical_or, x, axis)),
+    "all": lambda x, axes, keepdims: ~any_along(~x, axes, keepdims),
+    "any": any_along,
     "cumulative_sum": lambda x, axis: apply(op.cum_sum, x, index(axis)),
     "cumulative_prod": _cumulative_prod,
     "argmax": _position_of("max"),

@@ -8,13 +8,15 @@ import math
 from collections.abc import Sequence
 
 from xp_keras import _primitives as prims
-from xp_keras._backends.recording.linalg.loops import positions, repeated
+from xp_keras._backends.recording.linalg.loops import positions, repeated, without_nan
+from xp_keras._core.dtypes import COMPLEX
 from xp_keras._core.shapes import is_known, length_of, shape_of
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._derived.elimination import rows_in_order
 from xp_keras._derived.matrices import adjoint, mirrored, pivot_size
 from xp_keras._operands.axes import cut
 from xp_keras._operands.creation import filled, iota
+from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.promotion import cast
 
 _WIDEST_PANEL = 32
@@ -62,32 +64,27 @@ def _column(xp: Namespace, x: Array, place: Array) -> Array:
     return prims.take(xp, x, place, axis=x.ndim - 1)
 
 
-def _later_rows(xp: Namespace, width: int, like: Array) -> Array:
-    """Return a table whose column for a step has 1 for the rows after it."""
-    return cast(xp, positions(xp, width, like, 1) > iota(xp, width, like), like.dtype)
-
-
 def cholesky(xp: Namespace, x: Array) -> Array:
     panels = _Panels(xp, x)
-    later = _later_rows(xp, panels.width, x)
 
     def factor_panel(turn: Array, rest: Array) -> Sequence[Array]:
-        rows = panels.rows(turn)
+        rows, columns = panels.rows(turn), iota(xp, panels.padded, x)
 
         def eliminate(step: Array, panel: Array) -> Sequence[Array]:
-            column = _column(xp, panel, prims.take(xp, rows, step, axis=0))
-            pivot = _row(xp, column, step)
-            return panel - (column * _column(xp, later, step) / pivot) * _row(xp, panel, step), pivot
+            row = _row(xp, panel, step)
+            factors = xp.reshape(xp.conj(_column(xp, row, rows)), (*shape_of(xp, panel)[:2], 1))
+            return panel - factors / _row(xp, factors, step) * row, row
 
-        panel, pivots = repeated(xp, panels.width, eliminate, _row(xp, rest, rows))
-        pivots = xp.matrix_transpose(xp.permute_dims(xp.real(pivots[..., 0]), (1, 2, 0)))
-        roots = xp.sqrt(xp.where(pivots > 0, pivots, math.nan))
-        columns = iota(xp, panels.padded, x)
-        upper = xp.where(columns > rows[:, None], panel / roots, xp.where(columns == rows[:, None], roots, 0))
+        panel = xp.permute_dims(repeated(xp, panels.width, eliminate, _row(xp, rest, rows))[1][:, :, 0, :], (1, 0, 2))
+        pivots = xp.real(xp.linalg.diagonal(_column(xp, panel, rows)))[..., None]
+        upper = panel / xp.sqrt(xp.where(pivots > 0, pivots, math.nan)) * cast(xp, columns >= rows[:, None], x.dtype)
         return rest - adjoint(xp, upper) @ upper, upper
 
     _, upper = repeated(xp, panels.count, factor_panel, panels.with_identity(mirrored(xp, x)))
-    return adjoint(xp, cut(xp, panels.joined(upper), 2, 0, panels.size))
+    lower = xp.matrix_transpose(cut(xp, panels.joined(upper), 2, 0, panels.size))
+    if name_of(xp, x) not in COMPLEX:
+        return lower
+    return prims.complex(xp, xp.real(lower), xp.tril(-xp.imag(lower), -1))
 
 
 def _substituted_in_panel(xp: Namespace, below: Array, sides: Array) -> Array:
@@ -122,39 +119,39 @@ def solve_upper(xp: Namespace, a: Array, b: Array, pivots: Array | None) -> Arra
     return xp.flip(solve_lower(xp, xp.flip(a, axis=(1, 2)), xp.flip(b, axis=1), pivots), axis=1)
 
 
-def lu(xp: Namespace, x: Array) -> tuple[Array, Array]:
-    """Return both factors in one, and the row of `x` that each of theirs stands for.
+def lu(xp: Namespace, x: Array, sides: Array = None) -> tuple[Array, Array, Array]:
+    """Return both factors in one, the row of `x` that each of theirs stands for, and what L makes of the `sides`.
 
     No row moves until the end. A mask says which are still free to become a pivot's.
     """
     panels, count = _Panels(xp, x), length_of(xp, x, 0)
     width, places = panels.width, iota(xp, panels.padded, x)
-    later = _later_rows(xp, width, x)
 
-    def eliminate(step: Array, panel: Array, is_free: Array) -> Sequence[Array]:
+    def eliminate(step: Array, panel: Array, free: Array) -> Sequence[Array]:
         """The rows of the `panel` are columns of the matrix."""
-        column = _row(xp, panel, step)
-        best = prims.argmax(xp, xp.where(is_free, pivot_size(xp, column), -1), axis=2)[..., None]
+        column = _row(xp, panel, step) * free
+        sizes = pivot_size(xp, column)
+        best = prims.argmax(xp, without_nan(xp.where(sizes > 0, sizes, free - 1)), axis=2)[..., None]
         leader = prims.take_along_axis(xp, panel, xp.broadcast_to(best, (count, width, 1)), axis=2)
-        pivot, is_free = _row(xp, leader, step), is_free & (places != best)
-        factors = column * cast(xp, is_free, x.dtype) / (pivot + cast(xp, pivot == 0, x.dtype))
-        return panel - (leader * _column(xp, later, step)) * factors, is_free, factors, best
+        pivot = _row(xp, leader, step)
+        factors = column / (pivot + cast(xp, pivot == 0, x.dtype))
+        return panel - leader * factors, free - cast(xp, places == best, free.dtype), factors, best
 
-    def factor_panel(turn: Array, rest: Array, is_free: Array) -> Sequence[Array]:
-        rows = panels.rows(turn)
-        panel = xp.matrix_transpose(_column(xp, rest, rows))
-        _, is_free, factors, order = repeated(xp, width, eliminate, panel, is_free)
-        factors, order = xp.permute_dims(factors[:, :, 0, :], (1, 2, 0)), xp.matrix_transpose(order[:, :, 0, 0])
-        upper = _substituted_in_panel(xp, rows_in_order(xp, factors, order), rows_in_order(xp, rest, order))
-        return rest - factors @ upper, is_free, xp.matrix_transpose(factors), upper, order[..., None]
+    def factor_panel(turn: Array, rest: Array, free: Array) -> Sequence[Array]:
+        panel = _row(xp, xp.matrix_transpose(rest), panels.rows(turn))
+        _, free, factors, order = repeated(xp, width, eliminate, panel, free)
+        factors, order = xp.permute_dims(factors[:, :, 0, :], (1, 0, 2)), xp.matrix_transpose(order[:, :, 0, 0])
+        lower = xp.matrix_transpose(factors)
+        upper = _substituted_in_panel(xp, xp.tril(rows_in_order(xp, lower, order), -1), rows_in_order(xp, rest, order))
+        return rest - lower @ upper, free, factors, upper, order[..., None]
 
-    is_free = filled(xp, (count, 1, panels.padded), True, x, xp.bool)
-    *_, factors, upper, order = repeated(xp, panels.count, factor_panel, panels.with_identity(x), is_free)
-    # With NaN in a matrix, a row of the padding may have been chosen.
-    order = xp.minimum(panels.joined(order)[..., 0], panels.size - 1)
-    lower = rows_in_order(xp, xp.matrix_transpose(cut(xp, panels.joined(factors), 2, 0, panels.size)), order)
+    whole, free = panels.with_identity(x), filled(xp, (count, 1, panels.padded), 1, x, real_dtype(xp, x))
+    whole = whole if sides is None else xp.concat([whole, panels.with_zeros(sides, 1)], axis=2)
+    factors, upper, order = map(panels.joined, repeated(xp, panels.count, factor_panel, whole, free)[2:])
+    lower = rows_in_order(xp, xp.matrix_transpose(cut(xp, factors, 2, 0, panels.size)), order[..., 0])
     is_lower = positions(xp, panels.size, x, 1) > iota(xp, panels.size, x)
-    return xp.where(is_lower, lower, cut(xp, panels.joined(upper), 2, 0, panels.size)), order
+    both = xp.where(is_lower, lower, cut(xp, upper, 2, 0, panels.size))
+    return both, order[..., 0], cut(xp, upper, 2, panels.padded)
 
 
 def swaps_for(xp: Namespace, order: Array) -> Array:

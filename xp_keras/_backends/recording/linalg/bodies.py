@@ -53,27 +53,24 @@ def solve_triangular(a: Array, b: Array, *, lower: bool, unit_diagonal: bool, xp
     return _like(xp, solve(xp, a, stack_first(xp, b), None if unit_diagonal else xp.linalg.diagonal(a)[..., None]), b)
 
 
-def _factors_and_order(xp: Namespace, x: Array) -> tuple[Array, Array]:
-    if not xp._backend.tracing.is_concrete(x):
-        return blocked.lu(xp, x)
-    factors, swaps = prims.lu(xp, x)
-    return factors, order_after(xp, swaps)
-
-
 def lu(x: Array, *, xp: Namespace) -> tuple[Array, Array]:
-    factors, order = blocked.lu(xp, stack_first(xp, x))
+    factors, order, _ = blocked.lu(xp, stack_first(xp, x))
     return _like(xp, factors, x), prims.reshape(xp, blocked.swaps_for(xp, order), shape=shape_of(xp, x)[:-1])
 
 
 def solve(a: Array, b: Array, *, xp: Namespace) -> Array:
     if _is_small(a):
         return from_stack_last(xp, unrolled.solve(xp, stack_last(xp, a), stack_last(xp, b)), stack_of(xp, b))
-    factors, order = _factors_and_order(xp, stack_first(xp, a))
+    a, sides = stack_first(xp, a), stack_first(xp, b)
+    if xp._backend.tracing.is_concrete(a):
+        factors, swaps = prims.lu(xp, a)
+        halfway = blocked.solve_lower(xp, factors, rows_in_order(xp, sides, order_after(xp, swaps)), None)
+    else:
+        factors, _, halfway = blocked.lu(xp, a, sides)
     sizes = pivot_size(xp, factors)
     terms = xp.sum(xp.tril(sizes * xp.matrix_transpose(sizes), -1), axis=-1)
     pivots = unless_cancelled(xp, xp.linalg.diagonal(factors), terms)[..., None]
-    halfway = blocked.solve_lower(xp, factors, rows_in_order(xp, stack_first(xp, b), order), None)
-    return _like(xp, blocked.solve_upper(xp, factors, halfway, pivots), b)
+    return _like(xp, blocked.solve_upper(xp, factors, _like(xp, halfway, sides), pivots), b)
 
 
 def inv(x: Array, *, xp: Namespace) -> Array:
@@ -85,7 +82,7 @@ def _pivots_and_sign(xp: Namespace, x: Array) -> tuple[Array, Array]:
     if _is_small(x):
         rows, sign = unrolled.eliminated(xp, stack_last(xp, x))
         return xp.stack(unrolled.diagonal_of(xp, rows)), sign
-    factors, order = blocked.lu(xp, stack_first(xp, x))
+    factors, order, _ = blocked.lu(xp, stack_first(xp, x))
     sign = blocked.sign_of(xp, order, filled(xp, (), 0, x, real_dtype(xp, x)))
     return xp.matrix_transpose(xp.linalg.diagonal(factors)), sign
 

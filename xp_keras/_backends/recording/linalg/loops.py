@@ -39,6 +39,12 @@ def repeated(
     return [*map(box, control.loop(steps, node_of(True), [*map(node_of, (first, *carry))], body)[1:])]
 
 
+def without_nan(x: Array) -> Array:
+    """Spare the steps that read `x` their guards for NaN."""
+    node_of(x).is_finite = True
+    return x
+
+
 def least(xp: Namespace, first: Dim, second: Dim) -> Dim:
     if is_known(first, second):
         return min(first, second)

@@ -17,6 +17,7 @@ from xp_keras._core.shapes import broadcast_lengths, is_empty, is_known, length_
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._derived import smooth
 from xp_keras._derived.matrices import adjoint, is_significant, mirrored
+from xp_keras._operands.axes import flatten
 from xp_keras._operands.checks import can_check, check_later, is_seen, is_sure_to_raise
 from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import name_of, real_dtype
@@ -46,7 +47,8 @@ def _matrices(xp: Namespace, x: Array, *, square: bool = False) -> Array:
 
 
 def _is_finite(xp: Namespace, x: Array) -> Array:
-    return xp.all(xp.isfinite(x))
+    # ONNX Runtime is slow to compare along a short last axis.
+    return xp.all(xp.isfinite(x if can_check(xp, x) else flatten(xp, x)))
 
 
 def is_seen_in(xp: Namespace, x: Array, is_wrong: Callable[[], Array]) -> bool:
