@@ -7,6 +7,7 @@ from typing import Any
 from xp_keras._core.dynamo import traced_as
 from xp_keras._core.errors import namespace_name, type_name
 from xp_keras._core.libraries import CONFORMING, library_of
+from xp_keras._core.symbols import Symbol
 from xp_keras._core.typing import Namespace, PublicNamespace
 from xp_keras._core.versions import check_api_version
 from xp_keras._core.weak import Weak
@@ -15,7 +16,7 @@ BACKENDS = ("numpy", "jax", "torch", "tensorflow", "openvino")
 #: Every namespace, by its name after `xp_keras.`.
 NAMESPACES = (*BACKENDS, "jax.wrapped", "torch.wrapped")
 
-_SKIPPED = (bool, int, float, complex, type(None), Weak)
+_SKIPPED = (bool, int, float, complex, type(None), Weak, Symbol)
 _MAX_CACHED_TYPES = 256
 _namespaces: dict[type, Any] = {}
 

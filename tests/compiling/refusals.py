@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.support.tracing import NO_LOWERING
+from tests.support.tracing import NO_LOWERING, OPEN_IN_A_MODEL
 
 
 def _every_axis(x):
@@ -53,7 +53,7 @@ NEEDED_LENGTHS = {
         "apply_along_axis": lambda function, axis, x: [(x, each) for each in range(x.ndim) if each != axis % x.ndim],
         "fill_diagonal diag_indices_from tril_indices_from triu_indices_from poly polyder": _of_the_first,
         "unpackbits": lambda x, axis, count, bitorder: [] if count is None else _axis_or_all(x, axis),
-        "polyadd polysub": lambda a1, a2: [(a1, 0), (a2, 0)],
+        "polyadd polysub polydiv": lambda a1, a2: [(x, 0) for x in (a1, a2) if np.ndim(x)],
         "polyint": lambda p, m, k: [(p, 0), *([(k, 0)] if np.ndim(k) else [])],
     }.items()
     for name in names.split()
@@ -64,18 +64,11 @@ def needs_an_open_length(backend, name, arguments):
     """Whether the call needs a first length that is left open."""
     # `export` opens the first array, and those that are as long.
     batch = next((len(x) for x in arguments.arrays() if x.ndim), None)
-    needed = arguments(NEEDED_LENGTHS[name]) if name in NEEDED_LENGTHS else []
+    is_needed = name in NEEDED_LENGTHS and not (backend == "openvino" and name in OPEN_IN_A_MODEL)
+    needed = arguments(NEEDED_LENGTHS[name]) if is_needed else []
     return any(axis % x.ndim == 0 and (backend != "openvino" or len(x) == batch) for x, axis in needed)
 
 
-_SINGULAR_VALUE_NORMS = (2, -2, "nuc")
-WITH_A_DECOMPOSITION = {
-    "linalg.matrix_power": lambda x, power: power < 0,
-    "linalg.matrix_norm": lambda x, keepdims, ord: ord in _SINGULAR_VALUE_NORMS,
-    "linalg.norm": lambda x, ord, axis, keepdims: (
-        ord in _SINGULAR_VALUE_NORMS and (x.ndim if axis is None else np.size(axis)) == 2
-    ),
-}
 WITH_64_BITS = {
     "astype": lambda x, dtype: dtype in ("int64", "uint64", "float64"),
     "float_power": lambda *args: True,
@@ -89,25 +82,12 @@ def is_too_wide_for_openvino(name, arguments):
     return name in WITH_64_BITS and arguments(WITH_64_BITS[name])
 
 
-#: What a model cannot compute from real and imaginary parts.
-_WITHOUT_PAIRS = set("acos acosh asin asinh atan atanh tan tanh pow".split())
-
-
-def decomposes_a_constant(name, arguments):
-    """Whether NumPy does the decomposition while the call is traced, if the lengths are known."""
-    return name == "polyfit" and arguments.args[2] == 0
-
-
 def has_no_op(name, arguments):
     """Whether neither OpenVINO nor ONNX can hold the call."""
     if name == "view":
         own, other = arguments.args[0].dtype, np.dtype(arguments.args[1])
         return own != other and not (own.kind in "biu" and other.kind in "biu")
-    if name in _WITHOUT_PAIRS:
-        return any(x.dtype.kind == "c" for x in arguments.arrays())
-    if name in WITH_A_DECOMPOSITION:
-        return arguments(WITH_A_DECOMPOSITION[name])
-    return name in NO_LOWERING and name not in WITH_64_BITS
+    return name in NO_LOWERING or (name == "poly" and arguments.args[0].ndim == 2)
 
 
 #: TensorFlow has no XLA kernel for these.

@@ -56,8 +56,6 @@ def _job(compiler, name, arguments, function, arrays, want):
     """
     backend, run, dynamic = COMPILERS[compiler]
     job = Job(run, function, arrays, len(want), dynamic(arrays))
-    if backend == "openvino" and refusals.decomposes_a_constant(name, arguments):
-        return None
     if backend == "openvino" and refusals.has_no_op(name, arguments):
         with pytest.raises(xp_keras.UnsupportedError, match="cannot be compiled, since there is no op"):
             run(function, arrays)
@@ -136,7 +134,7 @@ def _first_call(name, condition):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.skipif("tensorflow" not in BACKENDS, reason="only TensorFlow traces all of them")
-@pytest.mark.parametrize("name", sorted(NEED_KNOWN_LENGTHS | set(refusals.NEEDED_LENGTHS)))
+@pytest.mark.parametrize("name", sorted(NEED_KNOWN_LENGTHS | set(refusals.NEEDED_LENGTHS) - NEVER))
 def test_a_function_that_is_listed_as_needing_a_length_does(name):
     assert name in NEED_KNOWN_LENGTHS
     arguments = _first_call(
@@ -148,10 +146,10 @@ def test_a_function_that_is_listed_as_needing_a_length_does(name):
 
 
 @pytest.mark.skipif("openvino" not in BACKENDS, reason="it is about OpenVINO")
-@pytest.mark.parametrize("name", sorted({*refusals.WITH_64_BITS, *refusals.WITH_A_DECOMPOSITION}))
+@pytest.mark.parametrize("name", sorted(refusals.WITH_64_BITS))
 def test_a_call_that_is_listed_as_beyond_openvino_is_refused(name):
-    condition = (refusals.WITH_64_BITS | refusals.WITH_A_DECOMPOSITION)[name]
-    with pytest.raises(xp_keras.UnsupportedError, match=r"computes in 32 bits|there is no op"):
+    condition = refusals.WITH_64_BITS[name]
+    with pytest.raises(xp_keras.UnsupportedError, match="computes in 32 bits"):
         openvino_export(*_prepared("openvino", name, _first_call(name, lambda call: call(condition))))
 
 

@@ -19,9 +19,9 @@ from tests.support.exporting import exported
 from tests.support.extra_cases import EXTRAS
 from tests.support.sampling import sample
 from tests.support.standard_cases import STANDARD
-from tests.support.tracing import NEVER, SECOND_NAMES, is_traceable
+from tests.support.tracing import SECOND_NAMES, is_exportable
 from xp_keras._core import trees
-from xp_keras._export.onnx.running import run_model
+from xp_keras._export.onnx.running import Session
 from xp_keras._export.ports import from_port, to_port
 from xp_keras._primitives.primitive import PRIMITIVES
 
@@ -29,6 +29,10 @@ pytestmark = [
     pytest.mark.skipif("onnx" not in EXPORTERS, reason="it is about ONNX"),
     pytest.mark.filterwarnings("ignore"),
 ]
+
+
+def run_model(model, inputs):
+    return Session(model)([*inputs.values()])
 
 
 def by_the_specification(model, inputs):
@@ -65,9 +69,7 @@ def _calls(case):
     return [
         (dtype, arguments)
         for dtype, arguments in case.examples(dtypes, most=1 if DEPTH == 1 else 2 * DEPTH)
-        if is_traceable(case.name, arguments)
-        and case.error_for(arguments) is None
-        and not refusals.decomposes_a_constant(case.name, arguments)
+        if is_exportable(case.name, arguments) and case.error_for(arguments) is None
     ]
 
 
@@ -88,7 +90,7 @@ def _ways(case, arguments):
 @pytest.mark.sampled
 @pytest.mark.parametrize(
     "case",
-    [case for case in STANDARD + EXTRAS if case.name not in (*NEVER, *SECOND_NAMES) and _calls(case)],
+    [case for case in STANDARD + EXTRAS if case.name not in SECOND_NAMES and _calls(case)],
     ids=lambda case: case.name,
 )
 def test_function_matches_numpy(case):

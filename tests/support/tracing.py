@@ -35,6 +35,8 @@ SOMETIMES = {
     "poly": (lambda args: args[0].dtype.kind == "c", "with complex input"),
     "real_if_close": (lambda args: args[0].dtype.kind == "c", "with complex input"),
 }
+#: The calls among these that no model can hold, since the dtype of their result depends on values.
+NOT_EXPORTED = {"roots": (lambda args: True, "")} | {name: SOMETIMES[name] for name in ("poly", "real_if_close")}
 #: Functions that take no array, and so leave nothing to trace.
 WITHOUT_ARRAYS = {
     *"arange empty eye identity ones tri zeros fft.fftfreq fft.rfftfreq".split(),
@@ -48,6 +50,11 @@ _INPUT = object()
 def is_traceable(name, arguments):
     """Whether the call takes an array, and the shape of its result does not depend on values."""
     return bool(arguments.arrays()) and not (name in SOMETIMES and SOMETIMES[name][0](arguments.args))
+
+
+def is_exportable(name, arguments):
+    """Whether the call takes an array, and the dtype of its result does not depend on values."""
+    return bool(arguments.arrays()) and not (name in NOT_EXPORTED and NOT_EXPORTED[name][0](arguments.args))
 
 
 @functools.cache
@@ -107,12 +114,7 @@ def each_traceable(dtypes=TRACED_DTYPES, leave_out=(), most=2 * DEPTH):
 
 
 #: What no model has ops for, in float32.
-NO_LOWERING = {
-    *"float_power view slogdet linalg.cond linalg.tensorinv linalg.tensorsolve polyfit".split(),
-    *"linalg.cholesky linalg.det linalg.eig linalg.eigh linalg.eigvals linalg.eigvalsh".split(),
-    *"linalg.inv linalg.lstsq linalg.matrix_rank linalg.pinv linalg.qr linalg.slogdet linalg.solve".split(),
-    *"linalg.svd linalg.svdvals linalg.solve_triangular linalg.cho_solve linalg.lu_factor linalg.lu_solve".split(),
-}
+NO_LOWERING = {"view", "linalg.eig", "linalg.eigvals"}
 #: Functions whose number of results, or of steps, depends on the length of an axis.
 NEED_KNOWN_LENGTHS = {
     *"unstack squeeze split array_split vsplit hsplit delete insert polyval convolve correlate view".split(),
@@ -121,3 +123,6 @@ NEED_KNOWN_LENGTHS = {
     *"apply_along_axis fill_diagonal diag_indices_from tril_indices_from triu_indices_from unpackbits".split(),
     *"poly polyadd polyder polyint polysub".split(),
 }
+#: Those of them that need it only in TensorFlow.
+OPEN_IN_A_MODEL = {name for name in NEED_KNOWN_LENGTHS if name.startswith("fft.")}
+OPEN_IN_A_MODEL |= {"delete", "convolve", "correlate", "linalg.lstsq"}

@@ -19,6 +19,7 @@ from xp_keras._core.dtypes import INTEGRAL, RANK
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.libraries import CONFORMING, library_of
 from xp_keras._core.shapes import lengths_differ
+from xp_keras._core.symbols import is_asked_by_a_user, needs_an_integer, symbolic_size
 from xp_keras._core.transformations import following_namespace
 from xp_keras._core.typing import Device, Namespace
 from xp_keras._core.versions import check_api_version
@@ -110,9 +111,6 @@ class WrappedArray(Methods):
         """Whether the backend's own array would refuse to hand its values to another library."""
         return False
 
-    def _unknown_length(self) -> int:
-        raise error(TracingError, "the first axis has no known length. Use xp.shape(x)[0].")
-
     def _export(self, **options: Any) -> Any:
         return capsule_of(self._host(), **options)
 
@@ -168,10 +166,12 @@ class WrappedArray(Methods):
         return len(self.shape)
 
     @property
-    def size(self) -> int | None:
-        """The number of elements; None if a length is unknown."""
+    def size(self) -> Any:
+        """The number of elements. If a length is unknown, that is a symbol in a model, and else None."""
         shape = self.shape
-        return None if None in shape else math.prod(shape)
+        if None not in shape:
+            return math.prod(shape)
+        return symbolic_size(self) if is_asked_by_a_user() else None
 
     @property
     def device(self) -> Device:
@@ -201,7 +201,11 @@ class WrappedArray(Methods):
         if not self.shape:
             raise error(TypeError, "a 0-d array has no length.")
         length: int | None = self.shape[0]
-        return self._unknown_length() if length is None else length
+        if length is None and self._xp._backend.tracing.has_symbols():
+            raise needs_an_integer(self._xp)
+        if length is None:
+            raise error(TracingError, "the first axis has no known length. Use xp.shape(x)[0].")
+        return length
 
     def __iter__(self) -> Iterator[Self]:
         if self.shape and self.shape[0] is None:

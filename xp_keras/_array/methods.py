@@ -13,6 +13,7 @@ from xp_keras._array.ownership import Elements
 from xp_keras._core.dtypes import BITS, COMPLEX
 from xp_keras._core.errors import error
 from xp_keras._core.left_out import check_left_out
+from xp_keras._core.symbols import symbolic_size
 from xp_keras._core.trees import map_arrays
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._operands.dtypes import name_of
@@ -212,9 +213,10 @@ class Methods(Elements):
         return BITS[name_of(self._xp, self)] // 8
 
     @property
-    def nbytes(self) -> int | None:
-        """The number of bytes in all elements; None if a length is unknown."""
-        return None if None in self.shape else self._xp.size(self) * self.itemsize
+    def nbytes(self) -> Any:
+        """The number of bytes in all elements. If a length is unknown, that is a symbol in a model, and else None."""
+        size = symbolic_size(self) if None in self.shape else self._xp.size(self)
+        return None if size is None else size * self.itemsize
 
     def __array_function__(self, function: Kernel, types: Collection[type], args: Any, kwargs: Any) -> Any:
         """Keep NumPy's own functions from finding these methods, so that `np.sum(x)` stays a result of NumPy's."""

@@ -82,7 +82,7 @@ class Arrays(ABC):
         """Adopt the array inside one of Keras' objects, and refuse a sparse array. An `adopt` ends with this."""
         if self._sparse is not None and self._sparse.holds(x):
             raise error(SparseOperandError, "it takes no sparse array. Convert with xp_keras.to_dense first.")
-        if type(x) is Weak:
+        if isinstance(x, Weak):
             return self.adopt(x.astype())
         held = x._outside() if isinstance(x, Followed) else held_by_keras(x)
         return None if held is None else self.adopt(held)
@@ -232,9 +232,24 @@ class Tracing:
         """Return a base, a scale and an offset of which the trace has made the native 0-d integer `x`."""
         return x, 1, 0
 
-    def unnamed_length(self) -> Dim | None:
-        """Return the 0-d array that None stands for in a shape, if the trace knows of one."""
+    def has_symbols(self) -> bool:
+        """Whether a model is being exported, so that a length may be a symbol, or depend on values."""
+        return False
+
+    def decided(self, test: Array) -> bool | None:
+        """Return a traced 0-d boolean's value for the examples, if their shapes decide it. A model must check that."""
         return None
+
+    def labels_of(self, length: Array) -> frozenset[str]:
+        """Return the labels of the dynamic axes from which a length follows."""
+        return frozenset()
+
+    def formula_of(self, length: Array) -> str:
+        return "<a traced length>"
+
+    def may_size_a_result(self, x: Array) -> bool:
+        """Whether the shape of a result can depend on the values of `x`."""
+        return self.is_concrete(x) or self.has_symbols()
 
     def index_arithmetic(self) -> AbstractContextManager[object]:
         """Mark a block whose integers are positions in an array, and so cannot overflow."""
@@ -244,7 +259,8 @@ class Tracing:
 class Program(Protocol):
     """A function that `jit` has made of the user's. It takes the namespace's arrays, and returns a list of them."""
 
-    #: What only OpenVINO's compiler reads.
+    #: What only the compilers of models read.
+    is_for_numpy: bool
     narrow: Any
     assume_finite: bool
     #: For a compiler that `takes_closures`: the arrays that the function finds by itself. They are the last inputs.
@@ -253,6 +269,8 @@ class Program(Protocol):
     has_flag: bool
 
     def __call__(self, *arrays: Array) -> list[Array]: ...
+
+    def on_numpy(self, *arrays: Array) -> list[Any]: ...
 
 
 class Compiler:

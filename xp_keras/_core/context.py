@@ -41,6 +41,8 @@ class _Context(threading.local):
         self.are_positions = False
         #: The checks of values that had none, for the innermost transformation to make once it has run.
         self.checks: _Checks | None = None
+        #: While a model is checked, how many more steps its loops may take.
+        self.steps_left: int | None = None
         #: Whether JAX traces one call on concrete arrays, which no transformation follows.
         self.is_fusing = False
         #: Whether TensorFlow traces the body of a branch, and whether a loop's body only to learn its types.
@@ -70,6 +72,17 @@ class changed:
 
     def __exit__(self, *failure: object) -> None:
         self._swap()
+
+
+class OutOfSteps(BaseException):
+    """The loops of a call that checks a model have taken too long."""
+
+
+def count_steps(count: int = 1) -> None:
+    if context.steps_left is not None:
+        context.steps_left -= count
+        if context.steps_left < 0:
+            raise OutOfSteps
 
 
 def _scope(xp: Namespace) -> Any:

@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from pathlib import PurePath
 from types import FrameType
 from typing import Any, TypeVar
 
@@ -83,9 +84,21 @@ def error(kind: type[_Error], message: str) -> _Error:
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the line of the user's that led here."""
     frame, level = sys._getframe(), 1
-    while frame.f_back is not None and str(frame.f_globals.get("__name__")).startswith("xp_keras."):
+    while frame.f_back is not None and is_ours(frame):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+def users_line() -> str:
+    """Return the name of the file and the number of the line from which the package was last called."""
+    frame = sys._getframe()
+    while frame.f_back is not None and is_ours(frame):
+        frame = frame.f_back
+    return f"{PurePath(frame.f_code.co_filename).name}:{frame.f_lineno}"
+
+
+def is_ours(frame: FrameType) -> bool:
+    return frame.f_code.co_filename == ENTRY_FILE or str(frame.f_globals.get("__name__")).startswith("xp_keras.")
 
 
 def type_name(value: object) -> str:

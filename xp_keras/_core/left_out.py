@@ -16,6 +16,7 @@ _KEYWORDS: dict[str, tuple[tuple[Any, ...], str]] = {
     "out": ((None,), "Assign the result, out[...] = result; xp_keras.wrap makes any array take that."),
     "overwrite_input": ((False, True), "Work on xp.copy of the array."),
     "subok": ((False, True), "Use xp.asarray."),
+    "total_repeat_length": ((None,), "Pass size= instead."),
     "where": ((True,), "Choose between the result and other values with xp.where."),
 }
 #: In any other function, `order` is the layout of the result, which shows in none of its values.

@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.exceptions import AxisError
 
-from xp_keras._core.errors import error, type_name
+from xp_keras._core.errors import TracingError, error, type_name
 from xp_keras._core.typing import Array, Axes, Dim, Namespace, Shape, ShapeLike
 
 # Far beyond any memory, and low enough that no backend's own size arithmetic overflows and aborts.
@@ -21,6 +21,8 @@ def as_integer(value: Any, what: str) -> int:
         return value
     try:
         return operator.index(value)
+    except TracingError:
+        raise
     except TypeError:
         raise error(TypeError, f"{what} must be an integer, not {type_name(value)}.") from None
 
@@ -106,12 +108,17 @@ def as_length(xp: Namespace, length: Any, what: str = "a length") -> Dim:
     """Return an integer, or the traced 0-d array that stands for one."""
     if isinstance(length, int) or xp._backend.tracing.is_symbolic(length):
         return length
-    if length is None and (length := xp._backend.tracing.unnamed_length()) is None:
+    if length is None:
         raise error(TypeError, f"{what} must be an integer, not None. For unknown lengths use xp.shape(x).")
     array = xp._backend.arrays.adopt(length)
     if array is not None and array.ndim == 0 and not xp._backend.tracing.is_concrete(array):
         return array
     return as_integer(length, what)
+
+
+def as_open_length(xp: Namespace, length: Any, what: str) -> Dim:
+    """`as_length` for an argument that only a model can leave unknown."""
+    return as_length(xp, length, what) if xp._backend.tracing.has_symbols() else as_integer(length, what)
 
 
 def as_shape(xp: Namespace, shape: ShapeLike) -> Shape:

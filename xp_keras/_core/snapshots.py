@@ -86,6 +86,13 @@ class Snapshot(Reach):
         found = [route for route, _, read, before in probes if read() != before]
         return next(chain(found, filter(self.is_named, self.iterators)), None)
 
+    def is_written_by(self, imports: list[tuple[Any, Any]]) -> bool:
+        """Whether a trace wrote to an array that it made of a NumPy array here, which in the plain call changes too."""
+        outside = [x for x in self.arrays if isinstance(x, np.ndarray)]
+        return any(
+            [x._version and any([np.may_share_memory(values, each) for each in outside]) for values, x in imports]
+        )
+
     def replaced(self) -> list[Change]:
         """Return the values that the code names, and that were added, replaced or removed."""
         found = []

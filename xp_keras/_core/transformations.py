@@ -133,7 +133,7 @@ def following_namespace(values: Sequence[Any]) -> Namespace | None:
         if kind is tuple or kind is list or kind is slice:
             if (xp := following_namespace((value.start, value.stop) if kind is slice else value)) is not None:
                 return xp
-        elif kind is Weak and isinstance(value.wide, Followed):
+        elif isinstance(value, Weak) and isinstance(value.wide, Followed):
             return value.wide._xp  # type: ignore[attr-defined,no-any-return]
         elif isinstance(value, Followed):
             return value._xp  # type: ignore[attr-defined,no-any-return]

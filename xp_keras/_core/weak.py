@@ -1,6 +1,8 @@
 """A Python number that a compiled loop carries, or a compiled branch returns."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from numbers import Integral
 from typing import Any
 
 from xp_keras._core.context import pending_checks
@@ -40,11 +42,16 @@ AFFINE_STEPS: dict[tuple[str, bool], Callable[..., tuple[int, int]]] = {
 def _is_too_large(xp: Namespace, name: str, operands: Sequence[Any]) -> Array:
     first, second = (xp.astype(x, xp.float32) if hasattr(x, "dtype") else float(x) for x in operands)
     size = xp.multiply(first, xp.pow(2.0, second)) if name == "bitwise_left_shift" else getattr(xp, name)(first, second)
-    return xp.abs(size) > 2.0**62
+    return xp.abs(size) > (2.0**62 if xp._backend.dtypes.has_float64 else 0.999 * 2**31)
+
+
+def _are_lengths(given: Sequence[Any]) -> bool:
+    """Whether a step is on a model's dynamic lengths. It is checked when it runs, so no bounds need to hold."""
+    return all([isinstance(x, Integral) for x in given])
 
 
 def _has_no_real_power(xp: Namespace, given_base: Any, given_power: Any, base: Any, power: Any) -> Any:
-    if (type(given_base) is not Weak and base > 0) or (type(given_power) is int and power >= 0):
+    if (not isinstance(given_base, Weak) and base > 0) or (type(given_power) is int and power >= 0):
         return None
     return xp.logical_or((base < 0) & (power % 1 != 0), (base == 0) & (power < 0))
 
@@ -59,37 +66,41 @@ def _operand(xp: Namespace, x: Any) -> Any:
 def _is_beyond_arrays(xp: Namespace, name: str, rank: int, given: Sequence[Any], operands: Sequence[Any]) -> Any:
     """Return whether Python would raise, or compute an integer that no array holds; None if it cannot."""
     if name in ("divide", "floor_divide", "remainder"):
-        return xp.equal(operands[1], 0) if type(given[1]) is Weak or given[1] == 0 else None
-    if name.endswith("_shift") and (type(given[1]) is Weak or given[1] < 0):
+        return xp.equal(operands[1], 0) if isinstance(given[1], Weak) or given[1] == 0 else None
+    if name.endswith("_shift") and (isinstance(given[1], Weak) or given[1] < 0):
         is_negative = xp.less(xp.asarray(operands[1]), 0)
         return is_negative if name == "bitwise_right_shift" else is_negative | _is_too_large(xp, name, operands)
     if name == "pow" and rank == 2:
         return _has_no_real_power(xp, *given, *operands)
     # Counting would take centuries to get there, and OpenVINO keeps bounds on its integers.
-    is_count = name in ("add", "subtract") and any([type(x) is not Weak and abs(x) < 2**24 for x in given])
-    may_grow = rank == 1 and name in _GROWING and not is_count and xp._backend.dtypes.has_float64
+    is_count = name in ("add", "subtract") and any([not isinstance(x, Weak) and abs(x) < 2**24 for x in given])
+    is_checked = xp._backend.dtypes.has_float64 or _are_lengths(given)
+    may_grow = rank == 1 and name in _GROWING and not is_count and is_checked
     return _is_too_large(xp, name, operands) if may_grow else None
 
 
 def _operator(name: str, *, is_reflected: bool = False) -> Callable[..., Any]:
     def method(self: "Weak", *others: Any) -> Any:
         xp, others = self.xp, tuple([_operand(self.xp, x) for x in others])
+        if name in ("equal", "not_equal") and isinstance(others[0], (type(None), str, tuple, type(...))):
+            return NotImplemented
         given = (*others, self) if is_reflected else (self, *others)
-        if not all([type(x) in NUMBERS or type(x) is Weak for x in others]):
+        if not all([type(x) in NUMBERS or isinstance(x, Weak) for x in others]):
             # An array of the array class brings its own namespace.
             return getattr(getattr(others[0], "_xp", xp), name)(*given)
         rank = max([rank_of(x) for x in given] + [2 if name == "divide" else int(name not in _LOGICAL)])
         dtype = wide_dtype(xp, rank, xp._backend.devices.beside(self.wide))
-        operands = [x.astype(dtype) if type(x) is Weak else x for x in given]
+        operands = [x.astype(dtype) if isinstance(x, Weak) else x for x in given]
         checks = pending_checks(xp)
         if checks is not None and (flag := _is_beyond_arrays(xp, name, rank, given, operands)) is not None:
             checks.append(flag)
-        result = getattr(xp, name)(*operands)
+        with xp._backend.tracing.index_arithmetic() if _are_lengths(given) else nullcontext():
+            result = getattr(xp, name)(*operands)
         weak = Weak(getattr(result, "_xp", xp), result)
         if (name, is_reflected) in AFFINE_STEPS and type(others[0]) is int and rank == 1:
             base, *line = self.affine
             weak.affine = base, *AFFINE_STEPS[name, is_reflected](*line, others[0])
-        return weak
+        return self._with(weak, others)
 
     return method
 
@@ -119,13 +130,23 @@ class Weak:
             checks.append(xp.astype(result, self.wide.dtype) != self.wide)
         return result
 
+    def _with(self, result: "Weak", others: Any) -> "Weak":
+        """Return the result of an operator. A subclass may make it one of its own."""
+        return result
+
+    def __bool__(self) -> bool:
+        test = self.wide if rank_of(self) == 0 else self.xp.not_equal(self.wide, 0)
+        if (answer := self.xp._backend.tracing.decided(test)) is None:
+            raise no_values()
+        return answer
+
     def __repr__(self) -> str:
         return f"<traced {NUMBERS[rank_of(self)].__name__}>"
 
     def _needs_a_value(self, *options: Any, **more: Any) -> Any:
         raise no_values()
 
-    __bool__ = __index__ = __int__ = __float__ = __complex__ = __round__ = __array__ = _needs_a_value
+    __index__ = __int__ = __float__ = __complex__ = __round__ = __array__ = _needs_a_value
 
     def __tf_tensor__(self, dtype: Any = None, name: Any = None) -> Any:
         is_lower = dtype is not None and RANK[dtype.name] < rank_of(self)
@@ -133,10 +154,10 @@ class Weak:
 
     @classmethod
     def __torch_function__(cls, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        parts = Partition((args, kwargs or {}), lambda x: type(x) is Weak)
+        parts = Partition((args, kwargs or {}), lambda x: isinstance(x, Weak))
         if function.__name__ in ("__getitem__", "__setitem__"):
-            value = [x.astype(args[0].dtype) if type(x) is Weak else x for x in args[2:]]
-            key = Partition(args[1], lambda x: type(x) is Weak)
+            value = [x.astype(args[0].dtype) if isinstance(x, Weak) else x for x in args[2:]]
+            key = Partition(args[1], lambda x: isinstance(x, Weak))
             return function(args[0], key.combine([x.wide for x in key.arrays]), *value)
         # torch's functions take a condition beside the operands.
         tensors = [x for x in parts.leaves if hasattr(x, "dtype")]
@@ -167,15 +188,15 @@ class Weak:
 
 
 def rank_of(number: Any) -> int:
-    if type(number) is Weak:
+    if isinstance(number, Weak):
         return RANK[number.xp._backend.dtypes.names[number.wide.dtype]]
     return NUMBERS.index(type(number))
 
 
 def beside(xp: Namespace, values: Sequence[Any], others: Sequence[Any] = ()) -> list[Any]:
     """Return `values` with each weak one as an array of the dtype to which they and the `others` promote."""
-    dtype = xp.result_type(*[NUMBERS[rank_of(x)]() if type(x) is Weak else x for x in (*values, *others)], xp.bool)
-    return [x.astype(dtype) if type(x) is Weak else x for x in values]
+    dtype = xp.result_type(*[NUMBERS[rank_of(x)]() if isinstance(x, Weak) else x for x in (*values, *others)], xp.bool)
+    return [x.astype(dtype) if isinstance(x, Weak) else x for x in values]
 
 
 def keeping_digits(xp: Namespace, arguments: Sequence[Any]) -> list[Any]:
@@ -183,4 +204,4 @@ def keeping_digits(xp: Namespace, arguments: Sequence[Any]) -> list[Any]:
     names = xp._backend.dtypes.names
     if not any([hasattr(type(x), "dtype") and names.get(x.dtype) in ("float64", "complex128") for x in arguments]):
         return list(arguments)
-    return [x.astype(x.wide.dtype) if type(x) is Weak and rank_of(x) > 1 else x for x in arguments]
+    return [x.astype(x.wide.dtype) if isinstance(x, Weak) and rank_of(x) > 1 else x for x in arguments]

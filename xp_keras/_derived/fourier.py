@@ -7,11 +7,11 @@ import numpy as np
 
 from xp_keras import _primitives as prims
 from xp_keras._core.dtypes import COMPLEX_OF
-from xp_keras._core.shapes import replace_at, shape_of
-from xp_keras._core.typing import Array, Kernel, Namespace
+from xp_keras._core.shapes import is_known, replace_at, shape_of, size_of
+from xp_keras._core.typing import Array, Dim, Kernel, Namespace
 from xp_keras._operands.axes import along, cut
-from xp_keras._operands.creation import filled
-from xp_keras._operands.dtypes import name_of
+from xp_keras._operands.creation import filled, iota
+from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.promotion import cast
 
 WHY = "the ops are slow and inexact unless the length is a power of two"
@@ -20,10 +20,11 @@ _OPPOSITE = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
 _LONGEST_PRODUCT = 512
 
 
-def _scaled(xp: Namespace, z: Array, count: int, norm: str) -> Array:
+def _scaled(xp: Namespace, z: Array, count: Dim, norm: str) -> Array:
     if norm == "backward":
         return z
-    factor = 1 / (count if norm == "forward" else math.sqrt(count))
+    count, sqrt = (count, math.sqrt) if is_known(count) else (cast(xp, count, real_dtype(xp, z)), xp.sqrt)
+    factor = 1 / (count if norm == "forward" else sqrt(count))
     return prims.complex(xp, xp.real(z) * factor, xp.imag(z) * factor)
 
 
@@ -56,14 +57,48 @@ def _by_convolution(xp: Namespace, z: Array, axis: int) -> Array:
     return cut(xp, xp.fft.ifft(spectrum * response, axis=axis), axis, 0, length) * chirp
 
 
+def _squares_modulo(xp: Namespace, places: Array, modulus: Array) -> Array:
+    if xp._backend.dtypes.has_float64:
+        return places * places % modulus
+    # Integers have 32 bits, and lengths 24. So multiply by five bits at a time.
+    rest = xp.zeros_like(places)
+    for shift in range(20, -1, -5):
+        rest = (rest * 32 + places * ((places >> shift) & 31)) % modulus
+    return rest
+
+
+def _of_any_length(xp: Namespace, z: Array, axis: int, kernel: Kernel) -> Array:
+    """Do as `_by_convolution` does, with tables that the model computes."""
+    shape, real = shape_of(xp, z), real_dtype(xp, z)
+    length = shape[axis]
+    with xp._backend.tracing.index_arithmetic():
+        powers = xp.asarray(2 ** np.arange(1, 31))
+        padded = xp.min(xp.where(powers >= 2 * length, powers, 2**30))
+        # The chirp is even, and the convolution goes round.
+        places = iota(xp, padded, z)
+        distances = xp.minimum(xp.minimum(places, padded - places), length)
+        turns = _squares_modulo(xp, distances, 2 * xp.maximum(length, 1))
+        turns = xp.where(turns > length, turns - 2 * length, turns)
+        zeros = filled(xp, replace_at(shape, axis, padded - length), 0, z)
+    angles = cast(xp, turns, real) * (math.pi / cast(xp, length, real))
+    wrapped = prims.complex(xp, xp.cos(angles), xp.sin(angles))
+    chirp = along(xp, xp.conj(cut(xp, wrapped, 0, 0, length)), axis, z.ndim)
+    response = along(xp, kernel(wrapped, axes=(0,), norm="backward"), axis, z.ndim)
+    spectrum = kernel(xp.concat([z * chirp, zeros], axis=axis), axes=(axis,), norm="backward")
+    convolved = xp.conj(kernel(xp.conj(spectrum * response), axes=(axis,), norm="backward"))
+    return prims.reshape(xp, _scaled(xp, cut(xp, convolved, axis, 0, length), padded, "forward") * chirp, shape=shape)
+
+
 def fftn(z: Array, *, axes: tuple[int, ...], norm: str, kernel: Kernel, xp: Namespace) -> Array:
     for axis in axes:
         length = z.shape[axis]
-        if _is_power_of_two(length):
+        if length is None:
+            z = _of_any_length(xp, z, axis, kernel)
+        elif _is_power_of_two(length):
             z = kernel(z, axes=(axis,), norm="backward") if length > 1 else z
         else:
             z = _by_product(xp, z, axis, length) if length <= _LONGEST_PRODUCT else _by_convolution(xp, z, axis)
-    return _scaled(xp, z, math.prod([z.shape[axis] for axis in axes]), norm)
+    return _scaled(xp, z, size_of(xp, z, axes), norm)
 
 
 def ifftn(z: Array, *, axes: tuple[int, ...], norm: str, xp: Namespace) -> Array:
@@ -82,6 +117,6 @@ def rfft(x: Array, *, axis: int, norm: str, kernel: Kernel, xp: Namespace) -> Ar
     return _scaled(xp, spectrum, length, norm)
 
 
-def irfft(z: Array, *, n: int, axis: int, norm: str, xp: Namespace) -> Array:
+def irfft(z: Array, *, n: Dim, axis: int, norm: str, xp: Namespace) -> Array:
     mirrored = xp.conj(xp.flip(cut(xp, z, axis, 1, (n + 1) // 2), axis=axis))
     return xp.real(prims.ifftn(xp, xp.concat([z, mirrored], axis=axis), axes=(axis,), norm=norm))

@@ -1,172 +1,135 @@
-"""Comparing a model with NumPy's evaluation of its graph.
+"""Checking a model against its function, on the examples and on probes.
 
-No fixed tolerance suits both a copy and `tan` near a pole, or a tie in `argmax`. So where the two differ, the graph is
-evaluated again with noise of the size of rounding errors, and an element may differ by as much as that moves it.
+Two things can be wrong: the trace, which then differs from the plain call, and the runtime, whose results then differ
+from NumPy's for the trace.
 """
 
 import bisect
-import warnings
+import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
-from xp_keras._core.dtypes import COMPLEX, EXACT, FORMAT
-from xp_keras._core.errors import UnsupportedError, current_call
-from xp_keras._export.rounding import Noise, epsilon, in_double_precision, narrowing
+from xp_keras._core.errors import UnsupportedError, current_call, warn
+from xp_keras._export.judging import Judge
+from xp_keras._export.probes import Plain, Probe, plain_results, probes_for
 from xp_keras._graph.control import shortened
-from xp_keras._graph.evaluation import Step, can_evaluate, evaluate
+from xp_keras._graph.evaluation import can_evaluate
 from xp_keras._graph.nodes import Graph, Node
 
 _Values = NDArray[Any]
-#: The size of the noise in each round. A tie survives all of them with a chance of 2**-32.
-_ULPS = [ulps for ulps in (8, 16, 32, 64) for _ in range(8)]
-_SAMPLE = 1000
+#: Runs a model.
+Run = Callable[[Sequence[_Values]], list[_Values]]
 _STEPS_CHECKED = 3
 
 
-def _distance(first: _Values, second: _Values) -> _Values:
-    """Return how far apart the elements are. That is infinite for unequal integers, and for NaN and a number."""
-    if first.dtype.name in EXACT:
-        return np.where(first == second, 0, np.inf)
-    if first.dtype.name in COMPLEX:
-        return np.where(
-            ~np.isfinite(first) & ~np.isfinite(second), 0, np.nan_to_num(abs(first - second), nan=np.inf, posinf=np.inf)
-        )
-    first, second = first.astype("float64"), second.astype("float64")
-    apart = np.abs(first - second)
-    return np.where(
-        (first == second) | (np.isnan(first) & np.isnan(second)), 0, np.where(np.isnan(apart), np.inf, apart)
-    )
-
-
-def _last_places(want: _Values, narrowed: dict[str, str]) -> _Values:
-    """Return a tolerance that needs no further evaluation: a few last places of an element, or of a small one."""
-    if want.dtype.name in EXACT:
-        return np.zeros(want.shape)
-    sizes = np.abs(want).astype("float64")
-    sizes = np.where(np.isfinite(sizes), sizes, 0)
-    small = np.quantile(sizes.reshape(-1)[:: sizes.size // _SAMPLE + 1], 0.1, method="lower") if sizes.size else 0
-    return (sizes + small) * max(32 * epsilon(want.dtype.name, narrowed), FORMAT[want.dtype.name].eps)  # type: ignore[no-any-return]
-
-
-class _Suspects:
-    """The elements of one output that differ by more than anything so far explains."""
-
-    def __init__(self, got: _Values, want: _Values, narrowed: dict[str, str]) -> None:
-        self._shape = want.shape
-        self.places = np.flatnonzero(got != want)
-        if self.places.size:
-            self.places = np.flatnonzero(_distance(got, want) > _last_places(want, narrowed))
-        self.got, self.want = got.flat[self.places], want.flat[self.places]
-
-    def excuse(self, other: _Values) -> None:
-        if self.places.size and other.shape == self._shape:
-            moved = other.flat[self.places]
-            stays = _distance(self.got, self.want) > 2 * _distance(moved, self.want)
-            if self.want.dtype.name not in EXACT:
-                # Near a pole, noise takes a result away from it, and another rounding may take it closer.
-                stays &= ~(np.abs(moved) < np.abs(self.want) / 4)
-            self.places, self.got, self.want = self.places[stays], self.got[stays], self.want[stays]
+class Fault(NamedTuple):
+    probe: Probe
+    complaint: str
+    is_of_the_trace: bool
 
     def __str__(self) -> str:
-        index = tuple(map(int, np.unravel_index(self.places[0], self._shape)))
-        return f"element {index} is {self.got[0]!s} where NumPy has {self.want[0]!s}"
+        subject = "the trace differs from the plain call" if self.is_of_the_trace else "the compiled model is wrong"
+        return f"{subject} on {self.probe.description}: {self.complaint}"
 
 
-def _other_roundings(narrowed: dict[str, str]) -> Iterator[Step]:
-    yield in_double_precision
-    yield from (Noise(ulps, seed, narrowed) for seed, ulps in enumerate(_ULPS))
+class Checker:
+    """Its `graph` is the one to make a model of. That has its loops cut short, so that no probe can make it hang."""
 
-
-class Judge:
-    """Says whether a model's results on `examples` are right. `narrowed` has the dtypes that it computes in others."""
-
-    def __init__(self, examples: Sequence[_Values], narrowed: dict[str, str]) -> None:
-        self.examples, self._narrowed = examples, narrowed
-        #: Why NumPy last had no result: an index is out of bounds, or unknown lengths do not fit.
+    def __init__(
+        self, whole: Graph, examples: Sequence[_Values], plain: Plain | None, narrowed: dict[str, str]
+    ) -> None:
+        self._whole, self._plain, self._narrowed = whole, plain, narrowed
+        self.graph = shortened(whole, _STEPS_CHECKED)
+        self.probes = [Probe("the examples", examples), *probes_for(whole, examples)] if can_evaluate(whole) else []
+        #: Why NumPy has no result for the examples, if it has none.
         self.failure: Exception | None = None
 
-    def _evaluated(self, graph: Graph, step: Step) -> list[_Values] | None:
-        try:
-            return evaluate(graph, self.examples, step)
-        except (IndexError, ValueError) as failure:
-            self.failure = failure
+    def judge(self, probe: Probe) -> Judge:
+        return Judge(probe.inputs, self._narrowed)
+
+    def faults(self, run: Run) -> Iterator[Fault | None]:
+        """Yield the verdict on each probe. One on which the model fails is dropped, since that is no wrong result."""
+        for probe in self.probes:
+            results = functools.cache(functools.partial(run, probe.inputs))
+            if probe is self.probes[0]:
+                yield self._fault(probe, results)
+                continue
+            try:
+                results()
+            except Exception:  # each runtime has errors of its own
+                yield None
+            else:
+                fault = self._fault(probe, results)
+                yield None if fault and self.judge(probe).breaks_the_promise(self._whole) else fault
+
+    def _fault(self, probe: Probe, results: Callable[[], list[_Values]]) -> Fault | None:
+        judge, wanted = self.judge(probe), plain_results(self._plain, probe.inputs)
+        expected = judge.expected(self.graph)
+        if expected is None:
+            self.failure = judge.failure if probe is self.probes[0] else self.failure
             return None
-
-    def expected(self, graph: Graph) -> list[_Values] | None:
-        """Return NumPy's results, if it has any."""
-        return self._evaluated(graph, narrowing(self._narrowed)) if can_evaluate(graph) else None
-
-    def complaint(self, graph: Graph, results: Sequence[_Values], expected: Sequence[_Values]) -> str | None:
-        """Describe a difference beyond rounding, if there is one."""
-        for got, want in zip(results, expected, strict=True):
-            if (got.shape, got.dtype) != (want.shape, want.dtype):
-                return f"the result is {got.dtype} of shape {got.shape} where NumPy has {want.dtype} of {want.shape}"
-        with np.errstate(all="ignore"):
-            suspects = [_Suspects(*pair, self._narrowed) for pair in zip(results, expected, strict=True)]
-            for step in _other_roundings(self._narrowed):
-                if not any(each.places.size for each in suspects):
-                    break
-                for each, other in zip(suspects, self._evaluated(graph, step) or (), strict=False):
-                    each.excuse(other)
-        return next((str(each) for each in suspects if each.places.size), None)
+        if wanted is not None:
+            # What the user has let the model narrow is no fault of the trace.
+            exact = Judge(probe.inputs, {})
+            traced = expected if self.graph is self._whole and not self._narrowed else exact.expected(self._whole)
+            if traced is not None and (complaint := exact.complaint_of_the_function(self._whole, traced, wanted)):
+                return Fault(probe, complaint, True)
+        complaint = judge.complaint(self.graph, results(), expected)
+        return None if complaint is None else Fault(probe, complaint, False)
 
 
 def _up_to(graph: Graph, place: int) -> Graph:
-    """Return the graph of the first nodes, whose outputs are those that the rest would read."""
-    first, outputs = set(graph.nodes[: place + 1]), set(graph.outputs)
-    needed = [
-        node
-        for node in graph.nodes[: place + 1]
-        if node.op not in ("input", "constant")
-        and not (node.bodies or node.is_decomposition)
-        and (node in outputs or not first.issuperset(graph.readers[node]))
-    ]
-    return Graph(graph.inputs, needed)
+    """Return the graph of the first steps, whose outputs are those that the rest would read."""
+    steps = list(graph.evaluated)
+    read = {*graph.outputs, *[x for node in steps[place + 1 :] for x in node.evaluated_sources]}
+    needed = [node for node in steps[: place + 1] if node in read and node.op not in ("input", "constant")]
+    return Graph(graph.inputs, [node for node in needed if not (node.bodies or node.is_decomposition)])
 
 
-def _first_difference(graph: Graph, run: Callable[[Graph], list[_Values]], judge: Judge) -> tuple[Node, str | None]:
+def _first_difference(graph: Graph, build: Callable[[Graph], Run], judge: Judge) -> tuple[Node, str | None]:
     """Bisect over models that end early. Making every node an output would hide a fault of fusion."""
     complaints: dict[int, str | None] = {}
 
     def differs(place: int) -> bool:
         part = _up_to(graph, place)
-        complaints[place] = judge.complaint(part, run(part), judge.expected(part) or []) if part.outputs else None
+        results = build(part)(judge.inputs) if part.outputs else []
+        complaints[place] = judge.complaint(part, results, judge.expected(part) or [])
         return complaints[place] is not None
 
-    place = bisect.bisect_left(range(len(graph.nodes) - 1), True, key=differs)
-    return graph.nodes[place], complaints.get(place)
+    place = bisect.bisect_left(range(len(graph.evaluated) - 1), True, key=differs)
+    return list(graph.evaluated)[place], complaints.get(place)
 
 
-def for_checking(graph: Graph) -> Graph:
-    """Cut long loops short. NumPy would take long over them, and with noise one might never converge."""
-    return shortened(graph, _STEPS_CHECKED)
+def _refusal(fault: Fault, checker: Checker, build: Callable[[Graph], Run]) -> str:
+    if fault.is_of_the_trace:
+        return (
+            f"{fault}. The function takes another way when it is traced, as it may after a test of an array's type, or "
+            "a lookup of a dynamic length in a set or a dict. Leave that out"
+        )
+    node, own = _first_difference(checker.graph, build, checker.judge(fault.probe))
+    is_promised = any(each.is_finite for each in checker.graph.inputs)
+    promise = "If NaN or infinity occurs, leave assume_finite out. Else write" if is_promised else "Write"
+    return (
+        f"the model's results on {fault.probe.description} differ from NumPy's by more than rounding. The first node "
+        f"that differs is {node}: {own or fault.complaint}. {promise} that step in another way"
+    )
 
 
-def check_model(graph: Graph, run: Callable[[Graph], list[_Values]], judge: Judge, *, runtime: str) -> None:
-    """Raise unless the model that `run` makes of the graph, and runs on the examples, gives NumPy's results."""
+def check_model(checker: Checker, build: Callable[[Graph], Run], progress: Any, *, runtime: str) -> None:
+    """Raise unless the model that `build` makes of a graph gives the function's results."""
     call = f"{current_call()[0]}() on {runtime}"
-    graph = for_checking(graph)
-    expected = judge.expected(graph)
-    if expected is None:
-        if type(judge.failure) is ValueError and all(x.size for x in judge.examples):
-            raise ValueError(f"{call}: the lengths of the examples' dynamic axes do not fit: {judge.failure}")
-        if judge.failure is not None:
-            warnings.warn(
-                f"{call}: the model is not checked, since NumPy has no result for its examples: {judge.failure}. "
-                "Pass valid examples, or check=False.",
-                stacklevel=4,
-            )
-        return
-    complaint = judge.complaint(graph, run(graph), expected)
-    if complaint is not None:
-        node, own = _first_difference(graph, run, judge)
-        is_promised = any(each.is_finite for each in graph.inputs)
-        promise = "If NaN or infinity occurs, leave assume_finite out. Else write" if is_promised else "Write"
-        raise UnsupportedError(
-            f"{call}: the model's results on the examples differ from NumPy's by more than rounding. The first node "
-            f"that differs is {node}: {own or complaint}. {promise} that step in another way, or pass check=False to "
-            "export the model as it is."
+    progress.total += len(checker.probes)
+    for fault in checker.faults(build(checker.graph)):
+        if fault is not None:
+            refusal = _refusal(fault, checker, build)
+            raise UnsupportedError(f"{call}: {refusal}, or pass check=False to export the model as it is.")
+        progress.update()
+    if type(checker.failure) is ValueError and all(x.size for x in checker.probes[0].inputs):
+        raise ValueError(f"{call}: the lengths of the examples' dynamic axes do not fit: {checker.failure}")
+    if checker.failure is not None:
+        warn(
+            f"{call}: the model is not checked on its examples, since NumPy has no result for them: "
+            f"{checker.failure}. Pass valid examples, or check=False."
         )

@@ -1,13 +1,11 @@
-"""Tracing a method of a fitted scikit-learn estimator, on a copy that holds the namespace's arrays."""
+"""Tracing fitted scikit-learn estimators, by way of copies that hold the namespace's arrays."""
 
 import copy
-import functools
-import inspect
 import os
 import sys
 import threading
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,8 +14,6 @@ import numpy as np
 from xp_keras._core.errors import TracingError, UnsupportedError, error
 from xp_keras._core.libraries import library_of
 from xp_keras._core.typing import Kernel, Namespace
-from xp_keras._graph.lengths import lengths_of
-from xp_keras._graph.traces import current_trace
 
 #: A model takes and returns plain arrays, whatever the estimator was fitted on or set to return.
 _ABOUT_DATA_FRAMES = ("feature_names_in_", "_sklearn_output_config")
@@ -123,36 +119,51 @@ def _explanation(failure: Exception, backend: str) -> Exception | None:
         return TracingError(
             f"{start}, since it has no Array API support. Use one that has, or apply this one outside the model."
         )
-    if isinstance(failure, TypeError) and "NoneType" in str(failure):
-        return TracingError(f"{start} with a dynamic batch, since it computes with the number of rows. Fix the batch.")
+    if isinstance(failure, TracingError) and "need a plain integer" in str(failure):
+        return TracingError(f"{start} with a dynamic batch, since it needs the number of rows. Fix the batch.")
     return None
 
 
-def as_function(xp: Namespace, method: Any, examples: tuple[Any, ...]) -> tuple[Kernel, tuple[Any, ...]]:
-    """Return a function of arrays that does what the bound `method` does, and its examples."""
-    estimator, name = method.__self__, method.__name__
-    _check_labels(estimator, name)
-    examples = tuple([_rows(estimator, example) for example in examples])
+def examples_for(method: Any, examples: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Return the examples for an estimator's bound method as arrays."""
+    _check_labels(method.__self__, method.__name__)
+    return tuple([_rows(method.__self__, example) for example in examples])
 
-    @functools.wraps(method)
-    def function(*inputs: Any) -> Any:
-        rows, trace = inputs[0], current_trace()
-        assert trace is not None
-        if xp._backend.arrays.is_plain(rows) and rows.shape.count(None) == 1 and rows.shape[0] is None:
-            # Estimators allocate by `X.shape[0]`, and return a row for each of their input's.
-            trace.unnamed_length = lengths_of(rows._native())[0]  # type: ignore[assignment]
-        is_float = xp._backend.arrays.is_plain(rows) and rows.dtype.kind == "f"
-        moved = _Mover(xp, rows.dtype if is_float else np.dtype(xp._backend.dtypes.default_float()))(estimator)
-        try:
+
+@contextmanager
+def _as_copies(estimators: Sequence[Any], move: _Mover) -> Iterator[None]:
+    """Give estimators the attributes of their copies, since a function finds them wherever it has them."""
+    before, after = [vars(each) for each in estimators], [vars(move(each)) for each in estimators]
+    try:
+        for each, attributes in zip(estimators, after, strict=True):
+            each.__dict__ = attributes
+        yield
+    finally:
+        for each, attributes in zip(estimators, before, strict=True):
+            each.__dict__ = attributes
+
+
+def traced_call(
+    xp: Namespace, f: Kernel, arguments: Sequence[Any], reached: Iterable[Any], inputs: Sequence[Any]
+) -> Any:
+    """Call `f`, with the estimators that it `reached` computing in the precision of its first floating input."""
+    estimators = [each for each in reached if is_estimator(each)]
+    if not estimators:
+        return f(*arguments)
+    floats = [x.dtype for x in inputs if x.dtype.kind == "f"]
+    move = _Mover(xp, floats[0] if floats else np.dtype(xp._backend.dtypes.default_float()))
+    owner = getattr(f, "__self__", None)
+    try:
+        if is_estimator(owner):
             with _dispatching():
-                return getattr(moved, name)(*inputs)
-        except AttributeError:
-            sys.modules["sklearn.utils.validation"].check_is_fitted(estimator)
+                return getattr(move(owner), f.__name__)(*arguments)
+        with _dispatching(), _as_copies(estimators, move):
+            return f(*arguments)
+    except AttributeError:
+        if is_estimator(owner):
+            sys.modules["sklearn.utils.validation"].check_is_fitted(owner)
+        raise
+    except (TypeError, ValueError, UnsupportedError) as failure:
+        if (explanation := _explanation(failure, xp._backend.title)) is None:
             raise
-        except (TypeError, ValueError, UnsupportedError) as failure:
-            if (explanation := _explanation(failure, xp._backend.title)) is None:
-                raise
-            raise explanation from failure
-
-    function.__signature__ = inspect.signature(method)  # type: ignore[attr-defined]
-    return function, examples
+        raise explanation from failure

@@ -16,15 +16,19 @@ def checked_path(path: str | os.PathLike[str] | None, suffix: str) -> Path | Non
 
 
 def replace_files(path: Path, write: Callable[[Path], object]) -> None:
-    """Replace `path` and the files that `write` puts beside it, whole or not at all.
+    """Replace `path` and the files that `write` puts beside it. At no time is there a model that mixes old and new.
 
     A loaded model maps the old weights, and must go on seeing those.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent) as folder:
         write(Path(folder, path.name))
-        for new in sorted(Path(folder).iterdir(), key=lambda each: each.name == path.name):
-            old = path.with_name(new.name)
-            if old.exists():
+        *beside, main = sorted(Path(folder).iterdir(), key=lambda each: each.name == path.name)
+        for new in (*beside, main):
+            if (old := path.with_name(new.name)).exists():
                 shutil.copymode(old, new)
-            new.replace(old)
+        if beside:
+            # Were the process to end midway, the old graph would load with the new weights.
+            path.unlink(missing_ok=True)
+        for new in (*beside, main):
+            new.replace(path.with_name(new.name))

@@ -1,26 +1,29 @@
 """Running a function on nodes, to get its graph."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from xp_keras._core.context import collecting_checks
+from xp_keras._core.context import changed, collecting_checks
 from xp_keras._core.effects import check_holders, tracing_once
-from xp_keras._core.errors import TracingError, error, type_name
+from xp_keras._core.errors import TracingError, error, type_name, warn
 from xp_keras._core.libraries import library_of
 from xp_keras._core.snapshots import Snapshot
-from xp_keras._core.trees import Partition
+from xp_keras._core.trees import Partition, flatten_up_to
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._core.weak import Weak
 from xp_keras._export import estimators
 from xp_keras._export.ports import DynamicAxes, Labels, axis_labels, input_ports, output_names
+from xp_keras._export.probes import Plain
 from xp_keras._graph.checks import INVALID_VALUES, with_check
+from xp_keras._graph.conditions import Condition
 from xp_keras._graph.lengths import lengths_of
-from xp_keras._graph.nodes import Graph, Length, Node
-from xp_keras._graph.patterns import with_softmaxes
-from xp_keras._graph.recording import as_node
+from xp_keras._graph.nodes import Graph, Node
+from xp_keras._graph.patterns import with_fused_ops
+from xp_keras._graph.recording import as_node, record
 from xp_keras._graph.traces import Trace, constant
 
 _Values = NDArray[Any]
@@ -33,20 +36,25 @@ class Program(NamedTuple):
     examples: list[_Values]
     input_names: list[str]
     output_names: list[str]
+    #: The function on NumPy's arrays, unless that could do harm or say nothing.
+    plain: Plain | None
+    #: What the model needs of its dynamic lengths.
+    conditions: list[str]
 
 
 def _inputs(trace: Trace, examples: Sequence[_Values], labels: Sequence[Labels], equal: frozenset[str]) -> None:
     """Give the trace its inputs. Axes that share a label among `equal` share one length."""
-    named: dict[str | None, Length] = {}
+    named: dict[str | None, int | Node] = {}
     for values, own in zip(examples, labels, strict=True):
-        given = [length if label is None else named.get(label) for length, label in zip(values.shape, own, strict=True)]
+        given = [length if label is None else None for length, label in zip(values.shape, own, strict=True)]
         node = Node("input", (), {"labels": own}, values.dtype, tuple(given), is_finite=trace.assume_finite)
-        node.lengths = tuple(
-            [
-                named.setdefault(label, length) if label in equal else length
-                for label, length in zip(own, lengths_of(node), strict=True)
-            ]
-        )
+        lengths = list(lengths_of(node))
+        for axis, label in enumerate(own):
+            if label in equal and (first := named.setdefault(label, lengths[axis])) is not lengths[axis]:
+                differs = record("not_equal", (first, lengths[axis]), {})  # type: ignore[arg-type]
+                trace.conditions.append(Condition(f"equal lengths for all axes with the label {label}", differs, True))
+                lengths[axis] = first
+        node.lengths = tuple(lengths)
         trace.examples[node] = values
 
 
@@ -73,23 +81,8 @@ def trace_function(
     return graph
 
 
-def _with_other_lengths(examples: Sequence[_Values], labels: Sequence[Labels]) -> list[_Values]:
-    """Return stand-ins for the examples, in which each label has grown by an amount of its own."""
-    order = list(dict.fromkeys(label for own in labels for label in own if label))
-    return [
-        np.broadcast_to(
-            np.zeros((), x.dtype),
-            [
-                2 * length + 3 + order.index(label) if label else length
-                for length, label in zip(x.shape, own, strict=True)
-            ],
-        )
-        for x, own in zip(examples, labels, strict=True)
-    ]
-
-
 def _is_output(x: object) -> bool:
-    return type(x) is Weak or library_of(x) is not None
+    return isinstance(x, Weak) or library_of(x) is not None
 
 
 def program_of(
@@ -106,10 +99,8 @@ def program_of(
     if not callable(f):
         advice = " Pass one of its methods, such as predict or transform." if estimators.is_estimator(f) else ""
         raise error(TypeError, f"it takes a function, not {type_name(f)}.{advice}")
-    subject, advice = "the function", "Use xp.shape(x)[0] instead."
     if is_estimator := estimators.is_estimator(owner := getattr(f, "__self__", None)):
-        subject, advice = type(owner).__name__, "Export it for a fixed batch."
-        f, examples = estimators.as_function(xp, f, examples)
+        examples = estimators.examples_for(f, examples)
     given = Partition(examples, library_of, "examples")
     if not given.arrays:
         raise error(ValueError, "the examples must include an array.")
@@ -122,35 +113,44 @@ def program_of(
     where, results = f"export() on {xp._backend.title}", list[Partition]()
     flags: list[Node] = []
 
+    # An estimator's generator is among its attributes, and scikit-learn's code takes long to go through.
+    roots = [("the function", owner if is_estimator else f), ("examples", examples)]
+    snapshot = Snapshot(roots, "torch", follows_code=not is_estimator, reads_large_arrays=False)
+    imports: list[tuple[Any, Array]] = []
+
     def function(*inputs: Array) -> list[Array]:
-        arguments, roots = (
-            given.combine(inputs),
-            [("the function", owner if is_estimator else f), ("examples", examples)],
-        )
-        # An estimator's generator is among its attributes, and scikit-learn's code takes long to go through.
-        snapshot = Snapshot(roots, "torch", follows_code=not is_estimator, reads_large_arrays=False)
-        with collecting_checks(xp) as found:
-            result = Partition(tracing_once(where, xp, snapshot, lambda: f(*arguments)), _is_output, "the result")
+        run = functools.partial(estimators.traced_call, xp, f, given.combine(inputs), snapshot.seen.values(), inputs)
+        with changed(imports=imports), collecting_checks(xp) as found:
+            result = Partition(tracing_once(where, xp, snapshot, run), _is_output, "the result")
         flags[:] = [as_node(flag._native()) for flag in found]
         others = [(place, x) for place, x in enumerate(result.leaves) if not _is_output(x)]
         check_holders(where, "the result", result.node, others)
         results.append(result)
         return result.arrays
 
-    def graph_of(trace: Trace, examples: Sequence[_Values]) -> Graph:
-        return with_check(trace_function(xp, function, trace, examples, labels, equal), flags, INVALID_VALUES)
+    def plain(*inputs: _Values) -> list[Any]:
+        before = snapshot.again()
+        try:
+            leaves = flatten_up_to(results[0].node, f(*given.combine(inputs)))
+        finally:
+            before.restore()
+        return [x for x, traced in zip(leaves, results[0].leaves, strict=True) if _is_output(traced)]
 
-    trace = Trace(assume_finite, narrowed)
-    graph = graph_of(trace, values)
+    trace = Trace(assume_finite, narrowed, is_for_export=True)
+    graph = with_check(trace_function(xp, function, trace, values, labels, equal), flags, INVALID_VALUES)
     if not graph.outputs:
         raise error(ValueError, "the function returned no array.")
-    if trace.has_read_a_length:
-        other = graph_of(Trace(assume_finite, narrowed), _with_other_lengths(values, labels))
-        if other.fingerprint() != graph.fingerprint():
-            raise error(
-                TracingError,
-                f"{subject} cannot be compiled for other lengths, since its graph depends on len() of a dynamic axis. "
-                + advice,
-            )
+    conditions = {each.text: each for each in trace.conditions}
+    for text, condition in conditions.items():
+        graph = with_check(graph, [condition.is_broken], f"it needs {text}")
+    if told := [text for text, condition in conditions.items() if not condition.is_slight]:
+        warn(
+            f"{where}: the function branches on a dynamic length, so the model fails unless {' and '.join(told)}. "
+            "For a model of any length, use xp_keras.cond, xp.where, xp.minimum or xp.maximum."
+        )
     names = [port.name for port in ports]
-    return Program(with_softmaxes(graph), values, names, output_names(results[0].paths(), names))
+    outputs = output_names(results[0].paths(), names)
+    if unprintable := [name for name in (*names, *outputs) if not name.isprintable()]:
+        raise error(ValueError, f"a runtime cannot keep the name {unprintable[0]!r}. Rename that key.")
+    is_judge = not trace.empties and not snapshot.is_written_by(imports)
+    return Program(with_fused_ops(graph), values, names, outputs, plain if is_judge else None, [*conditions])

@@ -14,7 +14,7 @@ import numpy as np
 from xp_keras._graph.failures import may_fail
 from xp_keras._graph.lengths import INDEX, as_length, lengths_of
 from xp_keras._graph.nodes import Graph, Length, Node, ordered, substituted
-from xp_keras._graph.patterns import with_softmaxes
+from xp_keras._graph.patterns import with_fused_ops
 from xp_keras._graph.recording import fill_value, iota, record
 from xp_keras._graph.traces import Trace, constant, counting_positions, current_trace, make
 
@@ -35,11 +35,8 @@ def _copied(node: Node, new: Mapping[Node, Node]) -> Node:
 @contextmanager
 def _body() -> Iterator[None]:
     """Record in a trace of its own, so that a write to an array from outside is refused."""
-    outer = current_trace() or Trace()
-    inner = dataclasses.replace(outer, nodes={})
-    with inner.active():
+    with dataclasses.replace(current_trace() or Trace(), nodes={}).active():
         yield
-    outer.has_read_a_length |= inner.has_read_a_length
 
 
 def _closed(inner: Sequence[Node], inputs: Sequence[Node], *outputs: Sequence[Node]) -> tuple[list[Graph], list[Node]]:
@@ -56,7 +53,7 @@ def _closed(inner: Sequence[Node], inputs: Sequence[Node], *outputs: Sequence[No
         if node not in new:
             new[node] = _copied(node, {x: inside(x) for x in node.sources})
     results = [[inside(x) for x in each] for each in outputs]
-    return [with_softmaxes(Graph([*inputs, *[new[x] for x in closure]], each)) for each in results], closure
+    return [with_fused_ops(Graph([*inputs, *[new[x] for x in closure]], each)) for each in results], closure
 
 
 def _result(source: Node, place: int, like: Node, lengths: Sequence[Length]) -> Node:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from xp_keras._core.context import count_steps
 from xp_keras._core.typing import Kernel
 from xp_keras._graph.nodes import Graph, Node, substituted
 from xp_keras._kernels import host
@@ -24,6 +25,11 @@ def _softmax(x: _Values, axis: int) -> _Values:
 def _mean(x: _Values, axes: tuple[int, ...], keepdims: bool) -> Any:
     # NumPy's own warns about an empty axis.
     return x.sum(axes, keepdims=keepdims) / math.prod([x.shape[axis] for axis in axes])
+
+
+def _layer_norm(x: _Values, epsilon: float) -> Any:
+    centred = x - _mean(x, (-1,), True)
+    return centred / np.sqrt(_mean(np.square(centred), (-1,), True) + epsilon)
 
 
 def _pow(x1: _Values, x2: _Values) -> Any:
@@ -44,6 +50,7 @@ _KERNELS: dict[str, Kernel] = host.KERNELS | {
     "iota": lambda count: np.arange(count, dtype=np.int64),
     "checked": _checked,
     "softmax": _softmax,
+    "layer_norm": _layer_norm,
     "mean": _mean,
     "pow": _pow,
     "erf": lambda x: np.fromiter(map(math.erf, x.ravel().tolist()), x.dtype, x.size).reshape(x.shape),
@@ -71,6 +78,7 @@ def _loop(node: Node, operands: list[Any], step: Step) -> Any:
     (body,), count, (steps, goes_on, *given) = node.bodies, node.parameters["carried"], operands
     carry, rows = given[:count], list[Any]()
     while goes_on and len(rows) < steps:
+        count_steps()
         goes_on, *outputs = evaluate(body, [*carry, *given[count:]], step)
         carry = outputs[:count]
         rows.append(outputs[count:])

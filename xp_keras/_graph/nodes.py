@@ -18,6 +18,7 @@ Length: TypeAlias = "int | Node | None"
 
 _OWN_TRAITS = {
     "softmax": Trait.ACCUMULATES | Trait.APPROXIMATE | Trait.ERASES_SIGN_OF_ZERO,
+    "layer_norm": Trait.ACCUMULATES | Trait.APPROXIMATE | Trait.ERASES_SIGN_OF_ZERO,
     "checked": Trait.MOVES,
     "computed": Trait.MOVES,
     "input": Trait.EXACT,
@@ -36,7 +37,7 @@ class Node:
     - `input`, with a label for each axis of any length, and `constant`, with its `values`;
     - `foreign`, which the user made with an exporter's own library;
     - `length` of its operand's `axis`, and `iota`, which counts up to its operand;
-    - `softmax` along an `axis`, which stands for the five steps that spell it;
+    - `softmax` along an `axis`, and `layer_norm` along the last with an `epsilon`, for the steps that spell them;
     - `checked`, which is its first operand, but makes the model fail if its second, a 0-d flag, is true;
     - `loop` and `cond`, which hold graphs and are no arrays, and the `result` at a `place` of one;
     - `computed`, the result at a `place` of its second operand. That is a decomposition, which is no array, and for
@@ -61,6 +62,10 @@ class Node:
     is_finite: bool = False
     #: What stands for an input or a foreign node in an exporter's library.
     native: Any = None
+    #: The user's file and line that led to it, in an export.
+    line: str = ""
+    #: If it holds sliding windows, what they were taken from.
+    windows: Any = None
     #: Later nodes have greater ones.
     serial: int = field(init=False, default_factory=itertools.count().__next__)
     shape: tuple[int | None, ...] = field(init=False)
@@ -97,9 +102,16 @@ class Node:
     def bodies(self) -> tuple[Graph, ...]:
         return self.parameters.get("bodies", ())  # type: ignore[no-any-return]
 
+    @property
+    def name(self) -> str:
+        """What the names of its ops in a model start with."""
+        return f"{self.origin}@{self.line}/" if self.line else ""
+
     def __repr__(self) -> str:
-        return f"{self.op} of {self.dtype.name} and shape {self.shape}" + (
-            f", in {self.origin}()" if self.origin else ""
+        return (
+            f"{self.op} of {self.dtype.name} and shape {self.shape}"
+            + (f", in {self.origin}()" if self.origin else "")
+            + (f" at {self.line}" if self.line else "")
         )
 
 

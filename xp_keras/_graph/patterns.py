@@ -66,13 +66,39 @@ def _as_softmax(terms: Node, total: Node) -> tuple[Node, int] | None:
     return (x, found[1]) if _reduced_by("max", peak) == (x, found[1]) else None
 
 
-def with_softmaxes(graph: Graph) -> Graph:
-    """Make each softmax one node, unless it matters that the runtimes' op gives 0 for anything below 2e-38."""
+def _mean_of_rows(node: Node) -> Node | None:
+    """Return the operand, if `node` is its mean along the last axis, and keeps that."""
+    found = _reduced_by("mean", node)
+    return found[0] if found is not None and found[1] == len(found[0].shape) - 1 else None
+
+
+def _as_layer_norm(centred: Node, scale: Node) -> tuple[Node, float] | None:
+    """Return `x` and a positive epsilon, for the two sides of `(x - mean(x)) / sqrt(var(x) + epsilon)`."""
+    if centred.op != "subtract" or scale.op != "sqrt" or (shifted := scale.operands[0]).op != "add":
+        return None
+    x, mean = centred.operands
+    variance, epsilon = sorted(shifted.operands, key=lambda each: each.op == "constant")
+    squares, value = _mean_of_rows(variance), fill_value(epsilon)
+    if squares is None or value is None or not value > 0 or lengths_of(shifted) != lengths_of(variance):
+        return None
+    is_variance = squares.op in ("square", "multiply") and set(squares.operands) == {centred}
+    suits = x.dtype == "float32" and x.shape[-1] is not None
+    return (x, float(value)) if is_variance and suits and _mean_of_rows(mean) is x else None
+
+
+def with_fused_ops(graph: Graph) -> Graph:
+    """Make each softmax and each layer norm one node.
+
+    A softmax stays as it is if it matters that the runtimes' op gives 0 for anything below 2e-38.
+    """
     delicate = _with_tiny_values_that_count(graph)
     for node in graph.nodes:
         if node.op == "divide" and node not in delicate and (found := _as_softmax(*node.operands)) is not None:
             node.op, node.parameters = "softmax", {"axis": found[1]}
             node.operands = node.sources = found[:1]
+        elif node.op == "divide" and (norm := _as_layer_norm(*node.operands)) is not None:
+            node.op, node.parameters = "layer_norm", {"epsilon": norm[1]}
+            node.operands = node.sources = norm[:1]
     return Graph(graph.inputs, graph.outputs)
 
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from xp_keras._core.context import changed, context
 from xp_keras._core.dtypes import EXACT
-from xp_keras._core.errors import current_call
+from xp_keras._core.errors import current_call, users_line
 from xp_keras._graph.nodes import Length, Node
 
 
@@ -23,10 +23,12 @@ class Trace:
     narrowed: Mapping[str, str] = field(default_factory=dict)
     #: Each input, with the values of its example.
     examples: dict[Node, NDArray[Any]] = field(default_factory=dict)
-    #: Whether the function took an unknown length for that of the examples.
-    has_read_a_length: bool = False
-    #: What None means in a shape, where the caller knows that.
-    unnamed_length: Node | None = None
+    #: Whether the model is to stand alone. One for `jit` has only the shapes that every backend can compile.
+    is_for_export: bool = False
+    #: What the function has taken for granted of the dynamic lengths.
+    conditions: list[Any] = field(default_factory=list)
+    #: Marks that the function has asked for memory of any contents, which the plain call does not clear.
+    empties: list[None] = field(default_factory=list)
     nodes: dict[Hashable, Node] = field(default_factory=dict)
 
     @contextmanager
@@ -74,6 +76,7 @@ def make(
     if trace is not None and key in trace.nodes:
         return trace.nodes[key]
     node = Node(op, operands, parameters, dtype, lengths, current_call()[0], is_position, is_length)
+    node.line = users_line() if trace is not None and trace.is_for_export else ""
     if trace is not None:
         # What derives from an infinite constant, such as a mask of -inf, keeps its guards.
         node.is_finite = trace.assume_finite and (is_exact or all(x.is_finite for x in operands))

@@ -17,18 +17,18 @@ def jit(
 ) -> Callable[_Parameters, _Result]:
     """Return `f` compiled by its arguments' backend, once for each of their shapes and dtypes. NumPy just calls it.
 
-    With `backend="openvino"`, NumPy arrays go through OpenVINO and come back as NumPy arrays. `narrow=True`
-    lets OpenVINO compute 64-bit dtypes in 32 bits, and `narrow="integers"` only integers. `assume_finite=True`
-    promises it that no NaN or infinity occurs.
+    With `backend="openvino"` or `"onnx"`, NumPy arrays go through OpenVINO or ONNX Runtime, and come back as NumPy
+    arrays. `assume_finite=True` promises those that no NaN or infinity occurs. `narrow=True` lets OpenVINO compute
+    64-bit dtypes in 32 bits, and `narrow="integers"` only integers.
 
     Arrays may be nested in containers, and writes to them reach the caller. All other values are static, and so is
     what `f` reads from closures, globals and objects: it compiles again when one of them has changed.
     """
     if not callable(f):
         raise TypeError(f"jit() takes a function, not {type(f).__name__}.")
-    if backend not in (None, "openvino"):
+    if backend not in (None, "openvino", "onnx"):
         raise ValueError(
-            f"jit() takes backend=None or 'openvino', not {backend!r}. Other backends compile their own arrays."
+            f"jit() takes backend=None, 'openvino' or 'onnx', not {backend!r}. Other backends compile their own arrays."
         )
     if isinstance(narrow, str) and narrow != "integers":
         raise ValueError(f'jit() takes narrow=True, False or "integers", not {narrow!r}.')

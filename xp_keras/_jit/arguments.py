@@ -105,7 +105,7 @@ def _repeats_elements(x: Any) -> bool:
 
 def check_writable(x: Any) -> None:
     if isinstance(x, np.ndarray) and not x.flags.writeable:
-        raise TracingError("jit() on OpenVINO: a write cannot reach a read-only NumPy array. Pass a copy.")
+        raise TracingError("jit(): a write cannot reach a read-only NumPy array. Pass a copy.")
 
 
 def write_back(x: Any, new: Any) -> None:

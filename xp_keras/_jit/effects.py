@@ -10,7 +10,7 @@ from xp_keras._array.array import WrappedArray
 from xp_keras._array.views import Step, are_fixed
 from xp_keras._core.contents import Contents, Place, changes
 from xp_keras._core.reach import Holder, is_open
-from xp_keras._core.trees import Flattened, Path, build, path_text
+from xp_keras._core.trees import Flattened, Path, build, flatten_up_to, path_text
 from xp_keras._core.weak import Weak
 from xp_keras._jit.arguments import laid_out, write_back
 from xp_keras._operands.indexing.layout import Layout
@@ -61,7 +61,7 @@ class Effects:
         flat = Flattened((result, tuple(entries)), _spelled, lambda value: id(value) in places)
         self._node, self._places = flat.node, dict[int, int]()
         for turn, x in enumerate(flat.leaves):
-            if id(x) not in places and (type(x) is Weak or is_output(x)):
+            if id(x) not in places and (isinstance(x, Weak) or is_output(x)):
                 # NumPy's results share no memory.
                 places |= {} if to_host else {id(x): len(pool)}
                 pool.append(x)
@@ -77,7 +77,7 @@ class Effects:
             if isinstance(x, WrappedArray) and x._root()._version:
                 self.writes.append((place, len(pool)))
                 pool.append(x)
-        self.outputs = pool[first_output:]
+        self.outputs, self._output_places = pool[first_output:], range(first_output, len(pool))
         self.result = flat.node[3][0]  # type: ignore[index]
         #: Whether there is nothing to replay, and the leaves of the result are the outputs.
         self.only_returns = [*self._places.values()] == [*range(first_output, len(pool))] and not (
@@ -101,6 +101,11 @@ class Effects:
                 self._views.append((place, bases[id(root)], x._steps))
             elif (layout := x._scattered_layout()) is not None:
                 self._layouts.append((place, layout))
+
+    def outputs_in(self, result: Any) -> list[Any]:
+        """Return what another call's result has for each output, or None."""
+        found = {self._places.get(turn): x for turn, x in enumerate(flatten_up_to(self.result, result))}
+        return [found.get(place) for place in self._output_places]
 
     def keep_apart(self, existing: dict[int, Any]) -> None:
         """Give each call its own copy of the objects and NumPy arrays that the trace made, as the plain call does."""

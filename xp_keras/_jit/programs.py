@@ -37,6 +37,7 @@ class Program:
         self._f, self._spec, self._xp = f, spec, spec.xp
         self._where = f"jit() on {spec.xp._backend.title}"
         self.narrow, self.assume_finite = options
+        self.is_for_numpy = spec.to_host
         # A compiler may trace again later. This also keeps alive what the cache key names by its id.
         self._node, self._snapshot = call.flat.node, call.snapshot
         self._leaves = list(call.flat.leaves)
@@ -87,8 +88,19 @@ class Program:
         outputs, effects.outputs = effects.outputs, []
         finishes = [*map(self._finish_for, outputs)]
         self.effects, self.finishes, self.has_flag = effects, finishes if any(finishes) else [], bool(flags)
-        arrays = [self._xp.asarray(x.wide if type(x) is Weak else x) for x in outputs]
+        arrays = [self._xp.asarray(x.wide if isinstance(x, Weak) else x) for x in outputs]
         return [*arrays, any_of(self._xp, flags)] if flags else arrays
+
+    def on_numpy(self, *inputs: Array) -> list[Any]:
+        """Make the plain call, and return what stands for each output. That is None unless it is in the result."""
+        leaves, before = list(self._leaves), self._snapshot.again()
+        for place, x in zip(self._spec.arrays, inputs, strict=True):
+            leaves[place] = x
+        args, *kwargs = build(self._node, iter(leaves))
+        try:
+            return self.effects.outputs_in(self._f(*args, **dict(*kwargs))) + [None] * self.has_flag
+        finally:
+            before.restore()
 
     def _is_output(self, x: Any, snapshot: Snapshot) -> bool:
         if isinstance(x, (np.ndarray, np.generic)) or (isinstance(x, WrappedArray) and id(x) in snapshot.seen):
@@ -98,7 +110,7 @@ class Program:
 
     def _finish_for(self, output: Any) -> Kernel | None:
         """Return what makes the caller's value of an output of the graph."""
-        if type(output) is Weak:
+        if isinstance(output, Weak):
             return self._number
         if self._spec.to_host:
             return WrappedArray._native
@@ -137,14 +149,11 @@ class Program:
             raise self._left_behind()
 
     def _check_imports(self, snapshot: Snapshot, imports: list[tuple[Any, Array]]) -> None:
-        """In the plain call, an array that is made of a NumPy array may share its memory."""
-        outside = [x for x in snapshot.arrays if isinstance(x, np.ndarray)]
-        for values, x in imports:
-            if x._version and any([np.may_share_memory(values, each) for each in outside]):
-                raise TracingError(
-                    f"{self._where}: a write cannot reach a NumPy array that was made outside it. Pass that as an "
-                    "argument, or write to xp.asarray(x, copy=True) and return that."
-                )
+        if snapshot.is_written_by(imports):
+            raise TracingError(
+                f"{self._where}: a write cannot reach a NumPy array that was made outside it. Pass that as an "
+                "argument, or write to xp.asarray(x, copy=True) and return that."
+            )
 
     def _check_registered(self, registered: list[Snapshot]) -> None:
         """Only a change of its own attributes can be made again on an object whose parts we do not know."""

@@ -1,5 +1,6 @@
 """From the leaves of a call's arguments to the inputs of its graph, and to the key under which that is cached."""
 
+import importlib
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -31,6 +32,10 @@ def _objects(static: Any) -> list[Any]:
     return [] if type(static) in ATOMS else [static]
 
 
+def _namespace_of(backend: str) -> Namespace:
+    return importlib.import_module("xp_keras.onnx._traced") if backend == "onnx" else namespace_named(backend)
+
+
 class InputSpec:
     """What the types of the leaves decide: which are inputs, and whose compiler takes them."""
 
@@ -47,7 +52,7 @@ class InputSpec:
         self.atoms_at = [place for place, x in enumerate(leaves) if type(x) in ATOMS]
         self.objects = sorted(set(range(len(leaves))).difference(self.arrays, self.atoms_at))
         source = common_namespace(*others) if others else namespace_named("numpy")
-        target = source if backend is None or not self.arrays else namespace_named(backend)
+        target = source if backend is None or not self.arrays else _namespace_of(backend)
         if source is not target and others:
             raise TypeError(
                 f"jit(backend={backend!r}) takes NumPy arrays, not those of {source.__name__}. Use to_numpy."

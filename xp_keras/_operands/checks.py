@@ -7,15 +7,36 @@ from xp_keras._core.context import context, pending_checks
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.typing import Array, Namespace
 
+_KEEP_THE_SHAPE = "Keep the shape fixed with xp.where"
+
+
+def _depends_on_values(way_out: str) -> TracingError:
+    return error(
+        TracingError,
+        "this cannot be compiled, since the result's shape depends on the values, and a traced array has none. "
+        f"{way_out}, or call this outside the compiled or mapped function.",
+    )
+
 
 def require_concrete(xp: Namespace, x: Array) -> None:
-    """Raise unless `x` has values, for a function whose result's shape depends on them."""
+    """Raise unless `x` has values, for a function that has to read them."""
     if not xp._backend.tracing.is_concrete(x):
-        raise error(
-            TracingError,
-            "this cannot be compiled, since the result's shape depends on the values, and a traced array has none. "
-            "Keep the shape fixed with xp.where, or call this outside the compiled or mapped function.",
-        )
+        raise _depends_on_values(_KEEP_THE_SHAPE)
+
+
+def require_open_shape(xp: Namespace, x: Array, way_out: str = _KEEP_THE_SHAPE) -> None:
+    """Raise unless a result's shape can depend on the values of `x`, as it also can in a model."""
+    if not xp._backend.tracing.may_size_a_result(x):
+        raise _depends_on_values(way_out)
+
+
+def refuse_if(xp: Namespace, is_wrong: bool | Array, kind: type[Exception], message: str) -> None:
+    """Raise for a test of lengths that holds. If they are unknown, the model fails when it runs."""
+    if not isinstance(is_wrong, bool):
+        if xp._backend.tracing.has_symbols():
+            check_later(xp, lambda: is_wrong)
+    elif is_wrong:
+        raise error(kind, message)
 
 
 def can_check(xp: Namespace, x: Array) -> bool:

@@ -54,8 +54,8 @@ def operand(xp: Namespace, x: Array, dtype: DType = None) -> Array:
     backend = xp._backend
     if backend.arrays.is_plain(x) and x.dtype in backend.dtypes.names:
         return x
-    x = x if type(x) is Weak else _array_or_scalar(xp, x)
-    if type(x) not in SCALAR_RANK and type(x) is not Weak:
+    x = x if isinstance(x, Weak) else _array_or_scalar(xp, x)
+    if type(x) not in SCALAR_RANK and not isinstance(x, Weak):
         return x
     if dtype is not None and rank_of(x) > 1 and dtype_name(xp, dtype) in ("float64", "complex128"):
         return xp.asarray(x, dtype="float64" if rank_of(x) == 2 else "complex128")
@@ -163,8 +163,8 @@ def beside_arrays(xp: Namespace, values: Sequence[Any], dtype: DType = None) -> 
 def arrays_and_scalars(xp: Namespace, values: Sequence[object]) -> list[Any]:
     """Check `values`, and return each as the namespace's array or as a Python scalar."""
     given = beside_arrays(xp, values)
-    checked = [x if type(x) is Weak else _array_or_scalar(xp, x) for x in given]
-    if Weak in [type(x) for x in checked]:
+    checked = [x if isinstance(x, Weak) else _array_or_scalar(xp, x) for x in given]
+    if any([isinstance(x, Weak) for x in checked]):
         checked = [_array_or_scalar(xp, x) for x in beside(xp, checked)]
     return xp._backend.arrays.together(checked)
 

@@ -9,6 +9,7 @@ import numpy as np
 from xp_keras._array.array import WrappedArray
 from xp_keras._core.context import context
 from xp_keras._core.errors import TracingError, no_values
+from xp_keras._core.symbols import is_asked_by_a_user, symbolic_shape
 from xp_keras._core.transformations import Followed, ForeignFunctionError, lost_gradient, lost_write
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._tracers.binding import Tracer, Value, settled
@@ -28,6 +29,11 @@ class FollowedArray(WrappedArray, Followed):
 
     def _is_from_this_trace(self) -> bool:
         return self._scope is context.staging
+
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        shape = tuple(self._value.shape)
+        return symbolic_shape(self) if None in shape and is_asked_by_a_user() else shape
 
     def _has_gradient(self) -> bool:
         return type(settled(self._native())) is Tracer

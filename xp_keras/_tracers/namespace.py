@@ -30,7 +30,7 @@ from xp_keras._tracers import binding
 from xp_keras._tracers.array import FollowedArray
 from xp_keras._tracers.binding import Tracer, bind, in_base, settled, with_lengths
 from xp_keras._tracers.operations import IOTA, MOVE
-from xp_keras._tracers.tape import kept, kept_tensor, may_be_differentiated
+from xp_keras._tracers.tape import Tape, kept, kept_tensor, may_be_differentiated
 from xp_keras._tracers.transformations import OwnTransformations
 from xp_keras._tracers.writes import WRITE_RULES
 
@@ -50,7 +50,7 @@ class _Arrays(BoxedArrays):
     def adopt(self, x: object) -> Array | None:
         if type(x) is self.array_type:
             return x
-        if type(x) is Weak:
+        if isinstance(x, Weak):
             return self.adopt(x.astype())
         if type(x) is float or type(x) is int or (array := self._own.adopt(x)) is None:
             return None
@@ -150,6 +150,24 @@ class _Tracing(Tracing):
     def bounds(self, x: Array) -> tuple[int, Dim] | None:
         found = None if type(value := x._native()) is Tracer else self._own.bounds(value)
         return found if found is None or isinstance(found[1], int) else (found[0], self._box(found[1]))
+
+    def has_symbols(self) -> bool:
+        return self._own.has_symbols()
+
+    def decided(self, test: Array) -> bool | None:
+        return None if type(value := settled(test._native())) is Tracer else self._own.decided(value)
+
+    def labels_of(self, length: Array) -> frozenset[str]:
+        return frozenset() if type(value := length._native()) is Tracer else self._own.labels_of(value)
+
+    def formula_of(self, length: Array) -> str:
+        return super().formula_of(length) if type(x := length._native()) is Tracer else self._own.formula_of(x)
+
+    def may_size_a_result(self, x: Array) -> bool:
+        value = settled(x._native())
+        while type(value) is Tracer and type(value.trace) is Tape:
+            value = settled(value.value)
+        return type(value) is not Tracer and self._own.may_size_a_result(value)
 
     def index_arithmetic(self) -> AbstractContextManager[object]:
         return changed(are_positions=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
 
-from xp_keras._core.context import changed
+from xp_keras._core.context import changed, count_steps
 from xp_keras._core.typing import Array, Device, Dim, Namespace
 from xp_keras._operands.rows import rows_of, stacked
 from xp_keras._tracers.binding import Operation, Parameters, Tracer, Value, Values, bind, with_lengths
@@ -62,6 +62,7 @@ def _scan(base: Namespace, *values: Array, body: Body, parts: tuple[int, int], l
     own = base._backend.transformations
     if own.is_compiling():
         return tuple(chain(*own.scan(step, init, xs, length, reverse)))
+    count_steps(length)
     outputs = []
     for rows in rows_of(base, xs, length, reverse):
         init, ys = step(init, rows)
@@ -75,6 +76,7 @@ def _while_loop(base: Namespace, *values: Array, test: Body, body: Body, parts: 
     while not own.is_compiling() and base._backend.tracing.is_concrete(goes_on := test(*for_test, *carry)[0]):
         if not goes_on:
             return tuple(carry)
+        count_steps()
         carry = body(*for_body, *carry)
     return tuple(own.while_loop(lambda now: test(*for_test, *now)[0], lambda now: body(*for_body, *now), carry))
 

@@ -29,12 +29,12 @@ def is_array(x: object) -> bool:
 
 def is_number(x: Any) -> bool:
     """Whether `x` is a Python number, or what stands for one in compiled code."""
-    return type(x) in NUMBERS or type(x) is Weak or (getattr(x, "weak_type", False) and not x.shape)
+    return type(x) in NUMBERS or isinstance(x, Weak) or (getattr(x, "weak_type", False) and not x.shape)
 
 
 def is_data(x: object) -> bool:
     """Whether a leaf is an array or a number. Any other is static."""
-    return type(x) is Weak or type(x) in NUMBERS or is_array(x)
+    return isinstance(x, Weak) or type(x) in NUMBERS or is_array(x)
 
 
 def _computing(xp: Namespace) -> Namespace:
@@ -55,7 +55,7 @@ class Call:
 
     def meet(self, leaves: Iterable[Any]) -> None:
         """Note more leaves. They may be the first to show the backend, if only a closure had its arrays."""
-        arrays = [x.wide if type(x) is Weak else x for x in leaves if type(x) is Weak or is_array(x)]
+        arrays = [x.wide if isinstance(x, Weak) else x for x in leaves if isinstance(x, Weak) or is_array(x)]
         others = [x for x in (self._first, *arrays) if x is not None and not isinstance(x, _NUMPYS)]
         if others:
             self.callers = common_namespace(*others)
@@ -99,7 +99,7 @@ class Call:
         return namespace_or_none(x)._backend.dtypes.names.get(x.dtype, "")  # type: ignore[union-attr]
 
     def type_text(self, x: Any) -> str:
-        if type(x) in NUMBERS or type(x) is Weak:
+        if type(x) in NUMBERS or isinstance(x, Weak):
             return f"a Python {NUMBERS[rank_of(x)].__name__}"
         return f"{self.dtype_name(x)} of shape {tuple(x.shape)}" if is_array(x) else repr(x)
 
@@ -179,7 +179,7 @@ class Call:
 
 def number_rank(x: Any) -> int:
     """`rank_of`, also for JAX's weak arrays."""
-    return rank_of(x) if type(x) in NUMBERS or type(x) is Weak else "bifc".index(x.dtype.kind)
+    return rank_of(x) if type(x) in NUMBERS or isinstance(x, Weak) else "bifc".index(x.dtype.kind)
 
 
 def copied(x: Any) -> Any:

@@ -102,10 +102,10 @@ def _differentiated(
             found = described_value(result)
             raise call.error(TypeError, f"with has_aux=True, the function must return a pair, not {found}.")
         value, aux = result if has_aux else (result, None)
-        aux = Partition(aux, lambda x: is_array(x) or type(x) is Weak, "aux")
+        aux = Partition(aux, lambda x: is_array(x) or isinstance(x, Weak), "aux")
         call.check_holders("aux", aux.node, aux.leaves)
         outputs[:] = value, aux
-        others = [inner.array(x.wide if type(x) is Weak else x) for x in aux.arrays]
+        others = [inner.array(x.wide if isinstance(x, Weak) else x) for x in aux.arrays]
         return [_scalar(inner, value)], [*others, *map(inner.array, flags)]
 
     inputs = [x for place, each in parts.items() for x in _inputs(call, place, each)]
@@ -118,7 +118,7 @@ def _differentiated(
     if context.bodies != bodies:
         _check_for_nan(call, number, found, checks)
     passed = [
-        call.number(call.array(call.returned(x))) if type(like) is Weak else call.returned(x, like)
+        call.number(call.array(call.returned(x))) if isinstance(like, Weak) else call.returned(x, like)
         for x, like in zip(others, aux.arrays, strict=False)
     ]
     gradients = tuple(arguments_of(call, found).values())

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from xp_keras._core.context import collecting_checks, is_only_for_types, pending_checks
+from xp_keras._core.context import collecting_checks, count_steps, is_only_for_types, pending_checks
 from xp_keras._core.effects import library_name
 from xp_keras._core.shapes import as_length, length_of, shape_of
 from xp_keras._core.snapshots import Snapshot
@@ -157,6 +157,7 @@ def scan(f: Kernel, init: Any, xs: Any, length: Any, reverse: bool) -> Any:
         return _scan_of_no_steps(call, f, init, inputs)
     if not isinstance(steps, int) or call.is_compiling():
         return _compiled_scan(call, f, init, inputs, steps, reverse)
+    count_steps(steps)
     rows, renewed = _rows(call, inputs, steps, reverse), carry.renewed
     now, y = _pair(call, f(renewed(init), next(rows)))
     now, outputs = renewed(now), Template(call, y, "the output", _OUTPUTS)
@@ -230,5 +231,6 @@ def while_loop(cond_fun: Kernel, body_fun: Kernel, init: Any) -> Any:
             return now
         if is_only_for_types(call.xp):
             break
+        count_steps()
         now = renewed(body_fun(now))
     return _compiled_while_loop(call, cond_fun, body_fun, now)

@@ -9,6 +9,7 @@ import numpy as np
 from xp_keras._array.backend import BoxedKernels
 from xp_keras._backends.onnx.rules import RULES
 from xp_keras._backends.recording.array import RecordingArray
+from xp_keras._backends.recording.compiling import RecordingCompiler
 from xp_keras._backends.recording.kernels import bitcast, recording
 from xp_keras._backends.recording.parts import RecordingArrays, RecordingTracing
 from xp_keras._backends.recording.transformations import RecordingTransformations
@@ -16,8 +17,9 @@ from xp_keras._core.backend import Backend, Dtypes
 from xp_keras._core.dtypes import BITS
 from xp_keras._core.typing import Array
 from xp_keras._export.files import checked_path
-from xp_keras._export.onnx.exporting import export_model
-from xp_keras._export.onnx.models import LOWERINGS
+from xp_keras._export.onnx.exporting import compiled_graph, export_model
+from xp_keras._export.onnx.models import LOWERINGS, OPSET, checked_opset
+from xp_keras._export.progress import progress_bar
 from xp_keras._export.tracing import program_of
 from xp_keras._graph.traces import current_trace
 
@@ -45,12 +47,17 @@ class OnnxArrays(RecordingArrays):
         return x._snapshot()
 
 
+class OnnxCompiler(RecordingCompiler):
+    runner = staticmethod(compiled_graph)
+
+
 def export(
     f: Callable[..., Any],
     *examples: Any,
     dynamic_batch: bool = False,
     dynamic_axes: Mapping[Any, Mapping[int, str]] | None = None,
     assume_finite: bool = False,
+    opset: int = OPSET,
     check: bool = True,
     path: str | os.PathLike[str] | None = None,
 ) -> Any:
@@ -62,19 +69,21 @@ def export(
     With `dynamic_batch`, the first axis of the first array, and of each array as long as it, may have any length.
     `dynamic_axes={"x": {0: "batch", 1: "tokens"}}` opens any axis; equal labels are equal lengths.
     `assume_finite=True` promises that no NaN or infinity occurs, and drops the guards for them.
-    Unless `check=False`, ONNX Runtime runs the model on the examples, and it is refused if the results are not NumPy's.
+    `opset` is 17 or more.
+    Unless `check=False`, the model is refused if on the examples, or on others like them, it differs from `f`.
     """
-    target = checked_path(path, ".onnx")
-    program = program_of(
-        OnnxArray._xp,
-        f,
-        examples,
-        dynamic_batch=dynamic_batch,
-        dynamic_axes=dynamic_axes,
-        assume_finite=assume_finite,
-        narrowed={},
-    )
-    return export_model(program, check=check, path=target)
+    target, opset = checked_path(path, ".onnx"), checked_opset(opset)
+    with progress_bar() as progress:
+        program = program_of(
+            OnnxArray._xp,
+            f,
+            examples,
+            dynamic_batch=dynamic_batch,
+            dynamic_axes=dynamic_axes,
+            assume_finite=assume_finite,
+            narrowed={},
+        )
+        return export_model(program, opset, progress, check=check, path=target)
 
 
 BACKEND = Backend(
@@ -84,5 +93,6 @@ BACKEND = Backend(
     BoxedKernels(OnnxArray, {name: recording(name) for name in LOWERINGS} | {"bitcast": bitcast}),
     RULES,
     tracing=RecordingTracing(OnnxArray),
+    compiler=OnnxCompiler(OnnxArray),
     transformations=RecordingTransformations(OnnxArray),
 )

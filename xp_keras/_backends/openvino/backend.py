@@ -1,7 +1,7 @@
 """OpenVINO's tensors, nodes and dtypes."""
 
 import os
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -15,26 +15,27 @@ from xp_keras._backends.openvino.eager import merge_axes
 from xp_keras._backends.openvino.kernels import KERNELS
 from xp_keras._backends.openvino.rules import RULES
 from xp_keras._backends.recording.array import RecordingArray
+from xp_keras._backends.recording.compiling import RecordingCompiler
 from xp_keras._backends.recording.kernels import is_traced
 from xp_keras._backends.recording.parts import RecordingArrays, RecordingTracing
 from xp_keras._backends.recording.transformations import RecordingTransformations
-from xp_keras._core.backend import Backend, Compiler, Devices, Program
+from xp_keras._core.backend import Backend, Devices, Program
 from xp_keras._core.context import context
 from xp_keras._core.dtypes import BITS, COMPLEX
 from xp_keras._core.errors import UnsupportedError, error
 from xp_keras._core.libraries import held_by_keras
 from xp_keras._core.typing import Array, Device, DType, Kernel
 from xp_keras._export.files import checked_path
-from xp_keras._export.openvino.compiling import CompiledGraph
+from xp_keras._export.openvino.compiling import compiled_graph
 from xp_keras._export.openvino.exporting import export_model
 from xp_keras._export.openvino.lowering import result_name
 from xp_keras._export.openvino.narrowing import narrowed_dtypes
 from xp_keras._export.openvino.nodes_of_users import from_output, to_output
 from xp_keras._export.openvino.runtime import as_tensor, execute_elementwise, tensor_values
 from xp_keras._export.openvino.terms import Term
-from xp_keras._export.tracing import program_of, trace_function
+from xp_keras._export.progress import progress_bar
+from xp_keras._export.tracing import program_of
 from xp_keras._graph.nodes import Node
-from xp_keras._graph.patterns import with_softmaxes
 from xp_keras._graph.recording import as_node
 from xp_keras._graph.traces import Trace, current_trace
 from xp_keras._primitives.primitive import PRIMITIVES
@@ -89,19 +90,11 @@ class OpenVinoDevices(Devices):
         return super().check("cpu" if device == "CPU" else device)
 
 
-class OpenVinoCompiler(Compiler):
-    def signature(self, arrays: Sequence[Array]) -> Hashable:
-        values = [x._value for x in arrays]
-        if current_trace() is not None or Node in map(type, values):
-            return None
-        return _DTYPES.default_float(), *[(x.shape, x.dtype) for x in values]
+class OpenVinoCompiler(RecordingCompiler):
+    runner = staticmethod(compiled_graph)
 
-    def compile(self, program: Program, examples: Sequence[Array]) -> Kernel:
-        narrowed = narrowed_dtypes(program.narrow)
-        trace = Trace(program.assume_finite, narrowed)
-        graph = trace_function(OpenVinoArray._xp, program, trace, unboxed(tuple(examples)))
-        compiled = CompiledGraph(with_softmaxes(graph), narrowed)
-        return lambda *arrays: [*map(OpenVinoArray, compiled([x._native() for x in arrays]))]
+    def narrowed(self, program: Program) -> dict[str, str]:
+        return narrowed_dtypes(program.narrow)
 
 
 class OpenVinoKernels(BoxedKernels):
@@ -159,19 +152,20 @@ def export(
     `dynamic_axes={"x": {0: "batch", 1: "tokens"}}` opens any axis; equal labels are equal lengths.
     `narrow=True` accepts that 64-bit dtypes are computed in 32 bits, and `narrow="integers"` only for integers.
     `assume_finite=True` promises that no NaN or infinity occurs, and drops the guards for them.
-    Unless `check=False`, the model is run on the examples, and refused if its results are not NumPy's.
+    Unless `check=False`, the model is refused if on the examples, or on others like them, it differs from `f`.
     """
     target, narrowed = checked_path(path, ".xml"), narrowed_dtypes(narrow)
-    program = program_of(
-        OpenVinoArray._xp,
-        f,
-        examples,
-        dynamic_batch=dynamic_batch,
-        dynamic_axes=dynamic_axes,
-        assume_finite=assume_finite,
-        narrowed=narrowed,
-    )
-    return export_model(program, narrowed, check=check, path=target)
+    with progress_bar() as progress:
+        program = program_of(
+            OpenVinoArray._xp,
+            f,
+            examples,
+            dynamic_batch=dynamic_batch,
+            dynamic_axes=dynamic_axes,
+            assume_finite=assume_finite,
+            narrowed=narrowed,
+        )
+        return export_model(program, narrowed, progress, check=check, path=target)
 
 
 BACKEND = Backend(
@@ -182,6 +176,6 @@ BACKEND = Backend(
     RULES,
     OpenVinoDevices(),
     RecordingTracing(OpenVinoArray),
-    OpenVinoCompiler(),
+    OpenVinoCompiler(OpenVinoArray),
     transformations=RecordingTransformations(OpenVinoArray),
 )

@@ -4,15 +4,8 @@ from typing import Any
 
 from xp_keras._array.array import WrappedArray
 from xp_keras._backends.recording.memory import HostMemory
-from xp_keras._graph.evaluation import depends_on_values, evaluate
-from xp_keras._graph.lengths import lengths_of
-from xp_keras._graph.nodes import Graph, Node, ordered
-from xp_keras._graph.traces import Trace, current_trace
-
-
-def _is_of(trace: Trace, length: Node) -> bool:
-    """Whether a length needs no input of a loop's body."""
-    return all(node.op != "input" or node in trace.examples for node in ordered([length]))
+from xp_keras._core.symbols import is_asked_by_a_user, symbolic_shape
+from xp_keras._graph.traces import current_trace
 
 
 class RecordingArray(WrappedArray):
@@ -31,11 +24,8 @@ class RecordingArray(WrappedArray):
         trace = current_trace()
         return trace is None or self._trace is trace
 
-    def _unknown_length(self) -> int:
-        """Return the length that the first axis has for the trace's examples."""
-        trace, length = self._trace, lengths_of(self._native())[0]
-        assert isinstance(length, Node)
-        if trace is None or depends_on_values(length) or not _is_of(trace, length):
-            return super()._unknown_length()
-        trace.has_read_a_length = True
-        return int(evaluate(Graph(list(trace.examples), [length]), list(trace.examples.values()))[0])
+    @property
+    def shape(self) -> tuple[Any, ...]:
+        """The length of each axis. In a model, a dynamic one is a symbol."""
+        shape: tuple[Any, ...] = self._value.shape
+        return symbolic_shape(self) if None in shape and is_asked_by_a_user() else shape

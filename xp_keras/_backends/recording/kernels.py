@@ -8,6 +8,7 @@ from xp_keras._array.ownership import unboxed
 from xp_keras._core.dtypes import INTEGRAL
 from xp_keras._core.errors import UnsupportedError, error
 from xp_keras._core.typing import Array, Kernel
+from xp_keras._graph import windows
 from xp_keras._graph.evaluation import compute
 from xp_keras._graph.nodes import Node
 from xp_keras._graph.recording import as_node, known_values, record
@@ -45,7 +46,12 @@ def recorded(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any]
     parameters = {name: with_numbers(value) for name, value in parameters.items()}
     if not is_traced((*values, *parameters.values())):
         return compute(primitive, values, parameters)
-    return held(record(primitive, [as_node(x) for x in values], parameters))
+    nodes = [as_node(x) for x in values]
+    return held((primitive == "slice" and windows.sliced(*nodes, **parameters)) or record(primitive, nodes, parameters))
+
+
+def recorded_windows(x: Node, axis: int, width: int) -> Any:
+    return held(windows.all_of(x, axis, width))
 
 
 def recording(primitive: str) -> Kernel:

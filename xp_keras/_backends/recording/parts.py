@@ -16,7 +16,7 @@ from xp_keras._core.errors import no_values
 from xp_keras._core.shapes import is_known
 from xp_keras._core.transformations import checked_in_another_thread
 from xp_keras._core.typing import Array, Device, Dim, DType, Scalar, Shape
-from xp_keras._graph import lengths, recording
+from xp_keras._graph import conditions, lengths, recording
 from xp_keras._graph.nodes import Node
 from xp_keras._graph.traces import ACTIVE, counting_positions, current_trace
 
@@ -45,6 +45,8 @@ class RecordingArrays(BoxedArrays):
         return self.array_type(recording.filled(np.array(value, dtype), shape))
 
     def empty(self, shape: Shape, dtype: DType, device: Device) -> Array:
+        if (trace := current_trace()) is not None:
+            trace.empties.append(None)
         # The system clears new memory only when it is first touched.
         return self.array_type(np.zeros(shape, dtype)) if is_known(*shape) else super().empty(shape, dtype, device)
 
@@ -84,9 +86,21 @@ class RecordingTracing(Tracing):
         if ACTIVE and current_trace() is None and not self.is_concrete(is_wrong()):
             raise checked_in_another_thread()
 
-    def unnamed_length(self) -> Array | None:
+    def has_symbols(self) -> bool:
         trace = current_trace()
-        return None if trace is None or trace.unnamed_length is None else self._box(trace.unnamed_length)
+        return trace is not None and trace.is_for_export
+
+    def decided(self, test: Array) -> bool | None:
+        trace, value = current_trace(), test._native()
+        if type(value) is not Node:
+            return bool(value)
+        return conditions.decided(trace, value) if trace is not None and trace.is_for_export else None
+
+    def labels_of(self, length: Array) -> frozenset[str]:
+        return conditions.labels_in(recording.as_node(length._native()))
+
+    def formula_of(self, length: Array) -> str:
+        return conditions.formula(recording.as_node(length._native()))
 
     def index_arithmetic(self) -> AbstractContextManager[object]:
         return counting_positions()

@@ -1,9 +1,9 @@
 """The rows that such backends share. A model has no complex type, so a traced complex array is a pair of real ones."""
 
-from xp_keras._backends.recording.kernels import NoOp, recording, traced
+from xp_keras._backends.recording.kernels import NoOp, recorded_windows, recording, traced
 from xp_keras._backends.recording.linalg.kernels import DECOMPOSITIONS, InSteps
-from xp_keras._core.dtypes import COMPLEX, FULL_FLOAT, REAL
-from xp_keras._core.rules import Correction, Hole
+from xp_keras._core.dtypes import ALL, COMPLEX, FULL_FLOAT, REAL
+from xp_keras._core.rules import Correction, Hole, Speed
 from xp_keras._core.typing import Array, DType
 from xp_keras._derived import complex_math, floats, fourier, movement, pairs
 from xp_keras._kernels.host import SQUARE_ROOT, takes_square_root
@@ -12,7 +12,6 @@ from xp_keras._rules.fixes import ByParts, Correct, Derive, Use
 
 _PAIRS = "a model has no complex type"
 _NO_DECOMPOSITIONS = "a model has no decompositions"
-_WITHOUT_PAIRS = "acos acosh asin asinh atan atanh tan tanh pow bitcast"
 
 
 def _becomes_complex(x: Array, *, dtype: DType) -> bool:
@@ -48,12 +47,20 @@ GRAPH_RULES = (
         Hole(name, FULL_FLOAT | COMPLEX, Use(recording(name)), _PAIRS, when=traced)
         for name in ("complex", "real", "imag")
     ),
-    Hole(with_trait(Trait.MOVES | Trait.LINEAR, without="bitcast"), COMPLEX, ByParts(), _PAIRS, when=traced),
+    Speed(
+        "windows", ALL, Use(recorded_windows), "a later slice can leave windows out before they are built", when=traced
+    ),
+    Hole(
+        with_trait(Trait.MOVES | Trait.LINEAR, without="bitcast") + " windows", COMPLEX, ByParts(), _PAIRS, when=traced
+    ),
     Hole("astype", REAL | {"bool"}, Derive(pairs.astype), _PAIRS, when=_becomes_complex),
     *(Hole(name, COMPLEX, Derive(getattr(pairs, name)), _PAIRS, when=traced) for name in pairs.PRIMITIVES),
+    *(Hole(name, COMPLEX, Derive(getattr(pairs, name)), _PAIRS, when=traced) for name in pairs.IN_A_QUADRANT),
+    *(Hole(name, COMPLEX, Correct(getattr(complex_math, name)), _PAIRS, when=traced) for name in pairs.IN_A_QUADRANT),
+    Hole("pow", COMPLEX, Correct(complex_math.pow_at_zero), _PAIRS, when=traced),
     *(
         Hole(name, COMPLEX, Derive(getattr(complex_math, name)), _PAIRS, when=traced)
-        for name in "divide exp log sin cos sinh cosh".split()
+        for name in "divide exp log sin cos sinh cosh tan asin atan".split()
     ),
     Hole("prod", COMPLEX, Derive(movement.prod_by_scan), _PAIRS, when=traced),
     Hole("abs", COMPLEX, Derive(complex_math.modulus), _PAIRS, when=traced),
@@ -64,7 +71,7 @@ GRAPH_RULES = (
         for name in ("fftn", "rfft")
     ),
     *(Hole(name, COMPLEX, Derive(getattr(fourier, name)), _PAIRS, when=traced) for name in ("ifftn", "irfft")),
-    Hole(_WITHOUT_PAIRS, COMPLEX, NoOp(), _PAIRS, when=traced),
+    Hole("bitcast", COMPLEX, NoOp(), _PAIRS, when=traced),
     Hole(DECOMPOSITIONS, FULL_FLOAT | COMPLEX, InSteps(), _NO_DECOMPOSITIONS, when=traced),
     Hole("eig", FULL_FLOAT | COMPLEX, NoOp(), _NO_DECOMPOSITIONS, when=traced),
 )

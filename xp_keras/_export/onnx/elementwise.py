@@ -116,8 +116,7 @@ LOWERINGS: dict[str, Kernel] = {
     "divide": _scaling("Div"),
     "not_equal": lambda x1, x2: ~x1.equals(x2),
     "isfinite": lambda x: x.op("Abs") < math.inf,
-    # Runtimes look for Pow in a layer norm.
-    "square": lambda x: x.op("Pow", 2) if x.is_float else x * x,
+    "square": lambda x: x * x,
     "sign": _sign,
     "fmod": _plain("Mod", fmod=1),
     "remainder": lambda x1, x2: x1.op("Mod", _divisor(x2)[1]),

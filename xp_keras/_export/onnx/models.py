@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from onnx import TensorProto, helper
+from onnx import TensorProto, defs, helper
 
 from xp_keras._core.dtypes import COMPLEX, REAL_PART
 from xp_keras._core.errors import UnsupportedError, error
+from xp_keras._core.shapes import as_integer
 from xp_keras._export.onnx import elementwise, structural
 from xp_keras._export.onnx.values import Builder, Value
 from xp_keras._export.ports import to_port
@@ -16,7 +17,7 @@ from xp_keras._graph.nodes import Graph, Length, Node, substituted
 from xp_keras._graph.patterns import with_signed_zeros
 
 LOWERINGS = elementwise.LOWERINGS | structural.LOWERINGS
-_OPSET = helper.make_opsetid("", 21)
+OPSET, _LEAST_OPSET = 21, 17
 #: The limit of a protocol buffer, less room for the nodes.
 _MOST_BYTES = 2**31 - 2**24
 
@@ -80,6 +81,7 @@ def _graph_of(
 ) -> Any:
     signed_zeros, results = with_signed_zeros(graph, of_outputs=True), {}
     for node in graph.nodes:
+        builder.origin = node.name
         if node.op == "constant":
             values[node] = replace(builder.constant(to_port(node.values)), is_finite=node.is_finite)
         elif node.bodies:
@@ -102,10 +104,17 @@ def _names_read(nodes: Sequence[Any]) -> set[str]:
     return {name for node in nodes for name in node.input}.union(*[_names_read(body.node) for body in bodies])
 
 
-def model_of(graph: Graph, input_names: Sequence[str], output_names: Sequence[str]) -> Any:
+def checked_opset(opset: Any) -> int:
+    newest = defs.onnx_opset_version()
+    if not _LEAST_OPSET <= as_integer(opset, "opset") <= newest:
+        raise error(ValueError, f"opset must be from {_LEAST_OPSET} to {newest}, not {opset}.")
+    return int(opset)
+
+
+def model_of(graph: Graph, input_names: Sequence[str], output_names: Sequence[str], opset: int) -> Any:
     if sum([node.values.nbytes for node in graph.all_nodes() if node.op == "constant"]) > _MOST_BYTES:
         raise error(UnsupportedError, "one ONNX file holds at most 2 GB. Pass some of the weights as arguments.")
-    builder = Builder([*input_names, *output_names])
+    builder = Builder([*input_names, *output_names], opset)
     labels = {
         length: label
         for node in graph.inputs
@@ -115,6 +124,7 @@ def model_of(graph: Graph, input_names: Sequence[str], output_names: Sequence[st
     inputs = [_port(name, node, labels) for name, node in zip(input_names, graph.inputs, strict=True)]
     values = _inputs(builder, graph.inputs, input_names)
     proto = _graph_of(builder, graph, values, "xp_keras", inputs, output_names, labels)
+    imports = [helper.make_opsetid("", opset)]
     return helper.make_model(
-        proto, opset_imports=[_OPSET], ir_version=helper.find_min_ir_version_for([_OPSET]), producer_name="xp_keras"
+        proto, opset_imports=imports, ir_version=helper.find_min_ir_version_for(imports), producer_name="xp_keras"
     )

@@ -1,15 +1,16 @@
 """Running a model in ONNX Runtime."""
 
 import ctypes
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from onnx import helper
+from onnx import TensorProto, helper
 
-_ONLY_ERRORS = 3
+#: Its errors are raised, and need not be logged too.
+_NOTHING = 4
 
 
 def _as_value(values: NDArray[Any]) -> Any:
@@ -24,11 +25,19 @@ def _as_array(value: Any) -> NDArray[Any]:
     return result
 
 
-def run_model(model: Any, inputs: Mapping[str, NDArray[Any]]) -> list[NDArray[Any]]:
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = _ONLY_ERRORS
-    session = onnxruntime.InferenceSession(model.SerializeToString(), options, providers=["CPUExecutionProvider"])
-    return [
-        _as_array(value)
-        for value in session.run_with_ort_values(None, {name: _as_value(x) for name, x in inputs.items()})
-    ]
+class Session:
+    def __init__(self, model: Any, *, fused: bool = True) -> None:
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = _NOTHING
+        if not fused:
+            options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        self._session = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+        self._names = [port.name for port in model.graph.input]
+        ports = (*model.graph.input, *model.graph.output)
+        self._has_bfloat16 = any([port.type.tensor_type.elem_type == TensorProto.BFLOAT16 for port in ports])
+
+    def __call__(self, inputs: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
+        if not self._has_bfloat16:
+            return self._session.run(None, dict(zip(self._names, inputs, strict=True)))  # type: ignore[no-any-return]
+        values = dict(zip(self._names, map(_as_value, inputs), strict=True))
+        return [*map(_as_array, self._session.run_with_ort_values(None, values))]

@@ -82,6 +82,8 @@ def _combining(reduction: str) -> Kernel:
 
 
 def _reduce(op: str, x: Value, axes: Sequence[int], keepdims: bool) -> Value:
+    if x.builder.opset < 18 and op != "ReduceSum":
+        return x.op(op, axes=list(axes), keepdims=int(keepdims))
     return x.op(op, x.index(axes), keepdims=int(keepdims))
 
 
@@ -91,7 +93,7 @@ def _any(x: Value, axes: tuple[int, ...], keepdims: bool) -> Value:
 
 def _padded(x: Value, axis: int, amount: Value) -> Value:
     """Put zeros in front along `axis`."""
-    return x.op("Pad", amount.op("Concat", [0], axis=0), 0, x.index([axis]))
+    return x.op("Pad", amount * [place == axis for place in range(2 * len(x.shape))])
 
 
 def _count(x: Value, axes: Sequence[int]) -> float:
@@ -123,9 +125,9 @@ def _sum(x: Value, axes: tuple[int, ...], keepdims: bool, *, counts: bool = Fals
 
 
 def _mean(x: Value, axes: tuple[int, ...], keepdims: bool) -> Value:
-    # ReduceMean is not defined for no elements.
-    if _count(x, axes) <= _MOST_TERMS:
-        return _reduce("ReduceMean", x, axes, keepdims)
+    # Around a ReduceMean, runtimes take whatever resembles a layer norm for one.
+    if (count := _count(x, axes)) < math.inf:
+        return _sum(x, axes, keepdims) / count
     first, *rest = [x.length(axis) for axis in axes]
     return _sum(x, axes, keepdims) / math.prod(rest, start=first).op("Squeeze").to(x.dtype)
 
@@ -198,6 +200,8 @@ def _last_axis(x: Value) -> Value:
 
 
 def _transform(x: Value, axis: int, **attributes: Any) -> Value:
+    if x.builder.opset < 20:
+        return x.op("DFT", axis=axis, **attributes)
     return Value(x.builder, x.builder.add("DFT", [x.name, "", x.index(axis).name], **attributes), x.dtype)
 
 
@@ -237,6 +241,7 @@ OF_GRAPHS: dict[str, Kernel] = {
     "iota": _iota,
     "checked": _checked,
     "softmax": lambda x, axis: x.op("Softmax", axis=axis),
+    "layer_norm": lambda x, epsilon: x.op("LayerNormalization", [1.0] * x.shape[-1], epsilon=epsilon),
     "complex": lambda real, imag: _last_axis(real).op("Concat", _last_axis(imag), axis=-1),
     "real": lambda z: z.op("Gather", z.index(0), axis=-1),
     "imag": lambda z: z.op("Gather", z.index(1), axis=-1),

@@ -10,14 +10,19 @@ import numpy as np
 from onnx import helper, numpy_helper
 
 from xp_keras._core.dtypes import REAL_FLOAT
+from xp_keras._core.errors import UnsupportedError, error
 
 BOOL, INDEX = np.dtype(bool), np.dtype("int64")
+#: This opset added the bitwise ops and two reductions of scatters. Of all else there is a form in opset 17.
+_FIRST_WITH_BITS = 18
 
 
 class Builder:
     """The nodes and the constants of one model. Their names differ from those that are `taken` by its ports."""
 
-    def __init__(self, taken: Iterable[str], prefix: str = "") -> None:
+    def __init__(self, taken: Iterable[str], opset: int, prefix: str = "") -> None:
+        #: The names of the next nodes start with `origin`.
+        self.opset, self.origin = opset, ""
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
         #: By the name of each cast that loses nothing, its operand.
@@ -33,7 +38,7 @@ class Builder:
 
     def within(self, part: str) -> Builder:
         """Return the builder of a body of the next node. It sees this one's names, so its own differ."""
-        return Builder(self._taken, f"{self._new_name(part)}/")
+        return Builder(self._taken, self.opset, f"{self._new_name(part)}/")
 
     def port(self, place: int) -> str:
         """Return a name for an input of a body."""
@@ -42,7 +47,7 @@ class Builder:
     def add_with_bodies(self, op: str, inputs: Sequence[str], outputs: int, **bodies: Any) -> list[str]:
         name = self._new_name(op)
         names = [f"{name}:{place}" for place in range(outputs)]
-        self.nodes.append(helper.make_node(op, inputs, names, name, **bodies))
+        self.nodes.append(helper.make_node(op, inputs, names, self.origin + name, **bodies))
         return names
 
     def constant(self, values: Any, dtype: Any = None) -> Value:
@@ -54,13 +59,24 @@ class Builder:
             self.constants.append(numpy_helper.from_array(values, self._made[key]))
         return Value(self, self._made[key], values.dtype, values.shape, known=values)
 
+    def _check(self, op: str, attributes: dict[str, Any]) -> None:
+        picks = attributes.get("reduction") in ("max", "min")
+        if self.opset < _FIRST_WITH_BITS and (picks or op.startswith("Bitwise")):
+            needed = f"{op} with the reduction {attributes['reduction']}" if picks else op
+            raise error(
+                UnsupportedError,
+                f"opset {self.opset} has no {needed}, which {self.origin.rstrip('/') or 'a step'} needs. "
+                f"Pass opset={_FIRST_WITH_BITS} or more.",
+            )
+
     def add(self, op: str, inputs: Sequence[str], outputs: int = 1, label: str = "", **attributes: Any) -> str:
         """Add a node, unless there is an equal one. Return the name of its last output."""
         key = (op, *inputs, repr(attributes))
         if key not in self._made:
+            self._check(op, attributes)
             name = self._made[key] = self._new_name(label or op)
             names = [*[f"{name}:{place}" for place in range(outputs - 1)], name]
-            self.nodes.append(helper.make_node(op, inputs, names, name, **attributes))
+            self.nodes.append(helper.make_node(op, inputs, names, self.origin + name, **attributes))
         return self._made[key]
 
 

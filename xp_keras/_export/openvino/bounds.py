@@ -84,6 +84,8 @@ def result_bounds(
             return 0, _magnitude(first)
         case "sign":
             return -(first[0] < 0), 1
+        case "floor_divide" if last[0] >= 1 and math.isfinite(_magnitude(first)):
+            return min(first[0], 0) // last[0], max(first[1], 0) // last[0]
         case "floor_divide" | "bitwise_right_shift":
             keeps_sign = last[0] >= 0 or primitive == "bitwise_right_shift"
             return _span([*first, 0]) if keeps_sign else (-_magnitude(first), _magnitude(first))

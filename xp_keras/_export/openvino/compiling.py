@@ -1,4 +1,4 @@
-"""A function that OpenVINO runs for `jit`, unless it turns out to get it wrong."""
+"""The model that OpenVINO runs for `jit`."""
 
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -8,16 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._core.dtypes import INTEGER_RANGE, INTEGRAL, REAL_PART
-from xp_keras._core.errors import TracingError, UnsupportedError, error, warn
-from xp_keras._core.fallbacks import report_fallback
-from xp_keras._export.checking import Judge, for_checking
+from xp_keras._core.errors import UnsupportedError, error
+from xp_keras._export.compiled import CompiledGraph
 from xp_keras._export.openvino.bounds import Bounds, within
 from xp_keras._export.openvino.models import model_for_jit
 from xp_keras._export.openvino.narrowing import IndicesTooWide, Ranges, misfit, ranges_of, refusal
 from xp_keras._export.openvino.runtime import compile_fused, compile_unfused, infer, tensor_values
 from xp_keras._export.ports import from_port, to_port
-from xp_keras._export.rounding import narrowing
-from xp_keras._graph.evaluation import evaluate
+from xp_keras._export.probes import Plain
 from xp_keras._graph.nodes import Graph, Node
 
 _Values = NDArray[Any]
@@ -111,48 +109,14 @@ def integer_guard(graph: Graph, narrowed: Mapping[str, str]) -> Callable[[Sequen
     return (lambda inputs: None) if fits_always else _IntegerGuard(graph, narrowed)
 
 
-class CompiledGraph:
-    """Runs a graph on arrays like its examples. The first call checks the model against NumPy."""
+def compiled_graph(graph: Graph, plain: Plain | None, narrowed: dict[str, str]) -> Callable[[Sequence[_Values]], Any]:
+    def build(part: Graph, fused: bool) -> _Run:
+        guard, model = integer_guard(part, narrowed), Model(part, ranges_of(part, {}), fused=fused)
 
-    def __init__(self, graph: Graph, narrowed: dict[str, str]) -> None:
-        if any(None in node.shape for node in graph.outputs):
-            raise error(
-                TracingError,
-                "the function cannot be compiled, since a result's shape depends on the values. "
-                "Pass lengths as plain integers.",
-            )
-        self._outputs, self._narrowed = graph.outputs, narrowed
-        self._graph = Graph(graph.inputs, [node for node in graph.outputs if node.op != "constant"])
-        self._guard = integer_guard(self._graph, narrowed)
-        self._run: _Run | None = None if self._graph.outputs else lambda inputs: []
+        def run(inputs: Sequence[_Values]) -> list[_Values]:
+            guard(inputs)
+            return model(inputs)
 
-    def __call__(self, inputs: Sequence[_Values]) -> list[_Values]:
-        self._guard(inputs)
-        computed = iter(self._first_call(inputs) if self._run is None else self._run(inputs))
-        return [node.values.copy() if node.op == "constant" else next(computed) for node in self._outputs]
+        return run
 
-    def _first_call(self, inputs: Sequence[_Values]) -> list[_Values]:
-        judge = Judge(inputs, self._narrowed)
-        checked = for_checking(self._graph)
-        expected = judge.expected(checked)
-        for fused in (True, False):
-            model = Model(checked, ranges_of(checked, {}), fused=fused)
-            results = model(inputs)
-            complaint = None if expected is None else judge.complaint(checked, results, expected)
-            if complaint is None and checked is self._graph:
-                self._run = model
-                return results
-            if complaint is None:
-                self._run = Model(self._graph, ranges_of(self._graph, {}), fused=fused)
-                return self._run(inputs)
-        results = self._on_the_host(inputs)
-        warn(
-            f"jit() on OpenVINO: NumPy will compute this function, since the compiled model is wrong: {complaint}.",
-            RuntimeWarning,
-        )
-        self._run = self._on_the_host
-        return results
-
-    def _on_the_host(self, inputs: Sequence[_Values]) -> list[_Values]:
-        report_fallback("the graph", self._graph.outputs[0].dtype.name, "the compiled model's results were wrong")
-        return [np.array(values) for values in evaluate(self._graph, inputs, narrowing(self._narrowed))]
+    return CompiledGraph(graph, build, plain, narrowed, "OpenVINO")

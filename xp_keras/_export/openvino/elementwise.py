@@ -287,8 +287,7 @@ LOWERINGS: dict[str, Kernel] = {
         _unspread(x1, by=x2, is_shared=is_shared) * _unspread(x2, by=x1, is_shared=is_shared)
     ),
     "divide": _divide,
-    # The compiler looks for a Power in a layer norm.
-    "square": lambda x, is_averaged=False: x.pair(op.power, 2) if is_averaged else x * x,
+    "square": lambda x: x * x,
     "greater": operator.gt,
     "greater_equal": operator.ge,
     "maximum": _extreme(op.maximum),

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import openvino as ov
+from numpy.typing import NDArray
 
 from xp_keras._core.errors import UnsupportedError, error
-from xp_keras._export.checking import Judge, check_model
+from xp_keras._export.checking import Checker, Run, check_model
 from xp_keras._export.files import replace_files
 from xp_keras._export.openvino.failing import FAILED
 from xp_keras._export.openvino.fusing import for_default_settings
@@ -27,17 +27,11 @@ def _name_ports(model: Any, names: Sequence[str]) -> None:
         port.set_names({name})
 
 
-def export_model(program: Program, narrowed: dict[str, str], *, check: bool, path: Path | None) -> Any:
-    ranges = checked_ranges(program.graph, narrowed, "export")
-    model = model_of(program.graph, ranges)
-    _name_ports(model, [*program.input_names, *program.output_names])
-    model, compiled = for_default_settings(model)
-
-    def run(graph: Graph) -> list[np.ndarray[Any, Any]]:
-        own = compiled if graph is program.graph else for_default_settings(model_of(graph, ranges_of(graph, {})))[1]
-        request = own.create_infer_request()
+def _runner(graph: Graph, compiled: Any) -> Run:
+    def run(inputs: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
+        request = compiled.create_infer_request()
         try:
-            infer(request, [to_port(x) for x in program.examples], [])
+            infer(request, [to_port(x) for x in inputs], [])
         except RuntimeError as failure:
             if FAILED not in str(failure):
                 raise
@@ -46,8 +40,33 @@ def export_model(program: Program, narrowed: dict[str, str], *, check: bool, pat
         outputs = zip(request.output_tensors, graph.outputs, strict=True)
         return [from_port(tensor_values(tensor).copy(), node.dtype) for tensor, node in outputs]
 
+    return run
+
+
+def export_model(program: Program, narrowed: dict[str, str], progress: Any, *, check: bool, path: Path | None) -> Any:
+    progress.update()
+    model, names = (
+        model_of(program.graph, checked_ranges(program.graph, narrowed, "export")),
+        [*program.input_names, *program.output_names],
+    )
+    _name_ports(model, names)
+    if program.conditions:
+        model.set_rt_info("; ".join(program.conditions), "conditions")
+    model, compiled = for_default_settings(model)
+    # It has been through a file by now.
+    for port, name in zip((*model.inputs, *model.outputs), names, strict=True):
+        if name not in port.get_names():
+            raise error(ValueError, f"OpenVINO's files cannot keep the name {name!r}. Rename that key.")
+    progress.update()
+
+    def build(graph: Graph) -> Run:
+        own = compiled if graph is program.graph else for_default_settings(model_of(graph, ranges_of(graph, {})))[1]
+        return _runner(graph, own)
+
     if check:
-        check_model(program.graph, run, Judge(program.examples, narrowed), runtime="OpenVINO")
+        check_model(
+            Checker(program.graph, program.examples, program.plain, narrowed), build, progress, runtime="OpenVINO"
+        )
     if path is not None:
         replace_files(path, lambda draft: ov.save_model(model, draft, compress_to_fp16=False))
     return model

@@ -80,8 +80,6 @@ def _hints(node: Node, graph: Graph) -> dict[str, Any]:
         return {"absolute": node not in graph.outputs and all(map(_adds_a_large_number, readers))}
     if node.op == "exp":
         return {"is_chained": True}
-    if node.op == "square":
-        return {"is_averaged": [reader.op for reader in readers] == ["mean"]}
     if node.op in _ARITHMETIC:
         others = [set(graph.readers[x]) - {node} for x in node.operands if x.op != "constant"]
         return {"is_shared": all(any(is_elementwise(reader.op) for reader in each) for each in others)}
@@ -112,6 +110,16 @@ def _sigmoids(graph: Graph, decisive: set[Node]) -> dict[Node, Node]:
 
 def _may_be_infinite_in_64_bits(node: Node) -> bool:
     return port_type(node.dtype) == ov.Type.f64 and not node.is_finite
+
+
+def _name(node: Node, terms: Sequence[Term]) -> None:
+    """Name the ops that lead to the terms after the node, back to those that have a name."""
+    pending = [term.output.get_node() for term in terms if node.name]
+    while pending:
+        step = pending.pop()
+        if step.get_friendly_name() == step.get_name() and step.get_type_name() not in ("Parameter", "Constant"):
+            step.set_friendly_name(node.name + step.get_name())
+            pending += [source.get_node() for source in step.input_values()]
 
 
 class _Lowering:
@@ -189,10 +197,12 @@ class _Lowering:
             return
         if node.bodies:
             self._results[node] = self._loop(node) if node.op == "loop" else self._cond(node)
+            _name(node, self._results[node])
             for x in assumptions.trusted_words(self._graph, node):
                 self.fail_if(failing.anywhere(self.terms[x] < 0), assumptions.TOO_WIDE)
             return
         self.terms[node] = term = self._term(node).under(self._mode)
+        _name(node, [term])
         lengths = [self.terms[x].length(axis % len(x.shape)) for x, axis in assumptions.bounded_axes(node)]
         for length in [*lengths, *[term] * (node in self._bounded)]:
             if isinstance(length, Term):

@@ -155,9 +155,9 @@ def _sum(x: Term, axis: int, longest: int) -> Term:
 
 def _mean(x: Term, axes: tuple[int, ...], keepdims: bool, longest: int = _END) -> Term:
     lengths = [x.length(axis) for axis in axes]
-    # ReduceMean adds one by one too, and gives 0 for no elements.
+    # Around a ReduceMean, the compiler takes whatever resembles a layer norm for one.
     if is_known(*lengths) and math.prod(lengths) <= _most_terms(x, axes):
-        return _reduced(op.reduce_mean, x, axes, keepdims)
+        return _reduced(op.reduce_sum, x, axes, keepdims) / math.prod(lengths)
     counts = [x.like(length).to(x.type) for length in lengths]
     return _over_axes(_sum)(x, axes, keepdims, longest) / math.prod(counts[1:], start=counts[0])  # type: ignore[no-any-return]
 
@@ -344,6 +344,7 @@ def _complex(real: Term, imag: Term) -> Term:
 #: What only a graph has. Its transforms go along one axis, and are not scaled.
 OF_GRAPHS: dict[str, Kernel] = {
     "softmax": _softmax,
+    "layer_norm": lambda x, epsilon: apply(op.mvn, x, index([len(x.shape) - 1]), True, epsilon, "inside_sqrt"),
     "complex": _complex,
     "real": lambda z: _pick(z, len(z.shape) - 1, 0),
     "imag": lambda z: _pick(z, len(z.shape) - 1, 1),

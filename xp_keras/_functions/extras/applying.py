@@ -113,7 +113,7 @@ def piecewise(x: Array, condlist: Any, funclist: Sequence[Any], *args: Any, _xp:
     """Give the elements for which a condition holds a number, or what a function makes of them, in the dtype of `x`.
 
     The last condition that holds counts. An extra entry of `funclist` serves where none does, and else 0.
-    A function gets only its own elements, so it cannot be traced; `select` can.
+    A function gets only its own elements, so it exports, and does not compile; `select` does both.
 
     >>> x = xp.asarray([-2, 0, 3])
     >>> xp.piecewise(x, [x < 0, x > 0], [xp.negative, lambda v: v * v, 7]).tolist()
@@ -126,7 +126,7 @@ def piecewise(x: Array, condlist: Any, funclist: Sequence[Any], *args: Any, _xp:
         if not callable(piece) and xp.ndim(piece) == 0:
             result = xp.where(mask, xp.asarray(piece, dtype=x.dtype, device=device), result)
             continue
-        if not xp._backend.tracing.is_concrete(mask):
+        if not xp._backend.tracing.may_size_a_result(mask):
             raise error(
                 TracingError,
                 "a piece's shape depends on the values, and a traced array has none. "
@@ -135,6 +135,6 @@ def piecewise(x: Array, condlist: Any, funclist: Sequence[Any], *args: Any, _xp:
         positions = xp.flatnonzero(mask)
         if not is_empty(positions):
             values = piece(xp.take(flat, positions), *args, **kw) if callable(piece) else piece
-            values = xp.broadcast_to(xp.asarray(values, dtype=x.dtype, device=device), positions.shape)
+            values = xp.broadcast_to(xp.asarray(values, dtype=x.dtype, device=device), shape_of(xp, positions))
             result = xp.put(result, positions, values, inplace=False)
     return xp.reshape(result, shape_of(xp, x))

@@ -44,6 +44,20 @@ def _drop_broadcast_axes(xp: Namespace, factor: _Factor, lengths: dict[Label, An
     )
 
 
+def _with_unknown_lengths_broadcast(xp: Namespace, factors: list[_Factor]) -> list[_Factor]:
+    """One may turn out to be 1, beside a longer axis with the same label."""
+    if all([is_known(*x.shape) for x, _ in factors]):
+        return factors
+    lengths: dict[Label, Any] = {}
+    for x, labels in factors:
+        for label, length in zip(labels, shape_of(xp, x), strict=True):
+            other = lengths.setdefault(label, length)
+            if not xp._backend.tracing.is_same_length(other, length) and other is not length:
+                with xp._backend.tracing.index_arithmetic():
+                    (lengths[label],) = broadcast_lengths((other,), (length,))
+    return [_Factor(xp.broadcast_to(x, [lengths[label] for label in labels]), labels) for x, labels in factors]
+
+
 def _sum_out(xp: Namespace, factor: _Factor, needed: set[Label]) -> _Factor:
     x, labels = factor
     axes = [axis for axis, label in enumerate(labels) if label not in needed]
@@ -114,6 +128,7 @@ def einsum(*operands: Any, dtype: DType = None, optimize: bool | str = True, xp:
         for label, length in zip(labels, x.shape, strict=True):
             (lengths[label],) = broadcast_lengths((lengths.get(label, 1),), (length,))
     factors = [_drop_broadcast_axes(xp, factor, lengths) for factor in factors]
+    factors = _with_unknown_lengths_broadcast(xp, factors)
     while len(factors) > 1:
         pair = _best_pair(factors, output, lengths)
         product = _contract(xp, factors[pair[0]], factors[pair[1]], _needed_without(factors, pair, output))

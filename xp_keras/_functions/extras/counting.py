@@ -23,7 +23,7 @@ from xp_keras._functions.standard.mixed_order import (
 from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._functions.standard.statistics import accumulator
 from xp_keras._operands.axes import along, cut, flatten, pick
-from xp_keras._operands.checks import can_check, is_seen, require_concrete
+from xp_keras._operands.checks import can_check, has_negative, is_seen, require_open_shape
 from xp_keras._operands.creation import filled, iota
 from xp_keras._operands.dtypes import index_dtype, name_of, python_scalar, require_dtype
 from xp_keras._operands.lists import (
@@ -70,6 +70,16 @@ def bins_below(xp: Namespace, x: Array, length: Dim) -> Array:
         return prims.confine(xp, xp.maximum(bins, 0) if name_of(xp, x) in SIGNED else bins, length=length)
 
 
+def _bins_needed(xp: Namespace, x: Array, minlength: int) -> Dim:
+    require_open_shape(xp, x, "Pass length=")
+    if as_integer(minlength, "minlength") < 0 or has_negative(xp, x):
+        raise error(ValueError, "neither the values nor minlength may be negative.")
+    if xp._backend.tracing.is_concrete(x):
+        return max(0 if is_empty(x) else xp._backend.arrays.extent(x)[1] + 1, minlength)
+    with xp._backend.tracing.index_arithmetic():
+        return xp.max(cast(xp, x, index_dtype(xp)), initial=minlength - 1) + 1
+
+
 @public("x", apart="weights", needs_values=True)
 def bincount(
     x: Array,
@@ -96,23 +106,19 @@ def bincount(
     x = cast(xp, like, index_dtype(xp)) if like.dtype == xp.bool else integer_array(xp, x, like, "the values")
     if x.ndim not in (1, 2):
         raise error(ValueError, f"the array must have one or two dimensions, not {x.ndim}.")
-    if length is None:
-        require_concrete(xp, x)
-        low, high = (0, -1) if is_empty(x) else xp._backend.arrays.extent(x)
-        if min(low, as_integer(minlength, "minlength")) < 0:
-            raise error(ValueError, "neither the values nor minlength may be negative.")
-    count = max(high + 1, minlength) if length is None else as_length(xp, length, "length")
+    count = _bins_needed(xp, x, minlength) if length is None else as_length(xp, length, "length")
     rows = check_shape((*shape_of(xp, x)[:-1], count))[:-1]
-    bins = cast(xp, x, index_dtype(xp)) if length is None else bins_below(xp, x, count)
+    are_inside = length is None and xp._backend.tracing.is_concrete(x)
+    bins = cast(xp, x, index_dtype(xp)) if are_inside else bins_below(xp, x, count)
     with xp._backend.tracing.index_arithmetic():
-        width = count if length is None else count + 1
+        width = count if are_inside else count + 1
         size = rows[0] * width if rows else width
         bins = bins + along(xp, iota(xp, rows[0], x) * width, 0, 2) if rows else bins
     if weights is not None:
         weights = at_least_default_float(xp, weights_for(xp, x, weights))
         require_dtype(xp, weights, ORDERED, "weights must be real")
     counts = xp.reshape(tally(xp, flatten(xp, bins), size, weights), (*rows, width))
-    return counts if length is None else cut(xp, counts, -1, 0, count)
+    return counts if are_inside else cut(xp, counts, -1, 0, count)
 
 
 def _steps(numbers: Sequence[float]) -> list[float]:

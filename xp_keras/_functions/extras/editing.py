@@ -6,21 +6,21 @@ from typing import Any
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.errors import error
-from xp_keras._core.shapes import are_plain_integers, normalize_axis, replace_at, shape_of
+from xp_keras._core.shapes import are_plain_integers, is_known, length_of, normalize_axis, replace_at, shape_of
 from xp_keras._core.typing import Array, Namespace
-from xp_keras._functions.standard.manipulation import known_length
+from xp_keras._functions.standard.manipulation import known_length, open_length
 from xp_keras._operands.axes import cut, flatten
-from xp_keras._operands.checks import require_concrete
+from xp_keras._operands.checks import refuse_if, require_open_shape
 from xp_keras._operands.creation import filled, iota
 from xp_keras._operands.dtypes import python_scalar
 from xp_keras._operands.indexing.bounds import checked_indices, checked_range, fill_outside
 from xp_keras._operands.lists import array_beside, as_array, integer_array
 
 
-def _target(xp: Namespace, arr: Array, axis: int | None) -> tuple[Array, int, int]:
+def _target(xp: Namespace, arr: Array, axis: int | None) -> tuple[Array, int]:
     arr = as_array(xp, arr)
     arr, axis = (flatten(xp, arr), 0) if axis is None else (arr, normalize_axis(axis, arr.ndim))
-    return arr, axis, known_length(arr, axis)
+    return arr, axis
 
 
 def _positions(xp: Namespace, obj: Any, like: Array) -> Array:
@@ -38,22 +38,25 @@ def _positions(xp: Namespace, obj: Any, like: Array) -> Array:
 def delete(arr: Array, obj: Any, axis: int | None = None, *, xp: Namespace) -> Array:
     """Remove the slices that an index, a slice, indices or a mask select along `axis`.
 
-    It traces when `obj` is an integer, a list of them or a slice.
+    It compiles when `obj` is an integer, a list of them or a slice, and exports with any.
 
     >>> xp.delete(xp.arange(5), [0, 3]).tolist()
     [1, 2, 4]
     """
-    arr, axis, length = _target(xp, arr, axis)
+    arr, axis = _target(xp, arr, axis)
+    length = open_length(xp, arr, axis)
+    if not is_known(length) and isinstance(obj, slice):
+        obj = iota(xp, length, arr)[obj]
     obj = [int(obj)] if type(python_scalar(obj)) is int else obj
     if isinstance(obj, slice):
         return _delete_range(xp, arr, axis, range(length)[obj])
-    if are_plain_integers(obj):
+    if are_plain_integers(obj) and is_known(length):
         return _delete_known(xp, arr, axis, obj)
     positions = _positions(xp, obj, arr)
-    require_concrete(xp, positions)
+    require_open_shape(xp, positions)
     if positions.dtype == xp.bool:
-        if tuple(positions.shape) != (length,):
-            raise error(ValueError, f"a mask must have the shape ({length},), not {tuple(positions.shape)}.")
+        message = f"a mask must have the shape ({length},), not {tuple(positions.shape)}."
+        refuse_if(xp, positions.ndim != 1 or length_of(xp, positions, 0) != length, ValueError, message)
         keep = xp.logical_not(positions)
     else:
         positions = checked_indices(xp, flatten(xp, positions), length, axis).positions
@@ -96,7 +99,8 @@ def insert(arr: Array, obj: Any, values: Array, axis: int | None = None, *, xp: 
     >>> xp.insert(xp.asarray([1, 2, 3]), [1, 3], [8, 9]).tolist()
     [1, 8, 2, 3, 9]
     """
-    arr, axis, length = _target(xp, arr, axis)
+    arr, axis = _target(xp, arr, axis)
+    length = known_length(arr, axis)
     positions = _positions(xp, range(length)[obj] if isinstance(obj, slice) else obj, arr)
     if positions.ndim > 1 or (positions.dtype == xp.bool and positions.ndim == 0):
         raise error(ValueError, "the positions must be an integer, a slice, or one-dimensional.")

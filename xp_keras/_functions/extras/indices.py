@@ -21,17 +21,17 @@ from xp_keras._operands.promotion import cast, operand
 
 
 @public("a", needs_values=True)
-def flatnonzero(a: Array, *, xp: Namespace) -> Array:
+def flatnonzero(a: Array, *, size: int | None = None, fill_value: Any = None, xp: Namespace) -> Array:
     """Return the indices of the elements of the flattened array that are not zero.
 
     >>> xp.flatnonzero(xp.asarray([[0, 3], [4, 0]])).tolist()
     [1, 2]
     """
-    return xp.nonzero(flatten(xp, as_array(xp, a)))[0]
+    return xp.nonzero(flatten(xp, as_array(xp, a)), size=size, fill_value=fill_value)[0]
 
 
 @public("a", needs_values=True)
-def argwhere(a: Array, *, xp: Namespace) -> Array:
+def argwhere(a: Array, *, size: int | None = None, fill_value: Any = None, xp: Namespace) -> Array:
     """Return the index of each element that is not zero, as a row.
 
     >>> xp.argwhere(xp.asarray([[0, 3], [4, 0]])).tolist()
@@ -39,8 +39,8 @@ def argwhere(a: Array, *, xp: Namespace) -> Array:
     """
     a = as_array(xp, a)
     if a.ndim:
-        return xp.stack(xp.nonzero(a), axis=1)
-    return xp.expand_dims(xp.flatnonzero(a), 1)[:, :0]
+        return xp.stack(xp.nonzero(a, size=size, fill_value=fill_value), axis=1)
+    return xp.expand_dims(xp.flatnonzero(a, size=size), 1)[:, :0]
 
 
 @public()
@@ -162,7 +162,7 @@ def indices(
 def ix_(*args: Array, xp: Namespace) -> tuple[Array, ...]:
     """Give each vector of indices an axis of its own, so that together they select every combination.
 
-    A mask stands for the indices at which it holds, and so cannot be traced.
+    A mask stands for the indices at which it holds, so with one it exports, and does not compile.
 
     >>> [index.tolist() for index in xp.ix_([0, 2], [False, True])]
     [[[0], [2]], [[1]]]

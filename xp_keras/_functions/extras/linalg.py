@@ -22,9 +22,9 @@ from xp_keras._functions.standard.linalg.decompositions import (
     relative_tolerance,
     with_formula,
 )
-from xp_keras._functions.standard.manipulation import known_length
+from xp_keras._functions.standard.manipulation import open_length
 from xp_keras._functions.standard.products import grouped
-from xp_keras._operands.axes import flatten, pick, restore_axes
+from xp_keras._operands.axes import cut, flatten, pick, restore_axes
 from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.lists import as_array, as_promoted_arrays, lists_to_arrays
@@ -71,19 +71,24 @@ def squared_residuals(xp: Namespace, matrix: Array, solution: Array, targets: Ar
 
 def residuals_of_fit(xp: Namespace, matrix: Array, solution: Array, targets: Array, rank: Array, is_tall: Any) -> Array:
     """Return NumPy's residuals, which are empty unless the matrix is tall and has full rank."""
-    columns, is_concrete = matrix.shape[1], xp._backend.tracing.is_concrete(rank)
+    columns, is_concrete = length_of(xp, matrix, 1), xp._backend.tracing.is_concrete(rank)
     if is_tall is False or (is_concrete and int(rank) < columns):
         return filled(xp, (0,), 0, matrix, real_dtype(xp, matrix))
     residuals = squared_residuals(xp, matrix, solution, targets)
-    return residuals if is_concrete else xp.where((rank == columns) & is_tall, residuals, math.nan)
+    if is_concrete:
+        return residuals
+    has_residuals = (rank == columns) & is_tall
+    if xp._backend.tracing.may_size_a_result(rank):
+        return cut(xp, residuals, 0, 0, xp.where(has_residuals, length_of(xp, residuals, 0), 0))
+    return xp.where(has_residuals, residuals, math.nan)
 
 
 @public("a b", apart="rcond", needs_values=True)
 def lstsq(a: Array, b: Array, rcond: float | None = None, *, xp: Namespace) -> tuple[Array, Array, Array, Array]:
     """Return the shortest `x` that minimises `norm(a @ x - b)`, the residuals, the rank and the singular values.
 
-    The residuals are empty unless `a` has more rows than columns and full rank. A traced shape cannot depend on
-    the rank, so there a tall `a` of lower rank has residuals of NaN.
+    The residuals are empty unless `a` has more rows than columns and full rank. Under `jit` and `vmap`, a
+    shape cannot depend on the rank, so there a tall `a` of lower rank has residuals of NaN.
 
     >>> round(xp.linalg.lstsq(xp.ones((2, 1)), xp.asarray([1.0, 3.0]))[0].item(), 4)
     2.0
@@ -95,7 +100,7 @@ def lstsq(a: Array, b: Array, rcond: float | None = None, *, xp: Namespace) -> t
         )
     matrix, targets = widen_half(xp, a), widen_half(xp, b if b.ndim == 2 else xp.expand_dims(b, 1))
     solution, rank, values = least_squares(xp, matrix, targets, rcond)
-    residuals = residuals_of_fit(xp, matrix, solution, targets, rank, known_length(a, 0) > known_length(a, 1))
+    residuals = residuals_of_fit(xp, matrix, solution, targets, rank, open_length(xp, a, 0) > open_length(xp, a, 1))
     solution, real = cast(xp, solution if b.ndim == 2 else xp.squeeze(solution, 1), a.dtype), real_dtype(xp, a)
     return solution, cast(xp, residuals, real), rank, cast(xp, values, real)
 

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 from xp_keras import _primitives as prims
 from xp_keras._core.dtypes import EXACT
-from xp_keras._core.errors import error
+from xp_keras._core.errors import TracingError, error
 from xp_keras._core.shapes import as_integer, check_shape, is_known, length_of, replace_at, shape_of
 from xp_keras._core.typing import Array, Dim, Namespace
 from xp_keras._functions.standard.manipulation import known_length
 from xp_keras._operands.axes import cut
+from xp_keras._operands.checks import refuse_if
 from xp_keras._operands.creation import iota
 from xp_keras._operands.dtypes import name_of
 from xp_keras._operands.lists import array_beside, floats_for
@@ -28,7 +29,7 @@ _STATISTICS = {"maximum": "max", "mean": "mean", "median": "median", "minimum": 
 class Margin(NamedTuple):
     mode: str
     axis: int
-    width: int
+    width: Dim
     is_first: bool
     #: The value, for this end, of the one keyword that the mode takes.
     option: Any
@@ -53,7 +54,7 @@ def _sources(xp: Any, positions: Array, length: Dim, mode: str) -> Array:
 def _copied(xp: Namespace, x: Array, margin: Margin) -> Array:
     length = length_of(xp, x, margin.axis)
     start = -margin.width if margin.is_first else length
-    if is_known(length) and margin.width <= _FEW:
+    if is_known(length, margin.width) and margin.width <= _FEW:
         sources = [_sources(_PLAIN_INTEGERS, start + offset, length, margin.mode) for offset in range(margin.width)]
         return prims.take(xp, x, array_beside(xp, sources, x), axis=margin.axis)
     with xp._backend.tracing.index_arithmetic():
@@ -63,6 +64,8 @@ def _copied(xp: Namespace, x: Array, margin: Margin) -> Array:
 def _odd_reflection(xp: Namespace, x: Array, margin: Margin) -> Array:
     """Turn the values about the end, and again about each new end until the margin is full."""
     axis, length, skipped = margin.axis, known_length(x, margin.axis), int(margin.mode == "reflect")
+    if not is_known(margin.width):
+        raise error(TracingError, "an odd reflection cannot be compiled with a dynamic width. Pass an integer.")
     grown = xp.flip(x, axis) if margin.is_first else x
     while (missing := length + margin.width - grown.shape[axis]) > 0:
         mirrored = cut(xp, xp.flip(grown, axis), axis, skipped, skipped + missing)
@@ -93,8 +96,9 @@ def _statistic(xp: Namespace, x: Array, margin: Margin) -> Array:
 def margin_of(xp: Namespace, x: Array, margin: Margin) -> Array:
     if margin.mode == "constant":
         return _spread(xp, x, margin, array_beside(xp, margin.option, x, x.dtype))
-    if x.shape[margin.axis] == 0:
-        raise error(ValueError, f"can't extend empty axis {margin.axis} from its values. Use mode='constant'.")
+    if not x.shape[margin.axis]:
+        message = f"can't extend empty axis {margin.axis} from its values. Use mode='constant'."
+        refuse_if(xp, length_of(xp, x, margin.axis) == 0, ValueError, message)
     if margin.mode in _STATISTICS:
         return _statistic(xp, x, margin)
     if margin.mode == "linear_ramp":

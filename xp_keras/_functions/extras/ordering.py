@@ -9,9 +9,11 @@ from xp_keras._core.dtypes import ORDERED
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.results import TopKResult
 from xp_keras._core.shapes import (
-    as_integer,
     as_integers,
+    as_open_length,
     is_empty,
+    is_known,
+    length_of,
     lengths_differ,
     normalize_axis,
     replace_at,
@@ -21,6 +23,7 @@ from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._functions.standard.sorting import order_by_keys
 from xp_keras._operands.axes import cut, flatten
+from xp_keras._operands.checks import refuse_if
 from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import index_dtype, require_dtype
 from xp_keras._operands.lists import as_array, lists_to_arrays
@@ -86,17 +89,20 @@ def top_k(
     [[9, 9, 5], [1, 3, 0]]
     """
     check_choice("mode", mode, ("largest", "smallest"))
-    x, k = as_array(xp, x), int(as_integer(k, "k"))
+    x, k = as_array(xp, x), as_open_length(xp, k, "k")
     require_dtype(xp, x, ORDERED, "it takes real arrays")
     x, axis = (flatten(xp, x), 0) if axis is None else (x, normalize_axis(axis, x.ndim))
-    length, last = x.shape[axis], x.ndim - 1
-    if k < 0 or (isinstance(length, int) and k > length):
-        raise error(ValueError, f"k must be between 0 and the length of the axis, {length}, not {k}.")
-    if k == 0 or is_empty(x):
+    length, last, k = length_of(xp, x, axis), x.ndim - 1, int(k) if is_known(k) else k
+    for is_wrong in (k < 0, not xp._backend.tracing.is_symbolic(length) and k > length):
+        refuse_if(
+            xp, is_wrong, ValueError, f"k must be between 0 and the length of the axis, {x.shape[axis]}, not {k}."
+        )
+    if (is_known(k) and k == 0) or is_empty(x):
         shape = replace_at(shape_of(xp, x), axis, k)
         return TopKResult(filled(xp, shape, 0, x), filled(xp, shape, 0, x, index_dtype(xp)))
     rows = order_booleans(xp, x if axis == last else xp.moveaxis(x, axis, last))
-    indices = prims.top_positions(xp, rows, k=k, largest=mode == "largest")
+    options = {"k": k, "largest": mode == "largest"}
+    indices = prims.top_positions(xp, rows, **options) if is_known(k) else _top_positions(rows, **options, xp=xp)
     indices = indices if axis == last else xp.moveaxis(indices, last, axis)
     return TopKResult((prims.take_along_axis if last else prims.take)(xp, x, indices, axis=axis), indices)
 

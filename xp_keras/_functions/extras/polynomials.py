@@ -9,12 +9,12 @@ from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import COMPLEX, EXACT, FORMAT, HALF
 from xp_keras._core.errors import error
-from xp_keras._core.shapes import as_integer, check_shape, is_empty, length_of, lengths_differ
+from xp_keras._core.shapes import as_integer, as_length, check_shape, is_empty, length_of, lengths_differ
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.extras.linalg import least_squares, residuals_of_fit, squared_residuals
 from xp_keras._functions.standard.manipulation import known_length
 from xp_keras._operands.axes import cut, flatten, pick
-from xp_keras._operands.checks import is_seen, require_concrete
+from xp_keras._operands.checks import is_seen, require_concrete, require_open_shape
 from xp_keras._operands.creation import copy_of, filled, iota, length_as
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.lists import array_beside, as_array, as_promoted_arrays, as_separate_arrays
@@ -60,13 +60,16 @@ def polysub(a1: Array, a2: Array, *, xp: Namespace) -> Array:
 
 @public("a1 a2", needs_values=True)
 def polymul(a1: Array, a2: Array, *, xp: Namespace) -> Array:
-    """Return the product of two polynomials, without their leading zeros. `convolve` keeps those, and can be traced.
+    """Return the product of two polynomials, without their leading zeros. `convolve` keeps those, and compiles.
 
     >>> xp.polymul(xp.asarray([0, 1, 2]), xp.asarray([1, -2])).tolist()
     [1, 0, -4]
     """
     factors = [xp.trim_zeros(p, "f") for p in _coefficients(xp, a1, a2)]
-    return xp.convolve(*[filled(xp, (1,), 0, p) if is_empty(p) else p for p in factors])
+    # What had only zeros keeps one.
+    lengths = [length_of(xp, p, 0) for p in factors]
+    padded = [xp.concat([p, filled(xp, (1,), 0, p)]) for p in factors]
+    return xp.convolve(*[cut(xp, p, 0, 0, n + (n == 0)) for p, n in zip(padded, lengths, strict=True)])
 
 
 @public("u v", needs_values=True)
@@ -78,8 +81,8 @@ def polydiv(u: Array, v: Array, *, xp: Namespace) -> tuple[Array, Array]:
     """
     u, v = (floating(xp, p) for p in _coefficients(xp, u, v))
     for p in (u, v):
-        require_concrete(xp, p)
-        if is_empty(p):
+        require_open_shape(xp, p)
+        if known_length(p, 0) == 0:
             raise error(IndexError, "a polynomial needs at least one coefficient.")
     dividend, divisor = widen_half(xp, u), widen_half(xp, v)
     degree, reciprocal = v.shape[0] - 1, 1 / cut(xp, divisor, 0, 0, 1)
@@ -92,8 +95,8 @@ def polydiv(u: Array, v: Array, *, xp: Namespace) -> tuple[Array, Array]:
         spent.append(cut(xp, active, 0, 0, 1))
         active = cut(xp, active, 0, 1)
     quotient, rest = xp.concat(terms) if terms else filled(xp, (1,), 0, dividend), xp.concat([*spent, active])
-    counted = xp.flatnonzero(xp.logical_not(xp.abs(rest) <= _NEGLIGIBLE))
-    rest = cut(xp, rest, 0, -1 if is_empty(counted) else int(counted[0]))
+    is_kept = xp.logical_not(xp.abs(rest) <= _NEGLIGIBLE) | (iota(xp, rest.shape[0], rest) == rest.shape[0] - 1)
+    rest = cut(xp, rest, 0, as_length(xp, xp.argmax(is_kept)))
     return cast(xp, quotient, u.dtype), cast(xp, rest, u.dtype)
 
 

@@ -15,6 +15,7 @@ from xp_keras._core.shapes import (
     check_shape,
     is_empty,
     is_known,
+    length_of,
     normalize_axes,
     normalize_axis,
     other_axes,
@@ -22,7 +23,7 @@ from xp_keras._core.shapes import (
 )
 from xp_keras._core.typing import Array, Axes, Dim, Namespace, ShapeLike
 from xp_keras._operands.axes import cut, flatten
-from xp_keras._operands.checks import require_concrete
+from xp_keras._operands.checks import require_open_shape
 from xp_keras._operands.creation import copy_of, filled, iota
 from xp_keras._operands.lists import as_array
 from xp_keras._operands.promotion import promote
@@ -84,16 +85,23 @@ def trim_zeros(filt: Array, trim: str = "fb", axis: Axes = None, *, xp: Namespac
     trim = trim.lower() if isinstance(trim, str) else trim
     check_choice("trim", trim, ("fb", "bf", "f", "b"))
     trimmed = filt = as_array(xp, filt)
-    require_concrete(xp, filt)
+    require_open_shape(xp, filt)
     for each in normalize_axes(axis, filt.ndim):
-        # One read of a mask is faster than several of its positions, each of which waits for the device.
-        is_kept = xp._backend.arrays.to_host(xp.any(filt, axis=other_axes((each,), filt.ndim)))
-        start, stop = 0, 0
-        if is_kept.any():
-            start = int(is_kept.argmax()) if "f" in trim else 0
-            stop = is_kept.size - (int(is_kept[::-1].argmax()) if "b" in trim else 0)
-        trimmed = cut(xp, trimmed, each, start, stop)
+        start, stop = _ends(xp, xp.any(filt, axis=other_axes((each,), filt.ndim)))
+        whole = length_of(xp, filt, each) * (stop > 0)
+        trimmed = cut(xp, trimmed, each, start if "f" in trim else 0, stop if "b" in trim else whole)
     return trimmed
+
+
+def _ends(xp: Namespace, is_kept: Array) -> tuple[Dim, Dim]:
+    """Return the position of the first True and that after the last, or two zeros."""
+    if xp._backend.tracing.is_concrete(is_kept):
+        # One read of a mask is faster than several of its positions, each of which waits for the device.
+        mask = xp._backend.arrays.to_host(is_kept)
+        return (int(mask.argmax()), mask.size - int(mask[::-1].argmax())) if mask.any() else (0, 0)
+    with xp._backend.tracing.index_arithmetic():
+        positions = prims.flatnonzero(xp, is_kept)
+        return xp.sum(cut(xp, positions, 0, 0, 1)), xp.sum(cut(xp, positions, 0, -1) + 1)
 
 
 def _levels(xp: Namespace, arrays: Any) -> tuple[list[list[int]], list[Any]]:

@@ -7,13 +7,21 @@ from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import ALL, COMPLEX, INTEGRAL, ORDERED
 from xp_keras._core.errors import check_choice, error
-from xp_keras._core.shapes import is_empty, length_of, lengths_differ, normalize_axes, normalize_axis, shape_of
+from xp_keras._core.shapes import (
+    is_empty,
+    is_known,
+    length_of,
+    lengths_differ,
+    normalize_axes,
+    normalize_axis,
+    shape_of,
+)
 from xp_keras._core.typing import Array, Axes, Namespace, Scalar
 from xp_keras._functions.extras.comparison import integer_distance
-from xp_keras._functions.standard.manipulation import known_length
+from xp_keras._functions.standard.manipulation import known_length, open_length
 from xp_keras._operands.axes import along, cut, flatten
-from xp_keras._operands.checks import is_seen
-from xp_keras._operands.creation import filled, iota
+from xp_keras._operands.checks import is_seen, refuse_if
+from xp_keras._operands.creation import filled, iota, never_empty
 from xp_keras._operands.dtypes import SCALAR_RANK, name_of, real_dtype, require_dtype
 from xp_keras._operands.indexing.bounds import take_in_range
 from xp_keras._operands.lists import array_beside, as_array, as_promoted_arrays, as_separate_arrays, lists_to_arrays
@@ -255,6 +263,24 @@ def _slide(xp: Namespace, signal: Array, taps: Array, mode: str) -> Array:
     )
 
 
+def _convolve_any_lengths(xp: Namespace, a: Array, v: Array, mode: str, *, is_correlation: bool) -> Array:
+    """Convolve in full, and cut out what the mode keeps. That depends on which vector turns out to be the shorter."""
+    signal, taps = (v, a) if is_known(*a.shape) else (a, v)
+    (size,), (count,) = shape_of(xp, signal), shape_of(xp, taps)
+    with xp._backend.tracing.index_arithmetic():
+        shorter, longer = xp.minimum(size, count), xp.maximum(size, count)
+        refuse_if(xp, shorter == 0, ValueError, "the arrays must not be empty.")
+        positions = along(xp, iota(xp, xp.maximum(size + count - 1, 0), a), 0, 2) - iota(xp, count, a)
+        inside = xp.maximum(xp.minimum(positions, size - 1), 0)
+        # NumPy centres a correlation the other way if it has swapped the vectors.
+        is_swapped = is_correlation and length_of(xp, a, 0) < length_of(xp, v, 0)
+        centre = (shorter - 1 + is_swapped) // 2
+        start, stop = {"full": (0, None), "same": (centre, centre + longer), "valid": (shorter - 1, longer)}[mode]
+    products = take_in_range(xp, never_empty(xp, widen_half(xp, signal)), inside) * widen_half(xp, taps)
+    full = xp.sum(xp.where(inside == positions, products, False), 1, products.dtype)
+    return cast(xp, cut(xp, full, 0, start, stop), a.dtype)
+
+
 @public("a v")
 def correlate(a: Array, v: Array, mode: str = "valid", *, xp: Namespace) -> Array:
     """Return the cross-correlation of two vectors, conjugating `v`; `mode` is "valid", "same" or "full".
@@ -263,6 +289,8 @@ def correlate(a: Array, v: Array, mode: str = "valid", *, xp: Namespace) -> Arra
     [21, 32]
     """
     a, v = _vectors(xp, a, v, mode, least_rank=1)
+    if not is_known(open_length(xp, a, 0), open_length(xp, v, 0)):
+        return _convolve_any_lengths(xp, a, xp.flip(xp.conj(v)), mode, is_correlation=True)
     if known_length(a, 0) < known_length(v, 0):
         return xp.flip(_slide(xp, xp.conj(v), a, mode))
     return _slide(xp, a, xp.conj(v), mode)
@@ -276,5 +304,7 @@ def convolve(a: Array, v: Array, mode: str = "full", *, xp: Namespace) -> Array:
     [1, 12, 23, 30]
     """
     a, v = _vectors(xp, a, v, mode, least_rank=0)
+    if not is_known(open_length(xp, a, 0), open_length(xp, v, 0)):
+        return _convolve_any_lengths(xp, a, v, mode, is_correlation=False)
     signal, taps = (v, a) if known_length(a, 0) < known_length(v, 0) else (a, v)
     return _slide(xp, signal, xp.flip(taps), mode)

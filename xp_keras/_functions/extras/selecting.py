@@ -1,17 +1,20 @@
 """Selecting by conditions and by indices."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from xp_keras._core.declaration import public
 from xp_keras._core.errors import check_choice, error
-from xp_keras._core.shapes import length_of, shape_of, size_of
+from xp_keras._core.shapes import length_of, normalize_axis, shape_of, size_of
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.extras.indices import as_indices
-from xp_keras._operands.axes import flatten
+from xp_keras._operands.axes import cut, flatten
+from xp_keras._operands.checks import is_seen
 from xp_keras._operands.creation import iota
 from xp_keras._operands.indexing.bounds import INDEX_MODES, Checked, checked_range, indices_in_mode, take_checked
 from xp_keras._operands.lists import array_beside, as_array, lists_to_arrays
-from xp_keras._operands.promotion import operand, promote
+from xp_keras._operands.promotion import as_bool, operand, promote
+from xp_keras._operands.sizing import kept_by
 
 
 def _stacked_choices(xp: Namespace, choices: Sequence[Array] | Array, like: Array) -> Array:
@@ -47,8 +50,20 @@ def choose(a: Array, choices: Sequence[Array] | Array, *, mode: str = "raise", x
     return take_checked(xp, flatten(xp, stack), Checked(positions, chosen.is_outside), 0)
 
 
+def _kept(xp: Namespace, condition: Array, x: Array, axis: int | None, size: int | None, fill_value: Any) -> Array:
+    if size is None:
+        return xp.take(x, xp.flatnonzero(condition), axis=axis)
+    x, axis = (flatten(xp, x), 0) if axis is None else (x, normalize_axis(axis, x.ndim))
+    mask, length = as_bool(xp, condition), length_of(xp, x, axis)
+    if is_seen(xp, cut(xp, mask, 0, length)):
+        raise error(IndexError, f"the condition holds beyond the end of axis {axis}, of length {length}.")
+    return kept_by(xp, cut(xp, mask, 0, 0, length), size).of(xp, x, fill_value, axis)
+
+
 @public("a", mask="condition", needs_values=True)
-def compress(condition: Array, a: Array, axis: int | None = None, *, xp: Namespace) -> Array:
+def compress(
+    condition: Array, a: Array, axis: int | None = None, *, size: int | None = None, fill_value: Any = 0, xp: Namespace
+) -> Array:
     """Keep the slices along `axis`, or the elements of the flattened array, for which a vector `condition` holds.
 
     >>> xp.compress(xp.asarray([False, True]), xp.asarray([[1, 2], [3, 4]]), axis=1).tolist()
@@ -58,11 +73,11 @@ def compress(condition: Array, a: Array, axis: int | None = None, *, xp: Namespa
     condition = array_beside(xp, condition, a)
     if condition.ndim != 1:
         raise error(ValueError, f"the condition must have one dimension, not {condition.ndim}. Try extract.")
-    return xp.take(a, xp.flatnonzero(condition), axis=axis)
+    return _kept(xp, condition, a, axis, size, fill_value)
 
 
 @public("arr", mask="condition", needs_values=True)
-def extract(condition: Array, arr: Array, *, xp: Namespace) -> Array:
+def extract(condition: Array, arr: Array, *, size: int | None = None, fill_value: Any = 0, xp: Namespace) -> Array:
     """Return the elements for which `condition` holds, after flattening both.
 
     >>> x = xp.asarray([[1, 2], [3, 4]])
@@ -70,4 +85,4 @@ def extract(condition: Array, arr: Array, *, xp: Namespace) -> Array:
     [2, 3, 4]
     """
     arr = as_array(xp, arr)
-    return xp.take(arr, xp.flatnonzero(array_beside(xp, condition, arr)))
+    return _kept(xp, flatten(xp, array_beside(xp, condition, arr)), arr, None, size, fill_value)

@@ -9,13 +9,13 @@ from xp_keras._core.shapes import (
     as_integers,
     check_rank,
     check_shape,
-    is_known,
     normalize_axis,
     replace_at,
     shape_of,
 )
 from xp_keras._core.typing import Array, Axes, Namespace
 from xp_keras._operands.axes import along, flatten
+from xp_keras._operands.checks import refuse_if
 from xp_keras._operands.creation import filled, fresh, iota
 from xp_keras._operands.lists import as_array
 
@@ -53,8 +53,9 @@ def sliding_window_view(
     check_rank(xp, x.ndim + len(widths))
     for each, width in zip(axes, widths, strict=True):
         shape = shape_of(xp, result)
-        if is_known(shape[each]) and shape[each] < width:
-            raise error(ValueError, f"a window of {width} does not fit axis {each}, of length {shape[each]}.")
+        if not xp._backend.tracing.is_symbolic(shape[each]):
+            message = f"a window of {width} does not fit axis {each}, of length {result.shape[each]}."
+            refuse_if(xp, shape[each] < width, ValueError, message)
         shape = check_shape((*replace_at(shape, each, shape[each] - (width - 1)), width))
         is_void = width == 0 or 0 in result.shape
         result = filled(xp, shape, 0, x) if is_void else prims.windows(xp, result, axis=each, width=width)

@@ -33,7 +33,7 @@ _Runner = Callable[[Callable[[], Array]], Array]
 
 def _value_for(xp: Namespace, x: Array, value: Any, *, keeps_kind: bool) -> Array:
     """Return `value` in the dtype of `x`. With `keeps_kind`, refuse what `x[index] += value` would."""
-    value = beside(xp, [value], [x])[0] if type(value) is Weak else value
+    value = beside(xp, [value], [x])[0] if isinstance(value, Weak) else value
     name, device = name_of(xp, x), xp._backend.devices.beside(x)
     if type(value) in SCALAR_RANK:
         rank, own = SCALAR_RANK[type(value)], type(value).__name__

@@ -42,7 +42,7 @@ def asarray(
     ):
         return obj
     device = None if device is None else backend.devices.check(device)
-    obj = obj.astype(dtype) if type(obj) is Weak else obj
+    obj = obj.astype(dtype) if isinstance(obj, Weak) else obj
     x = None if isinstance(obj, (np.ndarray, np.generic)) else backend.arrays.adopt(obj)
     if x is not None:
         return _adjust(xp, operand(xp, x), dtype, device, copy)
@@ -113,9 +113,8 @@ def _host_values(xp: Namespace, obj: Any) -> NDArray[Any]:
     owner = xp._backend_of(obj)
     if owner is not None:
         x = owner.arrays.adopt(obj)
-        # The weights of an exported model are meant to be constants.
-        is_exporting = context.graph is not None and context.imports is None
-        if owner.tracing.is_differentiated(x) and not is_exporting:
+        # The weights of a model are meant to be constants, unless `grad` is following them now.
+        if owner.tracing.is_differentiated(x) and (context.graph is None or context.gradients):
             raise lost_gradient()
         return owner.arrays.to_host(x)
     if _is_on_accelerator(obj) or (hasattr(obj, "__dlpack__") and not hasattr(obj, "__array__")):

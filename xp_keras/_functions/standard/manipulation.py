@@ -30,12 +30,13 @@ from xp_keras._core.shapes import (
 )
 from xp_keras._core.typing import Array, Axes, Dim, DType, Namespace, Shape, ShapeLike
 from xp_keras._operands.axes import cut, flatten, pick
-from xp_keras._operands.checks import require_concrete
+from xp_keras._operands.checks import has_negative, refuse_if, require_open_shape
 from xp_keras._operands.creation import copy_of, iota
 from xp_keras._operands.dtypes import index_dtype
 from xp_keras._operands.indexing.bounds import within_bounds
 from xp_keras._operands.lists import integer_array
 from xp_keras._operands.promotion import are_alike, beside_arrays, cast, operand, promote
+from xp_keras._operands.sizing import WITH_A_SIZE, Kept, checked_size
 
 
 @public()
@@ -124,6 +125,11 @@ def known_length(x: Array, axis: int) -> int:
     if not isinstance(length, int):
         raise error(ValueError, f"the length of axis {axis} must be known when tracing. Give it a fixed size.")
     return length
+
+
+def open_length(xp: Namespace, x: Array, axis: int) -> Dim:
+    """Return the length of an axis that only a model can leave unknown."""
+    return length_of(xp, x, axis) if xp._backend.tracing.has_symbols() else known_length(x, axis)
 
 
 @public("x")
@@ -245,27 +251,59 @@ def resolve_shape(own: Shape, shape: Shape) -> Shape:
 
 
 @public("x")
-def repeat(x: Array, /, repeats: Array, axis: int | None = None, *, xp: Namespace) -> Array:
-    """Repeat each element along `axis`, or of the flattened array, by one count or by one for each."""
+def repeat(
+    x: Array,
+    /,
+    repeats: Array,
+    axis: int | None = None,
+    *,
+    size: int | None = None,
+    fill_value: Any = None,
+    xp: Namespace,
+) -> Array:
+    """Repeat each element along `axis`, or of the flattened array, by one count or by one for each.
+
+    With `size`, the axis gets that length whatever the counts, and the call compiles. The rest is cut off, or what is
+    missing is `fill_value`, by default the last element.
+    """
     x = operand(xp, x)
     if axis is None or x.ndim == 0:
         x, axis = flatten(xp, x), axis or 0
     axis = normalize_axis(axis, x.ndim)
-    if not isinstance(repeats, (list, tuple)) and getattr(repeats, "ndim", 0) == 0:
+    if not isinstance(repeats, (list, tuple)) and getattr(repeats, "ndim", 0) == 0 and size is None:
         (count,) = check_shape((as_length(xp, repeats, "repeats"),))
         check_shape((*x.shape, count))
         return prims.repeat_each(xp, x, count=count, axis=axis)
-    counts = integer_array(xp, repeats, x, "repeats")
-    is_static = are_plain_integers(repeats)
-    if not is_static:
-        require_concrete(xp, counts)
-    if counts.ndim != 1 or (counts.shape[0] != 1 and lengths_differ(counts.shape, (x.shape[axis],))):
+    counts, length = integer_array(xp, repeats, x, "repeats"), length_of(xp, x, axis)
+    if counts.ndim > 1 or not broadcasts_to(counts.shape, (length,)):
         raise error(ValueError, f"repeats of shape {tuple(counts.shape)} could not be broadcast to ({x.shape[axis]},).")
+    if size is None and (are_plain_integers(repeats) or xp._backend.tracing.is_concrete(counts)):
+        return _repeat_by_known_counts(xp, x, repeats, counts, axis)
+    if size is None:
+        require_open_shape(xp, counts, WITH_A_SIZE)
+    if has_negative(xp, counts):
+        raise error(ValueError, "negative dimensions are not allowed, and so repeats must not be negative.")
+    with xp._backend.tracing.index_arithmetic():
+        counts = xp.broadcast_to(xp.maximum(cast(xp, counts, index_dtype(xp)), 0), (length,))
+        places = iota(xp, xp.sum(counts) if size is None else checked_size(xp, size), x)
+        sources = xp.searchsorted(xp.cumulative_sum(counts), places, side="right")
+        kept = (
+            Kept(sources) if size is None else Kept(xp.maximum(xp.minimum(sources, length - 1), 0), sources >= length)
+        )
+    return kept.of(xp, x, fill_value, axis)
+
+
+def _repeat_by_known_counts(xp: Namespace, x: Array, repeats: Any, counts: Array, axis: int) -> Array:
     if is_empty(counts):
         return copy_of(xp, x)
+    is_static = are_plain_integers(repeats)
     low, high = (min(repeats), max(repeats)) if is_static else xp._backend.arrays.extent(counts)
     check_shape((low,))
     check_shape((high,))
+    if counts.shape[0] != 1:
+        refuse_if(
+            xp, length_of(xp, x, axis) != counts.shape[0], ValueError, "repeats must have a count for each element."
+        )
     if low == high:
         return xp.repeat(x, low, axis=axis)
     ends = xp.cumulative_sum(cast(xp, counts, index_dtype(xp)))

@@ -21,11 +21,12 @@ from xp_keras._core.weak import Weak
 from xp_keras._functions.standard.mixed_order import are_wide_integers, search_exactly, would_round
 from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._operands.axes import flatten
-from xp_keras._operands.checks import require_concrete
+from xp_keras._operands.checks import refuse_if
 from xp_keras._operands.dtypes import index_dtype, require_dtype
 from xp_keras._operands.indexing.bounds import checked_indices, fill_outside, take_checked
 from xp_keras._operands.lists import integer_array
 from xp_keras._operands.promotion import are_alike, as_bool, beside_arrays, cast, operand, promote
+from xp_keras._operands.sizing import kept_by
 from xp_keras._primitives.primitive import Primitive
 
 
@@ -34,8 +35,9 @@ def _position_of(xp: Namespace, primitive: Primitive, x: Array, axis: int | None
     whole = axis is None or x.ndim == 0
     values = flatten(xp, x) if whole else x
     index = normalize_axis(axis or 0, values.ndim)
-    if values.shape[index] == 0:
-        raise error(ValueError, "an empty axis, like an empty sequence, has no extreme value.")
+    if not values.shape[index]:
+        message = "an empty axis, like an empty sequence, has no extreme value."
+        refuse_if(xp, length_of(xp, values, index) == 0, ValueError, message)
     found = primitive(xp, values, axis=index)
     if not keepdims:
         return found
@@ -73,19 +75,26 @@ def _count_true(mask: Array, *, axes: tuple[int, ...], keepdims: bool, xp: Names
 
 
 @public("x", needs_values=True)
-def nonzero(x: Array, /, *, xp: Namespace) -> tuple[Array, ...]:
-    """Return the indices of the elements that are not zero, an array for each axis."""
+def nonzero(x: Array, /, *, size: int | None = None, fill_value: Any = None, xp: Namespace) -> tuple[Array, ...]:
+    """Return the indices of the elements that are not zero, an array for each axis.
+
+    With `size`, there are so many whatever the values, and the call compiles. The rest are cut off, or the missing
+    ones are `fill_value`: by default 0, and else one number, or a tuple with one for each axis.
+    """
     x = as_bool(xp, x)
     if x.ndim == 0:
         raise error(ValueError, "a 0-d array has no indices. Reshape it to one dimension.")
-    require_concrete(xp, x)
-    rest = prims.flatnonzero(xp, flatten(xp, x))
-    trailing = []
-    for length in x.shape[:0:-1]:
-        outer = xp.floor_divide(rest, max(length, 1))
-        trailing.append(rest - outer * length)
-        rest = outer
-    return (rest, *trailing[::-1])
+    fills = fill_value if isinstance(fill_value, tuple) else (0 if fill_value is None else fill_value,) * x.ndim
+    if len(fills) != x.ndim:
+        raise error(ValueError, f"fill_value must be one number, or a tuple of {x.ndim}, not {fill_value}.")
+    kept, trailing = kept_by(xp, flatten(xp, x), size), []
+    rest = kept.positions
+    with xp._backend.tracing.index_arithmetic():
+        for length in shape_of(xp, x)[:0:-1]:
+            outer = xp.floor_divide(rest, max(length, 1) if is_known(length) else length)
+            trailing.append(rest - outer * length)
+            rest = outer
+    return tuple([kept.padded(xp, *pair) for pair in zip((rest, *trailing[::-1]), fills, strict=True)])
 
 
 @public("x1 x2", indices="sorter")
@@ -95,7 +104,7 @@ def searchsorted(x1: Array, x2: Array | Scalar, /, side: str = "left", sorter: A
     Integers and floats compare by their true values, also where the floats' dtype cannot hold the integers.
     """
     check_choice("side", side, ("left", "right"))
-    x2 = xp.asarray(x2.wide) if type(x2) is Weak and are_wide_integers(xp, x1) else x2
+    x2 = xp.asarray(x2.wide) if isinstance(x2, Weak) and are_wide_integers(xp, x1) else x2
     if not are_alike(xp, x1, x2) and (would_round(xp, x1, x2) or (would_round(xp, x2, x1) and xp.ndim(x1) == 1)):
         return search_exactly(xp, x1, x2, side, sorter)
     x1, x2 = promote(xp, x1, x2)
@@ -113,10 +122,21 @@ def searchsorted(x1: Array, x2: Array | Scalar, /, side: str = "left", sorter: A
 
 
 @public("x1 x2", mask="condition")
-def where(condition: Array, x1: Array = None, x2: Array = None, /, *, xp: Namespace) -> Any:
+def where(
+    condition: Array,
+    x1: Array = None,
+    x2: Array = None,
+    /,
+    *,
+    size: int | None = None,
+    fill_value: Any = None,
+    xp: Namespace,
+) -> Any:
     """Choose from `x1` where `condition` holds and from `x2` elsewhere. With neither, this is `nonzero`."""
     if x1 is None and x2 is None:
-        return xp.nonzero(condition)
+        return xp.nonzero(condition, size=size, fill_value=fill_value)
+    if size is not None or fill_value is not None:
+        raise error(ValueError, "size and fill_value go with the condition alone, without x1 and x2.")
     if x1 is None or x2 is None:
         raise error(ValueError, "give both of x1 and x2, or neither.")
     if not (are_alike(xp, x1, x2) and xp._backend.arrays.is_plain(condition) and condition.dtype is xp.bool):

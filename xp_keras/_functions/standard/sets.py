@@ -1,5 +1,7 @@
 """Set functions. Unique values come sorted, and every NaN is distinct."""
 
+from typing import Any
+
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import COMPLEX
@@ -8,11 +10,12 @@ from xp_keras._core.results import UniqueAllResult, UniqueCountsResult, UniqueIn
 from xp_keras._core.shapes import is_empty, is_known, length_of, shape_of
 from xp_keras._core.typing import Array, Namespace, Scalar
 from xp_keras._operands.axes import cut, flatten
-from xp_keras._operands.checks import require_concrete
+from xp_keras._operands.checks import require_open_shape
 from xp_keras._operands.creation import filled, never_empty
 from xp_keras._operands.dtypes import index_dtype, name_of
-from xp_keras._operands.lists import lists_to_arrays
+from xp_keras._operands.lists import array_beside, lists_to_arrays
 from xp_keras._operands.promotion import cast, operand, promote
+from xp_keras._operands.sizing import WITH_A_SIZE, Kept, compressed, kept_by
 
 
 def mark_starts(xp: Namespace, differs: Array, ordered: Array) -> Array:
@@ -26,9 +29,16 @@ def _run_starts(xp: Namespace, ordered: Array) -> Array:
     return mark_starts(xp, xp.not_equal(cut(xp, ordered, 0, 1), cut(xp, ordered, 0, 0, -1)), ordered)
 
 
-def run_lengths(xp: Namespace, starts: Array, total: int) -> Array:
-    """Return the lengths of the runs that begin at the indices `starts`."""
-    return xp.diff(starts, append=filled(xp, (1,), total, starts))
+def run_lengths(xp: Namespace, is_start: Array, starts: Kept) -> Array:
+    """Return the lengths of the runs that are kept, and 0 for the padding."""
+    total, positions = length_of(xp, is_start, 0), starts.positions
+    if starts.is_padding is not None:
+        # The last run that is kept ends where one more would start.
+        positions = xp.flatnonzero(is_start, size=length_of(xp, positions, 0) + 1, fill_value=total)
+    else:
+        positions = xp.concat([positions, xp.reshape(array_beside(xp, total, positions, positions.dtype), (1,))])
+    with xp._backend.tracing.index_arithmetic():
+        return xp.diff(positions)
 
 
 def run_labels(xp: Namespace, is_start: Array, order: Array) -> Array:
@@ -38,16 +48,19 @@ def run_labels(xp: Namespace, is_start: Array, order: Array) -> Array:
     return prims.scatter(xp, labels, labels, order)
 
 
-def _concrete_vector(xp: Namespace, x: Array) -> Array:
-    x = operand(xp, x)
-    require_concrete(xp, x)
-    return flatten(xp, x)
-
-
 @public("x", needs_values=True)
-def unique_values(x: Array, /, *, xp: Namespace) -> Array:
-    """Return the distinct values."""
-    return prims.distinct(xp, _concrete_vector(xp, x))
+def unique_values(x: Array, /, *, size: int | None = None, fill_value: Any = None, xp: Namespace) -> Array:
+    """Return the distinct values.
+
+    With `size`, here and in the other functions of sets, there are so many whatever the values, and the call compiles.
+    The greatest are cut off, or the missing ones are `fill_value`, by default the least. Their counts are 0.
+    """
+    flat = flatten(xp, operand(xp, x))
+    if size is None:
+        require_open_shape(xp, flat, WITH_A_SIZE)
+        return prims.distinct(xp, flat)
+    ordered = xp.sort(flat, stable=False)
+    return compressed(xp, ordered, _run_starts(xp, ordered), size, fill_value)
 
 
 @prims.distinct.generic_body
@@ -58,35 +71,39 @@ def _distinct(x: Array, *, xp: Namespace) -> Array:
 
 @prims.compress.generic_body
 def _compress(x: Array, mask: Array, *, xp: Namespace) -> Array:
-    """Return the elements of a vector where a concrete mask holds."""
+    """Return the elements of a vector where a mask holds."""
     return prims.take(xp, x, prims.flatnonzero(xp, mask), axis=0)
 
 
 @public("x", needs_values=True)
-def unique_counts(x: Array, /, *, xp: Namespace) -> UniqueCountsResult:
+def unique_counts(x: Array, /, *, size: int | None = None, fill_value: Any = None, xp: Namespace) -> UniqueCountsResult:
     """Return the distinct values and how often each occurs."""
-    ordered = xp.sort(_concrete_vector(xp, x), stable=False)
-    starts = prims.flatnonzero(xp, _run_starts(xp, ordered))
-    return UniqueCountsResult(prims.take(xp, ordered, starts, axis=0), run_lengths(xp, starts, ordered.shape[0]))
+    ordered = xp.sort(flatten(xp, operand(xp, x)), stable=False)
+    is_start = _run_starts(xp, ordered)
+    starts = kept_by(xp, is_start, size)
+    return UniqueCountsResult(starts.of(xp, ordered, fill_value), run_lengths(xp, is_start, starts))
 
 
 @public("x", needs_values=True)
-def unique_inverse(x: Array, /, *, xp: Namespace) -> UniqueInverseResult:
+def unique_inverse(
+    x: Array, /, *, size: int | None = None, fill_value: Any = None, xp: Namespace
+) -> UniqueInverseResult:
     """Return the distinct values, and the indices into them that rebuild `x`."""
-    result = xp.unique_all(x)
+    result = xp.unique_all(x, size=size, fill_value=fill_value)
     return UniqueInverseResult(result.values, result.inverse_indices)
 
 
 @public("x", needs_values=True)
-def unique_all(x: Array, /, *, xp: Namespace) -> UniqueAllResult:
+def unique_all(x: Array, /, *, size: int | None = None, fill_value: Any = None, xp: Namespace) -> UniqueAllResult:
     """Return the distinct values, where each first occurs, the indices that rebuild `x`, and the counts."""
-    flat = _concrete_vector(xp, x)
+    flat = flatten(xp, operand(xp, x))
     order = xp.argsort(flat)
-    is_start = _run_starts(xp, prims.take(xp, flat, order, axis=0))
-    starts = prims.flatnonzero(xp, is_start)
-    first = prims.take(xp, order, starts, axis=0)
+    ordered = prims.take(xp, flat, order, axis=0)
+    is_start = _run_starts(xp, ordered)
+    starts = kept_by(xp, is_start, size)
     inverse = xp.reshape(run_labels(xp, is_start, order), shape_of(xp, operand(xp, x)))
-    return UniqueAllResult(prims.take(xp, flat, first, axis=0), first, inverse, run_lengths(xp, starts, flat.shape[0]))
+    values, first = starts.of(xp, ordered, fill_value), starts.of(xp, order)
+    return UniqueAllResult(values, first, inverse, run_lengths(xp, is_start, starts))
 
 
 @public("x1 x2")

@@ -18,6 +18,7 @@ from xp_keras._core.shapes import (
 from xp_keras._core.typing import Array, Axes, DType, Namespace, Scalar
 from xp_keras._functions.standard.selections import divide_by_count, masked, mean_among, selection, variance_among
 from xp_keras._operands.axes import flatten
+from xp_keras._operands.checks import refuse_if
 from xp_keras._operands.creation import copy_of, filled, length_as
 from xp_keras._operands.dtypes import SCALAR_RANK, dtype_named, name_of, real_dtype, require_dtype
 from xp_keras._operands.lists import array_beside, number_or_array
@@ -102,6 +103,10 @@ def _extreme(
                     ValueError, "an empty axis has no extreme value: a zero-size array has no identity. Pass initial=."
                 )
             return xp.add(xp.sum(x, axis=axes, dtype=x.dtype, keepdims=keepdims), initial)
+    if None in x.shape and initial is None and xp._backend.tracing.has_symbols():
+        refuse_if(
+            xp, size_of(xp, x, normalize_axes(axis, x.ndim)) == 0, ValueError, "an empty axis has no extreme value."
+        )
     boolean = prims.any if primitive is prims.max else prims.all
     found = reduce(xp, boolean if x.dtype == xp.bool else primitive, x, axis, keepdims)
     if initial is None:
@@ -205,7 +210,7 @@ def _wide_variance(
 def _var(x: Array, *, axes: tuple[int, ...], correction: float, keepdims: bool, xp: Namespace) -> Array:
     deviations = xp.square(x - xp.mean(x, axis=axes, keepdims=True))
     if not correction:
-        # Compilers know this as a part of a layer norm.
+        # A model knows this as a part of a layer norm.
         return xp.mean(deviations, axis=axes, keepdims=keepdims)
     squares = xp.sum(deviations, axis=axes, keepdims=keepdims)
     freedom = length_as(xp, size_of(xp, x, axes), x) - correction

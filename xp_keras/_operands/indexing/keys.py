@@ -6,9 +6,10 @@ import numpy as np
 
 from xp_keras._core.dtypes import EXACT
 from xp_keras._core.errors import error, type_name
-from xp_keras._core.shapes import as_length, check_rank, lengths_differ
-from xp_keras._core.typing import Array, Dim, Namespace
+from xp_keras._core.shapes import as_length, check_rank, is_known, lengths_differ, shape_of
+from xp_keras._core.typing import Array, Dim, Namespace, Shape
 from xp_keras._operands.axes import EVERYTHING
+from xp_keras._operands.checks import check_later
 from xp_keras._operands.dtypes import name_of
 from xp_keras._operands.indexing.windows import traced_slice
 
@@ -98,6 +99,8 @@ def read_key(xp: Namespace, x: Array, key: Any) -> Key:
             raise error(IndexError, f"index {item} is out of bounds for axis {axis} with size {shape[axis]}.")
         if is_mask(xp, item) and _mask_misfits(item.shape, shape[axis : axis + item.ndim]):
             raise error(IndexError, f"a boolean index did not match: {item.shape} at axis {axis} of shape {shape}.")
+        if is_mask(xp, item) and not is_known(*item.shape, *shape[axis : axis + item.ndim]):
+            _check_unknown_lengths(xp, item, shape_of(xp, x)[axis:])
         axis += axes_used(xp, item)
     is_basic, is_adjacent = not any(map(is_array, items)), not picks or picks[-1] - picks[0] == len(picks) - 1
     return Key(tuple(items), is_basic, is_adjacent, () if is_basic else tuple(given))
@@ -105,6 +108,13 @@ def read_key(xp: Namespace, x: Array, key: Any) -> Key:
 
 def _is_traced(xp: Namespace, bound: Any) -> bool:
     return not (bound is None or isinstance(bound, int) or xp._backend.tracing.is_symbolic(bound))
+
+
+def _check_unknown_lengths(xp: Namespace, mask: Array, shape: Shape) -> None:
+    tracing = xp._backend.tracing
+    for own, length in zip(shape_of(xp, mask), shape, strict=False) if tracing.has_symbols() else ():
+        if not is_known(own, length) and not tracing.is_same_length(own, length):
+            check_later(xp, lambda differs=(own != length) & (own != 0): differs)  # type: ignore[misc]
 
 
 def _mask_misfits(mask: tuple[int | None, ...], shape: tuple[int | None, ...]) -> bool:

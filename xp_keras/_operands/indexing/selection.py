@@ -16,7 +16,7 @@ from xp_keras._core.shapes import (
 )
 from xp_keras._core.typing import Array, Dim, Namespace, Shape
 from xp_keras._operands.axes import EVERYTHING, along, flatten
-from xp_keras._operands.checks import require_concrete
+from xp_keras._operands.checks import require_open_shape
 from xp_keras._operands.creation import filled, iota
 from xp_keras._operands.dtypes import index_dtype
 from xp_keras._operands.indexing.bounds import Checked, checked_indices, either, take_checked
@@ -72,7 +72,7 @@ def select_basic(xp: Namespace, x: Array, entries: tuple[Any, ...]) -> Array:
 def _mask_indices(xp: Namespace, mask: Array) -> tuple[Array, ...]:
     if is_empty(mask):
         return tuple([iota(xp, 0, mask) for _ in mask.shape])
-    require_concrete(xp, mask)
+    require_open_shape(xp, mask)
     return xp.nonzero(mask if mask.ndim else flatten(xp, mask))
 
 

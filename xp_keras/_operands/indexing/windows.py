@@ -30,7 +30,7 @@ class Stop(NamedTuple):
 
 def affine_form(x: Any) -> Affine:
     """Return what the operators have noted of an array of the array class, unless it has been written to since."""
-    if type(x) is Weak:
+    if isinstance(x, Weak):
         return Affine(x.wide, *x.affine)
     value, noted = x._native(), getattr(x, "_affine", None)
     return noted if noted is not None and noted.value is value else Affine(value, value, 1, 0)
@@ -39,7 +39,7 @@ def affine_form(x: Any) -> Affine:
 def _distance(xp: Namespace, start: Any, stop: Any) -> int:
     """Return `stop - start` if that is the same for all inputs, and else 0."""
     first, second = [
-        affine_form(x) if hasattr(x, "_native") or type(x) is Weak else Affine(x, *xp._backend.tracing.affine(x))
+        affine_form(x) if hasattr(x, "_native") or isinstance(x, Weak) else Affine(x, *xp._backend.tracing.affine(x))
         for x in (start, stop)
     ]
     return second.offset - first.offset if first.base is second.base and first.scale == second.scale else 0

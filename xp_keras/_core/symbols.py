@@ -1,0 +1,66 @@
+"""The symbols that stand for a model's dynamic lengths in `x.shape`."""
+
+import sys
+from numbers import Integral
+from typing import Any
+
+from xp_keras._core.errors import TracingError, error, is_ours
+from xp_keras._core.shapes import shape_of, size_of
+from xp_keras._core.typing import Array, Namespace, Shape
+from xp_keras._core.weak import Weak, rank_of
+
+
+def needs_an_integer(xp: Namespace) -> TracingError:
+    """The error takes its backend from `xp`."""
+    return error(
+        TracingError,
+        "this cannot be compiled, since len, range and int need a plain integer, and the axis is dynamic. Arithmetic, "
+        "slices and the functions of xp take x.shape[0] as it is. To loop, use xp_keras.scan.",
+    )
+
+
+@Integral.register
+class Symbol(Weak):
+    """A dynamic length, or an integer that is made of such. To branch on it makes a condition of the model."""
+
+    __slots__ = ()
+
+    def _with(self, result: Weak, others: Any) -> Weak:
+        if rank_of(result) != 1 or not all([type(x) in (Symbol, int, bool) for x in others]):
+            return result
+        symbol = Symbol(result.xp, result.wide)
+        symbol.affine = result.affine
+        return symbol
+
+    def __hash__(self) -> int:
+        return hash(self.xp._backend.tracing.labels_of(self.wide))
+
+    def __repr__(self) -> str:
+        return self.xp._backend.tracing.formula_of(self.wide)
+
+    def __index__(self, *options: Any, **more: Any) -> Any:
+        raise needs_an_integer(self.xp)
+
+    __int__ = __float__ = __array__ = __index__
+
+
+def is_asked_by_a_user() -> bool:
+    """Whether the attribute that calls this is read from outside the package.
+
+    The shared bodies see None for an unknown length, as they do in TensorFlow, and so cannot make a condition unawares.
+    """
+    return not is_ours(sys._getframe(2))
+
+
+def symbolic_shape(x: Array) -> Shape:
+    xp = x._xp
+    if not xp._backend.tracing.has_symbols():
+        return tuple(x.shape)
+    return tuple([length if isinstance(length, int) else Symbol(xp, length) for length in shape_of(x._plain, x)])
+
+
+def symbolic_size(x: Array) -> Symbol | int | None:
+    """Return the size of an array with an unknown length."""
+    if not x._xp._backend.tracing.has_symbols():
+        return None
+    return size if isinstance(size := size_of(x._plain, x), int) else Symbol(x._xp, size)

@@ -1,0 +1,10 @@
+"""The progress bar of an export."""
+
+from typing import Any
+
+from tqdm import tqdm
+
+
+def progress_bar() -> Any:
+    """Count the trace, the model, and whatever the check adds. It shows only on a terminal, and after some seconds."""
+    return tqdm(desc="Exporting", total=2, unit="step", delay=3, disable=None, leave=False)
