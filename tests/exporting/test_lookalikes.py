@@ -41,9 +41,12 @@ def softmaxes(xp, x):
 
 
 def gelus(xp, x):
-    for half, one, root, cube, slope in 1 + np.vstack([np.zeros(5), np.eye(5) * 7e-4, np.eye(5) * 5e-3]):
-        half, one, root, cube, slope = float(half / 2), float(one), float(root), float(cube * 0.044715), float(slope)
-        gate, inner = one + xp.special.erf(x / (math.sqrt(2) * root)), math.sqrt(2 / math.pi) * slope * (x + cube * x**3)
+    factors = 1 + np.vstack([np.zeros(5), np.eye(5) * 7e-4, np.eye(5) * 5e-3])
+    for half, one, root, cube, slope in (factors * [0.5, 1, 1, 0.044715, 1]).tolist():
+        gate, inner = (
+            one + xp.special.erf(x / (math.sqrt(2) * root)),
+            math.sqrt(2 / math.pi) * slope * (x + cube * x**3),
+        )
         yield from (half * x * gate, x * gate * half, x * (half * gate), half * x * (one + xp.tanh(inner)))
         yield from (
             x * (half * (one + xp.tanh(inner))),

@@ -1,5 +1,6 @@
 """Exporting a function, and running the file as a deployer would: under the runtime's default settings."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -35,3 +36,14 @@ def exported(exporter, function, *examples, **options):
         path = Path(folder, "model").with_suffix(SUFFIXES[exporter])
         getattr(xp_keras, exporter).export(function, *examples, path=path, **options)
         return loaded(exporter, path)
+
+
+def assert_fails(model, *inputs, reason="cannot take these inputs"):
+    """On one thread OpenVINO swallows its error, and the results are NaN instead."""
+    try:
+        results = model(*inputs)
+    except Exception as failure:
+        message = str(failure)
+    else:
+        message = None
+    assert np.isnan(results[0]).all() and os.cpu_count() == 1 if message is None else reason in message

@@ -1,5 +1,6 @@
 """The symbols that stand for a model's dynamic lengths in `x.shape`."""
 
+import math
 import sys
 from numbers import Integral
 from typing import Any
@@ -41,7 +42,14 @@ class Symbol(Weak):
     def __index__(self, *options: Any, **more: Any) -> Any:
         raise needs_an_integer(self.xp)
 
-    __int__ = __float__ = __array__ = __index__
+    def __float__(self) -> float:
+        # The `size` of array-api-compat, of which other libraries have copies, takes NaN for a length that is unknown.
+        caller = sys._getframe(1)
+        if caller.f_code.co_name == "size" and "array_api_compat" in caller.f_globals.get("__name__", ""):
+            return math.nan
+        raise needs_an_integer(self.xp)
+
+    __int__ = __array__ = __index__
 
 
 def is_asked_by_a_user() -> bool:

@@ -57,16 +57,6 @@ def _by_convolution(xp: Namespace, z: Array, axis: int) -> Array:
     return cut(xp, xp.fft.ifft(spectrum * response, axis=axis), axis, 0, length) * chirp
 
 
-def _squares_modulo(xp: Namespace, places: Array, modulus: Array) -> Array:
-    if xp._backend.dtypes.has_float64:
-        return places * places % modulus
-    # Integers have 32 bits, and lengths 24. So multiply by five bits at a time.
-    rest = xp.zeros_like(places)
-    for shift in range(20, -1, -5):
-        rest = (rest * 32 + places * ((places >> shift) & 31)) % modulus
-    return rest
-
-
 def _of_any_length(xp: Namespace, z: Array, axis: int, kernel: Kernel) -> Array:
     """Do as `_by_convolution` does, with tables that the model computes."""
     shape, real = shape_of(xp, z), real_dtype(xp, z)
@@ -77,8 +67,10 @@ def _of_any_length(xp: Namespace, z: Array, axis: int, kernel: Kernel) -> Array:
         # The chirp is even, and the convolution goes round.
         places = iota(xp, padded, z)
         distances = xp.minimum(xp.minimum(places, padded - places), length)
-        turns = _squares_modulo(xp, distances, 2 * xp.maximum(length, 1))
-        turns = xp.where(turns > length, turns - 2 * length, turns)
+        # Whole periods are taken off in integers. Should the two products wrap in 32 bits, their difference is right.
+        period = 2 * xp.maximum(length, 1)
+        periods = xp.round(xp.square(cast(xp, distances, real)) / cast(xp, period, real))
+        turns = distances * distances - cast(xp, periods, distances.dtype) * period
         zeros = filled(xp, replace_at(shape, axis, padded - length), 0, z)
     angles = cast(xp, turns, real) * (math.pi / cast(xp, length, real))
     wrapped = prims.complex(xp, xp.cos(angles), xp.sin(angles))

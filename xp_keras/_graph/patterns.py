@@ -1,11 +1,15 @@
 """Recognising steps for which runtimes have one op, and what the later steps need of a result."""
 
+import numpy as np
+
 from xp_keras._core.dtypes import EXACT
 from xp_keras._core.shapes import replace_at
 from xp_keras._graph.lengths import lengths_of
 from xp_keras._graph.nodes import Graph, Node
 from xp_keras._graph.recording import fill_value
 from xp_keras._primitives.primitive import Trait
+
+_OF_GELU = np.array([2**0.5, 0.5**0.5, (2 / np.pi) ** 0.5, 0.044715, 0.044715 * (2 / np.pi) ** 0.5, 3])
 
 
 def is_shifted(node: Node) -> bool:
@@ -100,6 +104,14 @@ def with_fused_ops(graph: Graph) -> Graph:
             node.op, node.parameters = "layer_norm", {"epsilon": norm[1]}
             node.operands = node.sources = norm[:1]
     return Graph(graph.inputs, graph.outputs)
+
+
+def is_near_gelu(node: Node, depth: int = 7) -> bool:
+    """Whether the last steps to a node have a constant that OpenVINO would mistake for one of GELU's."""
+    if node.op == "constant":
+        errors = np.abs(np.abs(node.values.flat[:1])[:, None] / _OF_GELU - 1)
+        return bool(((errors > 1e-6) & (errors < 0.05)).any())
+    return depth > 0 and node.has(Trait.ELEMENTWISE) and any(is_near_gelu(x, depth - 1) for x in node.operands)
 
 
 def _beside_one(node: Node, op: str, place: int) -> Node | None:

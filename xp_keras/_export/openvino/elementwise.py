@@ -133,7 +133,8 @@ def _small_tanh(x: Term) -> Term:
     return x * (((square + 105) * square + 945) / ((square * 15 + 420) * square + 945))
 
 
-def _erf(x: Term, absolute: bool = False) -> Term:
+def _erf(x: Term, absolute: bool = False, is_near_gelu: bool = False) -> Term:
+    x = _disguised(x) if is_near_gelu else x
     if absolute:
         return apply(op.erf, x)
     # Erf's error is absolute, so small results come from the Taylor series.
@@ -269,7 +270,7 @@ def _astype(x: Term, dtype: Any) -> Term:
 
 
 _SAME_NAME = (
-    "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh log sqrt floor sign "
+    "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan log sqrt floor sign "
     "equal not_equal less less_equal logical_and logical_or logical_xor logical_not "
     "bitwise_and bitwise_or bitwise_xor"
 )
@@ -298,6 +299,7 @@ LOWERINGS: dict[str, Kernel] = {
     "isfinite": lambda x: abs(x) < math.inf,
     "exp": _exp,
     "erf": _erf,
+    "tanh": lambda x, is_near_gelu=False: apply(op.tanh, _disguised(x) if is_near_gelu else x),
     "expm1": _expm1,
     "log1p": _log1p,
     "signbit": _signbit,

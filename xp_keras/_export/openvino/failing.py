@@ -16,7 +16,7 @@ import openvino.opset15 as op
 
 from xp_keras._core.dtypes import FORMAT, INTEGER_RANGE
 from xp_keras._export.openvino.structural import any_along
-from xp_keras._export.openvino.terms import Term, apply, constant, index, where
+from xp_keras._export.openvino.terms import Term, apply, constant, index, vector, where
 
 #: Starts the name of the scatter, which the runtime's error quotes.
 FAILED = "the model cannot take these inputs, since "
@@ -38,6 +38,18 @@ def is_cut(wide: Term) -> Term:
 def with_infinities(narrowed: Term) -> Term:
     """Mend what has been converted from float64, which gives the greatest float32 for anything beyond it."""
     return where(abs(narrowed).equals(FORMAT["float32"].max), narrowed * math.inf, narrowed)
+
+
+def never_empty(x: Term, failed: Term) -> Term:
+    """If a check has failed, give each dynamic axis an element. The runtime skips the steps of an empty result."""
+    if None not in x.shape:
+        return x
+    one = constant(np.int32(1))
+    missing = [where(failed & n.equals(0), one, 0) if isinstance(n, Term) else 0 for n in x.lengths()]
+    number = where(x, 1, 0) if x.type == ov.Type.boolean else x
+    padded = Term(op.pad(number.output, index([0] * len(missing)), op.convert(vector(missing), "i64"), "constant"))
+    padded = apply(op.reshape, padded, index([0 if n is None else n for n in x.shape]), special_zero=True)
+    return padded.differs(0) if x.type == ov.Type.boolean else padded
 
 
 def spoilt(x: Term, failed: Term) -> Term:

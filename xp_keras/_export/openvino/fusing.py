@@ -4,7 +4,7 @@ from typing import Any
 
 import openvino as ov
 
-from xp_keras._export.openvino.precision import isolate_products, marked_as_precise, with_bodies
+from xp_keras._export.openvino.precision import hide_huge_constants, isolate_products, marked_as_precise, with_bodies
 from xp_keras._export.openvino.runtime import core
 from xp_keras._export.openvino.terms import Term, fenced
 
@@ -68,6 +68,7 @@ def for_default_settings(model: Any) -> tuple[Any, Any]:
     """Return the model with the fences and marks that it needs in order to compile in float32, and it compiled."""
     for each in with_bodies(model):
         isolate_products(each)
+        hide_huge_constants(each)
         _split_long_chains(each)
     try:
         return _compiled(model)

@@ -37,7 +37,7 @@ from xp_keras._export.openvino.terms import (
 )
 from xp_keras._export.ports import to_port
 from xp_keras._graph.nodes import Graph, Node, substituted
-from xp_keras._graph.patterns import is_shifted, logistic_exponents, with_signed_zeros
+from xp_keras._graph.patterns import is_near_gelu, is_shifted, logistic_exponents, with_signed_zeros
 from xp_keras._graph.recording import fill_value, is_elementwise
 from xp_keras._primitives.primitive import PRIMITIVES
 
@@ -77,7 +77,10 @@ def _hints(node: Node, graph: Graph) -> dict[str, Any]:
         axes = node.parameters["axes"] if "axes" in node.parameters else (node.parameters["axis"],)
         return {"longest": max([count(node.operands[0].shape, (axis,)) for axis in axes])}
     if node.op == "erf":
-        return {"absolute": node not in graph.outputs and all(map(_adds_a_large_number, readers))}
+        absolute = node not in graph.outputs and all(map(_adds_a_large_number, readers))
+        return {"absolute": absolute, "is_near_gelu": is_near_gelu(node)}
+    if node.op == "tanh":
+        return {"is_near_gelu": is_near_gelu(node)}
     if node.op == "exp":
         return {"is_chained": True}
     if node.op in _ARITHMETIC:
@@ -339,7 +342,8 @@ def model_of(graph: Graph, ranges: Mapping[Node, Ranges]) -> Any:
         if node.op == "constant":
             return _constant_port(node)
         term, element_type = lowering.terms[node], port_type(node.dtype)
-        term = term if failed is None else failing.spoilt(term, failed)
+        if failed is not None:
+            term = failing.spoilt(failing.never_empty(term, failed) if node is computed[-1] else term, failed)
         # No port may share its tensor, and so its names, with another.
         if node.op == "input" or node in graph.outputs[:place]:
             term = copied(term)

@@ -12,11 +12,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import openvino as ov
 import openvino.opset15 as op
 
+from xp_keras._core.dtypes import FORMAT
 from xp_keras._export.openvino.runtime import core
-from xp_keras._export.openvino.terms import Term, apply, fenced, index
+from xp_keras._export.openvino.terms import Term, apply, constant, fenced, index
 
 
 def _one_read_from(x: Term) -> Term:
@@ -73,6 +75,19 @@ def isolate_products(model: Any) -> None:
             _isolate(node, after_transposes)
         elif node.get_type_name() == "Transpose" or not after_transposes.isdisjoint(node.input_values()):
             after_transposes.update(node.outputs())
+
+
+def hide_huge_constants(model: Any) -> None:
+    """The compiler lowers a constant to the greatest bfloat16, whatever its mark. So the model doubles half of it."""
+    for node in model.get_ordered_ops() if model.get_parameters() else ():
+        if node.get_type_name() == "Constant" and node.get_element_type() == ov.Type.f32:
+            values, readers = node.data, node.output(0).get_target_inputs()
+            if np.isfinite(values[np.abs(values) > FORMAT["bfloat16"].max]).any():
+                source = apply(op.reshape, Term(model.get_parameters()[0]), index([-1]), False).to(ov.Type.f32)
+                two = apply(op.squeeze, _one_read_from(source), index([0])) + 1
+                whole = fenced(constant(values / np.float32(2)) * fenced(two))
+                for reader in readers:
+                    reader.replace_source_output(whole.output)
 
 
 def _mark(model: Any) -> None:

@@ -1,0 +1,64 @@
+"""Results whose shapes depend on values."""
+
+import numpy as np
+import pytest
+
+import xp_keras
+from tests.support.exporting import assert_fails, each_exporter, exported
+from xp_keras import get_namespace, grad, vmap
+
+_RNG = np.random.default_rng(0)
+INPUTS = [np.float32(_RNG.integers(-2, 4, shape)) for shape in [(4, 3), (1, 3), (30, 3), (0, 3)]]
+INPUTS += [np.zeros((2, 3), "float32"), np.float32([[np.nan, 1, np.nan], [np.inf, 1, -1]])]
+
+
+def masks(xp, x):
+    written = xp.copy(x)
+    written[x > 0] = x[x > 0] ** 2
+    yield from (x[x > 0], x[x[:, 0] > 0, 1:], x[x > 0].sum() / (1 + x[x > 0].shape[0]), written)
+    yield from (*xp.nonzero(x), xp.argwhere(x > 1), xp.compress(x[:, 0] < 0, x, axis=0), xp.extract(x < 0, x))
+    yield from (xp.delete(x, x[:, 1] > 0, axis=0), xp.piecewise(x, [x < 0], [xp.negative, lambda each: each * 2]))
+    yield from (xp.trim_zeros(x[:, 0]), xp.trim_zeros(x[:, 1], "f"), xp.trim_zeros(x[:, 2], "b"))
+
+
+def distinct_values(xp, x):
+    yield from (*xp.unique_all(x), *xp.unique(x, return_counts=True), xp.unique(xp.nan_to_num(x[:, :2]), axis=0))
+
+
+def sets(xp, x):
+    a, b = x[:, 0], x[:, 1:]
+    yield from (xp.union1d(a, b), *xp.intersect1d(a, b, return_indices=True), xp.setdiff1d(b, a), xp.setxor1d(a, b))
+
+
+def counts(xp, x):
+    times = xp.astype(x[:, 1] > 0, xp.int32) * 2
+    yield from (xp.repeat(x, times, axis=0), xp.bincount(times), xp.bincount(times, minlength=2))
+
+
+def gradients(xp, x):
+    yield grad(lambda y: (y[y < 0] ** 2).sum())(xp.nan_to_num(x, posinf=1))
+
+
+@each_exporter
+@pytest.mark.parametrize("family", [masks, distinct_values, sets, counts, gradients])
+def test_a_shape_that_depends_on_values_is_a_dynamic_output(exporter, family):
+    def f(x):
+        return list(family(get_namespace(x), x))
+
+    model = exported(exporter, f, INPUTS[0], dynamic_batch=True)
+    for x in (*INPUTS, INPUTS[0]):
+        for place, (got, want) in enumerate(zip(model(x), f(x), strict=True)):
+            np.testing.assert_allclose(got, want, rtol=1e-6, err_msg=f"{place} of {x}")
+            assert got.shape == np.shape(want)
+
+
+@each_exporter
+def test_a_negative_count_makes_the_model_fail(exporter):
+    x, times = np.float32([1, 2]), np.int32([1, 2])
+    assert_fails(exported(exporter, lambda x, times: get_namespace(x).repeat(x, times), x, times), x, times - 2)
+
+
+@each_exporter
+def test_rows_cannot_differ_in_length(exporter):
+    with pytest.raises(xp_keras.TracingError, match="shape depends on the values"):
+        getattr(xp_keras, exporter).export(vmap(lambda row: row[row > 0].sum()), INPUTS[0])
