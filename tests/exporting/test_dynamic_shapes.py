@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import xp_keras
-from tests.support.exporting import assert_fails, each_exporter, exported
+from tests.support.exporting import SUFFIXES, assert_fails, each_exporter, exported, loaded
 from xp_keras import get_namespace, grad, vmap
 
 _RNG = np.random.default_rng(0)
@@ -62,3 +62,36 @@ def test_a_negative_count_makes_the_model_fail(exporter):
 def test_rows_cannot_differ_in_length(exporter):
     with pytest.raises(xp_keras.TracingError, match="shape depends on the values"):
         getattr(xp_keras, exporter).export(vmap(lambda row: row[row > 0].sum()), INPUTS[0])
+
+
+@each_exporter
+@pytest.mark.parametrize(("axis", "is_dynamic"), [(0, True), (1, True), (1, False)])
+def test_a_long_sort_is_stable_and_ends(exporter, axis, is_dynamic):
+    def f(x):
+        xp = get_namespace(x)
+        return xp.argsort(x, axis), xp.sort(x, axis), xp.argsort(xp.astype(x > 0, xp.int32) * (2**30 + 1), axis)
+
+    def data(length):
+        x = np.float32(_RNG.choice([np.nan, np.inf, -np.inf, 0, -0.0, *range(length // 3)], (2, length)))
+        return x if axis else x.T
+
+    axes = {"x": {axis: "n"}} if is_dynamic else None
+    model = exported(exporter, f, data(9 if is_dynamic else 70_000), dynamic_axes=axes)
+    for x in map(data, (70_000, 0, 1, 40, 32_768) if is_dynamic else (70_000,)):
+        for got, want in zip(model(x), f(x), strict=True):
+            np.testing.assert_array_equal(got, want)
+
+
+@each_exporter
+@pytest.mark.parametrize("is_dynamic", [False, True])
+def test_only_the_windows_that_are_kept_are_built(exporter, is_dynamic, tmp_path):
+    def f(x):
+        windows = get_namespace(x).lib.stride_tricks.sliding_window_view
+        image = x[:900].reshape(30, 30)
+        return windows(x, 1024)[::512], windows(image, (3, 4))[1::2, :20:3, ::2], windows(image * 1j, 5, 0)[::-4].imag
+
+    x, path = np.arange(65_536, dtype="float32"), tmp_path / f"model{SUFFIXES[exporter]}"
+    getattr(xp_keras, exporter).export(f, x, dynamic_batch=is_dynamic, path=path)
+    assert sum(each.stat().st_size for each in tmp_path.iterdir()) < 150_000
+    for got, want in zip(loaded(exporter, path)(x), f(x), strict=True):
+        np.testing.assert_array_equal(got, want)

@@ -96,3 +96,21 @@ def test_it_needs_no_configuration_and_leaves_none(exporter):
         xp_keras.{exporter}.export(LogisticRegression().fit(x, [0, 1, 2]).predict_proba, x, dynamic_batch=True)
         assert sklearn.get_config() == before and "SCIPY_ARRAY_API" not in os.environ
     """)
+
+
+@each_exporter
+def test_a_function_holds_estimators_among_its_own_steps(exporter):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(60, 4))
+    scaler, classifier = StandardScaler().fit(x), LogisticRegression().fit(x, x[:, 0] > x[:, 1] + rng.normal(size=60))
+    attributes = vars(classifier).copy()
+
+    def f(x):
+        scaled = scaler.transform(xp_keras.get_namespace(x).clip(x, -1, 1))
+        return {"label": classifier.predict(scaled), "probability": classifier.predict_proba(scaled).max(axis=1)}
+
+    x = np.float32(x)
+    label, probability = exported(exporter, f, x[:5], dynamic_batch=True)(x)
+    np.testing.assert_array_equal(label, f(x)["label"])
+    np.testing.assert_allclose(probability, f(x)["probability"], rtol=1e-5)
+    assert all(vars(classifier)[name] is value for name, value in attributes.items())

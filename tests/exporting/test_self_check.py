@@ -145,3 +145,74 @@ def test_a_small_element_is_checked_beside_large_ones(exporter, break_lowering):
 def test_examples_whose_lengths_do_not_fit_are_refused(exporter):
     with pytest.raises(ValueError, match=r"^export\(\).*do not fit"):
         getattr(xp_keras, exporter).export(lambda x: x @ x, X, dynamic_batch=True)
+
+
+@each_exporter
+@pytest.mark.parametrize(
+    ("f", "example", "where"),
+    [
+        (lambda x: x * (2 if isinstance(x, np.ndarray) else 3), X, "the examples"),
+        (lambda x: x * (2 if isinstance(x, np.ndarray) else 3), 0 * X, "other floats"),
+        (lambda x: x * (2 if isinstance(x, np.ndarray) else 3), np.zeros(20, "int32"), "other integers"),
+        (lambda x: x[: {1: 0}.get(x.shape[0])], X, "inputs with batch = 1"),
+        (lambda x: x + 1 if x.shape[0] in {50} else x, X, "the examples"),
+    ],
+)
+def test_a_trace_that_differs_from_its_function_is_refused(exporter, f, example, where):
+    with pytest.raises(xp_keras.UnsupportedError, match=f"the trace differs from the plain call on {where}"):
+        getattr(xp_keras, exporter).export(f, example, dynamic_batch=True)
+
+
+@each_exporter
+def test_jit_makes_the_plain_call_if_the_trace_differs(exporter):
+    compiled = xp_keras.jit(lambda x: x * (2 if isinstance(x, np.ndarray) else 3), backend=exporter)
+    with pytest.warns(RuntimeWarning, match="runs uncompiled, since the trace differs"):
+        compiled(0 * X)
+    assert_same(compiled(X), 2 * X)
+
+
+@each_exporter
+def test_examples_of_zeros_do_not_hide_a_fault_of_the_runtime(exporter, break_lowering):
+    break_lowering(exporter, "sin", lambda x: x * 2)
+    with pytest.raises(xp_keras.UnsupportedError, match=r"on other floats.*differs is sin.*test_self_check\.py:\d+"):
+        getattr(xp_keras, exporter).export(program, 0 * X)
+    with pytest.warns(RuntimeWarning, match="NumPy will compute"):
+        (compiled := xp_keras.jit(program, backend=exporter))(0 * X)
+    assert_same(compiled(X)[0], program(X)[0], scale=10)
+
+
+@each_exporter
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda xp, x: xp_keras.while_loop(lambda y: xp.any(y != 4), lambda y: y + 1, x[0]),
+        lambda xp, x: xp.take(x, xp.astype(x * 9 - 9, xp.int32)),
+        lambda xp, x: xp.linalg.cholesky(xp.diag(2 - x**9)),
+        lambda xp, x: xp.max(xp.sqrt(1 - x)),
+        lambda xp, x: xp.reshape(x, (2, -1)),
+        lambda xp, x: xp.empty_like(x),
+    ],
+)
+def test_a_probe_neither_hangs_nor_gets_a_right_model_refused(exporter, f):
+    with warnings.catch_warnings(action="error"):
+        export, x = getattr(xp_keras, exporter).export, np.ones(4, "float32")
+        assert export(lambda x: f(xp_keras.get_namespace(x), x), x, dynamic_batch=True, assume_finite=True)
+
+
+@each_exporter
+def test_the_check_changes_neither_examples_nor_closures(exporter):
+    table, x, calls = np.zeros(20_000, "float32"), np.ones(20_000, "float32"), []
+
+    def with_a_closure(x):
+        own = xp_keras.get_namespace(x).asarray(table)
+        own += x
+        return own
+
+    def with_an_argument(x):
+        calls.append(None)
+        x += 1
+        return x
+
+    for f in (with_a_closure, with_an_argument):
+        getattr(xp_keras, exporter).export(f, x)
+    assert (table.max(), x.max(), len(calls)) == (0, 1, 1)

@@ -114,6 +114,13 @@ def is_near_gelu(node: Node, depth: int = 7) -> bool:
     return depth > 0 and node.has(Trait.ELEMENTWISE) and any(is_near_gelu(x, depth - 1) for x in node.operands)
 
 
+def is_a_sort(node: Node) -> bool:
+    """Whether a node takes an array's elements in the order that sorts it."""
+    if node.op != "take_along_axis" or (order := node.operands[1]).op != "argsort":
+        return False
+    return order.operands[0] is node.operands[0] and order.parameters == node.parameters
+
+
 def _beside_one(node: Node, op: str, place: int) -> Node | None:
     """Return the other operand, if `node` is an `op` with a 1 in this place that broadcasts nothing."""
     if node.op != op or fill_value(node.operands[place]) != 1:

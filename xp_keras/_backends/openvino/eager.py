@@ -14,9 +14,16 @@ from numpy.typing import NDArray
 from xp_keras._backends.openvino import tally
 from xp_keras._core.dtypes import INTEGRAL
 from xp_keras._core.shapes import broadcast_lengths, other_axes, replace_at
-from xp_keras._export.openvino.lowering import CARRIERS, ELEMENT_TYPES, keeping_all_bits, lower, result_name, wrapped
+from xp_keras._export.openvino.lowering import (
+    CARRIERS,
+    ELEMENT_TYPES,
+    LENGTH_CLASSES,
+    keeping_all_bits,
+    lower,
+    result_name,
+    wrapped,
+)
 from xp_keras._export.openvino.runtime import execute, execute_elementwise
-from xp_keras._export.openvino.structural import LENGTH_CLASSES
 from xp_keras._export.openvino.terms import Term
 from xp_keras._primitives.primitive import PRIMITIVES, Trait, with_trait
 

@@ -18,7 +18,6 @@ from xp_keras._core.rules import Correction, Hole, Speed
 from xp_keras._core.typing import Array, DType, Namespace
 from xp_keras._derived import floats, integers
 from xp_keras._export.openvino.lowering import LOWERINGS, WIDE_INTEGERS
-from xp_keras._export.openvino.structural import LONGEST_QUICK_SORT
 from xp_keras._export.openvino.terms import EXACT_IN_FLOAT32
 from xp_keras._kernels.host import KERNELS as HOST_KERNELS
 from xp_keras._kernels.host import takes_square_root
@@ -40,10 +39,6 @@ def _count_in_float32(mask: Array, *, axes: tuple[int, ...], keepdims: bool, xp:
 def _has_signed_nan(*values: NDArray[Any]) -> bool:
     signs = values[-1]
     return bool(np.signbit(signs[np.isnan(signs)]).any())
-
-
-def _is_long(x: NDArray[Any], axis: int, **_: object) -> bool:
-    return bool(x.shape[axis] > LONGEST_QUICK_SORT)
 
 
 def _is_large(*values: NDArray[Any], **_: object) -> bool:
@@ -123,13 +118,6 @@ RULES = (
         when=is_narrowed,
     ),
     Correction("nextafter", HALF, Derive(), "compiled code would step in float32"),
-    Speed(
-        "argsort sort",
-        REAL,
-        Host(),
-        f"a stable sort of more than {LONGEST_QUICK_SORT:,} elements takes quadratic time",
-        when=concrete(_is_long),
-    ),
     Speed(
         "sort argsort order_statistics partition argpartition searchsorted isin argmax argmin cumulative_prod "
         "count count_between totals top_positions",

@@ -159,9 +159,11 @@ def _argsort(x: Value, axis: int) -> Value:
     if not x.needs_guards:
         return order_of(x)
     order = order_of(where(x.is_nan(), math.inf, x))
-    return order.op(
-        "GatherElements", order_of(x.is_nan().to("int32").op("GatherElements", order, axis=axis)), axis=axis
-    )
+    # NaN moves behind the infinities among which it stands. A second sort would double the time.
+    is_nan = x.op("GatherElements", order, axis=axis).is_nan()
+    ahead = (~is_nan).to(INDEX).op("CumSum", x.index(axis))
+    behind = is_nan.to(INDEX).op("CumSum", x.index(axis), reverse=1)
+    return order.op("ScatterElements", where(is_nan, x.length(axis) - behind, ahead - 1), order, axis=axis)
 
 
 def _top_positions(x: Value, k: int, largest: bool) -> Value:

@@ -6,12 +6,13 @@ import openvino as ov
 
 from xp_keras._core.dtypes import BITS, FLOATING, INTEGER_RANGE, INTEGRAL
 from xp_keras._core.errors import error
-from xp_keras._export.openvino import elementwise, structural
+from xp_keras._export.openvino import elementwise, sorting, structural
 from xp_keras._export.openvino.terms import PLAIN, Mode, Term, of_one_rank
 from xp_keras._graph.recording import is_elementwise
 from xp_keras._primitives.primitive import PRIMITIVES
 
-LOWERINGS = elementwise.LOWERINGS | structural.LOWERINGS
+LOWERINGS = elementwise.LOWERINGS | structural.LOWERINGS | sorting.LOWERINGS
+LENGTH_CLASSES = structural.LENGTH_CLASSES | {"argsort": (sorting.LONGEST_QUICK_SORT,)}
 
 ELEMENT_TYPES = {
     "bool": ov.Type.boolean,

@@ -14,6 +14,7 @@ from xp_keras._export.openvino.elementwise import rounded_to_float16, with_sign_
 from xp_keras._export.openvino.lowering import (
     CARRIERS,
     ELEMENT_TYPES,
+    LENGTH_CLASSES,
     NEVER_FUSED,
     WIDE_INTEGERS,
     keeping_all_bits,
@@ -23,7 +24,7 @@ from xp_keras._export.openvino.lowering import (
 from xp_keras._export.openvino.narrowing import Ranges
 from xp_keras._export.openvino.quotients import decisive_nodes, refined
 from xp_keras._export.openvino.runtime import as_tensor
-from xp_keras._export.openvino.structural import LENGTH_CLASSES
+from xp_keras._export.openvino.sorting import sorted_values
 from xp_keras._export.openvino.terms import (
     EXACT_IN_FLOAT32,
     PLAIN,
@@ -37,7 +38,7 @@ from xp_keras._export.openvino.terms import (
 )
 from xp_keras._export.ports import to_port
 from xp_keras._graph.nodes import Graph, Node, substituted
-from xp_keras._graph.patterns import is_near_gelu, is_shifted, logistic_exponents, with_signed_zeros
+from xp_keras._graph.patterns import is_a_sort, is_near_gelu, is_shifted, logistic_exponents, with_signed_zeros
 from xp_keras._graph.recording import fill_value, is_elementwise
 from xp_keras._primitives.primitive import PRIMITIVES
 
@@ -228,6 +229,13 @@ class _Lowering:
             case "checked":
                 self.fail_if(self.terms[node.operands[1]], node.parameters["reason"])
                 return self.terms[node.operands[0]]
+        if (
+            is_a_sort(node)
+            and node not in self._signed
+            and count(node.shape, (node.parameters["axis"],)) <= EXACT_IN_FLOAT32
+        ):
+            x = self.terms[node.operands[0]].under(self._mode._replace(is_finite=node.operands[0].is_finite))
+            return sorted_values(x, node.parameters["axis"])
         if node in self._exponents:
             return self._cut_if_long(node, self._logistic(self._exponents[node]))
         if node.operands:

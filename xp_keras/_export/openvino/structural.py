@@ -1,4 +1,4 @@
-"""Lowerings of the primitives that move, reduce, scan or sort.
+"""Lowerings of the primitives that move, reduce or scan.
 
 Those with a `longest` parameter are told an upper bound on the length of their axis.
 """
@@ -7,7 +7,6 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import openvino as ov
 import openvino.opset15 as op
 
@@ -17,7 +16,6 @@ from xp_keras._export.openvino.terms import (
     EXACT_IN_FLOAT32,
     Term,
     apply,
-    constant,
     fenced,
     index,
     iota,
@@ -29,8 +27,6 @@ from xp_keras._export.openvino.terms import (
 _END = 2**31 - 1
 _OPEN_END = 2**63 - 1
 _BLOCK = 256
-#: Up to this length, a rank times the length plus a position fits int32.
-LONGEST_QUICK_SORT = 46_000
 
 #: The bounds at which a lowering changes, so that one compiled model serves all lengths between two.
 LENGTH_CLASSES = {
@@ -40,11 +36,10 @@ LENGTH_CLASSES = {
     "cumulative_prod": (2**4, 2**8, 2**16),
     "argmax": (EXACT_IN_FLOAT32,),
     "argmin": (EXACT_IN_FLOAT32,),
-    "argsort": (LONGEST_QUICK_SORT,),
 }
 
 
-def _reshape(x: Term, shape: Shape) -> Term:
+def reshape(x: Term, shape: Shape) -> Term:
     known = tuple([length if isinstance(length, int) else None for length in shape])
     if x.shape == known and known.count(None) == 1 and 0 not in known:
         # All this does is to check a length. The compiler would drop such a Reshape, but keeps a split.
@@ -63,7 +58,7 @@ def _broadcast_to(x: Term, shape: Shape) -> Term:
     return apply(op.broadcast, x, vector(shape), index(range(len(shape) - len(x.shape), len(shape))), "EXPLICIT")
 
 
-def _permute_dims(x: Term, axes: tuple[int, ...]) -> Term:
+def permute_dims(x: Term, axes: tuple[int, ...]) -> Term:
     moved = [axis for axis in axes if x.shape[axis] != 1]
     if moved != sorted(moved) or None not in x.shape or len(moved) == len(axes):
         return apply(op.transpose, x, index(axes)) if axes else x
@@ -72,11 +67,11 @@ def _permute_dims(x: Term, axes: tuple[int, ...]) -> Term:
     return apply(op.unsqueeze, squeezed, index([place for place, axis in enumerate(axes) if axis not in moved]))
 
 
-def _cut(x: Term, axis: int, start: Any, stop: Any, step: int = 1) -> Term:
+def cut(x: Term, axis: int, start: Any, stop: Any, step: int = 1) -> Term:
     return apply(op.slice, x, vector([start]), vector([stop]), index([step]), index([axis]))
 
 
-def _pick(x: Term, axis: int, position: int | list[int]) -> Term:
+def pick(x: Term, axis: int, position: int | list[int]) -> Term:
     return apply(op.gather, x, index(position), index(axis))
 
 
@@ -84,16 +79,16 @@ def _slice(x: Term, key: tuple[Any, ...]) -> Term:
     for axis in reversed(range(len(key))):
         entry = key[axis]
         if isinstance(entry, int):
-            x = _pick(x, axis, entry)
+            x = pick(x, axis, entry)
         elif entry not in (slice(None), slice(None, None, 1)):
             start, stop = 0 if entry.start is None else entry.start, _OPEN_END if entry.stop is None else entry.stop
-            x = _cut(x, axis, start, stop, entry.step or 1)
+            x = cut(x, axis, start, stop, entry.step or 1)
     return x
 
 
-def _flip(x: Term, axes: tuple[int, ...]) -> Term:
+def flip(x: Term, axes: tuple[int, ...]) -> Term:
     for axis in axes:
-        x = _cut(x, axis, -1, -_OPEN_END - 1, -1)
+        x = cut(x, axis, -1, -_OPEN_END - 1, -1)
     return x
 
 
@@ -110,9 +105,9 @@ def _pad(x: Term, axis: int, before: Any, after: Any, value: int) -> Term:
     return Term(op.pad(x.output, begin, end, "constant", x.like(value).output), x.mode)
 
 
-def _positions(x: Term, axis: int) -> Term:
+def positions_along(x: Term, axis: int) -> Term:
     """Return the indices along `axis`, shaped to broadcast with `x`."""
-    return _reshape(iota(x.length(axis), x.mode), replace_at((1,) * len(x.shape), axis, -1))
+    return reshape(iota(x.length(axis), x.mode), replace_at((1,) * len(x.shape), axis, -1))
 
 
 def _reduced(function: Kernel, x: Term, axes: Sequence[int], keepdims: bool) -> Term:
@@ -122,10 +117,10 @@ def _reduced(function: Kernel, x: Term, axes: Sequence[int], keepdims: bool) -> 
     return apply(function, x, index(axes), keep_dims=keepdims)
 
 
-def _reduce(function: Kernel, x: Term, axis: int) -> Term:
+def reduce_along(function: Kernel, x: Term, axis: int) -> Term:
     if x.is_compiled_integer:
         # It would run in float32 anyway, and take the integer ops that follow along.
-        return _reduce(function, x.to(ov.Type.f32), axis).to(ov.Type.i32)
+        return reduce_along(function, x.to(ov.Type.f32), axis).to(ov.Type.i32)
     return _reduced(function, x, [axis], True)
 
 
@@ -141,16 +136,16 @@ def _most_terms(x: Term, axes: Sequence[int]) -> int:
 
 def _sum(x: Term, axis: int, longest: int) -> Term:
     if x.exceeds_float32:
-        return _pick(apply(op.cum_sum, _pad(x, axis, 1, 0, 0), index(axis)), axis, [-1])
+        return pick(apply(op.cum_sum, _pad(x, axis, 1, 0, 0), index(axis)), axis, [-1])
     # ReduceSum adds one by one, and a million terms lose 1%. Blocks keep the error that of a tree.
     while x.is_float and longest > _most_terms(x, [axis]):
         length = x.length(axis)
         missing = -length & (_BLOCK - 1)
         blocks = (length + missing) // _BLOCK if isinstance(length, int) else -1
         padded = x if isinstance(missing, int) and not missing else _pad(x, axis, 0, missing, 0)
-        x = apply(op.reduce_sum, _reshape(padded, replace_at(x.lengths(), axis, blocks, _BLOCK)), index([axis + 1]))
+        x = apply(op.reduce_sum, reshape(padded, replace_at(x.lengths(), axis, blocks, _BLOCK)), index([axis + 1]))
         longest = math.ceil(longest / _BLOCK)
-    return _reduce(op.reduce_sum, x, axis)
+    return reduce_along(op.reduce_sum, x, axis)
 
 
 def _mean(x: Term, axes: tuple[int, ...], keepdims: bool, longest: int = _END) -> Term:
@@ -167,17 +162,17 @@ def _cumulative_prod(x: Term, axis: int, longest: int) -> Term:
     length = x.length(axis)
     for step in range((longest - 1).bit_length()):
         reach = min(2**step, length) if isinstance(length, int) else apply(op.minimum, length, length.like(2**step))
-        x = x * _cut(_pad(x, axis, reach, 0, 1), axis, 0, length)
+        x = x * cut(_pad(x, axis, reach, 0, 1), axis, 0, length)
     return x
 
 
 def _prod(x: Term, axis: int, longest: int) -> Term:
     if x.is_compiled_integer:
-        return _pick(_cumulative_prod(_pad(x, axis, 1, 0, 1), axis, longest + 1), axis, [-1])
-    return _reduce(op.reduce_prod, x, axis)
+        return pick(_cumulative_prod(_pad(x, axis, 1, 0, 1), axis, longest + 1), axis, [-1])
+    return reduce_along(op.reduce_prod, x, axis)
 
 
-def _top(x: Term, count: Any, axis: int, mode: str, *, stable: bool = False) -> tuple[Term, Term]:
+def top_k(x: Term, count: Any, axis: int, mode: str, *, stable: bool = False) -> tuple[Term, Term]:
     size = count.output if isinstance(count, Term) else index(count)
     node = op.topk(x.output, size, axis, mode, "value", index_element_type="i32", stable=stable)
     return Term(node.output(0), x.mode), Term(node.output(1), x.mode)
@@ -185,23 +180,23 @@ def _top(x: Term, count: Any, axis: int, mode: str, *, stable: bool = False) -> 
 
 def _extreme(x: Term, axis: int, mode: str) -> Term:
     if x.exceeds_float32:
-        return _top(x, 1, axis, mode)[0]
-    found = _reduce(op.reduce_max if mode == "max" else op.reduce_min, x, axis)
+        return top_k(x, 1, axis, mode)[0]
+    found = reduce_along(op.reduce_max if mode == "max" else op.reduce_min, x, axis)
     if not x.needs_guards:
         return found
     # The reductions skip NaN, and start from the last finite number rather than from infinity.
     start = -math.inf if mode == "max" else math.inf
-    seen = _reduce(op.reduce_max, where(x.is_nan(), 2, where(x.equals(start), 0, 1)), axis)
+    seen = reduce_along(op.reduce_max, where(x.is_nan(), 2, where(x.equals(start), 0, 1)), axis)
     return where(seen.equals(2), math.nan, where(seen.equals(0), start, found))
 
 
 def _first_extreme(x: Term, axis: int, mode: str, longest: int) -> Term:
     """Find a float's position in two reductions, by a score in which NaN comes first and a miss last."""
-    positions = _positions(x, axis).to(ov.Type.f32)
-    is_hit = x.equals(_reduce(op.reduce_max if mode == "max" else op.reduce_min, x, axis))
+    positions = positions_along(x, axis).to(ov.Type.f32)
+    is_hit = x.equals(reduce_along(op.reduce_max if mode == "max" else op.reduce_min, x, axis))
     if not x.needs_guards:
-        return _reduce(op.reduce_min, where(is_hit, positions, longest), axis)
-    score = _reduce(op.reduce_min, where(x.is_nan(), positions - longest, where(is_hit, positions, longest)), axis)
+        return reduce_along(op.reduce_min, where(is_hit, positions, longest), axis)
+    score = reduce_along(op.reduce_min, where(x.is_nan(), positions - longest, where(is_hit, positions, longest)), axis)
     # Nothing hits only among equal infinities, which the reduction never reaches.
     return where(score < 0, score + longest, where(score < longest, score, 0))
 
@@ -209,87 +204,26 @@ def _first_extreme(x: Term, axis: int, mode: str, longest: int) -> Term:
 def _position_of(mode: str) -> Kernel:
     def lowering(x: Term, axis: int, longest: int) -> Term:
         if not x.is_float and not x.is_compiled_integer:
-            first = _top(x, 1, axis, mode, stable=True)[1]
+            first = top_k(x, 1, axis, mode, stable=True)[1]
         elif x.is_float and longest <= EXACT_IN_FLOAT32:
             first = _first_extreme(x, axis, mode, longest)
         else:
             is_hit = x.equals(_extreme(x, axis, mode))
             is_hit = is_hit | x.is_nan() if x.is_float else is_hit
             if longest <= EXACT_IN_FLOAT32:
-                first = _reduce(op.reduce_min, where(is_hit, _positions(x, axis).to(ov.Type.f32), longest), axis)
+                first = reduce_along(
+                    op.reduce_min, where(is_hit, positions_along(x, axis).to(ov.Type.f32), longest), axis
+                )
             else:
-                first = _top(where(is_hit, 1, 0), 1, axis, "max", stable=True)[1]
+                first = top_k(where(is_hit, 1, 0), 1, axis, "max", stable=True)[1]
         return apply(op.squeeze, first, index([axis]))
 
     return lowering
 
 
-def _gather(x: Term, indices: Term, axis: int) -> Term:
+def gather(x: Term, indices: Term, axis: int) -> Term:
     # The compiler drops a Slice in front of this op, along whichever axis.
     return Term(op.gather_elements(fenced(x).output, indices.output, axis), x.mode)
-
-
-def _ranks(ordered: Term, axis: int) -> Term:
-    """Number the runs of equal values from 0."""
-    one, length = constant(np.int32(1)), ordered.length(axis)
-    previous = apply(op.gather, ordered, apply(op.maximum, iota(length, ordered.mode) - 1, one.like(0)), index(axis))
-    return apply(op.cum_sum, where(ordered.differs(previous), one, 0), index(axis))
-
-
-def _argsort_by_ranks(x: Term, axis: int, longest: int) -> Term:
-    """The stable TopK is quadratic. So sort unstably, rank the values, and sort by rank and position."""
-    length = x.length(axis)
-    ordered, order = _top(where(x.is_nan(), math.inf, x) if x.is_float else x, length, axis, "min")
-    ranks = _ranks(ordered, axis)
-    if x.is_float:
-        ranks = where(_gather(x, order, axis).is_nan(), length, ranks)
-    if longest <= LONGEST_QUICK_SORT:
-        keys = (ranks.unfused(scalars=False) * length + order).under(x.mode)
-        return _gather(order, _top(keys, length, axis, "min")[1], axis)
-    # A key has room for only some of a position's bits, so each sort settles the next few.
-    bits = longest.bit_length()
-    room = 31 - bits
-    for shift in reversed(range(0, bits, room)):
-        ranks, order = ranks.unfused(scalars=False), order.unfused(scalars=False)
-        keys = ranks * 2**room + (order.pair(op.bitwise_right_shift, shift) & (2**room - 1))
-        ordered, moves = _top(keys, length, axis, "min")
-        order, ranks = _gather(order, moves, axis), _ranks(ordered, axis)
-    return order.under(x.mode)
-
-
-def _argsort(x: Term, axis: int, longest: int) -> Term:
-    if longest <= LONGEST_QUICK_SORT and (x.is_float or x.is_compiled_integer):
-        return _argsort_by_ranks(x, axis, longest)
-    length = x.length(axis)
-    order = _top(where(x.is_nan(), math.inf, x) if x.is_float else x, length, axis, "min", stable=True)[1]
-    if not x.is_float:
-        return order
-    return _gather(
-        order, _top(where(_gather(x, order, axis).is_nan(), 1, 0), length, axis, "min", stable=True)[1], axis
-    )
-
-
-def _top_positions(x: Term, k: int, largest: bool) -> Term:
-    """The stable TopK takes `k` steps for each element. So one finds the last value, and another who reaches it."""
-    axis, length = len(x.shape) - 1, x.length(len(x.shape) - 1)
-    keys = where(x.is_nan(), math.inf, x) if x.needs_guards else x
-    limit = _pick(_top(keys, k, axis, "max" if largest else "min")[0], axis, [-1])
-    is_beyond = x > limit if largest else x < limit
-    is_beyond = is_beyond | x.is_nan() if largest and x.needs_guards else is_beyond
-    is_tied, positions = x.equals(limit), _positions(x, axis)
-    if not isinstance(length, int):
-        # Along an empty axis TopK would return whatever is in memory. This Reshape fails for any that is too short.
-        first = _reshape(_cut(positions, axis, 0, k), (1,) * axis + (k,))
-        positions = concat(first, _cut(positions, axis, k, _OPEN_END), axis=axis)
-    is_short = isinstance(length, int) and 2 * length <= EXACT_IN_FLOAT32
-    positions = positions if is_short else positions.unfused(scalars=False)
-    turns = where(is_beyond, positions - length, where(is_tied, positions, positions + length)).under(x.mode)
-    # Read backwards, a stable sort of the reversed elements descends and keeps ties in their order.
-    backwards = (axis,) * largest
-    chosen = _flip(_top(turns, k, axis, "min")[1], backwards)
-    if k == 1:
-        return chosen
-    return _flip(_gather(chosen, _argsort_by_ranks(_gather(x, chosen, axis), axis, k), axis), backwards)
 
 
 def _matmul(x1: Term, x2: Term, flip_second: bool = False) -> Term:
@@ -334,7 +268,7 @@ def _scatter(reduction: str) -> Kernel:
 def _softmax(x: Term, axis: int) -> Term:
     result = apply(op.softmax, x, axis)
     # With NaN or infinity in a row, Softmax leaves the row's other elements 0.
-    return result + _reduce(op.reduce_sum, where(x < math.inf, 0, math.nan), axis) if x.needs_guards else result
+    return result + reduce_along(op.reduce_sum, where(x < math.inf, 0, math.nan), axis) if x.needs_guards else result
 
 
 def _complex(real: Term, imag: Term) -> Term:
@@ -346,28 +280,28 @@ OF_GRAPHS: dict[str, Kernel] = {
     "softmax": _softmax,
     "layer_norm": lambda x, epsilon: apply(op.mvn, x, index([len(x.shape) - 1]), True, epsilon, "inside_sqrt"),
     "complex": _complex,
-    "real": lambda z: _pick(z, len(z.shape) - 1, 0),
-    "imag": lambda z: _pick(z, len(z.shape) - 1, 1),
+    "real": lambda z: pick(z, len(z.shape) - 1, 0),
+    "imag": lambda z: pick(z, len(z.shape) - 1, 1),
     "fftn": lambda z, axes, norm: apply(op.dft, z, index(axes)),
     "rfft": lambda x, axis, norm: apply(op.rdft, x, index([axis])),
 }
 
 LOWERINGS: dict[str, Kernel] = {
     "copy": lambda x: x,
-    "reshape": _reshape,
+    "reshape": reshape,
     "broadcast_to": _broadcast_to,
-    "permute_dims": _permute_dims,
-    "flip": _flip,
+    "permute_dims": permute_dims,
+    "flip": flip,
     "slice": _slice,
     "concat": concat,
     "take": lambda x, indices, axis: apply(op.gather, x, indices, index(axis)),
-    "take_along_axis": _gather,
+    "take_along_axis": gather,
     "scatter": _scatter("none"),
     "scatter_add": _scatter("sum"),
     "scatter_multiply": _scatter("prod"),
     "scatter_max": _scatter("max"),
     "scatter_min": _scatter("min"),
-    "flatnonzero": lambda x: _reshape(apply(op.non_zero, x, output_type="i32"), (-1,)),
+    "flatnonzero": lambda x: reshape(apply(op.non_zero, x, output_type="i32"), (-1,)),
     "sum": _over_axes(_sum),
     "mean": _mean,
     "prod": _over_axes(_prod),
@@ -379,7 +313,5 @@ LOWERINGS: dict[str, Kernel] = {
     "cumulative_prod": _cumulative_prod,
     "argmax": _position_of("max"),
     "argmin": _position_of("min"),
-    "argsort": _argsort,
-    "top_positions": _top_positions,
     "matmul": _matmul,
 }
