@@ -20,7 +20,7 @@ from tests.scaling import programs
 from tests.support import ALL_BACKENDS
 from tests.support.cases import lookup
 from tests.support.departures import DEPARTURES
-from tests.support.tracing import NEED_KNOWN_LENGTHS, NEVER, NO_LOWERING, SOMETIMES, UNLESS_GIVEN
+from tests.support.tracing import NEED_KNOWN_LENGTHS, NEVER, NO_MODEL, OPEN_IN_A_MODEL, SOMETIMES
 from tests.transformations.compositions import EXPORTED, INNER, is_refused
 from xp_keras import _functions
 from xp_keras._core import dtypes
@@ -121,15 +121,15 @@ def departures():
 
 def _notes(name):
     notes = ["[differs](#differences-from-numpy)"] * any(name in row.functions.split() for row in DEPARTURES)
-    unless = f" without `{UNLESS_GIVEN[name]}`" if name in UNLESS_GIVEN else ""
-    notes += [f"cannot trace{unless}"] * (name in NEVER) + [
-        f"cannot trace {SOMETIMES[name][1]}" for _ in range(name in SOMETIMES)
-    ]
-    return "; ".join(
-        notes
-        + ["needs known lengths"] * (name in NEED_KNOWN_LENGTHS)
-        + ["no model can hold it"] * (name in NO_LOWERING)
-    )
+    if name in NEVER or name in SOMETIMES:
+        parameters = inspect.signature(operator.attrgetter(name)(xp_keras.numpy)).parameters
+        fixing = [f"unless given `{each}`" for each in ("size", "length") if each in parameters]
+        notes.append(" ".join(["cannot compile", *SOMETIMES.get(name, ())[1:], *fixing]))
+    if name in NEED_KNOWN_LENGTHS:
+        notes.append("needs known lengths" + " in TensorFlow" * (name in OPEN_IN_A_MODEL))
+    if name in NO_MODEL:
+        notes.append(f"cannot export {NO_MODEL[name]}".strip())
+    return "; ".join(notes)
 
 
 def _call(name, function):

@@ -75,7 +75,9 @@ def get_namespace(*arrays: Any, api_version: str | None = None) -> PublicNamespa
 
 
 def _takes_arrays_of(xp: Any, other: Any) -> bool:
-    """Whether `xp` wraps the arrays of the other namespace, or follows them for `grad` or `vmap`."""
+    """Whether `xp` wraps the arrays of the other namespace, follows them for `grad` or `vmap`, or records them."""
+    if other.__name__ == "xp_keras.numpy" and xp._backend.tracing.stands_for_numpy():
+        return True
     return xp is getattr(other, "wrapped", None) or (
         hasattr(xp, "_base") and xp._backend.dtypes is other._backend.dtypes
     )

@@ -77,6 +77,8 @@ def groups(namespace):
             by_hand = functools.partial(programs.against_hand_built, **options)
             yield f"jit through OpenVINO{promise}", "hand-built graphs", by_hand
             yield f"exported MiniLM{promise}", "its published file", _imported_late("models", "encoder", **options)
+        for runtime, name in (("onnx", "ONNX Runtime"), ("openvino", "OpenVINO")):
+            yield f"numerical models in {name}", "NumPy", _imported_late("numerical", "on_one_thread", target=runtime)
         yield "exported pipelines", "skl2onnx", _imported_late("models", "pipelines")
     if namespace == "numpy":
         yield "import", "array-api-compat", startup.import_time

@@ -33,6 +33,7 @@ def sets(xp, x):
 def counts(xp, x):
     times = xp.astype(x[:, 1] > 0, xp.int32) * 2
     yield from (xp.repeat(x, times, axis=0), xp.bincount(times), xp.bincount(times, minlength=2))
+    yield from xp.split(x, xp.stack([xp.sum(x[:, 0] > 0), -xp.sum(x[:, 1] > 0)]))
 
 
 def gradients(xp, x):
@@ -50,6 +51,21 @@ def test_a_shape_that_depends_on_values_is_a_dynamic_output(exporter, family):
         for place, (got, want) in enumerate(zip(model(x), f(x), strict=True)):
             np.testing.assert_allclose(got, want, rtol=1e-6, err_msg=f"{place} of {x}")
             assert got.shape == np.shape(want)
+
+
+@each_exporter
+@pytest.mark.parametrize("estimator", ["auto", "doane", "fd", "rice", "scott", "sqrt", "stone", "sturges"])
+def test_a_model_estimates_the_number_of_bins(exporter, estimator):
+    def f(x):
+        return get_namespace(x).histogram(x, estimator, range=(-2, 2) if estimator == "auto" else None)
+
+    rng = np.random.default_rng(1)
+    # OpenVINO has no float64, in which the estimates are made. In float32, a whole quotient may round upwards.
+    sizes, options = ([2, 16, 27, 64, 100, 1000], {}) if exporter == "onnx" else ([3, 50, 300], {"narrow": True})
+    model = exported(exporter, f, np.float32(rng.normal(size=20)), dynamic_batch=True, **options)
+    for x in (*[np.float32(rng.normal(size=size)) for size in sizes[estimator == "stone" :]], np.ones(5, "float32")):
+        for got, want in zip(model(x), f(x), strict=True):
+            np.testing.assert_allclose(got, want, atol=1e-6)
 
 
 @each_exporter

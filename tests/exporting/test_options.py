@@ -147,9 +147,29 @@ def test_an_index_beyond_32_bits_wraps_or_fails(exporter):
     assert_fails(model, x, ids) if exporter == "openvino" else assert_same(model(x, ids)[0], x[[2, 1]])
 
 
+@needs_openvino
+def test_deeply_nested_branches_that_may_fail_are_refused():
+    def nested(x, depth=30):
+        return xp_keras.cond(x[depth] > 0, lambda: nested(x - 1, depth - 1), lambda: -x) if depth else x
+
+    with pytest.raises(xp_keras.UnsupportedError, match=r"levels of cond.*in a loop"):
+        xp_keras.openvino.export(nested, X[0], dynamic_batch=True)
+
+
+@each_exporter
+def test_a_namespace_takes_numpys_constants_beside_traced_arrays(exporter):
+    def f(x):
+        return get_namespace(X, x).maximum(x, X)
+
+    assert_same(exported(exporter, f, X)(-X)[0], abs(X))
+    assert_same(jit(f, backend=exporter)(-X), abs(X))
+
+
 @each_exporter
 def test_deeply_nested_branches_compile(exporter):
-    def nested(x, depth=20):
-        return xp_keras.cond(x[0] > -depth, lambda: nested(x - 1, depth - 1), lambda: -x) if depth else x
+    def nested(x, depth=40):
+        return xp_keras.cond(x.sum() > -5 * depth, lambda: nested(x - 1, depth - 1), lambda: -x) if depth else x
 
-    assert_same(exported(exporter, nested, X[0, :3])(X[1, :3])[0], nested(X[1, :3]))
+    model = exported(exporter, nested, X[0, :3], dynamic_batch=True)
+    for start in (-50, -20, 0, 39, 50):
+        assert_same(model(X[1, :5] + start)[0], nested(X[1, :5] + start))

@@ -36,6 +36,10 @@ class Dialect:
     has_writes: bool = field(default=True, repr=False)
 
     @property
+    def has_open_shapes(self):
+        return self.is_eager or self.has_dynamic_batch
+
+    @property
     def dtypes(self):
         return _NARROW + _WIDE * self.is_wide
 
@@ -228,6 +232,9 @@ class Blanks(dict):
     def fixed_length(self):
         return self.lengths[self["fixed_axis"]]
 
+    def order_of_matrix(self):
+        return self.rng.randint(1, min(self._choose([each for each in self.lengths[1:][-1:] if each]), 8))
+
     def later_axes(self):
         if not self.x.ndim:
             raise Undecided
@@ -388,7 +395,7 @@ class Scope:
 
     def extend(self, count, share_of_blocks=None):
         """Take random steps. A program that may hold no blocks has no `share_of_blocks`."""
-        table = recipes.TRACEABLE + recipes.EAGER_ONLY * (self.dialect.is_eager and not self.forms)
+        table = recipes.TRACEABLE + recipes.SIZED_BY_VALUES * (self.dialect.has_open_shapes and not self.forms)
         table += recipes.FUNCTIONAL * (share_of_blocks is not None)
         table = [recipe for recipe in table if self.dialect.has_writes or not recipe.is_write]
         for _ in range(count):

@@ -261,6 +261,8 @@ class Judge:
         is_comparison = step.kind is Kind.DECIDES and result.dtype.kind != "f" and step.target
         if is_comparison and not np.array_equal(result, _execute(step, list(map(_coarse, operands)))):
             raise Undecided
+        if "unique(" in step.template and result.shape != _execute(step, list(map(_coarse, operands))).shape:
+            raise Undecided
         is_exact = step.kind in (Kind.MOVES, Kind.DECIDES) or (are_short and _is_short(result))
         size = 0 if is_exact else _NOISE
         if any(sign in step.template for sign in ("@", "einsum", "dot")):

@@ -1,5 +1,6 @@
 """The ways to run a program. Each turns it into a function from NumPy inputs to NumPy results."""
 
+import contextlib
 import functools
 import importlib
 from collections.abc import Callable
@@ -10,6 +11,8 @@ import numpy as np
 import xp_keras
 from tests.programs import closures
 from tests.programs.generate import EXAMPLE_BATCH, Dialect
+from tests.programs.judge import expectations
+from tests.programs.program import Undecided
 from tests.support.exporting import exported
 from tests.support.jax_reuse import reuse_jaxs_work
 
@@ -90,13 +93,24 @@ def _jit(xp, program, function):
     return _eager(xp, program, _narrowing_if_needed(compile))
 
 
+def _example_for_export(program):
+    """For half of the programs it is all zeros or all ones, as people's examples often are."""
+    example, fill = _example(program), len(program.source()) % 4
+    if fill < 2:
+        with contextlib.suppress(Undecided):
+            plain = {name: np.full_like(x, fill) for name, x in program.runs[0].items()}
+            expectations(program, plain)
+            return [plain[name] for name in program.parameters]
+    return example
+
+
 def _saved(exporter, xp, program, function):
-    return _exported(exporter, function, program.arguments(_example(program)), dynamic_batch=True)
+    return _exported(exporter, function, program.arguments(_example_for_export(program)), dynamic_batch=True)
 
 
 def _with_open_axes(exporter, xp, program, function):
     """Let the batch be the last axis of the model's inputs, and all others dynamic too if the program allows that."""
-    example = _example(program)
+    example = _example_for_export(program)
     is_batched = [x.shape[:1] == (EXAMPLE_BATCH,) for x in example]
 
     def moved(xp, arrays, source, target):

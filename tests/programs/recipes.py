@@ -253,7 +253,69 @@ WITH_NATIVE_ARRAYS = [
     *_group(1, Kind.COMPUTES, NUMBER, "xp.add(xp_keras.unwrap({a}), {b})", "{a} * xp_keras.unwrap({b})"),
 ]
 
+#: On a dynamic axis, these lengths are symbols.
+WITH_LENGTHS = [
+    *_group(
+        2,
+        Kind.ROUNDS,
+        FLOAT,
+        "{a} / ({b}.shape[0] + 1)",
+        "{a} * {a}.size ** 0.5",
+        "xp.sum({a}, axis={axis}) / {a}.shape[{axis}]",
+        "{a} + xp.arange({a}.shape[-1], dtype={own}) / 2",
+    ),
+    *_group(
+        2,
+        Kind.MOVES,
+        ANY,
+        "xp.copy({a}[: {b}.shape[0] // 2 + 1])",
+        "xp.copy({a}[..., {a}.shape[-1] - {small} :])",
+        "xp.roll({a}, {a}.shape[0] // 3, axis=0)",
+        "xp.copy(xp.reshape({a}, ({a}.shape[0] * {a}.shape[1], *{a}.shape[2:])))",
+        "xp.pad(xp.ravel({a}), (0, -{a}.size % 4))",
+        "xp.full(({a}.shape[0] % 3 + 1, 2), {number}, dtype={own})",
+    ),
+]
+
+_CENTRED = "({a} - xp.mean({a}, axis={axis}, keepdims=True))"
+
+#: Layer norm, softmax and GELU, and what differs from them in one place. The runtimes fuse by resemblance.
+LOOKALIKES = _group(
+    3,
+    Kind.ROUNDS,
+    FLOAT,
+    f"{_CENTRED} / xp.sqrt(xp.var({{a}}, axis={{axis}}, keepdims=True) + 0.01)",
+    f"{_CENTRED} / xp.sqrt(xp.mean({_CENTRED} ** 2, axis={{other_axis}}, keepdims=True) + 0.01)",
+    f"{_CENTRED} / (xp.std({{a}}, axis={{axis}}, keepdims=True) + 0.01)",
+    "({a} - xp.mean({a}, axis=-1)) / (xp.std({a}, axis=-1) + 0.01)",
+    "({a} - xp.mean({like}, axis=-1, keepdims=True)) / xp.sqrt(xp.var({a}, axis=-1, keepdims=True) + 0.01)",
+    "xp.exp({a}) / xp.sum(xp.exp({a}), axis={axis}, keepdims={flag})",
+    "xp.exp({a} - xp.max({a}, axis={axis}, keepdims=True)) / xp.sum(xp.exp({a}), axis={other_axis}, keepdims=True)",
+    *[
+        f"0.5 * {{a}} * ({one} + xp.special.erf({{a}} / {root}))"
+        for one, root in ((1, 2**0.5), (1, 1.41), (1.01, 2**0.5))
+    ],
+    *[f"0.5 * {{a}} * (1 + xp.tanh(0.7978845608 * ({{a}} + {cubic} * {{a}} ** 3)))" for cubic in (0.044715, 0.045)],
+)
+
+#: A matrix, or a stack of them, that is finite and well conditioned whatever the values of {a}.
+_BOUNDED = "xp.tanh(xp.fmin(xp.fmax({a}, -9.0), 9.0))[..., :{order_of_matrix}]"
+_DEFINITE = f"({_BOUNDED}.mT @ {_BOUNDED} / ({{a}}.shape[-2] + 1) + xp.eye({{order_of_matrix}}, dtype={{own}}))"
+
+#: With its rows reversed, such a matrix needs pivots.
+SOLVES = _group(
+    2,
+    Kind.ROUNDS,
+    FLOAT,
+    f"xp.linalg.solve(xp.flip({_DEFINITE}, axis=-2), {_BOUNDED}.mT)",
+    f"xp.linalg.inv({_DEFINITE})",
+    f"xp.linalg.det(xp.flip({_DEFINITE}, axis=-1))",
+    f"xp.linalg.slogdet({_DEFINITE})[1]",
+    f"xp.linalg.cholesky({_DEFINITE})",
+)
+
 TRACEABLE = ELEMENTWISE + ALONG_AXES + VIEWS + COPIES + WRITES + BY_PLACES + WITH_NATIVE_ARRAYS
+TRACEABLE += WITH_LENGTHS + LOOKALIKES + SOLVES
 
 _IDS = "xp.count_nonzero({like} > 0, axis={later_axes})"
 _KEY = "xp.random.fold_in(xp.random.key({small}), xp.sum({a} > 0, dtype=xp.int32))"
@@ -289,8 +351,8 @@ FUNCTIONAL = [
     *_group(1, Kind.DECIDES, ANY, f"xp.random.uniform({_KEY}, xp.shape({{a}}), xp.float32)"),
 ]
 
-#: Steps whose result's shape depends on values.
-EAGER_ONLY = [
+#: Steps whose result's shape depends on values, which plain calls and models can take.
+SIZED_BY_VALUES = [
     *_group(
         3, Kind.DECIDES, ANY, "{a}[{like} > {number}]", "xp.argwhere({a})", "xp.flatnonzero({a})", "xp.unique({a})"
     ),

@@ -22,8 +22,6 @@ NEVER = {
     *"intersect1d setdiff1d union1d unique".split(),
     *"compress extract mask_indices polydiv polymul roots setxor1d trim_zeros".split(),
 }
-#: Those of them that trace with an argument which NumPy's function, and so the table of cases, does not have.
-UNLESS_GIVEN = {"bincount": "length"}
 #: Functions whose result's shape depends on values in some calls, with a test for those and a description.
 SOMETIMES = {
     "where": (lambda args: len(args) == 1, "with one argument"),
@@ -115,6 +113,12 @@ def each_traceable(dtypes=TRACED_DTYPES, leave_out=(), most=2 * DEPTH):
 
 #: What no model has ops for, in float32.
 NO_LOWERING = {"view", "linalg.eig", "linalg.eigvals"}
+#: All that cannot be exported, with the words for the calls that are meant.
+NO_MODEL = dict.fromkeys((*NO_LOWERING, *NOT_EXPORTED), "") | {
+    "view": "from or to floats",
+    "poly": "with a matrix or complex roots",
+    "real_if_close": "with complex input",
+}
 #: Functions whose number of results, or of steps, depends on the length of an axis.
 NEED_KNOWN_LENGTHS = {
     *"unstack squeeze split array_split vsplit hsplit delete insert polyval convolve correlate view".split(),

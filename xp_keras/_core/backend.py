@@ -232,6 +232,10 @@ class Tracing:
         """Return a base, a scale and an offset of which the trace has made the native 0-d integer `x`."""
         return x, 1, 0
 
+    def stands_for_numpy(self) -> bool:
+        """Whether a graph is being recorded in which NumPy's arrays are constants."""
+        return False
+
     def has_symbols(self) -> bool:
         """Whether a model is being exported, so that a length may be a symbol, or depend on values."""
         return False

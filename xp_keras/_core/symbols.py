@@ -33,7 +33,7 @@ class Symbol(Weak):
         symbol.affine = result.affine
         return symbol
 
-    def __hash__(self) -> int:
+    def __hash__(self) -> int:  # type: ignore[override]
         return hash(self.xp._backend.tracing.labels_of(self.wide))
 
     def __repr__(self) -> str:

@@ -98,7 +98,7 @@ class Noise:
 
     def _signs(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> _Values:
         turned = np.exp(2j * np.pi * self._random.random(shape))
-        return (turned if dtype.kind == "c" else np.sign(turned.real)).astype(dtype)  # type: ignore[no-any-return]
+        return np.asarray(turned if dtype.kind == "c" else np.sign(turned.real), dtype)
 
     def _completed(self, vectors: _Values, signs: _Values) -> _Values:
         """Give the first columns these signs, and mix the others by a reflection."""

@@ -21,6 +21,8 @@ from xp_keras._graph.traces import Trace, constant, counting_positions, current_
 #: The limit of a loop that has none.
 ENDLESS = 2**31 - 1
 _NO_DTYPE = np.dtype(bool)
+#: OpenVINO's time to compile doubles with each level of branches, and protobuf reads only about 30 levels.
+_DEEPEST_BRANCHES = 8
 
 
 def _input_like(node: Node, *, is_finite: bool) -> Node:
@@ -109,12 +111,25 @@ def _stacked(source: Node, place: int, row: Node, lengths: Sequence[Length]) -> 
     return record("complex", parts, {})
 
 
+def depth_of_branches(nodes: Sequence[Node]) -> int:
+    return max([1 + depth_of_branches(body.nodes) for x in nodes if x.op == "cond" for body in x.bodies], default=0)
+
+
+def _can_run_both(inner: Sequence[Node], first: Sequence[Node], second: Sequence[Node]) -> bool:
+    pairs = zip(first, second, strict=True)
+    return not any(map(may_fail, inner)) and all(
+        lengths_of(a) == lengths_of(b) and a.dtype.kind != "c" for a, b in pairs
+    )
+
+
 def cond(pred: Node, *branches: Callable[[], Sequence[Node]]) -> list[Node]:
     since, outputs = Node("input", (), {}, _NO_DTYPE, ()).serial, []
     for branch in branches:
         with _body():
             outputs.append(list(branch()))
     inner = [node for node in ordered([x for each in outputs for x in each], since) if node.operands]
+    if depth_of_branches(inner) >= _DEEPEST_BRANCHES and _can_run_both(inner, *outputs):
+        return [record("where", (first, second, pred), {}) for first, second in zip(*outputs, strict=True)]
     bodies, closure = _closed(inner, [], *outputs)
     node = make("cond", (pred, *closure), {"bodies": tuple(bodies)}, _NO_DTYPE, ())
     results = []

@@ -43,6 +43,8 @@ def _fits(node: Node, own: Sequence[_Lengths]) -> bool:
 
 def may_fail(node: Node) -> bool:
     """Whether a step may fail or hang. Indices are in range by then, so only loops and unknown lengths can do that."""
+    if node.op == "cond":
+        return any(may_fail(each) for body in node.bodies for each in body.nodes)
     if node.bodies or node.op == "checked":
         return True
     if node.op == "result" or not node.operands or all(None not in x.shape for x in (node, *node.operands)):

@@ -141,6 +141,17 @@ def _with_lone_values(operands: tuple[Node, ...], lengths: _Lengths) -> tuple[No
     return tuple([x if value is None else constant(value) for x, value in zip(operands, fills, strict=True)])
 
 
+def _merged_layout(op: str, x: Node, parameters: dict[str, Any], lengths: _Lengths) -> Node | None:
+    """Return one reshape for steps that keep the order of the elements. In a loop, each step costs a microsecond."""
+    if op not in ("reshape", "permute_dims") or not all(type(length) is int for length in (*lengths, *x.shape)):
+        return None
+    if op == "permute_dims":
+        moved = [axis for axis in parameters["axes"] if x.shape[axis] != 1]
+        return record("reshape", (x,), {"shape": lengths}) if moved == sorted(moved) else None
+    is_repeated = x.op == "reshape" and None not in x.operands[0].shape
+    return record("reshape", x.operands, {"shape": lengths}) if is_repeated else None
+
+
 def record(op: str, operands: Sequence[Node], parameters: dict[str, Any]) -> Node:
     """Return the node for a primitive."""
     operands = tuple(operands)
@@ -157,6 +168,7 @@ def record(op: str, operands: Sequence[Node], parameters: dict[str, Any]) -> Nod
     simpler = (
         _without_elements(op, operands, parameters, dtype, lengths)
         or _folded(op, operands, parameters, lengths)
+        or _merged_layout(op, operands[0], parameters, lengths)
         or (_decided(op, operands, lengths) if is_elementwise(op) else None)
     )
     if simpler is not None:

@@ -86,8 +86,8 @@ class LinalgExtension(Protocol):
     def lstsq(self, a: Array, b: Array, rcond: float | None=None) -> tuple[Array, Array, Array, Array]:
         """Return the shortest `x` that minimises `norm(a @ x - b)`, the residuals, the rank and the singular values.
 
-        The residuals are empty unless `a` has more rows than columns and full rank. A traced shape cannot depend on
-        the rank, so there a tall `a` of lower rank has residuals of NaN.
+        The residuals are empty unless `a` has more rows than columns and full rank. Under `jit` and `vmap`, a
+        shape cannot depend on the rank, so there a tall `a` of lower rank has residuals of NaN.
 
         >>> round(xp.linalg.lstsq(xp.ones((2, 1)), xp.asarray([1.0, 3.0]))[0].item(), 4)
         2.0
@@ -734,7 +734,7 @@ class Namespace(Protocol):
     def argsort(self, x: Array, /, axis: int | None=-1, kind: str | None=None, *, descending: builtins.bool=False, stable: builtins.bool=True) -> Array:
         """Return the indices that sort `x` along `axis`. Equal elements keep their order."""
 
-    def argwhere(self, a: Array) -> Array:
+    def argwhere(self, a: Array, *, size: int | None=None, fill_value: Any=None) -> Array:
         """Return the index of each element that is not zero, as a row.
 
         >>> xp.argwhere(xp.asarray([[0, 3], [4, 0]])).tolist()
@@ -947,7 +947,7 @@ class Namespace(Protocol):
         [[1, 3], [2, 4]]
         """
 
-    def compress(self, condition: Array, a: Array, axis: int | None=None) -> Array:
+    def compress(self, condition: Array, a: Array, axis: int | None=None, *, size: int | None=None, fill_value: Any=0) -> Array:
         """Keep the slices along `axis`, or the elements of the flattened array, for which a vector `condition` holds.
 
         >>> xp.compress(xp.asarray([False, True]), xp.asarray([[1, 2], [3, 4]]), axis=1).tolist()
@@ -1065,7 +1065,7 @@ class Namespace(Protocol):
     def delete(self, arr: Array, obj: Any, axis: int | None=None) -> Array:
         """Remove the slices that an index, a slice, indices or a mask select along `axis`.
 
-        It traces when `obj` is an integer, a list of them or a slice.
+        It compiles when `obj` is an integer, a list of them or a slice, and exports with any.
 
         >>> xp.delete(xp.arange(5), [0, 3]).tolist()
         [1, 2, 4]
@@ -1197,7 +1197,7 @@ class Namespace(Protocol):
     def expm1(self, x: Array, /) -> Array:
         """Return `exp(x) - 1`, accurately near zero."""
 
-    def extract(self, condition: Array, arr: Array) -> Array:
+    def extract(self, condition: Array, arr: Array, *, size: int | None=None, fill_value: Any=0) -> Array:
         """Return the elements for which `condition` holds, after flattening both.
 
         >>> x = xp.asarray([[1, 2], [3, 4]])
@@ -1234,7 +1234,7 @@ class Namespace(Protocol):
         [2.0, -2.0]
         """
 
-    def flatnonzero(self, a: Array) -> Array:
+    def flatnonzero(self, a: Array, *, size: int | None=None, fill_value: Any=None) -> Array:
         """Return the indices of the elements of the flattened array that are not zero.
 
         >>> xp.flatnonzero(xp.asarray([[0, 3], [4, 0]])).tolist()
@@ -1374,7 +1374,7 @@ class Namespace(Protocol):
         """Count the values in a number of equal bins, or between given edges. Return the counts and the edges.
 
         A bin includes its left edge, and the last one its right edge too. The number of bins may be left to an estimator,
-        which cannot be traced: "auto", "doane", "fd", "rice", "scott", "sqrt", "stone" or "sturges".
+        which cannot be compiled: "auto", "doane", "fd", "rice", "scott", "sqrt", "stone" or "sturges".
         Large integers are counted by their own values, even where the edges that come back are rounded to float32.
 
         >>> [part.tolist() for part in xp.histogram(xp.asarray([0.0, 1.0, 4.0]), 2)]
@@ -1473,7 +1473,7 @@ class Namespace(Protocol):
         [5.0, 10.0]
         """
 
-    def intersect1d(self, ar1: Array, ar2: Array, assume_unique: builtins.bool=False, return_indices: builtins.bool=False) -> Any:
+    def intersect1d(self, ar1: Array, ar2: Array, assume_unique: builtins.bool=False, return_indices: builtins.bool=False, *, size: int | None=None, fill_value: Any=None) -> Any:
         """Return the sorted values that are in both arrays, and with `return_indices` where each first occurs in them.
 
         >>> xp.intersect1d(xp.asarray([3, 1]), xp.asarray([2, 3])).tolist()
@@ -1569,7 +1569,7 @@ class Namespace(Protocol):
     def ix_(self, *args: Array) -> tuple[Array, ...]:
         """Give each vector of indices an axis of its own, so that together they select every combination.
 
-        A mask stands for the indices at which it holds, and so cannot be traced.
+        A mask stands for the indices at which it holds, so with one it exports, and does not compile.
 
         >>> [index.tolist() for index in xp.ix_([0, 2], [False, True])]
         [[[0], [2]], [[1]]]
@@ -1860,8 +1860,12 @@ class Namespace(Protocol):
         True
         """
 
-    def nonzero(self, x: Array, /) -> tuple[Array, ...]:
-        """Return the indices of the elements that are not zero, an array for each axis."""
+    def nonzero(self, x: Array, /, *, size: int | None=None, fill_value: Any=None) -> tuple[Array, ...]:
+        """Return the indices of the elements that are not zero, an array for each axis.
+
+        With `size`, there are so many whatever the values, and the call compiles. The rest are cut off, or the missing
+        ones are `fill_value`: by default 0, and else one number, or a tuple with one for each axis.
+        """
 
     def not_equal(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
         """Return `x1 != x2`."""
@@ -1923,7 +1927,7 @@ class Namespace(Protocol):
         """Give the elements for which a condition holds a number, or what a function makes of them, in the dtype of `x`.
 
         The last condition that holds counts. An extra entry of `funclist` serves where none does, and else 0.
-        A function gets only its own elements, so it cannot be traced; `select` can.
+        A function gets only its own elements, so it exports, and does not compile; `select` does both.
 
         >>> x = xp.asarray([-2, 0, 3])
         >>> xp.piecewise(x, [x < 0, x > 0], [xp.negative, lambda v: v * v, 7]).tolist()
@@ -1987,7 +1991,7 @@ class Namespace(Protocol):
         """
 
     def polymul(self, a1: Array, a2: Array) -> Array:
-        """Return the product of two polynomials, without their leading zeros. `convolve` keeps those, and can be traced.
+        """Return the product of two polynomials, without their leading zeros. `convolve` keeps those, and compiles.
 
         >>> xp.polymul(xp.asarray([0, 1, 2]), xp.asarray([1, -2])).tolist()
         [1, 0, -4]
@@ -2117,8 +2121,12 @@ class Namespace(Protocol):
     def remainder(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
         """Return `x1 % x2`, which has the sign of `x2`. An integer modulo zero gives 0."""
 
-    def repeat(self, x: Array, /, repeats: Array, axis: int | None=None) -> Array:
-        """Repeat each element along `axis`, or of the flattened array, by one count or by one for each."""
+    def repeat(self, x: Array, /, repeats: Array, axis: int | None=None, *, size: int | None=None, fill_value: Any=None) -> Array:
+        """Repeat each element along `axis`, or of the flattened array, by one count or by one for each.
+
+        With `size`, the axis gets that length whatever the counts, and the call compiles. The rest is cut off, or what is
+        missing is `fill_value`, by default the last element.
+        """
 
     def reshape(self, x: Array, /, shape: ShapeLike, *, copy: builtins.bool | None=None) -> Array:
         """Give the elements a new shape, in which one length may be -1.
@@ -2218,14 +2226,14 @@ class Namespace(Protocol):
         [10, -1, -1, 23]
         """
 
-    def setdiff1d(self, ar1: Array, ar2: Array, assume_unique: builtins.bool=False) -> Array:
+    def setdiff1d(self, ar1: Array, ar2: Array, assume_unique: builtins.bool=False, *, size: int | None=None, fill_value: Any=None) -> Array:
         """Return the values of `ar1` that are not in `ar2`: sorted, or in their order with `assume_unique`.
 
         >>> xp.setdiff1d(xp.asarray([3, 1]), xp.asarray([2, 3])).tolist()
         [1]
         """
 
-    def setxor1d(self, ar1: Array, ar2: Array, assume_unique: builtins.bool=False) -> Array:
+    def setxor1d(self, ar1: Array, ar2: Array, assume_unique: builtins.bool=False, *, size: int | None=None, fill_value: Any=None) -> Array:
         """Return the sorted values that are in just one of the arrays.
 
         >>> xp.setxor1d(xp.asarray([3, 1]), xp.asarray([2, 3])).tolist()
@@ -2441,14 +2449,14 @@ class Namespace(Protocol):
     def trunc(self, x: Array, /) -> Array:
         """Round towards zero to a whole number, keeping the dtype."""
 
-    def union1d(self, ar1: Array, ar2: Array) -> Array:
+    def union1d(self, ar1: Array, ar2: Array, *, size: int | None=None, fill_value: Any=None) -> Array:
         """Return the sorted values that are in either array.
 
         >>> xp.union1d(xp.asarray([3, 1]), xp.asarray([2, 3])).tolist()
         [1, 2, 3]
         """
 
-    def unique(self, ar: Array, return_index: builtins.bool=False, return_inverse: builtins.bool=False, return_counts: builtins.bool=False, axis: int | None=None, *, equal_nan: builtins.bool=True, sorted: builtins.bool=True) -> Any:
+    def unique(self, ar: Array, return_index: builtins.bool=False, return_inverse: builtins.bool=False, return_counts: builtins.bool=False, axis: int | None=None, *, equal_nan: builtins.bool=True, sorted: builtins.bool=True, size: int | None=None, fill_value: Any=None) -> Any:
         """Return the distinct values, or the distinct slices along `axis`, always sorted.
 
         On request, also where each first occurs, the indices that rebuild `ar`, and how often each occurs.
@@ -2457,17 +2465,21 @@ class Namespace(Protocol):
         [[1, 3], [1, 2]]
         """
 
-    def unique_all(self, x: Array, /) -> UniqueAllResult:
+    def unique_all(self, x: Array, /, *, size: int | None=None, fill_value: Any=None) -> UniqueAllResult:
         """Return the distinct values, where each first occurs, the indices that rebuild `x`, and the counts."""
 
-    def unique_counts(self, x: Array, /) -> UniqueCountsResult:
+    def unique_counts(self, x: Array, /, *, size: int | None=None, fill_value: Any=None) -> UniqueCountsResult:
         """Return the distinct values and how often each occurs."""
 
-    def unique_inverse(self, x: Array, /) -> UniqueInverseResult:
+    def unique_inverse(self, x: Array, /, *, size: int | None=None, fill_value: Any=None) -> UniqueInverseResult:
         """Return the distinct values, and the indices into them that rebuild `x`."""
 
-    def unique_values(self, x: Array, /) -> Array:
-        """Return the distinct values."""
+    def unique_values(self, x: Array, /, *, size: int | None=None, fill_value: Any=None) -> Array:
+        """Return the distinct values.
+
+        With `size`, here and in the other functions of sets, there are so many whatever the values, and the call compiles.
+        The greatest are cut off, or the missing ones are `fill_value`, by default the least. Their counts are 0.
+        """
 
     def unpackbits(self, a: Array, /, axis: int | None=None, count: int | None=None, bitorder: str='big') -> Array:
         """Unpack each uint8 into eight zeros and ones along `axis`. Keep `count` of them, or drop `-count`.
@@ -2550,7 +2562,7 @@ class Namespace(Protocol):
         [[1, 2], [3, 4]]
         """
 
-    def where(self, condition: Array, x1: Array=None, x2: Array=None, /) -> Any:
+    def where(self, condition: Array, x1: Array=None, x2: Array=None, /, *, size: int | None=None, fill_value: Any=None) -> Any:
         """Choose from `x1` where `condition` holds and from `x2` elsewhere. With neither, this is `nonzero`."""
 
     def zeros(self, shape: ShapeLike, dtype: DType=None, *, device: Device=None) -> Array:

@@ -151,6 +151,9 @@ class _Tracing(Tracing):
         found = None if type(value := x._native()) is Tracer else self._own.bounds(value)
         return found if found is None or isinstance(found[1], int) else (found[0], self._box(found[1]))
 
+    def stands_for_numpy(self) -> bool:
+        return self._own.stands_for_numpy()
+
     def has_symbols(self) -> bool:
         return self._own.has_symbols()
 

@@ -18,7 +18,7 @@ def export(f: Callable[..., Any], *examples: Any, dynamic_batch: builtins.bool=F
     `dynamic_axes={"x": {0: "batch", 1: "tokens"}}` opens any axis; equal labels are equal lengths.
     `narrow=True` accepts that 64-bit dtypes are computed in 32 bits, and `narrow="integers"` only for integers.
     `assume_finite=True` promises that no NaN or infinity occurs, and drops the guards for them.
-    Unless `check=False`, the model is run on the examples, and refused if its results are not NumPy's.
+    Unless `check=False`, the model is refused if on the examples, or on others like them, it differs from `f`.
     """
 
 def set_default_dtype(dtype: DType, /) -> None:

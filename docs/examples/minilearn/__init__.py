@@ -3,6 +3,7 @@
 from .cluster import KMeans
 from .gaussian_process import GaussianProcess
 from .impute import Imputer
+from .kalman import KalmanFilter
 from .linear import Ridge, conjugate_gradients
 from .neighbours import NearestNeighbours
 from .neural import MLPClassifier, training_step
@@ -13,6 +14,7 @@ __all__ = [
     "GaussianProcess",
     "Imputer",
     "KMeans",
+    "KalmanFilter",
     "MLPClassifier",
     "NearestNeighbours",
     "Ridge",

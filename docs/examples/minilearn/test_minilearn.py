@@ -6,13 +6,25 @@ import numpy as np
 import onnxruntime
 import openvino as ov
 import pytest
+import scipy.linalg
+import scipy.stats
 import torch
 from sklearn import cluster, datasets, gaussian_process, impute, linear_model, model_selection, neighbors
 
 import xp_keras
 from xp_keras.testing import assert_close, assert_equal
 
-from . import LSTM, GaussianProcess, Imputer, KMeans, MLPClassifier, NearestNeighbours, Ridge, training_step
+from . import (
+    LSTM,
+    GaussianProcess,
+    Imputer,
+    KalmanFilter,
+    KMeans,
+    MLPClassifier,
+    NearestNeighbours,
+    Ridge,
+    training_step,
+)
 from .cluster import k_means
 from .neural import initial_layers
 
@@ -110,7 +122,56 @@ def _on_onnx_runtime(model):
     )
 
 
-@pytest.mark.parametrize(("target", "load"), [("openvino", _on_openvino), ("onnx", _on_onnx_runtime)])
+each_runtime = pytest.mark.parametrize(("target", "load"), [("openvino", _on_openvino), ("onnx", _on_onnx_runtime)])
+
+
+@each_runtime
+def test_a_gaussian_process_is_fitted_within_a_model(target, load):
+    def fit_and_predict(x, y, new):
+        fitted = GaussianProcess(steps=6).fit(x, y)
+        return fitted.logarithms_, *fitted.predict(new, return_std=True)
+
+    rng = np.random.default_rng(0)
+    x, other, new = rng.uniform(-3, 3, (3, 20, 1)).astype("float32")
+    y = np.sin(2 * x[:, 0]) + rng.normal(0, 0.2, 20).astype("float32")
+    model = load(
+        getattr(xp_keras, target).export(fit_and_predict, other, y, new[:2], dynamic_axes={"new": {0: "rows"}})
+    )
+    for got, want in zip(model(x, y, new), fit_and_predict(x, y, new), strict=True):
+        assert_close(got, want, atol=1e-4)
+
+
+def _track(steps):
+    """Return the matrices of a point that drifts on a line and is seen by two sensors, and what they read."""
+    matrices = [[1, 1], [0, 0.9]], [[1, 0], [1, 0.5]], [[0.1, 0], [0, 0.2]], [[1, 0.3], [0.3, 2]]
+    return np.float32(matrices), np.random.default_rng(0).normal(size=(steps, 2)).astype("float32")
+
+
+def test_the_kalman_filter_conditions_the_joint_normal_distribution(xp):
+    (moves, reads, drift, noise), seen = _track(5)
+    # Each state is a linear map of the first one and of the disturbances since.
+    powers = np.block(
+        [[np.linalg.matrix_power(moves, max(i - j, 0)) * (i >= j) for j in range(6)] for i in range(1, 6)]
+    )
+    states, reading = powers @ scipy.linalg.block_diag(np.eye(2), *[drift] * 5) @ powers.T, np.kron(np.eye(5), reads)
+    joint = reading @ states @ reading.T + np.kron(np.eye(5), noise)
+    means, likelihood = KalmanFilter(*map(xp.asarray, (moves, reads, drift, noise))).filter(xp.asarray(seen))
+    last = (states @ reading.T @ np.linalg.solve(joint, seen.ravel()))[-2:]
+    assert_close(means[-1, :], xp.asarray(last, dtype=xp.float32), atol=1e-5)
+    assert float(likelihood) == pytest.approx(scipy.stats.multivariate_normal(cov=joint).logpdf(seen.ravel()), rel=1e-5)
+
+
+@each_runtime
+def test_an_exported_kalman_filter_takes_any_number_of_steps(target, load):
+    matrices, seen = _track(200)
+    run = KalmanFilter(*matrices).filter
+    for got, want in zip(
+        load(getattr(xp_keras, target).export(run, seen[:3], dynamic_batch=True))(seen), run(seen), strict=True
+    ):
+        assert_close(got, np.asarray(want), rtol=1e-4, atol=1e-5)
+
+
+@each_runtime
 def test_an_exported_training_step_trains_at_any_batch_size(target, load):
     xp, (x, labels, *_) = xp_keras.numpy, digits()
     layers = initial_layers(xp.random.key(0), (64, 32, 10))

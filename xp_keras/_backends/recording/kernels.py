@@ -47,7 +47,9 @@ def recorded(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any]
     if not is_traced((*values, *parameters.values())):
         return compute(primitive, values, parameters)
     nodes = [as_node(x) for x in values]
-    return held((primitive == "slice" and windows.sliced(*nodes, **parameters)) or record(primitive, nodes, parameters))
+    return held(
+        (primitive == "slice" and windows.sliced(nodes[0], **parameters)) or record(primitive, nodes, parameters)
+    )
 
 
 def recorded_windows(x: Node, axis: int, width: int) -> Any:

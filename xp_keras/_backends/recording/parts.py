@@ -12,6 +12,7 @@ from xp_keras._array.ownership import unboxed
 from xp_keras._backends.recording.kernels import held, is_traced, with_numbers
 from xp_keras._core.backend import Tracing
 from xp_keras._core.context import context
+from xp_keras._core.dtypes import BITS
 from xp_keras._core.errors import no_values
 from xp_keras._core.shapes import is_known
 from xp_keras._core.transformations import checked_in_another_thread
@@ -24,6 +25,12 @@ from xp_keras._graph.traces import ACTIVE, counting_positions, current_trace
 class RecordingArrays(BoxedArrays):
     def adopt(self, x: object) -> Array | None:
         return x if type(x) is self.array_type else self.adopt_other(x)
+
+    def adopt_other(self, x: object) -> Array | None:
+        # The plain call of a function that is exported runs on NumPy, and may meet NumPy's arrays anywhere.
+        if type(x) is np.ndarray and x.dtype.isnative and x.dtype.name in BITS and current_trace() is not None:
+            return self.from_host(x, None, None)
+        return super().adopt_other(x)
 
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
         # By kind and width, because runtimes reject the second of two C types that are equally wide.
@@ -85,6 +92,9 @@ class RecordingTracing(Tracing):
     def check_alone(self, is_wrong: Callable[[], Array]) -> None:
         if ACTIVE and current_trace() is None and not self.is_concrete(is_wrong()):
             raise checked_in_another_thread()
+
+    def stands_for_numpy(self) -> bool:
+        return current_trace() is not None
 
     def has_symbols(self) -> bool:
         trace = current_trace()

@@ -8,6 +8,7 @@ import openvino as ov
 import openvino.opset15 as op
 
 from xp_keras._core.dtypes import COMPLEX, EXACT, HALF, INTEGER_RANGE, INTEGRAL, REAL_PART
+from xp_keras._core.errors import UnsupportedError, error
 from xp_keras._export.openvino import assumptions, control, failing
 from xp_keras._export.openvino.bounds import LONGEST_UNKNOWN, count, within
 from xp_keras._export.openvino.elementwise import rounded_to_float16, with_sign_of_zero
@@ -37,11 +38,13 @@ from xp_keras._export.openvino.terms import (
     iota,
 )
 from xp_keras._export.ports import to_port
+from xp_keras._graph.control import depth_of_branches
 from xp_keras._graph.nodes import Graph, Node, substituted
 from xp_keras._graph.patterns import is_a_sort, is_near_gelu, is_shifted, logistic_exponents, with_signed_zeros
 from xp_keras._graph.recording import fill_value, is_elementwise
 from xp_keras._primitives.primitive import PRIMITIVES
 
+_DEEPEST_BRANCHES = 20
 #: The time to compile a fused kernel grows with the square of its ops, so a longer chain is cut.
 _LONGEST_CHAIN = 48
 _ARITHMETIC = ("add", "subtract", "multiply", "divide")
@@ -163,6 +166,12 @@ class _Lowering:
 
     def _cond(self, node: Node) -> list[Term]:
         """If a branch has checks, their flag is one more result."""
+        if depth_of_branches([node]) > _DEEPEST_BRANCHES:
+            raise error(
+                UnsupportedError,
+                f"over {_DEEPEST_BRANCHES} levels of cond whose steps may fail would take minutes to compile, "
+                "twice as long for each more. Put them one after another, or in a loop.",
+            )
         inner = [self._body(body) for body in node.bodies]
         reasons = [reason for each in inner for reason in each.reasons]
         branches = [

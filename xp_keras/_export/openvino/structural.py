@@ -228,6 +228,10 @@ def gather(x: Term, indices: Term, axis: int) -> Term:
 
 def _matmul(x1: Term, x2: Term, flip_second: bool = False) -> Term:
     if not x1.is_compiled_integer:
+        stack = x2.shape[:-2]
+        if None in x1.shape and None not in x2.shape and set(stack) - {1} and x1.shape[:-2] != stack:
+            # The kernel for constant weights does not broadcast a dynamic input over a stack of them.
+            x1 = apply(op.broadcast, x1, index([*stack, 1, 1]), broadcast_spec="BIDIRECTIONAL")
         return apply(op.matmul, x1, x2, transpose_a=False, transpose_b=flip_second)
     rows, columns = of_one_rank(apply(op.unsqueeze, x1, index([-1])), apply(op.unsqueeze, x2, index([-3])))
     products = rows * columns

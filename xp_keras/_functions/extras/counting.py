@@ -9,7 +9,16 @@ from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import EXACT, HALF, INTEGER_RANGE, INTEGRAL, ORDERED, SIGNED
 from xp_keras._core.errors import SparseOperandError, error
-from xp_keras._core.shapes import as_integer, as_length, check_shape, is_empty, length_of, lengths_differ, shape_of
+from xp_keras._core.shapes import (
+    as_integer,
+    as_length,
+    check_shape,
+    is_empty,
+    is_known,
+    length_of,
+    lengths_differ,
+    shape_of,
+)
 from xp_keras._core.typing import Array, Dim, DType, Namespace
 from xp_keras._functions.extras.bin_estimators import estimated_count
 from xp_keras._functions.extras.comparison import integer_distance
@@ -170,8 +179,8 @@ def _limits(xp: Namespace, given: Any) -> list[Any]:
     return [pick(xp, operand(xp, given), 0, end) if is_array else given[end] for end in (0, 1)]
 
 
-def _even_edges(xp: Namespace, values: Array, count: int, limits: Any) -> Array:
-    if count < 1:
+def _even_edges(xp: Namespace, values: Array, count: Dim, limits: Any) -> Array:
+    if is_known(count) and count < 1:
         raise error(ValueError, f"bins must be positive, not {count}.")
     device = xp._backend.devices.beside(values)
     low, high = limits if limits is not None else (0, 1) if is_empty(values) else (xp.min(values), xp.max(values))
@@ -188,13 +197,15 @@ def _even_edges(xp: Namespace, values: Array, count: int, limits: Any) -> Array:
     if is_bad:
         raise error(ValueError, "the range must be finite and must not fall. Pass range=(low, high).")
     edges = xp.linspace(low - margin, high + margin, count + 1, dtype=values.dtype, device=device)
-    _check_apart(xp, edges, count)
+    _check_apart(xp, edges)
     return edges
 
 
-def _check_apart(xp: Namespace, edges: Array, count: int) -> None:
+def _check_apart(xp: Namespace, edges: Array) -> None:
     if is_seen(xp, cut(xp, edges, 0, 1) <= cut(xp, edges, 0, 0, -1)):
-        raise error(ValueError, f"the range is too narrow for {count} bins in {name_of(xp, edges)}.")
+        raise error(
+            ValueError, f"the range is too narrow for {length_of(xp, edges, 0) - 1} bins in {name_of(xp, edges)}."
+        )
 
 
 def _search_even(xp: Namespace, edges: Array, values: Array) -> Array:
@@ -326,12 +337,14 @@ def binned(xp: Namespace, a: Array, bins: Any, range: Any, weights: Array = None
             raise error(TypeError, "the number of bins is not estimated for weighted values. Pass a number or edges.")
         # The edges of one bin, for the checks of the range.
         _even_edges(xp, values, 1, limits)
-        bins = estimated_count(xp, bins, values, limits, are_whole=name_of(xp, a) in EXACT)
-    bounds = _even_edges(xp, values, as_integer(bins, "bins"), limits)
+        count = estimated_count(xp, bins, values, limits, are_whole=name_of(xp, a) in EXACT)
+    else:
+        count = as_integer(bins, "bins")
+    bounds = _even_edges(xp, values, count, limits)
     if may_round and any([are_narrow_floats(xp, each) for each in arrays]):
         return Binning(a, weights, bounds, bounds, False)
     # With very many bins, or edges rounded to half precision, an estimate can miss by more than one.
-    are_even = bounds.shape[0] <= 2**16 and name_of(xp, bounds) not in HALF
+    are_even = is_known(count) and count < 2**16 and name_of(xp, bounds) not in HALF
     return Binning(values, weights, bounds if origin is None else xp.add(bounds, origin), bounds, are_even)
 
 
@@ -351,7 +364,7 @@ def histogram_bin_edges(
     """
     binning = binned(xp, a, bins, range, weights)
     if binning.edges is not binning.bounds and not are_edges(bins):
-        _check_apart(xp, binning.edges, binning.edges.shape[0] - 1)
+        _check_apart(xp, binning.edges)
     return binning.edges
 
 
@@ -368,7 +381,7 @@ def histogram(
     """Count the values in a number of equal bins, or between given edges. Return the counts and the edges.
 
     A bin includes its left edge, and the last one its right edge too. The number of bins may be left to an estimator,
-    which cannot be traced: "auto", "doane", "fd", "rice", "scott", "sqrt", "stone" or "sturges".
+    which cannot be compiled: "auto", "doane", "fd", "rice", "scott", "sqrt", "stone" or "sturges".
     Large integers are counted by their own values, even where the edges that come back are rounded to float32.
 
     >>> [part.tolist() for part in xp.histogram(xp.asarray([0.0, 1.0, 4.0]), 2)]

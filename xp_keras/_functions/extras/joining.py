@@ -11,7 +11,7 @@ from xp_keras._core.typing import Array, DType, Namespace
 from xp_keras._functions.extras.shaping import with_rank
 from xp_keras._functions.standard.manipulation import known_length
 from xp_keras._operands.axes import cut
-from xp_keras._operands.checks import require_concrete
+from xp_keras._operands.checks import require_concrete, require_open_shape
 from xp_keras._operands.lists import as_array, as_promoted_arrays, lists_to_arrays
 from xp_keras._operands.promotion import operand
 
@@ -84,6 +84,9 @@ def _split(xp: Namespace, x: Array, cuts: Any, axis: int, *, must_be_even: bool)
     axis = normalize_axis(axis, x.ndim)
     if xp._backend.arrays.adopt(cuts) is not None:
         cuts = operand(xp, cuts)
+        if cuts.ndim == 1 and not xp._backend.tracing.is_concrete(cuts):
+            require_open_shape(xp, cuts)
+            return [x[(slice(None),) * axis + (slice(*ends),)] for ends in pairwise([None, *xp.unstack(cuts), None])]
         require_concrete(xp, cuts)
         cuts = xp._backend.arrays.to_host(cuts).tolist()
     if isinstance(cuts, (list, tuple, range)) or getattr(cuts, "ndim", 0) > 0:

@@ -101,7 +101,7 @@ def top_k(
         shape = replace_at(shape_of(xp, x), axis, k)
         return TopKResult(filled(xp, shape, 0, x), filled(xp, shape, 0, x, index_dtype(xp)))
     rows = order_booleans(xp, x if axis == last else xp.moveaxis(x, axis, last))
-    options = {"k": k, "largest": mode == "largest"}
+    options: dict[str, Any] = {"k": k, "largest": mode == "largest"}
     indices = prims.top_positions(xp, rows, **options) if is_known(k) else _top_positions(rows, **options, xp=xp)
     indices = indices if axis == last else xp.moveaxis(indices, last, axis)
     return TopKResult((prims.take_along_axis if last else prims.take)(xp, x, indices, axis=axis), indices)

@@ -101,8 +101,8 @@ def slogdet(x: Array, *, xp: Namespace) -> tuple[Array, ...]:
 def qr(x: Array, *, full: bool, xp: Namespace) -> tuple[Array, ...]:
     *stack, rows, columns = shape_of(xp, x)
     count = rows if full else least(xp, rows, columns)
-    upper, *reflections = householder.triangulated(xp, stack_last(xp, x))
-    factors = householder.basis(xp, *reflections, count), cut(xp, upper, 0, 0, count)
+    upper, vectors, scales = householder.triangulated(xp, stack_last(xp, x))
+    factors = householder.basis(xp, vectors, scales, count), cut(xp, upper, 0, 0, count)
     return tuple([from_stack_last(xp, each, tuple(stack)) for each in factors])
 
 
