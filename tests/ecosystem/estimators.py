@@ -69,8 +69,8 @@ ESTIMATORS = DECLARED | {
 }
 #: Why an estimator does not export with a dynamic batch.
 NOT_EXPORTED = {
-    "LabelEncoder": "it looks for unseen labels, so a shape depends on values",
-    "Nystroem": "it computes with `X.shape[0]` in float32; float64 or a fixed batch exports, on OpenVINO narrowed",
+    "LabelEncoder": "it branches on the number of unseen labels, which depends on values",
+    "Nystroem": "in float32 it loops over `range(len(X))` in batches; float64 or a fixed batch exports, on OpenVINO narrowed",
     "CalibratedClassifierCV": "it allocates by `len(X)`; with two classes, a fixed batch exports",
 }
 METHODS = ("predict", "predict_proba", "decision_function", "transform", "score_samples")

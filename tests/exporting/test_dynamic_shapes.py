@@ -37,6 +37,7 @@ def counts(xp, x):
 
 
 def gradients(xp, x):
+    yield from (xp.special.logsumexp(x[x < 0]), xp.special.softmax(x[x < 0]))
     yield grad(lambda y: (y[y < 0] ** 2).sum())(xp.nan_to_num(x, posinf=1))
 
 

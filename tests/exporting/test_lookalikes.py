@@ -69,6 +69,15 @@ def test_a_near_miss_keeps_its_values(exporter, family, assume_finite):
 
 
 @each_exporter
+def test_a_gelu_takes_a_lone_number(exporter):
+    def f(x):
+        return list(itertools.islice(gelus(get_namespace(x), x), 7))
+
+    x = np.array(-1.25, "float32")
+    np.testing.assert_allclose(exported(exporter, f, x)(x), f(x), rtol=1e-5)
+
+
+@each_exporter
 @pytest.mark.parametrize("length", [3, 40, 5000])
 def test_a_layer_norm_keeps_its_digits_and_its_nan(exporter, length):
     def f(x):

@@ -40,6 +40,25 @@ def test_an_opset_can_be_chosen(opset):
 
 
 @needs_onnx
+def test_the_bits_of_floats_can_be_viewed_from_opset_26():
+    def f(x):
+        xp = get_namespace(x)
+        bits = xp.view(xp.where(x < 1, x, -0.0), xp.int32)
+        return (
+            bits,
+            xp.view(x, xp.uint8),
+            xp.max(xp.view(bits | 0x7F800000, xp.float32), axis=0),
+            xp.view(x, xp.float64),
+        )
+
+    with pytest.raises(xp_keras.UnsupportedError, match=r"opset 21 has no BitCast, which view.*opset=26"):
+        xp_keras.onnx.export(f, X)
+    x = np.float32([[-0.0, 1.5, np.inf, -2], [0.25, 0, 3, -1.5]])
+    for got, want in zip(exported("onnx", f, x[:1], opset=26, dynamic_batch=True)(x), f(x), strict=True):
+        assert_same(got, want)
+
+
+@needs_onnx
 def test_an_opset_that_lacks_an_op_is_refused():
     with pytest.raises(xp_keras.UnsupportedError, match=r"opset 17 has no BitwiseAnd, which bitwise_and.*opset=18"):
         xp_keras.onnx.export(lambda x: x & 3, np.int32([1]), opset=17)

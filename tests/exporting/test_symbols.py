@@ -31,6 +31,7 @@ def slices(xp, x, h, w):
 
 def shapes(xp, x, h, w):
     yield from (xp.reshape(x, (w, h)), x.reshape(h * w), xp.roll(x, h // 2, axis=0), xp.tile(x, (w, 1)))
+    yield from (xp.reshape(x[:, :0], (h * 0, 2)), x * len(range(w - w + 2)))
     yield from (xp.ones(x.shape, x.dtype), xp.eye(h, w + 1, dtype=x.dtype), xp.full((h + 1,), w, dtype=xp.int32))
     yield from (xp.linspace(0, 1, h, dtype=x.dtype), xp.astype(xp.arange(w // 2) * 160, xp.int32))
 

@@ -280,6 +280,7 @@ WITH_LENGTHS = [
 _CENTRED = "({a} - xp.mean({a}, axis={axis}, keepdims=True))"
 
 #: Layer norm, softmax and GELU, and what differs from them in one place. The runtimes fuse by resemblance.
+#: A GELU is added to its input, since alone it cancels within one step, which the judge does not see.
 LOOKALIKES = _group(
     3,
     Kind.ROUNDS,
@@ -292,10 +293,13 @@ LOOKALIKES = _group(
     "xp.exp({a}) / xp.sum(xp.exp({a}), axis={axis}, keepdims={flag})",
     "xp.exp({a} - xp.max({a}, axis={axis}, keepdims=True)) / xp.sum(xp.exp({a}), axis={other_axis}, keepdims=True)",
     *[
-        f"0.5 * {{a}} * ({one} + xp.special.erf({{a}} / {root}))"
+        f"{{a}} + 0.5 * {{a}} * ({one} + xp.special.erf({{a}} / {root}))"
         for one, root in ((1, 2**0.5), (1, 1.41), (1.01, 2**0.5))
     ],
-    *[f"0.5 * {{a}} * (1 + xp.tanh(0.7978845608 * ({{a}} + {cubic} * {{a}} ** 3)))" for cubic in (0.044715, 0.045)],
+    *[
+        f"{{a}} + 0.5 * {{a}} * (1 + xp.tanh(0.7978845608 * ({{a}} + {cubic} * {{a}} ** 3)))"
+        for cubic in (0.044715, 0.045)
+    ],
 )
 
 #: A matrix, or a stack of them, that is finite and well conditioned whatever the values of {a}.

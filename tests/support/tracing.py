@@ -115,7 +115,7 @@ def each_traceable(dtypes=TRACED_DTYPES, leave_out=(), most=2 * DEPTH):
 NO_LOWERING = {"view", "linalg.eig", "linalg.eigvals"}
 #: All that cannot be exported, with the words for the calls that are meant.
 NO_MODEL = dict.fromkeys((*NO_LOWERING, *NOT_EXPORTED), "") | {
-    "view": "from or to floats",
+    "view": "floats to OpenVINO, nor to ONNX in half precision or before opset 26",
     "poly": "with a matrix or complex roots",
     "real_if_close": "with complex input",
 }

@@ -26,9 +26,11 @@ class Symbol(Weak):
 
     __slots__ = ()
 
-    def _with(self, result: Weak, others: Any) -> Weak:
+    def _with(self, result: Weak, others: Any) -> Any:
         if rank_of(result) != 1 or not all([type(x) in (Symbol, int, bool) for x in others]):
             return result
+        if result.xp._backend.tracing.is_concrete(result.wide):
+            return int(result.wide)
         symbol = Symbol(result.xp, result.wide)
         symbol.affine = result.affine
         return symbol

@@ -45,7 +45,7 @@ def with_signed_zeros(graph: Graph, *, of_outputs: bool) -> set[Node]:
             found |= inner
             found.update(outer for x, outer in zip(body.inputs[::-1], node.operands[::-1], strict=False) if x in inner)
         keeps_signs = node.dtype.name not in EXACT and not node.has(Trait.ERASES_SIGN_OF_ZERO) and not is_shifted(node)
-        if (node in found and keeps_signs) or node.op in ("signbit", "atan2"):
+        if (node in found and keeps_signs) or node.op in ("signbit", "atan2", "bitcast"):
             found.update(node.operands)
         elif node.op in ("divide", "pow"):
             found.add(node.operands[node.op == "divide"])

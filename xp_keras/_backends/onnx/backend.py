@@ -1,5 +1,6 @@
 """The arrays and dtypes of a function that is being exported to ONNX."""
 
+import functools
 import os
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -90,7 +91,9 @@ BACKEND = Backend(
     "ONNX",
     OnnxDtypes({name: np.dtype(name) for name in BITS}),
     OnnxArrays(),
-    BoxedKernels(OnnxArray, {name: recording(name) for name in LOWERINGS} | {"bitcast": bitcast}),
+    BoxedKernels(
+        OnnxArray, {name: recording(name) for name in LOWERINGS} | {"bitcast": functools.partial(bitcast, has_op=True)}
+    ),
     RULES,
     tracing=RecordingTracing(OnnxArray),
     compiler=OnnxCompiler(OnnxArray),

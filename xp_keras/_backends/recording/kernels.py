@@ -10,8 +10,10 @@ from xp_keras._core.errors import UnsupportedError, error
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._graph import windows
 from xp_keras._graph.evaluation import compute
+from xp_keras._graph.lengths import lengths_of
 from xp_keras._graph.nodes import Node
 from xp_keras._graph.recording import as_node, known_values, record
+from xp_keras._graph.traces import make
 from xp_keras._rules.fixes import KernelFix, Site
 
 
@@ -60,12 +62,16 @@ def recording(primitive: str) -> Kernel:
     return lambda *values, **parameters: recorded(primitive, values, parameters)
 
 
-def bitcast(x: Any, dtype: Any) -> Any:
+def bitcast(x: Any, dtype: Any, *, has_op: bool = False) -> Any:
     if type(x) is not Node:
         return x.view(dtype)
     if x.dtype.name in INTEGRAL and dtype.name in INTEGRAL:
         return recorded("astype", (x,), {"dtype": dtype})
-    raise _cannot_compile("a view of a float's bits")
+    if not has_op or dtype.itemsize < 4:
+        raise _cannot_compile("a view of this float's bits")
+    node = make("bitcast", (x,), {"dtype": dtype}, dtype, lengths_of(x))
+    node.is_finite = dtype.name in INTEGRAL
+    return node
 
 
 def _cannot_compile(what: str) -> UnsupportedError:

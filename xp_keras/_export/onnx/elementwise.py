@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
+from onnx import helper
 
 from xp_keras._core.typing import Kernel
 from xp_keras._export.onnx.values import BOOL, Value, where
@@ -82,7 +83,12 @@ def _where(x1: Value, x2: Value, condition: Value, *, signed_zeros: bool) -> Val
     return where(unless, 1, x1) * where(unless ^ True, 1, x2)
 
 
-_SAME_NAME = "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan tanh exp log sqrt erf ceil floor round pow"
+def _tanh(x: Value) -> Value:
+    # Within a GELU, ONNX Runtime makes a fused op that fails on a 0-d input.
+    return x.op("Tanh") if x.shape else x.op("Unsqueeze", x.index([0])).op("Tanh").op("Squeeze", x.index([0]))
+
+
+_SAME_NAME = "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan exp log sqrt erf ceil floor round pow"
 _OTHER_NAMES = {
     "negative": "Neg",
     "maximum": "Max",
@@ -118,6 +124,8 @@ LOWERINGS: dict[str, Kernel] = {
     "isfinite": lambda x: x.op("Abs") < math.inf,
     "square": lambda x: x * x,
     "sign": _sign,
+    "tanh": _tanh,
+    "bitcast": lambda x, dtype: x.op("BitCast", gives=dtype, to=helper.np_dtype_to_tensor_dtype(dtype)),
     "fmod": _plain("Mod", fmod=1),
     "remainder": lambda x1, x2: x1.op("Mod", _divisor(x2)[1]),
     "floor_divide": _floor_divide,

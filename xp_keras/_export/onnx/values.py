@@ -14,7 +14,7 @@ from xp_keras._core.errors import UnsupportedError, error
 
 BOOL, INDEX = np.dtype(bool), np.dtype("int64")
 #: This opset added the bitwise ops and two reductions of scatters. Of all else there is a form in opset 17.
-_FIRST_WITH_BITS = 18
+_FIRST_WITH_BITS, _FIRST_WITH_BIT_CAST = 18, 26
 
 
 class Builder:
@@ -61,12 +61,13 @@ class Builder:
 
     def _check(self, op: str, attributes: dict[str, Any]) -> None:
         picks = attributes.get("reduction") in ("max", "min")
-        if self.opset < _FIRST_WITH_BITS and (picks or op.startswith("Bitwise")):
+        least = _FIRST_WITH_BITS if picks or op.startswith("Bitwise") else _FIRST_WITH_BIT_CAST * (op == "BitCast")
+        if self.opset < least:
             needed = f"{op} with the reduction {attributes['reduction']}" if picks else op
             raise error(
                 UnsupportedError,
                 f"opset {self.opset} has no {needed}, which {self.origin.rstrip('/') or 'a step'} needs. "
-                f"Pass opset={_FIRST_WITH_BITS} or more.",
+                f"Pass opset={least} or more.",
             )
 
     def add(self, op: str, inputs: Sequence[str], outputs: int = 1, label: str = "", **attributes: Any) -> str:

@@ -9,6 +9,7 @@ from xp_keras._core.dtypes import COMPLEX
 from xp_keras._core.shapes import is_empty
 from xp_keras._core.typing import Array, Axes, Kernel, Namespace, Scalar
 from xp_keras._functions.extras.special.evaluation import floating_arguments, in_full_precision, real_argument
+from xp_keras._functions.standard.statistics import reduce
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.lists import lists_to_arrays
 from xp_keras._operands.promotion import cast, promote_floating, widen_half
@@ -93,7 +94,10 @@ def _times_logarithm(xp: Namespace, x: Array, y: Array, logarithm: Kernel, pole:
 def _peak(xp: Namespace, x: Array, axis: Axes) -> Array:
     """Return the greatest real part, with kept axes. Results do not depend on it, so it carries no gradient."""
     real = xp.real(x) if name_of(xp, x) in COMPLEX else x
-    peak = xp.max(real, axis, keepdims=True, initial=-math.inf if is_empty(x) else None)
+    # The primitive does not fail on a dynamic axis that turns out to be empty, where any shift will do.
+    peak = (
+        xp.max(real, axis, keepdims=True, initial=-math.inf) if is_empty(x) else reduce(xp, prims.max, real, axis, True)
+    )
     return prims.detach(xp, peak)
 
 
