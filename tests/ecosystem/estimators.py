@@ -70,7 +70,7 @@ ESTIMATORS = DECLARED | {
 #: Why an estimator does not export with a dynamic batch.
 NOT_EXPORTED = {
     "LabelEncoder": "it branches on the number of unseen labels, which depends on values",
-    "Nystroem": "in float32 it loops over `range(len(X))` in batches; float64 or a fixed batch exports, on OpenVINO narrowed",
+    "Nystroem": "in float32 it loops over the rows; float64 or a fixed batch exports, on OpenVINO narrowed",
     "CalibratedClassifierCV": "it allocates by `len(X)`; with two classes, a fixed batch exports",
 }
 METHODS = ("predict", "predict_proba", "decision_function", "transform", "score_samples")
