@@ -21,6 +21,10 @@ def _sections(x, cuts, axis):
     return [] if isinstance(cuts, list) else [(x, axis)]
 
 
+def _unique(x, *flags, axis=None, **options):
+    return [] if axis is None else [(x, each) for each in range(x.ndim) if each != axis % x.ndim]
+
+
 def _insert(x, positions, values, axis=None):
     """The number of new slices counts too: that of the positions, or with one position that of the values."""
     needed = _axis_or_all(x, axis)
@@ -40,6 +44,7 @@ NEEDED_LENGTHS = {
         "hsplit": lambda x, cuts: _sections(x, cuts, min(x.ndim - 1, 1)),
         "delete": lambda x, obj, axis: _axis_or_all(x, axis),
         "insert": _insert,
+        "unique": _unique,
         "polyval": lambda p, x: [(p, 0)],
         "convolve correlate": lambda a, v, mode: [(a, 0), (v, 0)],
         "view": lambda x, dtype: [(x, -1)],

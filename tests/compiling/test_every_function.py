@@ -180,5 +180,7 @@ def test_a_shape_that_depends_on_values_is_refused(backend, name):
     def of_one_array(x):
         return function(2, lambda ones, k: ones * x) if name == "mask_indices" else function(*[x] * len(required))
 
-    with pytest.raises(xp_keras.TracingError, match=rf"(?s)^{name}\(\) on .*shape depends on the values.*xp\.where"):
+    with pytest.raises(
+        xp_keras.TracingError, match=rf"(?s)^{name}\(\) on .*shape depends on the values.*(xp\.where|Pass length=)"
+    ):
         xp_keras.jit(of_one_array)(xp.asarray([1, 2], dtype=xp.int32))

@@ -91,7 +91,6 @@ def test_a_failed_save_leaves_the_old_files(tmp_path):
 def test_a_dynamic_batch_is_right_for_any_size():
     def function(x):
         lib = xp_keras.get_namespace(x)
-        assert len(x) > 0
         rows = lib.shape(x)[0]
         centred = x - lib.nanmean(x, axis=0)
         return (
@@ -113,7 +112,7 @@ def test_a_dynamic_batch_is_right_for_any_size():
     "function", [lambda x: xp.sum(x) / len(x), lambda x: x[: len(x * 2) // 2], lambda x: xp.zeros(len(x))]
 )
 def test_a_graph_that_depends_on_len_is_refused(function):
-    with pytest.raises(xp_keras.TracingError, match=r"export\(\).*xp\.shape"):
+    with pytest.raises(xp_keras.TracingError, match=r"need a plain integer.*x\.shape"):
         xp.export(function, np.ones((4, 2), "float32"), dynamic_batch=True)
 
 
@@ -158,12 +157,8 @@ def test_layouts_of_a_0d_array_compile(name):
 
 
 def test_what_has_no_lowering_is_refused_by_name():
-    with pytest.raises(
-        xp_keras.UnsupportedError, match=r"pinv\(\) on OpenVINO: this cannot be compiled.*no op for svd"
-    ):
-        through_openvino(xp.linalg.pinv, WEIGHTS)
-    with pytest.raises(xp_keras.UnsupportedError, match="no op for tan of complex64"):
-        through_openvino(lambda x: xp.tan(x * 1j), WEIGHTS)
+    with pytest.raises(xp_keras.UnsupportedError, match=r"eig\(\) on OpenVINO: this cannot be compiled.*no op for eig"):
+        through_openvino(lambda x: xp.linalg.eig(x @ x.T), WEIGHTS)
 
 
 @pytest.mark.filterwarnings("ignore")

@@ -122,7 +122,7 @@ def test_lists_of_counts_and_positions_are_static(xp):
 
 
 def test_bad_arguments_are_refused():
-    with pytest.raises(ValueError, match="backend=None or 'openvino'"):
+    with pytest.raises(ValueError, match="backend=None, 'openvino' or 'onnx'"):
         xp_keras.jit(abs, backend="cuda")
     with pytest.raises(TypeError, match="takes NumPy arrays"):
         xp_keras.jit(abs, backend="openvino")(xp_keras.torch.ones(1))

@@ -28,6 +28,8 @@ class Way:
     def __init__(self, name):
         self.name, self.xp = name, functools.reduce(getattr, name.split("."), xp_keras)
         self.jit = functools.partial(xp_keras.jit, backend="openvino" if name == "numpy" else None)
+        #: A runtime's model is also checked against the function, on the arguments and on a probe.
+        self.calls_to_compile = 3 if name == "numpy" else 1
 
     def array(self, values):
         return self.xp.asarray(values, dtype=self.xp.float32)
@@ -103,7 +105,7 @@ def test_dataclasses_and_mappings_are_containers(way, kind):
         assert type(result) is type(given)
         assert type(unpack(result)) is type(unpack(given))
         assert (unpack(result).tolist(), getattr(result, "rate", 4)) == ([4 * value], 4)
-    assert traces.call_count == 1
+    assert traces.call_count == way.calls_to_compile
 
 
 def test_changes_to_containers_reach_the_caller(way):
@@ -274,7 +276,7 @@ def test_an_object_that_did_not_change_does_not_trace_again(way):
     for value in (1, 2, 3):
         model.rng.normal()
         assert compiled(model, way.array([value])).tolist() == [2 * value + 2]
-    assert traces.call_count == 1
+    assert traces.call_count == way.calls_to_compile
 
 
 def test_numpy_arrays_in_a_dataclass_are_constants_beside_another_backend(way):
@@ -346,7 +348,7 @@ def test_a_nan_is_one_static_value(way):
     compiled = way.jit(lambda x, fill, box: traces() or x + fill)
     for _ in range(3):
         assert np.isnan(compiled(way.array([1]), float("nan"), Box(float("nan"))).tolist()).all()
-    assert traces.call_count == 1
+    assert traces.call_count == way.calls_to_compile
 
 
 def test_a_numpy_scalar_is_an_input(way):
@@ -359,7 +361,7 @@ def test_a_numpy_scalar_is_an_input(way):
     for value in (1, 2, 3):
         product, rank = compiled(way.array([2]), np.float32(value))
         assert (product.tolist(), product.dtype, rank) == ([2 * value + 2], way.xp.float32, 0)
-    assert traces.call_count == 1
+    assert traces.call_count == way.calls_to_compile
 
 
 @only({"numpy"} & {*COMPILED})

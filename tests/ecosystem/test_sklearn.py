@@ -102,6 +102,7 @@ def test_metric_gives_numpys_result(wrapping_xp, name, dtype):
             )
 
 
+@pytest.mark.deep("jax", "tensorflow")
 def test_cross_validation_in_two_processes(wrapping_xp):
     xp, pipeline = wrapping_xp, ESTIMATORS["Pipeline"]
     for dtype in _TOLERANCE:

@@ -12,6 +12,7 @@ from xp_keras import get_namespace, grad
 MOST_ROUNDINGS = 8
 OPEN = {"x": {0: "batch", 1: "rows", 2: "columns"}}
 OPEN_SQUARE = {"x": {0: "batch", 1: "size", 2: "size"}}
+pytestmark = pytest.mark.sampled("openvino", one_in=3)
 
 
 def adjoint(x):
@@ -219,6 +220,7 @@ def test_a_constant_matrix_is_factored_at_export(exporter, size, monkeypatch):
 
 
 @each_exporter
+@pytest.mark.deep("openvino")
 def test_gradients_go_through_decompositions(exporter):
     def loss(x):
         linalg = get_namespace(x).linalg

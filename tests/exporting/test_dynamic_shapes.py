@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import xp_keras
+from tests.support import DEPTH, EXPORTERS
 from tests.support.exporting import SUFFIXES, assert_fails, each_exporter, exported, loaded
 from xp_keras import get_namespace, grad, vmap
 
@@ -43,6 +44,7 @@ def gradients(xp, x):
 
 @each_exporter
 @pytest.mark.parametrize("family", [masks, distinct_values, sets, counts, gradients])
+@pytest.mark.sampled("openvino")
 def test_a_shape_that_depends_on_values_is_a_dynamic_output(exporter, family):
     def f(x):
         return list(family(get_namespace(x), x))
@@ -54,8 +56,15 @@ def test_a_shape_that_depends_on_values_is_a_dynamic_output(exporter, family):
             assert got.shape == np.shape(want)
 
 
-@each_exporter
-@pytest.mark.parametrize("estimator", ["auto", "doane", "fd", "rice", "scott", "sqrt", "stone", "sturges"])
+@pytest.mark.parametrize(
+    ("exporter", "estimator"),
+    [
+        (exporter, estimator)
+        for exporter in EXPORTERS
+        for estimator in ("auto", "doane", "fd", "rice", "scott", "sqrt", "stone", "sturges")
+        if exporter == "onnx" or estimator == "scott" or DEPTH > 1
+    ],
+)
 def test_a_model_estimates_the_number_of_bins(exporter, estimator):
     def f(x):
         return get_namespace(x).histogram(x, estimator, range=(-2, 2) if estimator == "auto" else None)

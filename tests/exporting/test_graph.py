@@ -231,6 +231,14 @@ def test_a_search_among_no_rows_finds_nothing(exporter):
     assert [x.tolist() for x in model(X[0, :0])] == [[False], 0]
 
 
+@each_exporter
+def test_a_probe_that_unsorts_a_table_refuses_no_model(exporter):
+    table = np.linspace(0, 1, 50, dtype="float32")
+    search = generic(lambda xp, table, x: (xp.searchsorted(table, x), xp.interp(x, table, table * table)))
+    model = exported(exporter, search, table, table[5:40] + 0.2, dynamic_batch=True)
+    assert model(table[:3], table[5:40] * 0 + 0.03)[0].tolist() == [2] * 35
+
+
 @needs_openvino
 def test_an_axis_of_no_rows_moves_past_axes_of_one():
     model = exported(

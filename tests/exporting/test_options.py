@@ -144,6 +144,12 @@ def test_an_unwrapped_result_is_an_output(exporter):
     assert len(exported(exporter, lambda x: (x + 1, xp_keras.unwrap(xp_keras.wrap(x) * 2)), X)(X)) == 2
 
 
+@needs_openvino
+def test_an_unwrapped_input_or_result_takes_no_other_ports_name():
+    model = xp_keras.openvino.export(lambda x: (xp_keras.unwrap(x), y := x + 1, xp_keras.unwrap(y)), X)
+    assert [port.any_name for port in (*model.inputs, *model.outputs)] == ["x", "output_0", "output_1", "output_2"]
+
+
 @each_exporter
 def test_a_batch_meets_a_constant_stack(exporter):
     w = np.ones((4, 3, 5), "float32")

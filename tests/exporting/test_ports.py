@@ -125,13 +125,13 @@ def test_labels_that_contradict_the_examples_are_refused(exporter, axes, kind, w
 @each_exporter
 @pytest.mark.parametrize("function", [lambda x: x / len(x.T), lambda x: x[:, : len(x.T[1:])]])
 def test_a_graph_that_depends_on_len_is_refused(exporter, function):
-    with pytest.raises(xp_keras.TracingError, match=r"cannot be compiled.*xp\.shape"):
+    with pytest.raises(xp_keras.TracingError, match=r"cannot be compiled.*x\.shape"):
         export(exporter, function, X, dynamic_axes={"x": {1: "n"}})
 
 
 @each_exporter
 def test_a_length_that_depends_on_values_is_not_taken_from_the_example(exporter):
-    with pytest.raises(xp_keras.TracingError, match="no known length"):
+    with pytest.raises(xp_keras.TracingError, match="need a plain integer"):
         export(exporter, lambda x, n: x * len(x[:n]), X, np.int32(1))
 
 
@@ -140,13 +140,12 @@ def test_a_length_that_depends_on_values_is_not_taken_from_the_example(exporter)
     ("function", "words"),
     [
         (lambda x: x if x[0, 0] > 0 else -x, r"cannot be compiled.*xp\.where"),
-        (lambda x: x[x > 0], r"cannot be compiled.*xp\.where"),
         (
             lambda x: X[xp_keras.get_namespace(x).argmax(x, axis=0)],
             r"cannot be compiled.*index a NumPy array.*xp\.asarray",
         ),
         (lambda x: X[xp_keras.get_namespace(x).argmax(x[0])], r"cannot be compiled.*index a NumPy array.*xp\.asarray"),
-        (lambda x: xp_keras.get_namespace(x).linalg.svdvals(x), "cannot be compiled.*outside the function"),
+        (lambda x: xp_keras.get_namespace(x).linalg.eigvals(x @ x.T), "cannot be compiled.*outside the function"),
     ],
 )
 def test_an_error_in_a_trace_says_what_to_do(exporter, function, words):

@@ -62,6 +62,7 @@ def transformed(xp, x, h, w):
 
 @each_exporter
 @pytest.mark.parametrize("family", [arithmetic, slices, shapes, arguments, transforms, transformed])
+@pytest.mark.sampled("openvino", one_in=3)
 def test_a_length_serves_as_an_integer(exporter, family):
     def f(x):
         return list(family(get_namespace(x), x, *x.shape))

@@ -31,7 +31,7 @@ def packages_of(extras, machine="x86_64"):
 @pytest.mark.parametrize("machine", CPU_BUILD_ON)
 def test_each_extra_brings_one_build_of_tensorflow(machine):
     assert packages_of(["tensorflow"], machine) == {"tensorflow", "ml_dtypes"}
-    assert packages_of(["all"], machine) == {*ALL_BACKENDS[1:], "onnx", "onnxruntime", "ml_dtypes"}
+    assert packages_of(["all"], machine) == {*ALL_BACKENDS[1:], "onnx", "onnxruntime", "ml_dtypes", "tqdm"}
     assert packages_of(["tensorflow-cpu"], machine) == {CPU_BUILD_ON[machine], "ml_dtypes"}
 
 

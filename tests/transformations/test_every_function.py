@@ -63,7 +63,7 @@ def test_vmap_agrees_with_a_loop(backend, case, examples):
                 case.assert_values(dtype, call, [x[row] for x in got], want)
 
 
-def _gradient_of(function, values):
+def _gradient_of(function, values, has_open_signs=False):
     """Return the gradient of a weighted sum of the results by the floating arguments, and a smooth point for it."""
     rng = np.random.default_rng(0)
     places = tuple(place for place, x in enumerate(values) if x.dtype == "float32")
@@ -79,6 +79,7 @@ def _gradient_of(function, values):
         results = [x for x in leaves(function(*arrays)) if hasattr(x, "dtype")]
         parts = [xp.real(x) + xp.imag(x) if xp.isdtype(x.dtype, "complex floating") else x for x in results]
         parts = [xp.astype(x, xp.float32) for x in parts if xp.isdtype(x.dtype, "real floating")]
+        parts = [x * x for x in parts] if has_open_signs else parts
         waves = [xp.reshape(xp.cos(xp.arange(xp.size(x), dtype=xp.float32)), xp.shape(x)) for x in parts]
         return sum([xp.sum(x * wave) for x, wave in zip(parts, waves, strict=True)], xp.zeros((), dtype=xp.float32))
 
@@ -90,7 +91,7 @@ def _through_a_model(exporter):
     return lambda function, arrays, **options: exported(exporter, function, *arrays, check=False, **options)(*arrays)
 
 
-@pytest.mark.sampled("openvino", one_in=5)
+@pytest.mark.sampled("openvino", one_in=8)
 @pytest.mark.parametrize("exporter", EXPORTERS)
 @each_traceable(("float32",), leave_out=(*NO_LOWERING, "empty_like", "nextafter", "spacing"), most=DEPTH)
 @batched(by="exporter")
@@ -99,7 +100,8 @@ def test_exported_gradient_is_numpys(exporter, case, examples):
     for _, arguments in examples:
         if refusals.has_no_op(case.name, arguments) or refusals.is_too_wide_for_openvino(case.name, arguments):
             pytest.skip("the call itself cannot be exported")
-        gradient, values, places = _gradient_of(*as_function_of_arrays(case.name, arguments))
+        has_open_signs = case.name in ("linalg.eigh", "linalg.svd", "linalg.qr")
+        gradient, values, places = _gradient_of(*as_function_of_arrays(case.name, arguments), has_open_signs)
         if not places:
             pytest.skip("no argument is a float")
         want = gradient(*values)

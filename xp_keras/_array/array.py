@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._array.dlpack import capsule_of
+from xp_keras._array.lengths import is_asked_by_a_user, symbolic_size
 from xp_keras._array.methods import Methods, named
 from xp_keras._array.shuffling import refuse_a_shuffle
 from xp_keras._array.views import Sliced
@@ -19,7 +20,7 @@ from xp_keras._core.dtypes import INTEGRAL, RANK
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.libraries import CONFORMING, library_of
 from xp_keras._core.shapes import lengths_differ
-from xp_keras._core.symbols import is_asked_by_a_user, needs_an_integer, symbolic_size
+from xp_keras._core.symbols import needs_an_integer
 from xp_keras._core.transformations import following_namespace
 from xp_keras._core.typing import Device, Namespace
 from xp_keras._core.versions import check_api_version

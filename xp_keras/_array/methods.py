@@ -9,11 +9,11 @@ from typing import Any, Literal, NoReturn
 
 import numpy as np
 
+from xp_keras._array.lengths import symbolic_size
 from xp_keras._array.ownership import Elements
 from xp_keras._core.dtypes import BITS, COMPLEX
 from xp_keras._core.errors import error
 from xp_keras._core.left_out import check_left_out
-from xp_keras._core.symbols import symbolic_size
 from xp_keras._core.trees import map_arrays
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._operands.dtypes import name_of

@@ -193,6 +193,10 @@ class Tracing:
         """Whether the values of `x` can be read now."""
         return True
 
+    def is_weight(self, x: Array) -> bool:
+        """Whether `x` only asks for gradients, and nothing is taking one now. A runtime may hold it as a constant."""
+        return False
+
     def is_differentiated(self, x: Array) -> bool:
         """Whether the backend's autodiff follows `x`."""
         return False
@@ -254,6 +258,9 @@ class Tracing:
     def may_size_a_result(self, x: Array) -> bool:
         """Whether the shape of a result can depend on the values of `x`."""
         return self.is_concrete(x) or self.has_symbols()
+
+    def take_as_sorted(self, x: Array) -> None:
+        """Note that a vector must be sorted, so that a model is not judged on inputs for which it is not."""
 
     def index_arithmetic(self) -> AbstractContextManager[object]:
         """Mark a block whose integers are positions in an array, and so cannot overflow."""

@@ -20,6 +20,7 @@ OLDEST = {
     "openvino": "2026.5",
     "onnx": "1.22",
     "onnxruntime": "1.32",
+    "tqdm": "4.66",
 }
 
 

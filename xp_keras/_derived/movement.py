@@ -98,6 +98,7 @@ def searchsorted(ordered: Array, values: Array, *, side: str, xp: Namespace) -> 
         less = xp.less(first, second)
         return less | (xp.isnan(second) & ~xp.isnan(first)) if has_nan else less
 
+    xp._backend.tracing.take_as_sorted(ordered)
     ordered = never_empty(xp, ordered)
     found = xp.zeros_like(values, dtype=index_dtype(xp))
     for bit in reversed(range(length.bit_length() if isinstance(length, int) else 30)):

@@ -64,6 +64,10 @@ class Checker:
                 fault = self._fault(probe, results)
                 yield None if fault and self.judge(probe).breaks_the_promise(self._whole) else fault
 
+    def _is_cut(self, x: _Values) -> bool:
+        narrow = self._narrowed.get(x.dtype.name)
+        return narrow is not None and x.dtype.kind in "iu" and bool((x.astype(narrow) != x).any())
+
     def _fault(self, probe: Probe, results: Callable[[], list[_Values]]) -> Fault | None:
         judge, wanted = self.judge(probe), plain_results(self._plain, probe.inputs)
         expected = judge.expected(self.graph)
@@ -73,9 +77,10 @@ class Checker:
         if wanted is not None:
             # What the user has let the model narrow is no fault of the trace.
             exact = Judge(probe.inputs, {})
+            wanted = [None if x is not None and self._is_cut(x) else x for x in wanted]
             traced = expected if self.graph is self._whole and not self._narrowed else exact.expected(self._whole)
             if traced is not None and (complaint := exact.complaint_of_the_function(self._whole, traced, wanted)):
-                return Fault(probe, complaint, True)
+                return None if judge.breaks_the_promise(self._whole) else Fault(probe, complaint, True)
         complaint = judge.complaint(self.graph, results(), expected)
         return None if complaint is None else Fault(probe, complaint, False)
 

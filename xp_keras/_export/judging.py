@@ -103,12 +103,13 @@ class Judge:
         return None
 
     def breaks_the_promise(self, graph: Graph) -> bool:
-        """Whether a step gives NaN or infinity where `assume_finite` has ruled that out."""
+        """Whether a table that is searched is not sorted, or a step gives what `assume_finite` has ruled out."""
         broken = []
 
         def step(node: Node, operands: list[_Values], parameters: dict[str, Any]) -> Any:
             result = narrowing(self._narrowed)(node, operands, parameters)
             broken.append(node.is_finite and not node.is_decomposition and not np.isfinite(result).all())
+            broken.append(node.is_searched and bool((result[1:] < result[:-1]).any()))
             return result
 
         with changed(steps_left=MOST_STEPS), suppress(OutOfSteps):

@@ -68,8 +68,15 @@ def _outer_lengths(node: Node, is_inner: Callable[[Node], bool]) -> list[Length]
     return [None if isinstance(each, Node) and is_inner(each) else each for each in lengths_of(node)]
 
 
-def loop(steps: Node, starts: Node, init: Sequence[Node], step: Callable[[list[Node]], Sequence[Node]]) -> list[Node]:
-    """Record a loop whose body is `step`."""
+def loop(
+    steps: Node,
+    starts: Node,
+    init: Sequence[Node],
+    step: Callable[[list[Node]], Sequence[Node]],
+    *,
+    is_own: bool = False,
+) -> list[Node]:
+    """Record a loop whose body is `step`. One that `is_own` belongs to a decomposition, and is never cut short."""
     is_finite = [x.is_finite for x in init]
     while True:
         inputs = [_input_like(x, is_finite=flag) for x, flag in zip(init, is_finite, strict=True)]
@@ -90,9 +97,8 @@ def loop(steps: Node, starts: Node, init: Sequence[Node], step: Callable[[list[N
         return any(node in varying for node in ordered([length], since))
 
     bodies, closure = _closed(list(varying), inputs, outputs)
-    node = make(
-        "loop", (steps, starts, *init, *closure), {"bodies": tuple(bodies), "carried": len(init)}, _NO_DTYPE, ()
-    )
+    parameters = {"bodies": tuple(bodies), "carried": len(init), "is_own": is_own}
+    node = make("loop", (steps, starts, *init, *closure), parameters, _NO_DTYPE, ())
     last = [_result(node, place, x, x.lengths) for place, x in enumerate(inputs)]
     rows = enumerate(outputs[1 + len(init) :], len(init))
     return [*last, *[_stacked(node, place, y, _outer_lengths(y, is_varying)) for place, y in rows]]
@@ -140,12 +146,15 @@ def cond(pred: Node, *branches: Callable[[], Sequence[Node]]) -> list[Node]:
     return results
 
 
+def _is_users_loop(node: Node) -> bool:
+    return node.op == "loop" and not node.parameters["is_own"]
+
+
 def _has_longer_loops(graph: Graph, most: int) -> bool:
-    """The loops within a decomposition do not count, since NumPy does not run them."""
     return any(
-        (node.op == "loop" and (node.operands[0].op != "constant" or node.operands[0].values > most))
+        (_is_users_loop(node) and (node.operands[0].op != "constant" or node.operands[0].values > most))
         or any(_has_longer_loops(body, most) for body in node.bodies)
-        for node in graph.evaluated
+        for node in graph.nodes
     )
 
 
@@ -157,20 +166,22 @@ def shortened(graph: Graph, most: int) -> Graph:
     with Trace().active():
         for node in graph.nodes:
             new[node] = _copied(node, new) if node.operands else node
-            if node not in graph.evaluated:
-                continue
             if node.bodies:
                 new[node] = _shortened_step(new[node], most)
-            elif node.op == "result" and node.parameters["place"] >= node.operands[0].parameters.get(
-                "carried", ENDLESS
-            ):
+            elif _holds_rows(node):
                 new[node] = _at_full_length(new[node], new[node.operands[0].operands[0]])
     return Graph(graph.inputs, [new[x] for x in graph.outputs])
 
 
+def _holds_rows(node: Node) -> bool:
+    if node.op != "result" or not _is_users_loop(source := node.operands[0]):
+        return False
+    return bool(node.parameters["place"] >= source.parameters["carried"])
+
+
 def _shortened_step(node: Node, most: int) -> Node:
     operands, bodies = node.operands, tuple([shortened(body, most) for body in node.bodies])
-    if node.op == "loop":
+    if _is_users_loop(node):
         with counting_positions():
             operands = (record("minimum", (operands[0], constant(np.array(most, INDEX))), {}), *operands[1:])
     return dataclasses.replace(node, operands=operands, parameters=node.parameters | {"bodies": bodies})

@@ -27,9 +27,9 @@ def _mean(x: _Values, axes: tuple[int, ...], keepdims: bool) -> Any:
     return x.sum(axes, keepdims=keepdims) / math.prod([x.shape[axis] for axis in axes])
 
 
-def _layer_norm(x: _Values, epsilon: float) -> Any:
+def _layer_norm(x: _Values, scale: Any = 1, bias: Any = 0, *, epsilon: float) -> Any:
     centred = x - _mean(x, (-1,), True)
-    return centred / np.sqrt(_mean(np.square(centred), (-1,), True) + epsilon)
+    return centred / np.sqrt(_mean(np.square(centred), (-1,), True) + epsilon) * scale + bias
 
 
 def _pow(x1: _Values, x2: _Values) -> Any:

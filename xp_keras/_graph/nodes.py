@@ -37,7 +37,8 @@ class Node:
     - `input`, with a label for each axis of any length, and `constant`, with its `values`;
     - `foreign`, which the user made with an exporter's own library;
     - `length` of its operand's `axis`, and `iota`, which counts up to its operand;
-    - `softmax` along an `axis`, and `layer_norm` along the last with an `epsilon`, for the steps that spell them;
+    - `softmax` along an `axis`, and `layer_norm` along the last with an `epsilon`, for the steps that spell them.
+      The second may also take a scale and a bias;
     - `checked`, which is its first operand, but makes the model fail if its second, a 0-d flag, is true;
     - `loop` and `cond`, which hold graphs and are no arrays, and the `result` at a `place` of one;
     - `computed`, the result at a `place` of its second operand. That is a decomposition, which is no array, and for
@@ -60,6 +61,8 @@ class Node:
     is_length: bool = False
     #: Whether the user's promise rules out NaN and infinity.
     is_finite: bool = False
+    #: Whether a search takes it to be sorted. If it is not, correct searches differ.
+    is_searched: bool = False
     #: What stands for an input or a foreign node in an exporter's library.
     native: Any = None
     #: The user's file and line that led to it, in an export.
@@ -183,18 +186,3 @@ class Graph:
         for node in reversed(self.nodes):
             found.update(node.operands if node in found and passes_on(node) else asks(node))
         return found
-
-    def fingerprint(self) -> list[Any]:
-        """Return what is equal for two graphs of the same steps."""
-        place = {node: f"node {index}" for index, node in enumerate(self.nodes)}
-        steps = [
-            (node.op, [place[x] for x in node.operands], node.dtype, node.shape, node.values.tobytes())
-            if node.op == "constant"
-            else (
-                node.op,
-                [place[x] for x in node.operands],
-                [body.fingerprint() for body in node.bodies] or substituted(node.parameters, place.get),
-            )
-            for node in self.nodes
-        ]
-        return [*steps, *[place.get(node) for node in (*self.inputs, *self.outputs)]]

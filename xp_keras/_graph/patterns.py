@@ -90,6 +90,21 @@ def _as_layer_norm(centred: Node, scale: Node) -> tuple[Node, float] | None:
     return (x, float(value)) if is_variance and suits and _mean_of_rows(mean) is x else None
 
 
+def _beside_weights(node: Node, op: str) -> tuple[Node, Node] | None:
+    """Return the two operands, if `node` is an `op` of an array and a constant vector for its last axis."""
+    if node.op != op or not node.shape:
+        return None
+    x, weights = sorted(node.operands, key=lambda each: each.op == "constant")
+    return (x, weights) if weights.op == "constant" and weights.shape == x.shape[-1:] else None
+
+
+def _as_affine_norm(node: Node) -> tuple[Node, Node, Node] | None:
+    """Return the three parts of `layer_norm(x) * scale + bias`."""
+    if (shifted := _beside_weights(node, "add")) is None or (scaled := _beside_weights(shifted[0], "multiply")) is None:
+        return None
+    return (*scaled, shifted[1]) if scaled[0].op == "layer_norm" and len(scaled[0].operands) == 1 else None
+
+
 def with_fused_ops(graph: Graph) -> Graph:
     """Make each softmax and each layer norm one node.
 
@@ -103,6 +118,9 @@ def with_fused_ops(graph: Graph) -> Graph:
         elif node.op == "divide" and (norm := _as_layer_norm(*node.operands)) is not None:
             node.op, node.parameters = "layer_norm", {"epsilon": norm[1]}
             node.operands = node.sources = norm[:1]
+        elif (parts := _as_affine_norm(node)) is not None:
+            node.op, node.parameters = "layer_norm", parts[0].parameters
+            node.operands = node.sources = (*parts[0].operands, *parts[1:])
     return Graph(graph.inputs, graph.outputs)
 
 

@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from xp_keras._array.array import WrappedArray
+from xp_keras._array.lengths import is_asked_by_a_user, symbolic_shape
 from xp_keras._core.context import context
 from xp_keras._core.errors import TracingError, no_values
-from xp_keras._core.symbols import is_asked_by_a_user, symbolic_shape
 from xp_keras._core.transformations import Followed, ForeignFunctionError, lost_gradient, lost_write
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._tracers.binding import Tracer, Value, settled

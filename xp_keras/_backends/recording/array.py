@@ -3,8 +3,8 @@
 from typing import Any
 
 from xp_keras._array.array import WrappedArray
+from xp_keras._array.lengths import is_asked_by_a_user, symbolic_shape
 from xp_keras._backends.recording.memory import HostMemory
-from xp_keras._core.symbols import is_asked_by_a_user, symbolic_shape
 from xp_keras._graph.traces import current_trace
 
 

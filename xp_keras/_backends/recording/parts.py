@@ -93,6 +93,10 @@ class RecordingTracing(Tracing):
         if ACTIVE and current_trace() is None and not self.is_concrete(is_wrong()):
             raise checked_in_another_thread()
 
+    def take_as_sorted(self, x: Array) -> None:
+        if type(node := x._native()) is Node:
+            node.is_searched = True
+
     def stands_for_numpy(self) -> bool:
         return current_trace() is not None
 

@@ -22,6 +22,7 @@ from xp_keras._backends.torch.hooks import (
     GRADIENTS,
     default_device,
     has_values,
+    is_observed,
     outside_transformations,
     scope,
 )
@@ -199,6 +200,9 @@ class TorchDevices(Devices):
 class TorchTracing(Tracing):
     scope = staticmethod(scope)
     noting_effects = NotingDraws
+
+    def is_weight(self, x: Array) -> bool:
+        return not is_observed()
 
     def is_differentiated(self, x: Array) -> bool:
         return bool(x.requires_grad) and torch.is_grad_enabled()

@@ -6,6 +6,7 @@ from xp_keras._export.openvino.lowering import WIDE_INTEGERS
 from xp_keras._export.openvino.narrowing import keeps_all_of_uint32, needs_its_operands_whole
 from xp_keras._graph.control import ENDLESS
 from xp_keras._graph.nodes import Graph, Node
+from xp_keras._graph.recording import fill_value
 
 TOO_WIDE = "an index does not fit 32 bits"
 TOO_LONG = "a dynamic length that it counts along exceeds 2**24"
@@ -48,6 +49,9 @@ def bounded_lengths(graph: Graph) -> set[Node]:
         return node.is_position and not node.shape and not any(x.shape for x in node.operands)
 
     def asks(node: Node) -> tuple[Node, ...]:
+        # Only a length that is a multiple of 2**32 could be mistaken for 0.
+        if node.op == "equal" and not node.shape and fill_value(node.operands[1]) == 0:
+            return ()
         return () if is_scalar_position(node) or (node.op == "astype" and node.dtype.kind == "f") else node.operands
 
     def passes_on(node: Node) -> bool:

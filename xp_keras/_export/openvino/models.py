@@ -362,7 +362,9 @@ def model_of(graph: Graph, ranges: Mapping[Node, Ranges]) -> Any:
         if failed is not None:
             term = failing.spoilt(failing.never_empty(term, failed) if node is computed[-1] else term, failed)
         # No port may share its tensor, and so its names, with another.
-        if node.op == "input" or node in graph.outputs[:place]:
+        if term.op_name == "Parameter" or any(
+            term.output == lowering.terms[x].output for x in graph.outputs[:place] if x.op != "constant"
+        ):
             term = copied(term)
         elif node.native is not None and failed is None:
             return node.native

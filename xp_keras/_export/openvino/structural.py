@@ -239,6 +239,11 @@ def _matmul(x1: Term, x2: Term, flip_second: bool = False) -> Term:
     return apply(op.squeeze, _sum(products, inner, 0), index([inner]))
 
 
+def _layer_norm(x: Term, *affine: Term, epsilon: float) -> Term:
+    x = apply(op.mvn, x, index([len(x.shape) - 1]), True, epsilon, "inside_sqrt")
+    return x * affine[0] + affine[1] if affine else x
+
+
 def _over_axes(along_one: Kernel) -> Kernel:
     """Turn a reduction of one axis, which it keeps, into the primitive."""
 
@@ -282,7 +287,7 @@ def _complex(real: Term, imag: Term) -> Term:
 #: What only a graph has. Its transforms go along one axis, and are not scaled.
 OF_GRAPHS: dict[str, Kernel] = {
     "softmax": _softmax,
-    "layer_norm": lambda x, epsilon: apply(op.mvn, x, index([len(x.shape) - 1]), True, epsilon, "inside_sqrt"),
+    "layer_norm": _layer_norm,
     "complex": _complex,
     "real": lambda z: pick(z, len(z.shape) - 1, 0),
     "imag": lambda z: pick(z, len(z.shape) - 1, 1),

@@ -113,8 +113,8 @@ def _host_values(xp: Namespace, obj: Any) -> NDArray[Any]:
     owner = xp._backend_of(obj)
     if owner is not None:
         x = owner.arrays.adopt(obj)
-        # The weights of a model are meant to be constants, unless `grad` is following them now.
-        if owner.tracing.is_differentiated(x) and (context.graph is None or context.gradients):
+        is_constant = xp._backend.tracing.has_symbols() or (context.graph is not None and owner.tracing.is_weight(x))
+        if owner.tracing.is_differentiated(x) and not is_constant:
             raise lost_gradient()
         return owner.arrays.to_host(x)
     if _is_on_accelerator(obj) or (hasattr(obj, "__dlpack__") and not hasattr(obj, "__array__")):

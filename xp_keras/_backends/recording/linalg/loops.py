@@ -36,7 +36,7 @@ def repeated(
         return [*map(node_of, (goes_on is None or goes_on(*results[: len(now)]), later, *results))]
 
     steps = node_of(np.int64(count) if is_known(count) else count)
-    return [*map(box, control.loop(steps, node_of(True), [*map(node_of, (first, *carry))], body)[1:])]
+    return [*map(box, control.loop(steps, node_of(True), [*map(node_of, (first, *carry))], body, is_own=True)[1:])]
 
 
 def without_nan(x: Array) -> Array:
