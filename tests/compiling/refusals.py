@@ -21,7 +21,7 @@ def _sections(x, cuts, axis):
     return [] if isinstance(cuts, list) else [(x, axis)]
 
 
-def _unique(x, *flags, axis=None, **options):
+def _unique(x, return_index=False, return_inverse=False, return_counts=False, axis=None, **options):
     return [] if axis is None else [(x, each) for each in range(x.ndim) if each != axis % x.ndim]
 
 

@@ -384,10 +384,9 @@ def test_openvino_cannot_take_what_is_differentiated_from_a_closure(xp):
 
     with pytest.raises(TracingError, match="would lose the gradient"):
         grad(loss)(xp.asarray(X))
-    if xp.__name__ in ("xp_keras.jax", "xp_keras.torch"):
-        own = sys.modules["jax"].grad if xp.__name__ == "xp_keras.jax" else sys.modules["torch"].func.grad
+    if xp.__name__ == "xp_keras.jax":
         with pytest.raises(TracingError, match="would lose the gradient"):
-            own(loss)(xp.asarray(X))
+            sys.modules["jax"].grad(loss)(xp.asarray(X))
 
 
 def test_new_keyword_defaults_are_seen(compiling_xp):

@@ -179,11 +179,19 @@ def _limits(xp: Namespace, given: Any) -> list[Any]:
     return [pick(xp, operand(xp, given), 0, end) if is_array else given[end] for end in (0, 1)]
 
 
+def _extremes(xp: Namespace, values: Array) -> tuple[Any, Any]:
+    """Of no values, they are 0 and 1."""
+    if is_known(*values.shape):
+        return (0, 1) if is_empty(values) else (xp.min(values), xp.max(values))
+    low, high = xp.min(values, initial=math.inf), xp.max(values, initial=-math.inf)
+    return xp.where(low > high, 0, low), xp.where(low > high, 1, high)
+
+
 def _even_edges(xp: Namespace, values: Array, count: Dim, limits: Any) -> Array:
     if is_known(count) and count < 1:
         raise error(ValueError, f"bins must be positive, not {count}.")
     device = xp._backend.devices.beside(values)
-    low, high = limits if limits is not None else (0, 1) if is_empty(values) else (xp.min(values), xp.max(values))
+    low, high = _extremes(xp, values) if limits is None else limits
     numbers: list[Any] = [python_scalar(low), python_scalar(high)]
     if (limits is not None and None not in numbers) or (is_empty(values) and limits is None):
         low, high = numbers
