@@ -183,7 +183,8 @@ def _extremes(xp: Namespace, values: Array) -> tuple[Any, Any]:
     """Of no values, they are 0 and 1."""
     if is_known(*values.shape):
         return (0, 1) if is_empty(values) else (xp.min(values), xp.max(values))
-    low, high = xp.min(values, initial=math.inf), xp.max(values, initial=-math.inf)
+    least, greatest = INTEGER_RANGE.get(name_of(xp, values), (-math.inf, math.inf))
+    low, high = xp.min(values, initial=greatest), xp.max(values, initial=least)
     return xp.where(low > high, 0, low), xp.where(low > high, 1, high)
 
 
@@ -302,7 +303,7 @@ def _from_an_origin(xp: Namespace, a: Array, limits: Any, dtype: DType) -> tuple
             return None
         start = math.floor(numbers[0])
         return _distances(xp, a, filled(xp, (), start, a), dtype), [each - start for each in numbers], float(start)
-    ends = [xp.min(a)] if limits is None else [array_beside(xp, each, a) for each in limits]
+    ends = [_extremes(xp, a)[0]] if limits is None else [array_beside(xp, each, a) for each in limits]
     if any([name_of(xp, each) not in INTEGRAL for each in ends]):
         return None
     origin = xp.where(xp.abs(cast(xp, ends[0], dtype)) >= WHOLE_IN_FLOAT32 / 2, ends[0], 0)
