@@ -229,3 +229,12 @@ def test_gradients_go_through_decompositions(exporter):
 
     x = np.float32(scipy.linalg.toeplitz([3, 1, 0.5]) + np.diag([0, 1, 3]))
     np.testing.assert_allclose(exported(exporter, grad(loss), x)(x)[0], grad(loss)(np.float64(x)), atol=2e-5)
+
+
+@each_exporter
+def test_the_gradient_of_qr_takes_a_tall_or_a_wide_matrix(exporter):
+    gradient = grad(lambda x: sum((each**4).sum() for each in get_namespace(x).linalg.qr(x)))
+    x = np.random.default_rng(0).normal(size=(6, 3)).astype("float32")
+    model = exported(exporter, gradient, x, dynamic_batch=True)
+    for rows in (2, 3, 6):
+        np.testing.assert_allclose(model(x[:rows])[0], gradient(x[:rows]), rtol=1e-3, atol=1e-3)

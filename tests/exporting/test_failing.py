@@ -208,6 +208,33 @@ def test_examples_on_which_the_model_fails_are_refused():
 
 
 @on_openvino
+@pytest.mark.parametrize("last", [lambda y: y, lambda y: y > 15, lambda y: y.astype("int8"), lambda y: y[:0]])
+def test_a_failed_call_leaves_no_shape_behind(last):
+    def function(i):
+        y = get_namespace(i).asarray(V)[i]
+        return y + 1, last(y)
+
+    good, model = np.int32([1, 0]), compiled(function, np.int32([0, 1]), dynamic_batch=True)
+    for bad in ([9, 1, 1], [9], [1, 9]):
+        for pair in zip(model(good), function(good), strict=True):
+            assert_same(*pair)
+        with fails():
+            model(np.int32(bad))
+
+
+@each_exporter
+def test_a_mask_must_be_as_long_as_its_array(exporter):
+    def written(x, mask):
+        x[mask] = 0
+        return x
+
+    for function in (written, lambda x, mask: x[mask]):
+        model = exported(exporter, function, V, V > 15, dynamic_axes={"x": {0: "n"}, "mask": {0: "m"}})
+        with fails():
+            model(V, np.array([True]))
+
+
+@on_openvino
 def test_a_length_beyond_the_bound_fails_only_where_that_counts():
     x = np.zeros(2**24 + 1, "float32")
     x[-1] = 1

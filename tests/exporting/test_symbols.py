@@ -21,7 +21,15 @@ def matrix(rows, columns):
 
 
 def arithmetic(xp, x, h, w):
-    yield from (x / h, x * (h * w) / x.size, x + h / w, x * h**0.5, h - x, x * (h // 2 + w % 3), x * (x.nbytes // 4))
+    yield from (
+        x / h,
+        x * (h * w) / x.size,
+        x + h / w,
+        x * h**0.5 * w**-1,
+        h - x,
+        x * (h // 2 + w % 3),
+        x * (x.nbytes // 4),
+    )
     yield from (xp.where(h > 2, x, -x), cond(h > w, lambda: x + 1, lambda: x - 1), x * xp.minimum(h, 3))
 
 
@@ -180,3 +188,12 @@ def test_einsum_broadcasts_a_dynamic_length_of_one(exporter):
     slopes = grad(lambda a, b: get_namespace(a).einsum("ij,ij", a, b))
     model = exported(exporter, slopes, matrix(3, 2), matrix(3, 2), dynamic_axes={0: {0: "m"}, 1: {0: "n"}})
     assert_same(model(matrix(1, 2), matrix(3, 2))[0], matrix(3, 2).sum(0, keepdims=True))
+
+
+@each_exporter
+@pytest.mark.parametrize(
+    "function", [lambda x: x * {3: 1.69, 40: 2.06}.get(x.shape[0], 3), lambda x: -x if x.shape[0] in {64, 128} else x]
+)
+def test_a_lookup_of_a_length_is_refused(exporter, function):
+    with pytest.raises(xp_keras.UnsupportedError, match="lookup of a dynamic length"):
+        exported(exporter, function, matrix(10, 2), dynamic_batch=True)

@@ -242,6 +242,9 @@ class Judge:
             # NumPy checks only some indices into an array without elements.
             if not operands[0].size or any(are_bad):
                 raise BadIndex if all(are_bad) and operands[0].size and self.is_run else Undecided
+        # NumPy lets an empty mask stand for any length, where a model fails.
+        if "] = " in step.template and " == " in step.template and len({x.shape for x in operands}) > 1:
+            raise Undecided
         if not self._worlds:
             self.values[name] = _execute(step, operands, self._xp)
         else:

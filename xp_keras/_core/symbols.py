@@ -14,8 +14,8 @@ def needs_an_integer(xp: Namespace) -> TracingError:
     """The error takes its backend from `xp`."""
     return error(
         TracingError,
-        "this cannot be compiled, since len, range and int need a plain integer, and the axis is dynamic. Arithmetic, "
-        "slices and the functions of xp take x.shape[0] as it is. To loop, use xp_keras.scan.",
+        "this cannot be compiled, since len, range, int and math need a plain integer, and the axis is dynamic. "
+        "Arithmetic, slices and the functions of xp take x.shape[0] as it is. To loop, use xp_keras.scan.",
     )
 
 

@@ -89,6 +89,7 @@ def _operator(name: str, *, is_reflected: bool = False) -> Callable[..., Any]:
             # An array of the array class brings its own namespace.
             return getattr(getattr(others[0], "_xp", xp), name)(*given)
         rank = max([rank_of(x) for x in given] + [2 if name == "divide" else int(name not in _LOGICAL)])
+        rank = max(rank, 2) if name == "pow" and type(given[1]) is int and given[1] < 0 else rank
         dtype = wide_dtype(xp, rank, xp._backend.devices.beside(self.wide))
         operands = [x.astype(dtype) if isinstance(x, Weak) else x for x in given]
         checks = pending_checks(xp)
@@ -143,10 +144,10 @@ class Weak:
     def __repr__(self) -> str:
         return f"<traced {NUMBERS[rank_of(self)].__name__}>"
 
-    def _needs_a_value(self, *options: Any, **more: Any) -> Any:
+    def __int__(self, *options: Any, **more: Any) -> Any:
         raise no_values()
 
-    __index__ = __int__ = __float__ = __complex__ = __round__ = __array__ = _needs_a_value
+    __index__ = __float__ = __complex__ = __round__ = __array__ = __int__
 
     def __tf_tensor__(self, dtype: Any = None, name: Any = None) -> Any:
         is_lower = dtype is not None and RANK[dtype.name] < rank_of(self)

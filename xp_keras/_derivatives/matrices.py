@@ -164,8 +164,10 @@ def _qr(xp: Namespace, inputs: _Arrays, results: _Arrays, gradients: _Arrays, *,
     (x,), (q, r), (by_q, by_r) = inputs, results, gradients
     rows, columns = shape_of(xp, x)[-2:]
     by_r = xp.triu(by_r)
-    if rows >= columns:
+    if is_known(rows, columns) and rows >= columns:
         return [_qr_of_tall(xp, q, r, by_q, by_r)]
+    # If the matrix turns out to be tall, the rest is empty.
+    rows = length_of(xp, r, -2)
     by_rest = cut(xp, by_r, -1, rows)
     by_q = by_q + cut(xp, x, -1, rows) @ adjoint(xp, by_rest)
     square = _qr_of_tall(xp, q, cut(xp, r, -1, 0, rows), by_q, cut(xp, by_r, -1, 0, rows))

@@ -38,11 +38,18 @@ class Checker:
     """Its `graph` is the one to make a model of. That has its loops cut short, so that no probe can make it hang."""
 
     def __init__(
-        self, whole: Graph, examples: Sequence[_Values], plain: Plain | None, narrowed: dict[str, str]
+        self,
+        whole: Graph,
+        examples: Sequence[_Values],
+        plain: Plain | None,
+        narrowed: dict[str, str],
+        keys: Sequence[int] = (),
     ) -> None:
         self._whole, self._plain, self._narrowed = whole, plain, narrowed
         self.graph = shortened(whole, _STEPS_CHECKED)
-        self.probes = [Probe("the examples", examples), *probes_for(whole, examples)] if can_evaluate(whole) else []
+        self.probes = (
+            [Probe("the examples", examples), *probes_for(whole, examples, keys)] if can_evaluate(whole) else []
+        )
         #: Why NumPy has no result for the examples, if it has none.
         self.failure: Exception | None = None
 

@@ -146,12 +146,12 @@ def _as_copies(estimators: Sequence[Any], move: _Mover) -> Iterator[None]:
 def traced_call(
     xp: Namespace, f: Kernel, arguments: Sequence[Any], reached: Iterable[Any], inputs: Sequence[Any]
 ) -> Any:
-    """Call `f`, with the estimators that it `reached` computing in the precision of its first floating input."""
+    """Call `f`, with the estimators that it `reached` computing in the precision of its widest floating input."""
     estimators = [each for each in reached if is_estimator(each)]
     if not estimators:
         return f(*arguments)
     floats = [x.dtype for x in inputs if x.dtype.kind == "f"]
-    move = _Mover(xp, floats[0] if floats else np.dtype(xp._backend.dtypes.default_float()))
+    move = _Mover(xp, max(floats, key=lambda each: each.itemsize, default=np.dtype(xp._backend.dtypes.default_float())))
     owner = getattr(f, "__self__", None)
     try:
         if is_estimator(owner):

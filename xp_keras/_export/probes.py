@@ -1,7 +1,8 @@
 """Further inputs on which a model is checked, and the plain call on NumPy that judges it."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ Plain = Callable[..., Sequence[Any]]
 #: A call whose loops take more steps in all is given up.
 MOST_STEPS = 2000
 _LONGEST_PROBE = 64
+_MOST_KEYS, _GREATEST_KEY = 24, 2**14
 
 
 class Probe(NamedTuple):
@@ -30,7 +32,8 @@ def plain_results(plain: Plain | None, inputs: Sequence[_Values]) -> list[_Value
         return None
     try:
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"), changed(steps_left=MOST_STEPS):
-            return [None if x is None else np.array(x) for x in plain(*[x.copy() for x in inputs])]
+            results = [np.array(x) for x in plain(*[x.copy() for x in inputs])]
+        return [None if x.dtype == object else x for x in results]
     except (Exception, OutOfSteps):
         return None
 
@@ -64,8 +67,23 @@ def _resized(x: _Values, labels: Sequence[str | None], lengths: Mapping[str, int
     return x
 
 
-def probes_for(graph: Graph, examples: Sequence[_Values]) -> Iterator[Probe]:
-    """Vary the floats, the integers that are all alike, and the dynamic lengths."""
+def _integers_in(value: Any) -> Iterator[int]:
+    if type(value) is int:
+        yield value
+    elif isinstance(value, (tuple, set, frozenset, dict)):
+        for each in value:
+            yield from _integers_in(each)
+    elif isinstance(value, (FunctionType, CodeType)):
+        yield from _integers_in(getattr(value, "__code__", value).co_consts)
+
+
+def keys_among(reached: Iterable[Any]) -> list[int]:
+    """Return the integers that a length may be looked up among. A lookup that misses tells the trace nothing."""
+    return sorted({key for value in reached for key in _integers_in(value) if 1 < key <= _GREATEST_KEY})[:_MOST_KEYS]
+
+
+def probes_for(graph: Graph, examples: Sequence[_Values], keys: Sequence[int] = ()) -> Iterator[Probe]:
+    """Vary the floats, the integers that are all alike, and the dynamic lengths, also to each of the `keys`."""
     random, labels = np.random.default_rng(0), [x.parameters["labels"] for x in graph.inputs]
 
     def with_other_floats(arrays: Sequence[_Values]) -> list[_Values]:
@@ -84,7 +102,7 @@ def probes_for(graph: Graph, examples: Sequence[_Values]) -> Iterator[Probe]:
         if label is not None
     }
     longer = {label: length % _LONGEST_PROBE + 2 + turn for turn, (label, length) in enumerate(given.items())}
-    for lengths in (longer, dict.fromkeys(given, 1)):
+    for lengths in (longer, *[dict.fromkeys(given, key) for key in (1, *keys) if key ** len(given) <= _GREATEST_KEY]):
         if lengths != given:
             resized = [_resized(x, own, lengths) for x, own in zip(examples, labels, strict=True)]
             description = " and ".join([f"{label} = {length}" for label, length in lengths.items()])

@@ -17,7 +17,7 @@ from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._core.weak import Weak
 from xp_keras._export import estimators
 from xp_keras._export.ports import DynamicAxes, Labels, axis_labels, input_ports, output_names
-from xp_keras._export.probes import Plain
+from xp_keras._export.probes import Plain, keys_among
 from xp_keras._graph.checks import INVALID_VALUES, with_check
 from xp_keras._graph.conditions import Condition
 from xp_keras._graph.lengths import lengths_of
@@ -40,6 +40,8 @@ class Program(NamedTuple):
     plain: Plain | None
     #: What the model needs of its dynamic lengths.
     conditions: list[str]
+    #: The lengths at which the function may take another way than its trace.
+    keys: list[int]
 
 
 def _inputs(trace: Trace, examples: Sequence[_Values], labels: Sequence[Labels], equal: frozenset[str]) -> None:
@@ -153,4 +155,5 @@ def program_of(
     if unprintable := [name for name in (*names, *outputs) if not name.isprintable()]:
         raise error(ValueError, f"a runtime cannot keep the name {unprintable[0]!r}. Rename that key.")
     is_judge = not trace.empties and not snapshot.is_written_by(imports)
-    return Program(with_fused_ops(graph), values, names, outputs, plain if is_judge else None, [*conditions])
+    keys = keys_among([f, *snapshot.seen.values()]) if trace.hashes and not is_estimator else []
+    return Program(with_fused_ops(graph), values, names, outputs, plain if is_judge else None, [*conditions], keys)

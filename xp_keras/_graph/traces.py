@@ -29,6 +29,8 @@ class Trace:
     conditions: list[Any] = field(default_factory=list)
     #: Marks that the function has asked for memory of any contents, which the plain call does not clear.
     empties: list[None] = field(default_factory=list)
+    #: Marks that a dynamic length has been hashed, perhaps for a lookup.
+    hashes: list[None] = field(default_factory=list)
     nodes: dict[Hashable, Node] = field(default_factory=dict)
 
     @contextmanager

@@ -111,6 +111,8 @@ class RecordingTracing(Tracing):
         return conditions.decided(trace, value) if trace is not None and trace.is_for_export else None
 
     def labels_of(self, length: Array) -> frozenset[str]:
+        if (trace := current_trace()) is not None:
+            trace.hashes[:] = [None]
         return conditions.labels_in(recording.as_node(length._native()))
 
     def formula_of(self, length: Array) -> str:

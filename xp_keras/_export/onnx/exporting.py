@@ -50,7 +50,9 @@ def export_model(program: Program, opset: int, progress: Any, *, check: bool, pa
         return _runner(graph, model if graph is program.graph else _unnamed(graph, opset))
 
     if check:
-        check_model(Checker(program.graph, program.examples, program.plain, {}), build, progress, runtime="ONNX")
+        check_model(
+            Checker(program.graph, program.examples, program.plain, {}, program.keys), build, progress, runtime="ONNX"
+        )
     if path is not None:
         replace_files(path, lambda draft: onnx.save(model, draft))
     return model

@@ -65,7 +65,10 @@ def export_model(program: Program, narrowed: dict[str, str], progress: Any, *, c
 
     if check:
         check_model(
-            Checker(program.graph, program.examples, program.plain, narrowed), build, progress, runtime="OpenVINO"
+            Checker(program.graph, program.examples, program.plain, narrowed, program.keys),
+            build,
+            progress,
+            runtime="OpenVINO",
         )
     if path is not None:
         replace_files(path, lambda draft: ov.save_model(model, draft, compress_to_fp16=False))

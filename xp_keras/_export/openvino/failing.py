@@ -1,7 +1,7 @@
 """Making a model fail. OpenVINO has no assertion, but a scatter raises for an index that is out of range.
 
 On one thread the runtime swallows that error, stops, and returns whatever its outputs hold. So the results are spoilt
-first, and the scatter comes last, in the memory of the last result, which the runtime computes after the others.
+first, and the scatter comes last, on the way to the last result, which the runtime computes after the others.
 """
 
 import functools
@@ -61,24 +61,39 @@ def spoilt(x: Term, failed: Term) -> Term:
     return where(failed, INTEGER_RANGE["int32"][0], x.unfused()).under(x.mode)
 
 
+def _scattered(target: Term, failed: Term, name: str) -> Term:
+    place = where(failed, constant(np.full((1, len(target.shape)), 2**30, np.int32)), 0)
+    return Term(op.scatter_nd_update(target.output, place.output, target.like([-0.0]).output, "sum", name=name))
+
+
+def _reshaped_after_scatter(x: Term, failed: Term, name: str) -> Term:
+    """A step that has been sized and then not run keeps that shape when the shapes of the last good call return.
+
+    So the scatter is static, and the shape of `x` waits for its value.
+    """
+    rank = len(x.shape)
+    corner = apply(op.slice, x, index([0] * rank), index([1] * rank), index([1] * rank)).to(ov.Type.f32)
+    token = _scattered(
+        apply(op.reduce_max, apply(op.reshape, corner, index([-1]), False), index([0]), True), failed, name
+    )
+    zero = apply(op.squeeze, where(token < token, constant(np.int32(1)), 0), index([0]))
+    lengths = [zero + n if isinstance(n, Term) else n for n in x.lengths()]
+    if rank > 1:
+        return apply(op.reshape, x, vector(lengths), False)
+    # The compiler drops a Reshape from one axis to one.
+    return apply(op.squeeze, apply(op.reshape, x, vector([zero + 1, *lengths]), False), index([0]))
+
+
 def raising(x: Term, failed: Term, reasons: Sequence[str], element_type: Any) -> Term:
     """Return `x` in an element type, by a step that raises if a check has failed."""
-    name, number = FAILED + ", or ".join(reasons), where(x, 1, 0) if x.type == ov.Type.boolean else x
-    target = number if x.shape else apply(op.unsqueeze, number, index([0]))
-    place = where(failed, constant(np.full((1, len(target.shape)), 2**30, np.int32)), 0)
-    same = Term(op.scatter_nd_update(target.output, place.output, target.like([-0.0]).output, "sum", name=name))
+    name = FAILED + ", or ".join(reasons)
+    if None in x.shape:
+        return _reshaped_after_scatter(x.to(element_type), failed, name)
+    number = where(x, 1, 0) if x.type == ov.Type.boolean else x
+    same = _scattered(number if x.shape else apply(op.unsqueeze, number, index([0])), failed, name)
     same = same if x.shape else apply(op.squeeze, same, index([0]))
     result = same.differs(0) if x.type == ov.Type.boolean else same.to(element_type)
     if result.op_name == "Convert":
         # Where the compiler drops a Convert, the step before it gets its name.
         result.output.get_node().set_friendly_name(f"{name}.")
     return result
-
-
-def raising_if_last(x: Term, failed: Term, later: Sequence[Term], reasons: Sequence[str], element_type: Any) -> Term:
-    """Raise only if the `later` results are all empty. The runtime skips the steps of an empty one."""
-    for result in [each for each in later if 0 not in each.shape]:
-        if None not in result.shape:
-            return x
-        failed = failed & any_of([each.equals(0) for each in result.lengths() if isinstance(each, Term)])
-    return raising(x, failed, reasons, element_type)

@@ -354,24 +354,24 @@ def model_of(graph: Graph, ranges: Mapping[Node, Ranges]) -> Any:
         if x.native is None and _may_be_infinite_in_64_bits(x):
             lowering.fail_if(failing.anywhere(abs(lowering.terms[x]).equals(np.inf)), assumptions.INFINITE)
     failed = lowering.failed() if lowering.reasons else None
+    places = [place for place, x in enumerate(graph.outputs) if x in computed and 0 not in lowering.terms[x].shape]
 
     def output(place: int, node: Node) -> Any:
         if node.op == "constant":
             return _constant_port(node)
         term, element_type = lowering.terms[node], port_type(node.dtype)
-        if failed is not None:
-            term = failing.spoilt(failing.never_empty(term, failed) if node is computed[-1] else term, failed)
+        # The flag would be fused with the steps of an empty result, and skipped with them.
+        if failed is not None and place in places:
+            term = failing.spoilt(failing.never_empty(term, failed) if place in places[-1:] else term, failed)
         # No port may share its tensor, and so its names, with another.
-        if term.op_name == "Parameter" or any(
-            term.output == lowering.terms[x].output for x in graph.outputs[:place] if x.op != "constant"
-        ):
+        others = [lowering.terms[x].output for x in (*graph.inputs, *graph.outputs[:place]) if x in lowering.terms]
+        if term.op_name == "Parameter" or lowering.terms[node].output in others:
             term = copied(term)
         elif node.native is not None and failed is None:
             return node.native
         # A float that is converted after the step that raises would miss its NaN on one thread.
-        if failed is not None and (element_type == term.type or not term.is_float):
-            later = [lowering.terms[x] for x in graph.outputs[place + 1 :] if x.op != "constant"]
-            term = failing.raising_if_last(term, failed, later, [*lowering.reasons], element_type)
+        if failed is not None and place in places[-1:] and (element_type == term.type or not term.is_float):
+            term = failing.raising(term, failed, [*lowering.reasons], element_type)
         return term.to(element_type).output
 
     return _model(graph, [output(place, node) for place, node in enumerate(graph.outputs)])

@@ -114,7 +114,7 @@ def _check_unknown_lengths(xp: Namespace, mask: Array, shape: Shape) -> None:
     tracing = xp._backend.tracing
     for own, length in zip(shape_of(xp, mask), shape, strict=False) if tracing.has_symbols() else ():
         if not is_known(own, length) and not tracing.is_same_length(own, length):
-            check_later(xp, lambda differs=(own != length) & (own != 0): differs)  # type: ignore[misc]
+            check_later(xp, lambda differs=own != length: differs)  # type: ignore[misc]
 
 
 def _mask_misfits(mask: tuple[int | None, ...], shape: tuple[int | None, ...]) -> bool:
