@@ -69,11 +69,13 @@ def test_a_near_miss_keeps_its_values(exporter, family, assume_finite):
 
 
 @each_exporter
-def test_a_gelu_takes_a_lone_number(exporter):
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("values", [-1.25, [np.inf, -np.inf, np.nan, 1e38, -1e38, 1e13]])
+def test_a_gelu_takes_a_lone_number_and_extremes(exporter, values):
     def f(x):
         return list(itertools.islice(gelus(get_namespace(x), x), 7))
 
-    x = np.array(-1.25, "float32")
+    x = np.array(values, "float32")
     np.testing.assert_allclose(exported(exporter, f, x)(x), f(x), rtol=1e-5)
 
 

@@ -145,8 +145,9 @@ def test_an_unwrapped_result_is_an_output(exporter):
 
 
 @needs_openvino
-def test_an_unwrapped_input_or_result_takes_no_other_ports_name():
-    model = xp_keras.openvino.export(lambda x: (xp_keras.unwrap(x), y := x + 1, xp_keras.unwrap(y)), X)
+@pytest.mark.parametrize("dtype", ["float32", "uint8"])
+def test_an_unwrapped_input_or_result_takes_no_other_ports_name(dtype):
+    model = xp_keras.openvino.export(lambda x: (xp_keras.unwrap(x), y := x + 1, xp_keras.unwrap(y)), X.astype(dtype))
     assert [port.any_name for port in (*model.inputs, *model.outputs)] == ["x", "output_0", "output_1", "output_2"]
 
 

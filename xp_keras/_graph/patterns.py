@@ -1,5 +1,7 @@
 """Recognising steps for which runtimes have one op, and what the later steps need of a result."""
 
+import itertools
+
 import numpy as np
 
 from xp_keras._core.dtypes import EXACT
@@ -130,6 +132,30 @@ def is_near_gelu(node: Node, depth: int = 7) -> bool:
         errors = np.abs(np.abs(node.values.flat[:1])[:, None] / _OF_GELU - 1)
         return bool(((errors > 1e-6) & (errors < 0.05)).any())
     return depth > 0 and node.has(Trait.ELEMENTWISE) and any(is_near_gelu(x, depth - 1) for x in node.operands)
+
+
+def gelu_operand(node: Node) -> Node | None:
+    """Return `x`, if `node` is the product of 0.5, `x` and `1 + erf(x / sqrt(2))`, in any order."""
+    for inner, outer in (node.operands, node.operands[::-1]) if node.op == "multiply" else ():
+        factors = [*inner.operands, outer] if inner.op == "multiply" else []
+        for half, x, gate in itertools.permutations(factors, 3):
+            erf = _beside_one(gate, "add", 0) or _beside_one(gate, "add", 1)
+            if (
+                fill_value(half) == 0.5
+                and erf is not None
+                and erf.op == "erf"
+                and _is_over_root_two(erf.operands[0], x)
+            ):
+                return x
+    return None
+
+
+def _is_over_root_two(node: Node, x: Node) -> bool:
+    values = [fill_value(each) for each in node.operands if each is not x]
+    if node.op not in ("multiply", "divide") or len(values) != 1 or values[0] is None:
+        return False
+    is_scaled = node.op == "multiply" or node.operands[0] is x
+    return is_scaled and bool(np.isclose(values[0], 0.5**0.5 if node.op == "multiply" else 2**0.5))
 
 
 def is_a_sort(node: Node) -> bool:

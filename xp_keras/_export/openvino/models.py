@@ -36,11 +36,19 @@ from xp_keras._export.openvino.terms import (
     copied,
     fenced,
     iota,
+    where,
 )
 from xp_keras._export.ports import to_port
 from xp_keras._graph.control import depth_of_branches
 from xp_keras._graph.nodes import Graph, Node, substituted
-from xp_keras._graph.patterns import is_a_sort, is_near_gelu, is_shifted, logistic_exponents, with_signed_zeros
+from xp_keras._graph.patterns import (
+    gelu_operand,
+    is_a_sort,
+    is_near_gelu,
+    is_shifted,
+    logistic_exponents,
+    with_signed_zeros,
+)
 from xp_keras._graph.recording import fill_value, is_elementwise
 from xp_keras._primitives.primitive import PRIMITIVES
 
@@ -247,6 +255,9 @@ class _Lowering:
             return sorted_values(x, node.parameters["axis"])
         if node in self._exponents:
             return self._cut_if_long(node, self._logistic(self._exponents[node]))
+        if not node.is_finite and (given := gelu_operand(node)) is not None:
+            # The fused op gives NaN for infinity, and overflows before it.
+            return where(self.terms[given] > 2.0**100, self.terms[given], self._step(node))
         if node.operands:
             return self._cut_if_long(node, self._step(node))
         term = Term(node.native, self._mode).to(carrier)
@@ -365,7 +376,8 @@ def model_of(graph: Graph, ranges: Mapping[Node, Ranges]) -> Any:
             term = failing.spoilt(failing.never_empty(term, failed) if place in places[-1:] else term, failed)
         # No port may share its tensor, and so its names, with another.
         others = [lowering.terms[x].output for x in (*graph.inputs, *graph.outputs[:place]) if x in lowering.terms]
-        if term.op_name == "Parameter" or lowering.terms[node].output in others:
+        natives = [x.native for x in (*graph.inputs, *graph.outputs[:place]) if x.native is not None]
+        if lowering.terms[node].output in others or (node.native is not None and node.native in natives):
             term = copied(term)
         elif node.native is not None and failed is None:
             return node.native

@@ -97,10 +97,10 @@ def _decompose(xp: Namespace, primitive: Primitive, *matrices: Array, **paramete
     """Run a kernel, in float32 for half precision, and return an array or a tuple of them."""
     first = matrices[0]
     wide = [widen_half(xp, x) for x in matrices]
+    if primitive is prims.solve and any(is_empty(x) for x in wide):
+        return xp.zeros_like(matrices[1])
     if any(is_empty(x) for x in wide) and all(None not in x.shape for x in wide):
         stand_ins = [np.zeros(tuple(x.shape), name_of(xp, x)) for x in wide]
-        if primitive is prims.solve:
-            return xp.zeros_like(matrices[1])
         result = (_ON_EMPTY.get(primitive.name) or getattr(np.linalg, primitive.name))(*stand_ins, **parameters)
         parts = [xp.asarray(part, device=xp._backend.devices.beside(first)) for part in _as_tuple(result)]
     else:
