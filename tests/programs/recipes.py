@@ -306,16 +306,16 @@ LOOKALIKES = _group(
 _BOUNDED = "xp.tanh(xp.fmin(xp.fmax({a}, -9.0), 9.0))[..., :{order_of_matrix}]"
 _DEFINITE = f"({_BOUNDED}.mT @ {_BOUNDED} / ({{a}}.shape[-2] + 1) + xp.eye({{order_of_matrix}}, dtype={{own}}))"
 
-#: With its rows reversed, such a matrix needs pivots.
+#: With its rows reversed, such a matrix needs pivots. A number is added, since errors are relative to the whole.
 SOLVES = _group(
     2,
     Kind.ROUNDS,
     FLOAT,
-    f"xp.linalg.solve(xp.flip({_DEFINITE}, axis=-2), {_BOUNDED}.mT)",
-    f"xp.linalg.inv({_DEFINITE})",
+    f"xp.linalg.solve(xp.flip({_DEFINITE}, axis=-2), {_BOUNDED}.mT) + 4",
+    f"xp.linalg.inv({_DEFINITE}) + 2",
     f"xp.linalg.det(xp.flip({_DEFINITE}, axis=-1))",
-    f"xp.linalg.slogdet({_DEFINITE})[1]",
-    f"xp.linalg.cholesky({_DEFINITE})",
+    f"xp.linalg.slogdet({_DEFINITE})[1] + 1",
+    f"xp.linalg.cholesky({_DEFINITE}) + 2",
 )
 
 TRACEABLE = ELEMENTWISE + ALONG_AXES + VIEWS + COPIES + WRITES + BY_PLACES + WITH_NATIVE_ARRAYS
