@@ -34,6 +34,7 @@ def arithmetic(xp, x, h, w):
 
 
 def slices(xp, x, h, w):
+    yield from (*xp.array_split(x, 3), *xp.split(xp.concat([x, -x]), 2))
     yield from (xp.pad(x, ((0, 2), (0, 2)))[:h, :w], x[h // 2 :, : w - 1], x[h - 1], x[-h:, w // 3], x[xp.arange(h)])
 
 

@@ -129,4 +129,4 @@ NEED_KNOWN_LENGTHS = {
 }
 #: Those of them that need it only in TensorFlow.
 OPEN_IN_A_MODEL = {name for name in NEED_KNOWN_LENGTHS if name.startswith("fft.")}
-OPEN_IN_A_MODEL |= {"delete", "convolve", "correlate", "linalg.lstsq"}
+OPEN_IN_A_MODEL |= {"split", "array_split", "vsplit", "hsplit", "delete", "convolve", "correlate", "linalg.lstsq"}

@@ -6,12 +6,12 @@ from typing import Any
 
 from xp_keras._core.declaration import public
 from xp_keras._core.errors import error
-from xp_keras._core.shapes import as_integer, as_integers, check_shape, normalize_axis
+from xp_keras._core.shapes import as_integer, as_integers, check_shape, is_known, length_of, normalize_axis
 from xp_keras._core.typing import Array, DType, Namespace
 from xp_keras._functions.extras.shaping import with_rank
 from xp_keras._functions.standard.manipulation import known_length
 from xp_keras._operands.axes import cut
-from xp_keras._operands.checks import require_concrete, require_open_shape
+from xp_keras._operands.checks import refuse_if, require_concrete, require_open_shape
 from xp_keras._operands.lists import as_array, as_promoted_arrays, lists_to_arrays
 from xp_keras._operands.promotion import operand
 
@@ -90,14 +90,21 @@ def _split(xp: Namespace, x: Array, cuts: Any, axis: int, *, must_be_even: bool)
         require_concrete(xp, cuts)
         cuts = xp._backend.arrays.to_host(cuts).tolist()
     if isinstance(cuts, (list, tuple, range)) or getattr(cuts, "ndim", 0) > 0:
-        bounds: list[int | None] = [0, *as_integers(cuts, "an index"), None]
+        bounds: list[Any] = [0, *as_integers(cuts, "an index"), None]
     else:
-        count, length = as_integer(cuts, "the number of sections"), known_length(x, axis)
-        if count < 1 or (must_be_even and length % count):
-            raise error(ValueError, f"there is no equal division of {length} into {count} sections. Use array_split.")
+        count = as_integer(cuts, "the number of sections")
+        length = length_of(xp, x, axis) if xp._backend.tracing.has_symbols() else known_length(x, axis)
+        is_uneven = count < 1 or (must_be_even and length % count != 0)
+        refuse_if(
+            xp,
+            is_uneven,
+            ValueError,
+            f"there is no equal division of {x.shape[axis]} into {count} sections. Use array_split.",
+        )
         check_shape((count,))
-        each, longer = divmod(length, count)
-        bounds = [section * each + min(section, longer) for section in range(count + 1)]
+        least = min if is_known(length) else xp.minimum
+        with xp._backend.tracing.index_arithmetic():
+            bounds = [section * (length // count) + least(length % count, section) for section in range(count + 1)]
     return [cut(xp, x, axis, start, stop) for start, stop in pairwise(bounds)]
 
 
