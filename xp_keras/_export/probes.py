@@ -74,7 +74,7 @@ def _integers_in(value: Any) -> Iterator[int]:
         for each in value:
             yield from _integers_in(each)
     elif isinstance(value, (FunctionType, CodeType)):
-        yield from _integers_in(getattr(value, "__code__", value).co_consts)
+        yield from _integers_in((value.__code__ if isinstance(value, FunctionType) else value).co_consts)
 
 
 def keys_among(reached: Iterable[Any]) -> list[int]:

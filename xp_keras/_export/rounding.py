@@ -103,7 +103,7 @@ class Noise:
     def _completed(self, vectors: _Values, signs: _Values) -> _Values:
         """Give the first columns these signs, and mix the others by a reflection."""
         own, others = np.split(vectors, [signs.shape[-1]], axis=-1)
-        normal = self._random.standard_normal(others.shape[-1]).astype(signs.dtype)
+        normal = self._random.standard_normal(others.shape[-1:]).astype(signs.dtype)
         others = others - (others @ normal)[..., None] * (2 * normal / (normal @ normal))
         others = others * self._signs(normal.shape, signs.dtype)
         return np.concatenate([own * signs[..., None, :], others], axis=-1)
