@@ -18,7 +18,22 @@ from xp_keras._core.typing import PublicNamespace as Namespace
 from xp_keras._dispatch import BACKENDS as _BACKENDS
 from xp_keras._dispatch import get_namespace
 from xp_keras._jit import jit
-from xp_keras._transforms.public import cond, grad, scan, value_and_grad, vmap, while_loop
+from xp_keras._transforms.custom import custom_jvp, custom_vjp
+from xp_keras._transforms.public import (
+    associative_scan,
+    cond,
+    fori_loop,
+    grad,
+    hessian,
+    jacfwd,
+    jacrev,
+    jvp,
+    scan,
+    value_and_grad,
+    vjp,
+    vmap,
+    while_loop,
+)
 
 __version__ = "0.3.0"
 
@@ -31,17 +46,26 @@ __all__ = [
     "TracingError",
     "UnsupportedError",
     "array_namespace",
+    "associative_scan",
     "cond",
+    "custom_jvp",
+    "custom_vjp",
+    "fori_loop",
     "get_namespace",
     "grad",
+    "hessian",
     "host_fallbacks",
+    "jacfwd",
+    "jacrev",
     "jit",
+    "jvp",
     "scan",
     "to_dense",
     "to_numpy",
     "tree",
     "unwrap",
     "value_and_grad",
+    "vjp",
     "vmap",
     "while_loop",
     "wrap",

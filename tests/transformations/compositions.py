@@ -3,6 +3,8 @@
 Each takes float32 weights of shape (3,) and rows of shape (5, 3). Its judge is the same program over `PLAIN`.
 """
 
+import functools
+import itertools
 from types import SimpleNamespace
 
 import numpy as np
@@ -36,12 +38,32 @@ def _plain_grad(f):
     return by_differences
 
 
+def _plain_jvp(f, primals, tangents):
+    return f(*primals), (f(primals[0] + tangents[0] * 1e-4) - f(primals[0] - tangents[0] * 1e-4)) / 2e-4
+
+
+def _plain_fori(lower, upper, step, value):
+    return functools.reduce(lambda value, i: step(i, value), range(lower, upper), value)
+
+
+def _plain_custom(f):
+    f.defjvp = f.defvjp = lambda *rules: None
+    return f
+
+
 #: Python's loops and finite differences, for float64.
 PLAIN = SimpleNamespace(
     scan=_plain_scan,
     while_loop=_plain_while,
     cond=lambda pred, first, second, *operands: (first if pred else second)(*operands),
+    fori_loop=_plain_fori,
+    associative_scan=lambda fn, xs: np.stack([*itertools.accumulate(xs, fn)]),
+    custom_jvp=_plain_custom,
+    custom_vjp=_plain_custom,
     grad=_plain_grad,
+    jvp=_plain_jvp,
+    hessian=lambda f: _plain_grad(_plain_grad(f)),
+    jacrev=lambda f: lambda *args: _plain_grad(f)(*args).T,
     vmap=lambda f, in_axes: (
         lambda *args: np.stack(
             [f(*[x if axis is None else x[row] for x, axis in zip(args, in_axes, strict=True)]) for row in range(5)]
@@ -112,6 +134,37 @@ def _grad_in_scan(t):
     return program
 
 
+def _fori_loop(t):
+    def program(w, xs):
+        xp = get_namespace(w, xs)
+        steps = xp.count_nonzero(xs[:, 0] > 0) + 1
+        return xp.sum(t.fori_loop(0, steps, lambda i, h: xp.sin(h * w + xs[1]), w))
+
+    return program
+
+
+def _associative_scan(t):
+    return lambda w, xs: get_namespace(w, xs).sum(t.associative_scan(lambda a, b: a + b + a * b, xs * w) * xs)
+
+
+def _custom_jvp(t):
+    @t.custom_jvp
+    def wave(h):
+        return get_namespace(h).sin(h) * h
+
+    wave.defjvp(lambda hs, ts: (wave(*hs), ts[0] * (get_namespace(*hs).cos(hs[0]) * hs[0] + get_namespace(*hs).sin(hs[0]))))
+    return _scan(t, wave)
+
+
+def _custom_vjp(t):
+    @t.custom_vjp
+    def grown(h):
+        return get_namespace(h).exp(h / 2)
+
+    grown.defvjp(lambda h: (y := grown(h), y), lambda y, g: (g * y / 2,))
+    return _scan(t, grown)
+
+
 INNER = {
     "f": _formula,
     "scan": _scan,
@@ -121,6 +174,10 @@ INNER = {
     "scan(scan)": _scan_in_scan,
     "cond(scan)": _scan_in_cond,
     "scan(grad)": _grad_in_scan,
+    "fori_loop": _fori_loop,
+    "associative_scan": _associative_scan,
+    "scan(custom_jvp)": _custom_jvp,
+    "scan(custom_vjp)": _custom_vjp,
 }
 
 
@@ -141,7 +198,19 @@ def _vmap(t, f):
     return program
 
 
-OUTER = {"grad": _grad, "vmap": _vmap, "jit": lambda t, f: t.jit(f)}
+def _jvp(t, f):
+    return lambda w, xs: t.jvp(lambda w: f(w, xs), (w,), (xs[2],))[1]
+
+
+def _hessian(t, f):
+    return lambda w, xs: get_namespace(w, xs).sum(t.hessian(f)(w, xs) * xs[:3])
+
+
+def _jacrev(t, f):
+    return lambda w, xs: get_namespace(w, xs).sum(t.jacrev(lambda w: f(w, xs) * w)(w) * xs[:3])
+
+
+OUTER = {"grad": _grad, "vmap": _vmap, "jvp": _jvp, "hessian": _hessian, "jacrev": _jacrev, "jit": lambda t, f: t.jit(f)}
 
 
 def program_of(outer, inner, t=xp_keras):
@@ -156,10 +225,5 @@ def expected(outer, inner):
     return program_of(outer, inner, PLAIN)(WEIGHTS.astype(float), ROWS.astype(float))
 
 
-EXPORTED = ("", "grad", "vmap", "grad grad", "vmap grad", "grad vmap")
-OUTERS = (*EXPORTED, *[f"jit {outer}".strip() for outer in EXPORTED], "grad jit", "vmap jit", "vmap vmap")
-
-
-def is_refused(outer, inner, *, is_compiled):
-    """Only a `while_loop` that runs in Python has a gradient."""
-    return inner == "while_loop" and "grad" in outer and (is_compiled or "vmap" in outer)
+EXPORTED = ("", "grad", "vmap", "grad grad", "vmap grad", "grad vmap", "jvp", "jvp jvp", "grad jvp", "jacrev", "hessian")
+OUTERS = (*EXPORTED, *[f"jit {outer}".strip() for outer in EXPORTED], "grad jit", "vmap jit", "jvp jit", "vmap vmap", "jvp vmap")

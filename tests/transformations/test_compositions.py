@@ -16,7 +16,6 @@ from tests.transformations.compositions import (
     ROWS,
     WEIGHTS,
     expected,
-    is_refused,
     program_of,
 )
 
@@ -38,12 +37,8 @@ def _is_chosen(namespace, outer, inner):
     return not is_slow or inner in ("scan(cond)", "while_loop")
 
 
-def _check(outer, inner, run, *, is_compiled):
-    if is_refused(outer, inner, is_compiled=is_compiled):
-        with pytest.raises(xp_keras.UnsupportedError, match=r"while_loop .* cannot be differentiated.* Use scan"):
-            run()
-    else:
-        assert_same(run(), expected(outer, inner), dtype="float32", scale=1.0, slack=20)
+def _check(outer, inner, got):
+    assert_same(got, expected(outer, inner), dtype="float32", scale=1.0, slack=20)
 
 
 @pytest.mark.parametrize(
@@ -57,17 +52,13 @@ def _check(outer, inner, run, *, is_compiled):
 )
 def test_composition(namespace, outer, inner):
     xp = importlib.import_module(f"xp_keras.{namespace}")
-    # `jit` within `grad` only calls the function, except on JAX.
-    is_compiled = namespace != "numpy" and (outer.startswith("jit") or ("jit" in outer and "jax" in namespace))
-    _check(outer, inner, lambda: program_of(outer, inner)(*map(xp.asarray, (WEIGHTS, ROWS))), is_compiled=is_compiled)
+    _check(outer, inner, program_of(outer, inner)(*map(xp.asarray, (WEIGHTS, ROWS))))
 
 
 @each_exporter
 @pytest.mark.parametrize("inner", INNER)
 @pytest.mark.parametrize("outer", EXPORTED)
 def test_exported_composition(exporter, outer, inner):
-    def run():
-        # Other examples, which take other branches and other numbers of steps.
-        return np.asarray(exported(exporter, program_of(outer, inner), WEIGHTS / 2, -ROWS)(WEIGHTS, ROWS)[0])
-
-    _check(outer, inner, run, is_compiled=True)
+    # Other examples, which take other branches and other numbers of steps.
+    model = exported(exporter, program_of(outer, inner), WEIGHTS / 2, -ROWS)
+    _check(outer, inner, np.asarray(model(WEIGHTS, ROWS)[0]))

@@ -66,6 +66,8 @@ class Arrays(ABC):
     size_of: Callable[[Array], int] = operator.attrgetter("size")
     max_rank = 64
     takes_writes = True
+    #: How many elements suit a function with dozens of steps for each: enough to outweigh the cost of a call.
+    block = 2**16
 
     def __init__(self, sparse: SparseFormat | None = None) -> None:
         self._sparse = sparse

@@ -32,6 +32,7 @@ _GENERATORS = (np.random.Generator, np.random.BitGenerator, np.random.RandomStat
 _HOLDING = (
     *("_thread", "argparse", "collections", "types", "jax.tree_util", "jax._src.tree_util", "keras."),
     *("torch.nn.", "torch.optim.", "torch.distributions.", "tensorflow.python.module.", "threading.Event"),
+    *("xp_keras._transforms.custom.", "xp_keras._functions.random.generator."),
     *("configparser.", "numpy.polynomial.", "numpy.poly1d"),
 )
 _STANDING_FOR_FUNCTIONS = (

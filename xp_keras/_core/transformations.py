@@ -1,6 +1,7 @@
 """The part of a backend that differentiates, maps and loops."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from xp_keras._core.context import context
@@ -15,10 +16,28 @@ Split: TypeAlias = Callable[[Arrays], tuple[Arrays, Arrays]]
 Step: TypeAlias = Callable[[Arrays, Arrays], tuple[Arrays, Arrays]]
 Branch: TypeAlias = Callable[[], Arrays]
 
-NO_GRADIENT_OF_WHILE = (
-    "a while_loop that is compiled or mapped cannot be differentiated, since the number of its steps is unknown. "
-    "Use scan with a fixed length, or keep the gradient out of the loop with xp.stop_gradient."
-)
+#: Takes a cotangent for each output, and returns one for each input.
+PullBack: TypeAlias = Callable[[Arrays], Arrays]
+
+
+@dataclass(frozen=True, eq=False)
+class Derivative:
+    """A derivative in place of that of some steps. Its arrays are their results, their inputs, and then constants.
+
+    It may run long after the steps, on other arrays and in another namespace, so it closes over no traced array.
+    Either of its two functions may be None, and is then the transpose of the other.
+    """
+
+    outputs: int
+    inputs: int
+    #: Takes the namespace, the arrays, and a tangent or None for each input. Returns a tangent for each output.
+    push: Callable[[Namespace, Arrays, Arrays], Arrays] | None
+    #: Takes the namespace, the arrays, a cotangent for each output, and whether that of each input is wanted.
+    #: Returns a cotangent or None for each input.
+    pull: Callable[[Namespace, Arrays, Arrays, Sequence[bool]], Arrays] | None
+
+    def inputs_of(self, items: Sequence[Any]) -> list[Any]:
+        return list(items[self.outputs : self.outputs + self.inputs])
 
 
 class NeedsTracers(BaseException):
@@ -51,8 +70,11 @@ class Noted(NamedTuple):
 class Transformations:
     """A backend's own machinery. Its functions take and return lists of the namespace's arrays."""
 
-    #: Returns the two lists of a function, and the gradients of the one number in the first. None leaves it to ours.
-    gradient: Callable[[Split, Arrays], tuple[Arrays, Arrays, Arrays]] | None = None
+    #: Reverse mode. Returns the two lists of a function, and the way back from the first, which has only floats.
+    #: The last argument says whether that is taken only once, and at once. None leaves the work to ours.
+    vjp: Callable[[Split, Arrays, bool], tuple[Arrays, Arrays, PullBack]] | None = None
+    #: Forward mode. Takes the inputs and their tangents, and returns the two lists and the tangents of the first.
+    jvp: Callable[[Split, Arrays, Arrays], tuple[Arrays, Arrays, Arrays]] | None = None
     #: Maps over the first axes. The results in the second list are the same for all rows, and get no new axis.
     mapped: Callable[[Split, Arrays], tuple[Arrays, Arrays]] | None = None
     #: Makes an array of a number, where the backend has arrays that promote as Python's numbers do.
@@ -65,8 +87,16 @@ class Transformations:
         return False
 
     def may_need_tracers(self) -> bool:
-        """Whether `gradient` or `mapped` may stop midway with `needs_tracers`."""
+        """Whether differentiating or mapping may stop midway with `needs_tracers`."""
         return False
+
+    def may_differentiate(self, *arrays: Array) -> bool:
+        """Whether a derivative by one of these may be asked for, now or once a trace has ended."""
+        return False
+
+    def with_derivative(self, xp: Namespace, derivative: Derivative, arrays: Arrays) -> Arrays:
+        """Return the outputs among the arrays, which were computed of constants, as functions of the inputs."""
+        return arrays[: derivative.outputs]
 
     def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> tuple[Arrays, Arrays]:
         """Return the last carry and the stacked outputs."""
@@ -107,6 +137,14 @@ def lost_gradient(kind: type[Exception] = TracingError) -> Exception:
         kind,
         "Python's math, NumPy and other libraries would lose the gradient of this array. Use the functions of "
         "xp = get_namespace(x). To read its values on purpose, use x.item(), xp.stop_gradient or xp_keras.to_numpy.",
+    )
+
+
+def closed_over(route: object = "an array") -> Exception:
+    return error(
+        TypeError,
+        f"the function or its rule closes over {route}, which a transformation follows, and the rule has no "
+        "derivative by that. Pass it as an argument, or make it a constant outside with xp.stop_gradient.",
     )
 
 

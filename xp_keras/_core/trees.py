@@ -160,9 +160,12 @@ def described_value(value: Any) -> str:
     return described(node) if node else "an array" if hasattr(value, "dtype") else f"a {type_name(value)}"
 
 
-def _match(node: Node, value: Any, found: list[Any], path: Path) -> None:
+def _match(node: Node, value: Any, found: list[Any], path: Path, with_none: bool) -> None:
     if node is None:
         found.append(value)
+        return
+    if with_none and value is None:
+        found += [None] * len(paths(node))
         return
     kind, keys, static, children = node
     how = node_type(type(value))
@@ -177,15 +180,18 @@ def _match(node: Node, value: Any, found: list[Any], path: Path) -> None:
             held = dict(zip(own, values, strict=True))
             if all([place in held for place in places]):
                 for place, child in zip(places, children, strict=True):
-                    _match(child, held[place], found, (*path, place))
+                    _match(child, held[place], found, (*path, place), with_none)
                 return
     raise Mismatch(path_text(path), described(node), described_value(value))
 
 
-def flatten_up_to(node: Node, tree: Any) -> list[Any]:
-    """Return what `tree` holds in place of each leaf of `node`. Keys match in any order."""
+def flatten_up_to(node: Node, tree: Any, *, with_none: bool = False) -> list[Any]:
+    """Return what `tree` holds in place of each leaf of `node`. Keys match in any order.
+
+    `with_none`, a None in place of a container stands for one in place of each of its leaves.
+    """
     found: list[Any] = []
-    _match(node, tree, found, ())
+    _match(node, tree, found, (), with_none)
     return found
 
 

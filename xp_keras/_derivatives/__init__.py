@@ -1,4 +1,4 @@
-"""The derivative of each primitive, in reverse mode. One that has none here is differentiated through its generic body.
+"""The derivative of each primitive, written in reverse mode. One that has none goes through its generic body.
 
 A rule takes the namespace, whether each operand's cotangent is wanted, the result's cotangent `g`, the result, and the
 primitive's arguments. As in JAX, a complex cotangent is not conjugated: a change `dz` adds `real(g * dz)`.

@@ -160,6 +160,12 @@ _OF_WHERE: tuple[Callable[[Namespace, Array, Array, Array, Array, Array], Array]
     lambda xp, g, a, b, condition, y: xp.where(condition, 0, g),
 )
 
+#: An elementwise step has a diagonal Jacobian, so each of these takes a tangent as it does a cotangent.
+SLOPES: dict[Any, Sequence[Callable[..., Array] | None]] = {
+    **{primitive: (rule,) for primitive, rule in _OF_ONE.items()},
+    **_OF_TWO,
+    prims.where: _OF_WHERE,
+}
 PULL_BACKS: dict[Any, Kernel] = {
     **{primitive: _of_one(rule) for primitive, rule in _OF_ONE.items()},
     **{primitive: _of_two(*rules) for primitive, rules in _OF_TWO.items()},

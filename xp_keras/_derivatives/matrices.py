@@ -68,9 +68,9 @@ def svd(xp: Namespace, inputs: _Arrays, results: _Arrays, gradients: _Arrays, *,
     u, v, by_u, by_v = results[0], adjoint(xp, results[2]), gradients[0], adjoint(xp, gradients[2])
     if full and not (is_known(*x.shape[-2:]) and x.shape[-2] == x.shape[-1]):
         count = length_of(xp, values, -1)
-        unused = [xp.all(cut(xp, each, -1, count) == 0) for each in (by_u, by_v)]
         # The other vectors are differentiated in shared code, for matrices of a known shape.
-        by_values = xp.where(unused[0] & unused[1], by_values, math.nan)
+        for others in [xp.real(cut(xp, each, -1, count)) + xp.imag(cut(xp, each, -1, count)) for each in (by_u, by_v)]:
+            by_values = by_values + xp.sum(_quotient(xp, others, xp.zeros_like(others), others != 0))
         u, v, by_u, by_v = (cut(xp, each, -1, 0, count) for each in (u, v, by_u, by_v))
     left, right = adjoint(xp, u) @ by_u, adjoint(xp, v) @ by_v
     is_used, row = _either_way(xp, (left != 0) | (right != 0)), xp.expand_dims(values, -2)

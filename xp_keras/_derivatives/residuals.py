@@ -38,17 +38,23 @@ _READS: dict[Primitive, _Reads] = {
 }
 
 
-def residuals(primitive: Primitive, wanted: Sequence[bool], operands: Sequence[Array], result: Any) -> list[Any]:
-    """Return the operands and then the result, with stand-ins for the NumPy arrays whose values the rule leaves unread.
+def _is_large(x: Any) -> bool:
+    """A small array takes less memory than the note of its step."""
+    return type(x) is np.ndarray and x.nbytes > 256
 
-    Other backends' arrays stay: they are mostly steps of a graph, and a stand-in would be one more.
+
+def residuals(primitive: Primitive, links: Sequence[Any], operands: Sequence[Array], result: Any) -> list[Any]:
+    """Return the result and then the operands, with stand-ins for large NumPy arrays that the rule leaves unread.
+
+    `links` has None for each constant. Other backends' arrays stay: they are mostly steps of a graph.
     """
-    if primitive not in _READS:
-        return [*operands, result]
-    return [
+    if primitive not in _READS or not (_is_large(operands[0]) or _is_large(result)):
+        return [result, *operands]
+    *saved, last = [
         _stand_in(x.shape, x.dtype) if not is_read and type(x) is np.ndarray and x.dtype.kind in "fc" else x
-        for x, is_read in zip((*operands, result), _READS[primitive](wanted), strict=True)
+        for x, is_read in zip((*operands, result), _READS[primitive]([x is not None for x in links]), strict=True)
     ]
+    return [last, *saved]
 
 
 @functools.lru_cache(maxsize=256)

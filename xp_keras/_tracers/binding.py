@@ -6,11 +6,13 @@ A *value* is an array of the underlying namespace, the *base*, or a tracer, whic
 from __future__ import annotations
 
 import itertools
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, Self, TypeAlias
 
 from xp_keras._core.context import FOLLOWING, context
+from xp_keras._core.dtypes import FLOATING
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.typing import Array, Dim, DType, Kernel, Namespace
 
@@ -26,10 +28,11 @@ _levels = itertools.count()
 class Tracer:
     """Stands for an array that a transformation follows."""
 
-    __slots__ = ("dtype", "shape", "trace", "value")
+    __slots__ = ("dtype", "link", "shape", "trace", "value")
 
-    def __init__(self, trace: Trace, value: Value, shape: tuple[Any, ...], dtype: DType) -> None:
-        self.trace, self.value, self.shape, self.dtype = trace, value, shape, dtype
+    def __init__(self, trace: Trace, value: Value, shape: tuple[Any, ...], dtype: DType, link: Any = None) -> None:
+        """The `link` is its tangent, or its number on a tape."""
+        self.trace, self.value, self.shape, self.dtype, self.link = trace, value, shape, dtype, link
 
 
 class Operation:
@@ -69,6 +72,9 @@ class Trace(ABC):
 
     def lowered(self, values: Values) -> list[Value]:
         return [x.value if type(x) is Tracer and x.trace is self else x for x in values]
+
+    def boxed(self, values: Values) -> list[Array]:
+        return [None if x is None else self.box(x) for x in values]
 
     def for_rules(self, value: Value) -> Any:
         """Return a value of a lower level, or a tuple of them, as arrays of `rules_xp`."""
@@ -112,11 +118,44 @@ class Trace(ABC):
         """Return the product of the lengths of `axes`, some of them unknown."""
 
 
+class Differentiating(Trace):
+    """Its tracers hold the values of floating arrays."""
+
+    def __init__(self, xp: Namespace) -> None:
+        super().__init__(xp)
+        self.floating = {dtype for dtype, name in self.base._backend.dtypes.names.items() if name in FLOATING}
+
+    def left_behind(self, tracer: Tracer) -> Value:
+        return tracer.value
+
+    def is_concrete(self, tracer: Tracer) -> bool:
+        return is_concrete(self.base, tracer.value)
+
+    def size_of(self, tracer: Tracer, axes: tuple[int, ...]) -> Dim:
+        return unknown_size(self.base, tracer.value, axes)
+
+
+def may_be_differentiated(*operands: Array, **parameters: Any) -> bool:
+    """Whether a derivative may be taken of what runs now, or of what is being recorded to run later."""
+    return context.gradients > 0 or any([isinstance(trace, Differentiating) for trace in FOLLOWING])
+
+
+def is_above_a_derivative(value: Value) -> bool:
+    """Whether it belongs to a map or a body that will have ended when a derivative around that is taken."""
+    value = settled(value)
+    levels = [trace.level for trace in context.traces if isinstance(trace, Differentiating)]
+    return type(value) is Tracer and value.trace.level >= min(levels, default=math.inf)
+
+
 def settled(value: Value) -> Value:
     """Return what a value stands for once the transformations that have ended are left out."""
     while type(value) is Tracer and value.trace.is_done:
         value = value.trace.left_behind(value)
     return value
+
+
+def unboxed(arrays: Sequence[Array]) -> list[Value]:
+    return [None if x is None else x._native() for x in arrays]
 
 
 def in_base(value: Value) -> Array:

@@ -28,9 +28,17 @@ from xp_keras._primitives.primitive import PRIMITIVES
 from xp_keras._rules.fixes import Correct
 from xp_keras._tracers import binding
 from xp_keras._tracers.array import FollowedArray
-from xp_keras._tracers.binding import Tracer, bind, in_base, settled, with_lengths
+from xp_keras._tracers.binding import (
+    Differentiating,
+    Tracer,
+    bind,
+    in_base,
+    may_be_differentiated,
+    settled,
+    with_lengths,
+)
 from xp_keras._tracers.operations import IOTA, MOVE
-from xp_keras._tracers.tape import Tape, kept, kept_tensor, may_be_differentiated
+from xp_keras._tracers.tape import kept, kept_tensor
 from xp_keras._tracers.transformations import OwnTransformations
 from xp_keras._tracers.writes import WRITE_RULES
 
@@ -128,6 +136,12 @@ class _Tracing(Tracing):
     def scope(self) -> object:
         return self._own.scope()
 
+    def is_differentiated(self, x: Array) -> bool:
+        value = settled(x._native())
+        while type(value) is Tracer and not isinstance(value.trace, Differentiating):
+            value = settled(value.value)
+        return type(value) is Tracer or (value is not None and self._own.is_differentiated(value))
+
     def is_lazy(self, x: Array) -> bool:
         return self._own.is_lazy(in_base(x._value))
 
@@ -168,7 +182,7 @@ class _Tracing(Tracing):
 
     def may_size_a_result(self, x: Array) -> bool:
         value = settled(x._native())
-        while type(value) is Tracer and type(value.trace) is Tape:
+        while type(value) is Tracer and isinstance(value.trace, Differentiating):
             value = settled(value.value)
         return type(value) is not Tracer and self._own.may_size_a_result(value)
 

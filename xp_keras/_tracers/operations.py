@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from xp_keras._core.context import changed, count_steps
+from xp_keras._core.transformations import Derivative
 from xp_keras._core.typing import Array, Device, Dim, Namespace
+from xp_keras._operands.loops import chosen, in_parts, reached_carries, repeat_while
 from xp_keras._operands.rows import rows_of, stacked
 from xp_keras._tracers.binding import Operation, Parameters, Tracer, Value, Values, bind, with_lengths
 
@@ -43,14 +46,29 @@ class Body:
             known.update(zip(results, found if isinstance(found, tuple) else (found,), strict=True))
         return [*map(read, self.outputs)]
 
+    def reached(self, flags: Sequence[bool]) -> list[bool]:
+        """Return whether each output may depend on one of the inputs that have a flag."""
+        found = set(chosen(self.inputs, flags))
+        for step in self.equations:
+            if any(given := [x in found for x in step.operands]):
+                found.update(chosen(step.results, results_reached(step.primitive, given, step.parameters)))
+        return [x in found for x in self.outputs]
 
-def in_parts(values: Values, *counts: int) -> list[list[Value]]:
-    """Cut off parts of these lengths. The rest is one more."""
-    parts = []
-    for count in counts:
-        parts.append(list(values[:count]))
-        values = values[count:]
-    return [*parts, list(values)]
+
+def results_reached(primitive: Any, flags: Sequence[bool], parameters: Parameters) -> Iterable[bool]:
+    """The same for one step. Unless its condition does, a loop or a branch keeps its results apart."""
+    if primitive is SCAN:
+        body, (closure, init, xs) = parameters["body"], in_parts(flags, *parameters["parts"])
+        carried = reached_carries(body.reached, closure, init, xs)
+        return [*carried, *body.reached([*closure, *carried, *xs])[len(init) :]]
+    if primitive is WHILE_LOOP:
+        for_test, closure, init = in_parts(flags, *parameters["parts"])
+        carried = reached_carries(parameters["body"].reached, closure, init)
+        return repeat(True) if parameters["test"].reached([*for_test, *carried])[0] else carried
+    if primitive is COND and not flags[0]:
+        (first, second), (for_first, for_second) = parameters["branches"], in_parts(flags[1:], len(parameters["branches"][0].inputs))
+        return [*map(operator.or_, first.reached(for_first), second.reached(for_second))]
+    return repeat(True)
 
 
 def _scan(base: Namespace, *values: Array, body: Body, parts: tuple[int, int], length: Dim, reverse: bool) -> Any:
@@ -72,13 +90,7 @@ def _scan(base: Namespace, *values: Array, body: Body, parts: tuple[int, int], l
 
 def _while_loop(base: Namespace, *values: Array, test: Body, body: Body, parts: tuple[int, int]) -> Any:
     for_test, for_body, carry = in_parts(values, *parts)
-    own = base._backend.transformations
-    while not own.is_compiling() and base._backend.tracing.is_concrete(goes_on := test(*for_test, *carry)[0]):
-        if not goes_on:
-            return tuple(carry)
-        count_steps()
-        carry = body(*for_body, *carry)
-    return tuple(own.while_loop(lambda now: test(*for_test, *now)[0], lambda now: body(*for_body, *now), carry))
+    return tuple(repeat_while(base, lambda now: test(*for_test, *now)[0], lambda now: body(*for_body, *now), carry))
 
 
 def _cond(base: Namespace, pred: Array, *values: Array, branches: tuple[Body, Body]) -> Any:
@@ -87,6 +99,10 @@ def _cond(base: Namespace, pred: Array, *values: Array, branches: tuple[Body, Bo
         return tuple(branches[0](*for_true) if pred else branches[1](*for_false))
     own = base._backend.transformations
     return tuple(own.cond(pred, lambda: branches[0](*for_true), lambda: branches[1](*for_false)))
+
+
+def _with_derivative(base: Namespace, *values: Array, derivative: Derivative) -> Any:
+    return tuple(base._backend.transformations.with_derivative(base, derivative, values))
 
 
 def _iota(base: Namespace, *, length: Dim, device: Device) -> Array:
@@ -103,6 +119,8 @@ SCAN = Operation("scan", _scan)
 WHILE_LOOP = Operation("while_loop", _while_loop)
 #: Of the condition and the two closures.
 COND = Operation("cond", _cond)
+#: Of the arrays of a `Derivative`, whose functions here take values and read no namespace.
+WITH_DERIVATIVE = Operation("with_derivative", _with_derivative)
 IOTA = Operation("iota", _iota)
 SIZE = Operation("size", _size)
 MOVE = Operation("move", lambda base, x, device: base._backend.devices.move(x, device))

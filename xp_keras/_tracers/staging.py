@@ -10,7 +10,7 @@ from xp_keras._core.shapes import is_known
 from xp_keras._core.typing import Array, Dim, DType, Namespace
 from xp_keras._operands.dtypes import dtype_named, index_dtype
 from xp_keras._tracers.binding import Parameters, Trace, Tracer, Value, Values, bind, in_base, with_lengths
-from xp_keras._tracers.operations import COND, IOTA, MOVE, SCAN, SIZE, WHILE_LOOP, Body, Equation
+from xp_keras._tracers.operations import COND, IOTA, MOVE, SCAN, SIZE, WHILE_LOOP, WITH_DERIVATIVE, Body, Equation
 
 #: A shape and a dtype.
 Type = tuple[tuple[Any, ...], DType]
@@ -76,6 +76,8 @@ class Staging(Trace):
             return [*map(type_of, values[sum(parameters["parts"]) :])]
         if primitive is COND:
             return [*map(type_of, parameters["branches"][0].outputs)]
+        if primitive is WITH_DERIVATIVE:
+            return [*map(type_of, values[: parameters["derivative"].outputs])]
         if primitive is IOTA or primitive is SIZE:
             return (None,) * (primitive is IOTA), index_dtype(self.base)
         if primitive is MOVE:

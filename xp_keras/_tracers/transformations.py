@@ -1,25 +1,29 @@
 """Our transformations, in the form of a backend's own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from xp_keras._core.context import context
 from xp_keras._core.shapes import length_of
 from xp_keras._core.transformations import (
     Arrays,
     Branch,
+    Derivative,
     DiffersBetweenRows,
+    PullBack,
     Split,
     Step,
     Transformations,
-    needs_tracers,
 )
-from xp_keras._core.typing import Array, Dim, Namespace
-from xp_keras._operands.creation import copy_of, filled
+from xp_keras._core.typing import Array, Dim, Kernel, Namespace
+from xp_keras._operands.creation import copy_of
+from xp_keras._operands.derivatives import pulled, pushed
+from xp_keras._operands.loops import in_parts
 from xp_keras._tracers import staging
 from xp_keras._tracers.array import FollowedArray
 from xp_keras._tracers.batch import Batch
-from xp_keras._tracers.binding import Value, Values, settled
-from xp_keras._tracers.operations import in_parts
+from xp_keras._tracers.binding import Tracer, Value, Values, bind, may_be_differentiated, settled
+from xp_keras._tracers.operations import WITH_DERIVATIVE
+from xp_keras._tracers.tangents import jvp
 from xp_keras._tracers.tape import vjp
 
 
@@ -29,10 +33,10 @@ class OwnTransformations(Transformations):
 
     def _values(self, arrays: Arrays) -> list[Value]:
         adopt = self._box._plain._backend.arrays.adopt
-        return [settled(adopt(x)._native()) for x in arrays]  # type: ignore[union-attr]
+        return [None if x is None else settled(adopt(x)._native()) for x in arrays]  # type: ignore[union-attr]
 
     def _boxed(self, values: Values) -> list[Array]:
-        return [self._box(x) for x in values]
+        return [None if x is None else self._box(x) for x in values]
 
     def _length(self, length: Dim) -> Dim:
         return length if isinstance(length, int) else self._values([length])[0]
@@ -40,22 +44,52 @@ class OwnTransformations(Transformations):
     def is_compiling(self) -> bool:
         return context.staging is not None or self._base._backend.transformations.is_compiling()
 
-    def gradient(self, function: Split, inputs: Arrays) -> tuple[Arrays, Arrays, Arrays]:
+    def may_differentiate(self, *arrays: Array) -> bool:
+        own, values = self._base._backend.transformations, self._values(arrays)
+        if Tracer in map(type, values):
+            return may_be_differentiated() or own.vjp is not None
+        return own.may_differentiate(*values)
+
+    def _owned(self, values: Values, likes: Arrays) -> list[Array]:
+        """Tangents and cotangents may be None, be broadcast, or be one array."""
         xp = self._box._plain
+        pairs = zip(values, likes, strict=True)
+        return [xp.zeros_like(like) if x is None else copy_of(xp, self._box(x)) for x, like in pairs]
 
+    def _flat(self, function: Split, counts: list[int]) -> Callable[..., Values]:
         def of_values(*values: Value) -> Values:
-            number, others = function(self._boxed(values))
-            return self._values([*number, *others])
+            outputs, others = function(self._boxed(values))
+            counts.append(len(outputs))
+            return self._values([*outputs, *others])
 
-        outputs, pull_back = vjp(xp, of_values, self._values(inputs))
-        number, *others = self._boxed(outputs)
-        found = pull_back([filled(xp, (), 1, number)._native(), *[None] * len(others)])
-        # Cotangents may be broadcast, or be one array.
-        gradients = [
-            xp.zeros_like(x) if each is None else copy_of(xp, self._box(each))
-            for x, each in zip(inputs, found, strict=True)
-        ]
-        return [number], others, gradients
+        return of_values
+
+    def vjp(self, function: Split, inputs: Arrays, once: bool) -> tuple[Arrays, Arrays, PullBack]:
+        values, counts = self._values(inputs), list[int]()
+        found, back = vjp(self._box._plain, self._flat(function, counts), values, once=once)
+        outputs, others = in_parts(self._boxed(found), *counts)
+
+        def pull_back(given: Arrays) -> Arrays:
+            return self._owned(back([*self._values(given), *[None] * len(others)]), self._boxed(values))
+
+        # The way back may read a result, which the caller may write to first.
+        return outputs if once else self._owned(found[: len(outputs)], outputs), others, pull_back
+
+    def jvp(self, function: Split, inputs: Arrays, tangents: Arrays) -> tuple[Arrays, Arrays, Arrays]:
+        counts: list[int] = []
+        found, slopes = jvp(self._box._plain, self._flat(function, counts), *map(self._values, (inputs, tangents)))
+        outputs, others = in_parts(self._boxed(found), *counts)
+        return outputs, others, self._owned(slopes[: len(outputs)], outputs)
+
+    def with_derivative(self, xp: Namespace, derivative: Derivative, arrays: Arrays) -> Arrays:
+        def of_values(linear: Kernel) -> Kernel:
+            def run(_: Namespace, values: Values, vectors: Values, *wanted: Sequence[bool]) -> Values:
+                return self._values(linear(derivative, self._box._plain, *map(self._boxed, (values, vectors)), *wanted))
+
+            return run
+
+        own = Derivative(derivative.outputs, derivative.inputs, of_values(pushed), of_values(pulled))
+        return self._boxed(bind(self._base, WITH_DERIVATIVE, self._values(arrays), {"derivative": own}))
 
     def mapped(self, function: Split, inputs: Arrays) -> tuple[Arrays, Arrays]:
         xp = self._box._plain
@@ -82,9 +116,6 @@ class OwnTransformations(Transformations):
         return carry, ys
 
     def while_loop(self, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], init: Arrays) -> Arrays:
-        if context.gradients:
-            # A backend's own `grad` starts again with ours, so that all backends refuse the same loops.
-            raise needs_tracers("a while_loop differs between rows")
         return self._boxed(
             staging.while_loop(
                 self._box._plain,

@@ -32,15 +32,14 @@ class Bodies:
         self._nested: dict[Hashable, Bodies] = {}
 
     @staticmethod
-    def of(call: Call, function: Kernel) -> "Bodies":
+    def of(call: Call, function: Kernel, *, is_sure_to_run: bool = False) -> "Bodies":
         """Return those that this call had in an earlier trace of the enclosing body, or new ones."""
         bodies = Bodies()
         context.bodies += getattr(call.xp, "_base", call.xp)._backend.transformations.is_compiling()
         if context.enclosing is not None:
             nested, role, count = context.enclosing
             bodies = nested.setdefault((role, next(count), call.name, getattr(function, "__code__", None)), bodies)
-        # Only a scan is sure to run its body.
-        bodies._call, bodies._may_initialise = call, call.name == "scan"
+        bodies._call, bodies._may_initialise = call, is_sure_to_run
         return bodies
 
     _call: Call

@@ -1,134 +1,132 @@
-"""One call of a function from `grad` or `value_and_grad`."""
+"""One call of `grad`, `value_and_grad`, `vjp` or `jvp`."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from xp_keras._core.context import collecting_checks, context, earlier_checks, pending_checks
-from xp_keras._core.dtypes import FLOATING, REAL_FLOAT
-from xp_keras._core.errors import SparseOperandError, TracingError
-from xp_keras._core.transformations import Arrays
-from xp_keras._core.trees import Flattened, Partition, described_value, path_text
-from xp_keras._core.typing import Array, Kernel
-from xp_keras._core.weak import Weak
-from xp_keras._transforms.calls import Call, is_array, is_data
-from xp_keras._transforms.routes import transformed
+from xp_keras._core.context import context
+from xp_keras._core.dtypes import REAL_FLOAT
+from xp_keras._core.errors import TracingError
+from xp_keras._core.transformations import Arrays, Followed, NeedsTracers, PullBack
+from xp_keras._core.trees import Partition, described_value
+from xp_keras._core.typing import Kernel
+from xp_keras._operands.creation import filled
+from xp_keras._operands.derivatives import or_zeros
+from xp_keras._operands.loops import chosen, spread
+from xp_keras._transforms.calls import Call, copied, is_data
+from xp_keras._transforms.differentiating import ArgNums, Differentiated, check_for_nan, matching
+from xp_keras._transforms.routes import again, attempted, snapshot_of, transformed
 
 
-def _places(name: str, argnums: int | tuple[int, ...], count: int) -> list[int]:
-    given = (argnums,) if isinstance(argnums, int) else argnums
-    if not all([-count <= place < count for place in given]):
-        raise TypeError(f"{name}(): argnums={argnums} names an argument that is missing. Pass those by position.")
-    places = [place % count for place in given]
-    if len(set(places)) != len(places):
-        raise ValueError(f"{name}(): argnums={argnums} names an argument twice.")
-    return places
+class _OfAScalar(Differentiated):
+    def check(self, inner: Call, result: Any) -> None:
+        if is_data(result):
+            result = inner.array(result)
+            if inner.dtype_name(result) in REAL_FLOAT and not result.shape:
+                return
+            problem = f"{inner.type_text(result)}. Reduce it, as with xp.sum or xp.mean, to one real float."
+        else:
+            problem = f"{described_value(result)}. To return more, pass has_aux=True and return a pair."
+        raise inner.error(TypeError, f"the function must return a scalar, and gave {problem}")
 
 
-def _call_for(name: str, f: Kernel, data: list[Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
-    """Numbers and NumPy's arrays go along with the other arguments, or else with the arrays of a closure."""
-    call = Call(name, data)
-    if not call.has_backend or not all(map(is_array, data)):
-        call.meet([*Flattened(args, "args").leaves, *Flattened(kwargs, "kwargs").leaves])
-    if not call.has_arrays:
-        call.meet_closure([("f", f), ("args", args), ("kwargs", kwargs)])
-    return call
+def _gradient(name: str, f: Kernel, argnums: ArgNums, has_aux: bool, args: Any, kwargs: Any) -> tuple[Any, Any, Any]:
+    function = _OfAScalar(name, f, argnums, has_aux, args, kwargs)
+    call = function.call
+
+    def run(own: Any) -> tuple[Arrays, Arrays, Arrays]:
+        outputs, others, pull_back = own.vjp(function.run, function.inputs, True)
+        return outputs, others, pull_back([filled(getattr(outputs[0], "_plain", call.xp), (), 1, outputs[0])])
+
+    outputs, others, found = transformed(call, "vjp", function.reads, run)
+    results, aux = function.finished(outputs, others)
+    if function.has_compiled_bodies:
+        check_for_nan(call, outputs, found)
+    return function.as_result(results), aux, function.as_arguments(found)
 
 
-def _inputs(call: Call, place: int, argument: Partition) -> list[Array]:
-    call.check_holders(f"argument {place}", argument.node, argument.leaves, with_floats=True)
-    inputs = [call.array(x) for x in argument.arrays]
-    sparse = call.callers._backend.sparse
-    for turn, x in enumerate(inputs):
-        if sparse is not None and sparse.holds(x):
-            found = f"argument {place}{path_text(argument.paths()[turn])} is sparse"
-            raise call.error(SparseOperandError, f"{found}. Differentiate by its values, or use xp_keras.to_dense.")
-        if call.dtype_name(x) not in FLOATING:
-            found = f"argument {place}{path_text(argument.paths()[turn])} is {call.dtype_name(x)}"
-            way_out = "Convert it with astype, or leave it out of argnums."
-            raise call.error(TypeError, f"only floating arrays have gradients, and {found}. {way_out}")
-    return inputs
+def value_and_grad(f: Kernel, argnums: ArgNums, has_aux: bool, /, *args: Any, **kwargs: Any) -> Any:
+    value, aux, gradient = _gradient("value_and_grad", f, argnums, has_aux, args, kwargs)
+    return (value, aux) if has_aux else value, gradient
 
 
-def _scalar(call: Call, result: Any) -> Array:
-    if is_data(result):
-        result = call.array(result)
-        if call.dtype_name(result) in REAL_FLOAT and not result.shape:
-            return result
-        problem = f"{call.type_text(result)}. Reduce it, as with xp.sum or xp.mean, to one real float."
+def grad(f: Kernel, argnums: ArgNums, has_aux: bool, /, *args: Any, **kwargs: Any) -> Any:
+    _, aux, gradient = _gradient("grad", f, argnums, has_aux, args, kwargs)
+    return (gradient, aux) if has_aux else gradient
+
+
+class _PullBack:
+    """The function that `vjp` returns."""
+
+    def __init__(self, function: Differentiated) -> None:
+        self._function, call = function, function.call
+        # The caller may write to its arguments before it goes back.
+        self._inputs = [*map(copied, function.inputs)]
+        is_native = call.xp._backend.transformations.may_need_tracers()
+        self._before = snapshot_of(call, function.reads) if is_native else None
+        self.outputs, self.others, self._own = transformed(call, "vjp", function.reads, self._run)
+        self._has_bodies, self._ours = function.has_compiled_bodies, None
+        self._likes = [call.array(call.returned(x)) for x in self.outputs]
+        if any([isinstance(x, Followed) for x in self.outputs]):
+            self._before = None
+
+    def _run(self, own: Any) -> tuple[Arrays, Arrays, PullBack]:
+        return own.vjp(self._function.run, self._inputs, False)  # type: ignore[no-any-return]
+
+    def _pulled(self, call: Call, given: Arrays) -> Arrays:
+        """The backend's own way back cannot take our tracers, and may fail. Then the function runs again with ours."""
+        if self._before is None:
+            return self._own(given)
+        signal: NeedsTracers | None = NeedsTracers("its pullback is mapped or differentiated with our tracers")
+        if not (context.traces or any([isinstance(x, Followed) for x in given])):
+            found, signal = attempted(lambda: self._own(given))
+            if signal is None:
+                return found  # type: ignore[no-any-return]
+        if self._before.replaced() or self._before.written() or self._before.drawn():
+            problem = f"the function must run again, since {signal}, and what it reads has changed"
+            raise call.error(TracingError, f"{problem}. Pass that as an argument.")
+        return again(call, self._function.reads, self._run, signal)[2](given)  # type: ignore[arg-type]
+
+    def __call__(self, cotangent: Any, /) -> tuple[Any, ...]:
+        function = self._function
+        call, likes = Call("vjp", self._likes or self._inputs), spread(self._likes, function.is_floating)
+        given = chosen(
+            matching(call, "the cotangent", cotangent, "the result", function.result, likes), function.is_floating
+        )
+        given = or_zeros(call.xp, given, self._likes)
+        found = self._pulled(call, given)
+        if self._has_bodies:
+            check_for_nan(call, [*self._likes, *given], found)
+        return function.as_arguments(found)  # type: ignore[no-any-return]
+
+
+def vjp(f: Kernel, primals: tuple[Any, ...], has_aux: bool) -> Any:
+    function = Differentiated("vjp", f, tuple(range(len(primals))), has_aux, primals, {})
+    pull_back = _PullBack(function)
+    results, aux = function.finished(pull_back.outputs, pull_back.others)
+    return function.as_result(results), pull_back, *[aux] * has_aux
+
+
+def jvp(f: Kernel, primals: Any, tangents: Any, has_aux: bool) -> Any:
+    if not (isinstance(primals, (tuple, list)) and isinstance(tangents, (tuple, list))):
+        found = f"{described_value(primals)} and {described_value(tangents)}"
+        raise TypeError(f"jvp() takes a tuple of primals and one of tangents, as in jvp(f, (x,), (t,)), not {found}.")
+    primals, tangents = tuple(primals), tuple(tangents)
+    # The tangents may be the only arrays, and so decide the backend and the dtype of a number.
+    function = Differentiated(
+        "jvp", lambda *given: f(*given[:-1]), tuple(range(len(primals))), has_aux, (*primals, tangents), {}
+    )
+    call, inputs = function.call, function.inputs
+    given = or_zeros(
+        call.xp, matching(call, "tangents", tangents, "primals", Partition(primals, is_data), inputs), inputs
+    )
+    if inputs:
+        outputs, others, found = transformed(
+            call, "jvp", function.reads, lambda own: own.jvp(function.run, inputs, given)
+        )
     else:
-        problem = f"{described_value(result)}. To return more, pass has_aux=True and return a pair."
-    raise call.error(TypeError, f"the function must return a scalar, and gave {problem}")
-
-
-def _check_for_nan(call: Call, number: Array, gradients: Arrays, checks: list[Array] | None) -> None:
-    """Refuse or flag a NaN that the plain call may not have.
-
-    A compiled loop or branch takes zeros back from a result that nothing uses, and they may meet an infinite slope.
-    """
-    xp, (value, *slopes) = call.xp, [call.array(call.returned(x)) for x in (number, *gradients)]
-    is_finite = xp.isfinite(value)
-    for flag in [xp.logical_and(xp.any(xp.isnan(x)), is_finite) for x in slopes]:
-        if not xp._backend.tracing.is_concrete(flag):
-            if checks is not None:
-                checks.append(flag)
-        elif flag:
-            raise call.error(
-                TracingError,
-                "the gradient is NaN where the value is finite, and an unused result of a compiled loop or branch "
-                "may be the cause. Write jit(grad(f)) in place of grad(jit(f)), which then gives the true gradient.",
-            )
-
-
-def _differentiated(
-    name: str, f: Kernel, argnums: int | tuple[int, ...], has_aux: bool, args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> tuple[Any, Any]:
-    parts = {place: Partition(args[place], is_data, f"argument {place}") for place in _places(name, argnums, len(args))}
-    given = [x for each in parts.values() for x in each.arrays]
-    call = _call_for(name, f, given, args, kwargs)
-    checks, earlier = pending_checks(call.xp), earlier_checks(call.xp)
-    outputs: list[Any] = []
-
-    def arguments_of(own: Call, arrays: Arrays) -> dict[int, Any]:
-        rest = iter([own.returned(x, like) for x, like in zip(arrays, given, strict=True)])
-        return {place: each.combine([next(rest) for _ in each.arrays]) for place, each in parts.items()}
-
-    def of_arrays(inputs: Arrays) -> tuple[Arrays, Arrays]:
-        inner = Call(name, inputs or given)
-        watched = arguments_of(call, inputs)
-        with collecting_checks(inner.xp, earlier, can_raise=checks is not None) as flags:
-            result = f(*[watched.get(place, x) for place, x in enumerate(args)], **kwargs)
-        if has_aux and not (isinstance(result, (tuple, list)) and len(result) == 2):
-            found = described_value(result)
-            raise call.error(TypeError, f"with has_aux=True, the function must return a pair, not {found}.")
-        value, aux = result if has_aux else (result, None)
-        aux = Partition(aux, lambda x: is_array(x) or isinstance(x, Weak), "aux")
-        call.check_holders("aux", aux.node, aux.leaves)
-        outputs[:] = value, aux
-        others = [inner.array(x.wide if isinstance(x, Weak) else x) for x in aux.arrays]
-        return [_scalar(inner, value)], [*others, *map(inner.array, flags)]
-
-    inputs = [x for place, each in parts.items() for x in _inputs(call, place, each)]
-    reads = [f, [x for place, x in enumerate(args) if place not in parts], kwargs]
-    bodies = context.bodies
-    (number,), others, found = transformed(call, "gradient", reads, of_arrays, inputs)
-    value, aux = call.returned(number, outputs[0]), outputs[1]
-    if checks is not None:
-        checks += [call.array(call.returned(x)) for x in others[len(aux.arrays) :]]
-    if context.bodies != bodies:
-        _check_for_nan(call, number, found, checks)
-    passed = [
-        call.number(call.array(call.returned(x))) if isinstance(like, Weak) else call.returned(x, like)
-        for x, like in zip(others, aux.arrays, strict=False)
-    ]
-    gradients = tuple(arguments_of(call, found).values())
-    return (value, aux.combine(passed)) if has_aux else value, gradients[0] if isinstance(argnums, int) else gradients
-
-
-def value_and_grad(f: Kernel, argnums: int | tuple[int, ...], has_aux: bool, /, *args: Any, **kwargs: Any) -> Any:
-    return _differentiated("value_and_grad", f, argnums, has_aux, args, kwargs)
-
-
-def grad(f: Kernel, argnums: int | tuple[int, ...], has_aux: bool, /, *args: Any, **kwargs: Any) -> Any:
-    value, gradient = _differentiated("grad", f, argnums, has_aux, args, kwargs)
-    return (gradient, value[1]) if has_aux else gradient
+        outputs, others = function.run([])
+        found = [None] * len(outputs)
+    results, aux = function.finished(outputs, others)
+    slopes = or_zeros(call.xp, spread(found, function.is_floating), results)
+    return function.as_result(results), function.as_result(slopes), *[aux] * has_aux

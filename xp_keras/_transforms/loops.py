@@ -1,12 +1,13 @@
-"""`scan` and `while_loop`: loops in Python, unless a compiler is at work."""
+"""`scan`, `while_loop` and `fori_loop`: loops in Python, unless a compiler is at work."""
 
 import operator
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from xp_keras._core.context import collecting_checks, count_steps, is_only_for_types, pending_checks
+from xp_keras._core.dtypes import INTEGRAL
 from xp_keras._core.effects import library_name
 from xp_keras._core.shapes import as_length, length_of, shape_of
 from xp_keras._core.snapshots import Snapshot
@@ -16,7 +17,7 @@ from xp_keras._core.typing import Array, Dim, Kernel
 from xp_keras._operands.checks import any_of
 from xp_keras._operands.rows import rows_of, stacked
 from xp_keras._transforms.bodies import Bodies
-from xp_keras._transforms.calls import Call, copied, is_data, is_number
+from xp_keras._transforms.calls import Call, copied, is_data, is_number, number_rank
 from xp_keras._transforms.mapping import map_rows
 from xp_keras._transforms.templates import Kinds, Template, in_shapes_of, of_length
 
@@ -125,7 +126,7 @@ def _scan_of_no_steps(call: Call, f: Kernel, init: Any, inputs: Partition) -> An
 
 
 def _compiled_scan(call: Call, f: Kernel, init: Any, inputs: Partition, length: Dim, reverse: bool) -> Any:
-    xp, bodies = call.xp, Bodies.of(call, f)
+    xp, bodies = call.xp, Bodies.of(call, f, is_sure_to_run=True)
     carry, xs = _carry(call, init, bodies.kinds), of_length(xp, [call.array(x) for x in inputs.arrays], length)
     ys: list[Partition] = []
 
@@ -147,9 +148,9 @@ def _compiled_scan(call: Call, f: Kernel, init: Any, inputs: Partition, length: 
     return bodies.settled(trace)
 
 
-def scan(f: Kernel, init: Any, xs: Any, length: Any, reverse: bool) -> Any:
+def scan(f: Kernel, init: Any, xs: Any, length: Any, reverse: bool, name: str = "scan") -> Any:
     inputs = Partition(xs, is_data, "xs")
-    call = Call("scan", [*inputs.arrays, *[length] * (not isinstance(length, (int, np.integer)))])
+    call = Call(name, [*inputs.arrays, *[length] * (not isinstance(length, (int, np.integer)))])
     call.check_holders("xs", inputs.node, inputs.leaves)
     carry = _carry(call, init)
     steps = _length(call, inputs, length)
@@ -214,8 +215,8 @@ def _compiled_while_loop(call: Call, cond_fun: Kernel, body_fun: Kernel, init: A
     return carry.tree(last, carry.latest)
 
 
-def while_loop(cond_fun: Kernel, body_fun: Kernel, init: Any) -> Any:
-    call = Call("while_loop", ())
+def while_loop(cond_fun: Kernel, body_fun: Kernel, init: Any, name: str = "while_loop") -> Any:
+    call = Call(name, ())
     renewed = _carry(call, init).renewed
     now, usual = renewed(init), None
     # A closure may be the first to show that a compiler is at work, or that the condition differs between rows.
@@ -234,3 +235,31 @@ def while_loop(cond_fun: Kernel, body_fun: Kernel, init: Any) -> Any:
         count_steps()
         now = renewed(body_fun(now))
     return _compiled_while_loop(call, cond_fun, body_fun, now)
+
+
+class _Counted(NamedTuple):
+    i: Any
+    value: Any
+
+
+def fori_loop(lower: Any, upper: Any, body_fun: Kernel, init: Any) -> Any:
+    """With Python's integers as bounds it is a `scan`, whose gradient is the faster."""
+    call = Call("fori_loop", [lower, upper])
+    lower, upper = (int(x) if isinstance(x, np.integer) else x for x in (lower, upper))
+    for name, x in ("lower", lower), ("upper", upper):
+        is_integer = (
+            number_rank(x) == 1 if is_number(x) else is_data(x) and not x.shape and call.dtype_name(x) in INTEGRAL
+        )
+        if not is_integer:
+            raise call.error(TypeError, f"{name} must be one integer, not {call.type_text(x)}.")
+
+    def step(now: _Counted) -> _Counted:
+        return _Counted(now.i + 1, body_fun(*now))
+
+    if type(lower) is int and type(upper) is int and lower < upper:
+        return scan(lambda now, _: (step(now), None), _Counted(lower, init), None, upper - lower, False, call.name)[
+            0
+        ].value
+    if not (is_number(lower) or is_number(upper)):
+        lower = call.returned(call.xp.astype(call.array(lower), call.xp.result_type(lower.dtype, upper.dtype)))
+    return while_loop(lambda now: now.i < upper, step, _Counted(lower, init), call.name).value

@@ -87,7 +87,7 @@ def map_rows(
         has_flag[0] = bool(flags)
         return [*results, any_of(inner, flags)] if flags else results, shared
 
-    results, shared = transformed(call, "mapped", reads, checked, inputs)
+    results, shared = transformed(call, "mapped", reads, lambda own: own.mapped(checked, inputs))
     if not has_flag[0]:
         return results, shared
     failed = call.array(call.returned(results[-1]))

@@ -45,6 +45,63 @@ def grad(f: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool 
     return wrapper_of(f, functools.partial(gradients.grad, f, _places("grad", f, argnums), has_aux))
 
 
+def jvp(
+    fun: Callable[..., Any], primals: Sequence[Any], tangents: Sequence[Any], has_aux: bool = False
+) -> tuple[Any, ...]:
+    """Return `fun(*primals)`, and its derivative in the direction of `tangents`, by forward mode.
+
+    The tangents have the structure, shapes and dtypes of the primals. With `has_aux`, `aux` is a third result.
+    """
+    from xp_keras._transforms import gradients
+
+    _check_callable("jvp", fun)
+    return gradients.jvp(fun, primals, tangents, bool(has_aux))  # type: ignore[no-any-return]
+
+
+def vjp(fun: Callable[..., Any], *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
+    """Return `fun(*primals)`, and a function from a cotangent of that to a tuple of those of the primals.
+
+    The function may be called any number of times. With `has_aux`, `aux` is a third result.
+    """
+    from xp_keras._transforms import gradients
+
+    _check_callable("vjp", fun)
+    return gradients.vjp(fun, primals, bool(has_aux))  # type: ignore[no-any-return]
+
+
+def _jacobian(name: str, is_forward: bool, fun: Callable[..., Any], argnums: Any, *options: bool) -> Callable[..., Any]:
+    from xp_keras._transforms import jacobians
+
+    return wrapper_of(
+        fun, functools.partial(jacobians.jacobian, name, is_forward, fun, _places(name, fun, argnums), *options)
+    )
+
+
+def jacfwd(
+    fun: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False, holomorphic: bool = False
+) -> Callable[..., Any]:
+    """Return a function that gives the Jacobian of `fun`, by forward mode, which suits few inputs.
+
+    It has the result's axes and then the argument's. For containers, each leaf of the result holds an argument's tree.
+    """
+    return _jacobian("jacfwd", True, fun, argnums, has_aux, holomorphic)
+
+
+def jacrev(
+    fun: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False, holomorphic: bool = False
+) -> Callable[..., Any]:
+    """Return a function that gives the Jacobian as `jacfwd` does, by reverse mode, which suits few outputs."""
+    return _jacobian("jacrev", False, fun, argnums, has_aux, holomorphic)
+
+
+def hessian(
+    fun: Callable[..., Any], argnums: int | Sequence[int] = 0, has_aux: bool = False, holomorphic: bool = False
+) -> Callable[..., Any]:
+    """Return a function that gives the second derivatives of `fun`: `jacfwd(jacrev(fun))`."""
+    options = argnums, has_aux, holomorphic
+    return _jacobian("hessian", True, _jacobian("hessian", False, fun, *options), *options)
+
+
 def vmap(f: Callable[..., Any], in_axes: Any = 0, out_axes: Any = 0) -> Callable[..., Any]:
     """Return a function that maps `f` over an axis of its arguments, with no loop in Python.
 
@@ -87,6 +144,31 @@ def while_loop(cond_fun: Callable[[_Carry], Any], body_fun: Callable[[_Carry], _
 
     _check_callable("while_loop", cond_fun, body_fun)
     return loops.while_loop(cond_fun, body_fun, init)  # type: ignore[no-any-return]
+
+
+@outside_dynamo
+def fori_loop(lower: Any, upper: Any, body_fun: Callable[[Any, _Carry], _Carry], init_val: _Carry) -> _Carry:
+    """Run `value = body_fun(i, value)` for `i` from `lower` up to but without `upper`, and return the last value.
+
+    The bounds may be traced. The value may be nested, and must keep its structure, shapes and dtypes.
+    """
+    from xp_keras._transforms import loops
+
+    _check_callable("fori_loop", body_fun)
+    return loops.fori_loop(lower, upper, body_fun, init_val)  # type: ignore[no-any-return]
+
+
+def associative_scan(
+    fn: Callable[[_Carry, _Carry], _Carry], elems: _Carry, reverse: bool = False, axis: int = 0
+) -> _Carry:
+    """Return the running results of an associative `fn` along `axis`, in a number of steps that grows as log n.
+
+    `fn` combines two trees like `elems`, element by element along that axis. With `reverse`, it starts at the end.
+    """
+    from xp_keras._transforms import associative
+
+    _check_callable("associative_scan", fn)
+    return associative.associative_scan(fn, elems, bool(reverse), axis)  # type: ignore[no-any-return]
 
 
 @outside_dynamo

@@ -1,44 +1,58 @@
 """Which machinery differentiates or maps: the backend's own where it has any, and else our tracers."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from xp_keras._core.context import changed
 from xp_keras._core.effects import library_name
 from xp_keras._core.errors import TracingError
 from xp_keras._core.snapshots import Snapshot
-from xp_keras._core.transformations import Arrays, ForeignFunctionError, NeedsTracers, Split
+from xp_keras._core.transformations import ForeignFunctionError, NeedsTracers
 from xp_keras._tracers.namespace import followed_namespace
 from xp_keras._transforms.calls import Call
 
+_Result = TypeVar("_Result")
 
-def transformed(call: Call, how: str, reads: Sequence[Any], function: Split, inputs: Arrays) -> Any:
-    """Run the method `how` of a `Transformations`. `reads` has the user's function, and its other arguments."""
+
+def snapshot_of(call: Call, reads: Sequence[Any], **options: bool) -> Snapshot:
+    return Snapshot([("an argument", x) for x in reads], library_name(call.xp), **options)
+
+
+def transformed(call: Call, needs: str, reads: Sequence[Any], run: Callable[[Any], _Result]) -> _Result:
+    """Call `run` with a `Transformations` that has the methods it `needs`.
+
+    `reads` has the user's function, and its other arguments.
+    """
     own = call.xp._backend.transformations
-    if getattr(own, how) is None:
-        return getattr(followed_namespace(call.xp)._backend.transformations, how)(function, inputs)
+    if any([getattr(own, name) is None for name in needs.split()]):
+        return run(followed_namespace(call.xp)._backend.transformations)
     if not own.may_need_tracers():
-        return getattr(own, how)(function, inputs)
+        return run(own)
+    before = snapshot_of(call, reads, reads_large_arrays=False)
+    results, signal = attempted(lambda: run(own))
+    if signal is None:
+        return results  # type: ignore[no-any-return]
+    before.restore()
+    return again(call, reads, run, signal)
+
+
+def attempted(run: Callable[[], Any]) -> tuple[Any, NeedsTracers | None]:
+    """Even a bare `except:` in the user's function cannot swallow the signal, nor turn it into another error."""
     signals: list[NeedsTracers] = []
-    before = Snapshot([("an argument", x) for x in reads], library_name(call.xp), reads_large_arrays=False)
     try:
         with changed(signals=signals):
-            results = getattr(own, how)(function, inputs)
+            results = run()
     except (Exception, NeedsTracers):
         if not signals:
             raise
-    # Even a bare `except:` in the function cannot swallow the signal, nor turn it into another error.
-    if not signals:
-        return results
-    before.restore()
-    return _again(call, how, reads, function, inputs, signals[0])
+    return (None, signals[0]) if signals else (results, None)
 
 
-def _again(call: Call, how: str, reads: Sequence[Any], function: Split, inputs: Arrays, signal: NeedsTracers) -> Any:
-    before = Snapshot([("an argument", x) for x in reads], library_name(call.xp))
+def again(call: Call, reads: Sequence[Any], run: Callable[[Any], _Result], signal: NeedsTracers) -> _Result:
+    before = snapshot_of(call, reads)
     try:
         with call.xp._backend.tracing.noting_effects() as noted:
-            results = getattr(followed_namespace(call.xp)._backend.transformations, how)(function, inputs)
+            results = run(followed_namespace(call.xp)._backend.transformations)
     except (ForeignFunctionError, AttributeError):
         if signal.__cause__ is None:
             raise

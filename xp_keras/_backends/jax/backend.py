@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from xp_keras._array.ownership import unboxed
 from xp_keras._backends.jax import fusion
 from xp_keras._backends.jax.compiling import JaxCompiler
-from xp_keras._backends.jax.hooks import ArrayImpl, affine, default_device, enable_x64, trace_state_clean
+from xp_keras._backends.jax.hooks import ArrayImpl, affine, default_device, enable_x64, has_tangent, trace_state_clean
 from xp_keras._backends.jax.kernels import KERNELS
 from xp_keras._backends.jax.rules import RULES
 from xp_keras._backends.jax.sharding import placement
@@ -143,7 +143,7 @@ class JaxTracing(Tracing):
         return _concrete_value(unboxed(x)) is not None
 
     def is_differentiated(self, x: Array) -> bool:
-        return isinstance(x, jax.core.Tracer) and self.is_concrete(x)
+        return has_tangent(unboxed(x))
 
     def is_symbolic(self, length: Any) -> bool:
         return _is_symbolic(length)

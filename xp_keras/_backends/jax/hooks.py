@@ -5,6 +5,8 @@ from typing import Any
 from jax._src.array import ArrayImpl
 from jax._src.config import default_device, enable_x64
 from jax._src.core import gensym, get_opaque_trace_state, subjaxprs, trace_state_clean
+from jax._src.interpreters.ad import JVPTracer, LinearizeTracer, Zero
+from jax._src.interpreters.batching import BatchTracer
 
 from xp_keras._core.weak import AFFINE_STEPS
 
@@ -32,3 +34,12 @@ def affine(x: Any) -> tuple[Any, int, int]:
     place = numbers.index(None)
     (base, scale, offset), number = affine(step.in_tracers[place]), int(numbers[1 - place])  # type: ignore[arg-type]
     return base, *AFFINE_STEPS[_AFFINE[step.primitive.name], place == 1](scale, offset, number)
+
+
+def has_tangent(x: Any) -> bool:
+    """Whether one of the transformations around a value differentiates it."""
+    while isinstance(x, (JVPTracer, LinearizeTracer, BatchTracer)):
+        if not isinstance(x, BatchTracer) and type(x.tangent) is not Zero:
+            return True
+        x = x.val if isinstance(x, BatchTracer) else x.primal
+    return False

@@ -8,13 +8,14 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
+from xp_keras._backends.jax import derivatives, loops
 from xp_keras._backends.jax.hooks import trace_state_clean
-from xp_keras._core.errors import TracingError, UnsupportedError, error, no_values
+from xp_keras._core.errors import TracingError, error, no_values
 from xp_keras._core.transformations import (
-    NO_GRADIENT_OF_WHILE,
     Arrays,
     Branch,
     DiffersBetweenRows,
+    PullBack,
     Split,
     Step,
     Transformations,
@@ -49,6 +50,23 @@ def our_errors(make: Callable[[], Exception]) -> Iterator[None]:
         ) from cause
 
 
+def _for_autodiff(function: Split) -> Split:
+    def run(arrays: Arrays) -> tuple[Arrays, Arrays]:
+        with our_errors(no_values if is_compiling() else lost_gradient):
+            outputs, others = function(arrays)
+        return list(outputs), list(others)
+
+    return run
+
+
+@contextmanager
+def _in_this_thread() -> Iterator[None]:
+    try:
+        yield
+    except jax.errors.UnexpectedTracerError as cause:
+        raise in_another_thread() from cause
+
+
 class JaxTransformations(Transformations):
     is_compiling = staticmethod(is_compiling)
     runs_idle_rows = True
@@ -56,21 +74,18 @@ class JaxTransformations(Transformations):
     def weak(self, number: Any) -> Array:
         return jnp.asarray(number)
 
-    def gradient(self, function: Split, inputs: Arrays) -> tuple[Arrays, Arrays, Arrays]:
-        def with_others(arrays: Arrays) -> tuple[Array, Arrays]:
-            with our_errors(no_values if is_compiling() else lost_gradient):
-                (number,), others = function(arrays)
-            return number, others
+    may_differentiate = staticmethod(derivatives.may_be_differentiated)
+    with_derivative = staticmethod(derivatives.with_derivative)
 
-        try:
-            (number, others), gradients = jax.value_and_grad(with_others, has_aux=True)(list(inputs))
-        except jax.errors.UnexpectedTracerError as cause:
-            raise in_another_thread() from cause
-        except ValueError as failure:
-            if "Reverse-mode differentiation does not work for lax.while_loop" not in str(failure):
-                raise
-            raise UnsupportedError(f"grad() on JAX: {NO_GRADIENT_OF_WHILE}") from None
-        return [number], others, gradients
+    def vjp(self, function: Split, inputs: Arrays, once: bool) -> tuple[Arrays, Arrays, PullBack]:
+        with _in_this_thread():
+            outputs, pull_back, others = jax.vjp(_for_autodiff(function), list(inputs), has_aux=True)
+        return outputs, others, lambda given: pull_back(list(given))[0]
+
+    def jvp(self, function: Split, inputs: Arrays, tangents: Arrays) -> tuple[Arrays, Arrays, Arrays]:
+        with _in_this_thread():
+            outputs, found, others = jax.jvp(_for_autodiff(function), (list(inputs),), (list(tangents),), has_aux=True)
+        return outputs, others, found
 
     def mapped(self, function: Split, inputs: Arrays) -> Any:
         try:
@@ -85,7 +100,7 @@ class JaxTransformations(Transformations):
         return lax.scan(lambda *arrays: tuple(map(list, step(*arrays))), list(init), list(xs), length, reverse)
 
     def while_loop(self, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], init: Arrays) -> Arrays:
-        return lax.while_loop(goes_on, lambda carry: list(step(carry)), list(init))
+        return loops.while_loop(goes_on, step, init)
 
     def cond(self, pred: Array, if_true: Branch, if_false: Branch) -> Any:
         return lax.cond(pred, lambda: list(if_true()), lambda: list(if_false()))

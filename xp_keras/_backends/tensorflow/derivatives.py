@@ -9,12 +9,20 @@ import tensorflow as tf
 from xp_keras import _primitives as prims
 from xp_keras._backends.tensorflow import xla
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
-from xp_keras._backends.tensorflow.hooks import could_possibly_record, pack_tangents, record_operation, stop_recording
+from xp_keras._backends.tensorflow.hooks import (
+    could_possibly_record,
+    pack_tangents,
+    record_operation,
+    should_record_backprop,
+    stop_recording,
+)
 from xp_keras._core.context import changed
+from xp_keras._core.transformations import Derivative, closed_over
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._derivatives import matrices
 from xp_keras._derived import movement
 from xp_keras._operands.axes import fold_to_last, pick, restore_axes
+from xp_keras._operands.derivatives import pulled
 
 _Arrays = Sequence[Array]
 #: Returns the gradients by the inputs, given the inputs, the results, and the gradients by the results.
@@ -48,6 +56,24 @@ def with_gradient(compute: Kernel, pull_back: _PullBack, *inputs: Array) -> tupl
         outputs += tf.custom_gradient(forward)(*tensors)
     record_operation("WithGradient", outputs, tensors, backward)
     return _boxed(outputs)
+
+
+def with_derivative(xp: Namespace, derivative: Derivative, arrays: _Arrays) -> _Arrays:
+    count, inputs = derivative.outputs, derivative.inputs_of(arrays)
+    if should_record_backprop([x._native() for x in arrays[:count]]):
+        raise closed_over()
+    constants = _boxed([x._native() for x in arrays[count + len(inputs) :]])
+
+    def conjugates(vectors: _Arrays) -> _Arrays:
+        return [None if x is None else TensorFlowArray(tf.math.conj(x._native())) for x in vectors]
+
+    def pull_back(given: _Arrays, results: _Arrays, gradients: _Arrays) -> _Arrays:
+        found = pulled(
+            derivative, xp, [*results, *given[count:], *constants], conjugates(gradients), [True] * len(inputs)
+        )
+        return [*[None] * count, *conjugates(found)]
+
+    return with_gradient(lambda *given: given[:count], pull_back, *arrays[:count], *inputs)
 
 
 def differentiate_as(*inputs: Array, compute: Kernel, formula: Kernel, xp: Namespace) -> Any:

@@ -1,6 +1,7 @@
 """TensorFlow's own gradients, loops and branches.
 
-Maps are left to our tracers: `vectorized_map` traces a graph at each call, and under XLA cannot map a loop.
+Maps and forward mode are left to our tracers. `vectorized_map` and `ForwardAccumulator` trace graphs as they go, and
+neither can follow a loop under XLA.
 """
 
 from collections.abc import Callable
@@ -9,11 +10,12 @@ from typing import Any
 import tensorflow as tf
 
 from xp_keras._array.ownership import unboxed
+from xp_keras._backends.tensorflow import derivatives
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
 from xp_keras._backends.tensorflow.tapes import TAPES
 from xp_keras._backends.tensorflow.xla import is_compiled
 from xp_keras._core.context import changed, context
-from xp_keras._core.transformations import Arrays, Branch, Split, Step, Transformations, needs_tracers
+from xp_keras._core.transformations import Arrays, Branch, PullBack, Split, Step, Transformations, needs_tracers
 from xp_keras._core.typing import Array, Dim, Kernel
 
 
@@ -49,21 +51,30 @@ class TensorFlowTransformations(Transformations):
     def may_need_tracers(self) -> bool:
         return True
 
-    @_on_tensors
-    def gradient(self, function: Split, inputs: Arrays) -> tuple[Arrays, Arrays, Arrays]:
+    may_differentiate = staticmethod(derivatives.may_be_differentiated)
+    with_derivative = staticmethod(derivatives.with_derivative)
+
+    def vjp(self, function: Split, inputs: Arrays, once: bool) -> tuple[Arrays, Arrays, PullBack]:
         # New tensors, since the function's closure may hold the same ones.
-        watched = [tf.identity(x) for x in inputs]
-        with changed(gradients=context.gradients + 1):
-            with tf.GradientTape(watch_accessed_variables=False) as tape:
-                tape.watch(watched)
-                TAPES.append(tape)
-                try:
-                    (number,), others = function(watched)
-                finally:
-                    TAPES.remove(tape)
-            found = tape.gradient(number, watched, unconnected_gradients="zero") if watched else []
-        gradients = [tf.math.conj(tf.convert_to_tensor(x)) for x in found]
-        return [number], others, _in_shapes_of(gradients, inputs)
+        watched = [tf.identity(x) for x in _tensors(inputs)]
+        tape = tf.GradientTape(persistent=not once, watch_accessed_variables=False)
+        with changed(gradients=context.gradients + 1), tape:
+            tape.watch(watched)
+            TAPES.append(tape)
+            try:
+                outputs, others = _tensors(function)(watched)
+            finally:
+                TAPES.remove(tape)
+
+        def pull_back(given: Arrays) -> Arrays:
+            if not (watched and outputs):
+                return _arrays([tf.zeros_like(x) for x in watched])  # type: ignore[no-any-return]
+            with changed(gradients=context.gradients + 1):
+                seeds = [tf.math.conj(x) for x in _tensors(given)]
+                found = tape.gradient(outputs, watched, seeds, unconnected_gradients="zero")
+            return _arrays(_in_shapes_of([tf.math.conj(tf.convert_to_tensor(x)) for x in found], watched))  # type: ignore[no-any-return]
+
+        return _arrays(outputs), _arrays(others), pull_back
 
     @_on_tensors
     def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> tuple[Arrays, Arrays]:

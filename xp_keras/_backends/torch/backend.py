@@ -22,6 +22,7 @@ from xp_keras._backends.torch.hooks import (
     GRADIENTS,
     default_device,
     has_values,
+    is_differentiated,
     is_observed,
     outside_transformations,
     scope,
@@ -205,7 +206,7 @@ class TorchTracing(Tracing):
         return not is_observed()
 
     def is_differentiated(self, x: Array) -> bool:
-        return bool(x.requires_grad) and torch.is_grad_enabled()
+        return is_differentiated(x._native() if type(x) is TorchArray else x)
 
     def is_concrete(self, x: Array) -> bool:
         return has_values(x._native() if type(x) is TorchArray else x)

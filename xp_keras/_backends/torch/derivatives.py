@@ -5,9 +5,17 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import is_transforming, may_be_differentiated
+from xp_keras._backends.torch.hooks import (
+    in_outer_forward_modes,
+    is_differentiated,
+    is_transforming,
+    may_be_differentiated,
+)
+from xp_keras._core.dynamo import outside_dynamo
+from xp_keras._core.transformations import Arrays, Derivative, closed_over
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._derived.floats import pow_of_zero
+from xp_keras._operands.derivatives import or_zeros, pulled, pushed
 
 
 def differentiate_as(*inputs: Tensor, compute: Kernel, formula: Kernel, xp: Namespace) -> Any:
@@ -16,6 +24,49 @@ def differentiate_as(*inputs: Tensor, compute: Kernel, formula: Kernel, xp: Name
         # Through a detached alias, the values change and their history does not.
         result.detach().copy_(value)
     return results
+
+
+class _WithDerivative(torch.autograd.Function):
+    generate_vmap_rule = True
+
+    @staticmethod
+    def forward(xp: Namespace, derivative: Derivative, *tensors: Tensor) -> tuple[Tensor, ...]:
+        return tuple([x.clone() for x in tensors[: derivative.outputs]])
+
+    @staticmethod
+    def setup_context(ctx: Any, inputs: Any, output: Any) -> None:
+        ctx.xp, ctx.derivative, *tensors = inputs
+        ctx.save_for_backward(*output, *tensors[len(output) :])
+        ctx.save_for_forward(*output, *tensors[len(output) :])
+        ctx.set_materialize_grads(False)
+
+    @staticmethod
+    def backward(ctx: Any, *given: Tensor | None) -> tuple[Tensor | None, ...]:
+        xp, derivative, tensors = ctx.xp, ctx.derivative, ctx.saved_tensors
+        cotangents = [x.conj().resolve_conj() for x in or_zeros(xp, given, tensors[: len(given)])]
+        found = pulled(derivative, xp, tensors, cotangents, derivative.inputs_of(ctx.needs_input_grad[2:]))
+        constants = len(tensors) - len(given) - len(found)
+        return *[None] * (2 + len(given)), *[None if x is None else x.conj() for x in found], *[None] * constants
+
+    @staticmethod
+    def jvp(ctx: Any, *given: Tensor | None) -> tuple[Tensor, ...]:
+        xp, derivative = ctx.xp, ctx.derivative
+        tangents = derivative.inputs_of(given[2:])
+
+        def push(tensors: Arrays) -> tuple[Tensor, ...]:
+            if all([x is None for x in tangents]):
+                return tuple([torch.zeros_like(x) for x in tensors[: derivative.outputs]])
+            return tuple([x.clone() for x in pushed(derivative, xp, tensors, tangents)])
+
+        return in_outer_forward_modes(push, ctx.saved_tensors)  # type: ignore[no-any-return]
+
+
+@outside_dynamo
+def with_derivative(xp: Namespace, derivative: Derivative, tensors: Arrays) -> Arrays:
+    if any(map(is_differentiated, tensors[: derivative.outputs])):
+        raise closed_over()
+    # The rule reads its inputs and its results, and the caller may write to either.
+    return [x.clone() for x in _WithDerivative.apply(xp, derivative, *[x.clone() for x in tensors])]  # type: ignore[no-untyped-call]
 
 
 def pow_by_base(x1: Tensor, x2: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:

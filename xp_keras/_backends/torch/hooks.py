@@ -118,6 +118,27 @@ def may_be_differentiated(*tensors: Tensor, **parameters: Any) -> bool:
     return forward_ad._current_level >= 0 or is_transforming()
 
 
+@traced_as(lambda x: x.requires_grad and torch.is_grad_enabled())
+def is_differentiated(x: Tensor) -> bool:
+    """Whether one of them is known to."""
+    functorch = torch._C._functorch
+    while not (x.requires_grad and torch.is_grad_enabled()):
+        may_be_dual = forward_ad._current_level >= 0 and not functorch.is_batchedtensor(x)
+        if may_be_dual and forward_ad.unpack_dual(x).tangent is not None:
+            return True
+        if not functorch.is_functorch_wrapped_tensor(x):
+            return False
+        x = functorch.get_unwrapped(x)
+    return True
+
+
+def in_outer_forward_modes(rule: Callable[[list[Tensor]], Any], tensors: Sequence[Tensor]) -> Any:
+    """Run the forward derivative of a `Function`, where torch turns off that of an enclosing `jvp` too."""
+    primals = [forward_ad.unpack_dual(x).primal if x.is_floating_point() or x.is_complex() else x for x in tensors]
+    with forward_ad._set_fwd_grad_enabled(True):
+        return rule(primals)
+
+
 def is_constant(x: Tensor) -> bool:
     """The opposite, for one tensor. Rows ask it where torch's derivatives differ from ours, or are missing."""
     return not ((x.requires_grad and torch.is_grad_enabled()) or forward_ad._current_level >= 0 or is_transforming())

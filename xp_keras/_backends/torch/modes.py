@@ -15,6 +15,7 @@ from xp_keras._backends.torch.hooks import (
     arguments_by_name,
     backward_hooks,
     is_all_true,
+    is_differentiated,
     is_literal,
     without_modes,
 )
@@ -44,9 +45,21 @@ class Differentiating(TorchFunctionMode):
             or (function in _OF_LISTS and args and isinstance(args[0], (list, tuple)))
         ):
             tensors = filter(torch.is_tensor, Flattened(args[0]).leaves)
-            if torch.is_grad_enabled() and any([x.requires_grad for x in tensors]):
+            if any([is_differentiated(x) for x in tensors]):
                 raise lost_gradient()
         return function(*args, **kwargs or {})
+
+
+class InForwardMode(Differentiating):
+    """torch lacks the forward derivatives of some ops."""
+
+    def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        try:
+            return super().__torch_function__(function, types, args, kwargs)
+        except UnsupportedError:
+            raise
+        except RuntimeError as failure:
+            raise needs_tracers(f"torch has no forward derivative of {function.__name__}") from failure
 
 
 class Batching(TorchFunctionMode):

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from xp_keras._backends.torch.derivatives import with_derivative
 from xp_keras._backends.torch.hooks import (
     GRADIENTS,
     control_flow,
@@ -17,8 +18,9 @@ from xp_keras._backends.torch.hooks import (
     is_recording,
     is_transforming,
     leaves_behind,
+    may_be_differentiated,
 )
-from xp_keras._backends.torch.modes import Batching, Differentiating
+from xp_keras._backends.torch.modes import Batching, Differentiating, InForwardMode
 from xp_keras._backends.torch.recording import apart, closed
 from xp_keras._core.context import changed, context
 from xp_keras._core.dynamo import is_dynamo_tracing
@@ -27,12 +29,14 @@ from xp_keras._core.transformations import (
     Arrays,
     Branch,
     DiffersBetweenRows,
+    PullBack,
     Split,
     Step,
     Transformations,
     needs_tracers,
 )
 from xp_keras._core.typing import Array, Dim, Kernel
+from xp_keras._operands.loops import chosen
 
 
 def _check_recording(name: str) -> None:
@@ -44,23 +48,51 @@ def _watched_by(mode: type[Any]) -> AbstractContextManager[object]:
     return nullcontext() if is_dynamo_tracing() else mode()
 
 
-def _by_autograd(function: Kernel, inputs: Arrays) -> Any:
-    """Do what `torch.func.grad_and_value` does. That would overlook the steps of other threads."""
+def _by_autograd(function: Kernel, inputs: Arrays, once: bool) -> Any:
+    """Do what `torch.func.vjp` does. That would overlook the steps of other threads."""
     was_enabled = torch.is_grad_enabled()
     with torch.enable_grad():
         own = [(x if x.requires_grad and was_enabled else x.detach().requires_grad_()).view_as(x) for x in inputs]
-        number, others = function(own)
-        is_followed = was_enabled and bool(
-            any([x.requires_grad for x in inputs]) or leaves_behind([number, *others], own)
-        )
-        found: Any = [None] * len(own)
-        if number.requires_grad and own:
+        outputs, others = function(own)
+    is_followed = was_enabled and bool(
+        any([x.requires_grad for x in inputs]) or leaves_behind([*outputs, *others], own)
+    )
+
+    def pull_back(given: Arrays) -> Any:
+        is_live, found = [y.requires_grad for y in outputs], [None] * len(own)
+        is_nested = torch.is_grad_enabled() and (is_followed or any([x.requires_grad for x in given]))
+        if any(is_live) and own:
             # Without `retain_graph`, the steps that an enclosing `grad` shares with this one would be freed.
-            found = torch.autograd.grad(
-                number, own, retain_graph=is_followed, create_graph=is_followed, allow_unused=True
-            )
-    gradients = [torch.zeros_like(x) if each is None else each for x, each in zip(inputs, found, strict=True)]
-    return gradients, (number, others) if is_followed else (number.detach(), [x.detach() for x in others])
+            options = {"retain_graph": is_nested or not once, "create_graph": is_nested, "allow_unused": True}
+            found = torch.autograd.grad(chosen(outputs, is_live), own, chosen(given, is_live), **options)  # type: ignore[assignment,arg-type]
+        return ([torch.zeros_like(x) if each is None else each for x, each in zip(inputs, found, strict=True)],)
+
+    results = [[x if is_followed else x.detach() for x in each] for each in (outputs, others)]
+    return results[0], pull_back, results[1]
+
+
+class _InGrad(changed):
+    def __init__(self) -> None:
+        super().__init__(gradients=context.gradients + 1)
+
+    def __enter__(self) -> None:
+        GRADIENTS.append(None)
+        super().__enter__()
+
+    def __exit__(self, *failure: object) -> None:
+        super().__exit__()
+        GRADIENTS.pop()
+
+
+def _on_copies(function: Split, mode: type[Any]) -> Kernel:
+    def run(tensors: Arrays) -> tuple[Arrays, Arrays]:
+        # A write must reach neither a leaf nor the caller.
+        copies = [x.clone() for x in tensors]
+        with _watched_by(mode):
+            outputs, others = function(copies)
+        return list(outputs), list(others)
+
+    return run
 
 
 class TorchTransformations(Transformations):
@@ -70,32 +102,43 @@ class TorchTransformations(Transformations):
     def is_compiling(self) -> bool:
         return is_recording()
 
-    def gradient(self, function: Split, inputs: Arrays) -> tuple[Arrays, Arrays, Arrays]:
-        has_returned = [False]
+    may_differentiate = staticmethod(may_be_differentiated)
+    with_derivative = staticmethod(with_derivative)
 
-        def with_others(tensors: Arrays) -> tuple[Tensor, Arrays]:
-            # A write must reach neither a leaf nor the caller.
-            copies = [x.clone() for x in tensors]
-            with _watched_by(Differentiating):
-                (number,), others = function(copies)
-            has_returned[0] = True
-            return number, list(others)
+    def vjp(self, function: Split, inputs: Arrays, once: bool) -> tuple[Arrays, Arrays, PullBack]:
+        run = _on_copies(function, Differentiating)
+        with _InGrad():
+            if is_dynamo_tracing() or is_transforming() or torch.is_inference_mode_enabled():
+                outputs, back, others = torch.func.vjp(run, list(inputs), has_aux=True)  # type: ignore[misc]
+            else:
+                outputs, back, others = _by_autograd(run, inputs, once)
 
-        GRADIENTS.append(None)
-        try:
-            with changed(gradients=context.gradients + 1):
-                if is_dynamo_tracing() or is_transforming() or torch.is_inference_mode_enabled():
-                    found, (number, others) = torch.func.grad_and_value(with_others, has_aux=True)(list(inputs))
-                else:
-                    found, (number, others) = _by_autograd(with_others, inputs)
-        except RuntimeError as failure:
-            if not has_returned[0] or isinstance(failure, UnsupportedError):
+        def pull_back(given: Arrays) -> Arrays:
+            try:
+                with _InGrad():
+                    (found,) = back([x.conj() for x in given])
+            except UnsupportedError:
                 raise
-            raise needs_tracers("torch cannot go back through its steps, as after a write to an operand") from failure
-        finally:
-            GRADIENTS.pop()
-        # Gradients may be broadcast, or be one tensor.
-        return [number], others, apart([x.conj() for x in found])
+            except RuntimeError as failure:
+                raise needs_tracers(
+                    "torch cannot go back through its steps, as after a write to an operand"
+                ) from failure
+            # Gradients may be broadcast, or be one tensor.
+            return apart([x.conj() for x in found])
+
+        # The way back may read a result, which the caller may write to first.
+        return outputs if once else apart(outputs), others, pull_back
+
+    def jvp(self, function: Split, inputs: Arrays, tangents: Arrays) -> tuple[Arrays, Arrays, Arrays]:
+        def run(tensors: Arrays) -> tuple[Arrays, Arrays]:
+            outputs, others = _on_copies(function, InForwardMode)(tensors)
+            # torch refuses a list that is empty.
+            return [tensors[0], *outputs], others
+
+        with _InGrad():
+            # It also refuses a broadcast tensor.
+            outputs, found, others = torch.func.jvp(run, (apart(inputs),), (apart(tangents),), has_aux=True)  # type: ignore[misc]
+        return outputs[1:], others, apart(found[1:])
 
     def mapped(self, function: Split, inputs: Arrays) -> tuple[Arrays, Arrays]:
         def of_rows(rows: Arrays) -> Any:

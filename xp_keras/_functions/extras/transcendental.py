@@ -6,14 +6,11 @@ from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import COMPLEX
 from xp_keras._core.typing import Array, Namespace, Scalar
-from xp_keras._derived.floats import nested_series
 from xp_keras._functions.extras.arithmetic import real_floats
+from xp_keras._functions.extras.special.bessel import bessel
 from xp_keras._operands.dtypes import name_of
 from xp_keras._operands.lists import as_array
 from xp_keras._operands.promotion import cast, floating, widen_half
-
-# For each dtype: where i0 changes series, and how many terms the power and the asymptotic series need.
-_I0_PLAN = {"float32": (9.0, 17, 9), "float64": (19.0, 36, 24)}
 
 
 @public("x")
@@ -90,12 +87,4 @@ def i0(x: Array, *, xp: Namespace) -> Array:
     1.2661
     """
     (x,) = real_floats(xp, floating(xp, as_array(xp, x)))
-    wide = widen_half(xp, x)
-    size = xp.abs(wide)
-    threshold, near_terms, far_terms = _I0_PLAN[name_of(xp, size)]
-    is_near = size <= threshold
-    near, far = xp.where(is_near, wide, 0.0), xp.where(is_near, threshold, size)
-    power_series = nested_series(xp, xp.square(near), [1 / (2 * k) ** 2 for k in range(1, near_terms)])
-    asymptotic = nested_series(xp, 1 / far, [(2 * k - 1) ** 2 / (8 * k) for k in range(1, far_terms)])
-    envelope = xp.exp(far) / (xp.sqrt(far) * math.sqrt(2 * math.pi))
-    return cast(xp, xp.where(is_near, power_series, envelope * asymptotic), x.dtype)
+    return bessel(xp, 0, x, is_scaled=False)

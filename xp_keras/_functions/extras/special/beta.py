@@ -1,4 +1,4 @@
-"""The logarithm of the beta function."""
+"""The beta function, and its logarithm."""
 
 import math
 
@@ -22,6 +22,27 @@ def betaln(a: Array | Scalar, b: Array | Scalar, /, *, xp: Namespace) -> Array:
     -8.638
     """
     given = real_arguments(xp, a, b)
+    return cast(xp, _logarithm(xp, given), given[0].dtype)
+
+
+@public("a b")
+def beta(a: Array | Scalar, b: Array | Scalar, /, *, xp: Namespace) -> Array:
+    """Return `gamma(a) * gamma(b) / gamma(a + b)`, also where those overflow.
+
+    >>> round(xp.special.beta(xp.asarray(2.0), 3.0).item(), 4)
+    0.0833
+    """
+    given = real_arguments(xp, a, b)
+    magnitude = xp.exp(_logarithm(xp, given))
+    low, high = _ascending(xp, *[cast(xp, x, magnitude.dtype) for x in given])
+    sign = xp.special.gammasgn(low) * xp.special.gammasgn(high) * xp.special.gammasgn(low + high)
+    # Where two poles meet, the limit alternates.
+    at_poles = xp.where(xp.isfinite(magnitude) & (xp.remainder(high, 2) == 1), -1.0, xp.ones_like(magnitude))
+    sign = xp.where(_is_pole(xp, low) | _is_pole(xp, high), at_poles, xp.where(xp.isnan(sign), 1.0, sign))
+    return cast(xp, magnitude * sign, given[0].dtype)
+
+
+def _logarithm(xp: Namespace, given: list[Array]) -> Array:
     # For small and for negative arguments, the three terms do cancel.
     is_double = can_use_float64(xp, given[0])
     a, b = (cast(xp, x, dtype_named(xp, "float64")) if is_double else widen_half(xp, x) for x in given)
@@ -33,7 +54,7 @@ def betaln(a: Array | Scalar, b: Array | Scalar, /, *, xp: Namespace) -> Array:
     is_special = is_pole | is_endless
     result = _of_ascending(xp, xp.where(is_special, 1.0, low), xp.where(is_special, 1.0, high))
     result = xp.where(is_endless, xp.where(low > 0, -high, high), result)
-    return cast(xp, xp.where(is_pole, math.inf, result), given[0].dtype)
+    return xp.where(is_pole, math.inf, result)
 
 
 def _ascending(xp: Namespace, a: Array, b: Array) -> tuple[Array, Array]:

@@ -19,8 +19,8 @@ def real_argument(xp: Namespace, x: Array) -> Array:
     return x
 
 
-def floating_arguments(xp: Namespace, x: Array, y: Array) -> list[Array]:
-    """Return two arrays, lists or numbers as floats of one dtype.
+def floating_arguments(xp: Namespace, *values: Array) -> list[Array]:
+    """Return arrays, lists or numbers as floats of one dtype.
 
     Integers of 32 or 64 bits count as the default float. With float64 as that, the result has SciPy's precision.
     """
@@ -28,12 +28,12 @@ def floating_arguments(xp: Namespace, x: Array, y: Array) -> list[Array]:
     def is_wide_integer(each: Array) -> bool:
         return type(each) not in SCALAR_RANK and name_of(xp, each) in _WIDE and not xp._backend.dtypes.is_weak(each)
 
-    given = arrays_and_scalars(xp, lists_to_arrays(xp, x, y))
+    given = arrays_and_scalars(xp, lists_to_arrays(xp, *values))
     return promote_floating(xp, *[floating(xp, each) if is_wide_integer(each) else each for each in given])
 
 
-def real_arguments(xp: Namespace, x: Array, y: Array) -> list[Array]:
-    return [real_argument(xp, each) for each in floating_arguments(xp, x, y)]
+def real_arguments(xp: Namespace, *values: Array) -> list[Array]:
+    return [real_argument(xp, each) for each in floating_arguments(xp, *values)]
 
 
 def in_full_precision(xp: Namespace, primitive: Primitive, x: Array) -> Array:

@@ -1,17 +1,24 @@
-"""The logarithm of the gamma function."""
+"""The gamma function, and its logarithm."""
 
 import math
 
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
+from xp_keras._core.dtypes import COMPLEX
+from xp_keras._core.errors import error
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._functions.extras.special.evaluation import in_full_precision, polynomial, real_argument
+from xp_keras._operands.cases import by_cases, is_needed
+from xp_keras._operands.checks import is_seen
+from xp_keras._operands.creation import iota
 from xp_keras._operands.dtypes import name_of
+from xp_keras._operands.lists import as_array
+from xp_keras._operands.promotion import cast, floating, widen_half
 
 _EULER = 0.5772156649015329
 #: The Bernoulli numbers of even index, from the second.
 BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6)
-_STIRLING = [number / ((2 * k + 2) * (2 * k + 1)) for k, number in enumerate(BERNOULLI)]
+STIRLING = [number / ((2 * k + 2) * (2 * k + 1)) for k, number in enumerate(BERNOULLI)]
 STIRLING_FROM = 10
 
 
@@ -27,6 +34,7 @@ def _zeta_less_one(s: int) -> float:
 
 #: The Taylor series of `gammaln(2 + z) / z`, whose terms fall by 4 each for z up to a half.
 _ABOUT_TWO = [1 - _EULER, *[(-1) ** k * _zeta_less_one(k) / k for k in range(2, 28)]]
+_OVERFLOWS = {"float32": 36.0, "float64": 172.0}
 _TERMS = {"float32": 12, "float64": len(_ABOUT_TWO)}
 
 
@@ -43,13 +51,29 @@ def gammaln(x: Array, /, *, xp: Namespace) -> Array:
 
 def _of_small(xp: Namespace, x: Array) -> Array:
     """Step from `2 + z` to `x`, which keeps the relative accuracy at the zeros, 1 and 2."""
+    whole, z, factors = _from_two(xp, x)
+    below_two = xp.log1p(xp.where(whole < 2, z, 0.0)) + xp.log(xp.where(whole < 1, x, 1.0))
+    return _about_two(xp, z) + xp.log(factors) - below_two
+
+
+def _from_two(xp: Namespace, x: Array) -> tuple[Array, Array, Array]:
+    """Return the nearest integer, the rest `z`, and the product of the factors from `2 + z` up to `x`."""
     whole = xp.round(x)
     z = x - whole
     factors = xp.where(whole > 2, z + 2, 1.0)
     for step in range(3, STIRLING_FROM):
         factors = factors * xp.where(whole > step, z + step, 1.0)
-    below_two = xp.log1p(xp.where(whole < 2, z, 0.0)) + xp.log(xp.where(whole < 1, x, 1.0))
-    return z * polynomial(z, _ABOUT_TWO[: _TERMS[name_of(xp, x)]]) + xp.log(factors) - below_two
+    return whole, z, factors
+
+
+def _about_two(xp: Namespace, z: Array) -> Array:
+    return z * polynomial(z, _ABOUT_TWO[: _TERMS[name_of(xp, z)]])
+
+
+def gammaln_of_one_plus(xp: Namespace, a: Array) -> Array:
+    """Keep the digits of a small positive `a`, which the sum would lose."""
+    near = xp.where(a < 0.5, a, 0.0)
+    return xp.where(a < 0.5, _about_two(xp, near) - xp.log1p(near), prims.gammaln(xp, a + 1))
 
 
 def gammaln_near_zeros(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
@@ -57,14 +81,14 @@ def gammaln_near_zeros(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
     is_near = (x > 0.5) & (x < 2.5)
     near = xp.where(is_near, x, 2.0)
     z = near - xp.round(near)
-    series = z * polynomial(z, _ABOUT_TWO[: _TERMS[name_of(xp, x)]]) - xp.log1p(xp.where(near < 1.5, z, 0.0))
+    series = _about_two(xp, z) - xp.log1p(xp.where(near < 1.5, z, 0.0))
     return xp.where(is_near, series, kernel(x))
 
 
 def stirling_correction(x: Array) -> Array:
     """Return what Stirling's formula lacks of `gammaln(x)`, from `STIRLING_FROM` on."""
     inverse = 1 / x
-    return inverse * polynomial(inverse * inverse, _STIRLING)
+    return inverse * polynomial(inverse * inverse, STIRLING)
 
 
 def _of_large(xp: Namespace, x: Array) -> Array:
@@ -81,3 +105,100 @@ def _gammaln(x: Array, *, xp: Namespace) -> Array:
     sine = xp.sin(xp.where(x < 0, xp.abs(x - xp.round(x)), 0.5) * math.pi)
     reflected = -xp.log(sine / math.pi) - xp.log(size) - positive
     return xp.where(x < 0, xp.where(sine == 0, math.inf, reflected), positive)
+
+
+def gamma_of_positive(xp: Namespace, x: Array) -> Array:
+    """It also holds from -1/2 on. The exponential of `gammaln` would lose three digits."""
+
+    def small(x: Array) -> Array:
+        whole, z, factors = _from_two(xp, x)
+        return xp.exp(_about_two(xp, z)) * factors / (xp.where(whole < 2, z + 1, 1.0) * xp.where(whole < 1, x, 1.0))
+
+    def large(x: Array) -> Array:
+        # Beyond the bound all overflows. The power does so before the result, and its root does not.
+        x = xp.minimum(x, _OVERFLOWS[name_of(xp, x)])
+        root = xp.pow(x, x * 0.5 - 0.25)
+        result = root * xp.exp(-x) * (xp.exp(stirling_correction(x)) * math.sqrt(2 * math.pi)) * root
+        fixed = prims.detach(xp, result)
+        is_factorial = (x == xp.round(x)) & (x < 18)
+        return result + xp.where(is_factorial, xp.round(fixed) - fixed, 0.0)
+
+    return by_cases(xp, x < STIRLING_FROM, small, large, [x], (1.0,), (float(STIRLING_FROM),))
+
+
+def _is_odd(xp: Namespace, whole: Array) -> Array:
+    return xp.floor(whole * 0.5) * 2 != whole
+
+
+def _gamma_of_real(xp: Namespace, x: Array) -> Array:
+    is_left, whole = x < -0.5, xp.round(x)
+    if not is_needed(xp, is_left):
+        return gamma_of_positive(xp, x)
+    is_pole = is_left & (x == whole)
+    right = gamma_of_positive(xp, xp.where(is_left, -x, x))
+    sine = xp.sin(xp.where(is_left & ~is_pole, x - whole, 0.5) * math.pi)
+    factor = xp.where(_is_odd(xp, whole), math.pi, -math.pi * xp.ones_like(x)) / (sine * xp.where(is_left, x, 1.0))
+    return xp.where(is_left, xp.where(is_pole, math.nan, factor / xp.where(is_left, right, 1.0)), right)
+
+
+def _gamma_of_complex(xp: Namespace, z: Array) -> Array:
+    x, y = xp.real(z), xp.imag(z)
+    is_left, whole = x < 0, xp.round(x)
+    is_pole = (x <= 0) & (x == whole) & (y == 0)
+    right = xp.where(is_pole, 1.0, xp.where(is_left, 1 - z, z))
+    is_small = xp.abs(right) < STIRLING_FROM
+    factors = xp.where(is_small, right, 1.0)
+    for step in range(1, STIRLING_FROM):
+        factors = factors * xp.where(is_small, right + step, 1.0)
+    logarithm = _of_large(xp, xp.where(is_small, right + STIRLING_FROM, right))
+    # Far from the axis the sine only grows, and that goes into the exponent.
+    bounded = xp.clip(y, -7.0, 7.0)
+    sine = xp.sin(prims.complex(xp, xp.where(is_left & ~is_pole, x - whole, 0.5), bounded) * math.pi)
+    power = xp.exp(xp.where(is_left, -logarithm - xp.abs(y - bounded) * math.pi, logarithm))
+    reflected = factors * math.pi / xp.where(_is_odd(xp, whole), -sine, sine)
+    return xp.where(is_pole, complex(math.nan, math.nan), power * xp.where(is_left, reflected, 1 / factors))
+
+
+@public("z")
+def gamma(z: Array, /, *, xp: Namespace) -> Array:
+    """Return the gamma function of real or complex `z`, which is NaN at the negative integers.
+
+    >>> xp.special.gamma(xp.asarray([1.0, 5.0])).tolist()
+    [1.0, 24.0]
+    """
+    z = floating(xp, as_array(xp, z))
+    if name_of(xp, z) in COMPLEX:
+        return _gamma_of_complex(xp, z)
+    return cast(xp, _gamma_of_real(xp, widen_half(xp, z)), z.dtype)
+
+
+@public("x")
+def gammasgn(x: Array, /, *, xp: Namespace) -> Array:
+    """Return the sign of the gamma function of real `x`.
+
+    >>> xp.special.gammasgn(xp.asarray([-0.5, 0.5])).tolist()
+    [-1.0, 1.0]
+    """
+    x = real_argument(xp, x)
+    whole = xp.floor(x)
+    sign = xp.where(xp.signbit(x) & ((x == 0) | _is_odd(xp, whole)), -1.0, xp.ones_like(x))
+    return xp.where(xp.isnan(x) | ((x < 0) & (x == whole)), math.nan, sign)
+
+
+@public("a")
+def multigammaln(a: Array, d: int, *, xp: Namespace) -> Array:
+    """Return the logarithm of the gamma function of dimension `d`, for `a` above `(d - 1) / 2`.
+
+    >>> round(xp.special.multigammaln(xp.asarray(3.0), 2).item(), 4)
+    1.5502
+    """
+    given = real_argument(xp, a)
+    if getattr(d, "ndim", 0) or d != int(d) or d < 0:
+        raise error(ValueError, f"d must be one integer from 0, not {d}.")
+    a, d = widen_half(xp, given), int(d)
+    is_wrong = a <= (d - 1) / 2
+    if is_seen(xp, is_wrong):
+        raise error(ValueError, f"a must be greater than (d - 1) / 2, which is {(d - 1) / 2}.")
+    terms = prims.gammaln(xp, xp.expand_dims(a, -1) - cast(xp, iota(xp, d, a), a.dtype) * 0.5)
+    total = xp.sum(terms, axis=-1) + d * (d - 1) / 4 * math.log(math.pi)
+    return cast(xp, xp.where(is_wrong, math.nan, xp.where(a == math.inf, a, total)), given.dtype)

@@ -1,12 +1,13 @@
-"""The logarithm of the normal distribution."""
+"""The far tails of the normal distribution: its logarithm, and the scaled error function."""
 
 import math
 
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
-from xp_keras._core.dtypes import COMPLEX
+from xp_keras._core.dtypes import COMPLEX, REAL_PART
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.extras.special.evaluation import polynomial
+from xp_keras._operands.cases import is_needed
 from xp_keras._operands.dtypes import name_of
 from xp_keras._operands.lists import as_array
 from xp_keras._operands.promotion import cast, floating, widen_half
@@ -28,7 +29,7 @@ def _weideman(terms: int) -> tuple[float, list[float]]:
     return scale, [each / (2 * terms) for each in sums]
 
 
-_SERIES = {"complex64": _weideman(20), "complex128": _weideman(42)}
+_SERIES = {"float32": _weideman(20), "float64": _weideman(42)}
 
 
 @public("x")
@@ -55,11 +56,36 @@ def _of_real(xp: Namespace, x: Array) -> Array:
     return xp.where(is_far, far * -0.5 * far - (xp.log(ratio) + math.log(2 * math.pi) / 2), central)
 
 
+def _erfcx_of_right_half(xp: Namespace, z: Array) -> Array:
+    scale, coefficients = _SERIES[REAL_PART.get(name_of(xp, z), name_of(xp, z))]
+    inverse = 1 / (scale + z)
+    return inverse * (inverse * polynomial(inverse * (2 * scale) - 1, coefficients) + 1 / math.sqrt(math.pi))
+
+
+@public("x")
+def erfcx(x: Array, /, *, xp: Namespace) -> Array:
+    """Return `exp(x**2) * erfc(x)` for real or complex `x`, also where those factors leave the dtype's range.
+
+    >>> round(xp.special.erfcx(xp.asarray(100.0)).item(), 6)
+    0.005642
+    """
+    given = floating(xp, as_array(xp, x))
+    z = widen_half(xp, given)
+    is_left = xp.real(z) < 0
+    if not is_needed(xp, is_left):
+        return cast(xp, _erfcx_of_right_half(xp, z), given.dtype)
+    right, left = _erfcx_of_right_half(xp, xp.where(is_left, -z, z)), xp.where(is_left, z, 0.0)
+    if name_of(xp, z) in COMPLEX:
+        x, y = xp.real(left), xp.imag(left)
+        square = prims.complex(xp, (x - y) * (x + y), x * y * 2)
+    else:
+        square = left * left
+    return cast(xp, xp.where(is_left, xp.exp(square) * 2 - right, right), given.dtype)
+
+
 def _log_of_left_half(xp: Namespace, z: Array) -> Array:
     """Return a logarithm of `ndtr(z)`, on any branch, for a real part that is not positive."""
-    scale, coefficients = _SERIES[name_of(xp, z)]
-    inverse = 1 / (scale - z * _ROOT_OF_HALF)
-    scaled = inverse * (inverse * polynomial(inverse * (2 * scale) - 1, coefficients) + 1 / math.sqrt(math.pi))
+    scaled = _erfcx_of_right_half(xp, z * -_ROOT_OF_HALF)
     x, y = xp.real(z), xp.imag(z)
     return xp.add(xp.log(scaled * 0.5), prims.complex(xp, (y - x) * 0.5 * (y + x), -x * y))
 

@@ -93,3 +93,13 @@ def _of_complex(xp: Namespace, z: Array) -> Array:
     is_pole = (x <= 0) & (x == whole) & (y == 0)
     reduced = prims.complex(xp, xp.where(is_pole, 0.5, x - whole), xp.clip(y, -_FLAT, _FLAT))
     return xp.where(is_pole, complex(math.nan, math.nan), _reflected(xp, xp.where(is_pole, 1.0, z), x < 0, reduced))
+
+
+@public("z")
+def psi(z: Array, /, *, xp: Namespace) -> Array:
+    """SciPy's other name for `digamma`.
+
+    >>> round(xp.special.psi(xp.asarray(1.0)).item(), 4)
+    -0.5772
+    """
+    return xp.special.digamma(z)

@@ -1,0 +1,175 @@
+"""The incomplete beta functions, and Student's and Fisher's distributions."""
+
+import functools
+import math
+
+from xp_keras._core.declaration import public
+from xp_keras._core.dtypes import FORMAT
+from xp_keras._core.typing import Array, Namespace, Scalar
+from xp_keras._functions.extras.special import quadrature
+from xp_keras._functions.extras.special.evaluation import real_arguments
+from xp_keras._functions.extras.special.gamma import STIRLING_FROM, gammaln_of_one_plus
+from xp_keras._functions.extras.special.incomplete_gamma import tails_of_series
+from xp_keras._functions.extras.special.quadrature import PLANS, SERIES_REACH, SERIES_SHAPE
+from xp_keras._functions.extras.special.stirling import deviance, factorial_remainder, log_rising
+from xp_keras._operands.cases import by_cases, in_blocks, is_needed, where_needed
+from xp_keras._operands.derivatives import detached
+from xp_keras._operands.dtypes import name_of
+from xp_keras._operands.promotion import cast, widen_half
+
+_TERMS = {"float32": 21, "float64": 50}
+#: With so many degrees of freedom, Student's distribution is the normal one to rounding.
+_ENDLESS = 1e25
+
+
+def _by_series(xp: Namespace, a: Array, b: Array, x: Array, y: Array, side: Array) -> Array:
+    total: Array = 0.0
+    for n in range(_TERMS[name_of(xp, x)], 0, -1):
+        total = (total + 1 / (a + n)) * ((1 - b * (1 / n)) * x)
+    scale = log_rising(xp, b, a) - gammaln_of_one_plus(xp, a)
+    return tails_of_series(xp, x * (b + STIRLING_FROM), a, scale, a * total, side > 0)
+
+
+def _by_quadrature(xp: Namespace, a: Array, b: Array, x: Array, y: Array, wanted: Array) -> Array:
+    """Integrate from `x` away from the mean, in the logit."""
+    plan, total, excess = PLANS[name_of(xp, x)], a + b, x * b - y * a
+    side = xp.where(excess < 0, -1.0, xp.ones_like(excess))
+    start, own, weight = detached(xp, [excess * side, x, total])
+
+    def fall(s: Array) -> tuple[Array, Array]:
+        growth = own * xp.expm1(s * side)
+        return start * s + weight * (xp.log1p(growth) - own * side * s), start + weight * side * growth * (1 - own) / (
+            1 + growth
+        )
+
+    length = quadrature.reach(xp, start, weight * own * (1 - own), fall)
+    s, weights = quadrature.nodes_and_weights(xp, length * side)
+    growth = x * xp.expm1(s)
+    bend = xp.log1p(growth) - x * s
+    if is_needed(xp, total * x > plan.calm):
+        is_near = xp.abs(s) < plan.near
+        near = x * quadrature.expm1_less_line(xp, s) - quadrature.line_less_log1p(xp, xp.where(is_near, growth, 0.0))
+        bend = xp.where(is_near, near, bend)
+    integral = length * xp.sum(xp.exp(-excess * s - total * bend) * weights, axis=0)
+    remainders = factorial_remainder(xp, total) - factorial_remainder(xp, a) - factorial_remainder(xp, b)
+    density = xp.exp(remainders - deviance(xp, a, x * total, excess) - deviance(xp, b, y * total, -excess))
+    tail = density * (a * (b / total) * integral)
+    return xp.where(side == wanted, tail, 1 - tail)
+
+
+def _tail(xp: Namespace, is_upper: bool, a: Array, b: Array, x: Array, y: Array) -> Array:
+    """`y` is `1 - x`. Of the two, only the smaller need have all its digits."""
+    at_zero, at_one = (a == 0) | (b == math.inf), (b == 0) | (a == math.inf)
+    is_valid = (a >= 0) & (b >= 0) & (x >= 0) & (y >= 0) & ~(((a == 0) | (a == math.inf)) & (a == b))
+    is_whole = xp.where(at_zero, x > 0, y == 0)
+    is_usual = is_valid & ~(at_zero | at_one | ((x == 0) & (a > SERIES_SHAPE)) | ((y == 0) & (b > SERIES_SHAPE)))
+    if has_limits := is_needed(xp, ~is_usual):
+        a, b, x, y = (xp.where(is_usual, each, 0.5) for each in (a, b, x, y))
+    is_mirrored = y < x
+    a, b, x, y = (xp.where(is_mirrored, *pair) for pair in ((b, a), (a, b), (y, x), (x, y)))
+    side = xp.where(is_mirrored != is_upper, 1.0, -xp.ones_like(x))
+    methods = [functools.partial(each, xp) for each in (_by_series, _by_quadrature)]
+    is_short = (a <= SERIES_SHAPE) & (b * x <= SERIES_REACH)
+    result = by_cases(xp, is_short, *methods, [a, b, x, y, side], (1.0, 1.0, 0.5, 0.5, 1.0), (4.0, 4.0, 0.5, 0.5, 1.0))
+    if not has_limits:
+        return result
+    return xp.where(is_usual, result, xp.where(is_valid, cast(xp, is_whole != is_upper, x.dtype), math.nan))
+
+
+def _beta_tail(xp: Namespace, is_upper: bool, *arguments: Array) -> Array:
+    given = real_arguments(xp, *arguments)
+    a, b, x = (widen_half(xp, each) for each in given)
+    return cast(xp, in_blocks(xp, lambda a, b, x: _tail(xp, is_upper, a, b, x, 1 - x), a, b, x), given[0].dtype)
+
+
+@public("a b x")
+def betainc(a: Array | Scalar, b: Array | Scalar, x: Array | Scalar, /, *, xp: Namespace) -> Array:
+    """Return the regularised incomplete beta function: the chance that a beta variable is at most `x`.
+
+    >>> round(xp.special.betainc(2, 3, xp.asarray(0.5)).item(), 4)
+    0.6875
+    """
+    return _beta_tail(xp, False, a, b, x)
+
+
+@public("a b x")
+def betaincc(a: Array | Scalar, b: Array | Scalar, x: Array | Scalar, /, *, xp: Namespace) -> Array:
+    """Return `1 - betainc(a, b, x)`, accurately where that is small.
+
+    >>> round(xp.special.betaincc(2, 3, xp.asarray(0.5)).item(), 4)
+    0.3125
+    """
+    return _beta_tail(xp, True, a, b, x)
+
+
+def _student(xp: Namespace, df: Array, t: Array) -> Array:
+    is_valid, eps = df > 0, FORMAT[name_of(xp, t)].eps
+    df = xp.where(is_valid, xp.minimum(df, _ENDLESS), 1.0)
+    # Near 0 the square of `t` has no derivative to give, and far out it overflows.
+    is_central, is_far = t * t * (1 + 1 / df) < math.sqrt(eps), (xp.abs(t) * eps > xp.sqrt(df)) & (df < 40)
+    is_endless = xp.isinf(t * t) | (is_far & xp.isinf(t))
+    square = xp.square(xp.where(is_central | is_far | is_endless, 1.0, t))
+    tail = _tail(xp, False, df * 0.5, xp.full_like(df, 0.5), df / (df + square), square / (df + square)) * 0.5
+
+    def peak() -> Array:
+        half = df * 0.5
+        return xp.exp(log_rising(xp, half, xp.full_like(half, 0.5))) * xp.sqrt((half + STIRLING_FROM) / df / math.pi)
+
+    def central() -> Array:
+        near = xp.where(is_central, t, 0.0)
+        return 0.5 + peak() * near * (1 - (1 + 1 / df) * near * near * (1 / 6))
+
+    def far() -> Array:
+        root = xp.sqrt(df)
+        return peak() / root * xp.pow(root / xp.where(is_far & xp.isfinite(t), xp.abs(t), root), df)
+
+    tail = where_needed(xp, is_far & xp.isfinite(t), far, xp.where(is_endless, 0.0, tail))
+    return xp.where(is_valid, where_needed(xp, is_central, central, xp.where(t < 0, tail, 1 - tail)), math.nan)
+
+
+@public("df t")
+def stdtr(df: Array | Scalar, t: Array | Scalar, /, *, xp: Namespace) -> Array:
+    """Return the chance that Student's variable with `df` degrees of freedom is at most `t`.
+
+    >>> round(xp.special.stdtr(1, xp.asarray(1.0)).item(), 4)
+    0.75
+    """
+    df, t = real_arguments(xp, df, t)
+    return cast(xp, in_blocks(xp, functools.partial(_student, xp), widen_half(xp, df), widen_half(xp, t)), t.dtype)
+
+
+def _fisher(xp: Namespace, is_upper: bool, dfn: Array, dfd: Array, x: Array) -> Array:
+    is_valid = (dfn > 0) & (dfd > 0) & (x >= 0) & xp.isfinite(dfn) & xp.isfinite(dfd)
+    dfn, dfd = (xp.where(is_valid, each, 1.0) for each in (dfn, dfd))
+    # The odds are `x * dfn / dfd`, which may overflow.
+    is_large, is_endless = x > 1, x == math.inf
+    first = dfn * xp.where(is_large | ~is_valid, 1.0, x)
+    second = xp.where(is_endless, 0.0, dfd / xp.where(is_large & ~is_endless, x, 1.0))
+    tail = _tail(xp, is_upper, dfn * 0.5, dfd * 0.5, first / (first + second), second / (first + second))
+    return xp.where(is_valid, tail, math.nan)
+
+
+def _fisher_tail(xp: Namespace, is_upper: bool, *arguments: Array) -> Array:
+    given = real_arguments(xp, *arguments)
+    wide = [widen_half(xp, each) for each in given]
+    return cast(xp, in_blocks(xp, functools.partial(_fisher, xp, is_upper), *wide), given[0].dtype)
+
+
+@public("dfn dfd x")
+def fdtr(dfn: Array | Scalar, dfd: Array | Scalar, x: Array | Scalar, /, *, xp: Namespace) -> Array:
+    """Return the chance that an F variable with `dfn` and `dfd` degrees of freedom is at most `x`.
+
+    >>> round(xp.special.fdtr(2, 2, xp.asarray(3.0)).item(), 4)
+    0.75
+    """
+    return _fisher_tail(xp, False, dfn, dfd, x)
+
+
+@public("dfn dfd x")
+def fdtrc(dfn: Array | Scalar, dfd: Array | Scalar, x: Array | Scalar, /, *, xp: Namespace) -> Array:
+    """Return `1 - fdtr(dfn, dfd, x)`, accurately where that is small.
+
+    >>> round(xp.special.fdtrc(2, 2, xp.asarray(3.0)).item(), 4)
+    0.25
+    """
+    return _fisher_tail(xp, True, dfn, dfd, x)

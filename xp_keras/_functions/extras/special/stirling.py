@@ -1,0 +1,45 @@
+"""The parts of Stirling's formula, from which densities keep their digits at large parameters."""
+
+import math
+
+from xp_keras import _primitives as prims
+from xp_keras._core.typing import Array, Namespace
+from xp_keras._functions.extras.special.evaluation import polynomial
+from xp_keras._functions.extras.special.gamma import STIRLING, STIRLING_FROM, stirling_correction
+from xp_keras._operands.dtypes import name_of
+
+_DEVIANCE_TERMS = {"float32": 7, "float64": 16}
+
+
+def deviance(xp: Namespace, a: Array, x: Array, excess: Array) -> Array:
+    """Return `x - a - a * log(x / a)` for positive arguments. `excess` is `x - a`, which the caller may know better."""
+    ratio = excess * 0.5 / (a + excess * 0.5)
+    is_near = xp.abs(ratio) < 1 / 3
+    square = ratio * ratio
+    series = polynomial(square, [2 / (2 * k + 3) for k in range(_DEVIANCE_TERMS[name_of(xp, ratio)])])
+    # The quotient can leave the dtype's range.
+    is_apart = (x * 1e-30 > a) | (a * 1e-30 > x)
+    logarithm = xp.log(x / xp.where(is_apart, 1.0, a)) - xp.log(xp.where(is_apart, a, 1.0))
+    return xp.where(is_near, ratio * (excess - a * square * series), excess - a * logarithm)
+
+
+def factorial_remainder(xp: Namespace, a: Array) -> Array:
+    """Return `log(a!) - a * log(a) + a` for a positive `a`."""
+    is_large = a >= STIRLING_FROM
+    small, large = xp.where(is_large, 1.0, a), xp.where(is_large, a, float(STIRLING_FROM))
+    of_large = (xp.log(large) + math.log(2 * math.pi)) * 0.5 + stirling_correction(large)
+    return xp.where(is_large, of_large, prims.gammaln(xp, small + 1) - small * (xp.log(small) - 1))
+
+
+def log_rising(xp: Namespace, b: Array | float, a: Array) -> Array:
+    """Return `gammaln(b + a) - gammaln(b) - a * log(b + 10)`, with an error in proportion to a small `a`."""
+    z, excess = b + STIRLING_FROM, a / (b + 1)
+    for step in range(2, STIRLING_FROM):
+        excess = excess + a / (b + step) * (excess + 1)
+    # The divided difference of Stirling's correction, as a polynomial in the two inverses.
+    u, v = 1 / z, 1 / (z + a)
+    partial, slope = STIRLING[-1], xp.zeros_like(v)
+    for term in STIRLING[-2::-1]:
+        slope, partial = slope * (v * v) + partial, partial * (u * u) + term
+    correction = -a * u * v * (partial + v * (u + v) * slope)
+    return (z + a - 0.5) * xp.log1p(a / z) - a + correction - xp.log1p(excess) - xp.log1p(a / b)

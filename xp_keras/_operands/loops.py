@@ -1,0 +1,52 @@
+"""Loops over flat lists of arrays, which run in Python unless a compiler or a map is at work."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from xp_keras._core.context import count_steps
+from xp_keras._core.transformations import Arrays
+from xp_keras._core.typing import Array, Namespace
+
+_Item = TypeVar("_Item")
+_Flags = Sequence[bool]
+
+
+def in_parts(values: Sequence[_Item], *counts: int) -> list[list[_Item]]:
+    """Cut off parts of these lengths. The rest is one more."""
+    parts = []
+    for count in counts:
+        parts.append(list(values[:count]))
+        values = values[count:]
+    return [*parts, list(values)]
+
+
+def chosen(values: Iterable[_Item], flags: Iterable[bool]) -> list[_Item]:
+    return [x for x, flag in zip(values, flags, strict=False) if flag]
+
+
+def spread(values: Iterable[Any], flags: Iterable[bool]) -> list[Any]:
+    """The opposite of `chosen`, with None for the others."""
+    rest = iter(values)
+    return [next(rest) if flag else None for flag in flags]
+
+
+def repeat_while(
+    xp: Namespace, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], carry: Arrays
+) -> Arrays:
+    own = xp._backend.transformations
+    while not own.is_compiling() and xp._backend.tracing.is_concrete(pred := goes_on(carry)):
+        if not pred:
+            return carry
+        count_steps()
+        carry = step(carry)
+    return own.while_loop(goes_on, step, carry)
+
+
+def reached_carries(body: Callable[[_Flags], _Flags], closure: _Flags, init: _Flags, xs: _Flags = ()) -> list[bool]:
+    """Return which of a loop's carry may depend on what has a flag. `body` says that of one step."""
+    carried = list(init)
+    while True:
+        after = [before or now for before, now in zip(carried, body([*closure, *carried, *xs]), strict=False)]
+        if after == carried:
+            return carried
+        carried = after
