@@ -21,7 +21,7 @@ from tests.support import ALL_BACKENDS
 from tests.support.cases import lookup
 from tests.support.departures import DEPARTURES
 from tests.support.tracing import NEED_KNOWN_LENGTHS, NEVER, NO_MODEL, OPEN_IN_A_MODEL, SOMETIMES
-from tests.transformations.compositions import EXPORTED, INNER, is_refused
+from tests.transformations.compositions import EXPORTED, INNER
 from xp_keras import _functions
 from xp_keras._core import dtypes
 from xp_keras._core.declaration import declared_in
@@ -271,11 +271,7 @@ def device_reads():
 
 
 def compositions():
-    def refused(outer, is_compiled):
-        names = [inner for inner in INNER if is_refused(outer, inner, is_compiled=is_compiled)]
-        return f"all but {_code(names)}" if names else "all"
-
-    rows = [(f"`{_nested(outer)}`", refused(outer, False), refused(outer, True)) for outer in EXPORTED]
+    rows = [(f"`{_nested(outer)}`", "all", "all") for outer in EXPORTED]
     table = _table(("", "Eagerly", "Under `jit`, and exported"), rows)
     return f"With `g` one of {_code(INNER)}, where `f` is a function of arrays, these work:\n\n{table}"
 

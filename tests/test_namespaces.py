@@ -17,7 +17,7 @@ from xp_keras import _functions
 # Tested by hand, since they take or return something other than arrays.
 _WITHOUT_CASES = {
     *"at broadcast_shapes can_cast finfo iinfo isdtype issubdtype promote_types result_type".split(),
-    *"stop_gradient vectorize".split(),
+    *"stop_gradient vectorize linalg.cho_factor".split(),
 }
 EXTRA_NAMES = [
     *_functions.EXTRAS,
@@ -52,7 +52,7 @@ def test_the_standard_and_the_extras_are_complete():
         135,
         25,
         14,
-        244,
+        268,
     )
 
 

@@ -31,13 +31,17 @@ from xp_keras._core.weak import WEAK_IS_USED, Weak, keeping_digits
 from xp_keras._functions import DECLARATIONS, EXTENSION_EXTRAS, EXTENSIONS, EXTRAS, MAIN, WRITING, sparse
 from xp_keras._functions.extras import ALIASES, alias_docstring
 from xp_keras._functions.random import without_a_key
+from xp_keras._functions.random.generator import Generator
 from xp_keras._rules.calls import holds_several
 from xp_keras._rules.entry import Entry, FunctionFix, guarded
 from xp_keras._rules.kernels import resolve_kernels
 
 CONSTANTS = {"e": math.e, "inf": math.inf, "nan": math.nan, "newaxis": None, "pi": math.pi}
 #: The members of extensions that are no functions.
-EXTENSION_VALUES: dict[str, dict[str, Any]] = {"linalg": {"LinAlgError": LinAlgError}}
+EXTENSION_VALUES: dict[str, dict[str, Any]] = {
+    "linalg": {"LinAlgError": LinAlgError},
+    "random": {"Generator": Generator},
+}
 #: The modules within a namespace, each after the one that holds it.
 SUBMODULES = ("lib", *EXTENSIONS)
 #: Given a function's extension ("" for none), name and declaration, returns its entry and the lines of its body.
@@ -115,6 +119,8 @@ def entry_lines(entry: Entry, extension: str, rules: Sequence[Rule]) -> list[str
 def _defined_draw(entry: Entry, lines: list[str], module: str) -> Kernel:
     """Return a function of `random`. It reports missing arguments itself, since a key is what NumPy's calls lack."""
     required = [name for name, each in entry.parameters.items() if each.default is each.empty]
+    if not required:
+        return entry.define(lines, module)
     missing, fault = entry.refer(without_a_key.MISSING), entry.refer(without_a_key.missing_arguments)
     check = [
         f"if {' or '.join(f'{name} is {missing}' for name in required)}:",

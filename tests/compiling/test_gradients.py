@@ -14,7 +14,7 @@ from tests.compiling.differentiation import (
     weighted_sum,
     with_unknown_batch,
 )
-from tests.support import DEPTH
+from tests.support import BACKENDS, DEPTH
 from tests.support.tracing import NEED_KNOWN_LENGTHS, as_function_of_arrays, each_traceable
 
 # Bits and uninitialised memory
@@ -84,6 +84,33 @@ def test_derivatives_by_real_arguments(backend, case, examples):
 @each_traceable(("complex128",), leave_out=_NOT_DIFFERENTIABLE + _FACTORS)
 def test_derivatives_by_complex_arguments(backend, case, examples):
     _check(backend, case, examples)
+
+
+@pytest.mark.sampled("torch", one_in=4)
+@pytest.mark.sampled("jax", one_in=40)
+@pytest.mark.sampled("tensorflow", "openvino", one_in=16)
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("backend", BACKENDS)
+@pytest.mark.parametrize(
+    ("case", "example"),
+    [
+        pytest.param(row.values[0], row.values[1][0], id=f"{row.id}-{dtype}")
+        for dtype in ("float64", "complex128")
+        for row in each_traceable((dtype,), leave_out=_NOT_DIFFERENTIABLE + _FACTORS).args[1]
+    ],
+)
+def test_forward_mode_agrees_with_reverse_mode_and_finite_differences(backend, case, example):
+    xp, curve = getattr(xp_keras, backend), _curve(case, *example, lambda function: function)
+
+    def total(t):
+        return weighted_sum(own := xp_keras.get_namespace(t), curve(own, t))
+
+    at, (first, second, _) = xp.asarray(np.zeros(())), finite_differences(lambda _, t: total(t), 1e-3)
+    value, slope = map(float, xp_keras.jvp(total, (at,), (xp.ones_like(at),)))
+    reverse, bend = map(float, xp_keras.jvp(xp_keras.grad(total), (at,), (xp.ones_like(at),)))
+    assert slope == pytest.approx(reverse, rel=1e-10, abs=1e-13 * (1 + abs(value)))
+    assert slope == pytest.approx(first, rel=1e-7, abs=1e-10 * (1 + abs(value)))
+    assert bend == pytest.approx(second, rel=1e-7, abs=1e-7 * (1 + abs(value)))
 
 
 @pytest.mark.sampled(one_in=4)

@@ -2,6 +2,8 @@
 
 #: These compute in the array's own namespace.
 STAY = {
+    "stats.pearsonr": "x, y, axis=1",
+    "stats.ttest_ind": "x, y",
     "stats.zscore": "x, axis=1",
     "stats.skew": "x",
     "stats.kurtosis": "x",
@@ -44,8 +46,6 @@ STAY = {
 }
 #: SciPy hands these, or a step of them, to its compiled code on the host, and converts the result back.
 VISIT_THE_HOST = {
-    "stats.pearsonr": "x, y, axis=1",
-    "stats.ttest_ind": "x, y",
     "fft.dct": "x",
     "special.i0e": "x",
     "special.digamma": "p",

@@ -15,14 +15,14 @@ CANCEL = {
     *"poly polymul unwrap".split(),
     *"var std nanvar nanstd average cov corrcoef quantile percentile nanquantile nanpercentile".split(),
     *"special.gammaln special.logit special.logsumexp special.log_softmax".split(),
-    *"special.digamma special.betaln special.log_ndtr".split(),
+    *"special.digamma special.betaln special.log_ndtr special.psi special.multigammaln".split(),
 }
 #: Their algorithms mix all of the input, so each element of it may be off by a rounding of the largest.
 MIX = {
     *[f"fft.{name}" for name in "fft ifft rfft irfft hfft ihfft fftn ifftn rfftn irfftn".split()],
     *[f"linalg.{name}" for name in "cholesky det eig eigh eigvals eigvalsh inv lstsq matrix_power".split()],
     *[f"linalg.{name}" for name in "pinv qr slogdet solve svd svdvals".split()],
-    *[f"linalg.{name}" for name in "solve_triangular cho_solve lu_factor lu_solve".split()],
+    *[f"linalg.{name}" for name in "solve_triangular cho_solve lu_factor lu_solve expm sqrtm logm".split()],
     *[f"fft.{name}" for name in "fft2 ifft2 rfft2 irfft2".split()],
     *"linalg.tensorinv linalg.tensorsolve polyfit slogdet".split(),
 }

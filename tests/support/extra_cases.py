@@ -450,6 +450,21 @@ def _probabilities(d):
     return call(x if d.special else (1 / (1 + np.exp(-x.astype(float)))).astype(x.dtype))
 
 
+def _shapes_and(count, last):
+    """Draw positive parameters, and then an argument."""
+
+    def draw(d):
+        x = d.plain(d.shape())
+        shapes = [np.asarray(abs(d.plain(d.choice((), x.shape))) + 1, d.dtype) for _ in range(count)]
+        return call(*shapes, np.asarray(last(x.astype(float)), d.dtype))
+
+    return draw
+
+
+def _polygamma(d):
+    return call(d.choice(0, 1, 2, 5), np.asarray(abs(d.plain(d.shape())) + 1, d.dtype))
+
+
 def _softmax(d):
     x = d.floats_special(1, empty=False)
     return call(x, d.choice(None, d.axis(x)))
@@ -460,6 +475,16 @@ _SPECIAL = [
     for names, dtypes, draw in (
         ("erf erfc expit gammaln ndtr log_expit entr", ("int32", *FLOAT), _floats),
         ("log_ndtr digamma", ("int32", *FLOAT, *COMPLEX), _floats),
+        ("psi gamma erfcx", ("int32", *FLOAT, *COMPLEX), lambda d: call(d.plain(d.shape()))),
+        ("gammasgn i0e i1e", ("int32", *FLOAT), _floats),
+        ("i1", FLOAT, _shapes_and(0, lambda x: 3 * x)),
+        ("beta", FLOAT, _shapes_and(1, lambda x: abs(x) + 0.25)),
+        ("gammainc gammaincc chdtr chdtrc", ("int32", *FLOAT), _shapes_and(1, lambda x: abs(x) + 1)),
+        ("betainc betaincc", FLOAT, _shapes_and(2, lambda x: 0.45 + np.sin(x) / 3)),
+        ("stdtr", FLOAT, _shapes_and(1, lambda x: x)),
+        ("fdtr fdtrc", FLOAT, _shapes_and(2, lambda x: abs(x) + 0.25)),
+        ("polygamma", FLOAT, _polygamma),
+        ("multigammaln", FLOAT, lambda d: call(np.asarray(abs(d.plain(d.shape())) + 3, d.dtype), d.integer(1, 3))),
         ("logit ndtri erfinv", FLOAT, _probabilities),
         ("xlogy betaln rel_entr", ("int32", *FLOAT), _float_pair),
         ("xlog1py", ("int32", *FLOAT, *COMPLEX), _float_pair),

@@ -1,7 +1,8 @@
-"""Cases for the triangular and factored solves. SciPy judges one matrix at a time."""
+"""Cases for the solves, the functions of matrices and the distances. SciPy judges one matrix at a time."""
 
 import numpy as np
 import scipy.linalg
+import scipy.spatial.distance
 
 from tests.support.cases import call, table
 from tests.support.standard_cases import FULL
@@ -62,7 +63,36 @@ def _triangular(d):
     return call(a := d.matrices(), _sides(d, a), d.choice(0, 1, "C"), d.flag(), d.flag())
 
 
+def _of_each(function):
+    def oracle(a, *options):
+        found = np.zeros(a.shape, np.result_type(a, 1.0))
+        for index in np.ndindex(a.shape[:-2]) if a.size else ():
+            found[index] = function(a[index].astype(np.result_type(a, float)), *options)
+        return found
+
+    return oracle
+
+
+def cdist(a, b, metric, **options):
+    stack = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    found = np.zeros((*stack, a.shape[-2], b.shape[-2]), np.result_type(a, b, 1.0))
+    for index in np.ndindex(stack):
+        rows = [np.broadcast_to(x, stack + x.shape[-2:])[index] for x in (a, b)]
+        found[index] = scipy.spatial.distance.cdist(*rows, metric, **options)
+    return found
+
+
+def _points(d):
+    metric = d.choice("euclidean", "euclidean", "sqeuclidean", "cityblock", "chebyshev", "cosine", "minkowski")
+    points = d.plain(d.choice((3, 4), (2, 3, 4), (0, 4))), d.plain(d.choice((2, 4), (5, 4))) + 10
+    return call(*points, metric, **({"p": 3} if metric == "minkowski" else {}))
+
+
 SOLVERS = table(
+    ("linalg.expm", FULL, lambda d: call((d.matrices() / 4).astype(d.dtype)), _of_each(scipy.linalg.expm)),
+    ("linalg.sqrtm", FULL, lambda d: call(d.matrices()), _of_each(scipy.linalg.sqrtm)),
+    ("linalg.logm", FULL, lambda d: call(d.matrices()), _of_each(scipy.linalg.logm)),
+    ("cdist", ("int32", "float32", "float64"), _points, cdist),
     ("linalg.solve_triangular", FULL, _triangular, solve_triangular),
     ("linalg.cho_solve", FULL, lambda d: call((c := d.matrices(), d.flag()), _sides(d, c)), cho_solve),
     ("linalg.lu_factor", FULL, lambda d: call(_shuffled(d)), lu_factor),

@@ -152,7 +152,9 @@ def _custom_jvp(t):
     def wave(h):
         return get_namespace(h).sin(h) * h
 
-    wave.defjvp(lambda hs, ts: (wave(*hs), ts[0] * (get_namespace(*hs).cos(hs[0]) * hs[0] + get_namespace(*hs).sin(hs[0]))))
+    wave.defjvp(
+        lambda hs, ts: (wave(*hs), ts[0] * (get_namespace(*hs).cos(hs[0]) * hs[0] + get_namespace(*hs).sin(hs[0])))
+    )
     return _scan(t, wave)
 
 
@@ -210,7 +212,14 @@ def _jacrev(t, f):
     return lambda w, xs: get_namespace(w, xs).sum(t.jacrev(lambda w: f(w, xs) * w)(w) * xs[:3])
 
 
-OUTER = {"grad": _grad, "vmap": _vmap, "jvp": _jvp, "hessian": _hessian, "jacrev": _jacrev, "jit": lambda t, f: t.jit(f)}
+OUTER = {
+    "grad": _grad,
+    "vmap": _vmap,
+    "jvp": _jvp,
+    "hessian": _hessian,
+    "jacrev": _jacrev,
+    "jit": lambda t, f: t.jit(f),
+}
 
 
 def program_of(outer, inner, t=xp_keras):
@@ -225,5 +234,25 @@ def expected(outer, inner):
     return program_of(outer, inner, PLAIN)(WEIGHTS.astype(float), ROWS.astype(float))
 
 
-EXPORTED = ("", "grad", "vmap", "grad grad", "vmap grad", "grad vmap", "jvp", "jvp jvp", "grad jvp", "jacrev", "hessian")
-OUTERS = (*EXPORTED, *[f"jit {outer}".strip() for outer in EXPORTED], "grad jit", "vmap jit", "jvp jit", "vmap vmap", "jvp vmap")
+EXPORTED = (
+    "",
+    "grad",
+    "vmap",
+    "grad grad",
+    "vmap grad",
+    "grad vmap",
+    "jvp",
+    "jvp jvp",
+    "grad jvp",
+    "jacrev",
+    "hessian",
+)
+OUTERS = (
+    *EXPORTED,
+    *[f"jit {outer}".strip() for outer in EXPORTED],
+    "grad jit",
+    "vmap jit",
+    "jvp jit",
+    "vmap vmap",
+    "jvp vmap",
+)

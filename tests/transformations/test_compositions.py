@@ -5,7 +5,6 @@ import importlib
 import numpy as np
 import pytest
 
-import xp_keras
 from tests.support import BACKENDS, DEPTH
 from tests.support.compare import assert_same
 from tests.support.exporting import each_exporter, exported

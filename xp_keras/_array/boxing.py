@@ -15,8 +15,8 @@ from xp_keras._rules.entry import Entry
 #: With nothing to change, these return their argument itself.
 _KEEP_IDENTITY = ("asarray", "array", "astype")
 _GIVE_NO_ARRAYS = ("shape", "ndim", "size")
-#: These run as in any namespace, since they are about dtypes, or must hand wrapped arrays to the user's function.
-NOT_FORWARDED = ("finfo", "iinfo", "can_cast", "isdtype", "result_type", "vectorize")
+#: These run as in any namespace, since they are about dtypes, or must hand wrapped arrays to a function or a generator.
+NOT_FORWARDED = ("finfo", "iinfo", "can_cast", "isdtype", "result_type", "vectorize", "default_rng")
 
 
 class Box(WrappedArray):

@@ -66,8 +66,8 @@ class Arrays(ABC):
     size_of: Callable[[Array], int] = operator.attrgetter("size")
     max_rank = 64
     takes_writes = True
-    #: How many elements suit a function with dozens of steps for each: enough to outweigh the cost of a call.
-    block = 2**16
+    #: The size of a temporary that outweighs the cost of a call, and takes little memory.
+    block = 2**20
 
     def __init__(self, sparse: SparseFormat | None = None) -> None:
         self._sparse = sparse

@@ -37,8 +37,9 @@ class _Context(threading.local):
         self.graph: Any = None
         #: While a function is recorded for Inductor, what tells its body from those of the loops in it.
         self.recording: object = None
-        #: Whether the integers of the present steps are positions in an array, and so cannot overflow.
-        self.are_positions = False
+        #: Whether the integers of the present steps are positions in an array, and so cannot overflow. With "int64",
+        #: only those are known to fit 32 bits, since the steps repeat others whose bounds were proved.
+        self.are_positions: bool | str = False
         #: The checks of values that had none, for the innermost transformation to make once it has run.
         self.checks: _Checks | None = None
         #: While a model is checked, how many more steps its loops may take.

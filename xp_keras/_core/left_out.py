@@ -24,10 +24,15 @@ _COUNTING_IN_ORDER = frozenset({"ravel", "ravel_multi_index", "reshape", "unrave
 _LAYOUT = (None, "A", "C", "K"), "Leave it out: the backend chooses the layout."
 #: What a call is told that draws without a key.
 HOW_TO_DRAW = (
-    "Random numbers come from a key, not from a hidden state: key = xp.random.key(seed), then for each draw "
-    "key, own = xp.random.split(key) and, say, xp.random.normal(own, shape)."
+    "There is no hidden state. Draw as in NumPy from rng = xp.random.default_rng(seed). Or take "
+    "key = xp.random.key(seed), then for each draw key, own = xp.random.split(key) and, say, "
+    "xp.random.normal(own, shape)."
 )
-_DRAWS = frozenset("bernoulli bits categorical choice normal permutation randint uniform".split())
+_DRAWS = frozenset(
+    "bernoulli beta binomial bits categorical cauchy chisquare choice dirichlet exponential gamma geometric gumbel "
+    "laplace logistic lognormal multinomial multivariate_normal normal permutation poisson randint t "
+    "truncated_normal uniform".split()
+)
 #: The keywords of other libraries' draws, with the way out.
 _OF_DRAWS = {
     "size": "Pass shape= instead.",

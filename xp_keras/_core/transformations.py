@@ -86,6 +86,10 @@ class Transformations:
         """Whether a compiler records what runs now, so that a loop in Python would be unrolled."""
         return False
 
+    def can_loop(self) -> bool:
+        """Whether `while_loop` is sure to take a condition that has no value."""
+        return self.is_compiling()
+
     def may_need_tracers(self) -> bool:
         """Whether differentiating or mapping may stop midway with `needs_tracers`."""
         return False

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from xp_keras import _primitives as prims
+from xp_keras._core.context import changed, context
 from xp_keras._core.shapes import is_known, shape_of, size_of
 from xp_keras._core.transformations import Arrays
 from xp_keras._core.typing import Array, Dim, Namespace
@@ -125,7 +126,10 @@ class _Checkpoints:
 
     def __init__(self, xp: Namespace, first: Arrays) -> None:
         self._xp, self._likes = xp, first
-        self.start = [flatten(xp, prims.broadcast_to(xp, x, shape=(_SLOTS, *shape_of(xp, x)))) for x in first]
+
+    def start(self) -> list[Array]:
+        xp = self._xp
+        return [flatten(xp, prims.broadcast_to(xp, x, shape=(_SLOTS, *shape_of(xp, x)))) for x in self._likes]
 
     def _places(self, depth: Array) -> list[Array]:
         xp, found = self._xp, []
@@ -184,7 +188,8 @@ def while_back(
 
     # The count has stopped there.
     last = [xp.where(count == _MOST_STEPS, math.nan, x) for x in _dense(xp, given, init, is_carried)]
-    found = own.while_loop(lambda now: now[0] > 0, back, [count, zero, *checkpoints.start, *sums, *last])
+    with changed(are_positions=context.are_positions or "int64"):
+        found = own.while_loop(lambda now: now[0] > 0, back, [count, zero, *checkpoints.start(), *sums, *last])
     return spread(found[len(init) + 3 :], asked)
 
 

@@ -73,7 +73,7 @@ def make(
 ) -> Node:
     """Return the node for a step, which is new unless the trace has taken that step before."""
     trace, is_exact = current_trace(), dtype.name in EXACT
-    is_position = is_length or (is_exact and context.are_positions)
+    is_position = is_length or (is_exact and context.are_positions in (True, dtype.name))
     key = (op, operands, _hashable(tuple(parameters.items())), is_position, is_length)
     if trace is not None and key in trace.nodes:
         return trace.nodes[key]

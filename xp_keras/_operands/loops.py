@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from xp_keras._core.context import count_steps
-from xp_keras._core.transformations import Arrays
-from xp_keras._core.typing import Array, Namespace
+from xp_keras._core.shapes import length_of
+from xp_keras._core.transformations import Arrays, Step
+from xp_keras._core.typing import Array, Dim, Namespace
+from xp_keras._operands.rows import rows_of, stacked
 
 _Item = TypeVar("_Item")
 _Flags = Sequence[bool]
@@ -40,6 +42,21 @@ def repeat_while(
         count_steps()
         carry = step(carry)
     return own.while_loop(goes_on, step, carry)
+
+
+def over_rows(
+    xp: Namespace, step: Step, carry: Arrays, xs: Arrays, length: Dim = None, reverse: bool = False
+) -> tuple[Arrays, Arrays]:
+    """Return the last carry and the stacked outputs, of at least one step."""
+    own, length = xp._backend.transformations, length_of(xp, xs[0], 0) if length is None else length
+    if own.is_compiling():
+        return own.scan(step, carry, xs, length, reverse)
+    count_steps(length)
+    outputs = []
+    for rows in rows_of(xp, xs, length, reverse):
+        carry, ys = step(carry, rows)
+        outputs.append(ys)
+    return carry, [stacked(xp, ys, reverse) for ys in zip(*outputs, strict=True)]
 
 
 def reached_carries(body: Callable[[_Flags], _Flags], closure: _Flags, init: _Flags, xs: _Flags = ()) -> list[bool]:

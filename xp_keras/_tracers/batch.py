@@ -108,7 +108,9 @@ def _scan(batch: Batch, values: Values, batched: _Flags, body: Body, parts: Any,
         return batch.run(body, [*closure, *now], [*of_closure, *carried, *of_xs], gets)
 
     found = staging.scan(batch.xp, step, batch.raised(init, of_init, carried), xs, length, reverse)
-    return batch.tracers([_swapped(batch, x) if gets[place] and place >= len(init) else x for place, x in enumerate(found)], gets)
+    return batch.tracers(
+        [_swapped(batch, x) if gets[place] and place >= len(init) else x for place, x in enumerate(found)], gets
+    )
 
 
 def _chosen(batch: Batch, pred: Value, first: Values, second: Values) -> list[Value]:
@@ -169,7 +171,10 @@ def _cond(batch: Batch, values: Values, batched: _Flags, branches: tuple[Body, B
     (differs,), of_first, of_second = in_parts(batched, 1, len(first.inputs))
     if not differs:
         gets = list(results_reached(COND, batched, {"branches": branches}))
-        both = (lambda: batch.run(first, for_first, of_first, gets)), (lambda: batch.run(second, for_second, of_second, gets))
+        both = (
+            (lambda: batch.run(first, for_first, of_first, gets)),
+            (lambda: batch.run(second, for_second, of_second, gets)),
+        )
         return batch.tracers(staging.cond(batch.xp, pred, *both), gets)
     unless = bind(batch.base, prims.logical_not, (pred,), {})
     if is_concrete(batch.base, pred):

@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from itertools import chain, repeat
 from typing import Any, NamedTuple
 
-from xp_keras._core.context import changed, count_steps
+from xp_keras._core.context import changed
 from xp_keras._core.transformations import Derivative
 from xp_keras._core.typing import Array, Device, Dim, Namespace
-from xp_keras._operands.loops import chosen, in_parts, reached_carries, repeat_while
-from xp_keras._operands.rows import rows_of, stacked
+from xp_keras._operands.loops import chosen, in_parts, over_rows, reached_carries, repeat_while
 from xp_keras._tracers.binding import Operation, Parameters, Tracer, Value, Values, bind, with_lengths
 
 
@@ -22,7 +21,7 @@ class Equation(NamedTuple):
     operands: Values
     parameters: Parameters
     results: Sequence[Tracer]
-    is_on_positions: bool
+    is_on_positions: bool | str
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +40,7 @@ class Body:
             return known[value] if type(value) is Tracer else value
 
         for primitive, operands, parameters, results, is_on_positions in self.equations:
-            with changed(are_positions=True) if is_on_positions else nullcontext():
+            with changed(are_positions=is_on_positions) if is_on_positions else nullcontext():
                 found = bind(self.base, primitive, [*map(read, operands)], with_lengths(parameters, read))
             known.update(zip(results, found if isinstance(found, tuple) else (found,), strict=True))
         return [*map(read, self.outputs)]
@@ -66,7 +65,10 @@ def results_reached(primitive: Any, flags: Sequence[bool], parameters: Parameter
         carried = reached_carries(parameters["body"].reached, closure, init)
         return repeat(True) if parameters["test"].reached([*for_test, *carried])[0] else carried
     if primitive is COND and not flags[0]:
-        (first, second), (for_first, for_second) = parameters["branches"], in_parts(flags[1:], len(parameters["branches"][0].inputs))
+        (first, second), (for_first, for_second) = (
+            parameters["branches"],
+            in_parts(flags[1:], len(parameters["branches"][0].inputs)),
+        )
         return [*map(operator.or_, first.reached(for_first), second.reached(for_second))]
     return repeat(True)
 
@@ -77,15 +79,7 @@ def _scan(base: Namespace, *values: Array, body: Body, parts: tuple[int, int], l
     def step(carry: Values, rows: Values) -> Any:
         return in_parts(body(*closure, *carry, *rows), len(init))
 
-    own = base._backend.transformations
-    if own.is_compiling():
-        return tuple(chain(*own.scan(step, init, xs, length, reverse)))
-    count_steps(length)
-    outputs = []
-    for rows in rows_of(base, xs, length, reverse):
-        init, ys = step(init, rows)
-        outputs.append(ys)
-    return (*init, *[stacked(base, ys, reverse) for ys in zip(*outputs, strict=True)])
+    return tuple(chain(*over_rows(base, step, init, xs, length, reverse)))
 
 
 def _while_loop(base: Namespace, *values: Array, test: Body, body: Body, parts: tuple[int, int]) -> Any:

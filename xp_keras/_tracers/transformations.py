@@ -44,6 +44,9 @@ class OwnTransformations(Transformations):
     def is_compiling(self) -> bool:
         return context.staging is not None or self._base._backend.transformations.is_compiling()
 
+    def can_loop(self) -> bool:
+        return bool(context.traces) or self._base._backend.transformations.can_loop()
+
     def may_differentiate(self, *arrays: Array) -> bool:
         own, values = self._base._backend.transformations, self._values(arrays)
         if Tracer in map(type, values):

@@ -9,7 +9,8 @@ import jax.numpy as jnp
 from jax import lax
 from jax.extend.core import ClosedJaxpr, jaxpr_as_fun
 
-from xp_keras._backends.jax.derivatives import may_be_differentiated, with_derivative
+from xp_keras._backends.jax.custom import with_derivative
+from xp_keras._backends.jax.derivatives import may_be_differentiated
 from xp_keras._core.transformations import Arrays, Derivative
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._derivatives import control

@@ -8,7 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
-from xp_keras._backends.jax import derivatives, loops
+from xp_keras._backends.jax import custom, derivatives, loops
 from xp_keras._backends.jax.hooks import trace_state_clean
 from xp_keras._core.errors import TracingError, error, no_values
 from xp_keras._core.transformations import (
@@ -71,11 +71,14 @@ class JaxTransformations(Transformations):
     is_compiling = staticmethod(is_compiling)
     runs_idle_rows = True
 
+    def can_loop(self) -> bool:
+        return True
+
     def weak(self, number: Any) -> Array:
         return jnp.asarray(number)
 
     may_differentiate = staticmethod(derivatives.may_be_differentiated)
-    with_derivative = staticmethod(derivatives.with_derivative)
+    with_derivative = staticmethod(custom.with_derivative)
 
     def vjp(self, function: Split, inputs: Arrays, once: bool) -> tuple[Arrays, Arrays, PullBack]:
         with _in_this_thread():

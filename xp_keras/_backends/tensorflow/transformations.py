@@ -48,6 +48,9 @@ class TensorFlowTransformations(Transformations):
     def is_compiling(self) -> bool:
         return not tf.executing_eagerly()
 
+    def can_loop(self) -> bool:
+        return self.is_compiling() and not context.gradients
+
     def may_need_tracers(self) -> bool:
         return True
 

@@ -99,6 +99,9 @@ class TorchTransformations(Transformations):
     def may_need_tracers(self) -> bool:
         return not is_dynamo_tracing()
 
+    def can_loop(self) -> bool:
+        return is_recording() and not (is_transforming() or context.gradients)
+
     def is_compiling(self) -> bool:
         return is_recording()
 

@@ -10,6 +10,7 @@ from xp_keras._functions.extras import (
     contraction,
     counting,
     differences,
+    distances,
     editing,
     fft,
     float_parts,
@@ -19,6 +20,7 @@ from xp_keras._functions.extras import (
     joint_histograms,
     kinds,
     linalg,
+    matrix_functions,
     matrix_vector,
     moments,
     nan_reductions,
@@ -45,11 +47,11 @@ from xp_keras._functions.extras.aliases import ALIASES, alias_docstring
 
 TOPICS = (
     applying, arithmetic, bits, comparison, complex_numbers, construction, contraction, counting, differences,
-    editing, float_parts, gradients, indices, joining, joint_histograms, kinds, matrix_vector, moments, nan_reductions,
-    ordering, padding, polynomials, products, quantiles, rearranging, sampled, selecting, segments, sets,
-    shaping, transcendental, updating, vectorizing, writing,
+    distances, editing, float_parts, gradients, indices, joining, joint_histograms, kinds, matrix_vector, moments,
+    nan_reductions, ordering, padding, polynomials, products, quantiles, rearranging, sampled, selecting, segments,
+    sets, shaping, transcendental, updating, vectorizing, writing,
 )  # fmt: skip
-LINALG_TOPICS = (linalg, solvers)
+LINALG_TOPICS = (linalg, solvers, matrix_functions)
 FFT_TOPICS = (fft,)
 STRIDE_TOPICS = (stride_tricks,)
 SPECIAL_TOPICS = special.TOPICS

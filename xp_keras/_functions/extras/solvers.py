@@ -227,3 +227,19 @@ def lu_solve(
         return x if is_plain else rows_in_order(xp, x, _stacked(xp, xp.argsort(order), stack, 1))
 
     return _solved(xp, lu, b, solve, failed)
+
+
+@public("a")
+def cho_factor(
+    a: Array, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True, *, xp: Namespace
+) -> tuple[Array, bool]:
+    """Return the pair that `cho_solve` takes: the Cholesky factor of one triangle of `a`, and `lower`.
+
+    The other triangle of the factor has zeros. `a` is never overwritten.
+
+    >>> xp.linalg.cho_factor(xp.asarray([[4.0, 2.0], [2.0, 10.0]]))[0].tolist()
+    [[2.0, 1.0], [0.0, 3.0]]
+    """
+    a = check_matrices(floating(xp, as_array(xp, a)), square=True)
+    failed = _check_finite(xp, a) if check_finite else []
+    return nan_where(xp, failed, xp.linalg.cholesky(a, upper=not lower)), bool(lower)

@@ -77,9 +77,9 @@ def _without_bias(xp: Namespace, offset: Array, high: Array, low: Array, span: A
     return xp.where(xp.logical_and(is_wide, is_beyond), scaled, offset)
 
 
-def _inclusive_bound(xp: Namespace, bound: Any, key: Array, name: str, *, is_upper: bool) -> Array:
+def _inclusive_bound(xp: Namespace, bound: Any, key: Array, name: str, what: str, *, is_upper: bool) -> Array:
     """Return the first or the last integer of a range within the dtype `name`, as the bits of a signed word."""
-    what, width = "maxval" if is_upper else "minval", max(BITS[name], 32)
+    width = max(BITS[name], 32)
     (least, greatest), signed = INTEGER_RANGE[name], dtype_named(xp, f"int{width}")
     too_far = f"{what} is beyond the range of {name}. Pass a wider dtype."
     number = python_scalar(bound) if xp._backend.arrays.adopt(bound) is None else None
@@ -110,9 +110,11 @@ def _inclusive_bound(xp: Namespace, bound: Any, key: Array, name: str, *, is_upp
     return xp.where(stays, word, xp.subtract(word, 1))
 
 
-def integers_between(xp: Namespace, key: Array, shape: Shape, minval: Any, maxval: Any, name: str = "int32") -> Array:
-    first = _inclusive_bound(xp, minval, key, name, is_upper=False)
-    last = _inclusive_bound(xp, maxval, key, name, is_upper=True)
+def integers_between(
+    xp: Namespace, key: Array, shape: Shape, minval: Any, maxval: Any, name: str = "int32", *, endpoint: bool = False
+) -> Array:
+    first = _inclusive_bound(xp, minval, key, name, "minval", is_upper=False)
+    last = _inclusive_bound(xp, maxval, key, name, "maxval", is_upper=not endpoint)
     check_fits(first.shape, shape, "minval")
     check_fits(last.shape, shape, "maxval")
     ends = [in_unsigned_order(xp, each) if name in UNSIGNED else each for each in (first, last)]
@@ -126,7 +128,7 @@ def integers_between(xp: Namespace, key: Array, shape: Shape, minval: Any, maxva
     root = xp.bitwise_and(root, 2 ** (width // 2) - 1)
     base = _unsigned_remainder(xp, xp.multiply(root, root), span)
     offset = _unsigned_remainder(xp, xp.add(xp.multiply(high, base), low), span)
-    most = maxval - minval if type(minval) is int and type(maxval) is int else 2 ** BITS[name]
+    most = maxval - minval + endpoint if type(minval) is int and type(maxval) is int else 2 ** BITS[name]
     if most > 2 ** (width // 2):
         offset = _without_bias(xp, offset, drawn[0], drawn[1], span)
     return cast(xp, xp.add(first, offset), dtype_named(xp, name))

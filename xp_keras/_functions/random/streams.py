@@ -34,12 +34,16 @@ def hashed(xp: Namespace, key: Array, counters: Array) -> tuple[Array, Array]:
     return prims.threefry(xp, *words, filled(xp, (), 0, key), counters)  # type: ignore[no-any-return]
 
 
-def _pairs(xp: Namespace, key: Array, shape: Shape) -> tuple[Array, Array]:
-    """Return the hashes for the elements of `shape`, as two vectors."""
+def checked_count(xp: Namespace, shape: Shape) -> Dim:
     count = count_of(xp, shape)
     if isinstance(count, int) and count > _MOST_COUNTERS:
         raise error(ValueError, f"a key gives fewer than 2**31 numbers, not {count}. Split it, and draw in parts.")
-    return hashed(xp, key, cast(xp, iota(xp, count, key), xp.uint32))
+    return count
+
+
+def _pairs(xp: Namespace, key: Array, shape: Shape) -> tuple[Array, Array]:
+    """Return the hashes for the elements of `shape`, as two vectors."""
+    return hashed(xp, key, cast(xp, iota(xp, checked_count(xp, shape), key), xp.uint32))
 
 
 def new_keys(xp: Namespace, key: Array, shape: Shape) -> Array:

@@ -10,7 +10,8 @@ from xp_keras._core.left_out import HOW_TO_DRAW
 #: The default, in an entry point, of each required argument. Python's own error would not mention keys.
 MISSING: Any = inspect.Parameter.empty
 _INSTEAD = {
-    **dict.fromkeys(["seed", "default_rng", "RandomState", "Generator", "manual_seed", "set_seed", "PRNGKey"], "key"),
+    **dict.fromkeys(["seed", "RandomState", "manual_seed", "set_seed"], "default_rng"),
+    "PRNGKey": "key",
     **dict.fromkeys(["rand", "random", "random_sample", "ranf", "sample"], "uniform"),
     **dict.fromkeys(["randn", "standard_normal"], "normal"),
     **dict.fromkeys(["integers", "random_integers"], "randint"),
