@@ -39,7 +39,7 @@ def _by_torch(loss, at, order):
     found = [loss(at)]
     for _ in range(order):
         total = found[-1].sum()
-        options = {"create_graph": True, "materialize_grads": True}
+        options = {"create_graph": order > 1, "materialize_grads": True}
         found += torch.autograd.grad(total, at, **options) if total.requires_grad else [torch.zeros_like(at)]
     return found[1:]
 

@@ -138,6 +138,12 @@ class While(_Loop):
 
     def _lines(self, name):
         body, test = self.bodies
+        if not test.results and self.limit % 2:
+            return [
+                *body.definition(f"{name}(turn, carry)", self._from_carry(self.parameters), self._next_carry()),
+                f"carry = xp_keras.fori_loop(2, {self.limit + 2}, {name}, {self._first_carry()})",
+                *self._from_carry(self.outputs),
+            ]
         opening = [*self._from_carry(self.parameters), f"may_go_on = {self.numbers[0].raw} < {self.limit}"]
         return [
             *test.definition(f"{name}_goes_on(carry)", opening, " & ".join([*test.results, "may_go_on"])),
@@ -193,6 +199,8 @@ class Grad(Block):
     #: By parameter, the name of its gradient.
     gradients: dict[str, str]
     gives_loss: bool
+    #: The transformation through which it is found. `spellings.py` has the others.
+    way: str = "grad"
 
     @property
     def targets(self):
@@ -205,10 +213,11 @@ class Grad(Block):
             function, found = "value_and_grad", f"({loss}, aux), slopes" if aux else f"{loss}, slopes"
         else:
             function, found = "grad", "slopes, aux" if aux else "slopes"
+        spelled = f"xp_keras.{function}" if self.way == "grad" else f"spellings.{function}_by({self.way!r})"
         options = ", has_aux=True" * bool(aux)
         return [
             *body.definition(f"{name}(point)", unpacking(self.layout, self.parameters, "point"), returned),
-            f"{found} = xp_keras.{function}({name}{options})({packing(self.layout, self.arguments)})",
+            f"{found} = {spelled}({name}{options})({packing(self.layout, self.arguments)})",
             *unpacking(self.layout, self.targets[: len(self.parameters)], "slopes"),
             *unpacking(self.layout, aux, "aux"),
         ]

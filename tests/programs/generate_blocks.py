@@ -6,6 +6,7 @@ from tests.programs.blocks import Body, Cond, Grad, Number, Scan, Vmap, While
 from tests.programs.containers import LAYOUTS
 from tests.programs.judge_blocks import counted, row_of
 from tests.programs.program import Kind, Undecided
+from tests.programs.spellings import WAYS
 
 #: How many steps of a body are blocks, by its depth.
 _SHARES_OF_BLOCKS = (0.15, 0.04, 0)
@@ -135,9 +136,6 @@ def _scan(scope, layout):
 
 
 def _while(scope, layout):
-    # Only a loop that runs in Python has a gradient.
-    if Grad in scope.forms and (Vmap in scope.forms or not scope.dialect.is_eager):
-        raise Undecided
     carry, numbers = _some(scope, 1, 3, _is_small), _numbers(scope, counts=True)
     parameters = scope.names(len(carry))
     inner, test = (_inside(scope, While, parameters, carry, (), numbers, owns=True) for _ in range(2))
@@ -226,6 +224,8 @@ def _grad(scope, layout):
         layout=layout,
         gradients=dict(zip(parameters, scope.names(len(parameters)), strict=True)),
         gives_loss=scope.rng.random() < 0.5,
+        # A custom rule may close over nothing that an enclosing transformation follows.
+        way=scope.rng.choice(["grad"] * 3 + [each for each in WAYS if not (scope.forms and "custom" in each)]),
     )
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 import xp_keras
-from tests.programs import closures, containers
+from tests.programs import closures, containers, spellings
 
 _MODULE = "generated_program"
 #: The input that holds indices. No step reads it for anything else, and in one run some may be out of range.
@@ -87,7 +87,9 @@ class Program:
     def function(self, xp):
         """Return it as a function, whose closure is still empty. Its global `calls` gets an item at each call."""
         module = sys.modules[_MODULE] = types.ModuleType(_MODULE)
-        vars(module).update(xp=xp, xp_keras=xp_keras, pack=containers.pack, unpack=containers.unpack)
+        vars(module).update(
+            xp=xp, xp_keras=xp_keras, spellings=spellings, pack=containers.pack, unpack=containers.unpack
+        )
         # `jit` watches the globals, and cannot see into a queue.
         module.calls = queue.SimpleQueue()
         exec(self.source(), vars(module))

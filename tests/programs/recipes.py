@@ -249,6 +249,7 @@ BY_PLACES = [
 ]
 
 WITH_NATIVE_ARRAYS = [
+    *_group(1, Kind.DECIDES, NUMBER, "xp_keras.associative_scan(xp.maximum, xp.stack([{a}, -{a}, {a} * 0]))"),
     *_group(1, Kind.MOVES, ANY, "xp_keras.wrap(xp_keras.unwrap({a}))", "xp.stack([xp_keras.unwrap({a}), {like}])"),
     *_group(1, Kind.COMPUTES, NUMBER, "xp.add(xp_keras.unwrap({a}), {b})", "{a} * xp_keras.unwrap({b})"),
 ]

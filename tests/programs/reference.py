@@ -1,6 +1,7 @@
 """The namespace in which the judge runs a step: NumPy, with plain definitions of what it lacks."""
 
 import functools
+import itertools
 import types
 
 import numpy as np
@@ -49,6 +50,10 @@ def _uniform(key, shape, dtype):
     return (((first ^ second) >> 9) / 2**23).reshape(shape).astype(dtype)
 
 
+def _associative_scan(fn, x):
+    return np.array([*itertools.accumulate(x, fn)], x.dtype).reshape(x.shape) if len(x) else x.copy()
+
+
 _ADDED = {
     "linalg": np.linalg,
     "special": scipy.special,
@@ -68,4 +73,4 @@ _ADDED = {
 NUMPY = types.SimpleNamespace(**vars(oracles.NUMPY) | _ADDED)
 IN_FLOAT64 = types.SimpleNamespace(**vars(NUMPY) | {"float32": np.float64})
 #: Stands for `xp_keras`. A native array sees no write to the one that it came from, nor the other way round.
-TOP_LEVEL = types.SimpleNamespace(wrap=np.array, unwrap=np.array)
+TOP_LEVEL = types.SimpleNamespace(wrap=np.array, unwrap=np.array, associative_scan=_associative_scan)

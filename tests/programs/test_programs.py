@@ -118,7 +118,7 @@ FAULTS = {
 
 
 def _with_faulty(name, xp, program, function):
-    transformations = {each: getattr(xp_keras, each) for each in (*FAULTS, "value_and_grad", "wrap", "unwrap")}
+    transformations = {each: getattr(xp_keras, each) for each in xp_keras.__all__}
     function.__globals__["xp_keras"] = types.SimpleNamespace(**transformations | {name: FAULTS[name]})
     return _EAGER.prepare(xp, program, function)
 

@@ -416,7 +416,7 @@ def test_eagerly_a_later_step_that_changes_a_type_is_caught():
 
 
 @pytest.mark.skipif("torch" not in BACKENDS, reason="it is about torch")
-def test_a_compiled_loop_sees_a_modules_new_weights_and_refuses_autograd():
+def test_a_compiled_loop_sees_a_modules_new_weights_and_autograd_reaches_them():
     import torch
 
     class Recurrent(torch.nn.Linear):
@@ -429,8 +429,8 @@ def test_a_compiled_loop_sees_a_modules_new_weights_and_refuses_autograd():
         module.weight = torch.nn.Parameter(module.weight.detach() * 2)
         with torch.no_grad():
             assert_same(compiled(x), host(module.run(x)), scale=1)
-    with pytest.raises(xp_keras.UnsupportedError, match="autograd cannot follow a compiled loop"):
-        compiled(x)
+    got, want = (torch.autograd.grad(run(x).sum(), [*module.parameters()]) for run in (compiled, module.run))
+    torch.testing.assert_close(got, want)
 
 
 def test_a_body_may_return_the_backends_own_array(xp):

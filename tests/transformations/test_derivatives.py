@@ -157,7 +157,7 @@ def test_forward_mode_loses_no_tangent_in_silence(xp):
 def _attempted(run):
     try:
         return run()
-    except (xp_keras.TracingError, RuntimeError) as failure:
+    except Exception as failure:  # JAX's and torch's own errors, in the worker, are loud too.
         return failure
 
 

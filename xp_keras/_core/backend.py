@@ -280,6 +280,8 @@ class Program(Protocol):
     closure: list[Array]
     #: Known after a trace: whether the last output says that a check of values failed, and so that the run is void.
     has_flag: bool
+    #: Known after a trace: how many loops and branches it compiled.
+    bodies: int
 
     def __call__(self, *arrays: Array) -> list[Array]: ...
 

@@ -155,8 +155,8 @@ def closed_over(route: object = "an array") -> Exception:
 def in_another_thread() -> TracingError:
     return error(
         TracingError,
-        "an array that grad follows was used in another thread, or after its trace, where the gradient would be lost. "
-        "Compute with it in the function's own thread, or call grad in each thread and add up the gradients.",
+        "an array that is differentiated was used in another thread, or after its trace, where the gradient would be "
+        "lost. Compute with it in the function's own thread, or call grad in each thread and add up the gradients.",
     )
 
 

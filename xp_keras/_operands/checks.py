@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from xp_keras._core.context import context, pending_checks
 from xp_keras._core.errors import TracingError, error
+from xp_keras._core.transformations import Followed
 from xp_keras._core.typing import Array, Namespace
 
 _KEEP_THE_SHAPE = "Keep the shape fixed with xp.where"
@@ -59,7 +60,9 @@ def check_later(xp: Namespace, is_wrong: Callable[[], Array]) -> None:
     if pending is None:
         xp._backend.tracing.check_alone(is_wrong)
     elif 0 not in (mask := is_wrong()).shape:
-        pending.append(xp.any(mask) if mask.ndim else mask)
+        flag = xp.any(mask) if mask.ndim else mask
+        # A derivative's rule may compute with our tracers' arrays after the last of their traces.
+        pending.append(flag._outside() if isinstance(flag, Followed) and not context.traces else flag)
 
 
 def is_sure_to_raise(xp: Namespace) -> bool:

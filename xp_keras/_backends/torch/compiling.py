@@ -14,7 +14,7 @@ from xp_keras._backends.torch.fallbacks import with_fallbacks
 from xp_keras._backends.torch.recording import Record, recorded, without_unused
 from xp_keras._backends.torch.strides import with_fixed_strides
 from xp_keras._core.backend import Compiler, Program
-from xp_keras._core.errors import UnsupportedError, warn
+from xp_keras._core.errors import TracingError, UnsupportedError, warn
 from xp_keras._core.host import spans_overlap
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._core.versions import is_at_least
@@ -47,7 +47,7 @@ def _compiled(graph: Any, examples: Sequence[Tensor]) -> Kernel:
 
 class _Compiled:
     def __init__(self, program: Program, record: Record, examples: Sequence[Tensor]) -> None:
-        self.record, self._has_flag = record, program.has_flag
+        self.record, self._has_flag, self.has_bodies = record, program.has_flag, program.bodies > 0
         self.forward = _compiled(record.forward, [*examples, *record.constants])
         self._backward: dict[tuple[bool, ...], Kernel] = {}
         self._run = self.forward if record.backward is None else functools.partial(_WithGradient.apply, self)
@@ -103,6 +103,12 @@ class _WithGradient(torch.autograd.Function):
         seeds = [x for x, has in zip(given, record.has_gradient, strict=True) if has]
         cotangents = [x.resolve_conj().resolve_neg().contiguous() for x in seeds if x is not None]
         found = ctx.compiled.backward(tuple([x is not None for x in seeds]), *ctx.saved_tensors, *cotangents)
+        has_nan = ctx.compiled.has_bodies and any([x is not None and x.isnan().any() for x in found])
+        if has_nan and all([x.isfinite().all() for x in cotangents]):
+            raise TracingError(
+                "jit() on torch: the gradient is NaN, and an unused result of a compiled loop or branch may be the "
+                "cause. Pass such a result through xp.stop_gradient, or compile xp_keras.grad(f)."
+            )
         return None, *found, *[None] * len(record.constants)
 
 

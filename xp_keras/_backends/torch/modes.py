@@ -2,8 +2,8 @@
 
 import functools
 import sys
-from collections.abc import Mapping
-from contextlib import nullcontext
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -113,6 +113,10 @@ class NotingDraws(TorchFunctionMode):
             return function(*args, **kwargs or {})
 
 
+#: Only one thread records at a time.
+RECORDINGS: list["Recording"] = []
+
+
 class Recording(TorchFunctionMode):
     """Puts the graph's inputs in place of the tensors that a function finds in its closure."""
 
@@ -122,9 +126,29 @@ class Recording(TorchFunctionMode):
         #: Why a graph could not do what the function does, if that has shown.
         self.obstacle: str | None = None
         self._closure, self._originals = closure, {id(traced): x for x, traced in closure.values()}
+        self._layers: list[dict[int, Tensor]] = [{key: traced for key, (_, traced) in closure.items()}] * bool(closure)
+
+    def __enter__(self) -> Any:
+        RECORDINGS.append(self)
+        return super().__enter__()  # type: ignore[no-untyped-call]
+
+    def __exit__(self, *failure: Any) -> None:
+        RECORDINGS.pop()
+        super().__exit__(*failure)  # type: ignore[no-untyped-call]
+
+    @contextmanager
+    def substituting(self, tensors: Sequence[Tensor], others: Sequence[Tensor]) -> Iterator[None]:
+        """Also put others in place of these recorded tensors."""
+        self._layers.append(dict(zip(map(id, tensors), others, strict=False)))
+        try:
+            yield
+        finally:
+            self._layers.pop()
 
     def traced(self, tree: Any) -> Any:
-        return map_arrays(lambda x: self._closure[id(x)][1], tree, lambda x: id(x) in self._closure)
+        for layer in self._layers:
+            tree = map_arrays(lambda x, layer=layer: layer[id(x)], tree, lambda x, layer=layer: id(x) in layer)  # type: ignore[misc]
+        return tree
 
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if function in _READS and id(args[0]) in self._closure:
@@ -133,7 +157,7 @@ class Recording(TorchFunctionMode):
                 return function(*args, **kwargs or {})
         if (kwargs or {}).get("generator") is not None:
             self.obstacle = "it draws with a generator of its own"
-        args, kwargs = self.traced((args, kwargs or {})) if self._closure else (args, kwargs or {})
+        args, kwargs = self.traced((args, kwargs or {}))
         if Weak in types:
             with self:
                 return Weak.__torch_function__(function, types, args, kwargs)

@@ -18,7 +18,7 @@ from xp_keras._backends.torch.hooks import (
 from xp_keras._backends.torch.modes import Recording
 from xp_keras._core.backend import Program
 from xp_keras._core.context import changed
-from xp_keras._core.errors import TracingError, UnsupportedError
+from xp_keras._core.errors import TracingError
 from xp_keras._core.typing import Kernel
 
 
@@ -190,8 +190,13 @@ def apart(tensors: Sequence[Tensor]) -> list[Tensor]:
     return [x.clone(memory_format=torch.contiguous_format) for x in tensors]
 
 
-def closed(function: Kernel, examples: Sequence[Tensor]) -> tuple[Kernel, list[Tensor]]:
-    """Return a body as a function of its inputs and then of the tensors in its closure, and those tensors."""
+class Closed(NamedTuple):
+    #: A body as a function of its inputs, and then of the tensors in its closure.
+    graph: Any
+    closure: list[Tensor]
+
+
+def closed(function: Kernel, examples: Sequence[Tensor]) -> Closed:
     unrecorded = proxy_tracing().disable_proxy_modes_tracing
     with unrecorded():
         inputs = apart([x.detach() for x in examples])
@@ -200,11 +205,6 @@ def closed(function: Kernel, examples: Sequence[Tensor]) -> tuple[Kernel, list[T
     # A step that has raised is in the record too, even if the body went on without it.
     module.graph.eliminate_dead_code()
     tensors = _lifted(module, _held_by(module), {})
-    if torch.is_grad_enabled() and any([x.requires_grad for x in (*examples, *tensors)]):
-        raise UnsupportedError(
-            "jit() on torch: autograd cannot follow a compiled loop or branch, and a tensor requires a gradient. "
-            "Call it under torch.no_grad(). For gradients, compile xp_keras.grad(f), or leave jit out."
-        )
     body = torch.fx.GraphModule(module, module.graph)
     with unrecorded():
         copies = apart([x.detach() for x in tensors])
@@ -215,4 +215,4 @@ def closed(function: Kernel, examples: Sequence[Tensor]) -> tuple[Kernel, list[T
             "jit() on torch: the body of a loop or a branch cannot write to a tensor that was made outside it. "
             "Put the tensor in the carry, or return a changed copy."
         )
-    return body, apart(tensors)
+    return Closed(body, tensors)

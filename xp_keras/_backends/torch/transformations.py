@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from xp_keras._backends.torch import autograd_loops
 from xp_keras._backends.torch.derivatives import with_derivative
 from xp_keras._backends.torch.hooks import (
     GRADIENTS,
@@ -21,7 +22,7 @@ from xp_keras._backends.torch.hooks import (
     may_be_differentiated,
 )
 from xp_keras._backends.torch.modes import Batching, Differentiating, InForwardMode
-from xp_keras._backends.torch.recording import apart, closed
+from xp_keras._backends.torch.recording import Closed, apart, closed
 from xp_keras._core.context import changed, context
 from xp_keras._core.dynamo import is_dynamo_tracing
 from xp_keras._core.errors import UnsupportedError
@@ -42,6 +43,10 @@ from xp_keras._operands.loops import chosen
 def _check_recording(name: str) -> None:
     if is_transforming() or context.gradients or not is_recording():
         raise needs_tracers(f"torch cannot take a {name} on traced values through its own transformations")
+
+
+def _constants(*bodies: Closed) -> tuple[Tensor, ...]:
+    return tuple(apart([x.detach() for body in bodies for x in body.closure]))
 
 
 def _watched_by(mode: type[Any]) -> AbstractContextManager[object]:
@@ -169,25 +174,35 @@ class TorchTransformations(Transformations):
             # Inductor fails on a scan with one result.
             return [*(after if init else tensors[:1]), *(ys if len(carry) + len(ys) > 1 else [spare.new_zeros(())])]
 
-        body, closure = closed(flat, [*carry, *[x[0] for x in inputs]])
-        found = control_flow("scan")(body, apart(carry), apart(inputs), tuple(closure))
+        body = closed(flat, [*carry, *[x[0] for x in inputs]])
+        if autograd_loops.is_followed(*carry, *inputs, *body.closure):
+            found = autograd_loops.scan(flat, body, carry, inputs, length)
+        else:
+            found = control_flow("scan")(body.graph, apart(carry), apart(inputs), tuple(apart(body.closure)))
         return found[: len(init)], [y.flip(0) if reverse else y for y in found[len(carry) :][: counts[0]]]
 
     def while_loop(self, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], init: Arrays) -> Any:
         _check_recording("while_loop")
-        (test, for_test), (body, for_body) = closed(lambda *xs: [goes_on(xs)], init), closed(lambda *xs: step(xs), init)
-        cut = len(init) + len(for_test)
+        test, body = closed(lambda *xs: [goes_on(xs)], init), closed(lambda *xs: step(xs), init)
+        if autograd_loops.is_followed(*init, *body.closure):
+            return autograd_loops.while_loop(test, lambda *xs: step(xs), body, init)
+        cut = len(init) + len(test.closure)
         return control_flow("while_loop")(
-            lambda *xs: test(*xs[:cut])[0],
-            lambda *xs: tuple(body(*xs[: len(init)], *xs[cut:])),
+            lambda *xs: test.graph(*xs[:cut])[0],
+            lambda *xs: tuple(body.graph(*xs[: len(init)], *xs[cut:])),
             tuple(apart(init)),
-            (*for_test, *for_body),
+            _constants(test, body),
         )
 
     def cond(self, pred: Array, if_true: Branch, if_false: Branch) -> Any:
         _check_recording("cond")
-        (first, for_first), (second, for_second) = closed(if_true, []), closed(if_false, [])
-        cut = len(for_first)
+        first, second = closed(if_true, []), closed(if_false, [])
+        if autograd_loops.is_followed(*first.closure, *second.closure):
+            return autograd_loops.cond(pred, (if_true, if_false), (first, second))
+        cut = len(first.closure)
         return control_flow("cond")(
-            pred, lambda *xs: tuple(first(*xs[:cut])), lambda *xs: tuple(second(*xs[cut:])), (*for_first, *for_second)
+            pred,
+            lambda *xs: tuple(first.graph(*xs[:cut])),
+            lambda *xs: tuple(second.graph(*xs[cut:])),
+            _constants(first, second),
         )

@@ -6,16 +6,18 @@ from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import FORMAT, INTEGER_RANGE, INTEGRAL
 from xp_keras._core.errors import check_choice
+from xp_keras._core.shapes import shape_of
 from xp_keras._core.transformations import Arrays
 from xp_keras._core.typing import Array, DType, Namespace, ShapeLike
 from xp_keras._functions.random.parameters import Draw
 from xp_keras._functions.random.streams import fractions
 from xp_keras._operands.cases import where_needed
 from xp_keras._operands.derivatives import detached, with_slopes
-from xp_keras._operands.dtypes import dtype_named, name_of
+from xp_keras._operands.dtypes import name_of
 from xp_keras._operands.promotion import cast
 
 _ROOT_OF_HALF = math.sqrt(0.5)
+_DIGIT = 4096
 
 
 def _inside(xp: Namespace, draw: Draw, shape: ShapeLike) -> Array:
@@ -191,5 +193,15 @@ def geometric(
         f"p must be at most 1, and at least {least:.2g} for the count to fit {draw.name}. A wider dtype takes less."
     )
     p = draw.require((p >= least) & (p <= 1), message)(p, 1.0)
-    failures = xp.where(p == 1, 0.0, xp.floor(xp.log(shares) / xp.log1p(-xp.where(p == 1, 0.5, p))))
-    return draw.result(cast(xp, failures + 1, dtype_named(xp, draw.name)))
+    rate, integers = -xp.log1p(-xp.where(p == 1, 0.5, p)), xp.int32 if draw.working == "float32" else xp.int64
+    failures = xp.where(p == 1, 0.0, -xp.log(shares) / rate)
+
+    def in_two_digits() -> Array:
+        # One fraction has too few bits for a long wait. Its remainder is independent of the rest, and gets another.
+        others = fractions(xp, xp.random.fold_in(draw.key, 2**32 - 1), shape_of(xp, shares), draw.working)
+        remainder = xp.minimum(xp.floor(-xp.log1p(others * xp.expm1(rate * -_DIGIT)) / rate), _DIGIT - 1)
+        return cast(xp, xp.floor(failures / _DIGIT), integers) * _DIGIT + cast(xp, remainder, integers)
+
+    is_long = p < FORMAT[draw.working].eps ** 0.5
+    with xp._backend.tracing.index_arithmetic():
+        return draw.result(where_needed(xp, is_long, in_two_digits, cast(xp, xp.floor(failures), integers)) + 1)
