@@ -143,8 +143,13 @@ def _manuals(names):
     sections = []
     for name in names:
         member = operator.attrgetter(name)(xp_keras)
-        call = "" if isinstance(member, type) else f"```text\n{_call(f'xp_keras.{name}', member)}\n```\n\n"
-        sections.append(f"### `{name}`\n\n{call}{inspect.getdoc(member)}\n")
+        is_plain = isinstance(member, type) and not name.startswith("custom_")
+        call = "" if is_plain else f"```text\n{_call(f'xp_keras.{name}', member)}\n```\n\n"
+        rules = [each for key, each in vars(member).items() if key.startswith("def")]
+        methods = "".join(
+            f"\n`{_call(each.__name__, each).replace('self, ', '')}`: {inspect.getdoc(each)}\n" for each in rules
+        )
+        sections.append(f"### `{name}`\n\n{call}{inspect.getdoc(member)}\n{methods}")
     return "\n".join(sections)
 
 
@@ -153,7 +158,7 @@ def _top_level_functions(*, transforming):
     return [
         name
         for name, each in members.items()
-        if inspect.isfunction(each)
+        if (inspect.isfunction(each) or name.startswith("custom_"))
         and each.__name__ == name
         and each.__module__.startswith(("xp_keras._jit", "xp_keras._transforms")) == transforming
     ]
@@ -209,6 +214,14 @@ def extras():
         ("Other names", _functions.extras.ALIASES),
     ]
     return "\n".join(f"### {title}\n\n{_entries(names)}" for title, names in sections)
+
+
+def generator():
+    methods = {name: each for name, each in vars(xp_keras.numpy.random.Generator).items() if not name.startswith("_")}
+    rows = [
+        (f"`{_call(name, each).replace('self, ', '')}`", inspect.getdoc(each)) for name, each in sorted(methods.items())
+    ]
+    return _table(("Method", "What it does"), rows)
 
 
 def standard():

@@ -69,6 +69,23 @@ def groups(namespace):
         yield "eager loops of algorithms", "a Python loop", _imported_late("algorithms", "eager_loops")
     if namespace in ("numpy", "jax", "torch", "tensorflow"):
         yield "uniform numbers", "jax.random", random_numbers.uniform
+    if namespace in ("jax", "torch"):
+        yield "compiled Jacobians", "its own", _imported_late("derivatives", "jacobians")
+    if namespace == "numpy":
+        yield "eager gradients", "autograd", _imported_late("derivatives", "eager_gradients")
+    if "wrapped" not in namespace:
+        yield "the gradient of a while_loop", "that of a scan", _imported_late("derivatives", "while_loops")
+        yield (
+            "gamma and Poisson draws",
+            "jax.random" if namespace == "jax" else "NumPy's generator",
+            _imported_late("distributions", "draws"),
+        )
+        for peer, has_own in ("its own call", True), ("SciPy", False):
+            yield (
+                f"the gamma and beta family, against {peer}",
+                peer,
+                _imported_late("distributions", "special_functions", has_own=has_own),
+            )
     if namespace == "torch.wrapped":
         yield "scikit-learn fits", "raw tensors", _imported_late("fits", "fits")
     if namespace == "openvino":

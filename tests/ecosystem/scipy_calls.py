@@ -33,6 +33,12 @@ STAY = {
     "special.xlog1py": "x, p",
     "special.entr": "p",
     "special.rel_entr": "p, 0.5",
+    "special.i0e": "x",
+    "special.digamma": "p",
+    "special.gamma": "p",
+    "special.gammainc": "p, p",
+    "special.betainc": "p, p, p",
+    "special.stdtr": "p, x",
     "special.logsumexp": "x, axis=1",
     "special.softmax": "x, axis=1",
     "special.log_softmax": "x, axis=0",
@@ -47,8 +53,7 @@ STAY = {
 #: SciPy hands these, or a step of them, to its compiled code on the host, and converts the result back.
 VISIT_THE_HOST = {
     "fft.dct": "x",
-    "special.i0e": "x",
-    "special.digamma": "p",
+    "special.j0": "x",
     "signal.convolve": "v, v, method='direct'",
     "signal.detrend": "x",
     "cluster.vq.vq": "x, y",

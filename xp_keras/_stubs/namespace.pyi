@@ -25,11 +25,13 @@ from xp_keras._core.typing import ShapeLike
 from xp_keras._functions.extras.fft import _Lengths
 from xp_keras._functions.extras.joining import _Cuts
 from xp_keras._functions.extras.updating import Indexer
+from xp_keras._functions.random.generator import Generator
 from xp_keras._functions.standard.fft import _Lengths
 from xp_keras._functions.standard.inspection import NamespaceInfo
 import builtins
 import math
 import numpy.linalg
+import xp_keras._functions.random.generator
 
 class LibExtension(Protocol):
     """The `lib` extension."""
@@ -41,6 +43,15 @@ class LinalgExtension(Protocol):
 
     @property
     def LinAlgError(self) -> type[numpy.linalg.LinAlgError]: ...
+    def cho_factor(self, a: Array, lower: builtins.bool=False, overwrite_a: builtins.bool=False, check_finite: builtins.bool=True) -> tuple[Array, builtins.bool]:
+        """Return the pair that `cho_solve` takes: the Cholesky factor of one triangle of `a`, and `lower`.
+
+        The other triangle of the factor has zeros. `a` is never overwritten.
+
+        >>> xp.linalg.cho_factor(xp.asarray([[4.0, 2.0], [2.0, 10.0]]))[0].tolist()
+        [[2.0, 1.0], [0.0, 3.0]]
+        """
+
     def cho_solve(self, c_and_lower: Sequence[Any], b: Array, overwrite_b: builtins.bool=False, check_finite: builtins.bool=True) -> Array:
         """Solve `a @ x == b`, given the Cholesky factor of `a`, and whether that is the lower one.
 
@@ -80,8 +91,24 @@ class LinalgExtension(Protocol):
     def eigvalsh(self, x: Array, /, UPLO: str='L') -> Array:
         """Return the ascending eigenvalues of Hermitian matrices, reading one triangle."""
 
+    def expm(self, A: Array) -> Array:
+        """Return the exponentials of square matrices.
+
+        >>> xp.linalg.expm(xp.asarray([[0.0, 2.0], [0.0, 0.0]])).tolist()
+        [[1.0, 2.0], [0.0, 1.0]]
+        """
+
     def inv(self, x: Array, /) -> Array:
         """Return the inverses. A singular matrix raises `numpy.linalg.LinAlgError`."""
+
+    def logm(self, A: Array) -> Array:
+        """Return the principal logarithms of square matrices, in their dtype.
+
+        If there is none, as for a singular matrix or a real one with a negative eigenvalue, it raises `LinAlgError`.
+
+        >>> xp.round(xp.linalg.logm(xp.asarray([[1.0, 2.0], [0.0, 1.0]])), 4).tolist()
+        [[0.0, 2.0], [0.0, 0.0]]
+        """
 
     def lstsq(self, a: Array, b: Array, rcond: float | None=None) -> tuple[Array, Array, Array, Array]:
         """Return the shortest `x` that minimises `norm(a @ x - b)`, the residuals, the rank and the singular values.
@@ -170,6 +197,15 @@ class LinalgExtension(Protocol):
 
         >>> xp.linalg.solve_triangular(xp.asarray([[2.0, 1.0], [0.0, 4.0]]), xp.asarray([4.0, 8.0])).tolist()
         [1.0, 2.0]
+        """
+
+    def sqrtm(self, A: Array) -> Array:
+        """Return the principal square roots of square matrices, in their dtype.
+
+        If there is none, as for a real matrix with a negative eigenvalue, it raises `numpy.linalg.LinAlgError`.
+
+        >>> xp.round(xp.linalg.sqrtm(xp.asarray([[4.0, 5.0], [0.0, 9.0]])), 4).tolist()
+        [[2.0, 1.0], [0.0, 3.0]]
         """
 
     def svd(self, x: Array, /, full_matrices: builtins.bool=True, compute_uv: builtins.bool=True, hermitian: builtins.bool=False) -> Any:
@@ -283,11 +319,46 @@ class FftExtension(Protocol):
 class SpecialExtension(Protocol):
     """The `special` extension."""
 
+    def beta(self, a: Array | Scalar, b: Array | Scalar, /) -> Array:
+        """Return `gamma(a) * gamma(b) / gamma(a + b)`, also where those overflow.
+
+        >>> round(xp.special.beta(xp.asarray(2.0), 3.0).item(), 4)
+        0.0833
+        """
+
+    def betainc(self, a: Array | Scalar, b: Array | Scalar, x: Array | Scalar, /) -> Array:
+        """Return the regularised incomplete beta function: the chance that a beta variable is at most `x`.
+
+        >>> round(xp.special.betainc(2, 3, xp.asarray(0.5)).item(), 4)
+        0.6875
+        """
+
+    def betaincc(self, a: Array | Scalar, b: Array | Scalar, x: Array | Scalar, /) -> Array:
+        """Return `1 - betainc(a, b, x)`, accurately where that is small.
+
+        >>> round(xp.special.betaincc(2, 3, xp.asarray(0.5)).item(), 4)
+        0.3125
+        """
+
     def betaln(self, a: Array | Scalar, b: Array | Scalar, /) -> Array:
         """Return `gammaln(a) + gammaln(b) - gammaln(a + b)`, without its cancellation for large arguments.
 
         >>> round(xp.special.betaln(xp.asarray(1e8), 0.5).item(), 3)
         -8.638
+        """
+
+    def chdtr(self, v: Array | Scalar, x: Array | Scalar, /) -> Array:
+        """Return the chance that a chi-square variable with `v` degrees of freedom is at most `x`.
+
+        >>> round(xp.special.chdtr(1, xp.asarray(3.84)).item(), 3)
+        0.95
+        """
+
+    def chdtrc(self, v: Array | Scalar, x: Array | Scalar, /) -> Array:
+        """Return `1 - chdtr(v, x)`, accurately where that is small.
+
+        >>> round(xp.special.chdtrc(1, xp.asarray(3.84)).item(), 3)
+        0.05
         """
 
     def digamma(self, z: Array, /) -> Array:
@@ -318,6 +389,13 @@ class SpecialExtension(Protocol):
         1.537
         """
 
+    def erfcx(self, x: Array, /) -> Array:
+        """Return `exp(x**2) * erfc(x)` for real or complex `x`, also where those factors leave the dtype's range.
+
+        >>> round(xp.special.erfcx(xp.asarray(100.0)).item(), 6)
+        0.005642
+        """
+
     def erfinv(self, y: Array, /) -> Array:
         """Return the `x` for which `erf(x)` is `y`: infinite at -1 and 1, and NaN beyond.
 
@@ -332,11 +410,74 @@ class SpecialExtension(Protocol):
         [0.0, 0.5]
         """
 
+    def fdtr(self, dfn: Array | Scalar, dfd: Array | Scalar, x: Array | Scalar, /) -> Array:
+        """Return the chance that an F variable with `dfn` and `dfd` degrees of freedom is at most `x`.
+
+        >>> round(xp.special.fdtr(2, 2, xp.asarray(3.0)).item(), 4)
+        0.75
+        """
+
+    def fdtrc(self, dfn: Array | Scalar, dfd: Array | Scalar, x: Array | Scalar, /) -> Array:
+        """Return `1 - fdtr(dfn, dfd, x)`, accurately where that is small.
+
+        >>> round(xp.special.fdtrc(2, 2, xp.asarray(3.0)).item(), 4)
+        0.25
+        """
+
+    def gamma(self, z: Array, /) -> Array:
+        """Return the gamma function of real or complex `z`, which is NaN at the negative integers.
+
+        >>> xp.special.gamma(xp.asarray([1.0, 5.0])).tolist()
+        [1.0, 24.0]
+        """
+
+    def gammainc(self, a: Array | Scalar, x: Array | Scalar, /) -> Array:
+        """Return the regularised lower incomplete gamma function: the chance that a gamma variable is at most `x`.
+
+        >>> round(xp.special.gammainc(xp.asarray(1.0), 2.0).item(), 4)
+        0.8647
+        """
+
+    def gammaincc(self, a: Array | Scalar, x: Array | Scalar, /) -> Array:
+        """Return `1 - gammainc(a, x)`, accurately where that is small.
+
+        >>> round(xp.special.gammaincc(xp.asarray(1.0), 30.0).item() * 1e14, 2)
+        9.36
+        """
+
     def gammaln(self, x: Array, /) -> Array:
         """Return the logarithm of the gamma function's magnitude, for real `x`.
 
         >>> round(xp.special.gammaln(xp.asarray(5.0)).item(), 4)  # log(24)
         3.1781
+        """
+
+    def gammasgn(self, x: Array, /) -> Array:
+        """Return the sign of the gamma function of real `x`.
+
+        >>> xp.special.gammasgn(xp.asarray([-0.5, 0.5])).tolist()
+        [-1.0, 1.0]
+        """
+
+    def i0e(self, x: Array, /) -> Array:
+        """Return `exp(-abs(x)) * i0(x)`, which does not overflow.
+
+        >>> round(xp.special.i0e(xp.asarray(1000.0)).item(), 5)
+        0.01262
+        """
+
+    def i1(self, x: Array, /) -> Array:
+        """Return the modified Bessel function of the first kind and order 1.
+
+        >>> round(xp.special.i1(xp.asarray(1.0)).item(), 4)
+        0.5652
+        """
+
+    def i1e(self, x: Array, /) -> Array:
+        """Return `exp(-abs(x)) * i1(x)`, which does not overflow.
+
+        >>> round(xp.special.i1e(xp.asarray(1000.0)).item(), 5)
+        0.01261
         """
 
     def log_expit(self, x: Array, /) -> Array:
@@ -374,6 +515,13 @@ class SpecialExtension(Protocol):
         1000.69
         """
 
+    def multigammaln(self, a: Array, d: int) -> Array:
+        """Return the logarithm of the gamma function of dimension `d`, for `a` above `(d - 1) / 2`.
+
+        >>> round(xp.special.multigammaln(xp.asarray(3.0), 2).item(), 4)
+        1.5502
+        """
+
     def ndtr(self, x: Array, /) -> Array:
         """Return the probability that a standard normal variable is at most `x`.
 
@@ -386,6 +534,20 @@ class SpecialExtension(Protocol):
 
         >>> round(xp.special.ndtri(xp.asarray(0.975)).item(), 2)
         1.96
+        """
+
+    def polygamma(self, n: Array | int, x: Array | Scalar, /) -> Array:
+        """Return the `n`-th derivative of `digamma` at real `x`, for integers `n` from 0.
+
+        >>> round(xp.special.polygamma(1, xp.asarray(1.0)).item(), 4)  # pi**2 / 6
+        1.6449
+        """
+
+    def psi(self, z: Array, /) -> Array:
+        """SciPy's other name for `digamma`.
+
+        >>> round(xp.special.psi(xp.asarray(1.0)).item(), 4)
+        -0.5772
         """
 
     def rel_entr(self, x: Array | Scalar, y: Array | Scalar, /) -> Array:
@@ -402,6 +564,13 @@ class SpecialExtension(Protocol):
 
         >>> xp.special.softmax(xp.asarray([[0.0, 0.0], [1000.0, -xp.inf]]), axis=1).tolist()
         [[0.5, 0.5], [1.0, 0.0]]
+        """
+
+    def stdtr(self, df: Array | Scalar, t: Array | Scalar, /) -> Array:
+        """Return the chance that Student's variable with `df` degrees of freedom is at most `t`.
+
+        >>> round(xp.special.stdtr(1, xp.asarray(1.0)).item(), 4)
+        0.75
         """
 
     def xlog1py(self, x: Array | Scalar, y: Array | Scalar, /) -> Array:
@@ -434,6 +603,8 @@ class StrideTricksExtension(Protocol):
 class RandomExtension(Protocol):
     """The `random` extension."""
 
+    @property
+    def Generator(self) -> type[xp_keras._functions.random.generator.Generator]: ...
     def bernoulli(self, key: Array, p: float | Array=0.5, shape: ShapeLike | None=None, mode: str='low') -> Array:
         """Return booleans that are true with the probability `p`, by default in its shape.
 
@@ -441,6 +612,20 @@ class RandomExtension(Protocol):
 
         >>> xp.random.bernoulli(xp.random.key(0), 0.5, (4,)).tolist()
         [False, False, True, True]
+        """
+
+    def beta(self, key: Array, a: float | Array, b: float | Array, shape: ShapeLike | None=None, dtype: DType | None=None) -> Array:
+        """Return beta numbers, by default in float32 and in the shape of the parameters.
+
+        >>> round(xp.random.beta(xp.random.key(0), 1.0, 4.0, (10_000,)).mean().item(), 1)
+        0.2
+        """
+
+    def binomial(self, key: Array, n: int | Array, p: float | Array, shape: ShapeLike | None=None, dtype: DType | None=None) -> Array:
+        """Return the number of successes in `n` trials with the chance `p`. As in JAX, the default dtype is float32.
+
+        >>> round(xp.random.binomial(xp.random.key(0), 100, 0.25, (10_000,)).mean().item())
+        25
         """
 
     def bits(self, key: Array, shape: ShapeLike=(), dtype: DType | None=None) -> Array:
@@ -460,6 +645,20 @@ class RandomExtension(Protocol):
         [0, 0, 2, 0]
         """
 
+    def cauchy(self, key: Array, shape: ShapeLike=(), dtype: DType | None=None) -> Array:
+        """Return numbers of the density `1 / (pi * (1 + x**2))`, by default in float32.
+
+        >>> round(xp.random.cauchy(xp.random.key(0)).item(), 2)
+        6.03
+        """
+
+    def chisquare(self, key: Array, df: float | Array, shape: ShapeLike | None=None, dtype: DType | None=None) -> Array:
+        """Return chi-square numbers with `df` degrees of freedom, by default in float32 and in the shape of `df`.
+
+        >>> round(xp.random.chisquare(xp.random.key(0), 4.0, (10_000,)).mean().item())
+        4
+        """
+
     def choice(self, key: Array, a: int | Array, shape: ShapeLike=(), replace: builtins.bool=True, p: Array | None=None, axis: int=0, mode: str | None=None) -> Array:
         """Return elements of `a` along `axis`, whose place `shape` takes, or for an integer numbers below it, in int32.
 
@@ -467,6 +666,29 @@ class RandomExtension(Protocol):
 
         >>> xp.random.choice(xp.random.key(0), xp.asarray([10, 20, 30]), (4,), p=xp.asarray([0.5, 0.0, 0.5])).tolist()
         [10, 10, 30, 30]
+        """
+
+    def default_rng(self, seed: Any=None, device: Device | None=None) -> Generator:
+        """Return a generator with the methods of NumPy's. One seed gives the same numbers on every backend.
+
+        `seed` is an integer, a sequence of them, a key, or None for fresh entropy. A generator is returned as it is.
+
+        >>> xp.random.default_rng(0).integers(10, size=3).tolist()
+        [2, 2, 6]
+        """
+
+    def dirichlet(self, key: Array, alpha: Array, shape: ShapeLike | None=None, dtype: DType | None=None) -> Array:
+        """Return shares that add up to 1 along a last axis, that of `alpha`. `shape` has the other axes.
+
+        >>> round(xp.random.dirichlet(xp.random.key(0), xp.asarray([1.0, 2.0, 3.0])).sum().item(), 5)
+        1.0
+        """
+
+    def exponential(self, key: Array, shape: ShapeLike=(), dtype: DType | None=None) -> Array:
+        """Return exponential numbers with the mean 1, by default in float32.
+
+        >>> round(xp.random.exponential(xp.random.key(0)).item(), 3)
+        2.95
         """
 
     def fold_in(self, key: Array, data: int | Array) -> Array:
@@ -478,11 +700,73 @@ class RandomExtension(Protocol):
         [928981903, 3453687069]
         """
 
+    def gamma(self, key: Array, a: float | Array, shape: ShapeLike | None=None, dtype: DType | None=None) -> Array:
+        """Return gamma numbers of the shape parameter `a` and the scale 1, by default in float32 and in the shape of `a`.
+
+        >>> round(xp.random.gamma(xp.random.key(0), 3.0, (10_000,)).mean().item())
+        3
+        """
+
+    def geometric(self, key: Array, p: float | Array, shape: ShapeLike | None=None, dtype: DType | None=None) -> Array:
+        """Return the number of trials up to the first success, which has the chance `p`, by default in int32.
+
+        >>> xp.random.geometric(xp.random.key(0), 0.01).item()
+        6
+        """
+
+    def gumbel(self, key: Array, shape: ShapeLike=(), dtype: DType | None=None, mode: str | None=None) -> Array:
+        """Return numbers whose distribution function is `exp(-exp(-x))`, by default in float32.
+
+        With `mode="high"`, which takes twice as long, the upper tail has twice the bits.
+
+        >>> round(xp.random.gumbel(xp.random.key(0)).item(), 3)
+        2.923
+        """
+
     def key(self, seed: int | Array, *, device: Device | None=None) -> Array:
         """Return the key for an integer `seed`: an array of two uint32, the seed's high and low 32 bits.
 
         >>> xp.random.key(42).tolist()
         [0, 42]
+        """
+
+    def laplace(self, key: Array, shape: ShapeLike=(), dtype: DType | None=None) -> Array:
+        """Return numbers of the density `exp(-abs(x)) / 2`, by default in float32.
+
+        >>> round(xp.random.laplace(xp.random.key(0)).item(), 3)
+        -2.257
+        """
+
+    def logistic(self, key: Array, shape: ShapeLike=(), dtype: DType | None=None) -> Array:
+        """Return numbers whose distribution function is `expit`, by default in float32.
+
+        >>> round(xp.random.logistic(xp.random.key(0)).item(), 3)
+        2.896
+        """
+
+    def lognormal(self, key: Array, sigma: float | Array=1.0, shape: ShapeLike | None=None, dtype: DType | None=None) -> Array:
+        """Return `exp(sigma * z)` for standard normal `z`, by default in float32 and in the shape of `sigma`.
+
+        >>> round(xp.random.lognormal(xp.random.key(0)).item(), 3)
+        5.066
+        """
+
+    def multinomial(self, key: Array, n: int | Array, p: Array, *, shape: ShapeLike | None=None, dtype: DType | None=None) -> Array:
+        """Return how often each outcome occurs in `n` trials, along the last axis of `p`, by default in float32.
+
+        The chances are in proportion to `p`. `shape` ends in the number of outcomes.
+
+        >>> xp.random.multinomial(xp.random.key(0), 20, xp.asarray([0.5, 0.0, 0.5])).sum().item()
+        20.0
+        """
+
+    def multivariate_normal(self, key: Array, mean: Array, cov: Array, shape: ShapeLike | None=None, dtype: DType | None=None, method: str='cholesky') -> Array:
+        """Return normal vectors along a last axis, by default in float32. `shape` has the other axes.
+
+        "cholesky" needs a positive definite `cov`. "eigh" and "svd" also take a singular one, and use its symmetric root.
+
+        >>> xp.random.multivariate_normal(xp.random.key(0), xp.zeros(2), xp.eye(2), (5,)).shape
+        (5, 2)
         """
 
     def normal(self, key: Array, shape: ShapeLike=(), dtype: DType | None=None) -> Array:
@@ -499,6 +783,13 @@ class RandomExtension(Protocol):
 
         >>> xp.random.permutation(xp.random.key(0), 5).tolist()
         [0, 1, 4, 3, 2]
+        """
+
+    def poisson(self, key: Array, lam: float | Array, shape: ShapeLike | None=None, dtype: DType | None=None) -> Array:
+        """Return Poisson counts with the mean `lam`, by default in int32 and in the shape of `lam`.
+
+        >>> round(xp.random.poisson(xp.random.key(0), 30.0, (10_000,)).sum().item() / 10_000)
+        30
         """
 
     def randint(self, key: Array, shape: ShapeLike, minval: int | Array, maxval: int | Array, dtype: DType | None=None) -> Array:
@@ -519,6 +810,20 @@ class RandomExtension(Protocol):
         >>> key, other = xp.random.split(xp.random.key(0))
         >>> other.tolist()
         [928981903, 3453687069]
+        """
+
+    def t(self, key: Array, df: float | Array, shape: ShapeLike | None=None, dtype: DType | None=None) -> Array:
+        """Return Student's numbers with `df` degrees of freedom, by default in float32 and in the shape of `df`.
+
+        >>> round(xp.random.t(xp.random.key(0), 10.0, (10_000,)).var().item(), 0)
+        1.0
+        """
+
+    def truncated_normal(self, key: Array, lower: float | Array, upper: float | Array, shape: ShapeLike | None=None, dtype: DType | None=None) -> Array:
+        """Return standard normal numbers between two bounds, which may be infinite or lie far in a tail.
+
+        >>> round(xp.random.truncated_normal(xp.random.key(0), 20.0, xp.inf).item(), 2)
+        20.15
         """
 
     def uniform(self, key: Array, shape: ShapeLike=(), dtype: DType | None=None, minval: float | Array=0.0, maxval: float | Array=1.0) -> Array:
@@ -920,6 +1225,16 @@ class Namespace(Protocol):
 
         >>> round(xp.cbrt(xp.asarray(-8.0)).item(), 4)
         -2.0
+        """
+
+    def cdist(self, XA: Array, XB: Array, metric: str='euclidean', *, p: float=2.0) -> Array:
+        """Return the distance from each row of `XA` to each row of `XB`. Further leading axes broadcast.
+
+        `metric` is "euclidean", "sqeuclidean", "cityblock", "chebyshev", "minkowski" with `p`, "cosine", "correlation" or
+        "hamming". Its memory is in proportion to the result, and a distance of 0 has a gradient of 0.
+
+        >>> xp.cdist(xp.asarray([[0.0, 0.0]]), xp.asarray([[3.0, 4.0], [0.0, 1.0]])).tolist()
+        [[5.0, 1.0]]
         """
 
     def ceil(self, x: Array, /) -> Array:

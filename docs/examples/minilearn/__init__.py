@@ -2,12 +2,15 @@
 
 from .cluster import KMeans
 from .gaussian_process import GaussianProcess
+from .glm import poisson_regression
 from .impute import Imputer
 from .kalman import KalmanFilter
 from .linear import Ridge, conjugate_gradients
 from .neighbours import NearestNeighbours
 from .neural import MLPClassifier, training_step
 from .recurrent import LSTM
+from .sampling import hamiltonian_monte_carlo
+from .transport import sinkhorn
 
 __all__ = [
     "LSTM",
@@ -19,5 +22,8 @@ __all__ = [
     "NearestNeighbours",
     "Ridge",
     "conjugate_gradients",
+    "hamiltonian_monte_carlo",
+    "poisson_regression",
+    "sinkhorn",
     "training_step",
 ]

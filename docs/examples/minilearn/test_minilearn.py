@@ -7,6 +7,7 @@ import onnxruntime
 import openvino as ov
 import pytest
 import scipy.linalg
+import scipy.optimize
 import scipy.stats
 import torch
 from sklearn import cluster, datasets, gaussian_process, impute, linear_model, model_selection, neighbors
@@ -23,6 +24,9 @@ from . import (
     MLPClassifier,
     NearestNeighbours,
     Ridge,
+    hamiltonian_monte_carlo,
+    poisson_regression,
+    sinkhorn,
     training_step,
 )
 from .cluster import k_means
@@ -208,3 +212,60 @@ def test_lstm_compiles(xp, sequences):
     weights, x, mask, want = sequences
     compiled = xp_keras.jit(lambda x, mask, *weights: LSTM(*weights).transform(x, mask))
     assert_close(compiled(*map(xp.asarray, (x, mask, *weights))), xp.asarray(want), atol=1e-6)
+
+
+def _as_it_runs_best(xp, function):
+    """JAX and TensorFlow are slow to take single steps, and torch to compile."""
+    return xp_keras.jit(function) if xp.__name__.endswith(("jax", "tensorflow")) else function
+
+
+@pytest.mark.sampled("jax", "tensorflow", "openvino", one_in=3)
+def test_poisson_regression_finds_scikit_learns_fit_and_fishers_errors(xp):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(200, 2)).astype("float32")
+    counts = rng.poisson(np.exp(1 + x @ [0.5, -0.25])).astype("int32")
+    theirs = linear_model.PoissonRegressor(alpha=0, tol=1e-8).fit(x, counts)
+    design = np.column_stack([np.ones(200), x])
+    information = design.T * theirs.predict(x) @ design
+    fitted, errors = map(xp_keras.to_numpy, _as_it_runs_best(xp, poisson_regression)(xp.asarray(x), xp.asarray(counts)))
+    np.testing.assert_allclose(fitted, [theirs.intercept_, *theirs.coef_], atol=1e-3)
+    np.testing.assert_allclose(errors, np.diag(np.linalg.inv(information)) ** 0.5, rtol=1e-3)
+
+
+def _clouds():
+    x, y = np.random.default_rng(0).normal(size=(2, 5, 2))
+    steps = np.eye(10).reshape(10, 5, 2) * 1e-5
+    slopes = [sinkhorn(x + step, y, 2.0, 1e-13) - sinkhorn(x - step, y, 2.0, 1e-13) for step in steps]
+    return x.astype("float32"), y.astype("float32"), np.reshape(slopes, (5, 2)) / 2e-5
+
+
+def _sinkhorns_gradient(x, y):
+    return xp_keras.grad(sinkhorn)(x, y, 2.0)
+
+
+@pytest.mark.sampled("jax", "tensorflow", "openvino", one_in=3)
+def test_the_gradient_of_sinkhorn_is_that_of_finite_differences(xp):
+    x, y, want = _clouds()
+    got = _as_it_runs_best(xp, _sinkhorns_gradient)(xp.asarray(x), xp.asarray(y))
+    np.testing.assert_allclose(xp_keras.to_numpy(got), want, atol=1e-3)
+
+
+def test_sinkhorn_nears_the_best_assignment_and_its_gradient_leaves_as_a_model():
+    x, y, want = _clouds()
+    costs = ((x[:, None] - y) ** 2).sum(-1)
+    assert sinkhorn(x, y, 0.02) == pytest.approx(costs[scipy.optimize.linear_sum_assignment(costs)].mean(), rel=0.02)
+    session = onnxruntime.InferenceSession(xp_keras.onnx.export(_sinkhorns_gradient, y, x / 2).SerializeToString())
+    np.testing.assert_allclose(session.run(None, {"x": x, "y": y})[0], want, atol=1e-3)
+
+
+@pytest.mark.sampled("jax", "tensorflow", "openvino", one_in=3)
+def test_hamiltonian_monte_carlo_draws_a_correlated_normal(xp):
+    covariance = np.float32([[1, 0.8], [0.8, 2]])
+
+    def sample(rng, start, precision):
+        own = xp_keras.get_namespace(start)
+        return hamiltonian_monte_carlo(rng, lambda x: -own.vecdot(x @ precision, x) / 2, start, 12, 0.3, 6)[1]
+
+    given = xp.random.default_rng(0), xp.zeros((2000, 2), dtype=xp.float32), xp.asarray(np.linalg.inv(covariance))
+    last = xp_keras.to_numpy(_as_it_runs_best(xp, sample)(*given))[-1]
+    np.testing.assert_allclose(np.cov(last.T), covariance, atol=0.15)

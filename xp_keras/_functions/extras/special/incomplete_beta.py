@@ -139,8 +139,8 @@ def stdtr(df: Array | Scalar, t: Array | Scalar, /, *, xp: Namespace) -> Array:
 
 
 def _fisher(xp: Namespace, is_upper: bool, dfn: Array, dfd: Array, x: Array) -> Array:
-    is_valid = (dfn > 0) & (dfd > 0) & (x >= 0) & xp.isfinite(dfn) & xp.isfinite(dfd)
-    dfn, dfd = (xp.where(is_valid, each, 1.0) for each in (dfn, dfd))
+    is_valid = (dfn > 0) & (dfd > 0) & (x >= 0) & ((xp.isfinite(dfn) & xp.isfinite(dfd)) | (x == math.inf))
+    dfn, dfd = (xp.where(is_valid & (x < math.inf), each, 1.0) for each in (dfn, dfd))
     # The odds are `x * dfn / dfd`, which may overflow.
     is_large, is_endless = x > 1, x == math.inf
     first = dfn * xp.where(is_large | ~is_valid, 1.0, x)
