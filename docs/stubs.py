@@ -33,6 +33,9 @@ class _Annotations(ast.NodeTransformer):
             self._imports.add(f"from xp_keras._core.typing import {node.id}")
         elif node.id in self._scope and inspect.ismodule(self._scope[node.id]):
             self._imports.add(f"import {node.id}")
+        elif node.id in _namespace.EXTENSION_VALUES["random"]:
+            # Within its protocol, the name is a property's.
+            return ast.Name(f"{self._scope[node.id].__module__}.{node.id}")
         elif inspect.isclass(self._scope.get(node.id)) or node.id == "Literal":
             self._imports.add(f"from {self._scope[node.id].__module__} import {node.id}")
         elif node.id in self._scope:

@@ -84,6 +84,8 @@ KERNELS: dict[str, Kernel] = kernels_from(compat) | {
     # Where the operands' checks make compat's or NumPy's own wrappers redundant
     "astype": _astype,
     "copy": lambda x: np.array(x),
+    "matmul": np.matmul,
+    "solve": np.linalg.solve,
     "reshape": lambda x, shape: x.reshape(shape),
     "permute_dims": lambda x, axes: x.transpose(axes),
     "take": lambda x, indices, axis: x.take(indices, axis),

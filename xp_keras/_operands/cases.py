@@ -61,7 +61,8 @@ def in_blocks(xp: Namespace, function: _Function, *arrays: Array, width: int = 1
     """Apply an elementwise function to a block at a time. Its temporaries have `width` numbers for each element."""
     if not _are_at_hand(xp, arrays):
         return function(*arrays)
-    shape, block = xp.broadcast_shapes(*[x.shape for x in arrays]), xp._backend.arrays.block // width
+    shape: Shape = xp.broadcast_shapes(*[x.shape for x in arrays])
+    block = xp._backend.arrays.block // width
     if math.prod(shape) <= block:
         return function(*arrays)
     vectors, starts = as_vectors(xp, shape, arrays), range(0, math.prod(shape), block)

@@ -22,6 +22,7 @@ Parameters: TypeAlias = dict[str, Any]
 
 #: The parameters that can hold lengths, which may be traced.
 _WITH_LENGTHS = frozenset({"shape", "key", "count", "counts", "length"})
+_INTEGER = frozenset({int})
 _levels = itertools.count()
 
 
@@ -182,9 +183,16 @@ def _replaced(item: Any, replace: Callable[[Any], Any]) -> Any:
     return item if isinstance(item, int) else replace(item)
 
 
+def _has_only_numbers(parameters: Parameters) -> bool:
+    """A quick test that passes most steps."""
+    if "shape" in parameters and len(parameters) == 1:
+        return _INTEGER.issuperset(map(type, parameters["shape"]))
+    return _WITH_LENGTHS.isdisjoint(parameters)
+
+
 def with_lengths(parameters: Parameters, replace: Callable[[Any], Any]) -> Parameters:
     """Return the parameters with each length that is no integer replaced."""
-    if _WITH_LENGTHS.isdisjoint(parameters):
+    if _has_only_numbers(parameters):
         return parameters
     return {name: _replaced(item, replace) if name in _WITH_LENGTHS else item for name, item in parameters.items()}
 
@@ -198,7 +206,7 @@ def traced_lengths(parameters: Parameters) -> list[Value]:
 def bind(base: Namespace, primitive: Any, values: Values, parameters: Parameters) -> Any:
     """Run a primitive or an operation on values."""
     top = None
-    for value in (*values, *traced_lengths(parameters)) if parameters else values:
+    for value in values if not parameters or _has_only_numbers(parameters) else (*values, *traced_lengths(parameters)):
         if type(value) is Tracer:
             if value.trace.is_done:
                 return bind(base, primitive, [*map(settled, values)], with_lengths(parameters, settled))

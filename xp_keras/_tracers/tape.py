@@ -26,6 +26,7 @@ from xp_keras._tracers.operations import COND, MOVE, SCAN, SIZE, WHILE_LOOP, WIT
 PullBack = Callable[[Values], list[Value]]
 #: A step's way back, which takes the tape, the cotangents of the results, and whether each operand's is wanted.
 _Back: TypeAlias = Callable[["Tape", Values, list[bool]], Sequence[Any]]
+_NONE: list[int | None] = [None]
 _WORTH_SHARING = 2**14
 #: Cotangents of rows are joined once they take this many times the memory of their array.
 _MOST_UNJOINED = 4
@@ -80,7 +81,11 @@ class Tape(Differentiating):
         return [x.link if type(x) is Tracer and x.trace is self else None for x in values]
 
     def process(self, primitive: Any, values: Values, parameters: Parameters) -> Any:
-        lowered, operands, back = self.lowered(values), self.numbers_of(values), None
+        back: _Back
+        lowered, operands = list(values), _NONE * len(values)
+        for place, x in enumerate(values):
+            if type(x) is Tracer and x.trace is self:
+                lowered[place], operands[place] = x.value, x.link
         if primitive in PULL_BACKS:
             result = bind(self.base, primitive, lowered, parameters)
             back = functools.partial(_by_rule, primitive, residuals(primitive, operands, lowered, result), parameters)

@@ -90,7 +90,7 @@ def associative_scan(fn: Kernel, elems: Any, reverse: bool, axis: int) -> Any:
     def turned(arrays: Arrays) -> Arrays:
         return [xp.flip(x, axis=each) if reverse else x for x, each in zip(arrays, axes, strict=True)]
 
-    xs = turned(xs)
+    xs = list(turned(xs))
     return tree(
         turned(_by_halving(xp, combine, xs, axes, length) if known else _by_doubling(call, combine, xs, axes, length))
     )

@@ -16,7 +16,7 @@ class _Custom(Generic[_Result]):
     ) -> None:
         if not callable(fun):
             raise TypeError(f"{type(self).__name__}() takes a function, not {type(fun).__name__}.")
-        functools.update_wrapper(self, fun, updated=())
+        functools.update_wrapper(self, fun, updated=())  # type: ignore[arg-type]
         names = list(inspect.signature(fun).parameters) if nondiff_argnames else []
         if unknown := [name for name in nondiff_argnames if name not in names]:
             raise ValueError(f"{type(self).__name__}(): the function has no parameter {unknown[0]!r}.")

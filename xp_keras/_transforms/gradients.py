@@ -109,8 +109,8 @@ def vjp(f: Kernel, primals: tuple[Any, ...], has_aux: bool) -> Any:
 
 def jvp(f: Kernel, primals: Any, tangents: Any, has_aux: bool) -> Any:
     if not (isinstance(primals, (tuple, list)) and isinstance(tangents, (tuple, list))):
-        found = f"{described_value(primals)} and {described_value(tangents)}"
-        raise TypeError(f"jvp() takes a tuple of primals and one of tangents, as in jvp(f, (x,), (t,)), not {found}.")
+        kinds = f"{described_value(primals)} and {described_value(tangents)}"
+        raise TypeError(f"jvp() takes a tuple of primals and one of tangents, as in jvp(f, (x,), (t,)), not {kinds}.")
     primals, tangents = tuple(primals), tuple(tangents)
     # The tangents may be the only arrays, and so decide the backend and the dtype of a number.
     function = Differentiated(

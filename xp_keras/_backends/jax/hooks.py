@@ -5,8 +5,9 @@ from typing import Any
 from jax._src.array import ArrayImpl
 from jax._src.config import default_device, enable_x64
 from jax._src.core import gensym, get_opaque_trace_state, subjaxprs, trace_state_clean
-from jax._src.interpreters.ad import JVPTracer, LinearizeTracer, Zero
+from jax._src.interpreters.ad import JVPTracer, LinearizeTracer
 from jax._src.interpreters.batching import BatchTracer
+from jax.interpreters.ad import Zero
 
 from xp_keras._core.weak import AFFINE_STEPS
 

@@ -23,7 +23,7 @@ class NumPyDtypes(Dtypes):
 
 class NumPyArrays(Arrays):
     array_type = np.ndarray
-    block = 2**15
+    block = 2**17
 
     def adopt(self, x: object) -> Array | None:
         if not isinstance(x, (np.ndarray, np.generic)):

@@ -64,6 +64,7 @@ def _xlogy(x: Array, y: Array) -> Array:
 SPECIAL_FUNCTIONS = (
     Speed("erf erfc ndtr gammaln logit xlogy i0", FULL_FLOAT, _InBlocks()),
     Speed("erfinv ndtri log_ndtr digamma betaln log_expit xlog1py entr rel_entr", FULL_FLOAT, _InBlocks()),
+    Speed("special.gamma special.beta erfcx i0e i1 i1e", FULL_FLOAT, _InBlocks()),
     Speed("erf", FULL_FLOAT, _one_by_one(math.erf), when=lambda x: x.size <= 1024),
     Speed("erfc", FULL_FLOAT, _one_by_one(math.erfc), when=lambda x: x.size <= 1024),
     Speed("ndtr", FULL_FLOAT, _one_by_one(lambda x: math.erfc(x * -(0.5**0.5)) / 2), when=lambda x: x.size <= 512),

@@ -62,11 +62,11 @@ class _WithDerivative(torch.autograd.Function):
 
 
 @outside_dynamo
-def with_derivative(xp: Namespace, derivative: Derivative, tensors: Arrays) -> Arrays:
-    if any(map(is_differentiated, tensors[: derivative.outputs])):
+def with_derivative(xp: Namespace, derivative: Derivative, arrays: Arrays) -> Arrays:
+    if any(map(is_differentiated, arrays[: derivative.outputs])):
         raise closed_over()
     # The rule reads its inputs and its results, and the caller may write to either.
-    return [x.clone() for x in _WithDerivative.apply(xp, derivative, *[x.clone() for x in tensors])]  # type: ignore[no-untyped-call]
+    return [x.clone() for x in _WithDerivative.apply(xp, derivative, *[x.clone() for x in arrays])]  # type: ignore[no-untyped-call]
 
 
 def pow_by_base(x1: Tensor, x2: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:

@@ -24,6 +24,7 @@ from xp_keras._core.versions import is_at_least
 GRADIENTS: list[None] = []
 _CPU = torch.device("cpu")
 backward_hooks: Any = Tensor._backward_hooks
+_unpack_dual: Any = forward_ad.unpack_dual
 is_all_true = torch._is_all_true
 is_transforming = torch._C._are_functorch_transforms_active
 
@@ -124,7 +125,7 @@ def is_differentiated(x: Tensor) -> bool:
     functorch = torch._C._functorch
     while not (x.requires_grad and torch.is_grad_enabled()):
         may_be_dual = forward_ad._current_level >= 0 and not functorch.is_batchedtensor(x)
-        if may_be_dual and forward_ad.unpack_dual(x).tangent is not None:
+        if may_be_dual and _unpack_dual(x).tangent is not None:
             return True
         if not functorch.is_functorch_wrapped_tensor(x):
             return False
@@ -134,7 +135,7 @@ def is_differentiated(x: Tensor) -> bool:
 
 def in_outer_forward_modes(rule: Callable[[list[Tensor]], Any], tensors: Sequence[Tensor]) -> Any:
     """Run the forward derivative of a `Function`, where torch turns off that of an enclosing `jvp` too."""
-    primals = [forward_ad.unpack_dual(x).primal if x.is_floating_point() or x.is_complex() else x for x in tensors]
+    primals = [_unpack_dual(x).primal if x.is_floating_point() or x.is_complex() else x for x in tensors]
     with forward_ad._set_fwd_grad_enabled(True):
         return rule(primals)
 

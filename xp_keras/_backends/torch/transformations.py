@@ -69,7 +69,7 @@ def _by_autograd(function: Kernel, inputs: Arrays, once: bool) -> Any:
         if any(is_live) and own:
             # Without `retain_graph`, the steps that an enclosing `grad` shares with this one would be freed.
             options = {"retain_graph": is_nested or not once, "create_graph": is_nested, "allow_unused": True}
-            found = torch.autograd.grad(chosen(outputs, is_live), own, chosen(given, is_live), **options)  # type: ignore[assignment,arg-type]
+            found = torch.autograd.grad(chosen(outputs, is_live), own, chosen(given, is_live), **options)  # type: ignore[assignment]
         return ([torch.zeros_like(x) if each is None else each for x, each in zip(inputs, found, strict=True)],)
 
     results = [[x if is_followed else x.detach() for x in each] for each in (outputs, others)]

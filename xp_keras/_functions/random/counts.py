@@ -6,6 +6,7 @@ that a count keeps its last digit where float32 has none.
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import FORMAT, INTEGER_RANGE, INTEGRAL, REAL, REAL_FLOAT
 from xp_keras._core.errors import error
 from xp_keras._core.shapes import is_known, shape_of
+from xp_keras._core.transformations import Arrays
 from xp_keras._core.typing import Array, DType, Namespace, Shape, ShapeLike
 from xp_keras._functions.extras.special.stirling import deviance, factorial_remainder
 from xp_keras._functions.random.arguments import real_beside
@@ -64,14 +66,26 @@ def _hat(xp: Namespace, first: Array, a: Array, b: Array) -> tuple[Array, Array]
     return (a * 2 / edge + b) * (first - 0.5), a / (edge * edge) + b
 
 
+def _passes(
+    xp: Namespace, first: Array, second: Array, sure: Array, test: Callable[..., Array], arrays: Arrays
+) -> Array:
+    """Most candidates lie in a box under the density, up to the height `sure`, and need no `test`."""
+    is_inside = (xp.abs(first - 0.5) <= 0.43) & (second <= sure)
+    unchanged = [None] * (len(arrays) + 1)
+    return by_cases(xp, is_inside, lambda second, *_: second < 1, test, [second, *arrays], unchanged, unchanged)
+
+
 def _try_poisson(xp: Namespace, first: Array, second: Array, mean: Array) -> tuple[Array, Array]:
-    b, whole = xp.sqrt(mean) * 2.53 + 0.931, xp.floor(mean)
+    b = xp.sqrt(mean) * 2.53 + 0.931
     distance, slope = _hat(xp, first, b * 0.02483 - 0.059, b)
-    offset = xp.floor(distance + (mean - whole + 0.43))
-    is_possible = offset >= -whole
-    offset = xp.where(is_possible, offset, 0.0)
-    height = xp.log(second * (1.1239 + 1.1328 / (b - 3.4)) / slope)
-    return offset, is_possible & (height <= _log_poisson(xp, whole + offset, mean, mean - whole - offset))
+    offset = xp.floor(distance + (mean - xp.floor(mean) + 0.43))
+
+    def test(second: Array, offset: Array, slope: Array, mean: Array, b: Array) -> Array:
+        whole = xp.floor(mean)
+        height, own = xp.log(second * (1.1239 + 1.1328 / (b - 3.4)) / slope), xp.maximum(offset, -whole)
+        return (offset >= -whole) & (height <= _log_poisson(xp, whole + own, mean, mean - whole - own))
+
+    return offset, _passes(xp, first, second, 0.9277 - 3.6224 / (b - 2), test, [offset, slope, mean, b])
 
 
 def _centre(xp: Namespace, mean: Array) -> Array:
@@ -113,7 +127,7 @@ def poisson(
     message = f"lam must be from 0 to {most:.4g}, for the count to fit {draw.name}. A wider dtype takes more."
     (lam,) = as_vectors(xp, shape, [draw.require((lam >= 0) & (lam <= most), message)(lam, 0.0)])
     offsets = in_blocks(
-        xp, functools.partial(_poisson_offsets, xp, draw.key), places_of(xp, draw.key, shape), lam, width=4
+        xp, functools.partial(_poisson_offsets, xp, draw.key), places_of(xp, draw.key, shape), lam, width=2
     )
     with xp._backend.tracing.index_arithmetic():
         counts = cast(xp, _centre(xp, lam), _integers(xp, draw)) + cast(xp, offsets, _integers(xp, draw))
@@ -121,22 +135,22 @@ def poisson(
 
 
 def _try_binomial(xp: Namespace, first: Array, second: Array, n: Array, p: Array) -> tuple[Array, Array]:
-    mean, rest = n * p, n * (1 - p)
-    spread, whole = xp.sqrt(mean * (1 - p)), xp.floor(mean)
-    b, part = spread * 2.53 + 1.15, mean - whole
-
-    def log_weight(offset: Array) -> Array:
-        """Two Poisson counts with a given sum are binomial."""
-        return _log_poisson(xp, whole + offset, mean, part - offset) + _log_poisson(
-            xp, n - whole - offset, rest, offset - part
-        )
-
+    spread = xp.sqrt(n * p * (1 - p))
+    b = spread * 2.53 + 1.15
     distance, slope = _hat(xp, first, b * 0.0248 - 0.0873 + p * 0.01, b)
-    offset = xp.floor(distance + (part + 0.5))
-    is_possible = (offset >= -whole) & (offset <= n - whole)
-    offset = xp.where(is_possible, offset, 0.0)
-    height = xp.log(second * ((2.83 + 5.1 / b) * spread) / slope)
-    return offset, is_possible & (height <= log_weight(offset) - log_weight(xp.floor(part + p)))
+    offset = xp.floor(distance + (n * p - xp.floor(n * p) + 0.5))
+
+    def test(second: Array, offset: Array, scale: Array, n: Array, p: Array) -> Array:
+        mean, whole = n * p, xp.floor(n * p)
+        is_possible = (offset >= -whole) & (offset <= n - whole)
+        # Two Poisson counts with a given sum are binomial. They are weighed here, and at the mode.
+        both = xp.stack(xp.broadcast_arrays(xp.where(is_possible, offset, 0.0), xp.floor(mean - whole + p)))
+        counts, excess = xp.stack([whole + both, n - whole - both]), mean - whole - both
+        means = xp.stack([xp.broadcast_to(x, shape_of(xp, both)) for x in (mean, n * (1 - p))])
+        here, at_mode = xp.unstack(xp.sum(_log_poisson(xp, counts, means, xp.stack([excess, -excess])), axis=0))
+        return is_possible & (xp.log(second * scale) <= here - at_mode)
+
+    return offset, _passes(xp, first, second, 0.92 - 4.2 / b, test, [offset, (2.83 + 5.1 / b) * spread / slope, n, p])
 
 
 def _binomial_offsets(xp: Namespace, key: Array, places: Array, n: Array, p: Array) -> Array:
@@ -155,7 +169,7 @@ def _binomial(xp: Namespace, key: Array, shape: Shape, n: Array, p: Array, q: Ar
     n, is_mirrored, p = as_vectors(xp, shape, [n, q < p, xp.minimum(p, q)])
     trials = cast(xp, n, p.dtype)
     offsets = in_blocks(
-        xp, functools.partial(_binomial_offsets, xp, key), places_of(xp, key, shape), trials, p, width=4
+        xp, functools.partial(_binomial_offsets, xp, key), places_of(xp, key, shape), trials, p, width=2
     )
     with xp._backend.tracing.index_arithmetic():
         counts = cast(xp, _centre(xp, trials * p), n.dtype) + cast(xp, offsets, n.dtype)

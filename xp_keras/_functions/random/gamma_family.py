@@ -57,9 +57,9 @@ def _in_parts(xp: Namespace, key: Array, a: Array, shape: Shape) -> tuple[Array,
         logarithm = xp.log(open_fractions(xp, key, spare, places, name)[0])
         return xp.where(a < 1, logarithm / xp.maximum(a, FORMAT[name].smallest_normal * 64), 0.0)
 
-    core = xp.reshape(in_blocks(xp, core_of, places, fixed, width=1), shape)
+    core = xp.reshape(in_blocks(xp, core_of, places, fixed, width=2), shape)
     is_boosted = is_needed(xp, fixed < 1)
-    boost = xp.reshape(in_blocks(xp, boost_of, places, fixed, width=1), shape) if is_boosted else xp.zeros_like(core)
+    boost = xp.reshape(in_blocks(xp, boost_of, places, fixed, width=2), shape) if is_boosted else xp.zeros_like(core)
     return core, with_slopes(xp, boost, [a], _slopes, [core])
 
 

@@ -68,9 +68,11 @@ def _tail(xp: Namespace, is_upper: bool, a: Array, b: Array, x: Array, y: Array)
     is_mirrored = y < x
     a, b, x, y = (xp.where(is_mirrored, *pair) for pair in ((b, a), (a, b), (y, x), (x, y)))
     side = xp.where(is_mirrored != is_upper, 1.0, -xp.ones_like(x))
-    methods = [functools.partial(each, xp) for each in (_by_series, _by_quadrature)]
+    series, integral = (functools.partial(each, xp) for each in (_by_series, _by_quadrature))
     is_short = (a <= SERIES_SHAPE) & (b * x <= SERIES_REACH)
-    result = by_cases(xp, is_short, *methods, [a, b, x, y, side], (1.0, 1.0, 0.5, 0.5, 1.0), (4.0, 4.0, 0.5, 0.5, 1.0))
+    result = by_cases(
+        xp, is_short, series, integral, [a, b, x, y, side], (1.0, 1.0, 0.5, 0.5, 1.0), (4.0, 4.0, 0.5, 0.5, 1.0)
+    )
     if not has_limits:
         return result
     return xp.where(is_usual, result, xp.where(is_valid, cast(xp, is_whole != is_upper, x.dtype), math.nan))

@@ -77,8 +77,8 @@ def _tail(xp: Namespace, is_upper: bool, a: Array, x: Array) -> Array:
     is_usual = is_valid & ~(is_one | is_zero)
     if has_limits := is_needed(xp, ~is_usual):
         a, x = xp.where(is_usual, a, 1.0), xp.where(is_usual, x, 1.0)
-    methods = [functools.partial(each, xp, is_upper) for each in (_by_series, _by_quadrature)]
-    result = by_cases(xp, _suits_the_series(a, x), *methods, [a, x], (1.0, 1.0), (4.0, 4.0))
+    series, integral = (functools.partial(each, xp, is_upper) for each in (_by_series, _by_quadrature))
+    result = by_cases(xp, _suits_the_series(a, x), series, integral, [a, x], (1.0, 1.0), (4.0, 4.0))
     if not has_limits:
         return result
     return xp.where(is_usual, result, xp.where(is_valid, cast(xp, is_one != is_upper, x.dtype), math.nan))

@@ -183,7 +183,8 @@ def solve(x1: Array, x2: Array, /, *, xp: Namespace) -> Array:
             ValueError, f"shapes {tuple(x1.shape)} and {tuple(x2.shape)} have a mismatch in the core dimension."
         )
     batch = broadcast_lengths(shape_of(xp, x1)[:-2], shape_of(xp, x2)[:-2])
-    x1, x2 = (xp.broadcast_to(x, (*batch, *shape_of(xp, x)[-2:])) for x in (x1, x2))
+    if batch:
+        x1, x2 = (xp.broadcast_to(x, (*batch, *shape_of(xp, x)[-2:])) for x in (x1, x2))
     return _factorise(xp, prims.solve, x1, x2, failure="Singular matrix. Try lstsq.")
 
 
