@@ -151,3 +151,24 @@ def test_threads_never_draw_from_one_key():
     rng = default_rng(0)
     with ThreadPoolExecutor(4) as pool:
         assert len(set(pool.map(lambda _: rng.bytes(8), range(200)))) == 200
+
+
+def test_what_numpys_programs_also_do():
+    rng = default_rng(np.random.SeedSequence(3))
+    assert set(rng.choice(["a", "b"], 40)) == {"a", "b"}
+    assert sorted(rng.permutation(np.array(["a", "b", "c"]))) == ["a", "b", "c"]
+    assert rng.multinomial(10**9, [0.999995, 0])[1] == pytest.approx(5000, rel=0.1)
+    for draw in (lambda: rng.random(3, out=np.empty((2, 3))), lambda: rng.integers(7, dtype=bool)):
+        with pytest.raises(ValueError, match=r"out has the shape|a boolean is"):
+            draw()
+
+
+@pytest.mark.sampled("jax", "tensorflow", "openvino", one_in=3)
+def test_variables_in_very_different_units_keep_their_variances(xp):
+    spreads = np.array([1, 1e-2, 1e3, 0])
+    x = host(
+        xp.random.default_rng(0).multivariate_normal(
+            np.zeros(4), (np.eye(4) + 1) / 2 * np.outer(spreads, spreads), 4000
+        )
+    )
+    np.testing.assert_allclose(x.std(0), spreads, rtol=0.05)

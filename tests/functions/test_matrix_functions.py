@@ -145,3 +145,13 @@ def test_cdist_and_its_gradient_take_memory_in_proportion_to_the_result():
         assert tracemalloc.get_traced_memory()[1] < 12 * 600 * 600 * 8
     finally:
         tracemalloc.stop()
+
+
+def test_a_far_point_leaves_the_other_distances_alone(xp):
+    got = xp.cdist(xp.asarray(np.float32([[0, 0], [1e30, 0]])), xp.asarray(np.float32([[3, 4]])))
+    assert_same(got, np.float32([[5], [1e30]]))
+
+
+def test_a_small_eigenvalue_below_the_negative_axis_stays_there():
+    values = np.complex64([-1 - 2j, -1, 1e6])
+    np.testing.assert_allclose(np.diag(linalg.sqrtm(np.diag(values))), np.sqrt(values), atol=1e-4, rtol=1e-5)

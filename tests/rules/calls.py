@@ -13,6 +13,7 @@ from tests.support.standard_cases import STANDARD
 from xp_keras._functions import DECLARATIONS
 
 _OTHERS = table(
+    ("linalg.cho_factor", ("float32",), lambda d: call(d.hermitian(), d.flag())),
     ("finfo iinfo", ALL, lambda d: call(d.dtype)),
     ("can_cast result_type promote_types issubdtype", ALL, lambda d: call(d.dtype, d.choice(*ALL))),
     ("isdtype", ALL, lambda d: call(d.dtype, d.choice("numeric", "real floating", d.dtype))),

@@ -46,11 +46,12 @@ GATHER_ON_OLD_TORCH = ["clip(x, 0, 1)", "argmax(y, 1)", "cumulative_sum(y, axis=
 #: The extras that compute a Dask array, because their result's shape depends on its values.
 COMPUTE_ON_DASK = (
     "argwhere bincount compress delete extract flatnonzero histogram_bin_edges intersect1d ix_ linalg.lstsq "
+    "linalg.expm linalg.sqrtm "
     "mask_indices piecewise polydiv polyfit polymul real_if_close setdiff1d setxor1d trim_zeros union1d unique"
 ).split()
-MISSING_ON_DASK = ["linalg.cond", "roots", "slogdet", "view"]
+MISSING_ON_DASK = ["linalg.cond", "linalg.logm", "roots", "slogdet", "view"]
 #: Dask's own factorisation wants square chunks.
-NEED_WHOLE_CHUNKS = ["linalg.tensorinv", "linalg.tensorsolve"]
+NEED_WHOLE_CHUNKS = ["linalg.expm", "linalg.sqrtm", "linalg.tensorinv", "linalg.tensorsolve"]
 
 
 def evaluate(call, x, y):

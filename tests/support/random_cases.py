@@ -107,6 +107,10 @@ def _key(d):
     return d.rng.integers(0, 2**32, 2, "uint32")
 
 
+def _positive(d):
+    return abs(d.plain((2,))) + 1
+
+
 def _with_bounds(d):
     return call(_key(d), d.shape(), d.choice(None, d.dtype), *d.choice((0.0, 1.0), (-0.1, 3), (2, 1), d.plain((2,))))
 
@@ -121,5 +125,23 @@ RANDOM = table(
     ("random.randint", ("int32",), lambda d: call(_key(d), d.shape(), d.values(()), d.choice(d.values(()), 9))),
     ("random.bernoulli", _FLOAT32, lambda d: call(_key(d), d.choice(d.array(), 0.25))),
     ("random.permutation random.choice", _FLOAT32, lambda d: call(_key(d), d.choice(d.array(1, empty=False), 5))),
+    (
+        "random.exponential random.laplace random.logistic random.gumbel random.cauchy",
+        _FLOAT32,
+        lambda d: call(_key(d), d.shape()),
+    ),
+    (
+        "random.lognormal random.gamma random.chisquare random.t random.dirichlet random.poisson",
+        _FLOAT32,
+        lambda d: call(_key(d), _positive(d)),
+    ),
+    ("random.beta random.truncated_normal", _FLOAT32, lambda d: call(_key(d), x := _positive(d), x + 1)),
+    ("random.geometric", _FLOAT32, lambda d: call(_key(d), 1 / (1 + _positive(d)))),
+    (
+        "random.binomial random.multinomial",
+        _FLOAT32,
+        lambda d: call(_key(d), np.array(9, "int32"), 1 / (1 + _positive(d))),
+    ),
+    ("random.multivariate_normal", _FLOAT32, lambda d: call(_key(d), d.plain((2,)), np.diag(_positive(d)))),
     ("random.categorical", _FLOAT32, lambda d: call(_key(d), d.plain((3, 4)))),
 )

@@ -165,3 +165,31 @@ def test_they_pickle(rounded):
     local = custom_jvp(lambda x: x)
     local.defjvps(lambda t, y, x: t * 3)
     assert grad(cloudpickle.loads(cloudpickle.dumps(local)))(1.0) == 3
+
+
+@pytest.mark.sampled("tensorflow", "openvino")
+def test_a_generator_among_the_arguments_advances_and_the_rule_sees_its_draw(xp, run):
+    noisy, twin = custom_jvp(lambda x, rng: x * rng.random()), xp_keras.numpy.random.default_rng(0)
+    noisy.defjvp(lambda primals, tangents: (lambda u: (primals[0] * u, tangents[0] * u))(primals[1].random()))
+    rng, want = xp.random.default_rng(0), twin.random() - twin.random()
+    for got in run(
+        xp_keras.value_and_grad(lambda x, rng: noisy(x, rng) - noisy(x, rng)), xp.ones((), dtype=xp.float32), rng
+    ):
+        assert_same(got, want, scale=1.0)
+    assert_same(rng.key, twin.key)
+
+
+def test_other_changes_to_an_argument_are_refused(xp):
+    def storing(x, held):
+        held["last"] = x * 2
+        return x
+
+    def writing(x, held):
+        held["last"][0] = 7
+        return x
+
+    for function, message in (storing, "stores floats in"), (writing, "writes to"):
+        f, held = custom_jvp(function), {"last": xp_keras.wrap(xp.asarray(X.copy()))}
+        f.defjvps(lambda t, *_: t, None)
+        with pytest.raises(xp_keras.TracingError, match=f"{message} an argument"):
+            grad(lambda x, f=f, held=held: f(x, held).sum())(xp.asarray(X))

@@ -179,3 +179,8 @@ def test_a_model_gives_a_jacobian_along_a_dynamic_axis(exporter, jacobian):
     model = exported(exporter, lambda x: jacobian(lambda x: x * x.sum())(x), X, dynamic_batch=True)
     x = np.arange(5, dtype="float32")
     assert_same(model(x)[0], x[:, None] + 10 * np.eye(5, dtype="float32"))
+
+
+def test_a_hessian_for_each_row(xp):
+    got = vmap(hessian(lambda x: (x**3).sum()))(xp.asarray(A))
+    assert_same(got, np.stack([np.diag(6 * row) for row in A]))

@@ -133,3 +133,10 @@ def _three_kinds(xp, w):
 def test_a_backends_own_gradient_follows_compiled_loops_from_outside(backend, without_inductor):
     want = grad(lambda w: _three_kinds(get_namespace(w), w))(X)
     assert_same(derivatives(backend, _three_kinds, X, compiled=True)[0], host(want), scale=1.0, slack=20)
+
+
+def test_the_gradient_of_a_compiled_call_whose_loop_counts_in_python(compiling_xp):
+    def power(x):
+        return while_loop(lambda now: now[0] < 3, lambda now: (now[0] + 1, now[1] * x), (0, x))[1]
+
+    assert grad(jit(power))(compiling_xp.asarray(np.float32(2))).item() == 32

@@ -7,8 +7,10 @@ import functools
 from collections.abc import Sequence
 from typing import Any
 
+from xp_keras._core.contents import changes
 from xp_keras._core.dtypes import FLOATING
 from xp_keras._core.errors import TracingError
+from xp_keras._core.reach import Holder, holder_of
 from xp_keras._core.shapes import is_known
 from xp_keras._core.snapshots import Snapshot
 from xp_keras._core.transformations import Arrays, Derivative, Followed, closed_over
@@ -104,7 +106,10 @@ class _CustomCall:
         inputs = self._primals.floats(self._primals.arrays)
         constants = [*self._primals.others(self._primals.arrays), *self._fixed.arrays]
         self._constants = len(constants)
-        result, saved = self._first_run(xp, inputs, constants)
+        given = self._in_order(xp, detached(xp, inputs), constants)
+        holders, before = [*map(holder_of, Flattened(given).containers)], snapshot_of(call, given, follows_code=False)
+        result, saved = self._first_run(xp, inputs, given)
+        self._pass_changes_on(holders, before)
         self._snapshot = snapshot_of(call, self._rules[:1])
         # A float that Python computed needs a derivative too.
         self._result = _Tree(call, result, "the result", lambda x: is_array(x) or type(x) in NUMBERS[2:])
@@ -115,6 +120,24 @@ class _CustomCall:
         found = xp._backend.transformations.with_derivative(xp, derivative, [*outputs, *inputs, *constants, *saved])
         arrays = self._result.merged(found, self._result.others(self._result.arrays))
         return self._result.parts.combine(map(call.returned, arrays, self._result.parts.arrays))
+
+    def _pass_changes_on(self, copies: Sequence[Holder], before: Snapshot) -> None:
+        """The function ran on copies. Do to the caller's containers what it did to those, as when a generator draws."""
+        call, way_out = self._call, "Return the new values instead."
+        if before.written() is not None:
+            raise call.error(
+                TracingError, f"the function writes to an argument, of which the rule knows nothing. {way_out}"
+            )
+        for own, copy in zip(map(holder_of, Flattened(list(self._args)).containers), copies, strict=True):
+            after = copy.read()
+            if (new := changes(copy.before, after)) is None:
+                continue
+            if any([is_array(x) and call.dtype_name(x) in FLOATING for x in Flattened([*new.values()]).leaves]):
+                raise call.error(
+                    TracingError,
+                    f"the function stores floats in an argument, where they would have no derivative. {way_out}",
+                )
+            own.write({place: new[place] if place in new else own.before[place] for place in after})
 
     def _check_closure(self, snapshot: Snapshot) -> None:
         for x in snapshot.arrays:
@@ -153,9 +176,9 @@ class _CustomCall:
         call = Call(self.name, likes)
         return own.floats(matching(call, what, tree, whose, own.parts, spread(likes, own.is_floating)))
 
-    def _first_run(self, xp: Namespace, inputs: Arrays, constants: Arrays) -> tuple[Any, Arrays]:
-        """Return the result, and more constants for the derivative."""
-        return self._f(*self._in_order(xp, detached(xp, inputs), constants)), []
+    def _first_run(self, xp: Namespace, inputs: Arrays, given: list[Any]) -> tuple[Any, Arrays]:
+        """Return the result for the detached arguments, and more constants for the derivative."""
+        return self._f(*given), []
 
     def _derivative(self, outputs: int, inputs: int) -> Derivative:
         raise NotImplementedError
@@ -185,16 +208,16 @@ class WithVjp(_CustomCall):
     name = "custom_vjp"
     _saved: _Tree | None = None
 
-    def _forward(self, xp: Namespace, inputs: Arrays, constants: Arrays) -> tuple[Any, _Tree]:
-        found = self._rules[0](*self._in_order(xp, inputs, constants))
+    def _forward(self, inputs: Arrays, given: list[Any]) -> tuple[Any, _Tree]:
+        found = self._rules[0](*given)
         result, residuals = self._pair("fwd", found, "the result and the residuals")
         return result, _Tree(Call(self.name, inputs), residuals, "the residuals")
 
-    def _first_run(self, xp: Namespace, inputs: Arrays, constants: Arrays) -> tuple[Any, Arrays]:
+    def _first_run(self, xp: Namespace, inputs: Arrays, given: list[Any]) -> tuple[Any, Arrays]:
         # In a trace that may be differentiated only later, `fwd` runs then.
         if not any(map(xp._backend.tracing.is_differentiated, inputs)):
-            return super()._first_run(xp, inputs, constants)
-        result, self._saved = self._forward(xp, detached(xp, inputs), constants)
+            return super()._first_run(xp, inputs, given)
+        result, self._saved = self._forward(inputs, given)
         return result, self._saved.arrays
 
     def _residuals(self, xp: Namespace, results: Arrays, inputs: Arrays, constants: Arrays) -> Any:
@@ -202,7 +225,7 @@ class WithVjp(_CustomCall):
         own, saved = xp._backend.transformations, self._saved
         if saved is None:
             self._check_unchanged()
-            result, saved = self._forward(xp, inputs, constants)
+            result, saved = self._forward(inputs, self._in_order(xp, inputs, constants))
             self._matching("the result of fwd", result, "the function's", self._result, results)
             return saved.around(xp, saved.arrays)
         constants, arrays = in_parts(constants, self._constants)
@@ -216,7 +239,7 @@ class WithVjp(_CustomCall):
 
     def _of_inputs(self, xp: Namespace, constants: Arrays, inputs: Arrays) -> tuple[Arrays, Arrays]:
         self._check_unchanged()
-        again = self._forward(xp, inputs, constants)[1]
+        again = self._forward(inputs, self._in_order(xp, inputs, constants))[1]
         return again.floats(again.arrays), []
 
     def _push_residuals(self, outputs: int, inputs: int, xp: Namespace, arrays: Arrays, tangents: Arrays) -> Arrays:

@@ -70,14 +70,19 @@ batching.primitive_batchers[_LINEAR] = _linear_batch
 mlir.register_lowering(_LINEAR, mlir.lower_fun(_apply))
 
 
+def _as_arrays(operands: Arrays) -> list[Array]:
+    """A literal of a jaxpr arrives as a number, or as NumPy's array."""
+    return [jnp.asarray(x) for x in operands]
+
+
 def _tangents_of(xp: Namespace, derivative: Derivative, arrays: Arrays, tangents: Arrays) -> Arrays:
     wanted = [x is not None for x in tangents]
 
     def push(arrays: Arrays, vectors: Arrays) -> list[Array]:
-        return list(pushed(derivative, xp, arrays, spread(vectors, wanted)))
+        return list(pushed(derivative, xp, _as_arrays(arrays), spread(_as_arrays(vectors), wanted)))
 
     def pull(arrays: Arrays, cotangents: Arrays) -> list[Array]:
-        found = chosen(pulled(derivative, xp, arrays, cotangents, wanted), wanted)
+        found = chosen(pulled(derivative, xp, arrays := _as_arrays(arrays), _as_arrays(cotangents), wanted), wanted)
         return or_zeros(xp, found, chosen(derivative.inputs_of(arrays), wanted))
 
     vectors = chosen(tangents, wanted)

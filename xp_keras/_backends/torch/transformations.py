@@ -157,8 +157,10 @@ class TorchTransformations(Transformations):
             # torch refuses a list that is empty.
             return [rows[0], *results], [torch.zeros(()), *shared]
 
-        results, shared = torch.func.vmap(of_rows, out_dims=(0, None))(list(inputs))  # type: ignore[arg-type]
-        return apart(results[1:]), shared[1:]
+        # With None, torch would refuse a result that an enclosing map batches.
+        has_rows = inputs[0].shape[0] > 0
+        results, shared = torch.func.vmap(of_rows, out_dims=(0, 0 if has_rows else None))(list(inputs))  # type: ignore[arg-type]
+        return apart(results[1:]), [x[0] if has_rows else x for x in shared[1:]]
 
     def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> tuple[Arrays, Arrays]:
         _check_recording("scan")

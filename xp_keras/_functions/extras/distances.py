@@ -15,8 +15,8 @@ from xp_keras._core.errors import check_choice, error
 from xp_keras._core.shapes import broadcast_lengths, is_empty, is_known, length_of, lengths_differ, shape_of
 from xp_keras._core.transformations import Arrays, Derivative
 from xp_keras._core.typing import Array, Namespace
-from xp_keras._derived.matrices import unit_scale
 from xp_keras._operands.axes import cut
+from xp_keras._operands.checks import can_check
 from xp_keras._operands.creation import filled, length_as
 from xp_keras._operands.derivatives import detached, or_zeros
 from xp_keras._operands.dtypes import require_dtype
@@ -127,16 +127,17 @@ def _pull(p: float, is_squared: bool, xp: Namespace, arrays: Arrays, given: Arra
     return [xp.reshape(x, shape_of(xp, like)) for x, like in zip(found, arrays[1:], strict=True)]
 
 
+def _squares_are_in_range(xp: Namespace, x: Array) -> bool:
+    """Whether no difference of such coordinates can have a square that overflows or vanishes."""
+    return can_check(xp, x) and bool(xp.all((xp.abs(x) < 2.0**50) & ((xp.abs(x) > 2.0**-40) | (x == 0))))
+
+
 def _minkowski(xp: Namespace, a: Array, b: Array, p: float, is_squared: bool) -> Array:
     first, second = detached(xp, [a, b])
     if is_squared or p in (0, 1, math.inf):
         found = _totals(xp, first, second, p, None)
-    elif p == 2:
-        # A power of two keeps the squares in range, and rounds nothing.
-        both = xp.concat([first, second], axis=-1)
-        scale = unit_scale(xp, xp.where(xp.isfinite(both), both, 0.0), (0, -1))
-        scale = xp.where((scale > 2.0**-40) & (scale < 2.0**10), 1.0, scale)
-        found = xp.sqrt(_totals(xp, first * scale, second * scale, p, None)) / scale[0, ..., None]
+    elif p == 2 and _squares_are_in_range(xp, first) and _squares_are_in_range(xp, second):
+        found = xp.sqrt(_totals(xp, first, second, p, None))
     else:
         greatest = _totals(xp, first, second, math.inf, None)
         unit = xp.where((greatest > 0) & (greatest < math.inf), greatest, 1.0)

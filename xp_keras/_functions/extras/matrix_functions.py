@@ -106,7 +106,8 @@ def _turn(xp: Namespace, a: Array) -> Array | None:
     if name_of(xp, a) not in COMPLEX or context.graph is not None:
         return None
     values = prims.eig(xp, a)[0]
-    noise = _norm(xp, a)[..., 0] * (FORMAT[_precision(xp, a)].eps * 30)
+    eps = FORMAT[_precision(xp, a)].eps
+    noise = xp.minimum(_norm(xp, a)[..., 0] * (eps * 30), xp.abs(values) * eps**0.5)
     angles = xp.where(xp.imag(values) < -noise, xp.angle(values), 0.0)
     is_close = xp.any((xp.real(values) < 0) & (xp.abs(xp.imag(values)) < -xp.real(values)), axis=-1)
     return xp.where(is_close, (xp.min(angles, axis=-1) + math.pi) * 0.25, 0.0)[..., None, None]

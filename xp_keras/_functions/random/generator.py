@@ -7,6 +7,7 @@ import contextlib
 import dataclasses
 import hashlib
 import importlib
+import math
 import secrets
 import threading
 from typing import Any
@@ -14,10 +15,10 @@ from typing import Any
 import numpy as np
 
 from xp_keras._core.declaration import public
-from xp_keras._core.dtypes import INTEGRAL, REAL
+from xp_keras._core.dtypes import FORMAT, INTEGRAL, REAL
 from xp_keras._core.dynamo import is_dynamo_tracing
 from xp_keras._core.errors import check_choice, error, type_name
-from xp_keras._core.shapes import length_of, normalize_axis, shape_of
+from xp_keras._core.shapes import length_of, lengths_differ, normalize_axis, shape_of
 from xp_keras._core.typing import Array, Device, DType, Namespace, ShapeLike
 from xp_keras._functions.random.discrete import integers_between
 from xp_keras._functions.random.parameters import Draw
@@ -42,8 +43,17 @@ def _written(out: Array, values: Array) -> Array:
     xp = _namespace_of(out)
     if not (xp._backend.arrays.takes_writes or hasattr(out, "_snapshot")):
         raise error(TypeError, "this array takes no writes. Use the result of permutation, or pass xp_keras.wrap(x).")
+    if lengths_differ(out.shape, values.shape):
+        raise error(ValueError, f"out has the shape {tuple(out.shape)}, and the draw {tuple(values.shape)}.")
     out[...] = values
     return out
+
+
+def _is_no_array_of_numbers(x: Any) -> bool:
+    """Whether it holds strings or objects, which only NumPy's arrays can."""
+    if isinstance(x, (list, tuple)):
+        return any([isinstance(each, (str, bytes)) or each is None for each in x])
+    return isinstance(x, np.ndarray) and x.dtype.kind in "OSUmM"
 
 
 def _size_for(size: _Size, out: Array) -> ShapeLike:
@@ -133,6 +143,8 @@ class Generator:
             high=shape_of(plain, high) if hasattr(high, "ndim") else (),
         )
         holds = low <= high if endpoint else low < high
+        if is_bool:
+            draw.require(array_beside(plain, (low >= 0) & (high <= 2 - endpoint), key), "a boolean is 0 or 1.")
         draw.require(array_beside(plain, holds, key), f"low must be {'at most' if endpoint else 'less than'} high.")
         found = xp.asarray(
             draw.result(integers_between(plain, key, shape, low, high, draw.name, endpoint=bool(endpoint)))
@@ -156,12 +168,16 @@ class Generator:
         dtype: DType | None = None,
     ) -> Array:
         """Return elements of `a` along `axis`, or for an integer numbers below it. They are always in random order."""
+        if _is_no_array_of_numbers(a):
+            return np.take(a, self.choice(np.shape(a)[axis], size, replace, p).tolist(), axis)
         xp, key, a, p = self._next(a, p)
         found = xp.random.choice(key, a, _size_for(size, None), replace, p, axis)
         return xp.asarray(found, dtype=dtype)
 
     def permutation(self, x: int | Array, axis: int = 0, *, dtype: DType | None = None) -> Array:
         """Return `x` shuffled along `axis`, or for an integer the numbers below it."""
+        if _is_no_array_of_numbers(x):
+            return np.take(x, self.permutation(np.shape(x)[axis]).tolist(), axis)
         xp, key, x = self._next(x)
         found = xp.random.permutation(key, x, axis)
         return xp.asarray(found, dtype=dtype)
@@ -311,8 +327,9 @@ class Generator:
         if p.ndim and p.shape[-1]:
             rest = 1 - xp.sum(p[..., :-1], axis=-1, keepdims=True)
             # The sum is rounded. A negative rest fails the check of the chances.
+            noise = FORMAT["float32"].eps * (1 + math.log2(p.shape[-1]))
             last = xp.where(
-                xp.abs(rest - p[..., -1:]) < 1e-5, p[..., -1:], xp.where(rest > -1e-5, xp.maximum(rest, 0.0), rest)
+                xp.abs(rest - p[..., -1:]) < noise, p[..., -1:], xp.where(rest > -noise, xp.maximum(rest, 0.0), rest)
             )
             p = xp.concat([p[..., :-1], last], axis=-1)
         shape = None if size is None else (*draw.shape(size), *p.shape[-1:])
@@ -323,13 +340,16 @@ class Generator:
 def default_rng(seed: Any = None, device: Device | None = None, *, xp: Namespace) -> Generator:
     """Return a generator with the methods of NumPy's. One seed gives the same numbers on every backend.
 
-    `seed` is an integer, a sequence of them, a key, or None for fresh entropy. A generator is returned as it is.
+    `seed` is an integer, a sequence of them, a `SeedSequence`, a key, or None for fresh entropy.
+    A generator is returned as it is.
 
     >>> xp.random.default_rng(0).integers(10, size=3).tolist()
     [2, 2, 6]
     """
     if isinstance(seed, Generator):
         return seed
+    if isinstance(seed, np.random.SeedSequence):
+        seed = seed.generate_state(4).tolist()
     array = xp._backend.arrays.adopt(seed)
     if array is not None and array.shape == (2,) and name_of(xp, array) == "uint32":
         return Generator(xp.asarray(array, device=device, copy=True))

@@ -19,12 +19,18 @@ def _factor(xp: Namespace, draw: Draw, cov: Array, method: str) -> Array:
     cov = (cov + xp.matrix_transpose(cov)) * 0.5
     if method == "cholesky":
         return xp.linalg.cholesky(cov)
-    values, vectors = xp.linalg.eigh(*detached(xp, [cov]))
-    least = xp.max(values, axis=-1, keepdims=True, initial=0.0) * (-100 * eps)
+    # Variables in very different units would lose their variances to the rounding of the greatest.
+    variances = xp.linalg.diagonal(cov)
+    spreads = xp.expand_dims(xp.sqrt(xp.where(variances == 0, 1.0, xp.abs(variances))), -1)
+    correlations = cov / spreads / xp.matrix_transpose(spreads)
+    values, vectors = xp.linalg.eigh(*detached(xp, [correlations]))
+    least = xp.max(values, axis=-1, keepdims=True, initial=0.0) * (-1000 * eps)
     draw.require(xp.all(values >= least, axis=-1, keepdims=True), "cov must be positive semidefinite.")
     # The symmetric root depends on no choice of signs or of a basis, so all backends find the same.
     root = (vectors * xp.expand_dims(xp.sqrt(xp.maximum(values, 0.0)), -2)) @ xp.matrix_transpose(vectors)
-    return with_block_derivative(xp, root_of, cov, root)
+    return xp.where(xp.expand_dims(variances, -1) == 0, 0.0, spreads) * with_block_derivative(
+        xp, root_of, correlations, root
+    )
 
 
 @public(apart="key mean cov")
@@ -40,7 +46,7 @@ def multivariate_normal(
 ) -> Array:
     """Return normal vectors along a last axis, by default in float32. `shape` has the other axes.
 
-    "cholesky" needs a positive definite `cov`. "eigh" and "svd" also take a singular one, and use its symmetric root.
+    "cholesky" needs a positive definite `cov`. "eigh" and "svd" also take a singular one, where the gradient is NaN.
 
     >>> xp.random.multivariate_normal(xp.random.key(0), xp.zeros(2), xp.eye(2), (5,)).shape
     (5, 2)
