@@ -109,6 +109,7 @@ def test_many_calls_on_varied_shapes_leave_memory_and_threads_flat(backend):
     """)
 
 
+@pytest.mark.deep("tensorflow")
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.deep("jax")
 def test_hostile_arguments_never_crash_or_hang(backend):

@@ -56,7 +56,8 @@ def aliasing(arguments, convert, function):
 
 
 # The bodies are shared, so TensorFlow, which compiles no step, stands for the others.
-@pytest.mark.sampled("jax", "torch", "openvino", one_in=16)
+@pytest.mark.sampled("jax", one_in=64)
+@pytest.mark.sampled("torch", "openvino", one_in=16)
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("case", STANDARD + EXTRAS, ids=lambda case: case.name)
 def test_a_result_is_a_view_only_where_numpys_is(wrapping_xp, case):

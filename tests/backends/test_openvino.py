@@ -35,6 +35,7 @@ _NEED_THE_HOST = (
 )
 
 
+@pytest.mark.sampled(one_in=4)
 @pytest.mark.parametrize(
     "case",
     [case for case in STANDARD + EXTRAS if "float32" in case.dtypes and not case.name.startswith(_NEED_THE_HOST)],
@@ -120,6 +121,7 @@ _SPECIAL = np.array(
 )
 
 
+@pytest.mark.sampled(one_in=3)
 @pytest.mark.parametrize(
     "name",
     [

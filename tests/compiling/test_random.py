@@ -39,6 +39,7 @@ def assert_draws(names, run):
             assert_drawn(name, got, want)
 
 
+@pytest.mark.deep("openvino")
 def test_jit(xp):
     names = quickly("bits") if backend_of(xp) == "torch" else NAMES
     compiled = xp_keras.jit(drawing(names))

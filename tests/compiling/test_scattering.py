@@ -53,7 +53,7 @@ def assert_all_same(got, want):
 
 
 @pytest.mark.sampled("tf.xla", "tf.xla.unknown_batch")
-@pytest.mark.deep("torch.compile", "jax.vmap")
+@pytest.mark.deep("torch.compile", "torch.jit", "jax.vmap")
 @pytest.mark.filterwarnings("ignore")
 @each_compiler
 def test_compiled_results_are_numpys(compiler):

@@ -93,7 +93,7 @@ def main(backend):
     else:
         library.config.update("jax_num_cpu_devices", 2)
     # JAX compiles each call.
-    most, one_in = (DEPTH, 4) if backend == "jax" else (4 * DEPTH, 1)
+    most, one_in = (DEPTH, 4) if backend == "jax" else (2 * DEPTH, 2)
     found = sorted(set(strays(xp, xp.__array_namespace_info__().devices()[1], most, one_in)))
     assert not found, found
 

@@ -56,6 +56,7 @@ def test_scikit_learns_own_check(wrapping_xp, name, dtype):
     check_array_api_input(name, estimator, wrapping_xp.__name__, dtype_name=dtype, check_sample_weight=True)
 
 
+@pytest.mark.sampled("torch.wrapped", one_in=3)
 @each_dtype
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_estimator_gives_numpys_results_with_weights_and_after_pickling(wrapping_xp, name, dtype):

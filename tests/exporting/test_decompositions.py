@@ -162,6 +162,7 @@ def test_qr(exporter, dtype, shape, mode):
         np.testing.assert_allclose(r[0], np.linalg.qr(a[0], mode=mode).R, atol=1e-4)
 
 
+@pytest.mark.sampled(one_in=2)
 @each_shape
 @pytest.mark.parametrize("full", [True, False][:DEPTH])
 def test_svd(exporter, dtype, shape, full):

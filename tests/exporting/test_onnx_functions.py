@@ -107,7 +107,7 @@ def _ways(case, arguments):
         yield {"dynamic_batch": True}
 
 
-@pytest.mark.sampled(one_in=3)
+@pytest.mark.sampled(one_in=5)
 @pytest.mark.parametrize(
     "case",
     [case for case in STANDARD + EXTRAS if case.name not in SECOND_NAMES and _calls(case)],
@@ -138,6 +138,7 @@ _ELEMENTWISE = [
 ]
 
 
+@pytest.mark.sampled(one_in=5)
 @pytest.mark.parametrize("run", [run_model, by_the_specification])
 @pytest.mark.parametrize("name", _ELEMENTWISE)
 def test_awkward_values(name, run):

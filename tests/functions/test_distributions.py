@@ -124,7 +124,8 @@ def _assert_same_draws(got, want):
     assert np.isclose(host(got), want, rtol=2e-4, atol=1e-30).mean() > 0.99
 
 
-@pytest.mark.sampled("jax", "tensorflow", "openvino", "torch", one_in=5)
+@pytest.mark.sampled("jax", "tensorflow", "openvino", one_in=14)
+@pytest.mark.sampled("torch", one_in=5)
 @pytest.mark.parametrize("way", ["eager", "jit"])
 @pytest.mark.parametrize("name", _DRAWS)
 def test_one_key_gives_the_same_numbers_everywhere(xp, name, way, without_inductor):

@@ -69,3 +69,10 @@ def test_long_arrays_go_in_blocks_with_their_gradients():
     np.testing.assert_allclose(special.gammainc(a, x), scipy.special.gammainc(a, x), rtol=1e-12)
     got = grad(lambda x: xp_keras.get_namespace(x).special.gammainc(a, x).sum())(x)
     np.testing.assert_allclose(got, (x ** (a - 1) * np.exp(-x) / scipy.special.gamma(a)).sum(0), rtol=1e-10)
+
+
+@pytest.mark.sampled("jax", "tensorflow", "openvino", "torch", one_in=4)
+def test_compiled_they_loop_over_the_nodes(xp, without_inductor):
+    x = np.linspace(0.1, 60, 5000, dtype="float32")
+    got = xp_keras.jit(lambda x: xp_keras.get_namespace(x).special.gammaincc(20.0, x))(xp.asarray(x))
+    np.testing.assert_allclose(host(got), scipy.special.gammaincc(20, x.astype(float)), rtol=3e-5)

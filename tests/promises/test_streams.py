@@ -1,7 +1,8 @@
 """A key gives the numbers that it always gave, whatever a later JAX may draw.
 
 `streams.json` has the last numbers of each call, as JAX 0.10.2 drew them, but without the bias of its `randint` over
-a wide range. Add to it, but never change it. Each release's own `streams.json` has what that release drew.
+a wide range. The further draws are as they were first made here. Add to it, but never change it.
+Each release's own `streams.json` has what that release drew.
 """
 
 import json
@@ -14,7 +15,7 @@ import xp_keras
 import xp_keras.numpy as xp
 from tests.promises import NAMESPACES, release_name, releases_with, saved
 from tests.support import BACKENDS
-from tests.support.random_cases import ALL_DRAWS, DATA, KEY, assert_drawn
+from tests.support.random_cases import ALL_DRAWS, DATA, FURTHER_DRAWS, KEY, assert_drawn
 
 STREAMS = json.loads(Path(__file__).with_name("streams.json").read_text(encoding="utf-8"))
 each_release = pytest.mark.parametrize("release", releases_with("streams.json"), ids=release_name)
@@ -25,6 +26,12 @@ def test_stream(name):
     drawn = ALL_DRAWS[name](xp.random, KEY, DATA).reshape(-1)
     drawn = drawn.view(drawn.real.dtype)
     assert_drawn(name, drawn[-len(STREAMS[name]) :], np.array(STREAMS[name], drawn.dtype))
+
+
+@pytest.mark.parametrize("name", FURTHER_DRAWS)
+def test_further_stream(name):
+    drawn = FURTHER_DRAWS[name](xp.random, KEY, DATA).ravel()
+    np.testing.assert_allclose(drawn, STREAMS[name], rtol=1e-5 if drawn.dtype.kind == "f" else 0)
 
 
 def test_every_function_has_a_stream():

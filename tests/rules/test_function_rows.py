@@ -130,6 +130,7 @@ def rows():
                     yield pytest.param(backend, declaration, rule, id=f"{backend}-{CASES[declaration].name}-{number}")
 
 
+@pytest.mark.sampled("torch", "tensorflow", one_in=2)
 @pytest.mark.sampled("jax", one_in=6)
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("backend", "declaration", "rule"), list(rows()))

@@ -51,9 +51,9 @@ def test_a_dask_cluster_of_two_workers():
     assert max(task["nbytes"] for task in stream.data) < data.nbytes / 4
 
 
+@pytest.mark.sampled(one_in=4)
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("case", [case for case in EXTRAS if case.name not in ALIASES], ids=lambda case: case.name)
-@pytest.mark.sampled
 def test_an_extra_stays_lazy_on_dask_and_matches_numpy(case):
     if case.name in programs.MISSING_ON_DASK:
         with pytest.raises(xp_keras.UnsupportedError, match="the library has no such function"):
@@ -74,6 +74,9 @@ def test_an_extra_stays_lazy_on_dask_and_matches_numpy(case):
 
     # A lazy array's values are checked late, and Dask's own `min` and `max` fail on arrays without elements.
     examples = [(dtype, call) for _, call in case.examples([dtype]) if case.checks_values(call)]
+    if case.name in ("linalg.expm", "linalg.sqrtm"):
+        # Dask solves no stack.
+        examples = [(dtype, call.map(lambda x: x.reshape(-1, *x.shape[-2:])[0])) for _, call in examples]
     assert examples
     with dask.config.set(scheduler="sync"):
         for example in examples[:2]:

@@ -145,3 +145,25 @@ RANDOM = table(
     ("random.multivariate_normal", _FLOAT32, lambda d: call(_key(d), d.plain((2,)), np.diag(_positive(d)))),
     ("random.categorical", _FLOAT32, lambda d: call(_key(d), d.plain((3, 4)))),
 )
+
+#: The draws whose streams are ours, or JAX's only to rounding. SciPy judges their distributions.
+FURTHER_DRAWS = {
+    **{
+        name: lambda r, key, d, name=name: getattr(r, name)(key, (4,))
+        for name in ("exponential", "laplace", "logistic", "gumbel", "cauchy")
+    },
+    **{
+        name: lambda r, key, d, name=name: getattr(r, name)(key, [0.5, 2, 9, 30])
+        for name in ("lognormal", "gamma", "chisquare", "t", "dirichlet", "poisson")
+    },
+    "gamma of float64": lambda r, key, d: r.gamma(key, [0.5, 2, 9, 30], dtype="float64"),
+    "poisson of int64": lambda r, key, d: r.poisson(key, [0.5, 2, 9, 1e12], dtype="int64"),
+    "beta": lambda r, key, d: r.beta(key, [0.5, 2, 9, 30], 3),
+    "truncated_normal": lambda r, key, d: r.truncated_normal(key, [-1, 2, 9, 30], np.inf),
+    "multivariate_normal": lambda r, key, d: r.multivariate_normal(key, [1, 2], [[4, 1], [1, 1]], (2,), method="svd"),
+    "binomial": lambda r, key, d: r.binomial(key, [5, 50, 500, 5000], 0.7),
+    "geometric": lambda r, key, d: r.geometric(key, [0.5, 0.1, 0.01, 1e-6]),
+    "multinomial": lambda r, key, d: r.multinomial(key, 100, d["p"]),
+    "default_rng": lambda r, key, d: r.default_rng([1, 2]).spawn(2)[1].integers(1000, size=4),
+    "Generator": lambda r, key, d: np.stack([(rng := r.Generator(key)).random(2), rng.random(2)]),
+}

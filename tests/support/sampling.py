@@ -9,14 +9,14 @@ from collections import Counter, defaultdict
 
 from tests.support import DEPTH
 
-_OF_SHARED_CODE = {"jax": 8, "openvino": 3, "tensorflow": 2}
-_OF_GRADIENTS = {"jax": 8, "tensorflow": 3, "torch": 2, "grad.tensorflow": 2, "grad.openvino": 2}
+_OF_SHARED_CODE = {"jax": 12, "openvino": 6, "tensorflow": 6, "torch": 2}
+_OF_GRADIENTS = {"jax": 16, "tensorflow": 8, "torch": 3, "grad.tensorflow": 6, "grad.openvino": 4}
 #: The mark that a long test has for a backend unless it has its own, by the longest path that fits. These backends
 #: are slow to compile or to differentiate each step, and NumPy takes every case.
 _DEFAULT_SHARES = {
-    "tests/": {"jax": 2, "tensorflow": 2, "openvino": 2},
+    "tests/": {"jax": 3, "tensorflow": 3, "openvino": 3},
     "tests/array/": _OF_SHARED_CODE,
-    "tests/backends/test_decompositions": {"jax": 3, "tensorflow": 3, "torch": 3},
+    "tests/backends/test_decompositions": {"jax": 5, "tensorflow": 5, "torch": 5},
     "tests/compiling/test_gradients": _OF_GRADIENTS,
     "tests/compiling/test_matrix_gradients": _OF_GRADIENTS,
     "tests/ecosystem/": _OF_SHARED_CODE,
@@ -24,15 +24,37 @@ _DEFAULT_SHARES = {
     "tests/sparse/": _OF_SHARED_CODE,
     "tests/test_limits": _OF_SHARED_CODE,
     "tests/test_namespaces": _OF_SHARED_CODE,
-    "tests/transformations/test_compositions": {"jax": 4, "openvino": 3, "tensorflow": 3},
+    "tests/transformations/test_compositions": {"jax": 12, "openvino": 12, "tensorflow": 12, "torch": 3, "onnx": 4},
     # These are about each backend's own kernels, or take no longer for more cases.
-    "tests/functions/test_against_numpy": {"jax": 3, "openvino": 2},
-    "tests/functions/test_special_values": {"jax": 2},
+    "tests/functions/test_against_numpy": {"jax": 6, "openvino": 3, "tensorflow": 2},
+    "tests/functions/test_special_values": {"jax": 3},
     "tests/promises/": {},
     "tests/rules/test_faster_kernels": {},
 }
 #: How many cases on one backend make a test long.
 _MANY = 8
+#: A short test that runs on several backends takes every second of these, in turns. torch is slow where it compiles.
+_IN_TURNS = ("jax", "tensorflow", "openvino", "torch")
+_ON_EVERY_BACKEND = ("tests/backends/", "tests/promises/", "tests/programs/", "tests/rules/")
+#: These functions take hundreds of steps or a loop. The sweeps of every function leave their compiling to a deep run.
+_LONG_FUNCTIONS = {
+    *[
+        f"special.{name}"
+        for name in "gammainc gammaincc chdtr chdtrc betainc betaincc stdtr fdtr fdtrc polygamma".split()
+    ],
+    *[f"random.{name}" for name in "beta binomial chisquare dirichlet gamma multinomial poisson t".split()],
+    *[f"linalg.{name}" for name in ("expm", "sqrtm", "logm")],
+}
+_SLOW_ON_LONG_FUNCTIONS = (
+    "jax",
+    "tensorflow",
+    "tf",
+    "openvino",
+    "torch.jit",
+    "torch.compile",
+    "grad.tensorflow",
+    "grad.openvino",
+)
 
 
 def _is_taken(key, turn, one_in):
@@ -72,21 +94,42 @@ def _default_share(item):
     return item.obj, backend, shares[backend]
 
 
+def _is_out_of_turn(item, has_a_share):
+    backend = _backend_among(item, _IN_TURNS)
+    if (
+        backend is None
+        or has_a_share
+        or item.nodeid.startswith(_ON_EVERY_BACKEND)
+        or item.get_closest_marker("sampled")
+    ):
+        return False
+    is_compiled = item.nodeid.startswith("tests/compiling/") or item.get_closest_marker("inductor")
+    return (backend != "torch" or is_compiled) and not _is_taken(item.originalname, _IN_TURNS.index(backend), 2)
+
+
+def _is_long(item):
+    return not _LONG_FUNCTIONS.isdisjoint(item.callspec.id.split("-")) and _backend_among(item, _SLOW_ON_LONG_FUNCTIONS)
+
+
 def left_to_the_deep_run(items):
-    """Yield the cases that are in no share. Of several on one backend, at least one stays."""
+    """Yield the cases that are in no share. Of each test, at least one stays."""
     items = [item for item in items if hasattr(item, "callspec")]
     deep = {item for item in items for mark in item.iter_markers("deep") if _backend_among(item, mark.args)}
+    deep |= set(filter(_is_long, items))
     yield from deep if DEPTH == 1 else ()
     items = [item for item in items if item not in deep]
     defaults = list(map(_default_share, items))
-    counts, groups = Counter(defaults), defaultdict(dict)
+    counts, groups, turns = Counter(defaults), defaultdict(dict), defaultdict(dict)
     for item, default in zip(items, defaults, strict=True):
+        turns[item.obj][item] = _is_out_of_turn(item, default and counts[default] >= _MANY)
         marks = [(mark.args, mark.kwargs) for mark in item.iter_markers("sampled")]
         if default and counts[default] >= _MANY:
             marks.append(((default[1],), {"one_in": default[2]}))
         for backends, options in marks:
             backend = _backend_among(item, backends)
             groups[item.obj, backends, backend][item] = _is_in_the_share(item, backends, backend, **options)
+    for are_out in turns.values():
+        yield from [item for item, is_out in are_out.items() if is_out and not all(are_out.values())]
     for are_taken in groups.values():
         others = [item for item, is_taken in are_taken.items() if not is_taken]
         yield from others[1:] if len(others) == len(are_taken) > 1 else others

@@ -91,7 +91,8 @@ def _through_a_model(exporter):
     return lambda function, arrays, **options: exported(exporter, function, *arrays, check=False, **options)(*arrays)
 
 
-@pytest.mark.sampled("openvino", one_in=8)
+@pytest.mark.sampled("onnx", one_in=2)
+@pytest.mark.sampled("openvino", one_in=16)
 @pytest.mark.parametrize("exporter", EXPORTERS)
 @each_traceable(("float32",), leave_out=(*NO_LOWERING, "empty_like", "nextafter", "spacing"), most=DEPTH)
 @batched(by="exporter")

@@ -163,23 +163,27 @@ def while_back(
     is_carried, checkpoints = [is_floating(xp, x) for x in init], _Checkpoints(xp, [zero, *init])
     asked, sums = [*wanted[: len(closure)], *is_carried], [xp.zeros_like(x) for x in chosen(closure, wanted)]
 
+    def step(now: Arrays) -> Arrays:
+        with positions():
+            place = now[0] + 1
+        return [place, *_dense(xp, body.run([*closure, *now[1:]]), init, [True] * len(init))]
+
     def back(now: Arrays) -> Arrays:
         (left, depth), stacks, totals, by_carry = in_parts(now, 2, len(init) + 1, len(sums))
         with positions():
             target = left - 1
 
-        def forward(now: Arrays) -> Arrays:
-            (goal, depth, place), carry, stacks = in_parts(now, 3, len(init))
+        def to_a_checkpoint(now: Arrays) -> Arrays:
+            (depth,), top, stacks = in_parts(now, 1, len(init) + 1)
             with positions():
-                is_reached = place == goal
-                goal = xp.where(is_reached, place + _stride(xp, target - place, depth), goal)
-                depth, place = depth + cast(xp, is_reached, depth.dtype), place + 1
-            carry = _dense(xp, body.run([*closure, *carry]), init, [True] * len(init))
-            return [goal, depth, place, *carry, *checkpoints.written(stacks, depth, [place, *carry])]
+                goal, deeper = top[0] + _stride(xp, target - top[0], depth), depth + 1
+            top = list(own.while_loop(lambda now: now[0] < goal, step, top))
+            return [deeper, *top, *checkpoints.written(stacks, deeper, top)]
 
-        top = checkpoints.read(stacks, depth)
-        found = own.while_loop(lambda now: now[2] < target, forward, [top[0], depth, *top, *stacks])
-        (_, depth, _), carry, stacks = in_parts(found, 3, len(init))
+        found = own.while_loop(
+            lambda now: now[1] < target, to_a_checkpoint, [depth, *checkpoints.read(stacks, depth), *stacks]
+        )
+        (depth, _), carry, stacks = in_parts(found, 2, len(init))
         terms = body.pull([*closure, *carry], spread(by_carry, is_carried), asked)
         terms, before = in_parts(_dense(xp, terms, [*closure, *init], asked), len(sums))
         with positions():

@@ -25,7 +25,6 @@ from xp_keras._core.typing import ShapeLike
 from xp_keras._functions.extras.fft import _Lengths
 from xp_keras._functions.extras.joining import _Cuts
 from xp_keras._functions.extras.updating import Indexer
-from xp_keras._functions.random.generator import Generator
 from xp_keras._functions.standard.fft import _Lengths
 from xp_keras._functions.standard.inspection import NamespaceInfo
 import builtins
@@ -668,10 +667,11 @@ class RandomExtension(Protocol):
         [10, 10, 30, 30]
         """
 
-    def default_rng(self, seed: Any=None, device: Device | None=None) -> Generator:
+    def default_rng(self, seed: Any=None, device: Device | None=None) -> xp_keras._functions.random.generator.Generator:
         """Return a generator with the methods of NumPy's. One seed gives the same numbers on every backend.
 
-        `seed` is an integer, a sequence of them, a key, or None for fresh entropy. A generator is returned as it is.
+        `seed` is an integer, a sequence of them, a `SeedSequence`, a key, or None for fresh entropy.
+        A generator is returned as it is.
 
         >>> xp.random.default_rng(0).integers(10, size=3).tolist()
         [2, 2, 6]
@@ -763,7 +763,7 @@ class RandomExtension(Protocol):
     def multivariate_normal(self, key: Array, mean: Array, cov: Array, shape: ShapeLike | None=None, dtype: DType | None=None, method: str='cholesky') -> Array:
         """Return normal vectors along a last axis, by default in float32. `shape` has the other axes.
 
-        "cholesky" needs a positive definite `cov`. "eigh" and "svd" also take a singular one, and use its symmetric root.
+        "cholesky" needs a positive definite `cov`. "eigh" and "svd" also take a singular one, where the gradient is NaN.
 
         >>> xp.random.multivariate_normal(xp.random.key(0), xp.zeros(2), xp.eye(2), (5,)).shape
         (5, 2)

@@ -74,6 +74,7 @@ def test_ridge_agrees_with_scikit_learn(xp):
     assert_close(Ridge(2.0).fit(x, xp.asarray(targets)).predict(x), xp.asarray(want), atol=2e-3)
 
 
+@pytest.mark.deep("jax")
 def test_gaussian_process_finds_scikit_learns_optimum(xp):
     rng, kernels = np.random.default_rng(0), gaussian_process.kernels
     data, new = rng.uniform(-3, 3, (40, 1)).astype("float32"), np.float32([[-1], [0.5], [4]])
@@ -107,6 +108,7 @@ def numpys_loss():
     return MLPClassifier().fit(*digits()[:2]).loss_
 
 
+@pytest.mark.deep("jax", "openvino")
 def test_from_one_seed_the_mlp_learns_the_same_on_every_backend(xp):
     x, labels, new_x, new_labels = digits()
     fitted = MLPClassifier(compiled=xp.__name__ != "xp_keras.torch").fit(xp.asarray(x), xp.asarray(labels))

@@ -63,6 +63,7 @@ _ELEMENTWISE = (
     Speed("iscomplexobj", ALL, Own(torch.is_complex, any_size=True)),
     Speed("isrealobj", ALL, Own(lambda x: not x.is_complex(), any_size=True)),
     Speed("sinc i0", WIDE, Own(torch, any_size=True), when=is_constant),
+    Speed("i0e i1e erfcx", FULL_FLOAT, Own(torch.special, any_size=True), when=is_constant),
     Speed("angle", COMPLEX | {"int32", "int64"}, Own(torch, any_size=True), when=is_constant),
     Speed("angle", FULL_FLOAT, Own(lambda z: torch.atan2(torch.zeros_like(z), z), any_size=True)),
     Speed("gammaln", FULL_FLOAT, Own(torch.lgamma), when=is_finite),

@@ -43,14 +43,20 @@ def _by_quadrature(xp: Namespace, a: Array, b: Array, x: Array, y: Array, wanted
         )
 
     length = quadrature.reach(xp, start, weight * own * (1 - own), fall)
-    s, weights = quadrature.nodes_and_weights(xp, length * side)
-    growth = x * xp.expm1(s)
-    bend = xp.log1p(growth) - x * s
-    if is_needed(xp, total * x > plan.calm):
-        is_near = xp.abs(s) < plan.near
-        near = x * quadrature.expm1_less_line(xp, s) - quadrature.line_less_log1p(xp, xp.where(is_near, growth, 0.0))
-        bend = xp.where(is_near, near, bend)
-    integral = length * xp.sum(xp.exp(-excess * s - total * bend) * weights, axis=0)
+    is_sharp = is_needed(xp, total * x > plan.calm)
+
+    def integrand(s: Array) -> Array:
+        growth = x * xp.expm1(s)
+        bend = xp.log1p(growth) - x * s
+        if is_sharp:
+            is_near = xp.abs(s) < plan.near
+            near = x * quadrature.expm1_less_line(xp, s) - quadrature.line_less_log1p(
+                xp, xp.where(is_near, growth, 0.0)
+            )
+            bend = xp.where(is_near, near, bend)
+        return xp.exp(-excess * s - total * bend)
+
+    integral = length * quadrature.mean_of(xp, integrand, length * side)
     remainders = factorial_remainder(xp, total) - factorial_remainder(xp, a) - factorial_remainder(xp, b)
     density = xp.exp(remainders - deviance(xp, a, x * total, excess) - deviance(xp, b, y * total, -excess))
     tail = density * (a * (b / total) * integral)

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
@@ -43,8 +44,8 @@ def _by_series(xp: Namespace, is_upper: bool, a: Array, x: Array) -> Array:
     return tails_of_series(xp, x, a, -gammaln_of_one_plus(xp, a), a * _series(xp, a, x), is_upper)
 
 
-def _integrand(xp: Namespace, a: Array, x: Array) -> tuple[Array, Array, Array, Array]:
-    """Integrate from `x` away from `a`, in the logarithm. Return the direction, the length, the nodes and the terms."""
+def _integrand(xp: Namespace, a: Array, x: Array) -> tuple[Array, Array, Callable[[Array], Array]]:
+    """Integrate from `x` away from `a`, in the logarithm. Return the direction, the length and the density."""
     plan, side = PLANS[name_of(xp, x)], xp.where(x < a, -1.0, xp.ones_like(x))
     slope = (x - a) * side
     start, variance = detached(xp, [slope, x])
@@ -53,17 +54,21 @@ def _integrand(xp: Namespace, a: Array, x: Array) -> tuple[Array, Array, Array, 
         growth = xp.expm1(s * side) * side
         return start * s + variance * side * (growth - s), start + variance * growth
 
-    length = quadrature.reach(xp, start, variance, fall)
-    s, weights = quadrature.nodes_and_weights(xp, length * side)
-    bend = xp.expm1(s) - s
-    if is_needed(xp, x > plan.calm):
-        bend = xp.where(xp.abs(s) < plan.near, quadrature.expm1_less_line(xp, s), bend)
-    return side, length, s, xp.exp((a - x) * s - x * bend) * weights
+    is_sharp = is_needed(xp, x > plan.calm)
+
+    def density(s: Array) -> Array:
+        bend = xp.expm1(s) - s
+        if is_sharp:
+            bend = xp.where(xp.abs(s) < plan.near, quadrature.expm1_less_line(xp, s), bend)
+        return xp.exp((a - x) * s - x * bend)
+
+    return side, quadrature.reach(xp, start, variance, fall), density
 
 
 def _by_quadrature(xp: Namespace, is_upper: bool, a: Array, x: Array) -> Array:
-    side, length, _, terms = _integrand(xp, a, x)
-    tail = xp.exp(-deviance(xp, a, x, x - a) - factorial_remainder(xp, a)) * (a * length * xp.sum(terms, axis=0))
+    side, length, density = _integrand(xp, a, x)
+    integral = length * quadrature.mean_of(xp, density, length * side)
+    tail = xp.exp(-deviance(xp, a, x, x - a) - factorial_remainder(xp, a)) * (a * integral)
     return xp.where((side > 0) == is_upper, tail, 1 - tail)
 
 
@@ -98,14 +103,14 @@ def quantile_slope(xp: Namespace, a: Array, x: Array, log_x: Array) -> Array:
         return (by_power + _series(xp, a, x, 2)) * -xp.exp(x) / a
 
     def by_quadrature(a: Array, x: Array, log_x: Array) -> Array:
-        side, length, s, terms = _integrand(xp, a, x)
+        side, length, density = _integrand(xp, a, x)
         large = xp.maximum(a, 200.0)
         asymptotic = (
             xp.log1p((xp.where(a > 200, x, large) - large) / large)
             + (0.5 + (1 / 12 - 1 / 120 / large / large) / large) / large
         )
         offset = xp.where(a > 200, asymptotic, log_x - prims.digamma(xp, a))
-        return side * length * xp.sum((s + offset) * terms, axis=0)
+        return side * length * quadrature.mean_of(xp, lambda s: (s + offset) * density(s), length * side)
 
     def slope(a: Array, x: Array, log_x: Array) -> Array:
         return by_cases(

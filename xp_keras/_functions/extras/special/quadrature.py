@@ -12,9 +12,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from xp_keras._core.shapes import is_known
+from xp_keras._core.transformations import Arrays
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.extras.special.evaluation import polynomial
 from xp_keras._operands.dtypes import name_of
+from xp_keras._operands.loops import over_rows
 
 
 class Plan(NamedTuple):
@@ -31,6 +34,7 @@ class Plan(NamedTuple):
 PLANS = {"float32": Plan(14, 18.0, 0.25, 6, 100.0), "float64": Plan(30, 38.0, 0.06, 9, 1000.0)}
 #: The power series take the arguments up to these, where the density falls too slowly.
 SERIES_SHAPE, SERIES_REACH = 3.0, 2.0
+_LEAN, _WORTH_A_LOOP = 0.6, 2**12
 
 
 @functools.cache
@@ -44,9 +48,6 @@ def _rule(count: int) -> NDArray[np.float64]:
     weights = (1 - nodes) * (1 + nodes) / (count * (before - nodes * last)) ** 2
     t = (nodes + 1) / 2
     return np.stack([t * (_LEAN + (1 - _LEAN) * t), weights * (_LEAN + 2 * (1 - _LEAN) * t)])
-
-
-_LEAN = 0.6
 
 
 def expm1_less_line(xp: Namespace, s: Array) -> Array:
@@ -70,10 +71,16 @@ def reach(xp: Namespace, slope: Array, variance: Array, fall: Callable[[Array], 
     return xp.where(guess < 0.05, guess, s)
 
 
-def nodes_and_weights(xp: Namespace, length: Array) -> tuple[Array, Array]:
-    """Return the nodes on [0, length] along a new first axis, and weights for [0, 1] that broadcast with them."""
-    name = name_of(xp, length)
+def mean_of(xp: Namespace, integrand: Callable[[Array], Array], end: Array) -> Array:
+    """Return the mean of a function between 0 and `end`."""
+    name, own = name_of(xp, end), xp._backend.transformations
     count = PLANS[name].nodes
-    table = xp._backend.arrays.from_table(functools.partial(_rule, count), name, xp._backend.devices.beside(length))
-    nodes, weights = xp.unstack(xp.reshape(table, (2, count, *[1] * length.ndim)))
-    return nodes * length, weights
+    table = xp._backend.arrays.from_table(functools.partial(_rule, count), name, xp._backend.devices.beside(end))
+    if own.is_compiling() and own.can_loop() and is_known(*end.shape) and math.prod(end.shape) > _WORTH_A_LOOP:
+        # A compiler would fuse the steps that lead to `end` into the sum, and take them again for each node.
+        def step(total: Arrays, row: Arrays) -> tuple[Arrays, Arrays]:
+            return [total[0] + integrand(row[0] * end) * row[1]], []
+
+        return over_rows(xp, step, [xp.zeros_like(end)], xp.unstack(table))[0][0]
+    nodes, weights = xp.unstack(xp.reshape(table, (2, count, *[1] * end.ndim)))
+    return xp.sum(integrand(nodes * end) * weights, axis=0)
