@@ -193,3 +193,12 @@ def test_other_changes_to_an_argument_are_refused(xp):
         f.defjvps(lambda t, *_: t, None)
         with pytest.raises(xp_keras.TracingError, match=f"{message} an argument"):
             grad(lambda x, f=f, held=held: f(x, held).sum())(xp.asarray(X))
+
+
+@pytest.mark.parametrize("make", [xp_keras.numpy.random.default_rng, np.random.default_rng], ids=["ours", "numpys"])
+def test_a_rule_never_draws_other_numbers_than_its_function(make):
+    rng = make(0)
+    noisy = custom_jvp(lambda x: x * rng.random(dtype="float32"))
+    noisy.defjvps(lambda t, y, x: t * y / x)
+    with pytest.raises(xp_keras.TracingError, match=r"rng.* has changed"):
+        grad(noisy)(np.float32(2))

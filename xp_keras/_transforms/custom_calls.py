@@ -106,11 +106,10 @@ class _CustomCall:
         inputs = self._primals.floats(self._primals.arrays)
         constants = [*self._primals.others(self._primals.arrays), *self._fixed.arrays]
         self._constants = len(constants)
-        given = self._in_order(xp, detached(xp, inputs), constants)
+        given, self._snapshot = self._in_order(xp, detached(xp, inputs), constants), snapshot_of(call, self._rules[:1])
         holders, before = [*map(holder_of, Flattened(given).containers)], snapshot_of(call, given, follows_code=False)
         result, saved = self._first_run(xp, inputs, given)
         self._pass_changes_on(holders, before)
-        self._snapshot = snapshot_of(call, self._rules[:1])
         # A float that Python computed needs a derivative too.
         self._result = _Tree(call, result, "the result", lambda x: is_array(x) or type(x) in NUMBERS[2:])
         outputs = self._result.floats(self._result.arrays)
@@ -159,12 +158,11 @@ class _CustomCall:
         return [next(sources[flag]) for flag in self._is_diff]
 
     def _check_unchanged(self) -> None:
-        """In reverse mode a rule runs after the call, and would read the variables of its closure as they are then."""
-        route = self._snapshot.written() or next(
-            (each.route for each in self._snapshot.replaced() if not each.is_first), None
-        )
-        if route is not None:
-            problem = f"{route} has changed between the call and its derivative, and the rule reads it"
+        """A rule runs after the function, and would read its closure as that is then, or draw other numbers."""
+        before = self._snapshot
+        replaced = [each.route for each in before.replaced() if not each.is_first]
+        if routes := [*filter(None, [before.written()]), *replaced, *before.drawn()]:
+            problem = f"{routes[0]} has changed between the call and its derivative, and the rule reads it"
             raise self._call.error(TracingError, f"{problem}. Pass it as an argument, in nondiff_argnums if need be.")
 
     def _pair(self, rule: str, found: Any, parts: str) -> Any:
@@ -197,9 +195,8 @@ class WithJvp(_CustomCall):
             given = build(flat.node, iter([type(x)() if type(x) in NUMBERS else x for x in flat.leaves]))
             value, found = self._pair("the rule", self._rules[0](*fixed, primals, given), "the result and its tangent")
             self._matching("the rule's result", value, "the function's", self._result, results)
-            return or_zeros(
-                xp, self._matching("the rule's tangent", found, "the result", self._result, results), results
-            )
+            slopes = self._matching("the rule's tangent", found, "the result", self._result, results)
+            return or_zeros(xp, slopes, results)
 
         return Derivative(outputs, inputs, push, None)
 
