@@ -56,9 +56,10 @@ def _place_in_the_run(item):
     return next((_ORDER[word] for word in reversed(words) if word in _ORDER), 2), item.path.name not in _LONGEST
 
 
-def pytest_collection_modifyitems(items):
-    for item in left_to_the_deep_run(items):
-        item.add_marker(pytest.mark.skip(reason="left to the deep run"))
+def pytest_collection_modifyitems(config, items):
+    left = set(left_to_the_deep_run(items))
+    config.hook.pytest_deselected(items=[item for item in items if item in left])
+    items[:] = [item for item in items if item not in left]
     items.sort(key=_place_in_the_run)
 
 

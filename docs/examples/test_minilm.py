@@ -29,8 +29,7 @@ def test_every_backend_gives_the_published_models_result(xp, encode):
     np.testing.assert_allclose(xp_keras.to_numpy(got), want, atol=1e-4)
 
 
-@pytest.mark.sampled(one_in=2)
-@pytest.mark.parametrize("assume_finite", [False, True])
+@pytest.mark.parametrize("assume_finite", [False, pytest.param(True, marks=pytest.mark.deep)])
 def test_both_models_match_numpy_at_other_sizes(encode, assume_finite, tmp_path):
     paths = minilm.export(encode, minilm.tokenize(["One.", "Two."]), tmp_path, assume_finite=assume_finite)
     in_openvino, in_onnx = ov.Core().compile_model(paths[0], "CPU"), onnxruntime.InferenceSession(paths[1])

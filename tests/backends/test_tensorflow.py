@@ -110,6 +110,7 @@ def test_keras_builds_and_trains_a_functional_model():
     assert_runs(code, environment={"KERAS_BACKEND": "tensorflow"})
 
 
+@pytest.mark.deep
 def test_high_ranks_work_with_onednn():
     code = """
         import numpy as np, xp_keras.tensorflow as xp

@@ -36,6 +36,8 @@ def test_creation_honours_the_device_and_the_default_device(name):
 def test_helper_arrays_follow_their_operand(case, examples):
     if case.name in ("fft.fft2", "fft.ifft2") and is_before("torch", "2.8"):
         pytest.skip("torch's own transform fails on the meta device for one of these layouts")
+    if case.name in ("linalg.expm", "linalg.sqrtm", "linalg.logm"):
+        pytest.skip("they loop until the values converge, and the meta device has none")
     # With the operands on the CPU, any helper that took the default device would be on meta and spoil the result.
     for _, arguments in examples:
         on_meta, on_cpu = (arguments.map(lambda x: xp.asarray(x, device=device)) for device in ("meta", "cpu"))  # noqa: B023

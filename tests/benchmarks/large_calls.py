@@ -121,6 +121,7 @@ _BY_NAMES = {
     "matmul linalg.matmul dot inner": lambda d: call(d.factor_of_product(), d.factor_of_product()),
     "tensordot linalg.tensordot": lambda d: call(d.factor_of_product(), d.factor_of_product(), axes=1),
     "einsum": lambda d: call("ij,kj->ik", d.factor_of_product(), d.factor_of_product()),
+    "linalg.expm linalg.sqrtm linalg.logm": lambda d: call((x := d.matrices()) / abs(x).max()),
     "linalg.matrix_power": lambda d: call(d.matrices(), 5),
     "linalg.solve linalg.solve_triangular": lambda d: call(x := d.matrices(), d.plain((len(x), 10))),
     "linalg.cho_solve": lambda d: call((x := d.matrices(), True), d.plain((len(x), 10))),

@@ -15,7 +15,8 @@ ELEMENTS = 10_000
 def test_every_public_function_has_a_case():
     public = {name for name in functions_of(xp) if not name.startswith("_")}
     # A call of `at` takes an index and a method too, so `scattering.py` measures it. `stop_gradient` computes nothing.
-    assert public - {*ALIASES, "at", "stop_gradient"} == {case.name for case in CASES}
+    # `cho_factor` is `cholesky` with a flag.
+    assert public - {*ALIASES, "at", "stop_gradient", "linalg.cho_factor"} == {case.name for case in CASES}
 
 
 def test_every_function_has_a_small_call_that_numpy_accepts():

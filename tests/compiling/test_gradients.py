@@ -117,6 +117,7 @@ def test_forward_mode_agrees_with_reverse_mode_and_finite_differences(backend, c
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.skipif("tensorflow" not in DIFFERENTIATING, reason="TensorFlow is left out")
 @each_traceable(("float64",), leave_out=(*_NOT_DIFFERENTIABLE, *_FACTORS, *NEED_KNOWN_LENGTHS))
+@pytest.mark.deep("special.betainc", "special.betaincc", "special.fdtr", "special.fdtrc", "special.stdtr")
 def test_gradient_of_a_graph_with_an_unknown_batch(case, examples):
     _check("tensorflow", case, examples, with_unknown_batch, order=1)
 

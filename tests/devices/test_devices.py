@@ -11,7 +11,7 @@ needs_torch = pytest.mark.skipif("torch" not in BACKENDS, reason="only torch has
 
 
 @pytest.mark.parametrize("backend", [name for name in ("jax", "tensorflow") if name in BACKENDS])
-@pytest.mark.deep("jax")
+@pytest.mark.deep
 def test_every_function_stays_on_a_second_device(backend):
     done = run_python("-m", "tests.devices.second_device_run", backend)
     assert done.returncode == 0, done.stderr[-3000:]

@@ -103,7 +103,7 @@ def test_metric_gives_numpys_result(wrapping_xp, name, dtype):
             )
 
 
-@pytest.mark.deep("jax", "tensorflow")
+@pytest.mark.deep("jax", "tensorflow", "openvino")
 def test_cross_validation_in_two_processes(wrapping_xp):
     xp, pipeline = wrapping_xp, ESTIMATORS["Pipeline"]
     for dtype in _TOLERANCE:

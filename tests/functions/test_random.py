@@ -187,7 +187,7 @@ def test_bad_input_gets_one_error_everywhere(xp, call, kind, message):
         call(xp.random, xp.asarray(KEY), xp)
 
 
-@pytest.mark.parametrize(("name", "instead"), [("seed", "key"), ("default_rng", "key"), ("rand", "uniform")])
+@pytest.mark.parametrize(("name", "instead"), [("seed", "default_rng"), ("rand", "uniform")])
 def test_numpys_functions_name_ours(xp, name, instead):
     with pytest.raises(AttributeError, match=rf"Use xp\.random\.{instead}\." + _MAKE_A_KEY):
         getattr(xp.random, name)

@@ -164,6 +164,7 @@ def test_derivatives_of_the_factors_of_other_shapes(backend, shape):
 
 
 @pytest.mark.skipif("tensorflow" not in BACKENDS, reason="only XLA's solves have gradients of ours")
+@pytest.mark.deep
 def test_derivatives_under_xla():
     import tensorflow as tf
 

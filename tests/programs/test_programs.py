@@ -76,7 +76,9 @@ def _crashing(xp, program, function):
     return _with_abs(lambda x: os._exit(1), program, function)
 
 
-@pytest.mark.parametrize(("prepare", "kind"), [(_a_little_wrong, "wrong"), (_crashing, "crash")])
+@pytest.mark.parametrize(
+    ("prepare", "kind"), [(_a_little_wrong, "wrong"), pytest.param(_crashing, "crash", marks=pytest.mark.deep)]
+)
 def test_a_planted_fault_is_found_and_shrunk(prepare, kind, trials):
     programs = (generate(seed, _EAGER.dialect) for seed in range(500))
     plain = (each for each in programs if "abs(" in each.source() and len(each.steps) < 7)
@@ -174,7 +176,7 @@ def test_a_planted_fault_between_calls_is_found(prepare, is_eager, words, kind):
 
 
 def test_compiled_programs_have_several_inputs_in_every_container_and_closure():
-    programs = [generate(seed, Dialect()) for seed in range(60)]
+    programs = [generate(seed, Dialect()) for seed in range(120)]
     assert all(len({run["x0"].tobytes() for run in each.runs}) > 1 for each in programs if each.runs[0]["x0"].size > 20)
     assert {each.layout for each in programs} == set(LAYOUTS)
     assert {way for each in programs for way in each.held.values()} >= set(closures.READS) - {"number"}

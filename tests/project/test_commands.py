@@ -22,6 +22,7 @@ def test_self_check_fails_on_a_disagreement(monkeypatch, capsys):
     assert "DISAGREES" in capsys.readouterr().out
 
 
+@pytest.mark.deep
 def test_digits_example():
     done = run_python("docs/examples/digits.py")
     assert done.returncode == 0, done.stderr[-3000:]

@@ -23,6 +23,7 @@ def test_four_jax_devices():
     assert done.returncode == 0, done.stderr[-3000:]
 
 
+@pytest.mark.deep
 def test_two_torch_processes(tmp_path):
     def run(rank):
         loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}

@@ -1,6 +1,6 @@
 """Which cases a quick run takes. A deep run takes them all.
 
-A test that is marked `sampled` runs a share of its parameters, and one marked `deep` none on those backends.
+A test that is marked `sampled` runs a share of its parameters, and one marked `deep` none, or none on those backends.
 One that loops over cases itself calls `sample`.
 """
 
@@ -113,8 +113,9 @@ def _is_long(item):
 
 def left_to_the_deep_run(items):
     """Yield the cases that are in no share. Of each test, at least one stays."""
+    deep = {item for item in items for mark in item.iter_markers("deep") if not mark.args}
     items = [item for item in items if hasattr(item, "callspec")]
-    deep = {item for item in items for mark in item.iter_markers("deep") if _backend_among(item, mark.args)}
+    deep |= {item for item in items for mark in item.iter_markers("deep") if _backend_among(item, mark.args)}
     deep |= set(filter(_is_long, items))
     yield from deep if DEPTH == 1 else ()
     items = [item for item in items if item not in deep]

@@ -121,9 +121,7 @@ def jvp(f: Kernel, primals: Any, tangents: Any, has_aux: bool) -> Any:
         call.xp, matching(call, "tangents", tangents, "primals", Partition(primals, is_data), inputs), inputs
     )
     if inputs:
-        outputs, others, found = transformed(
-            call, "jvp", function.reads, lambda own: own.jvp(function.run, inputs, given)
-        )
+        outputs, others, found = transformed(call, "jvp", [f], lambda own: own.jvp(function.run, inputs, given))
     else:
         outputs, others = function.run([])
         found = [None] * len(outputs)

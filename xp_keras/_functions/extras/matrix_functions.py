@@ -118,6 +118,7 @@ def _root_in_place(xp: Namespace, a: Array) -> Array:
     name, identity = _precision(xp, a), _identity(xp, a)
     eps, scale = FORMAT[name].eps, xp.pow(2.0, xp.round(xp.log2(unit_scale(xp, a, _CORE)) / 2))
     a = a * scale * scale
+    is_zero_row = xp.all(a == 0, axis=-1, keepdims=True)
 
     def step(now: Arrays) -> Arrays:
         turn, is_done, upper, lower = now
@@ -131,14 +132,15 @@ def _root_in_place(xp: Namespace, a: Array) -> Array:
         # The square of the gap is the residual. Each row is judged by its own size, so that a small one converges too.
         gap, sizes = (upper - lower) @ (upper - lower), xp.abs(upper) @ xp.abs(upper)
         is_close = xp.sum(xp.abs(gap), axis=-1, keepdims=True) <= xp.sum(sizes, axis=-1, keepdims=True) * (eps * 4)
-        is_zero = xp.all(a == 0, axis=-1, keepdims=True) & (xp.sum(sizes, axis=-1, keepdims=True) < eps * eps)
+        is_zero = is_zero_row & (xp.sum(sizes, axis=-1, keepdims=True) < eps * eps)
         has_failed = ~_everywhere(xp, xp.isfinite(gap))
         return [turn + 1, _like(xp, is_done | has_failed | _everywhere(xp, is_close | is_zero), is_done), upper, lower]
 
     start = [filled(xp, (), 0, scale), scale < 0, xp.broadcast_to(identity, shape_of(xp, a)), a]
     _, is_done, upper, lower = repeat_while(xp, lambda now: (now[0] < _MOST_STEPS[name]) & ~xp.all(now[1]), step, start)
     total = upper + lower + identity * (xp.abs(upper) * eps + FORMAT[name].smallest_normal * 2**20)
-    root = upper @ prims.solve(xp, xp.where(is_done, total, identity), lower) * 2
+    # A row of zeros stays one. What rounding left there could pass for the root of a matrix that has none.
+    root = xp.where(is_zero_row, 0.0, upper @ prims.solve(xp, xp.where(is_done, total, identity), lower) * 2)
     is_root = is_done & (_norm(xp, root @ root - a) <= _norm(xp, a) * eps**0.5)
     return xp.where(is_root, root / scale, math.nan)
 

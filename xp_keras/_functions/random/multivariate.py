@@ -48,7 +48,7 @@ def multivariate_normal(
 
     "cholesky" needs a positive definite `cov`. "eigh" and "svd" also take a singular one, where the gradient is NaN.
 
-    >>> xp.random.multivariate_normal(xp.random.key(0), xp.zeros(2), xp.eye(2), (5,)).shape
+    >>> tuple(xp.random.multivariate_normal(xp.random.key(0), xp.zeros(2), xp.eye(2), (5,)).shape)
     (5, 2)
     """
     draw = Draw(xp, key, dtype)

@@ -33,7 +33,7 @@ DENSE_BY_NATURE = (
     "bitwise_and bitwise_or bitwise_xor bitwise_invert bitwise_left_shift bitwise_right_shift "
     "angle divide_no_nan float_power fmod fmax fmin gcd lcm heaviside ldexp nan_to_num isclose isreal "
     "exp2 logaddexp2 sinc i0 erf erfc expit logit gammaln ndtr xlogy "
-    "erfinv ndtri log_ndtr digamma betaln log_expit xlog1py entr rel_entr"
+    "erfinv ndtri log_ndtr digamma psi betaln log_expit xlog1py entr rel_entr"
 ).split()
 
 
