@@ -1,6 +1,7 @@
 """The self-check and the main example."""
 
 import numpy as np
+import pytest
 
 import xp_keras
 from tests.support import ALL_BACKENDS, run_python
