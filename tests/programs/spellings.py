@@ -33,7 +33,13 @@ def _by_jvp(f, point):
 
 def _by_hessian(f, point):
     value, _, aux = xp_keras.vjp(f, point, has_aux=True)
-    return value, aux, xp_keras.hessian(lambda point, scale: f(point)[0] * scale, (0, 1))(point, value * 0 + 1)[1][0]
+    slopes = xp_keras.hessian(lambda point, scale: f(point)[0] * scale, (0, 1))(point, value * 0 + 1)[1][0]
+    # This block has the dtype of the scale, as in JAX.
+    return value, aux, tree.map(_in_dtype_of, slopes, point)
+
+
+def _in_dtype_of(x, like):
+    return xp_keras.get_namespace(x).astype(x, like.dtype) if hasattr(like, "dtype") else x
 
 
 def _by_custom(kind, f, point):

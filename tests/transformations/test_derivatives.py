@@ -162,6 +162,16 @@ def _attempted(run):
 
 
 @pytest.mark.skipif("torch" not in BACKENDS, reason="torch is left out")
+def test_the_leaf_of_an_inner_grad_leaves_no_history_on_torch():
+    import torch
+
+    x = torch.asarray(X)
+    slope = xp_keras.grad(lambda x: xp_keras.grad(lambda y: (x * x * y * y).sum())(torch.ones(3)).sum())(x)
+    assert not slope.requires_grad
+    assert_same(slope, 4 * X)
+
+
+@pytest.mark.skipif("torch" not in BACKENDS, reason="torch is left out")
 def test_torchs_own_functions_and_modules_serve():
     import torch
 

@@ -23,6 +23,7 @@ from xp_keras._core.versions import is_at_least
 #: An entry for each `grad` that is running, in any thread. Its function may hand steps to other threads.
 GRADIENTS: list[None] = []
 _CPU = torch.device("cpu")
+_SPENT = "_xp_keras_spent"
 backward_hooks: Any = Tensor._backward_hooks
 _unpack_dual: Any = forward_ad.unpack_dual
 is_all_true = torch._is_all_true
@@ -370,4 +371,9 @@ def leaves_behind(outputs: Sequence[Tensor], stops: Sequence[Tensor] = ()) -> li
             seen.add(step)
             leaves += [step.variable] if hasattr(step, "variable") else []
             pending += [earlier for earlier, _ in step.next_functions]
-    return leaves
+    return [x for x in leaves if _SPENT not in vars(x)]
+
+
+def spend(leaf: Tensor) -> None:
+    """Note that the `grad` which made this leaf has ended. What an enclosing one computed from it still leads there."""
+    vars(leaf)[_SPENT] = True

@@ -20,6 +20,7 @@ from xp_keras._backends.torch.hooks import (
     is_transforming,
     leaves_behind,
     may_be_differentiated,
+    spend,
 )
 from xp_keras._backends.torch.modes import Batching, Differentiating, InForwardMode
 from xp_keras._backends.torch.recording import Closed, apart, closed
@@ -57,8 +58,12 @@ def _by_autograd(function: Kernel, inputs: Arrays, once: bool) -> Any:
     """Do what `torch.func.vjp` does. That would overlook the steps of other threads."""
     was_enabled = torch.is_grad_enabled()
     with torch.enable_grad():
-        own = [(x if x.requires_grad and was_enabled else x.detach().requires_grad_()).view_as(x) for x in inputs]
+        sources = [x if x.requires_grad and was_enabled else x.detach().requires_grad_() for x in inputs]
+        own = [x.view_as(x) for x in sources]
         outputs, others = function(own)
+    for source, x in zip(sources, inputs, strict=True):
+        if source is not x:
+            spend(source)
     is_followed = was_enabled and bool(
         any([x.requires_grad for x in inputs]) or leaves_behind([*outputs, *others], own)
     )
