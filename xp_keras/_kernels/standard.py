@@ -58,8 +58,7 @@ def kernels_from(library: Any) -> dict[str, Kernel]:
         "argsort": lambda x, axis: library.argsort(x, axis=axis, stable=True),
         "searchsorted": lambda ordered, values, side: library.searchsorted(ordered, values, side=side),
         "qr": lambda x, full: linalg.qr(x, mode="complete" if full else "reduced"),
-        # The oldest JAX has no derivative in full, even where that is the same.
-        "svd": lambda x, full: linalg.svd(x, full_matrices=full and x.shape[-1] != x.shape[-2]),
+        "svd": lambda x, full: linalg.svd(x, full_matrices=full),
         "fftn": lambda x, axes, norm: fft.fftn(x, axes=axes, norm=norm),
         "ifftn": lambda x, axes, norm: fft.ifftn(x, axes=axes, norm=norm),
         "rfft": lambda x, axis, norm: fft.rfft(x, axis=axis, norm=norm),

@@ -151,6 +151,8 @@ KERNELS: dict[str, Kernel] = _STANDARD | {
     "divide": _divide,
     "complex": lambda real, imag: lax.complex(*jnp.broadcast_arrays(real, imag)),
     "cbrt": jnp.cbrt,
+    # The oldest JAX has no derivative in full, even where that is the same.
+    "svd": lambda x, full: _STANDARD["svd"](x, full and x.shape[-1] != x.shape[-2]),
     "pad_constant": lambda x, widths, value: jnp.pad(x, widths, constant_values=jnp.array(value, x.dtype)),
     "erf": lax.erf,
     "erfc": lax.erfc,
