@@ -32,6 +32,12 @@ def spread(values: Iterable[Any], flags: Iterable[bool]) -> list[Any]:
     return [next(rest) if flag else None for flag in flags]
 
 
+def merged(values: Iterable[_Item], others: Iterable[_Item], flags: Iterable[bool]) -> list[_Item]:
+    """The opposite of `chosen`, with the `others` in their places."""
+    sources = iter(others), iter(values)
+    return [next(sources[flag]) for flag in flags]
+
+
 def repeat_while(
     xp: Namespace, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], carry: Arrays
 ) -> Arrays:

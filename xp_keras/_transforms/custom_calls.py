@@ -20,7 +20,7 @@ from xp_keras._core.weak import NUMBERS, Weak
 from xp_keras._dispatch import namespace_or_none
 from xp_keras._operands.creation import filled
 from xp_keras._operands.derivatives import detached, or_zeros
-from xp_keras._operands.loops import chosen, in_parts, spread
+from xp_keras._operands.loops import chosen, in_parts, merged, spread
 from xp_keras._tracers.binding import is_above_a_derivative
 from xp_keras._transforms.calls import Call, copied, is_array
 from xp_keras._transforms.differentiating import matching
@@ -71,8 +71,7 @@ class _Tree:
         return self.parts.combine(leaves)
 
     def merged(self, floats: Arrays, others: Arrays) -> list[Array]:
-        sources = iter(others), iter(floats)
-        return [next(sources[flag]) for flag in self.is_floating]
+        return merged(floats, others, self.is_floating)
 
     def floats(self, items: Sequence[Any]) -> list[Any]:
         return chosen(items, self.is_floating)
@@ -154,8 +153,8 @@ class _CustomCall:
         return self._fixed.around(xp, fixed), self._primals.around(xp, self._primals.merged(inputs, others))
 
     def _in_order(self, xp: Namespace, inputs: Arrays, constants: Arrays) -> list[Any]:
-        sources = [*map(iter, self._arguments(xp, inputs, constants))]
-        return [next(sources[flag]) for flag in self._is_diff]
+        fixed, primals = self._arguments(xp, inputs, constants)
+        return merged(primals, fixed, self._is_diff)
 
     def _check_unchanged(self) -> None:
         """A rule runs after the function, and would read its closure as that is then, or draw other numbers."""

@@ -14,7 +14,7 @@ from xp_keras._core.trees import Flattened, Mismatch, Partition, described_value
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._core.weak import Weak
 from xp_keras._operands.checks import any_of
-from xp_keras._operands.loops import chosen, in_parts
+from xp_keras._operands.loops import chosen, in_parts, merged
 from xp_keras._transforms.calls import Call, is_array, is_data, is_number, number_rank
 from xp_keras._transforms.templates import in_shapes_of
 
@@ -151,8 +151,7 @@ class Differentiated:
             call.number(call.array(call.returned(x))) if isinstance(like, Weak) else call.returned(x, like)
             for x, like in zip(passed, self._aux.arrays, strict=True)
         ]
-        sources = iter(rest), iter(outputs)
-        return [next(sources[flag]) for flag in self.is_floating], self._aux.combine(aux)
+        return merged(outputs, rest, self.is_floating), self._aux.combine(aux)
 
     def as_result(self, arrays: Sequence[Array]) -> Any:
         return self.result.combine(map(self.call.returned, arrays, self.result.arrays))
