@@ -1,6 +1,8 @@
 """`jvp`, `vjp`, the Jacobians and `hessian`."""
 
+import asyncio
 import math
+import operator
 import threading
 
 import numpy as np
@@ -152,6 +154,39 @@ def test_forward_mode_loses_no_tangent_in_silence(xp):
     assert (
         isinstance(found[0], Exception) or isinstance(slope, Exception) or host(slope).tolist() == (2 * X**2).tolist()
     )
+
+
+def _total(f):
+    return lambda x: xp_keras.get_namespace(x).sum(f(x))
+
+
+#: Each is the slope of an elementwise function.
+_SLOPES = {
+    "jvp": lambda f, x: jvp(f, (x,), (x * 0 + 1,))[1],
+    "jacfwd": lambda f, x: jacfwd(_total(f))(x),
+    "hessian": lambda f, x: hessian(_total(f))(x) @ x,
+    "jvp(grad)": lambda f, x: jvp(grad(_total(f)), (x,), (x,))[1],
+    "vmap(grad)": lambda f, x: vmap(lambda w: grad(lambda x: w * _total(f)(x))(x))(x * 0 + 1)[0],
+    "jvp(after grad)": lambda f, x: jvp(lambda x: f(grad(_total(lambda y: y * y / 2))(x)), (x,), (x * 0 + 1,))[1],
+    "jvp(after vmap)": lambda f, x: jvp(lambda x: f(vmap(lambda y: y + 0)(x)), (x,), (x * 0 + 1,))[1],
+}
+
+
+@pytest.mark.parametrize("way", _SLOPES)
+def test_a_thread_of_a_library_is_followed_on_torch(way):
+    torch = pytest.importorskip("torch")
+
+    def squared(x):
+        return asyncio.run(asyncio.to_thread(operator.mul, x, x))
+
+    assert _SLOPES[way](squared, torch.asarray(X)).tolist() == (2 * X).tolist()
+
+
+def test_torchs_own_function_in_a_thread_is_refused_in_forward_mode():
+    torch = pytest.importorskip("torch")
+    x = torch.asarray(X)
+    with pytest.raises(xp_keras.TracingError, match="another thread"):
+        jvp(lambda x: asyncio.run(asyncio.to_thread(torch.nn.functional.silu, x)), (x,), (x,))
 
 
 def _attempted(run):

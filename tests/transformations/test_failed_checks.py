@@ -80,3 +80,16 @@ def test_an_assignment_to_a_variable_before_it_happens_once():
     with pytest.raises(IndexError):
         jit(lambda x, i: (count.assign_add(1.0), _at(x, i))[1])(tf.constant(X), tf.constant(3))
     assert count.numpy() == 1
+
+
+def test_a_known_bad_index_raises_only_where_the_plain_call_reaches_it(xp):
+    table, bad = xp.asarray([1.0, 2.0]), xp.asarray([7])
+
+    def choose(x):
+        return xp_keras.cond(x > 0, lambda: xp.take(table, bad)[0] * x, lambda: -x)
+
+    assert host(xp_keras.vmap(choose)(xp.asarray([-1.0, -2.0]))).tolist() == [1, 2]
+    with pytest.raises(IndexError, match="index 7"):
+        xp_keras.vmap(choose)(xp.asarray([-1.0, 2.0]))
+    _, ys = xp_keras.scan(lambda carry, x: (carry, xp.take(table, bad) * x), table, table[:0])
+    assert ys.shape == (0, 1)

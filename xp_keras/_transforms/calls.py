@@ -176,6 +176,10 @@ class Call:
         known = like if is_array(like) and not isinstance(like, (Followed, *_NUMPYS)) else self._first
         return type(known)(x) if isinstance(known, Box) and known._is_dense_native(x) else x
 
+    def received(self, x: Array) -> Array:
+        """Return a result of the inner machinery as an array of `xp`."""
+        return self.array(self.returned(x))
+
 
 def number_rank(x: Any) -> int:
     """`rank_of`, also for JAX's weak arrays."""

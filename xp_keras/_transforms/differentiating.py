@@ -96,13 +96,21 @@ class Differentiated:
     is_floating: list[bool]
 
     def __init__(
-        self, name: str, f: Kernel, argnums: ArgNums, has_aux: bool, args: tuple[Any, ...], kwargs: dict[str, Any]
+        self,
+        name: str,
+        f: Kernel,
+        argnums: ArgNums,
+        has_aux: bool,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        tangents: tuple[Any, ...] = (),
     ) -> None:
+        """The tangents may be the only arrays, and so decide the backend and the dtype of a number."""
         self._f, self._argnums, self._has_aux, self._args, self._kwargs = f, argnums, has_aux, args, kwargs
         places = _places(name, argnums, len(args))
         self._parts = {place: Partition(args[place], is_data, f"argument {place}") for place in places}
         self._given = [x for each in self._parts.values() for x in each.arrays]
-        self.call = call = _call_for(name, f, self._given, args, kwargs)
+        self.call = call = _call_for(name, f, self._given, (*args, *tangents), kwargs)
         self._checks, self._earlier = pending_checks(call.xp), earlier_checks(call.xp)
         self.inputs = [x for place, each in self._parts.items() for x in _inputs(call, place, each)]
         self.reads = [f, [x for place, x in enumerate(args) if place not in places], kwargs]
@@ -146,9 +154,9 @@ class Differentiated:
         call = self.call
         rest, passed, flags = in_parts(others, len(self.is_floating) - len(outputs), len(self._aux.arrays))
         if self._checks is not None:
-            self._checks += [call.array(call.returned(x)) for x in flags]
+            self._checks += [call.received(x) for x in flags]
         aux = [
-            call.number(call.array(call.returned(x))) if isinstance(like, Weak) else call.returned(x, like)
+            call.number(call.received(x)) if isinstance(like, Weak) else call.returned(x, like)
             for x, like in zip(passed, self._aux.arrays, strict=True)
         ]
         return merged(outputs, rest, self.is_floating), self._aux.combine(aux)
@@ -167,7 +175,7 @@ def check_for_nan(call: Call, values: Arrays, gradients: Arrays) -> None:
     A compiled loop or branch takes zeros back from a result that nothing uses, and they may meet an infinite slope.
     """
     xp = call.xp
-    values, gradients = ([call.array(call.returned(x)) for x in each] for each in (values, gradients))
+    values, gradients = ([call.received(x) for x in each] for each in (values, gradients))
     if not (values and gradients):
         return
     has_nan = any_of(xp, [xp.any(xp.isnan(x)) for x in gradients])

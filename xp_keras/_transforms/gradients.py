@@ -66,7 +66,7 @@ class _PullBack:
         self._before = snapshot_of(call, function.reads) if is_native else None
         self.outputs, self.others, self._own = transformed(call, "vjp", function.reads, self._run)
         self._has_bodies, self._ours = function.has_compiled_bodies, None
-        self._likes = [call.array(call.returned(x)) for x in self.outputs]
+        self._likes = [call.received(x) for x in self.outputs]
         if any([isinstance(x, Followed) for x in self.outputs]):
             self._before = None
 
@@ -112,16 +112,15 @@ def jvp(f: Kernel, primals: Any, tangents: Any, has_aux: bool) -> Any:
         kinds = f"{described_value(primals)} and {described_value(tangents)}"
         raise TypeError(f"jvp() takes a tuple of primals and one of tangents, as in jvp(f, (x,), (t,)), not {kinds}.")
     primals, tangents = tuple(primals), tuple(tangents)
-    # The tangents may be the only arrays, and so decide the backend and the dtype of a number.
-    function = Differentiated(
-        "jvp", lambda *given: f(*given[:-1]), tuple(range(len(primals))), has_aux, (*primals, tangents), {}
-    )
+    function = Differentiated("jvp", f, tuple(range(len(primals))), has_aux, primals, {}, tangents)
     call, inputs = function.call, function.inputs
     given = or_zeros(
         call.xp, matching(call, "tangents", tangents, "primals", Partition(primals, is_data), inputs), inputs
     )
     if inputs:
-        outputs, others, found = transformed(call, "jvp", [f], lambda own: own.jvp(function.run, inputs, given))
+        outputs, others, found = transformed(
+            call, "jvp", function.reads, lambda own: own.jvp(function.run, inputs, given)
+        )
     else:
         outputs, others = function.run([])
         found = [None] * len(outputs)

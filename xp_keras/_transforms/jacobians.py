@@ -105,7 +105,7 @@ def jacobian(
     how, needs = (_forward, "jvp mapped") if is_forward else (_reverse, "vjp mapped")
     outputs, others, stacks = transformed(call, needs, function.reads, functools.partial(how, function))
     results, aux = function.finished(outputs, others)
-    results, stacks = ([call.array(call.returned(x)) for x in each] for each in (results, stacks))
+    results, stacks = ([call.received(x) for x in each] for each in (results, stacks))
     _check_dtypes(call, inputs, results, inputs if is_forward else results, holomorphic)
     xp = getattr(xp, "_plain", xp)
     if is_forward:

@@ -90,7 +90,7 @@ def map_rows(
     results, shared = transformed(call, "mapped", reads, lambda own: own.mapped(checked, inputs))
     if not has_flag[0]:
         return results, shared
-    failed = call.array(call.returned(results[-1]))
+    failed = call.received(results[-1])
     if not tracing.is_concrete(failed):
         if checks is not None:
             checks.append(xp.any(failed))

@@ -1,7 +1,6 @@
 """Which machinery differentiates or maps: the backend's own where it has any, and else our tracers."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
 from typing import Any, TypeVar
 
 from xp_keras._core.context import changed
@@ -13,17 +12,10 @@ from xp_keras._tracers.namespace import followed_namespace
 from xp_keras._transforms.calls import Call
 
 _Result = TypeVar("_Result")
-_OF_THREADS = ("Thread", "ThreadPool", "ThreadPoolExecutor", "Parallel", "submit", "apply_async")
 
 
 def snapshot_of(call: Call, reads: Sequence[Any], **options: bool) -> Snapshot:
     return Snapshot([("an argument", x) for x in reads], library_name(call.xp), **options)
-
-
-def _may_use_threads(snapshot: Snapshot) -> bool:
-    return not snapshot.mentioned.isdisjoint(_OF_THREADS) or any(
-        [isinstance(x, Executor) for x in snapshot.seen.values()]
-    )
 
 
 def transformed(call: Call, needs: str, reads: Sequence[Any], run: Callable[[Any], _Result]) -> _Result:
@@ -37,9 +29,6 @@ def transformed(call: Call, needs: str, reads: Sequence[Any], run: Callable[[Any
     if not own.may_need_tracers():
         return run(own)
     before = snapshot_of(call, reads, reads_large_arrays=False)
-    if needs != "vjp" and _may_use_threads(before):
-        # Only plain autograd sees the steps of another thread. `torch.func` would take their results for constants.
-        return run(followed_namespace(call.xp)._backend.transformations)
     results, signal = attempted(lambda: run(own))
     if signal is None:
         return results  # type: ignore[no-any-return]

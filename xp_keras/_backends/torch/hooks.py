@@ -28,6 +28,12 @@ backward_hooks: Any = Tensor._backward_hooks
 _unpack_dual: Any = forward_ad.unpack_dual
 is_all_true = torch._is_all_true
 is_transforming = torch._C._are_functorch_transforms_active
+is_wrapper = torch._C._functorch.is_functorch_wrapped_tensor
+without_subclasses = torch._C.DisableTorchFunctionSubclass
+
+
+def is_in_backward_pass() -> bool:
+    return torch._C._current_graph_task_id() >= 0
 
 
 def is_recording() -> bool:

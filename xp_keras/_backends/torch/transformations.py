@@ -24,6 +24,7 @@ from xp_keras._backends.torch.hooks import (
 )
 from xp_keras._backends.torch.modes import Batching, Differentiating, InForwardMode
 from xp_keras._backends.torch.recording import Closed, apart, closed
+from xp_keras._backends.torch.threads import InOneThread
 from xp_keras._core.context import changed, context
 from xp_keras._core.dynamo import is_dynamo_tracing
 from xp_keras._core.errors import UnsupportedError
@@ -96,10 +97,13 @@ class _InGrad(changed):
 
 def _on_copies(function: Split, mode: type[Any]) -> Kernel:
     def run(tensors: Arrays) -> tuple[Arrays, Arrays]:
-        # A write must reach neither a leaf nor the caller.
-        copies = [x.clone() for x in tensors]
-        with _watched_by(mode):
-            outputs, others = function(copies)
+        # A recording refuses what another thread has computed.
+        may_stray = not (is_dynamo_tracing() or is_recording()) and is_transforming()
+        with InOneThread() if may_stray else nullcontext():
+            # A write must reach neither a leaf nor the caller.
+            copies = [x.clone() for x in tensors]
+            with _watched_by(mode):
+                outputs, others = function(copies)
         return list(outputs), list(others)
 
     return run

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xp_keras import _primitives as prims
+from xp_keras._core.context import earlier_checks
 from xp_keras._core.dtypes import BITS, INTEGER_RANGE, SIGNED, UNSIGNED
 from xp_keras._core.errors import error
 from xp_keras._core.shapes import broadcast_lengths, is_empty, is_known, length_of, replace_at, shape_of
@@ -64,6 +65,11 @@ def _bounds(xp: Namespace, indices: Array, given: Any) -> tuple[int, Dim]:
     return _written_bounds(xp, given) or xp._backend.tracing.bounds(indices) or (low, high + 1)
 
 
+def _raises_at_once(xp: Namespace, indices: Array) -> bool:
+    """In a branch or a body that the plain call may never reach, even known indices only leave a flag."""
+    return can_check(xp, indices) and not earlier_checks(xp)
+
+
 def _is_at_most(xp: Namespace, first: Dim, second: Dim) -> bool:
     if is_known(first, second) and first <= second:
         return True
@@ -81,7 +87,7 @@ def checked_indices(xp: Namespace, indices: Array, length: Dim, axis: int, given
         return Checked(cast(xp, indices, index_dtype(xp)))
     low, stop = _bounds(xp, indices, given)
     is_inside = _is_at_most(xp, stop, length) and (low >= 0 or _is_at_most(xp, -low, length))
-    if not is_inside and is_known(length) and can_check(xp, indices):
+    if not is_inside and is_known(length) and _raises_at_once(xp, indices):
         bad = low if low < -length else stop - 1
         raise error(IndexError, f"index {bad} is out of bounds for axis {axis} with size {length}.")
     with xp._backend.tracing.index_arithmetic():
@@ -98,7 +104,7 @@ def checked_range(xp: Namespace, indices: Array, start: int, stop: Dim, given: A
         return Checked(cast(xp, indices, index_dtype(xp)))
     low, end = _bounds(xp, indices, given)
     is_inside = low >= start and _is_at_most(xp, end, stop)
-    if not is_inside and is_known(stop) and can_check(xp, indices):
+    if not is_inside and is_known(stop) and _raises_at_once(xp, indices):
         return None
     with xp._backend.tracing.index_arithmetic():
         positions = cast(xp, indices, index_dtype(xp))
