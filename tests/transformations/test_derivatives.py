@@ -156,18 +156,18 @@ def test_forward_mode_loses_no_tangent_in_silence(xp):
     )
 
 
-def _total(f):
+def _summed(f):
     return lambda x: xp_keras.get_namespace(x).sum(f(x))
 
 
 #: Each is the slope of an elementwise function.
 _SLOPES = {
     "jvp": lambda f, x: jvp(f, (x,), (x * 0 + 1,))[1],
-    "jacfwd": lambda f, x: jacfwd(_total(f))(x),
-    "hessian": lambda f, x: hessian(_total(f))(x) @ x,
-    "jvp(grad)": lambda f, x: jvp(grad(_total(f)), (x,), (x,))[1],
-    "vmap(grad)": lambda f, x: vmap(lambda w: grad(lambda x: w * _total(f)(x))(x))(x * 0 + 1)[0],
-    "jvp(after grad)": lambda f, x: jvp(lambda x: f(grad(_total(lambda y: y * y / 2))(x)), (x,), (x * 0 + 1,))[1],
+    "jacfwd": lambda f, x: jacfwd(_summed(f))(x),
+    "hessian": lambda f, x: hessian(_summed(f))(x) @ x,
+    "jvp(grad)": lambda f, x: jvp(grad(_summed(f)), (x,), (x,))[1],
+    "vmap(grad)": lambda f, x: vmap(lambda w: grad(lambda x: w * _summed(f)(x))(x))(x * 0 + 1)[0],
+    "jvp(after grad)": lambda f, x: jvp(lambda x: f(grad(_summed(lambda y: y * y / 2))(x)), (x,), (x * 0 + 1,))[1],
     "jvp(after vmap)": lambda f, x: jvp(lambda x: f(vmap(lambda y: y + 0)(x)), (x,), (x * 0 + 1,))[1],
 }
 
