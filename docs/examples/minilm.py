@@ -1,6 +1,5 @@
 """The MiniLM sentence encoder, written once. Run this file to use it on every backend, and as two exported models."""
 
-import math
 import sys
 import tempfile
 from pathlib import Path
@@ -38,27 +37,25 @@ class Encoder:
         return x @ self.weights[f"{name}.weight"].mT + self.weights[f"{name}.bias"]
 
     def normalize(self, x, name):
-        xp = self.xp
-        centred = x - xp.mean(x, axis=-1, keepdims=True)
-        spread = xp.sqrt(xp.mean(xp.square(centred), axis=-1, keepdims=True) + 1e-12)
-        return centred / spread * self.weights[f"{name}.LayerNorm.weight"] + self.weights[f"{name}.LayerNorm.bias"]
+        weight, bias = (self.weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        return self.xp.nn.layer_norm(x, weight, bias, eps=1e-12)
 
-    def attend(self, x, penalty, name):
+    def attend(self, x, is_token, name):
         xp = self.xp
         batch, tokens, width = xp.shape(x)
 
         def heads(part):
-            return xp.swapaxes(xp.reshape(self.linear(x, f"{name}.{part}"), (batch, tokens, HEADS, -1)), 1, 2)
+            return xp.swapaxes(
+                xp.reshape(self.linear(x, f"{name}.{part}"), (batch, tokens, HEADS, width // HEADS)), 1, 2
+            )
 
-        scores = heads("query") @ heads("key").mT / math.sqrt(width // HEADS) + penalty
-        mixed = xp.special.softmax(scores, axis=-1) @ heads("value")
+        mixed = xp.nn.attention(heads("query"), heads("key"), heads("value"), mask=is_token[:, None, None, :])
         return xp.reshape(xp.swapaxes(mixed, 1, 2), (batch, tokens, width))
 
-    def layer(self, x, penalty, name):
-        attended = self.linear(self.attend(x, penalty, f"{name}.attention.self"), f"{name}.attention.output.dense")
+    def layer(self, x, is_token, name):
+        attended = self.linear(self.attend(x, is_token, f"{name}.attention.self"), f"{name}.attention.output.dense")
         x = self.normalize(x + attended, f"{name}.attention.output")
-        inner = self.linear(x, f"{name}.intermediate.dense")
-        inner = inner * (1 + self.xp.special.erf(inner / math.sqrt(2))) * 0.5
+        inner = self.xp.nn.gelu(self.linear(x, f"{name}.intermediate.dense"))
         return self.normalize(x + self.linear(inner, f"{name}.output.dense"), f"{name}.output")
 
     def __call__(self, input_ids, attention_mask):
@@ -69,9 +66,9 @@ class Encoder:
             + weights["embeddings.token_type_embeddings.weight"][0]
             + weights["embeddings.position_embeddings.weight"][xp.arange(xp.shape(input_ids)[1])]
         )
-        x, penalty = self.normalize(x, "embeddings"), (1 - mask[:, None, None, :]) * -1e9
+        x, is_token = self.normalize(x, "embeddings"), mask != 0
         for number in range(LAYERS):
-            x = self.layer(x, penalty, f"encoder.layer.{number}")
+            x = self.layer(x, is_token, f"encoder.layer.{number}")
         total = (mask[:, None, :] @ x)[:, 0]
         return {
             "sentence_embedding": total / xp.linalg.vector_norm(total, axis=1, keepdims=True),

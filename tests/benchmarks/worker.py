@@ -86,6 +86,9 @@ def groups(namespace):
                 peer,
                 _imported_late("distributions", "special_functions", has_own=has_own),
             )
+        yield "eager lfilter", "SciPy", _imported_late("signals", "eager_filter")
+    if namespace in ("numpy", "jax", "torch", "tensorflow"):
+        yield "eager layers", "torch's" if namespace == "numpy" else "its own", _imported_late("layers", "layers")
     if namespace == "torch.wrapped":
         yield "scikit-learn fits", "raw tensors", _imported_late("fits", "fits")
     if namespace == "openvino":
@@ -94,6 +97,16 @@ def groups(namespace):
             by_hand = functools.partial(programs.against_hand_built, **options)
             yield f"jit through OpenVINO{promise}", "hand-built graphs", by_hand
             yield f"exported MiniLM{promise}", "its published file", _imported_late("models", "encoder", **options)
+            yield (
+                f"exported ResNet-18{promise}",
+                "torch.onnx's file",
+                _imported_late("networks", "classifier", **options),
+            )
+        yield "a token of exported distilgpt2", "eager torch with a cache", _imported_late("networks", "generation")
+        yield "the sizes of exported distilgpt2", "its weights", _imported_late("networks", "sizes")
+        yield "exported log-mel of 30 s", "torch.stft", _imported_late("signals", "log_mel")
+        yield "exported transforms", "NumPy", _imported_late("signals", "transforms")
+        yield "exported lfilter", "SciPy", _imported_late("signals", "exported_filter")
         for runtime, name in (("onnx", "ONNX Runtime"), ("openvino", "OpenVINO")):
             yield f"numerical models in {name}", "NumPy", _imported_late("numerical", "on_one_thread", target=runtime)
         yield "exported pipelines", "skl2onnx", _imported_late("models", "pipelines")

@@ -9,6 +9,7 @@ from tests.support.analysis_cases import ANALYSIS
 from tests.support.arranging_cases import ARRANGING
 from tests.support.cases import Case, call, leaves, table
 from tests.support.draw import ALL, BOOL, COMPLEX, FLOAT, HALF, INTEGER, NUMERIC, ORDERED, REAL
+from tests.support.network_cases import NETWORKS
 from tests.support.part_cases import PARTS
 from tests.support.scatter_cases import SCATTERING
 from tests.support.solver_cases import SOLVERS
@@ -495,5 +496,5 @@ _SPECIAL = [
 ]
 
 _CASE_OF = {case.name: case for case in STANDARD + _OWN}
-EXTRAS = _OWN + PARTS + ARRANGING + ANALYSIS + SCATTERING + SOLVERS + _SPECIAL
+EXTRAS = _OWN + PARTS + ARRANGING + ANALYSIS + SCATTERING + SOLVERS + NETWORKS + _SPECIAL
 EXTRAS += [dataclasses.replace(_CASE_OF[name], name=alias) for alias, name in ALIASES.items()]

@@ -1,5 +1,6 @@
 """Reading any array through DLPack into NumPy."""
 
+import importlib
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._core.backend import DLPACK_CPU
+from xp_keras._core.typing import Namespace
 from xp_keras._core.versions import is_at_least
 
 #: Whether NumPy speaks the versioned protocol, which has flags such as that for read-only memory.
@@ -36,3 +38,8 @@ def spans_overlap(spans: Iterable[tuple[int, int, bool]]) -> bool:
             return True
         any_end, written_end = max(any_end, end), max(written_end, end * is_written)
     return False
+
+
+def host_namespace() -> Namespace:
+    """Return NumPy's namespace, which computes with constants while another backend's function runs."""
+    return importlib.import_module("xp_keras.numpy")

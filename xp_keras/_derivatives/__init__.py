@@ -5,10 +5,10 @@ primitive's arguments. As in JAX, a complex cotangent is not conjugated: a chang
 """
 
 from xp_keras import _primitives as prims
-from xp_keras._derivatives import elementwise, matrices, structural
+from xp_keras._derivatives import convolution, elementwise, matrices, structural
 from xp_keras._primitives.primitive import PRIMITIVES
 
-PULL_BACKS = elementwise.PULL_BACKS | structural.PULL_BACKS | matrices.PULL_BACKS
+PULL_BACKS = elementwise.PULL_BACKS | structural.PULL_BACKS | matrices.PULL_BACKS | convolution.PULL_BACKS
 #: These keep their kernels' values, and take the derivatives of a formula or of their generic bodies.
 BY_FORMULA = (prims.differentiate_as, prims.digamma)
 #: The primitives of floats whose results carry no gradient.

@@ -4,6 +4,28 @@ A guard for a special value replaces the *input* of the formula that it protects
 reaches a gradient through the branch that is not taken.
 """
 
-from xp_keras._derived import complex_math, elimination, floats, integers, matrices, movement, smooth
+from xp_keras._derived import (
+    complex_math,
+    convolution,
+    elimination,
+    floats,
+    integers,
+    layers,
+    matrices,
+    movement,
+    resizing,
+    smooth,
+)
 
-__all__ = ["complex_math", "elimination", "floats", "integers", "matrices", "movement", "smooth"]
+__all__ = [
+    "complex_math",
+    "convolution",
+    "elimination",
+    "floats",
+    "integers",
+    "layers",
+    "matrices",
+    "movement",
+    "resizing",
+    "smooth",
+]

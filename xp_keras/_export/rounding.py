@@ -43,7 +43,14 @@ def in_double_precision(node: Node, operands: list[_Values], parameters: dict[st
     return result.astype("complex128" if node.dtype.name in COMPLEX else "float64", copy=False)
 
 
-def _terms(node: Node, x: _Values, parameters: dict[str, Any]) -> int:
+def _terms(node: Node, operands: list[_Values], parameters: dict[str, Any]) -> int:
+    """Return the length of a sum that would be as inexact as the step."""
+    x = operands[0]
+    if node.op == "resize":
+        # Runtimes work out the places of the samples in floats.
+        return int(max(*x.shape[2:], *parameters["shape"]) ** 2)
+    if node.family == "spatial":
+        return math.prod(parameters.get("window") or operands[1].shape[1:])
     axes = parameters.get("axes", (parameters.get("axis", -1),))
     return math.prod([x.shape[axis] for axis in axes]) if node.has(Trait.ACCUMULATES) else 1
 
@@ -65,12 +72,14 @@ class Noise:
             if node.has(Trait.MOVES | Trait.PICKS | Trait.EXACT):
                 return self._unspecified(self._plain(node, operands, parameters))
             size = self._ulps * epsilon(node.dtype.name, self._narrowed)
-            size *= max(math.sqrt(_terms(node, operands[0], parameters)) / 4, 1)
+            size *= max(math.sqrt(_terms(node, operands, parameters)) / 4, 1)
             if node.has(Trait.ACCUMULATES) or node.op == "scatter_add":
                 # Terms that cancel leave an error in proportion to themselves, not to the result.
                 count = 2 if node.op == "scatter_add" else 1
                 operands = [*[self._moved(x, size) for x in operands[:count]], *operands[count:]]
             result = self._moved(self._plain(node, operands, parameters), size)
+            if node.has(Trait.ROUNDS_LIKE_OPERAND):
+                result = result + np.nan_to_num(self._moved(operands[0], size) - operands[0])
             if node.has(Trait.CANCELS):
                 terms = compute("add" if node.op == "subtract" else node.op, [np.abs(x) for x in operands], parameters)
                 result = np.where(self._by_chance(np.abs(result) < 4 * size * terms), np.zeros_like(result), result)

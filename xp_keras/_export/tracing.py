@@ -20,6 +20,7 @@ from xp_keras._export.ports import DynamicAxes, Labels, axis_labels, input_ports
 from xp_keras._export.probes import Plain, keys_among
 from xp_keras._graph.checks import INVALID_VALUES, with_check
 from xp_keras._graph.conditions import Condition
+from xp_keras._graph.folding import with_folded_convolutions
 from xp_keras._graph.lengths import lengths_of
 from xp_keras._graph.nodes import Graph, Node
 from xp_keras._graph.patterns import with_fused_ops
@@ -75,6 +76,7 @@ def trace_function(
         results = [xp.asarray(x)._native() for x in function(*map(box, trace.examples))]
         results = [np.empty(x.shape, x.dtype) if 0 in x.shape and None not in x.shape else x for x in results]
         graph = Graph(list(trace.examples), [x if isinstance(x, Node) else constant(x) for x in results])
+    trace.weights.clear()
     if any(node.op == "input" and node not in trace.examples for node in graph.nodes):
         raise error(
             TracingError,
@@ -156,4 +158,5 @@ def program_of(
         raise error(ValueError, f"a runtime cannot keep the name {unprintable[0]!r}. Rename that key.")
     is_judge = not trace.empties and not snapshot.is_written_by(imports)
     keys = keys_among([f, *snapshot.seen.values()]) if trace.hashes and not is_estimator else []
-    return Program(with_fused_ops(graph), values, names, outputs, plain if is_judge else None, [*conditions], keys)
+    graph = with_fused_ops(with_folded_convolutions(graph))
+    return Program(graph, values, names, outputs, plain if is_judge else None, [*conditions], keys)

@@ -2,7 +2,7 @@
 
 from xp_keras import _derived  # noqa: F401 - the primitives' generic bodies
 from xp_keras._core.declaration import declared_in
-from xp_keras._functions import extras, random, standard
+from xp_keras._functions import extras, nn, random, standard
 from xp_keras._functions.standard import fft, inspection, products
 from xp_keras._functions.standard.linalg import decompositions, matrices, norms
 
@@ -14,12 +14,14 @@ EXTRAS |= {alias: (STANDARD | EXTRAS)[name] for alias, name in extras.ALIASES.it
 LINALG_EXTRAS = declared_in(*extras.LINALG_TOPICS)
 FFT_EXTRAS = declared_in(*extras.FFT_TOPICS)
 SPECIAL = declared_in(*extras.SPECIAL_TOPICS)
+NN = declared_in(*nn.TOPICS)
 RANDOM = declared_in(*random.TOPICS)
 #: What each extension has beyond the standard.
 EXTENSION_EXTRAS = {
     "linalg": LINALG_EXTRAS,
     "fft": FFT_EXTRAS,
     "special": SPECIAL,
+    "nn": NN,
     "lib.stride_tricks": declared_in(*extras.STRIDE_TOPICS),
 }
 

@@ -8,9 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._core.context import count_steps
+from xp_keras._core.host import host_namespace
 from xp_keras._core.typing import Kernel
 from xp_keras._graph.nodes import Graph, Node, substituted
 from xp_keras._kernels import host
+from xp_keras._primitives import LAYERS
+from xp_keras._primitives.primitive import PRIMITIVES, Primitive
 
 _Values = NDArray[Any]
 #: Computes a node from the values of its operands and its parameters. An input's one operand is its argument.
@@ -27,9 +30,8 @@ def _mean(x: _Values, axes: tuple[int, ...], keepdims: bool) -> Any:
     return x.sum(axes, keepdims=keepdims) / math.prod([x.shape[axis] for axis in axes])
 
 
-def _layer_norm(x: _Values, scale: Any = 1, bias: Any = 0, *, epsilon: float) -> Any:
-    centred = x - _mean(x, (-1,), True)
-    return centred / np.sqrt(_mean(np.square(centred), (-1,), True) + epsilon) * scale + bias
+def _by_generic_body(primitive: Primitive) -> Kernel:
+    return lambda *operands, **parameters: primitive(host_namespace(), *operands, **parameters)
 
 
 def _pow(x1: _Values, x2: _Values) -> Any:
@@ -50,7 +52,7 @@ _KERNELS: dict[str, Kernel] = host.KERNELS | {
     "iota": lambda count: np.arange(count, dtype=np.int64),
     "checked": _checked,
     "softmax": _softmax,
-    "layer_norm": _layer_norm,
+    **{name: _by_generic_body(PRIMITIVES[name]) for name in LAYERS.split()},
     "mean": _mean,
     "pow": _pow,
     "erf": lambda x: np.fromiter(map(math.erf, x.ravel().tolist()), x.dtype, x.size).reshape(x.shape),

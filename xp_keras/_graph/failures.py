@@ -20,6 +20,8 @@ def _fits(node: Node, own: Sequence[_Lengths]) -> bool:
     parameters, first = node.parameters, node.operands[0]
     if node.has(Trait.ELEMENTWISE):
         return _broadcast_surely(*own)
+    if node.family == "spatial" or node.op == "attention":
+        return False
     match node.op:
         case "length" | "permute_dims" | "flip" | "flatnonzero" | "all" | "any":
             return True

@@ -118,6 +118,10 @@ def result_lengths(op: str, operands: Sequence[Node], parameters: dict[str, Any]
         return broadcast(*own)
     if rule is shapes.product:
         return (*broadcast(own[0][:-2], own[1][:-2]), own[0][-2], own[1][-1])
+    if rule is shapes.attended:
+        return (*own[0][:-1], own[2][-1])
+    if rule is shapes.resized:
+        return (*own[0][:2], *map(as_length, parameters["shape"]))
     if rule is shapes.concatenated:
         return tuple(
             [

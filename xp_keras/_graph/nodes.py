@@ -18,7 +18,6 @@ Length: TypeAlias = "int | Node | None"
 
 _OWN_TRAITS = {
     "softmax": Trait.ACCUMULATES | Trait.APPROXIMATE | Trait.ERASES_SIGN_OF_ZERO,
-    "layer_norm": Trait.ACCUMULATES | Trait.APPROXIMATE | Trait.ERASES_SIGN_OF_ZERO,
     "checked": Trait.MOVES,
     "computed": Trait.MOVES,
     "input": Trait.EXACT,
@@ -37,8 +36,7 @@ class Node:
     - `input`, with a label for each axis of any length, and `constant`, with its `values`;
     - `foreign`, which the user made with an exporter's own library;
     - `length` of its operand's `axis`, and `iota`, which counts up to its operand;
-    - `softmax` along an `axis`, and `layer_norm` along the last with an `epsilon`, for the steps that spell them.
-      The second may also take a scale and a bias;
+    - `softmax` along an `axis`, for the steps that spell it;
     - `checked`, which is its first operand, but makes the model fail if its second, a 0-d flag, is true;
     - `loop` and `cond`, which hold graphs and are no arrays, and the `result` at a `place` of one;
     - `computed`, the result at a `place` of its second operand. That is a decomposition, which is no array, and for
@@ -93,8 +91,12 @@ class Node:
         return bool(traits_of(self.op) & traits)
 
     @property
+    def family(self) -> str:
+        return PRIMITIVES[self.op].family if self.op in PRIMITIVES else ""
+
+    @property
     def is_decomposition(self) -> bool:
-        return self.op in PRIMITIVES and PRIMITIVES[self.op].family == "decomposition"
+        return self.family == "decomposition"
 
     @property
     def evaluated_sources(self) -> tuple[Node, ...]:

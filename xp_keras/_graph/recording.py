@@ -12,7 +12,8 @@ from xp_keras._core.shapes import replace_at
 from xp_keras._graph.evaluation import compute
 from xp_keras._graph.lengths import INDEX, as_length, lengths_of, result_lengths
 from xp_keras._graph.nodes import Length, Node, traits_of
-from xp_keras._graph.traces import constant, make
+from xp_keras._graph.traces import constant, current_trace, make
+from xp_keras._graph.weights import is_weight, weight
 from xp_keras._primitives.primitive import PRIMITIVES, Trait
 
 _Values = NDArray[Any]
@@ -58,7 +59,8 @@ def as_node(values: Node | _Values) -> Node:
         bits = values.view(f"u{values.itemsize}")
         if bits.flat[0] == bits.flat[-1] and (bits == bits.flat[0]).all():
             return filled(np.array(values.flat[0]), values.shape)
-    return constant(values)
+    trace = current_trace()
+    return weight(trace, values) if trace is not None and is_weight(values) else constant(values)
 
 
 def known_values(node: Node) -> _Values | None:

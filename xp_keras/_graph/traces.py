@@ -31,6 +31,8 @@ class Trace:
     empties: list[None] = field(default_factory=list)
     #: Marks that a dynamic length has been hashed, perhaps for a lookup.
     hashes: list[None] = field(default_factory=list)
+    #: The large constants by their contents. The traces of bodies share this.
+    weights: dict[Hashable, Any] = field(default_factory=dict)
     nodes: dict[Hashable, Node] = field(default_factory=dict)
 
     @contextmanager
@@ -80,20 +82,23 @@ def make(
     node = Node(op, operands, parameters, dtype, lengths, current_call()[0], is_position, is_length)
     node.line = users_line() if trace is not None and trace.is_for_export else ""
     if trace is not None:
-        # What derives from an infinite constant, such as a mask of -inf, keeps its guards.
-        node.is_finite = trace.assume_finite and (is_exact or all(x.is_finite for x in operands))
+        # What derives from an infinite constant, such as a mask of -inf, keeps its guards. Attention absorbs that.
+        sources = operands[:3] if op == "attention" else operands
+        node.is_finite = trace.assume_finite and (is_exact or all(x.is_finite for x in sources))
         trace.nodes[key] = node
     return node
+
+
+def new_constant(values: NDArray[Any]) -> Node:
+    """Return a node that owns these values."""
+    trace, held = current_trace(), values.view()
+    held.flags.writeable = False
+    is_finite = trace is not None and trace.assume_finite and bool(np.isfinite(values).all())
+    return Node("constant", (), {"values": held}, values.dtype, values.shape, is_finite=is_finite)
 
 
 def constant(values: NDArray[Any]) -> Node:
     """Return a node of the present values, which later writes leave alone."""
-    trace, data = current_trace(), values.tobytes()
-    key = (values.dtype, values.shape, data)
-    if trace is not None and key in trace.nodes:
-        return trace.nodes[key]
-    node = Node("constant", (), {"values": np.ndarray(values.shape, values.dtype, data)}, values.dtype, values.shape)
-    if trace is not None:
-        node.is_finite = trace.assume_finite and bool(np.isfinite(values).all())
-        trace.nodes[key] = node
-    return node
+    trace, key = current_trace(), (values.dtype, values.shape, values.tobytes())
+    nodes = {} if trace is None else trace.nodes
+    return nodes.get(key) or nodes.setdefault(key, new_constant(np.array(values, order="C")))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from xp_keras._core.dtypes import FLOATING, INTEGRAL, ORDERED, REAL_PART
+from xp_keras._core.dtypes import FLOATING, INTEGRAL, ORDERED, REAL_FLOAT, REAL_PART
 from xp_keras._core.errors import error
 from xp_keras._core.typing import Array, DType, Namespace
 from xp_keras._operands.dtypes import (
@@ -25,6 +25,7 @@ from xp_keras._operands.promotion import (
     from_python,
     operand,
     promote,
+    promote_floating,
     promote_pair,
 )
 
@@ -60,6 +61,13 @@ def as_promoted_arrays(xp: Namespace, *values: Any) -> list[Array]:
 def as_array(xp: Namespace, value: Any, dtype: DType = None) -> Array:
     """Return an array, a number or a list as an array, in which floats keep the precision of a `dtype=` argument."""
     return lists_to_arrays(xp, value, dtype=dtype)[0] if isinstance(value, LISTS) else operand(xp, value, dtype)
+
+
+def real_floats(xp: Namespace, *values: Any) -> list[Array]:
+    """Return arrays, numbers and lists in their common dtype, or a floating one in place of integers."""
+    arrays = promote_floating(xp, *lists_to_arrays(xp, *values))
+    require_dtype(xp, arrays[0], REAL_FLOAT, "it takes real numbers")
+    return arrays
 
 
 def floats_for(xp: Namespace, dtype: DType, *values: Any) -> list[Array]:

@@ -267,3 +267,21 @@ threefry = Primitive(
     "threefry", "composite", frozenset({"uint32"}), shapes.two_broadcast, ("same", "same"), traits=Trait.ELEMENTWISE
 )
 differentiate_as = Primitive("differentiate_as", "composite", _FULL_PRECISION, shapes.as_computed)
+
+# The layers of networks, which have generic bodies too. The first five take a batch, channels and spatial axes.
+_SUMS = Trait.APPROXIMATE | Trait.ACCUMULATES | Trait.ERASES_SIGN_OF_ZERO
+conv = Primitive("conv", "spatial", NUMERIC, shapes.convolved, traits=_SUMS | Trait.CANCELS)
+conv_transpose = Primitive("conv_transpose", "spatial", FLOATING, shapes.spread_out, traits=_SUMS | Trait.CANCELS)
+max_pool = Primitive("max_pool", "spatial", REAL_FLOAT, shapes.pooled, traits=Trait.PICKS)
+avg_pool = Primitive("avg_pool", "spatial", REAL_FLOAT, shapes.pooled, traits=_SUMS | Trait.CANCELS)
+resize = Primitive("resize", "spatial", REAL_FLOAT, shapes.resized, traits=_SUMS)
+attention = Primitive("attention", "composite", REAL_FLOAT, shapes.attended, traits=_SUMS)
+layer_norm = Primitive("layer_norm", "composite", REAL_FLOAT, shapes.normalized, traits=_SUMS)
+gelu = Primitive(
+    "gelu",
+    "composite",
+    REAL_FLOAT,
+    shapes.gated,
+    traits=Trait.ELEMENTWISE | Trait.APPROXIMATE | Trait.ROUNDS_LIKE_OPERAND,
+)
+LAYERS = "conv conv_transpose max_pool avg_pool resize attention layer_norm gelu"

@@ -40,6 +40,8 @@ class Trait(enum.Flag):
     ACCUMULATES = enum.auto()
     #: It adds terms that may cancel.
     CANCELS = enum.auto()
+    #: Its error is a rounding of its operand, however small the result.
+    ROUNDS_LIKE_OPERAND = enum.auto()
     #: The last bit of an operand can change the result by more than a rounding.
     JUMPS = enum.auto()
     #: It gives quite different results for 0 and for a tiny number.

@@ -5,7 +5,9 @@ from typing import Any
 from xp_keras._core.shapes import broadcast_lengths, is_known, replace_at
 from xp_keras._core.typing import Dim, DType, Kernel, Shape
 
-_Axes = tuple[int, ...]
+_Axes = PerAxis = tuple[int, ...]
+#: The widths before and after each spatial axis.
+Padding = tuple[tuple[int, int], ...]
 
 
 def _fixed(length: Dim) -> int | None:
@@ -194,6 +196,49 @@ def correlated(signal: Shape, taps: Shape, *, before: int, length: int) -> Shape
 
 def product(x1: Shape, x2: Shape) -> Shape:
     return (*broadcast_lengths(x1[:-2], x2[:-2]), x1[-2], x2[-1])
+
+
+def reach(width: int, dilation: int) -> int:
+    """Return how many elements a dilated window spans."""
+    return (width - 1) * dilation + 1
+
+
+def pooled(x: Shape, *, window: PerAxis, strides: PerAxis, padding: Padding) -> Shape:
+    axes = zip(x[2:], window, strides, padding, strict=True)
+    return (*x[:2], *[(n + sum(pair) - width) // step + 1 if is_known(n) else None for n, width, step, pair in axes])
+
+
+def convolved(
+    x: Shape, kernel: Shape, *bias: Shape, strides: PerAxis, padding: Padding, dilations: PerAxis, groups: int = 1
+) -> Shape:
+    window = tuple([reach(width, each) for width, each in zip(kernel[2:], dilations, strict=True)])
+    return replace_at(pooled(x, window=window, strides=strides, padding=padding), 1, kernel[0])
+
+
+def spread_out(
+    x: Shape, kernel: Shape, *bias: Shape, strides: PerAxis, padding: Padding, dilations: PerAxis, groups: int
+) -> Shape:
+    axes = zip(x[2:], kernel[2:], strides, dilations, padding, strict=True)
+    lengths = [
+        (n - 1) * step + reach(width, each) - sum(pair) if is_known(n) else None for n, width, step, each, pair in axes
+    ]
+    return (x[0], kernel[1] * groups, *lengths)
+
+
+def resized(x: Shape, *, shape: Shape, method: str, antialias: bool) -> Shape:
+    return (*x[:2], *map(_fixed, shape))
+
+
+def attended(q: Shape, k: Shape, v: Shape, *bias: Shape, scale: float, is_causal: bool) -> Shape:
+    return (*broadcast_lengths(q[:-2], k[:-2], v[:-2]), q[-2], v[-1])
+
+
+def normalized(x: Shape, *affine: Shape, epsilon: float) -> Shape:
+    return x
+
+
+def gated(x: Shape, *, approximate: bool) -> Shape:
+    return x
 
 
 def per_matrix(x: Shape) -> Shape:

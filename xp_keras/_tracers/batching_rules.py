@@ -104,6 +104,15 @@ def _searchsorted(
     return xp.reshape(op(xp, ordered, flatten(xp, values), side=side), shape_of(xp, values))
 
 
+def _spatial(
+    xp: Namespace, op: Primitive, size: Dim, batched: _Flags, x: Array, *others: Array, **parameters: Any
+) -> Any:
+    if any(batched[1:]):
+        return NotImplemented
+    y = op(xp, _merged(xp, x), *others, **parameters)
+    return xp.reshape(y, (*shape_of(xp, x)[:2], *shape_of(xp, y)[1:]))
+
+
 def _for(trait: Trait, rule: Kernel) -> dict[Any, Kernel]:
     return {primitive: rule for primitive in PRIMITIVES.values() if primitive.traits & trait}
 
@@ -112,6 +121,7 @@ BATCHING_RULES: dict[Any, Kernel] = {
     **_for(Trait.ELEMENTWISE, _broadcasting),
     **_for(Trait.BATCHES_BY_SHIFTING, _shifting),
     **_for(Trait.SCATTERS, _scatter),
+    **{each: _spatial for each in PRIMITIVES.values() if each.family == "spatial"},
     prims.permute_dims: _permute_dims,
     prims.broadcast_to: _broadcast_to,
     prims.matmul: _matmul,

@@ -3,6 +3,7 @@
 from xp_keras._backends.common_rules import POWERS_OF_ZERO, READS_ITS_WRITES, derivative_rules, one_row_rule
 from xp_keras._backends.jax import derivatives
 from xp_keras._backends.jax.kernels import det_by_elimination, is_compiled, overwrite_by_scatter
+from xp_keras._backends.jax.networks import NETWORK_RULES
 from xp_keras._backends.jax.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.jax.random import RANDOM_RULES
 from xp_keras._backends.jax.scattering import SCATTER_RULES
@@ -93,6 +94,7 @@ RULES = (
     ),
     *SCATTER_RULES,
     one_row_rule("scatter_add scatter_multiply scatter_max scatter_min", is_compiled),
+    *NETWORK_RULES,
     *OWN_FUNCTIONS,
     *SPARSE_RULES,
     *RANDOM_RULES,

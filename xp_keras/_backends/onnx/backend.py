@@ -16,6 +16,7 @@ from xp_keras._backends.recording.parts import RecordingArrays, RecordingTracing
 from xp_keras._backends.recording.transformations import RecordingTransformations
 from xp_keras._core.backend import Backend, Dtypes
 from xp_keras._core.dtypes import BITS
+from xp_keras._core.errors import error
 from xp_keras._core.typing import Array
 from xp_keras._export.files import checked_path
 from xp_keras._export.onnx.exporting import compiled_graph, export_model
@@ -59,6 +60,7 @@ def export(
     dynamic_axes: Mapping[Any, Mapping[int, str]] | None = None,
     assume_finite: bool = False,
     opset: int = OPSET,
+    external_data: bool | None = None,
     check: bool = True,
     path: str | os.PathLike[str] | None = None,
 ) -> Any:
@@ -70,10 +72,12 @@ def export(
     With `dynamic_batch`, the first axis of the first array, and of each array as long as it, may have any length.
     `dynamic_axes={"x": {0: "batch", 1: "tokens"}}` opens any axis; equal labels are equal lengths.
     `assume_finite=True` promises that no NaN or infinity occurs, and drops the guards for them.
-    `opset` is 17 or more.
+    `opset` is 17 or more. With `external_data`, or by default beyond 2 GB, the weights are saved beside the model.
     Unless `check=False`, the model is refused if on the examples, or on others like them, it differs from `f`.
     """
     target, opset = checked_path(path, ".onnx"), checked_opset(opset)
+    if external_data and target is None:
+        raise error(ValueError, "external_data=True needs a path, beside which to save the weights.")
     with progress_bar() as progress:
         program = program_of(
             OnnxArray._xp,
@@ -84,7 +88,7 @@ def export(
             assume_finite=assume_finite,
             narrowed={},
         )
-        return export_model(program, opset, progress, check=check, path=target)
+        return export_model(program, opset, progress, check=check, path=target, external_data=external_data)
 
 
 BACKEND = Backend(

@@ -3,7 +3,8 @@
 from typing import Any
 
 from xp_keras._backends.common_rules import KERNEL_RULES
-from xp_keras._backends.recording.kernels import traced
+from xp_keras._backends.recording.kernels import folded, recording, traced
+from xp_keras._backends.recording.networks import network_rules
 from xp_keras._backends.recording.rules import GRAPH_RULES, HOST_CORRECTIONS
 from xp_keras._core.dtypes import ALL, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT, SIGNED
 from xp_keras._core.rules import Correction, Hole, Speed
@@ -28,7 +29,7 @@ _ORDERED = (
 
 
 def _on_host(primitive: str) -> Kernel:
-    return lambda *values, **parameters: on_host(primitive, values, parameters)
+    return lambda *values, **parameters: folded(primitive, values, parameters, on_host)
 
 
 def _are_constants(*operands: Array, **parameters: Any) -> bool:
@@ -64,6 +65,7 @@ RULES = (
     Hole("sign", _UINT64, Derive(integers.unsigned_sign), _NO_KERNEL),
     Hole("bitwise_right_shift", _UINT64, Derive(integers.unsigned_right_shift), _NO_KERNEL),
     *GRAPH_RULES,
+    *network_rules(recording, traced),
     *(
         Speed(name, ALL, Use(_on_host(name)), "constants fold", when=_are_constants)
         for name in HOST_KERNELS

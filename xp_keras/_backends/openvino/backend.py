@@ -22,7 +22,7 @@ from xp_keras._backends.recording.transformations import RecordingTransformation
 from xp_keras._core.backend import Backend, Devices, Program
 from xp_keras._core.context import context
 from xp_keras._core.dtypes import BITS, COMPLEX
-from xp_keras._core.errors import UnsupportedError, error
+from xp_keras._core.errors import UnsupportedError, check_choice, error
 from xp_keras._core.libraries import held_by_keras
 from xp_keras._core.typing import Array, Device, DType, Kernel
 from xp_keras._export.files import checked_path
@@ -140,6 +140,7 @@ def export(
     dynamic_axes: Mapping[Any, Mapping[int, str]] | None = None,
     narrow: bool | Literal["integers"] = False,
     assume_finite: bool = False,
+    precision: Literal["float32", "runtime"] = "float32",
     check: bool = True,
     path: str | os.PathLike[str] | None = None,
 ) -> Any:
@@ -152,9 +153,11 @@ def export(
     `dynamic_axes={"x": {0: "batch", 1: "tokens"}}` opens any axis; equal labels are equal lengths.
     `narrow=True` accepts that 64-bit dtypes are computed in 32 bits, and `narrow="integers"` only for integers.
     `assume_finite=True` promises that no NaN or infinity occurs, and drops the guards for them.
+    The model computes in float32 on any processor. With `precision="runtime"`, the runtime's hints and tools decide.
     Unless `check=False`, the model is refused if on the examples, or on others like them, it differs from `f`.
     """
     target, narrowed = checked_path(path, ".xml"), narrowed_dtypes(narrow)
+    check_choice("precision", precision, ("float32", "runtime"))
     with progress_bar() as progress:
         program = program_of(
             OpenVinoArray._xp,
@@ -165,7 +168,7 @@ def export(
             assume_finite=assume_finite,
             narrowed=narrowed,
         )
-        return export_model(program, narrowed, progress, check=check, path=target)
+        return export_model(program, narrowed, progress, precision=precision, check=check, path=target)
 
 
 BACKEND = Backend(

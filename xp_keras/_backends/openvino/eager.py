@@ -25,7 +25,7 @@ from xp_keras._export.openvino.lowering import (
 )
 from xp_keras._export.openvino.runtime import execute, execute_elementwise
 from xp_keras._export.openvino.terms import Term
-from xp_keras._primitives.primitive import PRIMITIVES, Trait, with_trait
+from xp_keras._primitives.primitive import PRIMITIVES, Trait, of_families, with_trait
 
 _Values = NDArray[Any]
 _Shape = tuple[int, ...]
@@ -152,9 +152,25 @@ def _top_positions(x: _Values, k: int, largest: bool) -> Plan:
     return Plan([rows], {"k": k, "largest": largest}, (len(rows), k), (*x.shape[:-1], k))
 
 
+def _as_it_is(primitive: str) -> Callable[..., Plan]:
+    def planner(*operands: _Values, **parameters: Any) -> Plan:
+        shape = PRIMITIVES[primitive].shape(*[x.shape for x in operands], **parameters)
+        return Plan(list(operands), parameters, shape, shape)
+
+    return planner
+
+
+def _layer_norm(x: _Values, *affine: _Values, epsilon: float) -> Plan:
+    rows = x.reshape(-1, x.shape[-1])
+    return Plan([rows, *affine], {"epsilon": epsilon}, rows.shape, x.shape)
+
+
 _PLANNERS: dict[str, Callable[..., Plan]] = {
     "elementwise": _elementwise,
     "clip": _elementwise,
+    "gelu": _elementwise,
+    "layer_norm": _layer_norm,
+    **{name: _as_it_is(name) for name in ("attention", *of_families("spatial").split())},
     "reduction": _reduction,
     "mean": _reduction,
     "along axis": _scan,
@@ -208,4 +224,6 @@ def run_lowering(
     key, inputs = (primitive, *static.items()), [*plan.operands, *arrays.values()]
     if planner is _elementwise and result is not None and not interpret:
         return execute_elementwise(key, build, inputs, result).reshape(plan.shape)
-    return execute(key, build, inputs, result, interpret=interpret).reshape(plan.shape)
+    # A kernel, and the channels that it meets, must have fixed lengths.
+    is_static = PRIMITIVES[primitive].family == "spatial"
+    return execute(key, build, inputs, result, interpret=interpret, static=is_static).reshape(plan.shape)

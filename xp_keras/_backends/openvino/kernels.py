@@ -99,7 +99,7 @@ def _is_empty(primitive: str, values: tuple[_Values, ...]) -> bool:
     return (all if primitive == "concat" else any)([x.size == 0 for x in values])
 
 
-def _kernel(primitive: str) -> Kernel:
+def kernel_for(primitive: str) -> Kernel:
     # A new layout of concrete values is a matter of strides, and computes nothing.
     is_view, selector = PRIMITIVES[primitive].family == "layout", PRIMITIVES[primitive].selector
 
@@ -122,7 +122,7 @@ def _kernel(primitive: str) -> Kernel:
     return kernel
 
 
-KERNELS: dict[str, Kernel] = {primitive: _kernel(primitive) for primitive in LOWERINGS} | {"bitcast": bitcast}
+KERNELS: dict[str, Kernel] = {primitive: kernel_for(primitive) for primitive in LOWERINGS} | {"bitcast": bitcast}
 
 
 class Host(KernelFix):

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES
 from xp_keras._backends.openvino.identities import from_narrow_identity, is_narrowed
-from xp_keras._backends.openvino.kernels import Host, concrete, spreads_beyond
+from xp_keras._backends.openvino.kernels import Host, concrete, kernel_for, spreads_beyond
 from xp_keras._backends.openvino.random import RANDOM_RULES
 from xp_keras._backends.openvino.strides import STRIDE_RULES
+from xp_keras._backends.recording.networks import network_rules
 from xp_keras._backends.recording.rules import GRAPH_RULES, HOST_CORRECTIONS
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, HALF, INTEGRAL, REAL, REAL_FLOAT, UNSIGNED
 from xp_keras._core.rules import Correction, Hole, Speed
@@ -156,6 +157,7 @@ RULES = (
     Hole("complex rfft", _FLOAT32, Host(), "OpenVINO has no complex type", when=concrete()),
     Hole(of_families("decomposition"), _FLOAT32, Host(), "OpenVINO has no decompositions", when=concrete()),
     *GRAPH_RULES,
+    *network_rules(kernel_for, lambda *operands, **parameters: True),
     *HOST_CORRECTIONS,
     *KERNEL_RULES,
     *DTYPE_RULES,

@@ -14,6 +14,7 @@ from xp_keras._graph.lengths import lengths_of
 from xp_keras._graph.nodes import Node
 from xp_keras._graph.recording import as_node, known_values, record
 from xp_keras._graph.traces import make
+from xp_keras._graph.weights import note_widening
 from xp_keras._rules.fixes import KernelFix, Site
 
 
@@ -43,11 +44,17 @@ def held(node: Node) -> Any:
     return node if values is None else values
 
 
+def folded(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any], run: Kernel = compute) -> Any:
+    result = run(primitive, values, parameters)
+    note_widening(primitive, values, parameters, result)
+    return result
+
+
 def recorded(primitive: str, values: tuple[Any, ...], parameters: dict[str, Any]) -> Any:
     """Return the node for a step, or its values if it has constants alone."""
     parameters = {name: with_numbers(value) for name, value in parameters.items()}
     if not is_traced((*values, *parameters.values())):
-        return compute(primitive, values, parameters)
+        return folded(primitive, values, parameters)
     nodes = [as_node(x) for x in values]
     return held(
         (primitive == "slice" and windows.sliced(nodes[0], **parameters)) or record(primitive, nodes, parameters)

@@ -13,6 +13,7 @@ from xp_keras._backends.common_rules import (
 from xp_keras._backends.tensorflow import decompositions, derivatives, gpu, layout, quick_kernels
 from xp_keras._backends.tensorflow.derivatives import may_be_differentiated
 from xp_keras._backends.tensorflow.kernels import KERNELS
+from xp_keras._backends.tensorflow.networks import NETWORK_RULES
 from xp_keras._backends.tensorflow.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.tensorflow.random import RANDOM_RULES
 from xp_keras._backends.tensorflow.scattering import SCATTER_RULES
@@ -206,6 +207,7 @@ RULES = (
     *DTYPE_RULES,
     *SCATTER_RULES,
     one_row_rule("scatter_add", is_compiled),
+    *NETWORK_RULES,
     *OWN_FUNCTIONS,
     *SPARSE_RULES,
     *RANDOM_RULES,

@@ -18,6 +18,7 @@ from xp_keras._backends.torch.derivatives import (
 )
 from xp_keras._backends.torch.distributed import is_distributed
 from xp_keras._backends.torch.hooks import has_values, may_be_differentiated
+from xp_keras._backends.torch.networks import NETWORK_RULES
 from xp_keras._backends.torch.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.torch.random import RANDOM_RULES
 from xp_keras._backends.torch.scattering import SCATTER_RULES
@@ -207,6 +208,7 @@ RULES = (
     *KERNEL_RULES,
     *DTYPE_RULES,
     *SCATTER_RULES,
+    *NETWORK_RULES,
     *BARRIER_RULES,
     *OWN_FUNCTIONS,
     *SPARSE_RULES,

@@ -83,6 +83,14 @@ def _where(x1: Value, x2: Value, condition: Value, *, signed_zeros: bool) -> Val
     return where(unless, 1, x1) * where(unless ^ True, 1, x2)
 
 
+def _maximum(x1: Value, x2: Value) -> Value:
+    """A runtime fuses Relu with the step before it."""
+    for x, other in (x1, x2), (x2, x1):
+        if x.dtype == "float32" and other.known is not None and other.known.shape == () and other.known == 0:
+            return x.op("Relu")
+    return x1.op("Max", x2)
+
+
 def _tanh(x: Value) -> Value:
     # Within a GELU, ONNX Runtime makes a fused op that fails on a 0-d input.
     return x.op("Tanh") if x.shape else x.op("Unsqueeze", x.index([0])).op("Tanh").op("Squeeze", x.index([0]))
@@ -91,7 +99,6 @@ def _tanh(x: Value) -> Value:
 _SAME_NAME = "abs acos acosh asin asinh atan atanh cos cosh sin sinh tan exp log sqrt erf ceil floor round pow"
 _OTHER_NAMES = {
     "negative": "Neg",
-    "maximum": "Max",
     "minimum": "Min",
     "logical_and": "And",
     "logical_or": "Or",
@@ -116,6 +123,7 @@ LOWERINGS: dict[str, Kernel] = {
     **{name: _plain(name.title()) for name in _SAME_NAME.split()},
     **{name: _plain(op) for name, op in _OTHER_NAMES.items()},
     **{name: _plain(op, gives=BOOL) for name, op in _TESTS.items()},
+    "maximum": _maximum,
     "add": _add,
     "subtract": lambda x1, x2: _add(x1, x2.like(-x2.known)) if _looks_like(0, x2) else x1 - x2,
     "multiply": _scaling("Mul"),

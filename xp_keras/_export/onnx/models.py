@@ -8,18 +8,19 @@ import numpy as np
 from onnx import TensorProto, defs, helper
 
 from xp_keras._core.dtypes import COMPLEX, REAL_PART
-from xp_keras._core.errors import UnsupportedError, error
+from xp_keras._core.errors import error
 from xp_keras._core.shapes import as_integer
-from xp_keras._export.onnx import elementwise, structural
+from xp_keras._export.onnx import elementwise, networks, structural
+from xp_keras._export.onnx.drafts import Draft
 from xp_keras._export.onnx.values import Builder, Value
 from xp_keras._export.ports import to_port
 from xp_keras._graph.nodes import Graph, Length, Node, substituted
 from xp_keras._graph.patterns import with_signed_zeros
+from xp_keras._graph.weights import is_weight
 
 LOWERINGS = elementwise.LOWERINGS | structural.LOWERINGS
+_OF_SOME_CALLS = structural.OF_GRAPHS | networks.LOWERINGS
 OPSET, _LEAST_OPSET = 21, 17
-#: The limit of a protocol buffer, less room for the nodes.
-_MOST_BYTES = 2**31 - 2**24
 
 
 def _port_dtype(node: Node) -> np.dtype[Any]:
@@ -39,7 +40,7 @@ def _lowered(node: Node, values: dict[Node, Value], signed_zeros: set[Node]) -> 
     if node.op == "sum":
         (x,) = node.operands
         parameters["counts"] = node.dtype == "int64" and x.op == "astype" and x.operands[0].dtype == bool
-    lowering = LOWERINGS.get(node.op) or structural.OF_GRAPHS[node.op]
+    lowering = LOWERINGS.get(node.op) or _OF_SOME_CALLS[node.op]
     result = lowering(*[values[x] for x in node.operands], **parameters)
     return replace(result, shape=node.shape, is_finite=node.is_finite)  # type: ignore[no-any-return]
 
@@ -83,7 +84,8 @@ def _graph_of(
     for node in graph.nodes:
         builder.origin = node.name
         if node.op == "constant":
-            values[node] = replace(builder.constant(to_port(node.values)), is_finite=node.is_finite)
+            value = builder.weight(node) if is_weight(node.values) else builder.constant(to_port(node.values))
+            values[node] = replace(value, is_finite=node.is_finite)
         elif node.bodies:
             results[node] = _with_bodies(builder, node, [values[x] for x in node.operands])
         elif node.op == "result":
@@ -111,9 +113,7 @@ def checked_opset(opset: Any) -> int:
     return int(opset)
 
 
-def model_of(graph: Graph, input_names: Sequence[str], output_names: Sequence[str], opset: int) -> Any:
-    if sum([node.values.nbytes for node in graph.all_nodes() if node.op == "constant"]) > _MOST_BYTES:
-        raise error(UnsupportedError, "one ONNX file holds at most 2 GB. Pass some of the weights as arguments.")
+def model_of(graph: Graph, input_names: Sequence[str], output_names: Sequence[str], opset: int) -> Draft:
     builder = Builder([*input_names, *output_names], opset)
     labels = {
         length: label
@@ -125,6 +125,8 @@ def model_of(graph: Graph, input_names: Sequence[str], output_names: Sequence[st
     values = _inputs(builder, graph.inputs, input_names)
     proto = _graph_of(builder, graph, values, "xp_keras", inputs, output_names, labels)
     imports = [helper.make_opsetid("", opset)]
-    return helper.make_model(
+    model = helper.make_model(
         proto, opset_imports=imports, ir_version=helper.find_min_ir_version_for(imports), producer_name="xp_keras"
     )
+    read = _names_read(proto.node)
+    return Draft(model, {name: node.values for node, name in builder.weights.items() if name in read})

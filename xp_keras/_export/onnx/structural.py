@@ -243,9 +243,6 @@ OF_GRAPHS: dict[str, Kernel] = {
     "iota": _iota,
     "checked": _checked,
     "softmax": lambda x, axis: x.op("Softmax", axis=axis),
-    "layer_norm": lambda x, *affine, epsilon: x.op(
-        "LayerNormalization", *affine or [[1.0] * x.shape[-1]], epsilon=epsilon
-    ),
     "complex": lambda real, imag: _last_axis(real).op("Concat", _last_axis(imag), axis=-1),
     "real": lambda z: z.op("Gather", z.index(0), axis=-1),
     "imag": lambda z: z.op("Gather", z.index(1), axis=-1),

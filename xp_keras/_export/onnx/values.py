@@ -13,32 +13,40 @@ from xp_keras._core.dtypes import REAL_FLOAT
 from xp_keras._core.errors import UnsupportedError, error
 
 BOOL, INDEX = np.dtype(bool), np.dtype("int64")
-#: This opset added the bitwise ops and two reductions of scatters. Of all else there is a form in opset 17.
+#: This opset added the bitwise ops, two reductions of scatters and antialiasing. All else has a form in opset 17.
 _FIRST_WITH_BITS, _FIRST_WITH_BIT_CAST = 18, 26
 
 
 class Builder:
     """The nodes and the constants of one model. Their names differ from those that are `taken` by its ports."""
 
-    def __init__(self, taken: Iterable[str], opset: int, prefix: str = "") -> None:
+    def __init__(
+        self, taken: Iterable[str], opset: int, prefix: str = "", weights: dict[Any, str] | None = None
+    ) -> None:
         #: The names of the next nodes start with `origin`.
         self.opset, self.origin = opset, ""
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
         #: By the name of each cast that loses nothing, its operand.
         self.widened: dict[str, Value] = {}
+        #: The name of each node that is a large constant. Bodies share them with the main graph, which holds them.
+        self.weights = {} if weights is None else weights
         self._taken, self._prefix = set(taken), prefix
         self._made: dict[Hashable, str] = {}
 
+    def _unused(self, name: str) -> str:
+        return self._unused(f"{name}_") if name in self._taken else name
+
     def _new_name(self, kind: str) -> str:
-        name = f"{self._prefix}{kind}_{len(self.nodes) + len(self.constants)}"
-        while name in self._taken:
-            name += "_"
-        return name
+        return self._unused(f"{self._prefix}{kind}_{len(self.nodes) + len(self.constants)}")
+
+    def weight(self, node: Any) -> Value:
+        name = self.weights.setdefault(node, self._unused(f"weight_{len(self.weights)}"))
+        return Value(self, name, node.dtype, node.shape, known=node.values)
 
     def within(self, part: str) -> Builder:
         """Return the builder of a body of the next node. It sees this one's names, so its own differ."""
-        return Builder(self._taken, self.opset, f"{self._new_name(part)}/")
+        return Builder(self._taken, self.opset, f"{self._new_name(part)}/", self.weights)
 
     def port(self, place: int) -> str:
         """Return a name for an input of a body."""
@@ -52,8 +60,7 @@ class Builder:
 
     def constant(self, values: Any, dtype: Any = None) -> Value:
         values = np.asarray(values, dtype)
-        # Weights are distinct already.
-        key = (values.dtype, values.shape, values.tobytes()) if values.size < 64 else object()
+        key = (values.dtype, values.shape, values.tobytes())
         if key not in self._made:
             self._made[key] = self._new_name("constant")
             self.constants.append(numpy_helper.from_array(values, self._made[key]))
@@ -61,9 +68,11 @@ class Builder:
 
     def _check(self, op: str, attributes: dict[str, Any]) -> None:
         picks = attributes.get("reduction") in ("max", "min")
-        least = _FIRST_WITH_BITS if picks or op.startswith("Bitwise") else _FIRST_WITH_BIT_CAST * (op == "BitCast")
+        is_of_18 = picks or op.startswith("Bitwise") or "antialias" in attributes
+        least = _FIRST_WITH_BITS if is_of_18 else _FIRST_WITH_BIT_CAST * (op == "BitCast")
         if self.opset < least:
             needed = f"{op} with the reduction {attributes['reduction']}" if picks else op
+            needed += " with antialiasing" * ("antialias" in attributes)
             raise error(
                 UnsupportedError,
                 f"opset {self.opset} has no {needed}, which {self.origin.rstrip('/') or 'a step'} needs. "

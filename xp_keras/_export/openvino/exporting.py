@@ -1,17 +1,18 @@
 """`xp_keras.openvino.export`."""
 
+import functools
 import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import openvino as ov
 from numpy.typing import NDArray
 
 from xp_keras._core.errors import UnsupportedError, error
 from xp_keras._export.checking import Checker, Run, check_model
 from xp_keras._export.files import replace_files
 from xp_keras._export.openvino.failing import FAILED
+from xp_keras._export.openvino.files import save
 from xp_keras._export.openvino.fusing import for_default_settings
 from xp_keras._export.openvino.models import model_of
 from xp_keras._export.openvino.narrowing import checked_ranges, ranges_of
@@ -43,7 +44,9 @@ def _runner(graph: Graph, compiled: Any) -> Run:
     return run
 
 
-def export_model(program: Program, narrowed: dict[str, str], progress: Any, *, check: bool, path: Path | None) -> Any:
+def export_model(
+    program: Program, narrowed: dict[str, str], progress: Any, *, precision: str, check: bool, path: Path | None
+) -> Any:
     progress.update()
     model, names = (
         model_of(program.graph, checked_ranges(program.graph, narrowed, "export")),
@@ -52,7 +55,7 @@ def export_model(program: Program, narrowed: dict[str, str], progress: Any, *, c
     _name_ports(model, names)
     if program.conditions:
         model.set_rt_info("; ".join(program.conditions), "conditions")
-    model, compiled = for_default_settings(model)
+    model, *compiled = for_default_settings(model, precision)
     # It has been through a file by now.
     for port, name in zip((*model.inputs, *model.outputs), names, strict=True):
         if name not in port.get_names():
@@ -60,8 +63,11 @@ def export_model(program: Program, narrowed: dict[str, str], progress: Any, *, c
     progress.update()
 
     def build(graph: Graph) -> Run:
-        own = compiled if graph is program.graph else for_default_settings(model_of(graph, ranges_of(graph, {})))[1]
-        return _runner(graph, own)
+        if graph is program.graph:
+            return _runner(graph, compiled[0])
+        # Each compiled model has a copy of the weights.
+        compiled.clear()
+        return _runner(graph, for_default_settings(model_of(graph, ranges_of(graph, {})), precision)[1])
 
     if check:
         check_model(
@@ -71,5 +77,5 @@ def export_model(program: Program, narrowed: dict[str, str], progress: Any, *, c
             runtime="OpenVINO",
         )
     if path is not None:
-        replace_files(path, lambda draft: ov.save_model(model, draft, compress_to_fp16=False))
+        replace_files(path, functools.partial(save, model))
     return model

@@ -4,8 +4,9 @@ from typing import Any
 
 import openvino as ov
 
-from xp_keras._export.openvino.precision import hide_huge_constants, isolate_products, marked_as_precise, with_bodies
-from xp_keras._export.openvino.runtime import core
+from xp_keras._export.openvino.files import reread
+from xp_keras._export.openvino.precision import keep_in_float32, mark_as_precise, with_bodies
+from xp_keras._export.openvino.runtime import EXACT_SETTINGS, core
 from xp_keras._export.openvino.terms import Term, fenced
 
 #: AVX2 has 16 registers, and the op that runs needs some.
@@ -59,20 +60,23 @@ def _split_at_shared_values(model: Any) -> None:
             _fence(node.output(0), readers)
 
 
-def _compiled(model: Any) -> tuple[Any, Any]:
-    precise = marked_as_precise(model)
-    return precise, core().compile_model(precise, "CPU")
+def for_default_settings(model: Any, precision: str) -> tuple[Any, Any]:
+    """Return the model with the fences and marks that it needs in order to compile, and it compiled in float32."""
 
+    def compiled() -> tuple[Any, Any]:
+        if precision == "runtime":
+            own = reread(model)
+            return own, core().compile_model(own, "CPU", EXACT_SETTINGS)
+        precise = reread(model, mark_as_precise)
+        return precise, core().compile_model(precise, "CPU")
 
-def for_default_settings(model: Any) -> tuple[Any, Any]:
-    """Return the model with the fences and marks that it needs in order to compile in float32, and it compiled."""
     for each in with_bodies(model):
-        isolate_products(each)
-        hide_huge_constants(each)
+        if precision == "float32":
+            keep_in_float32(each)
         _split_long_chains(each)
     try:
-        return _compiled(model)
+        return compiled()
     except RuntimeError:
         for each in with_bodies(model):
             _split_at_shared_values(each)
-        return _compiled(model)
+        return compiled()

@@ -6,12 +6,13 @@ import openvino as ov
 
 from xp_keras._core.dtypes import BITS, FLOATING, INTEGER_RANGE, INTEGRAL
 from xp_keras._core.errors import error
-from xp_keras._export.openvino import elementwise, sorting, structural
+from xp_keras._export.openvino import elementwise, networks, sorting, structural
 from xp_keras._export.openvino.terms import PLAIN, Mode, Term, of_one_rank
 from xp_keras._graph.recording import is_elementwise
 from xp_keras._primitives.primitive import PRIMITIVES
 
 LOWERINGS = elementwise.LOWERINGS | structural.LOWERINGS | sorting.LOWERINGS
+_OF_SOME_CALLS = structural.OF_GRAPHS | networks.LOWERINGS
 LENGTH_CLASSES = structural.LENGTH_CLASSES | {"argsort": (sorting.LONGEST_QUICK_SORT,)}
 
 ELEMENT_TYPES = {
@@ -56,7 +57,7 @@ def lower(primitive: str, operands: list[Term], parameters: dict[str, Any], carr
         parameters = {"dtype": carrier}
     if is_elementwise(primitive):
         operands = of_one_rank(*operands)
-    return (LOWERINGS.get(primitive) or structural.OF_GRAPHS[primitive])(*operands, **parameters).to(carrier)  # type: ignore[no-any-return]
+    return (LOWERINGS.get(primitive) or _OF_SOME_CALLS[primitive])(*operands, **parameters).to(carrier)  # type: ignore[no-any-return]
 
 
 def keeping_all_bits(primitive: str, is_needed: bool, mode: Mode = PLAIN) -> Mode:

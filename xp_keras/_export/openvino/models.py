@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import openvino as ov
 import openvino.opset15 as op
+from numpy.typing import NDArray
 
 from xp_keras._core.dtypes import COMPLEX, EXACT, HALF, INTEGER_RANGE, INTEGRAL, REAL_PART
 from xp_keras._core.errors import UnsupportedError, error
@@ -26,6 +27,7 @@ from xp_keras._export.openvino.narrowing import Ranges
 from xp_keras._export.openvino.quotients import decisive_nodes, refined
 from xp_keras._export.openvino.runtime import as_tensor
 from xp_keras._export.openvino.sorting import sorted_values
+from xp_keras._export.openvino.structural import permute_dims
 from xp_keras._export.openvino.terms import (
     EXACT_IN_FLOAT32,
     PLAIN,
@@ -50,6 +52,7 @@ from xp_keras._graph.patterns import (
     with_signed_zeros,
 )
 from xp_keras._graph.recording import fill_value, is_elementwise
+from xp_keras._graph.weights import is_weight
 from xp_keras._primitives.primitive import PRIMITIVES
 
 _DEEPEST_BRANCHES = 20
@@ -135,6 +138,16 @@ def _name(node: Node, terms: Sequence[Term]) -> None:
         if step.get_friendly_name() == step.get_name() and step.get_type_name() not in ("Parameter", "Constant"):
             step.set_friendly_name(node.name + step.get_name())
             pending += [source.get_node() for source in step.input_values()]
+
+
+def _weight(values: NDArray[Any], carrier: Any) -> Term:
+    """Keep the dtype, and share the memory with the graph."""
+    if values.ndim == 2 and not values.flags.c_contiguous:
+        return permute_dims(_weight(values.T, carrier), (1, 0))
+    if values.dtype.kind == "V" or not values.flags.c_contiguous:
+        return Term(ov.op.Constant(as_tensor(values), False)).to(carrier)
+    # OpenVINO shares only an array that could be written to.
+    return Term(op.constant(np.ravel(values.base, "K").reshape(values.shape), shared_memory=True)).to(carrier)
 
 
 class _Lowering:
@@ -234,6 +247,10 @@ class _Lowering:
         match node.op:
             case "result":
                 return control.with_lengths(self._results[node.operands[0]][int(node.parameters["place"])], node.shape)
+            case "constant" if (
+                is_weight(node.values) and node.dtype.itemsize <= 4 and node.dtype.name not in ("bool", "uint32")
+            ):
+                return _weight(node.values, carrier)
             case "constant":
                 with np.errstate(over="ignore"):
                     return constant(to_port(node.values).astype(carrier.to_dtype(), copy=False))

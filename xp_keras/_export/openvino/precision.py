@@ -1,24 +1,31 @@
 """Keeping an exported model in float32 on a processor whose default is bfloat16.
 
-The compiler narrows every matrix product, and every op from which no result can be reached except through one. It
+The compiler narrows every matrix product, convolution and interpolation, and every op from which no result can be reached except through one. It
 spares ops that bear a mark, but drops the mark of any op that it rewrites. So a product is kept from being rewritten,
 and its operands get a way round it.
 """
 
 import math
-import tempfile
-import warnings
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 import openvino as ov
 import openvino.opset15 as op
 
 from xp_keras._core.dtypes import FORMAT
-from xp_keras._export.openvino.runtime import core
 from xp_keras._export.openvino.terms import Term, apply, constant, fenced, index
+
+_NARROWED = (
+    "MatMul",
+    "Convolution",
+    "GroupConvolution",
+    "ConvolutionBackpropData",
+    "GroupConvolutionBackpropData",
+    "Interpolate",
+)
+_MARK = {"name": "DisablePrecisionConversion", "version": "0", "value": "dynamic:f16"}
 
 
 def _one_read_from(x: Term) -> Term:
@@ -32,7 +39,7 @@ def _one_read_from(x: Term) -> Term:
 def _align_ranks(product: Any, after_transposes: set[Any]) -> None:
     """The compiler would do this by making a new product. Weights in two dimensions take another way."""
     terms = [Term(source) for source in product.input_values()]
-    if terms[1].op_name == "Constant" and len(terms[1].shape) == 2:
+    if terms[1].is_constant() and len(terms[1].shape) == 2:
         return
     for port, x in zip(product.inputs(), terms, strict=True):
         if missing := len(Term(product).shape) - len(x.shape):
@@ -42,10 +49,17 @@ def _align_ranks(product: Any, after_transposes: set[Any]) -> None:
                 after_transposes.add(raised.output)
 
 
+def _varies(x: Term) -> bool:
+    return x.is_float and not x.is_constant()
+
+
 def _isolate(product: Any, after_transposes: set[Any]) -> None:
-    _align_ranks(product, after_transposes)
-    operands = [port for port in product.inputs() if Term(port.get_source_output()).op_name != "Constant"]
+    if product.get_type_name() == "MatMul":
+        _align_ranks(product, after_transposes)
+    operands = [port for port in product.inputs() if _varies(Term(port.get_source_output()))]
     ones = [_one_read_from(Term(port.get_source_output())) for port in operands]
+    if not operands:
+        return
     for port in operands:
         if port.get_source_output() in after_transposes:
             port.replace_source_output(fenced(Term(port.get_source_output())).output)
@@ -67,22 +81,38 @@ def with_bodies(model: Any) -> Iterator[Any]:
             yield from with_bodies(node.get_else_body())
 
 
-def isolate_products(model: Any) -> None:
+def _is_a_transpose(node: Any) -> bool:
+    return node.get_type_name() == "Transpose" and not Term(node).is_constant()
+
+
+def _spell_out_attention(model: Any) -> None:
+    """The compiler rewrites this op, and its fused kernel for the steps narrows whatever they are marked with."""
+    for node in model.get_ordered_ops():
+        if node.get_type_name() == "ScaledDotProductAttention":
+            q, k, v, bias, scale = Term(node).sources
+            scores = apply(op.matmul, q, k, transpose_a=False, transpose_b=True) * scale + bias
+            y = apply(op.matmul, apply(op.softmax, scores, 3), v, transpose_a=False, transpose_b=False)
+            y.output.get_node().set_friendly_name(node.get_friendly_name())
+            node.output(0).replace(y.output)
+
+
+def _isolate_products(model: Any) -> None:
     # The compiler moves a Transpose along other ops, and then into the product.
     after_transposes: set[Any] = set()
     for node in model.get_ordered_ops():
-        if node.get_type_name() == "MatMul":
+        if node.get_type_name() in _NARROWED:
             _isolate(node, after_transposes)
-        elif node.get_type_name() == "Transpose" or not after_transposes.isdisjoint(node.input_values()):
+        elif _is_a_transpose(node) or not after_transposes.isdisjoint(node.input_values()):
             after_transposes.update(node.outputs())
 
 
-def hide_huge_constants(model: Any) -> None:
+def _hide_huge_constants(model: Any) -> None:
     """The compiler lowers a constant to the greatest bfloat16, whatever its mark. So the model doubles half of it."""
     for node in model.get_ordered_ops() if model.get_parameters() else ():
         if node.get_type_name() == "Constant" and node.get_element_type() == ov.Type.f32:
             values, readers = node.data, node.output(0).get_target_inputs()
-            if np.isfinite(values[np.abs(values) > FORMAT["bfloat16"].max]).any():
+            most = FORMAT["bfloat16"].max
+            if np.isfinite(values[(values > most) | (values < -most)]).any():
                 source = apply(op.reshape, Term(model.get_parameters()[0]), index([-1]), False).to(ov.Type.f32)
                 two = apply(op.squeeze, _one_read_from(source), index([0])) + 1
                 whole = fenced(constant(values / np.float32(2)) * fenced(two))
@@ -90,17 +120,14 @@ def hide_huge_constants(model: Any) -> None:
                     reader.replace_source_output(whole.output)
 
 
-def _mark(model: Any) -> None:
-    # The key is deprecated, but it is the only way to set the mark from Python.
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-        for node in [node for each in with_bodies(model) for node in each.get_ops()]:
-            node.get_rt_info()["precise_0"] = ""
+def keep_in_float32(model: Any) -> None:
+    _spell_out_attention(model)
+    _isolate_products(model)
+    _hide_huge_constants(model)
 
 
-def marked_as_precise(model: Any) -> Any:
-    """Return a copy that bears the marks. Only reading a file turns the key into one."""
-    _mark(model)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "model.xml")
-        ov.save_model(model, path, compress_to_fp16=False)
-        return core().read_model(path.read_bytes(), path.with_suffix(".bin").read_bytes())
+def mark_as_precise(root: ElementTree.Element) -> None:
+    """Python cannot set the mark on an op, so it goes into the file."""
+    for layer in list(root.iter("layer")):
+        notes = layer.find("rt_info")
+        ElementTree.SubElement(ElementTree.SubElement(layer, "rt_info") if notes is None else notes, "attribute", _MARK)

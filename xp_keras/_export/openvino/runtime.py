@@ -179,13 +179,19 @@ def execute(
     result: NDArray[Any] | None,
     *,
     interpret: bool,
+    static: bool = False,
 ) -> NDArray[Any]:
-    """Run the graph that `build` makes of `inputs`; `key`, with their dtypes and ranks, identifies it."""
+    """Run the graph that `build` makes of `inputs`; `key`, with their dtypes and ranks or shapes, identifies it."""
     is_large = not interpret and max([values.nbytes for values in (*inputs, result) if values is not None]) >= _LARGE
-    signature = (key, interpret, is_large, *[(values.dtype, values.ndim) for values in inputs])
+    signature = (
+        key,
+        interpret,
+        is_large,
+        *[(values.dtype, values.shape if static else values.ndim) for values in inputs],
+    )
 
     def engine() -> _Interpreted | _Compiled:
-        model = _model(build, inputs)
+        model = _model(build, inputs, static=static)
         return _Interpreted(model) if interpret else _Compiled(model, is_large)
 
     return _models.get(signature, engine)(inputs, result)

@@ -232,16 +232,13 @@ def _matmul(x1: Term, x2: Term, flip_second: bool = False) -> Term:
         if None in x1.shape and None not in x2.shape and set(stack) - {1} and x1.shape[:-2] != stack:
             # The kernel for constant weights does not broadcast a dynamic input over a stack of them.
             x1 = apply(op.broadcast, x1, index([*stack, 1, 1]), broadcast_spec="BIDIRECTIONAL")
+        while len(x2.shape) == 2 and x2.op_name == "Transpose" and x2.is_constant():
+            x2, flip_second = x2.sources[0], not flip_second
         return apply(op.matmul, x1, x2, transpose_a=False, transpose_b=flip_second)
     rows, columns = of_one_rank(apply(op.unsqueeze, x1, index([-1])), apply(op.unsqueeze, x2, index([-3])))
     products = rows * columns
     inner = len(products.shape) - 2
     return apply(op.squeeze, _sum(products, inner, 0), index([inner]))
-
-
-def _layer_norm(x: Term, *affine: Term, epsilon: float) -> Term:
-    x = apply(op.mvn, x, index([len(x.shape) - 1]), True, epsilon, "inside_sqrt")
-    return x * affine[0] + affine[1] if affine else x
 
 
 def _over_axes(along_one: Kernel) -> Kernel:
@@ -287,7 +284,6 @@ def _complex(real: Term, imag: Term) -> Term:
 #: What only a graph has. Its transforms go along one axis, and are not scaled.
 OF_GRAPHS: dict[str, Kernel] = {
     "softmax": _softmax,
-    "layer_norm": _layer_norm,
     "complex": _complex,
     "real": lambda z: pick(z, len(z.shape) - 1, 0),
     "imag": lambda z: pick(z, len(z.shape) - 1, 1),

@@ -63,6 +63,15 @@ class Term:
         return self.output.get_node().get_type_name()  # type: ignore[no-any-return]
 
     @property
+    def sources(self) -> list[Term]:
+        return [Term(each, self.mode) for each in self.output.get_node().input_values()]
+
+    def is_constant(self, depth: int = 8) -> bool:
+        """Whether the compiler folds it to a constant, as it does a weight that is widened or transposed."""
+        sources = self.sources
+        return all(x.is_constant(depth - 1) for x in sources) if sources and depth else self.op_name == "Constant"
+
+    @property
     def is_float(self) -> bool:
         return bool(self.type.is_real())
 

@@ -8,11 +8,13 @@ from xp_keras._functions.extras import (
     complex_numbers,
     construction,
     contraction,
+    convolving,
     counting,
     differences,
     distances,
     editing,
     fft,
+    filtering,
     float_parts,
     gradients,
     indices,
@@ -30,6 +32,7 @@ from xp_keras._functions.extras import (
     products,
     quantiles,
     rearranging,
+    resampling,
     sampled,
     segments,
     selecting,
@@ -46,10 +49,10 @@ from xp_keras._functions.extras import (
 from xp_keras._functions.extras.aliases import ALIASES, alias_docstring
 
 TOPICS = (
-    applying, arithmetic, bits, comparison, complex_numbers, construction, contraction, counting, differences,
-    distances, editing, float_parts, gradients, indices, joining, joint_histograms, kinds, matrix_vector, moments,
-    nan_reductions, ordering, padding, polynomials, products, quantiles, rearranging, sampled, selecting, segments,
-    sets, shaping, transcendental, updating, vectorizing, writing,
+    applying, arithmetic, bits, comparison, complex_numbers, construction, contraction, convolving, counting,
+    differences, distances, editing, filtering, float_parts, gradients, indices, joining, joint_histograms, kinds,
+    matrix_vector, moments, nan_reductions, ordering, padding, polynomials, products, quantiles, rearranging,
+    resampling, sampled, selecting, segments, sets, shaping, transcendental, updating, vectorizing, writing,
 )  # fmt: skip
 LINALG_TOPICS = (linalg, solvers, matrix_functions)
 FFT_TOPICS = (fft,)

@@ -1,4 +1,4 @@
-"""Functions that are given by samples or coefficients: interpolation, calculus and convolution."""
+"""Functions that are given by samples or coefficients: interpolation and calculus."""
 
 import math
 from typing import Any
@@ -9,7 +9,6 @@ from xp_keras._core.dtypes import ALL, COMPLEX, INTEGRAL, ORDERED
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.shapes import (
     is_empty,
-    is_known,
     length_of,
     lengths_differ,
     normalize_axes,
@@ -18,16 +17,13 @@ from xp_keras._core.shapes import (
 )
 from xp_keras._core.typing import Array, Axes, Namespace, Scalar
 from xp_keras._functions.extras.comparison import integer_distance
-from xp_keras._functions.standard.manipulation import known_length, open_length
 from xp_keras._operands.axes import along, cut, flatten
-from xp_keras._operands.checks import is_seen, refuse_if
-from xp_keras._operands.creation import filled, iota, never_empty
+from xp_keras._operands.checks import is_seen
+from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import SCALAR_RANK, name_of, real_dtype, require_dtype
 from xp_keras._operands.indexing.bounds import take_in_range
 from xp_keras._operands.lists import array_beside, as_array, as_promoted_arrays, as_separate_arrays, lists_to_arrays
 from xp_keras._operands.promotion import at_least_default_float, cast, floating, operand, promote, widen_half
-
-_BLOCK_ELEMENTS = 2**21
 
 
 @public("p x")
@@ -217,94 +213,3 @@ def gradient(f: Array, *varargs: Any, axis: Axes = None, edge_order: int = 1, xp
         for each, spacing in zip(axes, spacings, strict=True)
     ]
     return results[0] if len(results) == 1 else tuple(results)
-
-
-@prims.correlate.generic_body
-def _correlate(signal: Array, taps: Array, *, before: int, length: int, xp: Namespace) -> Array:
-    """Return `length` sums of `signal[i + j - before] * taps[j]` over j, a bounded block of products at a time."""
-    count, size = taps.shape[0], signal.shape[0]
-    width = min(count, _BLOCK_ELEMENTS)
-    height = _BLOCK_ELEMENTS // width
-    pieces = []
-    for top in range(0, length, height):
-        rows = along(xp, iota(xp, min(height, length - top), signal) + (top - before), 0, 2)
-        sums = []
-        for left in range(0, count, width):
-            weights = cut(xp, taps, 0, left, left + width)
-            positions = rows + (iota(xp, weights.shape[0], signal) + left)
-            inside = xp.clip(positions, 0, size - 1)
-            windows = xp.reshape(prims.take(xp, signal, flatten(xp, inside), axis=0), positions.shape)
-            # Masking the product, rather than padding with zeros, keeps an infinite tap from giving NaN.
-            sums.append(xp.sum(xp.where(inside == positions, xp.multiply(windows, weights), False), 1, signal.dtype))
-        pieces.append(xp.sum(xp.stack(sums), 0, signal.dtype))
-    return xp.concat(pieces)
-
-
-def _vectors(xp: Namespace, a: Array, v: Array, mode: str, *, least_rank: int) -> tuple[Array, Array]:
-    check_choice("mode", mode, ("full", "same", "valid"))
-    a, v = as_promoted_arrays(xp, a, v)
-    if any(not least_rank <= x.ndim <= 1 or is_empty(x) for x in (a, v)):
-        raise error(ValueError, "both arrays must have one dimension, and must not be empty.")
-    return flatten(xp, a), flatten(xp, v)
-
-
-def _slide(xp: Namespace, signal: Array, taps: Array, mode: str) -> Array:
-    """Correlate without conjugating, where `taps` is not the longer."""
-    size, count = known_length(signal, 0), known_length(taps, 0)
-    before, length = {
-        "full": (count - 1, size + count - 1),
-        "same": (count // 2, size),
-        "valid": (0, size - count + 1),
-    }[mode]
-    return cast(
-        xp,
-        prims.correlate(xp, widen_half(xp, signal), widen_half(xp, taps), before=before, length=length),
-        signal.dtype,
-    )
-
-
-def _convolve_any_lengths(xp: Namespace, a: Array, v: Array, mode: str, *, is_correlation: bool) -> Array:
-    """Convolve in full, and cut out what the mode keeps. That depends on which vector turns out to be the shorter."""
-    signal, taps = (v, a) if is_known(*a.shape) else (a, v)
-    (size,), (count,) = shape_of(xp, signal), shape_of(xp, taps)
-    with xp._backend.tracing.index_arithmetic():
-        shorter, longer = xp.minimum(size, count), xp.maximum(size, count)
-        refuse_if(xp, shorter == 0, ValueError, "the arrays must not be empty.")
-        positions = along(xp, iota(xp, xp.maximum(size + count - 1, 0), a), 0, 2) - iota(xp, count, a)
-        inside = xp.maximum(xp.minimum(positions, size - 1), 0)
-        # NumPy centres a correlation the other way if it has swapped the vectors.
-        is_swapped = is_correlation and length_of(xp, a, 0) < length_of(xp, v, 0)
-        centre = (shorter - 1 + is_swapped) // 2
-        start, stop = {"full": (0, None), "same": (centre, centre + longer), "valid": (shorter - 1, longer)}[mode]
-    products = take_in_range(xp, never_empty(xp, widen_half(xp, signal)), inside) * widen_half(xp, taps)
-    full = xp.sum(xp.where(inside == positions, products, False), 1, products.dtype)
-    return cast(xp, cut(xp, full, 0, start, stop), a.dtype)
-
-
-@public("a v")
-def correlate(a: Array, v: Array, mode: str = "valid", *, xp: Namespace) -> Array:
-    """Return the cross-correlation of two vectors, conjugating `v`; `mode` is "valid", "same" or "full".
-
-    >>> xp.correlate(xp.asarray([1, 2, 3]), xp.asarray([1, 10])).tolist()
-    [21, 32]
-    """
-    a, v = _vectors(xp, a, v, mode, least_rank=1)
-    if not is_known(open_length(xp, a, 0), open_length(xp, v, 0)):
-        return _convolve_any_lengths(xp, a, xp.flip(xp.conj(v)), mode, is_correlation=True)
-    if known_length(a, 0) < known_length(v, 0):
-        return xp.flip(_slide(xp, xp.conj(v), a, mode))
-    return _slide(xp, a, xp.conj(v), mode)
-
-
-@public("a v")
-def convolve(a: Array, v: Array, mode: str = "full", *, xp: Namespace) -> Array:
-    """Return the convolution of two vectors; `mode` is "full", "same" or "valid".
-
-    >>> xp.convolve(xp.asarray([1, 2, 3]), xp.asarray([1, 10])).tolist()
-    [1, 12, 23, 30]
-    """
-    a, v = _vectors(xp, a, v, mode, least_rank=0)
-    if not is_known(open_length(xp, a, 0), open_length(xp, v, 0)):
-        return _convolve_any_lengths(xp, a, v, mode, is_correlation=False)
-    signal, taps = (v, a) if known_length(a, 0) < known_length(v, 0) else (a, v)
-    return _slide(xp, signal, xp.flip(taps), mode)

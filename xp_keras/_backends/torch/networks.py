@@ -1,0 +1,123 @@
+"""torch's kernels for the layers of networks."""
+
+import math
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from xp_keras._backends.torch.distributed import is_distributed
+from xp_keras._backends.torch.hooks import has_values, is_constant
+from xp_keras._core.dtypes import REAL_FLOAT
+from xp_keras._core.rules import Speed
+from xp_keras._core.typing import Kernel, Namespace, Shape
+from xp_keras._derived.resizing import rounds_safely
+from xp_keras._primitives.shapes import Padding, PerAxis
+from xp_keras._rules.fixes import Correct, Use
+
+_CONVOLUTIONS = (torch.conv1d, torch.conv2d, torch.conv3d)
+_TRANSPOSES = (torch.conv_transpose1d, torch.conv_transpose2d, torch.conv_transpose3d)
+_MAXIMA = (functional.max_pool1d, functional.max_pool2d, functional.max_pool3d)
+_MEANS = (functional.avg_pool1d, functional.avg_pool2d, functional.avg_pool3d)
+#: In float64 on the CPU, the kernel holds all patches at once.
+_MOST_PATCHES = 2**26
+
+
+def _evened(x: Tensor, padding: Padding, value: float = 0) -> tuple[Tensor, list[int]]:
+    """The kernels pad both ends alike."""
+    if all([before == after for before, after in padding]):
+        return x, [before for before, _ in padding]
+    return functional.pad(x, [width for pair in padding[::-1] for width in pair], value=value), [0] * len(padding)
+
+
+def _conv(
+    x: Tensor, kernel: Tensor, bias: Any = None, *, strides: PerAxis, padding: Padding, dilations: PerAxis, groups: int
+) -> Tensor:
+    x, widths = _evened(x, padding)
+    return _CONVOLUTIONS[x.ndim - 3](x, kernel, bias, strides, widths, dilations, groups)
+
+
+def _conv_transpose(
+    x: Tensor, kernel: Tensor, bias: Any = None, *, strides: PerAxis, padding: Padding, dilations: PerAxis, groups: int
+) -> Tensor:
+    widths = [max(min(pair), 0) for pair in padding]
+    extras = [max(-after, 0) for _, after in padding]
+    y = _TRANSPOSES[x.ndim - 3](x, kernel, bias, strides, widths, extras, groups, dilations)
+    rest = [own - max(width, 0) for own, pair in zip(widths[::-1], padding[::-1], strict=True) for width in pair]
+    return functional.pad(y, rest) if any(rest) else y
+
+
+def _pooling(functions: tuple[Kernel, ...], value: float) -> Kernel:
+    def kernel(x: Tensor, *, window: PerAxis, strides: PerAxis, padding: Padding) -> Any:
+        x, widths = _evened(x, padding, value)
+        return functions[x.ndim - 3](x, window, strides, widths)
+
+    return kernel
+
+
+def _resize(x: Tensor, *, shape: Shape, method: str, antialias: bool) -> Tensor:
+    mode = "nearest-exact" if method == "nearest" else ("bi", "tri")[x.ndim - 4] + method
+    return functional.interpolate(x, shape, mode=mode, antialias=antialias)
+
+
+def _attention(*operands: Tensor, scale: float, is_causal: bool, kernel: Kernel, xp: Namespace) -> Any:
+    y = functional.scaled_dot_product_attention(*operands, scale=scale, is_causal=is_causal)  # type: ignore[arg-type,misc]
+    # Among few keys, a query whose scores are NaN gets zeros.
+    return y if y[..., 0].all() else kernel(*operands, scale=scale, is_causal=is_causal)
+
+
+def _layer_norm(x: Tensor, *affine: Any, epsilon: float) -> Tensor:
+    return torch.layer_norm(x, x.shape[-1:], *affine, eps=epsilon)
+
+
+def _is_local(x: Tensor, *others: Tensor, **parameters: Any) -> bool:
+    return not any([is_distributed(each) for each in (x, *others)]) and 0 not in x.shape
+
+
+def _suits_conv(x: Tensor, kernel: Tensor, *bias: Tensor, **parameters: Any) -> bool:
+    is_too_large = x.dtype == torch.float64 and x.is_cpu and x.numel() * math.prod(kernel.shape[2:]) > _MOST_PATCHES
+    return x.ndim <= 5 and _is_local(x, kernel, *bias) and not is_too_large
+
+
+def _has_full_precision_on_the_cpu(x: Tensor) -> bool:
+    return not x.is_cpu or x.element_size() > 2
+
+
+def _suits_mean(x: Tensor, *, window: PerAxis, **parameters: Any) -> bool:
+    fits = x.ndim < 5 or all([length >= width for length, width in zip(x.shape[2:], window, strict=True)])
+    return _is_local(x) and _has_full_precision_on_the_cpu(x) and fits
+
+
+def _suits_resize(x: Tensor, *, shape: Shape, method: str, antialias: bool) -> bool:
+    if not (_is_local(x) and _has_full_precision_on_the_cpu(x)):
+        return False
+    if method == "nearest":
+        return rounds_safely(tuple(x.shape[2:]), shape)
+    # With antialiasing, a single column of the result comes out wrong.
+    return (x.ndim == 4 and not (antialias and shape[-1] == 1)) or (method == "linear" and not antialias)
+
+
+def _are_constants(*operands: Tensor, **parameters: Any) -> bool:
+    """The kernels that keep statistics for their gradients lack higher derivatives, or get them wrong."""
+    return _is_local(*operands) and all([is_constant(x) for x in operands])
+
+
+def _suits_attention(*operands: Tensor, **parameters: Any) -> bool:
+    return _are_constants(*operands) and has_values(operands[0])
+
+
+NETWORK_RULES = (
+    Speed("conv", REAL_FLOAT, Use(_conv), when=_suits_conv),
+    Speed("conv_transpose", REAL_FLOAT, Use(_conv_transpose), when=_is_local),
+    Speed("max_pool", REAL_FLOAT, Use(_pooling(_MAXIMA, -math.inf)), when=_is_local),
+    Speed("avg_pool", REAL_FLOAT, Use(_pooling(_MEANS, 0)), when=_suits_mean),
+    Speed("resize", REAL_FLOAT, Use(_resize), when=_suits_resize),
+    Speed("attention", REAL_FLOAT, Correct(_attention), when=_suits_attention),
+    Speed("layer_norm", REAL_FLOAT, Use(_layer_norm), when=_are_constants),
+    Speed(
+        "gelu",
+        REAL_FLOAT,
+        Use(lambda x, approximate: functional.gelu(x, approximate="tanh" if approximate else "none")),
+    ),
+)

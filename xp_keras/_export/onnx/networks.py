@@ -1,0 +1,81 @@
+"""Lowerings of the layers of networks."""
+
+import math
+from typing import Any
+
+from xp_keras._core.typing import Kernel, Shape
+from xp_keras._derived.resizing import cubic_slope
+from xp_keras._export.onnx.values import INDEX, Value, where
+from xp_keras._primitives.shapes import Padding, PerAxis
+
+_FIRST_WITH_GELU, _FIRST_WITH_ATTENTION = 20, 23
+
+
+def _pads(padding: Padding) -> list[int]:
+    return [max(pair[end], 0) for end in (0, 1) for pair in padding]
+
+
+def _convolution(op: str) -> Kernel:
+    def lowering(x: Value, kernel: Value, *bias: Value, padding: Padding, groups: int, **steps: Any) -> Value:
+        if any([after < 0 for _, after in padding]):
+            steps["output_padding"] = [max(-after, 0) for _, after in padding]
+        return x.op(op, kernel, *bias, kernel_shape=kernel.shape[2:], pads=_pads(padding), group=groups, **steps)
+
+    return lowering
+
+
+def _max_pool(x: Value, window: PerAxis, strides: PerAxis, padding: Padding) -> Value:
+    def pooled(values: Value) -> Value:
+        return values.op("MaxPool", kernel_shape=window, strides=strides, pads=_pads(padding))
+
+    if not x.needs_guards:
+        return pooled(x)
+    # The op skips NaN, and starts from the least finite number.
+    seen = pooled(x.is_nan().to(x.dtype) - x.equals(-math.inf).to(x.dtype))
+    return where(seen.equals(0), pooled(x), where(seen > 0, x.like(math.nan), -math.inf))
+
+
+def _resize(x: Value, shape: Shape, method: str, antialias: bool) -> Value:
+    sizes = x.op("Shape", gives=INDEX, end=2).op("Concat", x.index(shape), axis=0)
+    options: dict[str, Any] = {"antialias": 1, "exclude_outside": 1} if antialias else {}
+    options |= {
+        "nearest": {"nearest_mode": "round_prefer_ceil"},
+        "cubic": {"cubic_coeff_a": cubic_slope(antialias)},
+    }.get(method, {})  # type: ignore[arg-type]
+    return Value(x.builder, x.builder.add("Resize", [x.name, "", "", sizes.name], mode=method, **options), x.dtype)
+
+
+def _attention(q: Value, k: Value, v: Value, *bias: Value, scale: float, is_causal: bool) -> Value:
+    if q.builder.opset >= _FIRST_WITH_ATTENTION:
+        # ONNX Runtime broadcasts a mask over neither queries nor keys.
+        whole = [each.op("Expand", q.length(2).op("Concat", k.length(2), axis=0)) for each in bias]
+        return q.op("Attention", k, v, *whole, scale=scale)
+    scores = q.op("MatMul", k.op("Transpose", perm=(0, 1, 3, 2))) * scale
+    return (scores + bias[0] if bias else scores).op("Softmax", axis=-1).op("MatMul", v)
+
+
+def _gelu(x: Value, approximate: bool) -> Value:
+    if x.builder.opset >= _FIRST_WITH_GELU:
+        return x.op("Gelu", approximate="tanh" if approximate else "none")
+    gate = (
+        ((x + x * x * x * 0.044715) * math.sqrt(2 / math.pi)).op("Tanh")
+        if approximate
+        else (x / math.sqrt(2)).op("Erf")
+    )
+    return x * 0.5 * (gate + 1)
+
+
+LOWERINGS: dict[str, Kernel] = {
+    "conv": _convolution("Conv"),
+    "conv_transpose": _convolution("ConvTranspose"),
+    "max_pool": _max_pool,
+    "avg_pool": lambda x, window, strides, padding: x.op(
+        "AveragePool", kernel_shape=window, strides=strides, pads=_pads(padding), count_include_pad=1
+    ),
+    "resize": _resize,
+    "attention": _attention,
+    "layer_norm": lambda x, *affine, epsilon: x.op(
+        "LayerNormalization", *affine or [[1.0] * x.shape[-1]], epsilon=epsilon
+    ),
+    "gelu": _gelu,
+}

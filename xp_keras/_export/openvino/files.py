@@ -1,0 +1,28 @@
+"""A model's two files."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import openvino as ov
+
+from xp_keras._export.openvino.runtime import core
+
+
+def save(model: Any, path: Path) -> None:
+    ov.save_model(model, path, compress_to_fp16=False)
+
+
+def reread(model: Any, edit: Callable[[ElementTree.Element], None] | None = None) -> Any:
+    """Return the model as it comes back from its files, with weights of its own. `edit` may change its XML."""
+    with tempfile.TemporaryDirectory() as folder:
+        save(model, path := Path(folder, "model.xml"))
+        root, beside = ElementTree.parse(path).getroot(), path.with_suffix(".bin")
+        weights = ov.Tensor(ov.Type.u8, [beside.stat().st_size])
+        with beside.open("rb") as file:
+            file.readinto(weights.data)
+    if edit is not None:
+        edit(root)
+    return core().read_model(ElementTree.tostring(root, "unicode"), weights)

@@ -1,0 +1,97 @@
+"""Lowerings of the layers of networks. Where there is a choice, they use the version of an op that the CPU runs."""
+
+import math
+from typing import Any
+
+import numpy as np
+import openvino.opset1 as first_op
+import openvino.opset15 as op
+from openvino.utils.node_factory import NodeFactory
+
+from xp_keras._core.typing import Kernel, Shape
+from xp_keras._derived.resizing import cubic_slope
+from xp_keras._export.openvino.structural import reshape
+from xp_keras._export.openvino.terms import Term, apply, constant, index, vector, where
+from xp_keras._primitives.shapes import Padding, PerAxis
+
+
+def _pads(padding: Padding) -> dict[str, list[int]]:
+    return {name: [max(pair[end], 0) for pair in padding] for end, name in enumerate(("pads_begin", "pads_end"))}
+
+
+def _convolution(plain: Kernel, grouped: Kernel) -> Kernel:
+    def lowering(x: Term, kernel: Term, *bias: Term, padding: Padding, groups: int, **steps: PerAxis) -> Term:
+        options: dict[str, Any] = {name: list(each) for name, each in steps.items()} | _pads(padding)
+        if any([after < 0 for _, after in padding]):
+            options["output_padding"] = [max(-after, 0) for _, after in padding]
+        if groups > 1:
+            kernel = reshape(kernel, (groups, kernel.shape[0] // groups, *kernel.shape[1:]))
+        y = apply(plain if groups == 1 else grouped, x, kernel, **options)
+        return y + reshape(bias[0], (1, bias[0].shape[0], *[1] * len(padding))) if bias else y
+
+    return lowering
+
+
+def _max_pool(x: Term, window: PerAxis, strides: PerAxis, padding: Padding) -> Term:
+    def pooled(values: Term) -> Term:
+        return apply(first_op.max_pool, values, list(strides), kernel_shape=list(window), **_pads(padding))
+
+    if not x.needs_guards:
+        return pooled(x)
+    # The op skips NaN, and starts from the least finite number.
+    seen = pooled(where(x.is_nan(), 2, where(x.equals(-math.inf), 0, 1)))
+    return where(seen.equals(2), math.nan, where(seen.equals(0), -math.inf, pooled(x)))
+
+
+def _avg_pool(x: Term, window: PerAxis, strides: PerAxis, padding: Padding) -> Term:
+    return apply(first_op.avg_pool, x, list(strides), kernel_shape=list(window), exclude_pad=False, **_pads(padding))
+
+
+def _resize(x: Term, shape: Shape, method: str, antialias: bool) -> Term:
+    axes = index(range(2, len(x.shape)))
+    options = {
+        "shape_calculation_mode": "sizes",
+        "cube_coeff": cubic_slope(antialias),
+        "nearest_mode": "round_prefer_ceil",
+    }
+    if antialias:
+        return apply(op.interpolate, x, vector(shape), mode=f"bi{method}_pillow", axes=axes, **options)
+    unread = constant(np.ones(len(shape), np.float32))
+    mode = "linear_onnx" if method == "linear" else method
+    # Python's function for this version takes the attributes of the first.
+    pads = dict.fromkeys(("pads_begin", "pads_end"), [0] * len(x.shape))
+    return apply(
+        lambda *inputs: NodeFactory("opset4").create("Interpolate", list(inputs), options | pads | {"mode": mode}),
+        x,
+        vector(shape),
+        unread,
+        axes,
+    )
+
+
+def _attention(q: Term, k: Term, v: Term, *bias: Term, scale: float, is_causal: bool) -> Term:
+    """Softmax leaves one NaN of a row, which the product then spreads over it."""
+    return apply(op.scaled_dot_product_attention, q, k, v, bias[0] if bias else q.like([[0]]), q.like(scale))
+
+
+def _layer_norm(x: Term, *affine: Term, epsilon: float) -> Term:
+    x = apply(op.mvn, x, index([len(x.shape) - 1]), True, epsilon, "inside_sqrt")
+    return x * affine[0] + affine[1] if affine else x
+
+
+def _gelu(x: Term, approximate: bool) -> Term:
+    y = apply(op.gelu, x, "TANH" if approximate else "ERF")
+    # With AVX-512, the op gives NaN for infinity, and overflows before it.
+    return where(x > 2.0**100, x, y) if x.needs_guards else y
+
+
+LOWERINGS: dict[str, Kernel] = {
+    "conv": _convolution(op.convolution, op.group_convolution),
+    "conv_transpose": _convolution(op.convolution_backprop_data, op.group_convolution_backprop_data),
+    "max_pool": _max_pool,
+    "avg_pool": _avg_pool,
+    "resize": _resize,
+    "attention": _attention,
+    "layer_norm": _layer_norm,
+    "gelu": _gelu,
+}
