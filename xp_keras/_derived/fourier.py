@@ -1,4 +1,4 @@
-"""Every Fourier transform, from forward ones along one axis whose length is a power of two."""
+"""Every Fourier transform, from matrix products and from forward ones along one axis whose length is a power of two."""
 
 import math
 from typing import Any
@@ -14,10 +14,13 @@ from xp_keras._operands.creation import filled, iota
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.promotion import cast
 
-WHY = "the ops are slow and inexact unless the length is a power of two"
+WHY = "the ops are slow, and inexact unless the length is a power of two"
 _OPPOSITE = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
 #: Up to this length, a product with the transform's matrix is the faster way.
 _LONGEST_PRODUCT = 512
+#: Beyond this power of two, the factors between the products would make a model large.
+_LONGEST_TABLE = 2**17
+_RADIX = 48
 
 
 def _scaled(xp: Namespace, z: Array, count: Dim, norm: str) -> Array:
@@ -32,8 +35,8 @@ def _table(xp: Namespace, values: Any, like: Array) -> Array:
     return xp.asarray(values, dtype=like.dtype)
 
 
-def _is_power_of_two(length: int) -> bool:
-    return length & (length - 1) == 0
+def _suits_the_op(length: int) -> bool:
+    return length > _LONGEST_TABLE and length & (length - 1) == 0
 
 
 def _by_product(xp: Namespace, x: Array, axis: int, terms: int) -> Array:
@@ -43,6 +46,39 @@ def _by_product(xp: Namespace, x: Array, axis: int, terms: int) -> Array:
         return xp.moveaxis(rows @ _table(xp, matrix, x), -1, axis)
     parts = [xp.moveaxis(rows @ _table(xp, part, x), -1, axis) for part in (matrix.real, matrix.imag)]
     return prims.complex(xp, *parts)
+
+
+def _radix(length: int) -> int | None:
+    """Return a factor that a product can take, close to the root or to a size at which products are efficient."""
+    factors = [each for each in range(2, _LONGEST_PRODUCT + 1) if length % each == 0]
+    return min(factors, key=lambda each: abs(math.log(each / min(math.sqrt(length), _RADIX))), default=None)
+
+
+def _by_factors(xp: Namespace, x: Array, radix: int) -> Array:
+    """Transform the last axis by a step of Cooley and Tukey: columns first, then a turn of each element, then rows."""
+    shape, length = shape_of(xp, x), x.shape[-1]
+    grid = prims.reshape(xp, x, shape=(size_of(xp, x, range(x.ndim - 1)), radix, length // radix))
+    matrix = np.fft.fft(np.eye(radix))
+    if name_of(xp, x) == COMPLEX_OF[name_of(xp, x)]:
+        columns = _table(xp, matrix, x) @ grid
+    else:
+        columns = prims.complex(xp, *[_table(xp, part, x) @ grid for part in (matrix.real, matrix.imag)])
+    turns = np.exp(-2j * np.pi * np.outer(np.arange(radix), np.arange(length // radix)) / length)
+    return prims.reshape(xp, xp.matrix_transpose(xp.fft.fft(columns * _table(xp, turns, columns))), shape=shape)
+
+
+def _of_fixed_length(xp: Namespace, x: Array, axis: int, terms: int) -> Array:
+    """Return the first terms of the transform of real or complex numbers."""
+    length, radix = x.shape[axis], _radix(x.shape[axis])
+    is_real = name_of(xp, x) != COMPLEX_OF[name_of(xp, x)]
+    # Of real numbers, a product takes a quarter of the work.
+    if length <= _LONGEST_PRODUCT // (1 if is_real else 4) or radix == length:
+        return _by_product(xp, x, axis, terms)
+    if radix is not None:
+        spectrum = xp.moveaxis(_by_factors(xp, xp.moveaxis(x, axis, -1), radix), -1, axis)
+    else:
+        spectrum = _by_convolution(xp, cast(xp, x, xp._backend.dtypes.by_name[COMPLEX_OF[name_of(xp, x)]]), axis)
+    return cut(xp, spectrum, axis, 0, terms)
 
 
 def _by_convolution(xp: Namespace, z: Array, axis: int) -> Array:
@@ -86,10 +122,10 @@ def fftn(z: Array, *, axes: tuple[int, ...], norm: str, kernel: Kernel, xp: Name
         length = z.shape[axis]
         if length is None:
             z = _of_any_length(xp, z, axis, kernel)
-        elif _is_power_of_two(length):
-            z = kernel(z, axes=(axis,), norm="backward") if length > 1 else z
-        else:
-            z = _by_product(xp, z, axis, length) if length <= _LONGEST_PRODUCT else _by_convolution(xp, z, axis)
+        elif _suits_the_op(length):
+            z = kernel(z, axes=(axis,), norm="backward")
+        elif length > 1:
+            z = _of_fixed_length(xp, z, axis, length)
     return _scaled(xp, z, size_of(xp, z, axes), norm)
 
 
@@ -99,13 +135,10 @@ def ifftn(z: Array, *, axes: tuple[int, ...], norm: str, xp: Namespace) -> Array
 
 def rfft(x: Array, *, axis: int, norm: str, kernel: Kernel, xp: Namespace) -> Array:
     length = x.shape[axis]
-    if _is_power_of_two(length) and length > 1:
+    if _suits_the_op(length):
         spectrum = kernel(x, axis=axis, norm="backward")
-    elif length <= _LONGEST_PRODUCT:
-        spectrum = _by_product(xp, x, axis, length // 2 + 1)
     else:
-        z = cast(xp, x, xp._backend.dtypes.by_name[COMPLEX_OF[name_of(xp, x)]])
-        spectrum = cut(xp, _by_convolution(xp, z, axis), axis, 0, length // 2 + 1)
+        spectrum = _of_fixed_length(xp, x, axis, length // 2 + 1)
     return _scaled(xp, spectrum, length, norm)
 
 

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -111,6 +111,29 @@ def _alike(*candidates: _Named) -> _Named:
     return next((length for length in candidates if isinstance(length, int)), candidates[0])
 
 
+def _slid(rule: Callable[..., Any], own: Sequence[Sequence[_Named]], parameters: dict[str, Any]) -> tuple[Length, ...]:
+    """Work an unknown length out from the operand's. Asking the result for it would keep a runtime from fusing."""
+    (batch, channels, *lengths), found = own[0], list(rule(*own, **parameters))
+    # With strides of 1, each rule adds a number to the length.
+    shifts = rule((batch, channels, *[0] * len(lengths)), *own[1:], **parameters | {"strides": (1,) * len(lengths)})[2:]
+    for axis, (length, stride) in enumerate(zip(lengths, parameters["strides"], strict=True)):
+        if isinstance(length, int):
+            continue
+        if rule is shapes.spread_out:
+            found[2 + axis] = _shifted(product([length, stride]), shifts[axis] + 1 - stride)
+        else:
+            whole = _shifted(length, shifts[axis] - 1 + stride)
+            found[2 + axis] = whole if stride == 1 else _arithmetic("floor_divide", whole, stride)
+    return tuple(found)
+
+
+def _shifted(length: _Named, shift: int) -> _Named:
+    """For a length that is too short, the model goes on to its check."""
+    if shift >= 0:
+        return total([length, shift])
+    return _arithmetic("subtract", _arithmetic("maximum", length, -shift), -shift)
+
+
 def result_lengths(op: str, operands: Sequence[Node], parameters: dict[str, Any]) -> tuple[Length, ...]:
     """Apply a primitive's rule for its shape. Most rules only move lengths about, and so keep their names."""
     rule, own = PRIMITIVES[op].shape, [lengths_of(x) for x in operands]
@@ -122,6 +145,8 @@ def result_lengths(op: str, operands: Sequence[Node], parameters: dict[str, Any]
         return (*own[0][:-1], own[2][-1])
     if rule is shapes.resized:
         return (*own[0][:2], *map(as_length, parameters["shape"]))
+    if rule in (shapes.pooled, shapes.convolved, shapes.spread_out):
+        return _slid(rule, own, parameters)
     if rule is shapes.concatenated:
         return tuple(
             [

@@ -1,5 +1,6 @@
 """Sliding windows, of which a model builds only those that a slice keeps."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,20 +20,43 @@ class _Windows(NamedTuple):
     #: Where along the axis each window starts, and each of its elements counted from there.
     starts: Node
     offsets: Node
+    #: The distance between two starts, and a divisor of the first start and of the width. Where the windows are not
+    #: runs of neighbours, the second is 1.
+    step: int
+    grain: int
 
 
 def _number(value: int) -> Node:
     return constant(np.array(value, INDEX))
 
 
+def _in_rows(windows: _Windows, grain: int) -> tuple[Node, Node, Node]:
+    """Count in rows of so many elements, which a runtime copies whole."""
+    x, axis, starts, offsets = windows[:4]
+    length = lengths_of(x)[axis]
+    rows = (
+        length // grain
+        if isinstance(length, int)
+        else make("floor_divide", (length, _number(grain)), {}, INDEX, (), is_length=True)
+    )
+    key = replace_at((_EVERYTHING,) * len(x.shape), axis, slice(0, product([rows, grain]), 1))
+    whole = record(
+        "reshape", (record("slice", (x,), {"key": key}),), {"shape": replace_at(lengths_of(x), axis, rows, grain)}
+    )
+    with counting_positions():
+        return whole, record("floor_divide", (starts, _number(grain)), {}), iota(_number(offsets.shape[0] // grain))  # type: ignore[operator]
+
+
 def _taken(windows: _Windows) -> Node:
-    x, axis, starts, offsets = windows
+    x, axis, starts, offsets = windows[:4]
+    shape = replace_at(lengths_of(x), axis, *lengths_of(starts), *lengths_of(offsets))
+    if (grain := math.gcd(windows.step, windows.grain)) > 1:
+        x, starts, offsets = _in_rows(windows, grain)
     lengths = (*lengths_of(starts), *lengths_of(offsets))
     with counting_positions():
         positions = record("add", (record("reshape", (starts,), {"shape": (lengths[0], 1)}), offsets), {})
         positions = record("reshape", (positions,), {"shape": (product(lengths),)})
-    runs = record("take", (x, positions), {"axis": axis})
-    runs = record("reshape", (runs,), {"shape": replace_at(lengths_of(x), axis, *lengths)})
+    runs = record("reshape", (record("take", (x, positions), {"axis": axis}),), {"shape": shape})
     order = (*range(axis + 1), *range(axis + 2, len(runs.shape)), axis + 1)
     # A node of its own, since the last step may have been left out.
     result = make("permute_dims", (runs,), {"axes": order}, x.dtype, tuple([lengths_of(runs)[each] for each in order]))
@@ -50,7 +74,7 @@ def all_of(x: Node, axis: int, width: int) -> Node:
         surplus = record("subtract", (length, _number(width - 1)), {})
         count = make("maximum", (surplus, _number(0)), {}, INDEX, (), is_length=True)
     with counting_positions():
-        return _taken(_Windows(x, axis, iota(count), iota(_number(width))))
+        return _taken(_Windows(x, axis, iota(count), iota(_number(width)), 1, width))
 
 
 def _cut(x: Node, key: tuple[Any, ...]) -> Node:
@@ -61,8 +85,12 @@ def sliced(node: Node, key: tuple[Any, ...]) -> Node | None:
     """Return a slice of a node that holds windows. None for any other node, and for a key that drops an axis."""
     if node.windows is None or not all([type(entry) is slice for entry in key]):
         return None
-    x, axis, starts, offsets = node.windows
+    x, axis, starts, offsets, step, grain = node.windows
+    first = key[axis].start or 0
+    grain = math.gcd(grain, step * first if isinstance(first, int) and first >= 0 else step)
+    step, width = step * (key[axis].step or 1), offsets.shape
     x = _cut(x, replace_at(key[:-1], axis, _EVERYTHING))
     with counting_positions():
         starts, offsets = _cut(starts, (key[axis],)), _cut(offsets, key[-1:])
-    return None if 0 in (*x.shape, *starts.shape, *offsets.shape) else _taken(_Windows(x, axis, starts, offsets))
+    windows = _Windows(x, axis, starts, offsets, step, grain if offsets.shape == width else 1)
+    return None if 0 in (*x.shape, *starts.shape, *offsets.shape) else _taken(windows)

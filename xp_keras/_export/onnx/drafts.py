@@ -1,6 +1,7 @@
 """A model whose weights are still apart from it, since a protocol buffer copies all that it is given."""
 
 import copy
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,12 @@ _MOST_BYTES = 2**31 - 2**24
 #: A runtime can map weights that start at a multiple of this.
 _PAGE = 2**12
 _LEAST_ALIGNED = 2**20
+#: The number and the kind of a model's field `graph`, which its length follows.
+_GRAPH_FOLLOWS = bytes([7 << 3 | 2])
+
+
+def _varint(number: int) -> bytes:
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
 
 
 def _declared(model: Any, name: str, values: NDArray[Any]) -> Any:
@@ -38,6 +45,21 @@ class Draft(NamedTuple):
         for name, values in self.weights.items():
             _declared(model, name, values).raw_data = values.tobytes()
         return model
+
+    def _serialized(self) -> Iterator[bytes]:
+        """Yield the parts of the graph. Messages that follow one another are read as one."""
+        yield self.model.graph.SerializeToString()
+        for name, values in self.weights.items():
+            yield Draft(onnx.ModelProto(), {name: values}).whole().graph.SerializeToString()
+
+    def save(self, path: Path) -> None:
+        """Write one file, a weight at a time. `onnx.save` would hold three copies of them all."""
+        others = copy.deepcopy(self.model)
+        others.ClearField("graph")
+        length = sum(map(len, self._serialized()))
+        with path.open("wb") as file:
+            file.write(others.SerializeToString() + _GRAPH_FOLLOWS + _varint(length))
+            file.writelines(self._serialized())
 
     def save_with_external_data(self, path: Path) -> None:
         model, beside = copy.deepcopy(self.model), path.with_name(f"{path.name}.data")

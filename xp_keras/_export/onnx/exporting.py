@@ -1,6 +1,5 @@
 """`xp_keras.onnx.export`, and the model that ONNX Runtime runs for `jit`."""
 
-import functools
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -60,8 +59,7 @@ def export_model(
         check_model(
             Checker(program.graph, program.examples, program.plain, {}, program.keys), build, progress, runtime="ONNX"
         )
-    model = draft.whole()
     if path is not None:
         is_split = external_data or not draft.fits_one_file
-        replace_files(path, draft.save_with_external_data if is_split else functools.partial(onnx.save, model))
-    return model
+        replace_files(path, draft.save_with_external_data if is_split else draft.save)
+    return draft.whole()

@@ -108,6 +108,8 @@ def _extreme(function: Kernel) -> Kernel:
     def lowering(x1: Term, x2: Term) -> Term:
         if not x1.needs_guards:
             return apply(function, x1, x2)
+        if x2.op_name == "Constant" and not np.isnan(x2.output.get_node().data).any():
+            return where(x1 <= x2 if function is op.maximum else x1 >= x2, x2, x1)
         # The ops return one operand or the other when there is a NaN. One selection is all that it takes.
         return where(x1.is_nan() | (x1 > x2 if function is op.maximum else x1 < x2), x1, x2)
 

@@ -55,27 +55,25 @@ def export_model(
     _name_ports(model, names)
     if program.conditions:
         model.set_rt_info("; ".join(program.conditions), "conditions")
-    model, *compiled = for_default_settings(model, precision)
+    finished = functools.cache(functools.partial(for_default_settings, model, precision))
+    progress.update()
+
+    def build(graph: Graph) -> Run:
+        is_whole = graph is program.graph
+        return _runner(
+            graph,
+            (finished() if is_whole else for_default_settings(model_of(graph, ranges_of(graph, {})), precision))[1],
+        )
+
+    if check:
+        checker = Checker(program.graph, program.examples, program.plain, narrowed, program.keys)
+        check_model(checker, build, progress, runtime="OpenVINO")
+    # Only now, since a model with shorter loops may have been checked, and each has a copy of the weights.
+    model = finished()[0]
     # It has been through a file by now.
     for port, name in zip((*model.inputs, *model.outputs), names, strict=True):
         if name not in port.get_names():
             raise error(ValueError, f"OpenVINO's files cannot keep the name {name!r}. Rename that key.")
-    progress.update()
-
-    def build(graph: Graph) -> Run:
-        if graph is program.graph:
-            return _runner(graph, compiled[0])
-        # Each compiled model has a copy of the weights.
-        compiled.clear()
-        return _runner(graph, for_default_settings(model_of(graph, ranges_of(graph, {})), precision)[1])
-
-    if check:
-        check_model(
-            Checker(program.graph, program.examples, program.plain, narrowed, program.keys),
-            build,
-            progress,
-            runtime="OpenVINO",
-        )
     if path is not None:
         replace_files(path, functools.partial(save, model))
     return model

@@ -256,6 +256,8 @@ class _Lowering:
                     return constant(to_port(node.values).astype(carrier.to_dtype(), copy=False))
             case "length":
                 return constant(np.int32(0)).like(self.terms[node.operands[0]].length(node.parameters["axis"]))
+            case "floor_divide" if node.is_length and (divisor := fill_value(node.operands[1])) in (2, 4, 8, 16, 32):
+                return self.terms[node.operands[0]].pair(op.bitwise_right_shift, int(divisor).bit_length() - 1)
             case "iota":
                 return iota(self.terms[node.operands[0]], self._mode)
             case "computed":
