@@ -209,6 +209,7 @@ def extras():
         ("Linear algebra", ["slogdet", *[f"linalg.{name}" for name in _functions.LINALG_EXTRAS]]),
         ("Transforms of images", [f"fft.{name}" for name in _functions.FFT_EXTRAS]),
         ("Sliding windows", [f"lib.stride_tricks.{name}" for name in _functions.EXTENSION_EXTRAS["lib.stride_tricks"]]),
+        ("Layers of networks", [f"nn.{name}" for name in _functions.NN]),
         ("Special functions", [f"special.{name}" for name in _functions.SPECIAL]),
         ("Random numbers", [f"random.{name}" for name in _functions.RANDOM]),
         ("Other names", _functions.extras.ALIASES),

@@ -54,7 +54,7 @@ def result_tuples(xp):
 def of_namespace(name):
     xp = importlib.import_module(f"xp_keras.{name}")
     found = _members(xp) | _attributes("__array_namespace_info__()", xp.__array_namespace_info__())
-    for extension in ("linalg", "fft", "special", "random", "lib", "lib.stride_tricks"):
+    for extension in ("linalg", "fft", "special", "nn", "random", "lib", "lib.stride_tricks"):
         found |= _members(operator.attrgetter(extension)(xp), f"{extension}.")
     for function, limits in (("finfo", xp.finfo(xp.float32)), ("iinfo", xp.iinfo(xp.int8))):
         found |= {f"{function}().{field}": "present" for field in _LIMITS if hasattr(limits, field)}

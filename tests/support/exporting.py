@@ -14,12 +14,18 @@ SUFFIXES = {"openvino": ".xml", "onnx": ".onnx"}
 each_exporter = pytest.mark.parametrize("exporter", EXPORTERS)
 
 
-def loaded(exporter, path):
+def op_types(model):
+    if hasattr(model, "graph"):
+        return [node.op_type for node in model.graph.node]
+    return [node.get_type_name() for node in model.get_ordered_ops()]
+
+
+def loaded(exporter, path, **settings):
     """Return a function from a model's inputs to the list of its outputs."""
     if exporter == "openvino":
         import openvino as ov
 
-        compiled = ov.Core().compile_model(path, "CPU")
+        compiled = ov.Core().compile_model(path, "CPU", settings)
         return lambda *inputs: list(compiled([np.array(x, order="C") for x in inputs]).to_tuple())
     import onnx
     import onnxruntime

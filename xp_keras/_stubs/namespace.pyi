@@ -25,6 +25,10 @@ from xp_keras._core.typing import ShapeLike
 from xp_keras._functions.extras.fft import _Lengths
 from xp_keras._functions.extras.joining import _Cuts
 from xp_keras._functions.extras.updating import Indexer
+from xp_keras._functions.nn.convolution import Sizes
+from xp_keras._functions.nn.convolution import Widths
+from xp_keras._functions.nn.pooling import Sizes
+from xp_keras._functions.nn.pooling import Widths
 from xp_keras._functions.standard.fft import _Lengths
 from xp_keras._functions.standard.inspection import NamespaceInfo
 import builtins
@@ -586,6 +590,81 @@ class SpecialExtension(Protocol):
         [0.0, 0.0]
         """
 
+class NnExtension(Protocol):
+    """The `nn` extension."""
+
+    def attention(self, q: Array, k: Array, v: Array, *, mask: Array=None, is_causal: builtins.bool=False, scale: float | None=None) -> Array:
+        """Return `softmax(q @ k.mT * scale + mask) @ v`. The scale is by default one over the root of the last length of `q`.
+
+        A boolean mask is true where a query may see a key. With `is_causal`, query `i` sees only the keys up to `i`. A query
+        that sees no key gets zeros. Leading axes, such as the batch and the heads, broadcast.
+
+        >>> x = xp.asarray([[0.0], [4.0]])
+        >>> xp.nn.attention(0 * x, x, x, is_causal=True).tolist()
+        [[0.0], [2.0]]
+        """
+
+    def avg_pool(self, x: Array, window: Sizes, *, stride: Sizes | None=None, padding: Widths=0, channels_last: builtins.bool=False) -> Array:
+        """Return the mean of each window, in which the zeros of the padding count. The stride is as in `max_pool`.
+
+        >>> xp.nn.avg_pool(xp.asarray([[[1.0, 3.0, -2.0, -4.0]]]), 2).tolist()
+        [[[2.0, -3.0]]]
+        """
+
+    def conv(self, x: Array, kernel: Array, bias: Array=None, *, stride: Sizes=1, padding: Widths | str=0, dilation: Sizes=1, groups: int=1, channels_last: builtins.bool=False) -> Array:
+        """Slide a kernel of shape `(out_channels, in_channels / groups, *window)` over one to three spatial axes.
+
+        As in all networks, the kernel is not flipped. `padding` is "same", "valid", or the number of zeros on each side:
+        one number, one for each axis, or a pair for each.
+
+        >>> xp.nn.conv(xp.asarray([[[1.0, 2.0, 4.0]]]), xp.asarray([[[-1.0, 1.0]]])).tolist()
+        [[[1.0, 2.0]]]
+        """
+
+    def conv_transpose(self, x: Array, kernel: Array, bias: Array=None, *, stride: Sizes=1, padding: Widths=0, output_padding: Sizes=0, dilation: Sizes=1, groups: int=1, channels_last: builtins.bool=False) -> Array:
+        """Spread each element by a kernel of shape `(in_channels, out_channels / groups, *window)`: the transpose of `conv`.
+
+        `padding` is cut off both ends of the result, and `output_padding` lengthens it at the far end.
+
+        >>> xp.nn.conv_transpose(xp.asarray([[[1.0, 2.0]]]), xp.asarray([[[1.0, 10.0]]]), stride=2).tolist()
+        [[[1.0, 10.0, 2.0, 20.0]]]
+        """
+
+    def gelu(self, x: Array, *, approximate: builtins.bool=False) -> Array:
+        """Return `x` times the normal distribution's cumulative function at `x`; with `approximate`, by the formula with `tanh`.
+
+        >>> xp.round(xp.nn.gelu(xp.asarray([0.0, 10.0]))).tolist()
+        [0.0, 10.0]
+        """
+
+    def layer_norm(self, x: Array, weight: Array=None, bias: Array=None, *, eps: float=1e-05) -> Array:
+        """Give the last axis a mean of 0 and a variance of 1, and then multiply by `weight` and add `bias`.
+
+        `eps` is added to the variance.
+
+        >>> xp.nn.layer_norm(xp.asarray([1.0, 5.0]), eps=0).tolist()
+        [-1.0, 1.0]
+        """
+
+    def max_pool(self, x: Array, window: Sizes, *, stride: Sizes | None=None, padding: Widths=0, channels_last: builtins.bool=False) -> Array:
+        """Return the greatest element of each window of a float array. The stride is the window's size unless it is given.
+
+        The padding never wins. Of equal elements, the first gets the gradient.
+
+        >>> xp.nn.max_pool(xp.asarray([[[1.0, 3.0, -2.0, -4.0]]]), 2).tolist()
+        [[[3.0, -2.0]]]
+        """
+
+    def resize(self, x: Array, size: ShapeLike, *, method: str='linear', antialias: builtins.bool=False, channels_last: builtins.bool=False) -> Array:
+        """Resample the spatial axes to the lengths `size`, by the `method` "nearest", "linear" or "cubic".
+
+        Samples stand in the middles of their cells, as in torch without `align_corners`, and "nearest" is its
+        "nearest-exact". With `antialias`, the filter widens where an axis shrinks, as in Pillow.
+
+        >>> xp.nn.resize(xp.asarray([[[0.0, 4.0]]]), 4).tolist()
+        [[[0.0, 1.0, 3.0, 4.0]]]
+        """
+
 class StrideTricksExtension(Protocol):
     """The `lib.stride_tricks` extension."""
 
@@ -890,6 +969,8 @@ class Namespace(Protocol):
     def fft(self) -> FftExtension: ...
     @property
     def special(self) -> SpecialExtension: ...
+    @property
+    def nn(self) -> NnExtension: ...
     @property
     def random(self) -> RandomExtension: ...
     def __array_namespace_info__(self) -> NamespaceInfo:
@@ -1290,7 +1371,9 @@ class Namespace(Protocol):
         """
 
     def convolve(self, a: Array, v: Array, mode: str='full') -> Array:
-        """Return the convolution of two vectors; `mode` is "full", "same" or "valid".
+        """Return the convolution of two arrays with equally many axes; `mode` is "full", "same" or "valid".
+
+        For vectors, "same" keeps the greater length, as in NumPy. With more axes it keeps the shape of `a`, as in SciPy.
 
         >>> xp.convolve(xp.asarray([1, 2, 3]), xp.asarray([1, 10])).tolist()
         [1, 12, 23, 30]
@@ -1314,7 +1397,9 @@ class Namespace(Protocol):
         """
 
     def correlate(self, a: Array, v: Array, mode: str='valid') -> Array:
-        """Return the cross-correlation of two vectors, conjugating `v`; `mode` is "valid", "same" or "full".
+        """Return the cross-correlation of two arrays, conjugating `v`; `mode` is "valid", "same" or "full".
+
+        With several axes, the modes are as in `convolve`.
 
         >>> xp.correlate(xp.asarray([1, 2, 3]), xp.asarray([1, 10])).tolist()
         [21, 32]
@@ -1938,6 +2023,16 @@ class Namespace(Protocol):
         [1, 0, 2]
         """
 
+    def lfilter(self, b: Array, a: Array, x: Array, axis: int=-1, zi: Array=None) -> Any:
+        """Filter `x` along an axis, so that `a[0]*y[n] + a[1]*y[n-1] + ... = b[0]*x[n] + b[1]*x[n-1] + ...`.
+
+        With `zi`, the filter's delays at the start, it returns the pair of `y` and the delays at the end. Coefficients that
+        are lists keep double precision for a float32 signal.
+
+        >>> xp.lfilter([1.0], [1.0, -0.5], xp.asarray([4.0, 0.0, 0.0])).tolist()
+        [4.0, 2.0, 1.0]
+        """
+
     def linspace(self, start: Scalar | Array, stop: Scalar | Array, num: int=50, endpoint: builtins.bool=True, retstep: builtins.bool=False, dtype: DType=None, axis: int=0, *, device: Device=None) -> Array:
         """Return `num` evenly spaced values from `start` to `stop`, and with `retstep` their spacing too.
 
@@ -1983,6 +2078,16 @@ class Namespace(Protocol):
 
         >>> xp.logspace(0, 3, 4, base=2).tolist()
         [1.0, 2.0, 4.0, 8.0]
+        """
+
+    def map_coordinates(self, input: Array, coordinates: Array | Sequence[Array], *, order: int, mode: str='constant', cval: Scalar=0.0) -> Array:
+        """Read `input` at fractional indices: the nearest element with `order=0`, and linearly with `order=1`.
+
+        `coordinates` has a row for each axis. The modes are SciPy's. "constant" gives `cval` beyond the first and the last
+        element, and "grid-constant" fades into it. The others are "nearest", "reflect", "mirror", "wrap" and "grid-wrap".
+
+        >>> xp.map_coordinates(xp.asarray([0.0, 10.0]), xp.asarray([[0.25, 2.0]]), order=1).tolist()
+        [2.5, 0.0]
         """
 
     def mask_indices(self, n: int, mask_func: Callable[..., Any], k: int=0, *, device: Device=None) -> tuple[Array, ...]:

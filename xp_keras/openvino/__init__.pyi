@@ -8,7 +8,7 @@ from xp_keras._stubs.members import *
 import builtins
 import os
 
-def export(f: Callable[..., Any], *examples: Any, dynamic_batch: builtins.bool=False, dynamic_axes: Mapping[Any, Mapping[int, str]] | None=None, narrow: builtins.bool | Literal['integers']=False, assume_finite: builtins.bool=False, check: builtins.bool=True, path: str | os.PathLike[str] | None=None) -> Any:
+def export(f: Callable[..., Any], *examples: Any, dynamic_batch: builtins.bool=False, dynamic_axes: Mapping[Any, Mapping[int, str]] | None=None, narrow: builtins.bool | Literal['integers']=False, assume_finite: builtins.bool=False, precision: Literal['float32', 'runtime']='float32', check: builtins.bool=True, path: str | os.PathLike[str] | None=None) -> Any:
     """Return `f` as an `ov.Model` of standard ops, which runs without this package; with `path`, also save it.
 
     `f` may be a method of a fitted scikit-learn estimator. The arrays among `examples` become the model's inputs,
@@ -18,6 +18,7 @@ def export(f: Callable[..., Any], *examples: Any, dynamic_batch: builtins.bool=F
     `dynamic_axes={"x": {0: "batch", 1: "tokens"}}` opens any axis; equal labels are equal lengths.
     `narrow=True` accepts that 64-bit dtypes are computed in 32 bits, and `narrow="integers"` only for integers.
     `assume_finite=True` promises that no NaN or infinity occurs, and drops the guards for them.
+    The model computes in float32 on any processor. With `precision="runtime"`, the runtime's hints and tools decide.
     Unless `check=False`, the model is refused if on the examples, or on others like them, it differs from `f`.
     """
 

@@ -45,11 +45,22 @@ def _resize(x: Value, shape: Shape, method: str, antialias: bool) -> Value:
     return Value(x.builder, x.builder.add("Resize", [x.name, "", "", sizes.name], mode=method, **options), x.dtype)
 
 
+def _attention_op(q: Value, k: Value, v: Value, *bias: Value, scale: float) -> Value:
+    """ONNX Runtime broadcasts a mask over neither queries nor keys, and fails on an empty batch."""
+    whole = [each.op("Expand", q.length(2).op("Concat", k.length(2), axis=0)) for each in bias]
+    if q.shape[0] is not None:
+        return q.op("Attention", k, v, *whole, scale=scale)
+
+    def with_a_row(x: Value) -> Value:
+        return x.op("Pad", x.op("Shape", gives=INDEX, end=1).equals(0).to(INDEX) * [1, *[0] * 7])
+
+    first, *others = map(with_a_row, (q, k, v, *whole))
+    return first.op("Attention", *others, scale=scale).op("Slice", q.index([0]), q.length(0))
+
+
 def _attention(q: Value, k: Value, v: Value, *bias: Value, scale: float, is_causal: bool) -> Value:
     if q.builder.opset >= _FIRST_WITH_ATTENTION:
-        # ONNX Runtime broadcasts a mask over neither queries nor keys.
-        whole = [each.op("Expand", q.length(2).op("Concat", k.length(2), axis=0)) for each in bias]
-        return q.op("Attention", k, v, *whole, scale=scale)
+        return _attention_op(q, k, v, *bias, scale=scale)
     scores = q.op("MatMul", k.op("Transpose", perm=(0, 1, 3, 2))) * scale
     return (scores + bias[0] if bias else scores).op("Softmax", axis=-1).op("MatMul", v)
 

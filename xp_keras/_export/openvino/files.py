@@ -8,11 +8,17 @@ from xml.etree import ElementTree
 
 import openvino as ov
 
+from xp_keras._core.errors import error
 from xp_keras._export.openvino.runtime import core
 
 
 def save(model: Any, path: Path) -> None:
-    ov.save_model(model, path, compress_to_fp16=False)
+    try:
+        ov.save_model(model, path, compress_to_fp16=False)
+    except RuntimeError as failure:
+        if "iostream" not in str(failure):
+            raise
+        raise error(OSError, f"the model could not be written to {path.parent}. Is the disk full?") from failure
 
 
 def reread(model: Any, edit: Callable[[ElementTree.Element], None] | None = None) -> Any:

@@ -27,7 +27,6 @@ from xp_keras._export.openvino.narrowing import Ranges
 from xp_keras._export.openvino.quotients import decisive_nodes, refined
 from xp_keras._export.openvino.runtime import as_tensor
 from xp_keras._export.openvino.sorting import sorted_values
-from xp_keras._export.openvino.structural import permute_dims
 from xp_keras._export.openvino.terms import (
     EXACT_IN_FLOAT32,
     PLAIN,
@@ -142,8 +141,6 @@ def _name(node: Node, terms: Sequence[Term]) -> None:
 
 def _weight(values: NDArray[Any], carrier: Any) -> Term:
     """Keep the dtype, and share the memory with the graph."""
-    if values.ndim == 2 and not values.flags.c_contiguous:
-        return permute_dims(_weight(values.T, carrier), (1, 0))
     if values.dtype.kind == "V" or not values.flags.c_contiguous:
         return Term(ov.op.Constant(as_tensor(values), False)).to(carrier)
     # OpenVINO shares only an array that could be written to.

@@ -10,7 +10,7 @@ from openvino.utils.node_factory import NodeFactory
 
 from xp_keras._core.typing import Kernel, Shape
 from xp_keras._derived.resizing import cubic_slope
-from xp_keras._export.openvino.structural import reshape
+from xp_keras._export.openvino.structural import cut, flip, pad, reshape
 from xp_keras._export.openvino.terms import Term, apply, constant, index, vector, where
 from xp_keras._primitives.shapes import Padding, PerAxis
 
@@ -30,6 +30,27 @@ def _convolution(plain: Kernel, grouped: Kernel) -> Kernel:
         return y + reshape(bias[0], (1, bias[0].shape[0], *[1] * len(padding))) if bias else y
 
     return lowering
+
+
+def _conv_transpose(x: Term, kernel: Term, *bias: Term, **parameters: Any) -> Term:
+    """The compiler knows a packed kernel by its address, and would mistake this for that of a convolution."""
+    if kernel.is_constant():
+        kernel = reshape(flip(flip(reshape(kernel, (-1,)), (0,)), (0,)), kernel.shape)
+    return _convolution(op.convolution_backprop_data, op.group_convolution_backprop_data)(
+        x, kernel, *bias, **parameters
+    )  # type: ignore[no-any-return]
+
+
+def _for_any_batch(lowering: Kernel) -> Kernel:
+    """The ops for pooling fail on an empty batch, which so gets a row for the time."""
+
+    def pooling(x: Term, **parameters: Any) -> Term:
+        if x.shape[0] is not None:
+            return lowering(x, **parameters)  # type: ignore[no-any-return]
+        rows = x.length(0)
+        return cut(lowering(pad(x, 0, 0, 1 - rows.pair(op.minimum, 1), 0), **parameters), 0, 0, rows)
+
+    return pooling
 
 
 def _max_pool(x: Term, window: PerAxis, strides: PerAxis, padding: Padding) -> Term:
@@ -87,9 +108,9 @@ def _gelu(x: Term, approximate: bool) -> Term:
 
 LOWERINGS: dict[str, Kernel] = {
     "conv": _convolution(op.convolution, op.group_convolution),
-    "conv_transpose": _convolution(op.convolution_backprop_data, op.group_convolution_backprop_data),
-    "max_pool": _max_pool,
-    "avg_pool": _avg_pool,
+    "conv_transpose": _conv_transpose,
+    "max_pool": _for_any_batch(_max_pool),
+    "avg_pool": _for_any_batch(_avg_pool),
     "resize": _resize,
     "attention": _attention,
     "layer_norm": _layer_norm,

@@ -59,6 +59,11 @@ def _broadcast_to(x: Term, shape: Shape) -> Term:
 
 
 def permute_dims(x: Term, axes: tuple[int, ...]) -> Term:
+    if axes and x.is_constant():
+        # The compiler would merge this with a product. It knows packed weights by their address, and would then
+        # mistake them for those that are read the other way. With one more axis, it makes a new constant.
+        wider = apply(op.transpose, apply(op.unsqueeze, x, index([len(axes)])), index([len(axes), *axes]))
+        return reshape(wider, wider.shape[1:])
     moved = [axis for axis in axes if x.shape[axis] != 1]
     if moved != sorted(moved) or None not in x.shape or len(moved) == len(axes):
         return apply(op.transpose, x, index(axes)) if axes else x
@@ -99,7 +104,7 @@ def concat(*arrays: Term, axis: int) -> Term:
     return apply(op.squeeze, concat(*[apply(op.unsqueeze, x, index([0])) for x in arrays], axis=1), index([0]))
 
 
-def _pad(x: Term, axis: int, before: Any, after: Any, value: int) -> Term:
+def pad(x: Term, axis: int, before: Any, after: Any, value: int) -> Term:
     none = (0,) * len(x.shape)
     begin, end = (op.convert(vector(replace_at(none, axis, amount)), "i64") for amount in (before, after))
     return Term(op.pad(x.output, begin, end, "constant", x.like(value).output), x.mode)
@@ -136,13 +141,13 @@ def _most_terms(x: Term, axes: Sequence[int]) -> int:
 
 def _sum(x: Term, axis: int, longest: int) -> Term:
     if x.exceeds_float32:
-        return pick(apply(op.cum_sum, _pad(x, axis, 1, 0, 0), index(axis)), axis, [-1])
+        return pick(apply(op.cum_sum, pad(x, axis, 1, 0, 0), index(axis)), axis, [-1])
     # ReduceSum adds one by one, and a million terms lose 1%. Blocks keep the error that of a tree.
     while x.is_float and longest > _most_terms(x, [axis]):
         length = x.length(axis)
         missing = -length & (_BLOCK - 1)
         blocks = (length + missing) // _BLOCK if isinstance(length, int) else -1
-        padded = x if isinstance(missing, int) and not missing else _pad(x, axis, 0, missing, 0)
+        padded = x if isinstance(missing, int) and not missing else pad(x, axis, 0, missing, 0)
         x = apply(op.reduce_sum, reshape(padded, replace_at(x.lengths(), axis, blocks, _BLOCK)), index([axis + 1]))
         longest = math.ceil(longest / _BLOCK)
     return reduce_along(op.reduce_sum, x, axis)
@@ -162,13 +167,13 @@ def _cumulative_prod(x: Term, axis: int, longest: int) -> Term:
     length = x.length(axis)
     for step in range((longest - 1).bit_length()):
         reach = min(2**step, length) if isinstance(length, int) else apply(op.minimum, length, length.like(2**step))
-        x = x * cut(_pad(x, axis, reach, 0, 1), axis, 0, length)
+        x = x * cut(pad(x, axis, reach, 0, 1), axis, 0, length)
     return x
 
 
 def _prod(x: Term, axis: int, longest: int) -> Term:
     if x.is_compiled_integer:
-        return pick(_cumulative_prod(_pad(x, axis, 1, 0, 1), axis, longest + 1), axis, [-1])
+        return pick(_cumulative_prod(pad(x, axis, 1, 0, 1), axis, longest + 1), axis, [-1])
     return reduce_along(op.reduce_prod, x, axis)
 
 
@@ -232,8 +237,6 @@ def _matmul(x1: Term, x2: Term, flip_second: bool = False) -> Term:
         if None in x1.shape and None not in x2.shape and set(stack) - {1} and x1.shape[:-2] != stack:
             # The kernel for constant weights does not broadcast a dynamic input over a stack of them.
             x1 = apply(op.broadcast, x1, index([*stack, 1, 1]), broadcast_spec="BIDIRECTIONAL")
-        while len(x2.shape) == 2 and x2.op_name == "Transpose" and x2.is_constant():
-            x2, flip_second = x2.sources[0], not flip_second
         return apply(op.matmul, x1, x2, transpose_a=False, transpose_b=flip_second)
     rows, columns = of_one_rank(apply(op.unsqueeze, x1, index([-1])), apply(op.unsqueeze, x2, index([-3])))
     products = rows * columns

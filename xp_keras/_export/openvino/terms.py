@@ -66,7 +66,7 @@ class Term:
     def sources(self) -> list[Term]:
         return [Term(each, self.mode) for each in self.output.get_node().input_values()]
 
-    def is_constant(self, depth: int = 8) -> bool:
+    def is_constant(self, depth: int = 16) -> bool:
         """Whether the compiler folds it to a constant, as it does a weight that is widened or transposed."""
         sources = self.sources
         return all(x.is_constant(depth - 1) for x in sources) if sources and depth else self.op_name == "Constant"

@@ -61,6 +61,27 @@ def _toeplitz(xp: Namespace, taps: Array, rows: int, columns: int) -> Array:
     )
 
 
+def _inverse_factor(xp: Namespace, x: Array, identity: Array) -> tuple[Array, Array]:
+    """Return the triangle of a QR decomposition, and its inverse, which makes the columns orthonormal."""
+    factor = xp.linalg.qr(x)[1]
+    factor = xp.where((factor == 0) & (identity == 1), 1, factor)
+    return factor, prims.solve_triangular(xp, factor, identity, lower=False, unit_diagonal=False)
+
+
+def _for_all_blocks(xp: Namespace, basis: Array, step: Array, identity: Array, doublings: int) -> Array:
+    """Make responses that are orthonormal over one block so over all, so that no power of the step is large."""
+    for _ in range(doublings):
+        sizes = xp.abs(step)
+        growth = xp.max(xp.sum(sizes, axis=0)) * xp.max(xp.sum(sizes, axis=1))
+        if not is_needed(xp, growth > 1):
+            break
+        # An unstable filter has no such basis.
+        step = xp.where(growth < 2.0**40, step, 0)
+        factor, inverse = _inverse_factor(xp, xp.concat([identity, step]), identity)
+        basis, step = basis @ inverse, (factor @ step) @ (step @ inverse)
+    return basis
+
+
 def _tables(xp: Namespace, b: Array, a: Array, block: int, doublings: int) -> _Tables:
     order = a.shape[0] - 1
     forward, back = (_toeplitz(xp, taps, block + order, block) for taps in (b, a))
@@ -72,18 +93,19 @@ def _tables(xp: Namespace, b: Array, a: Array, block: int, doublings: int) -> _T
     def in_basis(delays: Array) -> Array:
         return prims.solve_triangular(xp, basis, delays, lower=False, unit_diagonal=False)
 
-    basis = identity[:order]
-    # Any basis gives the same filter. Where the first responses are nearly parallel, a second round improves on it.
-    for _ in range(2 if doublings else 0):
-        factor = xp.linalg.qr(xp.stop_gradient(recursion(identity @ basis)))[1]
-        factor = xp.where((factor == 0) & (identity[:order] == 1), 1, factor)
-        basis = basis @ prims.solve_triangular(xp, factor, identity[:order], lower=False, unit_diagonal=False)
+    square = basis = identity[:order]
+    if doublings:
+        # Any basis gives the same filter. The first responses may be nearly parallel, so a second round follows.
+        for _ in range(2):
+            basis = basis @ _inverse_factor(xp, xp.stop_gradient(recursion(identity @ basis)), square)[1]
+        step = xp.stop_gradient(in_basis(-back[block:] @ recursion(identity @ basis)))
+        basis = _for_all_blocks(xp, basis, step, square, doublings)
     impulses, free = recursion(forward[:block]), recursion(identity @ basis)
     powers = [in_basis(-back[block:] @ free).mT]
     while len(powers) < doublings:
         powers.append(powers[-1] @ powers[-1])
     entering = in_basis(forward[block:] - back[block:] @ impulses)
-    return _Tables(impulses.mT, free.mT, entering.mT, in_basis(identity[:order]).mT, xp.stack(powers))
+    return _Tables(impulses.mT, free.mT, entering.mT, in_basis(square).mT, xp.stack(powers))
 
 
 def _normalized(xp: Namespace, b: Array, a: Array) -> tuple[Array, Array]:

@@ -68,6 +68,14 @@ def _all_folded(xp: Namespace, input: Array, rows: Sequence[Array], mode: str) -
 
 def _nearest(xp: Namespace, input: Array, rows: Sequence[Array], fill: Array, mode: str) -> Array:
     near = _all_folded(xp, input, rows, mode)
+    if mode == "mirror":
+        # Half a cell beyond the last element, SciPy rounds before it mirrors.
+        lengths = [length_as(xp, n, x) for x, n in zip(rows, shape_of(xp, input), strict=True)]
+        ties = [
+            (x > 0) & (xp.remainder(x, 2 * _at_least_one(xp, n - 1)) == n - 0.5)
+            for x, n in zip(rows, lengths, strict=True)
+        ]
+        near = [xp.where(is_tie, x - 0.25, x) for x, is_tie in zip(near, ties, strict=True)]
     # Adding a half first would round.
     y, is_beyond = _read(xp, input, [xp.where(x - xp.floor(x) < 0.5, xp.floor(x), xp.ceil(x)) for x in near], mode)
     if mode in ("constant", "grid-constant"):
