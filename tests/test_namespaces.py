@@ -52,7 +52,7 @@ def test_the_standard_and_the_extras_are_complete():
         135,
         25,
         14,
-        268,
+        278,
     )
 
 

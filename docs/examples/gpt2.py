@@ -67,11 +67,12 @@ class Decoder:
 
 def top_p_sample(xp, logits, top_p, uniform):
     """Draw among the likeliest tokens that together reach the probability `top_p`."""
-    order = xp.argsort(-logits, axis=-1)
-    totals = xp.cumulative_sum(xp.special.softmax(xp.take_along_axis(logits, order, axis=-1), axis=-1), axis=-1)
-    reached = xp.min(xp.where(totals >= top_p, totals, totals[:, -1:]), axis=-1, keepdims=True)
-    rank = xp.argmax(totals >= uniform[:, None] * reached, axis=-1, keepdims=True)
-    return xp.take_along_axis(order, rank, axis=-1)[:, 0]
+    chances = xp.special.softmax(logits, axis=-1)
+    falling = -xp.sort(-chances, axis=-1)
+    is_needed = xp.cumulative_sum(falling, axis=-1) - falling < top_p
+    least = xp.min(xp.where(is_needed, falling, 1), axis=-1, keepdims=True)
+    totals = xp.cumulative_sum(xp.where(chances >= least, chances, 0), axis=-1)
+    return xp.argmax(totals >= (1 - uniform[:, None]) * totals[:, -1:], axis=-1)
 
 
 def generator(weights, count, top_p=None):

@@ -19,8 +19,9 @@ SENTENCES = ["A cat sits on the mat.", "The kitten is lying on a rug, fast aslee
 def _random_weights(width=24):
     shapes = {f"embeddings.{name}_embeddings.weight": (64, width) for name in ("word", "token_type", "position")}
     layers = [f"encoder.layer.{number}" for number in range(minilm.LAYERS)]
-    products = "attention.self.query attention.self.key attention.self.value attention.output.dense intermediate.dense output.dense"
-    for name in [f"{layer}.{part}" for layer in layers for part in products.split()]:
+    products = [f"attention.self.{part}" for part in ("query", "key", "value")]
+    products += [f"{part}.dense" for part in ("attention.output", "intermediate", "output")]
+    for name in [f"{layer}.{part}" for layer in layers for part in products]:
         shapes |= {f"{name}.weight": (width, width), f"{name}.bias": (width,)}
     for name in ["embeddings", *[f"{layer}.{part}" for layer in layers for part in ("attention.output", "output")]]:
         shapes |= {f"{name}.LayerNorm.weight": (width,), f"{name}.LayerNorm.bias": (width,)}

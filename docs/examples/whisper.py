@@ -1,4 +1,4 @@
-"""Whisper's front end, from samples to a log-mel spectrogram. Run this file to use it on every backend and as models."""
+"""Whisper's front end, from samples to a log-mel spectrogram. Run this file to try each backend and both models."""
 
 import json
 import sys

@@ -23,6 +23,7 @@ from tests.support.sampling import sample
 from tests.support.standard_cases import STANDARD
 from tests.support.tracing import SECOND_NAMES, is_exportable
 from xp_keras._core import trees
+from xp_keras._export.onnx.drafts import Draft
 from xp_keras._export.onnx.running import Session
 from xp_keras._export.ports import from_port, to_port
 from xp_keras._primitives.primitive import PRIMITIVES
@@ -34,7 +35,7 @@ pytestmark = [
 
 
 def run_model(model, inputs):
-    return Session(model)([*inputs.values()])
+    return Session(Draft(model, {}))([*inputs.values()])
 
 
 class Loop(op_loop.Loop):

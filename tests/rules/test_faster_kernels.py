@@ -23,6 +23,7 @@ from xp_keras._rules.entry import FunctionFix
 from xp_keras._rules.fixes import KernelFix
 
 _LONG = np.random.default_rng(0).permutation(40_000).astype("float32")
+_IMAGES = (_LONG[:64] / 40_000).reshape(2, 2, 4, 4)
 #: For the rows that need more elements, or other values, than the table of cases has.
 _MORE_CALLS = [
     *[(name, call(_LONG)) for name in ("sort", "cos", "all")],
@@ -51,6 +52,10 @@ _MORE_CALLS = [
         ("segment_max", call(np.array([3, 1, 2], dtype), np.array([1, 0, 1]), 2))
         for dtype in ("float16", "uint8", "uint64")
     ],
+    *[(f"nn.{name}", call(_IMAGES, _IMAGES[:, :, :2, :2])) for name in ("conv", "conv_transpose")],
+    *[(f"nn.{name}", call(_IMAGES, 2)) for name in ("max_pool", "avg_pool", "resize")],
+    ("nn.attention", call(*[_IMAGES] * 3, is_causal=True)),
+    ("nn.attention", call(*[_IMAGES] * 3)),
     ("random.split", call(np.array([7, 2**32 - 1], "uint32"), 3)),
 ]
 

@@ -12,7 +12,8 @@ from xp_keras._functions.extras import ALIASES
 #: Each input may have been rounded on the way.
 CANCEL = {
     *"logaddexp logaddexp2 sinc linspace interp gradient trapezoid polyval".split(),
-    *"poly polymul unwrap".split(),
+    *[f"nn.{name}" for name in "conv conv_transpose avg_pool resize attention layer_norm".split()],
+    *"map_coordinates poly polymul unwrap".split(),
     *"var std nanvar nanstd average cov corrcoef quantile percentile nanquantile nanpercentile".split(),
     *"special.gammaln special.logit special.logsumexp special.log_softmax".split(),
     *"special.digamma special.betaln special.log_ndtr special.psi special.multigammaln".split(),
@@ -24,7 +25,7 @@ MIX = {
     *[f"linalg.{name}" for name in "pinv qr slogdet solve svd svdvals".split()],
     *[f"linalg.{name}" for name in "solve_triangular cho_solve lu_factor lu_solve expm sqrtm logm".split()],
     *[f"fft.{name}" for name in "fft2 ifft2 rfft2 irfft2".split()],
-    *"linalg.tensorinv linalg.tensorsolve polyfit slogdet".split(),
+    *"linalg.tensorinv linalg.tensorsolve polyfit slogdet lfilter nn.gelu".split(),
 }
 #: They take no data, and add cosines of this size.
 TERMS = {"blackman": 0.5, "hamming": 0.5, "hanning": 0.5}

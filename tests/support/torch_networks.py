@@ -57,9 +57,11 @@ def torch_generate(weights, prompt, count, top_p=None, uniform=None):
         if top_p is None:
             tokens = logits.argmax(-1, keepdim=True)
         else:
-            chances, order = logits.softmax(-1).sort(descending=True)
-            totals = (chances * (chances.cumsum(-1) - chances < top_p)).cumsum(-1)
-            tokens = order.gather(-1, torch.searchsorted(totals, uniform[start - 1, :, None] * totals[:, -1:]))
+            chances = logits.softmax(-1)
+            falling = chances.sort(descending=True).values
+            least = falling.gather(-1, (falling.cumsum(-1) - falling < top_p).sum(-1, keepdim=True) - 1)
+            totals = (chances * (chances >= least)).cumsum(-1)
+            tokens = torch.searchsorted(totals, (1 - uniform[start - 1, :, None]) * totals[:, -1:])
         found.append(tokens)
     return torch.cat(found, 1)
 

@@ -125,7 +125,7 @@ NEED_KNOWN_LENGTHS = {
     *"fft.fft fft.ifft fft.fftn fft.ifftn fft.rfft fft.irfft fft.rfftn fft.irfftn fft.hfft fft.ihfft".split(),
     *"fft.fftshift fft.ifftshift cross linalg.cross linalg.lstsq fft.fft2 fft.ifft2 fft.rfft2 fft.irfft2".split(),
     *"apply_along_axis fill_diagonal diag_indices_from tril_indices_from triu_indices_from unpackbits".split(),
-    *"poly polyadd polyder polyint polysub".split(),
+    *"poly polyadd polyder polyint polysub nn.conv nn.conv_transpose map_coordinates lfilter".split(),
 }
 #: Those of them that need it only in TensorFlow.
 OPEN_IN_A_MODEL = {name for name in NEED_KNOWN_LENGTHS if name.startswith("fft.")}

@@ -35,6 +35,10 @@ else:
     Namespace = PublicNamespace = ModuleType
 Scalar: TypeAlias = bool | int | float | complex
 Axes: TypeAlias = int | Sequence[int] | None
+#: One number for all spatial axes, or one for each.
+Sizes: TypeAlias = int | Sequence[int]
+#: Such numbers, or for each axis the widths before and after it.
+Widths: TypeAlias = int | Sequence[int | Sequence[int]]
 Kernel: TypeAlias = Callable[..., Any]
 
 # A length: an integer, or a 0-d array where a trace leaves it unknown.

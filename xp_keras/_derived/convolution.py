@@ -120,7 +120,7 @@ def conv_transpose(
     groups: int,
     xp: Namespace,
 ) -> Array:
-    """The transpose of `conv` as a function of `x`. The padding is cut off, and where it is negative, zeros are added."""
+    """The transpose of `conv` as a function of `x`. The padding is cut off. A negative one adds zeros."""
     products = xp.matmul(xp.matrix_transpose(_as_matrices(xp, kernel, groups)), in_groups(xp, x, groups))
     y = prims.reshape(xp, products, shape=replace_at(shape_of(xp, x), 1, groups * math.prod(kernel.shape[1:])))
     widths = []

@@ -1,5 +1,7 @@
 """Resampling, one axis at a time. Samples stand in the middles of their cells."""
 
+import functools
+
 from xp_keras import _primitives as prims
 from xp_keras._core.shapes import is_known, length_of
 from xp_keras._core.typing import Array, Dim, Namespace, Shape
@@ -78,5 +80,9 @@ def resize(x: Array, *, shape: Shape, method: str, antialias: bool, xp: Namespac
         else:
             positions, weights = _taps(xp, old, new, x, method, antialias)
             weights = xp.expand_dims(weights, tuple(range(2, x.ndim - axis + 1)))
-            y = xp.sum(take_in_range(xp, y, positions, axis) * weights, axis=axis)
+            if antialias:
+                y = xp.sum(take_in_range(xp, y, positions, axis) * weights, axis=axis)
+            else:
+                taps = zip(xp.unstack(positions), xp.unstack(weights), strict=True)
+                y = functools.reduce(xp.add, [take_in_range(xp, y, own, axis) * weight for own, weight in taps])
     return fresh(xp, y, x)

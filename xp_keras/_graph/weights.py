@@ -32,7 +32,7 @@ def _contents(values: _Values) -> tuple[Hashable, tuple[int, ...]]:
     order = tuple(sorted(range(values.ndim), key=lambda axis: -abs(values.strides[axis])))
     order = tuple(range(values.ndim)) if values.flags.c_contiguous else order
     data = np.ascontiguousarray(values.transpose(order)).reshape(-1).view(np.uint8)
-    return (values.dtype, hashlib.sha256(data).digest()), order
+    return (values.dtype, hashlib.sha256(data.data).digest()), order
 
 
 def _permuted(x: Node, axes: Sequence[int]) -> Node:
@@ -70,7 +70,7 @@ def _keeps_it_narrow(trace: Trace, op: str, operands: Sequence[_Values], size: i
 
 
 def note_widening(op: str, operands: Sequence[_Values], parameters: dict[str, Any], result: Any) -> None:
-    """If a step on constants widens or rescales a narrow weight, let the model take that step in place of its result."""
+    """If a step on constants widens or rescales a narrow weight, let the model take the step itself."""
     trace = current_trace()
     is_wide = type(result) is np.ndarray and result.dtype == "float32" and is_weight(result)
     if trace is None or not (trace.is_for_export and is_wide and _keeps_it_narrow(trace, op, operands, result.size)):

@@ -5,7 +5,9 @@ from typing import Any
 from xp_keras._core.shapes import broadcast_lengths, is_known, replace_at
 from xp_keras._core.typing import Dim, DType, Kernel, Shape
 
-_Axes = PerAxis = tuple[int, ...]
+_Axes = tuple[int, ...]
+#: A number for each spatial axis.
+PerAxis = tuple[int, ...]
 #: The widths before and after each spatial axis.
 Padding = tuple[tuple[int, int], ...]
 

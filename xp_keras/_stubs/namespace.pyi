@@ -594,10 +594,10 @@ class NnExtension(Protocol):
     """The `nn` extension."""
 
     def attention(self, q: Array, k: Array, v: Array, *, mask: Array=None, is_causal: builtins.bool=False, scale: float | None=None) -> Array:
-        """Return `softmax(q @ k.mT * scale + mask) @ v`. The scale is by default one over the root of the last length of `q`.
+        """Return `softmax(q @ k.mT * scale + mask) @ v`. By default the scale is `q.shape[-1] ** -0.5`.
 
-        A boolean mask is true where a query may see a key. With `is_causal`, query `i` sees only the keys up to `i`. A query
-        that sees no key gets zeros. Leading axes, such as the batch and the heads, broadcast.
+        A boolean mask is true where a query may see a key. With `is_causal`, query `i` sees only the keys up to `i`.
+        A query that sees no key gets zeros. Leading axes, such as the batch and the heads, broadcast.
 
         >>> x = xp.asarray([[0.0], [4.0]])
         >>> xp.nn.attention(0 * x, x, x, is_causal=True).tolist()
@@ -622,16 +622,17 @@ class NnExtension(Protocol):
         """
 
     def conv_transpose(self, x: Array, kernel: Array, bias: Array=None, *, stride: Sizes=1, padding: Widths=0, output_padding: Sizes=0, dilation: Sizes=1, groups: int=1, channels_last: builtins.bool=False) -> Array:
-        """Spread each element by a kernel of shape `(in_channels, out_channels / groups, *window)`: the transpose of `conv`.
+        """Spread each element by a kernel of shape `(in_channels, out_channels / groups, *window)`.
 
-        `padding` is cut off both ends of the result, and `output_padding` lengthens it at the far end.
+        This is the transpose of `conv`. `padding` is cut off both ends of the result, and `output_padding`
+        lengthens it at the far end.
 
         >>> xp.nn.conv_transpose(xp.asarray([[[1.0, 2.0]]]), xp.asarray([[[1.0, 10.0]]]), stride=2).tolist()
         [[[1.0, 10.0, 2.0, 20.0]]]
         """
 
     def gelu(self, x: Array, *, approximate: builtins.bool=False) -> Array:
-        """Return `x` times the normal distribution's cumulative function at `x`; with `approximate`, by the formula with `tanh`.
+        """Return `x * special.ndtr(x)`; with `approximate`, by the usual formula with `tanh`.
 
         >>> xp.round(xp.nn.gelu(xp.asarray([0.0, 10.0]))).tolist()
         [0.0, 10.0]

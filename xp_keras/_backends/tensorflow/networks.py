@@ -3,13 +3,15 @@
 import math
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
 from xp_keras._backends.tensorflow.derivatives import may_be_differentiated
-from xp_keras._backends.tensorflow.hooks import static_shape
-from xp_keras._backends.tensorflow.layout import indices, permute_dims, raw, reduced_axes, scalar
+from xp_keras._backends.tensorflow.hooks import shared_values, static_shape
+from xp_keras._backends.tensorflow.layout import permute_dims, raw, reduced_axes, scalar
 from xp_keras._backends.tensorflow.own_functions import Op
+from xp_keras._backends.tensorflow.quick_kernels import is_at_hand
 from xp_keras._core.rules import Speed
 from xp_keras._core.shapes import is_known
 from xp_keras._core.typing import Array, Kernel, Shape
@@ -91,17 +93,28 @@ def _conv_transpose(
 def _pooling(ops: tuple[Kernel, Kernel], value: float) -> Kernel:
     @_as_image
     def kernel(x: tf.Tensor, *, window: PerAxis, strides: PerAxis, padding: Padding) -> tf.Tensor:
-        return ops[len(window) - 2](_padded(x, padding, value), (1, *window, 1), (1, *strides, 1), "VALID")
+        return ops[len(window) - 2](
+            _padded(x, padding, value), ksize=(1, *window, 1), strides=(1, *strides, 1), padding="VALID"
+        )
 
     return kernel
 
 
-_max_pool = _pooling((tf.nn.max_pool2d, tf.nn.max_pool3d), -math.inf)
-_avg_pool = _pooling((tf.nn.avg_pool2d, tf.nn.avg_pool3d), 0)
+_max_pool = _pooling(
+    (lambda x, **given: raw.MaxPool(input=x, **given), lambda x, **given: raw.MaxPool3D(input=x, **given)), -math.inf
+)
+_avg_pool = _pooling(
+    (lambda x, **given: raw.AvgPool(value=x, **given), lambda x, **given: raw.AvgPool3D(input=x, **given)), 0
+)
 
 
 def _resize(x: tf.Tensor, *, shape: Shape, **_: Any) -> tf.Tensor:
     return raw.ResizeBilinear(images=x, size=reduced_axes(shape), half_pixel_centers=True)
+
+
+def _attention(q: tf.Tensor, k: tf.Tensor, v: tf.Tensor, *bias: tf.Tensor, scale: float, is_causal: bool) -> tf.Tensor:
+    scores = raw.BatchMatMulV2(x=q * scalar(scale, q.dtype), y=k, adj_y=True)
+    return raw.BatchMatMulV2(x=raw.Softmax(logits=scores + bias[0] if bias else scores), y=v)
 
 
 def _with_channels_second(function: Kernel) -> Use:
@@ -128,9 +141,10 @@ def _suits_transpose(x: Array, *others: Array, dilations: PerAxis, groups: int, 
 
 def _is_finite_constant(x: Array, **parameters: Any) -> bool:
     """The kernel drops NaN, and starts from the least finite number."""
-    if may_be_differentiated() or not _is_fixed(x):
+    if may_be_differentiated() or not is_at_hand(x):
         return False
-    return math.isfinite(raw.Sum(input=x._native(), axis=indices(tuple(range(x.ndim)))))
+    values = shared_values(x._native())
+    return math.isfinite(np.vdot(values, values))
 
 
 def _suits_resize(x: Array, *, shape: Shape, method: str, antialias: bool) -> bool:
@@ -185,6 +199,12 @@ NETWORK_RULES = (
     Speed("max_pool", _FLOAT32, _with_channels_second(_max_pool), when=_is_finite_constant),
     Speed("avg_pool", _FLOAT32, _with_channels_second(_avg_pool), when=_is_fixed),
     Speed("resize", _FLOAT32, _with_channels_second(_resize), when=_suits_resize),
+    Speed(
+        "attention",
+        _FLOAT32,
+        Use(_attention),
+        when=lambda *operands, scale, is_causal: not is_causal and all(map(_is_fixed, operands)),
+    ),
     Speed("nn.conv", _FLOAT32, Op(_conv_call), when=_has_channels_last),
     Speed("nn.conv_transpose", _FLOAT32, Op(_conv_transpose_call), when=_has_channels_last),
     Speed("nn.max_pool", _FLOAT32, _pool_call(_max_pool, _is_finite_constant), when=_has_channels_last),

@@ -9,11 +9,12 @@ from torch.nn import functional
 
 from xp_keras._backends.torch.distributed import is_distributed
 from xp_keras._backends.torch.hooks import has_values, is_constant
-from xp_keras._core.dtypes import REAL_FLOAT
+from xp_keras._core.dtypes import FULL_FLOAT, REAL_FLOAT
 from xp_keras._core.rules import Speed
 from xp_keras._core.typing import Kernel, Namespace, Shape
 from xp_keras._derived.resizing import rounds_safely
 from xp_keras._primitives.shapes import Padding, PerAxis
+from xp_keras._rules.calls import Own
 from xp_keras._rules.fixes import Correct, Use
 
 _CONVOLUTIONS = (torch.conv1d, torch.conv2d, torch.conv3d)
@@ -67,8 +68,8 @@ def _attention(*operands: Tensor, scale: float, is_causal: bool, kernel: Kernel,
     return y if y[..., 0].all() else kernel(*operands, scale=scale, is_causal=is_causal)
 
 
-def _layer_norm(x: Tensor, *affine: Any, epsilon: float) -> Tensor:
-    return torch.layer_norm(x, x.shape[-1:], *affine, eps=epsilon)
+def _layer_norm(x: Tensor, weight: Any = None, bias: Any = None, *, epsilon: float) -> Tensor:
+    return torch.layer_norm(x, x.shape[-1:], weight, bias, epsilon)
 
 
 def _is_local(x: Tensor, *others: Tensor, **parameters: Any) -> bool:
@@ -77,10 +78,11 @@ def _is_local(x: Tensor, *others: Tensor, **parameters: Any) -> bool:
 
 def _suits_conv(x: Tensor, kernel: Tensor, *bias: Tensor, **parameters: Any) -> bool:
     is_too_large = x.dtype == torch.float64 and x.is_cpu and x.numel() * math.prod(kernel.shape[2:]) > _MOST_PATCHES
-    return x.ndim <= 5 and _is_local(x, kernel, *bias) and not is_too_large
+    return x.ndim <= 5 and _is_local(x, kernel, *bias) and _has_full_precision_on_the_cpu(x) and not is_too_large
 
 
 def _has_full_precision_on_the_cpu(x: Tensor) -> bool:
+    """There, kernels for half precision are missing, or round each partial sum."""
     return not x.is_cpu or x.element_size() > 2
 
 
@@ -109,11 +111,19 @@ def _suits_attention(*operands: Tensor, **parameters: Any) -> bool:
 
 NETWORK_RULES = (
     Speed("conv", REAL_FLOAT, Use(_conv), when=_suits_conv),
-    Speed("conv_transpose", REAL_FLOAT, Use(_conv_transpose), when=_is_local),
+    Speed("conv_transpose", REAL_FLOAT, Use(_conv_transpose), when=_suits_conv),
     Speed("max_pool", REAL_FLOAT, Use(_pooling(_MAXIMA, -math.inf)), when=_is_local),
     Speed("avg_pool", REAL_FLOAT, Use(_pooling(_MEANS, 0)), when=_suits_mean),
     Speed("resize", REAL_FLOAT, Use(_resize), when=_suits_resize),
     Speed("attention", REAL_FLOAT, Correct(_attention), when=_suits_attention),
+    Speed(
+        "nn.layer_norm",
+        FULL_FLOAT,
+        Own(lambda x, weight, bias, eps: _layer_norm(x, weight, bias, epsilon=eps)),
+        when=lambda x, weight, bias, eps: (
+            eps >= 0 and all([each is None or is_constant(each) for each in (x, weight, bias)])
+        ),
+    ),
     Speed("layer_norm", REAL_FLOAT, Use(_layer_norm), when=_are_constants),
     Speed(
         "gelu",

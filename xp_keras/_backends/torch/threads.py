@@ -52,7 +52,7 @@ class InOneThread(TorchFunctionMode):
     def __init__(self) -> None:
         super().__init__()
         self.thread, self.has_strayed = threading.get_ident(), False
-        self._watched: list[weakref.ref[Tensor]] = []
+        self._watched: list[weakref.ref[Any]] = []
 
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         return self.watching(function(*args, **kwargs or {}))
@@ -66,8 +66,9 @@ class InOneThread(TorchFunctionMode):
 
     def __exit__(self, *failure: Any) -> None:
         super().__exit__(*failure)  # type: ignore[no-untyped-call]
-        for x in filter(_is_watched, [held() for held in self._watched]):
-            x.__class__ = Tensor  # type: ignore[assignment]
-            del x.watcher  # type: ignore[union-attr]
+        alive: list[Any] = [held() for held in self._watched]
+        for x in filter(_is_watched, alive):
+            x.__class__ = Tensor
+            del x.watcher
         if self.has_strayed:
             raise needs_tracers("torch.func does not follow a step in another thread") from in_another_thread()

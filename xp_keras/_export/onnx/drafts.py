@@ -70,5 +70,5 @@ class Draft(NamedTuple):
                 tensor.data_location = onnx.TensorProto.EXTERNAL
                 for key, value in {"location": beside.name, "offset": file.tell(), "length": values.nbytes}.items():
                     tensor.external_data.add(key=key, value=str(value))
-                file.write(np.ascontiguousarray(values).reshape(-1).view(np.uint8))
+                file.write(np.ascontiguousarray(values).reshape(-1).view(np.uint8).data)
         onnx.save(model, path)

@@ -38,10 +38,7 @@ def _max_pool(x: Value, window: PerAxis, strides: PerAxis, padding: Padding) -> 
 def _resize(x: Value, shape: Shape, method: str, antialias: bool) -> Value:
     sizes = x.op("Shape", gives=INDEX, end=2).op("Concat", x.index(shape), axis=0)
     options: dict[str, Any] = {"antialias": 1, "exclude_outside": 1} if antialias else {}
-    options |= {
-        "nearest": {"nearest_mode": "round_prefer_ceil"},
-        "cubic": {"cubic_coeff_a": cubic_slope(antialias)},
-    }.get(method, {})  # type: ignore[arg-type]
+    options |= {"nearest_mode": "round_prefer_ceil", "cubic_coeff_a": cubic_slope(antialias)}
     return Value(x.builder, x.builder.add("Resize", [x.name, "", "", sizes.name], mode=method, **options), x.dtype)
 
 

@@ -144,7 +144,7 @@ def _weight(values: NDArray[Any], carrier: Any) -> Term:
     if values.dtype.kind == "V" or not values.flags.c_contiguous:
         return Term(ov.op.Constant(as_tensor(values), False)).to(carrier)
     # OpenVINO shares only an array that could be written to.
-    return Term(op.constant(np.ravel(values.base, "K").reshape(values.shape), shared_memory=True)).to(carrier)
+    return Term(op.constant(np.asarray(values.base).reshape(values.shape), shared_memory=True)).to(carrier)
 
 
 class _Lowering:

@@ -1,6 +1,7 @@
 """Lowerings of the layers of networks. Where there is a choice, they use the version of an op that the CPU runs."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ def _pads(padding: Padding) -> dict[str, list[int]]:
     return {name: [max(pair[end], 0) for pair in padding] for end, name in enumerate(("pads_begin", "pads_end"))}
 
 
-def _convolution(plain: Kernel, grouped: Kernel) -> Kernel:
+def _convolution(plain: Kernel, grouped: Kernel) -> Callable[..., Term]:
     def lowering(x: Term, kernel: Term, *bias: Term, padding: Padding, groups: int, **steps: PerAxis) -> Term:
         options: dict[str, Any] = {name: list(each) for name, each in steps.items()} | _pads(padding)
         if any([after < 0 for _, after in padding]):
@@ -36,17 +37,16 @@ def _conv_transpose(x: Term, kernel: Term, *bias: Term, **parameters: Any) -> Te
     """The compiler knows a packed kernel by its address, and would mistake this for that of a convolution."""
     if kernel.is_constant():
         kernel = reshape(flip(flip(reshape(kernel, (-1,)), (0,)), (0,)), kernel.shape)
-    return _convolution(op.convolution_backprop_data, op.group_convolution_backprop_data)(
-        x, kernel, *bias, **parameters
-    )  # type: ignore[no-any-return]
+    lowering = _convolution(op.convolution_backprop_data, op.group_convolution_backprop_data)
+    return lowering(x, kernel, *bias, **parameters)
 
 
-def _for_any_batch(lowering: Kernel) -> Kernel:
+def _for_any_batch(lowering: Callable[..., Term]) -> Kernel:
     """The ops for pooling fail on an empty batch, which so gets a row for the time."""
 
     def pooling(x: Term, **parameters: Any) -> Term:
         if x.shape[0] is not None:
-            return lowering(x, **parameters)  # type: ignore[no-any-return]
+            return lowering(x, **parameters)
         rows = x.length(0)
         return cut(lowering(pad(x, 0, 0, 1 - rows.pair(op.minimum, 1), 0), **parameters), 0, 0, rows)
 

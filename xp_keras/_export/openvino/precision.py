@@ -1,8 +1,8 @@
 """Keeping an exported model in float32 on a processor whose default is bfloat16.
 
-The compiler narrows every matrix product, convolution and interpolation, and every op from which no result can be reached except through one. It
-spares ops that bear a mark, but drops the mark of any op that it rewrites. So a product is kept from being rewritten,
-and its operands get a way round it.
+The compiler narrows every product, be it of matrices, a convolution or an interpolation, and every op from which no
+result can be reached except through one. It spares ops that bear a mark, but drops the mark of any op that it rewrites.
+So a product is kept from being rewritten, and its operands get a way round it.
 """
 
 import math

@@ -88,23 +88,23 @@ def _tables(xp: Namespace, b: Array, a: Array, block: int, doublings: int) -> _T
     identity = xp.eye(block, order, dtype=a.dtype, device=xp._backend.devices.beside(a))
 
     def recursion(inputs: Array) -> Array:
-        return prims.solve_triangular(xp, back[:block], inputs, lower=True, unit_diagonal=True)
+        return prims.solve_triangular(xp, back[:block, :], inputs, lower=True, unit_diagonal=True)
 
     def in_basis(delays: Array) -> Array:
         return prims.solve_triangular(xp, basis, delays, lower=False, unit_diagonal=False)
 
-    square = basis = identity[:order]
+    square = basis = identity[:order, :]
     if doublings:
         # Any basis gives the same filter. The first responses may be nearly parallel, so a second round follows.
         for _ in range(2):
             basis = basis @ _inverse_factor(xp, xp.stop_gradient(recursion(identity @ basis)), square)[1]
-        step = xp.stop_gradient(in_basis(-back[block:] @ recursion(identity @ basis)))
+        step = xp.stop_gradient(in_basis(-back[block:, :] @ recursion(identity @ basis)))
         basis = _for_all_blocks(xp, basis, step, square, doublings)
-    impulses, free = recursion(forward[:block]), recursion(identity @ basis)
-    powers = [in_basis(-back[block:] @ free).mT]
+    impulses, free = recursion(forward[:block, :]), recursion(identity @ basis)
+    powers = [in_basis(-back[block:, :] @ free).mT]
     while len(powers) < doublings:
         powers.append(powers[-1] @ powers[-1])
-    entering = in_basis(forward[block:] - back[block:] @ impulses)
+    entering = in_basis(forward[block:, :] - back[block:, :] @ impulses)
     return _Tables(impulses.mT, free.mT, entering.mT, in_basis(square).mT, xp.stack(powers))
 
 
@@ -140,7 +140,7 @@ def _by_blocks(xp: Namespace, rows: Array, delays: Array, tables: _Tables) -> Ar
     states = cut(xp, xp.concat([first, inputs @ tables.input_to_state], axis=1), 1, 0, blocks)
     for turn in range(tables.state_to_state.shape[0]):
         if not is_known(blocks) or 2**turn < blocks:
-            earlier = cut(xp, states, 1, 0, -(2**turn)) @ tables.state_to_state[turn]
+            earlier = cut(xp, states, 1, 0, -(2**turn)) @ tables.state_to_state[turn, ...]
             states = xp.concat([cut(xp, states, 1, 0, 2**turn), cut(xp, states, 1, 2**turn) + earlier], axis=1)
     outputs = (
         inputs @ tables.input_to_output + xp.reshape(states, (count, blocks, states.shape[2])) @ tables.state_to_output
@@ -149,7 +149,7 @@ def _by_blocks(xp: Namespace, rows: Array, delays: Array, tables: _Tables) -> Ar
 
 
 def _causally(xp: Namespace, rows: Array, delays: Array, tables: _Tables) -> Array:
-    """A product would spread a sample that is not finite back over its block. It spoils only itself and what follows."""
+    """A product would spread a sample that is not finite back over its block. It is to spoil only what follows."""
     is_spoilt = ~xp.isfinite(rows)
     if not is_needed(xp, is_spoilt):
         return _by_blocks(xp, rows, delays, tables)
@@ -197,7 +197,7 @@ def _last_delays(xp: Namespace, x: Array, y: Array, delays: Array, b: Array, a: 
 
     def tail(rows: Array, taps: Array) -> Array:
         last = cut(xp, padded(xp, rows, [(order, 0)]), 1, length)
-        return xp.reshape(last, shape_of(xp, delays)) @ _toeplitz(xp, taps, 2 * order, order)[order:].mT
+        return xp.reshape(last, shape_of(xp, delays)) @ _toeplitz(xp, taps, 2 * order, order)[order:, :].mT
 
     with xp._backend.tracing.index_arithmetic():
         left = xp.minimum(iota(xp, order, x) + length, order)

@@ -47,7 +47,7 @@ def _folded(xp: Namespace, x: Array, n: Dim, mode: str) -> Array:
 
 def _read(xp: Namespace, input: Array, indices: Sequence[Array], mode: str) -> tuple[Array, Array]:
     """Return the elements at whole floats, and where those lie beyond the array."""
-    places, beyond = 0, []
+    places, beyond = 0, list[Array]()
     with xp._backend.tracing.index_arithmetic():
         for floats, length in zip(indices, shape_of(xp, input), strict=True):
             index = cast(xp, xp.where(xp.isnan(floats), 0, floats), index_dtype(xp))
@@ -133,7 +133,7 @@ def map_coordinates(
     check_choice("order", order, (0, 1))
     check_choice("mode", mode, _MODES)
     is_listed = isinstance(coordinates, (list, tuple))
-    input, *rows = as_separate_arrays(xp, input, *(coordinates if is_listed else [coordinates]))  # type: ignore[misc]
+    input, *rows = as_separate_arrays(xp, input, *(coordinates if is_listed else [coordinates]))
     rows = rows if is_listed else list(xp.unstack(rows[0])) if rows[0].ndim else []
     if input.ndim == 0 or len(rows) != input.ndim or is_empty(input):
         raise error(

@@ -6,8 +6,8 @@ from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.shapes import as_integer, check_shape, is_known, length_of, lengths_differ, replace_at, shape_of
-from xp_keras._core.typing import Array, Namespace
-from xp_keras._functions.nn.spatial import Sizes, Widths, as_padding, check_fit, in_layout, per_axis, spatial_rank
+from xp_keras._core.typing import Array, Namespace, Sizes, Widths
+from xp_keras._functions.nn.spatial import as_padding, check_fit, in_layout, per_axis, spatial_rank
 from xp_keras._operands.checks import refuse_if
 from xp_keras._operands.lists import lists_to_arrays
 from xp_keras._operands.promotion import promote_floating
@@ -50,7 +50,7 @@ def _check_bias(bias: list[Array], channels: int) -> None:
     if bias and lengths_differ(bias[0].shape, (channels,)):
         raise error(
             ValueError,
-            f"the bias must have the shape ({channels},), one number for each output channel, not {tuple(bias[0].shape)}.",
+            f"the bias must have the shape ({channels},), as the result's channels, not {tuple(bias[0].shape)}.",
         )
 
 
@@ -146,7 +146,7 @@ def conv_transpose_arguments(
             sum(widths[-1]) - reach(kernel.shape[2 + place], dilations[place]),
         )
         if not xp._backend.tracing.is_symbolic(length):
-            message = f"axis {first + place}, of length {x.shape[first + place]}, leaves no result after the padding is cut off."
+            message = f"axis {first + place} leaves no result once the padding is cut off. Pad less."
             refuse_if(xp, length < max(cut_off // strides[place] + 2, 1), ValueError, message)
     parameters: dict[str, Any] = {
         "strides": strides,
@@ -172,9 +172,10 @@ def conv_transpose(
     channels_last: bool = False,
     xp: Namespace,
 ) -> Array:
-    """Spread each element by a kernel of shape `(in_channels, out_channels / groups, *window)`: the transpose of `conv`.
+    """Spread each element by a kernel of shape `(in_channels, out_channels / groups, *window)`.
 
-    `padding` is cut off both ends of the result, and `output_padding` lengthens it at the far end.
+    This is the transpose of `conv`. `padding` is cut off both ends of the result, and `output_padding`
+    lengthens it at the far end.
 
     >>> xp.nn.conv_transpose(xp.asarray([[[1.0, 2.0]]]), xp.asarray([[[1.0, 10.0]]]), stride=2).tolist()
     [[[1.0, 10.0, 2.0, 20.0]]]

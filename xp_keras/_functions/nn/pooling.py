@@ -6,8 +6,8 @@ from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import REAL_FLOAT
 from xp_keras._core.errors import error
-from xp_keras._core.typing import Array, Namespace
-from xp_keras._functions.nn.spatial import Sizes, Widths, as_padding, check_fit, in_layout, per_axis, spatial_rank
+from xp_keras._core.typing import Array, Namespace, Sizes, Widths
+from xp_keras._functions.nn.spatial import as_padding, check_fit, in_layout, per_axis, spatial_rank
 from xp_keras._operands.dtypes import require_dtype
 from xp_keras._operands.lists import as_array, real_floats
 

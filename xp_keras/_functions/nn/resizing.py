@@ -1,5 +1,7 @@
 """Resizing images, signals and volumes."""
 
+from typing import Any
+
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.errors import check_choice, error
@@ -51,7 +53,7 @@ def resize(
     """
     (x,) = real_floats(xp, x)
     shape = new_lengths(xp, x, size, method, antialias, channels_last)
-    options = {"method": method, "antialias": bool(antialias), "channels_last": channels_last}
+    options: dict[str, Any] = {"method": method, "antialias": bool(antialias), "channels_last": channels_last}
     if len(shape) > 1:
         return in_layout(xp, prims.resize, x, shape=shape, **options)
     # Kernels know images best.

@@ -1,19 +1,15 @@
 """The arguments of the layers that go along spatial axes."""
 
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from xp_keras._core.errors import error
 from xp_keras._core.shapes import as_integer, as_integers, is_empty, length_of
-from xp_keras._core.typing import Array, Namespace
+from xp_keras._core.typing import Array, Namespace, Sizes, Widths
 from xp_keras._operands.checks import refuse_if
 from xp_keras._primitives.primitive import Primitive
 from xp_keras._primitives.shapes import Padding, PerAxis
 
-#: One number for all spatial axes, or one for each.
-Sizes: TypeAlias = int | Sequence[int]
-#: Such numbers, or for each axis the widths before and after it.
-Widths: TypeAlias = int | Sequence[int | Sequence[int]]
 #: Kernels take 32 bits, and do arithmetic with them.
 _GREATEST = 2**24
 
@@ -72,7 +68,7 @@ def check_fit(xp: Namespace, x: Array, first: int, extents: Sequence[int], paddi
 def in_layout(
     xp: Namespace, primitive: Primitive, x: Array, *others: Array, channels_last: bool, **parameters: Any
 ) -> Array:
-    """Run a primitive, which has the channels second. Kernels differ on empty arrays, so its generic body takes those."""
+    """Run a primitive, which has the channels second. Kernels differ on empty arrays, so they get none."""
     operands = (xp.moveaxis(x, -1, 1) if channels_last else x, *others)
     if any([is_empty(each) for each in operands]) and primitive.generic is not None:
         y = primitive.generic(*operands, xp=xp, **parameters)

@@ -56,10 +56,10 @@ def attention(
     scale: float | None = None,
     xp: Namespace,
 ) -> Array:
-    """Return `softmax(q @ k.mT * scale + mask) @ v`. The scale is by default one over the root of the last length of `q`.
+    """Return `softmax(q @ k.mT * scale + mask) @ v`. By default the scale is `q.shape[-1] ** -0.5`.
 
-    A boolean mask is true where a query may see a key. With `is_causal`, query `i` sees only the keys up to `i`. A query
-    that sees no key gets zeros. Leading axes, such as the batch and the heads, broadcast.
+    A boolean mask is true where a query may see a key. With `is_causal`, query `i` sees only the keys up to `i`.
+    A query that sees no key gets zeros. Leading axes, such as the batch and the heads, broadcast.
 
     >>> x = xp.asarray([[0.0], [4.0]])
     >>> xp.nn.attention(0 * x, x, x, is_causal=True).tolist()
@@ -117,7 +117,7 @@ def layer_norm(x: Array, weight: Array = None, bias: Array = None, *, eps: float
 
 @public("x")
 def gelu(x: Array, *, approximate: bool = False, xp: Namespace) -> Array:
-    """Return `x` times the normal distribution's cumulative function at `x`; with `approximate`, by the formula with `tanh`.
+    """Return `x * special.ndtr(x)`; with `approximate`, by the usual formula with `tanh`.
 
     >>> xp.round(xp.nn.gelu(xp.asarray([0.0, 10.0]))).tolist()
     [0.0, 10.0]
