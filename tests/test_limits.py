@@ -89,7 +89,7 @@ def test_eight_threads_get_right_answers(xp):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-@pytest.mark.deep("jax", "tensorflow")
+@pytest.mark.deep("jax", "torch", "tensorflow")
 def test_many_calls_on_varied_shapes_leave_memory_and_threads_flat(backend):
     # JAX compiles for each new shape, and keeps the result in caches of its own.
     lengths = 12 if backend == "jax" else 5000
@@ -109,9 +109,8 @@ def test_many_calls_on_varied_shapes_leave_memory_and_threads_flat(backend):
     """)
 
 
-@pytest.mark.deep("tensorflow")
+@pytest.mark.deep("jax", "torch", "tensorflow")
 @pytest.mark.parametrize("backend", BACKENDS)
-@pytest.mark.deep("jax")
 def test_hostile_arguments_never_crash_or_hang(backend):
     done = run_python("-m", "tests.support.fuzz", backend, timeout=3600)
     assert done.stdout.splitlines()[-1] == "survived", done.stderr[-1500:]

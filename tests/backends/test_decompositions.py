@@ -66,6 +66,7 @@ def _assert_orthonormal(x):
 @each_mode
 @each_dtype
 @pytest.mark.parametrize("shape", [(5, 3), (2, 4)])
+@pytest.mark.deep("tensorflow")
 def test_rectangular_matrices(backend, compiled, dtype, shape):
     def function(linalg, x):
         return *linalg.svd(x), linalg.svdvals(x), *linalg.qr(x), linalg.pinv(x), linalg.matrix_rank(x)

@@ -90,6 +90,7 @@ def test_unknown_lengths():
     assert_same(centred_second_half(VALUES), (want - want.mean(0)).ravel()[3:])
 
 
+@pytest.mark.deep
 def test_keras_builds_and_trains_a_functional_model():
     code = """
         import keras, numpy as np, xp_keras

@@ -87,7 +87,7 @@ def test_derivatives_by_complex_arguments(backend, case, examples):
 
 
 @pytest.mark.sampled("torch", one_in=6)
-@pytest.mark.sampled("jax", one_in=80)
+@pytest.mark.sampled("jax", one_in=160)
 @pytest.mark.sampled("tensorflow", "openvino", one_in=40)
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("backend", BACKENDS)
@@ -113,7 +113,7 @@ def test_forward_mode_agrees_with_reverse_mode_and_finite_differences(backend, c
     assert bend == pytest.approx(second, rel=1e-7, abs=1e-7 * (1 + abs(value)))
 
 
-@pytest.mark.sampled(one_in=16)
+@pytest.mark.sampled(one_in=32)
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.skipif("tensorflow" not in DIFFERENTIATING, reason="TensorFlow is left out")
 @each_traceable(("float64",), leave_out=(*_NOT_DIFFERENTIABLE, *_FACTORS, *NEED_KNOWN_LENGTHS))
@@ -122,7 +122,7 @@ def test_gradient_of_a_graph_with_an_unknown_batch(case, examples):
     _check("tensorflow", case, examples, with_unknown_batch, order=1)
 
 
-@pytest.mark.sampled(one_in=16)
+@pytest.mark.sampled(one_in=32)
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.skipif("tensorflow" not in DIFFERENTIATING, reason="TensorFlow is left out")
 @each_traceable(("float64",), leave_out=_NOT_DIFFERENTIABLE + _FACTORS)

@@ -104,6 +104,7 @@ def test_where_nothing_can_raise_reads_are_filled_and_writes_dropped(mode):
 
 
 @pytest.mark.parametrize("mode", NATIVE)
+@pytest.mark.deep("torch")
 def test_every_index_dtype_is_checked_by_its_true_value(mode):
     def function(x, *indices):
         xp = get_namespace(x)

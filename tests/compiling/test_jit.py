@@ -88,6 +88,7 @@ def test_it_traces_once_for_each_signature_and_keeps_few(backend):
     assert traces.call_args.args == (2,)
 
 
+@pytest.mark.deep
 def test_torch_compiles_a_cold_get_namespace_once():
     assert_runs("""
         import numpy, torch, xp_keras

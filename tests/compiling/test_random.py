@@ -47,6 +47,7 @@ def test_jit(xp):
 
 
 @pytest.mark.skipif("torch" not in BACKENDS, reason="torch is left out")
+@pytest.mark.deep
 def test_dynamo_follows_the_array_class():
     import torch
 
@@ -78,6 +79,7 @@ def assert_any_batch(run):
 
 
 @each_exporter
+@pytest.mark.deep("openvino")
 def test_export_with_a_dynamic_length(exporter):
     assert_any_batch(exported(exporter, along_a_batch, OTHER_KEY, DATA["x"], dynamic_axes={"x": {0: "batch"}}))
 

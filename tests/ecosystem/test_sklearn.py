@@ -50,6 +50,7 @@ def test_the_list_has_every_estimator_that_declares_support():
 @each_dtype
 # The check passes a matrix, and so scikit-learn itself does not give it to LabelEncoder.
 @pytest.mark.parametrize("name", [name for name in DECLARED if name != "LabelEncoder"])
+@pytest.mark.sampled("jax", one_in=40)
 def test_scikit_learns_own_check(wrapping_xp, name, dtype):
     # The check's data has rank 8 of 10. With all components, rounding decides whether PCA's inverse exists.
     estimator = PCA(4) if name == "PCA" else DECLARED[name]
@@ -104,6 +105,7 @@ def test_metric_gives_numpys_result(wrapping_xp, name, dtype):
 
 
 @pytest.mark.deep("jax", "tensorflow", "openvino")
+@pytest.mark.deep
 def test_cross_validation_in_two_processes(wrapping_xp):
     xp, pipeline = wrapping_xp, ESTIMATORS["Pipeline"]
     for dtype in _TOLERANCE:

@@ -12,7 +12,7 @@ from xp_keras import get_namespace, grad
 MOST_ROUNDINGS = 8
 OPEN = {"x": {0: "batch", 1: "rows", 2: "columns"}}
 OPEN_SQUARE = {"x": {0: "batch", 1: "size", 2: "size"}}
-pytestmark = pytest.mark.sampled("openvino", one_in=3)
+pytestmark = pytest.mark.sampled("openvino", one_in=5)
 
 
 def adjoint(x):

@@ -108,7 +108,7 @@ def _ways(case, arguments):
         yield {"dynamic_batch": True}
 
 
-@pytest.mark.sampled(one_in=5)
+@pytest.mark.sampled(one_in=8)
 @pytest.mark.parametrize(
     "case",
     [case for case in STANDARD + EXTRAS if case.name not in SECOND_NAMES and _calls(case)],

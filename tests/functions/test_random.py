@@ -17,7 +17,7 @@ from xp_keras import _primitives as prims
 numpys = xp_keras.numpy.random
 
 
-_RARELY_ON_JAX = pytest.mark.sampled("jax", one_in=8)
+_RARELY_ON_JAX = pytest.mark.sampled("jax", one_in=16)
 
 
 def needs(backend):

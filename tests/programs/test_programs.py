@@ -23,7 +23,7 @@ from tests.support.releases import is_before
 #: How many programs each mode runs as a quick sample, and at the depth of the nox session `deep`.
 COUNTS = {
     "numpy.eager": (15, 1000),
-    **dict.fromkeys(["openvino.eager", "openvino.jit", "onnx.saved", "onnx.open_axes"], (12, 1000)),
+    **dict.fromkeys(["openvino.eager", "openvino.jit", "onnx.saved", "onnx.open_axes"], (8, 1000)),
     **dict.fromkeys(["openvino.saved", "openvino.open_axes"], (6, 1000)),
     **dict.fromkeys(["tensorflow.eager", "torch.eager"], (15, 200)),
     **dict.fromkeys(["tensorflow.jit", "jax.eager", "jax.jit"], (2, 200)),

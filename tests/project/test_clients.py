@@ -20,6 +20,7 @@ def run(tmp_path, capsys, *arguments):
     return status, capsys.readouterr().out
 
 
+@pytest.mark.deep
 def test_a_sample_of_scipys_tests_passes(tmp_path, capsys):
     status, out = run(tmp_path, capsys, "tensorflow", "openvino", "--client=scipy", "--cases=2", "--paths", *SCIPY)
     rows = re.findall(r"\| scipy \| \w+ \| (\d+) \| (\d+) ", out)
@@ -27,6 +28,7 @@ def test_a_sample_of_scipys_tests_passes(tmp_path, capsys):
     assert [int(tests) > 10 and tests == passed for tests, passed in rows] == [True, True]
 
 
+@pytest.mark.deep
 def test_of_a_sample_of_scikit_learns_tests_only_the_listed_one_fails(tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(known, "load", lambda client: [])
     sample = ["--client=sklearn", "--cases=1", "--paths", "utils/tests/test_array_api.py"]

@@ -8,6 +8,7 @@ from tests.support import ALL_BACKENDS, run_python
 from xp_keras import __main__ as self_check
 
 
+@pytest.mark.deep
 def test_self_check_agrees_on_every_backend():
     done = run_python("-m", "xp_keras")
     assert done.returncode == 0, done.stdout + done.stderr

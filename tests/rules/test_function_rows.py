@@ -130,8 +130,8 @@ def rows():
                     yield pytest.param(backend, declaration, rule, id=f"{backend}-{CASES[declaration].name}-{number}")
 
 
-@pytest.mark.sampled("torch", "tensorflow", one_in=2)
-@pytest.mark.sampled("jax", one_in=6)
+@pytest.mark.sampled("numpy", "torch", "tensorflow", one_in=3)
+@pytest.mark.sampled("jax", one_in=15)
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize(("backend", "declaration", "rule"), list(rows()))
 def test_row_gives_what_the_shared_body_gives(backend, declaration, rule):

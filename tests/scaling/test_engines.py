@@ -18,6 +18,7 @@ from xp_keras._functions.extras import ALIASES
 from xp_keras.testing import assert_close
 
 
+@pytest.mark.deep
 def test_four_jax_devices():
     done = run_python("-m", "tests.scaling.jax_run", environment={"JAX_NUM_CPU_DEVICES": "4", "JAX_PLATFORMS": "cpu"})
     assert done.returncode == 0, done.stderr[-3000:]
@@ -38,6 +39,7 @@ def _never_compute(*args, **kwargs):
     raise AssertionError("the array was computed")
 
 
+@pytest.mark.deep
 def test_a_dask_cluster_of_two_workers():
     data = programs.table(4001)
     addresses = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_kwargs": {"dashboard": False}}
@@ -52,7 +54,7 @@ def test_a_dask_cluster_of_two_workers():
     assert max(task["nbytes"] for task in stream.data) < data.nbytes / 4
 
 
-@pytest.mark.sampled(one_in=4)
+@pytest.mark.sampled(one_in=8)
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("case", [case for case in EXTRAS if case.name not in ALIASES], ids=lambda case: case.name)
 def test_an_extra_stays_lazy_on_dask_and_matches_numpy(case):

@@ -190,6 +190,7 @@ def test_gradients_reach_both_operands(xp, call, form):
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 @each_backend
 @pytest.mark.deep("jax", "tensorflow")
+@pytest.mark.deep("torch")
 def test_a_million_by_a_million_stays_under_4_gib(xp):
     done = run_python("-m", "tests.sparse.huge_run", backend_of(xp))
     assert done.returncode == 0, done.stderr[-3000:]

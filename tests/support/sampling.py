@@ -9,14 +9,14 @@ from collections import Counter, defaultdict
 
 from tests.support import DEPTH
 
-_OF_SHARED_CODE = {"jax": 12, "openvino": 6, "tensorflow": 6, "torch": 2}
-_OF_GRADIENTS = {"jax": 16, "tensorflow": 8, "torch": 3, "grad.tensorflow": 6, "grad.openvino": 4}
+_OF_SHARED_CODE = {"jax": 18, "openvino": 8, "tensorflow": 8, "torch": 2}
+_OF_GRADIENTS = {"jax": 32, "tensorflow": 16, "torch": 6, "grad.tensorflow": 12, "grad.openvino": 8}
 #: The mark that a long test has for a backend unless it has its own, by the longest path that fits. These backends
 #: are slow to compile or to differentiate each step, and NumPy takes every case.
 _DEFAULT_SHARES = {
-    "tests/": {"jax": 3, "tensorflow": 3, "openvino": 3},
+    "tests/": {"jax": 4, "tensorflow": 4, "openvino": 4},
     "tests/array/": _OF_SHARED_CODE,
-    "tests/backends/test_decompositions": {"jax": 5, "tensorflow": 5, "torch": 5},
+    "tests/backends/test_decompositions": {"jax": 10, "tensorflow": 10, "torch": 10},
     "tests/compiling/test_gradients": _OF_GRADIENTS,
     "tests/compiling/test_matrix_gradients": _OF_GRADIENTS,
     "tests/ecosystem/": _OF_SHARED_CODE,
@@ -24,9 +24,9 @@ _DEFAULT_SHARES = {
     "tests/sparse/": _OF_SHARED_CODE,
     "tests/test_limits": _OF_SHARED_CODE,
     "tests/test_namespaces": _OF_SHARED_CODE,
-    "tests/transformations/test_compositions": {"jax": 12, "openvino": 12, "tensorflow": 12, "torch": 3, "onnx": 4},
+    "tests/transformations/test_compositions": {"jax": 20, "openvino": 24, "tensorflow": 20, "torch": 6, "onnx": 6},
     # These are about each backend's own kernels, or take no longer for more cases.
-    "tests/functions/test_against_numpy": {"jax": 6, "openvino": 3, "tensorflow": 2},
+    "tests/functions/test_against_numpy": {"jax": 12, "openvino": 4, "tensorflow": 4, "torch": 2},
     "tests/functions/test_special_values": {"jax": 3},
     "tests/promises/": {},
     "tests/rules/test_faster_kernels": {},

@@ -294,6 +294,7 @@ def _running(x, start):
 
 @each_exporter
 @pytest.mark.parametrize("shape", [(7, 5), (1, 1), (0, 2), (3, 0)])
+@pytest.mark.sampled("openvino", one_in=4)
 def test_an_exported_scan_and_its_gradient_run_along_a_dynamic_axis(exporter, shape):
     def f(x, start):
         (by_x, by_start), ys = grad(_running, (0, 1), has_aux=True)(x, start)

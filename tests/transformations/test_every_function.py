@@ -29,7 +29,7 @@ def _second_row(case, arguments):
 _ORDERED_ARGUMENTS = ("searchsorted", "interp", "linalg.lu_solve")
 
 
-@pytest.mark.sampled("jax", one_in=4)
+@pytest.mark.sampled("jax", one_in=8)
 @pytest.mark.parametrize("backend", BACKENDS)
 @each_traceable(most=2 * DEPTH)
 @batched(by="backend")
@@ -91,7 +91,7 @@ def _through_a_model(exporter):
     return lambda function, arrays, **options: exported(exporter, function, *arrays, check=False, **options)(*arrays)
 
 
-@pytest.mark.sampled("onnx", one_in=2)
+@pytest.mark.sampled("onnx", one_in=4)
 @pytest.mark.sampled("openvino", one_in=16)
 @pytest.mark.parametrize("exporter", EXPORTERS)
 @each_traceable(("float32",), leave_out=(*NO_LOWERING, "empty_like", "nextafter", "spacing"), most=DEPTH)

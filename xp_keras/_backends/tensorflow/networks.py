@@ -193,6 +193,10 @@ def _has_channels_last(channels_last: bool) -> bool:
     return channels_last
 
 
+def _also_suits_a_bias(x: Array, bias: Array, channels_last: bool) -> bool:
+    return channels_last and (bias is None or (type(bias) is TensorFlowArray and bias.dtype is x.dtype))
+
+
 NETWORK_RULES = (
     Speed("conv", _FLOAT32, _with_channels_second(_conv), when=_suits_conv),
     Speed("conv_transpose", _FLOAT32, _with_channels_second(_conv_transpose), when=_suits_transpose),
@@ -205,8 +209,8 @@ NETWORK_RULES = (
         Use(_attention),
         when=lambda *operands, scale, is_causal: not is_causal and all(map(_is_fixed, operands)),
     ),
-    Speed("nn.conv", _FLOAT32, Op(_conv_call), when=_has_channels_last),
-    Speed("nn.conv_transpose", _FLOAT32, Op(_conv_transpose_call), when=_has_channels_last),
+    Speed("nn.conv", _FLOAT32, Op(_conv_call, unchecked="bias"), when=_also_suits_a_bias),
+    Speed("nn.conv_transpose", _FLOAT32, Op(_conv_transpose_call, unchecked="bias"), when=_also_suits_a_bias),
     Speed("nn.max_pool", _FLOAT32, _pool_call(_max_pool, _is_finite_constant), when=_has_channels_last),
     Speed("nn.avg_pool", _FLOAT32, _pool_call(_avg_pool, _is_fixed), when=_has_channels_last),
     Speed("nn.resize", _FLOAT32, Op(_resize_call), when=_has_channels_last),
