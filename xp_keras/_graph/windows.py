@@ -12,6 +12,7 @@ from xp_keras._graph.recording import iota, record
 from xp_keras._graph.traces import constant, counting_positions, make
 
 _EVERYTHING = slice(None)
+_LEAST_ROW = 4
 
 
 class _Windows(NamedTuple):
@@ -20,19 +21,18 @@ class _Windows(NamedTuple):
     #: Where along the axis each window starts, and each of its elements counted from there.
     starts: Node
     offsets: Node
-    #: The distance between two starts, and a divisor of the first start and of the width. Where the windows are not
-    #: runs of neighbours, the second is 1.
+    #: The first start and the distance to the next. The first is None unless it is known and the windows are whole.
+    first: int | None
     step: int
-    grain: int
 
 
 def _number(value: int) -> Node:
     return constant(np.array(value, INDEX))
 
 
-def _in_rows(windows: _Windows, grain: int) -> tuple[Node, Node, Node]:
+def _in_rows(windows: _Windows, first: int, width: int, grain: int) -> tuple[Node, Node, Node]:
     """Count in rows of so many elements, which a runtime copies whole."""
-    x, axis, starts, offsets = windows[:4]
+    x, axis, starts = windows[:3]
     length = lengths_of(x)[axis]
     rows = (
         length // grain
@@ -44,14 +44,18 @@ def _in_rows(windows: _Windows, grain: int) -> tuple[Node, Node, Node]:
         "reshape", (record("slice", (x,), {"key": key}),), {"shape": replace_at(lengths_of(x), axis, rows, grain)}
     )
     with counting_positions():
-        return whole, record("floor_divide", (starts, _number(grain)), {}), iota(_number(offsets.shape[0] // grain))  # type: ignore[operator]
+        count = lengths_of(starts)[0]
+        places = record(
+            "multiply", (iota(_number(count) if isinstance(count, int) else count), _number(windows.step // grain)), {}
+        )
+        return whole, record("add", (places, _number(first // grain)), {}), iota(_number(width // grain))
 
 
 def _taken(windows: _Windows) -> Node:
     x, axis, starts, offsets = windows[:4]
-    shape = replace_at(lengths_of(x), axis, *lengths_of(starts), *lengths_of(offsets))
-    if (grain := math.gcd(windows.step, windows.grain)) > 1:
-        x, starts, offsets = _in_rows(windows, grain)
+    shape: Any = replace_at(lengths_of(x), axis, *lengths_of(starts), *lengths_of(offsets))
+    if windows.first is not None and (grain := math.gcd(windows.first, windows.step, shape[axis + 1])) >= _LEAST_ROW:
+        x, starts, offsets = _in_rows(windows, windows.first, shape[axis + 1], grain)
     lengths = (*lengths_of(starts), *lengths_of(offsets))
     with counting_positions():
         positions = record("add", (record("reshape", (starts,), {"shape": (lengths[0], 1)}), offsets), {})
@@ -74,7 +78,7 @@ def all_of(x: Node, axis: int, width: int) -> Node:
         surplus = record("subtract", (length, _number(width - 1)), {})
         count = make("maximum", (surplus, _number(0)), {}, INDEX, (), is_length=True)
     with counting_positions():
-        return _taken(_Windows(x, axis, iota(count), iota(_number(width)), 1, width))
+        return _taken(_Windows(x, axis, iota(count), iota(_number(width)), 0, 1))
 
 
 def _cut(x: Node, key: tuple[Any, ...]) -> Node:
@@ -85,12 +89,13 @@ def sliced(node: Node, key: tuple[Any, ...]) -> Node | None:
     """Return a slice of a node that holds windows. None for any other node, and for a key that drops an axis."""
     if node.windows is None or not all([type(entry) is slice for entry in key]):
         return None
-    x, axis, starts, offsets, step, grain = node.windows
-    first = key[axis].start or 0
-    grain = math.gcd(grain, step * first if isinstance(first, int) and first >= 0 else step)
-    step, width = step * (key[axis].step or 1), offsets.shape
+    x, axis, starts, offsets, first, step = node.windows
+    skipped, width = key[axis].start or 0, offsets.shape
+    first = first + skipped * step if first is not None and isinstance(skipped, int) and skipped >= 0 else None
     x = _cut(x, replace_at(key[:-1], axis, _EVERYTHING))
     with counting_positions():
         starts, offsets = _cut(starts, (key[axis],)), _cut(offsets, key[-1:])
-    windows = _Windows(x, axis, starts, offsets, step, grain if offsets.shape == width else 1)
+    windows = _Windows(
+        x, axis, starts, offsets, first if offsets.shape == width else None, step * (key[axis].step or 1)
+    )
     return None if 0 in (*x.shape, *starts.shape, *offsets.shape) else _taken(windows)

@@ -34,7 +34,7 @@ from xp_keras._operands.checks import is_seen
 from xp_keras._operands.creation import filled, iota
 from xp_keras._operands.dtypes import can_use_float64, name_of
 from xp_keras._operands.indexing.bounds import take_in_range
-from xp_keras._operands.lists import as_array, lists_to_arrays
+from xp_keras._operands.lists import array_beside, as_array, lists_to_arrays
 from xp_keras._operands.promotion import cast, promote_floating, widen_half
 
 _BLOCK = 64
@@ -181,7 +181,7 @@ def _from_numbers(xp: Namespace, b: Any, a: Any, rows: Array, is_recursive: bool
 
 def _from_arrays(xp: Namespace, b: Array, a: Array, rows: Array, is_recursive: bool) -> list[Array]:
     wide = xp.result_type(rows.dtype, xp.float64) if can_use_float64(xp, rows) else rows.dtype
-    b, a = _normalized(xp, cast(xp, b, wide), cast(xp, a, wide))
+    b, a = _normalized(xp, array_beside(xp, b, rows, wide), array_beside(xp, a, rows, wide))
     tables = _tables(xp, b, a, *_plan(rows.shape[1], a.shape[0] - 1)) if is_recursive else ()
     return [cast(xp, each, rows.dtype) for each in (b, a, *tables)]
 
@@ -225,14 +225,7 @@ def lfilter(b: Array, a: Array, x: Array, axis: int = -1, zi: Array = None, *, x
     if all(map(_are_numbers, given)):
         b, a, *tables = _from_numbers(xp, *given, rows, is_recursive)
     else:
-        # A list beside an array keeps its digits too.
-        b, a = (
-            xp.asarray(own, dtype=xp.result_type(each.dtype, xp.float64), device=xp._backend.devices.beside(x))
-            if _are_numbers(own) and can_use_float64(xp, x)
-            else each
-            for own, each in zip(given, (b, a), strict=True)
-        )
-        b, a, *tables = _from_arrays(xp, b, a, rows, is_recursive)
+        b, a, *tables = _from_arrays(xp, *given, rows, is_recursive)
     shape = (length_of(xp, rows, 0), order)
     delays = filled(xp, shape, 0, rows)
     if state:
