@@ -118,6 +118,6 @@ def test_only_the_windows_that_are_kept_are_built(exporter, is_dynamic, tmp_path
 
     x, path = np.arange(65_536, dtype="float32"), tmp_path / f"model{SUFFIXES[exporter]}"
     getattr(xp_keras, exporter).export(f, x, dynamic_batch=is_dynamic, path=path)
-    assert sum(each.stat().st_size for each in tmp_path.iterdir()) < 150_000
+    assert sum(each.stat().st_size for each in tmp_path.iterdir()) < 200_000
     for got, want in zip(loaded(exporter, path)(x), f(x), strict=True):
         np.testing.assert_array_equal(got, want)

@@ -274,3 +274,56 @@ def test_its_training_step_runs_as_a_model(exporter):
         return dict(zip(weights, new, strict=True)), loss
 
     np.testing.assert_allclose(_losses(step, *start), _numpys_losses(), rtol=2e-3)
+
+
+def _long_signal():
+    x = _noise(1, 1, 48_000)
+    return x, np.interp((np.arange(44_100) + 0.5) * 48_000 / 44_100 - 0.5, np.arange(48_000), x[0, 0])
+
+
+def test_a_long_axis_is_resized_at_the_exact_places(xp):
+    x, want = _long_signal()
+    np.testing.assert_allclose(host(xp.nn.resize(xp.asarray(x), 44_100))[0, 0], want, atol=1e-5)
+
+
+@each_exporter
+def test_so_is_a_dynamic_axis_that_turns_out_long(exporter):
+    def resample(x):
+        return get_namespace(x).nn.resize(x, x.shape[2] * 147 // 160)
+
+    x, want = _long_signal()
+    model = exported(exporter, resample, x[..., :160], dynamic_axes={"x": {2: "samples"}})
+    np.testing.assert_allclose(model(x)[0][0, 0], want, atol=1e-5)
+    np.testing.assert_allclose(model(x[..., :320])[0], resample(x[..., :320]), atol=1e-3)
+
+
+def test_onnxs_attention_takes_the_least_float_and_empty_axes():
+    def attend(q, k, mask):
+        return get_namespace(q).nn.attention(q, k, k, mask=mask)
+
+    mask = np.float32([[np.finfo("float32").min] * 3, [0, 0, -np.inf], [1, 2, 3]])
+    axes = {"q": {2: "queries"}, "k": {2: "keys"}, "mask": {0: "queries", 1: "keys"}}
+    model = exported("onnx", attend, _HEADS, _HEADS, mask, opset=23, dynamic_axes=axes)
+    for queries, keys in (3, 3), (0, 3), (3, 0):
+        given = _HEADS[:, :, :queries], _HEADS[:, :, :keys], mask[:queries, :keys]
+        np.testing.assert_allclose(model(*given)[0], attend(*given), atol=1e-5, strict=True)
+
+
+@each_exporter
+def test_a_dilation_allows_more_output_padding_than_the_stride(exporter):
+    def spread(x):
+        return get_namespace(x).nn.conv_transpose(x, _KERNEL, dilation=2, output_padding=1)
+
+    np.testing.assert_allclose(exported(exporter, spread, _IMAGES)(_IMAGES)[0], spread(_IMAGES), atol=1e-4)
+
+
+def test_values_and_a_mask_may_have_more_axes_than_the_queries(xp):
+    given = call(_noise(5, 8), _noise(7, 8), _noise(2, 7, 3), mask=_noise(2, 5, 7))
+    np.testing.assert_allclose(
+        host(given.map(xp.asarray)(xp.nn.attention)), given(xp_keras.numpy.nn.attention), atol=1e-5
+    )
+
+
+def test_the_approximate_gelu_has_its_slopes_far_out(xp):
+    slopes = xp_keras.grad(lambda x: get_namespace(x).sum(get_namespace(x).nn.gelu(x, approximate=True)))
+    assert host(slopes(xp.asarray([1e20, -1e20], dtype=xp.float32))).tolist() == [1, 0]

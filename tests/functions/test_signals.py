@@ -152,3 +152,21 @@ def test_a_transform_of_any_fixed_length_exports(exporter, length):
     x = _noise(length, 2)
     for got, want in zip(exported(exporter, function, x, check=False)(x), function(x.astype("float64")), strict=True):
         np.testing.assert_allclose(got, want, atol=3e-6 * abs(want).max())
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_silence_stays_silence_in_an_unstable_filter(xp):
+    x = np.eye(1, 100_000, 99_950, "float32")[0]
+    got = xp.lfilter([1.0], list(np.array([1, -1.02])), xp.asarray(x))
+    np.testing.assert_allclose(host(got), scipy.signal.lfilter([1.0], [1, -1.02], x), rtol=1e-5)
+
+
+def test_a_neighbour_of_no_weight_does_not_count(xp):
+    got = xp.map_coordinates(xp.asarray([1, np.inf, 3]), xp.asarray([[0.0, 2.0, 9.0]]), order=1, mode="nearest")
+    assert host(got).tolist() == [1, 3, 3]
+
+
+@pytest.mark.skip_backend("openvino", reason="it has no float64")
+def test_large_integers_are_interpolated_exactly(xp):
+    x, places = xp.asarray([2**24 + 1, 2**24 + 5], dtype=xp.int32), xp.asarray([[0, 0.5]], dtype=xp.float32)
+    assert host(xp.map_coordinates(x, places, order=1)).tolist() == [2**24 + 1, 2**24 + 3]

@@ -93,3 +93,15 @@ def test_a_known_bad_index_raises_only_where_the_plain_call_reaches_it(xp):
         xp_keras.vmap(choose)(xp.asarray([-1.0, 2.0]))
     _, ys = xp_keras.scan(lambda carry, x: (carry, xp.take(table, bad) * x), table, table[:0])
     assert ys.shape == (0, 1)
+
+
+@pytest.mark.usefixtures("without_inductor")
+def test_nor_does_it_in_a_compiled_loop_that_takes_no_step(xp):
+    @jit
+    def add_up(x, steps):
+        xp = get_namespace(x)
+        return xp_keras.fori_loop(0, steps, lambda i, total: total + xp.take(x, xp.asarray([7])), x[:1])
+
+    assert host(add_up(xp.asarray(X), xp.asarray(0, dtype=xp.int32))).tolist() == [1]
+    with pytest.raises(IndexError, match="index 7"):
+        add_up(xp.asarray(X), xp.asarray(1, dtype=xp.int32))

@@ -14,7 +14,7 @@ from xp_keras._operands.creation import filled, iota
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.promotion import cast
 
-WHY = "the ops are slow, and inexact unless the length is a power of two"
+WHY = "the ops are slower than matrix products, and inexact unless the length is a power of two"
 _OPPOSITE = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
 #: Up to this length, a product with the transform's matrix is the faster way.
 _LONGEST_PRODUCT = 512

@@ -39,5 +39,7 @@ def layer_norm(x: Array, *affine: Array, epsilon: float, xp: Namespace) -> Array
 @widening_body(prims.gelu)
 def gelu(x: Array, *, approximate: bool, xp: Namespace) -> Array:
     if approximate:
-        return 0.5 * x * (1 + xp.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * (x * x * x))))
+        # Beyond these bounds the gate is flat, and an infinite cube would make its gradient NaN.
+        near = xp.clip(x, -10, 10)
+        return 0.5 * x * (1 + xp.tanh(math.sqrt(2 / math.pi) * (near + 0.044715 * (near * near * near))))
     return 0.5 * x * (1 + prims.erf(xp, x * math.sqrt(0.5)))

@@ -12,6 +12,8 @@ from xp_keras._operands.indexing.bounds import take_in_range
 from xp_keras._operands.promotion import cast
 
 _RADIUS = {"linear": 1, "cubic": 2}
+#: Up to this length, float32 places a sample to a two-thousandth of a cell.
+LONGEST_FOR_A_KERNEL = 2**12
 
 
 def cubic_slope(antialias: bool) -> float:
@@ -19,8 +21,10 @@ def cubic_slope(antialias: bool) -> float:
     return -0.5 if antialias else -0.75
 
 
-def rounds_safely(old: Shape, new: Shape) -> bool:
-    """Whether the nearest samples can be found in float32: no middle of a new cell lies on or near an old border."""
+def suits_a_kernel(old: Shape, new: Shape, method: str) -> bool:
+    """Kernels place the samples in float32. That must not move them far, nor across the border of a nearest cell."""
+    if method != "nearest":
+        return all([length <= LONGEST_FOR_A_KERNEL for length in (*old, *new) if is_known(length)])
     return is_known(*old, *new) and all(
         [a & -a <= b & -b and a * b < 2**21 for a, b in zip(old, new, strict=True) if a != b]
     )

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xp_keras._core.dtypes import COMPLEX, EXACT, FORMAT, HALF, INTEGER_RANGE, INTEGRAL, REAL_FLOAT
+from xp_keras._derived.resizing import LONGEST_FOR_A_KERNEL
 from xp_keras._graph.evaluation import Step, compute, plain_step
 from xp_keras._graph.nodes import Node
 from xp_keras._primitives.primitive import Trait
@@ -48,7 +49,7 @@ def _terms(node: Node, operands: list[_Values], parameters: dict[str, Any]) -> i
     x = operands[0]
     if node.op == "resize":
         # Runtimes work out the places of the samples in floats.
-        return int(max(*x.shape[2:], *parameters["shape"]) ** 2)
+        return int(min(max(*x.shape[2:], *parameters["shape"]), LONGEST_FOR_A_KERNEL) ** 2)
     if node.family == "spatial":
         return math.prod(parameters.get("window") or operands[1].shape[1:])
     axes = parameters.get("axes", (parameters.get("axis", -1),))

@@ -53,11 +53,13 @@ def _folded(conv: Node, scale: Any, shift: Any, is_shared: bool) -> tuple[Node, 
     nodes = [new_constant(values.astype(conv.dtype)) for values in new]
     for node in nodes:
         node.is_finite = conv.is_finite
-    return (x, *[kernel, *nodes][-2:]) if all([np.isfinite(node.values).all() for node in nodes]) else None
+    if not all([np.isfinite(node.values).all() for node in nodes]):
+        return None
+    return (x, *nodes) if len(nodes) == 2 else (x, kernel, *nodes)
 
 
 def with_folded_convolutions(graph: Graph) -> Graph:
-    """A step that is folded becomes a copy of the convolution, whose constants change."""
+    """The nodes change in place: a step that is folded becomes a copy of the convolution, whose constants change."""
     readers = Counter(
         [*[x for node in graph.all_nodes() if node.op != "length" for x in node.operands], *graph.outputs]
     )

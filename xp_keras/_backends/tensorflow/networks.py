@@ -15,6 +15,7 @@ from xp_keras._backends.tensorflow.quick_kernels import is_at_hand
 from xp_keras._core.rules import Speed
 from xp_keras._core.shapes import is_known
 from xp_keras._core.typing import Array, Kernel, Shape
+from xp_keras._derived.resizing import suits_a_kernel
 from xp_keras._functions.nn.convolution import conv_arguments, conv_transpose_arguments
 from xp_keras._functions.nn.pooling import pool_arguments
 from xp_keras._functions.nn.resizing import new_lengths
@@ -149,7 +150,8 @@ def _is_finite_constant(x: Array, **parameters: Any) -> bool:
 
 def _suits_resize(x: Array, *, shape: Shape, method: str, antialias: bool) -> bool:
     """Its gradient has no derivative in turn."""
-    return _is_fixed(x) and x.ndim == 4 and method == "linear" and not antialias and not may_be_differentiated()
+    is_bilinear = x.ndim == 4 and method == "linear" and not antialias
+    return is_bilinear and _is_fixed(x) and suits_a_kernel(x.shape[1:], shape, method) and not may_be_differentiated()
 
 
 def _in_place(function: Kernel, suits: Kernel, x: Array, *others: Array, **parameters: Any) -> Array:

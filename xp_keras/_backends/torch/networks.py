@@ -12,7 +12,7 @@ from xp_keras._backends.torch.hooks import has_values, is_constant
 from xp_keras._core.dtypes import FULL_FLOAT, REAL_FLOAT
 from xp_keras._core.rules import Speed
 from xp_keras._core.typing import Kernel, Namespace, Shape
-from xp_keras._derived.resizing import rounds_safely
+from xp_keras._derived.resizing import suits_a_kernel
 from xp_keras._primitives.shapes import Padding, PerAxis
 from xp_keras._rules.calls import Own
 from xp_keras._rules.fixes import Correct, Use
@@ -72,6 +72,10 @@ def _layer_norm(x: Tensor, weight: Any = None, bias: Any = None, *, epsilon: flo
     return torch.layer_norm(x, x.shape[-1:], weight, bias, epsilon)
 
 
+def _gelu(x: Tensor, *, approximate: bool) -> Tensor:
+    return functional.gelu(x, approximate="tanh" if approximate else "none")
+
+
 def _is_local(x: Tensor, *others: Tensor, **parameters: Any) -> bool:
     return not any([is_distributed(each) for each in (x, *others)]) and 0 not in x.shape
 
@@ -92,12 +96,10 @@ def _suits_mean(x: Tensor, *, window: PerAxis, **parameters: Any) -> bool:
 
 
 def _suits_resize(x: Tensor, *, shape: Shape, method: str, antialias: bool) -> bool:
-    if not (_is_local(x) and _has_full_precision_on_the_cpu(x)):
+    if not (_is_local(x) and _has_full_precision_on_the_cpu(x) and suits_a_kernel(tuple(x.shape[2:]), shape, method)):
         return False
-    if method == "nearest":
-        return rounds_safely(tuple(x.shape[2:]), shape)
     # With antialiasing, a single column of the result comes out wrong.
-    return (x.ndim == 4 and not (antialias and shape[-1] == 1)) or (method == "linear" and not antialias)
+    return (x.ndim == 4 and not (antialias and shape[-1] == 1)) or (method != "cubic" and not antialias)
 
 
 def _are_constants(*operands: Tensor, **parameters: Any) -> bool:
@@ -106,7 +108,13 @@ def _are_constants(*operands: Tensor, **parameters: Any) -> bool:
 
 
 def _suits_attention(*operands: Tensor, **parameters: Any) -> bool:
-    return _are_constants(*operands) and has_values(operands[0])
+    q, k, v = operands[:3]
+    return q.shape[:-2] == k.shape[:-2] == v.shape[:-2] and _are_constants(*operands) and has_values(q)
+
+
+def _suits_gelu(x: Tensor, *, approximate: bool) -> bool:
+    """The approximation's gradient is NaN where the square overflows."""
+    return not approximate or is_constant(x)
 
 
 NETWORK_RULES = (
@@ -125,9 +133,5 @@ NETWORK_RULES = (
         ),
     ),
     Speed("layer_norm", REAL_FLOAT, Use(_layer_norm), when=_are_constants),
-    Speed(
-        "gelu",
-        REAL_FLOAT,
-        Use(lambda x, approximate: functional.gelu(x, approximate="tanh" if approximate else "none")),
-    ),
+    Speed("gelu", REAL_FLOAT, Use(_gelu), when=_suits_gelu),
 )

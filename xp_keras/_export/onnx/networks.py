@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from xp_keras._core.typing import Kernel, Shape
 from xp_keras._derived.resizing import cubic_slope
 from xp_keras._export.onnx.values import INDEX, Value, where
@@ -43,16 +45,19 @@ def _resize(x: Value, shape: Shape, method: str, antialias: bool) -> Value:
 
 
 def _attention_op(q: Value, k: Value, v: Value, *bias: Value, scale: float) -> Value:
-    """ONNX Runtime broadcasts a mask over neither queries nor keys, and fails on an empty batch."""
-    whole = [each.op("Expand", q.length(2).op("Concat", k.length(2), axis=0)) for each in bias]
-    if q.shape[0] is not None:
-        return q.op("Attention", k, v, *whole, scale=scale)
+    """ONNX Runtime broadcasts a mask over neither queries nor keys, takes the least float for -inf, and
+    fails on an empty axis.
+    """
+    least, scores = np.finfo(np.float32).min, q.length(2).op("Concat", k.length(2), axis=0)
+    masks = [where(x.equals(least), np.nextafter(least, np.float32(0)), x).op("Expand", scores) for x in bias]
+    if None not in (*q.shape, *k.shape):
+        return q.op("Attention", k, v, *masks, scale=scale)
 
-    def with_a_row(x: Value) -> Value:
-        return x.op("Pad", x.op("Shape", gives=INDEX, end=1).equals(0).to(INDEX) * [1, *[0] * 7])
+    def filled(x: Value) -> Value:
+        return x.op("Pad", x.op("Shape", gives=INDEX).equals(0).to(INDEX).op("Concat", [0] * 4, axis=0))
 
-    first, *others = map(with_a_row, (q, k, v, *whole))
-    return first.op("Attention", *others, scale=scale).op("Slice", q.index([0]), q.length(0))
+    first, *others = map(filled, (q, k, v, *masks))
+    return first.op("Attention", *others, scale=scale).op("Slice", q.index([0] * 3), q.op("Shape", gives=INDEX, end=3))
 
 
 def _attention(q: Value, k: Value, v: Value, *bias: Value, scale: float, is_causal: bool) -> Value:

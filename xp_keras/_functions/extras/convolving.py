@@ -45,7 +45,7 @@ def _correlate(signal: Array, taps: Array, *, before: int, length: int, xp: Name
     return xp.concat(pieces)
 
 
-def _operands(xp: Namespace, a: Array, v: Array, mode: str, *, least_rank: int) -> tuple[Array, Array]:
+def _promoted(xp: Namespace, a: Array, v: Array, mode: str, *, least_rank: int) -> tuple[Array, Array]:
     check_choice("mode", mode, ("full", "same", "valid"))
     a, v = as_promoted_arrays(xp, a, v)
     if min(a.ndim, v.ndim) < least_rank or max(a.ndim, 1) != max(v.ndim, 1) or is_empty(a) or is_empty(v):
@@ -78,8 +78,8 @@ def _convolve_axes(xp: Namespace, a: Array, v: Array, mode: str) -> Array:
     for length, width in zip(shape_of(xp, signal), window, strict=True):
         message = 'with mode="valid", the array with dynamic axes must be the longer along every axis.'
         refuse_if(xp, length < (width if mode == "valid" else 1), ValueError, message)
-    is_cut = mode == "full" or (mode == "same" and is_swapped)
-    padding = [(n - 1, n - 1) if is_cut else (n // 2, (n - 1) // 2) if mode == "same" else (0, 0) for n in window]
+    is_whole = mode == "full" or (mode == "same" and is_swapped)
+    padding = [(n - 1, n - 1) if is_whole else (n // 2, (n - 1) // 2) if mode == "same" else (0, 0) for n in window]
     operands = signal[None, None, ...], xp.flip(taps)[None, None, ...]
     y = prims.conv(xp, *operands, strides=ones, padding=tuple(padding), dilations=ones, groups=1)[0, 0, ...]
     for axis, length in enumerate(shape_of(xp, v) if mode == "same" and is_swapped else ()):
@@ -129,7 +129,7 @@ def correlate(a: Array, v: Array, mode: str = "valid", *, xp: Namespace) -> Arra
     >>> xp.correlate(xp.asarray([1, 2, 3]), xp.asarray([1, 10])).tolist()
     [21, 32]
     """
-    a, v = _operands(xp, a, v, mode, least_rank=1)
+    a, v = _promoted(xp, a, v, mode, least_rank=1)
     if a.ndim > 1:
         return _convolve_axes(xp, a, xp.flip(xp.conj(v)), mode)
     if not is_known(open_length(xp, a, 0), open_length(xp, v, 0)):
@@ -148,7 +148,7 @@ def convolve(a: Array, v: Array, mode: str = "full", *, xp: Namespace) -> Array:
     >>> xp.convolve(xp.asarray([1, 2, 3]), xp.asarray([1, 10])).tolist()
     [1, 12, 23, 30]
     """
-    a, v = _operands(xp, a, v, mode, least_rank=0)
+    a, v = _promoted(xp, a, v, mode, least_rank=0)
     if a.ndim > 1:
         return _convolve_axes(xp, a, v, mode)
     if not is_known(open_length(xp, a, 0), open_length(xp, v, 0)):

@@ -130,6 +130,13 @@ def _convolved(xp: Namespace, rows: Array, taps: Array) -> Array:
     ]
 
 
+def _advanced(xp: Namespace, states: Array, step: Array) -> Array:
+    """The long steps of an unstable filter overflow, but silence must stay silence."""
+    if not is_needed(xp, ~xp.isfinite(step)):
+        return states @ step
+    return xp.where(xp.all(states == 0, axis=-1, keepdims=True), 0, states @ step)
+
+
 def _by_blocks(xp: Namespace, rows: Array, delays: Array, tables: _Tables) -> Array:
     (count, length), block = shape_of(xp, rows), tables.input_to_output.shape[0]
     with xp._backend.tracing.index_arithmetic():
@@ -140,7 +147,7 @@ def _by_blocks(xp: Namespace, rows: Array, delays: Array, tables: _Tables) -> Ar
     states = cut(xp, xp.concat([first, inputs @ tables.input_to_state], axis=1), 1, 0, blocks)
     for turn in range(tables.state_to_state.shape[0]):
         if not is_known(blocks) or 2**turn < blocks:
-            earlier = cut(xp, states, 1, 0, -(2**turn)) @ tables.state_to_state[turn, ...]
+            earlier = _advanced(xp, cut(xp, states, 1, 0, -(2**turn)), tables.state_to_state[turn, ...])
             states = xp.concat([cut(xp, states, 1, 0, 2**turn), cut(xp, states, 1, 2**turn) + earlier], axis=1)
     outputs = (
         inputs @ tables.input_to_output + xp.reshape(states, (count, blocks, states.shape[2])) @ tables.state_to_output
@@ -215,7 +222,9 @@ def lfilter(b: Array, a: Array, x: Array, axis: int = -1, zi: Array = None, *, x
     [4.0, 2.0, 1.0]
     """
     x = as_array(xp, x)
-    axis, given = normalize_axis(axis, x.ndim), (b, a)
+    # In a list, NumPy's scalars count as Python's numbers.
+    given = b, a = [np.asarray(taps).tolist() if _are_numbers(taps) else taps for taps in (b, a)]
+    axis = normalize_axis(axis, x.ndim)
     b, a, x, *state = promote_floating(xp, *lists_to_arrays(xp, b, a, x, *([] if zi is None else [zi])))
     order = max(math.prod([known_length(taps, each) for each in range(taps.ndim)]) for taps in (b, a)) - 1
     moved = widen_half(xp, xp.moveaxis(x, axis, -1))
@@ -223,9 +232,9 @@ def lfilter(b: Array, a: Array, x: Array, axis: int = -1, zi: Array = None, *, x
     rows = xp.reshape(moved, (size_of(xp, moved, range(x.ndim - 1)), length))
     is_recursive = a.ndim > 0 and a.shape[0] > 1 and not is_empty(x)
     if all(map(_are_numbers, given)):
-        b, a, *tables = _from_numbers(xp, *given, rows, is_recursive)
+        b, a, *tables = _from_numbers(xp, given[0], given[1], rows, is_recursive)
     else:
-        b, a, *tables = _from_arrays(xp, *given, rows, is_recursive)
+        b, a, *tables = _from_arrays(xp, given[0], given[1], rows, is_recursive)
     shape = (length_of(xp, rows, 0), order)
     delays = filled(xp, shape, 0, rows)
     if state:

@@ -6,14 +6,14 @@ import math
 from collections.abc import Sequence
 
 from xp_keras._core.declaration import public
-from xp_keras._core.dtypes import EXACT, INTEGER_RANGE, NUMERIC, REAL
+from xp_keras._core.dtypes import BITS, EXACT, INTEGER_RANGE, NUMERIC, REAL
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.shapes import is_empty, shape_of
 from xp_keras._core.typing import Array, Dim, Namespace, Scalar
 from xp_keras._operands.axes import flatten
 from xp_keras._operands.checks import any_of
 from xp_keras._operands.creation import length_as
-from xp_keras._operands.dtypes import default_float, index_dtype, name_of, require_dtype
+from xp_keras._operands.dtypes import can_use_float64, default_float, index_dtype, name_of, require_dtype
 from xp_keras._operands.indexing.bounds import take_in_range
 from xp_keras._operands.lists import array_beside, as_separate_arrays
 from xp_keras._operands.promotion import cast, floating, widen_half
@@ -95,8 +95,9 @@ def _linear(xp: Namespace, input: Array, rows: Sequence[Array], fill: Array, mod
         values, is_beyond = _read(xp, input, [index for index, _ in corner], mode)
         values, weight = cast(xp, values, fill.dtype), functools.reduce(xp.multiply, [each for _, each in corner])
         if mode == "grid-constant":
-            values = xp.where(is_beyond, xp.where(weight == 0, xp.where(xp.isfinite(fill), fill, 0), fill), values)
-        total.append(values * weight)
+            values = xp.where(is_beyond, fill, values)
+        # A neighbour of no weight spreads no NaN. A finite one stays, for the slope.
+        total.append(xp.where((weight == 0) & ~xp.isfinite(values), 0, values) * weight)
     y = functools.reduce(xp.add, total)
     return xp.where(_is_outside(xp, input, rows), fill, y) if mode == "constant" else y
 
@@ -145,6 +146,8 @@ def map_coordinates(
         require_dtype(xp, row, REAL, "the coordinates must be real numbers")
     rows = [widen_half(xp, floating(xp, row)) for row in xp.broadcast_arrays(*rows)]
     wide = xp.result_type(input.dtype if name_of(xp, input) not in EXACT else default_float(xp), *rows)
+    if name_of(xp, input) in EXACT and BITS[name_of(xp, input)] > 16 and can_use_float64(xp, input):
+        wide, rows = xp.float64, [cast(xp, row, xp.float64) for row in rows]
     fill = array_beside(xp, cval, input, wide)
     if fill.ndim:
         raise error(ValueError, f"cval must be one number, not an array of shape {tuple(fill.shape)}.")

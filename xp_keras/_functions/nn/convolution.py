@@ -14,7 +14,7 @@ from xp_keras._operands.promotion import promote_floating
 from xp_keras._primitives.shapes import Padding, PerAxis, convolved, reach, spread_out
 
 
-def _operands(xp: Namespace, x: Array, kernel: Array, bias: Array) -> list[Array]:
+def _promoted(xp: Namespace, x: Array, kernel: Array, bias: Array) -> list[Array]:
     return promote_floating(xp, *lists_to_arrays(xp, x, kernel, *([] if bias is None else [bias])))
 
 
@@ -109,7 +109,7 @@ def conv(
     >>> xp.nn.conv(xp.asarray([[[1.0, 2.0, 4.0]]]), xp.asarray([[[-1.0, 1.0]]])).tolist()
     [[[1.0, 2.0]]]
     """
-    x, kernel, *biases = _operands(xp, x, kernel, bias)
+    x, kernel, *biases = _promoted(xp, x, kernel, bias)
     x, parameters = conv_arguments(xp, x, kernel, biases, stride, padding, dilation, groups, channels_last)
     return in_layout(xp, prims.conv, x, kernel, *biases, channels_last=channels_last, **parameters)
 
@@ -180,7 +180,7 @@ def conv_transpose(
     >>> xp.nn.conv_transpose(xp.asarray([[[1.0, 2.0]]]), xp.asarray([[[1.0, 10.0]]]), stride=2).tolist()
     [[[1.0, 10.0, 2.0, 20.0]]]
     """
-    x, kernel, *biases = _operands(xp, x, kernel, bias)
+    x, kernel, *biases = _promoted(xp, x, kernel, bias)
     options = stride, padding, output_padding, dilation, groups, channels_last
     x, parameters = conv_transpose_arguments(xp, x, kernel, biases, *options)
     return in_layout(xp, prims.conv_transpose, x, kernel, *biases, channels_last=channels_last, **parameters)

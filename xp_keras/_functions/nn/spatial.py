@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from xp_keras._core.errors import error
-from xp_keras._core.shapes import as_integer, as_integers, is_empty, length_of
+from xp_keras._core.shapes import as_integers, is_empty, length_of
 from xp_keras._core.typing import Array, Namespace, Sizes, Widths
 from xp_keras._operands.checks import refuse_if
 from xp_keras._primitives.primitive import Primitive
 from xp_keras._primitives.shapes import Padding, PerAxis
 
-#: Kernels take 32 bits, and do arithmetic with them.
+#: Kernels take these numbers in 32 bits, and multiply them by the size of a window.
 _GREATEST = 2**24
 
 
@@ -44,7 +44,11 @@ def per_axis(what: str, value: Sizes, rank: int, least: int = 1) -> PerAxis:
 
 
 def as_padding(padding: Widths, rank: int) -> Padding:
-    given = list(padding) if isinstance(padding, (tuple, list)) else [as_integer(padding, "padding")]
+    if isinstance(padding, str):
+        raise error(
+            ValueError, f"only conv takes padding={padding!r}. Give the widths, as in padding=1 or ((0, 1), (0, 1))."
+        )
+    given = list(padding) if isinstance(padding, (tuple, list)) else list(as_integers(padding, "padding"))
     pairs = [_in_range("padding", as_integers(each, "padding"), 0) for each in _for_each_axis("padding", given, rank)]
     if any([len(pair) not in (1, 2) for pair in pairs]):
         raise error(ValueError, f"the padding of an axis is one width, or those before and after it, not {padding}.")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xp_keras import _primitives as prims
-from xp_keras._core.context import earlier_checks
+from xp_keras._core.context import context, earlier_checks, pending_checks
 from xp_keras._core.dtypes import BITS, INTEGER_RANGE, SIGNED, UNSIGNED
 from xp_keras._core.errors import error
 from xp_keras._core.shapes import broadcast_lengths, is_empty, is_known, length_of, replace_at, shape_of
@@ -67,7 +67,8 @@ def _bounds(xp: Namespace, indices: Array, given: Any) -> tuple[int, Dim]:
 
 def _raises_at_once(xp: Namespace, indices: Array) -> bool:
     """In a branch or a body that the plain call may never reach, even known indices only leave a flag."""
-    return can_check(xp, indices) and not earlier_checks(xp)
+    may_not_run = earlier_checks(xp) or (context.enclosing is not None and pending_checks(xp) is not None)
+    return can_check(xp, indices) and not may_not_run
 
 
 def _is_at_most(xp: Namespace, first: Dim, second: Dim) -> bool:
