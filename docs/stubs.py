@@ -13,7 +13,7 @@ from xp_keras._functions.extras import ALIASES, alias_docstring
 
 _PACKAGE = Path(_namespace.__file__).parent
 _HEADER = "# Generated from the source by `nox -s generate`.\n"
-_ALIASES_FROM_TYPING = {"Array", "Axes", "Device", "DType", "Dim", "Scalar", "Shape", "ShapeLike"}
+_ALIASES_FROM_TYPING = {"Array", "Axes", "Device", "DType", "Dim", "Scalar", "Shape", "ShapeLike", "Sizes", "Widths"}
 _OWN_FUNCTIONS = {"openvino": ("export", "set_default_dtype"), "tensorflow": ("set_default_dtype",)}
 _VALUES = (
     dict.fromkeys(BITS, "DType")

@@ -22,13 +22,11 @@ from xp_keras._core.typing import Dim
 from xp_keras._core.typing import Scalar
 from xp_keras._core.typing import Shape
 from xp_keras._core.typing import ShapeLike
+from xp_keras._core.typing import Sizes
+from xp_keras._core.typing import Widths
 from xp_keras._functions.extras.fft import _Lengths
 from xp_keras._functions.extras.joining import _Cuts
 from xp_keras._functions.extras.updating import Indexer
-from xp_keras._functions.nn.convolution import Sizes
-from xp_keras._functions.nn.convolution import Widths
-from xp_keras._functions.nn.pooling import Sizes
-from xp_keras._functions.nn.pooling import Widths
 from xp_keras._functions.standard.fft import _Lengths
 from xp_keras._functions.standard.inspection import NamespaceInfo
 import builtins

@@ -145,10 +145,15 @@ def _sum(x: Term, axis: int, longest: int) -> Term:
     # ReduceSum adds one by one, and a million terms lose 1%. Blocks keep the error that of a tree.
     while x.is_float and longest > _most_terms(x, [axis]):
         length = x.length(axis)
+        block: Any = _BLOCK
         missing = -length & (_BLOCK - 1)
+        if not isinstance(length, int):
+            # An axis that turns out short is one block as it is.
+            is_long = length > _BLOCK
+            missing, block = where(is_long, missing, 0), where(is_long, _BLOCK, length.pair(op.maximum, 1))
         blocks = (length + missing) // _BLOCK if isinstance(length, int) else -1
         padded = x if isinstance(missing, int) and not missing else pad(x, axis, 0, missing, 0)
-        x = apply(op.reduce_sum, reshape(padded, replace_at(x.lengths(), axis, blocks, _BLOCK)), index([axis + 1]))
+        x = apply(op.reduce_sum, reshape(padded, replace_at(x.lengths(), axis, blocks, block)), index([axis + 1]))
         longest = math.ceil(longest / _BLOCK)
     return reduce_along(op.reduce_sum, x, axis)
 
