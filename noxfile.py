@@ -99,10 +99,15 @@ def run_tests_as_on_other_processors(session, depth=1):
     # With only one of these set, OpenVINO's nodes and their kernels disagree about the processor, and crash.
     limits = {"ONEDNN_MAX_CPU_ISA": lower, "OV_CPU_MAX_ISA": lower}
     paths = OPENVINO_TESTS[lower][depth > 1]
-    run_tests(session, *paths, XP_KERAS_BACKENDS="openvino", XP_KERAS_DEPTH=str(depth), **limits)
     # The whole run has had TensorFlow's own choice.
     switch = "0" if "oneDNN=True" in own else "1"
-    run_tests(session, *TENSORFLOW_SAMPLE, XP_KERAS_BACKENDS="tensorflow", TF_ENABLE_ONEDNN_OPTS=switch)
+    runs = [
+        (paths, {"XP_KERAS_BACKENDS": "openvino", "XP_KERAS_DEPTH": str(depth), **limits}),
+        (TENSORFLOW_SAMPLE, {"XP_KERAS_BACKENDS": "tensorflow", "TF_ENABLE_ONEDNN_OPTS": switch}),
+    ]
+    # A process each, since most of their time goes to starting.
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda run: session.run("pytest", "--quiet", *run[0], env=run[1]), runs))
 
 
 @nox.session

@@ -29,6 +29,7 @@ def test_the_fixture_runs_on_every_installed_backend_that_is_not_skipped(project
     result.stdout.fnmatch_lines(["*torch: too slow"])
 
 
+@pytest.mark.deep
 def test_the_option_chooses_backends(project, monkeypatch):
     project.makeini("[pytest]\nxp_backends = numpy")
     project.runpytest_subprocess().assert_outcomes(passed=2)

@@ -29,7 +29,7 @@ def _random_weights(width=24):
     return {name: rng.normal(size=shape).astype("float32") / len(shape) ** 2 for name, shape in shapes.items()}
 
 
-@pytest.mark.deep("jax", "torch", "tensorflow", "openvino")
+@pytest.mark.deep
 def test_every_backend_gives_the_published_models_result(xp):
     ids, mask = minilm.tokenize(SENTENCES)
     published = onnxruntime.InferenceSession(hf_hub_download("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"))

@@ -66,6 +66,7 @@ def test_a_wrapped_jax_array_is_a_pytree():
     assert jax.jit(lambda a: a.device == x.device)(x)
 
 
+@pytest.mark.deep
 def test_a_wrapped_jax_array_keeps_its_device():
     assert_runs(
         """

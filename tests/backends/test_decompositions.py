@@ -66,7 +66,7 @@ def _assert_orthonormal(x):
 @each_mode
 @each_dtype
 @pytest.mark.parametrize("shape", [(5, 3), (2, 4)])
-@pytest.mark.deep("tensorflow")
+@pytest.mark.deep("tensorflow", "torch")
 def test_rectangular_matrices(backend, compiled, dtype, shape):
     def function(linalg, x):
         return *linalg.svd(x), linalg.svdvals(x), *linalg.qr(x), linalg.pinv(x), linalg.matrix_rank(x)
@@ -85,6 +85,7 @@ def test_rectangular_matrices(backend, compiled, dtype, shape):
 
 @each_mode
 @each_dtype
+@pytest.mark.deep("tensorflow")
 def test_square_matrices(backend, compiled, dtype):
     def function(linalg, x, b):
         return linalg.inv(x), linalg.solve(x, b), *linalg.slogdet(x), linalg.det(x[3:6]), linalg.det(x[2:7, :2, :2])
@@ -101,6 +102,7 @@ def test_square_matrices(backend, compiled, dtype):
 
 @each_mode
 @each_dtype
+@pytest.mark.deep("tensorflow")
 def test_hermitian_matrices(backend, compiled, dtype):
     x = _scaled((5, 5), dtype)
     full = _wide(np.tril(x, -1) + np.tril(x, -1).conj().mT + x.real * np.eye(5))

@@ -94,6 +94,7 @@ def test_jit_also_protects_code_that_uses_jax_itself():
     np.testing.assert_array_equal(xp_keras.jit(lambda m, p: (m @ p.T).sum(0))(m, p), np.sum(np.asarray(p), 1))
 
 
+@pytest.mark.deep
 def test_reductions_in_seven_dimensions_do_not_crash():
     code = """
         import jax, numpy as np, xp_keras, xp_keras.jax as xp

@@ -34,6 +34,7 @@ def _operands(xp, dtype):
 def _call(xp, primitive, dtype, x, y, matrix, places):
     """Return a valid call. Primitives with the same rule for their shape take the same arguments."""
     whole, ranks = {"axes": (0,), "keepdims": False}, (1, 2)
+    signal, window = x[None, None, :], {"strides": (1,), "padding": ((1, 0),)}
     by_name = {
         "astype": lambda: call(x, dtype=xp.complex64),
         "bitcast": lambda: call(x, dtype=getattr(xp, f"{'u' * dtype.startswith('int')}int{BITS[dtype]}")),
@@ -79,6 +80,15 @@ def _call(xp, primitive, dtype, x, y, matrix, places):
         shapes.binned: lambda: call(y, places, length=3),
         shapes.between_edges: lambda: call(y, x, are_even=False),
         shapes.correlated: lambda: call(x, y[:2], before=1, length=5),
+        **dict.fromkeys(
+            [shapes.convolved, shapes.spread_out],
+            lambda: call(signal, y[None, None, :2], dilations=(1,), groups=1, **window),
+        ),
+        shapes.pooled: lambda: call(signal, window=(2,), **window),
+        shapes.resized: lambda: call(matrix[None, None, ...], shape=(4, 1), method="linear", antialias=False),
+        shapes.attended: lambda: call(matrix, matrix, matrix, scale=0.125, is_causal=True),
+        shapes.normalized: lambda: call(y, epsilon=0.5),
+        shapes.gated: lambda: call(x, approximate=False),
         shapes.product: lambda: call(matrix, matrix),
         shapes.solved: lambda: call(matrix, matrix * matrix),
         shapes.substituted: lambda: call(matrix, matrix * matrix, lower=True, unit_diagonal=False),

@@ -31,6 +31,7 @@ def greatest_cosine_by_index(x):
     return xp.segment_max(xp.cos(xp.flip(x)), xp.zeros(2, dtype=xp.int32), num_segments=1)[0]
 
 
+@pytest.mark.deep("torch")
 def test_the_gradient_of_an_extreme_finds_its_elements(xp):
     def by_method(x):
         xp = xp_keras.get_namespace(x)
@@ -67,6 +68,7 @@ def test_an_extreme_is_among_its_elements_under_torch_compile():
 
 
 @needs_torch
+@pytest.mark.deep
 def test_a_gradient_is_read_only_after_it_was_scattered_under_torch_compile():
     import torch
 

@@ -143,7 +143,7 @@ WAYS = [way for name, way in list(globals().items()) if callable(way) and name.p
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.deep("torch_compiled", "tensorflow_tape_inside_xla")
-@pytest.mark.deep("jax")
+@pytest.mark.deep("jax", "jax_batched", "jax_wrapped")
 def test_derivative_along_a_line(way):
     xp = importlib.import_module(f"xp_keras.{way.__name__.partition('_')[0]}")
     got = host(way(xp.asarray(_SINGULAR.copy()), xp.asarray(_DIRECTION.copy())))

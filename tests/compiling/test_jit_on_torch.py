@@ -130,6 +130,7 @@ def test_modes_and_layouts_get_their_own_graphs():
 @pytest.mark.parametrize(
     "read", [xp.take, lambda x, i: x[..., i], lambda x, i: torch.nn.functional.embedding(i, x[:, None])[:, 0]]
 )
+@pytest.mark.sampled(one_in=4)
 def test_one_bad_index_in_a_million_does_not_end_the_process(read):
     compiled, x, indices = jit(lambda x, i: read(x, i) * 2), torch.ones(5), torch.zeros(10**6, dtype=torch.int64)
     assert compiled(x, indices).sum() == 2e6
@@ -193,12 +194,14 @@ def test_a_distribution_validates_its_arguments():
         compiled(-torch.ones(()))
 
 
+@pytest.mark.deep
 def test_a_numpy_table_and_a_solve_in_a_loop():
     table = np.float32([[2, 0], [0, 4]])
     compiled = jit(lambda x: scan(lambda c, _: (xp.linalg.solve(xp.asarray(table), c), None), x, length=2)[0])
     assert compiled(torch.ones(2)).tolist() == [1 / 4, 1 / 16]
 
 
+@pytest.mark.deep
 def test_bodies_read_what_was_computed_from_a_transposed_tensor():
     def f(x):
         y = x + 1
@@ -245,6 +248,7 @@ def test_an_old_release_does_not_compile(monkeypatch):
         assert jit(lambda x: x * x.item())(torch.tensor(3.0)) == 9
 
 
+@pytest.mark.deep
 def test_a_view_finds_the_layout_that_was_recorded():
     def f(x):
         y = xp.wrapped.delete(~xp.wrapped.swapaxes(x, 0, 1), 0, axis=-2)

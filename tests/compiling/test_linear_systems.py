@@ -81,6 +81,7 @@ def test_a_matrix_that_is_not_finite_has_no_rank(natively):
     assert host(ranks).tolist() == [2, -1]
 
 
+@pytest.mark.deep("torch")
 def test_a_tall_system_is_solved_under_a_trace(natively):
     xp, compiler = natively
     tall, b = np.float32([[1, 0], [1, 1], [1, 2], [1, 4]]), np.float32([1, 0, 2, 5])
@@ -102,6 +103,7 @@ def test_jit_raises_for_a_singular_matrix(backend):
 
 
 @pytest.mark.skipif("tensorflow" not in BACKENDS, reason="TensorFlow is not selected")
+@pytest.mark.deep
 def test_xla_factors_a_matrix_whose_rows_are_not_known():
     import tensorflow as tf
 

@@ -148,6 +148,7 @@ def test_barriers_pass_through_jaxs_own_transformations():
     assert jax.jvp(compiled, (x,), (x,))[1].tolist() == [1, 4]
 
 
+@pytest.mark.deep
 def test_torchs_own_methods_run_its_eager_kernels():
     xp = namespace("torch")
     import torch

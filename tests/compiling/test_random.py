@@ -40,6 +40,7 @@ def assert_draws(names, run):
 
 
 @pytest.mark.deep("openvino")
+@pytest.mark.deep("jax")
 def test_jit(xp):
     names = quickly("bits") if backend_of(xp) == "torch" else NAMES
     compiled = xp_keras.jit(drawing(names))
@@ -60,6 +61,7 @@ def test_dynamo_follows_the_array_class():
 
 
 @each_exporter
+@pytest.mark.deep("openvino")
 def test_export(exporter):
     names = quickly("key", "split", "normal", "randint") if exporter == "openvino" else NAMES
     assert_draws(names, exported(exporter, drawing(names), np.zeros(2, "uint32"), *DATA.values()))

@@ -45,6 +45,7 @@ def test_the_inspection_omits_what_a_device_lacks(without_float64):
 
 @needs_torch
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.deep
 def test_no_function_needs_float64_for_narrower_input(without_float64):
     failures = {}
     for case, dtype, arguments in calls_with_arrays(4):

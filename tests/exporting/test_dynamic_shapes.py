@@ -65,6 +65,7 @@ def test_a_shape_that_depends_on_values_is_a_dynamic_output(exporter, family):
         if exporter == "onnx" or estimator == "scott" or DEPTH > 1
     ],
 )
+@pytest.mark.deep("openvino")
 def test_a_model_estimates_the_number_of_bins(exporter, estimator):
     def f(x):
         return get_namespace(x).histogram(x, estimator, range=(-2, 2) if estimator == "auto" else None)

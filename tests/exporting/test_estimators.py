@@ -85,6 +85,7 @@ def test_what_cannot_be_exported_is_named(exporter):
 
 
 @each_exporter
+@pytest.mark.deep("openvino")
 def test_it_needs_no_configuration_and_leaves_none(exporter):
     assert_runs(f"""
         import os

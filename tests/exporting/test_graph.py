@@ -224,6 +224,7 @@ def test_complex_arithmetic_exports_as_pairs(exporter):
 
 
 @each_exporter
+@pytest.mark.deep("openvino")
 def test_a_search_among_no_rows_finds_nothing(exporter):
     model = exported(
         exporter, generic(lambda xp, x: (xp.isin(xp.zeros(1), x), xp.searchsorted(x, 1.0))), X[0], dynamic_batch=True

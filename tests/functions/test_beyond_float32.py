@@ -67,6 +67,7 @@ def test_histograms_of_large_integers(xp, options):
         np.testing.assert_allclose(host(got[1]), want[1], rtol=1e-7)
 
 
+@pytest.mark.deep("jax")
 def test_large_integers_beside_floats_in_a_grid(xp):
     y, bins = np.linspace(0, 1, TIMES.size, dtype="float32"), [[NOW - 70.0, NOW, NOW + 30], 2]
     assert_equal(xp.histogram2d(xp.asarray(TIMES), xp.asarray(y), bins)[0], np.histogram2d(TIMES, y, bins)[0])

@@ -27,6 +27,7 @@ def test_reductions_keep_special_values(xp, name, dtype):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.deep("torch")
 def test_compiled_reductions_keep_special_values(xp):
     def reduce(lib, x):
         return [lookup(lib, name)(x, axis=axis) for name in _REDUCTIONS for axis in (None, 0, 1)]

@@ -68,6 +68,7 @@ def test_the_root_of_a_singular_product_of_covariances_has_a_small_residual():
         ("logm", np.ones((2, 2))),
     ],
 )
+@pytest.mark.deep("jax")
 def test_a_real_matrix_without_a_real_result_is_refused(xp, name, a):
     with pytest.raises(np.linalg.LinAlgError, match=rf"{name}\(\) on .*complex dtype"):
         getattr(xp.linalg, name)(xp.asarray(np.stack([np.eye(2), a]).astype("float32")))

@@ -107,6 +107,7 @@ def test_numbers_do_not_widen_float32(xp):
 
 
 @pytest.mark.parametrize("backend", [name for name in BACKENDS if name != "numpy"])
+@pytest.mark.deep("torch")
 def test_a_traced_range_sets_the_edges(backend):
     xp = getattr(xp_keras, backend)
     values, limits = np.array([0, 1, 2, 5], "float32"), np.array([1, 3], "float32")

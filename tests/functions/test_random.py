@@ -38,6 +38,7 @@ def test_draws_are_jaxs(xp, name):
 
 @needs("jax")
 @pytest.mark.parametrize("namespace", ["jax.wrapped", "torch.wrapped", "array_api_strict"])
+@pytest.mark.deep("jax")
 def test_other_namespaces_draw_the_same(namespace):
     if namespace == "array_api_strict":
         xp = xp_keras.get_namespace(array_api_strict.ones(1))

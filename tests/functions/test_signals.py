@@ -155,6 +155,7 @@ def test_a_transform_of_any_fixed_length_exports(exporter, length):
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.deep("jax")
 def test_silence_stays_silence_in_an_unstable_filter(xp):
     x = np.eye(1, 100_000, 99_950, "float32")[0]
     got = xp.lfilter([1.0], list(np.array([1, -1.02])), xp.asarray(x))

@@ -25,16 +25,16 @@ COUNTS = {
     "numpy.eager": (15, 1000),
     **dict.fromkeys(["openvino.eager", "openvino.jit", "onnx.saved", "onnx.open_axes"], (8, 1000)),
     **dict.fromkeys(["openvino.saved", "openvino.open_axes"], (6, 1000)),
-    **dict.fromkeys(["tensorflow.eager", "torch.eager"], (15, 200)),
-    **dict.fromkeys(["tensorflow.jit", "jax.eager", "jax.jit"], (2, 200)),
+    **dict.fromkeys(["tensorflow.eager", "torch.eager"], (8, 200)),
+    **dict.fromkeys(["tensorflow.jit", "jax.eager", "jax.jit"], (1, 200)),
     "torch.jit": (1, 200),
 }
 #: The same for programs with loops, branches, maps and gradients, which take longer to make and to compile.
 COUNTS_WITH_BLOCKS = {
     "numpy.eager": (20, 1000),
-    **dict.fromkeys(["openvino.eager", "openvino.jit"], (3, 300)),
+    **dict.fromkeys(["openvino.eager", "openvino.jit"], (2, 300)),
     **dict.fromkeys(["openvino.saved", "openvino.open_axes"], (1, 300)),
-    **dict.fromkeys(["onnx.saved", "onnx.open_axes"], (4, 300)),
+    **dict.fromkeys(["onnx.saved", "onnx.open_axes"], (2, 300)),
     **dict.fromkeys(["tensorflow.eager", "tensorflow.jit", "jax.eager", "jax.jit", "torch.eager"], (1, 100)),
     "torch.jit": (1, 30),
 }

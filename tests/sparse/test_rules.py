@@ -53,6 +53,7 @@ def test_the_array_class_meets_sparse_arrays(xp):
 
 
 @each_backend
+@pytest.mark.deep("jax")
 def test_every_other_function_names_itself_and_the_way_out(xp):
     unnamed = []
     calls = [(case.name, examples[0][1]) for case, examples in traceable_examples(("float32", "int32"))]
@@ -125,6 +126,7 @@ def test_jax_without_64_bits_reshapes_a_huge_array_or_raises():
 
 @pytest.mark.sampled
 @pytest.mark.parametrize("layout", [{"nse": 20}, {"n_batch": 1}, {"n_dense": 1}, "negative"])
+@pytest.mark.deep
 def test_jax_padding_batches_and_blocks(layout):
     import jax
     from jax.experimental.sparse import BCOO

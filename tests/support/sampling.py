@@ -9,14 +9,14 @@ from collections import Counter, defaultdict
 
 from tests.support import DEPTH
 
-_OF_SHARED_CODE = {"jax": 18, "openvino": 8, "tensorflow": 8, "torch": 2}
+_OF_SHARED_CODE = {"jax": 24, "openvino": 8, "tensorflow": 8, "torch": 2}
 _OF_GRADIENTS = {"jax": 32, "tensorflow": 16, "torch": 6, "grad.tensorflow": 12, "grad.openvino": 8}
 #: The mark that a long test has for a backend unless it has its own, by the longest path that fits. These backends
 #: are slow to compile or to differentiate each step, and NumPy takes every case.
 _DEFAULT_SHARES = {
-    "tests/": {"jax": 4, "tensorflow": 4, "openvino": 4},
+    "tests/": {"jax": 8, "tensorflow": 6, "openvino": 6},
     "tests/array/": _OF_SHARED_CODE,
-    "tests/backends/test_decompositions": {"jax": 10, "tensorflow": 10, "torch": 10},
+    "tests/backends/test_decompositions": {"jax": 16, "tensorflow": 16, "torch": 16},
     "tests/compiling/test_gradients": _OF_GRADIENTS,
     "tests/compiling/test_matrix_gradients": _OF_GRADIENTS,
     "tests/ecosystem/": _OF_SHARED_CODE,
@@ -33,7 +33,7 @@ _DEFAULT_SHARES = {
 }
 #: How many cases on one backend make a test long.
 _MANY = 8
-#: A short test that runs on several backends takes every second of these, in turns. torch is slow where it compiles.
+#: A short test that runs on several backends takes every third of these, in turns. torch is slow where it compiles.
 _IN_TURNS = ("jax", "tensorflow", "openvino", "torch")
 _ON_EVERY_BACKEND = ("tests/backends/", "tests/promises/", "tests/programs/", "tests/rules/")
 #: These functions take hundreds of steps or a loop. The sweeps of every function leave their compiling to a deep run.
@@ -104,7 +104,7 @@ def _is_out_of_turn(item, has_a_share):
     ):
         return False
     is_compiled = item.nodeid.startswith("tests/compiling/") or item.get_closest_marker("inductor")
-    return (backend != "torch" or is_compiled) and not _is_taken(item.originalname, _IN_TURNS.index(backend), 2)
+    return (backend != "torch" or is_compiled) and not _is_taken(item.originalname, _IN_TURNS.index(backend), 3)
 
 
 def _is_long(item):

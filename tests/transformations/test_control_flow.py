@@ -232,6 +232,7 @@ def test_a_compiled_body_cannot_write_to_its_closure(backend):
 
 
 @pytest.mark.parametrize("limit", [0, 20])
+@pytest.mark.deep("torch")
 def test_while_loop_draws_with_a_key_and_indexes_by_its_counter(xp, run, limit):
     def step(state):
         turn, key, total = state
@@ -275,6 +276,7 @@ def test_a_scan_of_no_steps_has_no_effect(xp):
 
 
 @pytest.mark.parametrize("backend", [name for name in BACKENDS if name != "numpy"])
+@pytest.mark.deep("torch")
 def test_a_compiled_loop_is_not_unrolled(backend):
     calls = Mock(return_value=None)
 
@@ -294,7 +296,6 @@ def _running(x, start):
 
 @each_exporter
 @pytest.mark.parametrize("shape", [(7, 5), (1, 1), (0, 2), (3, 0)])
-@pytest.mark.sampled("openvino", one_in=4)
 def test_an_exported_scan_and_its_gradient_run_along_a_dynamic_axis(exporter, shape):
     def f(x, start):
         (by_x, by_start), ys = grad(_running, (0, 1), has_aux=True)(x, start)

@@ -105,6 +105,7 @@ def test_complex_jacobians_are_holomorphic_on_request(xp, jacobian):
 
 @pytest.mark.sampled("jax", "tensorflow", "openvino", one_in=8)
 @pytest.mark.parametrize("name", "cholesky inv det slogdet eigh eigvalsh eigvals svd svdvals qr lu_factor pinv".split())
+@pytest.mark.deep("jax")
 def test_the_modes_agree_on_decompositions(xp, name):
     def f(a):
         own = get_namespace(a)
@@ -161,7 +162,7 @@ def _summed(f):
 
 
 #: Each is the slope of an elementwise function.
-_SLOPES = {
+_WAYS_TO_A_SLOPE = {
     "jvp": lambda f, x: jvp(f, (x,), (x * 0 + 1,))[1],
     "jacfwd": lambda f, x: jacfwd(_summed(f))(x),
     "hessian": lambda f, x: hessian(_summed(f))(x) @ x,
@@ -172,14 +173,14 @@ _SLOPES = {
 }
 
 
-@pytest.mark.parametrize("way", _SLOPES)
+@pytest.mark.parametrize("way", _WAYS_TO_A_SLOPE)
 def test_a_thread_of_a_library_is_followed_on_torch(way):
     torch = pytest.importorskip("torch")
 
     def squared(x):
         return asyncio.run(asyncio.to_thread(operator.mul, x, x))
 
-    assert _SLOPES[way](squared, torch.asarray(X)).tolist() == (2 * X).tolist()
+    assert _WAYS_TO_A_SLOPE[way](squared, torch.asarray(X)).tolist() == (2 * X).tolist()
 
 
 def test_torchs_own_function_in_a_thread_is_refused_in_forward_mode():

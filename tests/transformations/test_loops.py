@@ -101,6 +101,7 @@ def test_one_compiled_gradient_serves_any_number_of_steps(compiling_xp):
 
 
 @each_exporter
+@pytest.mark.deep("openvino")
 def test_so_does_a_model_with_a_dynamic_axis(exporter):
     model = exported(
         exporter, lambda w, count: grad(_until)(w, count), X[:3], np.int32(3), dynamic_axes={"w": {0: "n"}}

@@ -137,6 +137,7 @@ def peak_memory(f, x):
 
 
 @pytest.mark.parametrize("program", LOOPS)
+@pytest.mark.sampled(one_in=2)
 def test_memory_grows_with_the_rows(program):
     slopes = grad(loss_of(program))
     slopes(X)

@@ -261,6 +261,7 @@ def test_sinkhorn_nears_the_best_assignment_and_its_gradient_leaves_as_a_model()
 
 
 @pytest.mark.sampled("jax", "tensorflow", "openvino", one_in=3)
+@pytest.mark.deep("tensorflow", "jax")
 def test_hamiltonian_monte_carlo_draws_a_correlated_normal(xp):
     covariance = np.float32([[1, 0.8], [0.8, 2]])
 

@@ -13,7 +13,7 @@ from xp_keras._backends.tensorflow.layout import permute_dims, raw, reduced_axes
 from xp_keras._backends.tensorflow.own_functions import Op
 from xp_keras._backends.tensorflow.quick_kernels import is_at_hand
 from xp_keras._core.rules import Speed
-from xp_keras._core.shapes import is_known
+from xp_keras._core.shapes import as_integers, is_known
 from xp_keras._core.typing import Array, Kernel, Shape
 from xp_keras._derived.resizing import suits_a_kernel
 from xp_keras._functions.nn.convolution import conv_arguments, conv_transpose_arguments
@@ -154,11 +154,9 @@ def _suits_resize(x: Array, *, shape: Shape, method: str, antialias: bool) -> bo
     return is_bilinear and _is_fixed(x) and suits_a_kernel(x.shape[1:], shape, method) and not may_be_differentiated()
 
 
-def _in_place(function: Kernel, suits: Kernel, x: Array, *others: Array, **parameters: Any) -> Array:
-    """Spare an array whose channels are last the transposes there and back. After an error, the shared body runs."""
-    if not suits(x, *others, **parameters):
-        raise NotImplementedError
-    return TensorFlowArray(function(*[each._native() for each in (x, *others)], **parameters))
+def _in_place(function: Kernel, *operands: Array, **parameters: Any) -> Array:
+    """Spare an array whose channels are last the transposes there and back."""
+    return TensorFlowArray(function(*[each._native() for each in operands], **parameters))
 
 
 def _conv_call(
@@ -166,7 +164,7 @@ def _conv_call(
 ) -> Array:
     biases = [] if bias is None else [bias]
     _, parameters = conv_arguments(x._plain, x, kernel, biases, stride, padding, dilation, groups, channels_last)
-    return _in_place(_conv, _suits_conv, x, kernel, *biases, **parameters)
+    return _in_place(_conv, x, kernel, *biases, **parameters)
 
 
 def _conv_transpose_call(
@@ -176,27 +174,32 @@ def _conv_transpose_call(
     _, parameters = conv_transpose_arguments(
         x._plain, x, kernel, biases, stride, padding, output_padding, 1, 1, channels_last
     )
-    return _in_place(_conv_transpose, _suits_transpose, x, kernel, *biases, **parameters)
+    return _in_place(_conv_transpose, x, kernel, *biases, **parameters)
 
 
-def _pool_call(function: Kernel, suits: Kernel) -> Op:
+def _pool_call(function: Kernel) -> Op:
     def call(x: Array, window: Any, stride: Any, padding: Any, channels_last: bool) -> Array:
-        return _in_place(function, suits, x, **pool_arguments(x._plain, x, window, stride, padding, channels_last))
+        return _in_place(function, x, **pool_arguments(x._plain, x, window, stride, padding, channels_last))
 
     return Op(call)
 
 
-def _resize_call(x: Array, size: Any, method: str, antialias: bool, channels_last: bool) -> Array:
-    shape = new_lengths(x._plain, x, size, method, antialias, channels_last)
-    return _in_place(_resize, _suits_resize, x, shape=shape, method=method, antialias=antialias)
+def _resize_call(x: Array, size: Any, channels_last: bool) -> Array:
+    return _in_place(_resize, x, shape=new_lengths(x._plain, x, size, "linear", False, channels_last))
 
 
-def _has_channels_last(channels_last: bool) -> bool:
-    return channels_last
-
-
-def _also_suits_a_bias(x: Array, bias: Array, channels_last: bool) -> bool:
+def _takes_the_bias(x: Array, bias: Array, channels_last: bool) -> bool:
     return channels_last and (bias is None or (type(bias) is TensorFlowArray and bias.dtype is x.dtype))
+
+
+def _suits_conv_call(x: Array, bias: Array, dilation: Any, groups: int, channels_last: bool) -> bool:
+    return _takes_the_bias(x, bias, channels_last) and _suits_conv(
+        x, dilations=as_integers(dilation, "dilation"), groups=groups
+    )
+
+
+def _suits_resize_call(x: Array, size: Any, channels_last: bool) -> bool:
+    return channels_last and _suits_resize(x, shape=as_integers(size, "size"), method="linear", antialias=False)
 
 
 NETWORK_RULES = (
@@ -211,9 +214,14 @@ NETWORK_RULES = (
         Use(_attention),
         when=lambda *operands, scale, is_causal: not is_causal and all(map(_is_fixed, operands)),
     ),
-    Speed("nn.conv", _FLOAT32, Op(_conv_call, unchecked="bias"), when=_also_suits_a_bias),
-    Speed("nn.conv_transpose", _FLOAT32, Op(_conv_transpose_call, unchecked="bias"), when=_also_suits_a_bias),
-    Speed("nn.max_pool", _FLOAT32, _pool_call(_max_pool, _is_finite_constant), when=_has_channels_last),
-    Speed("nn.avg_pool", _FLOAT32, _pool_call(_avg_pool, _is_fixed), when=_has_channels_last),
-    Speed("nn.resize", _FLOAT32, Op(_resize_call), when=_has_channels_last),
+    Speed("nn.conv", _FLOAT32, Op(_conv_call, unchecked="bias"), when=_suits_conv_call),
+    Speed("nn.conv_transpose", _FLOAT32, Op(_conv_transpose_call, unchecked="bias"), when=_takes_the_bias),
+    Speed(
+        "nn.max_pool",
+        _FLOAT32,
+        _pool_call(_max_pool),
+        when=lambda x, channels_last: channels_last and _is_finite_constant(x),
+    ),
+    Speed("nn.avg_pool", _FLOAT32, _pool_call(_avg_pool), when=lambda channels_last: channels_last),
+    Speed("nn.resize", _FLOAT32, Op(_resize_call), when=_suits_resize_call),
 )

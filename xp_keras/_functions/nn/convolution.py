@@ -20,12 +20,13 @@ def _promoted(xp: Namespace, x: Array, kernel: Array, bias: Array) -> list[Array
 
 def _check_kernel(x: Array, kernel: Array, groups: int) -> None:
     spatial_rank(x)
-    if kernel.ndim != x.ndim or not is_known(*kernel.shape) or 0 in kernel.shape[2:]:
+    if kernel.ndim != x.ndim or 0 in kernel.shape[2:]:
         raise error(
             ValueError,
-            f"the kernel must have two axes of channels and a window of {x.ndim - 2}, all of fixed lengths, not the "
-            f"shape {tuple(kernel.shape)}.",
+            f"the kernel must have two axes of channels and a window of {x.ndim - 2}, not the shape {tuple(kernel.shape)}.",
         )
+    if not is_known(*kernel.shape):
+        raise error(ValueError, "the kernel's lengths must be known when tracing. Open only the axes of x.")
     if groups < 1 or kernel.shape[0] % groups:
         raise error(
             ValueError,
