@@ -46,6 +46,10 @@ _GROUPS = {
     "half": dtypes.HALF,
     "unsigned": dtypes.UNSIGNED,
 }
+_WHOSE_LENGTHS = dict.fromkeys(("nn.conv", "nn.conv_transpose"), " of the kernel") | {
+    "lfilter": " of `b` and `a`",
+    "map_coordinates": " of the first axis of `coordinates`",
+}
 
 
 def _table(header, rows):
@@ -126,7 +130,9 @@ def _notes(name):
         fixing = [f"unless given `{each}`" for each in ("size", "length") if each in parameters]
         notes.append(" ".join(["cannot compile", *SOMETIMES.get(name, ())[1:], *fixing]))
     if name in NEED_KNOWN_LENGTHS:
-        notes.append("needs known lengths" + " in TensorFlow" * (name in OPEN_IN_A_MODEL))
+        notes.append(
+            "needs known lengths" + _WHOSE_LENGTHS.get(name, "") + " in TensorFlow" * (name in OPEN_IN_A_MODEL)
+        )
     if name in NO_MODEL:
         notes.append(f"cannot export {NO_MODEL[name]}".strip())
     return "; ".join(notes)

@@ -110,6 +110,8 @@ def test_reductions_in_seven_dimensions_do_not_crash():
             for transform in (lambda g: g, xp_keras.jit, jax.jit):
                 got = transform(lambda a, b: f(xp, a, b))(xp.asarray(a), xp.asarray(b))
                 np.testing.assert_allclose(got, f(np, a, b), atol=1e-5)
+        mapped = jax.jit(jax.vmap(jax.vmap(lambda a, b: xp.sum(a * b, axis=1))))
+        np.testing.assert_allclose(mapped(a, b), np.sum(a * b, axis=3), atol=1e-5)
     """
     assert_runs(code)
 

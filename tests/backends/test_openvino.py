@@ -22,6 +22,7 @@ _NEED_THE_HOST = (
     "linalg.",
     "slogdet",
     "polyfit",
+    "lfilter",
     "roots",
     "sort_complex",
     "float_power",

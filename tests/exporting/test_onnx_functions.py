@@ -99,7 +99,9 @@ def _is_finite(values):
 def _ways(case, arguments):
     yield {}
     if not any(x.dtype.name == "bfloat16" for x in arguments.arrays()):
-        yield {"run": by_the_specification, "check": False}
+        # The evaluator itself fails on the groups of a ConvTranspose, and on the padding of a MaxPool.
+        if case.name not in ("nn.conv_transpose", "nn.max_pool"):
+            yield {"run": by_the_specification, "check": False}
         if _is_finite([*arguments.arrays(), *leaves(case.expected(arguments))]):
             yield {"assume_finite": True}
     if case.name.startswith("linalg.") and not all(x.size for x in arguments.arrays()):

@@ -44,6 +44,8 @@ _LONG_FUNCTIONS = {
     ],
     *[f"random.{name}" for name in "beta binomial chisquare dirichlet gamma multinomial poisson t".split()],
     *[f"linalg.{name}" for name in ("expm", "sqrtm", "logm")],
+    "lfilter",
+    "map_coordinates",
 }
 _SLOW_ON_LONG_FUNCTIONS = (
     "jax",

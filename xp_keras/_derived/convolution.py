@@ -99,7 +99,8 @@ def _overlap_add(xp: Namespace, x: Array, axis: int, width: int, stride: int, di
     """Undo `patches` along one axis by adding up. The result goes on with zeros to a multiple of the stride."""
     batch, channels, *rest = shape_of(xp, x)
     taps = prims.reshape(xp, x, shape=(batch, channels // width, width, *rest))
-    most, phases = (width - 1) * dilation // stride, dict[int, Array]()
+    most = (width - 1) * dilation // stride
+    phases: dict[int, Array] = {}
     for tap in range(width):
         shift, phase = divmod(tap * dilation, stride)
         term = padded(xp, pick(xp, taps, 2, tap), [(shift, most - shift), *[(0, 0)] * (x.ndim - axis - 1)])

@@ -2079,7 +2079,7 @@ class Namespace(Protocol):
         [1.0, 2.0, 4.0, 8.0]
         """
 
-    def map_coordinates(self, input: Array, coordinates: Array | Sequence[Array], *, order: int, mode: str='constant', cval: Scalar=0.0) -> Array:
+    def map_coordinates(self, input: Array, coordinates: Array, *, order: int, mode: str='constant', cval: Scalar=0.0) -> Array:
         """Read `input` at fractional indices: the nearest element with `order=0`, and linearly with `order=1`.
 
         `coordinates` has a row for each axis. The modes are SciPy's. "constant" gives `cval` beyond the first and the last

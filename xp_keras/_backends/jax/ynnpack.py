@@ -14,7 +14,8 @@ from jax import lax
 from xp_keras._core.typing import Array, Kernel
 
 _PRODUCTS_ONLY = {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"}
-_SAFE_RANK = 6
+#: Each enclosing `vmap` adds a dimension that a kernel cannot see. This leaves room for two.
+_SAFE_RANK = 4
 
 
 @functools.cache

@@ -101,11 +101,11 @@ def _tables(xp: Namespace, b: Array, a: Array, block: int, doublings: int) -> _T
         step = xp.stop_gradient(in_basis(-back[block:, :] @ recursion(identity @ basis)))
         basis = _for_all_blocks(xp, basis, step, square, doublings)
     impulses, free = recursion(forward[:block, :]), recursion(identity @ basis)
-    powers = [in_basis(-back[block:, :] @ free).mT]
+    powers = [xp.matrix_transpose(in_basis(-back[block:, :] @ free))]
     while len(powers) < doublings:
         powers.append(powers[-1] @ powers[-1])
     entering = in_basis(forward[block:, :] - back[block:, :] @ impulses)
-    return _Tables(impulses.mT, free.mT, entering.mT, in_basis(square).mT, xp.stack(powers))
+    return _Tables._make([*map(xp.matrix_transpose, (impulses, free, entering, in_basis(square))), xp.stack(powers)])
 
 
 def _normalized(xp: Namespace, b: Array, a: Array) -> tuple[Array, Array]:
@@ -204,7 +204,9 @@ def _last_delays(xp: Namespace, x: Array, y: Array, delays: Array, b: Array, a: 
 
     def tail(rows: Array, taps: Array) -> Array:
         last = cut(xp, padded(xp, rows, [(order, 0)]), 1, length)
-        return xp.reshape(last, shape_of(xp, delays)) @ _toeplitz(xp, taps, 2 * order, order)[order:, :].mT
+        return xp.reshape(last, shape_of(xp, delays)) @ xp.matrix_transpose(
+            _toeplitz(xp, taps, 2 * order, order)[order:, :]
+        )
 
     with xp._backend.tracing.index_arithmetic():
         left = xp.minimum(iota(xp, order, x) + length, order)

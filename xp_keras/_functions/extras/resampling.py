@@ -47,7 +47,8 @@ def _folded(xp: Namespace, x: Array, n: Dim, mode: str) -> Array:
 
 def _read(xp: Namespace, input: Array, indices: Sequence[Array], mode: str) -> tuple[Array, Array]:
     """Return the elements at whole floats, and where those lie beyond the array."""
-    places, beyond = 0, list[Array]()
+    places: Array = 0
+    beyond: list[Array] = []
     with xp._backend.tracing.index_arithmetic():
         for floats, length in zip(indices, shape_of(xp, input), strict=True):
             index = cast(xp, xp.where(xp.isnan(floats), 0, floats), index_dtype(xp))
@@ -113,10 +114,10 @@ def _in_dtype_of(xp: Namespace, y: Array, like: Array, fill: Array) -> Array:
     return xp.where(is_high, high, cast(xp, xp.where(is_high, 0, xp.maximum(rounded, float(low))), like.dtype))
 
 
-@public(apart="input coordinates cval")
+@public(apart="input coordinates")
 def map_coordinates(
     input: Array,
-    coordinates: Array | Sequence[Array],
+    coordinates: Array,
     *,
     order: int,
     mode: str = "constant",

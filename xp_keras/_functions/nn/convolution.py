@@ -23,7 +23,7 @@ def _check_kernel(x: Array, kernel: Array, groups: int) -> None:
     if kernel.ndim != x.ndim or 0 in kernel.shape[2:]:
         raise error(
             ValueError,
-            f"the kernel must have two axes of channels and a window of {x.ndim - 2}, not the shape {tuple(kernel.shape)}.",
+            f"the kernel must have {x.ndim} axes, as x has, and a window, not the shape {tuple(kernel.shape)}.",
         )
     if not is_known(*kernel.shape):
         raise error(ValueError, "the kernel's lengths must be known when tracing. Open only the axes of x.")
