@@ -109,7 +109,7 @@ def test_many_calls_on_varied_shapes_leave_memory_and_threads_flat(backend):
     """)
 
 
-@pytest.mark.deep("jax", "torch", "tensorflow")
+@pytest.mark.deep("jax", "torch", "tensorflow", "openvino")
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_hostile_arguments_never_crash_or_hang(backend):
     done = run_python("-m", "tests.support.fuzz", backend, timeout=3600)
@@ -117,6 +117,7 @@ def test_hostile_arguments_never_crash_or_hang(backend):
     assert done.returncode == 0
 
 
+@pytest.mark.deep("jax")
 def test_extras_scale_as_numpys_do(xp):
     """A table of elements by bins or by elements would need terabytes here, and a Python loop hours."""
     count = 10**7 if DEPTH > 1 else 10**6

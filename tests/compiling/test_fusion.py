@@ -48,6 +48,7 @@ def test_the_gradient_of_an_extreme_finds_its_elements(xp):
 
 
 @needs_torch
+@pytest.mark.deep
 def test_an_extreme_is_among_its_elements_under_torch_compile():
     import torch
 

@@ -75,6 +75,7 @@ def reads_and_writes(m, i, j):
 
 @pytest.mark.parametrize("mode", NATIVE)
 @pytest.mark.deep("torch.compile")
+@pytest.mark.deep("jax.vmap")
 def test_where_nothing_can_raise_reads_are_filled_and_writes_dropped(mode):
     # Flattened first, (0, 4) would be the element (1, 1), and (1, -4) the element (0, 2).
     got = natively(mode, reads_and_writes, M, np.int64([0, 0, 1, 1]), np.int64([2, 4, 0, -4]))

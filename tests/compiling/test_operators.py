@@ -183,6 +183,7 @@ def test_torchs_own_methods_run_its_eager_kernels():
     assert_all_same(jit(results)(*arrays), results(*arrays))
 
 
+@pytest.mark.deep
 def test_autograd_goes_back_through_an_eager_kernel():
     namespace("torch")
     import torch

@@ -40,7 +40,7 @@ def assert_draws(names, run):
 
 
 @pytest.mark.deep("openvino")
-@pytest.mark.deep("jax")
+@pytest.mark.deep("jax", "tensorflow")
 def test_jit(xp):
     names = quickly("bits") if backend_of(xp) == "torch" else NAMES
     compiled = xp_keras.jit(drawing(names))

@@ -49,7 +49,7 @@ def assert_right(results):
 @pytest.mark.usefixtures("without_inductor")
 @pytest.mark.parametrize("backend", BACKENDS)
 @pytest.mark.deep("tensorflow")
-@pytest.mark.deep("torch")
+@pytest.mark.deep("torch", "jax")
 def test_a_size_makes_a_function_compile(backend):
     xp = getattr(xp_keras, backend)
     assert_right(xp_keras.jit(everything)(xp.asarray(A), xp.asarray(B)))

@@ -192,6 +192,7 @@ def test_a_namespace_takes_numpys_constants_beside_traced_arrays(exporter):
 
 
 @each_exporter
+@pytest.mark.deep("openvino")
 def test_deeply_nested_branches_compile(exporter):
     def nested(x, depth=40):
         return xp_keras.cond(x.sum() > -5 * depth, lambda: nested(x - 1, depth - 1), lambda: -x) if depth else x

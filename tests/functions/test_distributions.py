@@ -137,6 +137,7 @@ def test_one_key_gives_the_same_numbers_everywhere(xp, name, way, without_induct
 @pytest.mark.sampled("openvino", one_in=7)
 @each_exporter
 @pytest.mark.parametrize("name", _DRAWS)
+@pytest.mark.deep("openvino")
 def test_and_in_a_model(exporter, name):
     model = exported(exporter, _drawing(name), random.key(0), _SHAPES / 2)
     _assert_same_draws(model(KEY, _SHAPES)[0], _drawing(name)(KEY, _SHAPES))

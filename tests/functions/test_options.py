@@ -19,6 +19,7 @@ def assert_like_numpy(xp, function):
 
 
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.deep("jax")
 def test_every_quantile_method_on_and_between_its_steps(xp, method):
     levels = [0, 0.1, 0.125, 0.25, 0.3, 0.375, 0.5, 0.625, 0.75, 0.9, 1]
     for function in ("quantile", "nanquantile"):

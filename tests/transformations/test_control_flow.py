@@ -124,6 +124,7 @@ def test_a_carry_may_become_a_view_of_another(xp, run, step):
 
 
 @pytest.mark.inductor
+@pytest.mark.deep("torch")
 def test_a_carry_may_be_an_index(xp, run):
     def backtrace(table, end):
         def step(place, row):

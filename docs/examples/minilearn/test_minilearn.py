@@ -56,6 +56,7 @@ def test_kmeans_finds_scikit_learns_clusters(xp):
 
 
 @slow_to_compile
+@pytest.mark.deep("jax")
 def test_kmeans_and_conjugate_gradients_compile(xp):
     data = datasets.make_blobs(60, centers=[[0, 0], [9, 1], [3, 9]], random_state=0)[0].astype("float32")
 
