@@ -85,10 +85,12 @@ def _doane(sample: _Sample) -> Any:
 def _stone(sample: _Sample) -> Any:
     """Try each number of bins by leave-one-out cross-validation, with one sort and one search for all of them."""
     xp, on, size, low = sample.xp, sample.on, sample.size, sample.low
-    counts = on.arange(1, on.astype(on.maximum(on.floor(on.sqrt(size)), 100), on.int32) + 1, dtype=on.int32)
+    # NumPy 2.0's astype refuses a scalar.
+    most = on.astype(on.asarray(on.maximum(on.floor(on.sqrt(size)), 100)), on.int32)
+    counts = on.arange(1, most + 1, dtype=on.int32)
     # For every bin of every trial: the number of bins in that trial, and its place among them.
     parts = on.repeat(counts, counts)
-    places = on.cumulative_sum(on.ones_like(parts)) - 1 - parts * (parts - 1) // 2
+    places = on.cumsum(on.ones_like(parts)) - 1 - parts * (parts - 1) // 2
     edges = sample.like(places, low) * ((sample.high - low) / sample.like(parts, low)) + low
     edges = on.astype(edges, getattr(on, name_of(xp, sample.values)))
     if on is np:
