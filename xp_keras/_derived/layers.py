@@ -9,6 +9,9 @@ from xp_keras._derived.halves import widening_body
 from xp_keras._operands.axes import along
 from xp_keras._operands.creation import filled, iota
 
+#: The approximate GELU's gate is `tanh(GELU_SCALE * (x + GELU_CUBIC * x**3))`.
+GELU_SCALE, GELU_CUBIC = math.sqrt(2 / math.pi), 0.044715
+
 
 def as_bias(xp: Namespace, is_seen: Array, like: Array) -> Array:
     """Return what a boolean mask adds to the scores."""
@@ -41,5 +44,5 @@ def gelu(x: Array, *, approximate: bool, xp: Namespace) -> Array:
     if approximate:
         # Beyond these bounds the gate is flat, and an infinite cube would make its gradient NaN.
         near = xp.clip(x, -10, 10)
-        return 0.5 * x * (1 + xp.tanh(math.sqrt(2 / math.pi) * (near + 0.044715 * (near * near * near))))
+        return 0.5 * x * (1 + xp.tanh(GELU_SCALE * (near + GELU_CUBIC * (near * near * near))))
     return 0.5 * x * (1 + prims.erf(xp, x * math.sqrt(0.5)))

@@ -6,12 +6,13 @@ import numpy as np
 
 from xp_keras._core.dtypes import EXACT
 from xp_keras._core.shapes import replace_at
+from xp_keras._derived.layers import GELU_CUBIC, GELU_SCALE
 from xp_keras._graph.lengths import lengths_of
 from xp_keras._graph.nodes import Graph, Node
 from xp_keras._graph.recording import fill_value
 from xp_keras._primitives.primitive import Trait
 
-_OF_GELU = np.array([2**0.5, 0.5**0.5, (2 / np.pi) ** 0.5, 0.044715, 0.044715 * (2 / np.pi) ** 0.5, 3])
+_OF_GELU = np.array([2**0.5, 0.5**0.5, GELU_SCALE, GELU_CUBIC, GELU_CUBIC * GELU_SCALE, 3])
 
 
 def is_shifted(node: Node) -> bool:

@@ -217,6 +217,12 @@ def convolved(
     return replace_at(pooled(x, window=window, strides=strides, padding=padding), 1, kernel[0])
 
 
+def margins(padding: Padding) -> tuple[list[int], list[int], list[int]]:
+    """Return the widths before and after each axis, and `output_padding`, which is kept as a negative width after."""
+    before, after = [pair[0] for pair in padding], [pair[1] for pair in padding]
+    return before, [max(width, 0) for width in after], [max(-width, 0) for width in after]
+
+
 def spread_out(
     x: Shape, kernel: Shape, *bias: Shape, strides: PerAxis, padding: Padding, dilations: PerAxis, groups: int
 ) -> Shape:

@@ -13,7 +13,7 @@ from xp_keras._core.dtypes import FULL_FLOAT, REAL_FLOAT
 from xp_keras._core.rules import Speed
 from xp_keras._core.typing import Kernel, Namespace, Shape
 from xp_keras._derived.resizing import suits_a_kernel
-from xp_keras._primitives.shapes import Padding, PerAxis
+from xp_keras._primitives.shapes import Padding, PerAxis, margins
 from xp_keras._rules.calls import Own
 from xp_keras._rules.fixes import Correct, Use
 
@@ -42,10 +42,10 @@ def _conv(
 def _conv_transpose(
     x: Tensor, kernel: Tensor, bias: Any = None, *, strides: PerAxis, padding: Padding, dilations: PerAxis, groups: int
 ) -> Tensor:
-    widths = [max(min(pair), 0) for pair in padding]
-    extras = [max(-after, 0) for _, after in padding]
+    before, after, extras = margins(padding)
+    widths = [min(pair) for pair in zip(before, after, strict=True)]
     y = _TRANSPOSES[x.ndim - 3](x, kernel, bias, strides, widths, extras, groups, dilations)
-    rest = [own - max(width, 0) for own, pair in zip(widths[::-1], padding[::-1], strict=True) for width in pair]
+    rest = [widths[axis] - ends[axis] for axis in reversed(range(len(widths))) for ends in (before, after)]
     return functional.pad(y, rest) if any(rest) else y
 
 

@@ -6,21 +6,23 @@ from typing import Any
 import numpy as np
 
 from xp_keras._core.typing import Kernel, Shape
+from xp_keras._derived.layers import GELU_CUBIC, GELU_SCALE
 from xp_keras._derived.resizing import cubic_slope
 from xp_keras._export.onnx.values import INDEX, Value, where
-from xp_keras._primitives.shapes import Padding, PerAxis
+from xp_keras._primitives.shapes import Padding, PerAxis, margins
 
 _FIRST_WITH_GELU, _FIRST_WITH_ATTENTION = 20, 23
 
 
 def _pads(padding: Padding) -> list[int]:
-    return [max(pair[end], 0) for end in (0, 1) for pair in padding]
+    before, after, _ = margins(padding)
+    return before + after
 
 
 def _convolution(op: str) -> Kernel:
     def lowering(x: Value, kernel: Value, *bias: Value, padding: Padding, groups: int, **steps: Any) -> Value:
-        if any([after < 0 for _, after in padding]):
-            steps["output_padding"] = [max(-after, 0) for _, after in padding]
+        if any(extras := margins(padding)[2]):
+            steps["output_padding"] = extras
         return x.op(op, kernel, *bias, kernel_shape=kernel.shape[2:], pads=_pads(padding), group=groups, **steps)
 
     return lowering
@@ -70,11 +72,7 @@ def _attention(q: Value, k: Value, v: Value, *bias: Value, scale: float, is_caus
 def _gelu(x: Value, approximate: bool) -> Value:
     if x.builder.opset >= _FIRST_WITH_GELU:
         return x.op("Gelu", approximate="tanh" if approximate else "none")
-    gate = (
-        ((x + x * x * x * 0.044715) * math.sqrt(2 / math.pi)).op("Tanh")
-        if approximate
-        else (x / math.sqrt(2)).op("Erf")
-    )
+    gate = ((x + x * x * x * GELU_CUBIC) * GELU_SCALE).op("Tanh") if approximate else (x / math.sqrt(2)).op("Erf")
     return x * 0.5 * (gate + 1)
 
 

@@ -13,18 +13,19 @@ from xp_keras._core.typing import Kernel, Shape
 from xp_keras._derived.resizing import cubic_slope
 from xp_keras._export.openvino.structural import cut, flip, pad, reshape
 from xp_keras._export.openvino.terms import Term, apply, constant, index, vector, where
-from xp_keras._primitives.shapes import Padding, PerAxis
+from xp_keras._primitives.shapes import Padding, PerAxis, margins
 
 
 def _pads(padding: Padding) -> dict[str, list[int]]:
-    return {name: [max(pair[end], 0) for pair in padding] for end, name in enumerate(("pads_begin", "pads_end"))}
+    before, after, _ = margins(padding)
+    return {"pads_begin": before, "pads_end": after}
 
 
 def _convolution(plain: Kernel, grouped: Kernel) -> Callable[..., Term]:
     def lowering(x: Term, kernel: Term, *bias: Term, padding: Padding, groups: int, **steps: PerAxis) -> Term:
         options: dict[str, Any] = {name: list(each) for name, each in steps.items()} | _pads(padding)
-        if any([after < 0 for _, after in padding]):
-            options["output_padding"] = [max(-after, 0) for _, after in padding]
+        if any(extras := margins(padding)[2]):
+            options["output_padding"] = extras
         if groups > 1:
             kernel = reshape(kernel, (groups, kernel.shape[0] // groups, *kernel.shape[1:]))
         y = apply(plain if groups == 1 else grouped, x, kernel, **options)
