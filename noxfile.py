@@ -48,7 +48,7 @@ TORCH = "torch==2.13.0"
 # The newest that all five backends support.
 NEWEST_PYTHON = "3.14"
 # Every backend. The extra `all` would bring TensorFlow's GPU build, which overwrites the CPU one.
-ALL_ON_CPU = "jax,torch,tensorflow-cpu,openvino,onnx"
+ALL_ON_CPU = "jax,torch,tensorflow-cpu,openvino,onnx,mlx"
 _PROGRAMS = "tests/programs/test_programs.py::test_random_programs_match_numpy"
 _SPECIAL_VALUES = ["tests/functions/test_special_functions.py", "tests/functions/test_special_values.py"]
 #: By instruction set: what a quick run repeats, which is where kernels differ, and what a deep run does.

@@ -30,6 +30,7 @@ from tests.support.jax_reuse import reuse_jaxs_work
 from tests.support.releases import is_before
 from tests.support.sampling import left_to_the_deep_run
 from xp_keras import UnsupportedError
+from xp_keras._core.errors import MissingDtypeError
 
 pytest_plugins = ["pytester"]
 
@@ -87,6 +88,13 @@ def without_inductor(request, monkeypatch):
         monkeypatch.setattr("xp_keras._backends.torch.hooks.inductor", lambda graph, examples: graph)
 
 
+@pytest.fixture(autouse=True)
+def _without_fusing_on_mlx(request, monkeypatch):
+    """Each fused kernel takes a run of the C++ compiler, so only the tests that are marked for it get those."""
+    if "mlx" in request.node.name and not request.node.get_closest_marker("fusing"):
+        monkeypatch.setattr("xp_keras._backends.mlx.compiling.fused", lambda graph, examples: graph)
+
+
 @pytest.fixture(autouse=True, scope="session")
 def _skipping_what_an_old_torch_does_not_compile():
     with pytest.MonkeyPatch.context() as patch:
@@ -99,7 +107,13 @@ def _skipping_what_an_old_torch_does_not_compile():
 def pytest_runtest_call():
     try:
         return (yield)
+    except AttributeError as failure:
+        if failure.name == "complex128" and "xp_keras.mlx" in str(failure):
+            pytest.skip("MLX has no complex128")
+        raise
     except (UnsupportedError, RuntimeError) as refusal:
+        if isinstance(refusal, MissingDtypeError) and "on MLX" in str(refusal).replace("wrapped ", ""):
+            pytest.skip("MLX has no complex128")
         if "Batching rule not implemented for aten::view.dtype" in str(refusal) and is_before("torch", "2.8"):
             pytest.skip(str(refusal))
         raise

@@ -1,4 +1,4 @@
-"""The Array API standard and NumPy's extras for NumPy, JAX, PyTorch, TensorFlow and OpenVINO.
+"""The Array API standard and NumPy's extras for NumPy, JAX, PyTorch, TensorFlow, OpenVINO and MLX.
 
     xp = xp_keras.get_namespace(x)
     xp.nansum(x, axis=0)
@@ -13,10 +13,37 @@ from xp_keras import tree
 from xp_keras._convert import to_dense, to_numpy, unwrap, wrap
 from xp_keras._core.errors import HostFallbackError, TracingError, UnsupportedError
 from xp_keras._core.fallbacks import host_fallbacks
+from xp_keras._core.libraries import is_writeable_array
 from xp_keras._core.typing import Array
 from xp_keras._core.typing import PublicNamespace as Namespace
 from xp_keras._dispatch import BACKENDS as _BACKENDS
 from xp_keras._dispatch import get_namespace
+from xp_keras._inspection import (
+    device,
+    is_array_api_obj,
+    is_array_api_strict_namespace,
+    is_cupy_array,
+    is_cupy_namespace,
+    is_dask_array,
+    is_dask_namespace,
+    is_jax_array,
+    is_jax_namespace,
+    is_lazy_array,
+    is_mlx_array,
+    is_mlx_namespace,
+    is_numpy_array,
+    is_numpy_namespace,
+    is_openvino_array,
+    is_openvino_namespace,
+    is_pydata_sparse_array,
+    is_pydata_sparse_namespace,
+    is_tensorflow_array,
+    is_tensorflow_namespace,
+    is_torch_array,
+    is_torch_namespace,
+    size,
+    to_device,
+)
 from xp_keras._jit import jit
 from xp_keras._transforms.custom import custom_jvp, custom_vjp
 from xp_keras._transforms.public import (
@@ -50,17 +77,42 @@ __all__ = [
     "cond",
     "custom_jvp",
     "custom_vjp",
+    "device",
     "fori_loop",
     "get_namespace",
     "grad",
     "hessian",
     "host_fallbacks",
+    "is_array_api_obj",
+    "is_array_api_strict_namespace",
+    "is_cupy_array",
+    "is_cupy_namespace",
+    "is_dask_array",
+    "is_dask_namespace",
+    "is_jax_array",
+    "is_jax_namespace",
+    "is_lazy_array",
+    "is_mlx_array",
+    "is_mlx_namespace",
+    "is_numpy_array",
+    "is_numpy_namespace",
+    "is_openvino_array",
+    "is_openvino_namespace",
+    "is_pydata_sparse_array",
+    "is_pydata_sparse_namespace",
+    "is_tensorflow_array",
+    "is_tensorflow_namespace",
+    "is_torch_array",
+    "is_torch_namespace",
+    "is_writeable_array",
     "jacfwd",
     "jacrev",
     "jit",
     "jvp",
     "scan",
+    "size",
     "to_dense",
+    "to_device",
     "to_numpy",
     "tree",
     "unwrap",
@@ -74,6 +126,7 @@ __all__ = [
 
 if _typing.TYPE_CHECKING:
     from xp_keras import jax as jax
+    from xp_keras import mlx as mlx
     from xp_keras import numpy as numpy
     from xp_keras import onnx as onnx
     from xp_keras import openvino as openvino

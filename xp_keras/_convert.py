@@ -3,14 +3,14 @@
 from typing import Any
 
 from xp_keras._core.errors import type_name
-from xp_keras._core.libraries import held_by_keras
+from xp_keras._core.libraries import CONFORMING, held_by_keras, library_of
 from xp_keras._core.transformations import Followed
 from xp_keras._core.typing import Array, Namespace
-from xp_keras._dispatch import namespace_or_none
+from xp_keras._dispatch import owner_or_none
 
 
-def _owner(function: str, x: object) -> Namespace:
-    xp = namespace_or_none(x)
+def owner_of(function: str, x: object) -> Namespace:
+    xp = owner_or_none(x)
     if xp is None:
         raise TypeError(f"{function}() got {type_name(x)}, which is not an array.\nMake one with xp.asarray(x).")
     return xp
@@ -21,16 +21,16 @@ def wrap(x: Array) -> Array:
 
     A NumPy array and one of the array class pass through. For any other `x`, writes to the result leave it unchanged.
     """
-    xp = _owner("wrap", x)
+    xp = owner_of("wrap", x)
     xp._backend.arrays.adopt(x)  # refuses a sparse array
-    if isinstance(x, Followed) and xp.__name__ in ("xp_keras.jax", "xp_keras.torch"):
+    if isinstance(x, Followed) and hasattr(xp._base, "wrapped"):
         return x._snapshot()  # type: ignore[attr-defined]
     return x if xp.__name__ == "xp_keras.numpy" and held_by_keras(x) is None else getattr(xp, "wrapped", xp).asarray(x)
 
 
 def unwrap(x: Array) -> Array:
     """Return the backend's own type of array, without a copy. A native array passes through."""
-    arrays, held = _owner("unwrap", x)._backend.arrays, held_by_keras(x)
+    arrays, held = owner_of("unwrap", x)._backend.arrays, held_by_keras(x)
     if held is not None:
         return held
     return arrays.unwrap(arrays.adopt(x)) if hasattr(x, "_library") else x
@@ -41,7 +41,10 @@ def to_dense(x: Array) -> Array:
     # Not at the top, where it would import NumPy.
     from xp_keras._functions.sparse import entries
 
-    xp = _owner("to_dense", x)
+    xp = owner_of("to_dense", x)
+    if hasattr(x, "todense") and library_of(x) == CONFORMING:
+        # pydata's `sparse` has no dense array, and gives NumPy's.
+        return x.todense()
     return entries.densified(xp, entries.read(xp, x)) if entries.is_sparse(xp, x) else x
 
 
@@ -50,6 +53,6 @@ def to_numpy(x: Array) -> Any:
 
     It shares memory with `x` where the backend allows writes, and is a copy otherwise.
     """
-    backend = _owner("to_numpy", x)._backend
+    backend = owner_of("to_numpy", x)._backend
     values = backend.arrays.to_host(backend.arrays.adopt(x))
     return values if values.flags.writeable or values is x else values.copy()

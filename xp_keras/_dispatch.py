@@ -6,15 +6,15 @@ from typing import Any
 
 from xp_keras._core.dynamo import traced_as
 from xp_keras._core.errors import namespace_name, type_name
-from xp_keras._core.libraries import CONFORMING, library_of
+from xp_keras._core.libraries import CONFORMING, LIBRARIES, is_sparse_object, library_of
 from xp_keras._core.symbols import Symbol
 from xp_keras._core.typing import Namespace, PublicNamespace
 from xp_keras._core.versions import check_api_version
 from xp_keras._core.weak import Weak
 
-BACKENDS = ("numpy", "jax", "torch", "tensorflow", "openvino")
+BACKENDS = LIBRARIES
 #: Every namespace, by its name after `xp_keras.`.
-NAMESPACES = (*BACKENDS, "jax.wrapped", "torch.wrapped")
+NAMESPACES = (*BACKENDS, "jax.wrapped", "torch.wrapped", "mlx.wrapped")
 
 _SKIPPED = (bool, int, float, complex, type(None), Weak, Symbol)
 _MAX_CACHED_TYPES = 256
@@ -34,6 +34,14 @@ def namespace_or_none(x: object) -> Namespace | None:
         xp = _find_namespace(x)
         if xp is not None and len(_namespaces) < _MAX_CACHED_TYPES:
             _namespaces[type(x)] = xp
+    return xp
+
+
+def owner_or_none(x: Any) -> Namespace | None:
+    """The same, for the sparse arrays that transformations take for objects too."""
+    xp = namespace_or_none(x)
+    if xp is None and is_sparse_object(x):
+        return getattr(x, "_xp", None) or namespace_named("numpy")
     return xp
 
 
@@ -91,7 +99,7 @@ def common_namespace(*arrays: Any, api_version: str | None = None) -> Any:
     for x in arrays:
         if type(x) in _SKIPPED:
             continue
-        xp = namespace_or_none(x)
+        xp = owner_or_none(x)
         if xp is None:
             if isinstance(x, (int, float, complex)):
                 continue

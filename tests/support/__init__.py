@@ -6,13 +6,13 @@ import sys
 import textwrap
 from pathlib import Path
 
-ALL_BACKENDS = ("numpy", "jax", "torch", "tensorflow", "openvino")
+ALL_BACKENDS = ("numpy", "jax", "torch", "tensorflow", "openvino", "mlx")
 #: XP_KERAS_BACKENDS narrows a run, as on a GPU machine that has only some of them.
 BACKENDS = tuple(os.environ["XP_KERAS_BACKENDS"].split(",")) if "XP_KERAS_BACKENDS" in os.environ else ALL_BACKENDS
 #: The ONNX exporter needs NumPy alone, and is tested with it.
 EXPORTERS = tuple({"numpy": "onnx"}.get(name, name) for name in BACKENDS if name in ("openvino", "numpy"))
 #: The namespaces that return the array class.
-WRAPPING = tuple(f"{name}.wrapped" if name in ("jax", "torch") else name for name in BACKENDS if name != "numpy")
+WRAPPING = tuple(f"{name}.wrapped" if name in ("jax", "torch", "mlx") else name for name in BACKENDS if name != "numpy")
 #: How many times the usual number of examples a property test draws.
 DEPTH = int(os.environ.get("XP_KERAS_DEPTH", "1"))
 ROOT = Path(__file__).resolve().parents[2]

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import pytest
 
 from tests.support import DEPTH
 from tests.support.cancellation import scales_of
@@ -144,7 +145,7 @@ def expected_dtype(xp, name, dtype):
     """Return the namespace's dtype where NumPy gives `name` for inputs of `dtype`."""
     if dtype == "bfloat16" and name == "float16":
         return dtype
-    if not hasattr(xp, name):
+    if not hasattr(xp, name) and name != "complex128":
         return "float32"
     if dtype not in ("float64", "complex128") and default_float(xp) == "float32":
         return {"float64": "float32", "complex128": "complex64"}.get(name, name)
@@ -161,6 +162,11 @@ def check(xp, case, dtype, arguments, *, run=None):
             return
         raise AssertionError(f"NumPy raises {error!r}")
     typed = case.expected(arguments.map(_replacing(("bfloat16",), "float16")))
+    needed = [expected_dtype(xp, np.asarray(leaf).dtype.name, dtype) for leaf in leaves(typed)]
+    if not all(hasattr(xp, name) for name in needed):
+        with pytest.raises(TypeError, match="has no complex128"):
+            ours(function)
+        return
     # Half precision is computed in float32 and rounded once.
     want = case.expected(arguments.map(_replacing(HALF, "float32"))) if dtype in HALF else typed
     with warnings.catch_warnings():

@@ -5,6 +5,8 @@ import importlib
 
 
 def own_compiler(backend, /, **options):
+    if backend == "mlx":
+        return importlib.import_module("mlx.core").compile
     library = importlib.import_module(backend)
     if backend == "jax":
         return functools.partial(library.jit, **options)

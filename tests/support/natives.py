@@ -8,6 +8,9 @@ _MAKERS = {"numpy": "array", "jax": "numpy.array", "torch": "tensor", "tensorflo
 
 
 def native(backend, values):
+    if backend == "mlx":
+        mx, values = importlib.import_module("mlx.core"), np.array(values)
+        return mx.array(values, getattr(mx, values.dtype.name.replace("bool", "bool_")))
     maker = importlib.import_module(backend)
     for name in _MAKERS[backend].split("."):
         maker = getattr(maker, name)

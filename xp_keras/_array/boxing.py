@@ -8,7 +8,6 @@ from typing import Any
 from xp_keras._array.array import WrappedArray
 from xp_keras._core.backend import DLPACK_CPU, Arrays
 from xp_keras._core.typing import Array, Kernel
-from xp_keras._functions.extras.updating import Indexer
 from xp_keras._rules.calls import holds_several
 from xp_keras._rules.entry import Entry
 
@@ -16,7 +15,16 @@ from xp_keras._rules.entry import Entry
 _KEEP_IDENTITY = ("asarray", "array", "astype")
 _GIVE_NO_ARRAYS = ("shape", "ndim", "size")
 #: These run as in any namespace, since they are about dtypes, or must hand wrapped arrays to a function or a generator.
-NOT_FORWARDED = ("finfo", "iinfo", "can_cast", "isdtype", "result_type", "vectorize", "default_rng")
+NOT_FORWARDED = (
+    "finfo",
+    "iinfo",
+    "can_cast",
+    "isdtype",
+    "result_type",
+    "vectorize",
+    "default_rng",
+    "__array_namespace_info__",
+)
 
 
 class Box(WrappedArray):
@@ -34,8 +42,6 @@ class Box(WrappedArray):
         if isinstance(result, (tuple, list)):
             items = [cls._holding(item) for item in result]
             return type(result)(*items) if hasattr(result, "_fields") else type(result)(items)
-        if type(result) is Indexer:
-            return result._running_by(lambda update: cls._holding(update()))
         return cls(result) if cls._is_dense_native(result) else result
 
     @staticmethod
@@ -63,6 +69,8 @@ def entry_lines(entry: Entry, native: Kernel, array_type: type[Box]) -> list[str
                 f"if _type({name}) is {box}:",
                 f"    {name} = {name}._value if {name}._owner is None else {name}._native()",
             ]
+    if entry.name == "at":
+        return [f"return {entry.passing_all(native)}._running_by(lambda update: {box}._holding(update()))"]
     if entry.name in _GIVE_NO_ARRAYS:
         return [*lines, f"return {entry.passing_all(native)}"]
     lines.append(f"result = {entry.passing_all(native)}")

@@ -169,11 +169,11 @@ def from_dlpack(x: Any, /, *, device: Any = None, copy: bool | None = None, xp: 
 
 _SHARED = (
     "permute_dims matrix_transpose moveaxis swapaxes fliplr flipud rot90 squeeze expand_dims "
-    "atleast_1d atleast_2d atleast_3d unstack split array_split hsplit vsplit dsplit "
+    "atleast_1d atleast_2d atleast_3d atleast_nd unstack split array_split hsplit vsplit dsplit "
     "rollaxis trim_zeros ix_ real_if_close"
 )
 # These hand arrays of the class, and views among them, to a function of the user's.
-_CALLING_BACK = "apply_along_axis apply_over_axes fromfunction mask_indices piecewise"
+_CALLING_BACK = "apply_along_axis apply_over_axes fromfunction mask_indices piecewise apply_where lazy_apply"
 #: The body of each function that returns a view, or None where the shared one serves.
 FUNCTIONS: dict[str, Kernel | None] = dict.fromkeys(f"{_SHARED} {_CALLING_BACK}".split())
 FUNCTIONS |= {

@@ -7,7 +7,8 @@ import numpy as np
 
 from xp_keras._backends.conforming import backend_for
 from xp_keras._core.backend import Backend
-from xp_keras._core.libraries import CONFORMING, library_of
+from xp_keras._core.libraries import CONFORMING, is_scipy_sparse, library_of
+from xp_keras._core.sparse import CooArray
 from xp_keras._core.versions import check_release
 
 check_release(np)
@@ -16,7 +17,9 @@ check_release(array_api_compat)
 
 def backend_of(x: object) -> Backend | None:
     """Return the backend of any library's array, and None for anything else."""
-    library = library_of(x)
+    if type(x) is CooArray:
+        return x._xp._backend  # type: ignore[no-any-return]
+    library = "numpy" if is_scipy_sparse(x) else library_of(x)
     if library is None:
         return None
     if library == CONFORMING:

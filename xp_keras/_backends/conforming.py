@@ -1,7 +1,8 @@
 """A backend for any library that follows the standard. It uses nothing else, so every generic body runs."""
 
 import functools
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import array_api_compat
@@ -12,9 +13,10 @@ from xp_keras._backends.lazy_checks import unless_failed
 from xp_keras._core.backend import Arrays, Backend, Devices, Dtypes, Kernels, Tracing
 from xp_keras._core.dtypes import BITS, FULL_FLOAT, INTEGRAL, REAL_FLOAT
 from xp_keras._core.errors import current_call
-from xp_keras._core.host import HAS_DLPACK_VERSIONS, through_dlpack
+from xp_keras._core.host import HAS_DLPACK_VERSIONS, host_namespace, through_dlpack
 from xp_keras._core.rules import Hole
-from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
+from xp_keras._core.transformations import Transformations
+from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
 from xp_keras._derived import floats, integers
 from xp_keras._kernels.standard import kernels_from
 from xp_keras._rules.fixes import Correct, Derive
@@ -117,6 +119,20 @@ class _Tracing(Tracing):
         unless_failed(None, self._any(is_wrong()), current_call()[0])
 
 
+class _DaskTransformations(Transformations):
+    def call_back(
+        self, xp: Namespace, function: Kernel, arrays: Sequence[Array], types: Sequence[tuple[Shape, DType]]
+    ) -> Any:
+        import dask.array
+
+        # Each array arrives whole, since the function may read along any axis.
+        results = dask.delayed(functools.partial(function, host_namespace()))(*arrays)
+        return [
+            dask.array.from_delayed(results[place], [math.nan if n is None else n for n in shape], dtype)
+            for place, (shape, dtype) in enumerate(types)
+        ]
+
+
 def _dask_kernels(library: Any, kernels: dict[str, Kernel]) -> dict[str, Kernel]:
     def in_whole_chunks(transform: Kernel) -> Kernel:
         def kernel(x: Array, **parameters: Any) -> Array:
@@ -144,7 +160,14 @@ def backend_for(library: Any) -> Backend:
 
     kernels = kernels_from(library) | {"fmod": library.remainder, "astype": astype}
     kernels |= {name: _with_known_shape(kernels[name]) for name in ("flatnonzero", "compress")}
-    if array_api_compat.is_dask_namespace(library):
-        kernels |= _dask_kernels(library, kernels)
-    arrays = _Arrays(library, dtypes)
-    return Backend(library.__name__, dtypes, arrays, Kernels(kernels), RULES, _Devices(library), _Tracing(library))
+    is_dask = array_api_compat.is_dask_namespace(library)
+    return Backend(
+        library.__name__,
+        dtypes,
+        _Arrays(library, dtypes),
+        Kernels(kernels | _dask_kernels(library, kernels) if is_dask else kernels),
+        RULES,
+        _Devices(library),
+        _Tracing(library),
+        transformations=_DaskTransformations() if is_dask else Transformations(),
+    )

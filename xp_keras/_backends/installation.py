@@ -14,15 +14,16 @@ def install_command(backend: str) -> str:
 
 def require(backend: str, *runtimes: str) -> None:
     """Import a backend's packages, or raise an ImportError that names the install command."""
-    for package in (backend, *runtimes, *_COMPANIONS):
+    packages, backend = (backend, *runtimes, *_COMPANIONS), backend.partition(".")[0]
+    for package in packages:
         try:
             module = importlib.import_module(package)
         except ModuleNotFoundError as missing:
-            if missing.name != package:
+            if missing.name != package.partition(".")[0]:
                 raise
             raise ModuleNotFoundError(
-                f"xp_keras.{backend} needs {package}, which is not installed. "
+                f"xp_keras.{backend} needs {missing.name}, which is not installed. "
                 f"Install the extra xp_keras[{backend}]: in a clone of xp_keras, run {install_command(backend)}",
-                name=package,
+                name=missing.name,
             ) from None
         check_release(module)

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from xp_keras._core.dtypes import promote_names
-from xp_keras._core.errors import SparseOperandError, UnsupportedError, error
+from xp_keras._core.dtypes import BITS, promote_names
+from xp_keras._core.errors import MissingDtypeError, SparseOperandError, UnsupportedError, error
 from xp_keras._core.libraries import held_by_keras
 from xp_keras._core.rules import Rule
-from xp_keras._core.sparse import SparseFormat
+from xp_keras._core.sparse import CooArray, SparseFormat
 from xp_keras._core.transformations import Followed, Noted, Transformations
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
 from xp_keras._core.weak import Weak
@@ -27,14 +27,27 @@ DLPACK_CPU, DLPACK_CUDA = 1, 2
 _NO_CONTEXT = nullcontext()
 
 
+def lacking(name: str) -> Exception:
+    """Return the error for a dtype that a backend does not have."""
+    way_out = "float32 or complex64" if name == "complex128" else "another dtype"
+    return error(MissingDtypeError, f"it has no {name}. Convert with astype to {way_out}, or use another backend.")
+
+
+class _ByName(dict[str, DType]):
+    def __missing__(self, name: str) -> DType:
+        raise lacking(name)
+
+
 class Dtypes:
     """The library's dtypes, and how they promote."""
 
     #: Whether float64 is computed by the backend itself, so that a function may use it for an inner step.
     has_float64 = True
+    #: Whether arrays of one dtype report the same object.
+    are_singletons = True
 
     def __init__(self, by_name: Mapping[str, DType]) -> None:
-        self.by_name = dict(by_name)
+        self.by_name = dict(by_name) if by_name.keys() >= BITS.keys() else _ByName(by_name)
         self.names = {dtype: name for name, dtype in by_name.items()}
         # A tuple, since an older Dynamo cannot search a set of types.
         self.types = tuple(set(map(type, self.names)))
@@ -66,6 +79,8 @@ class Arrays(ABC):
     size_of: Callable[[Array], int] = operator.attrgetter("size")
     max_rank = 64
     takes_writes = True
+    #: Whether its own `[]` selects by a boolean array.
+    takes_masks = True
     #: The size of a temporary that outweighs the cost of a call, and takes little memory.
     block = 2**20
 
@@ -82,12 +97,16 @@ class Arrays(ABC):
 
     def adopt_other(self, x: object) -> Array | None:
         """Adopt the array inside one of Keras' objects, and refuse a sparse array. An `adopt` ends with this."""
-        if self._sparse is not None and self._sparse.holds(x):
+        if type(x) is CooArray or (self._sparse is not None and self._sparse.holds(x)):
             raise error(SparseOperandError, "it takes no sparse array. Convert with xp_keras.to_dense first.")
         if isinstance(x, Weak):
             return self.adopt(x.astype())
         held = x._outside() if isinstance(x, Followed) else held_by_keras(x)
         return None if held is None else self.adopt(held)
+
+    def watching(self, x: Array) -> Callable[[], Hashable]:
+        """Return a function whose result changes with any write to `x`, where no checksum is needed for that."""
+        raise NotImplementedError
 
     def together(self, values: list[Any]) -> list[Any]:
         """Return the arrays and scalars of one call in a form in which the backend lets them meet."""
@@ -195,6 +214,10 @@ class Tracing:
         """Whether the values of `x` can be read now."""
         return True
 
+    def hides_values(self) -> bool:
+        """Whether the backend is compiling or mapping, so that the function's arrays have no values."""
+        return False
+
     def is_weight(self, x: Array) -> bool:
         """Whether `x` only asks for gradients, and nothing is taking one now. A runtime may hold it as a constant."""
         return False
@@ -278,6 +301,8 @@ class Program(Protocol):
     assume_finite: bool
     #: For a compiler that `takes_closures`: the arrays that the function finds by itself. They are the last inputs.
     closure: list[Array]
+    #: For any other: the arrays of any library that it finds by itself.
+    reached: list[Array]
     #: Known after a trace: whether the last output says that a check of values failed, and so that the run is void.
     has_flag: bool
     #: Known after a trace: how many loops and branches it compiled.

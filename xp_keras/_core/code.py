@@ -8,7 +8,9 @@ import sysconfig
 from types import CodeType
 from typing import NamedTuple
 
-_FRAMEWORKS = {"numpy", "jax", "jaxlib", "torch", "tensorflow", "openvino", "onnx", "onnxruntime", "keras", "xp_keras"}
+from xp_keras._core.libraries import LIBRARIES
+
+_FRAMEWORKS = {*LIBRARIES, "jaxlib", "onnx", "onnxruntime", "keras", "xp_keras"}
 #: Their objects, such as dtypes and loggers, hold no state of the user's, and may lead to all else in the process.
 _CLOSED = sys.stdlib_module_names | _FRAMEWORKS
 _INSTALLED = (*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"))

@@ -33,6 +33,8 @@ class _Context(threading.local):
         self.bodies = 0
         #: While `jit` traces, each NumPy array that an array was made of, with that array.
         self.imports: list[tuple[Any, Array]] | None = None
+        #: While `jit` traces, the list for a signal that the function must run uncompiled.
+        self.obstacles: list[Any] | None = None
         #: The graph that OpenVINO or ONNX is recording.
         self.graph: Any = None
         #: While a function is recorded for Inductor, what tells its body from those of the loops in it.

@@ -31,6 +31,10 @@ class SparseOperandError(UnsupportedError, TypeError):
     """A function for dense arrays was given a sparse one."""
 
 
+class MissingDtypeError(UnsupportedError, TypeError):
+    """The backend does not have the dtype of an argument or of a result."""
+
+
 class NoDlpackError(TypeError, AttributeError):
     """An object has no `__dlpack__`, for which the standard names an AttributeError."""
 
@@ -129,3 +133,10 @@ def no_values(kind: type[Exception] = TracingError) -> Exception:
         "For a branch use xp.where or xp_keras.cond. To index a NumPy array with it, convert that with xp.asarray "
         "first. Else do this outside the compiled or mapped function.",
     )
+
+
+def by_either_name(name: str, value: Any, default: Any, other_name: str, other: Any) -> Any:
+    """Return an argument that has two names, of which the second is None unless it was given."""
+    if other is not None and not (type(value) is type(default) and value == default):
+        raise error(TypeError, f"{name} and {other_name} mean the same. Pass only one.")
+    return value if other is None else other

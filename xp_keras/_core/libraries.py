@@ -3,15 +3,19 @@
 import sys
 from typing import Any
 
+from xp_keras._core.sparse import CooArray
+
 # The classes that are arrays, by the backend's module that has them.
 _ARRAY_CLASSES = {
     "numpy": ("ndarray", "generic"),
-    "torch": ("Tensor",),
     "jax": ("Array",),
     "jax.experimental.sparse": ("BCOO",),
+    "torch": ("Tensor",),
     "tensorflow": ("Tensor", "Variable", "SparseTensor"),
     "openvino": ("Tensor", "Output", "ConstOutput", "Node"),
+    "mlx.core": ("array",),
 }
+LIBRARIES = tuple(dict.fromkeys([module.partition(".")[0] for module in _ARRAY_CLASSES]))
 #: Stands for any other library that follows the standard.
 CONFORMING = "conforming"
 
@@ -41,3 +45,31 @@ def library_of(x: Any) -> str | None:
         return library_of(held)
     is_conforming = hasattr(x, "__array_namespace__") or type(x).__module__.partition(".")[0] in ("dask", "cupy")
     return CONFORMING if is_conforming and not isinstance(x, type) else None
+
+
+def is_scipy_sparse(x: object) -> bool:
+    return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(x))
+
+
+def is_sparse_object(x: object) -> bool:
+    """Whether `x` is a sparse array of a type that its backend does not know. To a transformation it is an object."""
+    return type(x) is CooArray or is_scipy_sparse(x)
+
+
+def is_writeable_array(x: Any) -> bool:
+    """Return whether `x` is an array that takes `x[index] = value` now."""
+    library = library_of(x)
+    if library == CONFORMING:
+        import array_api_compat
+
+        return bool(array_api_compat.is_writeable_array(x))
+    if library is None or held_by_keras(x) is not None:
+        return False
+    if hasattr(type(x), "_root"):
+        return bool(x._root()._is_from_this_trace())
+    if library == "torch":
+        torch = sys.modules["torch"]
+        return x.layout is torch.strided and not (x.requires_grad and x.is_leaf and torch.is_grad_enabled())
+    if library == "numpy":
+        return isinstance(x, sys.modules["numpy"].ndarray) and x.flags.writeable
+    return library == "mlx"

@@ -31,8 +31,16 @@ _GENERATORS = (np.random.Generator, np.random.BitGenerator, np.random.RandomStat
 #: Where a closed package has classes whose objects are there to hold a user's values.
 _HOLDING = (
     *("_thread", "argparse", "collections", "types", "jax.tree_util", "jax._src.tree_util", "keras."),
-    *("torch.nn.", "torch.optim.", "torch.distributions.", "tensorflow.python.module.", "threading.Event"),
-    *("xp_keras._transforms.custom.", "xp_keras._functions.random.generator."),
+    *(
+        "torch.nn.",
+        "torch.optim.",
+        "torch.distributions.",
+        "tensorflow.python.module.",
+        "mlx.nn.",
+        "mlx.optimizers.",
+        "threading.Event",
+    ),
+    *("xp_keras._transforms.custom.", "xp_keras._functions.random.generator.", "xp_keras._core.sparse.CooArray"),
     *("configparser.", "numpy.polynomial.", "numpy.poly1d"),
 )
 _STANDING_FOR_FUNCTIONS = (
@@ -423,6 +431,8 @@ class Reach:
             is_counted = library == self._own
             probe = (lambda: x.is_inference() or x._version) if is_counted else functools.partial(_tensors_bits, x)
             return id(x), self._probe(route, probe)
+        elif library == "mlx":
+            return id(x), self._probe(route, importlib.import_module("xp_keras.mlx")._backend.arrays.watching(x))
         elif library == "tensorflow" != self._own and hasattr(x, "assign"):
             return id(x), self._probe(route, lambda: _bits(np.asarray(x)))
         elif library == CONFORMING or isinstance(x, np.ma.MaskedArray if "numpy.ma" in sys.modules else ()):

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 from xp_keras._core.context import context
 from xp_keras._core.errors import TracingError, UnsupportedError, error
-from xp_keras._core.typing import Array, Dim, Namespace
+from xp_keras._core.sparse import CooArray
+from xp_keras._core.typing import Array, Dim, DType, Namespace, Shape
 from xp_keras._core.weak import Weak
 
 Arrays: TypeAlias = Sequence[Array]
@@ -50,6 +51,18 @@ def needs_tracers(reason: str) -> BaseException:
         return error(UnsupportedError, f"{reason}. Use xp_keras.grad, xp_keras.vmap and xp_keras.jit.")
     context.signals.append(NeedsTracers(reason))
     return context.signals[-1]  # type: ignore[no-any-return]
+
+
+class Uncompilable(BaseException):
+    """No graph can do what the function does, so `jit` makes plain calls. `except Exception` lets it pass."""
+
+
+def uncompilable(reason: str, way_out: str) -> BaseException:
+    """Return the signal to raise, or an error if the trace is not one of `jit`."""
+    if context.obstacles is None:
+        return error(TracingError, f"{reason}. {way_out}.")
+    context.obstacles.append(Uncompilable(reason))
+    return context.obstacles[-1]  # type: ignore[no-any-return]
 
 
 class ForeignFunctionError(TracingError):
@@ -101,6 +114,20 @@ class Transformations:
     def with_derivative(self, xp: Namespace, derivative: Derivative, arrays: Arrays) -> Arrays:
         """Return the outputs among the arrays, which were computed of constants, as functions of the inputs."""
         return arrays[: derivative.outputs]
+
+    def transposed(self, linear: Callable[[Arrays], Arrays], zeros: Arrays, vectors: Arrays) -> Arrays:
+        """Apply the transpose of a linear function of arrays such as `zeros`."""
+        assert self.vjp is not None
+        return self.vjp(lambda given: (linear(given), []), zeros, True)[2](vectors)
+
+    def call_back(
+        self, xp: Namespace, function: Callable[..., Arrays], arrays: Arrays, types: Sequence[tuple[Shape, DType]]
+    ) -> Arrays | None:
+        """Return results of these types, for which the running program calls Python, or None if it cannot.
+
+        The function takes the namespace to compute with, and the values of the arrays.
+        """
+        return None
 
     def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> tuple[Arrays, Arrays]:
         """Return the last carry and the stacked outputs."""
@@ -175,6 +202,8 @@ def following_namespace(values: Sequence[Any]) -> Namespace | None:
         if kind is tuple or kind is list or kind is slice:
             if (xp := following_namespace((value.start, value.stop) if kind is slice else value)) is not None:
                 return xp
+        elif kind is CooArray and isinstance(value._entries[1], Followed):
+            return value._xp  # type: ignore[no-any-return]
         elif isinstance(value, Weak) and isinstance(value.wide, Followed):
             return value.wide._xp  # type: ignore[attr-defined,no-any-return]
         elif isinstance(value, Followed):

@@ -14,9 +14,11 @@ OLDEST = {
     "numpy": "2.0",
     "array_api_compat": "1.11",
     "ml_dtypes": "0.5",
+    "scipy": "1.15",
     "jax": "0.6.2",
     "torch": "2.7",
     "tensorflow": "2.19",
+    "mlx": "0.32.5",
     "openvino": "2026.5",
     "onnx": "1.22",
     "onnxruntime": "1.32",
@@ -44,7 +46,7 @@ def only_before(package: ModuleType, release: str, *rows: _Row) -> tuple[_Row, .
 
 def check_release(package: ModuleType) -> None:
     """Raise an ImportError if the installed release of `package` is too old."""
-    name, version = package.__name__, str(package.__version__)
+    name, version = package.__name__.partition(".")[0], str(package.__version__)
     if not is_at_least(package, OLDEST[name]):
         raise ImportError(
             f"xp_keras needs {name} {OLDEST[name]} or later, and {version} is installed. "

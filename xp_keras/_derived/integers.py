@@ -1,11 +1,16 @@
 """Integer arithmetic that wraps and never traps, as NumPy's does."""
 
+import functools
+import math
+
 from xp_keras import _primitives as prims
 from xp_keras._core.dtypes import BITS, INTEGER_RANGE, SIGNED, signed_twin
 from xp_keras._core.typing import Array, Kernel, Namespace
+from xp_keras._operands.axes import cut
 from xp_keras._operands.checks import can_check
 from xp_keras._operands.dtypes import name_of
 from xp_keras._operands.promotion import cast
+from xp_keras._primitives import shapes
 
 
 def _traps(xp: Namespace, divisor: Array) -> Array:
@@ -85,3 +90,15 @@ def power(x1: Array, x2: Array, *, xp: Namespace) -> Array:
             x1, x2 = xp.multiply(x1, x1), xp.bitwise_right_shift(x2, 1)
         result = xp.where(xp.equal(xp.bitwise_and(x2, 1), 1), xp.multiply(result, x1), result)
     return result
+
+
+def matmul(x1: Array, x2: Array, *, xp: Namespace) -> Array:
+    """Multiply and add up slabs of the inner axis, which bound the memory."""
+    inner, size = x1.shape[-1], math.prod(shapes.product(x1.shape, x2.shape))
+    width = max(xp._backend.arrays.block // max(size, 1), 1)
+
+    def part(start: int) -> Array:
+        left, right = cut(xp, x1, -1, start, start + width), cut(xp, x2, -2, start, start + width)
+        return xp.sum(xp.expand_dims(left, -1) * xp.expand_dims(right, -3), axis=-2, dtype=x1.dtype)
+
+    return functools.reduce(xp.add, map(part, range(0, max(inner, 1), width)))

@@ -10,10 +10,11 @@ from xp_keras._core.cache import BoundedCache
 from xp_keras._core.context import context
 from xp_keras._core.dynamo import is_dynamo_tracing
 from xp_keras._core.errors import TracingError, type_name, warn
+from xp_keras._core.transformations import Uncompilable
 from xp_keras._core.trees import Flattened, Path, argument_text, path_text, paths
 from xp_keras._core.typing import Kernel
 from xp_keras._dispatch import namespace_or_none
-from xp_keras._jit.executables import PLAIN, Executable
+from xp_keras._jit.executables import PLAIN, Executable, Uncompiled
 from xp_keras._jit.programs import Options
 from xp_keras._jit.signatures import BoundCall, InputSpec, is_static_record
 
@@ -42,7 +43,7 @@ class Jitted:
     def __init__(self, f: Kernel, backend: str | None, options: Options) -> None:
         self._f, self._backend, self._options = f, backend, options
         self._specs: BoundedCache[InputSpec] = BoundedCache(_GRAPHS_KEPT)
-        self._executables: BoundedCache[Executable] = BoundedCache(_GRAPHS_KEPT)
+        self._executables: BoundedCache[Executable | Uncompiled] = BoundedCache(_GRAPHS_KEPT)
         #: For each signature of the arrays, how often it was traced, and the call of the last time.
         self._traces: BoundedCache[list[Any]] | None = BoundedCache(_GRAPHS_KEPT)
 
@@ -69,8 +70,14 @@ class Jitted:
     def _first(self, key: tuple[Any, ...], call: BoundCall) -> Any:
         _check_statics(call)
         self._count(key[:3], call)
-        executable = Executable(self._f, call.spec, self._options, call)
-        result = executable.run(call)
+        try:
+            executable = Executable(self._f, call.spec, self._options, call)
+            result = executable.run(call)
+        except Uncompilable as obstacle:
+            warn(f"jit() on {call.spec.xp._backend.title}: the function runs uncompiled, since {obstacle}.")
+            call.snapshot.restore()
+            self._executables.keep(key, Uncompiled(call.snapshot))
+            return PLAIN
         if executable.program.may_repeat:
             self._executables.keep(key, executable)
         elif result is PLAIN:

@@ -1,11 +1,12 @@
 """Running a compiled program, and doing to the caller's values what the function would have done."""
 
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, NamedTuple
 
 from xp_keras._array.array import WrappedArray
 from xp_keras._core.context import context, pending_checks
 from xp_keras._core.reach import holder_of
+from xp_keras._core.snapshots import Snapshot
 from xp_keras._core.trees import build
 from xp_keras._core.typing import Kernel
 from xp_keras._jit.arguments import check_writable, written_overlap
@@ -14,6 +15,14 @@ from xp_keras._jit.signatures import BoundCall, InputSpec, versions_of
 
 #: In place of a result: only the function itself can make this call.
 PLAIN = object()
+
+
+class Uncompiled(NamedTuple):
+    #: It keeps alive what the cache key names by its id.
+    snapshot: Snapshot
+
+    def run(self, call: BoundCall) -> Any:
+        return PLAIN
 
 
 class Executable:

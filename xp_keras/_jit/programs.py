@@ -1,5 +1,7 @@
 """What a compiler traces: the user's function as one of arrays, and the refusals of what no graph could repeat."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +15,7 @@ from xp_keras._core.effects import library_name, traced_among, tracing_once
 from xp_keras._core.errors import TracingError
 from xp_keras._core.reach import Holder, holder_of
 from xp_keras._core.snapshots import Snapshot, arrays_in
+from xp_keras._core.transformations import Uncompilable
 from xp_keras._core.trees import build
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._core.weak import Weak
@@ -26,6 +29,18 @@ from xp_keras._operands.checks import any_of
 class Options(NamedTuple):
     narrow: Any
     assume_finite: bool
+
+
+@contextmanager
+def _noting_obstacles() -> Iterator[None]:
+    """Even a bare `except:` in the user's function cannot swallow the signal, nor turn it into another error."""
+    signals: list[Uncompilable] = []
+    try:
+        with changed(obstacles=signals):
+            yield
+    finally:
+        if signals:
+            raise signals[0]
 
 
 class Program:
@@ -44,7 +59,7 @@ class Program:
         for place in spec.arrays:
             self._leaves[place] = None
         self._stand_ins = [stand_in(*pair) for pair in zip(call.given, call.inputs, strict=False)]
-        self.closure, self.has_flag = call.snapshot.inputs, False
+        self.closure, self.reached, self.has_flag = call.snapshot.inputs, call.snapshot.arrays, False
         #: Whether running the graph again does all that the trace did.
         self.may_repeat = True
         #: How many loops and branches the trace compiled.
@@ -62,7 +77,7 @@ class Program:
         ]
         snapshot, imports, bodies = self._snapshot.again(), list[Any](), context.bodies
         try:
-            with changed(imports=imports, enclosing=None), collecting_checks(self._xp) as flags:
+            with changed(imports=imports, enclosing=None), _noting_obstacles(), collecting_checks(self._xp) as flags:
                 result = tracing_once(self._where, self._xp, snapshot, lambda: self._f(*args, **dict(*kwargs)))
             self.bodies = context.bodies - bodies
             self._check_registered(registered)

@@ -19,6 +19,20 @@ def _depends_on_values(way_out: str) -> TracingError:
     )
 
 
+def has_values_now(xp: Namespace) -> bool:
+    """Whether no transformation is running that hands out arrays without values."""
+    return not (_are_our_values_hidden() or xp._backend.tracing.hides_values())
+
+
+def _are_our_values_hidden() -> bool:
+    return not all([trace.keeps_values for trace in context.traces])
+
+
+def may_size_results(xp: Namespace) -> bool:
+    """Whether a shape can depend on the values of the arrays that the running transformations hand out."""
+    return has_values_now(xp) or (xp._backend.tracing.has_symbols() and not _are_our_values_hidden())
+
+
 def require_concrete(xp: Namespace, x: Array) -> None:
     """Raise unless `x` has values, for a function that has to read them."""
     if not xp._backend.tracing.is_concrete(x):

@@ -23,10 +23,7 @@ def or_zeros(xp: Namespace, vectors: Arrays, likes: Arrays) -> list[Array]:
 
 
 def _transposed(xp: Namespace, linear: Callable[[Arrays], Arrays], likes: Arrays, vectors: Arrays) -> Arrays:
-    """Apply the transpose of a linear function of arrays such as `likes`."""
-    vjp = xp._backend.transformations.vjp
-    assert vjp is not None
-    return vjp(lambda given: (linear(given), []), [xp.zeros_like(x) for x in likes], True)[2](vectors)
+    return xp._backend.transformations.transposed(linear, [xp.zeros_like(x) for x in likes], vectors)
 
 
 def pushed(derivative: Derivative, xp: Namespace, arrays: Arrays, tangents: Arrays) -> Arrays:

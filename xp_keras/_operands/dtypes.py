@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from xp_keras._core.backend import lacking
 from xp_keras._core.dtypes import (
     BITS,
     COMPLEX,
@@ -45,6 +46,7 @@ def can_use_float64(xp: Namespace, x: Array) -> bool:
     """Whether a function of `x` may compute an inner step in float64."""
     backend = xp._backend
     is_enabled = backend.dtypes.has_float64 and backend.dtypes.enabled("float64") == "float64"
+    is_enabled = is_enabled and (name_of(xp, x) not in COMPLEX or "complex128" in backend.dtypes.by_name)
     return is_enabled and backend.devices.has_float64(backend.devices.beside(x))
 
 
@@ -67,6 +69,8 @@ def dtype_name(xp: Namespace, dtype: Any) -> str:
             name = dtype if isinstance(dtype, str) and dtype in BITS else np.dtype(dtype).name
     except (TypeError, ValueError):
         name = None
+    if name in BITS and name not in backend.dtypes.by_name:
+        raise lacking(name)
     if name not in backend.dtypes.by_name:
         raise error(TypeError, f"{dtype!r} is not one of its dtypes. Use one such as xp.float32.")
     return name

@@ -68,7 +68,7 @@ def are_alike(xp: Namespace, x1: Array, x2: Array) -> bool:
     return bool(
         backend.arrays.is_plain(x1)
         and backend.arrays.is_plain(x2)
-        and x1.dtype is x2.dtype
+        and (x1.dtype is x2.dtype or x1.dtype == x2.dtype)
         and x1.dtype in backend.dtypes.names
     )
 

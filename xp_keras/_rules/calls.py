@@ -67,7 +67,9 @@ class Tests:
     def _beside(self, variable: str, dtype: str, dtypes: frozenset[str]) -> str:
         """Return the test for an array that may go with one of `dtype`, or be the first if that is None."""
         other = ("" if self._mixed else f"{dtype} is None and ") + self._among(f"{variable}.dtype", dtypes)
-        return self._array(variable, f"({variable}.dtype is {dtype} or {other})")
+        by_identity = self._entry.xp._backend.dtypes.are_singletons
+        same = f"{variable}.dtype is {dtype}" if by_identity else f"{dtype} is not None and {variable}.dtype == {dtype}"
+        return self._array(variable, f"({same} or {other})")
 
     def _several(self, name: str, dtypes: frozenset[str]) -> str:
         text = (

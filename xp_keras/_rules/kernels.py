@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from xp_keras._core.backend import lacking
 from xp_keras._core.errors import error
 from xp_keras._core.rules import Rule
 from xp_keras._core.typing import Array, Kernel, Namespace
@@ -14,6 +15,13 @@ def _reject(name: str, accepted: frozenset[str]) -> Kernel:
     def kernel(*operands: Array, **parameters: Any) -> Array:
         kinds = sorted({dtype.rstrip("0123456789").lstrip("u").replace("bfloat", "float") for dtype in accepted})
         raise error(TypeError, f"it takes {' or '.join(kinds)} arrays, not {name}. Convert with astype first.")
+
+    return kernel
+
+
+def _lacking(name: str) -> Kernel:
+    def kernel(*operands: Array, **parameters: Any) -> Array:
+        raise lacking(name)
 
     return kernel
 
@@ -30,6 +38,10 @@ def resolve_kernel(xp: Namespace, primitive: Primitive, dtype: str, rules: Itera
     rejection = _reject(dtype, primitive.dtypes)
     if dtype not in primitive.dtypes:
         return rejection
+    if primitive.gives != "asked" and (
+        missing := set(primitive.result_dtypes(dtype)) - xp._backend.dtypes.by_name.keys()
+    ):
+        return _lacking(missing.pop())
     kernel = xp._backend.kernels.native(xp, primitive.name, dtype)
     if kernel is None:
         fix = Refuse("Convert the array to another backend.") if primitive.generic is None else Derive()

@@ -1,6 +1,7 @@
 # Generated from the source by `nox -s generate`.
 from collections.abc import Callable
 from collections.abc import Collection
+from collections.abc import Mapping
 from collections.abc import Sequence
 from typing import Any
 from typing import Literal
@@ -1051,6 +1052,17 @@ class Namespace(Protocol):
         [[10]]
         """
 
+    def apply_where(self, cond: Array, args: Array | tuple[Array, ...], f1: Callable[..., Any], f2: Callable[..., Any] | None=None, /, *, fill_value: Any=None, kwargs: Mapping[str, Array] | None=None) -> Array:
+        """Return `f1(*args, **kwargs)` where `cond` holds, and elsewhere `f2` of the same, or `fill_value`.
+
+        The arrays broadcast, and the functions must work element by element. Unlike with `where`, each gets only
+        its own elements, as vectors, so the others cause no warning and no NaN in a gradient. It compiles.
+
+        >>> x = xp.asarray([0.0, 4.0])
+        >>> xp.apply_where(x != 0, x, lambda v: 1 / v, fill_value=7).tolist()
+        [7.0, 0.25]
+        """
+
     def arange(self, start: int | float, /, stop: int | float | None=None, step: int | float=1, dtype: DType=None, *, device: Device=None) -> Array:
         """Return evenly spaced values from `start` up to, and not including, `stop`."""
 
@@ -1177,11 +1189,13 @@ class Namespace(Protocol):
     def astype(self, x: Array, /, dtype: DType, *, copy: builtins.bool=True, device: Device=None) -> Array:
         """Convert to `dtype`. With `copy=False`, return `x` itself if nothing has to change."""
 
-    def at(self, x: Array, /) -> Indexer:
-        """Update a copy of `x`: `at(x)[index].set(value)`, or `add`, `subtract`, `multiply`, `min` or `max`.
+    def at(self, x: Array, /, *index: Any) -> Indexer:
+        """Update a copy of `x`, as in `at(x)[index].set(value)`.
 
-        The index is any that NumPy takes. Repeated indices accumulate, and in `set` the last wins. A traced mask
-        compiles if the value is the same for all that it selects.
+        The other methods are `add`, `subtract`, `multiply`, `divide`, `power`, `min` and `max`.
+        The index is any that NumPy takes, and `at(x, index)` is the same. Repeated indices accumulate, and in `set` the
+        last wins. A traced mask compiles if the value is the same for all that it selects. With `copy=False`, a
+        method changes `x` itself, which must be writable.
 
         >>> xp.at(xp.asarray([10, 20, 30]))[xp.asarray([0, 2, 0])].add(1).tolist()
         [12, 20, 31]
@@ -1215,6 +1229,13 @@ class Namespace(Protocol):
 
         >>> xp.atleast_3d(xp.asarray([1, 2])).tolist()
         [[[1], [2]]]
+        """
+
+    def atleast_nd(self, x: Array, /, *, ndim: int) -> Array:
+        """Return `x` with at least `ndim` axes. The new ones come first.
+
+        >>> xp.atleast_nd(xp.asarray([1, 2]), ndim=3).tolist()
+        [[[1, 2]]]
         """
 
     def average(self, a: Array, axis: Axes=None, weights: Array=None, returned: builtins.bool=False, *, keepdims: builtins.bool=False) -> Any:
@@ -1413,11 +1434,20 @@ class Namespace(Protocol):
     def count_nonzero(self, x: Array, /, axis: Axes=None, *, keepdims: builtins.bool=False) -> Array:
         """Count the elements along `axis` that are not zero."""
 
-    def cov(self, m: Array, y: Array=None, rowvar: builtins.bool=True, bias: builtins.bool=False, ddof: int | None=None, fweights: Array=None, aweights: Array=None, *, dtype: DType=None) -> Array:
+    def cov(self, m: Array, y: Array=None, rowvar: builtins.bool=True, bias: builtins.bool=False, ddof: int | None=None, fweights: Array=None, aweights: Array=None, *, axis: int | None=None, correction: float | None=None, dtype: DType=None) -> Array:
         """Return the covariance matrix of variables that are rows, or columns without `rowvar`.
+
+        As in array-api-extra, `m` may be a stack, `axis` hold the observations, and `correction` be any real `ddof`.
 
         >>> xp.cov(xp.asarray([[0.0, 2.0], [4.0, 0.0]])).tolist()
         [[2.0, -4.0], [-4.0, 8.0]]
+        """
+
+    def create_diagonal(self, x: Array, /, *, offset: int=0) -> Array:
+        """Return a stack of matrices that have the vectors along the last axis of `x` on diagonal `offset`.
+
+        >>> xp.create_diagonal(xp.asarray([[1, 2], [3, 4]])).tolist()
+        [[[1, 0], [0, 2]], [[3, 0], [0, 4]]]
         """
 
     def cross(self, a: Array, b: Array, axisa: int=-1, axisb: int=-1, axisc: int=-1, axis: int | None=None) -> Array:
@@ -1446,6 +1476,13 @@ class Namespace(Protocol):
 
     def cumulative_sum(self, x: Array, /, *, axis: int | None=None, dtype: DType=None, include_initial: builtins.bool=False) -> Array:
         """Return the running totals along `axis`, after a leading 0 with `include_initial`."""
+
+    def default_dtype(self, kind: str='real floating', *, device: Device=None) -> DType:
+        """Return the default dtype of a kind: "real floating", "complex floating", "integral" or "indexing".
+
+        >>> xp.default_dtype("integral") == xp.asarray(1).dtype
+        True
+        """
 
     def deg2rad(self, x: Array, /) -> Array:
         """Convert degrees to radians.
@@ -1988,6 +2025,19 @@ class Namespace(Protocol):
         [1, 2, 10, 20]
         """
 
+    def lazy_apply(self, func: Callable[..., Any], *args: Any, shape: Any=None, dtype: Any=None, as_numpy: builtins.bool=False, **kwargs: Any) -> Any:
+        """Call `func(*args, **kwargs)`, which needs values, once the arrays among `args` have them.
+
+        `shape` and `dtype` declare its result, or are sequences for several. By default they are those to which the
+        arguments broadcast and promote. With `as_numpy`, it gets NumPy's arrays. It must have no side effects.
+
+        JAX's transformations, `tf.function` and Dask call it back, and `torch.compile` breaks its graph there.
+        Elsewhere `xp_keras.jit` runs the whole function uncompiled, and `vmap` and `export` raise.
+
+        >>> xp.lazy_apply(lambda v: v[::-1].copy(), xp.asarray([1, 2]), as_numpy=True).tolist()
+        [2, 1]
+        """
+
     def lcm(self, x1: Array | int, x2: Array | int, /) -> Array:
         """Return the least common multiples.
 
@@ -2157,8 +2207,10 @@ class Namespace(Protocol):
     def multiply(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
         """Return `x1 * x2`."""
 
-    def nan_to_num(self, x: Array, copy: builtins.bool=True, nan: float=0.0, posinf: float | None=None, neginf: float | None=None) -> Array:
+    def nan_to_num(self, x: Array, copy: builtins.bool=True, nan: float=0.0, posinf: float | None=None, neginf: float | None=None, *, fill_value: Any=None) -> Array:
         """Replace NaN by `nan`, and infinities by `posinf` and `neginf` or else by the extreme finite values.
+
+        `fill_value` is array-api-extra's name for `nan`.
 
         >>> xp.nan_to_num(xp.asarray([xp.nan, xp.inf]), posinf=9.0).tolist()
         [0.0, 9.0]
@@ -2288,6 +2340,13 @@ class Namespace(Protocol):
 
     def not_equal(self, x1: Array | Scalar, x2: Array | Scalar, /) -> Array:
         """Return `x1 != x2`."""
+
+    def nunique(self, x: Array, /) -> Array:
+        """Return how many distinct values there are, as a 0-d array. Each NaN counts. Unlike `unique`, it compiles.
+
+        >>> xp.nunique(xp.asarray([[3, 1], [3, 3]])).item()
+        2
+        """
 
     def one_hot(self, x: Array, num_classes: int, *, dtype: DType=None, axis: int=-1) -> Array:
         """Add an axis of length `num_classes`, with 1 at the position that each integer names, and 0 elsewhere.
@@ -2716,6 +2775,15 @@ class Namespace(Protocol):
         [1.0, -2.0]
         """
 
+    def sparse_coo(self, values: Array, indices: Array, shape: ShapeLike) -> Any:
+        """Return the backend's sparse array of `shape` that holds the vector `values` at `indices`, and else zeros.
+
+        `indices` has a row for each axis, and a column for each value. Values with the same indices add up.
+
+        >>> xp.sum(xp.sparse_coo([3, 4, 5], [[0, 1, 1], [2, 0, 0]], (2, 3)), axis=1).tolist()
+        [3, 9]
+        """
+
     def split(self, ary: Array, indices_or_sections: _Cuts, axis: int=0) -> list[Array]:
         """Split at indices, or into a number of equal sections.
 
@@ -2820,8 +2888,10 @@ class Namespace(Protocol):
     def tril(self, x: Array, /, k: int=0) -> Array:
         """Return the matrices with zeros above diagonal `k`."""
 
-    def tril_indices(self, n: int, k: int=0, m: int | None=None, *, device: Device=None) -> tuple[Array, ...]:
+    def tril_indices(self, n: int, k: int=0, m: int | None=None, *, offset: int | None=None, device: Device=None) -> tuple[Array, ...]:
         """Return the rows and the columns of the elements on and below diagonal `k` of an `n` by `m` matrix.
+
+        `offset` is array-api-extra's name for `k`.
 
         >>> [index.tolist() for index in xp.tril_indices(2)]
         [[0, 1, 1], [0, 0, 1]]
@@ -2844,8 +2914,10 @@ class Namespace(Protocol):
     def triu(self, x: Array, /, k: int=0) -> Array:
         """Return the matrices with zeros below diagonal `k`."""
 
-    def triu_indices(self, n: int, k: int=0, m: int | None=None, *, device: Device=None) -> tuple[Array, ...]:
+    def triu_indices(self, n: int, k: int=0, m: int | None=None, *, offset: int | None=None, device: Device=None) -> tuple[Array, ...]:
         """Return the rows and the columns of the elements on and above diagonal `k` of an `n` by `m` matrix.
+
+        `offset` is array-api-extra's name for `k`.
 
         >>> [index.tolist() for index in xp.triu_indices(2)]
         [[0, 0, 1], [0, 1, 1]]

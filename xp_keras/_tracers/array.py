@@ -75,6 +75,15 @@ class FollowedArray(WrappedArray, Followed):
             return getattr(self._xp, function.__name__)(*args, **kwargs)
         return super().__array_function__(function, types, args, kwargs)
 
+    def __mlx_array__(self) -> Array:
+        """MLX's operators never defer to ours."""
+        if self._has_gradient():
+            raise ForeignFunctionError(
+                "An operator on MLX: MLX's own array cannot stand left of one that grad or vmap follows. "
+                "Convert it first, as in xp.asarray(a) * x with xp = get_namespace(x)."
+            )
+        return self._outside()
+
     @classmethod
     def __torch_function__(cls, function: Kernel, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         """Let a tensor be indexed by this array. Its operators find ours by themselves, after the TypeError."""

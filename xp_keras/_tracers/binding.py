@@ -51,6 +51,8 @@ class Operation:
 class Trace(ABC):
     """One run of a transformation. `xp` is the namespace of the arrays that its function gets."""
 
+    keeps_values = False
+
     def __init__(self, xp: Namespace) -> None:
         self.xp, self.base, self.box = xp, xp._base, xp._backend.arrays.array_type
         self.level, self.is_done = next(_levels), False
@@ -121,6 +123,8 @@ class Trace(ABC):
 
 class Differentiating(Trace):
     """Its tracers hold the values of floating arrays."""
+
+    keeps_values = True
 
     def __init__(self, xp: Namespace) -> None:
         super().__init__(xp)

@@ -19,6 +19,7 @@ from xp_keras._core.dtypes import REAL_FLOAT
 from xp_keras._core.errors import no_values
 from xp_keras._core.rules import Correction
 from xp_keras._core.shapes import is_known
+from xp_keras._core.sparse import CooFormat
 from xp_keras._core.transformations import Followed, Noted, checked_in_another_thread
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
 from xp_keras._core.weak import Weak
@@ -133,6 +134,9 @@ class _Tracing(Tracing):
     def is_concrete(self, x: Array) -> bool:
         return binding.is_concrete(self._base, settled(x._native()))
 
+    def hides_values(self) -> bool:
+        return self._own.hides_values()
+
     def scope(self) -> object:
         return self._own.scope()
 
@@ -244,6 +248,7 @@ def _over(base: Namespace) -> Namespace:
         _RULES,
         _Devices(base, box),
         _Tracing(base, box),
+        sparse=None if own.sparse is None else CooFormat(own.sparse),
         transformations=OwnTransformations(base, box),
     )
     xp: Namespace = ModuleType(base.__name__)

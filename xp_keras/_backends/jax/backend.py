@@ -12,12 +12,20 @@ from numpy.typing import NDArray
 from xp_keras._array.ownership import unboxed
 from xp_keras._backends.jax import fusion
 from xp_keras._backends.jax.compiling import JaxCompiler
-from xp_keras._backends.jax.hooks import ArrayImpl, affine, default_device, enable_x64, has_tangent, trace_state_clean
+from xp_keras._backends.jax.hooks import (
+    ArrayImpl,
+    affine,
+    default_device,
+    enable_x64,
+    has_tangent,
+    is_mapping,
+    trace_state_clean,
+)
 from xp_keras._backends.jax.kernels import KERNELS
 from xp_keras._backends.jax.rules import RULES
 from xp_keras._backends.jax.sharding import placement
 from xp_keras._backends.jax.sparse import BcooFormat
-from xp_keras._backends.jax.transformations import JaxTransformations
+from xp_keras._backends.jax.transformations import JaxTransformations, is_compiling
 from xp_keras._backends.jax.wrapped import JaxArray, PortableDevice, current_trace
 from xp_keras._core.backend import Arrays, Backend, Devices, Dtypes, Kernels, Tracing
 from xp_keras._core.dtypes import BITS, promote_names
@@ -141,6 +149,9 @@ class JaxTracing(Tracing):
 
     def is_concrete(self, x: Array) -> bool:
         return _concrete_value(unboxed(x)) is not None
+
+    def hides_values(self) -> bool:
+        return is_mapping() or is_compiling()
 
     def is_differentiated(self, x: Array) -> bool:
         return has_tangent(unboxed(x))

@@ -4,9 +4,9 @@ from typing import Any
 
 from jax._src.array import ArrayImpl
 from jax._src.config import default_device, enable_x64
-from jax._src.core import gensym, get_opaque_trace_state, subjaxprs, trace_state_clean
+from jax._src.core import gensym, get_opaque_trace_state, subjaxprs, trace_ctx, trace_state_clean
 from jax._src.interpreters.ad import JVPTracer, LinearizeTracer
-from jax._src.interpreters.batching import BatchTracer
+from jax._src.interpreters.batching import BatchTrace, BatchTracer
 from jax.interpreters.ad import Zero
 
 from xp_keras._core.weak import AFFINE_STEPS
@@ -44,3 +44,10 @@ def has_tangent(x: Any) -> bool:
             return True
         x = x.val if isinstance(x, BatchTracer) else x.primal
     return False
+
+
+def is_mapping() -> bool:
+    trace = trace_ctx.trace
+    while trace is not None and not isinstance(trace, BatchTrace):
+        trace = getattr(trace, "parent_trace", None)
+    return trace is not None

@@ -11,7 +11,7 @@ import jax.numpy as jnp
 from xp_keras._core.dtypes import FULL_FLOAT
 from xp_keras._core.rules import Speed
 from xp_keras._core.sparse import Entries, Findings, OnSparse, SparseFormat
-from xp_keras._core.typing import Array
+from xp_keras._core.typing import Array, Namespace
 
 _MODULE = "jax.experimental.sparse"
 #: For indices that have values: a shape within which they lie.
@@ -57,7 +57,7 @@ class BcooFormat(SparseFormat):
         _in_range.keep(x.indices, x.shape)
         return entries
 
-    def build(self, entries: Entries) -> Any:
+    def build(self, xp: Namespace, entries: Entries) -> Any:
         from jax.experimental.sparse import BCOO
 
         indices, values, shape, is_unique, is_sorted, is_stored = entries

@@ -1,6 +1,6 @@
 """JAX's own gradients, maps, loops and branches."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
+from xp_keras._array.ownership import unboxed
 from xp_keras._backends.jax import custom, derivatives, loops
 from xp_keras._backends.jax.hooks import trace_state_clean
 from xp_keras._core.errors import TracingError, error, no_values
@@ -22,7 +23,7 @@ from xp_keras._core.transformations import (
     in_another_thread,
     lost_gradient,
 )
-from xp_keras._core.typing import Array, Dim
+from xp_keras._core.typing import Array, Dim, DType, Kernel, Namespace, Shape
 
 
 def is_compiling() -> bool:
@@ -98,6 +99,13 @@ class JaxTransformations(Transformations):
             if "at vmap out_axes" not in str(failure):
                 raise
             raise DiffersBetweenRows from None
+
+    def call_back(self, xp: Namespace, function: Kernel, arrays: Arrays, types: Sequence[tuple[Shape, DType]]) -> Any:
+        def on_values(*values: Array) -> list[Array]:
+            return [*map(unboxed, function(xp, *values))]
+
+        results = [jax.ShapeDtypeStruct(shape, dtype) for shape, dtype in types]
+        return jax.pure_callback(on_values, results, *map(unboxed, arrays), vmap_method="sequential")
 
     def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> Any:
         return lax.scan(lambda *arrays: tuple(map(list, step(*arrays))), list(init), list(xs), length, reverse)

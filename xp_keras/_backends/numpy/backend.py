@@ -11,6 +11,9 @@ from xp_keras._core.dtypes import BITS
 from xp_keras._core.errors import error, type_name
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Scalar, Shape
 from xp_keras._kernels.host import KERNELS
+from xp_keras._kernels.scipy_sparse import ScipyFormat
+
+_SPARSE = ScipyFormat()
 
 
 class NumPyDtypes(Dtypes):
@@ -71,7 +74,8 @@ class NumPyKernels(Kernels):
 BACKEND = Backend(
     "NumPy",
     NumPyDtypes({name: np.dtype(name) for name in BITS if name != "bfloat16"}),
-    NumPyArrays(),
+    NumPyArrays(_SPARSE),
     NumPyKernels(KERNELS),
     RULES,
+    sparse=_SPARSE,
 )

@@ -12,7 +12,7 @@ from xp_keras._backends.onnx.rules import RULES
 from xp_keras._backends.recording.array import RecordingArray
 from xp_keras._backends.recording.compiling import RecordingCompiler
 from xp_keras._backends.recording.kernels import bitcast, recording
-from xp_keras._backends.recording.parts import RecordingArrays, RecordingTracing
+from xp_keras._backends.recording.parts import RecordingArrays, RecordingTracing, sparse_format
 from xp_keras._backends.recording.transformations import RecordingTransformations
 from xp_keras._core.backend import Backend, Dtypes
 from xp_keras._core.dtypes import BITS
@@ -91,15 +91,17 @@ def export(
         return export_model(program, opset, progress, check=check, path=target, external_data=external_data)
 
 
+_SPARSE = sparse_format()
 BACKEND = Backend(
     "ONNX",
     OnnxDtypes({name: np.dtype(name) for name in BITS}),
-    OnnxArrays(),
+    OnnxArrays(_SPARSE),
     BoxedKernels(
         OnnxArray, {name: recording(name) for name in LOWERINGS} | {"bitcast": functools.partial(bitcast, has_op=True)}
     ),
     RULES,
     tracing=RecordingTracing(OnnxArray),
     compiler=OnnxCompiler(OnnxArray),
+    sparse=_SPARSE,
     transformations=RecordingTransformations(OnnxArray),
 )

@@ -17,7 +17,7 @@ from xp_keras._backends.openvino.rules import RULES
 from xp_keras._backends.recording.array import RecordingArray
 from xp_keras._backends.recording.compiling import RecordingCompiler
 from xp_keras._backends.recording.kernels import is_traced
-from xp_keras._backends.recording.parts import RecordingArrays, RecordingTracing
+from xp_keras._backends.recording.parts import RecordingArrays, RecordingTracing, sparse_format
 from xp_keras._backends.recording.transformations import RecordingTransformations
 from xp_keras._core.backend import Backend, Devices, Program
 from xp_keras._core.context import context
@@ -171,14 +171,16 @@ def export(
         return export_model(program, narrowed, progress, precision=precision, check=check, path=target)
 
 
+_SPARSE = sparse_format()
 BACKEND = Backend(
     "OpenVINO",
     _DTYPES,
-    OpenVinoArrays(),
+    OpenVinoArrays(_SPARSE),
     OpenVinoKernels(OpenVinoArray, KERNELS),
     RULES,
     OpenVinoDevices(),
     RecordingTracing(OpenVinoArray),
     OpenVinoCompiler(OpenVinoArray),
+    sparse=_SPARSE,
     transformations=RecordingTransformations(OpenVinoArray),
 )

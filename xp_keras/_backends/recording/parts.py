@@ -15,11 +15,18 @@ from xp_keras._core.context import context
 from xp_keras._core.dtypes import BITS
 from xp_keras._core.errors import no_values
 from xp_keras._core.shapes import is_known
+from xp_keras._core.sparse import CooFormat
 from xp_keras._core.transformations import checked_in_another_thread
 from xp_keras._core.typing import Array, Device, Dim, DType, Scalar, Shape
 from xp_keras._graph import conditions, lengths, recording
 from xp_keras._graph.nodes import Node
 from xp_keras._graph.traces import ACTIVE, counting_positions, current_trace
+from xp_keras._kernels.scipy_sparse import ScipyFormat
+
+
+def sparse_format() -> CooFormat:
+    """In a trace, SciPy's sparse arrays are constants, as NumPy's dense ones are."""
+    return CooFormat(ScipyFormat(), lambda: current_trace() is not None)
 
 
 class RecordingArrays(BoxedArrays):
@@ -73,6 +80,9 @@ class RecordingTracing(Tracing):
 
     def is_concrete(self, x: Array) -> bool:
         return type(x._native()) is not Node
+
+    def hides_values(self) -> bool:
+        return current_trace() is not None
 
     def unknown_size(self, x: Array, axes: tuple[int, ...]) -> Array:
         own = lengths.lengths_of(x._native())

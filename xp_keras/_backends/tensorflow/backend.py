@@ -108,6 +108,9 @@ class TensorFlowTracing(Tracing):
     def is_concrete(self, x: Array) -> bool:
         return _is_concrete(x)
 
+    def hides_values(self) -> bool:
+        return not tf.executing_eagerly()
+
     def is_differentiated(self, x: Array) -> bool:
         return bool(should_record_backprop([x._native()]))
 

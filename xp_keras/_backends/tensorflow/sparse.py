@@ -13,7 +13,7 @@ from xp_keras._core.errors import error
 from xp_keras._core.rules import Speed
 from xp_keras._core.shapes import is_known
 from xp_keras._core.sparse import Entries, Findings, OnSparse, SparseFormat
-from xp_keras._core.typing import Kernel
+from xp_keras._core.typing import Kernel, Namespace
 
 #: For indices: a shape within which they lie, and whether they are sorted and unique.
 _findings = Findings()
@@ -125,5 +125,5 @@ class SparseTensorFormat(SparseFormat):
         is_canonical = _is_canonical(x)
         return Entries(indices, x.values, shape, is_canonical, is_canonical)
 
-    def build(self, entries: Entries) -> Any:
+    def build(self, xp: Namespace, entries: Entries) -> Any:
         return _known_canonical(tf.SparseTensor(entries.indices, entries.values, layout.indices(entries.shape)))

@@ -4,7 +4,7 @@ Maps and forward mode are left to our tracers. `vectorized_map` and `ForwardAccu
 neither can follow a loop under XLA.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -12,11 +12,12 @@ import tensorflow as tf
 from xp_keras._array.ownership import unboxed
 from xp_keras._backends.tensorflow import derivatives
 from xp_keras._backends.tensorflow.composite import TensorFlowArray
+from xp_keras._backends.tensorflow.hooks import should_record_backprop
 from xp_keras._backends.tensorflow.tapes import TAPES
 from xp_keras._backends.tensorflow.xla import is_compiled
 from xp_keras._core.context import changed, context
 from xp_keras._core.transformations import Arrays, Branch, PullBack, Split, Step, Transformations, needs_tracers
-from xp_keras._core.typing import Array, Dim, Kernel
+from xp_keras._core.typing import Array, Dim, DType, Kernel, Namespace, Shape
 
 
 def _in_shapes_of(tensors: Arrays, others: Arrays) -> list[tf.Tensor]:
@@ -56,6 +57,19 @@ class TensorFlowTransformations(Transformations):
 
     may_differentiate = staticmethod(derivatives.may_be_differentiated)
     with_derivative = staticmethod(derivatives.with_derivative)
+
+    def call_back(self, xp: Namespace, function: Kernel, arrays: Arrays, types: Sequence[tuple[Shape, DType]]) -> Any:
+        # XLA has no such op, and a tape would take its results for constants.
+        if is_compiled() or should_record_backprop(_tensors(arrays)):
+            return None
+
+        def on_values(*values: Array) -> list[Any]:
+            with tf.init_scope():
+                return [x._host() for x in function(xp, *values)]
+
+        dtypes = [xp._backend.dtypes.names[dtype] for _, dtype in types]
+        found = tf.nest.flatten(tf.numpy_function(on_values, _tensors(arrays), dtypes, stateful=False))
+        return [tf.ensure_shape(x, shape) for x, (shape, _) in zip(found, types, strict=True)]
 
     def vjp(self, function: Split, inputs: Arrays, once: bool) -> tuple[Arrays, Arrays, PullBack]:
         # New tensors, since the function's closure may hold the same ones.

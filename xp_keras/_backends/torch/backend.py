@@ -22,6 +22,7 @@ from xp_keras._backends.torch.hooks import (
     GRADIENTS,
     default_device,
     has_values,
+    hides_values,
     is_differentiated,
     is_observed,
     outside_transformations,
@@ -30,7 +31,7 @@ from xp_keras._backends.torch.hooks import (
 from xp_keras._backends.torch.kernels import KERNELS
 from xp_keras._backends.torch.modes import NotingDraws
 from xp_keras._backends.torch.rules import RULES
-from xp_keras._backends.torch.sparse import CooFormat
+from xp_keras._backends.torch.sparse import TensorFormat
 from xp_keras._backends.torch.transformations import TorchTransformations
 from xp_keras._backends.torch.wrapped import TorchArray
 from xp_keras._core.backend import Arrays, Backend, Devices, Dtypes, Kernels, Tracing
@@ -41,7 +42,7 @@ from xp_keras._core.errors import error, no_values
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
 from xp_keras._primitives.primitive import PRIMITIVES
 
-_SPARSE = CooFormat()
+_SPARSE = TensorFormat()
 _WIDE_UNSIGNED = (torch.uint16, torch.uint32, torch.uint64)
 
 
@@ -201,6 +202,7 @@ class TorchDevices(Devices):
 class TorchTracing(Tracing):
     scope = staticmethod(scope)
     noting_effects = NotingDraws
+    hides_values = staticmethod(hides_values)
 
     def is_weight(self, x: Array) -> bool:
         return not is_observed()

@@ -108,6 +108,12 @@ def has_values(x: Tensor) -> bool:
     return True
 
 
+@traced_as(lambda: True)
+def hides_values() -> bool:
+    levels = torch._C._functorch.get_interpreter_stack() or ()
+    return bool(compiling_scope()) or any([each.key() == torch._C._functorch.TransformType.Vmap for each in levels])
+
+
 def outside_transformations(function: Callable[[Tensor], Any], x: Tensor) -> Any:
     """Call `function` on the values of `x`. Under `torch.func` no tensor shows its memory."""
     if not is_transforming():

@@ -8,6 +8,7 @@ from torch import Tensor
 from xp_keras._core.dtypes import FULL_FLOAT
 from xp_keras._core.rules import Speed
 from xp_keras._core.sparse import Entries, OnSparse, SparseFormat
+from xp_keras._core.typing import Namespace
 
 
 def _are_plain(*arrays: Tensor, **parameters: Any) -> bool:
@@ -44,7 +45,7 @@ def _without_dense_axes(entries: Entries) -> Entries:
     return entries._replace(indices=indices, values=values.reshape(-1))
 
 
-class CooFormat(SparseFormat):
+class TensorFormat(SparseFormat):
     entry_axis = 1
 
     def holds(self, x: object) -> bool:
@@ -60,7 +61,7 @@ class CooFormat(SparseFormat):
         )
         return _without_dense_axes(entries) if x.dense_dim() else entries
 
-    def build(self, entries: Entries) -> Any:
+    def build(self, xp: Namespace, entries: Entries) -> Any:
         return torch.sparse_coo_tensor(
             entries.indices,
             entries.values,

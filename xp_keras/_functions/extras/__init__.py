@@ -10,6 +10,7 @@ from xp_keras._functions.extras import (
     contraction,
     convolving,
     counting,
+    deferring,
     differences,
     distances,
     editing,
@@ -39,6 +40,7 @@ from xp_keras._functions.extras import (
     sets,
     shaping,
     solvers,
+    sparse_creation,
     special,
     stride_tricks,
     transcendental,
@@ -50,9 +52,10 @@ from xp_keras._functions.extras.aliases import ALIASES, alias_docstring
 
 TOPICS = (
     applying, arithmetic, bits, comparison, complex_numbers, construction, contraction, convolving, counting,
-    differences, distances, editing, filtering, float_parts, gradients, indices, joining, joint_histograms, kinds,
-    matrix_vector, moments, nan_reductions, ordering, padding, polynomials, products, quantiles, rearranging,
-    resampling, sampled, selecting, segments, sets, shaping, transcendental, updating, vectorizing, writing,
+    deferring, differences, distances, editing, filtering, float_parts, gradients, indices, joining, joint_histograms,
+    kinds, matrix_vector, moments, nan_reductions, ordering, padding, polynomials, products, quantiles, rearranging,
+    resampling, sampled, segments, selecting, sets, shaping, sparse_creation, transcendental, updating, vectorizing,
+    writing,
 )  # fmt: skip
 LINALG_TOPICS = (linalg, solvers, matrix_functions)
 FFT_TOPICS = (fft,)

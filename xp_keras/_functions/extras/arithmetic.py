@@ -6,7 +6,7 @@ from typing import Any
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import BITS, COMPLEX, COMPLEX_OF, EXACT, FORMAT, INTEGRAL, ORDERED, REAL_FLOAT
-from xp_keras._core.errors import UnsupportedError, error
+from xp_keras._core.errors import UnsupportedError, by_either_name, error
 from xp_keras._core.typing import Array, Namespace, Scalar
 from xp_keras._functions.standard.promotion import apply_pair, order_booleans
 from xp_keras._operands.checks import can_check
@@ -201,7 +201,7 @@ def ldexp(x1: Array | Scalar, x2: Array | int, /, *, xp: Namespace) -> Array:
     return cast(xp, result, x1.dtype)
 
 
-@public("x", apart="nan posinf neginf")
+@public("x", apart="nan posinf neginf fill_value")
 def nan_to_num(
     x: Array,
     copy: bool = True,
@@ -209,16 +209,19 @@ def nan_to_num(
     posinf: float | None = None,
     neginf: float | None = None,
     *,
+    fill_value: Any = None,
     xp: Namespace,
 ) -> Array:
     """Replace NaN by `nan`, and infinities by `posinf` and `neginf` or else by the extreme finite values.
+
+    `fill_value` is array-api-extra's name for `nan`.
 
     >>> xp.nan_to_num(xp.asarray([xp.nan, xp.inf]), posinf=9.0).tolist()
     [0.0, 9.0]
     """
     if not copy:
         raise error(UnsupportedError, "copy=False is not supported. Write x = xp.nan_to_num(x).")
-    x = as_array(xp, x)
+    x, nan = as_array(xp, x), by_either_name("nan", nan, 0.0, "fill_value", fill_value)
     name = name_of(xp, x)
     if name in EXACT:
         return copy_of(xp, x)

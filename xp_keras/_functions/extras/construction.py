@@ -10,6 +10,7 @@ from xp_keras._core.dtypes import COMPLEX, FLOATING
 from xp_keras._core.errors import error
 from xp_keras._core.shapes import as_integer, as_length, check_rank, check_shape, is_known, length_of, normalize_axis
 from xp_keras._core.typing import Array, Device, DType, Namespace, Scalar
+from xp_keras._functions.extras.shaping import with_rank
 from xp_keras._functions.standard.creation import checked_device, diagonal_offsets
 from xp_keras._operands.axes import along, flatten
 from xp_keras._operands.checks import is_seen
@@ -78,11 +79,21 @@ def diagflat(v: Array, k: int = 0, *, xp: Namespace) -> Array:
     >>> xp.diagflat(xp.asarray([[5]]), 1).tolist()
     [[0, 5], [0, 0]]
     """
-    k = as_integer(k, "k")
-    by_column = xp.pad(flatten(xp, as_array(xp, v)), (max(k, 0), max(-k, 0)))
-    side = length_of(xp, by_column, 0)
+    return xp.create_diagonal(flatten(xp, as_array(xp, v)), offset=as_integer(k, "k"))
+
+
+@public("x")
+def create_diagonal(x: Array, /, *, offset: int = 0, xp: Namespace) -> Array:
+    """Return a stack of matrices that have the vectors along the last axis of `x` on diagonal `offset`.
+
+    >>> xp.create_diagonal(xp.asarray([[1, 2], [3, 4]])).tolist()
+    [[[1, 0], [0, 2]], [[3, 0], [0, 4]]]
+    """
+    x, k = with_rank(xp, x, 1), as_integer(offset, "offset")
+    by_column = xp.pad(x, (*[(0, 0)] * (x.ndim - 1), (max(k, 0), max(-k, 0)))) if k else x
+    side = length_of(xp, by_column, -1)
     row, column = diagonal_offsets(xp, side, side, k, xp._backend.devices.beside(by_column))
-    return xp.where(row == column, by_column, False)
+    return xp.where(row == column, xp.expand_dims(by_column, -2), False)
 
 
 @public("x")

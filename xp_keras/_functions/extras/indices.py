@@ -8,7 +8,7 @@ import numpy as np
 
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import INTEGER_RANGE
-from xp_keras._core.errors import check_choice, error
+from xp_keras._core.errors import by_either_name, check_choice, error
 from xp_keras._core.shapes import as_integer, as_integers, as_offset, as_shape, check_rank, check_shape
 from xp_keras._core.typing import Array, Device, DType, Namespace
 from xp_keras._functions.standard.creation import checked_device
@@ -66,26 +66,30 @@ def _triangle_indices(
 
 @public()
 def tril_indices(
-    n: int, k: int = 0, m: int | None = None, *, device: Device = None, xp: Namespace
+    n: int, k: int = 0, m: int | None = None, *, offset: int | None = None, device: Device = None, xp: Namespace
 ) -> tuple[Array, ...]:
     """Return the rows and the columns of the elements on and below diagonal `k` of an `n` by `m` matrix.
+
+    `offset` is array-api-extra's name for `k`.
 
     >>> [index.tolist() for index in xp.tril_indices(2)]
     [[0, 1, 1], [0, 0, 1]]
     """
-    return _triangle_indices(xp, np.tril_indices, n, k, m, device)
+    return _triangle_indices(xp, np.tril_indices, n, by_either_name("k", k, 0, "offset", offset), m, device)
 
 
 @public()
 def triu_indices(
-    n: int, k: int = 0, m: int | None = None, *, device: Device = None, xp: Namespace
+    n: int, k: int = 0, m: int | None = None, *, offset: int | None = None, device: Device = None, xp: Namespace
 ) -> tuple[Array, ...]:
     """Return the rows and the columns of the elements on and above diagonal `k` of an `n` by `m` matrix.
+
+    `offset` is array-api-extra's name for `k`.
 
     >>> [index.tolist() for index in xp.triu_indices(2)]
     [[0, 0, 1], [0, 1, 1]]
     """
-    return _triangle_indices(xp, np.triu_indices, n, k, m, device)
+    return _triangle_indices(xp, np.triu_indices, n, by_either_name("k", k, 0, "offset", offset), m, device)
 
 
 def diagonal_length(x: Array) -> int:

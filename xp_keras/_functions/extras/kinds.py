@@ -7,7 +7,8 @@ import numpy as np
 
 from xp_keras._core import dtypes
 from xp_keras._core.declaration import public
-from xp_keras._core.typing import DType, Namespace
+from xp_keras._core.errors import check_choice
+from xp_keras._core.typing import Device, DType, Namespace
 from xp_keras._operands.dtypes import dtype_name
 from xp_keras._operands.promotion import promote_pair
 
@@ -60,3 +61,15 @@ def promote_types(type1: DType, type2: DType, /, *, xp: Namespace) -> DType:
     True
     """
     return xp._backend.dtypes.by_name[promote_pair(xp, dtype_name(xp, type1), dtype_name(xp, type2))]
+
+
+@public()
+def default_dtype(kind: str = "real floating", *, device: Device = None, xp: Namespace) -> DType:
+    """Return the default dtype of a kind: "real floating", "complex floating", "integral" or "indexing".
+
+    >>> xp.default_dtype("integral") == xp.asarray(1).dtype
+    True
+    """
+    dtypes = xp.__array_namespace_info__().default_dtypes(device=device)
+    check_choice("kind", kind, tuple(dtypes))
+    return dtypes[kind]

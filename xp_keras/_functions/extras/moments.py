@@ -5,7 +5,7 @@ from typing import Any
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import COMPLEX, EXACT
-from xp_keras._core.errors import error
+from xp_keras._core.errors import by_either_name, error
 from xp_keras._core.shapes import length_of, lengths_differ, normalize_axes, other_axes, shape_of, size_of
 from xp_keras._core.typing import Array, Axes, DType, Namespace
 from xp_keras._derived.matrices import adjoint
@@ -102,8 +102,8 @@ def average(
 def _variables(xp: Namespace, m: Array, y: Array, rowvar: bool, dtype: DType) -> Array:
     """Return the data with a variable in each row."""
     parts = promote(xp, *lists_to_arrays(xp, m, *[] if y is None else [y], dtype=dtype))
-    if any(part.ndim > 2 for part in parts):
-        raise error(ValueError, "the data must have at most two dimensions.")
+    if y is not None and any(part.ndim > 2 for part in parts):
+        raise error(ValueError, "with y, the data must have at most two dimensions. Join the variables with concat.")
     rows = [xp.atleast_2d(part) for part in parts]
     if not rowvar:
         # NumPy leaves a vector, and a second argument with one row, as they are.
@@ -113,14 +113,20 @@ def _variables(xp: Namespace, m: Array, y: Array, rowvar: bool, dtype: DType) ->
     return at_least_default_float(xp, data) if dtype is None else floating(xp, xp.astype(data, dtype, copy=False))
 
 
+class _BadWeightsError(RuntimeError, ValueError):
+    """NumPy raises the first, and array-api-extra the second."""
+
+
 def _observation_weights(xp: Namespace, weights: Any, data: Array, what: str) -> Array:
     if weights is None:
         return None
     weights = array_beside(xp, weights, data, real_dtype(xp, data))
     if what == "fweights" and is_seen(xp, weights != xp.round(weights)):
         raise error(TypeError, "fweights must be whole numbers.")
-    if lengths_differ(weights.shape, data.shape[1:]):
-        raise error(RuntimeError, f"{what} must have one entry for each of the {data.shape[1]} observations.")
+    if lengths_differ(weights.shape, data.shape[-1:]):
+        raise error(
+            _BadWeightsError, f"{what} must be a vector with one entry for each of the {data.shape[-1]} observations."
+        )
     if is_seen(xp, weights < 0):
         raise error(ValueError, f"{what} must not be negative.")
     return weights
@@ -136,17 +142,26 @@ def cov(
     fweights: Array = None,
     aweights: Array = None,
     *,
+    axis: int | None = None,
+    correction: float | None = None,
     dtype: DType = None,
     xp: Namespace,
 ) -> Array:
     """Return the covariance matrix of variables that are rows, or columns without `rowvar`.
+
+    As in array-api-extra, `m` may be a stack, `axis` hold the observations, and `correction` be any real `ddof`.
 
     >>> xp.cov(xp.asarray([[0.0, 2.0], [4.0, 0.0]])).tolist()
     [[2.0, -4.0], [-4.0, 8.0]]
     """
     if ddof is not None and ddof != int(ddof):
         raise error(ValueError, "ddof must be an integer.")
-    lost = int(not bias) if ddof is None else int(ddof)
+    lost = by_either_name("ddof", ddof, None, "correction", correction)
+    lost = int(not bias) if lost is None else lost if correction is not None else int(lost)
+    if axis is not None:
+        if y is not None or not rowvar:
+            raise error(TypeError, "axis goes with neither y nor rowvar. Join the variables with concat.")
+        m = xp.moveaxis(xp.atleast_1d(as_array(xp, m, dtype)), axis, -1)
     given = _variables(xp, m, y, rowvar, dtype)
     data = widen_half(xp, given)
     counts, trust = (
@@ -154,12 +169,14 @@ def cov(
         _observation_weights(xp, aweights, data, "aweights"),
     )
     weights = trust if counts is None else counts if trust is None else counts * trust
-    centred = xp.subtract(data, xp.average(data, 1, weights, keepdims=True))
-    total = array_beside(xp, length_of(xp, data, 1), data, real_dtype(xp, data)) if weights is None else xp.sum(weights)
+    centred = xp.subtract(data, xp.average(data, -1, weights, keepdims=True))
+    total = (
+        array_beside(xp, length_of(xp, data, -1), data, real_dtype(xp, data)) if weights is None else xp.sum(weights)
+    )
     freedom = total - (lost if trust is None else lost * xp.sum(weights * trust) / total)
     products = xp.matmul(centred, adjoint(xp, centred if weights is None else xp.multiply(centred, weights)))
     result = cast(xp, divide_by_count(xp, products, xp.maximum(freedom, 0.0)), given.dtype)
-    return xp.reshape(result, ()) if result.shape[0] == 1 else result
+    return xp.reshape(result, shape_of(xp, result)[:-2]) if result.shape[-1] == 1 else result
 
 
 @public("x", apart="y")
@@ -169,6 +186,8 @@ def corrcoef(x: Array, y: Array = None, rowvar: bool = True, *, dtype: DType = N
     >>> round(xp.corrcoef(xp.asarray([0.0, 2.0]), xp.asarray([4.0, 0.0]))[0, 1].item(), 4)
     -1.0
     """
+    if xp.ndim(x) > 2:
+        raise error(ValueError, "the data must have at most two dimensions.")
     covariance = xp.cov(x, y, rowvar, dtype=dtype)
     if covariance.ndim == 0:
         return xp.divide(covariance, covariance)

@@ -103,6 +103,17 @@ def unique(
     return tuple(results) if len(results) > 1 else results[0]
 
 
+@public("x")
+def nunique(x: Array, /, *, xp: Namespace) -> Array:
+    """Return how many distinct values there are, as a 0-d array. Each NaN counts. Unlike `unique`, it compiles.
+
+    >>> xp.nunique(xp.asarray([[3, 1], [3, 3]])).item()
+    2
+    """
+    ordered = xp.sort(flatten(xp, as_array(xp, x)), stable=False)
+    return xp.asarray(xp.count_nonzero(mark_starts(xp, _differs_from_previous(xp, ordered, False), ordered)))
+
+
 def _members(xp: Namespace, x: Array, other: Array, assume_unique: bool) -> tuple[Array, Array, Array]:
     """Return the sorted elements of `x`, which are the first of their value, and which are in `other`."""
     ordered = xp.sort(x, axis=None, stable=False)

@@ -7,7 +7,7 @@ from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import BITS, COMPLEX, REAL_PART, signed_twin
 from xp_keras._core.errors import error
-from xp_keras._core.shapes import as_integer, normalize_axes, normalize_axis, shape_of, size_of
+from xp_keras._core.shapes import as_integer, check_rank, normalize_axes, normalize_axis, shape_of, size_of
 from xp_keras._core.typing import Array, Axes, Dim, DType, Namespace, Shape
 from xp_keras._functions.standard.manipulation import known_length
 from xp_keras._operands.axes import pick
@@ -117,6 +117,18 @@ def atleast_3d(*arys: Array, xp: Namespace) -> Any:
     [[[1], [2]]]
     """
     return _raise_rank(xp, arys, [(0, 1, 2), (0, 2), (2,)])
+
+
+@public("x")
+def atleast_nd(x: Array, /, *, ndim: int, xp: Namespace) -> Array:
+    """Return `x` with at least `ndim` axes. The new ones come first.
+
+    >>> xp.atleast_nd(xp.asarray([1, 2]), ndim=3).tolist()
+    [[[1, 2]]]
+    """
+    x, rank = as_array(xp, x), as_integer(ndim, "ndim")
+    check_rank(xp, rank)
+    return xp.expand_dims(x, tuple(range(rank - x.ndim))) if x.ndim < rank else x
 
 
 def with_rank(xp: Namespace, x: Array, least: int) -> Array:

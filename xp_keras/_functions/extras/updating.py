@@ -1,19 +1,21 @@
 """`at`: assignments that return a new array, and so mean the same on every backend and under every compiler."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 from xp_keras import _primitives as prims
 from xp_keras._core.context import FOLLOWING
 from xp_keras._core.declaration import public
-from xp_keras._core.dtypes import NUMERIC, ORDERED, RANK
-from xp_keras._core.errors import error
+from xp_keras._core.dtypes import FLOATING, NUMERIC, ORDERED, RANK
+from xp_keras._core.errors import check_choice, error
+from xp_keras._core.libraries import is_writeable_array
 from xp_keras._core.shapes import is_empty, length_of, shape_of, size_of
-from xp_keras._core.transformations import following_namespace
+from xp_keras._core.transformations import following_namespace, lost_write
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._core.weak import Weak, beside
 from xp_keras._derived.binning import lowest_or_highest
 from xp_keras._functions.standard.promotion import order_booleans
+from xp_keras._functions.standard.statistics import accumulator
 from xp_keras._operands.axes import EVERYTHING, flatten
 from xp_keras._operands.creation import filled, fresh
 from xp_keras._operands.dtypes import SCALAR_RANK, name_of, require_dtype
@@ -126,83 +128,134 @@ def _updated(xp: Namespace, how: _Combining, x: Array, key: Key, value: Array) -
     return replace(xp, x, key, _paired(xp, how, old, fit(xp, value, shape_of(xp, old))))
 
 
-class Selection:
-    """What `at(x)[index]` selects. Each method returns a new array with the shape and dtype of `x`."""
+def _by_product(xp: Namespace, name: str, x: Array, key: Key, value: Array) -> Array:
+    """Divide by, or raise to, the product of an element's values."""
+    wide, shape = widen_half(xp, accumulator(xp, x, None)), shape_of(xp, x)
+    products = _updated(xp, prims.scatter_multiply, filled(xp, shape, 1, wide), key, cast(xp, value, wide.dtype))
+    is_chosen = _updated(xp, None, filled(xp, shape, False, x, xp.bool), key, filled(xp, (), True, x, xp.bool))
+    # The other elements must not reach the gradient of the value.
+    return xp.where(is_chosen, cast(xp, getattr(xp, name)(xp.where(is_chosen, wide, 1), products), x.dtype), x)
 
-    def __init__(self, xp: Namespace, x: Array, index: Any, run: _Runner) -> None:
-        self._xp, self._x, self._index, self._run = xp, x, index, run
 
-    def _update(self, how: _Combining, value: Any, accepted: frozenset[str] | None = None, sign: int = 1) -> Array:
-        if FOLLOWING and not hasattr(self._xp, "_base") and (follower := following_namespace((self._index, value))):
-            return follower.at(self._x)[self._index]._update(how, value, accepted, sign)
-        return self._run(lambda: self._result(how, value, accepted, sign))
+def _result(xp: Namespace, how: _Combining | str, x: Array, key: Key, value: Array) -> Array:
+    if isinstance(how, str):
+        return _by_product(xp, how, x, key, value)
+    if how is not None and x.dtype == xp.bool:
+        # As in NumPy, a sum of booleans is their "or", and a product their "and".
+        how = prims.scatter_max if how is prims.scatter_add or how is prims.scatter_max else prims.scatter_min
+        return cast(xp, _updated(xp, how, order_booleans(xp, x), key, order_booleans(xp, value)), x.dtype)
+    return fresh(xp, _updated(xp, how, x, key, value), x)
 
-    def _result(self, how: _Combining, value: Any, accepted: frozenset[str] | None, sign: int) -> Array:
-        xp, x = self._xp, self._x
-        if accepted is not None:
-            require_dtype(xp, x, accepted, "it takes numbers" if accepted is NUMERIC else "it takes real arrays")
-        key, value = read_key(xp, x, self._index), _value_for(xp, x, value, keeps_kind=how is not None)
-        x, value, *entries = xp._backend.arrays.together([x, value if sign > 0 else xp.negative(value), *key.entries])
-        key = Key(tuple(entries), key.is_basic, key.is_adjacent, key.given)
-        if how is not None and x.dtype == xp.bool:
-            # As in NumPy, a sum of booleans is their "or", and a product their "and".
-            how = prims.scatter_max if how is prims.scatter_add or how is prims.scatter_max else prims.scatter_min
-            return cast(xp, _updated(xp, how, order_booleans(xp, x), key, order_booleans(xp, value)), x.dtype)
-        return fresh(xp, _updated(xp, how, x, key, value), x)
 
-    def set(self, value: Any, /) -> Array:
-        """Replace the elements. Of the values for a repeated index, the last stays."""
-        return self._update(None, value)
-
-    def add(self, value: Any, /) -> Array:
-        """Add to the elements, once for each time that the index names them."""
-        return self._update(prims.scatter_add, value)
-
-    def subtract(self, value: Any, /) -> Array:
-        """Subtract from the elements, once for each time that the index names them."""
-        return self._update(prims.scatter_add, value, NUMERIC, -1)
-
-    def multiply(self, value: Any, /) -> Array:
-        """Multiply the elements, once for each time that the index names them."""
-        return self._update(prims.scatter_multiply, value)
-
-    def min(self, value: Any, /) -> Array:
-        """Keep the least of each element and its values. NaN propagates, and ties share a gradient equally."""
-        return self._update(prims.scatter_min, value, ORDERED)
-
-    def max(self, value: Any, /) -> Array:
-        """Keep the greatest of each element and its values. NaN propagates, and ties share a gradient equally."""
-        return self._update(prims.scatter_max, value, ORDERED)
+#: For each method: what combines an element with its value, and the dtypes that it takes, if not all.
+_METHODS: dict[str, tuple[_Combining | str, frozenset[str] | None, str]] = {
+    "set": (None, None, ""),
+    "add": (prims.scatter_add, None, ""),
+    "subtract": (prims.scatter_add, NUMERIC, "numbers"),
+    "multiply": (prims.scatter_multiply, None, ""),
+    "divide": ("divide", FLOATING, "floating arrays, since the result keeps the dtype"),
+    "power": ("pow", NUMERIC, "numbers"),
+    "min": (prims.scatter_min, ORDERED, "real arrays"),
+    "max": (prims.scatter_max, ORDERED, "real arrays"),
+}
 
 
 class Indexer:
-    """What `at(x)` returns, which waits for an index."""
+    """What `at(x)` returns. Once it has an index, each method returns an array with the shape and dtype of `x`.
+
+    That is a new one, unless `copy=False` asks for `x` to be changed and returned.
+    """
 
     # Python would iterate through `__getitem__` for ever.
     __iter__ = None
 
-    def __init__(self, xp: Namespace, x: Array, run: _Runner = lambda update: update()) -> None:
-        self._xp, self._x, self._run = xp, x, run
+    def __init__(
+        self, xp: Namespace, x: Array, target: Any, index: tuple[Any, ...], run: _Runner = lambda update: update()
+    ) -> None:
+        """The `target` is `x` as the caller gave it. `index` holds the index, if there is one yet."""
+        self._xp, self._x, self._target, self._index, self._run = xp, x, target, index, run
 
-    def __getitem__(self, index: Any) -> Selection:
-        return Selection(self._xp, self._x, index, self._run)
+    def __getitem__(self, index: Any) -> Self:
+        return type(self)(self._xp, self._x, self._target, (*self._index, index), self._run)
 
     def __setitem__(self, index: Any, value: Any) -> None:
         xp = self._xp  # noqa: F841 - the error reads the backend's name here
-        raise error(TypeError, "at() never changes an array. Write x = xp.at(x)[index].set(value).")
+        raise error(TypeError, "at() takes no assignment. Write x = xp.at(x)[index].set(value).")
 
     def _running_by(self, run: _Runner) -> "Indexer":
-        return Indexer(self._xp, self._x, run)
+        return Indexer(self._xp, self._x, self._target, self._index, run)
+
+    def _update(self, method: str, value: Any, copy: bool | None) -> Array:
+        xp, x, target = self._xp, self._x, self._target
+        if len(self._index) != 1:
+            raise error(
+                ValueError, f"it takes one index, not {len(self._index)}. Write xp.at(x)[i, j].{method}(value)."
+            )
+        check_choice("copy", copy, (None, True, False))
+        if copy is False and not is_writeable_array(target):
+            raise error(ValueError, "copy=False needs a writable array. Pass copy=None, or xp_keras.wrap the array.")
+        if FOLLOWING and not hasattr(xp, "_base") and (follower := following_namespace((self._index, value))):
+            if copy is False:
+                raise lost_write()
+            return follower.at(x, *self._index)._update(method, value, copy)
+        result = self._run(lambda: self._computed(xp, x, method, value))
+        if copy is not False:
+            return result
+        target[...] = result
+        return target
+
+    def _computed(self, xp: Namespace, x: Array, method: str, value: Any) -> Array:
+        how, accepted, meaning = _METHODS[method]
+        if accepted is not None:
+            require_dtype(xp, x, accepted, f"it takes {meaning}")
+        key, value = read_key(xp, x, self._index[0]), _value_for(xp, x, value, keeps_kind=how is not None)
+        value = xp.negative(value) if method == "subtract" else value
+        x, value, *entries = xp._backend.arrays.together([x, value, *key.entries])
+        return _result(xp, how, x, Key(tuple(entries), key.is_basic, key.is_adjacent, key.given), value)
+
+    def set(self, value: Any, /, copy: bool | None = None) -> Array:
+        """Replace the elements. Of the values for a repeated index, the last stays."""
+        return self._update("set", value, copy)
+
+    def add(self, value: Any, /, copy: bool | None = None) -> Array:
+        """Add to the elements, once for each time that the index names them."""
+        return self._update("add", value, copy)
+
+    def subtract(self, value: Any, /, copy: bool | None = None) -> Array:
+        """Subtract from the elements, once for each time that the index names them."""
+        return self._update("subtract", value, copy)
+
+    def multiply(self, value: Any, /, copy: bool | None = None) -> Array:
+        """Multiply the elements, once for each time that the index names them."""
+        return self._update("multiply", value, copy)
+
+    def divide(self, value: Any, /, copy: bool | None = None) -> Array:
+        """Divide each element by the product of its values."""
+        return self._update("divide", value, copy)
+
+    def power(self, value: Any, /, copy: bool | None = None) -> Array:
+        """Raise each element to the product of its values, as JAX does."""
+        return self._update("power", value, copy)
+
+    def min(self, value: Any, /, copy: bool | None = None) -> Array:
+        """Keep the least of each element and its values. NaN propagates, and ties share a gradient equally."""
+        return self._update("min", value, copy)
+
+    def max(self, value: Any, /, copy: bool | None = None) -> Array:
+        """Keep the greatest of each element and its values. NaN propagates, and ties share a gradient equally."""
+        return self._update("max", value, copy)
 
 
 @public()
-def at(x: Array, /, *, xp: Namespace) -> Indexer:
-    """Update a copy of `x`: `at(x)[index].set(value)`, or `add`, `subtract`, `multiply`, `min` or `max`.
+def at(x: Array, /, *index: Any, xp: Namespace) -> Indexer:
+    """Update a copy of `x`, as in `at(x)[index].set(value)`.
 
-    The index is any that NumPy takes. Repeated indices accumulate, and in `set` the last wins. A traced mask
-    compiles if the value is the same for all that it selects.
+    The other methods are `add`, `subtract`, `multiply`, `divide`, `power`, `min` and `max`.
+    The index is any that NumPy takes, and `at(x, index)` is the same. Repeated indices accumulate, and in `set` the
+    last wins. A traced mask compiles if the value is the same for all that it selects. With `copy=False`, a
+    method changes `x` itself, which must be writable.
 
     >>> xp.at(xp.asarray([10, 20, 30]))[xp.asarray([0, 2, 0])].add(1).tolist()
     [12, 20, 31]
     """
-    return Indexer(xp, as_array(xp, x))
+    return Indexer(xp, as_array(xp, x), x, index)

@@ -24,9 +24,9 @@ def astype(x: Any, /, dtype: DType, *, copy: bool = True, device: Device = None,
 
 def _format_of(xp: Namespace, obj: Any) -> SparseFormat | None:
     """Return the format of any backend's sparse array."""
-    # All of them have `indices`. The search is kept from the usual calls, and from Dynamo, which cannot follow it.
-    is_foreign = not isinstance(obj, (np.ndarray, xp._backend.arrays.array_type)) and hasattr(obj, "indices")
-    owner = xp._backend_of(obj) if is_foreign else None
+    # The search is kept from the usual calls, and from Dynamo, which cannot follow it.
+    is_foreign = not isinstance(obj, (np.ndarray, xp._backend.arrays.array_type))
+    owner = xp._backend_of(obj) if is_foreign and (hasattr(obj, "tocoo") or hasattr(obj, "indices")) else None
     return owner.sparse if owner is not None and owner.sparse is not None and owner.sparse.holds(obj) else None
 
 
@@ -35,16 +35,17 @@ def is_anothers_sparse_array(xp: Namespace, obj: Any) -> bool:
 
 
 def _imported(xp: Namespace, source: SparseFormat, x: Any) -> Entries:
-    indices, values, shape, is_unique, is_sorted, _ = source.read(x)
+    indices, values, shape, is_unique, is_sorted, is_stored = source.read(x)
     indices = xp.asarray(indices, dtype=index_dtype(xp))
     indices = indices if source.entry_axis == format_of(xp).entry_axis else xp.matrix_transpose(indices)
-    return distinct(xp, Entries(indices, xp.asarray(values), shape, is_unique, is_sorted))
+    is_stored = None if is_stored is None else xp.asarray(is_stored)
+    return distinct(xp, Entries(indices, xp.asarray(values), shape, is_unique, is_sorted, is_stored))
 
 
 def asarray(
     obj: Any, /, dtype: DType = None, *, device: Device = None, copy: bool | None = None, xp: Namespace, dense: Kernel
 ) -> Any:
-    source = None if is_sparse(xp, obj) else _format_of(xp, obj)
+    source = None if format_of(xp).owns(obj) else _format_of(xp, obj) or format_of(xp)
     if source is None and dtype is None and device is None and not copy:
         return obj
     x = obj if source is None else build(xp, _imported(xp, source, obj))

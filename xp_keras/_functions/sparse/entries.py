@@ -49,10 +49,10 @@ def read(xp: Namespace, x: Any) -> Entries:
 
 def build(xp: Namespace, entries: Entries) -> Any:
     """Return the backend's sparse array."""
-    backend = xp._backend
+    layout = format_of(xp)
     check_indexable(xp, entries.shape, entries.indices)
-    entries = canonical(xp, entries) if format_of(xp).needs_order else entries
-    return format_of(xp).build(_converted(entries, backend.arrays.unwrap))
+    entries = canonical(xp, entries) if layout.needs_order else entries
+    return layout.build(xp, entries if layout.takes_boxes else _converted(entries, xp._backend.arrays.unwrap))
 
 
 @functools.lru_cache(maxsize=64)
@@ -64,8 +64,8 @@ def _rows_for(xp: Namespace, name: str) -> list[tuple[Rule, Kernel]]:
 def by_backend(xp: Namespace, name: str, *operands: Any, **parameters: Any) -> Any:
     """Run the row that covers a call on sparse and dense arrays; None if there is none."""
     arrays, dtype = xp._backend.arrays, operands[0].dtype
-    natives = [x if is_sparse(xp, x) else arrays.unwrap(x) for x in operands]
     for rule, kernel in _rows_for(xp, name) if all(x.dtype == dtype for x in operands) else ():
+        natives = [x if is_sparse(xp, x) else arrays.unwrap(x) for x in operands]
         if xp._backend.dtypes.names[dtype] in rule.dtypes and (rule.when is None or rule.when(*natives, **parameters)):
             result = kernel(*natives, **parameters)
             return result if is_sparse(xp, result) else arrays.adopt(result)

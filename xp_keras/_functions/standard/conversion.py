@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from xp_keras._core.backend import DLPACK_CPU
+from xp_keras._core.backend import DLPACK_CPU, lacking
 from xp_keras._core.context import context
 from xp_keras._core.declaration import public
-from xp_keras._core.dtypes import INTEGER_RANGE, INTEGRAL, REAL
+from xp_keras._core.dtypes import BITS, INTEGER_RANGE, INTEGRAL, REAL
 from xp_keras._core.errors import NoDlpackError, error, type_name
 from xp_keras._core.host import through_dlpack
 from xp_keras._core.shapes import check_rank, check_shape, shape_of
@@ -133,6 +133,8 @@ def from_numpy(xp: Namespace, values: NDArray[Any], dtype: DType, device: Device
     if own not in backend.dtypes.by_name and (
         dtype is None or values.dtype.kind not in "biufcV" or values.dtype.fields
     ):
+        if own in BITS:
+            raise lacking(own)
         raise error(TypeError, f"arrays of dtype {values.dtype} are not supported. Pass a numeric dtype=.")
     asked = own if dtype is None else dtype_name(xp, dtype)
     name = backend.dtypes.enabled(asked)

@@ -5,6 +5,7 @@ from typing import Any
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import HALF
 from xp_keras._core.typing import Device, DType, Namespace
+from xp_keras._operands.checks import may_size_results
 from xp_keras._operands.dtypes import default_name
 
 
@@ -19,10 +20,11 @@ class NamespaceInfo:
         return self._xp.__array_namespace_info__, ()
 
     def capabilities(self) -> dict[str, Any]:
-        """Return the optional features. Shapes may depend on data outside compiled code."""
+        """Return the optional features, as they are now: under `jit` and `vmap`, no shape may depend on data."""
+        is_open = may_size_results(self._xp)
         return {
-            "boolean indexing": True,
-            "data-dependent shapes": True,
+            "boolean indexing": is_open and (self._backend.arrays.takes_masks or hasattr(self._xp, "_plain")),
+            "data-dependent shapes": is_open,
             "max dimensions": self._backend.arrays.max_rank,
         }
 

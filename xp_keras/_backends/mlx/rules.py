@@ -1,0 +1,75 @@
+"""MLX's table of rules."""
+
+from typing import Any
+
+import mlx.core as mx
+
+from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, derivative_rules
+from xp_keras._backends.mlx import decompositions, kernels
+from xp_keras._backends.mlx.transformations import differentiate_as, may_be_differentiated
+from xp_keras._core.dtypes import ALL, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
+from xp_keras._core.rules import Correction, Hole, Speed
+from xp_keras._derived import complex_math, factorisations, floats, integers, matrices
+from xp_keras._rules.fixes import Correct, Derive, Use, Via
+
+_COMPLEX = frozenset({"complex64"})
+_FULL_PRECISION = FULL_FLOAT | _COMPLEX
+_SINGLE = frozenset({"float32"})
+_SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
+_REAL_ONLY = "MLX has no kernel for complex numbers"
+
+
+def _is_on_the_cpu(*operands: Any) -> bool:
+    """on the CPU"""
+    return bool(mx.default_device() == mx.cpu)
+
+
+def _writes_in_order(*operands: Any) -> bool:
+    """A GPU writes in any order, and MLX gives every write to an element a gradient."""
+    return _is_on_the_cpu() and not may_be_differentiated()
+
+
+RULES = (
+    Hole("matmul", INTEGRAL, Derive(integers.matmul), "MLX multiplies only matrices of floats"),
+    Correction("sum", _FULL_PRECISION, Use(kernels.sum_in_blocks), "it loses digits", when=kernels.is_a_long_sum),
+    Hole("fmod", REAL_FLOAT, Correct(floats.fmod_from_remainder), "MLX has only the flooring kernel"),
+    Hole("fmod", INTEGRAL, Derive(integers.fmod), "MLX has only the flooring kernel"),
+    Correction("floor_divide", REAL_FLOAT, Derive(floats.floor_divide), "1.0 // 0.1 gives 10"),
+    Correction("remainder", REAL_FLOAT, Derive(floats.remainder), "a zero result has the wrong sign"),
+    *(
+        Hole(
+            body.__name__.partition("_")[0],
+            _FULL_PRECISION,
+            Derive(body),
+            "a singular matrix fails late, or it has no such kernel",
+        )
+        for body in (factorisations.solve, factorisations.det, factorisations.slogdet, matrices.inv_by_solving)
+    ),
+    Correction(
+        "exp erf sin",
+        _SINGLE,
+        Via("float64"),
+        "it loses digits, the sign of zero or the greatest results",
+        when=_is_on_the_cpu,
+    ),
+    Correction("exp sin", HALF, Via("float32"), "it has the faults of float32"),
+    Correction("hypot logaddexp floor_divide", HALF, Via("float32"), "every step would round to half precision"),
+    Correction("sign", REAL_FLOAT, Correct(floats.sign_keeping_nan), "NaN gives 0"),
+    Hole("expm1", _COMPLEX, Derive(complex_math.expm1), _REAL_ONLY),
+    Correction("sign", _COMPLEX, Derive(complex_math.sign), _SPECIAL),
+    Correction("pow", _COMPLEX, Correct(complex_math.pow_at_zero), _SPECIAL),
+    Hole("cholesky", _COMPLEX, Derive(factorisations.cholesky), _REAL_ONLY),
+    Hole("qr", _COMPLEX, Derive(factorisations.qr), _REAL_ONLY),
+    Hole("lu", _COMPLEX, Derive(), _REAL_ONLY),
+    Hole(
+        "svd",
+        _FULL_PRECISION,
+        Correct(decompositions.reduced_svd),
+        "MLX gives only the full factors",
+        when=decompositions.is_reduced,
+    ),
+    *derivative_rules(may_be_differentiated, differentiate_as),
+    Speed("scatter put", ALL, Use(kernels.scatter_in_order), when=_writes_in_order),
+    *KERNEL_RULES,
+    *DTYPE_RULES,
+)
