@@ -27,6 +27,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import BACKENDS, DEPTH, WRAPPING
 from tests.support.jax_reuse import reuse_jaxs_work
+from tests.support.mlx_fusion import set_fusing
 from tests.support.releases import is_before
 from tests.support.sampling import left_to_the_deep_run
 from xp_keras import UnsupportedError
@@ -46,7 +47,7 @@ settings.load_profile("seeded")
 
 
 #: The words in a test's name that show its backend, in the order in which a run takes them. The rest go in the middle.
-_ORDER = {"jax": 0, "tensorflow": 1, "tf": 1, "torch": 3, "openvino": 4}
+_ORDER = {"jax": 0, "tensorflow": 1, "tf": 1, "torch": 3, "openvino": 4, "mlx": 4}
 #: These have the longest tests, which at the end of a run would leave the other worker idle.
 _LONGEST = ("test_engines.py", "test_limits.py", "test_programs.py", "test_rules.py")
 
@@ -89,10 +90,9 @@ def without_inductor(request, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def _without_fusing_on_mlx(request, monkeypatch):
-    """Each fused kernel takes a run of the C++ compiler, so only the tests that are marked for it get those."""
-    if "mlx" in request.node.name and not request.node.get_closest_marker("fusing"):
-        monkeypatch.setattr("xp_keras._backends.mlx.compiling.fused", lambda graph, examples: graph)
+def _fusing_on_mlx_only_where_marked(request):
+    if "mlx" in request.node.nodeid and "mlx" in BACKENDS:
+        set_fusing(request.node.get_closest_marker("fusing") is not None)
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -114,6 +114,8 @@ def pytest_runtest_call():
     except (UnsupportedError, RuntimeError) as refusal:
         if isinstance(refusal, MissingDtypeError) and "on MLX" in str(refusal).replace("wrapped ", ""):
             pytest.skip("MLX has no complex128")
+        if "in current thread" in str(refusal):
+            pytest.skip("a step of MLX's belongs to the thread that made it")
         if "Batching rule not implemented for aten::view.dtype" in str(refusal) and is_before("torch", "2.8"):
             pytest.skip(str(refusal))
         raise

@@ -56,7 +56,7 @@ def test_to_numpy_is_writable_and_leaves_immutable_arrays_alone(xp):
     values = xp_keras.to_numpy(x)
     assert type(values) is np.ndarray
     values[0] = 9
-    assert float(x[0]) == (1 if backend_of(xp) in ("jax", "tensorflow") else 9)
+    assert float(x[0]) == (1 if backend_of(xp) in ("jax", "tensorflow", "mlx") else 9)
 
 
 @pytest.mark.parametrize("function", [xp_keras.wrap, xp_keras.unwrap, xp_keras.to_numpy])
@@ -94,7 +94,8 @@ def test_missing_backend_names_the_install_command(backend):
 def test_an_old_backend_names_the_release_that_is_needed(backend):
     code = f"""
 import sys, types, numpy
-module = sys.modules.setdefault('{backend}', types.ModuleType('{backend}'))
+name = '{backend}'.replace('mlx', 'mlx.core')
+module = sys.modules.setdefault(name, types.ModuleType(name))
 module.__version__ = '0.5.3+cpu'
 import xp_keras.{backend}
 """

@@ -17,7 +17,7 @@ from xp_keras import _functions
 # Tested by hand, since they take or return something other than arrays.
 _WITHOUT_CASES = {
     *"at broadcast_shapes can_cast finfo iinfo isdtype issubdtype promote_types result_type".split(),
-    *"stop_gradient vectorize linalg.cho_factor".split(),
+    *"stop_gradient vectorize linalg.cho_factor apply_where lazy_apply default_dtype sparse_coo".split(),
 }
 EXTRA_NAMES = [
     *_functions.EXTRAS,
@@ -52,7 +52,7 @@ def test_the_standard_and_the_extras_are_complete():
         135,
         25,
         14,
-        278,
+        285,
     )
 
 
@@ -62,7 +62,9 @@ def test_nothing_leaks(xp):
     assert {name for name in vars(xp) if not name.startswith("_")} - {"wrapped", *stand_ins} == {
         name for name in xp.__all__ if not name.startswith("_")
     }
-    assert {name for name in ALL if not hasattr(xp, name)} == ({"bfloat16"} if backend_of(xp) == "numpy" else set())
+    assert {name for name in ALL if not hasattr(xp, name)} == {"numpy": {"bfloat16"}, "mlx": {"complex128"}}.get(
+        backend_of(xp), set()
+    )
     assert xp.__array_api_version__ == "2025.12"
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import xp_keras
-from xp_keras.testing import assert_close, assert_equal
+from xp_keras.testing import assert_close, assert_equal, assert_less
 
 
 @pytest.fixture
@@ -16,7 +16,7 @@ def project(pytester, monkeypatch):
         def test_nothing_is_imported():
             assert not {"jax", "torch", "tensorflow", "openvino"} & set(sys.modules)
 
-        @pytest.mark.skip_backend("jax", "torch", "tensorflow", reason="too slow")
+        @pytest.mark.skip_backend("jax", "torch", "tensorflow", "mlx", reason="too slow")
         def test_generic(xp):
             assert xp.__name__ in ("xp_keras.numpy", "xp_keras.openvino")
     """)
@@ -25,7 +25,7 @@ def project(pytester, monkeypatch):
 
 def test_the_fixture_runs_on_every_installed_backend_that_is_not_skipped(project):
     result = project.runpytest_subprocess("-rs", "--strict-markers")
-    result.assert_outcomes(passed=3, skipped=3)
+    result.assert_outcomes(passed=3, skipped=4)
     result.stdout.fnmatch_lines(["*torch: too slow"])
 
 
@@ -164,3 +164,54 @@ def test_equal_means_exact_and_the_namespace_counts():
         assert_equal(xp_keras.torch.ones(1), np.ones(1, "float32"))
     with pytest.raises(AssertionError, match="float, not an array"):
         assert_equal(1.0, np.ones(()))
+
+
+def test_named_functions_run_under_jit(pytester):
+    pytester.makepyfile(
+        **{
+            "library/__init__": "from library.inner import Model, is_traced",
+            "library/inner": """
+                import xp_keras
+
+                def is_traced(x):
+                    return x * 0 + xp_keras.is_lazy_array(x)
+
+                class Model:
+                    def is_traced(self, x):
+                        return x * 0 + xp_keras.is_lazy_array(x)
+            """,
+            "test_library": """
+                import library, pytest
+                from library import is_traced
+
+                def calls(x):
+                    return [bool(f(x)) for f in (is_traced, library.is_traced, library.Model().is_traced)]
+
+                def test_compiled(xp):
+                    assert calls(xp.ones(())) == [True] * 3
+
+                @pytest.mark.no_jit
+                def test_plain(xp):
+                    assert calls(xp.ones(())) == [False] * 3
+            """,
+        }
+    )
+    names = "--xp-jit=library.inner.is_traced,library.Model.is_traced"
+    pytester.runpytest_subprocess("--xp-backends=openvino", names).assert_outcomes(passed=2)
+    result = pytester.runpytest_subprocess("--xp-backends=numpy", "--xp-jit=library.misspelt")
+    result.stdout.fnmatch_lines(["*library.misspelt, which cannot be imported*"])
+
+
+def test_assert_less(xp):
+    x = xp.asarray([1.0, 2.0])
+    assert_less(x, 3)
+    assert_less(x, x + 1)
+    with pytest.raises(
+        AssertionError, match=r"1 of 2 elements are not less.\n  at \[1\]: 2.0, expected below 2.0\nwhy"
+    ):
+        assert_less(x, 2, err_msg="why")
+    with pytest.raises(AssertionError, match="not less"):
+        assert_less(x * np.nan, 3)
+    with pytest.raises(AssertionError, match="The shape is"):
+        assert_less(x, xp.asarray([3.0]))
+    assert_less(x, xp.asarray([3.0]), check_shape=False)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 import xp_keras
 from xp_keras._backends.installation import install_command
 from xp_keras._core.typing import Array
+from xp_keras._core.versions import RELEASES
 from xp_keras._dispatch import BACKENDS
 
 
@@ -35,7 +36,7 @@ def _check(backend: str, image: NDArray[np.float32]) -> tuple[str, ...]:
     except Exception as failure:
         return "?", "?", f"FAILS: {type(failure).__name__}: {failure}"
     agrees = result.dtype == image.dtype and np.allclose(result, _summarise(np, image), rtol=1e-5)
-    version = sys.modules[backend].__version__.partition("-")[0]
+    version = RELEASES[backend].partition("-")[0]
     return version, devices, "agrees" if agrees else f"DISAGREES: {result}"
 
 

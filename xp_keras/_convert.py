@@ -41,10 +41,10 @@ def to_dense(x: Array) -> Array:
     # Not at the top, where it would import NumPy.
     from xp_keras._functions.sparse import entries
 
-    xp = owner_of("to_dense", x)
     if hasattr(x, "todense") and library_of(x) == CONFORMING:
         # pydata's `sparse` has no dense array, and gives NumPy's.
         return x.todense()
+    xp = owner_of("to_dense", x)
     return entries.densified(xp, entries.read(xp, x)) if entries.is_sparse(xp, x) else x
 
 

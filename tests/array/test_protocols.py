@@ -120,6 +120,8 @@ def test_dlpack_shares_an_immutable_tensor_read_only(wrapping_xp):
 
 def test_a_copy_of_a_shared_buffer_keeps_its_values(wrapping_xp):
     xp, memory = wrapping_xp, np.zeros(128, "uint8")
+    if "mlx" in xp.__name__:
+        pytest.skip("MLX shares no memory with NumPy")
     buffer = memory[-memory.ctypes.data % 64 :][:16].view("float32")
     x, assigned = xp.asarray(buffer, copy=False), xp.ones(4, xp.float32)
     assigned[...] = x

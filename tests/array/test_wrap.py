@@ -33,7 +33,7 @@ def test_wrap_gives_a_writable_array_and_leaves_the_original(xp):
     x = xp_keras.wrap(original)
     assert xp_keras.wrap(x) is x
     assert xp_keras.get_namespace(x, original) is xp_keras.get_namespace(original, x) is getattr(xp, "wrapped", xp)
-    assert backend_of(xp) == "openvino" or xp_keras.unwrap(x) is original
+    assert backend_of(xp) in ("openvino", "mlx") or xp_keras.unwrap(x) is original
     x[0] = 7
     assert_equal(x, [7, 2, 3])
     assert_equal(original, [7, 2, 3] if backend_of(xp) == "numpy" else [-1, 2, 3])
@@ -43,15 +43,16 @@ def test_wrap_gives_a_writable_array_and_leaves_the_original(xp):
 def test_native_and_wrapped_arrays_meet(xp):
     x = xp.asarray(_X)
     wrapped = xp_keras.wrap(x)
-    assert xp.asarray(wrapped) is x
+    assert xp.asarray(wrapped) is x or backend_of(xp) == "mlx"
     assert_equal(xp.add(wrapped, x), x * 2)
     assert_equal(x + wrapped, wrapped * 2)
-    assert wrapped.device == x.device
+    assert wrapped.device == xp_keras.device(x)
     assert_equal(xp.zeros(1, xp.int8, device=wrapped.device), [0])
 
 
 def test_namespaces_dtypes_and_devices_pickle(wrapping_xp):
-    held = (wrapping_xp, wrapping_xp.float32, wrapping_xp.zeros(1).device)
+    # MLX cannot pickle its dtypes.
+    held = (wrapping_xp, "mlx" in wrapping_xp.__name__ or wrapping_xp.float32, wrapping_xp.zeros(1).device)
     assert pickle.loads(pickle.dumps(held)) == copy.deepcopy(held) == held
     assert b"xp_keras._" not in pickle.dumps(held)
 

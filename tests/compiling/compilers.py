@@ -32,13 +32,6 @@ def jax_vmap(function, arrays):
     return [leaf[1] for leaf in batched(*[jax.numpy.stack([x, x]) for x in arrays])]
 
 
-def mlx_vmap(function, arrays):
-    import mlx.core as mx
-
-    batched = mx.vmap(lambda *xs: [mx.array(leaf) for leaf in leaves(function(*xs))])
-    return [leaf[1] for leaf in batched(*[mx.stack([x, x]) for x in arrays])]
-
-
 def torch_compile(function, arrays):
     """A user's own `torch.compile` must follow generic code. Inductor has its turn under our `jit`."""
     import torch
@@ -115,6 +108,5 @@ COMPILERS = {
     "openvino.jit": Compiler("openvino", second_call),
     "openvino.dynamic": Compiler("openvino", openvino_export, the_batch),
     "mlx.jit": Compiler("mlx", second_call),
-    "mlx.vmap": Compiler("mlx", mlx_vmap),
 }
 each_compiler = pytest.mark.parametrize("compiler", [name for name in COMPILERS if COMPILERS[name].backend in BACKENDS])

@@ -153,3 +153,42 @@ def test_half_precision_accumulates_in_float32(xp):
 def test_bad_input_is_named(xp, update, kind, text):
     with pytest.raises(kind, match=rf"^\w+\(\) on \w+: .*{text}"):
         update(xp.at(xp.asarray([1, 2, 3])))
+
+
+@pytest.mark.parametrize(("method", "ufunc"), [("divide", np.divide), ("power", np.power)])
+def test_divide_and_power_take_the_product_of_an_elements_values(xp, method, ufunc):
+    for key, shape in sample(KEYS, 6 if backend_of(xp) == "jax" else 1, key=method):
+        rng = np.random.default_rng(0)
+        x, value = np.float32(rng.uniform(0.5, 2, SHAPE)), np.float32(rng.uniform(0.5, 2, shape))
+        got = getattr(xp.at(xp.asarray(x), key_on(xp, key)), method)(xp.asarray(value))
+        assert_same(got, ufunc(x, by_numpy("multiply", np.ones_like(x), key, value)))
+
+
+def test_divide_and_power_keep_the_dtype_and_the_other_elements(xp):
+    assert_same(xp.at(xp.asarray(np.int8([2, 3])))[[0, 0]].power(16), np.int8([0, 3]))
+    with pytest.raises(TypeError, match=r"divide\(\) on .*takes floating arrays"):
+        xp.at(xp.asarray([2, 4]))[0].divide(2)
+
+    def total(exponent, x):
+        xp = xp_keras.get_namespace(exponent)
+        return xp.sum(xp.at(x)[x > 0].power(exponent))
+
+    got = xp_keras.grad(total)(xp.asarray(np.float32(2)), xp.asarray(np.float32([-1, 0, 2])))
+    assert_same(got, np.float32(4 * np.log(2)))
+
+
+def test_without_a_copy_the_array_itself_changes(wrapping_xp):
+    owner = wrapping_xp.zeros((2, 2))
+    row = owner[1]
+    assert wrapping_xp.at(row, 0).add(3, copy=False) is row
+    assert owner.tolist() == [[0, 0], [3, 0]]
+
+
+def test_what_cannot_change_refuses_copy_false():
+    xp = xp_keras.numpy
+    for x in (np.broadcast_to(1.0, 2), [1.0, 2.0]):
+        with pytest.raises(ValueError, match=r"set\(\) on NumPy: copy=False needs a writable array"):
+            xp.at(x)[0].set(3, copy=False)
+    for indexer in (xp.at(np.ones(2)), xp.at(np.ones((2, 2)), 0)[1]):
+        with pytest.raises(ValueError, match="it takes one index"):
+            indexer.set(3)

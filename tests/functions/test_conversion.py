@@ -72,7 +72,7 @@ def test_memory_is_shared_only_where_the_backend_allows_writes(xp):
     values = VALUES.copy()
     shared, copied = xp.asarray(values, device=_cpu(xp)), xp.asarray(values, copy=True)
     values[0, 0] = 7
-    assert float(shared[0, 0]) == (0 if backend_of(xp) in ("jax", "tensorflow") else 7)
+    assert float(shared[0, 0]) == (0 if backend_of(xp) in ("jax", "tensorflow", "mlx") else 7)
     assert float(copied[0, 0]) == 0
 
 

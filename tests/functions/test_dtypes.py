@@ -79,7 +79,7 @@ def test_isdtype(xp):
 
 def test_inspection_tells_the_truth(xp):
     info = xp.__array_namespace_info__()
-    assert set(info.dtypes()) == set(STANDARD_DTYPES)
+    assert set(info.dtypes()) == set(STANDARD_DTYPES) - ({"complex128"} if "mlx" in xp.__name__ else set())
     assert info.default_dtypes()["real floating"] == xp.asarray(1.0).dtype == xp.zeros(1).dtype
     assert info.default_dtypes()["integral"] == xp.asarray(1).dtype == xp.int64
     assert xp.zeros(1).device == info.default_device()

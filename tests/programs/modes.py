@@ -15,6 +15,7 @@ from tests.programs.judge import expectations
 from tests.programs.program import Undecided
 from tests.support.exporting import exported
 from tests.support.jax_reuse import reuse_jaxs_work
+from tests.support.mlx_fusion import set_fusing
 
 
 class Mode(NamedTuple):
@@ -83,7 +84,10 @@ def _narrowing_if_needed(compile):
     return compile(narrow="integers")
 
 
-def _jit(xp, program, function):
+def _jit(xp, program, function, *, is_fusing=True):
+    if "mlx" in xp.__name__:
+        set_fusing(is_fusing)
+
     def compile(narrow):
         compiled = xp_keras.jit(function, narrow=narrow)
         # The second call, which is the one that counts, takes another path than the first.
@@ -159,4 +163,7 @@ MODES = {
     "jax.jit": Mode("jax.wrapped", Dialect(), _jit),
     "torch.eager": Mode("torch.wrapped", Dialect(is_eager=True), _eager),
     "torch.jit": Mode("torch.wrapped", Dialect(), _jit),
+    "mlx.eager": Mode("mlx.wrapped", Dialect(is_eager=True), _eager),
+    "mlx.jit": Mode("mlx.wrapped", Dialect(), _jit),
+    "mlx.unfused": Mode("mlx.wrapped", Dialect(), functools.partial(_jit, is_fusing=False)),
 }

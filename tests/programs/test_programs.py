@@ -28,6 +28,8 @@ COUNTS = {
     **dict.fromkeys(["tensorflow.eager", "torch.eager"], (8, 200)),
     **dict.fromkeys(["tensorflow.jit", "jax.eager", "jax.jit"], (1, 200)),
     "torch.jit": (1, 200),
+    **dict.fromkeys(["mlx.eager", "mlx.unfused"], (6, 500)),
+    "mlx.jit": (1, 50),
 }
 #: The same for programs with loops, branches, maps and gradients, which take longer to make and to compile.
 COUNTS_WITH_BLOCKS = {
@@ -37,6 +39,8 @@ COUNTS_WITH_BLOCKS = {
     **dict.fromkeys(["onnx.saved", "onnx.open_axes"], (2, 300)),
     **dict.fromkeys(["tensorflow.eager", "tensorflow.jit", "jax.eager", "jax.jit", "torch.eager"], (1, 100)),
     "torch.jit": (1, 30),
+    **dict.fromkeys(["mlx.eager", "mlx.unfused"], (2, 100)),
+    "mlx.jit": (1, 10),
 }
 _EAGER = MODES["numpy.eager"]
 

@@ -25,7 +25,7 @@ from tests.support.releases import is_audited
 from xp_keras._core.rules import Correction, Speed
 from xp_keras._derived import smooth
 from xp_keras._primitives.primitive import PRIMITIVES
-from xp_keras._rules.fixes import Use
+from xp_keras._rules.fixes import KernelFix, Use
 from xp_keras._rules.kernels import resolve_kernel
 
 
@@ -46,7 +46,7 @@ ROWS = [
     for name in BACKENDS
     if name != "openvino"
     for rule in importlib.import_module(f"xp_keras.{name}")._backend.rules
-    if not isinstance(rule, Speed)
+    if not isinstance(rule, Speed) and isinstance(rule.fix, KernelFix)
     for primitive in rule.names.split()
 ]
 

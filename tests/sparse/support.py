@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+import scipy.sparse
 
 import xp_keras
-from tests.support import BACKENDS
 
-SPARSE_BACKENDS = [name for name in ("jax", "torch", "tensorflow") if name in BACKENDS]
-each_backend = pytest.mark.parametrize("xp", SPARSE_BACKENDS, indirect=True)
 #: How the entries of an example are laid out.
 FORMS = ("sorted", "messy", "empty")
 
@@ -34,6 +32,14 @@ class Coo(NamedTuple):
 
     def native(self, backend):
         indices, values, shape, is_canonical = self
+        if backend in ("openvino", "mlx"):
+            return getattr(xp_keras, backend).sparse_coo(
+                *map(getattr(xp_keras, backend).asarray, (values, indices.T)), shape
+            )
+        if backend == "numpy":
+            if not shape or values.dtype == "float16":
+                pytest.skip("SciPy has no such sparse array")
+            return scipy.sparse.coo_array((values, tuple(indices.T)), shape=shape)
         library = importlib.import_module("jax.experimental.sparse" if backend == "jax" else backend)
         if backend == "jax":
             return library.BCOO(
@@ -51,7 +57,9 @@ class Coo(NamedTuple):
 
 
 def is_sparse(x):
-    return type(x).__name__ in ("BCOO", "SparseTensor") or getattr(x, "is_sparse", False) is True
+    return (
+        type(x).__name__ in ("BCOO", "SparseTensor", "coo_array", "CooArray") or getattr(x, "is_sparse", False) is True
+    )
 
 
 def as_coo(x):
@@ -63,6 +71,10 @@ def as_coo(x):
             (np.asarray(x.indices)[is_stored], np.asarray(x.data)[is_stored]),
             (x.indices_sorted, x.unique_indices),
         )
+    elif type(x).__name__ == "coo_array":
+        parts, claims = (np.stack(x.coords, axis=1), x.data), (x.has_canonical_format,) * 2
+    elif type(x).__name__ == "CooArray":
+        parts, claims = (xp_keras.to_numpy(x.indices).T, xp_keras.to_numpy(x.values)), (False, False)
     elif type(x).__name__ == "SparseTensor":
         parts, claims = (x.indices.numpy(), x.values.numpy()), (True, True)
     else:
@@ -111,12 +123,7 @@ def huge_operands(entries=10**6):
     return matrix(), matrix(), rng.normal(size=(side, 8)).astype("float32")
 
 
-def with_values(backend, coo, values):
+def with_values(coo, values):
     """Return the sparse array around values that may be traced."""
-    template = coo.native(backend)
-    if backend == "jax":
-        return type(template)((values, template.indices), shape=coo.shape)
-    if backend == "tensorflow":
-        return template.with_values(xp_keras.unwrap(values))
-    torch = importlib.import_module("torch")
-    return torch.sparse_coo_tensor(template._indices(), values, coo.shape, check_invariants=False)
+    xp = xp_keras.get_namespace(values)
+    return xp.sparse_coo(values, xp.asarray(coo.indices.T.copy()), coo.shape)

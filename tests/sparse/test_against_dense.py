@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import xp_keras
-from tests.sparse.support import FORMS, Coo, as_coo, draw, draw_values, each_backend, is_sparse
+from tests.sparse.support import FORMS, Coo, as_coo, draw, draw_values, is_sparse
 from tests.support import DEPTH
 from tests.support.cases import lookup
 from tests.support.compare import assert_same, backend_of, host
@@ -14,7 +14,7 @@ from tests.support.sampling import sample
 from xp_keras import _functions
 from xp_keras._functions.sparse.elementwise import DENSE_BY_NATURE, KEEP_ZERO
 
-pytestmark = [each_backend, pytest.mark.filterwarnings("ignore")]
+pytestmark = pytest.mark.filterwarnings("ignore")
 
 # Sparse operands are in capitals. Each name stands for its shape.
 SHAPES = {
@@ -83,6 +83,7 @@ def check(xp, call, expects_sparse, dtype, form, seed=0, compiler=None):
             function(*ours)
         return
     got = function(*ours) if compiler is None else compiler(function, ours)
+    expects_sparse = expects_sparse and not (backend_of(xp) == "numpy" and not want.shape)
     assert is_sparse(got) == expects_sparse
     assert_same(as_coo(got).dense() if expects_sparse else got, host(want))
     assert_same(xp_keras.to_dense(got), host(want))
@@ -90,6 +91,10 @@ def check(xp, call, expects_sparse, dtype, form, seed=0, compiler=None):
 
 def check_examples(xp, call, expects_sparse):
     forms, dtypes = FORMS, _DTYPES
+    if backend_of(xp) == "numpy":
+        # SciPy has no float16, which is also the dtype of many functions of the short ones.
+        dtypes = [name for name in dtypes if np.dtype(name).itemsize > 2 or call.partition("(")[0] not in KEEP_ZERO]
+        dtypes = [name for name in dtypes if name != "float16"]
     if backend_of(xp) == "jax":
         # JAX compiles each step anew for each dtype and number of entries.
         forms = [form for form in FORMS if form == "messy" or form in sample(FORMS, len(FORMS), key=call)]
@@ -136,7 +141,7 @@ def _compiled(function, arrays):
     return tf.function(function, input_signature=specs, autograph=False)(*natives)
 
 
-@pytest.mark.skip_backend("torch", reason="torch.compile takes no sparse tensors")
+@pytest.mark.skip_backend("numpy", "torch", "openvino", "mlx", reason="their compilers take no sparse arguments")
 @pytest.mark.parametrize("call", [*SPARSE_RESULT, "sqrt(A)", *DENSE_RESULT])
 def test_compiled_result(xp, call):
     if call in SPARSE_RESULT and call.startswith("matmul"):

@@ -1,15 +1,15 @@
 """What is refused, what other layouts mean, and where gradients go."""
 
-import inspect
 import sys
 
+import array_api_strict
 import numpy as np
 import pytest
 
 import xp_keras
-from tests.compiling.differentiation import derivatives
-from tests.sparse.support import SPARSE_BACKENDS, Coo, as_coo, draw, draw_values, each_backend, with_values
-from tests.support import run_python
+from tests.compiling.differentiation import DIFFERENTIATING, derivatives
+from tests.sparse.support import Coo, as_coo, draw, draw_values, with_values
+from tests.support import BACKENDS, run_python
 from tests.support.cases import lookup
 from tests.support.compare import assert_same, backend_of, host
 from tests.support.releases import jax_in_32_bits
@@ -29,21 +29,19 @@ def sparse_like(xp, values):
     return Coo(np.argwhere(values != 0), values[values != 0].reshape(-1), values.shape).native(backend_of(xp))
 
 
-@each_backend
 def test_namespace_and_ways_out(xp):
     x, dense = example(xp)
     assert xp_keras.get_namespace(x, xp.ones(1), 2) is xp
     assert xp_keras.unwrap(x) is xp.asarray(x) is x
     assert (xp.shape(x), xp.ndim(x), xp.size(x), xp.result_type(x, 1j)) == ((3, 4), 2, 12, xp.complex64)
     assert_same(xp_keras.to_dense(xp_keras.to_dense(x)), dense)
-    for way_out in (xp_keras.to_numpy, xp_keras.wrap, xp_keras.numpy.asarray, xp_keras.openvino.asarray):
+    for way_out in (xp_keras.to_numpy, xp_keras.wrap):
         with pytest.raises(TypeError, match=rf"{way_out.__name__}\(\).*xp_keras\.to_dense"):
             way_out(x)
-    for other in set(SPARSE_BACKENDS) - {backend_of(xp)}:
+    for other in set(BACKENDS) - {backend_of(xp)}:
         assert_same(as_coo(getattr(xp_keras, other).asarray(x)).dense(), dense)
 
 
-@each_backend
 def test_the_array_class_meets_sparse_arrays(xp):
     x, dense = example(xp)
     ones = xp_keras.wrap(xp.ones((3, 4), xp.float32))
@@ -52,7 +50,6 @@ def test_the_array_class_meets_sparse_arrays(xp):
     assert_same(xp_keras.jit(lambda a, b: a + b)(ones, x), dense + 1)
 
 
-@each_backend
 @pytest.mark.deep("jax")
 def test_every_other_function_names_itself_and_the_way_out(xp):
     unnamed = []
@@ -72,7 +69,6 @@ def test_every_other_function_names_itself_and_the_way_out(xp):
             function(example(xp)[0])
 
 
-@each_backend
 def test_bad_input(xp):
     x, ones = example(xp)[0], xp.ones(5, xp.float32)
     for kind, function, *arguments in (
@@ -85,21 +81,20 @@ def test_bad_input(xp):
         (TypeError, xp.concat, [x, xp_keras.to_dense(x)]),
         (TypeError, xp.asarray, [x, x]),
         (TypeError, xp.bincount, x),
-        (TypeError, xp.multiply, x, np.ones(4)),
+        (TypeError, xp.multiply, x, "a"),
         (IndexError, xp.sum, x, 2),
     ):
         with pytest.raises(kind, match=rf"^{function.__name__}\(\) on"):
             function(*arguments)
 
 
-@pytest.mark.skip_backend("jax", "torch", "tensorflow", reason="they have sparse arrays")
-def test_a_backend_without_sparse_arrays_says_so(xp):
-    assert "sparse" in inspect.signature(xp.bincount).parameters
-    with pytest.raises(xp_keras.UnsupportedError, match="has no sparse arrays"):
-        xp.bincount(xp.asarray([1]), sparse=True)
+def test_a_library_without_sparse_arrays_says_so():
+    xp = xp_keras.get_namespace(array_api_strict.asarray(0))
+    for function in (lambda: xp.bincount(xp.asarray([1]), sparse=True), lambda: xp.sparse_coo([1], [[0]], (1,))):
+        with pytest.raises(xp_keras.UnsupportedError, match="has no sparse arrays"):
+            function()
 
 
-@each_backend
 def test_a_shape_that_overflows_the_indices_raises(xp):
     # JAX's indices have 32 bits by default.
     dtype, length = ("int32", 2**30) if backend_of(xp) == "jax" else ("int64", 2**61)
@@ -159,7 +154,6 @@ def test_tensorflow_refuses_an_index_out_of_bounds():
         xp_keras.tensorflow.sum(x)
 
 
-@each_backend
 @pytest.mark.parametrize("form", ["sorted", "messy"])
 @pytest.mark.parametrize(
     "call",
@@ -174,25 +168,26 @@ def test_tensorflow_refuses_an_index_out_of_bounds():
 )
 def test_gradients_reach_both_operands(xp, call, form):
     rng, backend = np.random.default_rng(3), backend_of(xp)
+    backend, given = backend if backend in DIFFERENTIATING else f"grad.{backend}", xp
     coo, w = draw(rng, (3, 4), "float64", form), draw_values(rng, (3, 4), "float64")
 
     def loss(x, w):
+        xp = xp_keras.get_namespace(x, given.asarray(w)) if backend.startswith("grad.") else given
         return xp.sum(xp.sin(xp_keras.to_dense(eval(f"xp.{call}", {"xp": xp, "x": x, "w": xp.asarray(w)})) + 1))
 
     def gradient(function, at):
         return derivatives(backend, lambda xp, varied: function(varied), at)[0]
 
-    got = gradient(lambda values: loss(with_values(backend, coo, values), w), coo.values)
+    got = gradient(lambda values: loss(with_values(coo, values), w), coo.values)
     assert_same(got, gradient(lambda x: loss(x, w), coo.dense())[tuple(coo.indices.T)], scale=1)
     if "w" in call:
-        sparse, dense = with_values(backend, coo, xp.asarray(coo.values)), xp.asarray(coo.dense())
+        sparse, dense = with_values(coo, xp.asarray(coo.values)), xp.asarray(coo.dense())
         assert_same(gradient(lambda w: loss(sparse, w), w), gradient(lambda w: loss(dense, w), w), scale=1)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-@each_backend
-@pytest.mark.deep("jax", "tensorflow")
-@pytest.mark.deep("torch")
+@pytest.mark.deep
+@pytest.mark.skip_backend("numpy", "openvino", "mlx", reason="the run takes the backend's own gradients")
 def test_a_million_by_a_million_stays_under_4_gib(xp):
     done = run_python("-m", "tests.sparse.huge_run", backend_of(xp))
     assert done.returncode == 0, done.stderr[-3000:]

@@ -213,6 +213,12 @@ def _unique(d):
     return call(x, d.flag(), d.flag(), d.flag(), axis, equal_nan=d.flag())
 
 
+def _create_diagonal(x, offset):
+    side = x.shape[-1] + abs(offset)
+    matrices = [np.diag(x[place], offset) for place in np.ndindex(x.shape[:-1])]
+    return np.array(matrices, x.dtype).reshape(*x.shape[:-1], side, side)
+
+
 def _overlapping(d):
     """Draw two arrays that share an element, as random complex numbers would not."""
     x, y = d.array(), d.array()
@@ -316,6 +322,9 @@ _OWN = table(
     ("identity", ("float32", "int8"), lambda d: call(d.integer(0, 3), d.dtype)),
     ("tri", ("float32", "bool"), lambda d: call(d.integer(0, 3), d.choice(None, 0, 4), d.integer(-2, 2), d.dtype)),
     ("diag", ALL, lambda d: call(_of_rank(d, 1, 2), d.integer(-2, 2))),
+    ("create_diagonal", ALL, lambda d: call(d.array(1, 3), offset=d.integer(-2, 2)), _create_diagonal),
+    ("atleast_nd", ALL, lambda d: call(d.array(), ndim=d.integer(0, 4)), lambda x, ndim: np.array(x, ndmin=ndim)),
+    ("nunique", ALL, unary, lambda x: np.int64(np.unique(x, equal_nan=False).size)),
     ("diagflat", ALL, lambda d: call(d.array(0, 3), d.integer(-2, 2))),
     ("vander", (*INTEGER[:-1], "float64", "complex128"), lambda d: call(d.array(1, 1), d.choice(None, 0, 3), d.flag())),
     (

@@ -9,14 +9,22 @@ from collections import Counter, defaultdict
 
 from tests.support import DEPTH
 
-_OF_SHARED_CODE = {"jax": 24, "openvino": 8, "tensorflow": 8, "torch": 2}
-_OF_GRADIENTS = {"jax": 32, "tensorflow": 16, "torch": 6, "grad.tensorflow": 12, "grad.openvino": 8}
+_OF_SHARED_CODE = {"jax": 24, "openvino": 8, "tensorflow": 8, "torch": 2, "mlx": 8}
+_OF_GRADIENTS = {
+    "jax": 32,
+    "tensorflow": 16,
+    "torch": 6,
+    "grad.tensorflow": 12,
+    "grad.openvino": 8,
+    "grad.mlx": 12,
+    "mlx": 12,
+}
 #: The mark that a long test has for a backend unless it has its own, by the longest path that fits. These backends
 #: are slow to compile or to differentiate each step, and NumPy takes every case.
 _DEFAULT_SHARES = {
-    "tests/": {"jax": 8, "tensorflow": 6, "openvino": 6},
+    "tests/": {"jax": 8, "tensorflow": 6, "openvino": 6, "mlx": 8},
     "tests/array/": _OF_SHARED_CODE,
-    "tests/backends/test_decompositions": {"jax": 16, "tensorflow": 16, "torch": 16},
+    "tests/backends/test_decompositions": {"jax": 16, "tensorflow": 16, "torch": 16, "mlx": 8},
     "tests/compiling/test_gradients": _OF_GRADIENTS,
     "tests/compiling/test_matrix_gradients": _OF_GRADIENTS,
     "tests/ecosystem/": _OF_SHARED_CODE,
@@ -24,9 +32,16 @@ _DEFAULT_SHARES = {
     "tests/sparse/": _OF_SHARED_CODE,
     "tests/test_limits": _OF_SHARED_CODE,
     "tests/test_namespaces": _OF_SHARED_CODE,
-    "tests/transformations/test_compositions": {"jax": 20, "openvino": 24, "tensorflow": 20, "torch": 6, "onnx": 6},
+    "tests/transformations/test_compositions": {
+        "jax": 20,
+        "openvino": 24,
+        "tensorflow": 20,
+        "torch": 6,
+        "onnx": 6,
+        "mlx": 12,
+    },
     # These are about each backend's own kernels, or take no longer for more cases.
-    "tests/functions/test_against_numpy": {"jax": 12, "openvino": 4, "tensorflow": 4, "torch": 2},
+    "tests/functions/test_against_numpy": {"jax": 12, "openvino": 4, "tensorflow": 4, "torch": 2, "mlx": 2},
     "tests/functions/test_special_values": {"jax": 3},
     "tests/promises/": {},
     "tests/rules/test_faster_kernels": {},
@@ -34,7 +49,7 @@ _DEFAULT_SHARES = {
 #: How many cases on one backend make a test long.
 _MANY = 8
 #: A short test that runs on several backends takes every third of these, in turns. torch is slow where it compiles.
-_IN_TURNS = ("jax", "tensorflow", "openvino", "torch")
+_IN_TURNS = ("jax", "tensorflow", "openvino", "torch", "mlx")
 _ON_EVERY_BACKEND = ("tests/backends/", "tests/promises/", "tests/programs/", "tests/rules/")
 #: These functions take hundreds of steps or a loop. The sweeps of every function leave their compiling to a deep run.
 _LONG_FUNCTIONS = {

@@ -16,3 +16,9 @@ def run(request, xp, without_inductor):
 def compiling_xp(request, without_inductor):
     """Each namespace that has a compiler."""
     return getattr(xp_keras, request.param)
+
+
+@pytest.fixture
+def looping_xp(compiling_xp):
+    """Each namespace whose compiler has ops for loops and branches."""
+    return pytest.skip("MLX has neither") if compiling_xp.__name__ == "xp_keras.mlx" else compiling_xp

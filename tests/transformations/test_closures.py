@@ -186,19 +186,19 @@ def test_a_cache_keeps_no_traced_array(compiling_xp):
     assert host(table(3)).tolist() == [2] * 3
 
 
-def test_a_first_use_may_set_something_up_where_the_body_is_sure_to_run(compiling_xp):
+def test_a_first_use_may_set_something_up_where_the_body_is_sure_to_run(looping_xp):
     def scaled(x):
         notes.setdefault("factor", 2)
         return x * notes["factor"]
 
     for f in (vmap(scaled), lambda x: scan(lambda c, _: (scaled(c), None), x, length=1)[0]):
         notes = {}
-        assert_same(jit(f)(compiling_xp.asarray(X)), 2 * X)
+        assert_same(jit(f)(looping_xp.asarray(X)), 2 * X)
     notes, counter = {}, collections.Counter()
     with pytest.raises(TracingError, match=r"changes notes\['factor'\]"):
-        jit(lambda x: cond(x[0] > 5, scaled, lambda x: x, x))(compiling_xp.asarray(X))
+        jit(lambda x: cond(x[0] > 5, scaled, lambda x: x, x))(looping_xp.asarray(X))
     with pytest.raises(TracingError, match=r"changes counter\['n'\]"):
-        vmap(lambda x: counter.update("n") or x)(compiling_xp.asarray(X))
+        vmap(lambda x: counter.update("n") or x)(looping_xp.asarray(X))
 
 
 def test_a_map_cannot_write_to_what_its_rows_share(xp):
@@ -320,7 +320,7 @@ def test_a_write_through_an_imported_array_is_not_lost(name, without_inductor):
         lambda f, x: vmap(f)(x),
     ],
 )
-def test_a_function_that_runs_once_for_many_steps_must_change_nothing(compiling_xp, loop):
+def test_a_function_that_runs_once_for_many_steps_must_change_nothing(looping_xp, loop):
     steps, count = np.zeros(1), 0
 
     def writing(x):
@@ -334,7 +334,7 @@ def test_a_function_that_runs_once_for_many_steps_must_change_nothing(compiling_
 
     for f, name in ((writing, "steps"), (counting, "count")):
         with pytest.raises(TracingError, match=f"changes {name}, which was made outside it"):
-            jit(loop)(f, compiling_xp.asarray(X))
+            jit(loop)(f, looping_xp.asarray(X))
 
 
 @pytest.mark.parametrize("caught", [NotImplementedError, Exception, BaseException])
@@ -354,7 +354,7 @@ def test_what_would_lose_a_gradient_is_refused(xp, leave):
         grad(lambda x: leave(x[0]) * x[1])(xp.asarray(X))
 
 
-@pytest.mark.skip_backend("numpy", "openvino", "jax", reason="they have no tape")
+@pytest.mark.skip_backend("numpy", "openvino", "jax", "mlx", reason="they have no tape")
 def test_another_backend_cannot_take_what_the_users_own_tape_follows(xp):
     x, tape = xp_keras.unwrap(xp.asarray(X)), contextlib.nullcontext()
     if backend_of(xp) == "torch":
@@ -369,12 +369,14 @@ def test_another_backend_cannot_take_what_the_users_own_tape_follows(xp):
 
 
 def test_another_backend_cannot_take_what_is_differentiated(xp):
-    other = xp_keras.numpy if backend_of(xp) not in ("numpy", "openvino") else pytest.skip("it follows our tracers")
+    other = (
+        xp_keras.numpy if backend_of(xp) not in ("numpy", "openvino", "mlx") else pytest.skip("it follows our tracers")
+    )
     with pytest.raises(TracingError, match="would lose the gradient"):
         grad(lambda x: xp.sum(xp.asarray(other.asarray(x))))(xp.asarray(X))
 
 
-@pytest.mark.skip_backend("numpy", "openvino", reason="it follows our tracers")
+@pytest.mark.skip_backend("numpy", "openvino", "mlx", reason="it follows our tracers")
 def test_openvino_cannot_take_what_is_differentiated_from_a_closure(xp):
     pytest.importorskip("openvino")
 

@@ -24,7 +24,7 @@ _SAMPLED = {
     "jax.wrapped": {("jit grad", "scan(cond)"), ("jit vmap", "while_loop"), ("vmap grad", "scan(cond)")},
     "torch.wrapped": {("vmap grad", "scan(cond)"), ("grad", "while_loop"), ("vmap", "scan")},
 }
-_NAMESPACES = [*BACKENDS, *[f"{name}.wrapped" for name in ("jax", "torch") if name in BACKENDS]]
+_NAMESPACES = [*BACKENDS, *[f"{name}.wrapped" for name in ("jax", "torch", "mlx") if name in BACKENDS]]
 
 
 def _is_chosen(namespace, outer, inner):

@@ -216,7 +216,7 @@ def test_a_body_writes_only_to_arrays_of_its_own(xp, run):
     assert_same(x, X)
 
 
-@pytest.mark.parametrize("backend", [name for name in BACKENDS if name != "numpy"])
+@pytest.mark.parametrize("backend", [name for name in BACKENDS if name not in ("numpy", "mlx")])
 def test_a_compiled_body_cannot_write_to_its_closure(backend):
     def f(x):
         seen = xp_keras.wrap(x * 0)

@@ -129,7 +129,7 @@ def test_a_counter_is_a_bound_of_a_slice(compiling_xp):
     assert jit(f)(compiling_xp.arange(4.0, dtype=compiling_xp.float32)).tolist() == [1, 5]
 
 
-def test_nested_loops_are_not_traced_twice_as_often_with_each_level(compiling_xp):
+def test_nested_loops_are_not_traced_twice_as_often_with_each_level(looping_xp):
     traces = Mock()
 
     def total(x):
@@ -137,8 +137,8 @@ def test_nested_loops_are_not_traced_twice_as_often_with_each_level(compiling_xp
         return x if not x.ndim else scan(lambda c, row: (c + total(row), None), 0.0, x)[0]
 
     depth = 6
-    assert jit(total)(compiling_xp.ones((2,) * depth, dtype=compiling_xp.float32)).item() == 2**depth
-    assert traces.call_count <= (2 if backend_of(compiling_xp) == "tensorflow" else 1) * (depth + 1) ** 2
+    assert jit(total)(looping_xp.ones((2,) * depth, dtype=looping_xp.float32)).item() == 2**depth
+    assert traces.call_count <= (2 if backend_of(looping_xp) == "tensorflow" else 1) * (depth + 1) ** 2
 
 
 @pytest.mark.skip_backend("numpy", "jax", reason="their arrays are widened by such a scalar")

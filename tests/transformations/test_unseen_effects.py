@@ -100,7 +100,7 @@ def test_an_unseeded_draw_is_refused(draw):
         vmap(lambda row: row + draw())(X)
 
 
-def test_a_flag_for_the_first_step_is_refused(compiling_xp):
+def test_a_flag_for_the_first_step_is_refused(looping_xp):
     state = {"seen": None}
 
     def step(carry, row):
@@ -108,7 +108,7 @@ def test_a_flag_for_the_first_step_is_refused(compiling_xp):
         return carry, row * (not is_first)
 
     with pytest.raises(TracingError, match=r"changes state\['seen'\]"):
-        jit(lambda x: scan(step, x[0], x))(compiling_xp.asarray(X))
+        jit(lambda x: scan(step, x[0], x))(looping_xp.asarray(X))
 
 
 def test_a_condition_has_its_own_copy_of_the_carry(xp, run):

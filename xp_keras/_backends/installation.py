@@ -19,11 +19,11 @@ def require(backend: str, *runtimes: str) -> None:
         try:
             module = importlib.import_module(package)
         except ModuleNotFoundError as missing:
-            if missing.name != package.partition(".")[0]:
+            if missing.name not in (package, package.partition(".")[0]):
                 raise
             raise ModuleNotFoundError(
-                f"xp_keras.{backend} needs {missing.name}, which is not installed. "
+                f"xp_keras.{backend} needs {package}, which is not installed. "
                 f"Install the extra xp_keras[{backend}]: in a clone of xp_keras, run {install_command(backend)}",
-                name=missing.name,
+                name=package,
             ) from None
         check_release(module)

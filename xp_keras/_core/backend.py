@@ -79,6 +79,8 @@ class Arrays(ABC):
     size_of: Callable[[Array], int] = operator.attrgetter("size")
     max_rank = 64
     takes_writes = True
+    #: Whether its own operators leave an operand that they do not know to that operand's.
+    defers_operators = True
     #: Whether its own `[]` selects by a boolean array.
     takes_masks = True
     #: The size of a temporary that outweighs the cost of a call, and takes little memory.
@@ -305,6 +307,8 @@ class Program(Protocol):
     reached: list[Array]
     #: Known after a trace: whether the last output says that a check of values failed, and so that the run is void.
     has_flag: bool
+    #: Known after a trace: whether running the graph again does all that the trace did.
+    may_repeat: bool
     #: Known after a trace: how many loops and branches it compiled.
     bodies: int
 

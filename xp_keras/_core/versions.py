@@ -24,6 +24,8 @@ OLDEST = {
     "onnxruntime": "1.32",
     "tqdm": "4.66",
 }
+#: The installed release of each of these that is in use.
+RELEASES: dict[str, str] = {}
 
 
 def _numbers(version: str) -> list[int]:
@@ -47,6 +49,7 @@ def only_before(package: ModuleType, release: str, *rows: _Row) -> tuple[_Row, .
 def check_release(package: ModuleType) -> None:
     """Raise an ImportError if the installed release of `package` is too old."""
     name, version = package.__name__.partition(".")[0], str(package.__version__)
+    RELEASES[name] = version
     if not is_at_least(package, OLDEST[name]):
         raise ImportError(
             f"xp_keras needs {name} {OLDEST[name]} or later, and {version} is installed. "

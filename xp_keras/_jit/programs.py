@@ -65,6 +65,7 @@ class Program:
         #: How many loops and branches the trace compiled.
         self.bodies = 0
 
+    @_noting_obstacles()
     def __call__(self, *inputs: Array) -> list[Array]:
         leaves, containers = list(self._leaves), list[Any]()
         arguments = [make(x) for make, x in zip(self._stand_ins, inputs, strict=False)]
@@ -77,7 +78,7 @@ class Program:
         ]
         snapshot, imports, bodies = self._snapshot.again(), list[Any](), context.bodies
         try:
-            with changed(imports=imports, enclosing=None), _noting_obstacles(), collecting_checks(self._xp) as flags:
+            with changed(imports=imports, enclosing=None), collecting_checks(self._xp) as flags:
                 result = tracing_once(self._where, self._xp, snapshot, lambda: self._f(*args, **dict(*kwargs)))
             self.bodies = context.bodies - bodies
             self._check_registered(registered)

@@ -71,9 +71,11 @@ class ScipyFormat(SparseFormat):
 
     def build(self, xp: Namespace, entries: Entries) -> Any:
         indices, values, shape, is_unique, is_sorted, _ = entries
-        if not shape or values.dtype == np.float16:
-            lacking, way_out = ("of float16", "astype to float32") if shape else ("without axes", "xp_keras.to_dense")
-            raise error(UnsupportedError, f"SciPy has no sparse array {lacking}. Convert with {way_out} first.")
+        if not shape:
+            # SciPy has no sparse array of one element, and its own functions give a number too.
+            return np.add.reduce(values, dtype=values.dtype)[...]
+        if values.dtype == np.float16:
+            raise error(UnsupportedError, "SciPy has no sparse array of float16. Convert with astype to float32 first.")
         # Much of SciPy and scikit-learn takes only 32 bits.
         indices = indices.astype(np.int32 if max(*shape, len(values)) < 2**31 else np.int64)
         result = _coo_array((values, tuple(indices)), shape=shape)

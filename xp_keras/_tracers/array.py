@@ -80,7 +80,7 @@ class FollowedArray(WrappedArray, Followed):
         if self._has_gradient():
             raise ForeignFunctionError(
                 "An operator on MLX: MLX's own array cannot stand left of one that grad or vmap follows. "
-                "Convert it first, as in xp.asarray(a) * x with xp = get_namespace(x)."
+                "Make it with xp = get_namespace(x), or convert it with that xp.asarray."
             )
         return self._outside()
 

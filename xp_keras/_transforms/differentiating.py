@@ -106,14 +106,15 @@ class Differentiated:
         tangents: tuple[Any, ...] = (),
     ) -> None:
         """The tangents may be the only arrays, and so decide the backend and the dtype of a number."""
-        self._f, self._argnums, self._has_aux, self._args, self._kwargs = f, argnums, has_aux, args, kwargs
+        self._f, self._argnums, self._has_aux, self._kwargs = f, argnums, has_aux, kwargs
         places = _places(name, argnums, len(args))
         self._parts = {place: Partition(args[place], is_data, f"argument {place}") for place in places}
         self._given = [x for each in self._parts.values() for x in each.arrays]
         self.call = call = _call_for(name, f, self._given, (*args, *tangents), kwargs)
         self._checks, self._earlier = pending_checks(call.xp), earlier_checks(call.xp)
         self.inputs = [x for place, each in self._parts.items() for x in _inputs(call, place, each)]
-        self.reads = [f, [x for place, x in enumerate(args) if place not in places], kwargs]
+        self._constants = [None if place in places else x for place, x in enumerate(args)]
+        self.reads = [f, self._constants, kwargs]
         self._bodies = context.bodies
 
     def _arguments(self, arrays: Arrays) -> dict[int, Any]:
@@ -133,7 +134,7 @@ class Differentiated:
         call, watched = self.call, self._arguments(inputs)
         inner = Call(call.name, inputs or self._given)
         with collecting_checks(inner.xp, self._earlier, can_raise=self._checks is not None) as flags:
-            result = self._f(*[watched.get(place, x) for place, x in enumerate(self._args)], **self._kwargs)
+            result = self._f(*[watched.get(place, x) for place, x in enumerate(self._constants)], **self._kwargs)
         if self._has_aux and not (isinstance(result, (tuple, list)) and len(result) == 2):
             found = described_value(result)
             raise call.error(TypeError, f"with has_aux=True, the function must return a pair, not {found}.")

@@ -10,6 +10,7 @@ from xp_keras._core.snapshots import Snapshot
 from xp_keras._core.transformations import ForeignFunctionError, NeedsTracers
 from xp_keras._tracers.namespace import followed_namespace
 from xp_keras._transforms.calls import Call
+from xp_keras._transforms.constants import in_the_array_class
 
 _Result = TypeVar("_Result")
 
@@ -24,8 +25,12 @@ def transformed(call: Call, needs: str, reads: Sequence[Any], run: Callable[[Any
     `reads` has the user's function, and its other arguments.
     """
     own = call.xp._backend.transformations
-    if any([getattr(own, name) is None for name in needs.split()]):
-        return run(followed_namespace(call.xp)._backend.transformations)
+    if hasattr(call.xp, "_base") or any([getattr(own, name) is None for name in needs.split()]):
+        xp = followed_namespace(call.xp)
+        if xp._base._backend.arrays.defers_operators:
+            return run(xp._backend.transformations)
+        with in_the_array_class(xp, snapshot_of(call, reads, reads_large_arrays=False)):
+            return run(xp._backend.transformations)
     if not own.may_need_tracers():
         return run(own)
     before = snapshot_of(call, reads, reads_large_arrays=False)

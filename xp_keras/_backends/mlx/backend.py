@@ -39,7 +39,8 @@ def _checked(shape: Shape) -> Shape:
 
 
 class MlxArrays(Arrays):
-    array_type, takes_masks = mx.array, False
+    array_type = mx.array
+    defers_operators = takes_masks = False
 
     def adopt(self, x: object) -> Array | None:
         if isinstance(x, mx.array):

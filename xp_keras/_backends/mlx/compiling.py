@@ -1,41 +1,18 @@
-"""`jit` on MLX: the function is traced once into a graph, whose elementwise steps MLX's compiler then fuses."""
+"""`jit` on MLX: its own compiler, where a first trace has shown that this will be right."""
 
-import tempfile
 import threading
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import mlx.core as mx
 
 from xp_keras._backends.mlx.hooks import is_transforming, node_of
+from xp_keras._backends.mlx.wrapping import reads_a_wrapped_integer
 from xp_keras._core.backend import Compiler, Program
 from xp_keras._core.errors import no_values
 from xp_keras._core.transformations import Uncompilable
 from xp_keras._core.typing import Array, Kernel
-
-#: A fused kernel is C++, which assumes that these never wrap. Then `x + 1 > x` holds for the greatest integer.
-_MAY_WRAP = frozenset({"Add", "Subtract", "Multiply", "Negative", "Abs", "Square", "Power", "BitwiseBinary"})
-_SIGNED = (mx.int32, mx.int64)
-
-
-def _graph_of(function: Kernel, examples: Sequence[Array]) -> Kernel:
-    """Return what repeats the function's steps one by one, without Python. Only a file can hold that."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        path = str(Path(folder, "graph.mlxfn"))
-        mx.export_function(path, function, *examples)
-        return mx.import_function(path)
-
-
-def _may_wrap(graph: Kernel, examples: Sequence[Array]) -> bool:
-    parts: list[Any] = []
-    mx.export_function(parts.append, graph, *examples)
-    return any([part.get("name") in _MAY_WRAP and part["outputs"][0][2] in _SIGNED for part in parts])
-
-
-def fused(graph: Kernel, examples: Sequence[Array]) -> Kernel:
-    return graph if _may_wrap(graph, examples) else mx.compile(graph)
 
 
 @contextmanager
@@ -52,15 +29,33 @@ def _unchanged(arrays: Sequence[Array]) -> Iterator[None]:
         raise Uncompilable("it writes to an array from outside")
 
 
+def _steps_of(function: Kernel, examples: Sequence[Array]) -> list[Any]:
+    """MLX shows a graph only in a trace of its own."""
+    steps: list[Any] = []
+    try:
+        mx.export_function(steps.append, function, *examples)
+    except ValueError as failure:
+        if "[export_function]" not in str(failure):
+            raise
+        raise Uncompilable(f"MLX cannot describe its op {str(failure).split()[-1]}") from None
+    return steps
+
+
 class _Compiled:
     def __init__(self, program: Program, examples: Sequence[Array]) -> None:
         self._program, self._written = program, list[int]()
         self._outside = [x for x in program.reached if isinstance(x, mx.array)]
-        # An input that is also a constant, or another input, would be taken for that.
-        stand_ins = [mx.zeros(x.shape, x.dtype) + False for x in examples]
+        # Else the steps that made them would join the graph.
+        mx.eval(self._outside)
+        # An input that is also a constant would be taken for that.
+        stand_ins = [mx.stop_gradient(x) for x in examples]
         with _unchanged(self._outside):
-            graph = _graph_of(self._traced, stand_ins)
-        self._run = fused(graph, stand_ins)
+            steps = _steps_of(self._traced, stand_ins)
+        if reads_a_wrapped_integer(steps):
+            raise Uncompilable("MLX would not let its own operators wrap an integer. Use xp.add and its kin")
+        self._run = mx.compile(self._traced)
+        if program.may_repeat:
+            self._run(*stand_ins)
 
     def _traced(self, *inputs: Array) -> list[Array]:
         """Return the program's outputs, and then the inputs that it wrote to."""
@@ -75,6 +70,8 @@ class _Compiled:
         return [*outputs, *[given[place] for place in self._written]]
 
     def __call__(self, *inputs: Array) -> Any:
+        if not self._program.may_repeat:
+            return None
         if not self._written:
             return self._run(*inputs)
         targets, others = [inputs[place] for place in self._written], [*map(id, (*inputs, *self._outside))]

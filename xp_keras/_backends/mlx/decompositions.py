@@ -44,7 +44,8 @@ def _cholesky(x: mx.array) -> mx.array:
 
 def _lu(x: mx.array) -> tuple[mx.array, mx.array]:
     factors, swaps = linalg.lu_factor(x, stream=mx.cpu)
-    return factors, swaps.astype(mx.int64)
+    # The factors claim more memory than they have, and an elementwise step on them would overrun it.
+    return mx.contiguous(factors), swaps.astype(mx.int64)
 
 
 def _qr(x: mx.array, full: bool) -> tuple[mx.array, mx.array]:
@@ -67,6 +68,11 @@ def reduced_svd(x: Array, *, full: bool, kernel: Kernel, xp: Namespace) -> Any:
     q, r = prims.qr(xp, x, full=False)
     u, s, vh = kernel(r, full=True)
     return q @ u, s, vh
+
+
+def eig_of_complex(x: Array, *, kernel: Kernel, xp: Namespace) -> tuple[Array, Array]:
+    values, vectors = kernel(x)
+    return values, xp.conj(vectors)
 
 
 def is_reduced(x: Array, full: bool) -> bool:

@@ -7,8 +7,8 @@ import mlx.core as mx
 
 _calls = threading.local()
 _left_behind: list[mx.array] = []
-# What a trace has left behind counts as traced whenever any other trace is running.
-mx.vmap(lambda x: _left_behind.append(x) or x)(mx.array([False]))  # type: ignore[func-returns-value]
+# An unused step of a trace that has ended counts as traced whenever any other trace is running.
+mx.vmap(lambda x: _left_behind.append(~x) or x)(mx.array([False]))  # type: ignore[func-returns-value]
 
 
 @mx.compile

@@ -59,7 +59,8 @@ def _overwrite(x: mx.array, block: mx.array, shape: Shape, key: tuple[slice, ...
 
 def scatter_in_order(x: mx.array, updates: mx.array, indices: mx.array) -> mx.array:
     flat = x.reshape(-1)
-    flat[indices] = updates
+    if updates.size:
+        flat[indices] = updates
     return flat.reshape(x.shape)
 
 
@@ -79,6 +80,11 @@ def _as_index(function: Kernel) -> Kernel:
     return lambda *operands, **parameters: function(*operands, **parameters).astype(mx.int64)
 
 
+def _position(function: Kernel) -> Kernel:
+    # It refuses an array without elements, even if its axis has some.
+    return lambda x, axis: (function if x.size else mx.sum)(x, axis).astype(mx.int64)
+
+
 def _transform(function: Kernel) -> Kernel:
     return lambda x, axes, norm: function(x, axes=axes, norm=norm)
 
@@ -88,7 +94,11 @@ _ELEMENTWISE = [name for name, each in PRIMITIVES.items() if each.family == "ele
 KERNELS: dict[str, Kernel] = {
     **{name: getattr(mx, name) for name in (*_ELEMENTWISE, "matmul", "reshape", "broadcast_to")},
     **{name: _reduction(getattr(mx, name)) for name in ("sum", "prod", "max", "min", "all", "any")},
-    "fmod": mx.remainder,
+    # MLX cannot describe its own to `jit`.
+    "bitwise_invert": lambda x: x ^ mx.array(-1).astype(x.dtype),
+    "fmod": lambda x1, x2: mx.abs(mx.remainder(x1, x2)),
+    # A result of zero is positive.
+    "logaddexp": lambda x1, x2: mx.logaddexp(x1, x2) + 0.0,
     "where": lambda x1, x2, condition: mx.where(condition, x1, x2),
     "astype": _astype,
     "complex": _complex,
@@ -111,8 +121,8 @@ KERNELS: dict[str, Kernel] = {
     "flatnonzero": _flatnonzero,
     "cumulative_sum": lambda x, axis: mx.cumsum(x, axis),
     "cumulative_prod": lambda x, axis: mx.cumprod(x, axis),
-    "argmax": _as_index(mx.argmax),
-    "argmin": _as_index(mx.argmin),
+    "argmax": _position(mx.argmax),
+    "argmin": _position(mx.argmin),
     "argsort": _as_index(mx.argsort),
     "sort": lambda x, axis, stable: mx.sort(x, axis),
     "searchsorted": _as_index(mx.searchsorted),

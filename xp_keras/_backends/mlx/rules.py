@@ -6,22 +6,35 @@ import mlx.core as mx
 
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, derivative_rules
 from xp_keras._backends.mlx import decompositions, kernels
+from xp_keras._backends.mlx.hooks import is_transforming
+from xp_keras._backends.mlx.mapping import UNMAPPED, Unmapped
 from xp_keras._backends.mlx.transformations import differentiate_as, may_be_differentiated
+from xp_keras._backends.mlx.wrapping import unfused
 from xp_keras._core.dtypes import ALL, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
 from xp_keras._core.rules import Correction, Hole, Speed
+from xp_keras._core.typing import Array
 from xp_keras._derived import complex_math, factorisations, floats, integers, matrices
+from xp_keras._primitives.primitive import Trait, with_trait
 from xp_keras._rules.fixes import Correct, Derive, Use, Via
 
 _COMPLEX = frozenset({"complex64"})
 _FULL_PRECISION = FULL_FLOAT | _COMPLEX
 _SINGLE = frozenset({"float32"})
 _SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
+_TRAPS = "dividing the least integer by -1 ends the process, and a remainder by zero is not 0"
+_BY_ELIMINATION = ("solve", "det", "slogdet")
+_LATE = "it takes no complex numbers, and fails on a singular matrix only once the result is read"
 _REAL_ONLY = "MLX has no kernel for complex numbers"
 
 
 def _is_on_the_cpu(*operands: Any) -> bool:
     """on the CPU"""
     return bool(mx.default_device() == mx.cpu)
+
+
+def _is_traced(*operands: Array, **parameters: Any) -> bool:
+    """in a trace"""
+    return is_transforming()
 
 
 def _writes_in_order(*operands: Any) -> bool:
@@ -32,19 +45,15 @@ def _writes_in_order(*operands: Any) -> bool:
 RULES = (
     Hole("matmul", INTEGRAL, Derive(integers.matmul), "MLX multiplies only matrices of floats"),
     Correction("sum", _FULL_PRECISION, Use(kernels.sum_in_blocks), "it loses digits", when=kernels.is_a_long_sum),
+    Correction("floor_divide", INTEGRAL, Correct(integers.safe_quotient), _TRAPS),
+    Correction("remainder", INTEGRAL, Correct(integers.safe_remainder), _TRAPS),
+    Correction("eig", _COMPLEX, Correct(decompositions.eig_of_complex), "it gives the conjugates of the eigenvectors"),
     Hole("fmod", REAL_FLOAT, Correct(floats.fmod_from_remainder), "MLX has only the flooring kernel"),
     Hole("fmod", INTEGRAL, Derive(integers.fmod), "MLX has only the flooring kernel"),
     Correction("floor_divide", REAL_FLOAT, Derive(floats.floor_divide), "1.0 // 0.1 gives 10"),
     Correction("remainder", REAL_FLOAT, Derive(floats.remainder), "a zero result has the wrong sign"),
-    *(
-        Hole(
-            body.__name__.partition("_")[0],
-            _FULL_PRECISION,
-            Derive(body),
-            "a singular matrix fails late, or it has no such kernel",
-        )
-        for body in (factorisations.solve, factorisations.det, factorisations.slogdet, matrices.inv_by_solving)
-    ),
+    *(Hole(name, _FULL_PRECISION, Derive(getattr(factorisations, name)), _LATE) for name in _BY_ELIMINATION),
+    Hole("inv", _FULL_PRECISION, Derive(matrices.inv_by_solving), _LATE),
     Correction(
         "exp erf sin",
         _SINGLE,
@@ -61,6 +70,7 @@ RULES = (
     Hole("cholesky", _COMPLEX, Derive(factorisations.cholesky), _REAL_ONLY),
     Hole("qr", _COMPLEX, Derive(factorisations.qr), _REAL_ONLY),
     Hole("lu", _COMPLEX, Derive(), _REAL_ONLY),
+    Hole("lu", FULL_FLOAT, Derive(), "MLX can neither describe nor differentiate it", when=_is_traced),
     Hole(
         "svd",
         _FULL_PRECISION,
@@ -68,8 +78,18 @@ RULES = (
         "MLX gives only the full factors",
         when=decompositions.is_reduced,
     ),
+    Correction(
+        with_trait(Trait.ELEMENTWISE),
+        frozenset({"int32", "int64"}),
+        Correct(unfused),
+        "a fused kernel assumes that no result wraps",
+        when=_is_traced,
+    ),
     *derivative_rules(may_be_differentiated, differentiate_as),
     Speed("scatter put", ALL, Use(kernels.scatter_in_order), when=_writes_in_order),
     *KERNEL_RULES,
     *DTYPE_RULES,
+    Correction(
+        UNMAPPED, ALL, Unmapped(), "MLX's vmap misreads bitwise operators", when=lambda: may_be_differentiated()
+    ),
 )
