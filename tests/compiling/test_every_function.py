@@ -92,6 +92,7 @@ def _prepared(backend, name, arguments):
 
 @pytest.mark.sampled("jax.jit", "openvino.jit", "openvino.dynamic", one_in=8)
 @pytest.mark.sampled("torch.jit", one_in=32)
+@pytest.mark.sampled("mlx.jit", one_in=4)
 @pytest.mark.sampled("jax.vmap", one_in=12)
 @pytest.mark.sampled("tf.xla", "tf.xla.unknown_batch", one_in=16)
 @pytest.mark.sampled("torch.compile", "torch.compile.wrapped", one_in=64)

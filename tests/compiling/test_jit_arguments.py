@@ -16,6 +16,7 @@ import pytest
 import xp_keras
 from tests.programs import containers
 from tests.support import BACKENDS, WRAPPING
+from tests.support.compilers import traces_to_compile
 from tests.support.natives import native
 
 COMPILED = (*WRAPPING, *[name for name in ("jax", "torch") if name in BACKENDS], *["numpy"] * ("openvino" in BACKENDS))
@@ -29,7 +30,7 @@ class Way:
         self.name, self.xp = name, functools.reduce(getattr, name.split("."), xp_keras)
         self.jit = functools.partial(xp_keras.jit, backend="openvino" if name == "numpy" else None)
         #: A runtime's model is also checked against the function, on the arguments and on a probe.
-        self.calls_to_compile = 3 if name == "numpy" else 1
+        self.calls_to_compile = 3 if name == "numpy" else traces_to_compile(self.xp)
 
     def array(self, values):
         return self.xp.asarray(values, dtype=self.xp.float32)

@@ -18,6 +18,11 @@ _ERRORS = {
         "fail at singular matrices": r"LinAlgError: .*not invertible",
         "it has no gradient": r"LookupError: gradient registry has no entry",
     },
+    "mlx": {
+        "only matrices of floats": r"ValueError: .*Only inexact types",
+        "no kernel for complex numbers": r"ValueError: .*complex64",
+        "takes no complex numbers": r"UnsupportedError: .* the library has no such function",
+    },
     "torch": {
         "torch has no kernel": r"NotImplementedError: \S+ not implemented for 'UInt",
         "division by zero raises": r"RuntimeError: ZeroDivisionError",

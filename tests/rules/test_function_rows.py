@@ -125,7 +125,7 @@ def rows():
         rules = importlib.import_module(f"xp_keras.{backend}")._backend.rules
         for declaration, its_rules in _namespace.rules_by_function(rules).items():
             for number, rule in enumerate(its_rules):
-                # `at` returns no array, and `tests/functions/test_at.py` has its row. MLX's refusals have their own test.
+                # `at` returns no array, and `tests/functions/test_at.py` has its row.
                 if "at" not in rule.names.split():
                     yield pytest.param(backend, declaration, rule, id=f"{backend}-{CASES[declaration].name}-{number}")
 

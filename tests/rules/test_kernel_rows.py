@@ -33,6 +33,11 @@ def _is_for_a_compiler(rule):
     return rule.when is not None and rule.when.__name__.startswith("is_compiled")
 
 
+def _is_for_a_trace_on_mlx(backend, rule):
+    """`tests/backends/test_mlx.py` has the calls that need those."""
+    return backend == "mlx" and getattr(rule.when, "__name__", "") in ("_is_traced", "may_be_differentiated")
+
+
 # OpenVINO's rows choose between our own lowerings and the host; there is no native kernel to fall back on.
 ROWS = [
     pytest.param(
@@ -46,7 +51,7 @@ ROWS = [
     for name in BACKENDS
     if name != "openvino"
     for rule in importlib.import_module(f"xp_keras.{name}")._backend.rules
-    if not isinstance(rule, Speed) and isinstance(rule.fix, KernelFix)
+    if not isinstance(rule, Speed) and isinstance(rule.fix, KernelFix) and not _is_for_a_trace_on_mlx(name, rule)
     for primitive in rule.names.split()
 ]
 
@@ -206,7 +211,7 @@ WITNESSES = {
         ]
         for name in ("argmax", "argmin")
     },
-    "cholesky": _SYMMETRIC,
+    "cholesky": [*_SYMMETRIC, Witness([np.complex64(_PLAIN)])],
     "cumulative_prod": [
         Witness([np.array([2.0, 0, 0, 3])], {"axis": 0}, 2),
         *_UNSIGNED,
@@ -219,9 +224,15 @@ WITNESSES = {
         Witness([np.diag([1.0, 2, 3, 0])], order=1),
         Witness([2 * np.eye(4)], order=2),
     ],
+    "sum": [Witness([np.full(2**22, 0.1, "float32")], _WHOLE, error=1e-4)],
+    "exp": [Witness([np.full(64, 88.5, dtype)]) for dtype in ("float32", "bfloat16")],
     "divide": [Witness([np.full(3, 41, "float32"), np.array(41, "float32")], error=0)],
     "differentiate_as": [Witness([2 * np.eye(3), np.array(1e-9)], {"compute": _pinv, "formula": smooth.pinv}, 1)],
-    "eig": [Witness([np.float32(_HUGE)]), Witness([_TINY], order=1)],
+    "eig": [
+        Witness([np.complex64(_COMPLEX)], use=lambda kernel, x: kernel(x)[1][0] / kernel(x)[1][1]),
+        Witness([np.float32(_HUGE)]),
+        Witness([_TINY], order=1),
+    ],
     "eigh": [
         *_SYMMETRIC,
         Witness([np.cos(np.arange(36.0) ** 2).reshape(6, 6)], error=1e-11),
@@ -233,11 +244,11 @@ WITNESSES = {
     "fmod": [Witness([np.array([-7]), np.array([2])])],
     "hypot": [Witness([np.ones(1), np.ones(1)], order=2), Witness(all_pairs(_HALVES), error=0)],
     "gammaln": [Witness([np.float32([1, 1.00001, 1.99999])])],
-    "inv": [Witness([_COMPLEX])],
+    "inv": [Witness([_COMPLEX]), Witness([_PLAIN])],
     "floor_divide": [Witness(all_pairs(_HALVES), error=0)],
     "log2": [Witness([np.float32(2) ** np.arange(-120, 120, dtype="float32")], error=0), *_HALF_ROUNDINGS],
     "log10": [Witness([np.float32(10.0 ** np.arange(-30, 30))], error=0), *_HALF_ROUNDINGS],
-    "lu": [Witness([_PLAIN], order=1)],
+    "lu": [Witness([_PLAIN], order=1), Witness([np.complex64(_COMPLEX)])],
     "overwrite": [Witness([np.float32([1, 2, 2, 1, 2, 1])], use=_write_what_is_there)],
     **{name: [Witness([np.full(64, 89, dtype)]) for dtype in ("float32", "bfloat16")] for name in ("sinh", "cosh")},
     "pow": [
@@ -246,15 +257,19 @@ WITNESSES = {
         Witness([np.full(3, -np.inf), np.array(0.5)]),
     ],
     "prod": [Witness([_COMPLEX[0]], _WHOLE, 2)],
-    "qr": [Witness([np.float32(_HUGE)], {"full": False})],
+    "qr": [Witness([x], {"full": False}) for x in (np.float32(_HUGE), np.complex64(_COMPLEX))],
     "root_of_squares": [Witness([np.zeros(1)], order=1)],
     "scatter_add": [Witness(_ROWS_AND_IDS, use=_add_to_shared_zeros), *_ONE_ROW],
     **dict.fromkeys(["scatter_multiply", "scatter_max", "scatter_min"], _ONE_ROW),
     "sinc": [Witness([np.zeros(1)], order=2)],
-    "slogdet": [Witness([_COMPLEX]), Witness([_COMPLEX], order=1)],
+    "slogdet": [Witness([_PLAIN]), Witness([_COMPLEX]), Witness([_COMPLEX], order=1)],
     "solve": [Witness([np.float32(_HUGE)] * 2), Witness([_COMPLEX] * 2)],
     "solve_triangular": [Witness([_STEEP, _STEEP @ np.ones((100, 1))], {"lower": True, "unit_diagonal": False})],
-    "svd": [Witness([_TINY], {"full": False}), Witness([_TINY], {"full": False}, 1)],
+    "svd": [
+        Witness([_PLAIN[:2]], {"full": False}),
+        Witness([_TINY], {"full": False}),
+        Witness([_TINY], {"full": False}, 1),
+    ],
     "svdvals": [Witness([_TINY]), Witness([_TINY], order=2)],
     "take": [Witness(_ROWS_AND_IDS, {"axis": 0}, use=_slopes_by_row)],
     "totals": [Witness(_TENTHS, {"length": 1}, error=1e-6, use=_in_32_bit_mode)],
@@ -295,7 +310,9 @@ def observe(backend, kernel, witness, *, compiled):
 
 
 def _is_wrong(got, want, error):
-    return not np.allclose(got.astype(complex), want.astype(complex), rtol=error, atol=0, equal_nan=True)
+    return got.shape != want.shape or not np.allclose(
+        got.astype(complex), want.astype(complex), rtol=error, atol=0, equal_nan=True
+    )
 
 
 def fault_of_witness(backend, faulty, fixed, witness, *, compiled):
@@ -384,6 +401,8 @@ def test_row_is_still_needed(backend, rule, primitive):
         pytest.skip("the row is there for another supported release")
     if (backend, primitive, min(rule.dtypes)) in _KEPT_FOR_ACCELERATORS:
         pytest.skip("only an accelerator could tell")
+    if primitive == "floor_divide" and "ends the process" in rule.why:
+        pytest.skip("the proof would end the process")
     if "ahead of a scatter" in rule.why:
         pytest.skip("the order goes wrong only in some whole programs, such as one in tests/compiling/test_fusion.py")
     assert_is_needed(backend, rule, primitive)

@@ -58,7 +58,7 @@ def check_sparse_results(xp, x, y, a, b, vector):
 def check_dense_results(xp, backend, coo, a, columns):
     x, d = coo.native(backend), xp.asarray(columns)
 
-    (for_values,) = derivatives(backend, lambda xp, values: xp.matmul(with_values(backend, coo, values), d), coo.values)
+    (for_values,) = derivatives(backend, lambda xp, values: xp.matmul(with_values(coo, values), d), coo.values)
     (for_dense,) = derivatives(backend, lambda xp, dense: xp.matmul(x, dense), columns)
     for got, want in (
         (xp.sum(x), a.sum()),

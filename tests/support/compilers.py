@@ -15,3 +15,8 @@ def own_compiler(backend, /, **options):
         library.compiler.reset()
         return functools.partial(library.compile, fullgraph=True, **options)
     return functools.partial(library.function, jit_compile=True, autograph=False, **options)
+
+
+def traces_to_compile(xp):
+    """On MLX, a first trace shows whether its compiler will be right."""
+    return 2 if "mlx" in xp.__name__ else 1

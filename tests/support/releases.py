@@ -6,11 +6,11 @@ import importlib
 from xp_keras._core.versions import is_at_least
 
 #: The releases that CI installs. One table of rules serves all that are supported, and their faults differ.
-AUDITED = {"numpy": "2.4.", "jax": "0.10.", "torch": "2.13.", "tensorflow": "2.22."}
+AUDITED = {"numpy": "2.4.", "jax": "0.10.", "torch": "2.13.", "tensorflow": "2.22.", "mlx": "0.32."}
 
 
 def is_audited(package):
-    return importlib.import_module(package).__version__.startswith(AUDITED[package])
+    return importlib.import_module(package.replace("mlx", "mlx.core")).__version__.startswith(AUDITED[package])
 
 
 def is_before(package, release):

@@ -20,6 +20,7 @@ import pytest
 import xp_keras
 from tests.support import BACKENDS
 from tests.support.compare import assert_same, backend_of, host
+from tests.support.compilers import traces_to_compile
 from xp_keras import TracingError, cond, get_namespace, grad, jit, scan, vmap, while_loop
 
 X = np.float32([1, 2, 3])
@@ -83,7 +84,7 @@ def test_a_global_that_changed_traces_again(compiling_xp, change):
     exec(change, scope)
     for _ in range(2):
         assert_same(compiled(x), 2 * X)
-    assert scope["traces"].call_count == 2
+    assert scope["traces"].call_count == 2 * traces_to_compile(compiling_xp)
 
 
 _HIDING = """
@@ -177,7 +178,7 @@ def test_a_library_in_a_closure_compiles_once(compiling_xp):
     compiled = jit(vmap(lambda x: traces() or x * float(frame["rate"].sum())))
     for _ in range(6):
         assert_same(compiled(compiling_xp.asarray(X)), 2 * X)
-    assert traces.call_count <= 3
+    assert traces.call_count <= 3 * traces_to_compile(compiling_xp)
 
 
 def test_a_cache_keeps_no_traced_array(compiling_xp):
@@ -227,7 +228,7 @@ def test_a_closure_that_changes_back_finds_its_graph(compiling_xp):
     compiled = jit(grad(lambda x: traces() or compiling_xp.sum(x * weights) * scale))
     for scale in (1.0, 2.0, 1.0, 2.0):
         assert_same(compiled(x), X * scale)
-    assert traces.call_count == 2
+    assert traces.call_count == 2 * traces_to_compile(compiling_xp)
     weights = compiling_xp.asarray(-X)
     assert_same(compiled(x), X * -2)
 

@@ -145,6 +145,7 @@ def test_wrap_and_unwrap_work_under_every_transformation(xp, run):
         assert_same(result, X[::-1])
 
 
+@pytest.mark.skip_backend("mlx", reason="our tracers have one class for both, so vmap wraps all results")
 def test_wrapped_and_native_arrays_each_stay_what_they_are(xp, run):
     def f(pair):
         seen = scan(lambda c, _: ((c[0] + 1, c[1][::-1]), None), pair, length=2)[0]

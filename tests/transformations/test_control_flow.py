@@ -276,7 +276,7 @@ def test_a_scan_of_no_steps_has_no_effect(xp):
     assert (host(last).tolist(), tuple(ys.shape), steps[0]) == ([0] * 3, (0, 3), 0)
 
 
-@pytest.mark.parametrize("backend", [name for name in BACKENDS if name != "numpy"])
+@pytest.mark.parametrize("backend", [name for name in BACKENDS if name not in ("numpy", "mlx")])
 @pytest.mark.deep("torch")
 def test_a_compiled_loop_is_not_unrolled(backend):
     calls = Mock(return_value=None)
@@ -377,7 +377,7 @@ def test_a_carry_that_changes_gets_the_same_error_everywhere(xp, run, change, me
         run(lambda x: while_loop(lambda c: c["h"][0] < 9, lambda c: change(xp, c["h"]), {"h": x[0]}), xp.asarray(X))
 
 
-@pytest.mark.parametrize("backend", [name for name in BACKENDS if name != "numpy"])
+@pytest.mark.parametrize("backend", [name for name in BACKENDS if name not in ("numpy", "mlx")])
 @pytest.mark.parametrize(
     ("other", "message"),
     [

@@ -39,6 +39,16 @@ def _check_statics(call: BoundCall) -> None:
             )
 
 
+def _undo_the_trace(call: BoundCall) -> None:
+    """The plain call will do again what the trace has done."""
+    call.snapshot.restore()
+    if (route := call.snapshot.written()) is not None:
+        raise TracingError(
+            f"jit() on {call.spec.xp._backend.title}: the function must run again uncompiled, and would change {route} "
+            "twice. Change that outside the function."
+        )
+
+
 class Jitted:
     def __init__(self, f: Kernel, backend: str | None, options: Options) -> None:
         self._f, self._backend, self._options = f, backend, options
@@ -69,20 +79,22 @@ class Jitted:
 
     def _first(self, key: tuple[Any, ...], call: BoundCall) -> Any:
         _check_statics(call)
+        if call.snapshot.iterators and call.snapshot.written() is not None:
+            # No graph could serve a second call, and no trace could be undone.
+            return PLAIN
         self._count(key[:3], call)
         try:
             executable = Executable(self._f, call.spec, self._options, call)
             result = executable.run(call)
         except Uncompilable as obstacle:
             warn(f"jit() on {call.spec.xp._backend.title}: the function runs uncompiled, since {obstacle}.")
-            call.snapshot.restore()
+            _undo_the_trace(call)
             self._executables.keep(key, Uncompiled(call.snapshot))
             return PLAIN
         if executable.program.may_repeat:
             self._executables.keep(key, executable)
         elif result is PLAIN:
-            # The plain call will do again what the trace has done.
-            call.snapshot.restore()
+            _undo_the_trace(call)
         return result
 
     def _count(self, signature: Hashable, call: BoundCall) -> None:

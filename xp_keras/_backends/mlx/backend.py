@@ -49,7 +49,7 @@ class MlxArrays(Arrays):
 
     def watching(self, x: Array) -> Callable[[], Hashable]:
         kept = x.__copy__()
-        return lambda: node_of(x) if node_of(x) == node_of(kept) else object()
+        return lambda: (node_of(x), node_of(kept))
 
     def from_host(self, array: NDArray[Any], device: Device, copy: bool | None) -> Array:
         if copy is False:

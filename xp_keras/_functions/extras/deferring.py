@@ -6,12 +6,13 @@ The function must get the arrays that the user's namespace returns, so these bod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from xp_keras._core.declaration import public
 from xp_keras._core.dynamo import outside_dynamo
 from xp_keras._core.errors import error
-from xp_keras._core.host import host_namespace
 from xp_keras._core.shapes import broadcast_lengths, is_known, shape_of
-from xp_keras._core.transformations import uncompilable
+from xp_keras._core.transformations import lost_gradient, uncompilable
 from xp_keras._core.typing import Array, DType, Namespace, Shape
 from xp_keras._operands.checks import has_values_now
 from xp_keras._operands.dtypes import as_dtype, python_scalar
@@ -110,6 +111,12 @@ def _later(xp: Namespace, run: Callable[..., list[Any]], arrays: list[Array], ty
     return results
 
 
+def _on_the_host(xp: Namespace, x: Array) -> Any:
+    if xp._backend.tracing.is_differentiated(x):
+        raise lost_gradient()
+    return np.require(xp._backend.arrays.to_host(x), requirements="W")
+
+
 @outside_dynamo
 def _applied(
     xp: Namespace, func: Any, args: Sequence[Any], shape: Any, dtype: Any, as_numpy: bool, kwargs: dict[str, Any]
@@ -125,7 +132,7 @@ def _applied(
     types = list(zip(shapes, _declared(xp, args, shapes, dtype, is_one), strict=True))
 
     def run(eager: Namespace, *values: Array) -> list[Any]:
-        inputs = iter(map(host_namespace().asarray, values) if as_numpy else values)
+        inputs = iter([_on_the_host(eager, x) for x in values] if as_numpy else values)
         found = func(*[next(inputs) if each else x for x, each in zip(args, is_array, strict=True)], **kwargs)
         return [found] if is_one else list(found)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from xp_keras._core.declaration import public
 from xp_keras._core.errors import UnsupportedError, error
-from xp_keras._core.shapes import as_shape, check_shape, is_known, lengths_differ
+from xp_keras._core.shapes import as_shape, is_known, lengths_differ
 from xp_keras._core.sparse import Entries
 from xp_keras._core.typing import Array, Namespace, ShapeLike
 from xp_keras._functions.sparse.entries import build, format_of
@@ -29,7 +29,8 @@ def sparse_coo(values: Array, indices: Array, shape: ShapeLike, *, xp: Namespace
     indices = integer_array(xp, indices, values, "indices")
     if not is_known(*lengths):
         raise error(UnsupportedError, "a sparse array needs fixed lengths. Use xp.segment_sum along a dynamic axis.")
-    check_shape(lengths)
+    if min(lengths, default=0) < 0:
+        raise error(ValueError, f"no length may be negative, as in {lengths}.")
     if values.ndim != 1 or lengths_differ(tuple(indices.shape), (len(lengths), *values.shape)):
         raise error(
             ValueError,
