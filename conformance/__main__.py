@@ -23,6 +23,7 @@ def run_suite(namespace: str, options: argparse.Namespace) -> report.Result:
     log.write_text("")
     environment = os.environ | {
         "ARRAY_API_TESTS_MODULE": f"xp_keras.{namespace}",
+        "ARRAY_API_TESTS_SKIP_DTYPES": "complex128" if namespace.startswith("mlx") else "",
         "ARRAY_API_TESTS_VERSION": API_VERSION,
         "CI": "true",
         "JAX_ENABLE_X64": "1",

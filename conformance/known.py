@@ -5,7 +5,7 @@ import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-KINDS = ("erratum", "native array", "other subject")
+KINDS = ("erratum", "native array", "missing dtype", "other subject")
 
 
 @dataclass(frozen=True)

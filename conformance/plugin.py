@@ -38,6 +38,11 @@ def pytest_configure() -> None:
     settings.load_profile("counting")
 
 
+def pytest_sessionstart() -> None:
+    # For a report that we do not write, the suite compares each parameter with the dtypes. MLX's raise for None.
+    importlib.import_module("reporting").to_json_serializable = repr  # type: ignore[attr-defined]
+
+
 def pytest_collectreport(report: pytest.CollectReport) -> None:
     if report.failed:
         _log(test=report.nodeid, outcome="collection error")

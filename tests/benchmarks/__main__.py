@@ -13,7 +13,7 @@ from tests.benchmarks import report
 from tests.benchmarks.rows import PEAK_MEMORY, Row
 from tests.support import ALL_BACKENDS, ROOT
 
-NAMESPACES = (*ALL_BACKENDS, "jax.wrapped", "torch.wrapped")
+NAMESPACES = (*ALL_BACKENDS, "jax.wrapped", "torch.wrapped", "mlx.wrapped")
 _SETTINGS = {"CI": "true", "JAX_ENABLE_X64": "1", "SCIPY_ARRAY_API": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
 # Large blocks then go back to the system when freed, so that resident memory follows what is in use.
 _FOR_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "65536"}

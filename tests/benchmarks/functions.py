@@ -113,11 +113,10 @@ class Contest:
         return row
 
     def _result(self, statement):
-        """Run the statement to its end: JAX raises some errors only when it is waited for."""
+        """Run the statement to its end: JAX and MLX raise some errors only when they are waited for."""
         result = statement.evaluate()
-        if self.backend == "jax":
-            self._awaited(Statement("result", {"result": result}), result).timer()(1)
+        self._awaited(Statement("result", {"result": result}), result).timer()(1)
         return result
 
     def _awaited(self, statement, result):
-        return statement.awaited(result, unwrap=self.namespace != "jax") if self.backend == "jax" else statement
+        return statement.awaited(result, unwrap=self.namespace != self.backend, backend=self.backend)

@@ -1,5 +1,6 @@
 """Times and peak memory of a statement. It is compiled into a bare loop, since a call may take only 0.3 µs."""
 
+import sys
 import time
 import timeit
 from dataclasses import dataclass
@@ -7,6 +8,8 @@ from pathlib import Path
 
 import xp_keras
 from tests.support.cases import leaves
+
+_WAITS = {"jax": "({}).block_until_ready()", "mlx": "_mx.eval({})"}
 
 
 @dataclass
@@ -20,16 +23,17 @@ class Statement:
     def evaluate(self):
         return eval(self.expression, dict(self.scope))
 
-    def awaited(self, result, *, unwrap=False):
-        """Return the statement followed by a wait for each JAX array of a result such as `result`."""
-        if not all(hasattr(leaf, "__dlpack__") and not isinstance(leaf, type) for leaf in leaves(result)):
+    def awaited(self, result, *, unwrap=False, backend="jax"):
+        """Return the statement followed by a wait for each lazy array of a result such as `result`."""
+        are_arrays = all(hasattr(leaf, "__dlpack__") and not isinstance(leaf, type) for leaf in leaves(result))
+        if backend not in _WAITS or not are_arrays:
             return self
-        wait = "_unwrap({}).block_until_ready()" if unwrap else "({}).block_until_ready()"
-        waiting = wait
+        waiting = wait = _WAITS[backend].format("_unwrap({})" if unwrap else "{}")
         if isinstance(result, list | tuple):
             is_nested = any(isinstance(part, list | tuple) for part in result)
             waiting = f"for _leaf in {'_leaves({})' if is_nested else '{}'}: " + wait.format("_leaf")
-        return Statement(self.expression, self.scope | {"_unwrap": xp_keras.unwrap, "_leaves": leaves}, waiting)
+        helpers = {"_unwrap": xp_keras.unwrap, "_leaves": leaves, "_mx": sys.modules.get("mlx.core")}
+        return Statement(self.expression, self.scope | helpers, waiting)
 
     def timer(self):
         """Return a function that runs the statement a number of times and gives the seconds."""

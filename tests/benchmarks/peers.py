@@ -14,6 +14,9 @@ from tests.benchmarks.calls import ALIASES
 from tests.benchmarks.measure import Statement
 from tests.support.cases import lookup
 
+#: The namespaces whose arrays are the backend's own.
+NATIVE = ("numpy", "jax", "torch", "mlx")
+
 
 @dataclass
 class Library:
@@ -83,7 +86,7 @@ def _from_expression(expression, arguments, defaults, modules):
 
 def ours(namespace):
     xp = importlib.import_module(f"xp_keras.{namespace}")
-    return Library(xp, xp.special, convert=(lambda x: x) if namespace in ("numpy", "jax", "torch") else xp.asarray)
+    return Library(xp, xp.special, convert=(lambda x: x) if namespace in NATIVE else xp.asarray)
 
 
 def _numpy():
@@ -99,6 +102,11 @@ def _jax():
 def _torch():
     torch = importlib.import_module("torch")
     return Library(torch, torch.special, spellings.TORCH, {"torch": torch})
+
+
+def _mlx():
+    mx = importlib.import_module("mlx.core")
+    return Library(mx, mx, spellings.MLX, {"mx": mx, "xp": mx})
 
 
 def _compat(backend):
@@ -133,4 +141,5 @@ def large_peer(namespace):
         return "the same unwrapped", functools.partial(ours, namespace.removesuffix(".wrapped"))
     if namespace == "openvino":
         return "NumPy", _numpy
-    return "its own call", {"numpy": _numpy, "jax": _jax, "torch": _torch, "tensorflow": _tensorflow}[namespace]
+    own = {"numpy": _numpy, "jax": _jax, "torch": _torch, "tensorflow": _tensorflow, "mlx": _mlx}
+    return "its own call", own[namespace]

@@ -113,6 +113,19 @@ TORCH = {
     "view": "x.view(dtype)",
 }
 
+MLX = {
+    **STANDARD,
+    **_same("cumulative_sum:cumsum cumulative_prod:cumprod", "mx.{}(x, axis)"),
+    **_same("std var", "mx.{}(x, axis, keepdims, ddof=int(correction or ddof))"),
+    **_same("linalg.matmul:matmul linalg.outer:outer", "mx.{}(x1, x2)"),
+    **_same("linalg.diagonal:diagonal linalg.trace:trace", "mx.{}(x, offset, -2, -1)"),
+    **_same("matrix_transpose linalg.matrix_transpose", "mx.swapaxes(x, -1, -2)"),
+    "astype": "x.astype(dtype)",
+    "clip": "mx.clip(x, min, max)",
+    "linalg.tensordot": "mx.tensordot(x1, x2, axes)",
+    "linalg.vector_norm": "mx.linalg.norm(x, ord, axis, keepdims)",
+}
+
 TENSORFLOW_NUMPY = {
     **STANDARD,
     **_same("cumulative_sum:cumsum cumulative_prod:cumprod", "xp.{}(x, axis)"),

@@ -27,5 +27,6 @@ def _seconds_to_import(package):
 
 def import_time(_, is_chosen):
     if is_chosen("import"):
-        rounds = [(_seconds_to_import("xp_keras"), _seconds_to_import("array_api_compat")) for _ in range(9)]
+        sides = "xp_keras.numpy", "array_api_compat.numpy, array_api_extra"
+        rounds = [[*map(_seconds_to_import, sides)] for _ in range(9)]
         yield Row("import", *[statistics.median(column) for column in zip(*rounds, strict=True)])

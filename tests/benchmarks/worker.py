@@ -35,6 +35,7 @@ def groups(namespace):
     """Yield each kind of work, its peer, and the function that yields its rows."""
     if namespace in ("numpy", "jax", "torch"):
         yield "get_namespace", "array-api-compat", startup.dispatch
+    if namespace in peers.NATIVE:
         for work, standard in (("small calls of the standard", True), ("small extras", False)):
             cases = [case for case in CASES if (case.name in STANDARD_NAMES) == standard]
             yield work, *_functions(SMALL, peers.small_peer(namespace, standard=standard), cases)
@@ -45,6 +46,8 @@ def groups(namespace):
     with_arrays = [case for case in CASES if case not in WITHOUT_ARRAYS]
     yield "a million elements", *_functions(LARGE, peers.large_peer(namespace), with_arrays)
     yield PEAK_MEMORY, *_functions(MEMORY, peers.large_peer(namespace), with_arrays)
+    if namespace.startswith("mlx"):
+        return
     if namespace in scattering.PEERS:
         yield (
             "scattering and ranking",
@@ -111,7 +114,7 @@ def groups(namespace):
             yield f"numerical models in {name}", "NumPy", _imported_late("numerical", "on_one_thread", target=runtime)
         yield "exported pipelines", "skl2onnx", _imported_late("models", "pipelines")
     if namespace == "numpy":
-        yield "import", "array-api-compat", startup.import_time
+        yield "import", "array-api-compat and array-api-extra", startup.import_time
 
 
 def main(namespace, quantity, selection, *only):

@@ -156,3 +156,23 @@ def test_many_weights_do_not_drift(narrow_xp):
     assert_equal(got, np.quantile(RANKS, [0.1, 0.5, 0.9], method="inverted_cdf"))
     counted = xp.bincount(xp.zeros(RANKS.size, dtype=xp.int32), xp.asarray(weights))
     np.testing.assert_allclose(host(counted), [weights.sum(dtype=float)], rtol=3e-5)
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_searchsorted_searches_each_row(xp, side):
+    rows = np.float32([[-np.inf, 0, 1, 1, np.nan], [1, 2, 3, np.inf, np.inf]])
+    values = np.float32([[[1, np.nan, -np.inf, np.inf]], [[0, 2.5, 3, -0.0]]])
+    want = np.array([[np.searchsorted(row, each[0], side) for row in rows] for each in values])
+    assert host(xp.searchsorted(xp.asarray(rows), xp.asarray(values), side=side)).tolist() == want.tolist()
+    backwards, order = xp.asarray(rows[:, ::-1].copy()), xp.asarray([[4, 3, 2, 1, 0]])
+    assert host(xp.searchsorted(backwards, xp.asarray(values), side=side, sorter=order)).tolist() == want.tolist()
+    wide, between = xp.asarray(np.int32([[2**24, 2**24 + 1], [0, 1]])), xp.asarray(np.float32([[2**24], [0.5]]))
+    assert host(xp.searchsorted(wide, between, side=side)).tolist() == [[int(side == "right")], [1]]
+    assert xp.searchsorted(xp.zeros((2, 0)), xp.ones((2, 3))).shape == (2, 3)
+    with pytest.raises(ValueError, match="2 dimensions cannot be searched for one of 0"):
+        xp.searchsorted(xp.asarray(rows), 1.0)
+
+
+def test_angles_scale_each_part_of_a_complex_number(xp):
+    found = host(xp.deg2rad(xp.asarray(np.complex64([complex(np.inf, 180)]))))
+    assert found.tolist() == np.complex64([complex(np.inf, np.pi)]).tolist()

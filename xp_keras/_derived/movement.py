@@ -90,8 +90,8 @@ def scatter_by_elements(x: Array, updates: Array, indices: Array, *, kernel: Ker
 
 @prims.searchsorted.generic_body
 def searchsorted(ordered: Array, values: Array, *, side: str, xp: Namespace) -> Array:
-    """Bisect for all values at once, deciding one bit of each position a step."""
-    length = length_of(xp, ordered, 0)
+    """Bisect the first axis for all values at once, deciding one bit of each position a step."""
+    length, take = length_of(xp, ordered, 0), prims.take if ordered.ndim == 1 else prims.take_along_axis
     has_nan = name_of(xp, values) in REAL_FLOAT
 
     def precedes(first: Array, second: Array) -> Array:
@@ -103,7 +103,7 @@ def searchsorted(ordered: Array, values: Array, *, side: str, xp: Namespace) -> 
     found = xp.zeros_like(values, dtype=index_dtype(xp))
     for bit in reversed(range(length.bit_length() if isinstance(length, int) else 30)):
         candidate = found + 2**bit
-        probe = prims.take(xp, ordered, xp.minimum(candidate, length) - 1, axis=0)
+        probe = take(xp, ordered, xp.minimum(candidate, length) - 1, axis=0)
         passes = precedes(probe, values) if side == "left" else ~precedes(values, probe)
         # The minimum changes nothing, but shows a compiler that the result is small.
         found = xp.where(passes & (candidate <= length), xp.minimum(candidate, length), found)

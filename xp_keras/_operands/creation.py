@@ -3,6 +3,7 @@
 from typing import Any
 
 from xp_keras import _primitives as prims
+from xp_keras._core.shapes import shape_of
 from xp_keras._core.typing import Array, Dim, DType, Namespace, Scalar, Shape
 from xp_keras._operands.dtypes import fit_scalar
 
@@ -30,9 +31,11 @@ def filled(xp: Namespace, shape: Shape, value: Scalar, like: Array, dtype: DType
     )
 
 
-def never_empty(xp: Namespace, vector: Array) -> Array:
-    """Return `vector`, with one more element if its length is unknown, so that the index -1 is always valid."""
-    return vector if isinstance(vector.shape[0], int) else prims.concat(xp, vector, filled(xp, (1,), 0, vector), axis=0)
+def never_empty(xp: Namespace, x: Array) -> Array:
+    """Return `x`, with one more row if their number is unknown, so that the index -1 is always valid."""
+    if isinstance(x.shape[0], int):
+        return x
+    return prims.concat(xp, x, filled(xp, (1, *shape_of(xp, x)[1:]), 0, x), axis=0)
 
 
 def length_as(xp: Namespace, length: Dim, like: Array) -> Any:

@@ -169,9 +169,10 @@ class Call:
 
     def returned(self, x: Array, like: Any = None) -> Array:
         """Return an array of `xp` as the user's code expects it: in the array class if the leaf `like` is."""
+        if context.traces and not (followed := followed_namespace(self.xp))._base._backend.arrays.defers_operators:
+            return followed.asarray(x)
         if isinstance(x, Followed):
-            is_needed = context.traces and not x._base._backend.arrays.defers_operators  # type: ignore[attr-defined]
-            if is_needed or hasattr(self.callers, "_base") or x._has_gradient():  # type: ignore[attr-defined]
+            if hasattr(self.callers, "_base") or x._has_gradient():  # type: ignore[attr-defined]
                 return x
             x = _computing(self.callers).asarray(x._outside())
         known = like if is_array(like) and not isinstance(like, (Followed, *_NUMPYS)) else self._first

@@ -45,7 +45,9 @@ def angle(z: Array, deg: bool = False, *, xp: Namespace) -> Array:
 
 
 def _scaled(xp: Namespace, x: Array, factor: float) -> Array:
-    (x,) = real_floats(xp, x)
+    x = floating(xp, as_array(xp, x), smallest=True)
+    if name_of(xp, x) in COMPLEX:
+        return prims.complex(xp, xp.real(x) * factor, xp.imag(x) * factor)
     return cast(xp, widen_half(xp, x) * factor, x.dtype)
 
 

@@ -77,7 +77,7 @@ def _of_numbers(xp: Namespace, ordered: Array, numbers: Any, side: str) -> Array
     found = xp.searchsorted(ordered, within, side=side)
     if min(bounds) < least or max(bounds) > greatest:
         found = xp.where(array_beside(xp, [each < least for each in bounds], ordered), 0, found)
-        found = xp.where(array_beside(xp, [each > greatest for each in bounds], ordered), xp.size(ordered), found)
+        found = xp.where(array_beside(xp, [each > greatest for each in bounds], ordered), xp.shape(ordered)[-1], found)
     return found if is_list else xp.reshape(found, ())
 
 
@@ -86,7 +86,9 @@ def search_exactly(xp: Namespace, ordered: Any, values: Any, side: str, sorter: 
     if are_python_floats(ordered):
         return _among_numbers(xp, ordered, operand(xp, values), side, is_sorted=sorter is None)
     ordered = operand(xp, ordered)
-    ordered = ordered if sorter is None else xp.take(ordered, sorter)
+    ordered = (
+        ordered if sorter is None else (xp.take if ordered.ndim == 1 else xp.take_along_axis)(ordered, sorter, axis=-1)
+    )
     if are_python_floats(values):
         return _of_numbers(xp, ordered, values, side)
     values = operand(xp, values)

@@ -18,6 +18,7 @@ from xp_keras._core.shapes import (
 )
 from xp_keras._core.typing import Array, Axes, Namespace, Scalar
 from xp_keras._core.weak import Weak
+from xp_keras._derived import movement
 from xp_keras._functions.standard.mixed_order import are_wide_integers, search_exactly, would_round
 from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._operands.axes import flatten
@@ -97,20 +98,32 @@ def nonzero(x: Array, /, *, size: int | None = None, fill_value: Any = None, xp:
     return tuple([kept.padded(xp, *pair) for pair in zip((rest, *trailing[::-1]), fills, strict=True)])
 
 
+def _search_rows(xp: Namespace, x1: Array, x2: Array, side: str, sorter: Array) -> Array:
+    if not (x1.ndim and x2.ndim):
+        raise error(ValueError, f"an array of {x1.ndim} dimensions cannot be searched for one of {x2.ndim}.")
+    x1 = x1 if sorter is None else xp.take_along_axis(x1, sorter, axis=-1)
+    rows = xp.broadcast_shapes(shape_of(xp, x1)[:-1], shape_of(xp, x2)[:-1])
+    x1, x2 = [xp.broadcast_to(order_booleans(xp, x), (*rows, shape_of(xp, x)[-1])) for x in (x1, x2)]
+    if is_empty(x1) or is_empty(x2):
+        return xp.zeros_like(x2, dtype=index_dtype(xp))
+    return xp.moveaxis(movement.searchsorted(xp.moveaxis(x1, -1, 0), xp.moveaxis(x2, -1, 0), side=side, xp=xp), 0, -1)
+
+
 @public("x1 x2", indices="sorter")
 def searchsorted(x1: Array, x2: Array | Scalar, /, side: str = "left", sorter: Array = None, *, xp: Namespace) -> Array:
-    """Return where to insert each of `x2` into the ascending 1-d `x1`, or into `x1[sorter]`.
+    """Return where to insert each of `x2` into the ascending `x1`, or into `x1[sorter]`.
 
+    With more axes than one, each row of `x1` is searched for the values in that row of `x2`. The other axes broadcast.
     Integers and floats compare by their true values, also where the floats' dtype cannot hold the integers.
     """
     check_choice("side", side, ("left", "right"))
     x2 = xp.asarray(x2.wide) if isinstance(x2, Weak) and are_wide_integers(xp, x1) else x2
-    if not are_alike(xp, x1, x2) and (would_round(xp, x1, x2) or (would_round(xp, x2, x1) and xp.ndim(x1) == 1)):
+    if not are_alike(xp, x1, x2) and (would_round(xp, x1, x2) or (would_round(xp, x2, x1) and xp.ndim(x1) > 0)):
         return search_exactly(xp, x1, x2, side, sorter)
     x1, x2 = promote(xp, x1, x2)
     require_dtype(xp, x1, ORDERED, "it takes real arrays")
     if x1.ndim != 1:
-        raise error(ValueError, f"the sorted array must have one dimension, not {x1.ndim}.")
+        return _search_rows(xp, x1, x2, side, sorter)
     is_outside = None
     if sorter is not None:
         order = checked_indices(xp, integer_array(xp, sorter, x1, "sorter"), length_of(xp, x1, 0), 0, sorter)
