@@ -4,6 +4,7 @@ import json
 import math
 
 import jax.numpy as jnp
+import mlx.core as mx
 import numpy as np
 import pytest
 import torch
@@ -67,4 +68,4 @@ def test_without_a_checkout_it_says_where_the_suite_lives(monkeypatch, capsys):
 )
 def test_the_native_array_alone_shows_the_failure(evidence):
     with pytest.raises((AssertionError, AttributeError, BufferError, RuntimeError, TypeError, ValueError)):
-        exec(evidence, {"math": math, "np": np, "jnp": jnp, "torch": torch})
+        exec(evidence, {"math": math, "np": np, "jnp": jnp, "torch": torch, "mx": mx})

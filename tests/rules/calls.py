@@ -47,6 +47,8 @@ def _varied(draw, declaration, given, *, spoilt):
             arguments[name] = (
                 np.asfortranarray(value) if value.ndim > 1 else draw.values(value.shape, value.dtype.name, True)
             )
+        elif turn > 8 and name == "obj" and isinstance(value, np.ndarray):
+            arguments[name] = value.tolist()
         elif turn == 7 and spoilt:
             other = spoil(draw, value) if is_data or draw.flag() else draw.choice(*_OPTIONS)
             arguments[name] = other if _is_harmless(other) else value

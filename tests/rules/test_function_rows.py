@@ -138,7 +138,7 @@ def test_row_gives_what_the_shared_body_gives(backend, declaration, rule):
     xp = importlib.import_module(f"xp_keras.{backend}")
     row, case = only(xp, declaration, rule), CASES[declaration]
     usual = [name for name in case.dtypes if name in rule.dtypes and hasattr(xp, name)]
-    if backend in ("numpy", "torch") or (backend == "tensorflow" and isinstance(rule.fix, Own)):
+    if backend in ("numpy", "torch", "mlx") or (backend == "tensorflow" and isinstance(rule.fix, Own)):
         dtypes = [name for name in sorted(rule.dtypes) if hasattr(xp, name)]
         count = DEPTH * max(8, (32 if backend == "tensorflow" else 64) // len(dtypes))
         fired = sum(checked(backend, declaration, row, each) for each in calls(declaration, dtypes, count))

@@ -234,7 +234,7 @@ def _partition(d):
 
 
 def _partitioned(arguments, result):
-    _, kth, axis = arguments.args
+    _, kth, axis, *_ = *arguments.args, -1
     result = result.astype("float32") if result.dtype.name in HALF else result
     return [
         np.sort(part, axis) for part in np.split(result, [kth % result.shape[axis], kth % result.shape[axis] + 1], axis)
@@ -242,7 +242,7 @@ def _partitioned(arguments, result):
 
 
 def _argpartitioned(arguments, order):
-    return _partitioned(arguments, np.take_along_axis(arguments.args[0], order, arguments.args[2]))
+    return _partitioned(arguments, np.take_along_axis(arguments.args[0], order, (*arguments.args, -1)[2]))
 
 
 def _view(d):

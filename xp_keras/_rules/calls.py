@@ -170,6 +170,8 @@ class Own(FunctionFix):
     mixed: bool = False
     #: An option that may also be an array of int64.
     indices: str = ""
+    #: A test of the result, for a function whose faults show there. If it fails, the shared body runs.
+    if_result: Kernel | None = None
     label = "the backend's own function"
 
     def _arguments(self, entry: Entry, function: Kernel) -> list[tuple[str, str]]:
@@ -191,8 +193,9 @@ class Own(FunctionFix):
         tests = Tests(entry, dtypes, any_size=self.any_size, numbers=self.numbers != "none", mixed=self.mixed)
         leads = tests.promoted[: 2 if self.numbers == "any" else 1] or [""]
         passed = [name for _, name in arguments] + optional
+        check, unchecked = "" if self.if_result is None else entry.refer(self.if_result), self.unchecked.split()
         return [
-            Clause([*outside_the_compiler(entry), *tests.of(passed, lead, self.unchecked.split(), self.indices)], call)
+            Clause([*outside_the_compiler(entry), *tests.of(passed, lead, unchecked, self.indices)], call, check)
             for lead in leads
         ]
 

@@ -29,10 +29,11 @@ from xp_keras._core.typing import Kernel, Namespace
 
 
 class Clause(NamedTuple):
-    """The text of `if all(tests): return call`."""
+    """The text of `if all(tests): return call`. With a `check`, only a result that passes it is returned."""
 
     tests: list[str]
     call: str
+    check: str = ""
 
 
 class Entry:
@@ -126,8 +127,9 @@ def guarded(entry: Entry, rules: Sequence[Rule]) -> list[str]:
     lines = []
     for rule in reversed(rules):
         assert isinstance(rule.fix, FunctionFix)
-        for tests, call in rule.fix.clauses(entry, rule.dtypes):
+        for tests, call, check in rule.fix.clauses(entry, rule.dtypes):
             when = [] if rule.when is None else [f"{entry.refer(rule.when)}({', '.join(entry.named_by(rule.when))})"]
-            lines += [f"    if {' and '.join([*tests, *when]) or True}:", f"        return {call}"]
+            after, result = ([f"{check}(_result := {call})"], "_result") if check else ([], call)
+            lines += [f"    if {' and '.join([*tests, *when, *after]) or True}:", f"        return {result}"]
     # A backend words its errors in its own way. So after one, the shared body finds the fault and raises ours.
     return ["try:", *lines, "except Exception:", "    pass"] if lines else []

@@ -38,7 +38,7 @@ class _WithNumbers(Fused):
     """Also take Python numbers as inputs. They meet no array, but get the dtype of the draw."""
 
     def clauses(self, entry: Entry, dtypes: frozenset[str]) -> list[Clause]:
-        ((tests, call),), is_input = super().clauses(entry, dtypes), entry.refer(_is_an_input)
+        ((tests, call, _),), is_input = super().clauses(entry, dtypes), entry.refer(_is_an_input)
         named = zip(entry.parameters, tests, strict=True)
         return [Clause([f"({test} or {is_input}({name}))" if name in _NUMBERS else test for name, test in named], call)]
 
@@ -50,7 +50,7 @@ class _WithACount(Fused):
         count, static = list(entry.parameters)[1], copy.copy(entry)
         roles = {name: role for name, role in entry.declaration.roles.items() if name != count}
         static.declaration = dataclasses.replace(entry.declaration, roles=roles)
-        return [Clause([f"_type({count}) is int", *tests], call) for tests, call in super().clauses(static, dtypes)]
+        return [Clause([f"_type({count}) is int", *tests], call) for tests, call, _ in super().clauses(static, dtypes)]
 
 
 RANDOM_RULES: tuple[Rule, ...] = (

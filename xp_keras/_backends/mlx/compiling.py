@@ -87,6 +87,8 @@ class _Compiled:
 
 
 class MlxCompiler(Compiler):
+    is_reading_python = staticmethod(is_transforming)
+
     def signature(self, arrays: Sequence[Array]) -> Hashable:
         """MLX's own transformations need to see each step. A graph runs on the stream of its thread."""
         if is_transforming():

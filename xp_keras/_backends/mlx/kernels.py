@@ -10,11 +10,12 @@ from xp_keras._primitives.primitive import PRIMITIVES
 
 #: MLX adds term by term, so longer sums go in blocks.
 _BLOCK = 512
+LONGEST_SUM = 2 * _BLOCK
 
 
 def _sum_along(x: mx.array, axis: int) -> mx.array:
     length, before = x.shape[axis], (slice(None),) * axis
-    if length <= 2 * _BLOCK or not x.size:
+    if length <= LONGEST_SUM or not x.size:
         return mx.sum(x, axis, keepdims=True)
     whole = length - length % _BLOCK
     total = _sum_along(mx.sum(mx.unflatten(x[(*before, slice(whole))], axis, (-1, _BLOCK)), axis + 1), axis)
@@ -29,7 +30,7 @@ def sum_in_blocks(x: mx.array, axes: tuple[int, ...], keepdims: bool) -> mx.arra
 
 def is_a_long_sum(x: mx.array, axes: tuple[int, ...], keepdims: bool) -> bool:
     """of many terms"""
-    return x.size > 2 * _BLOCK and math.prod([x.shape[axis] for axis in axes]) > 2 * _BLOCK
+    return x.size > LONGEST_SUM and math.prod([x.shape[axis] for axis in axes]) > LONGEST_SUM
 
 
 def _reduction(function: Kernel) -> Kernel:
@@ -114,6 +115,7 @@ KERNELS: dict[str, Kernel] = {
     "stack": lambda *arrays, axis: mx.stack(arrays, axis),
     "tile": lambda x, counts: mx.tile(x, counts),
     "repeat_each": lambda x, count, axis: mx.repeat(x, count, axis),
+    "diagonal": lambda x, offset: mx.diagonal(x, offset, -2, -1),
     "triangle": lambda x, k, lower: (mx.tril if lower else mx.triu)(x, k),
     "take": lambda x, indices, axis: mx.take(x, mx.stop_gradient(indices), axis),
     "take_along_axis": lambda x, indices, axis: mx.take_along_axis(x, mx.stop_gradient(indices), axis),

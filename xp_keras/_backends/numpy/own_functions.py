@@ -5,6 +5,7 @@ from math import inf
 import numpy
 from numpy import ndarray
 
+from xp_keras._backends import numbers
 from xp_keras._backends.common_rules import ARITHMETIC, COMPARISONS
 from xp_keras._backends.numpy import adapters, conditions
 from xp_keras._backends.numpy.conditions import FEW, is_finite, is_moderate, is_within
@@ -108,6 +109,7 @@ _ELEMENTWISE = (
     Speed("nan_to_num", WIDE, Own(np, "nan= posinf= neginf=")),
 )
 _CREATION = (
+    Speed("asarray", frozenset({"float64"}), Own(np.array, "dtype", unchecked="obj"), when=numbers.are_plain),
     Speed("asarray", ALL, Own(lambda obj: obj, any_size=True)),
     Speed("from_dlpack", _ANY, Own(ndarray.view, any_size=True)),
     Speed("array", ALL, Own(np, "ndmin=", any_size=True), when=lambda ndmin: ndmin >= 0),

@@ -30,7 +30,8 @@ class Op(Own):
 
     def clauses(self, entry: Entry, dtypes: frozenset[str]) -> list[Clause]:
         return [
-            Clause([*tests, f"{entry.refer(has_one_device)}()"], call) for tests, call in super().clauses(entry, dtypes)
+            each._replace(tests=[*each.tests, f"{entry.refer(has_one_device)}()"])
+            for each in super().clauses(entry, dtypes)
         ]
 
 

@@ -5,11 +5,35 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from xp_keras._backends import numbers
 from xp_keras._core.typing import Kernel
 
 
 def floating(x: Tensor) -> Tensor:
     return x if x.is_floating_point() else x.to(dtype=torch.get_default_dtype())
+
+
+def in_double(function: Kernel) -> Kernel:
+    """Return a function of one float32 tensor that loses no digit of it."""
+    return lambda x: function(x.double()).float()
+
+
+def pair_in_double(function: Kernel) -> Kernel:
+    return lambda a, x: function(a.double(), x.double()).float()
+
+
+def distances(XA: Tensor, XB: Tensor) -> Tensor:
+    """Products cancel between close points. In double precision they leave all of float32's digits for the others."""
+    a, b = XA.double(), XB.double()
+    if a.shape[-2] * b.shape[-2] > 2**10:
+        found = torch.cdist(a, b, compute_mode="use_mm_for_euclid_dist")
+        if found.min() > 1e-3 * max(a.norm(dim=-1).max(), b.norm(dim=-1).max()):
+            return found.float()
+    return torch.cdist(a, b, compute_mode="donot_use_mm_for_euclid_dist").float()
+
+
+def grids(arrays: Any, indexing: str) -> tuple[Tensor, ...]:
+    return tuple([x.clone(memory_format=torch.contiguous_format) for x in torch.meshgrid(arrays, indexing=indexing)])
 
 
 def heaviside(x1: Tensor, x2: Tensor) -> Tensor:
@@ -22,6 +46,14 @@ def arange(start: int, stop: int | None, step: int, dtype: Any, device: Any) -> 
         if stop is None
         else torch.arange(start, stop, step, dtype=dtype, device=device)
     )
+
+
+def linspace(start: float, stop: float, num: int, endpoint: bool, dtype: Any, device: Any) -> Tensor:
+    return torch.tensor(numbers.spaced(start, stop, num, endpoint), dtype=dtype, device=device)
+
+
+def frequencies(*, half: bool) -> Kernel:
+    return lambda n, d, dtype, device: torch.tensor(numbers.frequencies(n, d, half=half), dtype=dtype, device=device)
 
 
 def kaiser(M: int, beta: float) -> Tensor:
@@ -85,6 +117,14 @@ def cov(m: Tensor, rowvar: bool, bias: bool, ddof: int | None, fweights: Any) ->
     return torch.cov(variables(m, rowvar), correction=1 - bias if ddof is None else ddof, fweights=fweights)
 
 
+def median(a: Tensor, axis: int | None, keepdims: bool) -> Tensor:
+    if axis is None:
+        middle = median(a.reshape(-1), 0, False)
+        return middle.reshape((1,) * a.ndim) if keepdims else middle
+    length = a.shape[axis]
+    return a.sort(axis)[0].narrow(axis, (length - 1) // 2, 2 - length % 2).mean(axis, keepdims)
+
+
 def quantile_by(function: Kernel, scale: int) -> Kernel:
     def quantile(a: Tensor, q: Any, axis: int | None, method: str, keepdims: bool) -> Any:
         # torch finds the ranks in the dtype of the values.
@@ -105,6 +145,11 @@ def searchsorted(x1: Tensor, x2: Tensor, side: str, sorter: Any) -> Tensor:
 
 def cross(x1: Tensor, x2: Tensor, axis: int) -> Any:
     return torch.linalg.cross(*torch.broadcast_tensors(x1, x2), dim=axis)  # type: ignore[no-untyped-call]
+
+
+def cross_of_floats(x1: Tensor, x2: Tensor, axis: int) -> Tensor:
+    """torch's own fuses a product into the difference, so that parallel vectors do not give 0."""
+    return (x1 * x2.roll(-1, axis)).sub_(x1.roll(-1, axis) * x2).roll(-1, axis)
 
 
 def lstsq(a: Tensor, b: Tensor, rcond: float | None) -> tuple[Tensor, ...]:

@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -64,6 +65,15 @@ def is_finite(x: Tensor) -> bool:
     return is_readable(x) and math.isfinite(x.sum().item())
 
 
+def has_magnitude(least: float) -> Callable[[Tensor], bool]:
+    return lambda x: lies_within(x.abs(), least, 1e30)
+
+
+def have_small_products(x1: Tensor, x2: Tensor) -> bool:
+    bound = math.isqrt(torch.iinfo(x1.dtype).max)
+    return lies_within(x1, -bound, bound) and lies_within(x2, -bound, bound)
+
+
 def lies_within(x: Tensor, least: float, greatest: float) -> bool:
     if not (x.numel() and is_readable(x)):
         return False
@@ -75,6 +85,9 @@ def cannot_trap(x1: Tensor, x2: Tensor) -> bool:
     """Whether integers divide with no divisor of 0, and without the one quotient that overflows."""
     if not are_at_hand(x1, x2):
         return False
+    if x2.numel() <= 64 and has_storage(x2):
+        divisors = (x2 if x2.ndim == 1 else x2.flatten()).tolist()
+        return 0 not in divisors and (-1 not in divisors or x1.min().item() > torch.iinfo(x1.dtype).min)
     low, high = extent(x2)
     return low > 0 or high < -1 or (bool(x2.all()) and x1.min().item() > torch.iinfo(x1.dtype).min)
 

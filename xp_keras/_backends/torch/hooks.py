@@ -3,8 +3,8 @@
 import functools
 import importlib
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from operator import getitem
 from types import SimpleNamespace
 from typing import Any
@@ -16,12 +16,14 @@ from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
 from torch.autograd import forward_ad
 from torch.utils._python_dispatch import TorchDispatchMode as TorchDispatchMode
 
-from xp_keras._core.context import context
+from xp_keras._core.context import changed, context
 from xp_keras._core.dynamo import traced_as
 from xp_keras._core.versions import is_at_least
 
 #: An entry for each `grad` that is running, in any thread. Its function may hand steps to other threads.
 GRADIENTS: list[None] = []
+#: The same for each recording for Inductor. While both are empty, no call needs to read its thread's context.
+_RECORDINGS: list[None] = []
 _CPU = torch.device("cpu")
 _SPENT = "_xp_keras_spent"
 backward_hooks: Any = Tensor._backward_hooks
@@ -34,6 +36,16 @@ without_subclasses = torch._C.DisableTorchFunctionSubclass
 
 def is_in_backward_pass() -> bool:
     return torch._C._current_graph_task_id() >= 0
+
+
+@contextmanager
+def new_recording() -> Iterator[None]:
+    _RECORDINGS.append(None)
+    try:
+        with changed(recording=object()):
+            yield
+    finally:
+        _RECORDINGS.pop()
 
 
 def is_recording() -> bool:
@@ -54,7 +66,9 @@ def scope() -> object:
 @traced_as(lambda: True)
 def needs_shared_bodies() -> bool:
     """Whether the corrections for Inductor or for `grad` must apply, which torch's own functions would go round."""
-    return context.recording is not None or context.gradients > 0
+    if _RECORDINGS or GRADIENTS:
+        return context.recording is not None or context.gradients > 0
+    return False
 
 
 def proxy_tracing() -> Any:

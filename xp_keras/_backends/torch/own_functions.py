@@ -6,6 +6,7 @@ import operator
 import torch
 from torch import Tensor
 
+from xp_keras._backends import numbers
 from xp_keras._backends.common_rules import ARITHMETIC, COMPARISONS
 from xp_keras._backends.torch import adapters, conditions
 from xp_keras._backends.torch.adapters import floating
@@ -21,6 +22,7 @@ _INT64 = frozenset({"int64"})
 _REAL = SIGNED | FULL_FLOAT
 #: The dtypes that all of torch's functions for moving elements take.
 _MOVED = _REAL | BOOL | HALF | COMPLEX | {"uint8"}
+_SINGLE = frozenset({"float32"})
 _DOUBLE = FULL_FLOAT | COMPLEX
 
 _ELEMENTWISE = (
@@ -29,7 +31,25 @@ _ELEMENTWISE = (
         Speed(name, WIDE, Own(getattr(torch, own), any_size=True, numbers="later"))
         for name, own in zip(COMPARISONS.split(), ("eq", "ne", "lt", "le", "gt", "ge"), strict=True)
     ),
-    Speed("abs negative square", _REAL, Own(torch, any_size=True)),
+    Speed("abs square", _REAL, Own(torch, any_size=True)),
+    Speed("negative", _REAL, Own(Tensor.neg, any_size=True)),
+    Speed("sinh cosh", WIDE, Own(torch, any_size=True, if_result=is_finite), when=is_readable),
+    Speed("ceil floor trunc round", FULL_FLOAT, Own(torch, any_size=True)),
+    Speed(
+        "round",
+        FULL_FLOAT,
+        Own(torch, "decimals=", if_result=is_finite),
+        when=lambda x, decimals: 0 < decimals <= 10 and is_readable(x),
+    ),
+    Speed("floor_divide remainder fmod", SIGNED, Own(torch), when=conditions.cannot_trap),
+    Speed("fmod", FULL_FLOAT, Own(torch, if_result=lacks_nan), when=conditions.are_readable),
+    Speed(
+        "remainder",
+        FULL_FLOAT,
+        Own(lambda x1, x2: x1.remainder(x2).copysign_(x2), if_result=lacks_nan),
+        when=conditions.are_readable,
+    ),
+    Speed("lcm", SIGNED - {"int8", "int16"}, Own(torch), when=conditions.have_small_products),
     Speed(
         "acos acosh asin asinh atan atanh cos exp expm1 log log10 log1p log2 sin sqrt tan tanh "
         "reciprocal deg2rad rad2deg exp2",
@@ -41,6 +61,7 @@ _ELEMENTWISE = (
     Speed("positive real conj", FULL_FLOAT, Own(torch.clone, any_size=True)),
     Speed("imag", _REAL, Own(torch.zeros_like, any_size=True)),
     Speed("fabs", WIDE, Own(lambda x: floating(x).abs(), any_size=True)),
+    Speed("fabs", FULL_FLOAT, Own(Tensor.abs, any_size=True)),
     Speed("sign", FULL_FLOAT, Own(torch, any_size=True), when=lacks_nan),
     Speed("logical_and logical_or logical_xor logical_not", _REAL, Own(torch, any_size=True)),
     Speed("atan2 copysign", WIDE - FULL_FLOAT, Own(torch, any_size=True)),
@@ -67,8 +88,37 @@ _ELEMENTWISE = (
     Speed("angle", COMPLEX | {"int32", "int64"}, Own(torch, any_size=True), when=is_constant),
     Speed("angle", FULL_FLOAT, Own(lambda z: torch.atan2(torch.zeros_like(z), z), any_size=True)),
     Speed("gammaln", FULL_FLOAT, Own(torch.lgamma), when=is_finite),
-    # In single precision, torch loses digits near 0.5.
-    Speed("logit", frozenset({"float32"}), Own(lambda x: x.double().logit_().float()), when=is_readable),
+    # In single precision these lose digits, and they differ from SciPy's where a result is not finite.
+    Speed("logit", _SINGLE, Own(adapters.in_double(torch.logit)), when=is_readable),
+    *(
+        Speed(
+            name, _SINGLE, Own(adapters.in_double(getattr(torch.special, name)), if_result=is_finite), when=is_readable
+        )
+        for name in ("digamma", "i1", "ndtri", "log_ndtr")
+    ),
+    *(
+        Speed(
+            name,
+            _SINGLE,
+            Own(adapters.pair_in_double(getattr(torch.special, name))),
+            when=lambda a, x: lies_within(a, 1e-3, 1e3) and lies_within(x, 0, 1e30),
+        )
+        for name in ("gammainc", "gammaincc")
+    ),
+    Speed(
+        "polygamma",
+        _SINGLE,
+        Own(lambda n, x: x.double().polygamma(n).float(), unchecked="n"),
+        when=lambda n, x: type(n) is int and 0 <= n < 10 and lies_within(x, 1e-3, 1e4),
+    ),
+    Speed(
+        "multigammaln",
+        _SINGLE,
+        Own(lambda a, d: a.double().mvlgamma(d).float()),
+        when=lambda a, d: 0 < d < FEW and lies_within(a, d / 2, 1e30),
+    ),
+    Speed("entr", FULL_FLOAT, Own(torch.special), when=is_constant),
+    Speed("xlog1py", FULL_FLOAT, Own(torch.special), when=are_constant),
     Speed("erf erfc expit", WIDE, Own(torch.special, any_size=True)),
     Speed("xlogy", WIDE, Own(torch.special, any_size=True), when=are_constant),
     Speed("nan_to_num", FULL_FLOAT, Own(torch, "nan posinf neginf", any_size=True), when=is_constant),
@@ -85,6 +135,12 @@ _ELEMENTWISE = (
     Speed("array_equal", _REAL, Own(torch.equal, any_size=True), when=conditions.are_readable),
 )
 _CREATION = (
+    Speed("asarray", FULL_FLOAT, Own(torch.tensor, "dtype? device?", unchecked="obj"), when=numbers.are_plain),
+    Speed("linspace", FULL_FLOAT, Own(adapters.linspace, unchecked="start stop"), when=numbers.is_short_span),
+    *(
+        Speed(name, FULL_FLOAT, Own(adapters.frequencies(half=name == "rfftfreq")), when=numbers.is_short_spectrum)
+        for name in ("fftfreq", "rfftfreq")
+    ),
     Speed(
         "asarray",
         _MOVED - COMPLEX,
@@ -94,14 +150,15 @@ _CREATION = (
     Speed("asarray", ALL, Own(lambda obj: obj, any_size=True)),
     Speed("copy array", ALL, Own(torch.clone, any_size=True)),
     Speed("astype", _MOVED - COMPLEX, Own(lambda x, dtype, copy: x.to(dtype=dtype, copy=copy), any_size=True)),
-    Speed("empty zeros ones", ALL, Own(torch, "dtype= device="), when=is_small_shape),
+    Speed("empty zeros ones", ALL, Own(torch, "dtype? device?"), when=is_small_shape),
     Speed(
-        "empty_like zeros_like ones_like", ALL, Own(torch, "dtype=", any_size=True), when=lambda x: x.is_contiguous()
+        "empty_like zeros_like ones_like", ALL, Own(torch, "dtype?", any_size=True), when=lambda x: x.is_contiguous()
     ),
+    Speed("meshgrid", _REAL, Own(adapters.grids)),
     Speed(
         "full",
         WIDE,
-        Own(torch, "dtype= device=", unchecked="fill_value"),
+        Own(torch, "dtype? device?", unchecked="fill_value"),
         when=lambda shape, fill_value: (
             type(shape) is not int and is_small_shape(shape) and conditions.is_plain_filling(fill_value)
         ),
@@ -109,7 +166,7 @@ _CREATION = (
     Speed(
         "full_like",
         WIDE,
-        Own(torch, "dtype=", any_size=True, unchecked="fill_value"),
+        Own(torch, "dtype?", any_size=True, unchecked="fill_value"),
         when=lambda x, fill_value: x.is_contiguous() and conditions.is_plain_filling(fill_value),
     ),
     Speed("arange", WIDE, Own(adapters.arange), when=conditions.is_plain_range),
@@ -191,6 +248,7 @@ _MANIPULATION = (
         Own(lambda a, offset, axis1, axis2: a.diagonal(offset, axis1, axis2).sum(-1)),
         when=is_small_offset,
     ),
+    Speed("trace", _REAL, Own(torch), when=lambda a: a.ndim == 2 and is_readable(a)),
     Speed("linalg.trace", _REAL, Own(lambda x, offset: x.diagonal(offset, -2, -1).sum(-1)), when=is_small_offset),
     Speed("diff", _REAL, Own(torch, "n axis prepend append"), when=lambda n: 0 < n < FEW),
     Speed("gradient", WIDE, Own(adapters.gradient), when=lambda axis: axis is None or type(axis) is int),
@@ -207,6 +265,12 @@ _REDUCTIONS = (
     Speed("prod", _REAL, Own(torch, "axis keepdims"), when=lambda axis: type(axis) is int),
     Speed("var", FULL_FLOAT, Own(adapters.variance), when=conditions.has_freedom),
     Speed("std", FULL_FLOAT, Own(adapters.deviation), when=conditions.has_freedom),
+    Speed(
+        "median",
+        FULL_FLOAT,
+        Own(adapters.median),
+        when=lambda a, axis: (axis is None or type(axis) is int) and a.numel() < FEW and lacks_nan(a),
+    ),
     Speed("cov", WIDE, Own(adapters.cov), when=conditions.has_observations),
     Speed(
         "corrcoef",
@@ -248,6 +312,13 @@ _REDUCTIONS = (
         FULL_FLOAT,
         Own(torch, "axis"),
         when=lambda x, axis: conditions.has_short_axis(x, axis) and is_readable(x) and x.max().item() < math.inf,
+    ),
+    # Near 0, its logarithm has lost the smaller terms.
+    Speed(
+        "logsumexp",
+        FULL_FLOAT,
+        Own(torch, "axis keepdims", if_result=conditions.has_magnitude(0.25)),
+        when=lambda a, axis: axis is not None and is_readable(a),
     ),
     Speed("vector_norm", FULL_FLOAT, Own(torch.linalg, "ord axis keepdims"), when=conditions.has_short_sums),
     Speed("norm", FULL_FLOAT, Own(torch.linalg, "ord axis keepdims"), when=conditions.has_plain_order),
@@ -312,8 +383,14 @@ _PRODUCTS = (
     Speed(
         "vecdot", FULL_FLOAT | _INT64, Own(lambda x1, x2, axis: (x1 * x2).sum(axis)), when=conditions.have_one_length
     ),
-    # With floats, torch fuses a product into the difference, so that parallel vectors do not give 0.
     Speed("linalg.cross", SIGNED, Own(adapters.cross), when=conditions.have_one_length),
+    Speed(
+        "linalg.cross",
+        FULL_FLOAT,
+        Own(adapters.cross_of_floats),
+        when=lambda x1, x2, axis: axis < 0 and x1.shape[axis] == x2.shape[axis] == 3 and x1.numel() < FEW,
+    ),
+    Speed("cdist", _SINGLE, Own(adapters.distances, if_result=is_finite), when=conditions.are_readable),
     Speed("dot", _DOUBLE | _INT64, Own(torch.matmul), when=lambda b: b.ndim <= 2 and conditions.can_multiply(b)),
     Speed("inner", _DOUBLE | _INT64, Own(torch), when=conditions.can_multiply),
     Speed("vdot", _DOUBLE | _INT64, Own(torch), when=lambda a, b: a.ndim == b.ndim == 1 and conditions.can_multiply(a)),
@@ -322,6 +399,8 @@ _PRODUCTS = (
     Speed("einsum", ALL, Own(torch, unchecked="operands"), when=conditions.are_plain_operands),
 )
 _LINALG = (
+    Speed("det", FULL_FLOAT, Own(torch.linalg, if_result=conditions.has_magnitude(1e-30)), when=is_readable),
+    Speed("eigvals", FULL_FLOAT, Own(torch.linalg), when=is_finite),
     Speed("inv", _DOUBLE, Own(torch.linalg)),
     Speed("cholesky", _DOUBLE, Own(torch.linalg, "upper="), when=is_constant),
     Speed("slogdet", _DOUBLE, Own(lambda x: results.SlogdetResult(*torch.linalg.slogdet(x)))),
@@ -363,6 +442,6 @@ _LINALG = (
     ),
     Speed("rfftn rfft2", FULL_FLOAT, Own(torch.fft, "s axes norm"), when=conditions.are_plain_lengths),
     Speed("fft ifft irfft hfft", COMPLEX, Own(torch.fft, "n axis norm"), when=lambda n: n is None or 0 < n < 2**32),
-    Speed("rfft", FULL_FLOAT, Own(torch.fft, "n axis norm"), when=lambda n: n is None or 0 < n < 2**32),
+    Speed("rfft ihfft", FULL_FLOAT, Own(torch.fft, "n axis norm"), when=lambda n: n is None or 0 < n < 2**32),
 )
 OWN_FUNCTIONS = (*_ELEMENTWISE, *_CREATION, *_MANIPULATION, *_REDUCTIONS, *_SEARCHING, *_PRODUCTS, *_LINALG)

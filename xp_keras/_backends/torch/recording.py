@@ -10,6 +10,7 @@ from xp_keras._backends.torch.hooks import (
     fake_like,
     is_fake,
     leaves_behind,
+    new_recording,
     one_leads_to_another,
     proxy_tracing,
     reenter_make_fx,
@@ -17,7 +18,6 @@ from xp_keras._backends.torch.hooks import (
 )
 from xp_keras._backends.torch.modes import Recording
 from xp_keras._core.backend import Program
-from xp_keras._core.context import changed
 from xp_keras._core.errors import TracingError
 from xp_keras._core.typing import Kernel
 
@@ -79,7 +79,7 @@ def recorded(program: Program, examples: Sequence[Tensor]) -> Record:
 
     is_grad_enabled, random_state = torch.is_grad_enabled(), torch.get_rng_state()
     # Inference mode would not count the writes.
-    with changed(recording=object()), torch.inference_mode(False), torch.set_grad_enabled(is_grad_enabled):
+    with new_recording(), torch.inference_mode(False), torch.set_grad_enabled(is_grad_enabled):
         module = proxy_tracing().make_fx(joint, tracing_mode="fake")(
             *fake_like(examples, has_gradients=is_grad_enabled)
         )
@@ -200,7 +200,7 @@ def closed(function: Kernel, examples: Sequence[Tensor]) -> Closed:
     unrecorded = proxy_tracing().disable_proxy_modes_tracing
     with unrecorded():
         inputs = apart([x.detach() for x in examples])
-    with changed(recording=object()):
+    with new_recording():
         module = reenter_make_fx(lambda *xs: apart(function(*xs)))(*inputs)
     # A step that has raised is in the record too, even if the body went on without it.
     module.graph.eliminate_dead_code()
