@@ -1,4 +1,4 @@
-"""Short lists of Python numbers, of which a backend's own constructor makes an array quickest."""
+"""Python numbers and ranges, of which a backend's own constructor makes an array quickest."""
 
 from itertools import chain
 from typing import Any
@@ -15,6 +15,12 @@ def are_plain(obj: Any) -> bool:
         numbers = [*chain(*numbers)]
         kinds = set(map(type, numbers))
     return kinds == {float} or (kinds == {int} and max(map(abs, numbers)) < 2**31)
+
+
+def is_plain_range(start: Any, stop: Any, step: Any) -> bool:
+    """Whether the range runs forwards, over integers that float32 holds."""
+    start, stop = (0, start) if stop is None else (start, stop)
+    return type(start) is type(stop) is type(step) is int and -(2**23) < start <= stop < 2**23 and 0 < step < 2**23
 
 
 def is_short_span(start: Any, stop: Any, num: int) -> bool:

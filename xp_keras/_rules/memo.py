@@ -3,7 +3,7 @@
 import functools
 
 from xp_keras._core.dtypes import FULL_FLOAT
-from xp_keras._rules.calls import outside_the_compiler
+from xp_keras._core.dynamo import is_dynamo_tracing
 from xp_keras._rules.entry import Clause, Entry, FunctionFix
 
 
@@ -15,10 +15,10 @@ class Remembered(FunctionFix):
     def clauses(self, entry: Entry, dtypes: frozenset[str]) -> list[Clause]:
         known = entry.refer(frozenset(entry.xp._backend.dtypes.types))
         answer = entry.refer(functools.lru_cache(1024)(functools.partial(entry.declaration.body, xp=entry.xp)))
-        names = list(entry.parameters)
+        names, is_eager = list(entry.parameters), f"not {entry.refer(is_dynamo_tracing)}()"
         if entry.spell(names[0]) == names[0]:
             tests = [f"(_type({name}) in {known} or _type({name}) is str)" for name in names]
-            return [Clause([*outside_the_compiler(entry), *tests], f"{answer}({', '.join(names)})")]
+            return [Clause([is_eager, *tests], f"{answer}({', '.join(names)})")]
         first, second, is_pair = f"{names[0]}[0]", f"{names[0]}[1]", f"len({names[0]}) == 2"
         floats = entry.refer(frozenset(entry.xp._backend.dtypes.by_name[name] for name in FULL_FLOAT))
         ways = {
@@ -26,4 +26,4 @@ class Remembered(FunctionFix):
             f"{answer}({first}.dtype, {second}.dtype)": [entry.is_array(first), entry.is_array(second)],
             f"{first}.dtype": [f"_type({second}) is float", entry.is_array(first), f"{first}.dtype in {floats}"],
         }
-        return [Clause([is_pair, *tests, *outside_the_compiler(entry)], call) for call, tests in ways.items()]
+        return [Clause([is_eager, is_pair, *tests], call) for call, tests in ways.items()]

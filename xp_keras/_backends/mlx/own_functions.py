@@ -79,20 +79,32 @@ def _as_index(function: Kernel) -> Kernel:
     return lambda x, axis, keepdims: function(x, axis, keepdims).astype(mx.int64)
 
 
+def _arange(start: int, stop: int | None, step: int, dtype: Any) -> mx.array:
+    return mx.arange(*((0, start) if stop is None else (start, stop)), step, dtype or mx.int64)
+
+
+def _cholesky(x: mx.array, upper: bool) -> mx.array:
+    return mx.linalg.cholesky(x, upper, stream=mx.cpu)
+
+
+def _is_a_factor(y: mx.array) -> bool:
+    """A failed step leaves its pivot in place."""
+    return bool(mx.diagonal(y, 0, -2, -1).min().item() > 0)
+
+
 def _table(values: list[float], dtype: Any) -> mx.array:
     return mx.array(values, dtype or mx.float32)
 
 
+#: For two arrays the kernel is quicker, since it need not ask whether a transformation is running.
+WITH_NUMBERS = Speed(f"{ARITHMETIC} {COMPARISONS}", _SINGLE, Own(mx, any_size=True, numbers="any"))
 _ELEMENTWISE = (
-    Speed(f"{ARITHMETIC} {COMPARISONS}", _SINGLE, Own(mx, any_size=True, numbers="any")),
-    Speed("abs negative square", _REAL, Own(mx, any_size=True)),
-    Speed("logical_and logical_or logical_not", BOOL, Own(mx, any_size=True)),
-    Speed("isfinite isinf isnan isneginf isposinf", _REAL, Own(mx, any_size=True)),
+    Speed("logical_and logical_or logical_not isneginf isposinf", _REAL, Own(mx, any_size=True)),
     Speed("ceil floor trunc round nan_to_num", INTEGRAL, Own(_copy, any_size=True)),
     Speed("positive real conj", _REAL, Own(_copy, any_size=True)),
     Speed("bitwise_invert", INTEGRAL | BOOL, Own(mx, any_size=True)),
     Speed("sign", FULL_FLOAT, Own(mx), when=_lacks_nan),
-    Speed("remainder", SIGNED, Own(mx), when=_are_positive),
+    Speed("floor_divide remainder", SIGNED, Own(mx), when=_are_positive),
     Speed("pow", SIGNED, Own(mx.power), when=_are_positive),
     Speed("where", ALL, Own(mx, "x1 x2", any_size=True)),
 )
@@ -101,6 +113,7 @@ _CREATION = (
     Speed("copy array", ALL, Own(_copy, any_size=True)),
     Speed("zeros_like ones_like", ALL, Own(mx, any_size=True)),
     Speed("zeros ones", ALL, Own(mx, "dtype?"), when=is_small_shape),
+    Speed("arange", _SINGLE | {"int64"}, Own(_arange), when=numbers.is_plain_range),
     Speed("identity", _SINGLE, Own(mx, "dtype?"), when=lambda n: 0 < n < 2**14),
     Speed(
         "eye",
@@ -128,7 +141,7 @@ _MANIPULATION = (
     Speed("squeeze expand_dims", ALL, Own(mx, "axis"), when=lambda axis: type(axis) is int),
     Speed("broadcast_to", ALL, Own(mx), when=lambda shape: type(shape) is not int and is_small_shape(shape)),
     Speed("broadcast_arrays", ALL, Own(lambda arrays: tuple(mx.broadcast_arrays(*arrays)))),
-    Speed("concat stack", ALL, Own(mx, "axis"), when=lambda axis: axis is not None),
+    Speed("concat stack", ALL, Own(mx, "axis"), when=lambda arrays, axis: axis is not None and len(arrays) > 1),
     Speed("split", ALL, Own(mx, "axis"), when=_are_cuts),
     Speed(
         "roll", ALL, Own(mx, "axis"), when=lambda shift, axis: type(shift) is type(axis) is int and abs(shift) < 2**30
@@ -153,12 +166,12 @@ _REDUCTIONS = (
         Own(lambda x1, x2, side: mx.searchsorted(x1, x2, side=side).astype(mx.int64)),
         when=lambda x1: x1.ndim == 1,
     ),
-    Speed("partition", _REAL, Own(mx, "axis"), when=lambda kth: type(kth) is int),
+    Speed("partition", _REAL, Own(mx, "axis"), when=lambda kth, axis: type(kth) is type(axis) is int),
     Speed(
         "argpartition",
         _REAL,
         Own(lambda a, kth, axis: mx.argpartition(a, kth, axis).astype(mx.int64)),
-        when=lambda kth: type(kth) is int,
+        when=lambda kth, axis: type(kth) is type(axis) is int,
     ),
 )
 _LINALG = (
@@ -180,6 +193,7 @@ _LINALG = (
         Own(lambda x: results.EighResult(*mx.linalg.eigh(x, stream=mx.cpu))),
         when=_is_square_and_finite,
     ),
+    Speed("cholesky", FULL_FLOAT, Own(_cholesky, if_result=_is_a_factor), when=_is_square_and_finite),
     Speed("eigvals", _SINGLE, Own(lambda x: mx.linalg.eigvals(x, stream=mx.cpu)), when=_is_square_and_finite),
     Speed(
         "eig", _SINGLE, Own(lambda x: results.EigResult(*mx.linalg.eig(x, stream=mx.cpu))), when=_is_square_and_finite

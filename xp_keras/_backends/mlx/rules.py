@@ -8,7 +8,7 @@ from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, derivativ
 from xp_keras._backends.mlx import decompositions, kernels
 from xp_keras._backends.mlx.hooks import is_transforming
 from xp_keras._backends.mlx.mapping import UNMAPPED, Unmapped
-from xp_keras._backends.mlx.own_functions import OWN_FUNCTIONS
+from xp_keras._backends.mlx.own_functions import OWN_FUNCTIONS, WITH_NUMBERS
 from xp_keras._backends.mlx.transformations import differentiate_as, may_be_differentiated
 from xp_keras._backends.mlx.wrapping import unfused
 from xp_keras._core.dtypes import ALL, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
@@ -94,6 +94,7 @@ RULES = (
     Correction("nextafter", REAL_FLOAT, Correct(_with_a_slope), "bits have no gradient", when=may_be_differentiated),
     *derivative_rules(may_be_differentiated, differentiate_as),
     Speed("scatter put", ALL, Use(kernels.scatter_in_order), when=_writes_in_order),
+    WITH_NUMBERS,
     *KERNEL_RULES,
     *DTYPE_RULES,
     *OWN_FUNCTIONS,

@@ -122,12 +122,6 @@ def is_plain_filling(fill_value: Any) -> bool:
     return type(fill_value) in (float, int, bool) and not 2**15 < abs(fill_value) < math.inf
 
 
-def is_plain_range(start: Any, stop: Any, step: Any) -> bool:
-    """Whether the range runs forwards, over integers that float32 holds."""
-    start, stop = (0, start) if stop is None else (start, stop)
-    return type(start) is type(stop) is type(step) is int and -(2**23) < start <= stop < 2**23 and 0 < step < 2**23
-
-
 def is_small_triangle(n: int, k: int, m: int | None) -> bool:
     return 0 < n < 2**14 and 0 < (n if m is None else m) < 2**14 and abs(k) < 2**14
 

@@ -88,14 +88,12 @@ _ELEMENTWISE = (
     Speed("angle", COMPLEX | {"int32", "int64"}, Own(torch, any_size=True), when=is_constant),
     Speed("angle", FULL_FLOAT, Own(lambda z: torch.atan2(torch.zeros_like(z), z), any_size=True)),
     Speed("gammaln", FULL_FLOAT, Own(torch.lgamma), when=is_finite),
-    # In single precision these lose digits, and they differ from SciPy's where a result is not finite.
-    Speed("logit", _SINGLE, Own(adapters.in_double(torch.logit)), when=is_readable),
+    # In single precision these lose digits.
     *(
-        Speed(
-            name, _SINGLE, Own(adapters.in_double(getattr(torch.special, name)), if_result=is_finite), when=is_readable
-        )
-        for name in ("digamma", "i1", "ndtri", "log_ndtr")
+        Speed(name, _SINGLE, Own(adapters.in_double(getattr(torch.special, name))), when=is_readable)
+        for name in ("logit", "digamma", "ndtri", "log_ndtr")
     ),
+    Speed("i1", _SINGLE, Own(adapters.in_double(torch.special.i1), if_result=lacks_nan), when=is_readable),
     *(
         Speed(
             name,
@@ -169,7 +167,7 @@ _CREATION = (
         Own(torch, "dtype?", any_size=True, unchecked="fill_value"),
         when=lambda x, fill_value: x.is_contiguous() and conditions.is_plain_filling(fill_value),
     ),
-    Speed("arange", WIDE, Own(adapters.arange), when=conditions.is_plain_range),
+    Speed("arange", WIDE, Own(adapters.arange), when=numbers.is_plain_range),
     Speed("eye", _MOVED, Own(adapters.eye), when=lambda n_rows, n_cols, k: max(n_rows, n_cols or 0, abs(k)) < 2**14),
     Speed("identity", _MOVED, Own(torch.eye, "dtype= device="), when=lambda n: n < 2**14),
     Speed(
