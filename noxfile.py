@@ -45,7 +45,7 @@ nox.options.sessions = [*CHECKS, "tests"]
 ENVIRONMENT = {"CI": "true", "TF_CPP_MIN_LOG_LEVEL": "3", "PYTHONDONTWRITEBYTECODE": ""}
 # The release that the tests are run against. pip prefers its CPU build wherever an index offers one.
 TORCH = "torch==2.13.0"
-# The newest that all five backends support.
+# The newest that all six backends support.
 NEWEST_PYTHON = "3.14"
 # Every backend. The extra `all` would bring TensorFlow's GPU build, which overwrites the CPU one.
 ALL_ON_CPU = "jax,torch,tensorflow-cpu,openvino,onnx,mlx"
@@ -144,7 +144,7 @@ def docs(session):
 
 @nox.session
 def tests(session):
-    """Run the tests on all five backends, or only those that pytest's arguments select."""
+    """Run the tests on all six backends, or only those that pytest's arguments select."""
     install(session, "test")
     run_tests(session, *session.posargs)
     if not session.posargs:

@@ -59,7 +59,7 @@ def test_the_standard_and_the_extras_are_complete():
 def test_nothing_leaks(xp):
     # These only raise an error that names the way out.
     stand_ins = {"r_", "c_", "s_", "mgrid", "ogrid", "index_exp"}
-    assert {name for name in vars(xp) if not name.startswith("_")} - {"wrapped", *stand_ins} == {
+    assert {name for name in dir(xp) if not name.startswith("_")} - {"wrapped", *stand_ins} == {
         name for name in xp.__all__ if not name.startswith("_")
     }
     assert {name for name in ALL if not hasattr(xp, name)} == {"numpy": {"bfloat16"}, "mlx": {"complex128"}}.get(

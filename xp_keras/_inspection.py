@@ -23,8 +23,9 @@ def is_array_api_obj(x: object) -> bool:
 def _dense_part(function: str, x: Array) -> tuple[Any, Array]:
     """Return the backend of `x`, and an array that its parts take: `x`, or the values that a sparse one stores."""
     backend = owner_of(function, x)._backend
-    is_sparse = backend.sparse is not None and backend.sparse.holds(x)
-    return backend, backend.arrays.adopt(backend.sparse.read(x).values if is_sparse else x)
+    if backend.sparse is not None and backend.sparse.holds(x):
+        x = backend.sparse.read(x).values
+    return backend, backend.arrays.adopt(x)
 
 
 def is_lazy_array(x: object) -> bool:

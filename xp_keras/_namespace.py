@@ -6,6 +6,7 @@ import importlib
 import math
 import operator
 import sys
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from inspect import isfunction
@@ -44,6 +45,8 @@ EXTENSION_VALUES: dict[str, dict[str, Any]] = {
 }
 #: The modules within a namespace, each after the one that holds it.
 SUBMODULES = ("lib", *EXTENSIONS)
+_FUNCTIONS = {"": MAIN, **EXTENSIONS}
+_DEFINING = threading.RLock()
 #: Given a function's extension ("" for none), name and declaration, returns its entry and the lines of its body.
 _Writer = Callable[[str, str, Declaration], tuple[Entry, list[str]] | None]
 
@@ -131,17 +134,37 @@ def _defined_draw(entry: Entry, lines: list[str], module: str) -> Kernel:
     return function
 
 
+def _define_one(module: Any, extension: str, name: str, declaration: Declaration, write: _Writer) -> None:
+    if (written := write(extension, name, declaration)) is not None:
+        function = (_defined_draw if extension == "random" else Entry.define)(*written, module.__name__)
+        function.__doc__ = alias_docstring(name) if name in ALIASES else function.__doc__
+        if not extension and isinstance(vars(np).get(name), np.ufunc):
+            vars(function).update(ufunc_methods(f"{module.__name__}.{name}"))
+        setattr(module, name, function)
+
+
 def _define(xp: Namespace, write: _Writer) -> None:
     """Give `xp` and its extensions the functions that `write` has lines for."""
-    for extension, functions in (("", MAIN), *EXTENSIONS.items()):
-        module, define = _submodule(xp, extension), _defined_draw if extension == "random" else Entry.define
+    for extension, functions in _FUNCTIONS.items():
         for name, declaration in functions.items():
-            if (written := write(extension, name, declaration)) is not None:
-                function = define(*written, module.__name__)
-                function.__doc__ = alias_docstring(name) if name in ALIASES else function.__doc__
-                if not extension and isinstance(vars(np).get(name), np.ufunc):
-                    vars(function).update(ufunc_methods(f"{module.__name__}.{name}"))
-                setattr(module, name, function)
+            _define_one(_submodule(xp, extension), extension, name, declaration, write)
+
+
+def _define_on_demand(module: Any, extension: str, write: _Writer) -> None:
+    """Let a module define each function when it is first named. All together would double the time to import."""
+    members, functions, otherwise = vars(module), _FUNCTIONS[extension], vars(module).get("__getattr__")
+
+    def find(name: str) -> Any:
+        if name not in functions:
+            if otherwise is None:
+                raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}", name=name, obj=module)
+            return otherwise(name)
+        with _DEFINING:
+            if name not in members:
+                _define_one(module, extension, name, functions[name], write)
+        return members[name]
+
+    members.update(__getattr__=find, __dir__=lambda: [*{*members, *functions}])
 
 
 def _prepare(xp: Namespace, backend: Backend) -> None:
@@ -162,7 +185,7 @@ def _prepare(xp: Namespace, backend: Backend) -> None:
     random.__getattr__ = without_a_key.attribute_hook(random.__name__)
 
 
-def fill(xp: Namespace, backend: Backend) -> None:
+def fill(xp: Namespace, backend: Backend, *, on_demand: bool = False) -> None:
     """Make the module `xp` a namespace of `backend`. Of the array class, its functions return no views."""
     _prepare(xp, backend)
     xp._kernels, rules = resolve_kernels(xp), rules_by_function(backend.rules)
@@ -171,7 +194,11 @@ def fill(xp: Namespace, backend: Backend) -> None:
         entry = Entry(xp, name, declaration)
         return entry, entry_lines(entry, extension, rules[declaration])
 
-    _define(xp, write)
+    if on_demand:
+        for extension in _FUNCTIONS:
+            _define_on_demand(_submodule(xp, extension), extension, write)
+    else:
+        _define(xp, write)
 
 
 def _clone(module: ModuleType | Namespace) -> Any:
@@ -262,13 +289,13 @@ def _publish(xp: Namespace) -> None:
     sys.modules.update({f"{xp.__name__}.{path}": _submodule(xp, path) for path in SUBMODULES})
 
 
-def bind(module_name: str, backend: Backend, **own: Kernel) -> None:
+def bind(module_name: str, backend: Backend, *, on_demand: bool = False, **own: Kernel) -> None:
     """Fill the namespace module that is being imported. Of its imports, only its `own` functions stay."""
     xp, array_type = _emptied(module_name), backend.arrays.array_type
     if issubclass(array_type, WrappedArray):
         fill_with_views(xp, backend, array_type)
     else:
-        fill(xp, backend)
+        fill(xp, backend, on_demand=on_demand)
     _publish(xp)
     for name, function in own.items():
         function.__module__ = module_name

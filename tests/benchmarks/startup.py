@@ -1,8 +1,10 @@
 """What comes before the first function: the import, and finding an array's namespace."""
 
+import os
 import statistics
 import subprocess
 import sys
+import tempfile
 
 import array_api_compat
 import numpy as np
@@ -20,13 +22,16 @@ def dispatch(backend, is_chosen):
         yield Row("get_namespace", *race(*[Statement("find(x)", {"find": find, "x": x}) for find in finders]))
 
 
-def _seconds_to_import(package):
-    code = f"import time; start = time.perf_counter(); import {package}; print(time.perf_counter() - start)"
-    return float(subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout)
+def _seconds_to_import(packages, cache):
+    """Both sides have their bytecode at hand, as after an installation."""
+    code = f"import time; start = time.perf_counter(); import {packages}; print(time.perf_counter() - start)"
+    environment = os.environ | {"PYTHONPYCACHEPREFIX": cache, "PYTHONDONTWRITEBYTECODE": ""}
+    return float(subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, check=True).stdout)
 
 
 def import_time(_, is_chosen):
     if is_chosen("import"):
         sides = "xp_keras.numpy", "array_api_compat.numpy, array_api_extra"
-        rounds = [[*map(_seconds_to_import, sides)] for _ in range(9)]
-        yield Row("import", *[statistics.median(column) for column in zip(*rounds, strict=True)])
+        with tempfile.TemporaryDirectory() as cache:
+            rounds = [[_seconds_to_import(side, cache) for side in sides] for _ in range(12)]
+        yield Row("import", *[statistics.median(column) for column in zip(*rounds[1:], strict=True)])

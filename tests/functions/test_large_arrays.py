@@ -51,3 +51,12 @@ def test_compiled_elementwise_steps_keep_special_values_ahead_of_a_sum(xp):
 def test_a_long_product_of_large_integers_wraps(xp):
     x = np.full((2000, 3), 70_001)
     assert_same(xp.cumulative_prod(xp.asarray(x), axis=0), np.cumprod(x, axis=0))
+
+
+@pytest.mark.parametrize("mode", ["full", "same", "valid"])
+@pytest.mark.parametrize("taps", [[2], [1, -3, 5, 2], [np.inf, 1, 2]], ids=str)
+def test_a_long_signal_meets_each_of_a_few_taps(xp, taps, mode):
+    signal, taps = np.arange(1, 301, dtype="float32"), np.float32(taps)
+    for name in ("convolve", "correlate"):
+        got = getattr(xp, name)(xp.asarray(signal), xp.asarray(taps), mode)
+        np.testing.assert_array_equal(xp_keras.to_numpy(got), getattr(np, name)(signal, taps, mode), strict=True)

@@ -159,7 +159,9 @@ def _with_a_frozen_closure(xp, program, function):
 
 
 def _wrapping_indices(xp, program, function):
-    wrapping = types.SimpleNamespace(**vars(xp) | {"take": functools.partial(xp.take, mode="wrap")})
+    wrapping = types.SimpleNamespace(
+        **{name: getattr(xp, name) for name in dir(xp)} | {"take": functools.partial(xp.take, mode="wrap")}
+    )
     function.__globals__.update(xp=wrapping)
     return _EAGER.prepare(xp, program, function)
 

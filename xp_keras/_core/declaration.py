@@ -23,15 +23,19 @@ class Declaration:
     needs_values: bool
 
     @cached_property
+    def _whole_signature(self) -> inspect.Signature:
+        return inspect.signature(self.body)
+
+    @cached_property
     def namespace_keyword(self) -> str:
         """The keyword through which the body takes its namespace, the last named one: `xp`, unless that is taken."""
-        parameters = inspect.signature(self.body).parameters.values()
+        parameters = self._whole_signature.parameters.values()
         return [each.name for each in parameters if each.kind is each.KEYWORD_ONLY][-1]
 
     @cached_property
     def signature(self) -> inspect.Signature:
         """The signature that users see."""
-        signature = inspect.signature(self.body)
+        signature = self._whole_signature
         parameters = dict(signature.parameters)
         del parameters[self.namespace_keyword]
         return signature.replace(parameters=list(parameters.values()))

@@ -1,8 +1,8 @@
 """The exceptions, and messages that name the function which the user called."""
 
+import os
 import sys
 import warnings
-from pathlib import PurePath
 from types import FrameType
 from typing import Any, TypeVar
 
@@ -98,7 +98,7 @@ def users_line() -> str:
     frame = sys._getframe()
     while frame.f_back is not None and is_ours(frame):
         frame = frame.f_back
-    return f"{PurePath(frame.f_code.co_filename).name}:{frame.f_lineno}"
+    return f"{os.path.basename(frame.f_code.co_filename)}:{frame.f_lineno}"
 
 
 def is_ours(frame: FrameType) -> bool:

@@ -67,7 +67,8 @@ class CooArray:
     __array_priority__ = 1001
 
     def __init__(self, xp: Namespace, entries: Entries) -> None:
-        self._xp, self._entries = getattr(entries.values, "_xp", xp), tuple(entries)
+        self._xp: Any = getattr(entries.values, "_xp", xp)
+        self._entries: tuple[Any, ...] = tuple(entries)
 
     @property
     def indices(self) -> Array:

@@ -14,7 +14,7 @@ OLDEST = {
     "numpy": "2.0",
     "array_api_compat": "1.11",
     "ml_dtypes": "0.5",
-    "scipy": "1.15",
+    "scipy": "1.17",
     "jax": "0.6.2",
     "torch": "2.7",
     "tensorflow": "2.19",

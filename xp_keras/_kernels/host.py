@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import array_api_compat.numpy as compat
 import numpy as np
 from numpy.typing import NDArray
 
@@ -80,8 +79,8 @@ def _reduction(ufunc: np.ufunc) -> Kernel:
     return lambda x, axes, keepdims: ufunc.reduce(x, axes, x.dtype, keepdims=keepdims)
 
 
-KERNELS: dict[str, Kernel] = kernels_from(compat) | {
-    # Where the operands' checks make compat's or NumPy's own wrappers redundant
+KERNELS: dict[str, Kernel] = kernels_from(np) | {
+    # Where the operands' checks make NumPy's own wrappers redundant
     "astype": _astype,
     "copy": lambda x: np.array(x),
     "matmul": np.matmul,

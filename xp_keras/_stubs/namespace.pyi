@@ -2664,8 +2664,9 @@ class Namespace(Protocol):
         """Round to `decimals` places, halves to even, keeping the dtype."""
 
     def searchsorted(self, x1: Array, x2: Array | Scalar, /, side: str='left', sorter: Array=None) -> Array:
-        """Return where to insert each of `x2` into the ascending 1-d `x1`, or into `x1[sorter]`.
+        """Return where to insert each of `x2` into the ascending `x1`, or into `x1[sorter]`.
 
+        With more axes than one, each row of `x1` is searched for the values in that row of `x2`. The other axes broadcast.
         Integers and floats compare by their true values, also where the floats' dtype cannot hold the integers.
         """
 

@@ -3,4 +3,4 @@
 from xp_keras._backends.numpy.backend import BACKEND
 from xp_keras._namespace import bind
 
-bind(__name__, BACKEND)
+bind(__name__, BACKEND, on_demand=True)

@@ -58,7 +58,7 @@ class MlxArrays(Arrays):
         if array.dtype.name == "bfloat16":
             return mx.array(np.array(array, order="C").view(np.uint16)).view(mx.bfloat16)
         # Without a dtype, it would narrow float64.
-        return mx.array(np.require(array, array.dtype.name, "CA"), _DTYPES.by_name[array.dtype.name])
+        return mx.array(np.require(array, array.dtype.name, ["C", "A"]), _DTYPES.by_name[array.dtype.name])
 
     def to_host(self, x: Array) -> NDArray[Any]:
         if not has_values(x):
@@ -90,7 +90,7 @@ class MlxDevices(Devices):
         return ("cpu" if mx.default_device() == mx.cpu else "gpu",)
 
     def has_float64(self, device: Device) -> bool:
-        return self.default() == "cpu" or mx.cuda.is_available()
+        return bool(self.default() == "cpu" or mx.cuda.is_available())
 
     def check(self, device: Device) -> Device:
         is_own = isinstance(device, (mx.Device, mx.DeviceType)) and mx.default_device() == device

@@ -1,3 +1,4 @@
+# mypy: allow-untyped-decorators
 """What MLX does not tell, and we learn from how it behaves. A traced array is of the same type as any other."""
 
 import ctypes

@@ -1,3 +1,4 @@
+# mypy: allow-untyped-decorators
 """Keeping MLX's own `vmap` from our composed functions.
 
 It misreads memory for `&`, `|`, `^` and shifts between a mapped array and another, which many shared bodies use.

@@ -35,7 +35,7 @@ def _lacks_nan(x: mx.array) -> bool:
 
 def _is_short(x: mx.array, axis: Any) -> bool:
     """Whether a sum from left to right keeps its digits."""
-    return (x.shape[axis] if type(axis) is int else x.size) <= LONGEST_SUM
+    return bool((x.shape[axis] if type(axis) is int else x.size) <= LONGEST_SUM)
 
 
 def _are_positive(x2: mx.array) -> bool:
@@ -48,7 +48,7 @@ def _are_in_bounds(x: mx.array, indices: mx.array, axis: int | None) -> bool:
     if not (indices.size < 2**10 and values.c_contiguous):
         return False
     flat = values.cast("B").cast("q")
-    return -length <= min(flat) and max(flat) < length
+    return bool(-length <= min(flat) and max(flat) < length)
 
 
 def _has_whole_pivots(x: mx.array) -> bool:

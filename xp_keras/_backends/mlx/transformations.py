@@ -1,3 +1,4 @@
+# mypy: allow-untyped-decorators
 """What MLX's own `grad` needs of us.
 
 `xp_keras.grad` and `vmap` use our tracers. MLX's would not notice that `float(x)` or NumPy has lost a gradient, and
@@ -70,7 +71,7 @@ class MlxTransformations(Transformations):
     with_derivative = staticmethod(with_derivative)
 
     def transposed(self, linear: Callable[[Arrays], Arrays], zeros: Arrays, vectors: Arrays) -> Arrays:
-        return mx.vjp(lambda *given: list(linear(given)), list(zeros), list(vectors))[1]
+        return list(mx.vjp(lambda *given: list(linear(given)), list(zeros), list(vectors))[1])
 
     def while_loop(self, goes_on: Callable[[Arrays], Array], step: Callable[[Arrays], Arrays], init: Arrays) -> Arrays:
         raise uncompilable("MLX has no op for a loop on traced values", _WAY_OUT)

@@ -30,4 +30,4 @@ class MlxArray(Box):
         return is_traced(self._native())
 
     def __mlx_array__(self) -> mx.array:
-        return self._native().__copy__()  # type: ignore[no-any-return]
+        return self._native().__copy__()

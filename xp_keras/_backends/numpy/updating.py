@@ -13,7 +13,8 @@ from xp_keras._rules.entry import Clause, Entry, FunctionFix
 
 class _Indexer(Indexer):
     def add(self, value: Any, /, copy: bool | None = None) -> Array:
-        x, indices = self._x, self._index[0] if len(self._index) == 1 else None
+        x = self._x
+        indices: Any = self._index[0] if len(self._index) == 1 else None
         is_vector = type(indices) is np.ndarray and indices.ndim == 1 and indices.dtype.kind == "i" and copy is None
         is_like_x = type(value) is np.ndarray and value.dtype is x.dtype
         if is_vector and is_like_x and value.shape == (*np.shape(indices), *x.shape[1:]):

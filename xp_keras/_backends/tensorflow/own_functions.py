@@ -150,7 +150,16 @@ OWN_FUNCTIONS = (
     Speed("nextafter", FULL_FLOAT, Op(_nextafter), when=_are_normal),
     Speed("clip", WIDE, Op(_one_bound, numbers="later", any_size=True), when=_has_one_bound),
     Speed(
-        "float_power", WIDE, Op(_float_power), when=lambda x1, x2: _suit_an_op(x1, x2) and not could_possibly_record()
+        "float_power",
+        WIDE,
+        Op(_float_power, any_size=True),
+        when=lambda x1, x2: _suit_an_op(x1, x2) and not could_possibly_record(),
+    ),
+    Speed(
+        "argwhere",
+        BOOL | _WIDE_INTEGERS,
+        Op(lambda a: TensorFlowArray(raw.Where(condition=a._native()))),
+        when=lambda a: a.ndim <= BROADCAST_RANK,
     ),
     Speed("signbit", WIDE, Op(_is_negative, any_size=True)),
     Speed("reciprocal", WIDE, Op(_reciprocal, any_size=True)),

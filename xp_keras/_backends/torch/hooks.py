@@ -52,9 +52,10 @@ def is_recording() -> bool:
     return context.recording is not None
 
 
+@traced_as(lambda: True)
 def compiling_scope() -> Any:
     """Return something true, and the same within one body, if Inductor will compile what runs now."""
-    return torch.compiler.is_compiling() or context.recording or False
+    return torch.compiler._is_compiling_flag or (_RECORDINGS and context.recording) or False
 
 
 @traced_as(lambda: None)

@@ -1,5 +1,6 @@
 """Convolution and correlation: of vectors as in NumPy, and of several axes as in `scipy.signal`."""
 
+import functools
 import math
 
 from xp_keras import _primitives as prims
@@ -22,12 +23,29 @@ from xp_keras._operands.lists import as_promoted_arrays
 from xp_keras._operands.promotion import cast, widen_half
 
 _BLOCK_ELEMENTS = 2**21
+_FEW_TAPS = 32
+
+
+def _tap_by_tap(xp: Namespace, signal: Array, taps: Array, before: int, length: int) -> Array:
+    """Add up shifted products, for which no element is gathered."""
+
+    def term(tap: int) -> Array:
+        start, stop = max(tap - before, 0), min(tap - before + length, signal.shape[0])
+        products, lead = (
+            xp.multiply(cut(xp, signal, 0, start, stop), cut(xp, taps, 0, tap, tap + 1)),
+            max(before - tap, 0),
+        )
+        return products if stop - start == length else xp.pad(products, (lead, length - lead - (stop - start)))
+
+    return functools.reduce(xp.add, map(term, range(taps.shape[0])))
 
 
 @prims.correlate.generic_body
 def _correlate(signal: Array, taps: Array, *, before: int, length: int, xp: Namespace) -> Array:
     """Return `length` sums of `signal[i + j - before] * taps[j]` over j, a bounded block of products at a time."""
     count, size = taps.shape[0], signal.shape[0]
+    if count <= _FEW_TAPS and size >= 64 * count:
+        return _tap_by_tap(xp, signal, taps, before, length)
     width = min(count, _BLOCK_ELEMENTS)
     height = _BLOCK_ELEMENTS // width
     pieces = []

@@ -8,7 +8,7 @@ import dataclasses
 import hashlib
 import importlib
 import math
-import secrets
+import os
 import threading
 from typing import Any
 
@@ -358,7 +358,7 @@ def default_rng(seed: Any = None, device: Device | None = None, *, xp: Namespace
     if isinstance(seed, int) and seed >= _WORD**2:
         seed = [seed]
     if not isinstance(seed, (list, tuple)):
-        return Generator(xp.random.key(secrets.randbits(64) if seed is None else seed, device=device))
+        return Generator(xp.random.key(int.from_bytes(os.urandom(8)) if seed is None else seed, device=device))
     if not all([isinstance(each, (int, np.integer)) for each in seed]):
         raise error(TypeError, "a sequence as the seed must hold integers.")
     digest = hashlib.blake2b(",".join([str(int(each)) for each in seed]).encode(), digest_size=8).digest()
