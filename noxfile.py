@@ -216,7 +216,7 @@ def clients(session):
 
 @nox.session
 def bench(session):
-    """Measure speed and memory against the peers: nox -s bench -- [backend ...] [--chart FILE]."""
+    """Measure speed and memory against the peers: nox -s bench -- [backend ...] [--page docs/performance.md]."""
     install(session, "bench")
     session.run("python", "-m", "tests.benchmarks", *session.posargs)
 

@@ -40,7 +40,8 @@ def pytest_configure() -> None:
 
 def pytest_sessionstart() -> None:
     # For a report that we do not write, the suite compares each parameter with the dtypes. MLX's raise for None.
-    importlib.import_module("reporting").to_json_serializable = repr  # type: ignore[attr-defined]
+    if os.environ["ARRAY_API_TESTS_MODULE"].removeprefix("xp_keras.").startswith("mlx"):
+        importlib.import_module("reporting").to_json_serializable = repr  # type: ignore[attr-defined]
 
 
 def pytest_collectreport(report: pytest.CollectReport) -> None:

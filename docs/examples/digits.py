@@ -1,4 +1,4 @@
-"""Classify scikit-learn's digits with one generic classifier on five backends, then with scikit-learn itself."""
+"""Classify scikit-learn's digits with one generic classifier on six backends, then with scikit-learn itself."""
 
 import os
 
@@ -7,6 +7,7 @@ os.environ.setdefault("SCIPY_ARRAY_API", "1")  # scikit-learn's dispatch needs i
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 
 import jax.numpy as jnp
+import mlx.core as mx
 import numpy as np
 import openvino as ov
 import sklearn
@@ -24,6 +25,7 @@ NATIVE_ARRAY = {
     "torch": torch.tensor,
     "tensorflow": tf.constant,
     "openvino": ov.Tensor,
+    "mlx": mx.array,
 }
 TRAINING = 1200
 

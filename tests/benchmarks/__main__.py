@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from tests.benchmarks import report
+from tests.benchmarks import page, report
 from tests.benchmarks.rows import PEAK_MEMORY, Row
 from tests.support import ALL_BACKENDS, ROOT
 
@@ -38,7 +38,7 @@ def parse_options():
     parser.add_argument("--only", type=lambda names: names.split(","), default=[], help="only these: add,linalg.inv")
     parser.add_argument("--below", type=float, metavar="RATIO", help="list each call under this ratio")
     parser.add_argument("--json", type=Path, help="write every measurement here")
-    parser.add_argument("--chart", type=Path, help="draw a chart here")
+    parser.add_argument("--page", type=Path, help="write the figures into this page, and its chart beside it")
     parser.add_argument("--load", type=Path, nargs="+", metavar="JSON", help="read these files instead of measuring")
     options = parser.parse_args()
     if unknown := set(options.namespaces) - set(NAMESPACES):
@@ -83,8 +83,9 @@ def main():
     for title, lines in lists.items():
         if lines:
             print(f"\n{title}:\n\n{lines}")
-    if options.chart:
-        report.chart(rows, options.chart)
+    if options.page and finished:
+        options.page.write_text(page.refreshed(options.page.read_text(encoding="utf-8"), rows), encoding="utf-8")
+        report.chart(rows, options.page.with_suffix(".png"))
     return 0 if finished and rows else 1
 
 

@@ -31,8 +31,8 @@ def _imported_late(module, function, **options):
     return lambda *chosen: getattr(importlib.import_module(f"tests.benchmarks.{module}"), function)(*chosen, **options)
 
 
-def groups(namespace):
-    """Yield each kind of work, its peer, and the function that yields its rows."""
+def groups(namespace, *, is_named):
+    """Yield each kind of work, its peer, and the function that yields its rows. Some must be asked for by name."""
     if namespace in ("numpy", "jax", "torch"):
         yield "get_namespace", "array-api-compat", startup.dispatch
     if namespace in peers.NATIVE:
@@ -44,8 +44,10 @@ def groups(namespace):
         yield "writes in 10,000 rows", "in 1,000 rows", writes.in_a_larger_array
         yield "writes through 100 views", "through one", writes.through_a_chain
     with_arrays = [case for case in CASES if case not in WITHOUT_ARRAYS]
-    yield "a million elements", *_functions(LARGE, peers.large_peer(namespace), with_arrays)
-    yield PEAK_MEMORY, *_functions(MEMORY, peers.large_peer(namespace), with_arrays)
+    if is_named or namespace in (*peers.NATIVE, "tensorflow"):
+        yield "a million elements", *_functions(LARGE, peers.large_peer(namespace), with_arrays)
+    if is_named or namespace in ("numpy", "torch"):
+        yield PEAK_MEMORY, *_functions(MEMORY, peers.large_peer(namespace), with_arrays)
     if namespace.startswith("mlx"):
         return
     if namespace in scattering.PEERS:
@@ -55,7 +57,7 @@ def groups(namespace):
             scattering.rows,
         )
     if namespace in ("jax", "torch", "tensorflow"):
-        yield "compiled", "native code", programs.compiled
+        yield "compiled programs", "native code", programs.compiled
         yield "sparse", "its own call", sparse.sparse_calls
         yield "compiled algorithms", "native code", _imported_late("algorithms", "compiled")
     if namespace in ("numpy", "openvino"):
@@ -121,7 +123,7 @@ def main(namespace, quantity, selection, *only):
     """Measure the `quantity`, time or memory, of the work whose name contains `selection`."""
     warnings.simplefilter("ignore")
     np.seterr(all="ignore")
-    for work, peer, rows in groups(namespace):
+    for work, peer, rows in groups(namespace, is_named=bool(selection or only)):
         if selection in work and (work == PEAK_MEMORY) == (quantity == "memory"):
             for row in rows(namespace, lambda name: not only or name in only):
                 labels = {"work": work, "namespace": namespace, "peer": peer}

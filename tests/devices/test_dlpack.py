@@ -26,7 +26,7 @@ def test_a_copy_is_marked(wrapping_xp):
     assert is_marked_as_a_copy(VALUES, copy=True)
     assert is_marked_as_a_copy(x, copy=True)
     assert not is_marked_as_a_copy(x, copy=False)
-    assert is_marked_as_a_copy(x) == (backend_of(wrapping_xp) in ("tensorflow", "jax.wrapped"))
+    assert is_marked_as_a_copy(x) == (backend_of(wrapping_xp) in ("tensorflow", "jax.wrapped", "mlx.wrapped"))
 
 
 def test_bfloat16_is_exported(wrapping_xp):

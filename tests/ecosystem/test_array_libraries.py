@@ -68,6 +68,8 @@ def test_einops(wrapping_xp, call):
 @pytest.mark.parametrize("operation", ["set", "add", "subtract", "multiply", "divide", "power", "min", "max"])
 @pytest.mark.parametrize("is_wrapped", [False, True])
 def test_at(xp, is_wrapped, operation):
+    if xp.__name__.endswith("mlx") and not is_wrapped:
+        pytest.skip("array-api-extra indexes with a mask, which MLX's own array refuses")
     x = xp_keras.wrap(xp.asarray(_MATRIX)) if is_wrapped else xp.asarray(_MATRIX)
     xp = xp_keras.get_namespace(x)
     for key in (1, (slice(None), slice(1, 3)), _MATRIX > 3, (np.array([0, 2]), np.array([3, 1]))):

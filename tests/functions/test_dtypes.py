@@ -7,6 +7,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
+import xp_keras
 from tests.support.compare import assert_same, backend_of, default_float, host
 from tests.support.draw import ALL, COMPLEX, FLOAT, HALF, INTEGER
 
@@ -82,9 +83,9 @@ def test_inspection_tells_the_truth(xp):
     assert set(info.dtypes()) == set(STANDARD_DTYPES) - ({"complex128"} if "mlx" in xp.__name__ else set())
     assert info.default_dtypes()["real floating"] == xp.asarray(1.0).dtype == xp.zeros(1).dtype
     assert info.default_dtypes()["integral"] == xp.asarray(1).dtype == xp.int64
-    assert xp.zeros(1).device == info.default_device()
+    assert xp_keras.device(xp.zeros(1)) == info.default_device()
     for device in info.devices():
-        assert xp.ones(1, device=device).device == device
+        assert xp_keras.device(xp.ones(1, device=device)) == device
 
 
 def test_broadcast_shapes(xp):

@@ -66,7 +66,7 @@ def test_a_gradient_is_not_lost_in_another_backend(xp, convert):
     move = getattr(getattr(xp_keras, others[0]), convert)
     x = xp.asarray([1.0, 2.0])
     differentiate = grad(lambda x: xp.sum(x * xp.asarray(move(x))))
-    if backend_of(xp) in ("numpy", "openvino"):
+    if backend_of(xp) in ("numpy", "openvino", "mlx"):
         # The array that our own grad hands over takes the call to its namespace.
         assert differentiate(x).tolist() == [2, 4]
     else:

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import importlib
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -42,6 +43,10 @@ class Mode(NamedTuple):
             reuse_jaxs_work()
         function, held = program.function(xp), {}
         scope = function.__globals__
+        # MLX has no branches and no loops, so `jit` calls such a function each time.
+        is_eager = self.dialect.is_eager or (
+            "mlx" in self.namespace and re.search(r"\.(cond|while_loop)\(", program.source())
+        )
 
         def change_closure(run):
             changed = [name for name in program.held if held.get(name) != run[name].tobytes()]
@@ -51,7 +56,7 @@ class Mode(NamedTuple):
             return changed
 
         def run_on(run):
-            may_trace, calls = change_closure(run) or self.dialect.is_eager, scope["calls"].qsize()
+            may_trace, calls = change_closure(run) or is_eager, scope["calls"].qsize()
             results = prepared([run[name] for name in program.parameters])
             assert may_trace or scope["calls"].qsize() == calls, "other values made it trace again"
             return results

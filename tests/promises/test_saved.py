@@ -22,8 +22,14 @@ def test_objects(release, name):
     assert {type(each) for each in objects["results"]} <= {type(each) for each in today["results"]}
 
 
+def opened(release, kind, xp):
+    if backend_of(xp) not in NAMESPACES:
+        pytest.skip("no release has had this backend")
+    return pickle.loads((release / f"{kind}.{backend_of(xp)}.pickle").read_bytes())
+
+
 def test_an_array_is_writable_and_apart_from_the_one_it_viewed(release, wrapping_xp):
-    objects, _ = pickle.loads((release / f"objects.{backend_of(wrapping_xp)}.pickle").read_bytes())
+    objects, _ = opened(release, "objects", wrapping_xp)
     owner, view = objects["owner and view"]
     view[0, 1] = 9
     assert (view.tolist(), owner[1].tolist()) == ([[-7, 9], [0, 5]], [3, -7, 0])
@@ -33,7 +39,7 @@ def test_an_array_is_writable_and_apart_from_the_one_it_viewed(release, wrapping
 def test_estimator(release, wrapping_xp):
     import sklearn
 
-    estimator, predictions = pickle.loads((release / f"estimator.{backend_of(wrapping_xp)}.pickle").read_bytes())
+    estimator, predictions = opened(release, "estimator", wrapping_xp)
     assert xp_keras.get_namespace(estimator[0].mean_, estimator[-1].coef_) is wrapping_xp
     with sklearn.config_context(array_api_dispatch=True):
         assert_same(estimator.predict(wrapping_xp.asarray(saved.ROWS)), np.float32(predictions))

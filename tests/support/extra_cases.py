@@ -323,7 +323,12 @@ _OWN = table(
     ("tri", ("float32", "bool"), lambda d: call(d.integer(0, 3), d.choice(None, 0, 4), d.integer(-2, 2), d.dtype)),
     ("diag", ALL, lambda d: call(_of_rank(d, 1, 2), d.integer(-2, 2))),
     ("create_diagonal", ALL, lambda d: call(d.array(1, 3), offset=d.integer(-2, 2)), _create_diagonal),
-    ("atleast_nd", ALL, lambda d: call(d.array(), ndim=d.integer(0, 4)), lambda x, ndim: np.array(x, ndmin=ndim)),
+    (
+        "atleast_nd",
+        ALL,
+        lambda d: call(d.array(), ndim=d.integer(0, 4)),
+        lambda x, ndim: np.array(x, ndmin=ndim, copy=None),
+    ),
     ("nunique", ALL, unary, lambda x: np.int64(np.unique(x, equal_nan=False).size)),
     ("diagflat", ALL, lambda d: call(d.array(0, 3), d.integer(-2, 2))),
     ("vander", (*INTEGER[:-1], "float64", "complex128"), lambda d: call(d.array(1, 1), d.choice(None, 0, 3), d.flag())),

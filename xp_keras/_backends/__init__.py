@@ -18,7 +18,7 @@ check_release(array_api_compat)
 def backend_of(x: object) -> Backend | None:
     """Return the backend of any library's array, and None for anything else."""
     if type(x) is CooArray:
-        return x._xp._backend
+        return x._xp._backend  # type: ignore[no-any-return]
     library = "numpy" if is_scipy_sparse(x) else library_of(x)
     if library is None:
         return None

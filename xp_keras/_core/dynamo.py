@@ -22,10 +22,13 @@ def is_dynamo_tracing() -> bool:
     return False
 
 
+def call_in_python(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Keep Dynamo from the function and from all that it calls, also where it has given up on the caller."""
+    hidden = sys.modules["torch"].compiler.disable(function) if "torch._dynamo" in sys.modules else function
+    return hidden(*args, **kwargs)
+
+
 def outside_dynamo(function: _Function) -> _Function:
     """End Dynamo's graph at a function, as it would unroll a loop."""
 
-    def in_python(*args: Any, **kwargs: Any) -> Any:
-        return sys.modules["torch"].compiler.disable(function)(*args, **kwargs)
-
-    return traced_as(in_python)(function)
+    return traced_as(lambda *args, **kwargs: call_in_python(function, *args, **kwargs))(function)

@@ -55,8 +55,9 @@ def current_call() -> tuple[str, str]:
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
         is_entry, module = frame.f_code.co_filename == ENTRY_FILE, frame.f_globals.get("__name__", "")
+        is_passing_on = is_entry or module.startswith(("xp_keras", "torch._dynamo.eval_frame"))
         # Within `jit`, the function that it traces is the one to name.
-        if not (is_entry or module.startswith("xp_keras")) or (public and module == "xp_keras._jit.programs"):
+        if not is_passing_on or (public and module == "xp_keras._jit.programs"):
             break
         function = frame.f_code.co_name
         public = function if is_entry or module.startswith(_PUBLIC_LAYERS) else public

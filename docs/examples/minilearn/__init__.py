@@ -1,4 +1,4 @@
-"""A small scikit-learn-style library, written only against xp_keras. Its tests run on all five backends."""
+"""A small scikit-learn-style library, written only against xp_keras. Its tests run on every backend."""
 
 from .cluster import KMeans
 from .gaussian_process import GaussianProcess

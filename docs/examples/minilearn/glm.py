@@ -21,5 +21,5 @@ def poisson_regression(x, counts, steps=50):
         return turn + 1, coefficients - step, xp.vecdot(step, slope)
 
     start = xp.concat([xp.log(xp.mean(counts))[None], xp.zeros_like(x[0, 1:])])
-    _, fitted, _ = while_loop(lambda state: (state[0] < steps) & (state[2] > 1e-6), newton, (0, start, xp.inf))
+    _, fitted, _ = while_loop(lambda state: (state[2] > 1e-6) & (state[0] < steps), newton, (0, start, xp.inf))
     return fitted, xp.sqrt(xp.linalg.diagonal(xp.linalg.inv(hessian(_deviance)(fitted, x, counts))))

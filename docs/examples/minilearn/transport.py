@@ -21,5 +21,5 @@ def sinkhorn(x, y, blur=0.5, tolerance=1e-5, steps=1000):
         return turn + 1, after, xp.max(xp.abs(xp.stop_gradient(after - of_y)))
 
     start = 0, xp.zeros_like(costs[0, :]), xp.inf
-    _, of_y, _ = while_loop(lambda state: (state[0] < steps) & (state[2] > tolerance), step, start)
+    _, of_y, _ = while_loop(lambda state: (state[2] > tolerance) & (state[0] < steps), step, start)
     return xp.mean(costs * xp.exp((softened(of_y, costs)[:, None] + of_y - costs) / blur))

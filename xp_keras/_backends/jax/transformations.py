@@ -104,7 +104,7 @@ class JaxTransformations(Transformations):
         def on_values(*values: Array) -> list[Array]:
             return [*map(unboxed, function(xp, *values))]
 
-        results = [jax.ShapeDtypeStruct(shape, dtype) for shape, dtype in types]
+        results = [jax.ShapeDtypeStruct(shape, dtype) for shape, dtype in types]  # type: ignore[no-untyped-call]
         return jax.pure_callback(on_values, results, *map(unboxed, arrays), vmap_method="sequential")
 
     def scan(self, step: Step, init: Arrays, xs: Arrays, length: Dim, reverse: bool) -> Any:
