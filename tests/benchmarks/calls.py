@@ -27,10 +27,12 @@ WITHOUT_ARRAYS = table(
     ("finfo", ("float32",), lambda d: call(np.dtype(d.dtype))),
     ("iinfo", ("int64",), lambda d: call(np.dtype(d.dtype))),
     ("broadcast_shapes", ("int64",), lambda d: call(shape := d.shape(1, empty=False), shape[1:])),
+    ("default_dtype", ("float32",), lambda _: call()),
     ("vectorize", ("float32",), lambda _: call(operator.neg)),
 )
 CASES = [case for case in STANDARD + EXTRAS + WITHOUT_ARRAYS if case.name not in ALIASES]
-STANDARD_NAMES = {case.name for case in STANDARD + WITHOUT_ARRAYS} - {"issubdtype", "promote_types", "vectorize"}
+_EXTRAS_WITHOUT_ARRAYS = {"default_dtype", "issubdtype", "promote_types", "vectorize"}
+STANDARD_NAMES = {case.name for case in STANDARD + WITHOUT_ARRAYS} - _EXTRAS_WITHOUT_ARRAYS
 #: NumPy's own take no dtype.
 _ALWAYS_FLOAT64 = {"fft.fftfreq", "fft.rfftfreq", "bartlett", "blackman", "hamming", "hanning", "kaiser"}
 
