@@ -27,7 +27,7 @@ WITHOUT_ARRAYS = table(
     ("finfo", ("float32",), lambda d: call(np.dtype(d.dtype))),
     ("iinfo", ("int64",), lambda d: call(np.dtype(d.dtype))),
     ("broadcast_shapes", ("int64",), lambda d: call(shape := d.shape(1, empty=False), shape[1:])),
-    ("default_dtype", ("float32",), lambda _: call()),
+    ("default_dtype", ("float32",), lambda _: call(), lambda: np.dtype("float64")),
     ("vectorize", ("float32",), lambda _: call(operator.neg)),
 )
 CASES = [case for case in STANDARD + EXTRAS + WITHOUT_ARRAYS if case.name not in ALIASES]

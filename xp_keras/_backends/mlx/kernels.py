@@ -9,7 +9,7 @@ from xp_keras._core.typing import Kernel, Shape
 from xp_keras._primitives.primitive import PRIMITIVES
 
 #: MLX adds term by term, so longer sums go in blocks.
-_BLOCK = 512
+_BLOCK = 64
 LONGEST_SUM = 2 * _BLOCK
 
 
