@@ -6,7 +6,6 @@ from typing import Any
 from xp_keras._convert import owner_of
 from xp_keras._core.libraries import CONFORMING, is_sparse_object, library_of
 from xp_keras._core.typing import Array, Device
-from xp_keras._dispatch import namespace_or_none
 
 #: What a namespace's name may have before and after that of its library.
 _ADAPTERS, _ENDINGS = (
@@ -33,7 +32,7 @@ def is_lazy_array(x: object) -> bool:
 
     Anything that is no array is not lazy.
     """
-    if not is_array_api_obj(x):
+    if not is_array_api_obj(x) or (library_of(x) == "numpy" and not hasattr(type(x), "_root")):
         return False
     backend, values = _dense_part("is_lazy_array", x)
     return bool(backend.tracing.is_lazy(values) or not backend.tracing.is_concrete(values))
@@ -64,9 +63,8 @@ def to_device(x: Array, device: Device, /, *, stream: Any = None) -> Array:
 
 def size(x: Array) -> Any:
     """Return the number of elements, or None if a length is unknown. In a model, that is a symbol instead."""
-    xp = namespace_or_none(x)
-    if xp is not None and library_of(x) == "openvino":
-        x = xp.asarray(x)
+    if library_of(x) == "openvino" or not hasattr(x, "shape"):
+        x = owner_of("size", x).asarray(x)
     if hasattr(type(x), "_root"):
         from xp_keras._array.lengths import symbolic_size
 

@@ -179,3 +179,40 @@ def test_mlxs_own_grad_agrees_with_ours_or_raises(case, examples):
     for ours, theirs in zip(want, got, strict=True):
         is_finite = np.isfinite(host(ours)) & np.isfinite(host(theirs))
         np.testing.assert_allclose(host(theirs)[is_finite], host(ours)[is_finite], rtol=1e-6, atol=1e-8)
+
+
+def test_a_long_product_keeps_its_digits():
+    x = np.full(2**21, 0.1, "float32")
+    for product in (xp.matmul, xp.dot, xp.inner, lambda a, b: xp.tensordot(a, b, axes=1)):
+        assert product(xp.asarray(x), xp.ones(x.size)).item() == pytest.approx(x.sum(dtype=float), rel=1e-4)
+
+
+@pytest.mark.fusing
+def test_a_constant_zero_keeps_its_sign():
+    def poles(x):
+        return xp.divide(1.0, xp.where(x > 1, -0.0, x))
+
+    assert xp_keras.jit(poles)(mx.array([1.0, 2])).tolist() == [1, -np.inf]
+    with pytest.warns(UserWarning, match="drop the sign"):
+        assert xp_keras.jit(lambda x: 1 / (x * -0.0))(mx.array([1.0])).tolist() == [-np.inf]
+
+
+def test_grad_leaves_only_native_arrays_behind_and_keeps_a_write_before_an_error():
+    class Decaying:
+        def __call__(self, x):
+            self.w = self.w * 0.5
+            self.history = [(self.w, 1)]
+            return xp.sum(self.w * x)
+
+    model, written = Decaying(), mx.zeros(2)
+    model.w = mx.array([1.0, 2])
+    assert xp_keras.grad(model)(mx.ones(2)).tolist() == model.w.tolist() == [0.5, 1]
+    assert type(model.w) is type(model.history[0][0]) is mx.array
+
+    def failing(x):
+        written[0] = 5.0
+        raise KeyError
+
+    with pytest.raises(KeyError):
+        xp_keras.grad(failing)(mx.ones(2))
+    assert written.tolist() == [5, 0]

@@ -192,3 +192,8 @@ def test_what_cannot_change_refuses_copy_false():
     for indexer in (xp.at(np.ones(2)), xp.at(np.ones((2, 2)), 0)[1]):
         with pytest.raises(ValueError, match="it takes one index"):
             indexer.set(3)
+
+
+def test_a_complex_element_is_divided_as_by_the_function(xp):
+    x, by = xp.asarray(np.complex64([2, 8])), xp.asarray(np.complex64([np.inf, 2, 2]))
+    assert xp.at(x)[xp.asarray([0, 1, 1])].divide(by).tolist() == [0, 2]

@@ -171,3 +171,25 @@ def test_extras_keywords(xp):
     assert_same(xp.stack(xp.triu_indices(3, offset=1)), np.stack(np.triu_indices(3, 1)))
     with pytest.raises(TypeError, match="k and offset mean the same"):
         xp.tril_indices(3, 1, offset=1)
+
+
+@pytest.mark.filterwarnings("ignore:jit:UserWarning", "ignore::RuntimeWarning")
+def test_apply_where_keeps_the_gradient_of_a_closure_where_nothing_is_chosen(xp):
+    def total(w, x):
+        xp = xp_keras.get_namespace(x)
+        return xp.sum(xp.apply_where(x > 5, x, lambda v: w * xp.log(v - 5), fill_value=0.0))
+
+    w, rows = xp.asarray(np.float32(2)), xp.asarray(np.float32([[1, -2, 3], [7, 1, 1]]))
+    assert xp_keras.jit(xp_keras.grad(total))(w, rows[0]) == 0
+    assert xp_keras.grad(xp_keras.jit(total))(w, rows[0]) == 0
+    assert_same(xp_keras.vmap(xp_keras.grad(total), (None, 0))(w, rows), np.float32([0, np.log(2)]))
+
+
+@pytest.mark.skipif("jax" not in BACKENDS, reason="JAX is left out")
+def test_lazy_apply_names_what_a_trace_cannot_do():
+    jax, xp = pytest.importorskip("jax"), xp_keras.jax
+    with pytest.raises(xp_keras.TracingError, match=r"has no gradient.*stop_gradient"):
+        jax.jit(jax.grad(lambda x: xp.lazy_apply(xp.sin, x).sum()))(xp.ones(3))
+    with pytest.raises(TypeError, match="Pass it by position"):
+        jax.jit(lambda x: xp.lazy_apply(lambda v, by: v * by, x, by=x))(xp.ones(3))
+    assert jax.jit(lambda x: xp.lazy_apply(lambda v: v[:2], x, shape=2))(xp.ones(3)).tolist() == [1, 1]

@@ -42,7 +42,7 @@ def test_values_and_indices_must_fit(xp, values, indices):
         xp.sparse_coo(values, indices, (2, 2))
 
 
-@pytest.mark.skip_backend("torch", reason="its compiler takes no sparse tensors")
+@pytest.mark.filterwarnings("ignore:jit.*takes no sparse arrays")
 def test_compiled_entries_are_checked(xp):
     @xp_keras.jit
     def row_sums(values, indices):
@@ -112,6 +112,7 @@ def test_our_own_sparse_array(xp):
     assert_same(xp_keras.to_dense(pickle.loads(pickle.dumps(x))), DENSE)
 
 
+@pytest.mark.filterwarnings("ignore:jit.*takes no sparse arrays")
 def test_a_sparse_constant_under_our_transformations(xp):
     x = xp.asarray(scipy.sparse.csr_array(DENSE))
 
@@ -144,3 +145,10 @@ def test_a_model_grows_with_the_entries(exporter, tmp_path):
     assert_same(exported(exporter, product, rows[:2], dynamic_batch=True)(rows)[0], rows @ x, scale=1)
     getattr(xp_keras, exporter).export(product, rows[:2], path=path, check=False)
     assert sum(each.stat().st_size for each in tmp_path.iterdir()) < 24 * x.nnz + 40_000
+
+
+@pytest.mark.parametrize("backend", [name for name in ("openvino", "mlx") if name in BACKENDS])
+def test_a_compiled_sparse_result_is_refused_with_the_way_out(backend):
+    xp = getattr(xp_keras, backend)
+    with pytest.raises(xp_keras.TracingError, match="its values and indices"):
+        xp_keras.jit(lambda v: xp.sparse_coo(v, [[0, 1]], (3,)))(xp.ones(2))

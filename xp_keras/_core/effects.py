@@ -15,7 +15,7 @@ from xp_keras._core.contents import ATOMS
 from xp_keras._core.context import context
 from xp_keras._core.dynamo import is_dynamo_tracing
 from xp_keras._core.errors import TracingError
-from xp_keras._core.libraries import library_of
+from xp_keras._core.libraries import is_sparse_object, library_of
 from xp_keras._core.snapshots import Change, Snapshot, arrays_in
 from xp_keras._core.transformations import Followed, Noted
 from xp_keras._core.trees import Node, paths, spelled_path
@@ -126,7 +126,9 @@ def check_holders(
         if type(leaf) in ATOMS or is_dynamo_tracing():
             continue
         if held := "arrays" if arrays_in(leaf) else "floats" if with_floats and _holds_floats(leaf) else None:
+            way_out = "Use a dataclass or a dict, or make it one with xp_keras.tree.register"
+            way_out = "Use its values and indices, or xp_keras.to_dense" if is_sparse_object(leaf) else way_out
             raise TypeError(
                 f"{where}: {spelled_path(name, paths(node)[place])} is a {type(leaf).__name__} that holds {held}, "
-                "and is no container. Use a dataclass or a dict, or make it one with xp_keras.tree.register."
+                f"and is no container. {way_out}."
             )

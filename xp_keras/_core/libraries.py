@@ -69,7 +69,10 @@ def is_writeable_array(x: Any) -> bool:
         return bool(x._root()._is_from_this_trace())
     if library == "torch":
         torch = sys.modules["torch"]
-        return x.layout is torch.strided and not (x.requires_grad and x.is_leaf and torch.is_grad_enabled())
+        if x.layout is not torch.strided or (x.requires_grad and x.is_leaf and torch.is_grad_enabled()):
+            return False
+        # A broadcast tensor has one place in memory for several elements.
+        return not any([stride == 0 and length > 1 for stride, length in zip(x.stride(), x.shape, strict=True)])
     if library == "numpy":
         return isinstance(x, sys.modules["numpy"].ndarray) and x.flags.writeable
     return library == "mlx"

@@ -65,6 +65,13 @@ def uncompilable(reason: str, way_out: str) -> BaseException:
     return context.obstacles[-1]  # type: ignore[no-any-return]
 
 
+def sparse_outside_jit(is_tracing: bool) -> bool:
+    """Return True, unless a sparse array has been met in a trace of `jit` for a compiler that takes none."""
+    if is_tracing and context.obstacles is not None:
+        raise uncompilable("the compiler takes no sparse arrays", "Convert them with xp_keras.to_dense")
+    return True
+
+
 class ForeignFunctionError(TracingError):
     """One of the backend's own functions was given an array of our tracers."""
 

@@ -13,6 +13,7 @@ from xp_keras._core.contents import changes
 from xp_keras._core.context import changed, collecting_checks, context
 from xp_keras._core.effects import library_name, traced_among, tracing_once
 from xp_keras._core.errors import TracingError
+from xp_keras._core.libraries import is_sparse_object
 from xp_keras._core.reach import Holder, holder_of
 from xp_keras._core.snapshots import Snapshot, arrays_in
 from xp_keras._core.transformations import Uncompilable
@@ -162,7 +163,13 @@ class Program:
             *arrays_in(*statics),
         ]
         if traced_among(self._xp, [x for x in found if id(x) not in self._snapshot.seen]):
-            raise self._left_behind()
+            raise self._sparse_result() if any(map(is_sparse_object, statics)) else self._left_behind()
+
+    def _sparse_result(self) -> TracingError:
+        return TracingError(
+            f"{self._where}: it cannot return this backend's sparse array. Return its values and indices, or "
+            "xp_keras.to_dense of it."
+        )
 
     def _check_imports(self, snapshot: Snapshot, imports: list[tuple[Any, Array]]) -> None:
         if snapshot.is_written_by(imports):

@@ -1056,7 +1056,7 @@ class Namespace(Protocol):
         """Return `f1(*args, **kwargs)` where `cond` holds, and elsewhere `f2` of the same, or `fill_value`.
 
         The arrays broadcast, and the functions must work element by element. Unlike with `where`, each gets only
-        its own elements, as vectors, so the others cause no warning and no NaN in a gradient. It compiles.
+        its own elements, as vectors, so the others cause no NaN in a gradient. In a trace, a stand-in takes their places.
 
         >>> x = xp.asarray([0.0, 4.0])
         >>> xp.apply_where(x != 0, x, lambda v: 1 / v, fill_value=7).tolist()

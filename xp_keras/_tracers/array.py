@@ -79,8 +79,8 @@ class FollowedArray(WrappedArray, Followed):
         """MLX's operators never defer to ours."""
         if self._has_gradient():
             raise ForeignFunctionError(
-                "An operator on MLX: MLX's own array cannot stand left of one that grad or vmap follows. "
-                "Make it with xp = get_namespace(x), or convert it with that xp.asarray."
+                "MLX's own functions take no array that grad or vmap follows, and its own array cannot stand left of "
+                "one. Use the functions of xp = get_namespace(x), and convert the left operand with that xp.asarray."
             )
         return self._outside()
 

@@ -1,5 +1,6 @@
 """`jit` on MLX: its own compiler, where a first trace has shown that this will be right."""
 
+import math
 import threading
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
@@ -41,6 +42,16 @@ def _steps_of(function: Kernel, examples: Sequence[Array]) -> list[Any]:
     return steps
 
 
+def is_negative_zero(value: Any) -> bool:
+    """A fused kernel has its numbers as text, and reads -0 as an integer. A view of the bits stays in memory."""
+    parts = (value.real, value.imag) if type(value) in (float, complex) else ()
+    return any([each == 0 and math.copysign(1, each) < 0 for each in parts])
+
+
+def _has_a_negative_zero(parts: Sequence[Any]) -> bool:
+    return any([x.size == 1 and is_negative_zero(x.item()) for part in parts for _, x in part.get("constants", ())])
+
+
 class _Compiled:
     def __init__(self, program: Program, examples: Sequence[Array]) -> None:
         self._program, self._written = program, list[int]()
@@ -53,6 +64,10 @@ class _Compiled:
             steps = _steps_of(self._traced, stand_ins)
         if reads_a_wrapped_integer(steps):
             raise Uncompilable("MLX would not let its own operators wrap an integer. Use xp.add and its kin")
+        if _has_a_negative_zero(steps):
+            raise Uncompilable(
+                "MLX would drop the sign of the constant -0.0. Make it within the function, by xp.asarray"
+            )
         self._run = mx.compile(self._traced)
         if program.may_repeat:
             self._run(*stand_ins)

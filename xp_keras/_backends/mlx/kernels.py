@@ -11,6 +11,8 @@ from xp_keras._primitives.primitive import PRIMITIVES
 #: MLX adds term by term, so longer sums go in blocks.
 _BLOCK = 64
 LONGEST_SUM = 2 * _BLOCK
+#: So may its BLAS, within a product.
+LONGEST_PRODUCT = 2**11
 
 
 def _sum_along(x: mx.array, axis: int) -> mx.array:
@@ -31,6 +33,20 @@ def sum_in_blocks(x: mx.array, axes: tuple[int, ...], keepdims: bool) -> mx.arra
 def is_a_long_sum(x: mx.array, axes: tuple[int, ...], keepdims: bool) -> bool:
     """of many terms"""
     return x.size > LONGEST_SUM and math.prod([x.shape[axis] for axis in axes]) > LONGEST_SUM
+
+
+def product_in_blocks(x1: mx.array, x2: mx.array) -> mx.array:
+    """Halve the shared axis until its terms are few enough."""
+    if x1.shape[-1] <= LONGEST_PRODUCT:
+        return x1 @ x2
+    middle = x1.shape[-1] // 2
+    top, bottom = (x2[:middle], x2[middle:]) if x2.ndim == 1 else (x2[..., :middle, :], x2[..., middle:, :])
+    return product_in_blocks(x1[..., :middle], top) + product_in_blocks(x1[..., middle:], bottom)
+
+
+def is_a_long_product(x1: mx.array, x2: mx.array) -> bool:
+    """of many terms"""
+    return bool(x1.shape[-1] > LONGEST_PRODUCT)
 
 
 def _reduction(function: Kernel) -> Kernel:

@@ -8,7 +8,7 @@ import mlx.core as mx
 
 from xp_keras._backends import numbers
 from xp_keras._backends.common_rules import ARITHMETIC, COMPARISONS
-from xp_keras._backends.mlx.kernels import LONGEST_SUM
+from xp_keras._backends.mlx.kernels import LONGEST_PRODUCT, LONGEST_SUM
 from xp_keras._core import results
 from xp_keras._core.dtypes import ALL, BOOL, FULL_FLOAT, INTEGRAL, SIGNED
 from xp_keras._core.rules import Speed
@@ -64,7 +64,7 @@ def _is_square_and_finite(x: mx.array) -> bool:
 
 
 def _have_paired_axes(x1: mx.array, x2: mx.array, axes: Any) -> bool:
-    return type(axes) is int and 0 < axes <= min(x1.ndim, x2.ndim)
+    return type(axes) is int and 0 < axes <= min(x1.ndim, x2.ndim) and math.prod(x2.shape[:axes]) <= LONGEST_PRODUCT
 
 
 def _are_cuts(ary: mx.array, cuts: Any) -> bool:
@@ -175,7 +175,8 @@ _REDUCTIONS = (
     ),
 )
 _LINALG = (
-    Speed("matmul inner kron outer", FULL_FLOAT, Own(mx)),
+    Speed("kron outer", FULL_FLOAT, Own(mx)),
+    Speed("matmul inner", FULL_FLOAT, Own(mx), when=lambda x1: x1.shape[-1] <= LONGEST_PRODUCT),
     Speed("tensordot", FULL_FLOAT, Own(mx, "axes"), when=_have_paired_axes),
     Speed(
         "convolve",

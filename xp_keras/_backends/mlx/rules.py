@@ -51,6 +51,9 @@ def _writes_in_order(*operands: Any) -> bool:
 RULES = (
     Hole("matmul", INTEGRAL, Derive(integers.matmul), "MLX multiplies only matrices of floats"),
     Correction("sum", _FULL_PRECISION, Use(kernels.sum_in_blocks), "it loses digits", when=kernels.is_a_long_sum),
+    Correction(
+        "matmul", _SINGLE | _COMPLEX, Use(kernels.product_in_blocks), "it loses digits", when=kernels.is_a_long_product
+    ),
     Correction("floor_divide", INTEGRAL, Correct(integers.safe_quotient), _TRAPS),
     Correction("remainder", INTEGRAL, Correct(integers.safe_remainder), _TRAPS),
     Correction("eig", _COMPLEX, Correct(decompositions.eig_of_complex), "it gives the conjugates of the eigenvectors"),

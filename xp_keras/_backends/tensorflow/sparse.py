@@ -13,6 +13,7 @@ from xp_keras._core.errors import error
 from xp_keras._core.rules import Speed
 from xp_keras._core.shapes import is_known
 from xp_keras._core.sparse import Entries, Findings, OnSparse, SparseFormat
+from xp_keras._core.transformations import sparse_outside_jit
 from xp_keras._core.typing import Kernel, Namespace
 
 #: For indices: a shape within which they lie, and whether they are sorted and unique.
@@ -117,7 +118,7 @@ class SparseTensorFormat(SparseFormat):
     needs_order = True
 
     def holds(self, x: object) -> bool:
-        return isinstance(x, tf.SparseTensor)
+        return isinstance(x, tf.SparseTensor) and sparse_outside_jit(not tf.executing_eagerly())
 
     def read(self, x: Any) -> Entries:
         shape = tuple([x.dense_shape[axis] if length is None else length for axis, length in enumerate(x.shape)])

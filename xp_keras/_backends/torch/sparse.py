@@ -5,9 +5,11 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from xp_keras._backends.torch.hooks import is_recording
 from xp_keras._core.dtypes import FULL_FLOAT
 from xp_keras._core.rules import Speed
 from xp_keras._core.sparse import Entries, OnSparse, SparseFormat
+from xp_keras._core.transformations import sparse_outside_jit
 from xp_keras._core.typing import Namespace
 
 
@@ -49,7 +51,12 @@ class TensorFormat(SparseFormat):
     entry_axis = 1
 
     def holds(self, x: object) -> bool:
-        return isinstance(x, Tensor) and x.layout is not torch.strided and not x.is_nested
+        return (
+            isinstance(x, Tensor)
+            and x.layout is not torch.strided
+            and not x.is_nested
+            and sparse_outside_jit(is_recording())
+        )
 
     def read(self, x: Any) -> Entries:
         x = x if x.is_sparse else x.to_sparse_coo()
@@ -62,6 +69,7 @@ class TensorFormat(SparseFormat):
         return _without_dense_axes(entries) if x.dense_dim() else entries
 
     def build(self, xp: Namespace, entries: Entries) -> Any:
+        sparse_outside_jit(is_recording())
         return torch.sparse_coo_tensor(
             entries.indices,
             entries.values,

@@ -3,6 +3,7 @@
 The function must get the arrays that the user's namespace returns, so these bodies call no primitive.
 """
 
+import importlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -12,11 +13,23 @@ from xp_keras._core.declaration import public
 from xp_keras._core.dynamo import call_in_python
 from xp_keras._core.errors import error
 from xp_keras._core.shapes import broadcast_lengths, is_known, shape_of
-from xp_keras._core.transformations import lost_gradient, uncompilable
+from xp_keras._core.transformations import Arrays, lost_gradient, uncompilable
 from xp_keras._core.typing import Array, DType, Namespace, Shape
 from xp_keras._operands.checks import has_values_now
 from xp_keras._operands.dtypes import as_dtype, python_scalar
 from xp_keras._operands.lists import as_array
+
+
+def _if_any(xp: Namespace, mask: Array, function: Callable[..., Any], stand_ins: Arrays, operands: Arrays) -> Any:
+    """With no element chosen, the stand-in may lie outside the domain, and spoil the gradient of the closure."""
+    probe = function(*stand_ins)
+    if not xp.ndim(probe):
+        return probe
+    probe = xp.asarray(probe)
+    if not getattr(probe, "_xp", xp)._backend.transformations.may_differentiate(probe):
+        return function(*operands)
+    cond = importlib.import_module("xp_keras").cond
+    return cond(xp.any(mask), lambda: function(*operands), lambda: xp.zeros_like(mask, dtype=probe.dtype))
 
 
 def _where_it_holds(xp: Namespace, mask: Array, function: Callable[..., Any], operands: Sequence[Array]) -> Any:
@@ -32,7 +45,9 @@ def _where_it_holds(xp: Namespace, mask: Array, function: Callable[..., Any], op
         # The other elements get the first chosen one, or 1, so that they can neither fail nor spoil a gradient.
         first = xp.argmax(xp.pad(mask, (0, 1), constant_values=True), keepdims=True)
         stand_ins = [xp.take(xp.pad(xp.stop_gradient(x), (0, 1), constant_values=True), first) for x in flat]
-        values = function(*[xp.where(mask, x, each) for x, each in zip(flat, stand_ins, strict=True)])
+        values = _if_any(
+            xp, mask, function, stand_ins, [xp.where(mask, *pair) for pair in zip(flat, stand_ins, strict=True)]
+        )
     return xp.reshape(values, shape) if xp.ndim(values) else values
 
 
@@ -51,7 +66,7 @@ def apply_where(
     """Return `f1(*args, **kwargs)` where `cond` holds, and elsewhere `f2` of the same, or `fill_value`.
 
     The arrays broadcast, and the functions must work element by element. Unlike with `where`, each gets only
-    its own elements, as vectors, so the others cause no warning and no NaN in a gradient. It compiles.
+    its own elements, as vectors, so the others cause no NaN in a gradient. In a trace, a stand-in takes their places.
 
     >>> x = xp.asarray([0.0, 4.0])
     >>> xp.apply_where(x != 0, x, lambda v: 1 / v, fill_value=7).tolist()
@@ -104,6 +119,9 @@ def _later(xp: Namespace, run: Callable[..., list[Any]], arrays: list[Array], ty
 
     if not (backend.tracing.is_lazy(arrays[0]) or all([is_known(*shape) for shape, _ in types])):
         raise error(ValueError, "in a trace, each result's shape must be fully known. Pad it to a fixed length.")
+    if any(map(backend.tracing.is_differentiated, arrays)):
+        way_out = "Pass its arguments through xp.stop_gradient, or give it a rule with xp_keras.custom_vjp"
+        raise uncompilable("in a trace, the function of lazy_apply has no gradient", way_out)
     results = backend.transformations.call_back(xp, checked, arrays, types)
     if results is None:
         way_out = "Call it outside the map or the model, or write the function with those of xp"
@@ -124,6 +142,7 @@ def _applied(
     arrays = [as_array(xp, x) for x, is_one in zip(args, is_array, strict=True) if is_one]
     if not arrays:
         raise error(ValueError, "it needs at least one argument array. Call the function itself.")
+    shape = (shape,) if type(shape) is int else shape
     is_one = shape is None or not any([isinstance(each, Sequence) for each in shape])
     shapes = [broadcast_lengths(*[x.shape for x in arrays])] if shape is None else [shape] if is_one else shape
     # To Dask, an unknown length is NaN.
@@ -137,6 +156,9 @@ def _applied(
 
     tracing, device = xp._backend.tracing, xp._backend.devices.beside(arrays[0])
     is_eager = not tracing.is_lazy(arrays[0]) and (has_values_now(xp) or all(map(tracing.is_concrete, arrays)))
+    named = [x for x in map(xp._backend.arrays.adopt, kwargs.values()) if x is not None]
+    if not is_eager and not all(map(tracing.is_concrete, named)):
+        raise error(TypeError, "a keyword argument is a traced array, and would have no values. Pass it by position.")
     results = [xp.asarray(x, device=device) for x in (run(xp, *arrays) if is_eager else _later(xp, run, arrays, types))]
     return results[0] if is_one else tuple(results)
 

@@ -69,7 +69,7 @@ def _added(xp: Namespace, total: Array, terms: Array) -> Array:
 def _totals(xp: Namespace, a: Array, b: Array, p: float, unit: Array | None) -> Array:
     """Return the sums of `abs(a - b)**p`, or the greatest difference. `a` and `b` have the features first."""
 
-    def step(carry: Arrays, a: Array, b: Array) -> tuple[Arrays, Arrays]:
+    def step(carry: Arrays, a: Array, b: Array) -> Any:
         if p == 0:
             return [_added(xp, carry[0], cast(xp, a[..., :, None] != b[..., None, :], a.dtype))], []
         gaps = _differences(a, b) if unit is None else _differences(a, b) / unit

@@ -6,7 +6,7 @@ from typing import Any, Self
 from xp_keras import _primitives as prims
 from xp_keras._core.context import FOLLOWING
 from xp_keras._core.declaration import public
-from xp_keras._core.dtypes import FLOATING, NUMERIC, ORDERED, RANK
+from xp_keras._core.dtypes import COMPLEX, FLOATING, NUMERIC, ORDERED, RANK
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.libraries import is_writeable_array
 from xp_keras._core.shapes import is_empty, length_of, shape_of, size_of
@@ -132,6 +132,10 @@ def _by_product(xp: Namespace, name: str, x: Array, key: Key, value: Array) -> A
     """Divide by, or raise to, the product of an element's values."""
     wide, shape = widen_half(xp, accumulator(xp, x, None)), shape_of(xp, x)
     products = _updated(xp, prims.scatter_multiply, filled(xp, shape, 1, wide), key, cast(xp, value, wide.dtype))
+    if name_of(xp, x) in COMPLEX:
+        # Multiplying by 1 turns an infinite part into NaN.
+        counts = _updated(xp, prims.scatter_add, filled(xp, shape, 0, x, xp.int32), key, filled(xp, (), 1, x, xp.int32))
+        products = xp.where(counts == 1, _updated(xp, None, products, key, cast(xp, value, wide.dtype)), products)
     is_chosen = _updated(xp, None, filled(xp, shape, False, x, xp.bool), key, filled(xp, (), True, x, xp.bool))
     # The other elements must not reach the gradient of the value.
     return xp.where(is_chosen, cast(xp, getattr(xp, name)(xp.where(is_chosen, wide, 1), products), x.dtype), x)

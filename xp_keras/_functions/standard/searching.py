@@ -11,6 +11,7 @@ from xp_keras._core.shapes import (
     is_empty,
     is_known,
     length_of,
+    lengths_differ,
     normalize_axes,
     normalize_axis,
     shape_of,
@@ -101,6 +102,8 @@ def nonzero(x: Array, /, *, size: int | None = None, fill_value: Any = None, xp:
 def _search_rows(xp: Namespace, x1: Array, x2: Array, side: str, sorter: Array) -> Array:
     if not (x1.ndim and x2.ndim):
         raise error(ValueError, f"an array of {x1.ndim} dimensions cannot be searched for one of {x2.ndim}.")
+    if sorter is not None and lengths_differ(tuple(xp.shape(sorter))[-1:], tuple(x1.shape)[-1:]):
+        raise error(ValueError, f"sorter must have an index for each of the {x1.shape[-1]} elements in a row.")
     x1 = x1 if sorter is None else xp.take_along_axis(x1, sorter, axis=-1)
     rows = xp.broadcast_shapes(shape_of(xp, x1)[:-1], shape_of(xp, x2)[:-1])
     x1, x2 = [xp.broadcast_to(order_booleans(xp, x), (*rows, shape_of(xp, x)[-1])) for x in (x1, x2)]
