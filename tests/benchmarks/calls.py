@@ -79,6 +79,8 @@ class Sample:
             parameter = self.signature.parameters[name]
             if parameter.kind is parameter.VAR_POSITIONAL:
                 args += value
+            elif parameter.kind is parameter.KEYWORD_ONLY:
+                kwargs[name] = value
             elif parameter.kind is parameter.POSITIONAL_ONLY or parameter.default is parameter.empty:
                 args.append(value)
             else:
