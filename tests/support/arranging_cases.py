@@ -75,7 +75,9 @@ def _compress(d):
     x = d.array(1)
     axis = d.optional_axis(x)
     length = x.size if axis is None else x.shape[axis]
-    return call(d.values((max(length + d.choice(0, 0, -1, 2), 0),), d.choice("bool", "int32"), False), x, axis)
+    # In an array without elements, NumPy overlooks a position beyond the axis.
+    surplus = min(d.choice(0, 0, -1, 2), 2 if x.size else 0)
+    return call(d.values((max(length + surplus, 0),), d.choice("bool", "int32"), False), x, axis)
 
 
 def _overlapping(d):
