@@ -135,6 +135,12 @@ def test_logsumexp_at_the_edges(xp, a, b):
     assert_close(got, xp.asarray(scipy.special.logsumexp(a, b=b)))
 
 
+def test_log_softmax_keeps_the_digits_of_a_near_certainty(xp):
+    gaps = np.float32([3, 10, 20, 60])
+    got = xp.special.log_softmax(xp.asarray(np.stack([gaps, 0 * gaps])), axis=0)
+    np.testing.assert_allclose(host(got)[0], -np.log1p(np.exp(-gaps.astype(float))), rtol=1e-5)
+
+
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 def test_xlogy_is_zero_at_zero_unless_y_is_nan(xp):
     assert_equal(xp.special.xlogy(0.0, xp.asarray([0, -1, np.inf, 2, np.nan])), [0, 0, 0, 0, np.nan])

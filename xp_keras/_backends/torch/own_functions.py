@@ -305,13 +305,13 @@ _REDUCTIONS = (
         when=lambda y, dx: 0 < dx < 1e8 and (not y.is_floating_point() or lies_within(y, -1e20, 1e20)),
     ),
     Speed("softmax", FULL_FLOAT, Own(torch, "axis"), when=conditions.has_short_axis),
+    # Near 0, these two logarithms have lost the smaller terms.
     Speed(
         "log_softmax",
         FULL_FLOAT,
-        Own(torch, "axis"),
-        when=lambda x, axis: conditions.has_short_axis(x, axis) and is_readable(x) and x.max().item() < math.inf,
+        Own(torch, "axis", if_result=lambda y: lies_within(y, -math.inf, -0.05)),
+        when=lambda x, axis: conditions.has_short_axis(x, axis) and is_readable(x),
     ),
-    # Near 0, its logarithm has lost the smaller terms.
     Speed(
         "logsumexp",
         FULL_FLOAT,

@@ -163,4 +163,4 @@ def log_softmax(x: Array, axis: Axes = None, *, xp: Namespace) -> Array:
     wide = widen_half(xp, x)
     peak = _peak(xp, wide, axis)
     shifted = wide - xp.where(xp.isfinite(peak), peak, 0.0)
-    return cast(xp, shifted - xp.log(xp.sum(xp.exp(shifted), axis, keepdims=True)), x.dtype)
+    return cast(xp, shifted - _log_of_sum(xp, shifted, axis, True), x.dtype)
