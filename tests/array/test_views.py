@@ -18,7 +18,7 @@ from tests.support.oracles import NUMPY, numpys
 from tests.support.standard_cases import STANDARD
 
 #: Where these have nothing to do, NumPy hands back the argument itself. Ours is an array of its own.
-INDEPENDENT = {"diff", "histogram", "histogram_bin_edges", "linalg.matrix_power"}
+INDEPENDENT = {"diff", "histogram", "histogram2d", "histogramdd", "histogram_bin_edges", "linalg.matrix_power"}
 #: These may end in a view of an array that they made themselves, and that is no larger.
 END_IN_A_VIEW = {"apply_along_axis", "apply_over_axes", "ix_", "piecewise"}
 

@@ -128,4 +128,4 @@ def assert_follows_curve(backend, curve, *, order=2, step=1e-3, **options):
     size = 1 + abs(float(curve(xp_keras.numpy, np.asarray(0.0))))
     for degree, got in enumerate(derivatives(backend, curve, 0.0, order, **options), 1):
         rounding = 1e-13 * size / step**degree
-        assert got == pytest.approx(want[degree - 1], rel=1e-7, abs=rounding), f"derivative {degree}"
+        assert got == pytest.approx(want[degree - 1], rel=1e-7, abs=rounding), f"derivative {degree}: {got}, {want}"

@@ -1,5 +1,7 @@
 """The first two derivatives of every function agree with finite differences."""
 
+import contextlib
+
 import numpy as np
 import pytest
 
@@ -21,6 +23,8 @@ from tests.support.tracing import NEED_KNOWN_LENGTHS, as_function_of_arrays, eac
 _NOT_DIFFERENTIABLE = ("view", "nextafter", "empty_like", "from_dlpack")
 # These are unique only up to their signs and order, and test_matrix_gradients has them.
 _FACTORS = ("linalg.eig", "linalg.eigvals", "linalg.eigh", "linalg.svd", "linalg.qr")
+# These are finite at infinity, where a gradient may be NaN.
+_HAVE_A_LIMIT = ("atan2", "arctan2")
 # The first of these that gives finite results is used, so NaN and infinity stay for the functions that skip them.
 _REPAIRS = (
     lambda x: x,
@@ -57,9 +61,13 @@ def _curve(case, dtype, arguments, transform):
         return lambda xp, t: xp.take(real_parts(xp, results(xp, t, repair)), xp.asarray(kept))
 
     # Some results are NaN whatever the values, such as the mean of nothing. The others must have a gradient.
-    finite = [abs(real_parts(xp_keras.numpy, results(xp_keras.numpy, np.zeros(()), each))) < 1e100 for each in _REPAIRS]
-    kept = np.flatnonzero(max(finite, key=np.sum))
-    for repair in _REPAIRS:
+    finite = {}
+    for repair in _REPAIRS[case.name in _HAVE_A_LIMIT :]:
+        # A repair may leave the function's domain.
+        with contextlib.suppress(ValueError):
+            finite[repair] = abs(real_parts(xp_keras.numpy, results(xp_keras.numpy, np.zeros(()), repair))) < 1e100
+    kept = np.flatnonzero(max(finite.values(), key=np.sum))
+    for repair in finite:
         curve = curve_after(repair)
         if finite_differences(curve, 1e-3)[2].all() and (abs(curve(xp_keras.numpy, np.zeros(()))) < 1e100).all():
             return curve

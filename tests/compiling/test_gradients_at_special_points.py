@@ -59,6 +59,7 @@ GRADIENTS = {
     "fmax": (lambda xp, x: xp.fmax(x, 0.0), [nan, 1], [0, 1]),
     "nan_to_num": (lambda xp, x: xp.nan_to_num(x), [inf, nan, 1], [0, 0, 1]),
     "remainder": (lambda xp, x: xp.remainder(x, -2.0), [4], [1]),
+    "logaddexp of infinity": (lambda xp, x: xp.logaddexp(x[0], x[1]), [inf, 1], [1, 0]),
     "logaddexp of nothing": (lambda xp, x: xp.logaddexp(x[0], x[1]), [-inf, 1], [0, 1]),
     "logsumexp of nothing": (lambda xp, x: xp.special.logsumexp(x), [-inf, 1], [0, 1]),
     "xlogy": (lambda xp, x: xp.special.xlogy(0.0, x), [0, 1], [0, 0]),

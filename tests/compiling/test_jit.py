@@ -50,6 +50,19 @@ def test_a_whole_quotient_is_whole(xp):
         np.testing.assert_array_equal(xp_keras.to_numpy(got), np.arange(1, 40))
 
 
+@pytest.mark.sampled("tensorflow", "torch", "mlx", one_in=3)
+def test_a_value_on_a_computed_edge_falls_into_numpys_bin(xp):
+    def function(x):
+        lib = xp_keras.get_namespace(x)
+        return lib.histogram(x)[0], lib.linspace(x[0] * 4, x[1] * 4, 11, dtype=lib.int32), lib.histogram2d(x, -x)[0]
+
+    compiled = xp_keras.jit(function)
+    for x in np.float32(np.random.default_rng(0).integers(-30, 30, (40, 40)) / 4):
+        for got in (function(xp.asarray(x)), compiled(xp.asarray(x))):
+            for ours, numpys in zip(got, function(x), strict=True):
+                np.testing.assert_array_equal(xp_keras.to_numpy(ours), numpys)
+
+
 def test_nan_behaves_as_it_does_eagerly(xp):
     def function(x):
         lib = xp_keras.get_namespace(x)

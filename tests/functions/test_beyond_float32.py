@@ -176,3 +176,14 @@ def test_searchsorted_searches_each_row(xp, side):
 def test_angles_scale_each_part_of_a_complex_number(xp):
     found = host(xp.deg2rad(xp.asarray(np.complex64([complex(np.inf, 180)]))))
     assert found.tolist() == np.complex64([complex(np.inf, np.pi)]).tolist()
+
+
+@pytest.mark.parametrize("method", ["lower", "higher", "midpoint", "inverted_cdf", "weighted"])
+def test_a_level_in_float32_lies_on_the_step_that_it_stands_for(xp, method):
+    x, q = np.arange(40 if method in ("inverted_cdf", "weighted") else 41, dtype="float32"), np.arange(21) / 20
+    ours, numpys = (
+        {"method": "inverted_cdf", "weights": lib.ones(40)} if method == "weighted" else {"method": method}
+        for lib in (xp, np)
+    )
+    got = xp.quantile(xp.asarray(x), xp.asarray(np.float32(q)), **ours)
+    np.testing.assert_array_equal(host(got), np.quantile(x, np.float32(q), **numpys))

@@ -249,6 +249,7 @@ WITNESSES = {
     "gammaln": [Witness([np.float32([1, 1.00001, 1.99999])])],
     "inv": [Witness([_COMPLEX]), Witness([_PLAIN])],
     "floor_divide": [Witness(all_pairs(_HALVES), error=0)],
+    "logaddexp": [Witness([np.ones(1), np.full(1, np.inf)], order=1)],
     "log2": [Witness([np.float32(2) ** np.arange(-120, 120, dtype="float32")], error=0), *_HALF_ROUNDINGS],
     "log10": [Witness([np.float32(10.0 ** np.arange(-30, 30))], error=0), *_HALF_ROUNDINGS],
     "lu": [Witness([_PLAIN], order=1), Witness([np.complex64(_COMPLEX)])],

@@ -91,14 +91,12 @@ class Noise:
 
         The signs of eigenvectors and singular vectors are open, and so is the basis that completes the latter.
         """
-        size, random = self._ulps * epsilon(node.dtype.name, self._narrowed) / 4, self._random
-        moved = [
-            x
-            + (np.abs(x).max((-2, -1), keepdims=True, initial=0) * random.uniform(-size, size, x.shape)).astype(x.dtype)
-            for x in operands
-        ]
+        size = self._ulps * epsilon(node.dtype.name, self._narrowed) / 4
+        moved = [self._moved_by_the_greatest(x, size) for x in operands]
         results = [x if x.dtype.name in EXACT else self._moved(x, size) for x in self._plain(node, moved, parameters)]
-        if node.op == "eigh":
+        if node.op == "qr":
+            results[0] = self._moved_by_the_greatest(results[0], size)
+        elif node.op == "eigh":
             results[1] = results[1] * self._signs(results[0].shape, node.dtype)[..., None, :]
         elif node.op == "svd":
             (u, values, vh), signs = results, self._signs(results[1].shape, results[0].dtype)
@@ -128,6 +126,13 @@ class Noise:
         if values.dtype.name in COMPLEX:
             change = change + 1j * self._random.uniform(-size, size, values.shape)
         return np.where(np.isfinite(values), values + values * change, values).astype(values.dtype, copy=False)
+
+    def _moved_by_the_greatest(self, matrices: _Values, size: float) -> _Values:
+        greatest = np.abs(matrices).max((-2, -1), keepdims=True, initial=0)
+        change = greatest * self._random.uniform(-size, size, matrices.shape)
+        if matrices.dtype.name in COMPLEX:
+            change = change + 1j * greatest * self._random.uniform(-size, size, matrices.shape)
+        return np.asarray(matrices + change, matrices.dtype)
 
     def _unspecified(self, values: _Values) -> _Values:
         """Vary the signs of zeros and of NaN, and take subnormal numbers for 0."""

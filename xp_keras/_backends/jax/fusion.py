@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from xp_keras._backends.jax.barriers import with_barriers
 from xp_keras._backends.jax.hooks import ArrayImpl
 from xp_keras._core.context import changed, collecting_checks
 from xp_keras._core.dtypes import FULL_FLOAT
@@ -90,9 +91,11 @@ class Fused(FunctionFix):
 
     label = "one compiled program"
 
-    def __init__(self, finish: Kernel | None = None) -> None:
+    def __init__(self, finish: Kernel | None = None, *, in_steps: bool = False) -> None:
         #: What becomes of the program's result.
         self._finish = finish
+        #: Whether each step is rounded as if it ran alone, which takes longer.
+        self._in_steps = in_steps
 
     def clauses(self, entry: Entry, dtypes: frozenset[str]) -> list[Clause]:
         parameters, roles = entry.parameters, entry.declaration.roles
@@ -118,7 +121,7 @@ class Fused(FunctionFix):
             inputs.append(name if name in roles or name == "device" else f"{name}_key")
         body = entry.running(entry.declaration.body, entry.xp)
         by_position = entry.compile(f"def {entry.name}({', '.join(parameters)}): return {body}", entry.name)
-        call = f"{entry.refer(_compiled(entry.xp, by_position, roles))}({', '.join(inputs)})"
+        call = f"{entry.refer(_compiled(entry.xp, by_position, roles, self._in_steps))}({', '.join(inputs)})"
         passed = f"(outputs := {call})[1] is None or {entry.refer(_is_false)}(outputs[1])"
         result = "outputs[0]" if self._finish is None else f"{entry.refer(self._finish)}(outputs[0])"
         return [Clause(tests, f"{result} if {passed} else {body}")]
@@ -129,13 +132,19 @@ def _is_false(flag: Array) -> bool:
     return type(flag) is ArrayImpl and not np.asarray(flag)
 
 
-def _compiled(xp: Namespace, body: Kernel, data: Any) -> Kernel:
+def _compiled(xp: Namespace, body: Kernel, data: Any, in_steps: bool) -> Kernel:
+    static = [place for place, name in enumerate(inspect.signature(body).parameters) if name not in data]
+
     def with_checks(*arguments: Any) -> tuple[Any, Array | None]:
         with changed(is_fusing=True), collecting_checks(xp) as checks:
             result = body(*arguments)
         return result, functools.reduce(jnp.logical_or, checks) if checks else None
 
-    with_checks.__name__ = body.__name__
-    static = [place for place, name in enumerate(inspect.signature(body).parameters) if name not in data]
+    def step_by_step(*arguments: Any) -> Any:
+        traced, shapes = jax.make_jaxpr(lambda: with_checks(*arguments), return_shape=True)()
+        return jax.tree.unflatten(jax.tree.structure(shapes), with_barriers(traced, is_outermost=False)())
+
+    program = step_by_step if in_steps else with_checks
+    program.__name__ = body.__name__
     # An operand decides the device even if its values are not used.
-    return jax.jit(with_checks, static_argnums=static, keep_unused=True)
+    return jax.jit(program, static_argnums=static, keep_unused=True)

@@ -26,7 +26,9 @@ _UNFUSED = (
 _QUANTILES = ("quantile", "percentile", "nanquantile", "nanpercentile")
 # For some dtypes their result is a constant, which a program would put whole on every device.
 _MAYBE_CONSTANT = ("imag", "isnan", "isinf", "isfinite", "isneginf", "isposinf", "isreal", "iscomplex", "signbit")
-_WITH_ROWS_OF_THEIR_OWN = (*_QUANTILES, *_MAYBE_CONSTANT, "where", "histogram", "histogram_bin_edges")
+# The last bit of an edge decides the bin of a value that lies on it.
+_GRIDS = ("linspace", "histogram2d", "histogramdd")
+_WITH_ROWS_OF_THEIR_OWN = (*_QUANTILES, *_MAYBE_CONSTANT, *_GRIDS, "where", "histogram", "histogram_bin_edges")
 _UNROLLS = "a program would unroll the longest run of Euclid's algorithm"
 _FUSED = [
     name
@@ -66,9 +68,13 @@ OWN_FUNCTIONS = (
     Speed("nanquantile", ALL, Fused(), when=lambda a, q: _has_floats_and_a_level(a, q, 1)),
     Speed("nanpercentile", ALL, Fused(), when=lambda a, q: _has_floats_and_a_level(a, q, 100)),
     Speed(" ".join(_MAYBE_CONSTANT), ALL, Fused(), when=lambda x: x.is_fully_replicated),
+    Speed(" ".join(_GRIDS), ALL, Fused(in_steps=True)),
     # Python's numbers give the edges in double precision.
     Speed(
-        "histogram histogram_bin_edges", ALL, Fused(), when=lambda bins, range: range is None and type(bins) is not str
+        "histogram histogram_bin_edges",
+        ALL,
+        Fused(in_steps=True),
+        when=lambda bins, range: range is None and type(bins) is not str,
     ),
     Speed("poly", ALL, Fused(), when=lambda seq_of_zeros: seq_of_zeros.dtype.kind != "c" and seq_of_zeros.size <= 64),
     Speed("polyfit", ALL, Fused(), when=lambda full: not full),

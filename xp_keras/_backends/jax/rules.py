@@ -53,6 +53,13 @@ RULES = (
     ),
     Correction("eigvalsh", _FULL_PRECISION, Derive(matrices.eigvalsh_from_eigh), "it has the faults of eigh"),
     *derivative_rules(derivatives.may_be_differentiated, derivatives.differentiate_as),
+    Correction(
+        "logaddexp",
+        FULL_FLOAT,
+        Derive(floats.logaddexp),
+        "beside infinity, the gradient of a number is its exponential",
+        when=derivatives.may_be_differentiated,
+    ),
     Correction("pow", REAL_FLOAT, Correct(floats.pow_of_zero), POWERS_OF_ZERO),
     Correction(
         "acosh", COMPLEX, Correct(derivatives.complex_acosh), "its gradient has the wrong sign in the left half plane"

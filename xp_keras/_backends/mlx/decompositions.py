@@ -39,7 +39,7 @@ def _diagonal(x: mx.array) -> mx.array:
 def _cholesky(x: mx.array) -> mx.array:
     """A failed step leaves its pivot in place."""
     lower = linalg.cholesky(mx.tril(x) + mx.tril(x, -1).mT, stream=mx.cpu)
-    return _spoiled(~mx.all(_diagonal(lower) > 0, -1), lower)
+    return mx.tril(_spoiled(~mx.all(_diagonal(lower) > 0, -1), lower))
 
 
 def _lu(x: mx.array) -> tuple[mx.array, mx.array]:

@@ -208,10 +208,18 @@ def has_observations(m: Tensor, rowvar: bool, ddof: int | None = None, fweights:
 
 
 def has_plain_levels(a: Tensor, q: Any, axis: Any, method: str) -> bool:
-    """Whether a sort is cheap, and no gap between two values is infinite."""
+    """Whether a sort is cheap, no gap between two values is infinite, and no rounding of `q` can miss a step."""
     is_plain = type(q) in (int, float) or (type(q) is Tensor and q.dtype is a.dtype and q.ndim == 1 and is_readable(q))
     is_known = method in ("linear", "lower", "higher", "nearest") and (axis is None or type(axis) is int)
-    return is_plain and is_known and a.numel() < FEW and is_readable(a) and a.abs().nansum().item() < 1e38
+    is_rounded = method != "linear" and type(q) is Tensor and q.dtype is torch.float32
+    return (
+        is_plain
+        and is_known
+        and not is_rounded
+        and a.numel() < FEW
+        and is_readable(a)
+        and a.abs().nansum().item() < 1e38
+    )
 
 
 def is_searchable(x1: Tensor, sorter: Any) -> bool:

@@ -24,7 +24,7 @@ from xp_keras._export.openvino.lowering import (
     wrapped,
 )
 from xp_keras._export.openvino.narrowing import Ranges
-from xp_keras._export.openvino.quotients import decisive_nodes, refined
+from xp_keras._export.openvino.quotients import decisive_nodes, refined, rounded_before_a_sum
 from xp_keras._export.openvino.runtime import as_tensor
 from xp_keras._export.openvino.sorting import sorted_values
 from xp_keras._export.openvino.terms import (
@@ -327,7 +327,11 @@ class _Lowering:
             term = fenced(term)
         if name in HALF and node.op == "astype":
             term = term.to(ELEMENT_TYPES[name]).to(ov.Type.f32)
-        return refined(term) if node.op in ("divide", "mean") and node in self._decisive else term
+        if node not in self._decisive:
+            return term
+        if node.op == "multiply" and any(x.op in ("add", "subtract") for x in self._graph.readers[node]):
+            return rounded_before_a_sum(term)
+        return refined(term) if node.op in ("divide", "mean") else term
 
 
 def _lowered(graph: Graph, ranges: Mapping[Node, Ranges], mode: Mode = PLAIN) -> _Lowering:

@@ -1,4 +1,7 @@
-"""Correctly rounded quotients. The compiler turns Divide into a product with the reciprocal, so 41 / 41 is below 1."""
+"""Correctly rounded quotients and products.
+
+The compiler turns Divide into a product with the reciprocal, so 41 / 41 is below 1, and fuses a product with a sum.
+"""
 
 import math
 from typing import Any
@@ -7,7 +10,7 @@ import numpy as np
 import openvino.opset15 as op
 
 from xp_keras._core.dtypes import EXACT
-from xp_keras._export.openvino.terms import Term, where
+from xp_keras._export.openvino.terms import Term, apply, where
 from xp_keras._graph.nodes import Graph, Node
 from xp_keras._primitives.primitive import Trait
 
@@ -49,6 +52,11 @@ def refined(quotient: Term) -> Term:
     (a, b), (c, d) = _halves(quotient), _halves(divisor)
     correction = (dividend - a * c - a * d - b * c - b * d) / divisor
     return where(correction.differs(0) & (abs(correction) < math.inf), quotient + correction, quotient)
+
+
+def rounded_before_a_sum(product: Term) -> Term:
+    """The compiler makes one multiply-add only of a product that has no other reader."""
+    return apply(op.maximum, product, product) if product.is_float else product
 
 
 def keep_divisions(model: Any) -> None:

@@ -85,11 +85,11 @@ def _within(lib: Any, below: Array, count: Array) -> list[Array]:
 def locate(lib: Any, count: Array, q: Array, method: str, *, is_noisy: bool = False) -> tuple[Array, ...]:
     """Return the ranks on both sides of quantile `q` of `count` values, and the weight of the upper one.
 
-    `is_noisy` says that the arithmetic is float32.
+    `is_noisy` says that `q` has been rounded to float32.
     """
     position = _position(count, q, method)
     if is_noisy:
-        position = _snapped(lib, position, _NOISE * (lib.abs(position) + 1), method)
+        position = _snapped(lib, position, _NOISE * (lib.where(position <= SHORT, lib.abs(position), 0.0) + 1), method)
     below, weight = _below_and_weight(lib, position, method)
     return *_within(lib, below, count), weight
 

@@ -133,6 +133,8 @@ class _Levels(NamedTuple):
     #: The numbers as they were given, and what they were divided by.
     given: Any
     scale: int
+    #: Whether they came as float32, so that 0.35 may have been rounded to either side of a step.
+    is_rounded: bool
 
 
 def _precise_dtype(xp: Namespace, a: Array) -> DType:
@@ -147,7 +149,7 @@ def _levels(xp: Namespace, q: Any, a: Array, scale: int) -> _Levels:
         values: Any = [each / scale for each in given]
         shape, is_outside = () if number is not None else (len(values),), not all([0 <= each <= 1 for each in values])
         is_integer, dtype = bool(given) and float not in [type(each) for each in given], default_float(xp)
-        is_weak = type(q) in (int, float)
+        is_weak, is_rounded = type(q) in (int, float), False
     else:
         array = array_beside(xp, q, a)
         require_dtype(xp, array, ORDERED, "q must be real")
@@ -155,10 +157,10 @@ def _levels(xp: Namespace, q: Any, a: Array, scale: int) -> _Levels:
         values = xp.divide(given, scale)
         shape, is_outside = shape_of(xp, array), is_seen(xp, xp.logical_not((values >= 0) & (values <= 1)))
         is_integer, is_weak = name_of(xp, array) in EXACT, xp._backend.dtypes.is_weak(array)
-        dtype = default_float(xp) if is_integer else array.dtype
+        dtype, is_rounded = default_float(xp) if is_integer else array.dtype, name_of(xp, array) == "float32"
     if is_outside or len(shape) > 2:
         raise error(ValueError, f"q must be in the range [0, {scale}], and have at most two dimensions.")
-    return _Levels(values, shape, None if is_weak else dtype, is_integer and scale == 1, given, scale)
+    return _Levels(values, shape, None if is_weak else dtype, is_integer and scale == 1, given, scale, is_rounded)
 
 
 def _is_too_long_for_float32(xp: Namespace, rows: Array, levels: Array) -> bool:
@@ -178,7 +180,8 @@ def _neighbours(
             parts = digits_of(xp, levels.given, levels.scale)
         *ranks, weight = locate_in_32_bits(xp, count, values, parts, method)
     else:
-        *ranks, weight = locate(xp, cast(xp, count, values.dtype), values, method, is_noisy=values.dtype == xp.float32)
+        is_noisy = levels.is_rounded or values.dtype == xp.float32
+        *ranks, weight = locate(xp, cast(xp, count, values.dtype), values, method, is_noisy=is_noisy)
     # Picked integers have no NaN to stand for an empty row.
     rows = rows if method in PICKING and name_of(xp, rows) in EXACT else _never_empty(xp, rows)
     with xp._backend.tracing.index_arithmetic():
@@ -227,7 +230,7 @@ def _between_ranks(
     return _levels_first(xp, _spread_nan(xp, result, rows), levels, axes, keepdims)
 
 
-def _weighted(xp: Namespace, rows: Array, weights: Array, levels: Array, skip_nan: bool) -> Array:
+def _weighted(xp: Namespace, rows: Array, weights: Array, levels: Array, is_rounded: bool, skip_nan: bool) -> Array:
     """Return the first value at which the share of the weight so far reaches each level."""
     if is_seen(xp, weights < 0):
         raise error(ValueError, "weights must not be negative.")
@@ -246,6 +249,8 @@ def _weighted(xp: Namespace, rows: Array, weights: Array, levels: Array, skip_na
         cast(xp, totals_in_integers(xp, weights), xp.float32) if _is_too_long_for_float32(xp, rows, levels) else so_far
     )
     share = xp.divide(exact, cut(xp, exact, -1, -1))
+    if is_rounded:
+        share, levels = cast(xp, share, xp.float32), cast(xp, levels, xp.float32)
     # One level at a time needs less memory, but a trace may leave their number open.
     count = levels.shape[0]
     groups = [cut(xp, levels, 0, each, each + 1) for each in range(count)] if is_known(count) else [levels]
@@ -306,9 +311,8 @@ def _quantile(
     skip_nan = skip_nan and name_of(xp, rows) not in EXACT
     if weights is not None:
         weights = aligned_weights(xp, a, operand(xp, lists_to_arrays(xp, a, weights, dtype=values.dtype)[1]), axis)
-        result = _weighted(
-            xp, rows, fold_to_last(xp, xp.broadcast_to(weights, shape_of(xp, a)), axes), values, skip_nan
-        )
+        weights = fold_to_last(xp, xp.broadcast_to(weights, shape_of(xp, a)), axes)
+        result = _weighted(xp, rows, weights, values, levels.is_rounded, skip_nan)
     else:
         low, high, weight = _neighbours(xp, rows, levels, values, method, skip_nan)
         result = low if is_picking else _interpolate(xp, low, high, weight, _interpolated_dtype(xp, rows, levels))
