@@ -302,7 +302,7 @@ def observe(backend, kernel, witness, *, compiled):
 
     def curve(xp, t):
         rng = np.random.default_rng(0)
-        steps = [direction_like(x, rng) * (abs(x).max() or 1) for x in witness.operands]
+        steps = [direction_like(x, rng) * (abs(np.nan_to_num(x, posinf=0)).max() or 1) for x in witness.operands]
         moved = [xp.asarray(x) + t * xp.asarray(step) for x, step in zip(witness.operands, steps, strict=True)]
         return weighted_sum(xp, function(*moved))
 
