@@ -45,7 +45,7 @@ def test_native_and_wrapped_arrays_meet(xp):
     wrapped = xp_keras.wrap(x)
     assert xp.asarray(wrapped) is x or backend_of(xp) == "mlx"
     assert_equal(xp.add(wrapped, x), x * 2)
-    assert_equal(x + wrapped, wrapped * 2)
+    assert_equal(x + wrapped, (x if backend_of(xp) == "mlx" else wrapped) * 2)
     assert wrapped.device == xp_keras.device(x)
     assert_equal(xp.zeros(1, xp.int8, device=wrapped.device), [0])
 

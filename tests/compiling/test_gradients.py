@@ -24,7 +24,7 @@ _NOT_DIFFERENTIABLE = ("view", "nextafter", "empty_like", "from_dlpack")
 # These are unique only up to their signs and order, and test_matrix_gradients has them.
 _FACTORS = ("linalg.eig", "linalg.eigvals", "linalg.eigh", "linalg.svd", "linalg.qr")
 # These are finite at infinity, where a gradient may be NaN.
-_HAVE_A_LIMIT = ("atan2", "arctan2")
+_HAVE_A_LIMIT = ("atan2", "special.erf", "special.erfc", "special.ndtr")
 # The first of these that gives finite results is used, so NaN and infinity stay for the functions that skip them.
 _REPAIRS = (
     lambda x: x,
@@ -76,6 +76,8 @@ def _curve(case, dtype, arguments, transform):
 
 def _check(backend, case, examples, transform=lambda function: function, order=2):
     for dtype, arguments in examples[:DEPTH]:
+        if case.name == "astype" and arguments.args[1] in ("float16", "float32", "complex64"):
+            continue  # Differences would measure its rounding.
         curve = _curve(case, dtype, arguments, transform)
         assert_follows_curve(backend, lambda xp, t, curve=curve: weighted_sum(xp, curve(xp, t)), order=order)
 

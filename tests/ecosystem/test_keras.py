@@ -7,6 +7,7 @@ from tests.support.compare import backend_of
 
 
 @pytest.mark.skip_backend("numpy", reason="Keras' NumPy backend is for testing Keras")
+@pytest.mark.skip_backend("mlx", reason="Keras comes without that backend")
 @pytest.mark.deep("jax", "torch", "tensorflow")
 def test_variables_and_a_custom_layer(xp):
     name = backend_of(xp)

@@ -101,7 +101,9 @@ def _table_of_products(vector):
 
 def _apply_along_axis(d):
     x = d.values(d.choice((5,), (3, 4), (2, 3, 2), (0, 3)))
-    return call(d.choice(_from_first, _table_of_products, lambda vector: vector[-1]), d.axis(x), x)
+    function, axis = d.choice(_from_first, _table_of_products, lambda vector: vector[-1]), d.axis(x)
+    # The error for an index into an empty vector would be the backend's own.
+    return call(function if x.shape[axis] else _table_of_products, axis, x)
 
 
 def _sum_of_ends(x, axis):

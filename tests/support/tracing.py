@@ -47,6 +47,9 @@ _INPUT = object()
 
 def is_traceable(name, arguments):
     """Whether the call takes an array, and the shape of its result does not depend on values."""
+    if name == "linalg.lstsq" and len(a := arguments.args[0]) > a.shape[1] > np.linalg.matrix_rank(a.astype(complex)):
+        # Its residuals are empty, and NaN once compiled. `tests/compiling/test_linear_systems.py` has that.
+        return False
     return bool(arguments.arrays()) and not (name in SOMETIMES and SOMETIMES[name][0](arguments.args))
 
 

@@ -92,6 +92,7 @@ class Noise:
         The signs of eigenvectors and singular vectors are open, and so is the basis that completes the latter.
         """
         size = self._ulps * epsilon(node.dtype.name, self._narrowed) / 4
+        size *= max(math.sqrt(max(operands[0].shape[-2:])) / 4, 1)
         moved = [self._moved_by_the_greatest(x, size) for x in operands]
         results = [x if x.dtype.name in EXACT else self._moved(x, size) for x in self._plain(node, moved, parameters)]
         if node.op == "qr":
@@ -109,12 +110,9 @@ class Noise:
         return np.asarray(turned if dtype.kind == "c" else np.sign(turned.real), dtype)
 
     def _completed(self, vectors: _Values, signs: _Values) -> _Values:
-        """Give the first columns these signs, and mix the others by a reflection."""
+        """Give the first columns these signs, and the others any values that a unit vector may have."""
         own, others = np.split(vectors, [signs.shape[-1]], axis=-1)
-        normal = self._random.standard_normal(others.shape[-1:]).astype(signs.dtype)
-        others = others - (others @ normal)[..., None] * (2 * normal / (normal @ normal))
-        others = others * self._signs(normal.shape, signs.dtype)
-        return np.concatenate([own * signs[..., None, :], others], axis=-1)
+        return np.concatenate([own * signs[..., None, :], self._signs(others.shape, signs.dtype)], axis=-1)
 
     def _by_chance(self, is_close: _Values) -> _Values:
         """Choose half of the near misses. Noise alone would hardly ever hit 0, or make two numbers equal."""

@@ -48,7 +48,9 @@ class _Tournament:
     def rotation(self, first: Array, second: Array, between: Array) -> tuple[Array, Array]:
         """Return the sine, and the tangent of half the angle, that take the element `between` two others to 0."""
         xp, gap = self._xp, (second - first) / 2
-        reach = xp.abs(gap) + xp.sqrt(gap * gap + squared_magnitude(xp, between) + self.eps**5)
+        # Between equal elements, mere noise would turn by 45 degrees, whose roundings are all alike and add up.
+        noise = (xp.abs(first * second) + self.eps**3) * self.eps**2
+        reach = xp.abs(gap) + xp.sqrt(gap * gap + squared_magnitude(xp, between) + noise)
         tangent = between / reach * (1 - 2 * cast(xp, gap < 0, gap.dtype))
         secant = xp.sqrt(1 + squared_magnitude(xp, tangent))
         return tangent / secant, tangent / (1 + secant)
