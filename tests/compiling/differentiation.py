@@ -121,11 +121,14 @@ def with_unknown_batch(function, *, xla=False):
     return traced
 
 
-def assert_follows_curve(backend, curve, *, order=2, step=1e-3, **options):
-    """Check the derivatives of the number `curve(xp, t)` at 0. NaN in any element of a gradient reaches them."""
+def assert_follows_curve(backend, curve, *, order=2, step=1e-3, terms=0, **options):
+    """Check the derivatives of the number `curve(xp, t)` at 0. NaN in any element of a gradient reaches them.
+
+    `terms` is the size of what may have cancelled in that number.
+    """
     *want, is_smooth = finite_differences(curve, step)
     assert is_smooth, "the test needs another point"
-    size = 1 + abs(float(curve(xp_keras.numpy, np.asarray(0.0))))
+    size = 1 + max(terms, abs(float(curve(xp_keras.numpy, np.asarray(0.0)))))
     for degree, got in enumerate(derivatives(backend, curve, 0.0, order, **options), 1):
         rounding = 1e-13 * size / step**degree
         assert got == pytest.approx(want[degree - 1], rel=1e-7, abs=rounding), f"derivative {degree}: {got}, {want}"

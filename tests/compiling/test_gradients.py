@@ -79,7 +79,8 @@ def _check(backend, case, examples, transform=lambda function: function, order=2
         if case.name == "astype" and arguments.args[1] in ("float16", "float32", "complex64"):
             continue  # Differences would measure its rounding.
         curve = _curve(case, dtype, arguments, transform)
-        assert_follows_curve(backend, lambda xp, t, curve=curve: weighted_sum(xp, curve(xp, t)), order=order)
+        terms = abs(curve(xp_keras.numpy, np.zeros(()))).max(initial=0)
+        assert_follows_curve(backend, lambda xp, t, f=curve: weighted_sum(xp, f(xp, t)), order=order, terms=terms)
 
 
 @pytest.mark.filterwarnings("ignore")

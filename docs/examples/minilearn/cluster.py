@@ -1,6 +1,6 @@
 """Clustering."""
 
-from xp_keras import get_namespace, scan, while_loop
+from xp_keras import device, get_namespace, scan, while_loop
 
 from .distances import squared_distances
 
@@ -43,7 +43,7 @@ class KMeans:
 
     def fit(self, x):
         xp = get_namespace(x)
-        key = xp.random.key(self.seed, device=xp.asarray(x).device)
+        key = xp.random.key(self.seed, device=device(x))
         self.cluster_centers_, self.n_iter_ = k_means(key, x, self.n_clusters, self.max_iter)
         return self
 

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from xp_keras import get_namespace, jit, scan, value_and_grad
+from xp_keras import device, get_namespace, jit, scan, value_and_grad
 
 
 def initial_layers(key, widths):
@@ -66,7 +66,7 @@ class MLPClassifier:
         xp = get_namespace(x, labels)
         x, labels = xp.asarray(x), xp.astype(labels, xp.int32)
         for_weights, *for_epochs = xp.unstack(
-            xp.random.split(xp.random.key(self.seed, device=x.device), 1 + self.epochs)
+            xp.random.split(xp.random.key(self.seed, device=device(x)), 1 + self.epochs)
         )
         self.layers_ = initial_layers(for_weights, (x.shape[1], *self.hidden, int(xp.max(labels)) + 1))
         run, batch_size = jit(epoch) if self.compiled else epoch, min(self.batch_size, x.shape[0])
