@@ -11,6 +11,7 @@ from xp_keras import get_namespace, grad, vmap
 _RNG = np.random.default_rng(0)
 INPUTS = [np.float32(_RNG.integers(-2, 4, shape)) for shape in [(4, 3), (1, 3), (30, 3), (0, 3)]]
 INPUTS += [np.zeros((2, 3), "float32"), np.float32([[np.nan, 1, np.nan], [np.inf, 1, -1]])]
+_DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64".split()
 
 
 def masks(xp, x):
@@ -122,3 +123,18 @@ def test_only_the_windows_that_are_kept_are_built(exporter, is_dynamic, tmp_path
     assert sum(each.stat().st_size for each in tmp_path.iterdir()) < 200_000
     for got, want in zip(loaded(exporter, path)(x), f(x), strict=True):
         np.testing.assert_array_equal(got, want)
+
+
+@each_exporter
+@pytest.mark.parametrize("dtype", [pytest.param(each, marks=[pytest.mark.deep] * (each != "int8")) for each in _DTYPES])
+def test_a_reduction_of_an_axis_that_turns_out_empty_gives_its_identity(exporter, dtype):
+    def f(x):
+        xp = get_namespace(x)
+        extremes = [each(x, 0, initial=1) for each in (xp.max, xp.min, xp.nanmax, xp.nanmin)]
+        return [*extremes, *[each(x, 0) for each in (xp.any, xp.all, xp.sum, xp.prod, xp.count_nonzero)]]
+
+    x = np.array([[0, 1], [0, 3], [1, 2]], dtype)
+    model = exported(exporter, f, x, dynamic_batch=True, **{"narrow": True} if exporter == "openvino" else {})
+    for rows in (x, x[:0], x[:1]):
+        for got, want in zip(model(rows), f(rows), strict=True):
+            np.testing.assert_array_equal(got, want)

@@ -218,8 +218,10 @@ class TorchKernels(Kernels):
     def native(self, xp: Namespace, primitive: str, dtype: str) -> Kernel | None:
         kernel = super().native(xp, primitive, dtype)
         # DTensor has rules for these, and their operands are on one mesh already.
-        is_covered = PRIMITIVES[primitive].family == "elementwise" and primitive != "where" and dtype not in COMPLEX
-        return kernel if kernel is None or is_covered else also_distributed(xp, primitive, kernel)
+        is_covered = PRIMITIVES[primitive].family == "elementwise" and primitive not in ("where", "complex")
+        if kernel is None or (is_covered and dtype not in COMPLEX):
+            return kernel
+        return also_distributed(xp, primitive, kernel)
 
 
 BACKEND = Backend(

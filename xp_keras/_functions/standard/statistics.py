@@ -103,15 +103,17 @@ def _extreme(
                     ValueError, "an empty axis has no extreme value: a zero-size array has no identity. Pass initial=."
                 )
             return xp.add(xp.sum(x, axis=axes, dtype=x.dtype, keepdims=keepdims), initial)
-    if None in x.shape and initial is None and xp._backend.tracing.has_symbols():
-        refuse_if(
-            xp, size_of(xp, x, normalize_axes(axis, x.ndim)) == 0, ValueError, "an empty axis has no extreme value."
-        )
+    is_open = None in x.shape and xp._backend.tracing.has_symbols()
+    turns_out_empty = is_open and size_of(xp, x, normalize_axes(axis, x.ndim)) == 0
+    if initial is None and turns_out_empty is not False:
+        refuse_if(xp, turns_out_empty, ValueError, "an empty axis has no extreme value.")
     boolean = prims.any if primitive is prims.max else prims.all
     found = reduce(xp, boolean if x.dtype == xp.bool else primitive, x, axis, keepdims)
     if initial is None:
         return found
-    return xp.maximum(found, initial) if primitive is prims.max else xp.minimum(found, initial)
+    found = xp.maximum(found, initial) if primitive is prims.max else xp.minimum(found, initial)
+    # A runtime's own answer for no elements is the limit of the dtype in which it computes, which may be a wider one.
+    return found if turns_out_empty is False else xp.where(turns_out_empty, initial, found)
 
 
 @public("x", apart="initial", mask="where")
