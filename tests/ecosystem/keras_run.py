@@ -24,7 +24,7 @@ def check_variables(xp):
     assert_equal(variable, [[1, 2], [3, 4]])
     variable.assign(np.full((2, 2), 5, "float32"))
     assert_equal(xp.sum(variable), 20)
-    assert_equal(xp_keras.numpy.asarray(variable), np.full((2, 2), 5, "float32"))
+    assert_equal(xp_keras.to_numpy(variable), np.full((2, 2), 5, "float32"))
 
 
 def by_numpy(model, x):

@@ -9,7 +9,8 @@ import scipy.special
 
 import xp_keras
 from tests.support import DEPTH
-from tests.support.compare import host
+from tests.support.cases import lookup
+from tests.support.compare import backend_of, host
 from tests.support.exact import EXACT, roundings
 from xp_keras import grad
 from xp_keras.numpy import special
@@ -76,3 +77,12 @@ def test_compiled_they_loop_over_the_nodes(xp, without_inductor):
     x = np.linspace(0.1, 60, 5000, dtype="float32")
     got = xp_keras.jit(lambda x: xp_keras.get_namespace(x).special.gammaincc(20.0, x))(xp.asarray(x))
     np.testing.assert_allclose(host(got), scipy.special.gammaincc(20, x.astype(float)), rtol=3e-5)
+
+
+@pytest.mark.parametrize("name", ["log1p", "atanh", "special.gammaln"])
+def test_the_logarithms_keep_their_digits_in_float64(xp, name):
+    x = np.linspace(-0.6, -0.2, 41) + (name == "special.gammaln")
+    function, want = lookup(xp, name), lookup(xp_keras.numpy, name)(x)
+    # No model of OpenVINO's holds float64.
+    for run in [function] + [xp_keras.jit(function)] * (backend_of(xp) in ("jax", "tensorflow")):
+        np.testing.assert_allclose(host(run(xp.asarray(x))), want, rtol=2e-15)

@@ -63,7 +63,9 @@ def test_a_small_error_in_the_smallest_element_is_noticed():
     for case in [case for case in CASES if "float64" in case.dtypes and case.canonical is None]:
         for dtype, arguments in case.examples(["float64"]):
             want = [np.asarray(x) for x in leaves(case.expected(arguments))] if case.checks_values(arguments) else []
-            if want and (first := _spoiled(want[0])) is not None:
+            # Beside a narrower array, the error would be within that one's rounding.
+            is_wide = not any(x.dtype.name in ("float16", "bfloat16", "float32") for x in (*arguments.arrays(), *want))
+            if want and is_wide and (first := _spoiled(want[0])) is not None:
                 tried.add(case.name)
                 try:
                     case.assert_values(dtype, arguments, [first, *want[1:]], want)

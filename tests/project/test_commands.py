@@ -28,4 +28,4 @@ def test_self_check_fails_on_a_disagreement(monkeypatch, capsys):
 def test_digits_example():
     done = run_python("docs/examples/digits.py")
     assert done.returncode == 0, done.stderr[-3000:]
-    assert done.stdout.count("the same answers as NumPy") == 7
+    assert done.stdout.count("the same answers as NumPy") == 8

@@ -75,8 +75,8 @@ def _is_watched(backend, rule):
     # The other rows are needed for the right values, which test_kernel_rows.py shows with each turned off.
     # No model could hold a complex step without the rows for graphs, and tests/exporting/ exports each.
     # The row for narrowed models has its test in tests/compiling/test_scattering.py.
-    is_eager = backend == "openvino" and rule not in GRAPH_RULES and getattr(rule.when, "__name__", "") != "is_narrowed"
-    return isinstance(rule.fix, KernelFix) and (isinstance(rule, Speed) or is_eager)
+    is_eager = rule not in GRAPH_RULES and getattr(rule.when, "__name__", "") != "is_narrowed"
+    return isinstance(rule.fix, KernelFix) and is_eager and (isinstance(rule, Speed) or backend == "openvino")
 
 
 class _Watched(KernelFix):

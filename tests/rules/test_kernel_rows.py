@@ -134,6 +134,7 @@ _UNSIGNED = [Witness([np.ones(3, dtype)], {"axis": 0}) for dtype in ("uint8", "u
 _HALVES = np.geomspace(0.1, 3000, 40).astype("float16")
 _HALF_ROUNDINGS = [Witness([_HALVES], error=0)]
 _SMALL = [Witness([np.geomspace(1e-7, 0.5, 40).astype(dtype)], is_native=True) for dtype in ("float32", "float16")]
+_NEAR_TWO_FIFTHS = Witness([np.linspace(-0.414, -0.41, 9)], error=5e-15)
 
 
 def _pinv(x, rtol, *, xp):
@@ -198,7 +199,9 @@ WITNESSES = {
         Witness([np.array([-1 + 1j])], order=1),
         *[Witness([np.geomspace(2, 1e38, 40).astype(dtype)], is_native=True) for dtype in ("float32", "bfloat16")],
     ],
-    **dict.fromkeys(["atanh", "erf", "expm1"], _SMALL),
+    **dict.fromkeys(["erf", "expm1"], _SMALL),
+    "atanh": [*_SMALL, _NEAR_TWO_FIFTHS],
+    "log1p": [_NEAR_TWO_FIFTHS],
     **{
         name: [
             Witness([_FALLING.astype("uint8")], _WHOLE, is_native=True),

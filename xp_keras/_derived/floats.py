@@ -179,6 +179,12 @@ def expm1_near_zero(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
     return xp.where(is_near, xp.sinh(half) * 2 * xp.exp(half), kernel(x))
 
 
+def log1p_below_zero(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    """From a quarter on, the sum keeps the digits of `x`."""
+    is_far = x < -0.25
+    return xp.where(is_far, xp.log(xp.where(is_far, 1 + x, 1.0)), kernel(xp.where(is_far, 0.0, x)))
+
+
 def atanh_from_log1p(x: Array, *, xp: Namespace) -> Array:
     return (xp.log1p(x) - xp.log1p(-x)) / 2
 

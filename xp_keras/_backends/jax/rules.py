@@ -1,6 +1,12 @@
 """JAX's table of rules."""
 
-from xp_keras._backends.common_rules import POWERS_OF_ZERO, READS_ITS_WRITES, derivative_rules, one_row_rule
+from xp_keras._backends.common_rules import (
+    POWERS_OF_ZERO,
+    READS_ITS_WRITES,
+    derivative_rules,
+    logarithm_rules,
+    one_row_rule,
+)
 from xp_keras._backends.jax import derivatives
 from xp_keras._backends.jax.kernels import det_by_elimination, is_compiled, overwrite_by_scatter
 from xp_keras._backends.jax.networks import NETWORK_RULES
@@ -33,6 +39,7 @@ RULES = (
     ),
     Correction("sign", REAL_FLOAT, Correct(floats.sign_of_zero), "-0.0 keeps its sign"),
     Correction("gammaln", FULL_FLOAT, Correct(gammaln_near_zeros), "it loses all digits near 1 and 2"),
+    *logarithm_rules(),
     Correction("argmax", REAL_FLOAT, Derive(floats.argmax_by_keys), "subnormals compare as zero"),
     Correction("argmin", REAL_FLOAT, Derive(floats.argmin_by_keys), "subnormals compare as zero"),
     Correction("nextafter", REAL_FLOAT, Derive(), "subnormals compare as zero"),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from xp_keras._core.rules import Rule, Speed
+from xp_keras._core.rules import Correction, Rule, Speed
 from xp_keras._core.shapes import is_known, length_of, shape_of
 from xp_keras._core.typing import Array, Kernel, Namespace, Shape
 from xp_keras._derived.layers import as_bias, causal_mask
@@ -13,6 +13,7 @@ from xp_keras._primitives.shapes import Padding, PerAxis
 from xp_keras._rules.fixes import Correct, Use
 
 _FLOAT32 = frozenset({"float32"})
+_CAUSAL = "the op's own causal mask differs between releases, where there are more keys than queries"
 
 
 def _is_spatial(x: Array, *others: Array, **parameters: Any) -> bool:
@@ -53,7 +54,6 @@ def _has_heads(q: Array, k: Array, v: Array, *bias: Array, **parameters: Any) ->
 def _with_a_bias(
     q: Array, k: Array, v: Array, *bias: Array, is_causal: bool, kernel: Kernel, xp: Namespace, scale: float
 ) -> Array:
-    """The ops' own causal masks differ between releases, where there are more keys than queries."""
     bias = (as_bias(xp, causal_mask(xp, q, k), q)[None, None],) if is_causal else bias
     return kernel(q, k, v, *bias, scale=scale, is_causal=False)
 
@@ -75,5 +75,5 @@ def network_rules(kernel_for: Callable[[str], Kernel], applies: Callable[..., bo
     return (
         *[Speed(name, _FLOAT32, Use(kernel_for(name)), when=where(suits)) for name, suits in _SUITS.items()],
         Speed("resize", _FLOAT32, Correct(_unless_long), when=where(_suits_resize)),
-        Speed("attention", _FLOAT32, Correct(_with_a_bias), when=where(_has_heads)),
+        Correction("attention", _FLOAT32, Correct(_with_a_bias), _CAUSAL, when=where(_has_heads)),
     )

@@ -78,11 +78,13 @@ def gammaln_of_one_plus(xp: Namespace, a: Array) -> Array:
 
 def gammaln_near_zeros(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
     """Correct a kernel whose error does not shrink with its values about 1 and 2."""
-    is_near = (x > 0.5) & (x < 2.5)
+    is_near = (x > 0.5) & (x < 3.5)
     near = xp.where(is_near, x, 2.0)
     z = near - xp.round(near)
-    series = _about_two(xp, z) - xp.log1p(xp.where(near < 1.5, z, 0.0))
-    return xp.where(is_near, series, kernel(x))
+    # One step of the recurrence leads from 2 + z to its neighbours. Rounding takes 1.5 and 2.5 to 2.
+    is_below = near < 1.5
+    step = xp.log1p(xp.where(is_below, z, xp.where(near > 2.5, z + 1, 0.0)))
+    return xp.where(is_near, _about_two(xp, z) + xp.where(is_below, -step, step), kernel(x))
 
 
 def stirling_correction(x: Array) -> Array:
