@@ -173,3 +173,15 @@ def test_a_gradient_is_read_only_after_it_was_scattered(xp, run):
 
     got = run(f, xp.asarray([[1, 2, 3], [10, 20, 30]], dtype=xp.float32))[0]
     assert host(got).tolist() == [[1.5, 4, 2.5], [15, 40, 25]]
+
+
+@pytest.mark.parametrize("shapes", [((2, 2, 2), (2,)), ((2, 2, 2), (2, 2)), ((1, 2, 2), (2, 2)), ((2, 2), (2, 2))])
+def test_a_solve_does_not_take_the_rows_for_its_own_axes(xp, shapes):
+    a, b = (np.random.default_rng(0).normal(size=(2, *shape)) for shape in shapes)
+    want = np.stack([np.linalg.solve(a[row], b[row]) for row in range(2)])
+    np.testing.assert_allclose(host(vmap(xp.linalg.solve)(xp.asarray(a), xp.asarray(b))), want, rtol=1e-9)
+
+
+def test_a_position_among_all_elements_keeps_every_axis(xp):
+    got = vmap(lambda x: xp.argmax(x, keepdims=True))(xp.asarray([[[1.0, 3.0]], [[4.0, 2.0]]]))
+    assert host(got).tolist() == [[[1]], [[0]]]

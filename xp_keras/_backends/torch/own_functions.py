@@ -258,8 +258,14 @@ _REDUCTIONS = (
     Speed("nanmean", FULL_FLOAT, Own(torch, "axis keepdims"), when=is_constant),
     Speed("max", _REAL, Own(torch.amax, "axis keepdims")),
     Speed("min", _REAL, Own(torch.amin, "axis keepdims")),
-    Speed("all any argmax argmin", _REAL, Own(torch, "axis keepdims")),
-    Speed("all any", BOOL, Own(torch, "axis keepdims")),
+    Speed("all any", _REAL | BOOL, Own(torch, "axis keepdims")),
+    # Under `vmap`, torch keeps only one of all the axes.
+    Speed(
+        "argmax argmin",
+        _REAL,
+        Own(torch, "axis keepdims"),
+        when=lambda axis, keepdims: not keepdims or axis is not None,
+    ),
     Speed("prod", _REAL, Own(torch, "axis keepdims"), when=lambda axis: type(axis) is int),
     Speed("var", FULL_FLOAT, Own(adapters.variance), when=conditions.has_freedom),
     Speed("std", FULL_FLOAT, Own(adapters.deviation), when=conditions.has_freedom),
@@ -408,7 +414,8 @@ _LINALG = (
         Own(lambda x, mode: results.QRResult(*torch.linalg.qr(x, mode))),
         when=lambda x, mode: mode in ("reduced", "complete") and is_constant(x),
     ),
-    Speed("solve", _DOUBLE, Own(torch.linalg), when=lambda x1, x2: x2.ndim == 1 or x2.shape != x1.shape[:-1]),
+    # With other ranks, torch tells vectors from matrices by their lengths, which under `vmap` include the rows'.
+    Speed("solve", _DOUBLE, Own(torch.linalg), when=lambda x1, x2: x1.ndim == x2.ndim or x1.ndim + x2.ndim == 3),
     Speed("eigvalsh svdvals", FULL_FLOAT, Own(torch.linalg), when=is_finite),
     Speed("eigh", FULL_FLOAT, Own(lambda x: results.EighResult(*torch.linalg.eigh(x))), when=is_finite),
     Speed("eig", FULL_FLOAT, Own(lambda x: results.EigResult(*torch.linalg.eig(x))), when=is_finite),
