@@ -17,6 +17,7 @@ from tests.compiling.differentiation import (
     with_unknown_batch,
 )
 from tests.support import BACKENDS, DEPTH
+from tests.support.compare import host
 from tests.support.tracing import NEED_KNOWN_LENGTHS, as_function_of_arrays, each_traceable
 
 # Bits and uninitialised memory
@@ -97,12 +98,7 @@ def test_derivatives_by_complex_arguments(backend, case, examples):
     _check(backend, case, examples)
 
 
-@pytest.mark.sampled("torch", one_in=6)
-@pytest.mark.sampled("jax", one_in=160)
-@pytest.mark.sampled("tensorflow", "openvino", one_in=40)
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("backend", BACKENDS)
-@pytest.mark.parametrize(
+each_first_example = pytest.mark.parametrize(
     ("case", "example"),
     [
         pytest.param(row.values[0], row.values[1][0], id=f"{row.id}-{dtype}")
@@ -110,6 +106,14 @@ def test_derivatives_by_complex_arguments(backend, case, examples):
         for row in each_traceable((dtype,), leave_out=_NOT_DIFFERENTIABLE + _FACTORS).args[1]
     ],
 )
+
+
+@pytest.mark.sampled("torch", one_in=6)
+@pytest.mark.sampled("jax", one_in=160)
+@pytest.mark.sampled("tensorflow", "openvino", one_in=40)
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("backend", BACKENDS)
+@each_first_example
 def test_forward_mode_agrees_with_reverse_mode_and_finite_differences(backend, case, example):
     xp, curve = getattr(xp_keras, backend), _curve(case, *example, lambda function: function)
 
@@ -122,6 +126,26 @@ def test_forward_mode_agrees_with_reverse_mode_and_finite_differences(backend, c
     assert slope == pytest.approx(reverse, rel=1e-10, abs=1e-13 * (1 + abs(value)))
     assert slope == pytest.approx(first, rel=1e-7, abs=1e-10 * (1 + abs(value)))
     assert bend == pytest.approx(second, rel=1e-7, abs=1e-7 * (1 + abs(value)))
+
+
+@pytest.mark.sampled(one_in=16)
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("backend", [name for name in ("torch", "mlx") if name in BACKENDS])
+@each_first_example
+def test_a_backends_own_forward_mode_nests_and_maps(backend, case, example):
+    xp, curve = getattr(xp_keras, backend), _curve(case, *example, lambda function: function)
+
+    def total(t):
+        return weighted_sum(own := xp_keras.get_namespace(t), curve(own, own.sum(t)))
+
+    first, second, _ = finite_differences(lambda _, t: total(t), 1e-3)
+    slopes, near = xp_keras.jacfwd(total), {"rel": 1e-7, "abs": 1e-7 * (1 + abs(total(np.zeros(()))))}
+    at = xp.asarray(np.zeros(()))
+    assert float(xp_keras.jacfwd(slopes)(at)) == pytest.approx(second, **near)
+    assert float(xp_keras.grad(slopes)(at)) == pytest.approx(second, **near)
+    # A mapped axis may be mistaken for another of its length.
+    for length in (2, 3):
+        assert host(xp_keras.vmap(slopes)(xp.asarray(np.zeros((length, length))))) == pytest.approx(first, **near)
 
 
 @pytest.mark.sampled(one_in=32)

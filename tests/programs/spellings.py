@@ -17,7 +17,8 @@ def _by_jacobian(jacobian, f, point):
         return value, (value, aux)
 
     slopes, (value, aux) = jacobian(with_value, has_aux=True)(point)
-    return value, aux, slopes
+    # In forward mode a Jacobian has the dtype of the result, as in JAX.
+    return value, aux, tree.map(_in_dtype_of, slopes, point)
 
 
 def _by_jvp(f, point):

@@ -360,6 +360,15 @@ def fault_of_call(faulty, fixed, operands, parameters):
     return _differ_beyond_rounding(host(got), want)
 
 
+def _bend_by_forward_mode(xp, kernel, primitive):
+    x = xp.asarray(_PLAIN)
+
+    def curve(t):
+        return weighted_sum(xp, kernel(x + t * x.mT, *[x] * (primitive == "solve")))
+
+    return host(xp_keras.jacfwd(xp_keras.jacfwd(curve))(xp.asarray(np.zeros(()))))
+
+
 def faults(backend, rule, primitive):
     """Yield, for each call, what the kernel before the row raises, or whether it is wrong."""
     xp, compiled = importlib.import_module(f"xp_keras.{backend}"), _is_for_a_compiler(rule)
@@ -374,6 +383,9 @@ def faults(backend, rule, primitive):
         with sys.modules["torch"].inference_mode() if "torch" in rule.when.__name__ else contextlib.nullcontext():
             fault = fault_of_witness(f"grad.{backend}", *kernels, UNDER_GRAD[primitive], compiled=False)
         yield fault
+        return
+    if rule.when is not None and rule.when.__name__ == "is_in_forward_mode":
+        yield _is_wrong(*[_bend_by_forward_mode(xp, kernel("float64"), primitive) for kernel in (faulty, fixed)], 1e-2)
         return
     for witness in WITNESSES.get(primitive, ()):
         dtype = witness.operands[0].dtype.name

@@ -75,12 +75,3 @@ def derivative_rules(may_be_differentiated: Callable[..., bool], differentiate_a
             when=may_be_differentiated,
         ),
     )
-
-
-def logarithm_rules(when: Callable[..., bool] | None = None) -> tuple[Rule, ...]:
-    """For the backends that compute with XLA."""
-    float64, why = frozenset({"float64"}), "XLA loses two digits near 0.4 from zero"
-    return (
-        Correction("log1p", float64, Correct(floats.log1p_below_zero), why, when=when),
-        Correction("atanh", float64, Derive(floats.atanh_from_log1p), why, when=when),
-    )

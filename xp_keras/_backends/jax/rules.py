@@ -1,12 +1,6 @@
 """JAX's table of rules."""
 
-from xp_keras._backends.common_rules import (
-    POWERS_OF_ZERO,
-    READS_ITS_WRITES,
-    derivative_rules,
-    logarithm_rules,
-    one_row_rule,
-)
+from xp_keras._backends.common_rules import POWERS_OF_ZERO, READS_ITS_WRITES, derivative_rules, one_row_rule
 from xp_keras._backends.jax import derivatives
 from xp_keras._backends.jax.kernels import det_by_elimination, is_compiled, overwrite_by_scatter
 from xp_keras._backends.jax.networks import NETWORK_RULES
@@ -22,6 +16,8 @@ from xp_keras._rules.fixes import Correct, Derive, Use, Via
 
 _FULL_PRECISION = FLOATING - HALF
 _SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
+_FLOAT64 = frozenset({"float64"})
+_LOSES_DIGITS = "it loses two digits near 0.4 from zero"
 
 RULES = (
     Correction("log2 log10", FULL_FLOAT, Derive(), "an exact power can miss its whole number"),
@@ -39,7 +35,8 @@ RULES = (
     ),
     Correction("sign", REAL_FLOAT, Correct(floats.sign_of_zero), "-0.0 keeps its sign"),
     Correction("gammaln", FULL_FLOAT, Correct(gammaln_near_zeros), "it loses all digits near 1 and 2"),
-    *logarithm_rules(),
+    Correction("log1p", _FLOAT64, Correct(floats.log1p_below_zero), _LOSES_DIGITS),
+    Correction("atanh", _FLOAT64, Derive(floats.atanh_from_log1p), _LOSES_DIGITS),
     Correction("argmax", REAL_FLOAT, Derive(floats.argmax_by_keys), "subnormals compare as zero"),
     Correction("argmin", REAL_FLOAT, Derive(floats.argmin_by_keys), "subnormals compare as zero"),
     Correction("nextafter", REAL_FLOAT, Derive(), "subnormals compare as zero"),

@@ -8,7 +8,6 @@ from xp_keras._backends.common_rules import (
     KINK_RULES,
     POWERS_OF_ZERO,
     derivative_rules,
-    logarithm_rules,
     one_row_rule,
 )
 from xp_keras._backends.tensorflow import decompositions, derivatives, gpu, layout, quick_kernels
@@ -166,7 +165,6 @@ RULES = (
     Correction("qr", _FULL_PRECISION, Correct(floats.qr_of_scaled_columns), "the squares of large elements overflow"),
     Correction("erf", frozenset({"float64"}), Correct(_erf_of_finite), "infinity gives NaN"),
     Correction("gammaln", FULL_FLOAT, Correct(gammaln_near_zeros), "XLA loses digits near 1 and 2", when=is_compiled),
-    *logarithm_rules(is_compiled),
     Hole("round", HALF, Via("float32"), _NO_KERNEL),
     Correction("abs", COMPLEX, Derive(complex_math.modulus), "it has its own op, which overflows"),
     Hole("isfinite isinf isnan", COMPLEX, Derive(), _NO_KERNEL),

@@ -1,10 +1,12 @@
 """Derivatives to use in place of torch's own."""
 
+import functools
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from xp_keras import _primitives as prims
 from xp_keras._backends.torch.hooks import (
     in_outer_forward_modes,
     is_differentiated,
@@ -14,6 +16,7 @@ from xp_keras._backends.torch.hooks import (
 from xp_keras._core.dynamo import outside_dynamo
 from xp_keras._core.transformations import Arrays, Derivative, closed_over
 from xp_keras._core.typing import Kernel, Namespace
+from xp_keras._derived import factorisations
 from xp_keras._derived.floats import pow_of_zero
 from xp_keras._operands.derivatives import or_zeros, pulled, pushed
 
@@ -85,9 +88,19 @@ def pow_by_exponent(x1: Tensor, x2: Tensor, *, kernel: Kernel, xp: Namespace) ->
 
 def det_by_logarithm(x: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
     """Multiply the value by a 1 that has the derivatives."""
-    value, (sign, logarithm) = kernel(x.detach()), torch.linalg.slogdet(x)
+    value, (sign, logarithm) = kernel(x.detach()), prims.slogdet(xp, x)
     one = sign * sign.detach().conj() * torch.exp(logarithm - logarithm.detach())
     return torch.where(logarithm.isfinite(), value * one, value)
+
+
+def solve_by_factors(a: Tensor, b: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
+    """The kernel still gives the value, and refuses a singular matrix."""
+
+    def as_one_result(solve: Kernel) -> Kernel:
+        return lambda a, b, xp: (solve(a, b),)
+
+    formula = as_one_result(functools.partial(factorisations.solve, xp=xp))
+    return differentiate_as(a, b, compute=as_one_result(kernel), formula=formula, xp=xp)[0]
 
 
 def is_under_torch_func(*tensors: Tensor) -> bool:

@@ -139,6 +139,11 @@ def outside_transformations(function: Callable[[Tensor], Any], x: Tensor) -> Any
         return function(x)
 
 
+def is_in_forward_mode(*tensors: Tensor) -> bool:
+    """in forward mode"""
+    return forward_ad._current_level >= 0
+
+
 def may_be_differentiated(*tensors: Tensor, **parameters: Any) -> bool:
     """Whether autograd, forward mode or `torch.func` might be following one of `tensors`."""
     for x in tensors:

@@ -407,15 +407,15 @@ _LINALG = (
     Speed("eigvals", FULL_FLOAT, Own(torch.linalg), when=is_finite),
     Speed("inv", _DOUBLE, Own(torch.linalg)),
     Speed("cholesky", _DOUBLE, Own(torch.linalg, "upper="), when=is_constant),
-    Speed("slogdet", _DOUBLE, Own(lambda x: results.SlogdetResult(*torch.linalg.slogdet(x)))),
+    Speed("slogdet", _DOUBLE, Own(lambda x: results.SlogdetResult(*torch.linalg.slogdet(x))), when=is_constant),
     Speed(
         "qr",
         _DOUBLE,
         Own(lambda x, mode: results.QRResult(*torch.linalg.qr(x, mode))),
         when=lambda x, mode: mode in ("reduced", "complete") and is_constant(x),
     ),
-    # With other ranks, torch tells vectors from matrices by their lengths, which under `vmap` include the rows'.
-    Speed("solve", _DOUBLE, Own(torch.linalg), when=lambda x1, x2: x1.ndim == x2.ndim or x1.ndim + x2.ndim == 3),
+    # With other ranks, torch tells vectors from matrices by their lengths.
+    Speed("solve", _DOUBLE, Own(torch.linalg), when=lambda x1, x2: x2.ndim in (1, x1.ndim) and is_constant(x1)),
     Speed("eigvalsh svdvals", FULL_FLOAT, Own(torch.linalg), when=is_finite),
     Speed("eigh", FULL_FLOAT, Own(lambda x: results.EighResult(*torch.linalg.eigh(x))), when=is_finite),
     Speed("eig", FULL_FLOAT, Own(lambda x: results.EigResult(*torch.linalg.eig(x))), when=is_finite),
@@ -439,7 +439,7 @@ _LINALG = (
         when=lambda arrays: conditions.can_multiply(arrays[0]) and not is_autocasting(),
     ),
     Speed("tensorinv", _DOUBLE, Own(torch.linalg, "ind")),
-    Speed("tensorsolve", _DOUBLE, Own(torch.linalg, "axes")),
+    Speed("tensorsolve", _DOUBLE, Own(torch.linalg, "axes"), when=lambda a: is_constant(a)),
     Speed("cond", FULL_FLOAT, Own(torch.linalg, "p"), when=conditions.has_condition),
     Speed("matrix_power", _DOUBLE, Own(torch.linalg), when=lambda n: n > 0 and not is_autocasting()),
     Speed(

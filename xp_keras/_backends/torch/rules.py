@@ -15,9 +15,10 @@ from xp_keras._backends.torch.derivatives import (
     is_under_torch_func,
     pow_by_base,
     pow_by_exponent,
+    solve_by_factors,
 )
 from xp_keras._backends.torch.distributed import is_distributed
-from xp_keras._backends.torch.hooks import has_values, may_be_differentiated
+from xp_keras._backends.torch.hooks import has_values, is_in_forward_mode, may_be_differentiated
 from xp_keras._backends.torch.networks import NETWORK_RULES
 from xp_keras._backends.torch.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.torch.random import RANDOM_RULES
@@ -27,7 +28,7 @@ from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, FLOATING, FULL_FLOAT, HALF
 from xp_keras._core.rules import Correction, Hole, Speed
 from xp_keras._core.transformations import is_in_grad
 from xp_keras._core.versions import only_before
-from xp_keras._derived import complex_math, floats, integers, kinks, matrices
+from xp_keras._derived import complex_math, factorisations, floats, integers, kinks, matrices
 from xp_keras._rules.fixes import AsSigned, ByParts, Correct, Derive, Use, Via
 
 _WIDE_UNSIGNED = frozenset({"uint16", "uint32", "uint64"})
@@ -36,6 +37,7 @@ _UINT64 = frozenset({"uint64"})
 _NO_KERNEL = "torch has no kernel for unsigned integers wider than 8 bits"
 _SPECIAL = "infinite, NaN or zero parts give other results than the standard's"
 _CANCELS = "Inductor's formula loses all digits near zero"
+_FIXED_FACTORS = "its derivative takes the factors for constants, which spoils the next one"
 _OVERFLOWS = "it overflows early, wherever exp does"
 
 
@@ -156,6 +158,9 @@ RULES = (
     Correction(
         "expm1 atanh acosh", HALF, Via("float32"), "Inductor uses its formulas for float32", when=is_compiled_by_dynamo
     ),
+    Correction("solve", _FULL_PRECISION, Correct(solve_by_factors), _FIXED_FACTORS, when=is_in_forward_mode),
+    Correction("det", _FULL_PRECISION, Derive(factorisations.det), _FIXED_FACTORS, when=is_in_forward_mode),
+    Correction("slogdet", _FULL_PRECISION, Derive(factorisations.slogdet), _FIXED_FACTORS, when=is_in_forward_mode),
     Correction("det", _FULL_PRECISION, Correct(remedies.det), "the product of the pivots can overflow midway"),
     Correction(
         "cholesky eigh eigvalsh",
