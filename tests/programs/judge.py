@@ -271,7 +271,7 @@ class Judge:
         if any(sign in step.template for sign in ("@", "einsum", "dot")):
             # A product's kernel may add its terms one by one, and then its error grows with their number.
             size *= max(1, *[x.shape[-1] // 1024 for x in operands if x.ndim], 1)
-        elif any(name in step.template for name in ("sum(", "mean(")):
+        elif any(name in step.template for name in ("sum(", "mean(", "var(", "std(", "norm(", "average(")):
             # So does Inductor within each lane, and equal terms all round the same way.
             size *= max(1, operands[0].size // max(result.size, 1) // 512)
         for world, (seed, sign) in zip(self._worlds, _WORLDS, strict=True):

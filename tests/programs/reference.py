@@ -17,6 +17,12 @@ def _floor_divide(x1, x2):
     return np.where(np.isinf(x1) | np.isinf(x2), np.divide(x1, x2), result) if result.dtype.kind == "f" else result
 
 
+def _log_softmax(x, axis):
+    """SciPy's own loses the digits of a result near 0."""
+    plain = scipy.special.log_softmax(x, axis=axis)
+    return np.where(np.isfinite(plain), plain - scipy.special.logsumexp(plain, axis=axis, keepdims=True), plain)
+
+
 class _At:
     def __init__(self, x):
         self._x = x
@@ -56,7 +62,7 @@ def _associative_scan(fn, x):
 
 _ADDED = {
     "linalg": np.linalg,
-    "special": scipy.special,
+    "special": types.SimpleNamespace(**vars(scipy.special) | {"log_softmax": _log_softmax}),
     "floor_divide": _floor_divide,
     "at": _At,
     "segment_sum": by_segment(np.add),

@@ -42,6 +42,7 @@ COUNTS_WITH_BLOCKS = {
     **dict.fromkeys(["mlx.eager", "mlx.unfused"], (2, 100)),
     "mlx.jit": (1, 10),
 }
+_MOST_REPORTS = 5
 _EAGER = MODES["numpy.eager"]
 
 
@@ -57,13 +58,16 @@ def trials():
 def test_random_programs_match_numpy(name, has_blocks, trials):
     if name == "torch.jit" and is_before("torch", "2.12"):
         pytest.skip("jit does not compile on this release")
-    attempt = functools.partial(trials, MODES[name])
+    attempt, reports = functools.partial(trials, MODES[name]), []
     for seed in range((COUNTS_WITH_BLOCKS if has_blocks else COUNTS)[name][DEPTH > 1]):
         program = generate(seed, MODES[name].dialect, has_blocks=has_blocks)
         if failure := attempt(program):
             program, failure = shrink(program, failure, attempt)
-            which = f"Seed {seed}{' with --blocks' * has_blocks}"
-            pytest.fail(f"{which}, {failure.kind}:\n{program}{failure.details}", pytrace=False)
+            reports.append(f"Seed {seed}{' with --blocks' * has_blocks}, {failure.kind}:\n{program}{failure.details}")
+        if len(reports) == _MOST_REPORTS:
+            break
+    if reports:
+        pytest.fail("\n\n".join(reports), pytrace=False)
 
 
 def _with_abs(faulty_abs, program, function):
