@@ -64,6 +64,7 @@ def test_absurd_shapes_and_depths_raise_at_once(xp):
         lambda: xp.pad(x, 10**18),
         lambda: xp.bincount(xp.asarray([10**18])),
         lambda: xp.fft.rfft(x, n=10**18),
+        lambda: xp.special.multigammaln(xp.inf, 2**62),
         lambda: xp.asarray(deep),
         lambda: xp.asarray(endless),
     ):

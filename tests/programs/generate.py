@@ -292,9 +292,12 @@ class Blanks(dict):
         return f"xp.asarray({positions}, dtype=xp.int32)"
 
     def places(self):
-        """Under `vmap` or in a loop, the second form may be out of range for some rows only."""
+        """Under `vmap` or in a loop, the second form may be out of range for some rows only.
+
+        NumPy's own arrays, which are those without writes, cannot take a mapped index.
+        """
         given = self._slot(PLACES)
-        return given if self.flag() else f"xp.where(xp.any({self.mask()}), {given}, 0)"
+        return given if self.flag() or not self.dialect.has_writes else f"xp.where(xp.any({self.mask()}), {given}, 0)"
 
     def fancy_key(self):
         before = self.lengths[: self["fixed_axis"] % self.x.ndim]

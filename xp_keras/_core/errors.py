@@ -131,8 +131,8 @@ def no_values(kind: type[Exception] = TracingError) -> Exception:
     return error(
         kind,
         "this cannot be compiled, since a traced array has no values that Python could branch on or NumPy could read. "
-        "For a branch use xp.where or xp_keras.cond. To index a NumPy array with it, convert that with xp.asarray "
-        "first. Else do this outside the compiled or mapped function.",
+        "For a branch use xp.where or xp_keras.cond. To index a NumPy array with it, use xp.take, or convert that "
+        "first with the asarray of get_namespace(index). Else do this outside the compiled or mapped function.",
     )
 
 

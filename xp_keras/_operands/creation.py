@@ -3,7 +3,7 @@
 from typing import Any
 
 from xp_keras import _primitives as prims
-from xp_keras._core.shapes import shape_of
+from xp_keras._core.shapes import check_shape, shape_of
 from xp_keras._core.typing import Array, Dim, DType, Namespace, Scalar, Shape
 from xp_keras._operands.dtypes import fit_scalar
 
@@ -19,6 +19,7 @@ def fresh(xp: Namespace, result: Array, source: object) -> Array:
 
 def iota(xp: Namespace, length: Dim, like: Array) -> Array:
     """Return the indices 0, 1, ... beside `like`."""
+    check_shape((length,))
     return xp._backend.arrays.iota(length, xp._backend.devices.beside(like))
 
 
