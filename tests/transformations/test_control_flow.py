@@ -309,6 +309,43 @@ def test_an_exported_scan_and_its_gradient_run_along_a_dynamic_axis(exporter, sh
         assert_same(got, want, scale=1)
 
 
+_RESHAPING_STEPS = {
+    "slice": lambda xp, row: row[1:, ::2],
+    "diff": lambda xp, row: xp.diff(xp.diff(row, axis=0), axis=1),
+    "half": lambda xp, row: row[1:][: row[1:].shape[0] // 2],
+    "reshape": lambda xp, row: xp.reshape(row[:, 1:], (2, -1)),
+    "diagonal": lambda xp, row: xp.linalg.diagonal(row),
+    "repeat": lambda xp, row: xp.repeat(row, 2, axis=1),
+    "pad": lambda xp, row: xp.pad(row[1:], 1),
+    "arange": lambda xp, row: xp.arange(row[1:].shape[0] - 1) > row[0, 0],
+    "rfft": lambda xp, row: xp.abs(xp.fft.rfft(row)),
+    "qr": lambda xp, row: xp.abs(xp.linalg.qr(row[:, :2] + xp.eye(row.shape[0], 2, dtype=row.dtype)).R),
+    "scan": lambda xp, row: scan(lambda _, line: (None, line[1:]), None, row[1:])[1],
+}
+
+
+@each_exporter
+@pytest.mark.parametrize("name", _RESHAPING_STEPS)
+def test_an_exported_scan_of_no_steps_knows_the_shape_of_its_rows(exporter, name):
+    def f(x):
+        return scan(lambda _, row: (None, _RESHAPING_STEPS[name](get_namespace(row), row)), None, x)[1]
+
+    model = exported(exporter, f, np.resize(X, (2, 4, 5)), dynamic_axes={"x": {0: "time", 1: "height", 2: "width"}})
+    for shape in (0, 6, 3), (3, 8, 7), (0, 4, 9):
+        assert_same(model(np.resize(X, shape))[0], f(np.resize(X, shape)), scale=10)
+
+
+@each_exporter
+def test_an_exported_scan_of_no_steps_fails_if_values_decide_the_shape_of_its_rows(exporter):
+    def f(x):
+        return scan(lambda _, row: (None, row[row < 5]), None, x)[1]
+
+    model = exported(exporter, f, X, dynamic_batch=True)
+    assert_same(model(X[:3])[0], X[:3])
+    with pytest.raises(Exception, match="Give it at least one row"):
+        model(X[:0])
+
+
 @each_exporter
 @pytest.mark.parametrize("dynamic_batch", [False, True])
 def test_an_exported_loop_that_takes_no_step_forgets_the_call_before(exporter, dynamic_batch):

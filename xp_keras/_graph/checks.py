@@ -10,6 +10,10 @@ from xp_keras._graph.recording import fill_value, record
 INVALID_VALUES = "an index is out of bounds, or a function has been given other values that it refuses"
 
 
+def checked(x: Node, failed: Node, reason: str) -> Node:
+    return Node("checked", (x, failed), {"reason": reason}, x.dtype, x.lengths, x.origin, is_finite=x.is_finite)
+
+
 def with_check(graph: Graph, flags: Sequence[Node], reason: str) -> Graph:
     """Return a graph with the same results, that fails if any of the 0-d `flags` is true.
 
@@ -21,8 +25,5 @@ def with_check(graph: Graph, flags: Sequence[Node], reason: str) -> Graph:
     failed = functools.reduce(lambda first, second: record("logical_or", (first, second), {}), flags)
     # A constant is right in any case, and needs no narrowing while it is left alone.
     guarded = [x for x in graph.outputs if x.op != "constant"] or graph.outputs[:1]
-    checked = {
-        x: Node("checked", (x, failed), {"reason": reason}, x.dtype, x.lengths, x.origin, is_finite=x.is_finite)
-        for x in guarded
-    }
-    return Graph(graph.inputs, [checked.get(x, x) for x in graph.outputs])
+    new = {x: checked(x, failed, reason) for x in guarded}
+    return Graph(graph.inputs, [new.get(x, x) for x in graph.outputs])

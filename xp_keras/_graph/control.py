@@ -11,7 +11,9 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from xp_keras._graph.checks import checked
 from xp_keras._graph.failures import may_fail
+from xp_keras._graph.foresight import foreseen
 from xp_keras._graph.lengths import INDEX, as_length, lengths_of
 from xp_keras._graph.nodes import Graph, Length, Node, ordered, substituted
 from xp_keras._graph.patterns import with_fused_ops
@@ -23,6 +25,7 @@ ENDLESS = 2**31 - 1
 _NO_DTYPE = np.dtype(bool)
 #: OpenVINO's time to compile doubles with each level of branches, and protobuf reads only about 30 levels.
 _DEEPEST_BRANCHES = 8
+_NO_ROWS = "a scan took no step, and only a step could show the shape of its outputs. Give it at least one row"
 
 
 def _input_like(node: Node, *, is_finite: bool) -> Node:
@@ -64,8 +67,8 @@ def _result(source: Node, place: int, like: Node, lengths: Sequence[Length]) -> 
     return node
 
 
-def _outer_lengths(node: Node, is_inner: Callable[[Node], bool]) -> list[Length]:
-    return [None if isinstance(each, Node) and is_inner(each) else each for each in lengths_of(node)]
+def _outer_lengths(node: Node, since: int) -> list[Length]:
+    return [None if isinstance(each, Node) and each.serial >= since else each for each in lengths_of(node)]
 
 
 def loop(
@@ -101,7 +104,7 @@ def loop(
     node = make("loop", (steps, starts, *init, *closure), parameters, _NO_DTYPE, ())
     last = [_result(node, place, x, x.lengths) for place, x in enumerate(inputs)]
     rows = enumerate(outputs[1 + len(init) :], len(init))
-    return [*last, *[_stacked(node, place, y, _outer_lengths(y, is_varying)) for place, y in rows]]
+    return [*last, *[_stacked(node, place, y, [foreseen(n, is_varying) for n in lengths_of(y)]) for place, y in rows]]
 
 
 def _stacked(source: Node, place: int, row: Node, lengths: Sequence[Length]) -> Node:
@@ -109,8 +112,11 @@ def _stacked(source: Node, place: int, row: Node, lengths: Sequence[Length]) -> 
     steps = as_length(source.operands[0])
     stack = _result(source, place, row, (steps, *row.shape))
     shape = (source.operands[0] if steps is None else steps, *lengths)
-    if None not in row.shape or None in lengths:
+    if None not in row.shape or (None in lengths and fill_value(source.operands[0])):
         return stack
+    if None in lengths:
+        with counting_positions():
+            return checked(stack, record("equal", (source.operands[0], constant(np.array(0, INDEX))), {}), _NO_ROWS)
     if row.dtype.kind != "c":
         return record("reshape", (stack,), {"shape": shape})
     parts = [record("reshape", (record(part, (stack,), {}),), {"shape": shape}) for part in ("real", "imag")]
@@ -140,7 +146,7 @@ def cond(pred: Node, *branches: Callable[[], Sequence[Node]]) -> list[Node]:
     node = make("cond", (pred, *closure), {"bodies": tuple(bodies)}, _NO_DTYPE, ())
     results = []
     for place, (first, second) in enumerate(zip(*outputs, strict=True)):
-        pairs = zip(*[_outer_lengths(x, lambda length: length.serial >= since) for x in (first, second)], strict=True)
+        pairs = zip(*[_outer_lengths(x, since) for x in (first, second)], strict=True)
         results.append(_result(node, place, first, [a if a == b else None for a, b in pairs]))
         results[-1].is_finite &= second.is_finite
     return results
