@@ -175,6 +175,8 @@ def test_torchs_own_methods_run_its_eager_kernels():
             "spread of one": x[:, None].var(1, correction=0),
             "count": (shorts > 0).sum(1, dtype=torch.int16),
             "of a mask": small.bool().min(),
+            "least of a sign": torch.minimum(shorts[0, 3].sign(), shorts[0, 5]),
+            "least of a size": torch.minimum(small[0].abs(), small[1]),
             "signed": (-small.to(torch.int8)).amax(),
         }
 

@@ -36,7 +36,7 @@ def _takes_bytes(result: Tensor, *operands: Any, **options: Any) -> bool:
 
 
 def _gives_short_integers(result: Tensor, *operands: Any, **options: Any) -> bool:
-    return result.dtype in (torch.int8, torch.int16)
+    return result.dtype in (torch.int8, torch.uint8, torch.int16)
 
 
 def _reduces_one_element(result: Any, *operands: Any, **options: Any) -> bool:
@@ -56,8 +56,8 @@ _FAULTS: dict[str, Callable[..., bool]] = {
     **dict.fromkeys(("max", "min", "amax", "amin", "aminmax", "argmax", "argmin"), _takes_bytes),
     # It takes the variance of one element for 0, even of NaN.
     **dict.fromkeys(("var", "std", "var_mean", "std_mean"), _reduces_one_element),
-    # C++ widens the least value, which then does not wrap.
-    "abs": _gives_short_integers,
+    # C++ widens the result. The least value then does not wrap, and a minimum with it does not compile.
+    **dict.fromkeys(("abs", "sign", "sgn"), _gives_short_integers),
 }
 
 
