@@ -15,7 +15,7 @@ from tests.programs.blocks import Block
 from tests.programs.containers import is_native
 from tests.programs.judge_blocks import targets_of
 from tests.programs.program import PLACES, BadIndex, Kind, Undecided
-from tests.programs.reference import IN_FLOAT64, NUMPY, TOP_LEVEL
+from tests.programs.reference import IN_FLOAT64, NUMPY, TOP_LEVEL, with_means_scaled
 
 #: The size of the noise, in roundings.
 _NOISE = 16
@@ -281,7 +281,10 @@ class Judge:
                 operands[first:] = [
                     _noisy(x, size, (seed, self._count, slot, sign)) for slot, x in enumerate(operands[first:], 1)
                 ]
-            result = world[name] = _execute(step, operands)
+            is_centring = "- xp.mean(" in step.template
+            result = world[name] = _execute(
+                step, operands, with_means_scaled(sign * size / 4) if is_centring else NUMPY
+            )
             if step.kind is not Kind.MOVES:
                 result[...] = _noisy(result, size, (seed, self._count, 0, sign))
 

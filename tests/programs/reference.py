@@ -78,5 +78,18 @@ _ADDED = {
 }
 NUMPY = types.SimpleNamespace(**vars(oracles.NUMPY) | _ADDED)
 IN_FLOAT64 = types.SimpleNamespace(**vars(NUMPY) | {"float32": np.float64})
+
+
+@functools.cache
+def with_means_scaled(roundings):
+    """A mean's error is the same for all that it is subtracted from, so noise in the elements cannot stand for it."""
+
+    def mean(x, **options):
+        result = NUMPY.mean(x, **options)
+        return result * (1 + roundings * float(np.finfo(result.dtype).eps))
+
+    return types.SimpleNamespace(**vars(NUMPY) | {"mean": mean})
+
+
 #: Stands for `xp_keras`. A native array sees no write to the one that it came from, nor the other way round.
 TOP_LEVEL = types.SimpleNamespace(wrap=np.array, unwrap=np.array, associative_scan=_associative_scan)

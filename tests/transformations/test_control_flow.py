@@ -357,6 +357,23 @@ def test_an_exported_loop_that_takes_no_step_forgets_the_call_before(exporter, d
         assert_same(model(x)[0], f(x))
 
 
+@each_exporter
+def test_an_exported_loop_need_not_read_the_inputs(exporter):
+    def f(x):
+        xp = get_namespace(x)
+
+        def four():
+            return while_loop(lambda n: n < 4, lambda n: n + 1, xp.zeros((), dtype=xp.int16))
+
+        counts = xp.arange(9, dtype=xp.int16)
+        rows = scan(lambda place, _: (place + 1, counts[place] * four()), four(), length=3)[1]
+        return x, rows, counts[counts < four()]
+
+    _, rows, first = exported(exporter, f, X)(X)
+    assert_same(rows, np.array([16, 20, 24], "int16"))
+    assert_same(first, np.arange(4, dtype="int16"))
+
+
 @pytest.mark.skipif("tensorflow" not in BACKENDS, reason="it is about TensorFlow")
 def test_a_scan_runs_along_an_unknown_axis_of_a_tensorflow_graph():
     import tensorflow as tf

@@ -41,6 +41,11 @@ def _as_vector(x: Term) -> Term:
     )
 
 
+def _true_at_run_time() -> Term:
+    """Return [True], from the one op that the compiler never takes for a constant."""
+    return Term(op.random_uniform(index([1]), np.float32(0), np.float32(1), "f32")) < 2
+
+
 def _parameters_like(terms: Sequence[Term]) -> list[Term]:
     return [Term(op.parameter(x.output.get_partial_shape(), x.type)) for x in terms]
 
@@ -71,7 +76,11 @@ def _of_some_steps(
     _scatter_into_copies(body, inputs[:carried])
     parameters, results = body.get_parameters(), [each.output(0) for each in body.get_results()]
     is_endless = steps.op_name == "Constant" and steps.output.get_node().data == ENDLESS
-    node = op.loop(_as_vector(constant(np.int32(-1)) if is_endless else steps).output, constant([True]).output)
+    # The compiler runs a loop of constants beforehand, and fails at any shape that depends on it. Within a body, the
+    # operands may yet turn out to be constants.
+    may_stop_early = bool(rows) and outputs[0].op_name != "Constant"
+    starts = _true_at_run_time() if may_stop_early or all(x.is_constant() for x in given) else constant([True])
+    node = op.loop(_as_vector(constant(np.int32(-1)) if is_endless else steps).output, starts.output)
     node.set_function(body)
     node.set_special_body_ports([-1, 0])
     for place, (parameter, x) in enumerate(zip(parameters, given, strict=True)):

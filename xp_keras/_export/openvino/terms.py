@@ -68,7 +68,7 @@ class Term:
 
     def is_constant(self, depth: int = 16) -> bool:
         """Whether the compiler folds it to a constant, as it does a weight that is widened or transposed."""
-        sources = self.sources
+        sources = [] if self.op_name == "RandomUniform" else self.sources
         return all(x.is_constant(depth - 1) for x in sources) if sources and depth else self.op_name == "Constant"
 
     @property
