@@ -99,10 +99,10 @@ def _results_like(scope, unread, likes):
 
 def _predicate(scope, name):
     tests = ["xp.any({0} > 1)", "xp.all({0} != 2)", "xp.count_nonzero({0} > 0.3) % 2 == 0", "xp.sum({0} * 1) < 2.3"]
-    test, runs = scope.rng.choice(tests), scope.in_each_run(name)
-    # The judge does not see the sum, which must fit 32 bits as every int64 must.
-    if "sum" in test and not scope.dialect.is_wide and any(abs(x * 1.0).sum() >= 2**31 for x in runs):
-        raise Undecided
+    test = scope.rng.choice(tests)
+    # As a step of its own, a sum is kept within 32 bits where every int64 must be.
+    if "sum" in test and not scope.dialect.is_wide and scope.values[name].dtype.kind in "iu":
+        test, name = "{0} < 2.3", scope.add("xp.sum({0} * 1)", name, kind=Kind.DECIDES)
     return scope.add(test, name, kind=Kind.DECIDES if scope.values[name].dtype.kind != "f" else None)
 
 

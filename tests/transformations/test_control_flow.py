@@ -49,6 +49,18 @@ def test_scan_of_no_steps(xp, run):
     assert_same(ys, np.zeros((0, 2), bool))
 
 
+def test_only_the_outputs_of_a_scan_of_no_steps_may_show_the_backend(xp, run):
+    def f(x):
+        xp = get_namespace(x)
+        last, ys = scan(lambda rate, _: (rate / 2, xp.ones(2, dtype=xp.float32) * rate), 0.5, length=0)
+        return x * last, ys
+
+    scaled, ys = run(f, xp.asarray(X))
+    assert_same(scaled, X / 2)
+    assert_same(ys, np.zeros((0, 2), "float32"))
+    assert backend_of(get_namespace(ys)) == backend_of(xp)
+
+
 def test_a_while_loop_that_is_known_not_to_start(xp, run):
     assert_same(run(lambda x: while_loop(lambda s: s[0] < 0, lambda s: (s[0] + 1, -s[1]), (0, x))[1], xp.asarray(X)), X)
 

@@ -11,7 +11,7 @@ from xp_keras._core.dtypes import INTEGRAL
 from xp_keras._core.effects import library_name
 from xp_keras._core.shapes import as_length, length_of, shape_of
 from xp_keras._core.snapshots import Snapshot
-from xp_keras._core.transformations import Arrays
+from xp_keras._core.transformations import Arrays, Followed
 from xp_keras._core.trees import Partition, build, described_value, path_text
 from xp_keras._core.typing import Array, Dim, Kernel
 from xp_keras._operands.checks import any_of
@@ -92,6 +92,11 @@ def _scan_of_no_steps(call: Call, f: Kernel, init: Any, inputs: Partition) -> An
     arrays = carry.arrays()
     empties = [xp.broadcast_to(x, (0, *shape_of(xp, x))) for x in arrays]
     ys: list[Partition] = []
+    is_on_numpy = not call.has_backend
+
+    def shows_the_backend(y: Any) -> bool:
+        """Whether an output is an array that the body made in another namespace, which NumPy could not map."""
+        return is_on_numpy and not isinstance(y, Followed) and Call("scan", [y]).has_backend
 
     def step(rows: Arrays) -> tuple[Arrays, Arrays]:
         inner = Call("scan", [rows[0], *rows[1 + len(arrays) :], *carry.leaves])
@@ -112,8 +117,9 @@ def _scan_of_no_steps(call: Call, f: Kernel, init: Any, inputs: Partition) -> An
         own.fit(after)
         ys.append(Partition(y, is_data))
         inner.check_holders("the output", ys[-1].node, ys[-1].leaves)
-        inner.meet(ys[-1].arrays)
-        return [inner.array(x) for x in ys[-1].arrays], []
+        mapped = [x for x in ys[-1].arrays if not shows_the_backend(x)]
+        inner.meet(mapped)
+        return [inner.array(x) for x in mapped], []
 
     # The first is there for a body that has no other array.
     given = [call.array(np.zeros(0, bool)), *empties, *map(call.array, inputs.arrays)]
@@ -122,7 +128,10 @@ def _scan_of_no_steps(call: Call, f: Kernel, init: Any, inputs: Partition) -> An
     except Exception as failure:
         failure.add_note(_NO_STEPS)
         raise
-    return carry.renewed(init), ys[-1].combine(map(call.returned, found, ys[-1].arrays))
+    outputs, rest = ys[-1].arrays, iter(found)
+    call.meet([*filter(shows_the_backend, outputs)])
+    stacks = [copied(call.array(y)[None][:0]) if shows_the_backend(y) else call.array(next(rest)) for y in outputs]
+    return carry.renewed(init), ys[-1].combine(map(call.returned, stacks, outputs))
 
 
 def _compiled_scan(call: Call, f: Kernel, init: Any, inputs: Partition, length: Dim, reverse: bool) -> Any:
