@@ -142,9 +142,9 @@ def test_a_length_that_depends_on_values_is_not_taken_from_the_example(exporter)
         (lambda x: x if x[0, 0] > 0 else -x, r"cannot be compiled.*xp\.where"),
         (
             lambda x: X[xp_keras.get_namespace(x).argmax(x, axis=0)],
-            r"cannot be compiled.*index a NumPy array.*xp\.asarray",
+            r"cannot be compiled.*index a NumPy array.*xp\.take",
         ),
-        (lambda x: X[xp_keras.get_namespace(x).argmax(x[0])], r"cannot be compiled.*index a NumPy array.*xp\.asarray"),
+        (lambda x: X[xp_keras.get_namespace(x).argmax(x[0])], r"cannot be compiled.*index a NumPy array.*xp\.take"),
         (lambda x: xp_keras.get_namespace(x).linalg.eigvals(x @ x.T), "cannot be compiled.*outside the function"),
     ],
 )

@@ -45,6 +45,9 @@ def test_the_lists_name_only_functions():
     assert {*CANCEL, *MIX, *TERMS, *NEED_KNOWN_LENGTHS, *NO_LOWERING, *SOMETIMES} <= NAMES
 
 
+_NARROW = ("float16", "bfloat16", "float32")
+
+
 def _spoiled(values):
     """Return the values with a tenth of a percent added to the smallest, or None if none of them is a number."""
     if not is_floating(values):
@@ -61,10 +64,11 @@ def _spoiled(values):
 def test_a_small_error_in_the_smallest_element_is_noticed():
     missed, tried = set(), set()
     for case in [case for case in CASES if "float64" in case.dtypes and case.canonical is None]:
-        for dtype, arguments in case.examples(["float64"]):
-            want = [np.asarray(x) for x in leaves(case.expected(arguments))] if case.checks_values(arguments) else []
+        for dtype, drawn in case.examples(["float64"]):
             # Beside a narrower array, the error would be within that one's rounding.
-            is_wide = not any(x.dtype.name in ("float16", "bfloat16", "float32") for x in (*arguments.arrays(), *want))
+            arguments = drawn.map(lambda x: x.astype("float64") if x.dtype.name in _NARROW else x)
+            want = [np.asarray(x) for x in leaves(case.expected(arguments))] if case.checks_values(arguments) else []
+            is_wide = not any(x.dtype.name in _NARROW for x in want)
             if want and is_wide and (first := _spoiled(want[0])) is not None:
                 tried.add(case.name)
                 try:
