@@ -121,7 +121,7 @@ def test_an_exported_top_k_fails_on_an_axis_that_is_too_short(exporter):
     model = exported(exporter, _tops(4), AWKWARD, dynamic_batch=True)
     assert_all_same(model(AWKWARD[:4]), _wanted_tops(AWKWARD[:4], 4))
     for length in (3, 0):
-        with pytest.raises(Exception, match=r"TopK|Reshape"):
+        with pytest.raises(Exception, match=r"TopK|Reshape|the lengths do not fit top_k"):
             model(AWKWARD[:length])
 
 

@@ -138,3 +138,38 @@ def test_a_reduction_of_an_axis_that_turns_out_empty_gives_its_identity(exporter
     for rows in (x, x[:0], x[:1]):
         for got, want in zip(model(rows), f(rows), strict=True):
             np.testing.assert_array_equal(got, want)
+
+
+@each_exporter
+@pytest.mark.parametrize(
+    "count",
+    [
+        lambda xp, n: xp.where(n - 9 == -2, 5, 1),
+        lambda xp, n: 1 + xp.abs(xp.minimum(n - 8, 0)),
+        lambda xp, n: xp.abs(n + -8),
+        lambda xp, n: xp.where(n * -1 == -7, 5, 1),
+        lambda xp, n: xp.where(-n == -7, 5, 1),
+        lambda xp, n: xp.abs(xp.stack([n, 2 * n]) - 8)[0],
+    ],
+)
+def test_arithmetic_on_lengths_may_pass_below_zero(exporter, count):
+    def f(x):
+        xp = get_namespace(x)
+        return xp.ones((count(xp, xp.asarray(xp.shape(x)[0])),), dtype=x.dtype) * xp.sum(x)
+
+    model = exported(exporter, f, np.ones(9, "float32"), dynamic_batch=True, check=False)
+    for length in (9, 7, 2, 12):
+        x = np.ones(length, "float32")
+        np.testing.assert_array_equal(model(x)[0], f(x), strict=True)
+
+
+@each_exporter
+def test_a_quotient_of_lengths_is_exact(exporter):
+    divisors = 1, 3, 7, 8, 160, 2**24 + 1
+
+    def f(x):
+        return [get_namespace(x).asarray(x.shape[0] // divisor) for divisor in divisors]
+
+    model = exported(exporter, f, np.ones((9, 0), "float32"), dynamic_batch=True, check=False)
+    for length in (0, 1, 20, 21, 159, 160, 16_777_119, 2**24 - 2, 2**24 - 1, 2**24):
+        assert [int(x) for x in model(np.ones((length, 0), "float32"))] == [length // each for each in divisors]

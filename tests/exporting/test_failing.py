@@ -250,7 +250,7 @@ def test_a_loop_beyond_the_bound_on_its_steps_fails(monkeypatch):
     def function(limit):
         return while_loop(lambda pair: pair[0] < limit, lambda pair: (pair[0] + 1, pair[1] + 1), (0 * limit, 0))[1]
 
-    monkeypatch.setattr("xp_keras._export.openvino.models.LONGEST_UNKNOWN", 20)
+    monkeypatch.setattr("xp_keras._export.openvino.graphs.LONGEST_UNKNOWN", 20)
     model, by_jit = compiled(function, np.array(5, "float32")), jit(function, backend="openvino")
     for limit in (0, 20):
         assert model(np.float32(limit))[0] == by_jit(np.array(limit, "float32")) == limit

@@ -162,7 +162,7 @@ def test_a_carry_may_be_an_index(xp, run):
 def test_a_model_refuses_dynamic_lengths_that_disagree(exporter, f):
     model = exported(exporter, f, X[0], X[1], dynamic_axes={0: {0: "a"}, 1: {0: "b"}})
     assert_same(model(X[:, 0].copy(), X[:, 1].copy())[0], X[:, 0] + X[:, 1])
-    with pytest.raises(Exception, match=r"Reshape|Split"):
+    with pytest.raises(Exception, match=r"Reshape|the lengths do not fit"):
         model(X[0], X[1, :1])
 
 

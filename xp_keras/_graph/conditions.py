@@ -71,5 +71,7 @@ def decided(trace: Trace, test: Node) -> bool | None:
         trace.conditions.append(Condition(f"a test of {formula(test)} is {answer}", is_broken, False))
     elif not _holds_from(test, answer, 0):
         text = f" {_COMPARISONS[test.op][not answer]} ".join(map(formula, test.operands))
-        trace.conditions.append(Condition(text, is_broken, _holds_from(test, answer, 1)))
+        # A quotient is 0 for more than an empty axis.
+        is_slight = _holds_from(test, answer, 1) and all(x.is_length or x.op != "floor_divide" for x in test.operands)
+        trace.conditions.append(Condition(text, is_broken, is_slight))
     return answer

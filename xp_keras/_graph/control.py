@@ -33,8 +33,8 @@ def _input_like(node: Node, *, is_finite: bool) -> Node:
 
 
 def _copied(node: Node, new: Mapping[Node, Node]) -> Node:
-    parameters = substituted(node.parameters, new.__getitem__)
-    return dataclasses.replace(node, operands=tuple([new[x] for x in node.operands]), parameters=parameters)
+    operands, parameters = tuple([new[x] for x in node.operands]), substituted(node.parameters, new.__getitem__)
+    return dataclasses.replace(node, operands=operands, parameters=parameters, original=node.original or node)
 
 
 @contextmanager
@@ -49,10 +49,10 @@ def _closed(inner: Sequence[Node], inputs: Sequence[Node], *outputs: Sequence[No
     new, closure = {x: x for x in inputs}, []
 
     def inside(node: Node) -> Node:
-        if node not in new:
-            new[node] = node if node.op == "constant" else _input_like(node, is_finite=node.is_finite)
-            closure.extend([] if node.op == "constant" else [node])
-        return new[node]
+        if node not in new and node.op != "constant":
+            new[node] = dataclasses.replace(_input_like(node, is_finite=node.is_finite), original=node)
+            closure.append(node)
+        return new.get(node, node)
 
     for node in inner:
         if node not in new:
@@ -117,10 +117,11 @@ def _stacked(source: Node, place: int, row: Node, lengths: Sequence[Length]) -> 
     if None in lengths:
         with counting_positions():
             return checked(stack, record("equal", (source.operands[0], constant(np.array(0, INDEX))), {}), _NO_ROWS)
-    if row.dtype.kind != "c":
-        return record("reshape", (stack,), {"shape": shape})
-    parts = [record("reshape", (record(part, (stack,), {}),), {"shape": shape}) for part in ("real", "imag")]
-    return record("complex", parts, {})
+    parts = [record(part, (stack,), {}) for part in ("real", "imag")] if row.dtype.kind == "c" else [stack]
+    parts = [record("reshape", (part,), {"shape": shape}) for part in parts]
+    for part in parts:
+        part.restates = steps is not None
+    return record("complex", parts, {}) if row.dtype.kind == "c" else parts[0]
 
 
 def depth_of_branches(nodes: Sequence[Node]) -> int:

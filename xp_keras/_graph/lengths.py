@@ -10,15 +10,15 @@ import numpy as np
 
 from xp_keras._core.shapes import broadcast_lengths, replace_at
 from xp_keras._graph.nodes import Length, Node
-from xp_keras._graph.traces import constant, make
+from xp_keras._graph.traces import constant, counting_positions, make
 from xp_keras._primitives import shapes
 from xp_keras._primitives.primitive import PRIMITIVES, Trait
 
 INDEX = np.dtype("int64")
-_Named = int | Node
+Named = int | Node
 
 
-def lengths_of(node: Node) -> tuple[_Named, ...]:
+def lengths_of(node: Node) -> tuple[Named, ...]:
     """Return each length as a number or a node."""
     if None in node.lengths:
         node.lengths = tuple(
@@ -30,24 +30,32 @@ def lengths_of(node: Node) -> tuple[_Named, ...]:
     return node.lengths  # type: ignore[return-value]
 
 
-def _arithmetic(op: str, *operands: _Named, dtype: np.dtype[Any] = INDEX) -> Node:
+def arithmetic(op: str, *operands: Named, may_be_negative: bool = False) -> Node:
     nodes = tuple([constant(np.array(x, INDEX)) if isinstance(x, int) else x for x in operands])
-    return make(op, nodes, {}, dtype, (), is_length=True)
+    dtype = np.dtype(bool) if op in ("equal", "less") else INDEX
+    with counting_positions():
+        return make(op, nodes, {}, dtype, (), is_length=not may_be_negative)
 
 
-def _combined(op: str, number: int, lengths: Sequence[_Named]) -> _Named:
+def replaced(length: Named, value: int, other: Named, otherwise: Named) -> Node:
+    """Return `other` if the length turns out to be `value`."""
+    is_unsure = None in map(as_length, (other, otherwise))
+    return arithmetic("where", other, otherwise, arithmetic("equal", length, value), may_be_negative=is_unsure)
+
+
+def _combined(op: str, number: int, lengths: Sequence[Named]) -> Named:
     """Add or multiply the unknown ones among `lengths` and `number`, which stands for the known ones."""
-    terms: list[_Named] = [length for length in lengths if isinstance(length, Node)]
+    terms: list[Named] = [length for length in lengths if isinstance(length, Node)]
     if not terms or number != (op == "multiply"):
         terms.append(number)
-    return functools.reduce(lambda first, second: _arithmetic(op, first, second), terms)
+    return functools.reduce(lambda first, second: arithmetic(op, first, second), terms)
 
 
-def total(lengths: Sequence[_Named]) -> _Named:
+def total(lengths: Sequence[Named]) -> Named:
     return _combined("add", sum([length for length in lengths if isinstance(length, int)]), lengths)
 
 
-def product(lengths: Sequence[_Named]) -> _Named:
+def product(lengths: Sequence[Named]) -> Named:
     number = math.prod([length for length in lengths if isinstance(length, int)])
     return _combined("multiply", number, lengths) if number else 0
 
@@ -58,13 +66,20 @@ def as_length(length: Any) -> Length:
         return length if length >= 0 else None
     if length.op == "constant":
         return as_length(int(length.values))
-    is_sum_or_product = length.op in ("add", "multiply") and length.dtype == INDEX
-    if length.is_length or (is_sum_or_product and all(as_length(x) is not None for x in length.operands)):
+    keeps_the_sign = length.op in ("add", "multiply", "floor_divide", "minimum", "maximum") and length.dtype == INDEX
+    if length.is_length or (keeps_the_sign and all(as_length(x) is not None for x in length.operands)):
         return length  # type: ignore[no-any-return]
     return None
 
 
-def _factors(lengths: Sequence[_Named]) -> tuple[int, Counter[Node]]:
+def divides_a_length(node: Node) -> bool:
+    """Whether this is the quotient of a length and a positive number."""
+    if node.op != "floor_divide" or node.shape or as_length(node) is None:
+        return False
+    return node.is_length or (node.operands[1].op == "constant" and int(node.operands[1].values) > 0)
+
+
+def _factors(lengths: Sequence[Named]) -> tuple[int, Counter[Node]]:
     number, unknown, pending = 1, Counter[Node](), list(reversed(lengths))
     while pending:
         length = pending.pop()
@@ -93,25 +108,23 @@ def reshaped(x: Node, shape: Sequence[Any]) -> tuple[Length, ...]:
     return replace_at(lengths, lengths.index(None), product([whole // part, *(above - below).elements()]))
 
 
-def broadcast(*all_lengths: Sequence[_Named]) -> tuple[_Named, ...]:
+def broadcast(*all_lengths: Sequence[Named]) -> tuple[Named, ...]:
     """Broadcast lengths. An unknown one is taken to fit a known one."""
     known = broadcast_lengths(*[[each if isinstance(each, int) else None for each in own] for own in all_lengths])
 
-    def common(axis: int) -> _Named:
+    def common(axis: int) -> Named:
         unknown = dict.fromkeys(own[axis] for own in all_lengths if len(own) >= -axis and isinstance(own[axis], Node))
-        return functools.reduce(
-            lambda a, b: _arithmetic("where", b, a, _arithmetic("equal", a, 1, dtype=np.dtype(bool))), unknown
-        )
+        return functools.reduce(lambda a, b: replaced(a, 1, b, a), unknown)
 
     return tuple([common(axis) if known[axis] is None else known[axis] for axis in range(-len(known), 0)])
 
 
-def _alike(*candidates: _Named) -> _Named:
+def alike(*candidates: Named) -> Named:
     """Choose among the lengths of axes that must be equally long."""
     return next((length for length in candidates if isinstance(length, int)), candidates[0])
 
 
-def _slid(rule: Callable[..., Any], own: Sequence[Sequence[_Named]], parameters: dict[str, Any]) -> tuple[Length, ...]:
+def _slid(rule: Callable[..., Any], own: Sequence[Sequence[Named]], parameters: dict[str, Any]) -> tuple[Length, ...]:
     """Work an unknown length out from the operand's. Asking the result for it would keep a runtime from fusing."""
     (batch, channels, *lengths), found = own[0], list(rule(*own, **parameters))
     # With strides of 1, each rule adds a number to the length.
@@ -123,15 +136,51 @@ def _slid(rule: Callable[..., Any], own: Sequence[Sequence[_Named]], parameters:
             found[2 + axis] = _shifted(product([length, stride]), shifts[axis] + 1 - stride)
         else:
             whole = _shifted(length, shifts[axis] - 1 + stride)
-            found[2 + axis] = whole if stride == 1 else _arithmetic("floor_divide", whole, stride)
+            found[2 + axis] = whole if stride == 1 else arithmetic("floor_divide", whole, stride)
     return tuple(found)
 
 
-def _shifted(length: _Named, shift: int) -> _Named:
+def _shifted(length: Named, shift: int) -> Named:
     """For a length that is too short, the model goes on to its check."""
     if shift >= 0:
         return total([length, shift])
-    return _arithmetic("subtract", _arithmetic("maximum", length, -shift), -shift)
+    return _shortened(length, -shift)
+
+
+def _shortened(length: Named, count: Named) -> Named:
+    """Subtract, but not below 0. Two such steps by known counts become one, and so get the name of that."""
+    if isinstance(length, int) and isinstance(count, int):
+        return max(length - count, 0)
+    if isinstance(length, Node) and length.op == "subtract" and isinstance(count, int):
+        inner, earlier = length.operands
+        if earlier.op == "constant" and inner.op == "maximum" and inner.operands[1] is earlier:
+            length, count = inner.operands[0], count + int(earlier.values)
+    return length if count == 0 else arithmetic("subtract", arithmetic("maximum", length, count), count)
+
+
+def _place(length: Named, bound: Named) -> Named:
+    """Return where along an axis a slice's bound lies."""
+    if isinstance(bound, int) and bound < 0:
+        return _shortened(length, -bound)
+    if isinstance(bound, int) and isinstance(length, int):
+        return min(bound, length)
+    if bound in (0, length):
+        return bound
+    if as_length(bound) is not None:
+        return arithmetic("minimum", bound, length)
+    from_the_end = arithmetic("add", bound, length, may_be_negative=True)
+    found = arithmetic("where", from_the_end, bound, arithmetic("less", bound, 0), may_be_negative=True)
+    return arithmetic("minimum", arithmetic("maximum", found, 0), length)
+
+
+def _sliced(length: Named, entry: slice) -> Length:
+    """Work the length out, so that it is known before the step, and `x[1:]` is known to be as long as `x[:-1]`."""
+    start, stop, step = entry.start or 0, entry.stop, entry.step or 1
+    if any(isinstance(bound, Node) and bound.dtype != INDEX for bound in (start, stop)):
+        return None
+    end = length if stop is None else _place(length, stop)
+    count = _shortened(end, start if isinstance(start, int) and start >= 0 else _place(length, start))
+    return count if step == 1 or count == 0 else arithmetic("floor_divide", total([count, step - 1]), step)
 
 
 def result_lengths(op: str, operands: Sequence[Node], parameters: dict[str, Any]) -> tuple[Length, ...]:
@@ -150,7 +199,7 @@ def result_lengths(op: str, operands: Sequence[Node], parameters: dict[str, Any]
     if rule is shapes.concatenated:
         return tuple(
             [
-                total(across) if axis == parameters["axis"] else _alike(*across)
+                total(across) if axis == parameters["axis"] else alike(*across)
                 for axis, across in enumerate(zip(*own, strict=True))
             ]
         )
@@ -162,7 +211,7 @@ def result_lengths(op: str, operands: Sequence[Node], parameters: dict[str, Any]
         kept = [pair for pair in zip(own[0], parameters["key"], strict=True) if type(pair[1]) is slice]
         return tuple(
             [
-                length if length == 0 or _takes_all(entry) else count
+                count if count is not None else 0 if length == 0 else _sliced(length, entry)
                 for (length, entry), count in zip(kept, rule(*own, **parameters), strict=True)
             ]
         )
@@ -173,7 +222,7 @@ def _widens(node: Node) -> bool:
     return node.op == "astype" and np.can_cast(node.operands[0].dtype, node.dtype)
 
 
-def index_bounds(node: Node) -> tuple[int, _Named] | None:
+def index_bounds(node: Node) -> tuple[int, Named] | None:
     """Return a number that none of a node's integers is below, and one that all are below, if they are plain to see."""
     while (node.has(Trait.MOVES) and len(node.data) == 1) or _widens(node):
         node = node.operands[0]
@@ -186,7 +235,3 @@ def index_bounds(node: Node) -> tuple[int, _Named] | None:
     if node.has(Trait.GIVES_POSITIONS):
         return 0, lengths_of(node.operands[0])[node.parameters.get("axis", -1)]
     return None
-
-
-def _takes_all(entry: slice) -> bool:
-    return entry.start in (None, 0) and entry.stop is None and entry.step in (None, 1)

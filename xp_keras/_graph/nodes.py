@@ -61,12 +61,16 @@ class Node:
     is_finite: bool = False
     #: Whether a search takes it to be sorted. If it is not, correct searches differ.
     is_searched: bool = False
+    #: Whether it is a reshape to lengths that its operand is known to have, unless that is empty.
+    restates: bool = False
     #: What stands for an input or a foreign node in an exporter's library.
     native: Any = None
     #: The user's file and line that led to it, in an export.
     line: str = ""
     #: If it holds sliding windows, what they were taken from.
     windows: Any = None
+    #: If it is a copy, or a body's input for a node outside, that node. Only such a one names a length.
+    original: Node | None = None
     #: Later nodes have greater ones.
     serial: int = field(init=False, default_factory=itertools.count().__next__)
     shape: tuple[int | None, ...] = field(init=False)

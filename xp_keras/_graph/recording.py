@@ -93,9 +93,16 @@ def _without_elements(
     return filled(np.array(_OF_NO_ELEMENTS.get(op, 0), dtype), lengths)
 
 
+def _has_a_computed_entry(shape: Sequence[Any]) -> bool:
+    """Whether a new shape has an entry that may be any number. The step has to stay, since it checks that."""
+    return any(isinstance(entry, Node) and as_length(entry) is None for entry in shape)
+
+
 def _changes_nothing(op: str, x: Node, parameters: dict[str, Any], dtype: np.dtype[Any], lengths: _Lengths) -> bool:
     if op == "permute_dims":
         return list(parameters["axes"]) == sorted(parameters["axes"])
+    if op == "reshape" and _has_a_computed_entry(parameters["shape"]):
+        return False
     keeps_order = op in ("copy", "reshape", "broadcast_to", "slice", "astype")
     return keeps_order and dtype == x.dtype and lengths == lengths_of(x)
 
@@ -147,6 +154,8 @@ def _merged_layout(op: str, x: Node, parameters: dict[str, Any], lengths: _Lengt
     """Return one reshape for steps that keep the order of the elements. In a loop, each step costs a microsecond."""
     if op not in ("reshape", "permute_dims") or not all(type(length) is int for length in (*lengths, *x.shape)):
         return None
+    if _has_a_computed_entry(parameters.get("shape", ())):
+        return None
     if op == "permute_dims":
         moved = [axis for axis in parameters["axes"] if x.shape[axis] != 1]
         return record("reshape", (x,), {"shape": lengths}) if moved == sorted(moved) else None
@@ -179,7 +188,7 @@ def record(op: str, operands: Sequence[Node], parameters: dict[str, Any]) -> Nod
         operands = tuple([_spread(x, lengths) for x in operands])
     elif is_elementwise(op):
         operands = _with_lone_values(operands, lengths)
-    elif op == "reshape" and None not in lengths and None in map(as_length, parameters["shape"]):
+    elif op == "reshape" and None not in lengths and -1 in parameters["shape"]:
         # Beside a length that turns out to be 0, a -1 could be anything.
         is_ambiguous = any(isinstance(length, Node) for length in parameters["shape"])
         parameters = {"shape": lengths} if is_ambiguous else parameters

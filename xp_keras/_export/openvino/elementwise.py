@@ -235,6 +235,20 @@ def _long_division(x1: Term, x2: Term) -> Term:
     return where(signs_differ & (quotient * x2).differs(x1), quotient - 1, quotient)
 
 
+def length_quotient(length: Term, divisor: Term) -> Term:
+    """Divide 0-d terms, of which the first is not negative and the second positive, in few steps."""
+    if divisor.op_name == "Constant" and (number := int(divisor.output.get_node().data)).bit_count() == 1:
+        return length.pair(op.bitwise_right_shift, number.bit_length() - 1)
+
+    def estimate(x: Term) -> Term:
+        return apply(op.floor, x.to(ov.Type.f32) / divisor.to(ov.Type.f32)).to(ov.Type.i32)
+
+    quotient = estimate(length)
+    quotient += estimate(length - quotient * divisor)
+    rest = length - quotient * divisor
+    return where(rest < 0, quotient - 1, where(rest < divisor, quotient, quotient + 1))
+
+
 def _truncate(x: Term) -> Term:
     return where(x < 0, apply(op.ceiling, x), apply(op.floor, x))
 

@@ -48,10 +48,8 @@ def export_model(
     program: Program, narrowed: dict[str, str], progress: Any, *, precision: str, check: bool, path: Path | None
 ) -> Any:
     progress.update()
-    model, names = (
-        model_of(program.graph, checked_ranges(program.graph, narrowed, "export")),
-        [*program.input_names, *program.output_names],
-    )
+    shapes, names = [x.shape for x in program.examples], [*program.input_names, *program.output_names]
+    model = model_of(program.graph, checked_ranges(program.graph, narrowed, "export"), shapes)
     _name_ports(model, names)
     if program.conditions:
         model.set_rt_info("; ".join(program.conditions), "conditions")
@@ -59,11 +57,9 @@ def export_model(
     progress.update()
 
     def build(graph: Graph) -> Run:
-        is_whole = graph is program.graph
-        return _runner(
-            graph,
-            (finished() if is_whole else for_default_settings(model_of(graph, ranges_of(graph, {})), precision))[1],
-        )
+        if graph is program.graph:
+            return _runner(graph, finished()[1])
+        return _runner(graph, for_default_settings(model_of(graph, ranges_of(graph, {}), shapes), precision)[1])
 
     if check:
         checker = Checker(program.graph, program.examples, program.plain, narrowed, program.keys)

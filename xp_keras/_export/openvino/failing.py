@@ -15,7 +15,7 @@ import openvino as ov
 import openvino.opset15 as op
 
 from xp_keras._core.dtypes import FORMAT, INTEGER_RANGE
-from xp_keras._export.openvino.structural import any_along
+from xp_keras._export.openvino.structural import any_along, extended
 from xp_keras._export.openvino.terms import Term, apply, constant, index, vector, where
 
 #: Starts the name of the scatter, which the runtime's error quotes.
@@ -45,11 +45,7 @@ def never_empty(x: Term, failed: Term) -> Term:
     if None not in x.shape:
         return x
     one = constant(np.int32(1))
-    missing = [where(failed & n.equals(0), one, 0) if isinstance(n, Term) else 0 for n in x.lengths()]
-    number = where(x, 1, 0) if x.type == ov.Type.boolean else x
-    padded = Term(op.pad(number.output, index([0] * len(missing)), op.convert(vector(missing), "i64"), "constant"))
-    padded = apply(op.reshape, padded, index([0 if n is None else n for n in x.shape]), special_zero=True)
-    return padded.differs(0) if x.type == ov.Type.boolean else padded
+    return extended(x, [where(failed & n.equals(0), one, 0) if isinstance(n, Term) else 0 for n in x.lengths()])
 
 
 def spoilt(x: Term, failed: Term) -> Term:

@@ -10,15 +10,12 @@ import openvino.opset15 as op
 from xp_keras._core.typing import Kernel
 from xp_keras._export.openvino import control
 from xp_keras._export.openvino.structural import (
-    concat,
-    cut,
     flip,
     gather,
     permute_dims,
     pick,
     positions_along,
     reduce_along,
-    reshape,
     top_k,
 )
 from xp_keras._export.openvino.terms import EXACT_IN_FLOAT32, Term, apply, constant, index, iota, where
@@ -104,10 +101,6 @@ def _top_positions(x: Term, k: int, largest: bool) -> Term:
     is_beyond = x > limit if largest else x < limit
     is_beyond = is_beyond | x.is_nan() if largest and x.needs_guards else is_beyond
     is_tied, positions = x.equals(limit), positions_along(x, axis)
-    if not isinstance(length, int):
-        # Along an empty axis TopK would return whatever is in memory. This Reshape fails for any that is too short.
-        first = reshape(cut(positions, axis, 0, k), (1,) * axis + (k,))
-        positions = concat(first, cut(positions, axis, k, length), axis=axis)
     is_short = isinstance(length, int) and 2 * length <= EXACT_IN_FLOAT32
     positions = positions if is_short else positions.unfused(scalars=False)
     turns = where(is_beyond, positions - length, where(is_tied, positions, positions + length)).under(x.mode)

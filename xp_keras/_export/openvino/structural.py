@@ -22,6 +22,7 @@ from xp_keras._export.openvino.terms import (
     of_one_rank,
     vector,
     where,
+    without_bounds,
 )
 
 _END = 2**31 - 1
@@ -40,11 +41,6 @@ LENGTH_CLASSES = {
 
 
 def reshape(x: Term, shape: Shape) -> Term:
-    known = tuple([length if isinstance(length, int) else None for length in shape])
-    if x.shape == known and known.count(None) == 1 and 0 not in known:
-        # All this does is to check a length. The compiler would drop such a Reshape, but keeps a split.
-        axis = known.index(None)
-        return Term(op.variadic_split(x.output, index(axis), vector([shape[axis], 0])).output(0), x.mode)
     return apply(op.reshape, x, vector(shape), special_zero=False)
 
 
@@ -108,6 +104,18 @@ def pad(x: Term, axis: int, before: Any, after: Any, value: int) -> Term:
     none = (0,) * len(x.shape)
     begin, end = (op.convert(vector(replace_at(none, axis, amount)), "i64") for amount in (before, after))
     return Term(op.pad(x.output, begin, end, "constant", x.like(value).output), x.mode)
+
+
+def extended(x: Term, amounts: Sequence[int | Term], known: Sequence[int | None] = ()) -> Term:
+    """Add zeros to the ends of the first axes, or cut them by negative amounts. Some of the results may be `known`."""
+    if x.type == ov.Type.boolean:
+        return extended(where(x, 1, 0), amounts, known).differs(0)
+    rank = len(x.shape)
+    ends, lengths = [*amounts, *[0] * (rank - len(amounts))], [*known, *[None] * (rank - len(known))]
+    padded = apply(op.pad, x, index([0] * rank), without_bounds(Term(vector(ends))).to(ov.Type.i64), "constant")
+    # This states the lengths that OpenVINO has lost.
+    kept = [own if isinstance(end, int) else length for own, end, length in zip(x.shape, ends, lengths, strict=True)]
+    return apply(op.reshape, padded, index([length or 0 for length in kept]), special_zero=True)
 
 
 def positions_along(x: Term, axis: int) -> Term:

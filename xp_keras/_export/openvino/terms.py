@@ -221,6 +221,11 @@ def copied(x: Term, mark: int = 0) -> Term:
     return Term(op.squeeze(rolled, index([0])), x.mode)
 
 
+def without_bounds(x: Term) -> Term:
+    """The compiler takes whatever is computed from unknown lengths not to be negative, and folds steps by that."""
+    return fenced(x)
+
+
 def result_of_body(output: Any) -> Term:
     """Return an output of a Loop or an If.
 
