@@ -19,12 +19,13 @@ from xp_keras._core.context import FOLLOWING
 from xp_keras._core.dtypes import INTEGRAL, RANK
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.libraries import CONFORMING, library_of
-from xp_keras._core.shapes import lengths_differ
+from xp_keras._core.shapes import shape_of
 from xp_keras._core.symbols import needs_an_integer
 from xp_keras._core.transformations import following_namespace
 from xp_keras._core.typing import Device, Namespace
 from xp_keras._core.versions import check_api_version
 from xp_keras._core.weak import AFFINE_STEPS, Weak
+from xp_keras._operands.checks import lengths_clash
 from xp_keras._operands.creation import copy_of
 from xp_keras._operands.dtypes import SCALAR_RANK, name_of
 from xp_keras._operands.indexing.keys import picks_one_element, read_key
@@ -119,12 +120,13 @@ class WrappedArray(Methods):
 
     def _update(self, result: WrappedArray) -> None:
         """Store the result of an in-place operator, which must keep the shape and the kind of dtype."""
-        if type(result) is type(self) and result.dtype is self.dtype and result.shape == self.shape:
+        shape = self.shape
+        if type(result) is type(self) and result.dtype is self.dtype and result.shape == shape and None not in shape:
             self._store(result)
             return
         xp = self._plain
         result = operand(xp, result)
-        if lengths_differ(result.shape, self.shape):
+        if lengths_clash(xp, shape_of(xp, result), shape_of(xp, self)):
             raise error(ValueError, f"a result of shape {result.shape} does not fit in place into {self.shape}.")
         found, own = name_of(xp, result), name_of(xp, self)
         if RANK[found] > RANK[own]:

@@ -1,12 +1,14 @@
 """Checks of values, which an array may not have at hand."""
 
 import functools
+import operator
 from collections.abc import Callable, Sequence
 
 from xp_keras._core.context import context, pending_checks
 from xp_keras._core.errors import TracingError, error
+from xp_keras._core.shapes import is_known, lengths_differ
 from xp_keras._core.transformations import Followed
-from xp_keras._core.typing import Array, Namespace
+from xp_keras._core.typing import Array, Dim, Namespace
 
 _KEEP_THE_SHAPE = "Keep the shape fixed with xp.where"
 
@@ -52,6 +54,24 @@ def refuse_if(xp: Namespace, is_wrong: bool | Array, kind: type[Exception], mess
             check_later(xp, lambda: is_wrong)
     elif is_wrong:
         raise error(kind, message)
+
+
+def is_shorter(xp: Namespace, length: Dim, least: int) -> bool | Array:
+    """A test for `refuse_if`. A backend's own symbol for a length may have no answer to it."""
+    return (is_known(length) or xp._backend.tracing.has_symbols()) and length < least
+
+
+def lengths_clash(xp: Namespace, first: Sequence[Dim], second: Sequence[Dim]) -> bool:
+    """Whether lengths that must be equal are known to differ. If they turn out to, the model fails when it runs."""
+    if is_known(*first, *second):
+        return tuple(first) != tuple(second)
+    if lengths_differ(first, second):
+        return True
+    if xp._backend.tracing.has_symbols():
+        for a, b in zip(first, second, strict=True):
+            if not (is_known(a, b) or xp._backend.tracing.is_same_length(a, b)):
+                check_later(xp, functools.partial(operator.ne, a, b))
+    return False
 
 
 def can_check(xp: Namespace, x: Array) -> bool:

@@ -40,7 +40,7 @@ from xp_keras._export.openvino.terms import (
 )
 from xp_keras._export.ports import to_port
 from xp_keras._graph.control import ENDLESS, depth_of_branches
-from xp_keras._graph.lengths import divides_a_length
+from xp_keras._graph.lengths import divides_a_length, lengths_of
 from xp_keras._graph.needs import needs_of
 from xp_keras._graph.nodes import Graph, Node, substituted
 from xp_keras._graph.patterns import (
@@ -71,6 +71,11 @@ def _hints(node: Node, graph: Graph) -> dict[str, Any]:
     if node.op in LENGTH_CLASSES:
         axes = node.parameters["axes"] if "axes" in node.parameters else (node.parameters["axis"],)
         return {"longest": max([count(node.operands[0].shape, (axis,)) for axis in axes])}
+    if node.op == "reshape":
+        own = dict(enumerate(lengths_of(node.operands[0])))
+        return {
+            "keeps_axes": all([isinstance(n, int) or n is own.get(axis) for axis, n in enumerate(lengths_of(node))])
+        }
     if node.op == "erf":
         absolute = node not in graph.outputs and all(map(_adds_a_large_number, readers))
         return {"absolute": absolute, "is_near_gelu": is_near_gelu(node)}

@@ -40,7 +40,14 @@ LENGTH_CLASSES = {
 }
 
 
-def reshape(x: Term, shape: Shape) -> Term:
+def reshape(x: Term, shape: Shape, keeps_axes: bool = False) -> Term:
+    """It `keeps_axes` if each unknown length is that of `x` in the same place."""
+    if not keeps_axes and sum([isinstance(length, Term) for length in shape]) > 1:
+        # The compiler would write 0 for a length that stays in place, and then read any other 0 as "as it was" too.
+        unknown = [axis for axis, own in enumerate(x.shape) if own is None]
+        shape = tuple(
+            [n.pair(op.minimum, _END) if isinstance(n, Term) and axis in unknown else n for axis, n in enumerate(shape)]
+        )
     return apply(op.reshape, x, vector(shape), special_zero=False)
 
 

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from xp_keras._core.declaration import public
 from xp_keras._core.errors import UnsupportedError, error
-from xp_keras._core.shapes import broadcast_lengths, is_known, lengths_differ, shape_of
+from xp_keras._core.shapes import broadcast_lengths, is_known, shape_of
 from xp_keras._core.subscripts import Label, labels_of, output_labels, read_arguments
 from xp_keras._core.typing import Array, DType, Namespace
 from xp_keras._functions.standard.products import grouped
 from xp_keras._operands.axes import cut
+from xp_keras._operands.checks import lengths_clash
 from xp_keras._operands.lists import as_promoted_arrays, lists_to_arrays
 from xp_keras._operands.promotion import cast, widen_half
 
@@ -26,7 +27,7 @@ def _take_diagonals(xp: Namespace, factor: _Factor) -> _Factor:
     x, labels = factor
     for first, second in combinations(range(len(labels)), 2):
         if labels[first] == labels[second]:
-            if lengths_differ((x.shape[first],), (x.shape[second],)):
+            if lengths_clash(xp, (shape_of(xp, x)[first],), (shape_of(xp, x)[second],)):
                 raise error(ValueError, f"a repeated subscript names axes of different lengths in {tuple(x.shape)}.")
             rest = [label for axis, label in enumerate(labels) if axis not in (first, second)]
             return _take_diagonals(xp, _Factor(xp.diagonal(x, 0, first, second), (*rest, labels[first])))

@@ -16,7 +16,6 @@ from xp_keras._core.shapes import (
     is_empty,
     is_known,
     length_of,
-    lengths_differ,
     shape_of,
 )
 from xp_keras._core.typing import Array, Dim, DType, Namespace
@@ -32,7 +31,7 @@ from xp_keras._functions.standard.mixed_order import (
 from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._functions.standard.statistics import accumulator
 from xp_keras._operands.axes import along, cut, flatten, pick
-from xp_keras._operands.checks import can_check, has_negative, is_seen, require_open_shape
+from xp_keras._operands.checks import can_check, has_negative, is_seen, lengths_clash, require_open_shape
 from xp_keras._operands.creation import filled, iota
 from xp_keras._operands.dtypes import index_dtype, name_of, python_scalar, require_dtype
 from xp_keras._operands.lists import (
@@ -51,7 +50,7 @@ _NOT_MONOTONIC = "bins must rise or fall monotonically."
 
 def weights_for(xp: Namespace, x: Array, weights: Any) -> Array:
     weights = as_separate_arrays(xp, x, weights)[1]
-    if lengths_differ(weights.shape, x.shape):
+    if lengths_clash(xp, shape_of(xp, weights), shape_of(xp, x)):
         raise error(ValueError, f"weights must have the shape {tuple(x.shape)}, not {tuple(weights.shape)}.")
     return flatten(xp, weights)
 

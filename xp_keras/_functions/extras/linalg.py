@@ -10,7 +10,7 @@ from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import FORMAT
 from xp_keras._core.errors import check_choice, error
-from xp_keras._core.shapes import as_integer, length_of, lengths_differ, normalize_axes, shape_of, size_of
+from xp_keras._core.shapes import as_integer, length_of, normalize_axes, shape_of, size_of
 from xp_keras._core.typing import Array, Axes, Namespace
 from xp_keras._derived import smooth
 from xp_keras._derived.floats import squared_magnitude
@@ -25,6 +25,7 @@ from xp_keras._functions.standard.linalg.decompositions import (
 from xp_keras._functions.standard.manipulation import open_length
 from xp_keras._functions.standard.products import grouped
 from xp_keras._operands.axes import cut, flatten, pick, restore_axes
+from xp_keras._operands.checks import lengths_clash, refuse_if
 from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.lists import as_array, as_promoted_arrays, lists_to_arrays
@@ -94,7 +95,7 @@ def lstsq(a: Array, b: Array, rcond: float | None = None, *, xp: Namespace) -> t
     2.0
     """
     a, b = promote_floating(xp, *lists_to_arrays(xp, a, b))
-    if a.ndim != 2 or b.ndim not in (1, 2) or lengths_differ(a.shape[:1], b.shape[:1]):
+    if a.ndim != 2 or b.ndim not in (1, 2) or lengths_clash(xp, shape_of(xp, a)[:1], shape_of(xp, b)[:1]):
         raise error(
             LinAlgError, f"shapes {tuple(a.shape)} and {tuple(b.shape)} are not a matrix and its right-hand side."
         )
@@ -126,9 +127,9 @@ def cond(x: Array, p: Any = None, *, xp: Namespace) -> Array:
     4.0
     """
     check_choice("p", p, (None, "fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf))
-    x = check_matrices(floating(xp, as_array(xp, x)), square=p not in (None, 2, -2))
-    if 0 in x.shape[-2:]:
-        raise error(LinAlgError, "a matrix without elements has no condition number.")
+    x = check_matrices(xp, floating(xp, as_array(xp, x)), square=p not in (None, 2, -2))
+    message = "a matrix without elements has no condition number."
+    refuse_if(xp, size_of(xp, x, (x.ndim - 2, x.ndim - 1)) == 0, LinAlgError, message)
     if p not in (None, 2, -2):
         return cast(xp, _condition_by_inverse(xp, widen_half(xp, x), p), real_dtype(xp, x))
     values = xp.linalg.svdvals(widen_half(xp, x))
@@ -181,7 +182,7 @@ def multi_dot(arrays: Sequence[Array], *, xp: Namespace) -> Array:
 def _as_square(xp: Namespace, a: Array, leading: int) -> Array:
     """Merge the `leading` axes into rows, and the others into as many columns."""
     rows, columns = range(a.ndim)[:leading], range(a.ndim)[leading:]
-    if lengths_differ((size_of(xp, a, rows),), (size_of(xp, a, columns),)):
+    if lengths_clash(xp, (size_of(xp, a, rows),), (size_of(xp, a, columns),)):
         raise error(
             LinAlgError, f"the first {leading} axes of shape {tuple(a.shape)} must hold as many elements as the others."
         )

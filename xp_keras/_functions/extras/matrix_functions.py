@@ -237,7 +237,7 @@ def expm(A: Array, *, xp: Namespace) -> Array:
     >>> xp.linalg.expm(xp.asarray([[0.0, 2.0], [0.0, 0.0]])).tolist()
     [[1.0, 2.0], [0.0, 1.0]]
     """
-    a = check_matrices(floating(xp, as_array(xp, A)), square=True)
+    a = check_matrices(xp, floating(xp, as_array(xp, A)), square=True)
     return (
         copy_of(xp, a)
         if is_empty(a)

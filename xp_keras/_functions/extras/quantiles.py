@@ -22,7 +22,7 @@ from xp_keras._functions.extras.quantile_methods import (
 )
 from xp_keras._functions.standard.selections import divide_by_count
 from xp_keras._operands.axes import cut, flatten, fold_to_last, restore_axes
-from xp_keras._operands.checks import is_seen
+from xp_keras._operands.checks import is_seen, refuse_if
 from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import (
     can_use_float64,
@@ -279,8 +279,7 @@ def _quantile(
     require_dtype(xp, a, ORDERED if method in PICKING else REAL, "it takes real numbers")
     axes = normalize_axes(axis, a.ndim)
     length, is_picking = size_of(xp, a, axes), method in PICKING
-    if is_known(length) and length == 0 and not skip_nan:
-        raise error(IndexError, "an empty axis has no quantiles.")
+    refuse_if(xp, not skip_nan and length == 0, IndexError, "an empty axis has no quantiles.")
     if weights is not None and method != "inverted_cdf":
         raise error(ValueError, "weights need method='inverted_cdf'.")
     are_numbers = type(levels.values) is list and len(levels.values) > 0

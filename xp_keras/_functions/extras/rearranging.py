@@ -23,7 +23,7 @@ from xp_keras._core.shapes import (
 )
 from xp_keras._core.typing import Array, Axes, Dim, Namespace, ShapeLike
 from xp_keras._operands.axes import cut, flatten
-from xp_keras._operands.checks import require_open_shape
+from xp_keras._operands.checks import refuse_if, require_open_shape
 from xp_keras._operands.creation import copy_of, filled, iota
 from xp_keras._operands.lists import as_array
 from xp_keras._operands.promotion import promote
@@ -53,6 +53,7 @@ def repeated_to(xp: Namespace, x: Array, length: Dim) -> Array:
     if is_known(size) and size == 1:
         return xp.broadcast_to(flat, (length,))
     if not is_known(size, length):
+        refuse_if(xp, (size == 0) & (length != 0), ValueError, "there are no elements to repeat.")
         with xp._backend.tracing.index_arithmetic():
             return prims.take(xp, flat, xp.remainder(iota(xp, length, x), size), axis=0)
     if length > size:

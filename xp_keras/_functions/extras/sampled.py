@@ -10,7 +10,6 @@ from xp_keras._core.errors import check_choice, error
 from xp_keras._core.shapes import (
     is_empty,
     length_of,
-    lengths_differ,
     normalize_axes,
     normalize_axis,
     shape_of,
@@ -18,7 +17,7 @@ from xp_keras._core.shapes import (
 from xp_keras._core.typing import Array, Axes, Namespace, Scalar
 from xp_keras._functions.extras.comparison import integer_distance
 from xp_keras._operands.axes import along, cut, flatten
-from xp_keras._operands.checks import is_seen
+from xp_keras._operands.checks import is_seen, is_shorter, lengths_clash, refuse_if
 from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import SCALAR_RANK, name_of, real_dtype, require_dtype
 from xp_keras._operands.indexing.bounds import take_in_range
@@ -91,7 +90,11 @@ def _between(xp: Namespace, x: Array, knots: Array, values: Array, left: Any, ri
 
 def _interp(xp: Namespace, x: Array, knots: Array, values: Array, left: Any, right: Any, period: float | None) -> Array:
     x, knots, values = as_separate_arrays(xp, x, knots, values)
-    if knots.ndim != 1 or lengths_differ(knots.shape, values.shape) or (is_empty(knots) and not is_empty(x)):
+    if (
+        knots.ndim != 1
+        or lengths_clash(xp, shape_of(xp, knots), shape_of(xp, values))
+        or (is_empty(knots) and not is_empty(x))
+    ):
         raise error(ValueError, "xp and fp must have one dimension and one length, of at least 1.")
     if period is not None and (period == 0 if type(period) in SCALAR_RANK else is_seen(xp, xp.equal(period, 0))):
         raise error(ValueError, "period must not be zero.")
@@ -156,14 +159,14 @@ def _distances(xp: Namespace, points: Any, f: Array) -> Array:
 
 def _derivative(xp: Namespace, f: Array, axis: int, spacing: Any, edge_order: int) -> Array:
     n = length_of(xp, f, axis)
-    if isinstance(n, int) and n <= edge_order:
-        raise error(ValueError, f"edge_order={edge_order} needs at least {edge_order + 1} samples along each axis.")
+    message = f"edge_order={edge_order} needs at least {edge_order + 1} samples along each axis."
+    refuse_if(xp, is_shorter(xp, n, edge_order + 1), ValueError, message)
     given = lists_to_arrays(xp, f, spacing)[1]
     is_even = getattr(given, "ndim", 0) == 0
     if is_even:
         steps = array_beside(xp, spacing, f, real_dtype(xp, f))
     else:
-        if lengths_differ(operand(xp, given).shape, (f.shape[axis],)):
+        if lengths_clash(xp, shape_of(xp, operand(xp, given)), (shape_of(xp, f)[axis],)):
             raise error(ValueError, "a spacing must be a number, or a vector as long as its axis.")
         steps = along(xp, _distances(xp, spacing, f), axis, f.ndim)
 

@@ -8,13 +8,13 @@ from numpy.linalg import LinAlgError
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.errors import check_choice, error
-from xp_keras._core.shapes import broadcast_lengths, is_empty, is_known, length_of, lengths_differ, shape_of, size_of
+from xp_keras._core.shapes import broadcast_lengths, is_empty, is_known, length_of, shape_of, size_of
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._derived.elimination import lu_of_tall, order_after, rows_in_order
 from xp_keras._derived.matrices import adjoint
 from xp_keras._functions.standard.linalg.decompositions import check_each, check_matrices, nan_where
 from xp_keras._operands.axes import cut
-from xp_keras._operands.checks import can_check
+from xp_keras._operands.checks import can_check, lengths_clash
 from xp_keras._operands.creation import copy_of, filled, iota
 from xp_keras._operands.dtypes import index_dtype, python_scalar
 from xp_keras._operands.lists import as_array, integer_array, lists_to_arrays
@@ -37,8 +37,8 @@ def _pair(value: Any, what: str) -> Any:
 def _system(xp: Namespace, a: Array, b: Array) -> list[Array]:
     """Return square matrices and their right-hand sides in one dtype."""
     a, b = promote_floating(xp, *lists_to_arrays(xp, a, b))
-    check_matrices(a, square=True)
-    if b.ndim == 0 or lengths_differ(a.shape[-1:], b.shape[-2:][:1]):
+    check_matrices(xp, a, square=True)
+    if b.ndim == 0 or lengths_clash(xp, shape_of(xp, a)[-1:], shape_of(xp, b)[-2:][:1]):
         raise error(ValueError, f"shapes {tuple(a.shape)} and {tuple(b.shape)} are incompatible in the core dimension.")
     return [a, b]
 
@@ -155,7 +155,7 @@ def lu_factor(a: Array, overwrite_a: bool = False, check_finite: bool = True, *,
     >>> lu.tolist(), piv.tolist()
     ([[2.0, 2.0], [0.5, 3.0]], [1, 1])
     """
-    a = check_matrices(floating(xp, as_array(xp, a)))
+    a = check_matrices(xp, floating(xp, as_array(xp, a)))
     if check_finite:
         _check_finite(xp, a)
     if is_empty(a):
@@ -185,7 +185,7 @@ def _factored(xp: Namespace, a: Array) -> Any:
 
 def _checked_swaps(xp: Namespace, piv: Array, lu: Array) -> tuple[Array, list[Array]]:
     piv = integer_array(xp, piv, lu, "the pivots")
-    if lengths_differ(piv.shape, lu.shape[:-1]):
+    if lengths_clash(xp, shape_of(xp, piv), shape_of(xp, lu)[:-1]):
         raise error(ValueError, f"the pivots must have the shape {tuple(lu.shape[:-1])}, not {tuple(piv.shape)}.")
     swaps, size = cast(xp, piv, index_dtype(xp)), shape_of(xp, lu)[-1]
     rows = iota(xp, size, swaps)
@@ -240,6 +240,6 @@ def cho_factor(
     >>> xp.linalg.cho_factor(xp.asarray([[4.0, 2.0], [2.0, 10.0]]))[0].tolist()
     [[2.0, 1.0], [0.0, 3.0]]
     """
-    a = check_matrices(floating(xp, as_array(xp, a)), square=True)
+    a = check_matrices(xp, floating(xp, as_array(xp, a)), square=True)
     failed = _check_finite(xp, a) if check_finite else []
     return nan_where(xp, failed, xp.linalg.cholesky(a, upper=not lower)), bool(lower)

@@ -10,6 +10,7 @@ from xp_keras._core.shapes import broadcast_lengths, broadcasts_to, is_empty, le
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._derived import layers
 from xp_keras._operands.cases import is_needed
+from xp_keras._operands.checks import lengths_clash
 from xp_keras._operands.creation import filled, length_as
 from xp_keras._operands.dtypes import name_of, python_scalar, require_dtype
 from xp_keras._operands.lists import array_beside, number_or_array, real_floats
@@ -100,7 +101,7 @@ def layer_norm(x: Array, weight: Array = None, bias: Array = None, *, eps: float
     [-1.0, 1.0]
     """
     x, *given = real_floats(xp, x, *[each for each in (weight, bias) if each is not None])
-    if x.ndim == 0 or any([lengths_differ(each.shape, x.shape[-1:]) for each in given]):
+    if x.ndim == 0 or any([lengths_clash(xp, shape_of(xp, each), shape_of(xp, x)[-1:]) for each in given]):
         found = " and ".join([str(tuple(each.shape)) for each in (x, *given)])
         raise error(
             ValueError, f"x needs a last axis, and the weight and the bias must be vectors as long, not {found}."

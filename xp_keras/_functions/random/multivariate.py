@@ -3,10 +3,11 @@
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import FORMAT
 from xp_keras._core.errors import check_choice, error
-from xp_keras._core.shapes import length_of, lengths_differ, shape_of
+from xp_keras._core.shapes import length_of, shape_of
 from xp_keras._core.typing import Array, DType, Namespace, ShapeLike
 from xp_keras._functions.extras.matrix_functions import root_of, with_block_derivative
 from xp_keras._functions.random.parameters import Draw
+from xp_keras._operands.checks import lengths_clash
 from xp_keras._operands.derivatives import detached
 
 
@@ -54,7 +55,7 @@ def multivariate_normal(
     draw = Draw(xp, key, dtype)
     check_choice("method", method, ("cholesky", "eigh", "svd"))
     mean, cov = draw.real(mean, "mean"), draw.real(cov, "cov")
-    if mean.ndim < 1 or cov.ndim < 2 or lengths_differ(cov.shape[-2:], mean.shape[-1:] * 2):
+    if mean.ndim < 1 or cov.ndim < 2 or lengths_clash(xp, shape_of(xp, cov)[-2:], shape_of(xp, mean)[-1:] * 2):
         raise error(
             ValueError, f"mean must end in (n,) and cov in (n, n), not {tuple(mean.shape)} and {tuple(cov.shape)}."
         )

@@ -13,12 +13,12 @@ from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import COMPLEX, FORMAT, HALF
 from xp_keras._core.errors import check_choice, error
 from xp_keras._core.results import EighResult, EigResult, QRResult, SlogdetResult, SVDResult
-from xp_keras._core.shapes import broadcast_lengths, is_empty, is_known, length_of, lengths_differ, shape_of
+from xp_keras._core.shapes import broadcast_lengths, is_empty, is_known, length_of, shape_of
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._derived import smooth
 from xp_keras._derived.matrices import adjoint, is_significant, mirrored
 from xp_keras._operands.axes import flatten
-from xp_keras._operands.checks import can_check, check_later, is_seen, is_sure_to_raise
+from xp_keras._operands.checks import can_check, check_later, is_seen, is_sure_to_raise, lengths_clash
 from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.lists import array_beside
@@ -33,17 +33,17 @@ _ON_EMPTY: dict[str, Any] = {
 }
 
 
-def check_matrices(x: Array, *, square: bool = False) -> Array:
+def check_matrices(xp: Namespace, x: Array, *, square: bool = False) -> Array:
     """Return `x` if it is a stack of matrices."""
     if x.ndim < 2:
         raise error(LinAlgError, f"the array must be at least two-dimensional, not of shape {tuple(x.shape)}.")
-    if square and lengths_differ(x.shape[-1:], x.shape[-2:-1]):
+    if square and lengths_clash(xp, shape_of(xp, x)[-1:], shape_of(xp, x)[-2:-1]):
         raise error(LinAlgError, f"the matrices must be square, not of shape {tuple(x.shape[-2:])}.")
     return x
 
 
 def _matrices(xp: Namespace, x: Array, *, square: bool = False) -> Array:
-    return check_matrices(floating(xp, x), square=square)
+    return check_matrices(xp, floating(xp, x), square=square)
 
 
 def _is_finite(xp: Namespace, x: Array) -> Array:
@@ -175,10 +175,10 @@ def inv(x: Array, /, *, xp: Namespace) -> Array:
 def solve(x1: Array, x2: Array, /, *, xp: Namespace) -> Array:
     """Solve `x1 @ result == x2`, where `x2` is one vector or a stack of matrices."""
     x1, x2 = promote_floating(xp, x1, x2)
-    check_matrices(x1, square=True)
+    check_matrices(xp, x1, square=True)
     if x2.ndim == 1:
         return xp.squeeze(xp.linalg.solve(x1, xp.expand_dims(x2, 1)), -1)
-    if x2.ndim == 0 or lengths_differ(x1.shape[-1:], x2.shape[-2:-1]):
+    if x2.ndim == 0 or lengths_clash(xp, shape_of(xp, x1)[-1:], shape_of(xp, x2)[-2:-1]):
         raise error(
             ValueError, f"shapes {tuple(x1.shape)} and {tuple(x2.shape)} have a mismatch in the core dimension."
         )

@@ -27,7 +27,7 @@ def cross(x1: Array, x2: Array, /, *, axis: int = -1, xp: Namespace) -> Array:
 @public("x")
 def diagonal(x: Array, /, *, offset: int = 0, xp: Namespace) -> Array:
     """Return diagonal `offset` of each matrix; positive offsets lie above the main one."""
-    x = check_matrices(operand(xp, x))
+    x = check_matrices(xp, operand(xp, x))
     return prims.diagonal(xp, x, offset=as_offset(offset, "offset", *x.shape[-2:]))
 
 
@@ -62,7 +62,7 @@ def outer(x1: Array, x2: Array, /, *, xp: Namespace) -> Array:
 @public("x")
 def matrix_power(x: Array, n: int, /, *, xp: Namespace) -> Array:
     """Raise square matrices to an integer power; a negative one inverts them."""
-    x, n = check_matrices(operand(xp, x), square=True), as_integer(n, "n")
+    x, n = check_matrices(xp, operand(xp, x), square=True), as_integer(n, "n")
     if n == 0:
         identity = xp.eye(length_of(xp, x, -1), dtype=x.dtype, device=xp._backend.devices.beside(x))
         return copy_of(xp, xp.broadcast_to(identity, shape_of(xp, x)))

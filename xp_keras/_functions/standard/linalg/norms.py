@@ -70,7 +70,7 @@ def vector_norm(x: Array, /, *, axis: Axes = None, keepdims: bool = False, ord: 
 def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: float | str = "fro", xp: Namespace) -> Array:
     """Return a norm of each matrix: "fro", "nuc", or of order 1, 2 or inf, also negated."""
     check_choice("ord", ord, ("fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf))
-    x = check_matrices(floating(xp, x))
+    x = check_matrices(xp, floating(xp, x))
     if ord == "fro":
         return xp.linalg.vector_norm(x, axis=(-2, -1), keepdims=keepdims)
     summed = -2 if ord in (1, -1) else -1

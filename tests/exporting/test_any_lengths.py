@@ -1,0 +1,90 @@
+"""With every axis dynamic, a model meets any lengths as its function does: with the same results, or by failing."""
+
+import numpy as np
+import pytest
+
+import xp_keras
+from tests.support import DEPTH
+from tests.support.cases import leaves
+from tests.support.exporting import each_exporter, exported
+from tests.support.tracing import NO_MODEL, as_function_of_arrays, each_traceable
+from xp_keras import get_namespace
+from xp_keras._export.ports import to_port
+
+#: NumPy drops the axes of a result that has one element, and a model has one rank.
+SQUEEZED = {"cov", "corrcoef"}
+#: Their values are not determined, or not their signs.
+UNDETERMINED = {"empty_like", "linalg.eigh", "linalg.qr", "linalg.svd"}
+_NARROW = {"int64": "int32", "float64": "float32", "complex128": "complex64"}
+
+
+def _model(exporter, function, arrays):
+    """Return the model with as many dynamic axes as the function allows, and those."""
+    options = {"narrow": True} if exporter == "openvino" else {}
+    for count in (None, 1, 0):
+        axes = {place: {axis: f"n{place}_{axis}" for axis in range(x.ndim)[:count]} for place, x in enumerate(arrays)}
+        try:
+            return exported(exporter, function, *arrays, dynamic_axes=axes, check=False, **options), axes
+        except (ValueError, xp_keras.TracingError):
+            if count == 0:
+                raise
+    raise AssertionError
+
+
+def _resized(arrays, axes, random):
+    """Lengths that were equal mostly stay so."""
+    common = random.integers(0, 6, 64)
+    for place, example in enumerate(arrays):
+        x = example
+        for axis in axes[place]:
+            length = random.integers(0, 6) if random.random() < 0.2 else common[x.shape[axis] % 64]
+            x = x.take(np.arange(length), axis, mode="wrap")
+        yield np.array(x, order="C")
+
+
+def _outcome(function, inputs):
+    try:
+        return [np.asarray(x) for x in function(*[x.copy() for x in inputs])]
+    except Exception as failure:
+        return failure
+
+
+def _compare(name, exporter, got, want):
+    if isinstance(got, Exception):
+        # After an error of its own, OpenVINO's compiled model is of no more use.
+        assert exporter != "openvino" or "the model cannot take" in str(got), got
+        return
+    assert not isinstance(want, Exception), want
+    for x, wanted in zip(got, map(to_port, want), strict=True):
+        assert x.shape == wanted.shape or (name in SQUEEZED and x.size == 1)
+        if name not in UNDETERMINED:
+            np.testing.assert_allclose(x.reshape(wanted.shape), wanted, rtol=1e-2, atol=1e-2)
+
+
+@pytest.mark.sampled("openvino", "onnx", one_in=24)
+@pytest.mark.filterwarnings("ignore")
+@each_exporter
+@each_traceable(leave_out=NO_MODEL, most=None)
+def test_a_model_takes_any_lengths_or_fails(exporter, case, examples):
+    calls = [as_function_of_arrays(case.name, arguments) for _, arguments in examples]
+    calls = [(f, arrays) for f, arrays in calls if any(x.ndim for x in arrays) and all(x.size for x in arrays)]
+    if not calls:
+        pytest.skip("it takes no array with axes")
+    for f, given in calls[:: -(-len(calls) // (2 * DEPTH - 1))]:
+
+        def function(*inputs, f=f):
+            # With a float64 result, an OpenVINO model could fail only by NaN.
+            results = map(get_namespace(*inputs).asarray, leaves(f(*inputs)))
+            return [
+                get_namespace(x).astype(x, _NARROW[x.dtype.name]) if x.dtype.name in ("float64", "complex128") else x
+                for x in results
+            ]
+
+        arrays, random = [x.astype(_NARROW.get(x.dtype.name, x.dtype)) for x in given], np.random.default_rng(0)
+        model, axes = _model(exporter, function, arrays)
+        for inputs in [list(_resized(arrays, axes, random)) for _ in range(30)]:
+            try:
+                _compare(case.name, exporter, _outcome(model, [*map(to_port, inputs)]), _outcome(function, inputs))
+            except AssertionError as failure:
+                failure.add_note(f"on shapes {[x.shape for x in inputs]}")
+                raise
