@@ -13,8 +13,8 @@ from xp_keras._export.ports import to_port
 
 #: NumPy drops the axes of a result that has one element, and a model has one rank.
 SQUEEZED = {"cov", "corrcoef"}
-#: Their values are not determined, or not their signs.
-UNDETERMINED = {"empty_like", "linalg.eigh", "linalg.qr", "linalg.svd"}
+#: Their values are not determined, or not their signs, or not for a singular matrix.
+UNDETERMINED = {"empty_like", "argpartition", "partition", "linalg.cond", "linalg.eigh", "linalg.qr", "linalg.svd"}
 _NARROW = {"int64": "int32", "float64": "float32", "complex128": "complex64"}
 
 
@@ -49,7 +49,10 @@ def _outcome(function, inputs):
         return failure
 
 
-def _compare(name, exporter, got, want):
+def _compare(name, exporter, model, function, inputs):
+    got, want = _outcome(model, [*map(to_port, inputs)]), _outcome(function, inputs)
+    # Other tests are about special values.
+    compares_values = name not in UNDETERMINED and all([np.isfinite(x).all() for x in inputs])
     if isinstance(got, Exception):
         # After an error of its own, OpenVINO's compiled model is of no more use.
         assert exporter != "openvino" or "the model cannot take" in str(got), got
@@ -57,7 +60,7 @@ def _compare(name, exporter, got, want):
     assert not isinstance(want, Exception), want
     for x, wanted in zip(got, map(to_port, want), strict=True):
         assert x.shape == wanted.shape or (name in SQUEEZED and x.size == 1)
-        if name not in UNDETERMINED:
+        if compares_values:
             np.testing.assert_allclose(x.reshape(wanted.shape), wanted, rtol=1e-2, atol=1e-2)
 
 
@@ -84,7 +87,7 @@ def test_a_model_takes_any_lengths_or_fails(exporter, case, examples):
         model, axes = _model(exporter, function, arrays)
         for inputs in [list(_resized(arrays, axes, random)) for _ in range(30)]:
             try:
-                _compare(case.name, exporter, _outcome(model, [*map(to_port, inputs)]), _outcome(function, inputs))
+                _compare(case.name, exporter, model, function, inputs)
             except AssertionError as failure:
                 failure.add_note(f"on shapes {[x.shape for x in inputs]}")
                 raise

@@ -149,6 +149,11 @@ def needs_of(node: Node) -> Needs:
     return Needs(doubts, [None if a == b else b for a, b in zip(own, needed, strict=True)], shape or None, result)
 
 
+def misfit(node: Node) -> str:
+    """Return the reason that a model gives for failing at this step."""
+    return f"the lengths do not fit {node.origin or node.op}()"
+
+
 def formula_of(length: Node) -> Named | None:
     """Return what a length that was read off a result comes to, if that step was given it as a number."""
     (x,), axis = length.operands, length.parameters["axis"]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from xp_keras._core.context import context, pending_checks
 from xp_keras._core.errors import TracingError, error
-from xp_keras._core.shapes import is_known, lengths_differ
+from xp_keras._core.shapes import broadcasts_to, is_known, lengths_differ
 from xp_keras._core.transformations import Followed
 from xp_keras._core.typing import Array, Dim, Namespace
 
@@ -56,9 +56,15 @@ def refuse_if(xp: Namespace, is_wrong: bool | Array, kind: type[Exception], mess
         raise error(kind, message)
 
 
-def is_shorter(xp: Namespace, length: Dim, least: int) -> bool | Array:
+def is_shorter(xp: Namespace, length: Dim, least: Dim) -> bool | Array:
     """A test for `refuse_if`. A backend's own symbol for a length may have no answer to it."""
-    return (is_known(length) or xp._backend.tracing.has_symbols()) and length < least
+    return (is_known(length, least) or xp._backend.tracing.has_symbols()) and length < least
+
+
+def _check_unless_same(xp: Namespace, first: Dim, second: Dim, is_wrong: Callable[[Dim, Dim], Array]) -> None:
+    tracing = xp._backend.tracing
+    if not is_known(first, second) and tracing.has_symbols() and not tracing.is_same_length(first, second):
+        check_later(xp, lambda: is_wrong(first, second))
 
 
 def lengths_clash(xp: Namespace, first: Sequence[Dim], second: Sequence[Dim]) -> bool:
@@ -67,10 +73,18 @@ def lengths_clash(xp: Namespace, first: Sequence[Dim], second: Sequence[Dim]) ->
         return tuple(first) != tuple(second)
     if lengths_differ(first, second):
         return True
-    if xp._backend.tracing.has_symbols():
-        for a, b in zip(first, second, strict=True):
-            if not (is_known(a, b) or xp._backend.tracing.is_same_length(a, b)):
-                check_later(xp, functools.partial(operator.ne, a, b))
+    for a, b in zip(first, second, strict=True):
+        _check_unless_same(xp, a, b, operator.ne)
+    return False
+
+
+def cannot_broadcast(xp: Namespace, own: Sequence[Dim], shape: Sequence[Dim]) -> bool:
+    """As `lengths_clash`, for lengths that must broadcast to a shape."""
+    if not broadcasts_to(own, shape):
+        return True
+    for length, whole in zip(own[::-1], shape[::-1], strict=False):
+        if not (is_known(length) and length == 1):
+            _check_unless_same(xp, length, whole, lambda a, b: (a != b) & (a != 1))
     return False
 
 

@@ -14,6 +14,7 @@ from xp_keras._export.onnx import elementwise, networks, structural
 from xp_keras._export.onnx.drafts import Draft
 from xp_keras._export.onnx.values import Builder, Value
 from xp_keras._export.ports import to_port
+from xp_keras._graph.needs import misfit, needs_of
 from xp_keras._graph.nodes import Graph, Length, Node, substituted
 from xp_keras._graph.patterns import with_signed_zeros
 from xp_keras._graph.weights import is_weight
@@ -41,7 +42,10 @@ def _lowered(node: Node, values: dict[Node, Value], signed_zeros: set[Node]) -> 
         (x,) = node.operands
         parameters["counts"] = node.dtype == "int64" and x.op == "astype" and x.operands[0].dtype == bool
     lowering = LOWERINGS.get(node.op) or _OF_SOME_CALLS[node.op]
-    result = lowering(*[values[x] for x in node.operands], **parameters)
+    operands = [values[x] for x in node.operands]
+    result = lowering(*operands, **parameters)
+    if node.op in ("broadcast_to", "concat") and needs_of(node).doubts:
+        result = structural.strictly(node.op, replace(result, shape=node.shape), operands, parameters, misfit(node))
     return replace(result, shape=node.shape, is_finite=node.is_finite)  # type: ignore[no-any-return]
 
 

@@ -189,12 +189,23 @@ def _top_positions(x: Value, k: int, largest: bool) -> Value:
     return _flip(taken(chosen, _argsort(values, axis)), backwards)
 
 
-def _checked(x: Value, failed: Value, reason: str) -> Value:
+def checked(x: Value, failed: Value, reason: str) -> Value:
     """Return `x` after two steps that fail on the flag. A GPU checks no index, and a compiler may drop a Reshape."""
     label, count = f"the model cannot take these inputs, since {reason}", failed.to(INDEX)
     zero = x.index([0]).op("ScatterND", count.op("Reshape", [1, 1]), [0], label=label)
     zero = zero.op("Reshape", count + x.index([1]), label=label)
     return x.op("Reshape", x.op("Shape", gives=INDEX) + zero, allowzero=1)
+
+
+def strictly(op: str, result: Value, operands: Sequence[Value], parameters: dict[str, Any], reason: str) -> Value:
+    """Fail where ONNX Runtime is lenient: it expands to a longer operand, and joins empty ones of any shape."""
+    if op == "broadcast_to":
+        wanted, found = result.index(parameters["shape"]), [result]
+    else:
+        wanted, found = result.op("Shape", gives=INDEX), list(operands)
+    counts = result.index([int(axis != parameters.get("axis")) for axis in range(len(result.shape))])
+    gaps = [((x.op("Shape", gives=INDEX) - wanted) * counts).op("Abs") for x in found]
+    return checked(result, sum(gaps[1:], gaps[0]).op("ReduceSum", keepdims=0) > 0, reason)
 
 
 def _last_axis(x: Value) -> Value:
@@ -241,7 +252,7 @@ LOWERINGS: dict[str, Kernel] = {
 OF_GRAPHS: dict[str, Kernel] = {
     "length": lambda x, axis: x.op("Shape", gives=INDEX).op("Gather", axis),
     "iota": _iota,
-    "checked": _checked,
+    "checked": checked,
     "softmax": lambda x, axis: x.op("Softmax", axis=axis),
     "complex": lambda real, imag: _last_axis(real).op("Concat", _last_axis(imag), axis=-1),
     "real": lambda z: z.op("Gather", z.index(0), axis=-1),

@@ -41,7 +41,7 @@ from xp_keras._export.openvino.terms import (
 from xp_keras._export.ports import to_port
 from xp_keras._graph.control import ENDLESS, depth_of_branches
 from xp_keras._graph.lengths import divides_a_length, lengths_of
-from xp_keras._graph.needs import needs_of
+from xp_keras._graph.needs import misfit, needs_of
 from xp_keras._graph.nodes import Graph, Node, substituted
 from xp_keras._graph.patterns import (
     gelu_operand,
@@ -166,7 +166,7 @@ class Lowering:
 
     def _fail_to_fit(self, flags: Sequence[Term], *nodes: Node) -> None:
         flag = failing.any_of([*{each.output: each for each in flags}.values()])
-        self._spoil(flag, *[f"the lengths do not fit {node.origin or node.op}()" for node in nodes])
+        self._spoil(flag, *map(misfit, nodes))
 
     def fit_inputs(self, examples: Sequence[Sequence[int]]) -> None:
         """Settle the doubts that the inputs' shapes decide. If there is a misfit, they get the examples' shapes."""

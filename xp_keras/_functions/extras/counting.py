@@ -31,7 +31,15 @@ from xp_keras._functions.standard.mixed_order import (
 from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._functions.standard.statistics import accumulator
 from xp_keras._operands.axes import along, cut, flatten, pick
-from xp_keras._operands.checks import can_check, has_negative, is_seen, lengths_clash, require_open_shape
+from xp_keras._operands.checks import (
+    can_check,
+    has_negative,
+    is_seen,
+    is_shorter,
+    lengths_clash,
+    refuse_if,
+    require_open_shape,
+)
 from xp_keras._operands.creation import filled, iota
 from xp_keras._operands.dtypes import index_dtype, name_of, python_scalar, require_dtype
 from xp_keras._operands.lists import (
@@ -188,8 +196,7 @@ def _extremes(xp: Namespace, values: Array) -> tuple[Any, Any]:
 
 
 def _even_edges(xp: Namespace, values: Array, count: Dim, limits: Any) -> Array:
-    if is_known(count) and count < 1:
-        raise error(ValueError, f"bins must be positive, not {count}.")
+    refuse_if(xp, is_shorter(xp, count, 1), ValueError, f"bins must be positive, not {count}.")
     device = xp._backend.devices.beside(values)
     low, high = _extremes(xp, values) if limits is None else limits
     numbers: list[Any] = [python_scalar(low), python_scalar(high)]
@@ -323,6 +330,7 @@ def _between_edges(xp: Namespace, a: Array, bins: Any, weights: Array) -> Binnin
         )
     ):
         raise error(ValueError, "the edges must have one dimension, and must not fall.")
+    refuse_if(xp, length_of(xp, edges, 0) == 0, ValueError, "there must be an edge.")
     return Binning(a, weights, edges, bins if are_numbers else edges, False)
 
 

@@ -14,7 +14,14 @@ from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.extras.linalg import least_squares, residuals_of_fit, squared_residuals
 from xp_keras._functions.standard.manipulation import known_length
 from xp_keras._operands.axes import cut, flatten, pick
-from xp_keras._operands.checks import is_seen, lengths_clash, require_concrete, require_open_shape
+from xp_keras._operands.checks import (
+    is_seen,
+    is_shorter,
+    lengths_clash,
+    refuse_if,
+    require_concrete,
+    require_open_shape,
+)
 from xp_keras._operands.creation import copy_of, filled, iota, length_as
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.lists import array_beside, as_array, as_promoted_arrays, as_separate_arrays
@@ -274,8 +281,8 @@ def polyfit(
         return coefficients
     covariance = xp.expand_dims(_unscaled_covariance(xp, matrix) * factors * xp.matrix_transpose(factors), 2)
     if cov != "unscaled":
-        if isinstance(rows, int) and rows <= count:
-            raise error(ValueError, f"scaling the covariance takes more than {count} points. Pass cov='unscaled'.")
+        message = f"scaling the covariance takes more than {count} points. Pass cov='unscaled'."
+        refuse_if(xp, is_shorter(xp, rows, count + 1), ValueError, message)
         covariance = covariance * (
             squared_residuals(xp, matrix, solution, targets) / length_as(xp, rows - count, norms)
         )

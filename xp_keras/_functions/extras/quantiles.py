@@ -311,6 +311,7 @@ def _quantile(
     if weights is not None:
         weights = aligned_weights(xp, a, operand(xp, lists_to_arrays(xp, a, weights, dtype=values.dtype)[1]), axis)
         weights = fold_to_last(xp, xp.broadcast_to(weights, shape_of(xp, a)), axes)
+        weights = filled(xp, shape_of(xp, rows), 1, weights) if weights.shape[-1] == 0 else weights
         result = _weighted(xp, rows, weights, values, levels.is_rounded, skip_nan)
     else:
         low, high, weight = _neighbours(xp, rows, levels, values, method, skip_nan)

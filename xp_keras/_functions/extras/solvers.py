@@ -14,7 +14,7 @@ from xp_keras._derived.elimination import lu_of_tall, order_after, rows_in_order
 from xp_keras._derived.matrices import adjoint
 from xp_keras._functions.standard.linalg.decompositions import check_each, check_matrices, nan_where
 from xp_keras._operands.axes import cut
-from xp_keras._operands.checks import can_check, lengths_clash
+from xp_keras._operands.checks import can_check, lengths_clash, refuse_if
 from xp_keras._operands.creation import copy_of, filled, iota
 from xp_keras._operands.dtypes import index_dtype, python_scalar
 from xp_keras._operands.lists import as_array, integer_array, lists_to_arrays
@@ -171,6 +171,7 @@ def _factored(xp: Namespace, a: Array) -> Any:
     if not is_known(rows, columns):
         # The kernels take square matrices only, so this fails when it runs on any other.
         *stack, height, width = shape_of(xp, a)
+        refuse_if(xp, height != width, ValueError, "a model takes only square matrices.")
         side = height if is_known(rows) else width
         return prims.lu(xp, xp.reshape(a, (*stack, side, side)))
     if rows == columns:

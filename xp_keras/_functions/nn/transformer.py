@@ -6,31 +6,38 @@ from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import REAL_FLOAT
 from xp_keras._core.errors import check_choice, error
-from xp_keras._core.shapes import broadcast_lengths, broadcasts_to, is_empty, length_of, lengths_differ, shape_of
-from xp_keras._core.typing import Array, Namespace
+from xp_keras._core.shapes import (
+    broadcast_lengths,
+    is_empty,
+    is_known,
+    length_of,
+    lengths_differ,
+    shape_of,
+)
+from xp_keras._core.typing import Array, Namespace, Shape
 from xp_keras._derived import layers
 from xp_keras._operands.cases import is_needed
-from xp_keras._operands.checks import lengths_clash
+from xp_keras._operands.checks import cannot_broadcast, lengths_clash
 from xp_keras._operands.creation import filled, length_as
 from xp_keras._operands.dtypes import name_of, python_scalar, require_dtype
 from xp_keras._operands.lists import array_beside, number_or_array, real_floats
 from xp_keras._operands.promotion import cast, widen_half
 
 
-def _shape_of_scores(q: Array, k: Array, v: Array) -> tuple[int | None, ...]:
+def _shape_of_scores(xp: Namespace, q: Array, k: Array, v: Array) -> Shape:
     if min(q.ndim, k.ndim, v.ndim) < 2 or lengths_differ((q.shape[-1], k.shape[-2]), (k.shape[-1], v.shape[-2])):
         raise error(
             ValueError,
             "q, k and v must have the shapes (..., queries, features), (..., keys, features) and (..., keys, values), "
             f"not {tuple(q.shape)}, {tuple(k.shape)} and {tuple(v.shape)}.",
         )
-    return (*broadcast_lengths(q.shape[:-2], k.shape[:-2], v.shape[:-2]), q.shape[-2], k.shape[-2])
+    return (*broadcast_lengths(*[shape_of(xp, x)[:-2] for x in (q, k, v)]), length_of(xp, q, -2), length_of(xp, k, -2))
 
 
-def _bias(xp: Namespace, mask: Array, q: Array, scores: tuple[int | None, ...]) -> Array:
+def _bias(xp: Namespace, mask: Array, q: Array, scores: Shape) -> Array:
     mask = array_beside(xp, mask, q)
     require_dtype(xp, mask, REAL_FLOAT | {"bool"}, "the mask must be booleans, or floats to add to the scores")
-    if not broadcasts_to(mask.shape, scores):
+    if cannot_broadcast(xp, shape_of(xp, mask), scores):
         raise error(ValueError, f"a mask of shape {tuple(mask.shape)} does not broadcast to the scores, {scores}.")
     mask = xp.expand_dims(mask, tuple(range(max(q.ndim - mask.ndim, 0))))
     return layers.as_bias(xp, mask, q) if name_of(xp, mask) == "bool" else mask
@@ -67,9 +74,9 @@ def attention(
     [[0.0], [2.0]]
     """
     q, k, v = real_floats(xp, q, k, v)
-    dtype, scores, features = q.dtype, _shape_of_scores(q, k, v), length_of(xp, q, -1)
+    dtype, scores, features = q.dtype, _shape_of_scores(xp, q, k, v), length_of(xp, q, -1)
     bias = None if mask is None else _bias(xp, mask, q, scores)
-    if is_empty(v) or 0 in scores:
+    if is_empty(v) or 0 in [length for length in scores if is_known(length)]:
         return xp.matmul(xp.matmul(q, xp.matrix_transpose(k)), v)
     if scale is None:
         scale = (

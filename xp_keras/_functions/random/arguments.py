@@ -5,8 +5,9 @@ from typing import Any
 from xp_keras._core.dtypes import BITS, ORDERED, REAL_PART
 from xp_keras._core.errors import UnsupportedError, error, type_name
 from xp_keras._core.left_out import HOW_TO_DRAW
-from xp_keras._core.shapes import as_shape, broadcasts_to, check_shape, lengths_differ
+from xp_keras._core.shapes import as_shape, check_shape, lengths_differ
 from xp_keras._core.typing import Array, DType, Namespace, Shape, ShapeLike
+from xp_keras._operands.checks import cannot_broadcast
 from xp_keras._operands.dtypes import dtype_name, python_scalar, require_dtype
 from xp_keras._operands.lists import array_beside
 from xp_keras._operands.promotion import cast, operand
@@ -69,7 +70,7 @@ def real_beside(xp: Namespace, value: Any, key: Array, dtype: DType, what: str) 
     return cast(xp, array, dtype)
 
 
-def check_fits(own: Shape, shape: Shape, what: str) -> None:
+def check_fits(xp: Namespace, own: Shape, shape: Shape, what: str) -> None:
     """Raise unless a parameter of a distribution broadcasts to the shape that is drawn."""
-    if not broadcasts_to(own, shape):
+    if cannot_broadcast(xp, own, shape):
         raise error(ValueError, f"{what} of shape {tuple(own)} cannot be broadcast to the shape {shape} of the draw.")

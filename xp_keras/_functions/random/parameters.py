@@ -54,7 +54,7 @@ class Draw:
             return functools.reduce(broadcast_lengths, shapes.values(), ())
         asked = drawn_shape(xp, shape)
         for what, own in shapes.items():
-            check_fits(own, asked, what)
+            check_fits(xp, own, asked, what)
         return asked
 
     def result(self, x: Array) -> Array:

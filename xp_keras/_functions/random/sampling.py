@@ -10,7 +10,6 @@ from xp_keras._core.errors import check_choice, error, no_values, type_name
 from xp_keras._core.shapes import (
     is_known,
     length_of,
-    lengths_differ,
     normalize_axis,
     replace_at,
     shape_of,
@@ -23,7 +22,7 @@ from xp_keras._functions.random.discrete import in_unsigned_order, integers_betw
 from xp_keras._functions.random.streams import count_of, fractions, two_fractions, two_keys, words
 from xp_keras._functions.standard.sorting import order_by_keys
 from xp_keras._operands.axes import cut
-from xp_keras._operands.checks import is_seen, lengths_clash
+from xp_keras._operands.checks import is_seen, is_shorter, lengths_clash, refuse_if
 from xp_keras._operands.creation import filled, fresh, iota
 from xp_keras._operands.dtypes import can_use_float64, name_of, python_scalar, require_dtype
 from xp_keras._operands.indexing.bounds import take_in_range
@@ -130,9 +129,9 @@ def _ranking(xp: Namespace, logits: Array, noise: Array, axis: int) -> Array:
     return order_by_keys(xp, [xp.subtract(kept, noise), xp.negative(scores)], axis)
 
 
-def _check_enough(wanted: Dim, available: Dim) -> None:
-    if is_known(wanted, available) and wanted > available:
-        raise error(ValueError, f"{wanted} cannot be chosen of {available} without replacement. Pass replace=True.")
+def _check_enough(xp: Namespace, wanted: Dim, available: Dim) -> None:
+    message = f"{wanted} cannot be chosen of {available} without replacement. Pass replace=True."
+    refuse_if(xp, is_shorter(xp, available, wanted), ValueError, message)
 
 
 def _probabilities(xp: Namespace, p: Any, key: Array, count: Dim, least_positive: Dim) -> Array:
@@ -141,7 +140,7 @@ def _probabilities(xp: Namespace, p: Any, key: Array, count: Dim, least_positive
         raise error(ValueError, f"p must have one entry for each of the {count} choices, not shape {tuple(p.shape)}.")
     if is_seen(xp, xp.logical_or(xp.less(p, 0), xp.logical_not(xp.isfinite(p)))):
         raise error(ValueError, "p must be finite and not negative. For logits, use xp.random.categorical.")
-    if is_known(least_positive) and is_seen(xp, xp.less(xp.count_nonzero(p), least_positive)):
+    if is_seen(xp, xp.less(xp.count_nonzero(p), least_positive)):
         raise error(ValueError, f"p must have at least {least_positive} positive entries for this draw.")
     return p
 
@@ -182,19 +181,19 @@ def choice(
     check_choice("mode", mode, _MODES)
     array, count, axis = _population(xp, a, key, axis, "a")
     wanted = count_of(xp, shape)
+    message = "there is nothing to choose from. Pass a positive integer or an array with elements."
+    refuse_if(xp, is_shorter(xp, count, 1) & is_shorter(xp, 0, wanted), ValueError, message)
     if is_known(wanted) and wanted == 0:
         positions = filled(xp, shape, 0, key, xp.int32)
-    elif is_known(count) and count == 0:
-        raise error(ValueError, "there is nothing to choose from. Pass a positive integer or an array with elements.")
     elif replace and p is None:
         positions = integers_between(xp, key, shape, 0, count)
     elif replace:
         positions = _by_running_total(xp, key, _probabilities(xp, p, key, count, 1), shape)
     elif p is None:
-        _check_enough(wanted, count)
+        _check_enough(xp, wanted, count)
         positions = xp.reshape(cut(xp, _shuffled_positions(xp, key, count), 0, 0, wanted), shape)
     else:
-        _check_enough(wanted, count)
+        _check_enough(xp, wanted, count)
         p = _probabilities(xp, p, key, count, wanted)
         is_possible = xp.greater(p, 0)
         logits = xp.where(is_possible, xp.log(xp.where(is_possible, p, 1.0)), -math.inf)
@@ -229,19 +228,19 @@ def categorical(
     check_choice("mode", mode, _MODES)
     logits = _weights(xp, logits, key, "logits")
     axis, own = normalize_axis(axis, logits.ndim), shape_of(xp, logits)
-    if is_known(own[axis]) and own[axis] == 0:
-        raise error(ValueError, f"there is nothing to choose from, since axis {axis} of the logits is empty.")
+    message = f"there is nothing to choose from, since axis {axis} of the logits is empty."
+    refuse_if(xp, is_shorter(xp, own[axis], 1), ValueError, message)
     batch = replace_at(own, axis)
     shape = batch if shape is None else drawn_shape(xp, shape)
-    check_fits(batch, shape, "a batch of logits")
+    check_fits(xp, batch, shape, "a batch of logits")
     place = len(shape) - len(batch)
     if replace:
         noise = _gumbel_noise(xp, key, (*shape[: place + axis], own[axis], *shape[place + axis :]), mode, logits.dtype)
         scores = xp.add(_from_the_greatest(xp, logits, axis), noise)
         return cast(xp, xp.argmax(scores, axis=place + axis), xp.int32)
-    if lengths_differ(batch, shape[place:]):
+    if lengths_clash(xp, batch, shape[place:]):
         raise error(ValueError, f"without replacement, shape must end in {batch}, the other axes of the logits.")
     wanted = count_of(xp, shape[:place])
-    _check_enough(wanted, own[axis])
+    _check_enough(xp, wanted, own[axis])
     chosen = _first(xp, _ranking(xp, logits, _gumbel_noise(xp, key, own, mode, logits.dtype), axis), wanted, axis)
     return xp.reshape(xp.moveaxis(chosen, axis, 0), shape)
