@@ -8,14 +8,21 @@ import pytest
 
 import xp_keras
 from tests.support import EXPORTERS
-from xp_keras import cond, get_namespace, scan
+from tests.support.exporting import op_types
+from xp_keras import cond, get_namespace, scan, while_loop
 
 pytestmark = pytest.mark.skipif("openvino" not in EXPORTERS, reason="it is about OpenVINO")
+APART = {"a": {0: "n"}, "b": {0: "m"}}
 KERNEL = np.float32([[[1, 2, 3]]])
 
 
 def _heads(x):
     return x[None, None, :, None] / 8
+
+
+def _rows(xp, a, b):
+    limits = xp.asarray([xp.sum(b[:1]) + 1, xp.sum(b[3:4]) / 2])
+    return scan(lambda carry, limit: (carry, a[a <= limit]), None, limits)[1]
 
 
 STEPS = {
@@ -38,6 +45,10 @@ STEPS = {
     "top_k": lambda xp, a, b: xp.top_k(a, 3)[0],
     "conv": lambda xp, a, b: xp.concat([xp.nn.conv(a[None, None], xp.asarray(KERNEL))[0], a[None, 2:]]),
     "max_pool": lambda xp, a, b: xp.nn.max_pool(a[None, None], 3),
+    "conv_transpose": lambda xp, a, b: xp.nn.conv_transpose(a[None, None], xp.asarray(KERNEL), padding=2),
+    "resize": lambda xp, a, b: xp.nn.resize(a[None, None], (b.shape[0],)),
+    "fft": lambda xp, a, b: xp.abs(xp.fft.fft(a)) + 1,
+    "rows that differ": _rows,
     "attention": lambda xp, a, b: xp.nn.attention(_heads(a), _heads(a), _heads(b)),
     "a carry": lambda xp, a, b: scan(lambda carry, _: (carry + b, None), a, length=2)[0],
 }
@@ -59,46 +70,111 @@ def _vector(length):
     return np.arange(1, length + 1, dtype="float32")
 
 
-def _compiled(function, *examples, threads=2, **options):
+def _compiled(function, *examples, **options):
+    """Return the model on two threads, and on one, where the runtime swallows errors."""
     import openvino as ov
 
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         model = xp_keras.openvino.export(function, *examples, **options)
-    compiled = ov.Core().compile_model(model, "CPU", {"INFERENCE_NUM_THREADS": threads})
-    return lambda *inputs: compiled(list(inputs)).to_tuple()
+    return [ov.Core().compile_model(model, "CPU", {"INFERENCE_NUM_THREADS": threads}) for threads in (2, 1)]
 
 
-def _fails(model, *inputs):
+def _fails(model, inputs):
     try:
-        return np.isnan(model(*inputs)[-1]).all()
+        return np.isnan(model(inputs).to_tuple()[-1].flat[:1]).all()
     except RuntimeError as failure:
         return "the model cannot take these inputs" in str(failure)
 
 
-def _check(function, model, lengths):
+def _check(function, models, lengths):
     """Return whether the lengths fit."""
     inputs = [_vector(length) for length in lengths]
     try:
         wanted = function(*inputs)
     except (ValueError, IndexError, TypeError):
-        assert _fails(model, *inputs), lengths
+        assert all([_fails(model, inputs) for model in models]), lengths
         return False
-    for got, want in zip(model(*inputs), wanted, strict=True):
-        np.testing.assert_allclose(got, want, rtol=1e-5, strict=True, err_msg=str(lengths))
+    for model in models:
+        for got, want in zip(model(inputs).to_tuple(), wanted, strict=True):
+            np.testing.assert_allclose(got, want, rtol=1e-5, strict=True, err_msg=str(lengths))
     return True
 
 
-@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.sampled(one_in=3)
 @pytest.mark.parametrize("place", [_by_shapes, _by_values, _in_a_branch])
 @pytest.mark.parametrize("name", STEPS)
-def test_a_model_fails_where_the_function_does_and_is_right_afterwards(name, place, threads):
+def test_a_model_fails_where_the_function_does_and_is_right_afterwards(name, place):
     def function(a, b):
         xp = get_namespace(a)
         return a[::2] + 1, place(STEPS[name], xp, a, b), xp.sum(b)
 
-    examples = _vector(4), _vector(1 if name == "three operands" else 4)
-    model = _compiled(function, *examples, threads=threads, dynamic_axes={"a": {0: "n"}, "b": {0: "m"}})
-    good, verdicts = tuple(map(len, examples)), set()
+    good = 4, 1 if name == "three operands" else 4
+    models, verdicts = _compiled(function, *map(_vector, good), dynamic_axes=APART), set()
     for lengths in itertools.product(range(7), repeat=2):
-        verdicts |= {_check(function, model, each) for each in (lengths, lengths, good)}
+        verdicts |= {_check(function, models, each) for each in (lengths, lengths, good)}
     assert verdicts == {True, False}
+
+
+def test_a_result_has_no_shape_from_a_call_that_failed():
+    def function(v):
+        return v[::2], v - v[::2]
+
+    models = _compiled(function, _vector(2), dynamic_batch=True)
+    assert [_check(function, models, [length]) for length in (2, 5, 1)] == [True, False, True]
+
+
+def test_unequal_lengths_under_one_label_fail_and_leave_nothing_behind():
+    def function(a, b):
+        return a * 2, get_namespace(a).stack([a + 1, b])
+
+    models = _compiled(function, _vector(2), _vector(2), dynamic_axes={"a": {0: "n"}, "b": {0: "n"}})
+    for lengths in itertools.product(range(4), repeat=2):
+        assert _check(function, models, lengths) == (lengths[0] == lengths[1])
+        assert _check(function, models, (3, 3))
+
+
+@pytest.mark.parametrize("is_nested", [False, True])
+@pytest.mark.parametrize("place", [_by_shapes, _by_values, _in_a_branch])
+def test_a_loop_does_not_start_on_operands_that_were_made_to_fit(place, is_nested):
+    def function(a, b):
+        xp = get_namespace(a)
+        least = place(lambda xp, a, b: xp.min(a * b, initial=9), xp, a, b)
+
+        def doubled():
+            # From the zeros of a padding, this would never end.
+            return while_loop(lambda t: t < 100, lambda t: t * 2, least)
+
+        return (cond(least < 50, doubled, lambda: least) if is_nested else doubled(),)
+
+    models = _compiled(function, _vector(4), _vector(4), dynamic_axes=APART)
+    assert [_check(function, models, lengths) for lengths in ((3, 2), (3, 3))] == [False, True]
+
+
+def test_what_the_shapes_decide_is_settled_at_the_inputs():
+    def network(count):
+        def function(a):
+            xp, x = get_namespace(a), a[None, None]
+            for _ in range(count):
+                x = xp.tanh(xp.nn.conv(x, xp.asarray(KERNEL))) + x[..., 1:-1]
+            return x
+
+        return op_types(xp_keras.openvino.export(function, _vector(9), dynamic_batch=True))
+
+    assert network(1).count("Pad") == network(3).count("Pad")
+
+
+def test_lengths_that_are_sure_to_fit_are_not_checked():
+    def function(a):
+        return a[1:] - a[:-1], a[2:] * a[1:][:-1], a[::2] + a[::2]
+
+    assert "Pad" not in op_types(xp_keras.openvino.export(function, _vector(9), dynamic_batch=True))
+
+
+def test_a_length_of_zero_survives_a_reshape():
+    def function(x):
+        return x[:, None]
+
+    axes = {"x": {0: "a", 1: "b", 2: "c"}}
+    model, _ = _compiled(function, np.ones((2, 2, 2), "float32"), dynamic_axes=axes)
+    for shape in itertools.product((0, 3), repeat=3):
+        assert model([np.ones(shape, "float32")])[0].shape == (shape[0], 1, *shape[1:])

@@ -11,10 +11,11 @@ from contextlib import contextmanager
 
 import numpy as np
 
+from xp_keras._core.shapes import replace_at
 from xp_keras._graph.checks import checked
 from xp_keras._graph.failures import may_fail
 from xp_keras._graph.foresight import foreseen
-from xp_keras._graph.lengths import INDEX, as_length, lengths_of
+from xp_keras._graph.lengths import INDEX, arithmetic, as_length, lengths_of
 from xp_keras._graph.nodes import Graph, Length, Node, ordered, substituted
 from xp_keras._graph.patterns import with_fused_ops
 from xp_keras._graph.recording import fill_value, iota, record
@@ -26,6 +27,7 @@ _NO_DTYPE = np.dtype(bool)
 #: OpenVINO's time to compile doubles with each level of branches, and protobuf reads only about 30 levels.
 _DEEPEST_BRANCHES = 8
 _NO_ROWS = "a scan took no step, and only a step could show the shape of its outputs. Give it at least one row"
+_UNEQUAL_ROWS = "the outputs of a scan differ in shape from step to step"
 
 
 def _input_like(node: Node, *, is_finite: bool) -> Node:
@@ -90,21 +92,55 @@ def loop(
         if stays_finite == is_finite:
             break
         is_finite = stays_finite
-    # What no step changes is computed once, before the loop, unless that could fail where the loop takes no step.
-    varying, is_sure_to_start = dict.fromkeys(inputs), bool(fill_value(steps)) and bool(fill_value(starts))
-    for node in ordered(outputs, since):
-        if any(x in varying for x in node.sources) or (not is_sure_to_start and may_fail(node)):
-            varying[node] = None
+    is_sure_to_start = bool(fill_value(steps)) and bool(fill_value(starts))
+    varying, count = _varying(inputs, outputs, is_sure_to_start), len(init)
 
     def is_varying(length: Node) -> bool:
         return any(node in varying for node in ordered([length], since))
 
+    rows = outputs[1 + count :]
+    shapes = [[foreseen(n, is_varying) for n in lengths_of(y)] for y in rows]
+    if not is_own and any(None in shape for shape in shapes):
+        kept: list[tuple[Node, Node]] = []
+        with _body():
+            rows = [_like_the_first(y, shape, kept) for y, shape in zip(rows, shapes, strict=True)]
+        init, inputs = [*init, *[constant(np.array(-1, INDEX))] * len(kept)], [*inputs, *[x for x, _ in kept]]
+        outputs = [*outputs[: 1 + count], *[x for _, x in kept], *rows]
+        varying = _varying(inputs, outputs, is_sure_to_start)
     bodies, closure = _closed(list(varying), inputs, outputs)
     parameters = {"bodies": tuple(bodies), "carried": len(init), "is_own": is_own}
     node = make("loop", (steps, starts, *init, *closure), parameters, _NO_DTYPE, ())
-    last = [_result(node, place, x, x.lengths) for place, x in enumerate(inputs)]
-    rows = enumerate(outputs[1 + len(init) :], len(init))
-    return [*last, *[_stacked(node, place, y, [foreseen(n, is_varying) for n in lengths_of(y)]) for place, y in rows]]
+    last = [_result(node, place, x, x.lengths) for place, x in enumerate(inputs[:count])]
+    return [*last, *[_stacked(node, len(init) + turn, y, shapes[turn]) for turn, y in enumerate(rows)]]
+
+
+def _varying(inputs: Sequence[Node], outputs: Sequence[Node], is_sure_to_start: bool) -> dict[Node, None]:
+    """What no step changes is computed once, before the loop, unless that could fail where the loop takes no step."""
+    found = dict.fromkeys(inputs)
+    for node in ordered(outputs, inputs[0].serial):
+        if any(x in found for x in node.sources) or (not is_sure_to_start and may_fail(node)):
+            found[node] = None
+    return found
+
+
+def _like_the_first(row: Node, foretold: Sequence[Length], kept: list[tuple[Node, Node]]) -> Node:
+    """Check a row whose lengths depend on the step. Each such length is a further carry, which is added to `kept`."""
+    shape = lengths_of(row)
+    for axis in [axis for axis, length in enumerate(foretold) if length is None]:
+        before = Node("input", (), {"labels": ()}, INDEX, ())
+        first = arithmetic("where", shape[axis], before, arithmetic("less", before, 0))
+        row = checked(row, record("logical_not", (arithmetic("equal", first, shape[axis]),), {}), _UNEQUAL_ROWS)
+        shape = replace_at(shape, axis, first)
+        kept.append((before, first))
+    return _reshaped(row, shape) if None in foretold else row
+
+
+def _reshaped(x: Node, shape: Sequence[Length], *, restates: bool = False) -> Node:
+    parts = [record(part, (x,), {}) for part in ("real", "imag")] if x.dtype.kind == "c" else [x]
+    parts = [record("reshape", (part,), {"shape": tuple(shape)}) for part in parts]
+    for part in parts:
+        part.restates = restates
+    return record("complex", parts, {}) if x.dtype.kind == "c" else parts[0]
 
 
 def _stacked(source: Node, place: int, row: Node, lengths: Sequence[Length]) -> Node:
@@ -117,11 +153,7 @@ def _stacked(source: Node, place: int, row: Node, lengths: Sequence[Length]) -> 
     if None in lengths:
         with counting_positions():
             return checked(stack, record("equal", (source.operands[0], constant(np.array(0, INDEX))), {}), _NO_ROWS)
-    parts = [record(part, (stack,), {}) for part in ("real", "imag")] if row.dtype.kind == "c" else [stack]
-    parts = [record("reshape", (part,), {"shape": shape}) for part in parts]
-    for part in parts:
-        part.restates = steps is not None
-    return record("complex", parts, {}) if row.dtype.kind == "c" else parts[0]
+    return _reshaped(stack, shape, restates=steps is not None)
 
 
 def depth_of_branches(nodes: Sequence[Node]) -> int:
