@@ -31,6 +31,7 @@ STEPS = {
     "a known length": lambda xp, a, b: a * xp.asarray([1, 2, 3, 4], dtype=a.dtype),
     "booleans": lambda xp, a, b: xp.astype((a > 1) & (b > 2), a.dtype),
     "two axes": lambda xp, a, b: a[:, None] * b + b[:, None] * a,
+    "many steps": lambda xp, a, b: (a + b[::2]) * (b - a[:1]) + (b[::2] - a) * a[1:][:1],
     "broadcast_to": lambda xp, a, b: xp.broadcast_to(a, (2, b.shape[0])),
     "a negative length": lambda xp, a, b: xp.ones((a.shape[0] - b.shape[0], 2), dtype=a.dtype),
     "reshape": lambda xp, a, b: xp.reshape(a, (b.shape[0],)),
@@ -108,7 +109,7 @@ def test_a_model_fails_where_the_function_does_and_is_right_afterwards(name, pla
         xp = get_namespace(a)
         return a[::2] + 1, place(STEPS[name], xp, a, b), xp.sum(b)
 
-    good = 4, 1 if name == "three operands" else 4
+    good = 4, 1 if name in ("three operands", "many steps") else 4
     models, verdicts = _compiled(function, *map(_vector, good), dynamic_axes=APART), set()
     for lengths in itertools.product(range(7), repeat=2):
         verdicts |= {_check(function, models, each) for each in (lengths, lengths, good)}
@@ -178,3 +179,24 @@ def test_a_length_of_zero_survives_a_reshape():
     model, _ = _compiled(function, np.ones((2, 2, 2), "float32"), dynamic_axes=axes)
     for shape in itertools.product((0, 3), repeat=3):
         assert model([np.ones(shape, "float32")])[0].shape == (shape[0], 1, *shape[1:])
+
+
+def test_a_long_formula_checks_its_lengths_once():
+    def formula(count):
+        def function(a, b):
+            for _ in range(count):
+                a, b = b * a + 1, a - b
+            return a
+
+        return op_types(xp_keras.openvino.export(function, _vector(2) / 9, _vector(2) / 9, dynamic_axes=APART))
+
+    assert formula(3).count("NotEqual") == formula(9).count("NotEqual")
+
+
+def test_a_body_needs_only_the_lengths_of_its_own_operands():
+    def function(a, b):
+        xp, wide, short = get_namespace(a), a + b[::2], a[None, None, 1:]
+        return (cond(xp.sum(a) >= 0, lambda: xp.sum(wide * b) + xp.sum(xp.nn.max_pool(short, 2)), lambda: xp.sum(a)),)
+
+    models = _compiled(function, _vector(4), _vector(1), dynamic_axes=APART)
+    assert {_check(function, models, lengths) for lengths in itertools.product(range(5), repeat=2)} == {True, False}

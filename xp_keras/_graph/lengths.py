@@ -108,13 +108,36 @@ def reshaped(x: Node, shape: Sequence[Any]) -> tuple[Length, ...]:
     return replace_at(lengths, lengths.index(None), product([whole // part, *(above - below).elements()]))
 
 
+def _sides(length: Node) -> tuple[Node, ...]:
+    """Return the two lengths that have been broadcast to give this one, if any. The first counts unless it is 1."""
+    if length.op != "where" or not length.is_length:
+        return ()
+    second, first, test = length.operands
+    is_for_one = test.op == "equal" and test.operands[0] is first and as_length(test.operands[1]) == 1
+    return (first, second) if is_for_one else ()
+
+
+def _parts(length: Node) -> frozenset[Node]:
+    return frozenset([part for side in _sides(length) for part in _parts(side)] or [length])
+
+
+def surely_spreads(length: Named, whole: Named) -> bool:
+    """Whether a length is 1 or else the other."""
+    if length in (1, whole):
+        return True
+    return isinstance(whole, Node) and any(surely_spreads(length, first) for first in _sides(whole)[:1])
+
+
 def broadcast(*all_lengths: Sequence[Named]) -> tuple[Named, ...]:
     """Broadcast lengths. An unknown one is taken to fit a known one."""
     known = broadcast_lengths(*[[each if isinstance(each, int) else None for each in own] for own in all_lengths])
 
     def common(axis: int) -> Named:
-        unknown = dict.fromkeys(own[axis] for own in all_lengths if len(own) >= -axis and isinstance(own[axis], Node))
-        return functools.reduce(lambda a, b: replaced(a, 1, b, a), unknown)
+        names = [length for own in all_lengths if len(own) >= -axis and isinstance(length := own[axis], Node)]
+        # A name that holds another's parts stands for both, or a long formula would get a new one at each step.
+        parts = {_parts(name): name for name in sorted(names, key=lambda name: -name.serial)}
+        widest = [name for own, name in reversed(parts.items()) if not any(own < other for other in parts)]
+        return functools.reduce(lambda a, b: replaced(a, 1, b, a), widest)
 
     return tuple([common(axis) if known[axis] is None else known[axis] for axis in range(-len(known), 0)])
 
@@ -144,18 +167,23 @@ def _shifted(length: Named, shift: int) -> Named:
     """For a length that is too short, the model goes on to its check."""
     if shift >= 0:
         return total([length, shift])
-    return _shortened(length, -shift)
+    return _less(length, -shift)
+
+
+def _less(length: Named, count: Named) -> Named:
+    """Subtract, but not below 0."""
+    return length if count == 0 else arithmetic("subtract", arithmetic("maximum", length, count), count)
 
 
 def _shortened(length: Named, count: Named) -> Named:
-    """Subtract, but not below 0. Two such steps by known counts become one, and so get the name of that."""
+    """Two cuts by known counts become one, and so get the name of that."""
     if isinstance(length, int) and isinstance(count, int):
         return max(length - count, 0)
     if isinstance(length, Node) and length.op == "subtract" and isinstance(count, int):
         inner, earlier = length.operands
         if earlier.op == "constant" and inner.op == "maximum" and inner.operands[1] is earlier:
             length, count = inner.operands[0], count + int(earlier.values)
-    return length if count == 0 else arithmetic("subtract", arithmetic("maximum", length, count), count)
+    return _less(length, count)
 
 
 def _place(length: Named, bound: Named) -> Named:

@@ -16,6 +16,7 @@ from xp_keras._graph.lengths import (
     replaced,
     reshaped,
     result_lengths,
+    surely_spreads,
     total,
 )
 from xp_keras._graph.nodes import Node, substituted
@@ -41,19 +42,12 @@ class Needs(NamedTuple):
 def _spreading(own: _Lengths, whole: _Lengths) -> _Lengths:
     """Return lengths that broadcast to `whole`. A known one is 1, or else has to be that of the whole."""
     pairs = zip(own, whole[len(whole) - len(own) :], strict=True)
-    return tuple([a if a in (1, b) else b if isinstance(a, int) else replaced(a, 1, 1, b) for a, b in pairs])
+    return tuple([a if surely_spreads(a, b) else b if isinstance(a, int) else replaced(a, 1, 1, b) for a, b in pairs])
 
 
 def _together(own: Sequence[_Lengths]) -> list[_Lengths]:
-    """Return lengths that broadcast with one another: each has to suit those before it, and the known ones."""
-    whole, found = broadcast(*[[each if isinstance(each, int) else 1 for each in lengths] for lengths in own]), []
-    for lengths in own:
-        pairs = list(zip(lengths, whole[len(whole) - len(lengths) :], strict=True))
-        wider = broadcast(whole, lengths)
-        needed = _spreading(lengths, wider)
-        found.append(tuple([a if b in (1, a) else each for (a, b), each in zip(pairs, needed, strict=True)]))
-        whole = wider
-    return found
+    whole = broadcast(*own)
+    return [_spreading(lengths, whole) for lengths in own]
 
 
 def _at_least(length: Named, least: int) -> Named:

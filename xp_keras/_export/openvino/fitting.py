@@ -40,6 +40,15 @@ class Lengths:
         self._known = known
         self._flags: dict[tuple[Named, Named], Term] = {}
 
+    def learn(self, node: Node, terms: Mapping[Node, Term]) -> None:
+        """Take note of the numbers in a step's parameters, and of its operands' shapes."""
+        for x in node.sources[len(node.operands) :]:
+            self._known.setdefault(x.original or x, terms[x].to(ov.Type.i32))
+        for x in node.operands:
+            for axis, name in enumerate(lengths_of(x)):
+                if isinstance(name, Node) and name not in self._known:
+                    self._known[name] = terms[x].length(axis)
+
     def _finds(self, name: Named) -> bool:
         if isinstance(name, int) or name in self._known:
             return True
@@ -79,15 +88,6 @@ class Lengths:
         if node.op == "reshape":
             return self.fitted(reshape(x, (-1,)), (None,), needed)
         return self.fitted(x, lengths_of(node.operands[place]), needed)
-
-
-def around(node: Node, terms: Mapping[Node, Term]) -> Lengths:
-    """Start from the shapes of a step's operands, and the numbers in its parameters."""
-    known = {x.original or x: terms[x].to(ov.Type.i32) for x in node.sources[len(node.operands) :]}
-    for x in node.operands:
-        names = lengths_of(x)
-        known = {name: terms[x].length(axis) for axis, name in enumerate(names) if isinstance(name, Node)} | known
-    return Lengths(known)
 
 
 def of_inputs(inputs: Sequence[Node]) -> tuple[Lengths, list[Term]]:

@@ -155,18 +155,20 @@ class Lowering:
         # In a trace, equal formulas are one node.
         with Trace().active():
             self._needs = {node: needs for node in graph.nodes if (needs := needs_of(node)).doubts}
+        self._lengths = fitting.Lengths({})
         #: True once operands have been made to fit. A loop on such values might never end.
         self._misfit: Term | None = None
         #: The inputs that are made to fit, each with its example's shape and the flag.
         self._examples: dict[Node, tuple[Sequence[int], Term]] = {}
 
     def _spoil(self, flag: Term, *reasons: str) -> None:
-        self._misfit = flag if self._misfit is None else self._misfit | flag
+        if flag.output not in self.flags:
+            self._misfit = flag if self._misfit is None else self._misfit | flag
         self.fail_if(flag, *reasons)
 
     def _fail_to_fit(self, flags: Sequence[Term], *nodes: Node) -> None:
-        flag = failing.any_of([*{each.output: each for each in flags}.values()])
-        self._spoil(flag, *map(misfit, nodes))
+        for flag in flags:
+            self._spoil(flag, *map(misfit, nodes))
 
     def fit_inputs(self, examples: Sequence[Sequence[int]]) -> None:
         """Settle the doubts that the inputs' shapes decide. If there is a misfit, they get the examples' shapes."""
@@ -321,7 +323,8 @@ class Lowering:
         return failing.with_infinities(term) if may_be_infinite_in_64_bits(node) else term
 
     def _fitted_step(self, node: Node) -> Term:
-        needs, lengths = self._needs[node], fitting.around(node, self.terms)
+        needs, lengths = self._needs[node], self._lengths
+        lengths.learn(node, self.terms)
         self._fail_to_fit(lengths.misfits(needs), node)
         operands = [lengths.operand(node, place, self.terms[x], needs) for place, x in enumerate(node.operands)]
         term = self._step(node, operands, **{"shape": tuple(map(lengths.of, needs.shape))} if needs.shape else {})
