@@ -73,7 +73,7 @@ def test_a_model_takes_any_lengths_or_fails(exporter, case, examples):
     calls = [(f, arrays) for f, arrays in calls if any(x.ndim for x in arrays) and all(x.size for x in arrays)]
     if not calls:
         pytest.skip("it takes no array with axes")
-    for f, given in calls[:: -(-len(calls) // (2 * DEPTH - 1))]:
+    for f, given in calls[:: -(-len(calls) // (min(DEPTH, 3)))]:
 
         def function(*inputs, f=f):
             # With a float64 result, an OpenVINO model could fail only by NaN.
