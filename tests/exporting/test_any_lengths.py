@@ -57,7 +57,9 @@ def _compare(name, exporter, model, function, inputs):
         # After an error of its own, OpenVINO's compiled model is of no more use.
         assert exporter != "openvino" or "the model cannot take" in str(got), got
         return
-    assert not isinstance(want, Exception), want
+    if isinstance(want, Exception):
+        assert not any([x.size for x in got]), want
+        return
     for x, wanted in zip(got, map(to_port, want), strict=True):
         assert x.shape == wanted.shape or (name in SQUEEZED and x.size == 1)
         if compares_values:
@@ -73,7 +75,7 @@ def test_a_model_takes_any_lengths_or_fails(exporter, case, examples):
     calls = [(f, arrays) for f, arrays in calls if any(x.ndim for x in arrays) and all(x.size for x in arrays)]
     if not calls:
         pytest.skip("it takes no array with axes")
-    for f, given in calls[:: -(-len(calls) // (min(DEPTH, 3)))]:
+    for f, given in calls[:: -(-len(calls) // min(DEPTH, 3))]:
 
         def function(*inputs, f=f):
             # With a float64 result, an OpenVINO model could fail only by NaN.

@@ -173,3 +173,18 @@ def test_a_quotient_of_lengths_is_exact(exporter):
     model = exported(exporter, f, np.ones((9, 0), "float32"), dynamic_batch=True, check=False)
     for length in (0, 1, 20, 21, 159, 160, 16_777_119, 2**24 - 2, 2**24 - 1, 2**24):
         assert [int(x) for x in model(np.ones((length, 0), "float32"))] == [length // each for each in divisors]
+
+
+@each_exporter
+@pytest.mark.parametrize("first", [lambda x: x, lambda x: x + 1, lambda x: x[:, None], lambda x: x.T])
+def test_after_an_empty_array_a_write_still_goes_to_a_copy(exporter, first):
+    def f(x, i):
+        y = first(x)
+        return get_namespace(x).put(y, i, 7.0, mode="wrap", inplace=False), get_namespace(x).sum(y)
+
+    axes = {"x": {0: "rows", 1: "columns"}, "i": {0: "count"}}
+    model = exported(exporter, f, np.ones((2, 3), "float32"), np.int32([0]), dynamic_axes=axes)
+    for rows in (2, 0, 2, 3):
+        inputs = np.ones((rows, 3), "float32"), np.zeros(rows, "int32")
+        for got, want in zip(model(*inputs), f(*inputs), strict=True):
+            np.testing.assert_array_equal(got, want)

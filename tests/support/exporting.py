@@ -11,6 +11,7 @@ import xp_keras
 from tests.support import EXPORTERS
 
 SUFFIXES = {"openvino": ".xml", "onnx": ".onnx"}
+_WATCHED = 12
 each_exporter = pytest.mark.parametrize("exporter", EXPORTERS)
 
 
@@ -26,7 +27,17 @@ def loaded(exporter, path, **settings):
         import openvino as ov
 
         compiled = ov.Core().compile_model(path, "CPU", settings)
-        return lambda *inputs: list(compiled([np.array(x, order="C") for x in inputs]).to_tuple())
+        given = []
+
+        def run(*inputs):
+            # The runtime shares their memory, and keeps its address.
+            own = [np.array(x, order="C") for x in inputs]
+            given[:] = [*given[-_WATCHED:], *[(x, x.tobytes()) for x in own]]
+            results = list(compiled(own).to_tuple())
+            assert all([x.tobytes() == before for x, before in given]), "the model has written to an input"
+            return results
+
+        return run
     import onnx
     import onnxruntime
 

@@ -16,6 +16,7 @@ from xp_keras._export.openvino.terms import (
     EXACT_IN_FLOAT32,
     Term,
     apply,
+    copied,
     fenced,
     index,
     iota,
@@ -28,6 +29,8 @@ from xp_keras._export.openvino.terms import (
 _END = 2**31 - 1
 _OPEN_END = 2**63 - 1
 _BLOCK = 256
+#: The ops that the runtime makes views of, or that its compiler may drop between a view and its reader.
+_VIEWS = ("Reshape", "Squeeze", "Unsqueeze", "Transpose", "Convert", "Broadcast", "Slice")
 
 #: The bounds at which a lowering changes, so that one compiled model serves all lengths between two.
 LENGTH_CLASSES = {
@@ -281,6 +284,8 @@ def _scatter(reduction: str) -> Kernel:
             indices = apply(op.broadcast, indices, op.shape_of(updates.output, "i32"), index([0]), "EXPLICIT")
 
         def scattered(target: Term, values: Term) -> Term:
+            # After a call on an empty array, the runtime would write through a view, even to the caller's input.
+            target = copied(target) if None in target.shape and target.op_name in _VIEWS else target
             return apply(op.scatter_elements_update, target, indices, values, index(0), reduction=reduction)
 
         found = scattered(x, updates)

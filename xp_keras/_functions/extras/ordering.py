@@ -129,4 +129,7 @@ def lexsort(keys: Sequence[Array] | Array, axis: int = -1, *, xp: Namespace) -> 
     if columns[0].ndim == 0:
         normalize_axis(axis, 1)
         return xp.zeros_like(columns[0], dtype=index_dtype(xp))
+    if any(None in key.shape for key in columns):
+        # One key's order indexes the next, also on the way to a model's failure.
+        columns = [xp.reshape(key, shape_of(xp, columns[0])) for key in columns]
     return order_by_keys(xp, columns, normalize_axis(axis, columns[0].ndim))
