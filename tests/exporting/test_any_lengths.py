@@ -15,6 +15,8 @@ from xp_keras._export.ports import to_port
 SQUEEZED = {"cov", "corrcoef"}
 #: Their values are not determined, or not their signs, or not for a singular matrix.
 UNDETERMINED = {"empty_like", "argpartition", "partition", "linalg.cond", "linalg.eigh", "linalg.qr", "linalg.svd"}
+#: Their models refuse an oblong or a nearly singular matrix that NumPy takes. Any model may refuse an empty axis.
+LIMITED = {"linalg.lu_factor", "linalg.cholesky", "polyfit"}
 _NARROW = {"int64": "int32", "float64": "float32", "complex128": "complex64"}
 
 
@@ -56,6 +58,7 @@ def _compare(name, exporter, model, function, inputs):
     if isinstance(got, Exception):
         # After an error of its own, OpenVINO's compiled model is of no more use.
         assert exporter != "openvino" or "the model cannot take" in str(got), got
+        assert isinstance(want, Exception) or name in LIMITED or not all([x.size for x in inputs]), got
         return
     if isinstance(want, Exception):
         assert not any([x.size for x in got]), want

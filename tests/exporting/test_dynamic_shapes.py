@@ -1,5 +1,7 @@
 """Results whose shapes depend on values."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -188,3 +190,39 @@ def test_after_an_empty_array_a_write_still_goes_to_a_copy(exporter, first):
         inputs = np.ones((rows, 3), "float32"), np.zeros(rows, "int32")
         for got, want in zip(model(*inputs), f(*inputs), strict=True):
             np.testing.assert_array_equal(got, want)
+
+
+@each_exporter
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda xp, x: xp.pad(xp.ones((x.shape[0], 1), dtype=x.dtype), 1),
+        lambda xp, x: xp.resize(x, (3,)),
+        lambda xp, x: x[sys.maxsize :: -1],
+        lambda xp, x: x[-(2**40) : 2**40],
+        lambda xp, x: x[x.shape[0] - 3 : -1],
+        lambda xp, x: xp_keras.scan(lambda carry, row: (carry, xp.sum(x) + row), None, x)[1],
+        lambda xp, x: xp_keras.grad(lambda one: xp.sum(one * x))(xp.ones(xp.minimum(x.shape[0] + 1, 1), dtype=x.dtype)),
+    ],
+)
+def test_each_call_is_right_whatever_the_lengths_before(exporter, f):
+    def function(x):
+        return f(get_namespace(x), x)
+
+    model = exported(exporter, function, np.float32([1, 2]), dynamic_batch=True)
+    for length in (4, 0, 1, 0, 2):
+        x = np.arange(1, length + 1, dtype="float32")
+        np.testing.assert_array_equal(model(x)[0], function(x), strict=True)
+
+
+@each_exporter
+@pytest.mark.parametrize("is_dynamic", [False, True])
+@pytest.mark.deep
+def test_a_long_slice_ends_rightly(exporter, is_dynamic):
+    x = np.arange(2**25 + 10, dtype="int32")
+    for key in (slice(1, None), slice(None, -1), slice(-3, None), slice(None, None, 3), slice(None, None, -1)):
+        model = exported(exporter, lambda x, key=key: x[key], x[:9] if is_dynamic else x, dynamic_batch=is_dynamic)
+        if exporter == "openvino" and is_dynamic and key.step:
+            assert_fails(model, x, reason="2**24")
+        else:
+            assert np.array_equal(model(x)[0], x[key])

@@ -130,6 +130,8 @@ def test_on_one_thread_floats_are_nan(last, axes):
     except RuntimeError as failure:
         results = [np.float32(np.nan if "cannot take" in str(failure) else 0)]
     assert all([np.isnan(x).all() for x in results if x.dtype.kind == "f"])
+    # The runtime keeps the call that failed, until its request makes a valid one.
+    assert_same(model(M, np.int32([1, 0]))[0], M @ M.T)
 
 
 @on_openvino

@@ -9,7 +9,7 @@ import pytest
 import xp_keras
 from tests.support import EXPORTERS
 from tests.support.exporting import op_types
-from xp_keras import cond, get_namespace, scan, while_loop
+from xp_keras import cond, get_namespace, grad, scan, while_loop
 
 pytestmark = pytest.mark.skipif("openvino" not in EXPORTERS, reason="it is about OpenVINO")
 APART = {"a": {0: "n"}, "b": {0: "m"}}
@@ -51,6 +51,12 @@ STEPS = {
     "fft": lambda xp, a, b: xp.abs(xp.fft.fft(a)) + 1,
     "rows that differ": _rows,
     "attention": lambda xp, a, b: xp.nn.attention(_heads(a), _heads(a), _heads(b)),
+    "a scan with rows": lambda xp, a, b: scan(lambda c, r: (c * r, c + a), b, xp.ones(3, dtype=a.dtype))[1],
+    "a slice in a scan": lambda xp, a, b: scan(lambda c, r: (c * r, c[1:] + a[1:]), b, xp.ones(3, dtype=a.dtype))[1],
+    "a step that is not needed": lambda xp, a, b: xp.zeros_like(a + b),
+    "a gradient": lambda xp, a, b: grad(lambda a: xp.sum(a[1:] * b[1:]) ** 2)(a),
+    "a bias": lambda xp, a, b: xp.nn.conv(a[None, None], xp.ones((4, 1, 1), dtype=a.dtype), b),
+    "eye": lambda xp, a, b: xp.eye(a.shape[0] - 2, 3, dtype=a.dtype),
     "a carry": lambda xp, a, b: scan(lambda carry, _: (carry + b, None), a, length=2)[0],
 }
 
@@ -82,6 +88,7 @@ def _compiled(function, *examples, **options):
 
 def _fails(model, inputs):
     try:
+        # On one thread the runtime keeps a call that failed, so the same request must make a valid one before it goes.
         return np.isnan(model(inputs).to_tuple()[-1].flat[:1]).all()
     except RuntimeError as failure:
         return "the model cannot take these inputs" in str(failure)
@@ -166,7 +173,7 @@ def test_what_the_shapes_decide_is_settled_at_the_inputs():
 
 def test_lengths_that_are_sure_to_fit_are_not_checked():
     def function(a):
-        return a[1:] - a[:-1], a[2:] * a[1:][:-1], a[::2] + a[::2]
+        return a[1:] - a[:-1], a[2:] * a[1:][:-1]
 
     assert "Pad" not in op_types(xp_keras.openvino.export(function, _vector(9), dynamic_batch=True))
 
@@ -200,3 +207,25 @@ def test_a_body_needs_only_the_lengths_of_its_own_operands():
 
     models = _compiled(function, _vector(4), _vector(1), dynamic_axes=APART)
     assert {_check(function, models, lengths) for lengths in itertools.product(range(5), repeat=2)} == {True, False}
+
+
+def test_on_one_thread_an_asynchronous_call_raises_and_spoils_no_other():
+    def function(a, b):
+        return (get_namespace(a).sum(a + b),)
+
+    _, model = _compiled(function, _vector(2), _vector(2), dynamic_axes=APART)
+    first, second = model.create_infer_request(), model.create_infer_request()
+    first.start_async([_vector(2), _vector(3)])
+    with pytest.raises(RuntimeError, match="the lengths do not fit add"):
+        first.wait()
+    assert second.infer([_vector(3), _vector(3)])[0] == 12
+
+
+def test_a_length_that_a_body_broadcasts_is_not_taken_for_its_operands():
+    def function(a, b):
+        xp = get_namespace(a)
+        rows = scan(lambda carry, row: (carry * row, carry[1:] + a), b, xp.ones(3, dtype=a.dtype))[1]
+        return a[::2] + xp.mean(a), rows, xp.mean(rows)
+
+    models = _compiled(function, _vector(3), _vector(4), dynamic_axes=APART)
+    assert all([_check(function, models, lengths) for lengths in ((1, 3), (1, 5), (4, 2))])

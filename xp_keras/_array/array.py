@@ -19,13 +19,12 @@ from xp_keras._core.context import FOLLOWING
 from xp_keras._core.dtypes import INTEGRAL, RANK
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.libraries import CONFORMING, library_of
-from xp_keras._core.shapes import shape_of
 from xp_keras._core.symbols import needs_an_integer
 from xp_keras._core.transformations import following_namespace
 from xp_keras._core.typing import Device, Namespace
 from xp_keras._core.versions import check_api_version
 from xp_keras._core.weak import AFFINE_STEPS, Weak
-from xp_keras._operands.checks import lengths_clash
+from xp_keras._operands.checks import checked_shape, lengths_clash
 from xp_keras._operands.creation import copy_of
 from xp_keras._operands.dtypes import SCALAR_RANK, name_of
 from xp_keras._operands.indexing.keys import picks_one_element, read_key
@@ -126,7 +125,7 @@ class WrappedArray(Methods):
             return
         xp = self._plain
         result = operand(xp, result)
-        if lengths_clash(xp, shape_of(xp, result), shape_of(xp, self)):
+        if lengths_clash(xp, checked_shape(xp, result), checked_shape(xp, self)):
             raise error(ValueError, f"a result of shape {result.shape} does not fit in place into {self.shape}.")
         found, own = name_of(xp, result), name_of(xp, self)
         if RANK[found] > RANK[own]:

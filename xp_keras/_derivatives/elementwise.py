@@ -27,7 +27,9 @@ def unbroadcast(xp: Namespace, g: Array, x: Array, whole: Array, core: int = 0) 
     for axis in [axis for axis in axes if shape[axis] is None]:
         # An unknown length may turn out to be 1.
         if not xp._backend.tracing.is_same_length(length := length_of(xp, x, axis), length_of(xp, whole, axis)):
-            g = cut(xp, xp.where(length == 1, xp.sum(g, axis=axis, keepdims=True), g), axis, 0, length)
+            total = xp.sum(g, axis=axis, keepdims=True)
+            # The whole may also be empty.
+            g = xp.where(length == 1, total, cut(xp, xp.concat([g, total], axis=axis), axis, 0, length))
     return g
 
 

@@ -18,7 +18,7 @@ from xp_keras._core.weak import Weak
 from xp_keras._export import estimators
 from xp_keras._export.ports import DynamicAxes, Labels, axis_labels, input_ports, output_names
 from xp_keras._export.probes import Plain, keys_among
-from xp_keras._graph.checks import INVALID_VALUES, with_check
+from xp_keras._graph.checks import INVALID_VALUES, with_check, with_unread_checks
 from xp_keras._graph.conditions import Condition
 from xp_keras._graph.folding import with_folded_convolutions
 from xp_keras._graph.lengths import lengths_of
@@ -75,7 +75,8 @@ def trace_function(
         _inputs(trace, examples, labels or [(None,) * x.ndim for x in examples], equal)
         results = [xp.asarray(x)._native() for x in function(*map(box, trace.examples))]
         results = [np.empty(x.shape, x.dtype) if 0 in x.shape and None not in x.shape else x for x in results]
-        graph = Graph(list(trace.examples), [x if isinstance(x, Node) else constant(x) for x in results])
+        outputs = with_unread_checks(trace, [x if isinstance(x, Node) else constant(x) for x in results])
+        graph = Graph(list(trace.examples), outputs)
     trace.weights.clear()
     if any(node.op == "input" and node not in trace.examples for node in graph.nodes):
         raise error(

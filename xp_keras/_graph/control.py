@@ -12,7 +12,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from xp_keras._core.shapes import replace_at
-from xp_keras._graph.checks import checked
+from xp_keras._graph.checks import checked, with_unread_checks
 from xp_keras._graph.failures import may_fail
 from xp_keras._graph.foresight import foreseen
 from xp_keras._graph.lengths import INDEX, arithmetic, as_length, lengths_of
@@ -40,10 +40,10 @@ def _copied(node: Node, new: Mapping[Node, Node]) -> Node:
 
 
 @contextmanager
-def _body() -> Iterator[None]:
+def _body() -> Iterator[Trace]:
     """Record in a trace of its own, so that a write to an array from outside is refused."""
-    with dataclasses.replace(current_trace() or Trace(), nodes={}).active():
-        yield
+    with (trace := dataclasses.replace(current_trace() or Trace(), nodes={})).active():
+        yield trace
 
 
 def _closed(inner: Sequence[Node], inputs: Sequence[Node], *outputs: Sequence[Node]) -> tuple[list[Graph], list[Node]]:
@@ -86,8 +86,8 @@ def loop(
     while True:
         inputs = [_input_like(x, is_finite=flag) for x, flag in zip(init, is_finite, strict=True)]
         since = inputs[0].serial
-        with _body():
-            outputs = list(step(inputs))
+        with _body() as trace:
+            outputs = with_unread_checks(trace, step(inputs))
         stays_finite = [flag and x.is_finite for flag, x in zip(is_finite, outputs[1:], strict=False)]
         if stays_finite == is_finite:
             break
@@ -101,9 +101,9 @@ def loop(
     rows = outputs[1 + count :]
     shapes = [[foreseen(n, is_varying) for n in lengths_of(y)] for y in rows]
     if not is_own and any(None in shape for shape in shapes):
-        kept: list[tuple[Node, Node]] = []
         with _body():
-            rows = [_like_the_first(y, shape, kept) for y, shape in zip(rows, shapes, strict=True)]
+            alike = [*map(_like_the_first, rows, shapes)]
+        rows, kept = [y for y, _ in alike], [pair for _, pairs in alike for pair in pairs]
         init, inputs = [*init, *[constant(np.array(-1, INDEX))] * len(kept)], [*inputs, *[x for x, _ in kept]]
         outputs = [*outputs[: 1 + count], *[x for _, x in kept], *rows]
         varying = _varying(inputs, outputs, is_sure_to_start)
@@ -111,7 +111,9 @@ def loop(
     parameters = {"bodies": tuple(bodies), "carried": len(init), "is_own": is_own}
     node = make("loop", (steps, starts, *init, *closure), parameters, _NO_DTYPE, ())
     last = [_result(node, place, x, x.lengths) for place, x in enumerate(inputs[:count])]
-    return [*last, *[_stacked(node, len(init) + turn, y, shapes[turn]) for turn, y in enumerate(rows)]]
+    shown = iter([_result(node, place, inputs[place], ()) for place in range(count, len(init))])
+    stacks = [_stacked(node, len(init) + turn, y, shapes[turn], shown) for turn, y in enumerate(rows)]
+    return [*last, *stacks]
 
 
 def _varying(inputs: Sequence[Node], outputs: Sequence[Node], is_sure_to_start: bool) -> dict[Node, None]:
@@ -123,16 +125,16 @@ def _varying(inputs: Sequence[Node], outputs: Sequence[Node], is_sure_to_start: 
     return found
 
 
-def _like_the_first(row: Node, foretold: Sequence[Length], kept: list[tuple[Node, Node]]) -> Node:
-    """Check a row whose lengths depend on the step. Each such length is a further carry, which is added to `kept`."""
-    shape = lengths_of(row)
+def _like_the_first(row: Node, foretold: Sequence[Length]) -> tuple[Node, list[tuple[Node, Node]]]:
+    """Check a row whose lengths depend on the step. Each such length is a further carry: an input and an output."""
+    shape, kept = lengths_of(row), []
     for axis in [axis for axis, length in enumerate(foretold) if length is None]:
         before = Node("input", (), {"labels": ()}, INDEX, ())
         first = arithmetic("where", shape[axis], before, arithmetic("less", before, 0))
         row = checked(row, record("logical_not", (arithmetic("equal", first, shape[axis]),), {}), _UNEQUAL_ROWS)
         shape = replace_at(shape, axis, first)
         kept.append((before, first))
-    return _reshaped(row, shape) if None in foretold else row
+    return _reshaped(row, shape) if kept else row, kept
 
 
 def _reshaped(x: Node, shape: Sequence[Length], *, restates: bool = False) -> Node:
@@ -143,17 +145,21 @@ def _reshaped(x: Node, shape: Sequence[Length], *, restates: bool = False) -> No
     return record("complex", parts, {}) if x.dtype.kind == "c" else parts[0]
 
 
-def _stacked(source: Node, place: int, row: Node, lengths: Sequence[Length]) -> Node:
-    """After no step, a runtime cannot know the unknown lengths of a row, and so is told them."""
-    steps = as_length(source.operands[0])
+def _stacked(source: Node, place: int, row: Node, foretold: Sequence[Length], shown: Iterator[Node]) -> Node:
+    """A runtime cannot know the unknown lengths of a row after no step, and so is told them.
+
+    Those that could not be foretold are `shown` by further results.
+    """
+    count, steps = source.operands[0], as_length(source.operands[0])
     stack = _result(source, place, row, (steps, *row.shape))
-    shape = (source.operands[0] if steps is None else steps, *lengths)
-    if None not in row.shape or (None in lengths and fill_value(source.operands[0])):
+    if None not in row.shape:
         return stack
-    if None in lengths:
-        with counting_positions():
-            return checked(stack, record("equal", (source.operands[0], constant(np.array(0, INDEX))), {}), _NO_ROWS)
-    return _reshaped(stack, shape, restates=steps is not None)
+    if None not in foretold or not source.parameters["is_own"]:
+        lengths = [arithmetic("maximum", next(shown), 0) if length is None else length for length in foretold]
+        stack = _reshaped(stack, (count if steps is None else steps, *lengths), restates=steps is not None)
+    if None in foretold and not fill_value(count):
+        return checked(stack, arithmetic("equal", count, 0), _NO_ROWS)
+    return stack
 
 
 def depth_of_branches(nodes: Sequence[Node]) -> int:
@@ -170,8 +176,8 @@ def _can_run_both(inner: Sequence[Node], first: Sequence[Node], second: Sequence
 def cond(pred: Node, *branches: Callable[[], Sequence[Node]]) -> list[Node]:
     since, outputs = Node("input", (), {}, _NO_DTYPE, ()).serial, []
     for branch in branches:
-        with _body():
-            outputs.append(list(branch()))
+        with _body() as trace:
+            outputs.append(with_unread_checks(trace, branch()))
     inner = [node for node in ordered([x for each in outputs for x in each], since) if node.operands]
     if depth_of_branches(inner) >= _DEEPEST_BRANCHES and _can_run_both(inner, *outputs):
         return [record("where", (first, second, pred), {}) for first, second in zip(*outputs, strict=True)]

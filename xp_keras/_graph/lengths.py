@@ -32,7 +32,7 @@ def lengths_of(node: Node) -> tuple[Named, ...]:
 
 def arithmetic(op: str, *operands: Named, may_be_negative: bool = False) -> Node:
     nodes = tuple([constant(np.array(x, INDEX)) if isinstance(x, int) else x for x in operands])
-    dtype = np.dtype(bool) if op in ("equal", "less") else INDEX
+    dtype = np.dtype(bool) if op in ("equal", "not_equal", "less") else INDEX
     with counting_positions():
         return make(op, nodes, {}, dtype, (), is_length=not may_be_negative)
 
@@ -204,7 +204,7 @@ def _place(length: Named, bound: Named) -> Named:
 def _sliced(length: Named, entry: slice) -> Length:
     """Work the length out, so that it is known before the step, and `x[1:]` is known to be as long as `x[:-1]`."""
     start, stop, step = entry.start or 0, entry.stop, entry.step or 1
-    if any(isinstance(bound, Node) and bound.dtype != INDEX for bound in (start, stop)):
+    if not all(x.dtype == INDEX if isinstance(x, Node) else abs(x or 0) < 2**30 for x in (start, stop, step)):
         return None
     end = length if stop is None else _place(length, stop)
     count = _shortened(end, start if isinstance(start, int) and start >= 0 else _place(length, start))

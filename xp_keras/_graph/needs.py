@@ -131,7 +131,7 @@ def needs_of(node: Node) -> Needs:
     given: _Lengths = substituted(node.parameters.get("shape", ()), lambda x: x.original or x)
     if node.op == "reshape":
         return _of_reshape(node.operands[0], given)
-    shape = tuple([_at_least(entry, node.op == "resize") for entry in given])
+    shape = tuple([_at_least(entry, 1 if node.op == "resize" else 0) for entry in given])
     needed = [_spreading(own[0], shape)] if node.op == "broadcast_to" else _of_operands(node, own)
     pairs = [pair for a, b in zip((given, *own), (shape, *needed), strict=True) for pair in zip(a, b, strict=True)]
     if not (doubts := [pair for pair in dict.fromkeys(pairs) if pair[0] != pair[1]]):
@@ -143,7 +143,7 @@ def needs_of(node: Node) -> Needs:
     return Needs(doubts, [None if a == b else b for a, b in zip(own, needed, strict=True)], shape or None, result)
 
 
-def misfit(node: Node) -> str:
+def reason_for(node: Node) -> str:
     """Return the reason that a model gives for failing at this step."""
     return f"the lengths do not fit {node.origin or node.op}()"
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 from xp_keras._core.context import context, pending_checks
 from xp_keras._core.errors import TracingError, error
-from xp_keras._core.shapes import broadcasts_to, is_known, lengths_differ
+from xp_keras._core.shapes import broadcasts_to, is_known, lengths_differ, shape_of
 from xp_keras._core.transformations import Followed
-from xp_keras._core.typing import Array, Dim, Namespace
+from xp_keras._core.typing import Array, Dim, Namespace, Shape
 
 _KEEP_THE_SHAPE = "Keep the shape fixed with xp.where"
 
@@ -56,6 +56,12 @@ def refuse_if(xp: Namespace, is_wrong: bool | Array, kind: type[Exception], mess
         raise error(kind, message)
 
 
+def checked_shape(xp: Namespace, x: Array) -> Shape:
+    """Return a shape for the checks below. An unknown length is None, unless a model can check it."""
+    shape = tuple(x.shape)
+    return shape_of(xp, x) if None in shape and xp._backend.tracing.has_symbols() else shape
+
+
 def is_shorter(xp: Namespace, length: Dim, least: Dim) -> bool | Array:
     """A test for `refuse_if`. A backend's own symbol for a length may have no answer to it."""
     return (is_known(length, least) or xp._backend.tracing.has_symbols()) and length < least
@@ -68,7 +74,7 @@ def _check_unless_same(xp: Namespace, first: Dim, second: Dim, is_wrong: Callabl
 
 
 def lengths_clash(xp: Namespace, first: Sequence[Dim], second: Sequence[Dim]) -> bool:
-    """Whether lengths that must be equal are known to differ. If they turn out to, the model fails when it runs."""
+    """Whether lengths that must be equal are known to differ. For unknown ones, this adds a check to the model."""
     if is_known(*first, *second):
         return tuple(first) != tuple(second)
     if lengths_differ(first, second):

@@ -8,12 +8,11 @@ from typing import Any
 from xp_keras._core.context import collecting_checks, context, earlier_checks, pending_checks
 from xp_keras._core.dtypes import FLOATING, RANK
 from xp_keras._core.errors import SparseOperandError, TracingError
-from xp_keras._core.shapes import shape_of
 from xp_keras._core.transformations import Arrays
 from xp_keras._core.trees import Flattened, Mismatch, Partition, described_value, flatten_up_to, path_text
 from xp_keras._core.typing import Array, Kernel
 from xp_keras._core.weak import Weak
-from xp_keras._operands.checks import any_of, lengths_clash
+from xp_keras._operands.checks import any_of, checked_shape, lengths_clash
 from xp_keras._operands.loops import chosen, in_parts, merged
 from xp_keras._transforms.calls import Call, is_array, is_data, is_number, number_rank
 from xp_keras._transforms.templates import in_shapes_of
@@ -79,7 +78,7 @@ def matching(call: Call, what: str, tree: Any, whose: str, parts: Partition, lik
             if (
                 not is_array(x)
                 or x.dtype != like.dtype
-                or lengths_clash(call.xp, shape_of(call.xp, x), shape_of(call.xp, like))
+                or lengths_clash(call.xp, checked_shape(call.xp, x), checked_shape(call.xp, like))
             ):
                 path, found_type = (
                     path_text(parts.paths()[turn]),

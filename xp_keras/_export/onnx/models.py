@@ -14,7 +14,7 @@ from xp_keras._export.onnx import elementwise, networks, structural
 from xp_keras._export.onnx.drafts import Draft
 from xp_keras._export.onnx.values import Builder, Value
 from xp_keras._export.ports import to_port
-from xp_keras._graph.needs import misfit, needs_of
+from xp_keras._graph.needs import needs_of, reason_for
 from xp_keras._graph.nodes import Graph, Length, Node, substituted
 from xp_keras._graph.patterns import with_signed_zeros
 from xp_keras._graph.weights import is_weight
@@ -44,8 +44,9 @@ def _lowered(node: Node, values: dict[Node, Value], signed_zeros: set[Node]) -> 
     lowering = LOWERINGS.get(node.op) or _OF_SOME_CALLS[node.op]
     operands = [values[x] for x in node.operands]
     result = lowering(*operands, **parameters)
-    if node.op in ("broadcast_to", "concat") and needs_of(node).doubts:
-        result = structural.strictly(node.op, replace(result, shape=node.shape), operands, parameters, misfit(node))
+    is_lenient = node.op in ("broadcast_to", "concat") or (node.op == "reshape" and -1 in node.parameters["shape"])
+    if is_lenient and needs_of(node).doubts:
+        result = structural.strictly(node.op, replace(result, shape=node.shape), operands, parameters, reason_for(node))
     return replace(result, shape=node.shape, is_finite=node.is_finite)  # type: ignore[no-any-return]
 
 

@@ -198,12 +198,16 @@ def checked(x: Value, failed: Value, reason: str) -> Value:
 
 
 def strictly(op: str, result: Value, operands: Sequence[Value], parameters: dict[str, Any], reason: str) -> Value:
-    """Fail where ONNX Runtime is lenient: it expands to a longer operand, and joins empty ones of any shape."""
-    if op == "broadcast_to":
-        wanted, found = result.index(parameters["shape"]), [result]
+    """Fail where ONNX Runtime is lenient.
+
+    It expands to a longer operand, joins empty ones of any shape, and beside a -1 reads 0 as "as it was".
+    """
+    if op == "concat":
+        wanted, found, free = result.op("Shape", gives=INDEX), list(operands), [parameters["axis"]]
     else:
-        wanted, found = result.op("Shape", gives=INDEX), list(operands)
-    counts = result.index([int(axis != parameters.get("axis")) for axis in range(len(result.shape))])
+        wanted, found = result.index(parameters["shape"]), [result]
+        free = [axis for axis, entry in enumerate(parameters["shape"]) if isinstance(entry, int) and entry == -1]
+    counts = result.index([int(axis not in free) for axis in range(len(result.shape))])
     gaps = [((x.op("Shape", gives=INDEX) - wanted) * counts).op("Abs") for x in found]
     return checked(result, sum(gaps[1:], gaps[0]).op("ReduceSum", keepdims=0) > 0, reason)
 

@@ -1,7 +1,7 @@
 """What the bounds on integers take for granted, and so a model has to check when it runs."""
 
 from xp_keras._core.dtypes import INTEGRAL
-from xp_keras._export.openvino.bounds import counted_axes
+from xp_keras._export.openvino.bounds import counted_axes, is_short
 from xp_keras._export.openvino.lowering import WIDE_INTEGERS
 from xp_keras._export.openvino.narrowing import keeps_all_of_uint32, needs_its_operands_whole
 from xp_keras._graph.control import ENDLESS
@@ -62,6 +62,13 @@ def bounded_lengths(graph: Graph) -> set[Node]:
 
 def bounded_axes(node: Node) -> list[tuple[Node, int]]:
     """Return the unknown axes of operands that a step takes to be no longer than the bound."""
+    if node.op in ("slice", "flip"):
+        entries = enumerate(node.parameters.get("key", ()))
+        strided = [
+            axis for axis, each in entries if type(each) is slice and (each.step or 1) != 1 and not is_short(each)
+        ]
+        x = node.operands[0]
+        return [(x, axis) for axis in node.parameters.get("axes", strided) if x.shape[axis] is None]
     counted = counted_axes(node.op, node.parameters)
     if counted is None or not (node.dtype.name in INTEGRAL or node.op == "cumulative_prod"):
         return []

@@ -31,6 +31,14 @@ def count(shape: Sequence[int | None], axes: Sequence[int]) -> int:
     return min(math.prod(LONGEST_UNKNOWN if shape[axis] is None else shape[axis] for axis in axes), 2**31 - 1)  # type: ignore[misc]
 
 
+def is_short(entry: slice) -> bool:
+    """Whether a slice's own bounds keep it within the longest unknown length."""
+    start, stop = entry.start or 0, entry.stop
+    if not isinstance(start, int) or (entry.step or 1) < 0:
+        return False
+    return -LONGEST_UNKNOWN <= start < 0 or (isinstance(stop, int) and 0 <= stop <= max(start, 0) + LONGEST_UNKNOWN)
+
+
 def counted_axes(primitive: str, parameters: dict[str, Any]) -> tuple[int, Sequence[int]] | None:
     """Return the place of an operand and its axes, if their lengths bound the result."""
     traits = traits_of(primitive)

@@ -12,6 +12,15 @@ from xp_keras._export.openvino.terms import Term, apply, constant, copied, index
 from xp_keras._graph.control import ENDLESS
 
 
+def _with_lengths_of_its_own(x: Term) -> Term:
+    """Outside a body, the compiler would take a broadcast length for that of an operand, and read one for the other."""
+    if None not in x.shape:
+        return x
+    shape = copied(Term(op.shape_of(x.output, "i32")))
+    lengths = [apply(op.gather, shape, index(axis), index(0)) if n is None else n for axis, n in enumerate(x.shape)]
+    return apply(op.reshape, x, vector(lengths), special_zero=False)
+
+
 def _body(inputs: Sequence[Term], outputs: Sequence[Term], carries: range = range(0)) -> Any:
     """Give each result a tensor of its own. The runtime would share one between two ports, and overwrite it.
 
@@ -23,6 +32,7 @@ def _body(inputs: Sequence[Term], outputs: Sequence[Term], carries: range = rang
         else x
         for place, x in enumerate(outputs)
     ]
+    apart = [x if place in carries else _with_lengths_of_its_own(x) for place, x in enumerate(apart)]
     return ov.Model([op.result(x.output) for x in apart], [x.output.get_node() for x in inputs])
 
 
@@ -33,6 +43,15 @@ def _scatter_into_copies(body: Any, carries: Sequence[Term]) -> None:
     for node in scatters:
         if (target := node.input_value(0)) not in renewed:
             node.input(0).replace_source_output(copied(Term(target)).output)
+
+
+def _read_from_copies(closure: Sequence[Term]) -> None:
+    """The compiler may make a view of a 0-d input that all steps share, and then compute in its place."""
+    for x in [x for x in closure if not x.shape]:
+        readers = x.output.get_target_inputs()
+        copy = copied(x).output
+        for reader in readers:
+            reader.replace_source_output(copy)
 
 
 def _as_vector(x: Term) -> Term:
@@ -74,6 +93,7 @@ def _of_some_steps(
     rows = [apply(op.unsqueeze, y, index([0])) for y in outputs[1 + carried :]]
     body = _body(inputs, [_as_vector(outputs[0]), *outputs[1 : 1 + carried], *rows], range(1, 1 + carried))
     _scatter_into_copies(body, inputs[:carried])
+    _read_from_copies(inputs[carried:])
     parameters, results = body.get_parameters(), [each.output(0) for each in body.get_results()]
     is_endless = steps.op_name == "Constant" and steps.output.get_node().data == ENDLESS
     # The compiler runs a loop of constants beforehand, and fails at any shape that depends on it. Within a body, the

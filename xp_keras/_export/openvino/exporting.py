@@ -16,7 +16,7 @@ from xp_keras._export.openvino.files import save
 from xp_keras._export.openvino.fusing import for_default_settings
 from xp_keras._export.openvino.models import model_of
 from xp_keras._export.openvino.narrowing import checked_ranges, ranges_of
-from xp_keras._export.openvino.runtime import infer, tensor_values
+from xp_keras._export.openvino.runtime import as_tensor, tensor_values
 from xp_keras._export.ports import from_port, to_port
 from xp_keras._export.tracing import Program
 from xp_keras._graph.nodes import Graph
@@ -32,7 +32,9 @@ def _runner(graph: Graph, compiled: Any) -> Run:
     def run(inputs: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
         request = compiled.create_infer_request()
         try:
-            infer(request, [to_port(x) for x in inputs], [])
+            # On one thread, a call that waits by itself would swallow an error, and leave the runtime unsound.
+            request.start_async([as_tensor(to_port(x)) for x in inputs])
+            request.wait()
         except RuntimeError as failure:
             if FAILED not in str(failure):
                 raise

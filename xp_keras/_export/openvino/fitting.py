@@ -102,7 +102,7 @@ def of_inputs(inputs: Sequence[Node]) -> tuple[Lengths, list[Term]]:
 
 
 def as_the_example(x: Term, shape: Sequence[int], failed: Term) -> Term:
-    """Give an input the shape of its example if a check has failed."""
+    """Give an input the shape of its example if a check has failed. A complex one has a further axis."""
     lengths = zip(x.lengths(), shape, strict=False)
     return extended(
         x, [0 if isinstance(own, int) else where(failed, without_bounds(length - own), 0) for own, length in lengths]

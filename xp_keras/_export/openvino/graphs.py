@@ -41,7 +41,7 @@ from xp_keras._export.openvino.terms import (
 from xp_keras._export.ports import to_port
 from xp_keras._graph.control import ENDLESS, depth_of_branches
 from xp_keras._graph.lengths import divides_a_length, lengths_of
-from xp_keras._graph.needs import misfit, needs_of
+from xp_keras._graph.needs import needs_of, reason_for
 from xp_keras._graph.nodes import Graph, Node, substituted
 from xp_keras._graph.patterns import (
     gelu_operand,
@@ -137,6 +137,10 @@ def _may_be_endless(node: Node) -> bool:
     return node.op == "loop" and fill_value(node.operands[0]) == ENDLESS
 
 
+def _holds_an_endless_loop(node: Node) -> bool:
+    return any(_may_be_endless(each) for body in node.bodies for each in body.all_nodes())
+
+
 class Lowering:
     """The terms of one graph. `mode` is that of all steps, and `signed` has the floats whose zeros' signs are read."""
 
@@ -157,18 +161,18 @@ class Lowering:
             self._needs = {node: needs for node in graph.nodes if (needs := needs_of(node)).doubts}
         self._lengths = fitting.Lengths({})
         #: True once operands have been made to fit. A loop on such values might never end.
-        self._misfit: Term | None = None
+        self._has_misfit: Term | None = None
         #: The inputs that are made to fit, each with its example's shape and the flag.
         self._examples: dict[Node, tuple[Sequence[int], Term]] = {}
 
-    def _spoil(self, flag: Term, *reasons: str) -> None:
+    def _note_misfit(self, flag: Term, *reasons: str) -> None:
         if flag.output not in self.flags:
-            self._misfit = flag if self._misfit is None else self._misfit | flag
+            self._has_misfit = flag if self._has_misfit is None else self._has_misfit | flag
         self.fail_if(flag, *reasons)
 
     def _fail_to_fit(self, flags: Sequence[Term], *nodes: Node) -> None:
         for flag in flags:
-            self._spoil(flag, *map(misfit, nodes))
+            self._note_misfit(flag, *map(reason_for, nodes))
 
     def fit_inputs(self, examples: Sequence[Sequence[int]]) -> None:
         """Settle the doubts that the inputs' shapes decide. If there is a misfit, they get the examples' shapes."""
@@ -187,23 +191,18 @@ class Lowering:
     def failed(self) -> Term:
         return failing.any_of([*self.flags.values()] or [constant(False)])
 
-    def _passed_in(self, node: Node) -> list[Term]:
-        """Return what the bodies read beside their closure: the flag that keeps a loop in them from starting."""
-        has_loops = any(_may_be_endless(each) for body in node.bodies for each in body.all_nodes())
-        return [self._misfit] if has_loops and self._misfit is not None else []
-
-    def _body(self, body: Graph, passed_in: Sequence[Term]) -> tuple["Lowering", list[Term]]:
-        """Also return its inputs."""
+    def _body(self, body: Graph, has_flag: bool) -> tuple["Lowering", list[Term]]:
+        """Also return its inputs. If it `has_flag`, the first says whether operands have been made to fit."""
         inner = Lowering(body, self._ranges, self._mode, self._signed)
-        flags = [Term(op.parameter([], ov.Type.boolean)) for _ in passed_in]
-        inner._misfit = flags[0] if flags else None
+        flags = [Term(op.parameter([], ov.Type.boolean))] * has_flag
+        inner._has_misfit = flags[0] if flags else None
         for x in body.inputs:
             shape = [-1 if length is None else length for length in x.shape] + [2] * (x.dtype.name in COMPLEX)
             inner.terms[x] = Term(op.parameter(ov.PartialShape(shape), CARRIERS[x.dtype.name]), self._mode)
         for node in body.nodes:
             if node.op != "input":
                 inner.add(node)
-        return inner, [*inner._of(body.inputs), *flags]
+        return inner, [*flags, *inner._of(body.inputs)]
 
     def _of(self, nodes: Sequence[Node]) -> list[Term]:
         return [self.terms[x] for x in nodes]
@@ -216,40 +215,46 @@ class Lowering:
                 f"over {_DEEPEST_BRANCHES} levels of cond whose steps may fail would take minutes to compile, "
                 "twice as long for each more. Put them one after another, or in a loop.",
             )
-        passed_in = self._passed_in(node)
-        inner = [self._body(body, passed_in) for body in node.bodies]
+        flags = [self._has_misfit] if self._has_misfit is not None and _holds_an_endless_loop(node) else []
+        inner = [self._body(body, bool(flags)) for body in node.bodies]
         reasons = [reason for each, _ in inner for reason in each.reasons]
         branches = [
             (inputs, each._of(body.outputs) + [each.failed()] * bool(reasons))
             for (each, inputs), body in zip(inner, node.bodies, strict=True)
         ]
-        results = control.cond([*self._of(node.operands), *passed_in], *branches)
+        results = control.cond([self.terms[node.operands[0]], *flags, *self._of(node.operands[1:])], *branches)
         if reasons:
-            self._spoil(results.pop(), *reasons)
+            self._note_misfit(results.pop(), *reasons)
         return results
 
     def _loop(self, node: Node) -> list[Term]:
-        """If the body has checks, or the steps a bound, their flag is one more carry, which ends the loop."""
+        """If the body has checks, or the steps a bound, their flag is one more carry, which ends a while_loop."""
         (body,), count, (steps, starts, *given) = node.bodies, node.parameters["carried"], self._of(node.operands)
-        inner, inputs = self._body(body, passed_in := self._passed_in(node))
-        given, (goes_on, *outputs) = [*given, *passed_in], inner._of(body.outputs)
-        if _may_be_endless(node) and self._misfit is not None:
-            starts &= ~self._misfit
+        is_endless = _may_be_endless(node)
+        inner, inputs = self._body(body, has_flag=not is_endless)
+        before = Term(op.parameter([], ov.Type.boolean)) if is_endless else inputs.pop(0)
+        goes_on, *outputs = inner._of(body.outputs)
         for place, x in enumerate(body.inputs[:count]):
             if x.dtype == "float16":
                 outputs[place] = rounded_to_float16(outputs[place])
         flag, reasons = inner.failed(), [*inner.reasons]
-        goes_on = goes_on & ~flag if reasons else goes_on
+        if is_endless:
+            starts = starts if self._has_misfit is None else starts & ~self._has_misfit
+            goes_on = goes_on & ~flag if reasons else goes_on
+        else:
+            # A scan goes on, since its rows must be as many as was foretold.
+            flag |= before
         if assumptions.has_bounded_steps(node):
             steps, flag = steps.like(LONGEST_UNKNOWN), flag | goes_on if reasons else goes_on
             reasons.append(assumptions.TOO_MANY_STEPS)
-        if not reasons:
+        if not reasons and (is_endless or not _holds_an_endless_loop(node)):
             return control.loop([steps, starts, *given], inputs, [goes_on, *outputs], count)
-        unread = Term(op.parameter([], ov.Type.boolean))
+        so_far = constant(False) if self._has_misfit is None else self._has_misfit
         failed, *results = control.loop(
-            [steps, starts, constant(False), *given], [unread, *inputs], [goes_on, flag, *outputs], count + 1
+            [steps, starts, so_far, *given], [before, *inputs], [goes_on, flag, *outputs], count + 1
         )
-        self._spoil(failed, *reasons)
+        if reasons:
+            self._note_misfit(failed, *reasons)
         return results
 
     def add(self, node: Node) -> None:

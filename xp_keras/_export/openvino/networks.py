@@ -11,8 +11,8 @@ from openvino.utils.node_factory import NodeFactory
 
 from xp_keras._core.typing import Kernel, Shape
 from xp_keras._derived.resizing import cubic_slope
-from xp_keras._export.openvino.structural import cut, flip, pad, reshape
-from xp_keras._export.openvino.terms import Term, apply, constant, index, vector, where
+from xp_keras._export.openvino.structural import flip, pad, reshape
+from xp_keras._export.openvino.terms import Term, apply, constant, index, leading, vector, where
 from xp_keras._primitives.shapes import Padding, PerAxis, margins
 
 
@@ -49,7 +49,7 @@ def _for_any_batch(lowering: Callable[..., Term]) -> Kernel:
         if x.shape[0] is not None:
             return lowering(x, **parameters)
         rows = x.length(0)
-        return cut(lowering(pad(x, 0, 0, 1 - rows.pair(op.minimum, 1), 0), **parameters), 0, 0, rows)
+        return leading(lowering(pad(x, 0, 0, 1 - rows.pair(op.minimum, 1), 0), **parameters), 0, rows)
 
     return pooling
 

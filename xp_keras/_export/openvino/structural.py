@@ -7,15 +7,18 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import openvino as ov
 import openvino.opset15 as op
 
 from xp_keras._core.shapes import is_known, replace_at
 from xp_keras._core.typing import Kernel, Shape
+from xp_keras._export.openvino.bounds import is_short
 from xp_keras._export.openvino.terms import (
     EXACT_IN_FLOAT32,
     Term,
     apply,
+    constant,
     copied,
     fenced,
     index,
@@ -86,26 +89,54 @@ def pick(x: Term, axis: int, position: int | list[int]) -> Term:
     return apply(op.gather, x, index(position), index(axis))
 
 
+def _place(size: int | Term, bound: int | Term) -> Term:
+    """Return where along an axis a slice's bound lies."""
+    length = constant(np.int32(0)).like(size)
+    if isinstance(bound, int):
+        return length.pair(op.minimum, min(bound, _END)) if bound >= 0 else length - _place(length, -bound)
+    return where(bound < 0, without_bounds(bound + length).pair(op.maximum, 0), bound.pair(op.minimum, length))
+
+
+def _of_any_length(x: Term, axis: int, entry: slice) -> Term:
+    """The Slice op counts in float32, and so gets the end of more than 2**24 elements wrong."""
+    length, step = x.shape[axis], entry.step or 1
+    start, stop = 0 if entry.start is None else entry.start, _OPEN_END if entry.stop is None else entry.stop
+    if (length or math.inf) <= EXACT_IN_FLOAT32 or is_short(entry):
+        return cut(x, axis, start, stop, step)
+    if is_known(length, start, stop):
+        places, most = range(length)[entry], max(EXACT_IN_FLOAT32 // abs(step), 1)
+        runs = [places[first : first + most] for first in range(0, len(places), most)]
+        stops = [run.stop if run.stop >= 0 else -_OPEN_END for run in runs]
+        return concat(*[cut(x, axis, run.start, end, step) for run, end in zip(runs, stops, strict=True)], axis=axis)
+    if step != 1:
+        # The model checks the length.
+        return cut(x, axis, start, stop, step)
+    first = _place(x.length(axis), start)
+    count = _place(x.length(axis), stop).pair(op.maximum, first) - first
+    return Term(op.variadic_split(x.output, index(axis), vector([first, count, -1])).output(1), x.mode)
+
+
 def _slice(x: Term, key: tuple[Any, ...]) -> Term:
     for axis in reversed(range(len(key))):
         entry = key[axis]
         if isinstance(entry, int):
             x = pick(x, axis, entry)
         elif entry not in (slice(None), slice(None, None, 1)):
-            start, stop = 0 if entry.start is None else entry.start, _OPEN_END if entry.stop is None else entry.stop
-            x = cut(x, axis, start, stop, entry.step or 1)
+            x = _of_any_length(x, axis, entry)
     return x
 
 
 def flip(x: Term, axes: tuple[int, ...]) -> Term:
     for axis in axes:
-        x = cut(x, axis, -1, -_OPEN_END - 1, -1)
+        x = _of_any_length(x, axis, slice(-1, -_OPEN_END - 1, -1))
     return x
 
 
 def concat(*arrays: Term, axis: int) -> Term:
     if len(arrays[0].shape) > 1:
-        return Term(op.concat([x.output for x in arrays], axis), arrays[0].mode)
+        # Of a Broadcast that turns out empty, this op may copy a row.
+        parts = [copied(x) if x.op_name == "Broadcast" and None in x.shape else x for x in arrays]
+        return Term(op.concat([x.output for x in parts], axis), arrays[0].mode)
     # The compiler takes a 1-d Concat for a shape, and moves an Abs above it for all of its readers.
     return apply(op.squeeze, concat(*[apply(op.unsqueeze, x, index([0])) for x in arrays], axis=1), index([0]))
 

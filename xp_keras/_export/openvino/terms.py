@@ -226,6 +226,11 @@ def without_bounds(x: Term) -> Term:
     return fenced(x)
 
 
+def leading(x: Term, axis: int, count: Term) -> Term:
+    """Return the first elements along an axis. A Slice would count them in float32."""
+    return Term(op.variadic_split(x.output, index(axis), vector([count, -1])).output(0), x.mode)
+
+
 def result_of_body(output: Any) -> Term:
     """Return an output of a Loop or an If.
 
@@ -236,7 +241,7 @@ def result_of_body(output: Any) -> Term:
     if None not in x.shape:
         return x
     axis = x.shape.index(None)
-    return Term(op.slice(output, vector([0]), vector([x.length(axis)]), index([1]), index([axis])))
+    return leading(x, axis, x.length(axis))
 
 
 def where(condition: Term, first: Any, second: Any) -> Term:

@@ -10,7 +10,7 @@ from xp_keras._core.declaration import public
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.shapes import as_integers, is_empty, normalize_axis, shape_of
 from xp_keras._core.typing import Array, Device, DType, Namespace
-from xp_keras._operands.checks import lengths_clash
+from xp_keras._operands.checks import checked_shape, lengths_clash
 from xp_keras._operands.dtypes import default_float
 from xp_keras._operands.lists import as_array, as_separate_arrays
 
@@ -101,7 +101,7 @@ def _conditions(xp: Namespace, x: Array, condlist: Any, count: int) -> list[Arra
     masks = list(xp.unstack(stack))
     if count not in (len(masks), len(masks) + 1):
         raise error(ValueError, f"{len(masks)} conditions need as many functions or one more, not {count}.")
-    if stack.ndim > 1 and lengths_clash(xp, shape_of(xp, stack)[1:], shape_of(xp, x)[: stack.ndim - 1]):
+    if stack.ndim > 1 and lengths_clash(xp, checked_shape(xp, stack)[1:], checked_shape(xp, x)[: stack.ndim - 1]):
         raise error(IndexError, f"each condition must have the shape {tuple(x.shape)}, not {tuple(stack.shape[1:])}.")
     masks += [xp.logical_not(xp.any(stack, axis=0))] if count > len(masks) else []
     # As an index, a mask goes with the leading axes.

@@ -11,7 +11,7 @@ from xp_keras._core.subscripts import Label, labels_of, output_labels, read_argu
 from xp_keras._core.typing import Array, DType, Namespace
 from xp_keras._functions.standard.products import grouped
 from xp_keras._operands.axes import cut
-from xp_keras._operands.checks import lengths_clash
+from xp_keras._operands.checks import checked_shape, lengths_clash
 from xp_keras._operands.lists import as_promoted_arrays, lists_to_arrays
 from xp_keras._operands.promotion import cast, widen_half
 
@@ -27,7 +27,7 @@ def _take_diagonals(xp: Namespace, factor: _Factor) -> _Factor:
     x, labels = factor
     for first, second in combinations(range(len(labels)), 2):
         if labels[first] == labels[second]:
-            if lengths_clash(xp, (shape_of(xp, x)[first],), (shape_of(xp, x)[second],)):
+            if lengths_clash(xp, (checked_shape(xp, x)[first],), (checked_shape(xp, x)[second],)):
                 raise error(ValueError, f"a repeated subscript names axes of different lengths in {tuple(x.shape)}.")
             rest = [label for axis, label in enumerate(labels) if axis not in (first, second)]
             return _take_diagonals(xp, _Factor(xp.diagonal(x, 0, first, second), (*rest, labels[first])))

@@ -33,6 +33,7 @@ from xp_keras._functions.standard.statistics import accumulator
 from xp_keras._operands.axes import along, cut, flatten, pick
 from xp_keras._operands.checks import (
     can_check,
+    checked_shape,
     has_negative,
     is_seen,
     is_shorter,
@@ -58,7 +59,7 @@ _NOT_MONOTONIC = "bins must rise or fall monotonically."
 
 def weights_for(xp: Namespace, x: Array, weights: Any) -> Array:
     weights = as_separate_arrays(xp, x, weights)[1]
-    if lengths_clash(xp, shape_of(xp, weights), shape_of(xp, x)):
+    if lengths_clash(xp, checked_shape(xp, weights), checked_shape(xp, x)):
         raise error(ValueError, f"weights must have the shape {tuple(x.shape)}, not {tuple(weights.shape)}.")
     return flatten(xp, weights)
 
@@ -330,7 +331,7 @@ def _between_edges(xp: Namespace, a: Array, bins: Any, weights: Array) -> Binnin
         )
     ):
         raise error(ValueError, "the edges must have one dimension, and must not fall.")
-    refuse_if(xp, length_of(xp, edges, 0) == 0, ValueError, "there must be an edge.")
+    refuse_if(xp, checked_shape(xp, edges)[0] == 0, ValueError, "there must be an edge.")
     return Binning(a, weights, edges, bins if are_numbers else edges, False)
 
 

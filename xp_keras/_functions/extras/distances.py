@@ -16,7 +16,7 @@ from xp_keras._core.shapes import broadcast_lengths, is_empty, is_known, length_
 from xp_keras._core.transformations import Arrays, Derivative
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._operands.axes import cut
-from xp_keras._operands.checks import can_check, lengths_clash
+from xp_keras._operands.checks import can_check, checked_shape, lengths_clash
 from xp_keras._operands.creation import filled, length_as
 from xp_keras._operands.derivatives import detached, or_zeros
 from xp_keras._operands.dtypes import require_dtype
@@ -163,7 +163,7 @@ def cdist(XA: Array, XB: Array, metric: str = "euclidean", *, p: float = 2.0, xp
     given: list[Any] = promote_floating(xp, *lists_to_arrays(xp, XA, XB))
     require_dtype(xp, given[0], ORDERED, "it takes real arrays")
     a, b = (widen_half(xp, x) for x in given)
-    if a.ndim < 2 or b.ndim < 2 or lengths_clash(xp, shape_of(xp, a)[-1:], shape_of(xp, b)[-1:]):
+    if a.ndim < 2 or b.ndim < 2 or lengths_clash(xp, checked_shape(xp, a)[-1:], checked_shape(xp, b)[-1:]):
         raise error(
             ValueError,
             f"XA and XB must be matrices of equal width, not of shapes {tuple(a.shape)} and {tuple(b.shape)}.",

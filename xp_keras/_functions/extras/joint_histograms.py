@@ -7,12 +7,12 @@ from typing import Any
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import ORDERED
 from xp_keras._core.errors import error
-from xp_keras._core.shapes import check_shape, is_empty, length_of, shape_of
+from xp_keras._core.shapes import check_shape, is_empty, length_of
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.extras.counting import are_edges, binned, places_between, tally, weights_for
 from xp_keras._functions.standard.mixed_order import are_wide_integers, would_round
 from xp_keras._operands.axes import along, cut
-from xp_keras._operands.checks import lengths_clash
+from xp_keras._operands.checks import checked_shape, lengths_clash
 from xp_keras._operands.dtypes import require_dtype
 from xp_keras._operands.lists import as_array, as_promoted_arrays, lists_to_arrays
 from xp_keras._operands.promotion import at_least_default_float
@@ -31,7 +31,7 @@ def _coordinates(xp: Namespace, sample: Any) -> Sequence[Array]:
     else:
         sample = as_array(xp, sample)
         vectors = xp.unstack(sample, axis=1) if sample.ndim == 2 else [xp.atleast_1d(sample)]
-    shapes = [shape_of(xp, vector) for vector in vectors]
+    shapes = [checked_shape(xp, vector) for vector in vectors]
     if not shapes or len(shapes[0]) != 1 or any([lengths_clash(xp, shapes[0], each) for each in shapes[1:]]):
         raise error(ValueError, "the sample must be a matrix with a row for each point, or equally long vectors.")
     return vectors

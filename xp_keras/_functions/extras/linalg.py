@@ -25,7 +25,7 @@ from xp_keras._functions.standard.linalg.decompositions import (
 from xp_keras._functions.standard.manipulation import open_length
 from xp_keras._functions.standard.products import grouped
 from xp_keras._operands.axes import cut, flatten, pick, restore_axes
-from xp_keras._operands.checks import lengths_clash, refuse_if
+from xp_keras._operands.checks import checked_shape, lengths_clash, refuse_if
 from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.lists import as_array, as_promoted_arrays, lists_to_arrays
@@ -95,7 +95,7 @@ def lstsq(a: Array, b: Array, rcond: float | None = None, *, xp: Namespace) -> t
     2.0
     """
     a, b = promote_floating(xp, *lists_to_arrays(xp, a, b))
-    if a.ndim != 2 or b.ndim not in (1, 2) or lengths_clash(xp, shape_of(xp, a)[:1], shape_of(xp, b)[:1]):
+    if a.ndim != 2 or b.ndim not in (1, 2) or lengths_clash(xp, checked_shape(xp, a)[:1], checked_shape(xp, b)[:1]):
         raise error(
             LinAlgError, f"shapes {tuple(a.shape)} and {tuple(b.shape)} are not a matrix and its right-hand side."
         )
@@ -129,7 +129,8 @@ def cond(x: Array, p: Any = None, *, xp: Namespace) -> Array:
     check_choice("p", p, (None, "fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf))
     x = check_matrices(xp, floating(xp, as_array(xp, x)), square=p not in (None, 2, -2))
     message = "a matrix without elements has no condition number."
-    refuse_if(xp, size_of(xp, x, (x.ndim - 2, x.ndim - 1)) == 0, LinAlgError, message)
+    for length in checked_shape(xp, x)[-2:]:
+        refuse_if(xp, length == 0, LinAlgError, message)
     if p not in (None, 2, -2):
         return cast(xp, _condition_by_inverse(xp, widen_half(xp, x), p), real_dtype(xp, x))
     values = xp.linalg.svdvals(widen_half(xp, x))

@@ -11,7 +11,7 @@ from xp_keras._core.typing import Array, Axes, DType, Namespace
 from xp_keras._derived.matrices import adjoint
 from xp_keras._functions.standard.selections import divide_by_count
 from xp_keras._operands.axes import flatten
-from xp_keras._operands.checks import is_seen, lengths_clash
+from xp_keras._operands.checks import checked_shape, is_seen, lengths_clash
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.lists import array_beside, as_array, as_separate_arrays, lists_to_arrays
 from xp_keras._operands.promotion import at_least_default_float, cast, floating, promote, widen_half
@@ -57,12 +57,12 @@ def cumprod(a: Array, axis: int | None = None, dtype: DType = None, *, xp: Names
 
 def aligned_weights(xp: Namespace, a: Array, weights: Array, axis: Axes) -> Array:
     """Return `weights`, which have the shape of `a` or of its `axis`, in a shape that broadcasts with `a`."""
-    if not lengths_clash(xp, shape_of(xp, weights), shape_of(xp, a)):
+    if not lengths_clash(xp, checked_shape(xp, weights), checked_shape(xp, a)):
         return weights
     if axis is None:
         raise error(TypeError, "axis is required when the weights and the array differ in shape.")
     axes = normalize_axes(axis, a.ndim)
-    if lengths_clash(xp, shape_of(xp, weights), [shape_of(xp, a)[each] for each in axes]):
+    if lengths_clash(xp, checked_shape(xp, weights), [checked_shape(xp, a)[each] for each in axes]):
         raise error(ValueError, f"weights of shape {tuple(weights.shape)} do not fit axis {axis} of {tuple(a.shape)}.")
     in_order = xp.permute_dims(weights, sorted(range(len(axes)), key=lambda place: axes[place]))
     return xp.expand_dims(in_order, other_axes(axes, a.ndim))
@@ -123,7 +123,7 @@ def _observation_weights(xp: Namespace, weights: Any, data: Array, what: str) ->
     weights = array_beside(xp, weights, data, real_dtype(xp, data))
     if what == "fweights" and is_seen(xp, weights != xp.round(weights)):
         raise error(TypeError, "fweights must be whole numbers.")
-    if lengths_clash(xp, shape_of(xp, weights), shape_of(xp, data)[-1:]):
+    if lengths_clash(xp, checked_shape(xp, weights), checked_shape(xp, data)[-1:]):
         raise error(
             _BadWeightsError, f"{what} must be a vector with one entry for each of the {data.shape[-1]} observations."
         )

@@ -23,7 +23,7 @@ from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._functions.standard.sorting import order_by_keys
 from xp_keras._operands.axes import cut, flatten
-from xp_keras._operands.checks import is_shorter, lengths_clash, refuse_if
+from xp_keras._operands.checks import checked_shape, is_shorter, lengths_clash, refuse_if
 from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import index_dtype, require_dtype
 from xp_keras._operands.lists import as_array, lists_to_arrays
@@ -35,10 +35,11 @@ def _select(xp: Namespace, primitive: Primitive, a: Array, kth: Any, axis: int |
     check_choice("kind", kind, ("introselect",))
     a = as_array(xp, a)
     a, axis = (flatten(xp, a), 0) if axis is None else (a, normalize_axis(axis, a.ndim))
-    ranks, length = as_integers(kth, "kth"), length_of(xp, a, axis)
+    ranks, length = as_integers(kth, "kth"), checked_shape(xp, a)[axis]
     if 0 in a.shape or not ranks:
         return xp.sort(a, axis) if primitive is prims.partition else xp.argsort(a, axis)
-    is_short = is_shorter(xp, length, max(max(ranks) + 1, -min(ranks))) & (size_of(xp, a) != 0)
+    is_short = is_shorter(xp, length, max(max(ranks) + 1, -min(ranks)))
+    is_short = is_short if isinstance(is_short, bool) else is_short & (size_of(xp, a) != 0)
     refuse_if(xp, is_short, ValueError, f"kth={kth} is out of bounds for an axis of length {a.shape[axis]}.")
     return primitive(xp, a, ranks=ranks, axis=axis)
 
@@ -124,12 +125,12 @@ def lexsort(keys: Sequence[Array] | Array, axis: int = -1, *, xp: Namespace) -> 
     columns = [operand(xp, key) for key in lists_to_arrays(xp, *keys)]
     if not columns:
         raise error(TypeError, "it takes a sequence of at least one key.")
-    if any(lengths_clash(xp, shape_of(xp, key), shape_of(xp, columns[0])) for key in columns):
+    if any(lengths_clash(xp, checked_shape(xp, key), checked_shape(xp, columns[0])) for key in columns):
         raise error(ValueError, "all keys must have the same shape.")
     if columns[0].ndim == 0:
         normalize_axis(axis, 1)
         return xp.zeros_like(columns[0], dtype=index_dtype(xp))
-    if any(None in key.shape for key in columns):
+    if any(None in key.shape for key in columns) and xp._backend.tracing.has_symbols():
         # One key's order indexes the next, also on the way to a model's failure.
         columns = [xp.reshape(key, shape_of(xp, columns[0])) for key in columns]
     return order_by_keys(xp, columns, normalize_axis(axis, columns[0].ndim))

@@ -9,12 +9,13 @@ from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import COMPLEX, EXACT, FORMAT, HALF
 from xp_keras._core.errors import error
-from xp_keras._core.shapes import as_integer, as_length, check_shape, is_empty, length_of, shape_of
+from xp_keras._core.shapes import as_integer, as_length, check_shape, is_empty, length_of
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.extras.linalg import least_squares, residuals_of_fit, squared_residuals
 from xp_keras._functions.standard.manipulation import known_length
 from xp_keras._operands.axes import cut, flatten, pick
 from xp_keras._operands.checks import (
+    checked_shape,
     is_seen,
     is_shorter,
     lengths_clash,
@@ -172,7 +173,8 @@ def poly(seq_of_zeros: Array, *, xp: Namespace) -> Array:
     given = floating(xp, as_array(xp, seq_of_zeros))
     given = at_least_default_float(xp, given) if name_of(xp, given) in HALF else given
     if given.ndim > 2 or (
-        given.ndim == 2 and (is_empty(given) or lengths_clash(xp, shape_of(xp, given)[:1], shape_of(xp, given)[1:]))
+        given.ndim == 2
+        and (is_empty(given) or lengths_clash(xp, checked_shape(xp, given)[:1], checked_shape(xp, given)[1:]))
     ):
         raise error(ValueError, f"it takes a vector or a square matrix with elements, not shape {tuple(given.shape)}.")
     is_complex = name_of(xp, given) in COMPLEX
@@ -215,10 +217,15 @@ def roots(p: Array, *, xp: Namespace) -> Array:
 def _samples(xp: Namespace, x: Array, y: Array, w: Array) -> tuple[Array, Array, Array, float]:
     """Return the points, the values and any weights in one dtype, and the rounding error of the points."""
     x, y, *weights = as_separate_arrays(xp, x, y, *([] if w is None else [w]))
-    if x.ndim != 1 or is_empty(x) or y.ndim not in (1, 2) or lengths_clash(xp, shape_of(xp, x), shape_of(xp, y)[:1]):
+    if (
+        x.ndim != 1
+        or is_empty(x)
+        or y.ndim not in (1, 2)
+        or lengths_clash(xp, checked_shape(xp, x), checked_shape(xp, y)[:1])
+    ):
         shapes = f"{tuple(x.shape)} and {tuple(y.shape)}"
         raise error(TypeError, f"x must be a vector with elements, and y as long a vector or matrix, not {shapes}.")
-    if weights and lengths_clash(xp, shape_of(xp, weights[0]), shape_of(xp, x)):
+    if weights and lengths_clash(xp, checked_shape(xp, weights[0]), checked_shape(xp, x)):
         raise error(TypeError, f"w must have the shape {tuple(x.shape)}, not {tuple(weights[0].shape)}.")
     points, y, *weights = promote(xp, at_least_default_float(xp, x, y, *weights), y, *weights)
     eps = FORMAT[name_of(xp, points if name_of(xp, x) in EXACT else widen_half(xp, x))].eps

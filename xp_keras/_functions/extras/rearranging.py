@@ -24,7 +24,7 @@ from xp_keras._core.shapes import (
 from xp_keras._core.typing import Array, Axes, Dim, Namespace, ShapeLike
 from xp_keras._operands.axes import cut, flatten
 from xp_keras._operands.checks import refuse_if, require_open_shape
-from xp_keras._operands.creation import copy_of, filled, iota
+from xp_keras._operands.creation import copy_of, filled, iota, never_empty
 from xp_keras._operands.lists import as_array
 from xp_keras._operands.promotion import promote
 
@@ -73,6 +73,9 @@ def resize(a: Array, new_shape: ShapeLike, *, xp: Namespace) -> Array:
         return filled(xp, shape, 0, a)
     with xp._backend.tracing.index_arithmetic():
         size = math.prod(shape)
+        if not is_known(count := size_of(xp, a)):
+            # If there turns out to be no element, there is this zero.
+            a = cut(xp, never_empty(xp, flatten(xp, a)), 0, 0, xp.maximum(count, 1))
     return xp.reshape(copy_of(xp, repeated_to(xp, a, size)), shape)
 
 

@@ -17,7 +17,7 @@ from xp_keras._core.shapes import (
 from xp_keras._core.typing import Array, Axes, Namespace, Scalar
 from xp_keras._functions.extras.comparison import integer_distance
 from xp_keras._operands.axes import along, cut, flatten
-from xp_keras._operands.checks import is_seen, is_shorter, lengths_clash, refuse_if
+from xp_keras._operands.checks import checked_shape, is_seen, is_shorter, lengths_clash, refuse_if
 from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import SCALAR_RANK, name_of, real_dtype, require_dtype
 from xp_keras._operands.indexing.bounds import take_in_range
@@ -92,7 +92,7 @@ def _interp(xp: Namespace, x: Array, knots: Array, values: Array, left: Any, rig
     x, knots, values = as_separate_arrays(xp, x, knots, values)
     if (
         knots.ndim != 1
-        or lengths_clash(xp, shape_of(xp, knots), shape_of(xp, values))
+        or lengths_clash(xp, checked_shape(xp, knots), checked_shape(xp, values))
         or (is_empty(knots) and not is_empty(x))
     ):
         raise error(ValueError, "xp and fp must have one dimension and one length, of at least 1.")
@@ -166,7 +166,7 @@ def _derivative(xp: Namespace, f: Array, axis: int, spacing: Any, edge_order: in
     if is_even:
         steps = array_beside(xp, spacing, f, real_dtype(xp, f))
     else:
-        if lengths_clash(xp, shape_of(xp, operand(xp, given)), (shape_of(xp, f)[axis],)):
+        if lengths_clash(xp, checked_shape(xp, operand(xp, given)), (checked_shape(xp, f)[axis],)):
             raise error(ValueError, "a spacing must be a number, or a vector as long as its axis.")
         steps = along(xp, _distances(xp, spacing, f), axis, f.ndim)
 

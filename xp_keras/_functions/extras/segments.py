@@ -9,7 +9,7 @@ from xp_keras._core.typing import Array, Dim, DType, Namespace
 from xp_keras._derived.binning import lowest_or_highest
 from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._operands.axes import along, cut
-from xp_keras._operands.checks import lengths_clash
+from xp_keras._operands.checks import checked_shape, lengths_clash
 from xp_keras._operands.creation import filled, iota
 from xp_keras._operands.dtypes import as_dtype, default_float, index_dtype, require_dtype
 from xp_keras._operands.lists import as_array, integer_array
@@ -26,7 +26,7 @@ def _labels(xp: Namespace, values: Array, like: Array, what: str) -> Array:
 def _bins(xp: Namespace, data: Array, segment_ids: Array, num_segments: Dim) -> tuple[Array, Dim]:
     """Return the bin of each row, and the number of segments. The rows to drop go to one more bin."""
     ids, count = _labels(xp, segment_ids, data, "segment_ids"), as_length(xp, num_segments, "num_segments")
-    if data.ndim == 0 or lengths_clash(xp, shape_of(xp, ids), shape_of(xp, data)[:1]):
+    if data.ndim == 0 or lengths_clash(xp, checked_shape(xp, ids), checked_shape(xp, data)[:1]):
         raise error(
             ValueError,
             f"segment_ids must be a vector with an id for each row of the data, but their shapes are "

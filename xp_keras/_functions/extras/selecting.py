@@ -9,7 +9,7 @@ from xp_keras._core.shapes import length_of, normalize_axis, shape_of, size_of
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.extras.indices import as_indices
 from xp_keras._operands.axes import cut, flatten
-from xp_keras._operands.checks import is_seen, refuse_if
+from xp_keras._operands.checks import checked_shape, is_seen, refuse_if
 from xp_keras._operands.creation import iota
 from xp_keras._operands.indexing.bounds import INDEX_MODES, Checked, checked_range, indices_in_mode, take_checked
 from xp_keras._operands.lists import array_beside, as_array, lists_to_arrays
@@ -26,7 +26,7 @@ def _stacked_choices(xp: Namespace, choices: Sequence[Array] | Array, like: Arra
     message = "choices must be a sequence of at least one array."
     if stack is None or stack.ndim == 0:
         raise error(ValueError, message)
-    refuse_if(xp, length_of(xp, stack, 0) == 0, ValueError, message)
+    refuse_if(xp, checked_shape(xp, stack)[0] == 0, ValueError, message)
     return stack
 
 

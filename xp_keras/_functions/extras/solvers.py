@@ -14,7 +14,7 @@ from xp_keras._derived.elimination import lu_of_tall, order_after, rows_in_order
 from xp_keras._derived.matrices import adjoint
 from xp_keras._functions.standard.linalg.decompositions import check_each, check_matrices, nan_where
 from xp_keras._operands.axes import cut
-from xp_keras._operands.checks import can_check, lengths_clash, refuse_if
+from xp_keras._operands.checks import can_check, checked_shape, lengths_clash, refuse_if
 from xp_keras._operands.creation import copy_of, filled, iota
 from xp_keras._operands.dtypes import index_dtype, python_scalar
 from xp_keras._operands.lists import as_array, integer_array, lists_to_arrays
@@ -38,7 +38,7 @@ def _system(xp: Namespace, a: Array, b: Array) -> list[Array]:
     """Return square matrices and their right-hand sides in one dtype."""
     a, b = promote_floating(xp, *lists_to_arrays(xp, a, b))
     check_matrices(xp, a, square=True)
-    if b.ndim == 0 or lengths_clash(xp, shape_of(xp, a)[-1:], shape_of(xp, b)[-2:][:1]):
+    if b.ndim == 0 or lengths_clash(xp, checked_shape(xp, a)[-1:], checked_shape(xp, b)[-2:][:1]):
         raise error(ValueError, f"shapes {tuple(a.shape)} and {tuple(b.shape)} are incompatible in the core dimension.")
     return [a, b]
 
@@ -186,7 +186,7 @@ def _factored(xp: Namespace, a: Array) -> Any:
 
 def _checked_swaps(xp: Namespace, piv: Array, lu: Array) -> tuple[Array, list[Array]]:
     piv = integer_array(xp, piv, lu, "the pivots")
-    if lengths_clash(xp, shape_of(xp, piv), shape_of(xp, lu)[:-1]):
+    if lengths_clash(xp, checked_shape(xp, piv), checked_shape(xp, lu)[:-1]):
         raise error(ValueError, f"the pivots must have the shape {tuple(lu.shape[:-1])}, not {tuple(piv.shape)}.")
     swaps, size = cast(xp, piv, index_dtype(xp)), shape_of(xp, lu)[-1]
     rows = iota(xp, size, swaps)

@@ -4,11 +4,11 @@ from typing import Any
 
 from xp_keras._core.declaration import public
 from xp_keras._core.errors import UnsupportedError, error
-from xp_keras._core.shapes import as_shape, is_known, shape_of
+from xp_keras._core.shapes import as_shape, is_known
 from xp_keras._core.sparse import Entries
 from xp_keras._core.typing import Array, Namespace, ShapeLike
 from xp_keras._functions.sparse.entries import build, format_of
-from xp_keras._operands.checks import is_seen, lengths_clash
+from xp_keras._operands.checks import checked_shape, is_seen, lengths_clash
 from xp_keras._operands.creation import copy_of
 from xp_keras._operands.dtypes import index_dtype
 from xp_keras._operands.lists import as_array, integer_array
@@ -31,7 +31,7 @@ def sparse_coo(values: Array, indices: Array, shape: ShapeLike, *, xp: Namespace
         raise error(UnsupportedError, "a sparse array needs fixed lengths. Use xp.segment_sum along a dynamic axis.")
     if min(lengths, default=0) < 0:
         raise error(ValueError, f"no length may be negative, as in {lengths}.")
-    if values.ndim != 1 or lengths_clash(xp, shape_of(xp, indices), (len(lengths), *shape_of(xp, values))):
+    if values.ndim != 1 or lengths_clash(xp, checked_shape(xp, indices), (len(lengths), *checked_shape(xp, values))):
         raise error(
             ValueError,
             f"the values must be a vector, and the indices have a row for each of the {len(lengths)} axes and a column "

@@ -15,7 +15,7 @@ from xp_keras._functions.extras.indices import as_indices, diagonal_length
 from xp_keras._functions.extras.rearranging import repeated_to
 from xp_keras._functions.standard.manipulation import known_length
 from xp_keras._operands.axes import along, flatten
-from xp_keras._operands.checks import check_later, is_seen, lengths_clash
+from xp_keras._operands.checks import check_later, checked_shape, is_seen, lengths_clash
 from xp_keras._operands.creation import copy_of, iota
 from xp_keras._operands.dtypes import index_dtype, name_of
 from xp_keras._operands.indexing.bounds import INDEX_MODES, Checked, checked_indices, indices_in_mode, put_checked
@@ -121,7 +121,7 @@ def put_along_axis(
 def _mask_for(xp: Namespace, x: Array, mask: Array) -> Array:
     """Return the truth values of `mask`, flattened."""
     mask = flatten(xp, as_bool(xp, array_beside(xp, mask, x)))
-    if lengths_clash(xp, shape_of(xp, mask), (size_of(xp, x),)):
+    if lengths_clash(xp, checked_shape(xp, mask), (size_of(xp, x),)):
         raise error(ValueError, f"the mask has {mask.shape[0]} elements, and the array {size_of(xp, x)}.")
     return mask
 
@@ -160,7 +160,7 @@ def place(arr: Array, mask: Array, vals: Array, *, inplace: bool = True, xp: Nam
         raise error(ValueError, "there are no values to place.")
     if is_empty(vals) or is_empty(x):
         return _stored(arr, copy_of(xp, x), inplace)
-    if vals.shape[0] is None:
+    if vals.shape[0] is None and xp._backend.tracing.has_symbols():
         check_later(xp, lambda: xp.logical_and(mask, size_of(xp, vals) == 0))
     if vals.shape[0] != 1:
         with xp._backend.tracing.index_arithmetic():

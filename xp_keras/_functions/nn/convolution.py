@@ -47,12 +47,15 @@ def _with_channels(xp: Namespace, x: Array, axis: int, wanted: int, why: str) ->
     return x
 
 
-def _check_bias(bias: list[Array], channels: int) -> None:
+def _check_bias(xp: Namespace, bias: list[Array], channels: int) -> None:
+    """One of unknown length is given that of the channels."""
     if bias and lengths_differ(bias[0].shape, (channels,)):
         raise error(
             ValueError,
             f"the bias must have the shape ({channels},), as the result's channels, not {tuple(bias[0].shape)}.",
         )
+    if bias and not is_known(*bias[0].shape):
+        bias[0] = xp.reshape(bias[0], (channels,))
 
 
 def _named_padding(name: str, extents: PerAxis, strides: PerAxis) -> Padding:
@@ -77,7 +80,7 @@ def conv_arguments(
     _check_kernel(x, kernel, groups := as_integer(groups, "groups"))
     rank, why = x.ndim - 2, f"a kernel of shape {tuple(kernel.shape)} with groups={groups}"
     x = _with_channels(xp, x, rank + 1 if channels_last else 1, kernel.shape[1] * groups, why)
-    _check_bias(bias, kernel.shape[0])
+    _check_bias(xp, bias, kernel.shape[0])
     strides, dilations = per_axis("stride", stride, rank), per_axis("dilation", dilation, rank)
     extents = tuple([reach(width, each) for width, each in zip(kernel.shape[2:], dilations, strict=True)])
     widths = _named_padding(padding, extents, strides) if isinstance(padding, str) else as_padding(padding, rank)
@@ -133,7 +136,7 @@ def conv_transpose_arguments(
     x = _with_channels(
         xp, x, rank + 1 if channels_last else 1, kernel.shape[0], f"a kernel of shape {tuple(kernel.shape)}"
     )
-    _check_bias(bias, kernel.shape[1] * groups)
+    _check_bias(xp, bias, kernel.shape[1] * groups)
     strides, dilations = per_axis("stride", stride, rank), per_axis("dilation", dilation, rank)
     extras, widths = per_axis("output_padding", output_padding, rank, 0), []
     for place, (before, after) in enumerate(as_padding(padding, rank)):

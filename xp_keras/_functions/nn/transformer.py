@@ -17,7 +17,7 @@ from xp_keras._core.shapes import (
 from xp_keras._core.typing import Array, Namespace, Shape
 from xp_keras._derived import layers
 from xp_keras._operands.cases import is_needed
-from xp_keras._operands.checks import cannot_broadcast, lengths_clash
+from xp_keras._operands.checks import cannot_broadcast, checked_shape, lengths_clash
 from xp_keras._operands.creation import filled, length_as
 from xp_keras._operands.dtypes import name_of, python_scalar, require_dtype
 from xp_keras._operands.lists import array_beside, number_or_array, real_floats
@@ -31,13 +31,14 @@ def _shape_of_scores(xp: Namespace, q: Array, k: Array, v: Array) -> Shape:
             "q, k and v must have the shapes (..., queries, features), (..., keys, features) and (..., keys, values), "
             f"not {tuple(q.shape)}, {tuple(k.shape)} and {tuple(v.shape)}.",
         )
-    return (*broadcast_lengths(*[shape_of(xp, x)[:-2] for x in (q, k, v)]), length_of(xp, q, -2), length_of(xp, k, -2))
+    shapes = [checked_shape(xp, x) for x in (q, k, v)]
+    return (*broadcast_lengths(*[shape[:-2] for shape in shapes]), shapes[0][-2], shapes[1][-2])
 
 
 def _bias(xp: Namespace, mask: Array, q: Array, scores: Shape) -> Array:
     mask = array_beside(xp, mask, q)
     require_dtype(xp, mask, REAL_FLOAT | {"bool"}, "the mask must be booleans, or floats to add to the scores")
-    if cannot_broadcast(xp, shape_of(xp, mask), scores):
+    if cannot_broadcast(xp, checked_shape(xp, mask), scores):
         raise error(ValueError, f"a mask of shape {tuple(mask.shape)} does not broadcast to the scores, {scores}.")
     mask = xp.expand_dims(mask, tuple(range(max(q.ndim - mask.ndim, 0))))
     return layers.as_bias(xp, mask, q) if name_of(xp, mask) == "bool" else mask
@@ -108,7 +109,7 @@ def layer_norm(x: Array, weight: Array = None, bias: Array = None, *, eps: float
     [-1.0, 1.0]
     """
     x, *given = real_floats(xp, x, *[each for each in (weight, bias) if each is not None])
-    if x.ndim == 0 or any([lengths_clash(xp, shape_of(xp, each), shape_of(xp, x)[-1:]) for each in given]):
+    if x.ndim == 0 or any([lengths_clash(xp, checked_shape(xp, each), checked_shape(xp, x)[-1:]) for each in given]):
         found = " and ".join([str(tuple(each.shape)) for each in (x, *given)])
         raise error(
             ValueError, f"x needs a last axis, and the weight and the bias must be vectors as long, not {found}."

@@ -5,10 +5,10 @@ import math
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import COMPLEX, FLOATING, FORMAT, REAL_FLOAT, REAL_PART
-from xp_keras._core.shapes import shape_of
 from xp_keras._core.typing import Array, DType, Namespace, Shape, ShapeLike
 from xp_keras._functions.random.arguments import as_key, check_fits, drawn_name, drawn_shape, real_beside
 from xp_keras._functions.random.streams import fractions, two_keys
+from xp_keras._operands.checks import checked_shape
 from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import dtype_named, name_of
 from xp_keras._operands.promotion import cast, widen_half
@@ -43,8 +43,8 @@ def uniform(
         return cast(xp, fractions(xp, key, shape, name), dtype)
     low = widen_half(xp, real_beside(xp, minval, key, dtype, "minval"))
     high = widen_half(xp, real_beside(xp, maxval, key, dtype, "maxval"))
-    check_fits(xp, shape_of(xp, low), shape, "minval")
-    check_fits(xp, shape_of(xp, high), shape, "maxval")
+    check_fits(xp, checked_shape(xp, low), shape, "minval")
+    check_fits(xp, checked_shape(xp, high), shape, "maxval")
     shares = fractions(xp, key, shape, name)
     if are_numbers and abs(maxval - minval) < 1e38:
         return cast(xp, _scaled(xp, shares, low, high), dtype)

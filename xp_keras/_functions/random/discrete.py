@@ -10,7 +10,7 @@ from xp_keras._core.typing import Array, DType, Namespace, Shape, ShapeLike
 from xp_keras._derived.threefry import unsigned_shift
 from xp_keras._functions.random.arguments import as_key, check_fits, drawn_name, drawn_shape, real_beside
 from xp_keras._functions.random.streams import fractions, two_fractions, two_keys, words
-from xp_keras._operands.checks import is_seen
+from xp_keras._operands.checks import checked_shape, is_seen
 from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import dtype_named, name_of, python_scalar
 from xp_keras._operands.lists import integer_array
@@ -115,8 +115,8 @@ def integers_between(
 ) -> Array:
     first = _inclusive_bound(xp, minval, key, name, "minval", is_upper=False)
     last = _inclusive_bound(xp, maxval, key, name, "maxval", is_upper=not endpoint)
-    check_fits(xp, shape_of(xp, first), shape, "minval")
-    check_fits(xp, shape_of(xp, last), shape, "maxval")
+    check_fits(xp, checked_shape(xp, first), shape, "minval")
+    check_fits(xp, checked_shape(xp, last), shape, "maxval")
     ends = [in_unsigned_order(xp, each) if name in UNSIGNED else each for each in (first, last)]
     span = xp.where(xp.less(*ends), xp.add(xp.subtract(last, first), 1), 1)
     # Two words are the digits of one number, whose remainder is free of bias for a span of up to half a word.
@@ -165,7 +165,7 @@ def bernoulli(
     check_choice("mode", mode, ("low", "high"))
     p = real_beside(xp, p, key, xp.float32, "p")
     shape = shape_of(xp, p) if shape is None else drawn_shape(xp, shape)
-    check_fits(xp, shape_of(xp, p), shape, "p")
+    check_fits(xp, checked_shape(xp, p), shape, "p")
     if mode == "low":
         return xp.less(fractions(xp, key, shape), p)
     coarse, fine = two_fractions(xp, key, shape)

@@ -7,7 +7,7 @@ from xp_keras._core.shapes import length_of, shape_of
 from xp_keras._core.typing import Array, DType, Namespace, ShapeLike
 from xp_keras._functions.extras.matrix_functions import root_of, with_block_derivative
 from xp_keras._functions.random.parameters import Draw
-from xp_keras._operands.checks import lengths_clash
+from xp_keras._operands.checks import checked_shape, lengths_clash
 from xp_keras._operands.derivatives import detached
 
 
@@ -55,7 +55,11 @@ def multivariate_normal(
     draw = Draw(xp, key, dtype)
     check_choice("method", method, ("cholesky", "eigh", "svd"))
     mean, cov = draw.real(mean, "mean"), draw.real(cov, "cov")
-    if mean.ndim < 1 or cov.ndim < 2 or lengths_clash(xp, shape_of(xp, cov)[-2:], shape_of(xp, mean)[-1:] * 2):
+    if (
+        mean.ndim < 1
+        or cov.ndim < 2
+        or lengths_clash(xp, checked_shape(xp, cov)[-2:], checked_shape(xp, mean)[-1:] * 2)
+    ):
         raise error(
             ValueError, f"mean must end in (n,) and cov in (n, n), not {tuple(mean.shape)} and {tuple(cov.shape)}."
         )

@@ -22,7 +22,7 @@ from xp_keras._functions.random.discrete import in_unsigned_order, integers_betw
 from xp_keras._functions.random.streams import count_of, fractions, two_fractions, two_keys, words
 from xp_keras._functions.standard.sorting import order_by_keys
 from xp_keras._operands.axes import cut
-from xp_keras._operands.checks import is_seen, is_shorter, lengths_clash, refuse_if
+from xp_keras._operands.checks import checked_shape, is_seen, is_shorter, lengths_clash, refuse_if
 from xp_keras._operands.creation import filled, fresh, iota
 from xp_keras._operands.dtypes import can_use_float64, name_of, python_scalar, require_dtype
 from xp_keras._operands.indexing.bounds import take_in_range
@@ -136,7 +136,7 @@ def _check_enough(xp: Namespace, wanted: Dim, available: Dim) -> None:
 
 def _probabilities(xp: Namespace, p: Any, key: Array, count: Dim, least_positive: Dim) -> Array:
     p = _weights(xp, p, key, "p")
-    if lengths_clash(xp, shape_of(xp, p), (count,)):
+    if lengths_clash(xp, checked_shape(xp, p), (count,)):
         raise error(ValueError, f"p must have one entry for each of the {count} choices, not shape {tuple(p.shape)}.")
     if is_seen(xp, xp.logical_or(xp.less(p, 0), xp.logical_not(xp.isfinite(p)))):
         raise error(ValueError, "p must be finite and not negative. For logits, use xp.random.categorical.")

@@ -21,7 +21,7 @@ from xp_keras._core.shapes import (
 )
 from xp_keras._core.typing import Array, Device, Dim, DType, Namespace, Scalar, ShapeLike
 from xp_keras._operands.axes import along, flatten
-from xp_keras._operands.checks import require_concrete
+from xp_keras._operands.checks import is_shorter, refuse_if, require_concrete
 from xp_keras._operands.creation import copy_of, iota, length_as
 from xp_keras._operands.dtypes import (
     SCALAR_RANK,
@@ -215,6 +215,7 @@ def linspace(
     """
     num, device = as_length(xp, num, "num"), checked_device(xp, device)
     check_shape((num,))
+    _refuse_negative(xp, num)
     if type(start) in SCALAR_RANK and type(stop) in SCALAR_RANK and is_known(num):
         normalize_axis(axis, 1)
         natural = default_name(xp, max(2, SCALAR_RANK[type(start)], SCALAR_RANK[type(stop)]))
@@ -286,8 +287,16 @@ def eye(
         raise error(TypeError, "give the number of columns once.")
     rows, n_cols = as_length(xp, n_rows), M if n_cols is None else n_cols
     columns = rows if n_cols is None else as_length(xp, n_cols)
+    _refuse_negative(xp, rows, columns)
     row, column = diagonal_offsets(xp, rows, columns, k, checked_device(xp, device))
     return cast(xp, xp.equal(row, column), _dtype_or_float(xp, dtype))
+
+
+def _refuse_negative(xp: Namespace, *counts: Dim) -> None:
+    """A model would count up to a negative number as up to 0."""
+    for count in counts:
+        if not is_known(count):
+            refuse_if(xp, is_shorter(xp, count, 0), ValueError, "negative dimensions are not allowed.")
 
 
 def _keep_triangle(xp: Namespace, x: Array, k: int, *, lower: bool) -> Array:

@@ -30,7 +30,7 @@ from xp_keras._core.shapes import (
 )
 from xp_keras._core.typing import Array, Axes, Dim, DType, Namespace, Shape, ShapeLike
 from xp_keras._operands.axes import cut, flatten, pick
-from xp_keras._operands.checks import has_negative, lengths_clash, refuse_if, require_open_shape
+from xp_keras._operands.checks import checked_shape, has_negative, lengths_clash, refuse_if, require_open_shape
 from xp_keras._operands.creation import copy_of, iota
 from xp_keras._operands.dtypes import index_dtype
 from xp_keras._operands.indexing.bounds import within_bounds
@@ -164,7 +164,7 @@ def squeeze(x: Array, /, axis: Axes = None, *, xp: Namespace) -> Array:
         axes = tuple([each for each in range(x.ndim) if known_length(x, each) == 1])
     else:
         axes = normalize_axes(axis, x.ndim)
-        if lengths_clash(xp, [length_of(xp, x, each) for each in axes], [1] * len(axes)):
+        if lengths_clash(xp, [checked_shape(xp, x)[each] for each in axes], [1] * len(axes)):
             raise error(
                 ValueError, f"cannot select an axis to squeeze unless it has length 1: {axis} of {tuple(x.shape)}."
             )

@@ -19,7 +19,7 @@ from xp_keras._core.shapes import (
     size_of,
 )
 from xp_keras._core.typing import Array, DType, Namespace
-from xp_keras._operands.checks import lengths_clash
+from xp_keras._operands.checks import checked_shape, lengths_clash
 from xp_keras._operands.dtypes import name_of
 from xp_keras._operands.promotion import are_alike, beside_arrays, cast, operand, promote, widen_half
 
@@ -76,7 +76,9 @@ def tensordot(x1: Array, x2: Array, /, axes: int | tuple[Sequence[int], Sequence
         if not 0 <= count <= min(x1.ndim, x2.ndim):
             raise error(ValueError, f"cannot contract {count} axes of arrays with {x1.ndim} and {x2.ndim}.")
         left, right = tuple(range(x1.ndim - count, x1.ndim)), tuple(range(count))
-    if lengths_clash(xp, [shape_of(xp, x1)[axis] for axis in left], [shape_of(xp, x2)[axis] for axis in right]):
+    if lengths_clash(
+        xp, [checked_shape(xp, x1)[axis] for axis in left], [checked_shape(xp, x2)[axis] for axis in right]
+    ):
         raise error(
             ValueError, f"shape-mismatch between axes {left} of {tuple(x1.shape)} and {right} of {tuple(x2.shape)}."
         )
@@ -96,7 +98,7 @@ def vectors_last(xp: Namespace, x1: Array, x2: Array, axis: int) -> tuple[Array,
     """Promote two stacks of vectors, and move the axis along which the vectors lie to the end."""
     x1, x2 = promote(xp, x1, x2)
     x1, x2 = (xp.moveaxis(x, normalize_axis(axis, x.ndim), -1) for x in (x1, x2))
-    if lengths_clash(xp, shape_of(xp, x1)[-1:], shape_of(xp, x2)[-1:]):
+    if lengths_clash(xp, checked_shape(xp, x1)[-1:], checked_shape(xp, x2)[-1:]):
         raise error(ValueError, f"the vectors have different lengths, {x1.shape[-1]} and {x2.shape[-1]}.")
     return x1, x2
 

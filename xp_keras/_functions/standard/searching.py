@@ -22,7 +22,7 @@ from xp_keras._derived import movement
 from xp_keras._functions.standard.mixed_order import are_wide_integers, search_exactly, would_round
 from xp_keras._functions.standard.promotion import order_booleans
 from xp_keras._operands.axes import flatten
-from xp_keras._operands.checks import lengths_clash, refuse_if
+from xp_keras._operands.checks import checked_shape, lengths_clash, refuse_if
 from xp_keras._operands.dtypes import index_dtype, require_dtype
 from xp_keras._operands.indexing.bounds import checked_indices, fill_outside, take_checked
 from xp_keras._operands.lists import integer_array
@@ -101,7 +101,7 @@ def nonzero(x: Array, /, *, size: int | None = None, fill_value: Any = None, xp:
 def _search_rows(xp: Namespace, x1: Array, x2: Array, side: str, sorter: Array) -> Array:
     if not (x1.ndim and x2.ndim):
         raise error(ValueError, f"an array of {x1.ndim} dimensions cannot be searched for one of {x2.ndim}.")
-    if sorter is not None and lengths_clash(xp, tuple(xp.shape(sorter))[-1:], shape_of(xp, x1)[-1:]):
+    if sorter is not None and lengths_clash(xp, tuple(xp.shape(sorter))[-1:], checked_shape(xp, x1)[-1:]):
         raise error(ValueError, f"sorter must have an index for each of the {x1.shape[-1]} elements in a row.")
     x1 = x1 if sorter is None else xp.take_along_axis(x1, sorter, axis=-1)
     rows = xp.broadcast_shapes(shape_of(xp, x1)[:-1], shape_of(xp, x2)[:-1])

@@ -18,7 +18,7 @@ from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._derived import smooth
 from xp_keras._derived.matrices import adjoint, is_significant, mirrored
 from xp_keras._operands.axes import flatten
-from xp_keras._operands.checks import can_check, check_later, is_seen, is_sure_to_raise, lengths_clash
+from xp_keras._operands.checks import can_check, check_later, checked_shape, is_seen, is_sure_to_raise, lengths_clash
 from xp_keras._operands.creation import filled
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.lists import array_beside
@@ -37,7 +37,7 @@ def check_matrices(xp: Namespace, x: Array, *, square: bool = False) -> Array:
     """Return `x` if it is a stack of matrices."""
     if x.ndim < 2:
         raise error(LinAlgError, f"the array must be at least two-dimensional, not of shape {tuple(x.shape)}.")
-    if square and lengths_clash(xp, shape_of(xp, x)[-1:], shape_of(xp, x)[-2:-1]):
+    if square and lengths_clash(xp, checked_shape(xp, x)[-1:], checked_shape(xp, x)[-2:-1]):
         raise error(LinAlgError, f"the matrices must be square, not of shape {tuple(x.shape[-2:])}.")
     return x
 
@@ -178,7 +178,7 @@ def solve(x1: Array, x2: Array, /, *, xp: Namespace) -> Array:
     check_matrices(xp, x1, square=True)
     if x2.ndim == 1:
         return xp.squeeze(xp.linalg.solve(x1, xp.expand_dims(x2, 1)), -1)
-    if x2.ndim == 0 or lengths_clash(xp, shape_of(xp, x1)[-1:], shape_of(xp, x2)[-2:-1]):
+    if x2.ndim == 0 or lengths_clash(xp, checked_shape(xp, x1)[-1:], checked_shape(xp, x2)[-2:-1]):
         raise error(
             ValueError, f"shapes {tuple(x1.shape)} and {tuple(x2.shape)} have a mismatch in the core dimension."
         )
