@@ -131,7 +131,7 @@ def _like_the_first(row: Node, foretold: Sequence[Length]) -> tuple[Node, list[t
     for axis in [axis for axis, length in enumerate(foretold) if length is None]:
         before = Node("input", (), {"labels": ()}, INDEX, ())
         first = arithmetic("where", shape[axis], before, arithmetic("less", before, 0))
-        row = checked(row, record("logical_not", (arithmetic("equal", first, shape[axis]),), {}), _UNEQUAL_ROWS)
+        row = checked(row, arithmetic("not_equal", first, shape[axis]), _UNEQUAL_ROWS)
         shape = replace_at(shape, axis, first)
         kept.append((before, first))
     return _reshaped(row, shape) if kept else row, kept

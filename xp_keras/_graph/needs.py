@@ -46,6 +46,7 @@ def _spreading(own: _Lengths, whole: _Lengths) -> _Lengths:
 
 
 def _together(own: Sequence[_Lengths]) -> list[_Lengths]:
+    """Of `(n,)` and `(m,)`, the first fits as it is, and the second needs 1 or the length of the result."""
     whole = broadcast(*own)
     return [_spreading(lengths, whole) for lengths in own]
 
@@ -104,6 +105,7 @@ def _if_open(entry: Named, value: Named, otherwise: Named) -> Named:
 
 
 def _of_reshape(x: Node, shape: _Lengths) -> Needs:
+    """To `(-1, 2)`, a size `n` leaves the share `n // 2` for the open entry, and so needs to be `n // 2 * 2`."""
     size, unsure = product(lengths_of(x)), [axis for axis, entry in enumerate(shape) if as_length(entry) is None]
     if len(unsure) == 1 and None not in reshaped(x, shape):
         # The other entries cancel, and the result is named after what they leave.

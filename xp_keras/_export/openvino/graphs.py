@@ -43,13 +43,7 @@ from xp_keras._graph.control import ENDLESS, depth_of_branches
 from xp_keras._graph.lengths import divides_a_length, lengths_of
 from xp_keras._graph.needs import needs_of, reason_for
 from xp_keras._graph.nodes import Graph, Node, substituted
-from xp_keras._graph.patterns import (
-    gelu_operand,
-    is_a_sort,
-    is_near_gelu,
-    is_shifted,
-    logistic_exponents,
-)
+from xp_keras._graph.patterns import gelu_operand, is_a_sort, is_near_gelu, is_shifted, logistic_exponents
 from xp_keras._graph.recording import fill_value, is_elementwise
 from xp_keras._graph.traces import Trace
 from xp_keras._graph.weights import is_weight
@@ -149,6 +143,7 @@ class Lowering:
         self._decisive = decisive_nodes(graph)
         self._exponents = _sigmoids(graph, self._decisive)
         self._bounded = assumptions.bounded_lengths(graph)
+        #: The steps that read only lengths, and for which the compiler works out bounds.
         self._of_lengths: set[Node] = set()
         self._chains: dict[Node, int] = {}
         self._results: dict[Node, list[Term]] = {}

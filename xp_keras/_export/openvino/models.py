@@ -12,17 +12,10 @@ from xp_keras._export.openvino import assumptions, failing
 from xp_keras._export.openvino.graphs import Lowering, may_be_infinite_in_64_bits, port_type
 from xp_keras._export.openvino.narrowing import Ranges
 from xp_keras._export.openvino.runtime import as_tensor
-from xp_keras._export.openvino.terms import (
-    PLAIN,
-    Mode,
-    Term,
-    copied,
-)
+from xp_keras._export.openvino.terms import PLAIN, Mode, Term, copied
 from xp_keras._export.ports import to_port
 from xp_keras._graph.nodes import Graph, Node
-from xp_keras._graph.patterns import (
-    with_signed_zeros,
-)
+from xp_keras._graph.patterns import with_signed_zeros
 
 
 def parameters_of(inputs: Sequence[Node]) -> list[Any]:

@@ -9,15 +9,7 @@ import openvino.opset15 as op
 
 from xp_keras._core.typing import Kernel
 from xp_keras._export.openvino import control
-from xp_keras._export.openvino.structural import (
-    flip,
-    gather,
-    permute_dims,
-    pick,
-    positions_along,
-    reduce_along,
-    top_k,
-)
+from xp_keras._export.openvino.structural import flip, gather, permute_dims, pick, positions_along, reduce_along, top_k
 from xp_keras._export.openvino.terms import EXACT_IN_FLOAT32, Term, apply, constant, index, iota, where
 
 #: Up to this length, a rank times the length plus a position fits int32.

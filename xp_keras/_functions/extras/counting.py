@@ -9,15 +9,7 @@ from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import EXACT, HALF, INTEGER_RANGE, INTEGRAL, ORDERED, SIGNED
 from xp_keras._core.errors import SparseOperandError, error
-from xp_keras._core.shapes import (
-    as_integer,
-    as_length,
-    check_shape,
-    is_empty,
-    is_known,
-    length_of,
-    shape_of,
-)
+from xp_keras._core.shapes import as_integer, as_length, check_shape, is_empty, is_known, length_of, shape_of
 from xp_keras._core.typing import Array, Dim, DType, Namespace
 from xp_keras._functions.extras.bin_estimators import estimated_count
 from xp_keras._functions.extras.comparison import integer_distance

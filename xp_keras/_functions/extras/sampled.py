@@ -7,13 +7,7 @@ from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import ALL, COMPLEX, INTEGRAL, ORDERED
 from xp_keras._core.errors import check_choice, error
-from xp_keras._core.shapes import (
-    is_empty,
-    length_of,
-    normalize_axes,
-    normalize_axis,
-    shape_of,
-)
+from xp_keras._core.shapes import is_empty, length_of, normalize_axes, normalize_axis, shape_of
 from xp_keras._core.typing import Array, Axes, Namespace, Scalar
 from xp_keras._functions.extras.comparison import integer_distance
 from xp_keras._operands.axes import along, cut, flatten

@@ -6,14 +6,7 @@ from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import REAL_FLOAT
 from xp_keras._core.errors import check_choice, error
-from xp_keras._core.shapes import (
-    broadcast_lengths,
-    is_empty,
-    is_known,
-    length_of,
-    lengths_differ,
-    shape_of,
-)
+from xp_keras._core.shapes import broadcast_lengths, is_empty, is_known, length_of, lengths_differ, shape_of
 from xp_keras._core.typing import Array, Namespace, Shape
 from xp_keras._derived import layers
 from xp_keras._operands.cases import is_needed

@@ -7,14 +7,7 @@ from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import FORMAT, INTEGRAL, ORDERED
 from xp_keras._core.errors import check_choice, error, no_values, type_name
-from xp_keras._core.shapes import (
-    is_known,
-    length_of,
-    normalize_axis,
-    replace_at,
-    shape_of,
-    size_of,
-)
+from xp_keras._core.shapes import is_known, length_of, normalize_axis, replace_at, shape_of, size_of
 from xp_keras._core.typing import Array, Dim, DType, Namespace, Shape, ShapeLike
 from xp_keras._derived.running_totals import totals_in_integers
 from xp_keras._functions.random.arguments import as_key, check_fits, drawn_shape
