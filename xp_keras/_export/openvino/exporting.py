@@ -30,10 +30,11 @@ def _name_ports(model: Any, names: Sequence[str]) -> None:
 
 def _runner(graph: Graph, compiled: Any) -> Run:
     def run(inputs: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
-        request = compiled.create_infer_request()
+        # The request does not keep their memory alive.
+        request, tensors = compiled.create_infer_request(), [as_tensor(to_port(x)) for x in inputs]
         try:
             # On one thread, a call that waits by itself would swallow an error, and leave the runtime unsound.
-            request.start_async([as_tensor(to_port(x)) for x in inputs])
+            request.start_async(tensors)
             request.wait()
         except RuntimeError as failure:
             if FAILED not in str(failure):
