@@ -39,6 +39,8 @@ STEPS = {
     "reshape by a formula": lambda xp, a, b: xp.reshape(a, (2 * b.shape[0] - 4,)),
     "reshape by two formulas": lambda xp, a, b: xp.reshape(a, (a.shape[0] - 2, b.shape[0] - 2)),
     "concat": lambda xp, a, b: xp.concat([a[None], b[None]]),
+    "an empty part": lambda xp, a, b: xp.concat([a[:, None][:, :0], b[:, None]], axis=1),
+    "channels": lambda xp, a, b: xp.nn.conv(b[:, None, None] * a[:, None], xp.ones((2, 4, 1), dtype=a.dtype)),
     "matmul": lambda xp, a, b: a[None] @ b[:, None],
     "a stack of products": lambda xp, a, b: a[:, None, None] @ b[:, None, None],
     "take_along_axis": lambda xp, a, b: xp.take_along_axis(a[:, None], xp.argsort(b[:, None]), axis=1),

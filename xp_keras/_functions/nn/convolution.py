@@ -8,7 +8,7 @@ from xp_keras._core.errors import check_choice, error
 from xp_keras._core.shapes import as_integer, check_shape, is_known, length_of, lengths_differ, replace_at, shape_of
 from xp_keras._core.typing import Array, Namespace, Sizes, Widths
 from xp_keras._functions.nn.spatial import as_padding, check_fit, in_layout, per_axis, spatial_rank
-from xp_keras._operands.checks import refuse_if
+from xp_keras._operands.checks import checked_shape, lengths_clash, refuse_if
 from xp_keras._operands.lists import lists_to_arrays
 from xp_keras._operands.promotion import promote_floating
 from xp_keras._primitives.shapes import Padding, PerAxis, convolved, reach, spread_out
@@ -36,15 +36,13 @@ def _check_kernel(x: Array, kernel: Array, groups: int) -> None:
 
 def _with_channels(xp: Namespace, x: Array, axis: int, wanted: int, why: str) -> Array:
     """Return `x`, whose channels are then known to be so many."""
-    if x.shape[axis] is None:
-        return xp.reshape(x, replace_at(shape_of(xp, x), axis, wanted))
-    if x.shape[axis] != wanted:
+    if lengths_clash(xp, [checked_shape(xp, x)[axis]], [wanted]):
         raise error(
             ValueError,
             f"x has {x.shape[axis]} channels on axis {axis}, but {why} takes {wanted}. If the channels are "
             f"{'last' if axis == 1 else 'second'}, pass channels_last={axis == 1}.",
         )
-    return x
+    return xp.reshape(x, replace_at(shape_of(xp, x), axis, wanted)) if x.shape[axis] is None else x
 
 
 def _check_bias(xp: Namespace, bias: list[Array], channels: int) -> None:

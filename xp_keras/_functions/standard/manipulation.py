@@ -81,6 +81,13 @@ def array_sequence(xp: Namespace, arrays: Sequence[Array], dtype: DType = None) 
     return list(arrays)
 
 
+def _differ_beside(xp: Namespace, first: Array, second: Array, axis: int) -> bool:
+    if 0 in (first.shape[axis], second.shape[axis]):
+        # A model leaves an empty part out, so its step cannot compare the lengths.
+        return lengths_clash(xp, *[replace_at(checked_shape(xp, x), axis) for x in (first, second)])
+    return lengths_differ(replace_at(first.shape, axis), replace_at(second.shape, axis))
+
+
 @public("arrays")
 def concat(arrays: Sequence[Array], /, axis: int | None = 0, *, dtype: DType = None, xp: Namespace) -> Array:
     """Join arrays along an existing axis; with `axis=None`, flattened."""
@@ -93,9 +100,7 @@ def concat(arrays: Sequence[Array], /, axis: int | None = 0, *, dtype: DType = N
     axis = normalize_axis(axis, len(first))
     for x in parts[1:]:
         shape = x.shape
-        if shape != first and (
-            len(shape) != len(first) or lengths_differ(replace_at(shape, axis), replace_at(first, axis))
-        ):
+        if shape != first and (len(shape) != len(first) or _differ_beside(xp, parts[0], x, axis)):
             raise error(
                 ValueError, f"shapes {tuple(first)} and {tuple(shape)} must match exactly, except along axis {axis}."
             )
