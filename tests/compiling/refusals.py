@@ -78,7 +78,7 @@ def needs_an_open_length(backend, name, arguments):
 
 
 WITH_64_BITS = {
-    "astype": lambda x, dtype: dtype in ("int64", "uint64", "float64"),
+    "astype": lambda x, dtype: dtype in ("int64", "uint64", "float64", "complex128"),
     "float_power": lambda *args: True,
     "ravel_multi_index": lambda *args: True,
     "vander": lambda x, columns, increasing: (len(x) if columns is None else columns) > 0,

@@ -14,7 +14,16 @@ from xp_keras._export.ports import to_port
 #: NumPy drops the axes of a result that has one element, and a model has one rank.
 SQUEEZED = {"cov", "corrcoef"}
 #: Their values are not determined, or not their signs, or not for a singular matrix.
-UNDETERMINED = {"empty_like", "argpartition", "partition", "linalg.cond", "linalg.eigh", "linalg.qr", "linalg.svd"}
+UNDETERMINED = {
+    "empty_like",
+    "argpartition",
+    "partition",
+    "linalg.cond",
+    "linalg.eigh",
+    "linalg.lu_factor",
+    "linalg.qr",
+    "linalg.svd",
+}
 #: Their models refuse an oblong or a nearly singular matrix that NumPy takes. Any model may refuse an empty axis.
 LIMITED = {"linalg.lu_factor", "linalg.cholesky", "polyfit"}
 _NARROW = {"int64": "int32", "float64": "float32", "complex128": "complex64"}

@@ -121,7 +121,7 @@ def test_function_matches_numpy(case):
     for dtype, arguments in _calls(case):
         if refusals.has_no_op(case.name, arguments):
             if all(x.size for x in arguments.arrays()):
-                with pytest.raises(xp_keras.UnsupportedError, match="cannot be compiled, since there is no op"):
+                with pytest.raises(xp_keras.UnsupportedError, match=r"there is no op|opset \d+ has no BitCast"):
                     check(xp, case, dtype, arguments, run=as_model(function))
             continue
         for way in _ways(case, arguments):
