@@ -78,7 +78,9 @@ def needs_an_open_length(backend, name, arguments):
 
 
 WITH_64_BITS = {
-    "astype": lambda x, dtype: dtype in ("int64", "uint64", "float64", "complex128"),
+    "astype": lambda x, dtype: (
+        dtype in ("int64", "uint64", "float64", "complex128") or (dtype == "uint32" and x.dtype.kind == "f")
+    ),
     "float_power": lambda *args: True,
     "ravel_multi_index": lambda *args: True,
     "vander": lambda x, columns, increasing: (len(x) if columns is None else columns) > 0,
