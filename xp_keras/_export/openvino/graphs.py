@@ -166,8 +166,9 @@ class Lowering:
         self.fail_if(flag, *reasons)
 
     def _fail_to_fit(self, flags: Sequence[Term], *nodes: Node) -> None:
+        reasons = [*map(reason_for, nodes)]
         for flag in flags:
-            self._note_misfit(flag, *map(reason_for, nodes))
+            self._note_misfit(flag, *reasons)
 
     def fit_inputs(self, examples: Sequence[Sequence[int]]) -> None:
         """Settle the doubts that the inputs' shapes decide. If there is a misfit, they get the examples' shapes."""

@@ -109,7 +109,7 @@ def _of_any_length(x: Term, axis: int, entry: slice) -> Term:
         stops = [run.stop if run.stop >= 0 else -_OPEN_END for run in runs]
         return concat(*[cut(x, axis, run.start, end, step) for run, end in zip(runs, stops, strict=True)], axis=axis)
     if step != 1:
-        # The model checks the length.
+        # The model checks the length, if that is unknown.
         return cut(x, axis, start, stop, step)
     first = _place(x.length(axis), start)
     count = _place(x.length(axis), stop).pair(op.maximum, first) - first

@@ -57,12 +57,13 @@ def cumprod(a: Array, axis: int | None = None, dtype: DType = None, *, xp: Names
 
 def aligned_weights(xp: Namespace, a: Array, weights: Array, axis: Axes) -> Array:
     """Return `weights`, which have the shape of `a` or of its `axis`, in a shape that broadcasts with `a`."""
-    if not lengths_clash(xp, checked_shape(xp, weights), checked_shape(xp, a)):
+    own, shape = checked_shape(xp, weights), checked_shape(xp, a)
+    if not lengths_clash(xp, own, shape):
         return weights
     if axis is None:
         raise error(TypeError, "axis is required when the weights and the array differ in shape.")
     axes = normalize_axes(axis, a.ndim)
-    if lengths_clash(xp, checked_shape(xp, weights), [checked_shape(xp, a)[each] for each in axes]):
+    if lengths_clash(xp, own, [shape[each] for each in axes]):
         raise error(ValueError, f"weights of shape {tuple(weights.shape)} do not fit axis {axis} of {tuple(a.shape)}.")
     in_order = xp.permute_dims(weights, sorted(range(len(axes)), key=lambda place: axes[place]))
     return xp.expand_dims(in_order, other_axes(axes, a.ndim))

@@ -168,8 +168,8 @@ def squeeze(x: Array, /, axis: Axes = None, *, xp: Namespace) -> Array:
     if axis is None:
         axes = tuple([each for each in range(x.ndim) if known_length(x, each) == 1])
     else:
-        axes = normalize_axes(axis, x.ndim)
-        if lengths_clash(xp, [checked_shape(xp, x)[each] for each in axes], [1] * len(axes)):
+        axes, shape = normalize_axes(axis, x.ndim), checked_shape(xp, x)
+        if lengths_clash(xp, [shape[each] for each in axes], [1] * len(axes)):
             raise error(
                 ValueError, f"cannot select an axis to squeeze unless it has length 1: {axis} of {tuple(x.shape)}."
             )

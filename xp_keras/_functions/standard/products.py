@@ -76,9 +76,8 @@ def tensordot(x1: Array, x2: Array, /, axes: int | tuple[Sequence[int], Sequence
         if not 0 <= count <= min(x1.ndim, x2.ndim):
             raise error(ValueError, f"cannot contract {count} axes of arrays with {x1.ndim} and {x2.ndim}.")
         left, right = tuple(range(x1.ndim - count, x1.ndim)), tuple(range(count))
-    if lengths_clash(
-        xp, [checked_shape(xp, x1)[axis] for axis in left], [checked_shape(xp, x2)[axis] for axis in right]
-    ):
+    shapes = checked_shape(xp, x1), checked_shape(xp, x2)
+    if lengths_clash(xp, [shapes[0][axis] for axis in left], [shapes[1][axis] for axis in right]):
         raise error(
             ValueError, f"shape-mismatch between axes {left} of {tuple(x1.shape)} and {right} of {tuple(x2.shape)}."
         )

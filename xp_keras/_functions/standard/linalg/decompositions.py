@@ -37,7 +37,7 @@ def check_matrices(xp: Namespace, x: Array, *, square: bool = False) -> Array:
     """Return `x` if it is a stack of matrices."""
     if x.ndim < 2:
         raise error(LinAlgError, f"the array must be at least two-dimensional, not of shape {tuple(x.shape)}.")
-    if square and lengths_clash(xp, checked_shape(xp, x)[-1:], checked_shape(xp, x)[-2:-1]):
+    if square and lengths_clash(xp, (shape := checked_shape(xp, x))[-1:], shape[-2:-1]):
         raise error(LinAlgError, f"the matrices must be square, not of shape {tuple(x.shape[-2:])}.")
     return x
 
