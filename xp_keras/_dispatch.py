@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from xp_keras._core.dynamo import traced_as
-from xp_keras._core.errors import namespace_name, type_name
+from xp_keras._core.errors import module_of, namespace_name, type_name
 from xp_keras._core.libraries import CONFORMING, LIBRARIES, is_sparse_object, library_of
 from xp_keras._core.symbols import Symbol
 from xp_keras._core.typing import Namespace, PublicNamespace
@@ -46,7 +46,7 @@ def owner_or_none(x: Any) -> Namespace | None:
 
 
 def _find_namespace(x: Any) -> Any:
-    if type(x).__module__.startswith("xp_keras.") and hasattr(x, "__array_namespace__"):
+    if module_of(x).startswith("xp_keras.") and hasattr(x, "__array_namespace__"):
         return x.__array_namespace__()
     library = library_of(x)
     if library is None:

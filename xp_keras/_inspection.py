@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from xp_keras._convert import owner_of
+from xp_keras._core.errors import module_of
 from xp_keras._core.libraries import CONFORMING, is_sparse_object, library_of
 from xp_keras._core.typing import Array, Device
 
@@ -75,7 +76,7 @@ def size(x: Array) -> Any:
 
 
 def _is_of_package(x: object, package: str) -> bool:
-    return library_of(x) == CONFORMING and hasattr(x, "dtype") and f"{type(x).__module__}.".startswith(f"{package}.")
+    return library_of(x) == CONFORMING and hasattr(x, "dtype") and f"{module_of(x)}.".startswith(f"{package}.")
 
 
 def _is_namespace_of(xp: object, library: str) -> bool:

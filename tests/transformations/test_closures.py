@@ -437,3 +437,16 @@ def test_a_buffer_counts_with_the_values_that_it_had(xp, in_a_thread):
     if in_a_thread and backend_of(xp) in ("jax", "tensorflow"):
         pytest.skip("it refuses other threads")
     assert host(grad(f)(xp.asarray(X))).tolist() == [3] * 3
+
+
+def test_an_object_whose_class_names_no_module_is_read(xp):
+    class Settings:
+        __slots__ = ("rate",)
+        __module__ = property(lambda self: "proxied")
+
+    settings = Settings()
+    settings.rate = 2.0
+    assert_same(xp_keras.vmap(lambda x: x * settings.rate)(xp.asarray(X)), X * 2)
+    assert not xp_keras.is_array_api_obj(settings)
+    with pytest.raises(TypeError, match="Settings"):
+        xp_keras.get_namespace(settings)

@@ -106,13 +106,16 @@ def is_ours(frame: FrameType) -> bool:
     return frame.f_code.co_filename == ENTRY_FILE or str(frame.f_globals.get("__name__")).startswith("xp_keras.")
 
 
+def module_of(value: object) -> str:
+    """Return the module of the type of `value`. A proxy class or a compiled function's has a descriptor for that."""
+    module: object = type(value).__module__
+    return module if isinstance(module, str) else ""
+
+
 def type_name(value: object) -> str:
     """Return the name under which users know the type of `value`."""
-    cls = type(value)
-    package = cls.__module__.partition(".")[0]
-    if package == "builtins":
-        return cls.__name__
-    return f"{package}.{cls.__name__}"
+    package, name = module_of(value).partition(".")[0], type(value).__name__
+    return name if package == "builtins" else f"{package}.{name}"
 
 
 def namespace_name(xp: Any) -> str:

@@ -3,6 +3,7 @@
 import sys
 from typing import Any
 
+from xp_keras._core.errors import module_of
 from xp_keras._core.sparse import CooArray
 
 # The classes that are arrays, by the backend's module that has them.
@@ -34,7 +35,7 @@ def held_by_keras(x: Any) -> Any:
 
 def library_of(x: Any) -> str | None:
     """Return the name of the backend that has the array `x`, or CONFORMING, and None for anything else."""
-    if type(x).__module__.startswith("xp_keras.") and hasattr(x, "_library"):
+    if module_of(x).startswith("xp_keras.") and hasattr(x, "_library"):
         return x._library  # type: ignore[no-any-return]
     for module, classes in _ARRAY_CLASSES.items():
         package = sys.modules.get(module)
@@ -43,7 +44,7 @@ def library_of(x: Any) -> str | None:
     held = held_by_keras(x)
     if held is not None:
         return library_of(held)
-    is_conforming = hasattr(x, "__array_namespace__") or type(x).__module__.partition(".")[0] in ("dask", "cupy")
+    is_conforming = hasattr(x, "__array_namespace__") or module_of(x).partition(".")[0] in ("dask", "cupy")
     return CONFORMING if is_conforming and not isinstance(x, type) else None
 
 

@@ -394,7 +394,7 @@ class Reach:
         keys = [key for way, key in held if way == ITEM and type(key) not in (str, int)]
         self._pending += [*[(route.to(*place), value) for place, value in held.items()], *[(route, x) for x in keys]]
         self.keys.update(map(id, keys))
-        if kind.__module__.startswith("xp_keras."):
+        if package_of(kind.__module__) == "xp_keras":
             # Our own code, which is not followed, reads the key of a generator and the rules of a function.
             self.mentioned.update([name for _, name in held])
         if isinstance(holder, (list, deque)):

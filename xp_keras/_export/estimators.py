@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from xp_keras._core.errors import TracingError, UnsupportedError, error
+from xp_keras._core.errors import TracingError, UnsupportedError, error, module_of
 from xp_keras._core.libraries import library_of
 from xp_keras._core.typing import Kernel, Namespace
 
@@ -42,9 +42,7 @@ class _Mover:
         if library_of(value) is not None:
             return self._array(value)
         # Some keep their parts in helper objects, as a calibrated classifier does.
-        is_part = is_estimator(value) or (
-            type(value).__module__.startswith("sklearn.") and hasattr(value, "predict_proba")
-        )
+        is_part = is_estimator(value) or (module_of(value).startswith("sklearn.") and hasattr(value, "predict_proba"))
         return self._estimator(value) if is_part else value
 
     def _array(self, value: Any) -> Any:

@@ -137,7 +137,7 @@ def outside_the_compiler(entry: Entry) -> list[str]:
 
 
 def _is_ours(function: Kernel) -> bool:
-    return isinstance(function, FunctionType) and function.__module__.startswith("xp_keras.")
+    return isinstance(function, FunctionType) and str(function.__module__).startswith("xp_keras.")
 
 
 def _call(function: str, arguments: list[str], optional: list[str]) -> str:
