@@ -226,3 +226,17 @@ def test_a_long_slice_ends_rightly(exporter, is_dynamic):
             assert_fails(model, x, reason="2**24")
         else:
             assert np.array_equal(model(x)[0], x[key])
+
+
+@each_exporter
+@pytest.mark.deep
+def test_a_long_slice_of_a_fixed_axis_may_end_at_a_length(exporter):
+    def f(x, other):
+        n = other.shape[0]
+        return x[n::3], x[:-n:2], x[:n:-1], x[-n::-3], x[n : 2**25 + 2 : 5], x[:n:7], x[2**25 : n : -2]
+
+    x = np.arange(2**25 + 10, dtype="int32")
+    model = exported(exporter, f, x, np.ones(2, "float32"), dynamic_axes={"other": {0: "n"}}, check=False)
+    for length in (0, 1, 3, 6, 2**24 - 1):
+        inputs = x, np.ones(length, "float32")
+        assert [np.array_equal(*pair) for pair in zip(model(*inputs), f(*inputs), strict=True)] == [True] * 7

@@ -103,17 +103,25 @@ def _of_any_length(x: Term, axis: int, entry: slice) -> Term:
     start, stop = 0 if entry.start is None else entry.start, _OPEN_END if entry.stop is None else entry.stop
     if (length or math.inf) <= EXACT_IN_FLOAT32 or is_short(entry):
         return cut(x, axis, start, stop, step)
+    most = max(EXACT_IN_FLOAT32 // abs(step), 1)
     if is_known(length, start, stop):
-        places, most = range(length)[entry], max(EXACT_IN_FLOAT32 // abs(step), 1)
+        places = range(length)[entry]
         runs = [places[first : first + most] for first in range(0, len(places), most)]
         stops = [run.stop if run.stop >= 0 else -_OPEN_END for run in runs]
         return concat(*[cut(x, axis, run.start, end, step) for run, end in zip(runs, stops, strict=True)], axis=axis)
-    if step != 1:
-        # The model checks the length, if that is unknown.
+    if step != 1 and length is None:
+        # The model checks the length.
         return cut(x, axis, start, stop, step)
+    if step < 0:
+        x = flip(x, (axis,))
+        start, stop = 0 if entry.start is None else -1 - start, _END if entry.stop is None else -1 - stop
     first = _place(x.length(axis), start)
     count = _place(x.length(axis), stop).pair(op.maximum, first) - first
-    return Term(op.variadic_split(x.output, index(axis), vector([first, count, -1])).output(1), x.mode)
+    span = Term(op.variadic_split(x.output, index(axis), vector([first, count, -1])).output(1), x.mode)
+    if length is None or abs(step) == 1:
+        return span
+    reach = most * abs(step)
+    return concat(*[cut(span, axis, each, each + reach, abs(step)) for each in range(0, length, reach)], axis=axis)
 
 
 def _slice(x: Term, key: tuple[Any, ...]) -> Term:
