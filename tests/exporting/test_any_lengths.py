@@ -105,3 +105,15 @@ def test_a_model_takes_any_lengths_or_fails(exporter, case, examples):
             except AssertionError as failure:
                 failure.add_note(f"on shapes {[x.shape for x in inputs]}")
                 raise
+
+
+@each_exporter
+@pytest.mark.parametrize("transform", [lambda f: f, xp_keras.grad], ids=["value", "gradient"])
+def test_a_piece_without_elements_does_not_run(exporter, transform):
+    def total(x):
+        xp = get_namespace(x)
+        return xp.sum(xp.piecewise(x, [x < 0, x > 5], [lambda v: v / xp.min(v), lambda v: v - v[0], 7]) ** 2)
+
+    model = exported(exporter, transform(total), np.float32([-1, -2, 6]), dynamic_batch=True)
+    for x in map(np.float32, ([1, 2], [-1, -4, 3], [7, 9, 1], [-2, 6, 8, -1])):
+        np.testing.assert_allclose(model(x)[0], transform(total)(x), rtol=1e-6)

@@ -17,7 +17,7 @@ from xp_keras._core.transformations import (
 from xp_keras._core.typing import Array, Dim, Kernel, Namespace
 from xp_keras._operands.creation import copy_of
 from xp_keras._operands.derivatives import pulled, pushed
-from xp_keras._operands.loops import in_parts
+from xp_keras._operands.loops import either, in_parts
 from xp_keras._tracers import staging
 from xp_keras._tracers.array import FollowedArray
 from xp_keras._tracers.batch import Batch
@@ -130,4 +130,8 @@ class OwnTransformations(Transformations):
 
     def cond(self, pred: Array, if_true: Branch, if_false: Branch) -> Arrays:
         branches = (lambda: self._values(if_true())), (lambda: self._values(if_false()))
-        return self._boxed(staging.cond(self._box._plain, self._values([pred])[0], *branches))
+        (value,) = self._values([pred])
+        if context.traces or type(value) is Tracer:
+            return self._boxed(staging.cond(self._box._plain, value, *branches))
+        # On the outermost way back no step has a tracer, so only the base can keep it within its branch.
+        return self._boxed(either(self._base, value, *branches))

@@ -8,11 +8,12 @@ from typing import Any
 
 from xp_keras._core.declaration import public
 from xp_keras._core.errors import TracingError, error
-from xp_keras._core.shapes import as_integers, is_empty, normalize_axis, shape_of
+from xp_keras._core.shapes import as_integers, normalize_axis, shape_of
 from xp_keras._core.typing import Array, Device, DType, Namespace
 from xp_keras._operands.checks import checked_shape, lengths_clash
 from xp_keras._operands.dtypes import default_float
 from xp_keras._operands.lists import as_array, as_separate_arrays
+from xp_keras._operands.loops import either
 
 # Bodies that pass keywords on take their namespace as `_xp`, since the user's function may well have an `xp`.
 
@@ -122,6 +123,17 @@ def piecewise(x: Array, condlist: Any, funclist: Sequence[Any], *args: Any, _xp:
     """
     xp, x = _xp, as_array(_xp, x)
     flat, device = xp.reshape(x, (-1,)), xp._backend.devices.beside(x)
+
+    def filled(before: Array, mask: Array, piece: Any) -> Array:
+        def put() -> list[Array]:
+            positions = xp.flatnonzero(mask)
+            values = piece(xp.take(flat, positions), *args, **kw) if callable(piece) else piece
+            values = xp.broadcast_to(xp.asarray(values, dtype=x.dtype, device=device), shape_of(xp, positions))
+            return [xp.put(before, positions, values, inplace=False)]
+
+        # A function need not take an empty selection.
+        return either(xp, xp.any(mask), put, lambda: [before])[0]
+
     result = xp.zeros_like(flat)
     for mask, piece in zip(_conditions(xp, x, condlist, len(funclist)), funclist, strict=True):
         if not callable(piece) and xp.ndim(piece) == 0:
@@ -133,9 +145,5 @@ def piecewise(x: Array, condlist: Any, funclist: Sequence[Any], *args: Any, _xp:
                 "a piece's shape depends on the values, and a traced array has none. "
                 "Compute each piece for all of x, and choose with xp.select or xp.where.",
             )
-        positions = xp.flatnonzero(mask)
-        if not is_empty(positions):
-            values = piece(xp.take(flat, positions), *args, **kw) if callable(piece) else piece
-            values = xp.broadcast_to(xp.asarray(values, dtype=x.dtype, device=device), shape_of(xp, positions))
-            result = xp.put(result, positions, values, inplace=False)
+        result = filled(result, mask, piece)
     return xp.reshape(result, shape_of(xp, x))
