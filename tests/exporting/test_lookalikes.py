@@ -90,3 +90,15 @@ def test_a_layer_norm_keeps_its_digits_and_its_nan(exporter, length):
     x[2, 0], x[3, 1], x[4] = np.nan, np.inf, 3
     with np.errstate(invalid="ignore"):
         np.testing.assert_allclose(exported(exporter, f, x, check=False)(x)[0], f(np.float64(x)), atol=1e-3)
+
+
+@each_exporter
+@pytest.mark.parametrize("is_dynamic", [False, True])
+def test_an_image_with_its_channels_last_shrinks(exporter, is_dynamic):
+    def f(x):
+        resize = get_namespace(x).nn.resize
+        return [resize(x, size, method="cubic", channels_last=True) for size in ((3, 3), (9, 2))]
+
+    x = X[None, ..., :3]
+    for got, want in zip(exported(exporter, f, x, dynamic_batch=is_dynamic, check=False)(x), f(x), strict=True):
+        np.testing.assert_allclose(got, want, atol=1e-5)

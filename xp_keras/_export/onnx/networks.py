@@ -39,11 +39,23 @@ def _max_pool(x: Value, window: PerAxis, strides: PerAxis, padding: Padding) -> 
     return where(seen.equals(0), pooled(x), where(seen > 0, x.like(math.nan), -math.inf))
 
 
+def _resized(x: Value, shape: Shape) -> Value:
+    return x.op("Shape", gives=INDEX, end=2).op("Concat", x.index(shape), axis=0)
+
+
 def _resize(x: Value, shape: Shape, method: str, antialias: bool) -> Value:
-    sizes = x.op("Shape", gives=INDEX, end=2).op("Concat", x.index(shape), axis=0)
+    sizes = _resized(x, shape)
     options: dict[str, Any] = {"antialias": 1, "exclude_outside": 1} if antialias else {}
     options |= {"nearest_mode": "round_prefer_ceil", "cubic_coeff_a": cubic_slope(antialias)}
     return Value(x.builder, x.builder.add("Resize", [x.name, "", "", sizes.name], mode=method, **options), x.dtype)
+
+
+def _resize_planes(x: Value, shape: Shape, method: str, antialias: bool) -> Value:
+    """ONNX Runtime would move a transpose past the op, and cannot shrink cubically with the channels last."""
+    if method != "cubic" or antialias:
+        return _resize(x, shape, method, antialias)
+    planes = x.op("Reshape", x.index([-1, 1]).op("Concat", x.op("Shape", gives=INDEX, start=2), axis=0))
+    return _resize(planes, shape, method, antialias).op("Reshape", _resized(x, shape), allowzero=1)
 
 
 def _attention_op(q: Value, k: Value, v: Value, *bias: Value, scale: float) -> Value:
@@ -83,7 +95,7 @@ LOWERINGS: dict[str, Kernel] = {
     "avg_pool": lambda x, window, strides, padding: x.op(
         "AveragePool", kernel_shape=window, strides=strides, pads=_pads(padding), count_include_pad=1
     ),
-    "resize": _resize,
+    "resize": _resize_planes,
     "attention": _attention,
     "layer_norm": lambda x, *affine, epsilon: x.op(
         "LayerNormalization", *affine or [[1.0] * x.shape[-1]], epsilon=epsilon
