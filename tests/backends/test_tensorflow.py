@@ -121,3 +121,22 @@ def test_high_ranks_work_with_onednn():
             np.testing.assert_array_equal(got, want)
     """
     assert_runs(code, environment={"TF_ENABLE_ONEDNN_OPTS": "1"})
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda xp, shape: xp.zeros(shape),
+        lambda xp, shape: xp.full(shape[1:], 2.0),
+        lambda xp, shape: xp.reshape(xp.ones(6), shape),
+        lambda xp, shape: xp.broadcast_to(xp.ones(3), shape),
+        lambda xp, shape: xp.resize(xp.ones(3), shape),
+        lambda xp, shape: xp.tile(xp.ones(1), shape),
+        lambda xp, shape: xp.indices(shape),
+        lambda xp, shape: xp.unravel_index(xp.asarray([4]), shape)[1],
+        lambda xp, shape: xp.asarray(xp.broadcast_shapes(shape, (1,))),
+    ],
+)
+def test_the_shape_of_a_tensor_serves_as_a_shape(call):
+    x = tf.ones((2, 3))
+    np.testing.assert_array_equal(call(xp_keras.get_namespace(x), x.shape), call(np, (2, 3)))

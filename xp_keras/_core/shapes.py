@@ -27,9 +27,14 @@ def as_integer(value: Any, what: str) -> int:
         raise error(TypeError, f"{what} must be an integer, not {type_name(value)}.") from None
 
 
+def is_sequence(values: object) -> bool:
+    """Whether an argument gives several integers. The shape of TensorFlow's own tensor is no tuple."""
+    return isinstance(values, (tuple, list, range)) or getattr(values, "ndim", 0) == 1 or hasattr(values, "as_list")
+
+
 def as_integers(values: Any, what: str) -> tuple[int, ...]:
     """Return one integer, or a sequence of them, as a tuple."""
-    if isinstance(values, (tuple, list, range)) or getattr(values, "ndim", 0) == 1:
+    if is_sequence(values):
         return tuple([as_integer(value, what) for value in values])
     return (as_integer(values, what),)
 
@@ -124,8 +129,7 @@ def as_open_length(xp: Namespace, length: Any, what: str) -> Dim:
 def as_shape(xp: Namespace, shape: ShapeLike) -> Shape:
     """Return a length or a sequence of them as a tuple."""
     if not isinstance(shape, (tuple, list)):
-        is_sequence = isinstance(shape, range) or getattr(shape, "ndim", 0) == 1
-        shape = list(shape) if is_sequence else [shape]
+        shape = list(shape) if is_sequence(shape) else [shape]
     check_rank(xp, len(shape))
     return tuple(shape) if is_known(*shape) else tuple([as_length(xp, length) for length in shape])
 

@@ -5,7 +5,7 @@ from typing import Any
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.errors import check_choice, error
-from xp_keras._core.shapes import as_open_length, check_shape, length_of
+from xp_keras._core.shapes import as_open_length, check_shape, is_sequence, length_of
 from xp_keras._core.typing import Array, Namespace, Shape, ShapeLike
 from xp_keras._functions.nn.spatial import in_layout, spatial_rank
 from xp_keras._operands.axes import pick
@@ -19,7 +19,7 @@ def new_lengths(xp: Namespace, x: Array, size: ShapeLike, method: str, antialias
     if antialias and method == "nearest":
         raise error(ValueError, 'antialias=True needs method="linear" or "cubic".')
     rank = spatial_rank(x)
-    given = size if isinstance(size, (tuple, list)) else [size] * rank
+    given = list(size) if is_sequence(size) else [size] * rank
     if len(given) != rank:
         raise error(ValueError, f"size must be one number, or one for each of {rank} spatial axes, not {len(given)}.")
     shape = tuple([as_open_length(xp, length, "size") for length in given])
