@@ -82,7 +82,7 @@ WITH_64_BITS = {
         dtype in ("int64", "uint64", "float64", "complex128") or (dtype == "uint32" and x.dtype.kind == "f")
     ),
     "float_power": lambda *args: True,
-    "ravel_multi_index": lambda *args: True,
+    "ravel_multi_index": lambda indices, shape, mode: mode != "clip",
     "vander": lambda x, columns, increasing: (len(x) if columns is None else columns) > 0,
 }
 

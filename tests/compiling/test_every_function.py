@@ -68,12 +68,13 @@ def _job(compiler, name, arguments, function, arrays, want):
         ):
             run(function, arrays)
         return None
-    # jit looks at the integers that it is given, and these are small.
-    is_checked = run is second_call and name in ("ravel_multi_index", "vander")
+    do_fit = all(x.dtype.kind not in "iu" or np.array_equal(x, x.astype("int32")) for x in want)
+    # jit looks at the integers that it is given.
+    is_checked = run is second_call and name in ("ravel_multi_index", "vander") and do_fit
     if backend == "openvino" and refusals.is_too_wide_for_openvino(name, arguments) and not is_checked:
         with pytest.raises(xp_keras.UnsupportedError, match="computes in 32 bits"):
-            run(function, arrays)
-        if any(x.dtype.kind in "iu" and not np.array_equal(x, x.astype("int32")) for x in want):
+            run_together([job])
+        if not do_fit:
             return None
         job = _narrowed(job, [x.dtype for x in want])
     if job.dynamic and refusals.needs_an_open_length(backend, name, arguments):

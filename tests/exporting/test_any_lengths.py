@@ -11,7 +11,7 @@ from tests.support.tracing import NO_MODEL, as_function_of_arrays, each_traceabl
 from xp_keras import get_namespace
 from xp_keras._export.ports import to_port
 
-#: NumPy drops the axes of a result that has one element, and a model has one rank.
+#: NumPy drops the axes of a result that has one element, and a model has one rank, so it fails.
 SQUEEZED = {"cov", "corrcoef"}
 #: Their values are not determined, or not their signs, or not for a singular matrix.
 UNDETERMINED = {
@@ -67,15 +67,16 @@ def _compare(name, exporter, model, function, inputs):
     if isinstance(got, Exception):
         # After an error of its own, OpenVINO's compiled model is of no more use.
         assert exporter != "openvino" or "the model cannot take" in str(got), got
-        assert isinstance(want, Exception) or name in LIMITED or not all([x.size for x in inputs]), got
+        is_squeezed = name in SQUEEZED and not isinstance(want, Exception) and not want[0].ndim
+        assert isinstance(want, Exception) or name in LIMITED or is_squeezed or not all([x.size for x in inputs]), got
         return
     if isinstance(want, Exception):
         assert not any([x.size for x in got]), want
         return
     for x, wanted in zip(got, map(to_port, want), strict=True):
-        assert x.shape == wanted.shape or (name in SQUEEZED and x.size == 1)
+        assert x.shape == wanted.shape
         if compares_values:
-            np.testing.assert_allclose(x.reshape(wanted.shape), wanted, rtol=1e-2, atol=1e-2)
+            np.testing.assert_allclose(x, wanted, rtol=1e-2, atol=1e-2)
 
 
 @pytest.mark.sampled("openvino", "onnx", one_in=24)

@@ -9,7 +9,7 @@ import pytest
 import xp_keras
 from tests.support import EXPORTERS
 from tests.support.compare import assert_same
-from tests.support.exporting import SUFFIXES, each_exporter
+from tests.support.exporting import SUFFIXES, assert_fails, each_exporter, exported
 
 X = np.random.default_rng(0).normal(size=(50, 40)).astype("float32")
 needs_openvino = pytest.mark.skipif("openvino" not in EXPORTERS, reason="it is about OpenVINO")
@@ -216,3 +216,19 @@ def test_the_check_changes_neither_examples_nor_closures(exporter):
     for f in (with_a_closure, with_an_argument):
         getattr(xp_keras, exporter).export(f, x)
     assert (table.max(), x.max(), len(calls)) == (0, 1, 1)
+
+
+@each_exporter
+@pytest.mark.parametrize("name", ["partition", "argpartition"])
+def test_an_order_that_numpy_leaves_open_is_no_fault(exporter, name):
+    x = np.random.default_rng(0).permutation(2000).astype("float32")
+    (got,) = exported(exporter, lambda x: getattr(xp_keras.get_namespace(x), name)(x, 900)[:900], x)(x)
+    assert sorted(got if name == "partition" else x[got]) == list(range(900))
+
+
+@each_exporter
+def test_a_covariance_of_any_number_of_variables_fails_for_one(exporter):
+    x = np.random.default_rng(0).normal(size=(3, 5)).astype("float32")
+    model = exported(exporter, lambda x: xp_keras.get_namespace(x).cov(x), x, dynamic_batch=True)
+    np.testing.assert_allclose(model(x[:2])[0], np.cov(x[:2]), rtol=1e-5)
+    assert_fails(model, x[:1])

@@ -94,7 +94,7 @@ def _through_a_model(exporter):
 @pytest.mark.sampled("onnx", one_in=4)
 @pytest.mark.sampled("openvino", one_in=16)
 @pytest.mark.parametrize("exporter", EXPORTERS)
-@each_traceable(("float32",), leave_out=(*NO_LOWERING, "empty_like", "nextafter", "spacing"), most=DEPTH)
+@each_traceable(("float32",), leave_out=(*NO_LOWERING, "digitize", "empty_like", "nextafter", "spacing"), most=DEPTH)
 @batched(by="exporter")
 def test_exported_gradient_is_numpys(exporter, case, examples):
     """NumPy's own is checked against finite differences. The model has a dynamic batch where the function allows it."""

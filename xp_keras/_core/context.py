@@ -81,6 +81,10 @@ class OutOfSteps(BaseException):
     """The loops of a call that checks a model have taken too long."""
 
 
+def is_checking_a_model() -> bool:
+    return context.steps_left is not None
+
+
 def count_steps(count: int = 1) -> None:
     if context.steps_left is not None:
         context.steps_left -= count

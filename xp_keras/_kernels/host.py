@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from xp_keras._core.context import is_checking_a_model
 from xp_keras._core.typing import Kernel
 from xp_keras._kernels import elimination, scattering
 from xp_keras._kernels.standard import kernels_from
@@ -119,8 +120,11 @@ KERNELS: dict[str, Kernel] = kernels_from(np) | {
     "cbrt": np.cbrt,
     "correlate": _correlate,
     "order_statistics": lambda x, ranks: np.partition(x, ranks).take(ranks, -1),
-    "partition": lambda x, ranks, axis: np.partition(x, ranks, axis),
-    "argpartition": lambda x, ranks, axis: np.argpartition(x, ranks, axis),
+    # The order within the parts is open. A model sorts, and so must the call that it is compared with.
+    "partition": lambda x, ranks, axis: np.sort(x, axis) if is_checking_a_model() else np.partition(x, ranks, axis),
+    "argpartition": lambda x, ranks, axis: (
+        np.argsort(x, axis, stable=True) if is_checking_a_model() else np.argpartition(x, ranks, axis)
+    ),
     "scatter": _scatter,
     "scatter_add": _scatter_add,
     **scattering.KERNELS,

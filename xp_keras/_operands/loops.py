@@ -50,7 +50,7 @@ def repeat_while(
     return own.while_loop(goes_on, step, carry)
 
 
-def either(xp: Namespace, pred: Array, if_true: Callable[[], Arrays], if_false: Callable[[], Arrays]) -> Arrays:
+def branch_on(xp: Namespace, pred: Array, if_true: Callable[[], Arrays], if_false: Callable[[], Arrays]) -> Arrays:
     if xp._backend.tracing.is_concrete(pred):
         return if_true() if pred else if_false()
     return xp._backend.transformations.cond(pred, if_true, if_false)

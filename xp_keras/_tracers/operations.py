@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from xp_keras._core.context import changed
 from xp_keras._core.transformations import Derivative
 from xp_keras._core.typing import Array, Device, Dim, Namespace
-from xp_keras._operands.loops import chosen, either, in_parts, over_rows, reached_carries, repeat_while
+from xp_keras._operands.loops import branch_on, chosen, in_parts, over_rows, reached_carries, repeat_while
 from xp_keras._tracers.binding import Operation, Parameters, Tracer, Value, Values, bind, with_lengths
 
 
@@ -89,7 +89,7 @@ def _while_loop(base: Namespace, *values: Array, test: Body, body: Body, parts: 
 
 def _cond(base: Namespace, pred: Array, *values: Array, branches: tuple[Body, Body]) -> Any:
     for_true, for_false = in_parts(values, len(branches[0].inputs))
-    return tuple(either(base, pred, lambda: branches[0](*for_true), lambda: branches[1](*for_false)))
+    return tuple(branch_on(base, pred, lambda: branches[0](*for_true), lambda: branches[1](*for_false)))
 
 
 def _with_derivative(base: Namespace, *values: Array, derivative: Derivative) -> Any:

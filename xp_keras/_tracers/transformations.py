@@ -17,7 +17,7 @@ from xp_keras._core.transformations import (
 from xp_keras._core.typing import Array, Dim, Kernel, Namespace
 from xp_keras._operands.creation import copy_of
 from xp_keras._operands.derivatives import pulled, pushed
-from xp_keras._operands.loops import either, in_parts
+from xp_keras._operands.loops import branch_on, in_parts
 from xp_keras._tracers import staging
 from xp_keras._tracers.array import FollowedArray
 from xp_keras._tracers.batch import Batch
@@ -134,4 +134,4 @@ class OwnTransformations(Transformations):
         if context.traces or type(value) is Tracer:
             return self._boxed(staging.cond(self._box._plain, value, *branches))
         # On the outermost way back no step has a tracer, so only the base can keep it within its branch.
-        return self._boxed(either(self._base, value, *branches))
+        return self._boxed(branch_on(self._base, value, *branches))

@@ -10,6 +10,7 @@ from xp_keras._backends.common_rules import ARITHMETIC, COMPARISONS
 from xp_keras._backends.numpy import adapters, conditions
 from xp_keras._backends.numpy.conditions import FEW, is_finite, is_moderate, is_within
 from xp_keras._backends.numpy.hooks import np
+from xp_keras._core.context import is_checking_a_model
 from xp_keras._core.dtypes import ALL, BOOL, COMPLEX, EXACT, FULL_FLOAT, HALF, INTEGRAL, ORDERED, REAL
 from xp_keras._core.results import (
     EighResult,
@@ -333,7 +334,7 @@ _SEARCHING = (
     Speed("sort", _REAL, Own(adapters.sort), when=lambda x, axis: x.size <= 256 and axis is not None),
     Speed("argsort", _REAL, Own(lambda x, axis: x.argsort(axis, stable=True))),
     Speed("lexsort", ORDERED - HALF, Own(np, "axis", mixed=True)),
-    Speed("partition argpartition", _REAL, Own(np, "axis")),
+    Speed("partition argpartition", _REAL, Own(np, "axis"), when=lambda: not is_checking_a_model()),
     Speed(
         "searchsorted",
         _REAL,

@@ -13,7 +13,7 @@ from xp_keras._core.typing import Array, Device, DType, Namespace
 from xp_keras._operands.checks import checked_shape, lengths_clash
 from xp_keras._operands.dtypes import default_float
 from xp_keras._operands.lists import as_array, as_separate_arrays
-from xp_keras._operands.loops import either
+from xp_keras._operands.loops import branch_on
 
 # Bodies that pass keywords on take their namespace as `_xp`, since the user's function may well have an `xp`.
 
@@ -132,7 +132,7 @@ def piecewise(x: Array, condlist: Any, funclist: Sequence[Any], *args: Any, _xp:
             return [xp.put(before, positions, values, inplace=False)]
 
         # A function need not take an empty selection.
-        return either(xp, xp.any(mask), put, lambda: [before])[0]
+        return branch_on(xp, xp.any(mask), put, lambda: [before])[0]
 
     result = xp.zeros_like(flat)
     for mask, piece in zip(_conditions(xp, x, condlist, len(funclist)), funclist, strict=True):

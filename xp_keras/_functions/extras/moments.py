@@ -11,7 +11,7 @@ from xp_keras._core.typing import Array, Axes, DType, Namespace
 from xp_keras._derived.matrices import adjoint
 from xp_keras._functions.standard.selections import divide_by_count
 from xp_keras._operands.axes import flatten
-from xp_keras._operands.checks import checked_shape, is_seen, lengths_clash
+from xp_keras._operands.checks import checked_shape, is_seen, lengths_clash, refuse_if
 from xp_keras._operands.dtypes import name_of, real_dtype
 from xp_keras._operands.lists import array_beside, as_array, as_separate_arrays, lists_to_arrays
 from xp_keras._operands.promotion import at_least_default_float, cast, floating, promote, widen_half
@@ -177,6 +177,8 @@ def cov(
     freedom = total - (lost if trust is None else lost * xp.sum(weights * trust) / total)
     products = xp.matmul(centred, adjoint(xp, centred if weights is None else xp.multiply(centred, weights)))
     result = cast(xp, divide_by_count(xp, products, xp.maximum(freedom, 0.0)), given.dtype)
+    if (variables := checked_shape(xp, result)[-1]) is not None and result.shape[-1] is None:
+        refuse_if(xp, variables == 1, ValueError, "the result for one variable has fewer axes than a model's.")
     return xp.reshape(result, shape_of(xp, result)[:-2]) if result.shape[-1] == 1 else result
 
 
