@@ -311,6 +311,8 @@ class Judge:
             spread = np.max([abs(world[name] - true) for world in self._worlds], axis=0)
             # Among many elements, the noise now and then cancels in every run.
             least = _NOISE * np.finfo(true.dtype).eps * abs(true)
+            # The reference may give 0 for what is a subnormal number.
+            least += np.finfo(true.dtype).smallest_normal
             return Expectation(true, np.nan_to_num(4 * spread + least, posinf=0))
 
 
