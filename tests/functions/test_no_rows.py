@@ -6,6 +6,7 @@ import pytest
 import xp_keras
 from tests.support import BACKENDS
 from tests.support.compare import assert_same, host
+from tests.support.exporting import assert_fails
 from tests.support.oracles import NUMPY
 
 WEIGHTED = "0.5, 0, method='inverted_cdf', weights=xp.abs(x) + 1"
@@ -49,6 +50,11 @@ def test_no_rows_give_nan_and_other_batches_numpys_values(backend, dtype, calls)
     for rows in (1, 4):
         for ours, theirs in zip(compiled(values[:rows]), results(NUMPY, values[:rows]), strict=True):
             assert_same(ours, theirs, dtype="float32")
+    if backend == "openvino":
+        # A model fails where the plain call raises.
+        assert_fails(compiled, values[:0])
+        calls = [call for call in calls if not call.startswith(("quantile", "percentile"))]
+        compiled = compiler(lambda x: results(xp_keras.get_namespace(x), x), values[:3])
     for call, ours, like in zip(calls, compiled(values[:0]), results(NUMPY, values), strict=True):
         assert host(ours).shape == like.shape, call
         assert np.isnan(host(ours)).all(), call
