@@ -11,6 +11,8 @@ os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 # Threads that spin while they wait take the core of the other worker.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Several processes share one GPU.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 # The processes of one run share what JAX compiles.
 if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
     _programs = tempfile.TemporaryDirectory(prefix="xp_keras-", ignore_cleanup_errors=True)
@@ -25,7 +27,7 @@ import importlib
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import BACKENDS, DEPTH, WRAPPING
+from tests.support import BACKENDS, DEPTH, DEVICE, WRAPPING
 from tests.support.jax_reuse import reuse_jaxs_work
 from tests.support.mlx_fusion import set_fusing
 from tests.support.releases import is_before
@@ -68,6 +70,8 @@ def pytest_collection_modifyitems(config, items):
 def pytest_collection_finish():
     if "jax" in BACKENDS:
         reuse_jaxs_work()
+    if "torch" in BACKENDS and DEVICE != "cpu":
+        importlib.import_module("torch").set_default_device(DEVICE)
     gc.freeze()
 
 
@@ -101,6 +105,11 @@ def _skipping_what_an_old_torch_does_not_compile():
         if "torch" in BACKENDS and is_before("torch", "2.12"):
             patch.setattr("xp_keras._backends.torch.compiling._warn_uncompiled", pytest.skip)
         yield
+
+
+def pytest_runtest_setup(item):
+    if DEVICE != "cpu" and item.get_closest_marker("on_the_host"):
+        pytest.skip("it is about the host's memory")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -51,6 +51,7 @@ def test_unwrap_gives_the_native_type_and_passes_it_through(xp):
     assert_same(result, [-1.0, -2.0])
 
 
+@pytest.mark.on_the_host
 def test_to_numpy_is_writable_and_leaves_immutable_arrays_alone(xp):
     x = xp.asarray([1.0, 2.0])
     values = xp_keras.to_numpy(x)

@@ -13,6 +13,7 @@ ROWS = np.arange(12, dtype="float32").reshape(6, 2)
 
 
 @pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.on_the_host
 def test_an_output_of_scipys_is_written_or_refused(wrapping_xp, step):
     xp, values = wrapping_xp, ROWS[:, 0] ** 2
     owner = xp.zeros(6, dtype=xp.float32)

@@ -85,6 +85,7 @@ def test_a_pickle_names_nothing_private(wrapping_xp):
     assert b"xp_keras._" not in pickle.dumps(wrapping_xp.ones(2))
 
 
+@pytest.mark.on_the_host
 def test_other_libraries_import_any_layout(wrapping_xp):
     import jax.numpy as jnp
     import torch
@@ -106,6 +107,7 @@ def test_a_write_never_alters_the_wrapped_tensor(wrapping_xp):
 
 
 @pytest.mark.skipif(is_before("numpy", "2.1"), reason="NumPy has no read-only flag in DLPack")
+@pytest.mark.on_the_host
 def test_dlpack_shares_an_immutable_tensor_read_only(wrapping_xp):
     if backend_of(wrapping_xp) not in ("tensorflow", "jax.wrapped"):
         pytest.skip("its memory can be written to")
@@ -118,6 +120,7 @@ def test_dlpack_shares_an_immutable_tensor_read_only(wrapping_xp):
     assert_same(x, A)
 
 
+@pytest.mark.on_the_host
 def test_a_copy_of_a_shared_buffer_keeps_its_values(wrapping_xp):
     xp, memory = wrapping_xp, np.zeros(128, "uint8")
     if "mlx" in xp.__name__:

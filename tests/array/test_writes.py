@@ -51,6 +51,7 @@ WRITES = {
 
 
 @pytest.mark.parametrize("write", WRITES)
+@pytest.mark.on_the_host
 def test_later_writes_keep_the_memory(in_place_xp, write):
     x, want = written_once(in_place_xp), START.copy()
     before = address(x)
@@ -77,6 +78,7 @@ SEEING = {
 
 
 @pytest.mark.parametrize("way", SEEING)
+@pytest.mark.on_the_host
 def test_what_was_handed_out_stays_as_it_was(in_place_xp, way):
     x = written_once(in_place_xp)
     seen = SEEING[way](x)
@@ -89,6 +91,7 @@ def test_what_was_handed_out_stays_as_it_was(in_place_xp, way):
 @pytest.mark.parametrize("way", SEEING)
 @pytest.mark.parametrize("writer", ["owner", "view"])
 @pytest.mark.parametrize("shown", ["owner", "view"])
+@pytest.mark.on_the_host
 def test_what_was_handed_out_in_a_loop_of_writes_stays(in_place_xp, way, writer, shown):
     x, want = written_once(in_place_xp), START.copy()
     arrays = {"owner": x} | ({"view": x[:3]} if "view" in (writer, shown) else {})

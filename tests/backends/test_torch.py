@@ -33,6 +33,7 @@ def test_creation_honours_the_device_and_the_default_device(name):
 
 
 @pytest.mark.parametrize(("case", "examples"), traceable_examples(), ids=lambda value: getattr(value, "name", ""))
+@pytest.mark.on_the_host
 def test_helper_arrays_follow_their_operand(case, examples):
     if case.name in ("fft.fft2", "fft.ifft2") and is_before("torch", "2.8"):
         pytest.skip("torch's own transform fails on the meta device for one of these layouts")
@@ -136,6 +137,7 @@ def test_programs_that_inductor_would_get_wrong():
         np.testing.assert_array_equal(xp_keras.to_numpy(ours), theirs, strict=True)
 
 
+@pytest.mark.on_the_host
 def test_long_sums_keep_their_digits():
     x = torch.rand(2**20, 2, generator=torch.Generator().manual_seed(0))
     np.testing.assert_allclose(xp.linalg.vector_norm(x, axis=0), np.linalg.norm(x.double(), axis=0), rtol=2e-6)
@@ -152,7 +154,7 @@ def test_a_number_as_exponent_takes_the_dtype_of_the_base(exponent):
     base = np.array([-2, 0, 1e20, -np.inf], "float32")
     with np.errstate(all="ignore"):
         want = np.power(base, np.full_like(base, exponent))
-    np.testing.assert_allclose(xp.pow(torch.tensor(base), exponent), want, rtol=1e-4)
+    np.testing.assert_allclose(xp.pow(torch.tensor(base), exponent).cpu(), want, rtol=1e-4)
 
 
 @pytest.mark.parametrize("name", ["floor_divide", "remainder", "fmod"])
@@ -166,6 +168,7 @@ def test_integers_divide_without_a_trap(name, divisors):
         )
 
 
+@pytest.mark.on_the_host
 def test_view_shares_memory_only_where_it_is_aligned():
     x = torch.arange(16, dtype=torch.int8)
     assert xp.view(x, xp.int32).data_ptr() == x.data_ptr()

@@ -21,6 +21,7 @@ def is_marked_as_a_copy(x, **options):
 
 
 @pytest.mark.skipif(is_before("numpy", "2.1"), reason="NumPy exports without flags")
+@pytest.mark.on_the_host
 def test_a_copy_is_marked(wrapping_xp):
     x = wrapping_xp.asarray(VALUES.copy())
     assert is_marked_as_a_copy(VALUES, copy=True)
@@ -50,6 +51,7 @@ class OnAnAccelerator:
         return VALUES.copy().__dlpack__()
 
 
+@pytest.mark.on_the_host
 def test_an_accelerators_array_is_asked_for_host_memory(xp):
     (host,) = [each for each in xp.__array_namespace_info__().devices() if "cpu" in str(each).lower()]
     assert_same(xp.from_dlpack(OnAnAccelerator(), device=host), VALUES)

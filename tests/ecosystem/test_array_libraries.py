@@ -57,6 +57,7 @@ def test_array_api_extra_on_the_array_class(wrapping_xp, call):
 @pytest.mark.skip_backend("tensorflow", "openvino", reason="their namespaces return the array class")
 @pytest.mark.skip_backend("mlx", reason="array-api-extra reads `x.device`, which MLX's own array lacks")
 @pytest.mark.parametrize("call", _EXTRA_CALLS)
+@pytest.mark.on_the_host
 def test_array_api_extra_on_native_arrays(xp, call):
     check(xp, xpx, call)
 

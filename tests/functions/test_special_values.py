@@ -223,3 +223,14 @@ def test_the_power_of_a_half_is_no_square_root(xp, name, dtype):
         got = host(getattr(xp, name)(base, half))[:3]
         assert got.tolist() == [np.inf, 0, 2]
         assert not np.signbit(got).any()
+
+
+@pytest.mark.parametrize("length", [5, 300, 5000])
+def test_a_nan_with_a_sign_is_sorted_last(xp, length):
+    values = np.resize(np.float32([1, -np.nan, -np.inf, np.nan, -0.0, np.inf, 0.0]), length)
+    x, order = xp.asarray(values), np.argsort(values, stable=True)
+    assert_same(xp.argsort(x), order)
+    assert_same(xp.argsort(x, descending=True), length - 1 - np.argsort(values[::-1], stable=True)[::-1])
+    assert_same(xp.sort(x), values[order])
+    assert_same(xp.sort(x, descending=True), values[order[::-1]])
+    assert_same(xp.nanmedian(xp.where(xp.isinf(x), 2.0, x)), np.nanmedian(np.where(np.isinf(values), 2, values)))

@@ -52,6 +52,8 @@ ROWS = [
     if name != "openvino"
     for rule in importlib.import_module(f"xp_keras.{name}")._backend.rules
     if not isinstance(rule, Speed) and isinstance(rule.fix, KernelFix) and not _is_for_a_trace_on_mlx(name, rule)
+    # The tests of the functions need those, with XP_KERAS_DEVICE=cuda.
+    if getattr(rule.when, "__name__", "") != "is_on_an_accelerator"
     for primitive in rule.names.split()
 ]
 

@@ -78,7 +78,7 @@ def as_coo(x):
     elif type(x).__name__ == "SparseTensor":
         parts, claims = (x.indices.numpy(), x.values.numpy()), (True, True)
     else:
-        parts, claims = (x._indices().numpy().T, x._values().numpy(force=True)), (x.is_coalesced(),) * 2
+        parts, claims = (x._indices().numpy(force=True).T, x._values().numpy(force=True)), (x.is_coalesced(),) * 2
     coo = Coo(parts[0].astype("int64"), parts[1], shape)
     assert ((coo.indices >= 0) & (coo.indices < shape)).all()
     assert not claims[0] or (np.diff(coo.positions()) >= 0).all(), "not sorted"

@@ -15,6 +15,8 @@ EXPORTERS = tuple({"numpy": "onnx"}.get(name, name) for name in BACKENDS if name
 WRAPPING = tuple(f"{name}.wrapped" if name in ("jax", "torch", "mlx") else name for name in BACKENDS if name != "numpy")
 #: How many times the usual number of examples a property test draws.
 DEPTH = int(os.environ.get("XP_KERAS_DEPTH", "1"))
+#: XP_KERAS_DEVICE=cuda makes that torch's default device. JAX and TensorFlow take a GPU by themselves.
+DEVICE = os.environ.get("XP_KERAS_DEVICE", "cpu")
 ROOT = Path(__file__).resolve().parents[2]
 
 

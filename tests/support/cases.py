@@ -169,6 +169,7 @@ def check(xp, case, dtype, arguments, *, run=None):
         return
     # Half precision is computed in float32 and rounded once.
     want = case.expected(arguments.map(_replacing(HALF, "float32"))) if dtype in HALF else typed
+    before = [host(x).tobytes() for x in _arrays_in(ours)]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)
         got = [host(leaf) for leaf in leaves(ours(function))]
@@ -180,8 +181,7 @@ def check(xp, case, dtype, arguments, *, run=None):
         (leaf.shape, name) for leaf, name in zip(want, names, strict=True)
     ]
     case.assert_values(dtype, arguments, got, want)
-    for before, after in zip(arguments.arrays(), _arrays_in(ours), strict=True):
-        assert host(after).tobytes() == before.tobytes(), "an operand changed"
+    assert [host(x).tobytes() for x in _arrays_in(ours)] == before, "an operand changed"
 
 
 # Functions whose result's dtype is asked for, or is float64 by definition.

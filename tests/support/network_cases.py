@@ -103,7 +103,7 @@ JUDGES = {
 def as_tensor(x):
     import torch
 
-    return torch.tensor(x.astype("float64") if x.dtype.kind == "f" else x)
+    return torch.tensor(x.astype("float64") if x.dtype.kind == "f" else x, device="cpu")
 
 
 def _oracle(name):

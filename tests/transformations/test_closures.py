@@ -422,6 +422,7 @@ def test_a_step_in_another_thread_keeps_its_gradient(xp):
 
 
 @pytest.mark.parametrize("in_a_thread", [False, True])
+@pytest.mark.on_the_host
 def test_a_buffer_counts_with_the_values_that_it_had(xp, in_a_thread):
     buffer = np.ones(3, "float32")
 

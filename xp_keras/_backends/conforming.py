@@ -158,7 +158,8 @@ def backend_for(library: Any) -> Backend:
         is_truth_test = dtype == dtypes.by_name["bool"] and x.dtype != dtype
         return x != 0 if is_truth_test else library.astype(x, dtype)
 
-    kernels = kernels_from(library) | {"fmod": library.remainder, "astype": astype}
+    # On magnitudes the two agree, but CuPy's `remainder` multiplies the quotient back.
+    kernels = kernels_from(library) | {"fmod": getattr(library, "fmod", library.remainder), "astype": astype}
     kernels |= {name: _with_known_shape(kernels[name]) for name in ("flatnonzero", "compress")}
     is_dask = array_api_compat.is_dask_namespace(library)
     return Backend(

@@ -7,6 +7,7 @@ from typing import Any
 
 from numpy.exceptions import AxisError
 
+from xp_keras._core.dtypes import INTEGRAL
 from xp_keras._core.errors import TracingError, error, type_name
 from xp_keras._core.typing import Array, Axes, Dim, Namespace, Shape, ShapeLike
 
@@ -118,6 +119,9 @@ def as_length(xp: Namespace, length: Any, what: str = "a length") -> Dim:
     array = xp._backend.arrays.adopt(length)
     if array is not None and array.ndim == 0 and not xp._backend.tracing.is_concrete(array):
         return array
+    # CuPy's arrays are no index to Python.
+    if array is not None and array.ndim == 0 and xp._backend.dtypes.names[array.dtype] in INTEGRAL:
+        return int(array)
     return as_integer(length, what)
 
 

@@ -195,6 +195,13 @@ def atanh(z: Array, *, kernel: Kernel, xp: Namespace) -> Array:
     return _by_symmetry(xp, z, kernel, limit, odd=True)
 
 
+def atanh_near_zero(z: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    is_near = xp.abs(z) < 0.5
+    x, y = _parts(xp, xp.where(is_near, z, 0))
+    real, imag = xp.log1p(4 * x / ((1 - x) * (1 - x) + y * y)) / 4, xp.atan2(2 * y, (1 - x) * (1 + x) - y * y) / 2
+    return xp.where(is_near, _join(xp, real, imag), kernel(z))
+
+
 def tanh(z: Array, *, kernel: Kernel, xp: Namespace) -> Array:
     def limit(x: Array, y: Array) -> _Parts:
         angle = xp.where(xp.isfinite(y), y, 0.0)

@@ -6,6 +6,7 @@ from typing import Any
 import jax.numpy as jnp
 from jax import lax
 
+from xp_keras._backends.jax.accelerators import precision
 from xp_keras._backends.jax.derivatives import may_be_differentiated
 from xp_keras._backends.jax.ynnpack import set_apart
 from xp_keras._core.dtypes import FULL_FLOAT
@@ -22,7 +23,9 @@ def _with_bias(y: Array, bias: tuple[Array, ...]) -> Array:
 def _conv(
     x: Array, kernel: Array, *bias: Array, strides: PerAxis, padding: Padding, dilations: PerAxis, groups: int
 ) -> Array:
-    y = lax.conv_general_dilated(x, kernel, strides, padding, rhs_dilation=dilations, feature_group_count=groups)
+    y = lax.conv_general_dilated(
+        x, kernel, strides, padding, rhs_dilation=dilations, feature_group_count=groups, precision=precision()
+    )
     return _with_bias(y, bias)
 
 
@@ -34,7 +37,9 @@ def _conv_transpose(
     turned = jnp.flip(turned.reshape(groups * outputs, inputs // groups, *window), range(2, x.ndim))
     margins = [reach(width, each) - 1 for width, each in zip(window, dilations, strict=True)]
     widths = [(margin - before, margin - after) for margin, (before, after) in zip(margins, padding, strict=True)]
-    y = lax.conv_general_dilated(x, turned, (1,) * len(window), widths, strides, dilations, feature_group_count=groups)
+    y = lax.conv_general_dilated(
+        x, turned, (1,) * len(window), widths, strides, dilations, feature_group_count=groups, precision=precision()
+    )
     return _with_bias(y, bias)
 
 

@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax import lax
 
+from xp_keras._backends.jax.accelerators import is_on_an_accelerator
 from xp_keras._backends.jax.derivatives import may_be_differentiated
 from xp_keras._backends.jax.hooks import ArrayImpl
 from xp_keras._backends.jax.totals import needs_double, totals
@@ -86,5 +87,6 @@ SCATTER_RULES = (
     Speed("scatter_min", REAL, Use(_scatter("min"))),
     Speed("scatter_multiply", NUMERIC - HALF, Use(_scatter("multiply")), when=_has_no_gradient),
     Speed("top_positions", INTEGRAL, Use(_top_of_integers)),
-    Speed("top_positions", REAL_FLOAT, Use(_top_of_floats)),
+    # A GPU's kernel for floats takes any of several equal elements.
+    Speed("top_positions", REAL_FLOAT, Use(_top_of_floats), when=lambda x, **_: not is_on_an_accelerator()),
 )

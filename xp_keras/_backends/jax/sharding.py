@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 from jax.sharding import NamedSharding
 
+from xp_keras._backends.jax.accelerators import precision
 from xp_keras._backends.jax.wrapped import PortableDevice
 from xp_keras._core.typing import Array, Device, Kernel, Shape
 
@@ -28,9 +29,9 @@ def matmul(x1: Array, x2: Array) -> Array:
     """Multiply matrices. On a mesh with explicit axes, JAX must be told to add up over a sharded inner axis."""
     left, right = jax.typeof(x1).sharding, jax.typeof(x2).sharding
     if not left.mesh.explicit_axes or left.spec[-1] is None or right.spec[-2] is None:
-        return jnp.matmul(x1, x2)
+        return jnp.matmul(x1, x2, precision=precision())
     stack = max(tuple(left.spec)[:-2], tuple(right.spec)[:-2], key=len)
     mesh = left.mesh if isinstance(x1, jax.core.Tracer) else x1.sharding.mesh
     result = NamedSharding(mesh, _spec(*stack, left.spec[-2], right.spec[-1]))
     # Before JAX 0.7, `matmul` takes no sharding.
-    return jnp.einsum("...ij,...jk->...ik", x1, x2, out_sharding=result)
+    return jnp.einsum("...ij,...jk->...ik", x1, x2, precision=precision(), out_sharding=result)

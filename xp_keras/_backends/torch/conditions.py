@@ -222,6 +222,11 @@ def has_plain_levels(a: Tensor, q: Any, axis: Any, method: str) -> bool:
     )
 
 
+def sorts_by_value(x: Tensor, axis: int | None) -> bool:
+    """An accelerator orders NaNs by their bits."""
+    return axis is not None and (x.is_cpu or not x.is_floating_point())
+
+
 def is_searchable(x1: Tensor, sorter: Any) -> bool:
     """Whether the sorted array has no NaN to mislead the search. It would be at the end."""
     if x1.ndim != 1 or not (sorter is None or (sorter.ndim == 1 and is_readable(sorter))):

@@ -73,8 +73,10 @@ def with_derivative(xp: Namespace, derivative: Derivative, arrays: Arrays) -> Ar
 
 
 def pow_by_base(x1: Tensor, x2: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
-    # Only second derivatives are at stake, which are not worth a wait for an accelerator at every `x**3`.
-    return kernel(x1, x2) if x2.ndim == 0 and not x2.is_cpu else pow_of_zero(x1, x2, kernel=kernel, xp=xp)
+    # With an axis, the exponent is not read, which would wait for an accelerator at every `x**3`.
+    if x2.ndim == 0 and not x2.is_cpu:
+        return pow_of_zero(x1, x2[None], kernel=kernel, xp=xp).reshape(x1.shape)
+    return pow_of_zero(x1, x2, kernel=kernel, xp=xp)
 
 
 def pow_by_exponent(x1: Tensor, x2: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:

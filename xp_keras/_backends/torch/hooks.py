@@ -234,7 +234,7 @@ def define_identity(name: str) -> None:
 def default_device() -> torch.device:
     """`torch.get_default_device` takes microseconds, and in torch 2.7 overlooks `with torch.device(...)`."""
     if torch.compiler.is_compiling():
-        return torch.get_default_device()
+        return torch.empty(0).device
     is_unset = not torch._C._len_torch_function_stack() and torch._C._get_default_device() == "cpu"
     return _CPU if is_unset else torch.empty(0).device
 

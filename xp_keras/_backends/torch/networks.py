@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from xp_keras._backends.torch.accelerators import only_cudnn_rounds
 from xp_keras._backends.torch.distributed import is_distributed
 from xp_keras._backends.torch.hooks import has_values, is_constant
 from xp_keras._core.dtypes import FULL_FLOAT, REAL_FLOAT
@@ -82,12 +83,19 @@ def _is_local(x: Tensor, *others: Tensor, **parameters: Any) -> bool:
 
 def _suits_conv(x: Tensor, kernel: Tensor, *bias: Tensor, **parameters: Any) -> bool:
     is_too_large = x.dtype == torch.float64 and x.is_cpu and x.numel() * math.prod(kernel.shape[2:]) > _MOST_PATCHES
+    if x.is_cuda and x.dtype == torch.float32 and only_cudnn_rounds():
+        return False
     return x.ndim <= 5 and _is_local(x, kernel, *bias) and _has_full_precision_on_the_cpu(x) and not is_too_large
 
 
 def _has_full_precision_on_the_cpu(x: Tensor) -> bool:
     """There, kernels for half precision are missing, or round each partial sum."""
     return not x.is_cpu or x.element_size() > 2
+
+
+def _suits_maximum(x: Tensor, **parameters: Any) -> bool:
+    """With the channels last in memory, CUDA's kernel may misalign a float64, which kills the device."""
+    return _is_local(x) and (x.is_cpu or x.dtype != torch.float64)
 
 
 def _suits_mean(x: Tensor, *, window: PerAxis, **parameters: Any) -> bool:
@@ -120,7 +128,7 @@ def _suits_gelu(x: Tensor, *, approximate: bool) -> bool:
 NETWORK_RULES = (
     Speed("conv", REAL_FLOAT, Use(_conv), when=_suits_conv),
     Speed("conv_transpose", REAL_FLOAT, Use(_conv_transpose), when=_suits_conv),
-    Speed("max_pool", REAL_FLOAT, Use(_pooling(_MAXIMA, -math.inf)), when=_is_local),
+    Speed("max_pool", REAL_FLOAT, Use(_pooling(_MAXIMA, -math.inf)), when=_suits_maximum),
     Speed("avg_pool", REAL_FLOAT, Use(_pooling(_MEANS, 0)), when=_suits_mean),
     Speed("resize", REAL_FLOAT, Use(_resize), when=_suits_resize),
     Speed("attention", REAL_FLOAT, Correct(_attention), when=_suits_attention),

@@ -338,13 +338,13 @@ _SEARCHING = (
         "sort",
         _REAL,
         Own(lambda x, axis, descending: torch.sort(x, dim=axis, descending=descending, stable=True)[0]),
-        when=lambda axis: axis is not None,
+        when=conditions.sorts_by_value,
     ),
     Speed(
         "argsort",
         _REAL,
         Own(lambda x, axis, descending: torch.argsort(x, dim=axis, descending=descending, stable=True)),
-        when=lambda axis: axis is not None,
+        when=conditions.sorts_by_value,
     ),
     Speed("searchsorted", _REAL, Own(adapters.searchsorted, any_size=True), when=conditions.is_searchable),
     Speed(
@@ -412,7 +412,7 @@ _LINALG = (
         "qr",
         _DOUBLE,
         Own(lambda x, mode: results.QRResult(*torch.linalg.qr(x, mode))),
-        when=lambda x, mode: mode in ("reduced", "complete") and is_constant(x),
+        when=lambda x, mode: mode in ("reduced", "complete") and is_readable(x),
     ),
     # With other ranks, torch tells vectors from matrices by their lengths.
     Speed("solve", _DOUBLE, Own(torch.linalg), when=lambda x1, x2: x2.ndim in (1, x1.ndim) and is_constant(x1)),

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, KINK_RULES, POWERS_OF_ZERO, derivative_rules
 from xp_keras._backends.torch import remedies
+from xp_keras._backends.torch.accelerators import ACCELERATOR_RULES
 from xp_keras._backends.torch.barriers import BARRIER_RULES
 from xp_keras._backends.torch.conditions import are_at_hand, can_view, cannot_trap, is_compiled, is_compiled_by_dynamo
 from xp_keras._backends.torch.derivatives import (
@@ -206,6 +207,7 @@ RULES = (
     Speed("order_statistics", FULL_FLOAT, Use(remedies.order_statistics), when=_are_few_ranks),
     Speed("pad_constant", REAL_FLOAT | SIGNED, Use(remedies.pad_constant), when=_is_local_and_filled),
     Speed("windows", ALL, Use(lambda x, axis, width: x.unfold(axis, width, 1)), when=_is_local),
+    *ACCELERATOR_RULES,
     *KINK_RULES,
     Correction("copysign", REAL_FLOAT, Derive(kinks.copysign), "its slope at 0 is not that of abs", when=is_in_grad),
     Correction("hypot", FULL_FLOAT, Derive(), "its gradient at the origin is NaN", when=is_in_grad),

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from xp_keras._backends.torch.accelerators import with_one_nan
 from xp_keras._backends.torch.conditions import are_at_hand, is_compiled
 from xp_keras._backends.torch.distributed import also_distributed, is_distributed
 from xp_keras._backends.torch.hooks import is_intercepted, may_be_differentiated
@@ -108,7 +109,7 @@ def _top_positions(x: Tensor, k: int, largest: bool) -> Tensor:
         chosen = chosen[..., :k].sort().values
     else:
         chosen = _earliest_to_reach(x, values[..., k - 1 : k], k, largest)
-    return chosen.gather(-1, torch.argsort(x.gather(-1, chosen), stable=True, descending=largest))
+    return chosen.gather(-1, torch.argsort(with_one_nan(x.gather(-1, chosen)), stable=True, descending=largest))
 
 
 SCATTER_RULES = (

@@ -7,6 +7,7 @@ of the same function of [[A, E], [0, A]], which holds at repeated eigenvalues to
 import functools
 import math
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from xp_keras import _primitives as prims
 from xp_keras._core.context import context
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import COMPLEX, FORMAT, REAL_PART
+from xp_keras._core.dynamo import is_dynamo_tracing
 from xp_keras._core.errors import error
 from xp_keras._core.shapes import is_empty, length_of, shape_of
 from xp_keras._core.transformations import Arrays, Derivative
@@ -203,7 +205,7 @@ def with_block_derivative(xp: Namespace, function: _Function, a: Array, result: 
     if result is None:
         fixed = prims.detach(xp, a)
         is_finite = _everywhere(xp, xp.isfinite(fixed))
-        with np.errstate(all="ignore"):
+        with nullcontext() if is_dynamo_tracing() else np.errstate(all="ignore"):
             result = xp.where(is_finite, function(xp, xp.where(is_finite, fixed, _identity(xp, a))), math.nan)
     if not own.may_differentiate(a):
         return result

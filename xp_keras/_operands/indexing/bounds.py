@@ -137,7 +137,7 @@ def fill_outside(xp: Namespace, x: Array, is_outside: Array | None, trailing: in
     if is_outside is None:
         return x
     name = name_of(xp, x)
-    value = True if name == "bool" else INTEGER_RANGE[name][name not in SIGNED] if name in INTEGER_RANGE else math.nan
+    value = True if name == "bool" else INTEGER_RANGE.get(name, (0, math.nan))[0 if name in SIGNED else 1]
     is_outside = xp.expand_dims(is_outside, tuple(range(-trailing, 0))) if trailing else is_outside
     return xp.where(is_outside, filled(xp, (), value, x), x)
 
