@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from xp_keras import _primitives as prims
 from xp_keras._core.dtypes import COMPLEX, FLOATING, HALF, REAL_FLOAT
 from xp_keras._core.dynamo import traced_as
 from xp_keras._core.rules import Correction
@@ -33,7 +34,7 @@ def _argsort(x: Tensor, *, kernel: Kernel, xp: Namespace, **parameters: Any) -> 
 
 
 def _sort(x: Tensor, *, axis: int, stable: bool, xp: Namespace) -> Any:
-    return xp.take_along_axis(x, xp.argsort(x, axis), axis=axis)
+    return prims.take_along_axis(xp, x, prims.argsort(xp, x, axis=axis), axis=axis)
 
 
 @traced_as(lambda: not torch.backends.cuda.matmul.allow_tf32)
