@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import xp_keras
 from tests.compiling.differentiation import (
     DIFFERENTIATING,
     assert_follows_curve,
@@ -196,3 +197,9 @@ def test_gradient_scales_with_the_matrix(backend, name):
     (got,) = derivatives(backend, unscaled, np.zeros(scales.shape))
     assert abs(got[2]) > 1e-3
     np.testing.assert_allclose(got, np.broadcast_to(got[2], got.shape), rtol=1e-9)
+
+
+def test_forward_mode_follows_the_determinant_of_a_singular_matrix(xp):
+    x, direction = np.array([[1.0, 2], [2, 4]]), np.array([[2.0, 1], [4, 3]])
+    value, slope = xp_keras.jvp(xp.linalg.det, (xp.asarray(x),), (xp.asarray(direction),))
+    assert [float(value), float(slope)] == pytest.approx([0, 2 * 4 + 1 * 3 - 1 * 2 - 2 * 4], abs=1e-12)

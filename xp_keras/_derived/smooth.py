@@ -61,10 +61,9 @@ def det(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
     """Mend a `kernel` whose derivatives need the inverse."""
     if not (is_known(x.shape[-2]) or is_known(x.shape[-1])):
         return kernel(x)
-    if can_check(xp, x):
-        determinants = kernel(x)
-        if _is_far_from_singular(xp, x, determinants):
-            return determinants
+    # Forward mode would take the inverse at once.
+    if can_check(xp, x) and _is_far_from_singular(xp, x, kernel(prims.detach(xp, x))):
+        return kernel(x)
     formula = functools.partial(_det_in_basis, kernel=kernel)
     return prims.differentiate_as(xp, x, compute=lambda x, xp: (kernel(x),), formula=formula)[0]
 
