@@ -125,6 +125,6 @@ def pytest_runtest_call():
             pytest.skip("MLX has no complex128")
         if "in current thread" in str(refusal):
             pytest.skip("a step of MLX's belongs to the thread that made it")
-        if "Batching rule not implemented for aten::view.dtype" in str(refusal) and is_before("torch", "2.8"):
+        if "Batching rule not implemented for aten::view.dtype" in str(refusal) and is_before("torch", "2.12"):
             pytest.skip(str(refusal))
         raise

@@ -185,3 +185,15 @@ def test_sinh_and_cosh_overflow_no_earlier_than_their_values(dtype, large):
     slopes = [torch.autograd.grad(y.sum(), x)[0] for y in (sinh, cosh)]
     for got, want in zip((sinh, cosh, *slopes), (odd, even, even, odd), strict=True):
         assert got.tolist() == pytest.approx(want, rel=4 * torch.finfo(x.dtype).eps)
+
+
+def test_the_last_write_gives_the_tangent_in_whatever_order_torch_writes(monkeypatch):
+    def backwards(x, axis, indices, updates):
+        return torch.scatter(x, axis, indices.flip(0), updates.flip(0))
+
+    def written(values):
+        return xp.put(xp.zeros(3), torch.tensor([1, 1, 0]), values, inplace=False)
+
+    monkeypatch.setattr(torch.Tensor, "scatter", backwards)
+    found = torch.func.jvp(written, (torch.tensor([1.0, 2, 3]),), (torch.tensor([10.0, 20, 30]),))
+    assert [x.tolist() for x in found] == [[3, 2, 0], [30, 20, 0]]

@@ -32,18 +32,18 @@ def jax_vmap(function, arrays):
     return [leaf[1] for leaf in batched(*[jax.numpy.stack([x, x]) for x in arrays])]
 
 
-def torch_compile(function, arrays):
+def torch_compile(function, arrays, fullgraph=True):
     """A user's own `torch.compile` must follow generic code. Inductor has its turn under our `jit`."""
     import torch
 
     torch.compiler.reset()
-    return torch.compile(function, fullgraph=True, backend="eager" if DEPTH == 1 else "aot_eager")(*arrays)
+    return torch.compile(function, fullgraph=fullgraph, backend="eager" if DEPTH == 1 else "aot_eager")(*arrays)
 
 
-def torch_compile_wrapped(function, arrays):
+def torch_compile_wrapped(function, arrays, **options):
     if is_before("torch", "2.11"):  # Its Dynamo cannot take the array class as an input.
-        return torch_compile(lambda *xs: function(*[xp_keras.wrap(x) for x in xs]), arrays)
-    return torch_compile(function, [xp_keras.wrap(x) for x in arrays])
+        return torch_compile(lambda *xs: function(*[xp_keras.wrap(x) for x in xs]), arrays, **options)
+    return torch_compile(function, [xp_keras.wrap(x) for x in arrays], **options)
 
 
 def tf_function(function, arrays, *, dynamic_axes=(), **options):

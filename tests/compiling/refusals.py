@@ -102,3 +102,5 @@ def has_no_op(name, arguments):
 
 #: TensorFlow has no XLA kernel for these.
 NO_XLA_KERNEL = {"linalg.eig", "linalg.eigvals"}
+#: These loop until their values have converged.
+BREAK_DYNAMOS_GRAPH = {"linalg.expm", "linalg.sqrtm", "linalg.logm"}

@@ -1,5 +1,6 @@
 """Every function with a static result shape gives its eager result under each compiler."""
 
+import functools
 import importlib
 import inspect
 
@@ -68,6 +69,12 @@ def _job(compiler, name, arguments, function, arrays, want):
         ):
             run(function, arrays)
         return None
+    if compiler.startswith("torch.compile") and name in refusals.BREAK_DYNAMOS_GRAPH:
+        import torch
+
+        with pytest.raises(torch._dynamo.exc.Unsupported):
+            run(function, arrays)
+        return job._replace(run=functools.partial(run, fullgraph=False))
     do_fit = all(x.dtype.kind not in "iu" or np.array_equal(x, x.astype("int32")) for x in want)
     # jit looks at the integers that it is given.
     is_checked = run is second_call and name in ("ravel_multi_index", "vander") and do_fit

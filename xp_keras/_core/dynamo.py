@@ -22,6 +22,12 @@ def is_dynamo_tracing() -> bool:
     return False
 
 
+def constant_to_dynamo(function: _Function) -> _Function:
+    """Let Dynamo call a pure function of Python's numbers, and keep the result, where it could not read it."""
+    function._dynamo_marked_constant = True  # type: ignore[attr-defined]
+    return function
+
+
 def call_in_python(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Keep Dynamo from the function and from all that it calls, also where it has given up on the caller."""
     hidden = sys.modules["torch"].compiler.disable(function) if "torch._dynamo" in sys.modules else function

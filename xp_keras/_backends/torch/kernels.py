@@ -8,7 +8,7 @@ import torch
 from numpy.linalg import LinAlgError
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import compiling_scope, has_values, may_be_differentiated
+from xp_keras._backends.torch.hooks import compiling_scope, has_values, is_in_forward_mode, may_be_differentiated
 from xp_keras._core.typing import Kernel
 from xp_keras._kernels.standard import kernels_from
 
@@ -40,17 +40,22 @@ def _fmod(x1: Tensor, x2: Tensor) -> Tensor:
     return torch.fmod(torch.fmod(torch.fmod(x1, large * step), large), x2)
 
 
-def with_last_writes(updates: Tensor, indices: Tensor) -> Tensor:
-    """Let all writes to an element repeat the last, detached: torch writes in any order, and gives each a gradient."""
+def last_writes(indices: Tensor) -> Tensor:
+    """Return, for each write, the last one to its element. torch writes in any order, and gives each a gradient."""
     ordered, turns = torch.sort(indices, stable=True)
-    last = turns[torch.searchsorted(ordered, indices.contiguous(), side="right") - 1]
-    return torch.where(last == torch.arange(indices.shape[0], device=indices.device), updates, updates.detach()[last])
+    return turns[torch.searchsorted(ordered, indices.contiguous(), side="right") - 1]
 
 
 def _scatter(x: Tensor, updates: Tensor, indices: Tensor) -> Tensor:
     indices = indices.long()
+    if is_in_forward_mode():
+        # Tangents are written in any order too, so the earlier writes go to a spare element.
+        is_last = last_writes(indices) == torch.arange(indices.shape[0], device=indices.device)
+        return torch.cat([x, x.new_zeros(1)]).scatter(0, indices.where(is_last, x.shape[0]), updates)[:-1]
     if not (type(x) is Tensor and x.is_cpu and has_values(x)) or may_be_differentiated(x, updates):
-        updates = with_last_writes(updates, indices)
+        last = last_writes(indices)
+        is_last = last == torch.arange(indices.shape[0], device=indices.device)
+        updates = torch.where(is_last, updates, updates.detach()[last])
     # Inductor would run `index_put` in place, even on a concatenation whose parts are read later.
     return x.scatter(0, indices, updates)
 

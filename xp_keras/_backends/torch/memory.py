@@ -14,7 +14,7 @@ from xp_keras._backends.torch.hooks import (
     is_only_holder,
     may_be_differentiated,
 )
-from xp_keras._backends.torch.kernels import with_last_writes
+from xp_keras._backends.torch.kernels import last_writes
 from xp_keras._operands.indexing.placement import Place
 
 
@@ -73,7 +73,7 @@ class TensorMemory(Memory):
 
     def put(self, positions: Any, values: Any) -> None:
         flat, values = _as_bits(self.buffer).view(-1), _as_bits(values)
-        flat.scatter_(0, positions, values if flat.is_cpu else with_last_writes(values, positions))
+        flat.scatter_(0, positions, values if flat.is_cpu else values[last_writes(positions)])
 
 
 def _as_bits(x: Tensor) -> Tensor:

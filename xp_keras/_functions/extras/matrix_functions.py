@@ -7,7 +7,6 @@ of the same function of [[A, E], [0, A]], which holds at repeated eigenvalues to
 import functools
 import math
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from xp_keras import _primitives as prims
 from xp_keras._core.context import context
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import COMPLEX, FORMAT, REAL_PART
-from xp_keras._core.dynamo import is_dynamo_tracing
+from xp_keras._core.dynamo import call_in_python
 from xp_keras._core.errors import error
 from xp_keras._core.shapes import is_empty, length_of, shape_of
 from xp_keras._core.transformations import Arrays, Derivative
@@ -199,14 +198,18 @@ def _in_direction(xp: Namespace, function: _Function, a: Array, e: Array) -> Arr
     return xp.reshape(corner / small / scale * xp.where(is_finite, xp.ones_like(scale), math.nan), shape_of(xp, a))
 
 
+def _where_finite(xp: Namespace, function: _Function, a: Array) -> Array:
+    is_finite = _everywhere(xp, xp.isfinite(a))
+    with np.errstate(all="ignore"):
+        return xp.where(is_finite, function(xp, xp.where(is_finite, a, _identity(xp, a))), math.nan)
+
+
 def with_block_derivative(xp: Namespace, function: _Function, a: Array, result: Array = None) -> Array:
     """Return `function` of `a`, or that `result`, with its derivative."""
     own = xp._backend.transformations
     if result is None:
-        fixed = prims.detach(xp, a)
-        is_finite = _everywhere(xp, xp.isfinite(fixed))
-        with nullcontext() if is_dynamo_tracing() else np.errstate(all="ignore"):
-            result = xp.where(is_finite, function(xp, xp.where(is_finite, fixed, _identity(xp, a))), math.nan)
+        # Its loops end by values, which Dynamo does not have.
+        result = call_in_python(_where_finite, xp, function, prims.detach(xp, a))
     if not own.may_differentiate(a):
         return result
 

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from xp_keras._core.dynamo import constant_to_dynamo
 from xp_keras._core.shapes import is_known
 from xp_keras._core.transformations import Arrays
 from xp_keras._core.typing import Array, Namespace
@@ -38,7 +38,8 @@ _LEAN, _WORTH_A_LOOP = 0.6, 2**12
 
 
 @functools.cache
-def _rule(count: int) -> NDArray[np.float64]:
+@constant_to_dynamo
+def _rule(count: int) -> tuple[tuple[float, ...], ...]:
     """Return the nodes and the weights on [0, 1], drawn towards 0, where the density bends most."""
     nodes, _ = np.polynomial.legendre.leggauss(count)
     # NumPy's weights are off by some 1e-14.
@@ -47,7 +48,7 @@ def _rule(count: int) -> NDArray[np.float64]:
         before, last = last, ((2 * k - 1) * nodes * last - (k - 1) * before) / k
     weights = (1 - nodes) * (1 + nodes) / (count * (before - nodes * last)) ** 2
     t = (nodes + 1) / 2
-    return np.stack([t * (_LEAN + (1 - _LEAN) * t), weights * (_LEAN + 2 * (1 - _LEAN) * t)])
+    return tuple((t * (_LEAN + (1 - _LEAN) * t)).tolist()), tuple((weights * (_LEAN + 2 * (1 - _LEAN) * t)).tolist())
 
 
 def expm1_less_line(xp: Namespace, s: Array) -> Array:
@@ -75,7 +76,7 @@ def mean_of(xp: Namespace, integrand: Callable[[Array], Array], end: Array) -> A
     """Return the mean of a function between 0 and `end`."""
     name, own = name_of(xp, end), xp._backend.transformations
     count = PLANS[name].nodes
-    table = xp._backend.arrays.from_table(functools.partial(_rule, count), name, xp._backend.devices.beside(end))
+    table = xp._backend.arrays.from_table(lambda: np.array(_rule(count)), name, xp._backend.devices.beside(end))
     if own.is_compiling() and own.can_loop() and is_known(*end.shape) and math.prod(end.shape) > _WORTH_A_LOOP:
         # A compiler would fuse the steps that lead to `end` into the sum, and take them again for each node.
         def step(total: Arrays, row: Arrays) -> tuple[Arrays, Arrays]:
