@@ -5,7 +5,9 @@ import pytest
 
 from tests.devices.calls import calls_with_arrays
 from tests.support import BACKENDS, run_python
-from tests.support.cases import check
+from tests.support.cases import check, check_all
+from tests.support.extra_cases import EXTRAS
+from tests.support.standard_cases import STANDARD
 
 needs_torch = pytest.mark.skipif("torch" not in BACKENDS, reason="only torch has such devices")
 
@@ -96,3 +98,32 @@ def test_everyday_functions_never_wait_for_the_device():
     everyday = "add argmax clip floor_divide matmul max mean median nanmean pow remainder sort special.softmax std sum"
     assert most_reads()["take"] == 1
     assert not most_reads().keys() & set(everyday.split())
+
+
+_CORRECTED = "argsort atan atanh cos cosh linalg.qr nn.max_pool pow sin sinh sort top_k".split()
+
+
+@needs_torch
+@pytest.mark.parametrize("case", [each for each in STANDARD + EXTRAS if each.name in _CORRECTED], ids=lambda x: x.name)
+def test_torchs_corrections_for_an_accelerator_keep_the_values(monkeypatch, case):
+    import torch
+
+    import xp_keras.torch as xp
+
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False)
+    check_all(xp, case, [name for name in ("float64", "complex64") if name in case.dtypes])
+
+
+@pytest.mark.skipif("jax" not in BACKENDS, reason="JAX is not selected")
+def test_jax_multiplies_in_full_unless_a_precision_is_set():
+    import jax
+
+    import xp_keras.jax as xp
+
+    def steps():
+        program = jax.make_jaxpr(lambda x: (xp.linalg.matrix_power(x, 2), xp.nn.conv(x[None], x[:, :, None])))
+        return str(program(xp.ones((3, 3), dtype=xp.float32)))
+
+    assert steps().count("precision=(Precision.HIGHEST") == 2
+    with jax.default_matmul_precision("tensorfloat32"):
+        assert "HIGHEST" not in steps()

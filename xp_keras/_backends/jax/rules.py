@@ -2,6 +2,7 @@
 
 from xp_keras._backends.common_rules import POWERS_OF_ZERO, READS_ITS_WRITES, derivative_rules, one_row_rule
 from xp_keras._backends.jax import derivatives
+from xp_keras._backends.jax.accelerators import is_on_an_accelerator
 from xp_keras._backends.jax.kernels import det_by_elimination, is_compiled, overwrite_by_scatter
 from xp_keras._backends.jax.networks import NETWORK_RULES
 from xp_keras._backends.jax.own_functions import OWN_FUNCTIONS
@@ -54,6 +55,13 @@ RULES = (
         Correct(matrices.of_lower_triangle),
         "the unread triangle gets a gradient",
         when=derivatives.may_be_differentiated,
+    ),
+    Correction(
+        "qr",
+        _FULL_PRECISION,
+        Correct(floats.qr_of_scaled_columns),
+        "in cuBLAS, the squares of large elements overflow",
+        when=is_on_an_accelerator,
     ),
     Correction("eigvalsh", _FULL_PRECISION, Derive(matrices.eigvalsh_from_eigh), "it has the faults of eigh"),
     *derivative_rules(derivatives.may_be_differentiated, derivatives.differentiate_as),
