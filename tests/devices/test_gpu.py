@@ -23,10 +23,8 @@ def _is_array(value):
     return hasattr(value, "__dlpack__")
 
 
-def _moved(value, device):
-    if isinstance(value, list | tuple):
-        return type(value)(_moved(each, device) for each in value)
-    return xp_keras.to_device(value, device) if _is_array(value) else value
+def _moved(value):
+    return xp_keras.to_device(value, DEVICE) if _is_array(value) else value
 
 
 @_on_a_gpu(STANDARD + EXTRAS)
@@ -35,7 +33,7 @@ def test_torch_computes_where_the_operands_are(case):
     torch, xp = map(importlib.import_module, ("torch", "xp_keras.torch"))
 
     def run(*args, **kwargs):
-        moved = Call(_moved(args, DEVICE), {name: _moved(value, DEVICE) for name, value in kwargs.items()})
+        moved = Call(*xp_keras.tree.map(_moved, (args, kwargs)))
         result = moved(lookup(xp, case.name))
         if any(map(_is_array, leaves([args, list(kwargs.values())]))):
             assert all(each.is_cuda for each in leaves(result) if _is_array(each))

@@ -6,7 +6,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras import _primitives as prims
 from xp_keras._core.dtypes import COMPLEX, FLOATING, HALF, REAL_FLOAT
 from xp_keras._core.dynamo import traced_as
 from xp_keras._core.rules import Correction
@@ -33,10 +32,6 @@ def _argsort(x: Tensor, *, kernel: Kernel, xp: Namespace, **parameters: Any) -> 
     return kernel(with_one_nan(x), **parameters)
 
 
-def _sort(x: Tensor, *, axis: int, stable: bool, xp: Namespace) -> Any:
-    return prims.take_along_axis(xp, x, prims.argsort(xp, x, axis=axis), axis=axis)
-
-
 @traced_as(lambda: not torch.backends.cuda.matmul.allow_tf32)
 def only_cudnn_rounds() -> bool:
     """Whether cuDNN would compute float32 in TensorFloat-32, as by default, though products are set to be full."""
@@ -50,13 +45,8 @@ ACCELERATOR_RULES = tuple(
     Correction(names, dtypes, fix, reason, when=is_on_an_accelerator)
     for names, dtypes, fix, reason in (
         ("argsort", REAL_FLOAT, Correct(_argsort), _BY_BITS),
-        ("sort", REAL_FLOAT, Derive(_sort), _BY_BITS),
-        (
-            "qr",
-            FLOATING - HALF,
-            Correct(floats.qr_of_scaled_columns),
-            "the squares of large elements overflow",
-        ),
+        ("sort", REAL_FLOAT, Derive(), _BY_BITS),
+        ("qr", FLOATING - HALF, Correct(floats.qr_of_scaled_columns), "the squares of large elements overflow"),
         ("atanh", COMPLEX, Correct(complex_math.atanh_near_zero), "it loses small values"),
         ("atan", COMPLEX, Derive(complex_math.atan), "it loses small values"),
         *[

@@ -48,13 +48,12 @@ def last_writes(indices: Tensor) -> Tensor:
 
 def _scatter(x: Tensor, updates: Tensor, indices: Tensor) -> Tensor:
     indices = indices.long()
-    if is_in_forward_mode():
-        # Tangents are written in any order too, so the earlier writes go to a spare element.
-        is_last = last_writes(indices) == torch.arange(indices.shape[0], device=indices.device)
-        return torch.cat([x, x.new_zeros(1)]).scatter(0, indices.where(is_last, x.shape[0]), updates)[:-1]
     if not (type(x) is Tensor and x.is_cpu and has_values(x)) or may_be_differentiated(x, updates):
         last = last_writes(indices)
         is_last = last == torch.arange(indices.shape[0], device=indices.device)
+        if is_in_forward_mode():
+            # Tangents are written in any order too, so the earlier writes go to a spare element.
+            return torch.cat([x, x.new_zeros(1)]).scatter(0, indices.where(is_last, x.shape[0]), updates)[:-1]
         updates = torch.where(is_last, updates, updates.detach()[last])
     # Inductor would run `index_put` in place, even on a concatenation whose parts are read later.
     return x.scatter(0, indices, updates)
