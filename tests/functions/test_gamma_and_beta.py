@@ -8,7 +8,7 @@ import pytest
 import scipy.special
 
 import xp_keras
-from tests.support import DEPTH
+from tests.support import DEPTH, DEVICE
 from tests.support.cases import lookup
 from tests.support.compare import backend_of, host
 from tests.support.exact import EXACT, roundings
@@ -85,4 +85,4 @@ def test_the_logarithms_keep_their_digits_in_float64(xp, name):
     function, want = lookup(xp, name), lookup(xp_keras.numpy, name)(x)
     # No model of OpenVINO's holds float64.
     for run in [function] + [xp_keras.jit(function)] * (backend_of(xp) in ("jax", "tensorflow")):
-        np.testing.assert_allclose(host(run(xp.asarray(x))), want, rtol=3e-15)
+        np.testing.assert_allclose(host(run(xp.asarray(x))), want, rtol=2e-15 if DEVICE == "cpu" else 3e-15)

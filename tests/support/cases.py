@@ -169,7 +169,8 @@ def check(xp, case, dtype, arguments, *, run=None):
         return
     # Half precision is computed in float32 and rounded once.
     want = case.expected(arguments.map(_replacing(HALF, "float32"))) if dtype in HALF else typed
-    before = [host(x).tobytes() for x in _arrays_in(ours)]
+    # CuPy's own `asarray` drops the sign of a 0-d zero.
+    before = [x.tobytes() for x in (map(host, _arrays_in(ours)) if "cupy" in xp.__name__ else arguments.arrays())]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)
         got = [host(leaf) for leaf in leaves(ours(function))]
