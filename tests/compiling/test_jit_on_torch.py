@@ -225,6 +225,26 @@ def test_a_users_own_compiler_goes_through_the_transformations():
     assert loop(torch.ones(3)).item() == 4
 
 
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda x: xp_keras.while_loop(lambda c: xp.sum(c) < 100, lambda c: c * 2, x),
+        lambda x: xp.lfilter([1.0, 0.5], [1.0, -0.5], x),
+    ],
+    ids=["while_loop", "lfilter"],
+)
+def test_loops_run_where_a_users_own_compiler_has_given_up_on_the_caller(step):
+    def twice(x):
+        for _ in range(2):
+            torch._dynamo.graph_break()
+            x = step(x)
+        return x
+
+    torch.compiler.reset()
+    x = torch.linspace(0, 1, 40, requires_grad=True)
+    torch.testing.assert_close(torch.compile(twice, backend="eager")(x), twice(x))
+
+
 @pytest.mark.filterwarnings("ignore:.*runs uncompiled")
 def test_an_lstm_trains():
     model, x = torch.nn.LSTM(3, 4), torch.ones(5, 2, 3)

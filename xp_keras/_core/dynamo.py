@@ -1,8 +1,9 @@
 """All that shared code knows of Dynamo, which reads our Python under a user's own `torch.compile`."""
 
+import functools
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -28,13 +29,15 @@ def constant_to_dynamo(function: _Function) -> _Function:
     return function
 
 
-def call_in_python(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """Keep Dynamo from the function and from all that it calls, also where it has given up on the caller."""
-    hidden = sys.modules["torch"].compiler.disable(function) if "torch._dynamo" in sys.modules else function
-    return hidden(*args, **kwargs)
-
-
 def outside_dynamo(function: _Function) -> _Function:
-    """End Dynamo's graph at a function, as it would unroll a loop."""
+    """End Dynamo's graph at a function, as it would unroll a loop. It reads nothing that the function calls."""
+    disabled: list[Callable[..., Any]] = []
 
-    return traced_as(lambda *args, **kwargs: call_in_python(function, *args, **kwargs))(function)
+    # Where Dynamo has given up on a caller it starts afresh in each callee, so a mark would not keep it out.
+    @functools.wraps(function)
+    def hidden(*args: Any, **kwargs: Any) -> Any:
+        if not disabled and "torch._dynamo" in sys.modules:
+            disabled.append(sys.modules["torch"].compiler.disable(function))
+        return (disabled[0] if disabled else function)(*args, **kwargs)
+
+    return cast("_Function", hidden)

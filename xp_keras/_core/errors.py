@@ -10,6 +10,8 @@ from xp_keras._core.dynamo import traced_as
 
 _Error = TypeVar("_Error", bound=Exception)
 
+#: Its wrapper stands between two of our frames where we keep Dynamo out.
+_DYNAMO = "torch._dynamo.eval_frame"
 _PUBLIC_LAYERS = tuple([f"xp_keras.{name}" for name in "_functions _array _convert _transforms _jit tree".split()])
 #: The file name of the entry points, which are generated.
 ENTRY_FILE = "<xp_keras entry point>"
@@ -55,7 +57,7 @@ def current_call() -> tuple[str, str]:
     frame: FrameType | None = sys._getframe(1)
     while frame is not None:
         is_entry, module = frame.f_code.co_filename == ENTRY_FILE, frame.f_globals.get("__name__", "")
-        is_passing_on = is_entry or module.startswith(("xp_keras", "torch._dynamo.eval_frame"))
+        is_passing_on = is_entry or module.startswith(("xp_keras", _DYNAMO))
         # Within `jit`, the function that it traces is the one to name.
         if not is_passing_on or (public and module == "xp_keras._jit.programs"):
             break
@@ -103,7 +105,8 @@ def users_line() -> str:
 
 
 def is_ours(frame: FrameType) -> bool:
-    return frame.f_code.co_filename == ENTRY_FILE or str(frame.f_globals.get("__name__")).startswith("xp_keras.")
+    module = str(frame.f_globals.get("__name__"))
+    return frame.f_code.co_filename == ENTRY_FILE or module.startswith(("xp_keras.", _DYNAMO))
 
 
 def module_of(value: object) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from xp_keras._core.declaration import public
-from xp_keras._core.dynamo import call_in_python
+from xp_keras._core.dynamo import outside_dynamo
 from xp_keras._core.errors import error
 from xp_keras._core.shapes import broadcast_lengths, is_known, shape_of
 from xp_keras._core.transformations import Arrays, lost_gradient, uncompilable
@@ -135,6 +135,7 @@ def _on_the_host(xp: Namespace, x: Array) -> Any:
     return np.require(xp._backend.arrays.to_host(x), requirements="W")
 
 
+@outside_dynamo
 def _applied(
     xp: Namespace, func: Any, args: Sequence[Any], shape: Any, dtype: Any, as_numpy: bool, kwargs: dict[str, Any]
 ) -> Any:
@@ -184,4 +185,4 @@ def lazy_apply(
     >>> xp.lazy_apply(lambda v: v[::-1].copy(), xp.asarray([1, 2]), as_numpy=True).tolist()
     [2, 1]
     """
-    return call_in_python(_applied, _xp, func, args, shape, dtype, as_numpy, kwargs)
+    return _applied(_xp, func, args, shape, dtype, as_numpy, kwargs)

@@ -16,7 +16,7 @@ from xp_keras import _primitives as prims
 from xp_keras._core.context import context
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import COMPLEX, FORMAT, REAL_PART
-from xp_keras._core.dynamo import call_in_python
+from xp_keras._core.dynamo import outside_dynamo
 from xp_keras._core.errors import error
 from xp_keras._core.shapes import is_empty, length_of, shape_of
 from xp_keras._core.transformations import Arrays, Derivative
@@ -198,7 +198,9 @@ def _in_direction(xp: Namespace, function: _Function, a: Array, e: Array) -> Arr
     return xp.reshape(corner / small / scale * xp.where(is_finite, xp.ones_like(scale), math.nan), shape_of(xp, a))
 
 
+@outside_dynamo
 def _where_finite(xp: Namespace, function: _Function, a: Array) -> Array:
+    """The function's loops end by values, which Dynamo does not have."""
     is_finite = _everywhere(xp, xp.isfinite(a))
     with np.errstate(all="ignore"):
         return xp.where(is_finite, function(xp, xp.where(is_finite, a, _identity(xp, a))), math.nan)
@@ -208,8 +210,7 @@ def with_block_derivative(xp: Namespace, function: _Function, a: Array, result: 
     """Return `function` of `a`, or that `result`, with its derivative."""
     own = xp._backend.transformations
     if result is None:
-        # Its loops end by values, which Dynamo does not have.
-        result = call_in_python(_where_finite, xp, function, prims.detach(xp, a))
+        result = _where_finite(xp, function, prims.detach(xp, a))
     if not own.may_differentiate(a):
         return result
 
