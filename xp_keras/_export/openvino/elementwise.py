@@ -10,7 +10,17 @@ import openvino.opset15 as op
 
 from xp_keras._core.dtypes import FORMAT
 from xp_keras._core.typing import Kernel
-from xp_keras._export.openvino.terms import Term, apply, constant, fenced, index, of_one_rank, result_of_body, where
+from xp_keras._export.openvino.terms import (
+    Term,
+    apply,
+    constant,
+    fenced,
+    index,
+    of_one_rank,
+    result_of_body,
+    scalar,
+    where,
+)
 
 _ERF_SERIES = [2 / math.sqrt(math.pi) * (-1) ** k / (math.factorial(k) * (2 * k + 1)) for k in range(6)]
 
@@ -250,8 +260,6 @@ def length_quotient(length: Term, divisor: Term) -> Term:
 
 
 def _truncate(x: Term) -> Term:
-    # OpenVINO makes no constant of bfloat16 from a number.
-    x = x.to(ov.Type.f32) if x.type == ov.Type.bf16 else x
     return where(x < 0, apply(op.ceiling, x), apply(op.floor, x))
 
 
@@ -283,7 +291,7 @@ def _astype(x: Term, dtype: Any) -> Term:
     if dtype == ov.Type.boolean:
         return x if x.type == dtype else x.differs(0)
     if x.type == ov.Type.boolean:
-        return where(x, constant(np.ones((), dtype.to_dtype())), 0)
+        return where(x, scalar(1, dtype), 0)
     return (_truncate(x) if x.is_float and not dtype.is_real() else x).to(dtype)
 
 

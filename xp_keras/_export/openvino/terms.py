@@ -106,7 +106,7 @@ class Term:
 
     def like(self, value: Any) -> Term:
         """Return a number as a constant of this term's type; a term passes through."""
-        return value if isinstance(value, Term) else constant(np.array(value, self.type.to_dtype())).under(self.mode)
+        return value if isinstance(value, Term) else scalar(value, self.type).under(self.mode)
 
     def to(self, element_type: Any) -> Term:
         return self if self.type == element_type else apply(op.convert, self, element_type)
@@ -171,6 +171,12 @@ class Term:
 def constant(values: Any) -> Term:
     # Given a type as well, OpenVINO would convert the values and clamp infinities.
     return Term(op.constant(np.array(values, order="C")))
+
+
+def scalar(value: Any, element_type: Any) -> Term:
+    # OpenVINO names float16 as NumPy's dtype for bfloat16.
+    dtype = np.float32 if element_type == ov.Type.bf16 else element_type.to_dtype()
+    return constant(np.array(value, dtype)).to(element_type)
 
 
 def index(values: int | Sequence[int]) -> Any:
