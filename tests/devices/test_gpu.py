@@ -44,7 +44,6 @@ def test_torch_computes_where_the_operands_are(case):
         check_all(xp, case, run=run)
 
 
-# `divmod` is CuPy's own `floor_divide` and `remainder`, which give NaN for an infinite divisor.
-@_on_a_gpu([case for case in EXTRAS if case.name not in ("view", "divmod", *ALIASES)])
+@_on_a_gpu([case for case in EXTRAS if case.name not in ("view", *ALIASES)])
 def test_generic_body_matches_numpy_on_cupy(case):
     check_all(xp_keras.get_namespace(pytest.importorskip("cupy").asarray(0)), case)

@@ -14,7 +14,7 @@ from xp_keras._core.backend import Arrays, Backend, Devices, Dtypes, Kernels, Tr
 from xp_keras._core.dtypes import BITS, FULL_FLOAT, INTEGRAL, REAL_FLOAT
 from xp_keras._core.errors import current_call
 from xp_keras._core.host import HAS_DLPACK_VERSIONS, host_namespace, through_dlpack
-from xp_keras._core.rules import Hole
+from xp_keras._core.rules import Correction, Hole
 from xp_keras._core.transformations import Transformations
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
 from xp_keras._derived import floats, integers
@@ -42,6 +42,8 @@ RULES = (
     Hole("complex", FULL_FLOAT, Derive(floats.complex_from_parts), _NOT_STANDARD),
     Hole("fmod", REAL_FLOAT, Correct(floats.fmod_from_remainder), _NOT_STANDARD),
     Hole("fmod", INTEGRAL, Derive(integers.fmod), _NOT_STANDARD),
+    Correction("remainder", REAL_FLOAT, Derive(floats.remainder), "CuPy multiplies a rounded quotient back"),
+    Correction("floor_divide", REAL_FLOAT, Derive(floats.floor_divide), "the standard lets 1.0 // 0.1 give 10"),
 )
 
 

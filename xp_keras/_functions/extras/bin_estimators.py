@@ -4,14 +4,13 @@ Where a quotient is nearly whole, its rounding decides the number of bins. So ea
 """
 
 import math
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from xp_keras import _primitives as prims
-from xp_keras._core.errors import check_choice
+from xp_keras._core.errors import check_choice, warn
 from xp_keras._core.shapes import is_empty, length_of
 from xp_keras._core.typing import Array, Dim, Namespace
 from xp_keras._operands.checks import require_open_shape
@@ -100,7 +99,7 @@ def _stone(sample: _Sample) -> Any:
     widths = sample.spread / sample.like(counts, sample.spread)
     best = on.argmin((2 - (size + 1) * on.bincount(parts - 1, shares * shares)) / widths)
     if on is np and best == len(counts) - 1:
-        warnings.warn(f"'stone' tries at most {best + 1} bins, and more may suit better.", RuntimeWarning, stacklevel=2)
+        warn(f"'stone' tries at most {best + 1} bins, and more may suit better.", RuntimeWarning)
     return sample.count(widths[best])
 
 

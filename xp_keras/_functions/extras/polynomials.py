@@ -1,6 +1,5 @@
 """Polynomials as vectors of coefficients, highest power first."""
 
-import warnings
 from typing import Any
 
 from numpy.exceptions import RankWarning
@@ -8,7 +7,7 @@ from numpy.exceptions import RankWarning
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import COMPLEX, EXACT, FORMAT, HALF
-from xp_keras._core.errors import error
+from xp_keras._core.errors import error, warn
 from xp_keras._core.shapes import as_integer, as_length, check_shape, is_empty, length_of
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.extras.linalg import least_squares, residuals_of_fit, squared_residuals
@@ -283,7 +282,7 @@ def polyfit(
         residuals = residuals_of_fit(xp, matrix, solution, targets, rank, rows > count)
         return coefficients, residuals, rank, singular_values, rcond
     if is_seen(xp, rank != count):
-        warnings.warn("polyfit(): the fit is poorly conditioned. Lower deg, or centre x.", RankWarning, stacklevel=3)
+        warn("polyfit(): the fit is poorly conditioned. Lower deg, or centre x.", RankWarning)
     if not cov:
         return coefficients
     covariance = xp.expand_dims(_unscaled_covariance(xp, matrix) * factors * xp.matrix_transpose(factors), 2)
