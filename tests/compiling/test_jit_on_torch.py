@@ -286,3 +286,13 @@ def test_a_result_that_went_to_out_can_be_reshaped():
         return total.reshape(-1) * 2, places.reshape(3, 1)
 
     torch.testing.assert_close(jit(f)(torch.eye(2, 3)), f(torch.eye(2, 3)))
+
+
+@pytest.mark.parametrize("step", [xp.max, xp.sort, lambda x: xp.take(x, xp.asarray([1, 2, 1]))])
+def test_forward_mode_within_a_users_own_compiler_keeps_its_tangents(step):
+    def tangent(x):
+        return torch.func.jvp(lambda x: step(x) + x, (x,), (10**x,))[1]
+
+    torch.compiler.reset()
+    x = torch.tensor([1.0, 2, 3])
+    torch.testing.assert_close(torch.compile(tangent, backend="aot_eager")(x), tangent(x))

@@ -34,8 +34,8 @@ def spread(values: Iterable[Any], flags: Iterable[bool]) -> list[Any]:
 
 def merged(values: Iterable[_Item], others: Iterable[_Item], flags: Iterable[bool]) -> list[_Item]:
     """The opposite of `chosen`, with the `others` in their places."""
-    sources = iter(others), iter(values)
-    return [next(sources[flag]) for flag in flags]
+    first, second = iter(values), iter(others)
+    return [next(first if flag else second) for flag in flags]
 
 
 def repeat_while(

@@ -221,8 +221,7 @@ def define_identity(name: str) -> None:
             return operator(tangent, True)
 
     def with_autograd(x: Tensor, is_kept: bool) -> Any:
-        if not (x.requires_grad and torch.is_grad_enabled()) and forward_ad._current_level < 0:
-            return below_autograd(x, is_kept)
+        # Also without a sign of autograd: a graph of Dynamo's enters forward mode unknown to `forward_ad`.
         with enable_single_level_autograd_function():
             return Identity.apply(x, is_kept)  # type: ignore[attr-defined]
 
