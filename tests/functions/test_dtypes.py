@@ -115,3 +115,13 @@ def test_long_float32_sums_are_accurate(xp):
     x = xp.full((10**6 + 3,), 0.1, dtype=xp.float32)
     assert_same(xp.sum(x), np.float32(100000.3))
     assert_same(xp.mean(x), np.float32(0.1))
+
+
+@pytest.mark.parametrize("name", ["bool", *INTEGER])
+def test_bfloat16_converts_both_ways(xp, name):
+    if not hasattr(xp, "bfloat16"):
+        pytest.skip("NumPy has no bfloat16")
+    converted = xp.astype(xp.asarray([2.5, 0, 100], dtype=xp.bfloat16), getattr(xp, name))
+    want = np.array([2, 0, 100]).astype(name)
+    assert_same(converted, want)
+    assert_same(xp.astype(converted, xp.bfloat16), want.astype("bfloat16"))

@@ -260,6 +260,8 @@ def length_quotient(length: Term, divisor: Term) -> Term:
 
 
 def _truncate(x: Term) -> Term:
+    # The interpreter, which makes the wide integers, cannot round bfloat16.
+    x = x.to(ov.Type.f32) if x.type == ov.Type.bf16 else x
     return where(x < 0, apply(op.ceiling, x), apply(op.floor, x))
 
 
