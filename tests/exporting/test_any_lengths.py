@@ -118,3 +118,33 @@ def test_a_piece_without_elements_does_not_run(exporter, transform):
     model = exported(exporter, transform(total), np.float32([-1, -2, 6]), dynamic_batch=True)
     for x in map(np.float32, ([1, 2], [-1, -4, 3], [7, 9, 1], [-2, 6, 8, -1])):
         np.testing.assert_allclose(model(x)[0], transform(total)(x), rtol=1e-6)
+
+
+@each_exporter
+def test_the_gradient_of_a_piece_may_select_again(exporter):
+    def total(x):
+        xp = get_namespace(x)
+        return xp.sum(xp.piecewise(x, [x > 2], [lambda v: v * xp.sum(v[v > 3.5])]))
+
+    model = exported(exporter, xp_keras.grad(total), np.float32([-2, 3, 4]))
+    np.testing.assert_allclose(model(np.float32([5, 3, 1]))[0], [13, 5, 0])
+
+
+@each_exporter
+def test_a_mapped_branch_may_not_select(exporter):
+    def positive_sum(row):
+        return xp_keras.cond(row[0] < 0, lambda: row[row > 0].sum(), lambda: row[0])
+
+    with pytest.raises(xp_keras.TracingError):
+        exported(exporter, xp_keras.vmap(positive_sum), np.ones((2, 3), "float32"))
+
+
+@each_exporter
+def test_a_piece_that_may_be_skipped_cannot_advance_a_generator(exporter):
+    def noisy(x):
+        xp = get_namespace(x)
+        rng = xp.random.default_rng(0)
+        return xp.piecewise(x, [x > 2], [lambda v: v + rng.normal(dtype=x.dtype)]) + rng.normal(dtype=x.dtype)
+
+    with pytest.raises(xp_keras.TracingError, match="changes"):
+        exported(exporter, noisy, np.float32([-2, 3]))

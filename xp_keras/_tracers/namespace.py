@@ -29,6 +29,7 @@ from xp_keras._primitives.primitive import PRIMITIVES
 from xp_keras._rules.fixes import Correct
 from xp_keras._tracers import binding
 from xp_keras._tracers.array import FollowedArray
+from xp_keras._tracers.batch import Batch
 from xp_keras._tracers.binding import (
     Differentiating,
     Tracer,
@@ -39,6 +40,7 @@ from xp_keras._tracers.binding import (
     with_lengths,
 )
 from xp_keras._tracers.operations import IOTA, MOVE
+from xp_keras._tracers.staging import Staging
 from xp_keras._tracers.tape import kept, kept_tensor
 from xp_keras._tracers.transformations import OwnTransformations
 from xp_keras._tracers.writes import WRITE_RULES
@@ -188,7 +190,11 @@ class _Tracing(Tracing):
         value = settled(x._native())
         while type(value) is Tracer and isinstance(value.trace, Differentiating):
             value = settled(value.value)
-        return type(value) is not Tracer and self._own.may_size_a_result(value)
+        if type(value) is Tracer:
+            # A body is recorded before it is mapped, and each row would have a length of its own.
+            is_mapped = any([isinstance(trace, Batch) for trace in context.traces])
+            return isinstance(value.trace, Staging) and self._own.has_symbols() and not is_mapped
+        return self._own.may_size_a_result(value)
 
     def index_arithmetic(self) -> AbstractContextManager[object]:
         return changed(are_positions=True)

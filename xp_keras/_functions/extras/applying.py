@@ -3,6 +3,7 @@
 The function must get the arrays that the user's namespace returns, so these bodies call no primitive.
 """
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,10 +11,10 @@ from xp_keras._core.declaration import public
 from xp_keras._core.errors import TracingError, error
 from xp_keras._core.shapes import as_integers, normalize_axis, shape_of
 from xp_keras._core.typing import Array, Device, DType, Namespace
+from xp_keras._functions.extras.deferring import if_any
 from xp_keras._operands.checks import checked_shape, lengths_clash
 from xp_keras._operands.dtypes import default_float
 from xp_keras._operands.lists import as_array, as_separate_arrays
-from xp_keras._operands.loops import branch_on
 
 # Bodies that pass keywords on take their namespace as `_xp`, since the user's function may well have an `xp`.
 
@@ -125,14 +126,14 @@ def piecewise(x: Array, condlist: Any, funclist: Sequence[Any], *args: Any, _xp:
     flat, device = xp.reshape(x, (-1,)), xp._backend.devices.beside(x)
 
     def filled(before: Array, mask: Array, piece: Any) -> Array:
-        def put() -> list[Array]:
+        def put(piece: Any, /, *args: Any, **kw: Any) -> Array:
             positions = xp.flatnonzero(mask)
             values = piece(xp.take(flat, positions), *args, **kw) if callable(piece) else piece
             values = xp.broadcast_to(xp.asarray(values, dtype=x.dtype, device=device), shape_of(xp, positions))
-            return [xp.put(before, positions, values, inplace=False)]
+            return xp.put(before, positions, values, inplace=False)
 
-        # A function need not take an empty selection.
-        return branch_on(xp, xp.any(mask), put, lambda: [before])[0]
+        # A function need not take an empty selection. `cond` looks for effects in a partial, not in our closures.
+        return if_any(xp, mask, functools.partial(put, piece, *args, **kw), lambda: before)
 
     result = xp.zeros_like(flat)
     for mask, piece in zip(_conditions(xp, x, condlist, len(funclist)), funclist, strict=True):

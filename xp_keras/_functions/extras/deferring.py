@@ -20,7 +20,15 @@ from xp_keras._operands.dtypes import as_dtype, python_scalar
 from xp_keras._operands.lists import as_array
 
 
-def _if_any(xp: Namespace, mask: Array, function: Callable[..., Any], stand_ins: Arrays, operands: Arrays) -> Any:
+def if_any(xp: Namespace, mask: Array, then: Callable[[], Array], otherwise: Callable[[], Array]) -> Array:
+    """Branch to a function of the user's. In a trace `cond` refuses its effects, which would always take place."""
+    holds = xp.any(mask)
+    if xp._backend.tracing.is_concrete(holds):
+        return then() if holds else otherwise()
+    return importlib.import_module("xp_keras").cond(holds, then, otherwise)
+
+
+def _guarded(xp: Namespace, mask: Array, function: Callable[..., Any], stand_ins: Arrays, operands: Arrays) -> Any:
     """With no element chosen, the stand-in may lie outside the domain, and spoil the gradient of the closure."""
     probe = function(*stand_ins)
     if not xp.ndim(probe):
@@ -28,8 +36,7 @@ def _if_any(xp: Namespace, mask: Array, function: Callable[..., Any], stand_ins:
     probe = xp.asarray(probe)
     if not getattr(probe, "_xp", xp)._backend.transformations.may_differentiate(probe):
         return function(*operands)
-    cond = importlib.import_module("xp_keras").cond
-    return cond(xp.any(mask), lambda: function(*operands), lambda: xp.zeros_like(mask, dtype=probe.dtype))
+    return if_any(xp, mask, lambda: function(*operands), lambda: xp.zeros_like(mask, dtype=probe.dtype))
 
 
 def _where_it_holds(xp: Namespace, mask: Array, function: Callable[..., Any], operands: Sequence[Array]) -> Any:
@@ -45,7 +52,7 @@ def _where_it_holds(xp: Namespace, mask: Array, function: Callable[..., Any], op
         # The other elements get the first chosen one, or 1, so that they can neither fail nor spoil a gradient.
         first = xp.argmax(xp.pad(mask, (0, 1), constant_values=True), keepdims=True)
         stand_ins = [xp.take(xp.pad(xp.stop_gradient(x), (0, 1), constant_values=True), first) for x in flat]
-        values = _if_any(
+        values = _guarded(
             xp, mask, function, stand_ins, [xp.where(mask, *pair) for pair in zip(flat, stand_ins, strict=True)]
         )
     return xp.reshape(values, shape) if xp.ndim(values) else values
