@@ -1,8 +1,12 @@
 """Results stay on their operand's device, and float32 needs no float64 there."""
 
+import ast
+from pathlib import Path
+
 import numpy as np
 import pytest
 
+import xp_keras
 from tests.devices.calls import calls_with_arrays
 from tests.support import BACKENDS, run_python
 from tests.support.cases import check, check_all
@@ -127,3 +131,12 @@ def test_jax_multiplies_in_full_unless_a_precision_is_set():
     assert steps().count("precision=(Precision.HIGHEST") == 2
     with jax.default_matmul_precision("tensorfloat32"):
         assert "HIGHEST" not in steps()
+
+
+@pytest.mark.parametrize("package", ["_derived", "_functions"])
+def test_shared_bodies_multiply_matrices_through_the_namespace(package):
+    """On a native array `@` is the backend's own, which on JAX has the accelerator's precision."""
+    files = list((Path(xp_keras.__file__).parent / package).rglob("*.py"))
+    trees = {file.name: ast.parse(file.read_text(encoding="utf-8")) for file in files}
+    assert trees
+    assert not [name for name, tree in trees.items() if any(isinstance(x, ast.MatMult) for x in ast.walk(tree))]

@@ -27,10 +27,10 @@ def solve_triangular(a: Array, b: Array, *, lower: bool, unit_diagonal: bool, xp
     top, bottom = _halves(xp, b, -2, middle)
     if lower:
         top = solve(head, top)
-        bottom = solve(tail, bottom - below @ top)
+        bottom = solve(tail, bottom - xp.matmul(below, top))
     else:
         bottom = solve(tail, bottom)
-        top = solve(head, top - right @ bottom)
+        top = solve(head, top - xp.matmul(right, bottom))
     return xp.concat([top, bottom], axis=-2)
 
 
@@ -64,7 +64,7 @@ def lu_of_tall(xp: Namespace, x: Array) -> tuple[Array, Array, Array]:
     head, below = _halves(xp, left, -2, middle)
     top, rest = _halves(xp, rows_in_order(xp, right, order), -2, middle)
     top = prims.solve_triangular(xp, head, top, lower=True, unit_diagonal=True)
-    rest, later_swaps, later_order = lu_of_tall(xp, rest - below @ top)
+    rest, later_swaps, later_order = lu_of_tall(xp, rest - xp.matmul(below, top))
     halves = [xp.concat([head, top], axis=-1), xp.concat([rows_in_order(xp, below, later_order), rest], axis=-1)]
     settled, others = _halves(xp, order, -1, middle)
     with xp._backend.tracing.index_arithmetic():

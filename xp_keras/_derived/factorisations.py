@@ -43,7 +43,7 @@ def cholesky(x: Array, *, xp: Namespace) -> Array:
     head = cholesky(cut(xp, left, -2, 0, middle), xp=xp)
     right = prims.solve_triangular(xp, head, adjoint(xp, cut(xp, left, -2, middle)), lower=True, unit_diagonal=False)
     below = adjoint(xp, right)
-    tail = cholesky(cut(xp, bottom, -1, middle) - below @ right, xp=xp)
+    tail = cholesky(cut(xp, bottom, -1, middle) - xp.matmul(below, right), xp=xp)
     return xp.concat([xp.concat([head, xp.zeros_like(right)], axis=-1), xp.concat([below, tail], axis=-1)], axis=-2)
 
 
@@ -61,11 +61,11 @@ def qr(x: Array, *, full: bool, xp: Namespace) -> tuple[Array, Array]:
         pivot = xp.where(is_done, 1, xp.where(xp.real(head) < 0, norm, -norm))
         vector = xp.where(places == step, 1, xp.divide(tail, xp.where(is_done, 1, head - pivot)))
         reflections.append((vector, xp.where(is_done, 0, xp.divide(pivot - head, pivot))))
-        rest = rest - xp.conj(reflections[-1][1]) * vector * (adjoint(xp, vector) @ rest)
+        rest = rest - xp.conj(reflections[-1][1]) * vector * xp.matmul(adjoint(xp, vector), rest)
     count = rows if full else len(reflections)
     q = xp.broadcast_to(cast(xp, places == iota(xp, count, x), x.dtype), (*stack, rows, count))
     for vector, factor in reversed(reflections):
-        q = q - factor * vector * (adjoint(xp, vector) @ q)
+        q = q - factor * vector * xp.matmul(adjoint(xp, vector), q)
     r = xp.divide(cut(xp, rest, -2, 0, count), scale)
     # The diagonal is real, but for rounding.
     return q, xp.triu(r, k=1) + xp.tril(xp.triu(xp.real(r)))

@@ -43,8 +43,8 @@ def _by_product(xp: Namespace, x: Array, axis: int, terms: int) -> Array:
     length, rows = x.shape[axis], xp.moveaxis(x, axis, -1)
     matrix = np.fft.fft(np.eye(length))[:, :terms]
     if name_of(xp, x) == COMPLEX_OF[name_of(xp, x)]:
-        return xp.moveaxis(rows @ _table(xp, matrix, x), -1, axis)
-    parts = [xp.moveaxis(rows @ _table(xp, part, x), -1, axis) for part in (matrix.real, matrix.imag)]
+        return xp.moveaxis(xp.matmul(rows, _table(xp, matrix, x)), -1, axis)
+    parts = [xp.moveaxis(xp.matmul(rows, _table(xp, part, x)), -1, axis) for part in (matrix.real, matrix.imag)]
     return prims.complex(xp, *parts)
 
 
@@ -60,9 +60,9 @@ def _by_factors(xp: Namespace, x: Array, radix: int) -> Array:
     grid = prims.reshape(xp, x, shape=(size_of(xp, x, range(x.ndim - 1)), radix, length // radix))
     matrix = np.fft.fft(np.eye(radix))
     if name_of(xp, x) == COMPLEX_OF[name_of(xp, x)]:
-        columns = _table(xp, matrix, x) @ grid
+        columns = xp.matmul(_table(xp, matrix, x), grid)
     else:
-        columns = prims.complex(xp, *[_table(xp, part, x) @ grid for part in (matrix.real, matrix.imag)])
+        columns = prims.complex(xp, *[xp.matmul(_table(xp, part, x), grid) for part in (matrix.real, matrix.imag)])
     turns = np.exp(-2j * np.pi * np.outer(np.arange(radix), np.arange(length // radix)) / length)
     return prims.reshape(xp, xp.matrix_transpose(xp.fft.fft(columns * _table(xp, turns, columns))), shape=shape)
 

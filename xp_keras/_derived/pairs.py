@@ -40,7 +40,7 @@ def multiply(z1: Array, z2: Array, *, xp: Namespace) -> Array:
 
 def matmul(z1: Array, z2: Array, *, xp: Namespace) -> Array:
     a, b, c, d = xp.real(z1), xp.imag(z1), xp.real(z2), xp.imag(z2)
-    return prims.complex(xp, a @ c - b @ d, a @ d + b @ c)
+    return prims.complex(xp, xp.matmul(a, c) - xp.matmul(b, d), xp.matmul(a, d) + xp.matmul(b, c))
 
 
 def sqrt(z: Array, *, xp: Namespace) -> Array:

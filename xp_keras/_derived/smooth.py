@@ -81,17 +81,18 @@ def _det_in_basis(x: Array, *, kernel: Kernel, xp: Namespace) -> _Arrays:
     is_strong = iota(xp, size, x) < size - _ORDER
     pivots = xp.where(is_strong, values, 1.0)
     divisors = xp.where(pivots == 0, 1.0, pivots)
-    change = adjoint(xp, u) @ ((x - fixed) * rows * columns) @ adjoint(xp, vh) * xp.expand_dims(1 / divisors, -1)
+    change = xp.matmul(xp.matmul(adjoint(xp, u), (x - fixed) * rows * columns), adjoint(xp, vh))
+    change = change * xp.expand_dims(1 / divisors, -1)
     identity = xp.eye(size, dtype=values.dtype, device=xp._backend.devices.beside(x))
     rotated = change + identity * xp.expand_dims(xp.where(is_strong, 1.0, values), -1)
     (head, right), (below, tail) = (
         (cut(xp, part, -1, 0, -_ORDER), cut(xp, part, -1, -_ORDER))
         for part in (cut(xp, rotated, -2, 0, -_ORDER), cut(xp, rotated, -2, -_ORDER))
     )
-    rest = _by_cofactors(xp, tail - below @ prims.solve(xp, head, right), _ORDER)
+    rest = _by_cofactors(xp, tail - xp.matmul(below, prims.solve(xp, head, right)), _ORDER)
     logarithms = xp.log(pivots) - xp.log(pick(xp, rows, -1, 0)) - xp.log(pick(xp, columns, -2, 0))
     magnitude = xp.where(xp.all(is_finite, axis=(-2, -1)), xp.exp(xp.sum(logarithms, axis=-1)), math.nan)
-    return (kernel(head) * rest * (kernel(u @ vh) * magnitude),)
+    return (kernel(head) * rest * (kernel(xp.matmul(u, vh)) * magnitude),)
 
 
 def pinv(x: Array, rtol: Array, *, xp: Namespace) -> _Arrays:
@@ -111,22 +112,22 @@ def _pinv_of_tall(xp: Namespace, x: Array, rtol: Array) -> Array:
     greatest = xp.expand_dims(cut(xp, values, -1, 0, 1), -1)
     shrink = 1 / xp.where(greatest == 0, 1.0, greatest)
     values = xp.expand_dims(values, -2) * shrink
-    rotated = u * values + (x - fixed) @ adjoint(xp, vh) * shrink
-    gram = adjoint(xp, rotated) @ rotated
+    rotated = u * values + xp.matmul(x - fixed, adjoint(xp, vh)) * shrink
+    gram = xp.matmul(adjoint(xp, rotated), rotated)
     gaps = xp.where(kept & ~xp.matrix_transpose(kept), values**2 - xp.matrix_transpose(values) ** 2, math.inf)
     identity = xp.eye(length_of(xp, x, -1), dtype=x.dtype, device=xp._backend.devices.beside(x))
     span = xp.where(kept, identity, 0)
     for _ in range(_ORDER):  # Each step makes one more derivative of the span right.
-        image = gram @ span
-        span = span + (image - span @ image) * (1 / gaps)
+        image = xp.matmul(gram, span)
+        span = span + (image - xp.matmul(span, image)) * (1 / gaps)
     span = span * (1 / xp.where(kept, values, 1.0))
-    image = rotated @ span
-    solved = prims.solve(xp, adjoint(xp, image) @ image + xp.where(kept, 0, identity), adjoint(xp, image))
-    return adjoint(xp, vh) @ (span @ solved) * shrink
+    image = xp.matmul(rotated, span)
+    solved = prims.solve(xp, xp.matmul(adjoint(xp, image), image) + xp.where(kept, 0, identity), adjoint(xp, image))
+    return xp.matmul(adjoint(xp, vh), xp.matmul(span, solved)) * shrink
 
 
 def lstsq(a: Array, b: Array, rtol: Array, *, xp: Namespace) -> _Arrays:
-    return pinv(a, rtol, xp=xp)[0] @ b, prims.svdvals(xp, a)
+    return xp.matmul(pinv(a, rtol, xp=xp)[0], b), prims.svdvals(xp, a)
 
 
 def _completed(xp: Namespace, thin: Array, fixed: Array) -> Array:
@@ -134,9 +135,9 @@ def _completed(xp: Namespace, thin: Array, fixed: Array) -> Array:
     if thin.shape[-1] == fixed.shape[-1]:
         return thin
     rest = cut(xp, fixed, -1, thin.shape[-1])
-    overlap = adjoint(xp, thin) @ rest
-    rest = rest - thin @ overlap
-    return xp.concat([thin, rest + rest @ adjoint(xp, overlap) @ overlap * 0.5], axis=-1)
+    overlap = xp.matmul(adjoint(xp, thin), rest)
+    rest = rest - xp.matmul(thin, overlap)
+    return xp.concat([thin, rest + xp.matmul(xp.matmul(rest, adjoint(xp, overlap)), overlap) * 0.5], axis=-1)
 
 
 def complete_qr(x: Array, *, xp: Namespace) -> _Arrays:

@@ -78,7 +78,7 @@ def _for_all_blocks(xp: Namespace, basis: Array, step: Array, identity: Array, d
         # An unstable filter has no such basis.
         step = xp.where(growth < 2.0**40, step, 0)
         factor, inverse = _inverse_factor(xp, xp.concat([identity, step]), identity)
-        basis, step = basis @ inverse, (factor @ step) @ (step @ inverse)
+        basis, step = xp.matmul(basis, inverse), xp.matmul(xp.matmul(factor, step), xp.matmul(step, inverse))
     return basis
 
 
@@ -97,14 +97,15 @@ def _tables(xp: Namespace, b: Array, a: Array, block: int, doublings: int) -> _T
     if doublings:
         # Any basis gives the same filter. The first responses may be nearly parallel, so a second round follows.
         for _ in range(2):
-            basis = basis @ _inverse_factor(xp, xp.stop_gradient(recursion(identity @ basis)), square)[1]
-        step = xp.stop_gradient(in_basis(-back[block:, :] @ recursion(identity @ basis)))
+            responses = xp.stop_gradient(recursion(xp.matmul(identity, basis)))
+            basis = xp.matmul(basis, _inverse_factor(xp, responses, square)[1])
+        step = xp.stop_gradient(in_basis(xp.matmul(-back[block:, :], recursion(xp.matmul(identity, basis)))))
         basis = _for_all_blocks(xp, basis, step, square, doublings)
-    impulses, free = recursion(forward[:block, :]), recursion(identity @ basis)
-    powers = [xp.matrix_transpose(in_basis(-back[block:, :] @ free))]
+    impulses, free = recursion(forward[:block, :]), recursion(xp.matmul(identity, basis))
+    powers = [xp.matrix_transpose(in_basis(xp.matmul(-back[block:, :], free)))]
     while len(powers) < doublings:
-        powers.append(powers[-1] @ powers[-1])
-    entering = in_basis(forward[block:, :] - back[block:, :] @ impulses)
+        powers.append(xp.matmul(powers[-1], powers[-1]))
+    entering = in_basis(forward[block:, :] - xp.matmul(back[block:, :], impulses))
     return _Tables._make([*map(xp.matrix_transpose, (impulses, free, entering, in_basis(square))), xp.stack(powers)])
 
 
@@ -133,8 +134,8 @@ def _convolved(xp: Namespace, rows: Array, taps: Array) -> Array:
 def _advanced(xp: Namespace, states: Array, step: Array) -> Array:
     """The long steps of an unstable filter overflow, but silence must stay silence."""
     if not is_needed(xp, ~xp.isfinite(step)):
-        return states @ step
-    return xp.where(xp.all(states == 0, axis=-1, keepdims=True), 0, states @ step)
+        return xp.matmul(states, step)
+    return xp.where(xp.all(states == 0, axis=-1, keepdims=True), 0, xp.matmul(states, step))
 
 
 def _by_blocks(xp: Namespace, rows: Array, delays: Array, tables: _Tables) -> Array:
@@ -143,15 +144,14 @@ def _by_blocks(xp: Namespace, rows: Array, delays: Array, tables: _Tables) -> Ar
         blocks = (length + block - 1) // block
         zeros = filled(xp, (count, blocks * block - length), 0, rows)
     inputs = xp.reshape(xp.concat([rows, zeros], axis=1), (count, blocks, block))
-    first = (delays @ tables.delays_to_state)[:, None, :]
-    states = cut(xp, xp.concat([first, inputs @ tables.input_to_state], axis=1), 1, 0, blocks)
+    first = xp.matmul(delays, tables.delays_to_state)[:, None, :]
+    states = cut(xp, xp.concat([first, xp.matmul(inputs, tables.input_to_state)], axis=1), 1, 0, blocks)
     for turn in range(tables.state_to_state.shape[0]):
         if not is_known(blocks) or 2**turn < blocks:
             earlier = _advanced(xp, cut(xp, states, 1, 0, -(2**turn)), tables.state_to_state[turn, ...])
             states = xp.concat([cut(xp, states, 1, 0, 2**turn), cut(xp, states, 1, 2**turn) + earlier], axis=1)
-    outputs = (
-        inputs @ tables.input_to_output + xp.reshape(states, (count, blocks, states.shape[2])) @ tables.state_to_output
-    )
+    states = xp.reshape(states, (count, blocks, states.shape[2]))
+    outputs = xp.matmul(inputs, tables.input_to_output) + xp.matmul(states, tables.state_to_output)
     return cut(xp, xp.reshape(outputs, (count, size_of(xp, outputs, (1, 2)))), 1, 0, length)
 
 
@@ -204,8 +204,9 @@ def _last_delays(xp: Namespace, x: Array, y: Array, delays: Array, b: Array, a: 
 
     def tail(rows: Array, taps: Array) -> Array:
         last = cut(xp, padded(xp, rows, [(order, 0)]), 1, length)
-        return xp.reshape(last, shape_of(xp, delays)) @ xp.matrix_transpose(
-            _toeplitz(xp, taps, 2 * order, order)[order:, :]
+        return xp.matmul(
+            xp.reshape(last, shape_of(xp, delays)),
+            xp.matrix_transpose(_toeplitz(xp, taps, 2 * order, order)[order:, :]),
         )
 
     with xp._backend.tracing.index_arithmetic():

@@ -66,21 +66,21 @@ def exponential_of(xp: Namespace, a: Array) -> Array:
     """Scale and square. The steps carry `exp(a) - 1`, so that a large norm does not erase small eigenvalues."""
     (degree, reach), identity = _PADE[_precision(xp, a)], _identity(xp, a)
     unit = unit_scale(xp, a, _CORE)
-    squared = (a * unit) @ (a * unit)
+    squared = xp.matmul(a * unit, a * unit)
     # Far from normal, the powers of a matrix grow more slowly than its norm (Al-Mohy and Higham, 2009).
-    growth = xp.maximum(xp.sqrt(_norm(xp, squared)), _norm(xp, squared @ (a * unit)) ** (1 / 3))
+    growth = xp.maximum(xp.sqrt(_norm(xp, squared)), _norm(xp, xp.matmul(squared, a * unit)) ** (1 / 3))
     growth = xp.maximum(growth, _norm(xp, a * unit) * 2.0**-10)
     halvings = xp.maximum(xp.ceil(xp.log2(xp.maximum(growth, 1e-9) / reach) - xp.log2(unit)), 0.0)
     halvings = xp.where(xp.isfinite(halvings), halvings, 0.0)
     a = a * xp.pow(2.0, -xp.floor(halvings / 2)) * xp.pow(2.0, -xp.ceil(halvings / 2))
     terms = [math.comb(degree, k) / math.perm(2 * degree, k) for k in range(degree + 1)]
-    powers = [identity, a @ a]
+    powers = [identity, xp.matmul(a, a)]
     while len(powers) <= degree // 2:
-        powers.append(powers[-1] @ powers[1])
+        powers.append(xp.matmul(powers[-1], powers[1]))
     even, odd = (
         functools.reduce(xp.add, [x * c for x, c in zip(powers, terms[first::2], strict=True)]) for first in (0, 1)
     )
-    odd = a @ odd
+    odd = xp.matmul(a, odd)
     both = prims.solve(xp, even - odd, xp.concat([even + odd, odd * 2], axis=-1))
     whole, rest = cut(xp, both, -1, 0, length_of(xp, a, -1)), cut(xp, both, -1, length_of(xp, a, -1))
     is_diagonal = identity != 0
@@ -90,7 +90,7 @@ def exponential_of(xp: Namespace, a: Array) -> Array:
         # Only the diagonal differs. Each entry is kept in the form in which it is the smaller.
         is_near = is_diagonal & (xp.abs(rest) < 0.5)
         shifted, ones = xp.where(is_near, rest, whole), xp.linalg.diagonal(cast(xp, is_near, a.dtype))
-        square = shifted @ shifted + shifted * (ones[..., None] + ones[..., None, :])
+        square = xp.matmul(shifted, shifted) + shifted * (ones[..., None] + ones[..., None, :])
         found = xp.where(is_near, square + 1, square), xp.where(is_diagonal & ~is_near, square - 1, square)
         return [
             left - 1,
@@ -126,12 +126,12 @@ def _root_in_place(xp: Namespace, a: Array) -> Array:
         total = xp.where(is_done, identity, upper + lower)
         # Within rounding, this keeps an eigenvalue of exactly -1 from making it singular.
         total = total + identity * (xp.abs(upper) * eps + FORMAT[name].smallest_normal * 2**20)
-        means = (upper + lower) * 0.5, upper @ prims.solve(xp, total, lower) * 2
+        means = (upper + lower) * 0.5, xp.matmul(upper, prims.solve(xp, total, lower)) * 2
         upper, lower = (
             _like(xp, xp.where(is_done, old, new), a) for old, new in zip((upper, lower), means, strict=True)
         )
         # The square of the gap is the residual. Each row is judged by its own size, so that a small one converges too.
-        gap, sizes = (upper - lower) @ (upper - lower), xp.abs(upper) @ xp.abs(upper)
+        gap, sizes = xp.matmul(upper - lower, upper - lower), xp.matmul(xp.abs(upper), xp.abs(upper))
         is_close = xp.sum(xp.abs(gap), axis=-1, keepdims=True) <= xp.sum(sizes, axis=-1, keepdims=True) * (eps * 4)
         is_zero = is_zero_row & (xp.sum(sizes, axis=-1, keepdims=True) < eps * eps)
         has_failed = ~_everywhere(xp, xp.isfinite(gap))
@@ -141,8 +141,8 @@ def _root_in_place(xp: Namespace, a: Array) -> Array:
     _, is_done, upper, lower = repeat_while(xp, lambda now: (now[0] < _MOST_STEPS[name]) & ~xp.all(now[1]), step, start)
     total = upper + lower + identity * (xp.abs(upper) * eps + FORMAT[name].smallest_normal * 2**20)
     # A row of zeros stays one. What rounding left there could pass for the root of a matrix that has none.
-    root = xp.where(is_zero_row, 0.0, upper @ prims.solve(xp, xp.where(is_done, total, identity), lower) * 2)
-    is_root = is_done & (_norm(xp, root @ root - a) <= _norm(xp, a) * eps**0.5)
+    root = xp.where(is_zero_row, 0.0, xp.matmul(upper, prims.solve(xp, xp.where(is_done, total, identity), lower)) * 2)
+    is_root = is_done & (_norm(xp, xp.matmul(root, root) - a) <= _norm(xp, a) * eps**0.5)
     return xp.where(is_root, root / scale, math.nan)
 
 

@@ -28,7 +28,7 @@ def _factor(xp: Namespace, draw: Draw, cov: Array, method: str) -> Array:
     least = xp.max(values, axis=-1, keepdims=True, initial=0.0) * (-1000 * eps)
     draw.require(xp.all(values >= least, axis=-1, keepdims=True), "cov must be positive semidefinite.")
     # The symmetric root depends on no choice of signs or of a basis, so all backends find the same.
-    root = (vectors * xp.expand_dims(xp.sqrt(xp.maximum(values, 0.0)), -2)) @ xp.matrix_transpose(vectors)
+    root = xp.matmul(vectors * xp.expand_dims(xp.sqrt(xp.maximum(values, 0.0)), -2), xp.matrix_transpose(vectors))
     return xp.where(xp.expand_dims(variances, -1) == 0, 0.0, spreads) * with_block_derivative(
         xp, root_of, correlations, root
     )
@@ -65,4 +65,5 @@ def multivariate_normal(
         )
     batch = draw.shape(shape, mean=shape_of(xp, mean)[:-1], cov=shape_of(xp, cov)[:-2])
     factor, z = _factor(xp, draw, cov, method), xp.random.normal(draw.key, (*batch, length_of(xp, cov, -1)), mean.dtype)
-    return draw.result(mean + (z @ xp.matrix_transpose(factor) if cov.ndim == 2 else (factor @ z[..., None])[..., 0]))
+    noise = xp.matmul(z, xp.matrix_transpose(factor)) if cov.ndim == 2 else xp.matmul(factor, z[..., None])[..., 0]
+    return draw.result(mean + noise)
