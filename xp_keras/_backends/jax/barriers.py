@@ -15,6 +15,7 @@ from jax import lax
 from jax.extend.core import ClosedJaxpr, Jaxpr, Literal, Primitive, jaxpr_as_fun
 from jax.interpreters import ad, batching, mlir
 
+from xp_keras._backends.jax.accelerators import is_on_an_accelerator
 from xp_keras._backends.jax.hooks import gensym
 from xp_keras._backends.jax.powers import reads_an_exponent, unless_negative
 from xp_keras._core.dtypes import INTEGRAL, REAL_FLOAT
@@ -31,7 +32,9 @@ mlir.register_lowering(_BARRIER, mlir.lower_fun(lambda x, through: through(x), m
 
 
 def _from_simplifier(x: Array) -> Array:
-    """This step costs nothing, since LLVM drops it."""
+    """This step costs nothing, since LLVM drops it. For an accelerator, the simplifier itself would."""
+    if is_on_an_accelerator():
+        return _from_llvm(x)
     bits = jnp.finfo(x.dtype)
     return lax.reduce_precision(x, bits.nexp, bits.nmant)
 

@@ -30,7 +30,9 @@ tf.RegisterGradient("XpKerasBarrier")(lambda op, gradient: [*[None] * (len(op.in
 
 
 def _from_simplifier(x: tf.Tensor) -> tf.Tensor:
-    """This step costs nothing, since LLVM drops it."""
+    """This step costs nothing, since LLVM drops it. For a GPU, the simplifier itself would."""
+    if tf.config.get_visible_devices("GPU"):
+        return _from_llvm(x)
     bits = ml_dtypes.finfo(x.dtype.as_numpy_dtype)
     return xla_reduce_precision(x, bits.nexp, bits.nmant)
 
