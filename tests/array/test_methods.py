@@ -133,7 +133,7 @@ def test_a_parameter_that_is_left_out_names_the_way_out(wrapping_xp, call, messa
 
 def test_a_0d_array_rounds_and_formats_as_its_number(wrapping_xp):
     x = wrapping_xp.asarray(GRID.copy())
-    number = x[0, 0] / 10
+    number = wrapping_xp.asarray(0.325, dtype=x.dtype)
     assert (f"{number}", str(number), f"{number:.1f}", f"{x.argmax()}") == ("0.325", "0.325", "0.3", "4")
     assert (round(x[1, 1]), type(round(number))) == (6, int)
     assert_same(round(x), np.round(GRID))

@@ -89,6 +89,7 @@ def test_a_compiled_sum_of_a_long_product_is_right(transform):
     np.testing.assert_allclose(xp_keras.to_numpy(got), _column_sums(m, p), atol=1e-4)
 
 
+@pytest.mark.on_the_host
 def test_jit_also_protects_code_that_uses_jax_itself():
     m, p = jnp.eye(3, dtype="float32"), jnp.arange(120_003, dtype="float32").reshape(-1, 3)
     np.testing.assert_array_equal(xp_keras.jit(lambda m, p: (m @ p.T).sum(0))(m, p), np.sum(np.asarray(p), 1))

@@ -23,7 +23,7 @@ def _assigned(xp, x):
 def _loss(x):
     xp = xp_keras.get_namespace(x)
     x = xp.asarray(x) if "tensorflow" in xp.__name__ else x
-    regular = x + 6 * xp.eye(4, dtype=x.dtype)
+    regular = x + 6 * xp.eye(4, dtype=x.dtype, device=xp_keras.device(x))
     u, values, _ = xp.linalg.svd(regular[:, :2])
     results = [xp.linalg.det(x), xp.linalg.pinv(regular[:3]), u * u[:1], values, xp.linalg.eigvalsh(regular)]
     results[2] = results[2][:, :2], u[:, 2:] @ u[:, 2:].mT

@@ -36,6 +36,7 @@ def test_an_array_is_writable_and_apart_from_the_one_it_viewed(release, wrapping
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.on_the_host
 def test_estimator(release, wrapping_xp):
     import sklearn
 

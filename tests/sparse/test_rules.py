@@ -144,8 +144,8 @@ def test_torch_hybrid_and_compressed_layouts():
 
     xp, dense = xp_keras.torch, torch.tensor([[0.0, -2], [0, 0], [3, 4]])
     for x in (dense.to_sparse(1), dense.to_sparse_csr()):
-        assert_same(as_coo(xp.abs(xp.transpose(xp.add(x, x)))).dense(), 2 * abs(dense.numpy().T))
-        assert_same(xp.matmul(x, dense.T), (dense @ dense.T).numpy())
+        assert_same(as_coo(xp.abs(xp.transpose(xp.add(x, x)))).dense(), 2 * abs(dense.numpy(force=True).T))
+        assert_same(xp.matmul(x, dense.T), (dense @ dense.T).numpy(force=True))
 
 
 def test_tensorflow_refuses_an_index_out_of_bounds():

@@ -69,7 +69,7 @@ def _attention(q, k, v, mask=None, is_causal=False, scale=None):
     import torch
 
     if is_causal and mask is not None:
-        earlier, is_causal = torch.ones(q.shape[-2], k.shape[-2], dtype=bool).tril(), False
+        earlier, is_causal = torch.ones(q.shape[-2], k.shape[-2], dtype=bool, device=q.device).tril(), False
         mask = mask & earlier if mask.dtype == torch.bool else torch.where(earlier, mask, -np.inf)
     with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.MATH):
         return torch.nn.functional.scaled_dot_product_attention(q, k, v, mask, is_causal=is_causal, scale=scale)

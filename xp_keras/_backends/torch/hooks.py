@@ -408,3 +408,10 @@ def leaves_behind(outputs: Sequence[Tensor], stops: Sequence[Tensor] = ()) -> li
 def spend(leaf: Tensor) -> None:
     """Note that the `grad` which made this leaf has ended. What an enclosing one computed from it still leads there."""
     vars(leaf)[_SPENT] = True
+
+
+def convolve_in_full(*arguments: Any) -> Tensor:
+    """Take the arguments of `torch.convolution`, and forbid TensorFloat-32 for this call alone."""
+    cudnn = torch.backends.cudnn
+    is_deterministic = cudnn.deterministic or torch.are_deterministic_algorithms_enabled()
+    return torch._convolution(*arguments, cudnn.benchmark, is_deterministic, cudnn.enabled, False)  # type: ignore[call-overload,no-any-return]

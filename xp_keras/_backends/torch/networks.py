@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from xp_keras._backends.torch.accelerators import only_cudnn_rounds
 from xp_keras._backends.torch.distributed import is_distributed
-from xp_keras._backends.torch.hooks import has_values, is_constant
+from xp_keras._backends.torch.hooks import convolve_in_full, has_values, is_constant
 from xp_keras._core.dtypes import FULL_FLOAT, REAL_FLOAT
 from xp_keras._core.rules import Speed
 from xp_keras._core.typing import Kernel, Namespace, Shape
@@ -20,23 +20,33 @@ from xp_keras._rules.fixes import Correct, Use
 
 _CONVOLUTIONS = (torch.conv1d, torch.conv2d, torch.conv3d)
 _TRANSPOSES = (torch.conv_transpose1d, torch.conv_transpose2d, torch.conv_transpose3d)
-_MAXIMA = (functional.max_pool1d, functional.max_pool2d, functional.max_pool3d)
-_MEANS = (functional.avg_pool1d, functional.avg_pool2d, functional.avg_pool3d)
+_MAXIMA: tuple[Kernel, ...] = (functional.max_pool1d, functional.max_pool2d, functional.max_pool3d)
+_MEANS: tuple[Kernel, ...] = (functional.avg_pool1d, functional.avg_pool2d, functional.avg_pool3d)
 #: In float64 on the CPU, the kernel holds all patches at once.
 _MOST_PATCHES = 2**26
+
+
+def _padded(x: Tensor, padding: Padding, value: float = 0) -> tuple[Tensor, list[int]]:
+    return functional.pad(x, [width for pair in padding[::-1] for width in pair], value=value), [0] * len(padding)
 
 
 def _evened(x: Tensor, padding: Padding, value: float = 0) -> tuple[Tensor, list[int]]:
     """The kernels pad both ends alike."""
     if all([before == after for before, after in padding]):
         return x, [before for before, _ in padding]
-    return functional.pad(x, [width for pair in padding[::-1] for width in pair], value=value), [0] * len(padding)
+    return _padded(x, padding, value)
+
+
+def _would_round(x: Tensor) -> bool:
+    return x.is_cuda and x.dtype == torch.float32 and only_cudnn_rounds()
 
 
 def _conv(
     x: Tensor, kernel: Tensor, bias: Any = None, *, strides: PerAxis, padding: Padding, dilations: PerAxis, groups: int
 ) -> Tensor:
     x, widths = _evened(x, padding)
+    if _would_round(x):
+        return convolve_in_full(x, kernel, bias, strides, widths, dilations, False, [0] * len(widths), groups)
     return _CONVOLUTIONS[x.ndim - 3](x, kernel, bias, strides, widths, dilations, groups)
 
 
@@ -45,17 +55,23 @@ def _conv_transpose(
 ) -> Tensor:
     before, after, extras = margins(padding)
     widths = [min(pair) for pair in zip(before, after, strict=True)]
-    y = _TRANSPOSES[x.ndim - 3](x, kernel, bias, strides, widths, extras, groups, dilations)
+    if _would_round(x):
+        y = convolve_in_full(x, kernel, bias, strides, widths, dilations, True, extras, groups)
+    else:
+        y = _TRANSPOSES[x.ndim - 3](x, kernel, bias, strides, widths, extras, groups, dilations)
     rest = [widths[axis] - ends[axis] for axis in reversed(range(len(widths))) for ends in (before, after)]
     return functional.pad(y, rest) if any(rest) else y
 
 
-def _pooling(functions: tuple[Kernel, ...], value: float) -> Kernel:
-    def kernel(x: Tensor, *, window: PerAxis, strides: PerAxis, padding: Padding) -> Any:
-        x, widths = _evened(x, padding, value)
-        return functions[x.ndim - 3](x, window, strides, widths)
+def _max_pool(x: Tensor, *, window: PerAxis, strides: PerAxis, padding: Padding) -> Any:
+    x, widths = _evened(x, padding, -math.inf)
+    return _MAXIMA[x.ndim - 3](x, window, strides, widths)
 
-    return kernel
+
+def _avg_pool(x: Tensor, *, window: PerAxis, strides: PerAxis, padding: Padding) -> Any:
+    # With the channels last in memory, CUDA's gradient overlooks the kernel's own padding.
+    x, widths = _evened(x, padding) if x.is_cpu or not any(map(any, padding)) else _padded(x, padding)
+    return _MEANS[x.ndim - 3](x, window, strides, widths)
 
 
 def _resize(x: Tensor, *, shape: Shape, method: str, antialias: bool) -> Tensor:
@@ -83,7 +99,8 @@ def _is_local(x: Tensor, *others: Tensor, **parameters: Any) -> bool:
 
 def _suits_conv(x: Tensor, kernel: Tensor, *bias: Tensor, **parameters: Any) -> bool:
     is_too_large = x.dtype == torch.float64 and x.is_cpu and x.numel() * math.prod(kernel.shape[2:]) > _MOST_PATCHES
-    if x.is_cuda and x.dtype == torch.float32 and only_cudnn_rounds():
+    # Only a plain call can ask cuDNN for full precision. Its gradient and a compiler go by the setting.
+    if _would_round(x) and not (has_values(x) and _are_constants(x, kernel, *bias)):
         return False
     return x.ndim <= 5 and _is_local(x, kernel, *bias) and _has_full_precision_on_the_cpu(x) and not is_too_large
 
@@ -128,8 +145,8 @@ def _suits_gelu(x: Tensor, *, approximate: bool) -> bool:
 NETWORK_RULES = (
     Speed("conv", REAL_FLOAT, Use(_conv), when=_suits_conv),
     Speed("conv_transpose", REAL_FLOAT, Use(_conv_transpose), when=_suits_conv),
-    Speed("max_pool", REAL_FLOAT, Use(_pooling(_MAXIMA, -math.inf)), when=_suits_maximum),
-    Speed("avg_pool", REAL_FLOAT, Use(_pooling(_MEANS, 0)), when=_suits_mean),
+    Speed("max_pool", REAL_FLOAT, Use(_max_pool), when=_suits_maximum),
+    Speed("avg_pool", REAL_FLOAT, Use(_avg_pool), when=_suits_mean),
     Speed("resize", REAL_FLOAT, Use(_resize), when=_suits_resize),
     Speed("attention", REAL_FLOAT, Correct(_attention), when=_suits_attention),
     Speed(
