@@ -185,3 +185,8 @@ def test_derivatives_under_xla():
     first = tf.function(lambda t: slope_of(lambda t: plain(xp, xp.asarray(t)), t)[1], jit_compile=True, autograph=False)
     got = slope_of(first, tf.constant(0.0, tf.float64))
     np.testing.assert_allclose(got, finite_differences(plain, 1e-3)[:2], rtol=1e-6)
+
+
+@pytest.mark.parametrize("lower", [False, True])
+def test_cho_factor_returns_its_flag_as_it_came(xp, lower):
+    assert xp.linalg.cho_factor(xp.eye(2), lower=lower)[1] is lower

@@ -18,9 +18,10 @@ from xp_keras._rules.memo import Remembered
 
 # These compute nothing, or keep the identity or the sharding of their argument, which a program would not.
 # `insert` would compile again for each position, `einsum` has text among its operands, and the last three a function.
+# `cho_factor` returns a Python bool, which a program would make an array.
 _UNFUSED = (
     "asarray array astype from_dlpack shape ndim size result_type atleast_1d atleast_2d atleast_3d atleast_nd "
-    "empty_like zeros_like ones_like full_like full insert einsum iscomplexobj isrealobj "
+    "empty_like zeros_like ones_like full_like full insert einsum cho_factor linalg.cho_factor iscomplexobj isrealobj "
     "tril_indices_from triu_indices_from sparse_coo apply_along_axis apply_over_axes apply_where"
 ).split()
 _QUANTILES = ("quantile", "percentile", "nanquantile", "nanpercentile")
