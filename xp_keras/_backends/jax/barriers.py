@@ -16,10 +16,11 @@ from jax.extend.core import ClosedJaxpr, Jaxpr, Literal, Primitive, jaxpr_as_fun
 from jax.interpreters import ad, batching, mlir
 
 from xp_keras._backends.jax.accelerators import is_on_an_accelerator
+from xp_keras._backends.jax.derivatives import may_be_differentiated
 from xp_keras._backends.jax.hooks import gensym
 from xp_keras._backends.jax.powers import reads_an_exponent, unless_negative
 from xp_keras._core.dtypes import INTEGRAL, REAL_FLOAT
-from xp_keras._core.typing import Array, Kernel
+from xp_keras._core.typing import Array, Kernel, Namespace
 
 #: An identity to every transformation, which is lowered as its parameter `through`.
 _BARRIER = Primitive("xp_keras_barrier")
@@ -29,6 +30,13 @@ ad.defjvp(_BARRIER, lambda tangent, x, through: tangent)
 ad.primitive_transposes[_BARRIER] = lambda cotangent, x, through: [cotangent]
 batching.defvectorized(_BARRIER)
 mlir.register_lowering(_BARRIER, mlir.lower_fun(lambda x, through: through(x), multiple_results=False))
+
+
+def of_stored_operands(*operands: Array, kernel: Kernel, xp: Namespace, **parameters: Any) -> Array:
+    """Let every step that reads an operand see the same bits, also under a user's own `jax.jit`."""
+    if may_be_differentiated(*operands):
+        operands = tuple([_BARRIER.bind(x, through=lax.optimization_barrier) for x in operands])
+    return kernel(*operands, **parameters)
 
 
 def _from_simplifier(x: Array) -> Array:

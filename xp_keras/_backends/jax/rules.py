@@ -3,6 +3,7 @@
 from xp_keras._backends.common_rules import POWERS_OF_ZERO, READS_ITS_WRITES, derivative_rules, one_row_rule
 from xp_keras._backends.jax import derivatives
 from xp_keras._backends.jax.accelerators import is_on_an_accelerator
+from xp_keras._backends.jax.barriers import of_stored_operands
 from xp_keras._backends.jax.kernels import det_by_elimination, is_compiled, overwrite_by_scatter
 from xp_keras._backends.jax.networks import NETWORK_RULES
 from xp_keras._backends.jax.own_functions import OWN_FUNCTIONS
@@ -71,6 +72,13 @@ RULES = (
         Derive(floats.logaddexp),
         "beside infinity, the gradient of a number is its exponential",
         when=derivatives.may_be_differentiated,
+    ),
+    Correction(
+        "max min maximum minimum",
+        REAL_FLOAT,
+        Correct(of_stored_operands),
+        "under jax.jit, the gradient looks for the result among operands that were rounded anew",
+        when=is_on_an_accelerator,
     ),
     Correction("pow", REAL_FLOAT, Correct(floats.pow_of_zero), POWERS_OF_ZERO),
     Correction(
