@@ -22,7 +22,9 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 def _second_row(case, arguments):
     """Return another valid call of the same shapes, with the elements in another order if that is one."""
-    flipped = arguments.map(lambda x: np.array(np.flip(x)))
+    # In reverse, a filter's denominator is unstable, and the results overflow.
+    kept = arguments.args[1] if case.name == "lfilter" else None
+    flipped = arguments.map(lambda x: x if x is kept else np.array(np.flip(x)))
     return flipped if case.error_for(flipped) is None and case.name not in _ORDERED_ARGUMENTS else arguments
 
 
