@@ -177,7 +177,8 @@ def test_a_gradient_is_read_only_after_it_was_scattered(xp, run):
 
 @pytest.mark.parametrize("shapes", [((2, 2, 2), (2,)), ((2, 2, 2), (2, 2)), ((1, 2, 2), (2, 2)), ((2, 2), (2, 2))])
 def test_a_solve_does_not_take_the_rows_for_its_own_axes(xp, shapes):
-    a, b = (np.random.default_rng(0).normal(size=(2, *shape)) for shape in shapes)
+    rng = np.random.default_rng(0)
+    a, b = (rng.normal(size=(2, *shape)) for shape in shapes)
     want = np.stack([np.linalg.solve(a[row], b[row]) for row in range(2)])
     np.testing.assert_allclose(host(vmap(xp.linalg.solve)(xp.asarray(a), xp.asarray(b))), want, rtol=1e-9)
 
