@@ -296,3 +296,9 @@ def test_forward_mode_within_a_users_own_compiler_keeps_its_tangents(step):
     torch.compiler.reset()
     x = torch.tensor([1.0, 2, 3])
     torch.testing.assert_close(torch.compile(tangent, backend="aot_eager")(x), tangent(x))
+
+
+def test_nested_forward_mode_passes_a_barrier():
+    torch.compiler.reset()
+    curvature = torch.func.jacfwd(torch.func.jacfwd(lambda x: xp.max(x * x)))
+    assert torch.compile(curvature, backend="eager")(torch.tensor([1.0, 3])).tolist() == [[0, 0], [0, 2]]
