@@ -102,8 +102,12 @@ def _table_of_products(vector):
 def _apply_along_axis(d):
     x = d.values(d.choice((5,), (3, 4), (2, 3, 2), (0, 3)))
     function, axis = d.choice(_from_first, _table_of_products, lambda vector: vector[-1]), d.axis(x)
-    # The error for an index into an empty vector would be the backend's own.
-    return call(function if x.shape[axis] else _table_of_products, axis, x)
+    # The error for an index into an empty vector would be the backend's own, and the standard allows no such slice.
+    return call(function if x.shape[axis] else lambda vector: vector[:, None] * vector[None, :], axis, x)
+
+
+def _from_row(ones, k):
+    return ones[min(k, ones.shape[0]) :, :]
 
 
 def _sum_of_ends(x, axis):
@@ -145,7 +149,7 @@ ARRANGING = table(
     ),
     ("fromfunction", ("int64", "float32"), lambda d: call(operator.sub, d.shape(2, 2), dtype=d.dtype)),
     ("indices", ("int64", "float32"), lambda d: call(d.shape(), d.dtype, d.flag())),
-    ("mask_indices", ("int64",), lambda d: call(d.integer(0, 3), lambda ones, k: ones[k:, :], d.integer(0, 1))),
+    ("mask_indices", ("int64",), lambda d: call(d.integer(0, 3), _from_row, d.integer(0, 1))),
     ("ix_", ("int32", "int64"), _ix),
     ("diag_indices_from", ("float32",), lambda d: call(d.values(d.choice((4, 4), (2, 2, 2), (3, 4), (5,))))),
     ("tril_indices_from triu_indices_from", ("float32",), lambda d: call(d.array(2, 2), d.integer(-2, 2))),
