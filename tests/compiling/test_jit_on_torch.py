@@ -302,3 +302,21 @@ def test_nested_forward_mode_passes_a_barrier():
     torch.compiler.reset()
     curvature = torch.func.jacfwd(torch.func.jacfwd(lambda x: xp.max(x * x)))
     assert torch.compile(curvature, backend="eager")(torch.tensor([1.0, 3])).tolist() == [[0, 0], [0, 2]]
+
+
+def test_a_part_of_a_concatenation_is_not_overwritten_while_the_whole_is_read():
+    def repeats(x, order):
+        y = x[order]
+        shifted = torch.cat([y.new_full((1,), -1), y])[:-1]
+        return torch.zeros_like(x).scatter_add(0, order, torch.where(y == shifted, 0, y))
+
+    x, order = torch.tensor([2, 2, 2, 5, 5, 5]), torch.arange(6)
+    assert jit(repeats)(x, order).tolist() == [2, 0, 0, 5, 0, 0]
+
+
+@pytest.mark.deep
+@pytest.mark.parametrize("compiler", [jit, torch.compile])
+def test_pivots_that_form_a_cycle_are_undone(compiler):
+    lu, pivots = torch.eye(3).repeat(2, 1, 1), torch.full((2, 3), 2)
+    solve = compiler(lambda lu, pivots, b: xp.linalg.lu_solve((lu, pivots), b, 1))
+    assert solve(lu, pivots, torch.tensor([1.0, 2, 3])).tolist() == [[2, 3, 1]] * 2

@@ -58,6 +58,8 @@ _FAULTS: dict[str, Callable[..., bool]] = {
     **dict.fromkeys(("var", "std", "var_mean", "std_mean"), _reduces_one_element),
     # C++ widens the result. The least value then does not wrap, and a minimum with it does not compile.
     **dict.fromkeys(("abs", "sign", "sgn"), _gives_short_integers),
+    # It has no code for this, and fails an assertion about that where the variable CI is set.
+    "upsample_trilinear3d": _gives_floats,
 }
 
 

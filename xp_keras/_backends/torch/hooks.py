@@ -313,6 +313,8 @@ def _inductor_options() -> dict[str, Any]:
         "realize_reads_threshold": 0,
         # This folding takes `x * 0` for 0, even if `x` is NaN.
         "joint_graph_constant_folding": False,
+        # A step may overwrite one part of a concatenation while it still reads the whole, as in `x - shifted(x)`.
+        "inplace_buffers": False,
         # Else `x.half().float()` is `x`.
         "emulate_precision_casts": True,
         # C++ assumes that no signed integer wraps, and GCC 12 vectorises a short count of comparisons to its negative.
