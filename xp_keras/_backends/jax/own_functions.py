@@ -21,7 +21,7 @@ from xp_keras._rules.memo import Remembered
 # `cho_factor` returns a Python bool, which a program would make an array.
 _UNFUSED = (
     "asarray array astype from_dlpack shape ndim size result_type atleast_1d atleast_2d atleast_3d atleast_nd "
-    "empty_like zeros_like ones_like full_like full insert einsum cho_factor linalg.cho_factor iscomplexobj isrealobj "
+    "empty_like zeros_like ones_like full_like full insert einsum cho_factor iscomplexobj isrealobj "
     "tril_indices_from triu_indices_from sparse_coo apply_along_axis apply_over_axes apply_where"
 ).split()
 _QUANTILES = ("quantile", "percentile", "nanquantile", "nanpercentile")
@@ -31,10 +31,9 @@ _MAYBE_CONSTANT = ("imag", "isnan", "isinf", "isfinite", "isneginf", "isposinf",
 _GRIDS = ("linspace", "histogram2d", "histogramdd")
 _WITH_ROWS_OF_THEIR_OWN = (*_QUANTILES, *_MAYBE_CONSTANT, *_GRIDS, "where", "histogram", "histogram_bin_edges")
 _UNROLLS = "a program would unroll the longest run of Euclid's algorithm"
+_SET_APART = [DECLARATIONS[name] for name in (*_UNFUSED, *_WITH_ROWS_OF_THEIR_OWN)]
 _FUSED = [
-    name
-    for name, each in DECLARATIONS.items()
-    if each.roles and not each.needs_values and name not in (*_UNFUSED, *_WITH_ROWS_OF_THEIR_OWN)
+    name for name, each in DECLARATIONS.items() if each.roles and not each.needs_values and each not in _SET_APART
 ]
 
 
