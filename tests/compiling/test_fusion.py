@@ -100,14 +100,30 @@ def test_a_barrier_is_an_identity_to_every_transformation(name):
 
 
 @needs_torch
-def test_a_program_that_torch_exports_has_no_barrier():
+def test_a_graph_that_torch_compiles_has_barriers():
+    import torch
+
+    steps = []
+
+    def backend(module, examples):
+        steps.extend(str(node.target) for node in module.graph.nodes)
+        return module
+
+    torch.compile(greatest_cosine, backend=backend, fullgraph=True)(torch.ones(2))
+    assert "xp_keras.barrier.default" in steps
+
+
+@needs_torch
+@pytest.mark.parametrize("strict", [False, True])
+def test_a_program_that_torch_exports_has_no_barrier(strict):
     import torch
 
     class Model(torch.nn.Module):
         def forward(self, x):
             return greatest_cosine_by_index(x) + greatest_cosine(x)
 
-    steps = [str(node.target) for node in torch.export.export(Model(), (torch.ones(2),)).graph.nodes]
+    program = torch.export.export(Model(), (torch.ones(2),), strict=strict)
+    steps = [str(node.target) for node in program.graph.nodes]
     assert "aten.amax.default" in steps
     assert not [step for step in steps if "xp_keras" in step]
 

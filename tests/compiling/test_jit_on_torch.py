@@ -314,6 +314,23 @@ def test_a_part_of_a_concatenation_is_not_overwritten_while_the_whole_is_read():
     assert jit(repeats)(x, order).tolist() == [2, 0, 0, 5, 0, 0]
 
 
+def test_our_concatenations_keep_their_parts_under_torch_compile():
+    def differences(x, order):
+        y, z, mask = x[order], x[5 - order], x[order] > 4
+        return (
+            y - xp.concat([x[:1], y])[:-1],
+            z - xp.stack([x, z])[0],
+            mask ^ xp.concat([mask[:1], mask])[:-1],
+        )
+
+    x, order = torch.tensor([1.0, 2, 4, 8, 16, 32]), torch.arange(6)
+    assert [each.tolist() for each in torch.compile(differences, fullgraph=True)(x, order)] == [
+        [0, 1, 2, 4, 8, 16],
+        [31, 14, 4, -4, -14, -31],
+        [False, False, False, True, False, False],
+    ]
+
+
 @pytest.mark.deep
 @pytest.mark.parametrize("compiler", [jit, torch.compile])
 def test_pivots_that_form_a_cycle_are_undone(compiler):

@@ -5,7 +5,7 @@ from xp_keras._core.shapes import length_of, shape_of, size_of
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._derived.matrices import pivot_size
 from xp_keras._operands.axes import cut, flatten, pick
-from xp_keras._operands.creation import iota
+from xp_keras._operands.creation import filled, iota
 
 #: No square matrix of more rows fits in memory.
 _MOST_ROWS = 2**22
@@ -91,17 +91,15 @@ def order_after(xp: Namespace, swaps: Array) -> Array:
         # The whole stack is one sequence of steps.
         offsets = xp.reshape(steps, shape) - iota(xp, shape[-1], swaps)
         turns = flatten(xp, prims.argsort(xp, swaps, axis=swaps.ndim - 1) + offsets)
-        targets = prims.take(xp, flatten(xp, swaps + offsets), turns, axis=0)
-        # Neighbours are gathered. Inductor may overwrite a part of a concatenation while it still reads the whole.
-        before = steps - xp.astype(steps > 0, steps.dtype)
-        after = steps + xp.astype(steps + 1 < size_of(xp, swaps), steps.dtype)
-        is_last = (targets != prims.take(xp, targets, after, axis=0)) | (after == steps)
+        targets, none = prims.take(xp, flatten(xp, swaps + offsets), turns, axis=0), filled(xp, (1,), -1, steps)
+        is_last = targets != cut(xp, xp.concat([targets, none]), 0, 1)
         # Adding needs no order among the writes, which would cost XLA quadratic time.
         put_down = prims.scatter_add(xp, steps, xp.where(is_last, turns - targets, 0), targets)
         reach = 1
         while reach < (shape[-1] if isinstance(shape[-1], int) else _MOST_ROWS):
             put_down, reach = prims.take(xp, put_down, put_down, axis=0), 2 * reach
-        is_repeated = (targets == prims.take(xp, targets, before, axis=0)) & (before != steps)
-        last_row = prims.take(xp, put_down, prims.take(xp, turns, before, axis=0), axis=0)
-        picked_up = xp.where(is_repeated, last_row, targets)
+        last_target, last_row = (
+            cut(xp, xp.concat([none, each]), 0, 0, -1) for each in (targets, prims.take(xp, put_down, turns, axis=0))
+        )
+        picked_up = xp.where(targets == last_target, last_row, targets)
         return xp.reshape(prims.scatter_add(xp, xp.zeros_like(steps), picked_up, turns), shape) - offsets

@@ -4,7 +4,7 @@ Inductor computes a value again for each of its readers, with vectorised and sca
 So an array may not contain its own maximum. And before torch 2.14, it may move a read ahead of the scatter that it
 must follow. A barrier's operand is computed once and in full, and its readers wait for it.
 
-`jit` prevents both by Inductor's options. A user's own `torch.compile` has no such options, and gets barriers.
+`jit` prevents these faults by Inductor's options. A user's own `torch.compile` has no such options, and gets barriers.
 """
 
 from typing import Any
@@ -13,9 +13,10 @@ import torch
 from torch import Tensor
 
 from xp_keras import _primitives as prims
+from xp_keras._backends.torch.conditions import is_compiled_by_dynamo
 from xp_keras._backends.torch.derivatives import differentiate_as
 from xp_keras._backends.torch.distributed import is_distributed
-from xp_keras._backends.torch.hooks import define_identity, may_be_differentiated
+from xp_keras._backends.torch.hooks import define_identity, is_exporting, may_be_differentiated
 from xp_keras._core.dtypes import ALL, FLOATING, REAL_FLOAT
 from xp_keras._core.rules import Correction
 from xp_keras._core.typing import Kernel, Namespace
@@ -24,6 +25,7 @@ from xp_keras._rules.fixes import Correct
 
 _RECOMPUTES = "Inductor computes the operand twice, with other roundings, and then no element equals the extreme"
 _OVERTAKES = "before 2.14, Inductor may read an array ahead of a scatter into it"
+_OVERWRITES = "Inductor may overwrite a part while it still reads the whole, as in `y - concat([first, y])[:-1]`"
 
 define_identity("barrier")
 
@@ -42,7 +44,7 @@ def gradient_barrier(x: Tensor) -> Tensor:
 def is_compiled_by_torch(*operands: Tensor, **parameters: Any) -> bool:
     """under `torch.compile`"""
     # An exported program must run without this package.
-    is_compiling = torch.compiler.is_compiling() and not torch.compiler.is_exporting()
+    is_compiling = torch.compiler.is_compiling() and not is_exporting()
     return is_compiling and not any([is_distributed(x) for x in operands])
 
 
@@ -74,6 +76,11 @@ def _gather(*operands: Tensor, kernel: Kernel, xp: Namespace, **parameters: Any)
     return kernel(*[gradient_barrier(x) for x in operands], **parameters)
 
 
+def _of_views(*parts: Tensor, kernel: Kernel, xp: Namespace, axis: int) -> Any:
+    """Inductor computes a part in its place within the whole, but a view apart from it. This needs no barrier."""
+    return kernel(*[x.unsqueeze(0).squeeze(0) for x in parts], axis=axis)
+
+
 BARRIER_RULES = (
     *only_before(
         torch,
@@ -101,4 +108,5 @@ BARRIER_RULES = (
         ),
     ),
     Correction("max min", REAL_FLOAT, Correct(_extreme), _RECOMPUTES, when=is_compiled_by_torch),
+    Correction("concat stack", ALL, Correct(_of_views), _OVERWRITES, when=is_compiled_by_dynamo),
 )

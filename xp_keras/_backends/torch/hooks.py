@@ -17,7 +17,7 @@ from torch.autograd import forward_ad
 from torch.utils._python_dispatch import TorchDispatchMode as TorchDispatchMode
 
 from xp_keras._core.context import changed, context
-from xp_keras._core.dynamo import traced_as
+from xp_keras._core.dynamo import constant_to_dynamo, traced_as
 from xp_keras._core.versions import is_at_least
 
 #: An entry for each `grad` that is running, in any thread. Its function may hand steps to other threads.
@@ -56,6 +56,17 @@ def is_recording() -> bool:
 def compiling_scope() -> Any:
     """Return something true, and the same within one body, if Inductor will compile what runs now."""
     return torch.compiler._is_compiling_flag or (_RECORDINGS and context.recording) or False
+
+
+@constant_to_dynamo
+def _is_dynamo_exporting() -> bool:
+    return bool(importlib.import_module("torch._dynamo.symbolic_convert").InstructionTranslator.current_tx().export)
+
+
+@traced_as(lambda: torch.compiler._is_exporting_flag or _is_dynamo_exporting())
+def is_exporting() -> bool:
+    """An older Dynamo takes `torch.compiler.is_exporting()` for true whatever it traces for, and sets no flag."""
+    return torch.compiler._is_exporting_flag
 
 
 @traced_as(lambda: None)
