@@ -181,3 +181,20 @@ def test_no_graph_holds_an_op_that_errs_only_with_avx512():
     names.update(_op_names(xp.export(lambda x: (x > 0, x >= 1, xp.greater(x, x % 3), xp.nextafter(x, -x)), SPECIAL)))
     assert {"Less", "LessEqual", "Loop"} <= names
     assert not {"Greater", "GreaterEqual"} & names
+
+
+@pytest.mark.parametrize("name", ["float16", "bfloat16"])
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_a_conversion_to_half_precision_rounds_to_the_nearest(name, is_saved, tmp_path):
+    def rounded(x):
+        return xp.astype(xp.astype(x, getattr(xp, name)), xp.float32)
+
+    halves = np.arange(2**16, dtype="uint16").view(name).astype("float32")
+    ties = halves[:-1] / 2 + halves[1:] / 2
+    x = np.concatenate([halves, ties, np.nextafter(ties, 0), np.nextafter(ties, ties * 2), np.float32([65520, 3.4e38])])
+    run = (
+        _saved(rounded, x[:3], tmp_path, dynamic_batch=True) if is_saved else xp_keras.jit(rounded, backend="openvino")
+    )
+    got, want = np.asarray(run(x)), x.astype(name).astype("float32")
+    np.testing.assert_array_equal(got, want)
+    np.testing.assert_array_equal(np.signbit(got[want == 0]), np.signbit(want[want == 0]))

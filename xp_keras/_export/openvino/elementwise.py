@@ -105,13 +105,18 @@ def with_sign_of_zero(primitive: str, *operands: Term) -> Term:
     )
 
 
-def rounded_to_float16(x: Term) -> Term:
-    """Round by Veltkamp's split, which takes ties to even. The compiler would drop a Convert."""
-    half, own = FORMAT["float16"], x.unfused()
-    spread, least = own * (half.eps / FORMAT["float32"].eps + 1), half.smallest_normal * half.eps
-    subnormal = apply(op.round, own * (1 / least), mode="half_to_even") * least
-    rounded = where(abs(own) < half.smallest_normal, subnormal, spread - (spread - own))
-    return where(own.equals(0), own, where(abs(rounded) <= half.max, rounded, own * math.inf)).under(x.mode)
+def rounded_to_half(x: Term, name: str) -> Term:
+    """Round to a dtype of half precision, ties to even. The compiler would drop a Convert, or let it cut off bits."""
+    half, size = FORMAT[name], abs(x)
+    spacing, is_tiny = half.eps / FORMAT["float32"].eps, size < half.smallest_normal
+    # Veltkamp's split, with an exact product that a multiply-add cannot change, and that does not overflow.
+    scale = where(size > 1, x.like(1 / spacing / 2), 1)
+    scaled = size * scale
+    spread = scaled * spacing + scaled
+    normal = (spread - (spread - scaled)) / scale
+    offset = where(is_tiny, x.like(half.smallest_normal * spacing), 0)
+    rounded = where(is_tiny, size + offset - offset, where(normal <= half.max, normal, size * math.inf))
+    return where(x.equals(0), x, rounded * where(x < 0, x.like(-1), 1))
 
 
 def _extreme(function: Kernel) -> Kernel:

@@ -12,7 +12,7 @@ from xp_keras._core.dtypes import COMPLEX, EXACT, HALF, INTEGER_RANGE, INTEGRAL,
 from xp_keras._core.errors import UnsupportedError, error
 from xp_keras._export.openvino import assumptions, control, failing, fitting
 from xp_keras._export.openvino.bounds import LONGEST_UNKNOWN, count, within
-from xp_keras._export.openvino.elementwise import length_quotient, rounded_to_float16, with_sign_of_zero
+from xp_keras._export.openvino.elementwise import length_quotient, rounded_to_half, with_sign_of_zero
 from xp_keras._export.openvino.lowering import (
     CARRIERS,
     ELEMENT_TYPES,
@@ -230,9 +230,6 @@ class Lowering:
         inner, inputs = self._body(body, has_flag=not is_endless)
         before = Term(op.parameter([], ov.Type.boolean)) if is_endless else inputs.pop(0)
         goes_on, *outputs = inner._of(body.outputs)
-        for place, x in enumerate(body.inputs[:count]):
-            if x.dtype == "float16":
-                outputs[place] = rounded_to_float16(outputs[place])
         flag, reasons = inner.failed(), [*inner.reasons]
         if is_endless:
             starts = starts if self._has_misfit is None else starts & ~self._has_misfit
@@ -381,7 +378,7 @@ class Lowering:
         if is_large and may_fuse and primitive is not None and primitive.family not in ("layout", "movement"):
             term = fenced(term)
         if name in HALF and node.op == "astype":
-            term = term.to(ELEMENT_TYPES[name]).to(ov.Type.f32)
+            term = rounded_to_half(term, name)
         if node not in self._decisive:
             return term
         if node.op == "multiply" and any(x.op in ("add", "subtract") for x in self._graph.readers[node]):
