@@ -127,6 +127,18 @@ def test_examples_without_a_right_result_are_not_checked_in_silence(exporter):
     assert caught[0].filename == __file__
 
 
+@each_exporter
+def test_a_function_that_refuses_what_three_steps_leave_is_checked(exporter, break_lowering):
+    def halved(x):
+        xp = xp_keras.get_namespace(x)
+        place = xp_keras.while_loop(lambda n: n > 1, lambda n: n // 2, xp.astype(x[0], xp.int32))
+        return xp.cos(x[place])
+
+    break_lowering(exporter, "cos", lambda y: y + y)
+    with pytest.raises(xp_keras.UnsupportedError, match="differ from NumPy's"):
+        exported(exporter, halved, np.float32([1000, 1]))
+
+
 @needs_openvino
 def test_a_broken_promise_of_finite_values_is_named():
     x = np.where(X > 2, np.nan, X)

@@ -21,7 +21,8 @@ from xp_keras._graph.nodes import Graph, Node
 _Values = NDArray[Any]
 #: Runs a model.
 Run = Callable[[Sequence[_Values]], list[_Values]]
-_STEPS_CHECKED = 3
+#: The second is for a function that refuses what so few steps leave, as `logm` does.
+_STEPS_CHECKED = (3, 100)
 
 
 class Fault(NamedTuple):
@@ -32,6 +33,14 @@ class Fault(NamedTuple):
     def __str__(self) -> str:
         subject = "the trace differs from the plain call" if self.is_of_the_trace else "the compiled model is wrong"
         return f"{subject} on {self.probe.description}: {self.complaint}"
+
+
+def _with_short_loops(whole: Graph, judge: Judge) -> Graph:
+    for most in _STEPS_CHECKED:
+        graph = shortened(whole, most)
+        if graph is whole or not can_evaluate(whole) or judge.expected(graph) is not None:
+            return graph
+    return shortened(whole, _STEPS_CHECKED[0])
 
 
 class Checker:
@@ -46,7 +55,7 @@ class Checker:
         keys: Sequence[int] = (),
     ) -> None:
         self._whole, self._plain, self._narrowed = whole, plain, narrowed
-        self.graph = shortened(whole, _STEPS_CHECKED)
+        self.graph = _with_short_loops(whole, Judge(examples, narrowed))
         self.probes = (
             [Probe("the examples", examples), *probes_for(whole, examples, keys)] if can_evaluate(whole) else []
         )
