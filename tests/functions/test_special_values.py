@@ -100,6 +100,11 @@ def test_real_binary(xp, name):
         )
 
 
+def test_a_quotient_whose_last_place_is_a_half_is_floored(xp):
+    quotient = xp.floor_divide(xp.asarray([4727178.5], dtype=xp.float32), xp.asarray([0.5677026], dtype=xp.float32))
+    assert int(quotient[0]) == 8326857
+
+
 @pytest.mark.parametrize("name", ["maximum", "minimum", "fmax", "fmin"])
 def test_real_extremes(xp, name):
     for dtype in FLOAT:

@@ -275,8 +275,10 @@ def floor_divide(x1: Array, x2: Array, *, xp: Namespace) -> Array:
     """Divide as Python does, so that `1.0 // 0.1` is 9; with an infinite operand, as the standard prefers."""
     x1, x2 = prims.detach(xp, x1), prims.detach(xp, x2)
     quotient, rest = x1 / x2, prims.fmod(xp, x1, x2)
-    whole = xp.round((x1 - rest) / x2)
-    whole = xp.where((rest != 0) & ((rest < 0) != (x2 < 0)), whole - 1, whole)
+    near = (x1 - rest) / x2
+    near = xp.where((rest != 0) & ((rest < 0) != (x2 < 0)), near - 1, near)
+    below = xp.floor(near)
+    whole = xp.where(near - below > 0.5, below + 1, below)
     whole = xp.where(whole == 0, xp.copysign(whole, quotient), whole)
     return xp.where(xp.isfinite(quotient) & xp.isfinite(x2), whole, quotient)
 
