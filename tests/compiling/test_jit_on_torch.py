@@ -245,6 +245,28 @@ def test_loops_run_where_a_users_own_compiler_has_given_up_on_the_caller(step):
     torch.testing.assert_close(torch.compile(twice, backend="eager")(x), twice(x))
 
 
+def _cubes_in_two_graphs(x):
+    squares = x * x
+    torch._dynamo.graph_break()
+    return squares * x
+
+
+@pytest.mark.parametrize(
+    ("f", "slopes"),
+    [
+        (_cubes_in_two_graphs, [0, 12]),
+        (lambda x: xp.apply_where(x > 0, x, xp.log, fill_value=0), [0, 0.5]),
+        (lambda x: scan(lambda c, row: (c * row, c * row), x[1], x)[1], [6, 0]),
+    ],
+    ids=["break", "apply_where", "scan"],
+)
+@pytest.mark.parametrize("derivative", [xp_keras.grad, xp_keras.jacfwd])
+def test_a_derivative_passes_a_break_in_the_graph_of_a_users_own_compiler(derivative, f, slopes):
+    torch.compiler.reset()
+    compiled = torch.compile(derivative(lambda x: xp.sum(f(x))), backend="aot_eager")
+    assert compiled(torch.tensor([0.0, 2])).tolist() == slopes
+
+
 @pytest.mark.filterwarnings("ignore:.*runs uncompiled")
 def test_an_lstm_trains():
     model, x = torch.nn.LSTM(3, 4), torch.ones(5, 2, 3)

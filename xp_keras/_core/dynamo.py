@@ -41,3 +41,8 @@ def outside_dynamo(function: _Function) -> _Function:
         return (disabled[0] if disabled else function)(*args, **kwargs)
 
     return cast("_Function", hidden)
+
+
+def traced_whole_or_not(function: _Function) -> _Function:
+    """If a function does not fit in one graph of Dynamo's, run it and its callees uncompiled, and not in pieces."""
+    return traced_as(function)(outside_dynamo(function))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from xp_keras._core.context import changed
+from xp_keras._core.dynamo import traced_whole_or_not
 from xp_keras._core.effects import library_name
 from xp_keras._core.errors import TracingError
 from xp_keras._core.snapshots import Snapshot
@@ -19,6 +20,8 @@ def snapshot_of(call: Call, reads: Sequence[Any], **options: bool) -> Snapshot:
     return Snapshot([("an argument", x) for x in reads], library_name(call.xp), **options)
 
 
+# Autograd would not find the way from a compiled piece to an intermediate result of the piece before.
+@traced_whole_or_not
 def transformed(call: Call, needs: str, reads: Sequence[Any], run: Callable[[Any], _Result]) -> _Result:
     """Call `run` with a `Transformations` that has the methods it `needs`.
 
