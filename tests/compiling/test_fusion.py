@@ -82,6 +82,20 @@ def test_a_gradient_is_read_only_after_it_was_scattered_under_torch_compile():
 
 
 @needs_torch
+@pytest.mark.deep
+def test_a_conversion_to_half_precision_rounds_under_torch_compile():
+    import torch
+
+    import xp_keras.torch as xp
+
+    def losses(x):
+        return [x - xp.astype(xp.astype(x, half), x.dtype) for half in (xp.float16, xp.bfloat16)]
+
+    got = torch.compile(losses, fullgraph=True)(torch.tensor([2049.0, 70000]))
+    assert [each.tolist() for each in got] == [[1, -np.inf], [1, -144]]
+
+
+@needs_torch
 @pytest.mark.parametrize("name", ["barrier", "gradient_barrier"])
 def test_a_barrier_is_an_identity_to_every_transformation(name):
     import torch

@@ -17,7 +17,7 @@ from xp_keras._backends.torch.conditions import is_compiled_by_dynamo
 from xp_keras._backends.torch.derivatives import differentiate_as
 from xp_keras._backends.torch.distributed import is_distributed
 from xp_keras._backends.torch.hooks import define_identity, is_exporting, may_be_differentiated
-from xp_keras._core.dtypes import ALL, FLOATING, REAL_FLOAT
+from xp_keras._core.dtypes import ALL, FLOATING, REAL, REAL_FLOAT
 from xp_keras._core.rules import Correction
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._core.versions import only_before
@@ -25,6 +25,7 @@ from xp_keras._rules.fixes import Correct
 
 _RECOMPUTES = "Inductor computes the operand twice, with other roundings, and then no element equals the extreme"
 _OVERTAKES = "before 2.14, Inductor may read an array ahead of a scatter into it"
+_KEEPS_DIGITS = "Inductor does not round a value that it widens again"
 _OVERWRITES = "Inductor may overwrite a part while it still reads the whole, as in `y - concat([first, y])[:-1]`"
 
 define_identity("barrier")
@@ -76,6 +77,15 @@ def _gather(*operands: Tensor, kernel: Kernel, xp: Namespace, **parameters: Any)
     return kernel(*[gradient_barrier(x) for x in operands], **parameters)
 
 
+def _is_compiled_rounding(x: Tensor, *, dtype: torch.dtype) -> bool:
+    """under `torch.compile`, to half precision"""
+    return dtype in (torch.float16, torch.bfloat16) and is_compiled_by_torch(x)
+
+
+def _rounded(x: Tensor, *, dtype: torch.dtype, kernel: Kernel, xp: Namespace) -> Any:
+    return barrier(kernel(x, dtype=dtype))
+
+
 def _of_views(*parts: Tensor, kernel: Kernel, xp: Namespace, axis: int) -> Any:
     """Inductor computes a part in its place within the whole, but a view apart from it. This needs no barrier."""
     return kernel(*[x.unsqueeze(0).squeeze(0) for x in parts], axis=axis)
@@ -108,5 +118,6 @@ BARRIER_RULES = (
         ),
     ),
     Correction("max min", REAL_FLOAT, Correct(_extreme), _RECOMPUTES, when=is_compiled_by_torch),
+    Correction("astype", REAL, Correct(_rounded), _KEEPS_DIGITS, when=_is_compiled_rounding),
     Correction("concat stack", ALL, Correct(_of_views), _OVERWRITES, when=is_compiled_by_dynamo),
 )
