@@ -45,7 +45,7 @@ def to_dense(x: Array) -> Array:
         # pydata's `sparse` has no dense array, and gives NumPy's.
         return x.todense()
     xp = owner_of("to_dense", x)
-    return entries.densified(xp, entries.read(xp, x)) if entries.is_sparse(xp, x) else x
+    return entries.dense_of(xp, x) if entries.is_sparse(xp, x) else x
 
 
 def to_numpy(x: Array) -> Any:

@@ -148,6 +148,18 @@ def test_torch_hybrid_and_compressed_layouts():
         assert_same(xp.matmul(x, dense.T), (dense @ dense.T).numpy(force=True))
 
 
+def test_torch_compile_leaves_sparse_steps_to_the_plain_call():
+    import torch
+
+    def f(x, dense):
+        xp = xp_keras.get_namespace(x)
+        twice = xp.multiply(xp.concat([x, x]), 2.0)
+        return xp.sum(xp.multiply(xp_keras.to_dense(twice), dense)) + xp_keras.to_dense(xp.sum(twice))
+
+    torch.compiler.reset()
+    assert torch.compile(f, backend="eager")(torch.eye(3).to_sparse(), torch.arange(3.0)) == 24
+
+
 def test_tensorflow_refuses_an_index_out_of_bounds():
     x = Coo(np.array([[5]]), np.ones(1), (5,)).native("tensorflow")
     with pytest.raises(IndexError, match=r"sum\(\).*out of bounds"):

@@ -1,11 +1,12 @@
 """Sparse arrays, written once over their entries. A function that has no body here refuses them."""
 
+from xp_keras._core.dynamo import outside_dynamo
 from xp_keras._core.typing import Kernel
 from xp_keras._functions.sparse import conversion, counting, elementwise, products, shaping, statistics
 
-#: Each takes the public function's arguments, and that function itself as `dense`.
+#: Each takes the public function's arguments, and that function itself as `dense`. Dynamo takes no sparse tensor.
 BODIES: dict[str, Kernel] = {
-    name: body
+    name: outside_dynamo(body)
     for module in (conversion, counting, elementwise, products, shaping, statistics)
     for name, body in module.BODIES.items()
 }

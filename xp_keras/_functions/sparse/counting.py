@@ -18,6 +18,7 @@ from xp_keras._functions.sparse.entries import (
     canonical,
     check_indexable,
     columns_of,
+    dense_of,
     densified,
     distinct,
     format_of,
@@ -67,7 +68,7 @@ def _values_and_weights(xp: Namespace, x: Any, weights: Any) -> tuple[Entries, A
     if is_sparse(xp, x) and weights is None:
         return distinct(xp, read(xp, x)), None
     # Dense weights are as large as the dense values.
-    entries = _every_element(xp, densified(xp, read(xp, x)) if is_sparse(xp, x) else x)
+    entries = _every_element(xp, dense_of(xp, x) if is_sparse(xp, x) else x)
     return entries, None if weights is None else flatten(xp, weights)
 
 

@@ -11,7 +11,7 @@ from xp_keras._functions.sparse.entries import (
     broadcast,
     build,
     by_backend,
-    densified,
+    dense_of,
     distinct,
     in_dtype,
     is_sparse,
@@ -44,7 +44,7 @@ def on_stored_values(x: Any, /, *args: Any, xp: Namespace, dense: Kernel, **kwar
 
 def on_all_elements(*args: Any, xp: Namespace, dense: Kernel, **kwargs: Any) -> Any:
     def as_dense(x: Any) -> Any:
-        return densified(xp, read(xp, x)) if is_sparse(xp, x) else x
+        return dense_of(xp, x) if is_sparse(xp, x) else x
 
     return dense(*map(as_dense, args), **{name: as_dense(value) for name, value in kwargs.items()})
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from xp_keras import _primitives as prims
 from xp_keras._core.dtypes import FLOATING, INTEGER_RANGE
+from xp_keras._core.dynamo import outside_dynamo
 from xp_keras._core.errors import error
 from xp_keras._core.rules import Rule
 from xp_keras._core.shapes import broadcast_lengths, check_shape, is_known, length_of, replace_at
@@ -246,6 +247,11 @@ def at_entries(xp: Namespace, dense: Array, entries: Entries) -> Array:
     if 0 in dense.shape:
         return xp.zeros_like(entries.values, dtype=dense.dtype)
     return rows_at(xp, flatten(xp, dense), flat_indices(xp, columns_of(xp, entries)[-dense.ndim :], shape, entries))
+
+
+@outside_dynamo
+def dense_of(xp: Namespace, x: Any) -> Array:
+    return densified(xp, read(xp, x))
 
 
 def densified(xp: Namespace, entries: Entries) -> Array:
