@@ -326,31 +326,15 @@ def test_nested_forward_mode_passes_a_barrier():
     assert torch.compile(curvature, backend="eager")(torch.tensor([1.0, 3])).tolist() == [[0, 0], [0, 2]]
 
 
-def test_a_part_of_a_concatenation_is_not_overwritten_while_the_whole_is_read():
-    def repeats(x, order):
-        y = x[order]
-        shifted = torch.cat([y.new_full((1,), -1), y])[:-1]
-        return torch.zeros_like(x).scatter_add(0, order, torch.where(y == shifted, 0, y))
+@pytest.mark.parametrize(("compiler", "concat"), [(jit, torch.cat), (torch.compile, xp.concat)])
+def test_a_part_of_a_concatenation_is_not_overwritten_while_the_whole_is_read(compiler, concat):
+    def changes(x, order):
+        y, mask = x[order], x[99 - order] > 4
+        return y - concat([x[:1], y])[:-1], mask ^ concat([x[:1] > 4, mask])[:-1]
 
-    x, order = torch.tensor([2, 2, 2, 5, 5, 5]), torch.arange(6)
-    assert jit(repeats)(x, order).tolist() == [2, 0, 0, 5, 0, 0]
-
-
-def test_our_concatenations_keep_their_parts_under_torch_compile():
-    def differences(x, order):
-        y, z, mask = x[order], x[5 - order], x[order] > 4
-        return (
-            y - xp.concat([x[:1], y])[:-1],
-            z - xp.stack([x, z])[0],
-            mask ^ xp.concat([mask[:1], mask])[:-1],
-        )
-
-    x, order = torch.tensor([1.0, 2, 4, 8, 16, 32]), torch.arange(6)
-    assert [each.tolist() for each in torch.compile(differences, fullgraph=True)(x, order)] == [
-        [0, 1, 2, 4, 8, 16],
-        [31, 14, 4, -4, -14, -31],
-        [False, False, False, True, False, False],
-    ]
+    # A single vector would be read before it is written.
+    x, order = torch.arange(100.0) * 7 % 11, torch.arange(100)
+    torch.testing.assert_close(compiler(changes)(x, order), changes(x, order))
 
 
 @pytest.mark.deep

@@ -87,7 +87,7 @@ def _rounded(x: Tensor, *, dtype: torch.dtype, kernel: Kernel, xp: Namespace) ->
 
 
 def _of_views(*parts: Tensor, kernel: Kernel, xp: Namespace, axis: int) -> Any:
-    """Inductor computes a part in its place within the whole, but a view apart from it. This needs no barrier."""
+    """Inductor computes a part in its place within the whole, but not a view. Views suit an exported program too."""
     return kernel(*[x.unsqueeze(0).squeeze(0) for x in parts], axis=axis)
 
 
