@@ -18,6 +18,8 @@ ROOT = Path(__file__).resolve().parents[2]
 CLIENTS = ("scipy", "sklearn")
 #: The clients find a namespace through its arrays, and only these have arrays that lead to ours.
 FOUND_BY_CLIENTS = [name for name in NAMESPACES if name != "numpy" and f"{name}.wrapped" not in NAMESPACES]
+#: The tests presume complex128, and float64 as the default. MLX has neither, so its failures are not listed.
+LISTED = [name for name in FOUND_BY_CLIENTS if name != "mlx.wrapped"]
 
 
 def outcomes_of(order: Order) -> dict[str, str]:
@@ -65,8 +67,8 @@ def check(client: str, options: argparse.Namespace) -> tuple[list[str], list[str
 
 def main(arguments: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="nox -s clients --", description=__doc__)
-    among = f"among {', '.join(FOUND_BY_CLIENTS)}; all by default"
-    parser.add_argument("namespaces", nargs="*", metavar="namespace", default=FOUND_BY_CLIENTS, help=among)
+    among = f"among {', '.join(FOUND_BY_CLIENTS)}; all but MLX by default"
+    parser.add_argument("namespaces", nargs="*", metavar="namespace", default=LISTED, help=among)
     parser.add_argument("--client", choices=CLIENTS, help="both by default")
     parser.add_argument("--paths", nargs="+", default=[], help="files or tests within the one client's package")
     parser.add_argument("--cases", type=int, help="run at most this many cases of each test function")
