@@ -378,7 +378,8 @@ class Lowering:
         if is_large and may_fuse and primitive is not None and primitive.family not in ("layout", "movement"):
             term = fenced(term)
         if name in HALF and node.op == "astype":
-            term = rounded_to_half(term, name)
+            # Its many ops would make a chain too long.
+            term = fenced(rounded_to_half(term, name))
         if node not in self._decisive:
             return term
         if node.op == "multiply" and any(x.op in ("add", "subtract") for x in self._graph.readers[node]):
