@@ -114,6 +114,16 @@ def test_a_barrier_is_an_identity_to_every_transformation(name):
 
 
 @needs_torch
+def test_a_barrier_keeps_the_layout():
+    import torch
+
+    import xp_keras.torch as xp
+
+    halved = torch.compile(lambda x: xp.astype(x.T, xp.float16).T.view(-1), backend="aot_eager", fullgraph=True)
+    assert halved(torch.arange(6.0).reshape(2, 3)).tolist() == [0, 1, 2, 3, 4, 5]
+
+
+@needs_torch
 def test_a_graph_that_torch_compiles_has_barriers():
     import torch
 

@@ -25,6 +25,7 @@ GRADIENTS: list[None] = []
 #: The same for each recording for Inductor. While both are empty, no call needs to read its thread's context.
 _RECORDINGS: list[None] = []
 _CPU = torch.device("cpu")
+_TAGS = (torch.Tag.pt2_compliant_tag, torch.Tag.needs_fixed_stride_order)
 _SPENT = "_xp_keras_spent"
 backward_hooks: Any = Tensor._backward_hooks
 _unpack_dual: Any = forward_ad.unpack_dual
@@ -194,8 +195,7 @@ _OPERATORS = torch.library.Library("xp_keras", "FRAGMENT")  # type: ignore[no-un
 
 def define_operator(schema: str, kernel: Callable[..., Any]) -> Any:
     """Define an operator that has no gradient, and that Inductor calls with operands laid out as in the plain call."""
-    tags = (torch.Tag.pt2_compliant_tag, torch.Tag.needs_fixed_stride_order)
-    name = _OPERATORS.define(schema, tags=tags)  # type: ignore[no-untyped-call]
+    name = _OPERATORS.define(schema, tags=_TAGS)  # type: ignore[no-untyped-call]
     _OPERATORS.impl(name, kernel, "CompositeExplicitAutograd")  # type: ignore[no-untyped-call]
     return getattr(torch.ops.xp_keras, name).default
 
@@ -206,11 +206,11 @@ def define_identity(name: str) -> None:
     Unless `is_kept`, autograd leaves a plain copy in its place. A `custom_op` would not work under `torch.func.grad`.
     """
     schema = f"{name}(Tensor x, bool is_kept) -> Tensor"
-    _OPERATORS.define(schema, tags=(torch.Tag.pt2_compliant_tag,))  # type: ignore[no-untyped-call]
+    _OPERATORS.define(schema, tags=_TAGS)  # type: ignore[no-untyped-call]
     operator = getattr(torch.ops.xp_keras, name).default
 
     def copy(x: Tensor, is_kept: bool) -> Tensor:
-        return x.clone(memory_format=torch.contiguous_format)
+        return x.clone()
 
     def below_autograd(x: Tensor, is_kept: bool) -> Any:
         with torch._C._AutoDispatchBelowAutograd():
