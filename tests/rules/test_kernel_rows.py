@@ -184,7 +184,19 @@ _ONE_ROW = [Witness([np.int32([sign, 2 * sign] * 3)], use=_scatter_what_is_there
 _ROWS_AND_IDS = [np.float32([[1, 2, 3], [10, 20, 30]]), np.array([0, 1, 1])]
 _LEAST, _GREATEST = np.array(-(2**31), "int32"), np.array(2**31 - 2**10 - 1, "int32")
 
+
+def _changes(kernel, x, order):
+    y = x[order]
+    return y - kernel(x[:1], y)[:-1]
+
+
+def _loss_in_half(kernel, x):
+    return x - kernel(x, dtype=sys.modules["torch"].float16).float()
+
+
 WITNESSES = {
+    "concat": [Witness([np.arange(100.0) % 11, np.arange(100)], {"axis": 0}, use=_changes, is_native=True)],
+    "astype": [Witness([np.float32([2049, 4099])], use=_loss_in_half, is_native=True)],
     "abs": [Witness([_LEAST], use=lambda kernel, x: kernel(x) < 0, is_native=True)],
     "add": [Witness([_GREATEST, _GREATEST.copy()], use=lambda kernel, x, y: kernel(x, y) > x, is_native=True)],
     "subtract": [Witness([_LEAST, _GREATEST], use=lambda kernel, x, y: kernel(x, y) > x, is_native=True)],

@@ -77,7 +77,7 @@ def _gather(*operands: Tensor, kernel: Kernel, xp: Namespace, **parameters: Any)
     return kernel(*[gradient_barrier(x) for x in operands], **parameters)
 
 
-def _is_compiled_rounding(x: Tensor, *, dtype: torch.dtype) -> bool:
+def is_compiled_to_half(x: Tensor, *, dtype: torch.dtype) -> bool:
     """under `torch.compile`, to half precision"""
     return dtype in (torch.float16, torch.bfloat16) and is_compiled_by_torch(x)
 
@@ -118,6 +118,6 @@ BARRIER_RULES = (
         ),
     ),
     Correction("max min", REAL_FLOAT, Correct(_extreme), _RECOMPUTES, when=is_compiled_by_torch),
-    Correction("astype", REAL, Correct(_rounded), _KEEPS_DIGITS, when=_is_compiled_rounding),
-    Correction("concat stack", ALL, Correct(_of_views), _OVERWRITES, when=is_compiled_by_dynamo),
+    Correction("astype", REAL, Correct(_rounded), _KEEPS_DIGITS, when=is_compiled_to_half),
+    Correction("concat", ALL, Correct(_of_views), _OVERWRITES, when=is_compiled_by_dynamo),
 )
