@@ -320,6 +320,14 @@ def test_forward_mode_within_a_users_own_compiler_keeps_its_tangents(step):
     torch.testing.assert_close(torch.compile(tangent, backend="aot_eager")(x), tangent(x))
 
 
+def test_masks_that_come_of_constants_are_compared():
+    def f(x):
+        low, high = xp.arange(4) < 1, xp.arange(4) < 3
+        return xp.where(low != high, x, 0) + xp.where(low == high, 2 * x, 0)
+
+    assert jit(f)(torch.ones(4)).tolist() == [2, 1, 1, 2]
+
+
 def test_nested_forward_mode_passes_a_barrier():
     torch.compiler.reset()
     curvature = torch.func.jacfwd(torch.func.jacfwd(lambda x: xp.max(x * x)))

@@ -39,6 +39,10 @@ def _gives_short_integers(result: Tensor, *operands: Any, **options: Any) -> boo
     return result.dtype in (torch.int8, torch.uint8, torch.int16)
 
 
+def _compares_masks(result: Tensor, *operands: Any, **options: Any) -> bool:
+    return all([torch.is_tensor(x) and x.dtype == torch.bool for x in operands])
+
+
 def _reduces_one_element(result: Any, *operands: Any, **options: Any) -> bool:
     return bool((result if isinstance(result, Tensor) else result[0]).numel() == operands[0].numel())
 
@@ -58,6 +62,8 @@ _FAULTS: dict[str, Callable[..., bool]] = {
     **dict.fromkeys(("var", "std", "var_mean", "std_mean"), _reduces_one_element),
     # C++ widens the result. The least value then does not wrap, and a minimum with it does not compile.
     **dict.fromkeys(("abs", "sign", "sgn"), _gives_short_integers),
+    # Its analysis of ranges fails on masks that come of constants.
+    **dict.fromkeys(("eq", "ne"), _compares_masks),
     # It has no code for this, and fails an assertion about that where the variable CI is set.
     "upsample_trilinear3d": _gives_floats,
 }
@@ -91,6 +97,10 @@ def _replace(node: Node, name: str) -> None:
     if node.target is torch.ops.aten.pow.Tensor_Scalar and node.meta["val"].dtype.itemsize > 2:
         # Normalisations are full of this power, so it stays in their loops.
         node.target, node.args = torch.ops.aten.rsqrt.default, node.args[:1]
+        return
+    if node.target is torch.ops.aten.ne.Tensor:
+        # For masks this is the same, and stays in its loop too.
+        node.target = torch.ops.aten.bitwise_xor.Tensor
         return
     graph, schema = node.graph, node.target._schema  # type: ignore[union-attr]
     written = [each.name for each in schema.arguments if each.alias_info is not None]
