@@ -33,6 +33,8 @@ def _assigned(xp, x, key, start=3):
 
 GRADIENTS = {
     "divide_no_nan": (lambda xp, x: xp.divide_no_nan(1.0, x), [0, 2], [0, -0.25]),
+    "dropped_nan": (lambda xp, x: xp.segment_min(x, xp.asarray([0, 4, -1]), 1), [1, nan, 2], [1, 0, 0]),
+    "unread_nan": (lambda xp, x: xp.at(x[:2])[xp.asarray([0])].max(x[2:])[1], [1, 2, nan], [0, 1, 0]),
     "nansum": (lambda xp, x: xp.nansum(x * 3), [nan, 1], [0, 3]),
     "nanprod": (lambda xp, x: xp.nanprod(x), [nan, 0, 2], [0, 2, 0]),
     "nanmean": (lambda xp, x: xp.nanmean(x), [nan, 1, 2], [0, 0.5, 0.5]),

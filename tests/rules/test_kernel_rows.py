@@ -166,6 +166,10 @@ def _scatter_what_is_there(kernel, x):
     return kernel(rows, xp.reshape(xp.take(rows, xp.asarray([2, 0, 1])) * 3, (1, 3)), xp.asarray([0]))
 
 
+def _beside_a_bin_of_nan(kernel, x):
+    return kernel(x[:2], x[2:], xp_keras.get_namespace(x).asarray([1, 0]))[:1]
+
+
 def _count_extremes(kernel, x):
     xp = xp_keras.get_namespace(x)
     cosines = xp.cos(xp.flip(x, axis=1))
@@ -281,7 +285,11 @@ WITNESSES = {
     "qr": [Witness([x], {"full": False}) for x in (np.float32(_HUGE), np.complex64(_COMPLEX))],
     "root_of_squares": [Witness([np.zeros(1)], order=1)],
     "scatter_add": [Witness(_ROWS_AND_IDS, use=_add_to_shared_zeros), *_ONE_ROW],
-    **dict.fromkeys(["scatter_multiply", "scatter_max", "scatter_min"], _ONE_ROW),
+    "scatter_multiply": _ONE_ROW,
+    **{
+        name: [*_ONE_ROW, Witness([np.array([1, 0, np.nan, 2])], order=1, use=_beside_a_bin_of_nan)]
+        for name in ("scatter_max", "scatter_min")
+    },
     "sinc": [Witness([np.zeros(1)], order=2)],
     "slogdet": [Witness([_PLAIN]), Witness([_COMPLEX]), Witness([_COMPLEX], order=1)],
     "solve": [Witness([np.float32(_HUGE)] * 2), Witness([_COMPLEX] * 2)],

@@ -54,17 +54,16 @@ def _extreme(x: Tensor, *, axes: tuple[int, ...], keepdims: bool, kernel: Kernel
 
 
 def _scattered_extreme(x: Tensor, updates: Tensor, indices: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
-    """torch's own gradient counts the ties by a scatter, which no barrier could follow."""
-    if not may_be_differentiated(x, updates):
-        return kernel(x, updates, indices)
-    x, updates = barrier(x), barrier(updates)
+    """torch's own gradient counts the ties by a scatter, which no barrier could follow, and finds none for NaN."""
+    if is_compiled_by_torch(x, updates):
+        x, updates = barrier(x), barrier(updates)
     found = kernel(x.detach(), updates.detach(), indices)
 
     def mean_of_ties(x: Tensor, updates: Tensor, *, xp: Namespace) -> tuple[Tensor]:
         stays, wins = x == found, updates == prims.take(xp, found, indices, axis=0)
         wide = torch.promote_types(x.dtype, torch.float32)
         total = prims.scatter_add(xp, x.where(stays, 0).to(wide), updates.where(wins, 0).to(wide), indices)
-        return ((total / prims.scatter_add(xp, stays.to(wide), wins.to(wide), indices)).to(x.dtype),)
+        return ((total / prims.scatter_add(xp, stays.to(wide), wins.to(wide), indices).clamp(min=1)).to(x.dtype),)
 
     return differentiate_as(x, updates, compute=lambda *arrays, xp: (found,), formula=mean_of_ties, xp=xp)[0]
 
@@ -103,19 +102,19 @@ BARRIER_RULES = (
             when=is_compiled_by_torch,
         ),
         Correction(
-            "scatter_max scatter_min",
-            REAL_FLOAT,
-            Correct(_scattered_extreme),
-            f"in its gradient, {_OVERTAKES}",
-            when=is_compiled_by_torch,
-        ),
-        Correction(
             "take take_along_axis sort order_statistics windows diagonal",
             FLOATING,
             Correct(_gather),
             f"in its gradient, {_OVERTAKES}",
             when=is_compiled_by_torch,
         ),
+    ),
+    Correction(
+        "scatter_max scatter_min",
+        REAL_FLOAT,
+        Correct(_scattered_extreme),
+        "a NaN spoils the gradient of its whole bin, even of one that is dropped",
+        when=may_be_differentiated,
     ),
     Correction("max min", REAL_FLOAT, Correct(_extreme), _RECOMPUTES, when=is_compiled_by_torch),
     Correction("astype", REAL, Correct(_rounded), _KEEPS_DIGITS, when=is_compiled_to_half),
