@@ -51,6 +51,15 @@ def check_programs(shard):
     assert set(gathering) <= set(programs.GATHER_ON_OLD_TORCH * (torch.__version__ < "2.11")), gathering
 
 
+def check_shards_that_would_branch_apart(shard):
+    """Only one process holds the value that takes a kernel the long way."""
+    xp, x = xp_keras.torch, np.array([7.5, -1.25, np.nan, 3.0])
+    for name in ("remainder", "floor_divide", "fmod"):
+        agree(getattr(xp, name)(shard(torch.tensor(x)), 2.0), getattr(np, name)(x, 2.0))
+    matrices = np.stack([np.diag([1.0, 2.0, 3.0]), np.diag([1e200, 1e200, 1e-200])])
+    agree(xp.linalg.det(shard(torch.tensor(matrices))), np.array([6.0, 1e200]))
+
+
 def check_every_function(shard):
     """A function gives NumPy's result for sharded arguments too."""
     xp = xp_keras.torch
@@ -77,6 +86,7 @@ def main(rank, meeting_place):
 
         check_programs(shard)
         if _HAS_EVERY_OPERATOR:
+            check_shards_that_would_branch_apart(shard)
             check_every_function(shard)
     finally:
         dist.destroy_process_group()

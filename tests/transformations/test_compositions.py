@@ -20,7 +20,7 @@ from tests.transformations.compositions import (
 
 #: What a quick run compiles where that takes seconds. A deep run takes the whole table.
 _SAMPLED = {
-    "torch": {("jit grad", "scan(cond)")},
+    "torch": {("jit grad", "scan(cond)"), ("jit grad jvp", "associative_scan")},
     "jax.wrapped": {("jit grad", "scan(cond)"), ("jit vmap", "while_loop"), ("vmap grad", "scan(cond)")},
     "torch.wrapped": {("vmap grad", "scan(cond)"), ("grad", "while_loop"), ("vmap", "scan")},
 }

@@ -208,6 +208,22 @@ def test_the_leaf_of_an_inner_grad_leaves_no_history_on_torch():
 
 
 @pytest.mark.skipif("torch" not in BACKENDS, reason="torch is left out")
+def test_the_tangent_of_a_constant_is_zero_in_a_compiled_second_derivative_on_torch():
+    xp = xp_keras.torch
+
+    def slope(f):
+        return lambda x, t: jvp(lambda x: f(x, t), (x,), (t,))[1]
+
+    def f(x, t):
+        y = xp.log(x) * t
+        y[1] = x[1] ** 2
+        return y * t
+
+    got = xp_keras.jit(slope(slope(f)))(xp.asarray([0.0, 1.0, 2.0]), xp.asarray(T))
+    assert_same(got, np.float32([-np.inf, 16, -81 / 4]))
+
+
+@pytest.mark.skipif("torch" not in BACKENDS, reason="torch is left out")
 def test_torchs_own_functions_and_modules_serve():
     import torch
 

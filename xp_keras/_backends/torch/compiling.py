@@ -10,9 +10,10 @@ import torch
 from torch import Tensor
 
 from xp_keras._backends.torch import hooks
-from xp_keras._backends.torch.fallbacks import with_fallbacks
+from xp_keras._backends.torch.fallbacks import insert_fallbacks
 from xp_keras._backends.torch.recording import Record, recorded, without_unused
-from xp_keras._backends.torch.strides import with_fixed_strides
+from xp_keras._backends.torch.strides import fix_strides
+from xp_keras._backends.torch.tangents import fill_zero_tangents
 from xp_keras._core.backend import Compiler, Program
 from xp_keras._core.errors import TracingError, UnsupportedError, warn
 from xp_keras._core.host import spans_overlap
@@ -42,7 +43,13 @@ def _overlap(tensors: Sequence[Tensor], written: Sequence[int]) -> bool:
 
 
 def _compiled(graph: Any, examples: Sequence[Tensor]) -> Kernel:
-    return hooks.inductor(with_fallbacks(with_fixed_strides(graph)), examples)
+    # The bodies of loops and branches are graphs of their own.
+    for part in graph.modules():
+        if isinstance(part, torch.fx.GraphModule):
+            for mend in (fill_zero_tangents, fix_strides, insert_fallbacks):
+                mend(part.graph)
+            part.recompile()
+    return hooks.inductor(graph, examples)
 
 
 class _Compiled:

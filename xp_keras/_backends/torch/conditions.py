@@ -297,6 +297,10 @@ def are_plain_lengths(s: Any) -> bool:
     return s is None or (is_small_shape(s) and min(s) > 0)
 
 
+def are_plain_planes(s: Any, axes: Any) -> bool:
+    return axes is not None and are_plain_lengths(s)
+
+
 def has_condition(x: Tensor, p: Any) -> bool:
     """Of a matrix of zeros, torch takes the quotient of two zeros."""
     return p in (None, 2, 1, math.inf, "fro") and is_finite(x) and bool(x.any((-2, -1)).all())

@@ -12,7 +12,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from torch.fx import GraphModule, Node
+from torch.fx import Graph, Node
 
 from xp_keras._backends.torch.hooks import define_operator
 
@@ -121,15 +121,10 @@ def _replace(node: Node, name: str) -> None:
     graph.erase_node(node)
 
 
-def with_fallbacks(module: GraphModule) -> GraphModule:
-    """Change a graph, and the bodies of its loops and branches, in place."""
-    for part in module.modules():
-        if isinstance(part, GraphModule):
-            for node in list(part.graph.nodes):
-                if getattr(node.target, "namespace", None) == "aten":
-                    # The name of a step in place ends in an underscore.
-                    name = node.target.overloadpacket.__name__.removesuffix("_")
-                    if _is_faulty(node, name):
-                        _replace(node, name)
-            part.recompile()
-    return module
+def insert_fallbacks(graph: Graph) -> None:
+    for node in list(graph.nodes):
+        if getattr(node.target, "namespace", None) == "aten":
+            # The name of a step in place ends in an underscore.
+            name = node.target.overloadpacket.__name__.removesuffix("_")
+            if _is_faulty(node, name):
+                _replace(node, name)

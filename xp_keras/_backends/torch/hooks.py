@@ -135,6 +135,11 @@ def has_values(x: Tensor) -> bool:
     return True
 
 
+def can_branch_on(x: Tensor) -> bool:
+    """Whether a kernel may choose its way by the values of `x`. Of a DTensor, each process would see other ones."""
+    return type(x) is Tensor and has_values(x)
+
+
 @traced_as(lambda: True)
 def hides_values() -> bool:
     levels = torch._C._functorch.get_interpreter_stack() or ()

@@ -8,7 +8,7 @@ import torch
 from numpy.linalg import LinAlgError
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import compiling_scope, has_values, is_in_forward_mode, may_be_differentiated
+from xp_keras._backends.torch.hooks import can_branch_on, compiling_scope, is_in_forward_mode, may_be_differentiated
 from xp_keras._core.typing import Kernel
 from xp_keras._kernels.standard import kernels_from
 
@@ -32,7 +32,7 @@ def _matmul(x1: Tensor, x2: Tensor) -> Tensor:
 
 def _fmod(x1: Tensor, x2: Tensor) -> Tensor:
     rest = torch.fmod(x1, x2)
-    if not (x1.is_floating_point() and x1.is_cpu) or (has_values(rest) and not math.isnan(rest.detach().sum().item())):
+    if not (x1.is_floating_point() and x1.is_cpu) or (can_branch_on(rest) and not math.isnan(rest.detach().sum())):
         return rest
     # The vectorised kernel gives NaN where the quotient overflows, so large multiples go first.
     step = 2.0**900 if x1.dtype == torch.float64 else 2.0**100
@@ -48,7 +48,7 @@ def last_writes(indices: Tensor) -> Tensor:
 
 def _scatter(x: Tensor, updates: Tensor, indices: Tensor) -> Tensor:
     indices = indices.long()
-    if not (type(x) is Tensor and x.is_cpu and has_values(x)) or may_be_differentiated(x, updates):
+    if not (x.is_cpu and can_branch_on(x)) or may_be_differentiated(x, updates):
         last = last_writes(indices)
         is_last = last == torch.arange(indices.shape[0], device=indices.device)
         if is_in_forward_mode():

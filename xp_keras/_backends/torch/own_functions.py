@@ -442,10 +442,10 @@ _LINALG = (
     Speed("tensorsolve", _DOUBLE, Own(torch.linalg, "axes"), when=lambda a: is_constant(a)),
     Speed("cond", FULL_FLOAT, Own(torch.linalg, "p"), when=conditions.has_condition),
     Speed("matrix_power", _DOUBLE, Own(torch.linalg), when=lambda n: n > 0 and not is_autocasting()),
-    Speed(
-        "fftn ifftn irfftn fft2 ifft2 irfft2", COMPLEX, Own(torch.fft, "s axes norm"), when=conditions.are_plain_lengths
-    ),
-    Speed("rfftn rfft2", FULL_FLOAT, Own(torch.fft, "s axes norm"), when=conditions.are_plain_lengths),
+    Speed("fftn ifftn irfftn", COMPLEX, Own(torch.fft, "s axes norm"), when=conditions.are_plain_lengths),
+    Speed("rfftn", FULL_FLOAT, Own(torch.fft, "s axes norm"), when=conditions.are_plain_lengths),
+    Speed("fft2 ifft2 irfft2", COMPLEX, Own(torch.fft, "s axes norm"), when=conditions.are_plain_planes),
+    Speed("rfft2", FULL_FLOAT, Own(torch.fft, "s axes norm"), when=conditions.are_plain_planes),
     Speed("fft ifft irfft hfft", COMPLEX, Own(torch.fft, "n axis norm"), when=lambda n: n is None or 0 < n < 2**32),
     Speed("rfft ihfft", FULL_FLOAT, Own(torch.fft, "n axis norm"), when=lambda n: n is None or 0 < n < 2**32),
 )

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from xp_keras._backends.torch.hooks import compiling_scope, has_values, is_constant, is_intercepted
+from xp_keras._backends.torch.hooks import can_branch_on, compiling_scope, is_constant, is_intercepted
 from xp_keras._backends.torch.remedies import wrapping
 from xp_keras._core.rules import Rule, Speed
 from xp_keras._core.typing import DType, Kernel, Namespace
@@ -21,7 +21,7 @@ _LOW_BITS = [torch.tensor(2**count - 1, dtype=torch.int32, device="cpu") for cou
 
 
 def _can_work_in_place(x: Tensor) -> bool:
-    return type(x) is Tensor and has_values(x) and is_constant(x) and not is_intercepted()
+    return can_branch_on(x) and is_constant(x) and not is_intercepted()
 
 
 def _mix(left: Tensor, right: Tensor, spare: Tensor, key0: Tensor, key1: Tensor) -> None:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from xp_keras._backends.torch.conditions import are_at_hand, is_finite, lacks_nan
-from xp_keras._backends.torch.hooks import has_values, is_intercepted
+from xp_keras._backends.torch.hooks import can_branch_on, is_intercepted
 from xp_keras._core.typing import Kernel, Namespace
 from xp_keras._derived import floats
 from xp_keras._functions.extras.special.error_function import erf_near_zero
@@ -61,10 +61,10 @@ def pad_constant(x: Tensor, *, widths: tuple[tuple[int, int], ...], value: float
 
 def det(x: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
     product = kernel(x)
-    if x.is_cpu and x.ndim == 2 and has_values(x) and 0 < abs(product.item()) < math.inf:
+    if x.is_cpu and x.ndim == 2 and can_branch_on(product) and 0 < abs(product.item()) < math.inf:
         return product
     is_right = product.isfinite() & (product != 0)
-    if x.is_cpu and has_values(x) and is_right.all():
+    if x.is_cpu and can_branch_on(product) and is_right.all():
         return product
     sign, logarithm = xp.linalg.slogdet(x)
     return xp.where(is_right, product, sign * xp.exp(logarithm))
@@ -80,7 +80,7 @@ def cosh(x: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
 
 def _up_to_overflow(kernel: Kernel, x: Tensor, *, is_odd: bool) -> Any:
     """Where `exp(x)` overflows and half of it may not, scale `exp(x - 1)`."""
-    if type(x) is Tensor and x.is_cpu and has_values(x) and not is_intercepted():
+    if x.is_cpu and can_branch_on(x) and not is_intercepted():
         result = kernel(x)
         if math.isfinite(result.sum().item()):
             return result

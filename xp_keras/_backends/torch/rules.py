@@ -19,7 +19,7 @@ from xp_keras._backends.torch.derivatives import (
     solve_by_factors,
 )
 from xp_keras._backends.torch.distributed import is_distributed
-from xp_keras._backends.torch.hooks import has_values, is_in_forward_mode, may_be_differentiated
+from xp_keras._backends.torch.hooks import can_branch_on, is_in_forward_mode, may_be_differentiated
 from xp_keras._backends.torch.networks import NETWORK_RULES
 from xp_keras._backends.torch.own_functions import OWN_FUNCTIONS
 from xp_keras._backends.torch.random import RANDOM_RULES
@@ -43,7 +43,7 @@ _OVERFLOWS = "it overflows early, wherever exp does"
 
 
 def _is_at_hand(x: Tensor, *others: Tensor, **parameters: Any) -> bool:
-    return type(x) is Tensor and has_values(x)
+    return can_branch_on(x)
 
 
 def _runs_in_mkl(x: Tensor) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 import torch
-from torch.fx import GraphModule, Node
+from torch.fx import Graph, Node
 
 from xp_keras._backends.torch.hooks import control_flow, force_stride_order, returned_operand
 
@@ -33,13 +33,9 @@ def _fix_base(view: Node) -> None:
         base.replace_all_uses_with(ordered, lambda user: user is not ordered)
 
 
-def with_fixed_strides(module: GraphModule) -> GraphModule:
-    """Change a graph, and the bodies of its loops and branches, in place."""
-    for part in module.modules():
-        if isinstance(part, GraphModule):
-            for node in list(part.graph.nodes):
-                if node.target is control_flow("cond"):
-                    _fix_operands(node)
-                elif node.target is torch.ops.aten.view.default:
-                    _fix_base(node)
-    return module
+def fix_strides(graph: Graph) -> None:
+    for node in list(graph.nodes):
+        if node.target is control_flow("cond"):
+            _fix_operands(node)
+        elif node.target is torch.ops.aten.view.default:
+            _fix_base(node)

@@ -9,7 +9,7 @@ import torch
 from xp_keras._array.array import WrappedArray
 from xp_keras._array.boxing import Box
 from xp_keras._array.ownership import Elements, unboxed
-from xp_keras._backends.torch.hooks import compiling_scope, has_values, may_be_differentiated
+from xp_keras._backends.torch.hooks import can_branch_on, compiling_scope, may_be_differentiated
 from xp_keras._backends.torch.memory import TensorMemory
 from xp_keras._core.dtypes import signed_twin
 from xp_keras._operands.dtypes import name_of
@@ -127,7 +127,7 @@ class TorchArray(Box):
 
     def _only_element(self) -> Any:
         value = self._native()
-        return value.item() if type(value) is torch.Tensor and has_values(value) else super()._only_element()
+        return value.item() if can_branch_on(value) else super()._only_element()
 
     def _is_from_this_trace(self) -> bool:
         scope = compiling_scope()
