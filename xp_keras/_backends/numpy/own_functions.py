@@ -448,7 +448,7 @@ _LINALG = (
     Speed("fft ifft irfft hfft", COMPLEX, Own(np.fft, "n axis norm"), when=lambda n: n is None or n < 2**32),
     Speed("cond", FULL_FLOAT, Own(np.linalg, "p"), when=is_finite),
     Speed("tensorinv", _DOUBLE, Own(np.linalg, "ind")),
-    Speed("tensorsolve", _DOUBLE, Own(np.linalg, "axes"), when=lambda axes: axes is None or len({*axes}) == len(axes)),
+    Speed("tensorsolve", _DOUBLE, Own(np.linalg, "axes"), when=lambda axes: axes is None),
     Speed("rfft2 rfftn", FULL_FLOAT, Own(np.fft, "s axes norm"), when=conditions.are_distinct_axes),
     Speed("fftn ifftn fft2 ifft2 irfft2", COMPLEX, Own(np.fft, "s axes norm"), when=conditions.are_distinct_axes),
     Speed("rfft ihfft", FULL_FLOAT, Own(np.fft, "n axis norm"), when=lambda n: n is None or n < 2**32),

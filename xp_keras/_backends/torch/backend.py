@@ -12,6 +12,7 @@ from xp_keras._backends.torch.conditions import extent
 from xp_keras._backends.torch.distributed import (
     OnMesh,
     also_distributed,
+    can_send,
     device_beside,
     extent_of_shards,
     gathered,
@@ -219,7 +220,7 @@ class TorchKernels(Kernels):
         kernel = super().native(xp, primitive, dtype)
         # DTensor has rules for these, and their operands are on one mesh already.
         is_covered = PRIMITIVES[primitive].family == "elementwise" and primitive not in ("where", "complex")
-        if kernel is None or (is_covered and dtype not in COMPLEX):
+        if kernel is None or (is_covered and dtype not in COMPLEX and can_send(dtype)):
             return kernel
         return also_distributed(xp, primitive, kernel)
 

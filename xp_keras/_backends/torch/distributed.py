@@ -120,6 +120,8 @@ def _suits_shards(primitive: str, tensors: list[Any], parameters: dict[str, Any]
         return False  # DTensor loops for ever over some empty shapes.
     if primitive in ("max", "min"):
         return not _has_empty_shard(tensors[0])
+    if primitive == "solve_triangular" and tensors[0].ndim > 2 and tensors[0].placements != tensors[1].placements:
+        return False  # It would solve a shard of one stack against all of the other.
     # Along a sharded axis, DTensor's argmax gives wrong positions or aborts.
     axis = parameters.get("axis") if primitive != "stack" else None
     return axis is None or not any(each.is_shard(axis) for each in tensors[0].placements)
@@ -137,10 +139,9 @@ def _run(xp: Namespace, primitive: str, kernel: Kernel, operands: Any, parameter
             result = (
                 kernel(*operands, **parameters) if body is None else body(*operands, kernel=kernel, xp=xp, **parameters)
             )
-        except (RuntimeError, AssertionError):
-            pass  # DTensor has no rule for these placements.
-        else:
             return map_arrays(_completed, _as_tuple(result), is_distributed)
+        except (RuntimeError, AssertionError):
+            pass  # DTensor has no rule for these placements, or the collectives none for this dtype.
     operands, parameters = parts.combine([gathered(x) for x in tensors])
     return map_arrays(
         OnMesh(tensors[0].device_mesh).replicate, _as_tuple(kernel(*operands, **parameters)), torch.is_tensor
@@ -149,6 +150,10 @@ def _run(xp: Namespace, primitive: str, kernel: Kernel, operands: Any, parameter
 
 def _as_tuple(result: Any) -> Any:
     return tuple(result) if isinstance(result, tuple) else result
+
+
+def can_send(dtype: str) -> bool:
+    return getattr(torch, dtype) not in _SENT_AS
 
 
 def also_distributed(xp: Namespace, primitive: str, kernel: Kernel) -> Kernel:

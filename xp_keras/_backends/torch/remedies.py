@@ -63,7 +63,7 @@ def det(x: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:
     product = kernel(x)
     if x.is_cpu and x.ndim == 2 and can_branch_on(product) and 0 < abs(product.item()) < math.inf:
         return product
-    is_right = product.isfinite() & (product != 0)
+    is_right = xp.isfinite(product) & (product != 0)
     if x.is_cpu and can_branch_on(product) and is_right.all():
         return product
     sign, logarithm = xp.linalg.slogdet(x)
