@@ -1,6 +1,7 @@
 """Checks for one of two torch processes, which meet through a file and talk over loopback."""
 
 import datetime
+import random
 import sys
 
 import numpy as np
@@ -60,16 +61,44 @@ def check_shards_that_would_branch_apart(shard):
     agree(xp.linalg.det(shard(torch.tensor(matrices))), np.array([6.0, 1e200]))
 
 
+def check_what_the_collectives_lack(shard):
+    xp, z = xp_keras.torch, np.array([[2 + 1j, 1], [0, 3j]])
+    agree(xp.prod(shard(torch.tensor(z[0]))), np.prod(z[0]))
+    agree(xp.linalg.det(shard(torch.tensor(z))), np.linalg.det(z))
+    n = np.arange(6, dtype="int16").reshape(2, 3)
+    agree(xp.add(shard(torch.tensor(n)), shard(torch.tensor(n[0]))), n + n[0])
+    a, b = np.triu(np.ones((1, 2, 2))), np.arange(8.0).reshape(2, 2, 2)
+    agree(xp.linalg.solve_triangular(shard(torch.tensor(a)), shard(torch.tensor(b))), np.linalg.solve(a, b))
+
+
+def check_a_reshape_across_shards(shard):
+    """DTensor's own reshape leaves every second element on each process here."""
+    xp, z = xp_keras.torch, np.array([3, 1j, 3, 2, 1j, 0]).reshape(3, 2)
+    flat = xp.reshape(shard(torch.tensor(z), 1), (-1,))
+    agree(xp.diff(flat), np.diff(z.ravel()))
+    agree(xp.unique_values(flat), np.unique(z))
+    agree(xp.diff(shard(torch.tensor(z), 1).reshape(-1)), np.diff(z.ravel()))
+
+
+def check_views_as_several_dtypes(shard):
+    n = np.arange(7, dtype="int32")
+    shard(torch.tensor(n), None).view(torch.int16)  # DTensor remembers this result's shape
+    for dtype in ("float32", "uint32"):
+        agree(xp_keras.torch.view(shard(torch.tensor(n), None), dtype), n.view(dtype))
+
+
 def check_every_function(shard):
-    """A function gives NumPy's result for sharded arguments too."""
-    xp = xp_keras.torch
+    """A function gives NumPy's result for sharded arguments too, along whichever axis, and beside replicated ones."""
+    xp, choices = xp_keras.torch, random.Random(0)
     for case in sample(STANDARD + EXTRAS, 8):
 
         def run(*args, case=case, **kwargs):
             return lookup(xp, case.name)(*map(spread, args), **{name: spread(x) for name, x in kwargs.items()})
 
         def spread(x):
-            return shard(x) if torch.is_tensor(x) else type(x)(map(spread, x)) if isinstance(x, list | tuple) else x
+            if torch.is_tensor(x):
+                return shard(x, choices.choice([0, 0, None, *range(x.ndim)]))
+            return type(x)(map(spread, x)) if isinstance(x, list | tuple) else x
 
         dtypes = [dtype for dtype in ("float32", "int32", "bool", "complex64") if dtype in case.dtypes]
         check_all(xp, case, dtypes[: 1 if DEPTH == 1 else None] or case.dtypes[:1], run=run)
@@ -81,12 +110,16 @@ def main(rank, meeting_place):
     try:
         mesh = init_device_mesh("cpu", (2,))
 
-        def shard(x):
-            return distribute_tensor(x, mesh, [Shard(0)] if x.ndim else None, src_data_rank=None)
+        def shard(x, axis=0):
+            placements = [Shard(axis)] if x.ndim and axis is not None else None
+            return distribute_tensor(x, mesh, placements, src_data_rank=None)
 
         check_programs(shard)
         if _HAS_EVERY_OPERATOR:
             check_shards_that_would_branch_apart(shard)
+            check_what_the_collectives_lack(shard)
+            check_a_reshape_across_shards(shard)
+            check_views_as_several_dtypes(shard)
             check_every_function(shard)
     finally:
         dist.destroy_process_group()

@@ -59,6 +59,7 @@ def device_beside(x: Any) -> Any:
 
 def extent_of_shards(x: Any) -> tuple[Any, Any]:
     """Return the least and the greatest value of a DTensor."""
+    x = _completed(x)
     whole = gathered(x) if _has_empty_shard(x) else x.int() if x.dtype == torch.int16 else x
     low, high = [gathered(each) if is_distributed(each) else each for each in (whole.amin(), whole.amax())]
     return low.item(), high.item()
@@ -67,15 +68,24 @@ def extent_of_shards(x: Any) -> tuple[Any, Any]:
 def gathered(x: Any) -> Any:
     """Return all of a DTensor as a plain tensor, on every process."""
     twin = _SENT_AS.get(x.dtype)
-    return x.full_tensor() if twin is None else _completed(x).view(twin).full_tensor().view(x.dtype)
+    return x.full_tensor() if twin is None else _bitcast(_completed(x), dtype=twin).full_tensor().view(x.dtype)
+
+
+def _bitcast(x: Any, *, dtype: DType, **_: Any) -> Any:
+    # DTensor's own `view` describes its result by the first dtype that it was asked for.
+    bits = x.to_local().resolve_conj().resolve_neg().view(dtype)
+    return x.from_local(bits, x.device_mesh, x.placements, run_check=False, shape=x.shape, stride=x.stride())
 
 
 def _completed(x: Any) -> Any:
-    """Reduce a partial result now, or DTensor might redistribute the larger operand of the next step instead."""
-    if not any(each.is_partial() for each in x.placements):
-        return x
-    replicate = sys.modules[_MODULE].Replicate()
-    return x.redistribute(placements=[replicate if each.is_partial() else each for each in x.placements])
+    """Return a DTensor that is only sharded or replicated.
+
+    With a partial result left, DTensor might redistribute the larger operand of the next step instead. The strided
+    shards that a reshape can leave it slices wrongly.
+    """
+    module = sys.modules[_MODULE]
+    plain = tuple(each if type(each) is module.Shard else module.Replicate() for each in x.placements)
+    return x if plain == x.placements else x.redistribute(placements=plain)
 
 
 def _has_empty_shard(x: Any) -> bool:
@@ -107,6 +117,7 @@ _BODIES: dict[str, Kernel] = {
     "max": _extreme,
     "min": _extreme,
     "any": _any,
+    "bitcast": _bitcast,
     "all": lambda x, **parameters: ~_any(~x, **parameters),
     # DTensor's own gather the input: `mean` if the shards are uneven, and `var` always.
     "mean": _generic(prims.mean),
@@ -129,7 +140,7 @@ def _suits_shards(primitive: str, tensors: list[Any], parameters: dict[str, Any]
 
 def _run(xp: Namespace, primitive: str, kernel: Kernel, operands: Any, parameters: dict[str, Any]) -> Any:
     parts = Partition((operands, parameters), torch.is_tensor)
-    tensors = together(parts.arrays)
+    tensors = [_completed(x) for x in together(parts.arrays)]
     if primitive in _REDUCING and tensors[0].dtype == torch.int16:  # the collectives lack this dtype
         return _run(xp, primitive, kernel, tuple([x.int() for x in operands]), parameters).short()
     if _suits_shards(primitive, tensors, parameters):
