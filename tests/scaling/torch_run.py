@@ -67,6 +67,8 @@ def check_what_the_collectives_lack(shard):
     agree(xp.linalg.det(shard(torch.tensor(z))), np.linalg.det(z))
     n = np.arange(6, dtype="int16").reshape(2, 3)
     agree(xp.add(shard(torch.tensor(n)), shard(torch.tensor(n[0]))), n + n[0])
+    for values in (n[0], n[0] / np.float32(2)):
+        agree(xp.histogram(shard(torch.tensor(values)), shard(torch.tensor(n[0])))[0], np.histogram(values, n[0])[0])
     a, b = np.triu(np.ones((1, 2, 2))), np.arange(8.0).reshape(2, 2, 2)
     agree(xp.linalg.solve_triangular(shard(torch.tensor(a)), shard(torch.tensor(b))), np.linalg.solve(a, b))
 

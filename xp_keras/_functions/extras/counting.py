@@ -241,9 +241,10 @@ def places_between(xp: Namespace, values: Array, edges: Any, are_even: bool) -> 
     """Return the bin of each value, counted from 1. What lies outside, NaN included, gets 0 or the number of edges."""
     if _are_apart(xp, values, edges):
         found, last = xp.searchsorted(edges, values, side="right"), _count_of(xp, edges) - 1
-        return xp.where(xp.searchsorted(edges[-1:], values, side="left") == 0, xp.minimum(found, last), found)
+        end = edges[-1:] if isinstance(edges, (list, tuple)) else cut(xp, edges, 0, -1)
+        return xp.where(xp.searchsorted(end, values, side="left") == 0, xp.minimum(found, last), found)
     found = _search_even(xp, edges, values) if are_even else xp.searchsorted(edges, values, side="right")
-    return xp.where(xp.equal(values, edges[-1]), length_of(xp, edges, 0) - 1, found)
+    return xp.where(xp.equal(values, pick(xp, edges, 0, -1)), length_of(xp, edges, 0) - 1, found)
 
 
 def _tally_between(xp: Namespace, values: Array, edges: Any, weights: Array, are_even: bool) -> Array:
