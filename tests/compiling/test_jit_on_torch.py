@@ -328,6 +328,12 @@ def test_masks_that_come_of_constants_are_compared():
     assert jit(f)(torch.ones(4)).tolist() == [2, 1, 1, 2]
 
 
+@pytest.mark.filterwarnings("ignore:.*runs uncompiled")
+def test_second_derivatives_that_are_all_zero_have_values():
+    curvature = xp_keras.jacfwd(xp_keras.jacfwd(lambda x: torch.sum(2 * x + 1)))
+    torch.testing.assert_close(jit(curvature)(torch.ones(3)), torch.zeros(3, 3))
+
+
 def test_nested_forward_mode_passes_a_barrier():
     torch.compiler.reset()
     curvature = torch.func.jacfwd(torch.func.jacfwd(lambda x: xp.max(x * x)))

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 import torch.distributed as dist
 from torch.distributed.device_mesh import init_device_mesh
-from torch.distributed.tensor import DTensor, Shard, distribute_tensor
+from torch.distributed.tensor import DTensor, Partial, Shard, distribute_tensor
 from torch.distributed.tensor.debug import CommDebugMode
 
 import xp_keras
@@ -89,6 +89,26 @@ def check_views_as_several_dtypes(shard):
         agree(xp_keras.torch.view(shard(torch.tensor(n), None), dtype), n.view(dtype))
 
 
+def check_partial_sums(mesh):
+    def partial(*parts):
+        return DTensor.from_local(torch.tensor([parts[mesh.get_local_rank()]]), mesh, [Partial()])
+
+    xp = xp_keras.torch
+    assert_close(xp.add(partial(2**60, 2), 1), np.array([2**60 + 3]), check_namespace=False)
+    agree(xp.astype(partial(4097.0, -4096.0), xp.float16), np.ones(1))
+    agree(xp.asarray(partial(4097.0, -4096.0), dtype=xp.float16), np.ones(1))
+    written = partial(1.0, 2.0)
+    xp.at(written)[0].set(5.0, copy=False)
+    agree(written, np.array([5.0]))
+
+
+def check_gradients(shard):
+    xp, x = xp_keras.torch, torch.tensor([[2.0, 0.0], [-3.0, 4.0], [5.0, 6.0]])
+    for f in (xp.prod, lambda x: xp.cumulative_prod(x, axis=1), lambda x: xp.copysign(x, 1 - x)):
+        leaves = shard(x).requires_grad_(), x.clone().requires_grad_()
+        agree(*[torch.autograd.grad(xp.sum(f(leaf)), leaf)[0] for leaf in leaves])
+
+
 def check_every_function(shard):
     """A function gives NumPy's result for sharded arguments too, along whichever axis, and beside replicated ones."""
     xp, choices = xp_keras.torch, random.Random(0)
@@ -122,6 +142,8 @@ def main(rank, meeting_place):
             check_what_the_collectives_lack(shard)
             check_a_reshape_across_shards(shard)
             check_views_as_several_dtypes(shard)
+            check_partial_sums(mesh)
+            check_gradients(shard)
             check_every_function(shard)
     finally:
         dist.destroy_process_group()

@@ -12,11 +12,11 @@ from xp_keras._backends.torch.conditions import extent
 from xp_keras._backends.torch.distributed import (
     OnMesh,
     also_distributed,
-    can_send,
     device_beside,
     extent_of_shards,
     gathered,
     is_distributed,
+    needs_no_care,
     together,
 )
 from xp_keras._backends.torch.hooks import (
@@ -37,11 +37,10 @@ from xp_keras._backends.torch.transformations import TorchTransformations
 from xp_keras._backends.torch.wrapped import TorchArray
 from xp_keras._core.backend import Arrays, Backend, Devices, Dtypes, Kernels, Tracing
 from xp_keras._core.context import context
-from xp_keras._core.dtypes import BITS, COMPLEX
+from xp_keras._core.dtypes import BITS
 from xp_keras._core.dynamo import is_dynamo_tracing
 from xp_keras._core.errors import error, no_values
 from xp_keras._core.typing import Array, Device, Dim, DType, Kernel, Namespace, Scalar, Shape
-from xp_keras._primitives.primitive import PRIMITIVES
 
 _SPARSE = TensorFormat()
 _WIDE_UNSIGNED = (torch.uint16, torch.uint32, torch.uint64)
@@ -218,9 +217,7 @@ class TorchTracing(Tracing):
 class TorchKernels(Kernels):
     def native(self, xp: Namespace, primitive: str, dtype: str) -> Kernel | None:
         kernel = super().native(xp, primitive, dtype)
-        # DTensor has rules for these, and their operands are on one mesh already.
-        is_covered = PRIMITIVES[primitive].family == "elementwise" and primitive not in ("where", "complex")
-        if kernel is None or (is_covered and dtype not in COMPLEX and can_send(dtype)):
+        if kernel is None or needs_no_care(primitive, dtype):
             return kernel
         return also_distributed(xp, primitive, kernel)
 

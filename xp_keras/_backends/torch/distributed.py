@@ -9,8 +9,10 @@ import torch
 from torch import Tensor
 
 from xp_keras import _primitives as prims
+from xp_keras._core.dtypes import COMPLEX
 from xp_keras._core.trees import Partition, map_arrays
 from xp_keras._core.typing import DType, Kernel, Namespace, Scalar, Shape
+from xp_keras._primitives.primitive import PRIMITIVES
 
 _MODULE = "torch.distributed.tensor"
 # The collectives lack these dtypes, and move the same bits as others.
@@ -45,11 +47,14 @@ class OnMesh:
 
 
 def together(values: list[Any]) -> list[Any]:
-    """Replicate the plain tensors among `values` on the mesh of the first DTensor, if there is one."""
+    """Shard or replicate the tensors among `values` on the mesh of the first DTensor, if there is one."""
     for value in values:
         if is_distributed(value):
             place = OnMesh(value.device_mesh)
-            return [place.replicate(x) if isinstance(x, Tensor) and not is_distributed(x) else x for x in values]
+            return [
+                _completed(x) if is_distributed(x) else place.replicate(x) if isinstance(x, Tensor) else x
+                for x in values
+            ]
     return values
 
 
@@ -80,8 +85,9 @@ def _bitcast(x: Any, *, dtype: DType, **_: Any) -> Any:
 def _completed(x: Any) -> Any:
     """Return a DTensor that is only sharded or replicated.
 
-    With a partial result left, DTensor might redistribute the larger operand of the next step instead. The strided
-    shards that a reshape can leave it slices wrongly.
+    With a partial result left, DTensor might redistribute the larger operand of the next step instead, round each
+    part on its own, or split an integer between the parts. It also slices wrongly the strided shards that a
+    reshape can leave.
     """
     module = sys.modules[_MODULE]
     plain = tuple(each if type(each) is module.Shard else module.Replicate() for each in x.placements)
@@ -124,11 +130,15 @@ _BODIES: dict[str, Kernel] = {
     "var": _generic(prims.var),
 }
 _REDUCING = ("sum", "prod", "max", "min", "matmul")
+#: Their gradients mix plain tensors in, which DTensor refuses.
+_WITHOUT_GRADIENT = ("prod", "cumulative_prod", "copysign")
 
 
 def _suits_shards(primitive: str, tensors: list[Any], parameters: dict[str, Any]) -> bool:
     if not all(x.numel() for x in tensors):
         return False  # DTensor loops for ever over some empty shapes.
+    if primitive in _WITHOUT_GRADIENT and any(x.requires_grad for x in tensors):
+        return False
     if primitive in ("max", "min"):
         return not _has_empty_shard(tensors[0])
     if primitive == "solve_triangular" and tensors[0].ndim > 2 and tensors[0].placements != tensors[1].placements:
@@ -140,7 +150,7 @@ def _suits_shards(primitive: str, tensors: list[Any], parameters: dict[str, Any]
 
 def _run(xp: Namespace, primitive: str, kernel: Kernel, operands: Any, parameters: dict[str, Any]) -> Any:
     parts = Partition((operands, parameters), torch.is_tensor)
-    tensors = [_completed(x) for x in together(parts.arrays)]
+    tensors = together(parts.arrays)
     if primitive in _REDUCING and tensors[0].dtype == torch.int16:  # the collectives lack this dtype
         return _run(xp, primitive, kernel, tuple([x.int() for x in operands]), parameters).short()
     if _suits_shards(primitive, tensors, parameters):
@@ -163,8 +173,14 @@ def _as_tuple(result: Any) -> Any:
     return tuple(result) if isinstance(result, tuple) else result
 
 
-def can_send(dtype: str) -> bool:
-    return getattr(torch, dtype) not in _SENT_AS
+def needs_no_care(primitive: str, dtype: str) -> bool:
+    """Whether DTensor's own rule serves, for operands that are `together` already."""
+    return (
+        PRIMITIVES[primitive].family == "elementwise"
+        and primitive not in ("where", "complex", "astype", *_WITHOUT_GRADIENT)
+        and dtype not in COMPLEX
+        and getattr(torch, dtype) not in _SENT_AS
+    )
 
 
 def also_distributed(xp: Namespace, primitive: str, kernel: Kernel) -> Kernel:
