@@ -326,12 +326,14 @@ def test_masks_that_come_of_constants_are_compared():
         return xp.where(low != high, x, 0) + xp.where(low == high, 2 * x, 0)
 
     assert jit(f)(torch.ones(4)).tolist() == [2, 1, 1, 2]
+    assert jit(lambda x: x * (xp.arange(3) < 1).eq(False))(torch.ones(3)).tolist() == [0, 1, 1]
 
 
 @pytest.mark.filterwarnings("ignore:.*runs uncompiled")
-def test_second_derivatives_that_are_all_zero_have_values():
-    curvature = xp_keras.jacfwd(xp_keras.jacfwd(lambda x: torch.sum(2 * x + 1)))
-    torch.testing.assert_close(jit(curvature)(torch.ones(3)), torch.zeros(3, 3))
+@pytest.mark.parametrize("jacfwd", [xp_keras.jacfwd, torch.func.jacfwd], ids=["ours", "its own"])
+def test_nested_jacobians_of_a_product_with_a_number_have_values(jacfwd):
+    curvature = jacfwd(jacfwd(lambda x: torch.sum(2 * x**3)))
+    assert jit(lambda x: curvature(x) @ x)(torch.arange(3.0)).tolist() == [0, 12, 48]
 
 
 def test_nested_forward_mode_passes_a_barrier():

@@ -198,7 +198,13 @@ def _loss_in_half(kernel, x):
     return x - kernel(x, dtype=sys.modules["torch"].float16).float()
 
 
+def _of_constant_masks(kernel, mask):
+    places = sys.modules["torch"].arange(4)
+    return mask & kernel(places < 1, places < 3)
+
+
 WITNESSES = {
+    "not_equal": [Witness([np.ones(4, bool)], use=_of_constant_masks, is_native=True)],
     "concat": [Witness([np.arange(100.0) % 11, np.arange(100)], {"axis": 0}, use=_changes, is_native=True)],
     "astype": [Witness([np.float32([2049, 4099])], use=_loss_in_half, is_native=True)],
     "abs": [Witness([_LEAST], use=lambda kernel, x: kernel(x) < 0, is_native=True)],

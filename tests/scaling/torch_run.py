@@ -5,6 +5,7 @@ import random
 import sys
 
 import numpy as np
+import pytest
 import torch
 import torch.distributed as dist
 from torch.distributed.device_mesh import init_device_mesh
@@ -59,6 +60,9 @@ def check_shards_that_would_branch_apart(shard):
         agree(getattr(xp, name)(shard(torch.tensor(x)), 2.0), getattr(np, name)(x, 2.0))
     matrices = np.stack([np.diag([1.0, 2.0, 3.0]), np.diag([1e200, 1e200, 1e-200])])
     agree(xp.linalg.det(shard(torch.tensor(matrices))), np.array([6.0, 1e200]))
+    for factorise in (xp.linalg.inv, xp.linalg.cholesky, lambda x: xp.linalg.solve(x, x)):
+        with pytest.raises(np.linalg.LinAlgError):
+            factorise(shard(torch.tensor(np.stack([np.eye(2), np.zeros((2, 2))]))))
 
 
 def check_what_the_collectives_lack(shard):
@@ -104,7 +108,12 @@ def check_partial_sums(mesh):
 
 def check_gradients(shard):
     xp, x = xp_keras.torch, torch.tensor([[2.0, 0.0], [-3.0, 4.0], [5.0, 6.0]])
-    for f in (xp.prod, lambda x: xp.cumulative_prod(x, axis=1), lambda x: xp.copysign(x, 1 - x)):
+    for f in (
+        xp.prod,
+        lambda x: xp.cumulative_prod(x, axis=1),
+        lambda x: xp.copysign(x, 1 - x),
+        lambda x: xp.segment_max(x, torch.tensor([0, 1, 0]), 2),
+    ):
         leaves = shard(x).requires_grad_(), x.clone().requires_grad_()
         agree(*[torch.autograd.grad(xp.sum(f(leaf)), leaf)[0] for leaf in leaves])
 

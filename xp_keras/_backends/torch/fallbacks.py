@@ -40,7 +40,7 @@ def _gives_short_integers(result: Tensor, *operands: Any, **options: Any) -> boo
 
 
 def _compares_masks(result: Tensor, *operands: Any, **options: Any) -> bool:
-    return all([torch.is_tensor(x) and x.dtype == torch.bool for x in operands])
+    return all([x.dtype == torch.bool if torch.is_tensor(x) else type(x) is bool for x in operands])
 
 
 def _reduces_one_element(result: Any, *operands: Any, **options: Any) -> bool:

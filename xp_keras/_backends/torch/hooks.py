@@ -30,6 +30,7 @@ _SPENT = "_xp_keras_spent"
 backward_hooks: Any = Tensor._backward_hooks
 _unpack_dual: Any = forward_ad.unpack_dual
 is_all_true = torch._is_all_true
+splits_dual = torch._unpack_dual
 is_transforming = torch._C._are_functorch_transforms_active
 is_wrapper = torch._C._functorch.is_functorch_wrapped_tensor
 without_subclasses = torch._C.DisableTorchFunctionSubclass

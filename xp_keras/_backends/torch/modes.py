@@ -17,12 +17,13 @@ from xp_keras._backends.torch.hooks import (
     is_all_true,
     is_differentiated,
     is_literal,
+    splits_dual,
     without_modes,
 )
 from xp_keras._backends.torch.indices import TAKING_INDICES, indexed, shape_depends_on_values, with_checked_indices
 from xp_keras._core.context import pending_checks
 from xp_keras._core.errors import TracingError, UnsupportedError, no_values
-from xp_keras._core.transformations import Noted, lost_gradient, needs_tracers
+from xp_keras._core.transformations import Noted, lost_gradient, needs_tracers, uncompilable
 from xp_keras._core.trees import Flattened, map_arrays
 from xp_keras._core.weak import Weak
 
@@ -183,4 +184,7 @@ class Recording(TorchFunctionMode):
         result = function(*args, **kwargs)
         if isinstance(result, Tensor) and not all([type(length) is int for length in result.shape]):
             raise shape_depends_on_values()
+        if function is splits_dual and result[1] is not None and result[1].device != result[0].device:
+            # Under vmap, the zero tangent of a Python number ends up on the meta device.
+            raise uncompilable("torch cannot record this jacfwd within jacfwd", "Use xp_keras.hessian")
         return self._originals.get(id(result), result)

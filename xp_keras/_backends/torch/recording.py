@@ -49,10 +49,6 @@ def _obstacle(inputs: Sequence[Tensor], outputs: Sequence[Tensor], written: Sequ
     return None
 
 
-def _is_on_meta(node: Any) -> bool:
-    return bool(getattr(node.meta.get("val"), "is_meta", False))
-
-
 def recorded(program: Program, examples: Sequence[Tensor]) -> Record:
     found: dict[str, Any] = {}
 
@@ -93,8 +89,6 @@ def recorded(program: Program, examples: Sequence[Tensor]) -> Record:
     if module.graph.find_nodes(op="call_function", target=torch.ops.aten.mkldnn_rnn_layer_backward.default):
         found["obstacle"] = "oneDNN's LSTM keeps what its gradient needs only under autograd"
     module.graph.eliminate_dead_code()
-    if not any([x.is_meta for x in examples]) and any(map(_is_on_meta, module.graph.nodes)):
-        found["obstacle"] = "torch loses the zero tangents of nested jacfwd in a recording. Use xp_keras.hessian"
     constants = _lift_constants(module, program.closure)
     count, cotangents = len(found["has_gradient"]), sum(found["has_gradient"])
     nodes = list(module.graph.nodes)

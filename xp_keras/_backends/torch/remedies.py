@@ -108,3 +108,7 @@ def wrapping(*operands: Tensor, kernel: Kernel, xp: Namespace) -> Any:
 
 def equal_masks(x1: Tensor, x2: Tensor, *, xp: Namespace) -> Tensor:
     return ~(x1 ^ x2)
+
+
+def unequal_masks(x1: Tensor, x2: Tensor, *, xp: Namespace) -> Tensor:
+    return x1 ^ x2

@@ -136,6 +136,13 @@ RULES = (
         "Inductor's C++ cannot compare masks from different dtypes",
         when=is_compiled,
     ),
+    Correction(
+        "not_equal",
+        BOOL,
+        Derive(remedies.unequal_masks),
+        "Inductor's analysis of ranges fails on masks that come of constants",
+        when=is_compiled,
+    ),
     *only_before(
         torch,
         "2.11",
