@@ -27,6 +27,7 @@ _ERRORS = {
         "torch has no kernel": r"NotImplementedError: \S+ not implemented for 'UInt",
         "division by zero raises": r"RuntimeError: ZeroDivisionError",
         "cannot compare masks": r"InductorError: CppCompileError",
+        "analysis of ranges": r"InductorError: TypeError: \s*A Boolean argument",
         "fail at singular matrices": r"_LinAlgError: .*singular",
         "other results than the standard's": r"NotImplementedError: .*torch.sign is not intended to support complex",
     },
