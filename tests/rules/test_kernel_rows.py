@@ -213,7 +213,11 @@ WITNESSES = {
     "multiply": [Witness([np.array(50_000, "int32")], use=lambda kernel, x: kernel(x, x) < 0, is_native=True)],
     "square": [Witness([np.array(50_000, "int32")], use=lambda kernel, x: kernel(x) < 0, is_native=True)],
     "negative": [Witness([_LEAST], use=lambda kernel, x: kernel(x) > 0, is_native=True)],
-    "equal": [Witness([np.ones(63, bool), np.ones(63, "uint8")], use=lambda kernel, mask, x: kernel(mask, x > 0))],
+    "equal": [
+        Witness(
+            [np.ones(63, bool), np.ones(63, "uint8")], use=lambda kernel, mask, x: kernel(mask, x > 0), is_native=True
+        )
+    ],
     "matmul": [
         Witness([np.full((2, 3, 16), 99, "int16"), np.full((2, 16, 1), 99, "int16")]),
         Witness([np.full((1, 2**22), 0.1, "float32"), np.ones((2**22, 1), "float32")], error=1e-4),
