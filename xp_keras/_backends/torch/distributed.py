@@ -46,15 +46,16 @@ class OnMesh:
         return sys.modules[_MODULE].full(shape, value, dtype=dtype, device_mesh=self.mesh, placements=self.placements)
 
 
+def _on_mesh(x: Tensor, place: OnMesh) -> Any:
+    return _completed(x) if is_distributed(x) else place.replicate(x)
+
+
 def together(values: list[Any]) -> list[Any]:
     """Shard or replicate the tensors among `values` on the mesh of the first DTensor, if there is one."""
     for value in values:
         if is_distributed(value):
             place = OnMesh(value.device_mesh)
-            return [
-                _completed(x) if is_distributed(x) else place.replicate(x) if isinstance(x, Tensor) else x
-                for x in values
-            ]
+            return [_on_mesh(x, place) if isinstance(x, Tensor) else x for x in values]
     return values
 
 
