@@ -22,6 +22,7 @@ from tests.support.cases import leaves
 from tests.support.compare import assert_same, host, is_floating
 from tests.support.compilers import own_compiler
 from tests.support.releases import is_audited
+from xp_keras._backends.common_rules import LEAVES_THE_RANGE
 from xp_keras._core.rules import Correction, Speed
 from xp_keras._derived import smooth
 from xp_keras._primitives.primitive import PRIMITIVES
@@ -284,6 +285,7 @@ WITNESSES = {
     "log2": [Witness([np.float32(2) ** np.arange(-120, 120, dtype="float32")], error=0), *_HALF_ROUNDINGS],
     "log10": [Witness([np.float32(10.0 ** np.arange(-30, 30))], error=0), *_HALF_ROUNDINGS],
     "lu": [Witness([_PLAIN], order=1), Witness([np.complex64(_COMPLEX)])],
+    "nextafter": [Witness([np.ones(1), np.zeros(1)], order=1)],
     "overwrite": [Witness([np.float32([1, 2, 2, 1, 2, 1])], use=_write_what_is_there)],
     **{name: [Witness([np.full(64, 89, dtype)]) for dtype in ("float32", "bfloat16")] for name in ("sinh", "cosh")},
     "pow": [
@@ -401,6 +403,23 @@ def _bend_by_forward_mode(xp, kernel, primitive):
     return host(xp_keras.jacfwd(xp_keras.jacfwd(curve))(xp.asarray(np.zeros(()))))
 
 
+def _slopes_far_out(backend, kernel, primitive, dtype):
+    """Return gradients at the ends of the dtype's range, and where only a square or a weighted step leaves it."""
+    largest, turn = float(np.finfo(dtype).max), 1 + 1j if dtype.startswith("complex") else 1
+    sizes = np.array([0.9 * largest, *[largest**power for power in (0.6, 0.3, -0.6)]])
+    call = {
+        "prod": lambda x: kernel(x, axes=(1,), keepdims=True),
+        "cumulative_prod": lambda x: kernel(x, axis=1),
+        "pow": lambda x: kernel(x, x * 0 + 0.25),
+        **dict.fromkeys(["atan2", "hypot"], lambda x: kernel(x, xp_keras.get_namespace(x).stop_gradient(x))),
+    }.get(primitive, kernel)
+
+    def function(xp, x):
+        return xp.real(call(x)) * xp.asarray(np.array([[1], [1], [largest**-0.55], [1]], np.finfo(dtype).dtype))
+
+    return derivatives(backend, function, np.outer(sizes * turn, np.ones(16)).astype(dtype))[0]
+
+
 def faults(backend, rule, primitive):
     """Yield, for each call, what the kernel before the row raises, or whether it is wrong."""
     xp, compiled = importlib.import_module(f"xp_keras.{backend}"), _is_for_a_compiler(rule)
@@ -418,6 +437,11 @@ def faults(backend, rule, primitive):
         return
     if rule.when is not None and rule.when.__name__ == "is_in_forward_mode":
         yield _is_wrong(*[_bend_by_forward_mode(xp, kernel("float64"), primitive) for kernel in (faulty, fixed)], 1e-2)
+        return
+    if rule.why == LEAVES_THE_RANGE:
+        for dtype in set(dtypes) - {"bfloat16"}:
+            slopes = [_slopes_far_out(backend, kernel(dtype), primitive, dtype) for kernel in (faulty, fixed)]
+            yield _is_wrong(*slopes, 1e-1)
         return
     for witness in WITNESSES.get(primitive, ()):
         dtype = witness.operands[0].dtype.name

@@ -6,14 +6,15 @@ from xp_keras._core.dtypes import ALL, BOOL, FLOATING, FULL_FLOAT, HALF, REAL_FL
 from xp_keras._core.rules import Correction, Rule, Speed
 from xp_keras._core.transformations import is_in_grad
 from xp_keras._core.typing import Array, Kernel
-from xp_keras._derived import floats, kinks, movement, smooth
+from xp_keras._derived import determinants, floats, kinks, movement, slopes, smooth
 from xp_keras._primitives.primitive import PRIMITIVES
 from xp_keras._rules.calls import ItsPrimitive
-from xp_keras._rules.fixes import Correct, Derive
+from xp_keras._rules.fixes import Correct, Derive, Via
 from xp_keras._rules.memo import Remembered
 
 _FULL_PRECISION = FLOATING - HALF
 POWERS_OF_ZERO = "the powers 0 and 1 have derivatives of NaN at 0"
+LEAVES_THE_RANGE = "a step of its derivative overflows or underflows"
 READS_ITS_WRITES = "XLA may compute the new elements from those that it has just written"
 ARITHMETIC = "add subtract multiply divide"
 COMPARISONS = "equal not_equal less less_equal greater greater_equal"
@@ -43,6 +44,22 @@ def one_row_rule(names: str, is_compiled: Callable[[Array], bool]) -> Rule:
     return Correction(names, ALL, Correct(movement.scatter_by_elements), READS_ITS_WRITES, when=is_compiled_for_one_row)
 
 
+def range_rules(may_be_differentiated: Callable[..., bool], **kernels: frozenset[str]) -> list[Rule]:
+    """Return the rows for the kernels whose derivatives leave the range of these dtypes on the way."""
+    return [
+        Correction(name, part, fix, LEAVES_THE_RANGE, when=may_be_differentiated)
+        for name, dtypes in kernels.items()
+        for part, fix in ((dtypes - HALF, Correct(getattr(slopes, name))), (dtypes & HALF, Via("float32")))
+        if part
+    ]
+
+
+def nextafter_rule(may_be_differentiated: Callable[..., bool]) -> Rule:
+    """Return the row for backends that derive `nextafter`."""
+    fix = Correct(slopes.nextafter)
+    return Correction("nextafter", REAL_FLOAT, fix, "bits have no gradient", when=may_be_differentiated)
+
+
 def derivative_rules(may_be_differentiated: Callable[..., bool], differentiate_as: Kernel) -> tuple[Rule, ...]:
     """Return the rows for the faults in derivatives that JAX, torch and TensorFlow share."""
     return (
@@ -56,8 +73,8 @@ def derivative_rules(may_be_differentiated: Callable[..., bool], differentiate_a
         Correction(
             "det",
             _FULL_PRECISION,
-            Correct(smooth.det),
-            "its derivatives fail at singular matrices",
+            Correct(determinants.det),
+            "its derivatives fail at singular matrices, and overflow or underflow with its value",
             when=may_be_differentiated,
         ),
         Correction(

@@ -10,6 +10,7 @@ from xp_keras._core.shapes import length_of
 from xp_keras._core.typing import Array, DType, Kernel, Namespace
 from xp_keras._derived.floats import unit_sign
 from xp_keras._operands.axes import cut
+from xp_keras._operands.cases import is_needed
 from xp_keras._operands.dtypes import name_of
 from xp_keras._operands.promotion import cast
 
@@ -58,8 +59,18 @@ def _nonzero(xp: Namespace, x: Array) -> Array:
     return xp.where(x == 0, 1, x)
 
 
+def _direction(xp: Namespace, x: Array, length: Array, half_length: Callable[[], Array]) -> Array:
+    """Divide by a length, which can overflow where its half does not."""
+    is_long = xp.isinf(length)
+    if is_needed(xp, is_long):
+        x, length = xp.where(is_long, x / 2, x), xp.where(is_long, half_length(), length)
+    return x / _nonzero(xp, length)
+
+
 def _abs(xp: Namespace, g: Array, x: Array, y: Array) -> Array:
-    return xp.conj(x) * (g / _nonzero(xp, y)) if _is_complex(xp, x) else xp.where(x >= 0, g, -g)
+    if _is_complex(xp, x):
+        return g * _direction(xp, xp.conj(x), y, lambda: xp.abs(x / 2))
+    return xp.where(x >= 0, g, -g)
 
 
 def _sign(xp: Namespace, g: Array, x: Array, y: Array) -> Array:
@@ -69,7 +80,7 @@ def _sign(xp: Namespace, g: Array, x: Array, y: Array) -> Array:
 
 
 def _asinh(xp: Namespace, g: Array, x: Array, y: Array) -> Array:
-    return g / (xp.sqrt(x * x + 1) if _is_complex(xp, x) else xp.hypot(x, 1.0))
+    return g / (xp.sqrt(1 + x * 1j) * xp.sqrt(1 - x * 1j) if _is_complex(xp, x) else xp.hypot(x, 1.0))
 
 
 def _share(xp: Namespace, g: Array, more: Array, less: Array) -> Array:
@@ -99,9 +110,9 @@ def _same(xp: Namespace, g: Array, *others: Array) -> Array:
 
 _TWO_BY_ROOT_PI = 2 / math.sqrt(math.pi)
 _OF_ONE: dict[Any, Callable[[Namespace, Array, Array, Array], Array]] = {
-    prims.acos: lambda xp, g, x, y: -g / xp.sqrt((1 - x) * (1 + x)),
+    prims.acos: lambda xp, g, x, y: -g / (xp.sqrt(1 - x) * xp.sqrt(1 + x)),
     prims.acosh: lambda xp, g, x, y: g / (xp.sqrt(x - 1) * xp.sqrt(x + 1)),
-    prims.asin: lambda xp, g, x, y: g / xp.sqrt((1 - x) * (1 + x)),
+    prims.asin: lambda xp, g, x, y: g / (xp.sqrt(1 - x) * xp.sqrt(1 + x)),
     prims.asinh: _asinh,
     prims.atan: lambda xp, g, x, y: g / (x * x + 1),
     prims.atanh: lambda xp, g, x, y: g / ((1 - x) * (1 + x)),
@@ -146,8 +157,8 @@ _OF_TWO: dict[Any, tuple[Callable[[Namespace, Array, Array, Array, Array], Array
     prims.atan2: (lambda xp, g, a, b, y: _by_angle(xp, g, b, a), lambda xp, g, a, b, y: _by_angle(xp, -g, a, b)),
     prims.copysign: (lambda xp, g, a, b, y: xp.where(a >= 0, g, -g) * unit_sign(xp, b), None),
     prims.hypot: (
-        lambda xp, g, a, b, y: g * (a / _nonzero(xp, y)),
-        lambda xp, g, a, b, y: g * (b / _nonzero(xp, y)),
+        lambda xp, g, a, b, y: g * _direction(xp, a, y, lambda: xp.hypot(a / 2, b / 2)),
+        lambda xp, g, a, b, y: g * _direction(xp, b, y, lambda: xp.hypot(a / 2, b / 2)),
     ),
     prims.logaddexp: (lambda xp, g, a, b, y: _of_sum(xp, g, a, b), lambda xp, g, a, b, y: _of_sum(xp, g, b, a)),
     prims.nextafter: (_same, None),

@@ -1,23 +1,20 @@
 """Formulas that stand in for a kernel when it is differentiated.
 
-The determinant and the pseudo-inverse are smooth where singular values repeat or vanish, but singular vectors are
-not. So these formulas hold the vectors fixed, and use them only as a basis in which the matrix is simple.
+The pseudo-inverse is smooth where singular values repeat, but singular vectors are not. So its formula holds the
+vectors fixed, and uses them only as a basis in which the matrix is simple.
 """
 
-import functools
 import math
 from typing import Any
 
 from xp_keras import _primitives as prims
-from xp_keras._core.dtypes import FORMAT
 from xp_keras._core.shapes import is_known, length_of, shape_of
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._derived.floats import nested_series
-from xp_keras._derived.matrices import adjoint, balancing_scales, is_significant
-from xp_keras._operands.axes import cut, pick
-from xp_keras._operands.checks import can_check
-from xp_keras._operands.creation import filled, iota
-from xp_keras._operands.dtypes import name_of, real_dtype
+from xp_keras._derived.matrices import adjoint, is_significant
+from xp_keras._operands.axes import cut
+from xp_keras._operands.creation import filled
+from xp_keras._operands.dtypes import real_dtype
 
 _Arrays = tuple[Array, ...]
 #: Derivatives are right up to this order, where they are not right at every order.
@@ -38,61 +35,6 @@ def sinc(x: Array, *, xp: Namespace) -> Array:
     terms = _SINC_TERMS[xp._backend.dtypes.names[real_dtype(xp, x)]]
     series = nested_series(xp, xp.square(near), [-1 / (2 * k * (2 * k + 1)) for k in range(1, terms)])
     return xp.where(is_near, series, xp.divide(xp.sin(far), far))
-
-
-def _by_cofactors(xp: Namespace, x: Array, size: int) -> Array:
-    first, *others = (pick(xp, x, -2, row) for row in range(size))
-    if size == 1:
-        return pick(xp, first, -1, 0)
-    if size == 3:
-        return xp.sum(first * xp.linalg.cross(*others), axis=-1)
-    products = first * xp.flip(others[0], axis=-1)
-    return pick(xp, products, -1, 0) - pick(xp, products, -1, 1)
-
-
-def _is_far_from_singular(xp: Namespace, x: Array, determinants: Array) -> bool:
-    if not xp.all(xp.isfinite(determinants) & (determinants != 0)):
-        return False
-    values = prims.svdvals(xp, prims.detach(xp, x))
-    return bool(xp.all(pick(xp, values, -1, -1) > pick(xp, values, -1, 0) * FORMAT[name_of(xp, values)].eps ** 0.33))
-
-
-def det(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
-    """Mend a `kernel` whose derivatives need the inverse."""
-    if not (is_known(x.shape[-2]) or is_known(x.shape[-1])):
-        return kernel(x)
-    # Forward mode would take the inverse at once.
-    if can_check(xp, x) and _is_far_from_singular(xp, x, kernel(prims.detach(xp, x))):
-        return kernel(x)
-    formula = functools.partial(_det_in_basis, kernel=kernel)
-    return prims.differentiate_as(xp, x, compute=lambda x, xp: (kernel(x),), formula=formula)[0]
-
-
-def _det_in_basis(x: Array, *, kernel: Kernel, xp: Namespace) -> _Arrays:
-    """Eliminate all but the three weakest directions, and expand what is left by cofactors."""
-    size = x.shape[-1] or x.shape[-2]
-    if size <= _ORDER:
-        return (_by_cofactors(xp, x, size),)
-    is_finite = xp.isfinite(x)
-    x = xp.where(is_finite, x, 0)
-    fixed = prims.detach(xp, x)
-    rows, columns = balancing_scales(xp, fixed)
-    u, values, vh = prims.svd(xp, fixed * rows * columns, full=False)
-    is_strong = iota(xp, size, x) < size - _ORDER
-    pivots = xp.where(is_strong, values, 1.0)
-    divisors = xp.where(pivots == 0, 1.0, pivots)
-    change = xp.matmul(xp.matmul(adjoint(xp, u), (x - fixed) * rows * columns), adjoint(xp, vh))
-    change = change * xp.expand_dims(1 / divisors, -1)
-    identity = xp.eye(size, dtype=values.dtype, device=xp._backend.devices.beside(x))
-    rotated = change + identity * xp.expand_dims(xp.where(is_strong, 1.0, values), -1)
-    (head, right), (below, tail) = (
-        (cut(xp, part, -1, 0, -_ORDER), cut(xp, part, -1, -_ORDER))
-        for part in (cut(xp, rotated, -2, 0, -_ORDER), cut(xp, rotated, -2, -_ORDER))
-    )
-    rest = _by_cofactors(xp, tail - xp.matmul(below, prims.solve(xp, head, right)), _ORDER)
-    logarithms = xp.log(pivots) - xp.log(pick(xp, rows, -1, 0)) - xp.log(pick(xp, columns, -2, 0))
-    magnitude = xp.where(xp.all(is_finite, axis=(-2, -1)), xp.exp(xp.sum(logarithms, axis=-1)), math.nan)
-    return (kernel(head) * rest * (kernel(xp.matmul(u, vh)) * magnitude),)
 
 
 def pinv(x: Array, rtol: Array, *, xp: Namespace) -> _Arrays:

@@ -1,6 +1,13 @@
 """JAX's table of rules."""
 
-from xp_keras._backends.common_rules import POWERS_OF_ZERO, READS_ITS_WRITES, derivative_rules, one_row_rule
+from xp_keras._backends.common_rules import (
+    POWERS_OF_ZERO,
+    READS_ITS_WRITES,
+    derivative_rules,
+    nextafter_rule,
+    one_row_rule,
+    range_rules,
+)
 from xp_keras._backends.jax import derivatives
 from xp_keras._backends.jax.accelerators import is_on_an_accelerator
 from xp_keras._backends.jax.barriers import of_stored_operands
@@ -96,6 +103,7 @@ RULES = (
     ),
     Correction("abs", COMPLEX, Derive(complex_math.modulus), _SPECIAL),
     Correction("log2 log10 mean reciprocal", COMPLEX, Derive(), _SPECIAL),
+    Correction("pow", COMPLEX, Correct(complex_math.pow_by_logarithm), "two factors of its magnitude leave the range"),
     Correction("pow", COMPLEX, Correct(complex_math.pow_at_zero), _SPECIAL),
     *(
         Correction(name, COMPLEX, Derive(getattr(complex_math, name)), _SPECIAL)
@@ -119,6 +127,16 @@ RULES = (
         Correction(name, COMPLEX, Correct(getattr(complex_math, name)), _SPECIAL)
         for name in ("sqrt", "acos", "acosh", "asinh", "atanh", "tanh")
     ),
+    *range_rules(
+        derivatives.may_be_differentiated,
+        atan2=REAL_FLOAT,
+        asinh=FLOATING,
+        acosh=REAL_FLOAT,
+        acos=COMPLEX,
+        log=COMPLEX,
+        log1p=COMPLEX,
+    ),
+    nextafter_rule(derivatives.may_be_differentiated),
     *SCATTER_RULES,
     one_row_rule("scatter_add scatter_multiply scatter_max scatter_min", is_compiled),
     *NETWORK_RULES,

@@ -4,7 +4,7 @@ from typing import Any
 
 import mlx.core as mx
 
-from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, derivative_rules
+from xp_keras._backends.common_rules import DTYPE_RULES, KERNEL_RULES, derivative_rules, nextafter_rule
 from xp_keras._backends.mlx import decompositions, kernels
 from xp_keras._backends.mlx.hooks import is_transforming
 from xp_keras._backends.mlx.mapping import UNMAPPED, Unmapped
@@ -13,9 +13,8 @@ from xp_keras._backends.mlx.transformations import differentiate_as, may_be_diff
 from xp_keras._backends.mlx.wrapping import unfused
 from xp_keras._core.dtypes import ALL, FULL_FLOAT, HALF, INTEGRAL, REAL_FLOAT
 from xp_keras._core.rules import Correction, Hole, Speed
-from xp_keras._core.typing import Array, Kernel, Namespace
+from xp_keras._core.typing import Array
 from xp_keras._derived import complex_math, factorisations, floats, integers, matrices
-from xp_keras._operands.derivatives import detached, with_slopes
 from xp_keras._primitives.primitive import Trait, with_trait
 from xp_keras._rules.fixes import Correct, Derive, Use, Via
 
@@ -37,10 +36,6 @@ def _is_on_the_cpu(*operands: Any) -> bool:
 def _is_traced(*operands: Array, **parameters: Any) -> bool:
     """in a trace"""
     return is_transforming()
-
-
-def _with_a_slope(x1: Array, x2: Array, *, kernel: Kernel, xp: Namespace) -> Array:
-    return with_slopes(xp, kernel(*detached(xp, [x1, x2])), [x1], lambda xp, y, x: [1.0])
 
 
 def _writes_in_order(*operands: Any) -> bool:
@@ -94,7 +89,7 @@ RULES = (
         "a fused kernel assumes that no result wraps",
         when=_is_traced,
     ),
-    Correction("nextafter", REAL_FLOAT, Correct(_with_a_slope), "bits have no gradient", when=may_be_differentiated),
+    nextafter_rule(may_be_differentiated),
     *derivative_rules(may_be_differentiated, differentiate_as),
     Speed("scatter put", ALL, Use(kernels.scatter_in_order), when=_writes_in_order),
     WITH_NUMBERS,

@@ -8,7 +8,9 @@ from xp_keras._backends.common_rules import (
     KINK_RULES,
     POWERS_OF_ZERO,
     derivative_rules,
+    nextafter_rule,
     one_row_rule,
+    range_rules,
 )
 from xp_keras._backends.tensorflow import decompositions, derivatives, gpu, layout, quick_kernels
 from xp_keras._backends.tensorflow.derivatives import may_be_differentiated
@@ -158,6 +160,8 @@ RULES = (
         when=may_be_differentiated,
     ),
     Correction("pow", REAL_FLOAT, Correct(floats.pow_of_zero), POWERS_OF_ZERO, when=may_be_differentiated),
+    *range_rules(may_be_differentiated, pow=COMPLEX),
+    nextafter_rule(may_be_differentiated),
     *derivative_rules(may_be_differentiated, derivatives.differentiate_as),
     Correction(
         "euclidean_norm", _FULL_PRECISION, Correct(floats.norm_of_tiny), "subnormal squares are flushed to zero"
@@ -174,6 +178,7 @@ RULES = (
         Correction(name, COMPLEX, Derive(getattr(complex_math, name)), _SPECIAL)
         for name in ("exp", "expm1", "log", "log1p", "sign", "divide")
     ),
+    *range_rules(may_be_differentiated, atan2=REAL_FLOAT, asin=COMPLEX, acos=COMPLEX, log=COMPLEX, log1p=COMPLEX),
     *KINK_RULES,
     Correction(
         "maximum minimum",

@@ -51,11 +51,11 @@ _ELEMENTWISE = (
     ),
     Speed("lcm", SIGNED - {"int8", "int16"}, Own(torch), when=conditions.have_small_products),
     Speed(
-        "acos acosh asin asinh atan atanh cos exp expm1 log log10 log1p log2 sin sqrt tan tanh "
-        "reciprocal deg2rad rad2deg exp2",
+        "acos asin atan atanh cos exp expm1 log log10 log1p log2 sin sqrt tan tanh reciprocal deg2rad rad2deg exp2",
         WIDE,
         Own(torch, any_size=True),
     ),
+    Speed("acosh asinh", WIDE, Own(torch, any_size=True), when=is_constant),
     Speed("isfinite isinf isnan isneginf isposinf isreal signbit", _REAL, Own(torch, any_size=True)),
     Speed("ceil floor trunc round positive real conj", SIGNED, Own(torch.clone, any_size=True)),
     Speed("positive real conj", FULL_FLOAT, Own(torch.clone, any_size=True)),
@@ -86,7 +86,7 @@ _ELEMENTWISE = (
     Speed("sinc i0", WIDE, Own(torch, any_size=True), when=is_constant),
     Speed("i0e i1e erfcx", FULL_FLOAT, Own(torch.special, any_size=True), when=is_constant),
     Speed("angle", COMPLEX | {"int32", "int64"}, Own(torch, any_size=True), when=is_constant),
-    Speed("angle", FULL_FLOAT, Own(lambda z: torch.atan2(torch.zeros_like(z), z), any_size=True)),
+    Speed("angle", FULL_FLOAT, Own(lambda z: torch.atan2(torch.zeros_like(z), z), any_size=True), when=is_constant),
     Speed("gammaln", FULL_FLOAT, Own(torch.lgamma), when=is_finite),
     # In single precision these lose digits.
     *(
@@ -266,7 +266,7 @@ _REDUCTIONS = (
         Own(torch, "axis keepdims"),
         when=lambda axis, keepdims: not keepdims or axis is not None,
     ),
-    Speed("prod", _REAL, Own(torch, "axis keepdims"), when=lambda axis: type(axis) is int),
+    Speed("prod", _REAL, Own(torch, "axis keepdims"), when=lambda x, axis: type(axis) is int and is_constant(x)),
     Speed("var", FULL_FLOAT, Own(adapters.variance), when=conditions.has_freedom),
     Speed("std", FULL_FLOAT, Own(adapters.deviation), when=conditions.has_freedom),
     Speed(
@@ -300,9 +300,16 @@ _REDUCTIONS = (
     ),
     Speed("count_nonzero", _REAL | BOOL, Own(torch, "axis")),
     Speed("cumsum", _REAL, Own(lambda a, axis: a.flatten().cumsum(0) if axis is None else a.cumsum(axis))),
-    Speed("cumprod", _REAL, Own(lambda a, axis: a.flatten().cumprod(0) if axis is None else a.cumprod(axis))),
+    Speed(
+        "cumprod",
+        _REAL,
+        Own(lambda a, axis: a.flatten().cumprod(0) if axis is None else a.cumprod(axis)),
+        when=is_constant,
+    ),
     Speed("cumulative_sum", _REAL, Own(torch.cumsum, "axis"), when=lambda axis: axis is not None),
-    Speed("cumulative_prod", _REAL, Own(torch.cumprod, "axis"), when=lambda axis: axis is not None),
+    Speed(
+        "cumulative_prod", _REAL, Own(torch.cumprod, "axis"), when=lambda x, axis: axis is not None and is_constant(x)
+    ),
     # torch subtracts the ends from the sum, which turns an infinity into NaN.
     Speed(
         "trapezoid",

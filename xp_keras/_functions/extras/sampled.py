@@ -30,9 +30,11 @@ def polyval(p: Array, x: Array | Scalar, *, xp: Namespace) -> Array:
     if p.ndim == 0:
         raise error(TypeError, "the coefficients must have at least one dimension.")
     wide = widen_half(xp, x)
-    total = xp.zeros_like(wide)
-    for coefficient in xp.unstack(widen_half(xp, p)):
-        total = xp.add(xp.multiply(total, wide), coefficient)
+    total, coefficients = xp.zeros_like(wide), xp.unstack(widen_half(xp, p))
+    for place, coefficient in enumerate(coefficients):
+        # The first product is 0. Its gradient would be 0 times the highest power, which can overflow.
+        factor = xp.stop_gradient(wide) if place == 0 and len(coefficients) > 1 else wide
+        total = xp.add(xp.multiply(total, factor), coefficient)
     return cast(xp, total, x.dtype)
 
 

@@ -143,6 +143,12 @@ def _gamma_of_real(xp: Namespace, x: Array) -> Array:
     return xp.where(is_left, xp.where(is_pole, math.nan, factor / xp.where(is_left, right, 1.0)), right)
 
 
+def _by_logarithm(x: Array, value: Array, *, xp: Namespace) -> tuple[Array]:
+    """Multiply the value by a 1 that has the derivatives. Those of its own factors overflow long before it does."""
+    logarithm = prims.gammaln(xp, x)
+    return (value * xp.exp(logarithm - prims.detach(xp, logarithm)),)
+
+
 def _gamma_of_complex(xp: Namespace, z: Array) -> Array:
     x, y = xp.real(z), xp.imag(z)
     is_left, whole = x < 0, xp.round(x)
@@ -157,8 +163,9 @@ def _gamma_of_complex(xp: Namespace, z: Array) -> Array:
     bounded = xp.clip(y, -7.0, 7.0)
     sine = xp.sin(prims.complex(xp, xp.where(is_left & ~is_pole, x - whole, 0.5), bounded) * math.pi)
     power = xp.exp(xp.where(is_left, -logarithm - xp.abs(y - bounded) * math.pi, logarithm))
-    reflected = factors * math.pi / xp.where(_is_odd(xp, whole), -sine, sine)
-    return xp.where(is_pole, complex(math.nan, math.nan), power * xp.where(is_left, reflected, 1 / factors))
+    divisor = xp.where(is_left, xp.where(_is_odd(xp, whole), -sine, sine), factors)
+    result = xp.divide(power * xp.where(is_left, factors * math.pi, 1.0), divisor)
+    return xp.where(is_pole, complex(math.nan, math.nan), result)
 
 
 @public("z")
@@ -171,7 +178,10 @@ def gamma(z: Array, /, *, xp: Namespace) -> Array:
     z = floating(xp, as_array(xp, z))
     if name_of(xp, z) in COMPLEX:
         return _gamma_of_complex(xp, z)
-    return cast(xp, _gamma_of_real(xp, widen_half(xp, z)), z.dtype)
+    x = widen_half(xp, z)
+    value = _gamma_of_real(xp, prims.detach(xp, x))
+    (value,) = prims.differentiate_as(xp, x, value, compute=lambda x, value, xp: (value,), formula=_by_logarithm)
+    return cast(xp, value, z.dtype)
 
 
 @public("x")

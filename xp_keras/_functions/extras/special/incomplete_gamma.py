@@ -33,7 +33,8 @@ def tails_of_series(xp: Namespace, base: Array, a: Array, scale: Array, series: 
     """Return `base**a * exp(scale) * (1 + series)`, or 1 less that, which for a small `a` needs the logarithm."""
     lower = xp.pow(base, a) * (xp.exp(scale) * (1 + series))
     if is_upper is False:
-        return xp.minimum(lower, 1.0)
+        # Where it rounds to 1, `minimum` would halve the gradient.
+        return lower - xp.maximum(prims.detach(xp, lower) - 1, 0.0)
     is_high = lower > 0.5
     upper = -xp.expm1(a * xp.log(xp.where(is_high, base, 1.0)) + scale + xp.log1p(series))
     upper = xp.where(is_high, upper, 1 - lower)

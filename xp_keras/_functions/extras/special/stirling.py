@@ -17,8 +17,8 @@ def deviance(xp: Namespace, a: Array, x: Array, excess: Array) -> Array:
     is_near = xp.abs(ratio) < 1 / 3
     square = ratio * ratio
     series = polynomial(square, [2 / (2 * k + 3) for k in range(_DEVIANCE_TERMS[name_of(xp, ratio)])])
-    # The quotient can leave the dtype's range.
-    is_apart = (x * 1e-30 > a) | (a * 1e-30 > x)
+    # The quotient can leave the dtype's range, and its derivative sooner.
+    is_apart = (x * 1e-15 > a) | (a * 1e-15 > x)
     logarithm = xp.log(x / xp.where(is_apart, 1.0, a)) - xp.log(xp.where(is_apart, a, 1.0))
     return xp.where(is_near, ratio * (excess - a * square * series), excess - a * logarithm)
 

@@ -1,0 +1,155 @@
+"""Derivatives that the dtype holds, though the value or a step towards them leaves its range."""
+
+import itertools
+
+import numpy as np
+import pytest
+import scipy.special
+import scipy.stats
+
+from tests.compiling.differentiation import derivatives, each_backend
+from tests.support.compare import host
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+_MATRIX = np.cos(np.arange(25.0) ** 2).reshape(5, 5) + 2 * np.eye(5)
+_SINGULAR = np.vstack([_MATRIX[:4], np.zeros(5)])
+
+
+def _det_derivative(x, order):
+    """Return the gradient of the derivative of `order - 1` along `_direction`: a determinant is linear in each row."""
+    size = len(x)
+    found = np.zeros_like(x)
+    for *others, row in itertools.permutations(range(size), order):
+        for column, unit in enumerate(np.eye(size)):
+            changed = x.copy()
+            changed[others], changed[row] = _direction(size)[others], unit
+            found[row, column] += np.linalg.det(changed)
+    return found
+
+
+def _direction(size):
+    return np.sin(np.arange(size * size) ** 2.0).reshape(size, size)
+
+
+def _assert_near(got, want, error=1e-4):
+    np.testing.assert_allclose(got, want, rtol=0, atol=error * abs(want).max())
+
+
+@each_backend
+@pytest.mark.parametrize("dtype", ["float32", "complex64"])
+def test_gradient_of_a_determinant_out_of_range(backend, dtype):
+    graded = np.diag([1e-30, 1e-30, 1, 1, 1])
+    x = np.stack(
+        [
+            _MATRIX * 1e-9,
+            _MATRIX * 1e-8,
+            _MATRIX,
+            _MATRIX * 1e9,
+            *[_SINGULAR * each for each in (1e-8, 1e-4, 1e9)],
+            graded,
+        ]
+    )
+    turn = np.exp(0.3j * np.arange(5)) if dtype == "complex64" else np.ones(5)
+
+    def function(xp, x):
+        return xp.real(xp.linalg.det(x * xp.asarray(turn.astype(dtype))))
+
+    (got,) = derivatives(backend, function, np.float32(x))
+    for found, matrix in zip(got, x, strict=True):
+        _assert_near(found, np.real(turn.prod()) * _det_derivative(matrix, 1))
+
+
+@each_backend
+def test_gradient_of_the_determinant_of_many_small_rows(backend):
+    (got,) = derivatives(backend, lambda xp, x: xp.linalg.det(x), np.eye(30, dtype="float32") / 20)
+    _assert_near(got, np.eye(30) / 20.0**29)
+
+
+@each_backend
+@pytest.mark.parametrize(("order", "scale"), [(2, 1e-11), (2, 1e9), (3, 1e-14), (3, 1e9)])
+@pytest.mark.sampled(one_in=3)
+def test_higher_derivatives_of_a_determinant_out_of_range(backend, order, scale):
+    x, direction = np.stack([_MATRIX, _SINGULAR]) * scale, _direction(5)
+
+    def curve(xp, t):
+        return xp.linalg.det(xp.asarray(np.float32(x)) + t * xp.asarray(np.float32(direction)))
+
+    got = derivatives(backend, curve, np.zeros((2, 1, 1), "float32"), order)[-1]
+    np.testing.assert_allclose(got.ravel(), [np.sum(_det_derivative(a, order) * direction) for a in x], rtol=1e-3)
+
+
+def _last_of_cumprod(xp, x):
+    return xp.cumprod(x, axis=1)[:, -1]
+
+
+@each_backend
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("function", [lambda xp, x: xp.prod(x, axis=1), _last_of_cumprod], ids=["prod", "cumprod"])
+@pytest.mark.sampled(one_in=2)
+def test_gradient_of_a_product_out_of_range(backend, function, compiled):
+    x = np.outer([1e-12, 1e-11, 1, 1e11], [1, 2, 3, 4])
+    (got,) = derivatives(backend, function, np.float32(x), compiled=compiled)
+    np.testing.assert_allclose(got, x.prod(axis=1, keepdims=True) / x, rtol=1e-5)
+
+
+def _quartic(xp, x):
+    return xp.polyval(xp.asarray([1, 0, 0, 0, 0], dtype=x.dtype), x)
+
+
+def _along(function, turn):
+    return lambda xp, x: xp.real(function(xp, x * turn))
+
+
+_TURN, _WIDE = 0.6 + 0.8j, [1e-30, 1e-20, 3, 1e20, 1e30]
+SLOPES = {
+    "polyval": (_quartic, [1e-12, 1e11], lambda x: 4 * x**3),
+    "gamma": (
+        lambda xp, x: xp.special.gamma(x),
+        [-27.5, -22.25, -0.25, 5, 28, 34],
+        lambda x: scipy.special.gamma(x) * scipy.special.digamma(x),
+    ),
+    "gammainc": (lambda xp, x: xp.special.gammainc(1e-12, x), [1e-20, 1e-5], lambda x: 1e-12 / x * np.exp(-x)),
+    "gammaincc": (lambda xp, a: xp.special.gammaincc(a, 2.5), [1e-25, 1e-20], lambda a: scipy.special.exp1(2.5 + a)),
+    "stdtr": (lambda xp, t: xp.special.stdtr(0.25, t), [-1e22, 1, 1e22], lambda t: scipy.stats.t.pdf(t, 0.25)),
+    "divide": (lambda xp, x: xp.divide(xp.stop_gradient(x), x), _WIDE, lambda x: -1 / x),
+    "complex divide": (_along(lambda xp, z: xp.divide(xp.stop_gradient(z), z), _TURN), _WIDE, lambda x: -1 / x),
+    "atan2": (lambda xp, x: xp.atan2(x, xp.stop_gradient(x)), _WIDE, lambda x: 0.5 / x),
+    "hypot": (lambda xp, x: xp.hypot(x, x), [1, 3e38], lambda x: np.full(2, 2**0.5)),
+    "complex abs": (_along(lambda xp, z: xp.abs(z), 1 + 1j), [1, 3e38], lambda x: np.full(2, 2**0.5)),
+    "asinh": (lambda xp, x: xp.asinh(x), [-1e30, 0.5, 1e30], lambda x: 1 / np.hypot(x, 1)),
+    "acosh": (lambda xp, x: xp.acosh(x), [2, 1e30], lambda x: 1 / np.sqrt(x * x - 1)),
+    "complex asinh": (_along(lambda xp, z: xp.asinh(z), _TURN), [-1e30, 1e30], lambda x: 1 / abs(x)),
+    "complex asin": (_along(lambda xp, z: xp.asin(z) * -1j, _TURN), [-1e30, 1e30], lambda x: 1 / abs(x)),
+    "complex acos": (_along(lambda xp, z: xp.acos(z) * 1j, _TURN), [-1e30, 1e30], lambda x: 1 / abs(x)),
+    "complex log": (_along(lambda xp, z: xp.log(z) * 1e-20, _TURN), [1, 1e13], lambda x: 1e-20 / x),
+    "complex pow": (_along(lambda xp, z: xp.pow(z, 4), 1j), [1e-12, 1e11], lambda x: 4 * x**3),
+    "nextafter": (lambda xp, x: xp.nextafter(x, xp.zeros_like(x)), _WIDE, np.ones_like),
+    "fmod": (lambda xp, x: xp.fmod(xp.full_like(x, 1e37), x), [2.0, 1e-30], lambda x: -1e37 / x),
+}
+
+
+@each_backend
+@pytest.mark.parametrize("name", SLOPES)
+def test_slope_in_single_precision(backend, name):
+    function, points, slope = SLOPES[name]
+    x = np.float32(points)
+    (got,) = derivatives(backend, function, x)
+    np.testing.assert_allclose(got, np.float32(slope(np.float64(x))), rtol=1e-4)
+
+
+@each_backend
+@pytest.mark.parametrize("name", ["divide", "atan2", "asinh", "acosh"])
+def test_slope_in_half_precision(backend, name):
+    function, _, slope = SLOPES[name]
+    (got,) = derivatives(backend, function, np.float16([2, 300, 2000]))
+    np.testing.assert_allclose(got, slope(np.float64([2, 300, 2000])), rtol=5e-3)
+
+
+def test_values_whose_factors_leave_the_range(xp):
+    base, exponent, tiny = np.complex64([-1.38 - 1.84j]), np.complex64([64.2 - 48.2j]), np.complex64([-1e-36 - 1e-36j])
+    power = xp.pow(xp.asarray(base), xp.asarray(exponent))
+    np.testing.assert_allclose(host(power), np.complex128(base) ** exponent, rtol=1e-3)
+    np.testing.assert_allclose(host(xp.special.gamma(xp.asarray(tiny))), 1 / np.complex128(tiny), rtol=1e-4)
+    chance = xp.special.stdtr(*[xp.asarray(np.float32([x])) for x in (1e-30, 1e35)])
+    np.testing.assert_allclose(host(chance), 0.5, rtol=1e-4)
