@@ -7,10 +7,11 @@ import pytest
 import scipy.special
 import scipy.stats
 
-from tests.compiling.differentiation import derivatives, each_backend
+from tests.compiling.differentiation import DIFFERENTIATING, derivatives, each_backend
 from tests.support.compare import host
 
 pytestmark = pytest.mark.filterwarnings("ignore")
+needs_torch = pytest.mark.skipif("torch" not in DIFFERENTIATING, reason="torch is left out")
 
 _MATRIX = np.cos(np.arange(25.0) ** 2).reshape(5, 5) + 2 * np.eye(5)
 _SINGULAR = np.vstack([_MATRIX[:4], np.zeros(5)])
@@ -91,6 +92,55 @@ def test_gradient_of_a_product_out_of_range(backend, function, compiled):
     x = np.outer([1e-12, 1e-11, 1, 1e11], [1, 2, 3, 4])
     (got,) = derivatives(backend, function, np.float32(x), compiled=compiled)
     np.testing.assert_allclose(got, x.prod(axis=1, keepdims=True) / x, rtol=1e-5)
+
+
+@needs_torch
+def test_torch_differentiates_products_that_overflow_only_without_their_zeros():
+    x = np.float32([1, 0, 0, *[2] * 300])
+    (got,) = derivatives("torch", lambda xp, x: xp.cumulative_prod(x), x)
+    np.testing.assert_array_equal(got, np.arange(303) < 2)
+
+
+@each_backend
+def test_masked_poles_of_gamma_have_no_gradient(backend):
+    (got,) = derivatives(
+        backend, lambda xp, x: xp.where(xp.abs(x - 3) < 1, xp.special.gamma(x), 0), np.float32([-1, 3, 40])
+    )
+    np.testing.assert_allclose(got, [0, 2 * scipy.special.digamma(3), 0], rtol=1e-5)
+
+
+@pytest.mark.skipif("jax" not in DIFFERENTIATING, reason="JAX is left out")
+def test_jax_keeps_these_derivatives_in_a_scan_and_transposes_a_quotient():
+    import jax
+
+    import xp_keras.jax as xp
+
+    def scanned(gamma):
+        return lambda x: jax.lax.scan(lambda c, _: (gamma(c) ** 2, 0), x, length=1)[0]
+
+    got, want = (jax.hessian(scanned(each))(3.0) for each in (xp.special.gamma, jax.scipy.special.gamma))
+    np.testing.assert_allclose(got, want, rtol=1e-5)
+    z = xp.asarray([1j, 2])
+    np.testing.assert_allclose(jax.linear_transpose(lambda u: xp.divide(u, z), z)(z)[0], 1)
+
+
+@needs_torch
+@pytest.mark.parametrize("name", ["asinh", "prod", "cumprod"])
+def test_torch_exports_these_with_a_dynamic_length(name):
+    import torch
+
+    import xp_keras.torch as xp
+
+    class Model(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.weight = torch.nn.Parameter(torch.tensor(1.5))
+
+        def forward(self, x):
+            return getattr(xp, name)(x * self.weight)
+
+    program = torch.export.export(Model(), (torch.ones(3),), dynamic_shapes=({0: torch.export.Dim("n")},), strict=False)
+    torch.testing.assert_close(program.module()(torch.ones(9)), Model()(torch.ones(9)))
 
 
 def _quartic(xp, x):

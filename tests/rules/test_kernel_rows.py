@@ -411,7 +411,7 @@ def _slopes_far_out(backend, kernel, primitive, dtype):
         "prod": lambda x: kernel(x, axes=(1,), keepdims=True),
         "cumulative_prod": lambda x: kernel(x, axis=1),
         "pow": lambda x: kernel(x, x * 0 + 0.25),
-        **dict.fromkeys(["atan2", "hypot"], lambda x: kernel(x, xp_keras.get_namespace(x).stop_gradient(x))),
+        **dict.fromkeys(["atan2", "hypot", "divide"], lambda x: kernel(xp_keras.get_namespace(x).stop_gradient(x), x)),
     }.get(primitive, kernel)
 
     def function(xp, x):

@@ -68,6 +68,19 @@ def check_shards_that_would_branch_apart(shard):
 def check_what_the_collectives_lack(shard):
     xp, z = xp_keras.torch, np.array([[2 + 1j, 1], [0, 3j]])
     agree(xp.prod(shard(torch.tensor(z[0]))), np.prod(z[0]))
+    factors = shard(torch.tensor([[1e-200, 1e-200], [2, 3]], dtype=torch.float64)).requires_grad_()
+    for product in (xp.prod(factors, axis=1), xp.cumulative_prod(factors, axis=1)[:, -1]):
+        (slopes,) = torch.autograd.grad(xp.sum(product), factors)
+        agree(slopes / factors.detach().flip(1), np.ones((2, 2)))
+    sides = np.array([[2.0, 3], [4, 1e200]])
+    for function, want in [
+        (xp.asinh, sides / np.hypot(sides, 1)),
+        (lambda x: xp.atan2(x, x.detach()), np.full((2, 2), 0.5)),
+        (lambda x: xp.hypot(x, x) / x.detach(), np.full((2, 2), 2**0.5)),
+        (lambda x: xp.abs(x * (1 + 1j)) / x.detach(), np.full((2, 2), 2**0.5)),
+    ]:
+        x = shard(torch.tensor(sides)).requires_grad_()
+        agree(torch.autograd.grad(xp.sum(function(x)), x)[0] * x.detach(), want)
     agree(xp.linalg.det(shard(torch.tensor(z))), np.linalg.det(z))
     n = np.arange(6, dtype="int16").reshape(2, 3)
     agree(xp.add(shard(torch.tensor(n)), shard(torch.tensor(n[0]))), n + n[0])

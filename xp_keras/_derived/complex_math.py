@@ -240,18 +240,18 @@ def divide(z1: Array, z2: Array, *, xp: Namespace) -> Array:
     real_leads = xp.abs(c) >= xp.abs(d)
     major, minor = xp.where(real_leads, c, d), xp.where(real_leads, d, c)
     is_zero = (c == 0) & (d == 0)
-    ratio = xp.divide(minor, xp.where(is_zero, 1.0, major))
+    ratio = minor / xp.where(is_zero, 1.0, major)
     scale = xp.where(is_zero, 0.0, major + minor * ratio)
     real = xp.where(is_zero, a, xp.where(real_leads, a + b * ratio, a * ratio + b))
     imag = xp.where(is_zero, b, xp.where(real_leads, b - a * ratio, b * ratio - a))
-    return _join(xp, xp.divide(real, scale), xp.divide(imag, scale))
+    return _join(xp, real / scale, imag / scale)
 
 
 def pow_by_logarithm(z1: Array, z2: Array, *, kernel: Kernel, xp: Namespace) -> Array:
-    """Leave to `kernel` only real exponents, for which it keeps more digits."""
-    is_real = xp.imag(z2) == 0
-    by_logarithm = xp.exp(xp.where(is_real, 1, z2) * xp.log(xp.where(is_real, 1, z1)))
-    return xp.where(is_real, kernel(xp.where(is_real, z1, 1), z2), by_logarithm)
+    """Leave to `kernel` only the base 1 and real exponents, for which it keeps more digits."""
+    is_plain = (xp.imag(z2) == 0) | (z1 == 1)
+    by_logarithm = xp.exp(xp.where(is_plain, 1, z2) * xp.log(xp.where(is_plain, 1, z1)))
+    return xp.where(is_plain, kernel(xp.where(is_plain, z1, 1), z2), by_logarithm)
 
 
 def pow_at_zero(z1: Array, z2: Array, *, kernel: Kernel, xp: Namespace) -> Array:

@@ -1,13 +1,13 @@
 """Derivatives for elementwise kernels that drop theirs, or leave the dtype's range on the way to them."""
 
-from collections.abc import Callable
-
 from xp_keras import _primitives as prims
 from xp_keras._core.dtypes import FORMAT
 from xp_keras._core.typing import Array, Kernel, Namespace
-from xp_keras._derived.floats import unit_sign
 from xp_keras._operands.derivatives import detached, with_slopes
 from xp_keras._operands.dtypes import name_of
+
+#: From here on, 1 is lost beside a square even in float64.
+_FAR = 2.0**28
 
 
 def _differentiated_as(xp: Namespace, formula: Kernel, kernel: Kernel, *inputs: Array) -> Array:
@@ -34,14 +34,6 @@ def atan2(x1: Array, x2: Array, *, kernel: Kernel, xp: Namespace) -> Array:
     return _differentiated_as(xp, at_unit_scale, kernel, x1, x2)
 
 
-def hypot(x1: Array, x2: Array, *, kernel: Kernel, xp: Namespace) -> Array:
-    return _differentiated_as(xp, lambda x1, x2: kernel(x1 / 2, x2 / 2) * 2, kernel, x1, x2)
-
-
-def abs(z: Array, *, kernel: Kernel, xp: Namespace) -> Array:
-    return _differentiated_as(xp, lambda z: kernel(z / 2) * 2, kernel, z)
-
-
 def log(z: Array, *, kernel: Kernel, xp: Namespace) -> Array:
     return _differentiated_as(xp, lambda z: kernel(z * _unit_factor(xp, xp.real(z), xp.imag(z))), kernel, z)
 
@@ -50,14 +42,15 @@ def log1p(z: Array, *, kernel: Kernel, xp: Namespace) -> Array:
     return _differentiated_as(xp, lambda z: xp.log(1 + z), kernel, z)
 
 
-def _logarithmic(factor: Callable[[Namespace, Array], Array | float]) -> Kernel:
-    """Mend an inverse function whose derivative far out is `factor / x`."""
+def _logarithmic(factor: complex, part: str | None = None) -> Kernel:
+    """Mend an inverse function whose derivative far out is `factor / x`, times the sign of this `part` of `x`."""
 
     def mended(x: Array, *, kernel: Kernel, xp: Namespace) -> Array:
         def formula(x: Array) -> Array:
-            fixed = prims.detach(xp, x)
-            is_far = xp.abs(fixed) > 2.0**28
-            far = xp.log(xp.where(is_far, x * unit_sign(xp, xp.real(fixed)), 1.0)) * factor(xp, fixed)
+            is_far = xp.abs(x) > _FAR
+            far = xp.log(xp.where(is_far, xp.where(xp.real(x) < 0, -x, x), 1.0)) * factor
+            if part is not None:
+                far = xp.where(xp.signbit(getattr(xp, part)(x)), -far, far)
             return xp.where(is_far, far, kernel(xp.where(is_far, 2.0, x)))
 
         return _differentiated_as(xp, formula, kernel, x)
@@ -65,10 +58,8 @@ def _logarithmic(factor: Callable[[Namespace, Array], Array | float]) -> Kernel:
     return mended
 
 
-acosh = _logarithmic(lambda xp, x: 1.0)
-asinh = _logarithmic(lambda xp, x: unit_sign(xp, xp.real(x)))
-asin = _logarithmic(lambda xp, z: unit_sign(xp, xp.imag(z)) * 1j)
-acos = _logarithmic(lambda xp, z: unit_sign(xp, xp.imag(z)) * -1j)
+acosh, asinh = _logarithmic(1), _logarithmic(1, "real")
+asin, acos = _logarithmic(1j, "imag"), _logarithmic(-1j, "imag")
 
 
 def pow(z1: Array, z2: Array, *, kernel: Kernel, xp: Namespace) -> Array:

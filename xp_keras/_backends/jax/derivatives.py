@@ -2,10 +2,12 @@
 
 import functools
 import inspect
+import operator
 from typing import Any
 
 import jax
 from jax import lax
+from jax.custom_derivatives import SymbolicZero
 
 from xp_keras._core.context import context
 from xp_keras._core.typing import Array, Kernel, Namespace
@@ -28,6 +30,24 @@ def differentiate_as(*inputs: Array, compute: Kernel, formula: Kernel, xp: Names
         return function(*primals), jax.jvp(functools.partial(formula, xp=xp), primals, tangents)[1]
 
     return function(*inputs)
+
+
+def with_quotient_rule(divide: Kernel, linear: Kernel = operator.truediv) -> Kernel:
+    """JAX's own rule squares the divisor, which overflows in float16 from 256 on. `linear` divides the tangent."""
+    function = jax.custom_jvp(lambda x1, x2: divide(x1, x2))
+
+    def push(primals: tuple[Array, ...], tangents: tuple[Array, ...]) -> tuple[Array, Array]:
+        quotient, (change, by_divisor) = function(*primals), tangents
+        if type(by_divisor) is not SymbolicZero:
+            change = -by_divisor * quotient if type(change) is SymbolicZero else change - by_divisor * quotient
+        return quotient, linear(change, primals[1])
+
+    function.defjvp(push, symbolic_zeros=True)
+    return function
+
+
+def complex_divide(z1: Array, z2: Array, *, kernel: Kernel, xp: Namespace) -> Array:
+    return with_quotient_rule(kernel, kernel)(z1, z2)
 
 
 def complex_acosh(z: Array, *, kernel: Kernel, xp: Namespace) -> Array:

@@ -6,9 +6,9 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jax.custom_derivatives import SymbolicZero
 
 from xp_keras._backends.jax import derivatives, sharding, ynnpack
+from xp_keras._backends.jax.derivatives import with_quotient_rule
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._derived import matrices
 from xp_keras._kernels.standard import kernels_from
@@ -49,24 +49,12 @@ def _astype(x: Array, dtype: Any) -> Array:
     return jnp.astype(x, dtype)
 
 
-@jax.custom_jvp
-def _quotient(x1: Array, x2: Array) -> Array:
+@jax.jit
+@with_quotient_rule
+def _divide(x1: Array, x2: Array) -> Array:
     # XLA would multiply by the reciprocal of a constant or a broadcast divisor, and 41 / 41 would be below 1.
     # It does not see that this condition never holds.
     return jnp.divide(x1, jnp.where(jnp.less(x1, x1), x1, x2) if jnp.isrealobj(x1) and jnp.isrealobj(x2) else x2)
-
-
-@functools.partial(_quotient.defjvp, symbolic_zeros=True)
-def _(primals: tuple[Array, Array], tangents: tuple[Array, Array]) -> tuple[Array, Array]:
-    # JAX's own rule squares the divisor, which overflows in float16 from 256 on.
-    quotient = _quotient(*primals)
-    change, by_divisor = tangents
-    if type(by_divisor) is not SymbolicZero:
-        change = -by_divisor * quotient if type(change) is SymbolicZero else change - by_divisor * quotient
-    return quotient, jnp.divide(change, primals[1])
-
-
-_divide = jax.jit(_quotient)
 
 
 def _bitcast(x: Array, dtype: Any) -> Array:

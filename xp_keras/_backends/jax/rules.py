@@ -1,6 +1,7 @@
 """JAX's table of rules."""
 
 from xp_keras._backends.common_rules import (
+    LEAVES_THE_RANGE,
     POWERS_OF_ZERO,
     READS_ITS_WRITES,
     derivative_rules,
@@ -135,6 +136,9 @@ RULES = (
         acos=COMPLEX,
         log=COMPLEX,
         log1p=COMPLEX,
+    ),
+    Correction(
+        "divide", COMPLEX, Correct(derivatives.complex_divide), LEAVES_THE_RANGE, when=derivatives.may_be_differentiated
     ),
     nextafter_rule(derivatives.may_be_differentiated),
     *SCATTER_RULES,

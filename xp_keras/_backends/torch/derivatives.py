@@ -9,7 +9,6 @@ from torch import Tensor
 from xp_keras import _primitives as prims
 from xp_keras._backends.torch.hooks import (
     can_branch_on,
-    compiling_scope,
     in_outer_forward_modes,
     is_differentiated,
     is_transforming,
@@ -18,12 +17,12 @@ from xp_keras._backends.torch.hooks import (
 from xp_keras._core.dynamo import outside_dynamo
 from xp_keras._core.transformations import Arrays, Derivative, closed_over
 from xp_keras._core.typing import Kernel, Namespace
-from xp_keras._derived import factorisations, movement
+from xp_keras._derived import factorisations
 from xp_keras._derived.floats import pow_of_zero
 from xp_keras._operands.derivatives import or_zeros, pulled, pushed
 
 
-def _with_values(x: Tensor, values: Tensor) -> Tensor:
+def with_values(x: Tensor, values: Tensor) -> Tensor:
     result = x.clone()
     # Through a detached alias, the values change and their history does not.
     result.detach().copy_(values.detach())
@@ -32,7 +31,7 @@ def _with_values(x: Tensor, values: Tensor) -> Tensor:
 
 def differentiate_as(*inputs: Tensor, compute: Kernel, formula: Kernel, xp: Namespace) -> Any:
     pairs = zip(formula(*inputs, xp=xp), compute(*[x.detach() for x in inputs], xp=xp), strict=True)
-    return tuple([_with_values(*pair) for pair in pairs])
+    return tuple([with_values(*pair) for pair in pairs])
 
 
 class _WithDerivative(torch.autograd.Function):
@@ -94,34 +93,14 @@ def pow_by_exponent(x1: Tensor, x2: Tensor, *, kernel: Kernel, xp: Namespace) ->
     return torch.where(is_one, ones, kernel(x1, torch.where(x1 == 0, x2.detach(), x2)))
 
 
-def _is_normal(x: Tensor) -> Tensor:
-    size = x.detach().abs()
-    return (size >= torch.finfo(size.dtype).tiny) & size.isfinite()
-
-
-def _can_be_divided(product: Tensor) -> bool:
-    """Whether torch's derivative serves, which divides the product by each factor."""
-    if not (compiling_scope() or is_differentiated(product)):
-        return True
-    return not product.numel() or (product.is_cpu and can_branch_on(product) and bool(_is_normal(product).all()))
-
-
-def prod(x: Tensor, *, axes: tuple[int, ...], keepdims: bool, kernel: Kernel, xp: Namespace) -> Any:
-    product = kernel(x, axes=axes, keepdims=keepdims)
-    if _can_be_divided(product):
-        return product
-    by_scan = movement.prod_by_scan(x, axes=axes, keepdims=keepdims, xp=xp)
-    return _with_values(by_scan, product)
-
-
-def cumulative_prod(x: Tensor, *, axis: int, kernel: Kernel, xp: Namespace) -> Any:
-    """Only rows that need it are scanned by doubling, whose steps can overflow where no result does."""
-    products = kernel(x, axis=axis)
-    if _can_be_divided(products):
-        return products
-    is_normal = xp.all(_is_normal(products), axis=axis, keepdims=True)
-    doubled = movement.cumulative_prod(xp.where(is_normal, 1, x), axis=axis, xp=xp)
-    return _with_values(xp.where(is_normal, kernel(xp.where(is_normal, x, 1), axis=axis), doubled), products)
+def by_halves(*parts: Tensor, kernel: Kernel, xp: Namespace) -> Any:
+    """For `hypot` and complex `abs`, which divide by their result: its half does not overflow."""
+    result = kernel(*parts)
+    if result.is_cpu and can_branch_on(result) and result.detach().sum().isfinite():
+        return result
+    is_long = result.isinf()
+    halved = kernel(*[torch.where(is_long, x / 2, x) for x in parts])
+    return with_values(halved.where(~is_long, halved * 2), result)
 
 
 def det_by_logarithm(x: Tensor, *, kernel: Kernel, xp: Namespace) -> Any:

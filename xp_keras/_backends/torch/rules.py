@@ -14,18 +14,17 @@ from xp_keras._backends.common_rules import (
     derivative_rules,
     range_rules,
 )
-from xp_keras._backends.torch import remedies
+from xp_keras._backends.torch import products, remedies
 from xp_keras._backends.torch.accelerators import ACCELERATOR_RULES
 from xp_keras._backends.torch.barriers import BARRIER_RULES
 from xp_keras._backends.torch.conditions import are_at_hand, can_view, cannot_trap, is_compiled, is_compiled_by_dynamo
 from xp_keras._backends.torch.derivatives import (
-    cumulative_prod,
+    by_halves,
     det_by_logarithm,
     differentiate_as,
     is_under_torch_func,
     pow_by_base,
     pow_by_exponent,
-    prod,
     solve_by_factors,
 )
 from xp_keras._backends.torch.distributed import is_distributed
@@ -195,8 +194,12 @@ RULES = (
         when=may_be_differentiated,
     ),
     Correction("pow", REAL_FLOAT, Correct(pow_by_base), POWERS_OF_ZERO, when=may_be_differentiated),
-    Correction("prod", FLOATING, Correct(prod), LEAVES_THE_RANGE, when=may_be_differentiated),
-    Correction("cumulative_prod", FLOATING, Correct(cumulative_prod), LEAVES_THE_RANGE, when=may_be_differentiated),
+    Correction("hypot", REAL_FLOAT, Correct(by_halves), LEAVES_THE_RANGE, when=may_be_differentiated),
+    Correction("abs", COMPLEX, Correct(by_halves), LEAVES_THE_RANGE, when=may_be_differentiated),
+    Correction("prod", FLOATING, Correct(products.prod), LEAVES_THE_RANGE, when=may_be_differentiated),
+    Correction(
+        "cumulative_prod", FLOATING, Correct(products.cumulative_prod), LEAVES_THE_RANGE, when=may_be_differentiated
+    ),
     Correction(
         "det",
         _FULL_PRECISION,
@@ -207,8 +210,6 @@ RULES = (
     *range_rules(
         may_be_differentiated,
         atan2=REAL_FLOAT,
-        hypot=REAL_FLOAT,
-        abs=COMPLEX,
         asinh=FLOATING,
         acosh=FLOATING,
         asin=COMPLEX,

@@ -143,10 +143,16 @@ def _gamma_of_real(xp: Namespace, x: Array) -> Array:
     return xp.where(is_left, xp.where(is_pole, math.nan, factor / xp.where(is_left, right, 1.0)), right)
 
 
-def _by_logarithm(x: Array, value: Array, *, xp: Namespace) -> tuple[Array]:
+def _as_one_result(x: Array, *, xp: Namespace) -> tuple[Array]:
+    return (_gamma_of_real(xp, x),)
+
+
+def _by_logarithm(x: Array, *, xp: Namespace) -> tuple[Array]:
     """Multiply the value by a 1 that has the derivatives. Those of its own factors overflow long before it does."""
-    logarithm = prims.gammaln(xp, x)
-    return (value * xp.exp(logarithm - prims.detach(xp, logarithm)),)
+    value = _gamma_of_real(xp, prims.detach(xp, x))
+    is_finite = xp.isfinite(value)
+    logarithm = prims.gammaln(xp, xp.where(is_finite, x, 1.0))
+    return (xp.where(is_finite, value, 0.0) * xp.exp(logarithm - prims.detach(xp, logarithm)),)
 
 
 def _gamma_of_complex(xp: Namespace, z: Array) -> Array:
@@ -178,9 +184,7 @@ def gamma(z: Array, /, *, xp: Namespace) -> Array:
     z = floating(xp, as_array(xp, z))
     if name_of(xp, z) in COMPLEX:
         return _gamma_of_complex(xp, z)
-    x = widen_half(xp, z)
-    value = _gamma_of_real(xp, prims.detach(xp, x))
-    (value,) = prims.differentiate_as(xp, x, value, compute=lambda x, value, xp: (value,), formula=_by_logarithm)
+    (value,) = prims.differentiate_as(xp, widen_half(xp, z), compute=_as_one_result, formula=_by_logarithm)
     return cast(xp, value, z.dtype)
 
 
