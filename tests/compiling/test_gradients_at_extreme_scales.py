@@ -174,6 +174,11 @@ SLOPES = {
     "complex acos": (_along(lambda xp, z: xp.acos(z) * 1j, _TURN), [-1e30, 1e30], lambda x: 1 / abs(x)),
     "complex log": (_along(lambda xp, z: xp.log(z) * 1e-20, _TURN), [1, 1e13], lambda x: 1e-20 / x),
     "complex pow": (_along(lambda xp, z: xp.pow(z, 4), 1j), [1e-12, 1e11], lambda x: 4 * x**3),
+    "complex exponent": (
+        _along(lambda xp, z: xp.pow(z, 4 + 1j), 1 + 0j),
+        [1e-11, 2],
+        lambda x: np.real((4 + 1j) * x ** (3 + 1j)),
+    ),
     "nextafter": (lambda xp, x: xp.nextafter(x, xp.zeros_like(x)), _WIDE, np.ones_like),
     "fmod": (lambda xp, x: xp.fmod(xp.full_like(x, 1e37), x), [2.0, 1e-30], lambda x: -1e37 / x),
 }
@@ -194,6 +199,16 @@ def test_slope_in_half_precision(backend, name):
     function, _, slope = SLOPES[name]
     (got,) = derivatives(backend, function, np.float16([2, 300, 2000]))
     np.testing.assert_allclose(got, slope(np.float64([2, 300, 2000])), rtol=5e-3)
+
+
+@each_backend
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.sampled(one_in=2)
+def test_the_value_beside_a_derivative_is_the_kernels(backend, compiled):
+    """The formulas that give these derivatives have other values. Squaring makes the gradient show the value."""
+    x = np.float32([0.5, 1e30])
+    (got,) = derivatives(backend, lambda xp, x: xp.asinh(x) ** 2, x, compiled=compiled)
+    np.testing.assert_allclose(got, 2 * np.arcsinh(x) / np.hypot(x, 1), rtol=1e-5)
 
 
 def test_values_whose_factors_leave_the_range(xp):

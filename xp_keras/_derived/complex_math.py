@@ -248,8 +248,14 @@ def divide(z1: Array, z2: Array, *, xp: Namespace) -> Array:
 
 
 def pow_by_logarithm(z1: Array, z2: Array, *, kernel: Kernel, xp: Namespace) -> Array:
-    """Leave to `kernel` only the base 1 and real exponents, for which it keeps more digits."""
-    is_plain = (xp.imag(z2) == 0) | (z1 == 1)
+    """Mend a `kernel` that multiplies a power of the modulus by an exponential of the angle.
+
+    It keeps more digits for real exponents, and its derivative holds where the power itself is out of range.
+    """
+    (length, angle), (c, d) = _parts(xp, xp.log(prims.detach(xp, z1))), _parts(xp, prims.detach(xp, z2))
+    limit = math.log(FORMAT[name_of(xp, c)].max)
+    is_beyond = (xp.abs(c * length - d * angle) > limit) & (xp.abs(d * angle) < limit / 2)
+    is_plain = (d == 0) | (z1 == 1) | is_beyond
     by_logarithm = xp.exp(xp.where(is_plain, 1, z2) * xp.log(xp.where(is_plain, 1, z1)))
     return xp.where(is_plain, kernel(xp.where(is_plain, z1, 1), z2), by_logarithm)
 
