@@ -162,6 +162,23 @@ SLOPES = {
     "gammainc": (lambda xp, x: xp.special.gammainc(1e-12, x), [1e-20, 1e-5], lambda x: 1e-12 / x * np.exp(-x)),
     "gammaincc": (lambda xp, a: xp.special.gammaincc(a, 2.5), [1e-25, 1e-20], lambda a: scipy.special.exp1(2.5 + a)),
     "stdtr": (lambda xp, t: xp.special.stdtr(0.25, t), [-1e22, 1, 1e22], lambda t: scipy.stats.t.pdf(t, 0.25)),
+    "stdtr by df": (lambda xp, df: xp.special.stdtr(df, 2.0), [1e-30, 1e-15], lambda df: (np.log(16 / df) - 1) / 4),
+    "beta at its zeros": (
+        lambda xp, a: xp.special.beta(a, 0.5),
+        [-0.5, -1.5, -20.5],
+        lambda a: scipy.special.gamma([a, a * 0 + 0.5, 0.5 - a]).prod(axis=0) * (-1) ** (a + 0.5),
+    ),
+    "complex gamma": (
+        lambda xp, x: xp.real(xp.special.gamma(x + 9j)),
+        [-20, -3, 25],
+        lambda x: np.real(scipy.special.gamma(x + 9j) * scipy.special.digamma(x + 9j)),
+    ),
+    "complex digamma": (_along(lambda xp, z: xp.special.digamma(z), -0.8 + 0.6j), [1e6, 1e20], lambda x: 1 / x),
+    "complex log_ndtr": (
+        _along(lambda xp, z: xp.special.log_ndtr(z) * 1j, _TURN),
+        [-1e20, -3e4, -1e4, 1e4, 1e6, 1e20],
+        lambda x: x * 0.96,
+    ),
     "divide": (lambda xp, x: xp.divide(xp.stop_gradient(x), x), _WIDE, lambda x: -1 / x),
     "complex divide": (_along(lambda xp, z: xp.divide(xp.stop_gradient(z), z), _TURN), _WIDE, lambda x: -1 / x),
     "atan2": (lambda xp, x: xp.atan2(x, xp.stop_gradient(x)), _WIDE, lambda x: 0.5 / x),

@@ -22,7 +22,8 @@ def betaln(a: Array | Scalar, b: Array | Scalar, /, *, xp: Namespace) -> Array:
     -8.638
     """
     given = real_arguments(xp, a, b)
-    return cast(xp, _logarithm(xp, given), given[0].dtype)
+    logarithm, is_zero = _logarithm(xp, *_widened(xp, given))
+    return cast(xp, xp.where(is_zero, -math.inf, logarithm), given[0].dtype)
 
 
 @public("a b")
@@ -33,28 +34,40 @@ def beta(a: Array | Scalar, b: Array | Scalar, /, *, xp: Namespace) -> Array:
     0.0833
     """
     given = real_arguments(xp, a, b)
-    magnitude = xp.exp(_logarithm(xp, given))
-    low, high = _ascending(xp, *[cast(xp, x, magnitude.dtype) for x in given])
-    sign = xp.special.gammasgn(low) * xp.special.gammasgn(high) * xp.special.gammasgn(low + high)
+    low, high = _widened(xp, given)
+    logarithm, is_zero = _logarithm(xp, low, high)
+    magnitude = xp.exp(logarithm)
+    # Next to a pole, 1 / gamma(x) is gamma(1 - x) * sin(pi * x) / pi.
+    total = xp.where(is_zero, low + high, 0.0)
+    sine = xp.sin((total - xp.round(total)) * math.pi) / math.pi
+    is_slope_held = is_zero & xp.isfinite(magnitude)
+    zero = xp.where(is_slope_held, magnitude, 0.0) * xp.where(xp.remainder(total, 2) == 1, -sine, sine)
+    sign = xp.special.gammasgn(low) * xp.special.gammasgn(high)
+    sign = sign * xp.special.gammasgn(xp.where(is_zero, 1.0, low + high))
     # Where two poles meet, the limit alternates.
     at_poles = xp.where(xp.isfinite(magnitude) & (xp.remainder(high, 2) == 1), -1.0, xp.ones_like(magnitude))
     sign = xp.where(_is_pole(xp, low) | _is_pole(xp, high), at_poles, xp.where(xp.isnan(sign), 1.0, sign))
-    return cast(xp, magnitude * sign, given[0].dtype)
+    return cast(xp, xp.where(is_zero, zero, magnitude) * sign, given[0].dtype)
 
 
-def _logarithm(xp: Namespace, given: list[Array]) -> Array:
-    # For small and for negative arguments, the three terms do cancel.
+def _widened(xp: Namespace, given: list[Array]) -> tuple[Array, Array]:
+    """Return the two in ascending order, with more digits: for small and for negative ones, the terms do cancel."""
     is_double = can_use_float64(xp, given[0])
     a, b = (cast(xp, x, dtype_named(xp, "float64")) if is_double else widen_half(xp, x) for x in given)
-    low, high = _ascending(xp, a, b)
+    return _ascending(xp, a, b)
+
+
+def _logarithm(xp: Namespace, low: Array, high: Array) -> tuple[Array, Array]:
+    """Return the logarithm, and where the function is 0. There the logarithm is that of its slope."""
     # Where the poles of the first and the last term meet, the limit is a value at positive arguments.
     is_limit = _is_pole(xp, low) & (low >= _LEAST_LIMIT) & (high > 0) & (high <= -low) & (high == xp.round(high))
     low, high = _ascending(xp, xp.where(is_limit, 1 - (low + high), low), high)
     is_pole, is_endless = _is_pole(xp, low) | _is_pole(xp, high), (high == math.inf) & xp.isfinite(low)
     is_special = is_pole | is_endless
-    result = _of_ascending(xp, xp.where(is_special, 1.0, low), xp.where(is_special, 1.0, high))
+    is_zero = _is_pole(xp, low + high) & ~is_special
+    result = _of_ascending(xp, xp.where(is_special, 1.0, low), xp.where(is_special, 1.0, high), is_zero)
     result = xp.where(is_endless, xp.where(low > 0, -high, high), result)
-    return xp.where(is_pole, math.inf, result)
+    return xp.where(is_pole, math.inf, result), is_zero
 
 
 def _ascending(xp: Namespace, a: Array, b: Array) -> tuple[Array, Array]:
@@ -67,12 +80,14 @@ def _is_pole(xp: Namespace, x: Array) -> Array:
     return (x <= 0) & (x == xp.round(x))
 
 
-def _of_ascending(xp: Namespace, low: Array, high: Array) -> Array:
+def _of_ascending(xp: Namespace, low: Array, high: Array, is_zero: Array) -> Array:
     """Use Stirling's formula for each large argument, with the terms that would cancel merged."""
     start = float(STIRLING_FROM)
     both_large, one_large = low >= start, (high >= start) & (low + high >= start)
     first = prims.gammaln(xp, xp.where(both_large, 1.0, low))
-    second, third = (prims.gammaln(xp, xp.where(one_large, 1.0, x)) for x in (high, low + high))
+    total = xp.where(is_zero, 1 - (low + high), low + high)
+    second, third = (prims.gammaln(xp, xp.where(one_large, 1.0, x)) for x in (high, total))
+    third = xp.where(is_zero, -third, third)
     low, high = xp.where(one_large, low, start), xp.where(one_large, high, start)
     ratio = low / high
     growth = xp.log1p(ratio)

@@ -143,35 +143,53 @@ def _gamma_of_real(xp: Namespace, x: Array) -> Array:
     return xp.where(is_left, xp.where(is_pole, math.nan, factor / xp.where(is_left, right, 1.0)), right)
 
 
-def _as_one_result(x: Array, *, xp: Namespace) -> tuple[Array]:
-    return (_gamma_of_real(xp, x),)
-
-
-def _by_logarithm(x: Array, *, xp: Namespace) -> tuple[Array]:
-    """Multiply the value by a 1 that has the derivatives. Those of its own factors overflow long before it does."""
-    value = _gamma_of_real(xp, prims.detach(xp, x))
-    is_finite = xp.isfinite(value)
-    logarithm = prims.gammaln(xp, xp.where(is_finite, x, 1.0))
-    return (xp.where(is_finite, value, 0.0) * xp.exp(logarithm - prims.detach(xp, logarithm)),)
-
-
-def _gamma_of_complex(xp: Namespace, z: Array) -> Array:
+def _complex_parts(xp: Namespace, z: Array) -> tuple[Array, Array, Array]:
+    """Return `gamma(z)` as an exponent, a factor and a divisor, for a `z` that is no pole."""
     x, y = xp.real(z), xp.imag(z)
     is_left, whole = x < 0, xp.round(x)
-    is_pole = (x <= 0) & (x == whole) & (y == 0)
-    right = xp.where(is_pole, 1.0, xp.where(is_left, 1 - z, z))
+    right = xp.where(is_left, 1 - z, z)
     is_small = xp.abs(right) < STIRLING_FROM
     factors = xp.where(is_small, right, 1.0)
     for step in range(1, STIRLING_FROM):
         factors = factors * xp.where(is_small, right + step, 1.0)
     logarithm = _of_large(xp, xp.where(is_small, right + STIRLING_FROM, right))
-    # Far from the axis the sine only grows, and that goes into the exponent.
-    bounded = xp.clip(y, -7.0, 7.0)
-    sine = xp.sin(prims.complex(xp, xp.where(is_left & ~is_pole, x - whole, 0.5), bounded) * math.pi)
-    power = xp.exp(xp.where(is_left, -logarithm - xp.abs(y - bounded) * math.pi, logarithm))
-    divisor = xp.where(is_left, xp.where(_is_odd(xp, whole), -sine, sine), factors)
-    result = xp.divide(power * xp.where(is_left, factors * math.pi, 1.0), divisor)
-    return xp.where(is_pole, complex(math.nan, math.nan), result)
+    angle = prims.complex(xp, xp.where(is_left, x - whole, 0.5), y) * math.pi
+    # Away from the real axis the sine grows as an exponential, which goes into the exponent.
+    is_far, turn = xp.abs(y) > 1, xp.where(y < 0, -1j, xp.full_like(z, 1j))
+    fall = xp.where(is_far, angle * turn, 0.0)
+    sine = xp.where(is_far, turn * 0.5 * (1 - xp.exp(fall * 2)), xp.sin(xp.where(is_far, 0.0, angle)))
+    return (
+        xp.where(is_left, fall - logarithm, logarithm),
+        xp.where(is_left, factors * math.pi, 1.0),
+        xp.where(is_left, xp.where(_is_odd(xp, whole), -sine, sine), factors),
+    )
+
+
+def _gamma_of_complex(xp: Namespace, z: Array) -> Array:
+    x = xp.real(z)
+    is_pole = (x <= 0) & (x == xp.round(x)) & (xp.imag(z) == 0)
+    exponent, factor, divisor = _complex_parts(xp, xp.where(is_pole, 1.0, z))
+    return xp.where(is_pole, complex(math.nan, math.nan), xp.divide(xp.exp(exponent) * factor, divisor))
+
+
+def _gamma(z: Array, *, xp: Namespace) -> tuple[Array]:
+    return ((_gamma_of_complex if name_of(xp, z) in COMPLEX else _gamma_of_real)(xp, z),)
+
+
+def _logarithm(xp: Namespace, z: Array) -> Array:
+    """Return a logarithm of `gamma(z)`, but for a constant."""
+    if name_of(xp, z) not in COMPLEX:
+        return prims.gammaln(xp, z)
+    exponent, factor, divisor = _complex_parts(xp, z)
+    return exponent + xp.log(factor) - xp.log(divisor)
+
+
+def _by_logarithm(z: Array, *, xp: Namespace) -> tuple[Array]:
+    """Multiply the value by a 1 that has the derivatives. Those of its own factors leave the range before it does."""
+    (value,) = _gamma(prims.detach(xp, z), xp=xp)
+    is_finite = xp.isfinite(value)
+    logarithm = _logarithm(xp, xp.where(is_finite, z, 1.0))
+    return (xp.where(is_finite, value, 0.0) * xp.exp(logarithm - prims.detach(xp, logarithm)),)
 
 
 @public("z")
@@ -182,9 +200,7 @@ def gamma(z: Array, /, *, xp: Namespace) -> Array:
     [1.0, 24.0]
     """
     z = floating(xp, as_array(xp, z))
-    if name_of(xp, z) in COMPLEX:
-        return _gamma_of_complex(xp, z)
-    (value,) = prims.differentiate_as(xp, widen_half(xp, z), compute=_as_one_result, formula=_by_logarithm)
+    (value,) = prims.differentiate_as(xp, widen_half(xp, z), compute=_gamma, formula=_by_logarithm)
     return cast(xp, value, z.dtype)
 
 

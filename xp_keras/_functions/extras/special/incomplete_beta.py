@@ -119,20 +119,21 @@ def _student(xp: Namespace, df: Array, t: Array) -> Array:
     square = xp.square(xp.where(is_central | is_far | is_endless, 1.0, t))
     tail = _tail(xp, False, df * 0.5, xp.full_like(df, 0.5), df / (df + square), square / (df + square)) * 0.5
 
-    def peak(df: Array) -> Array:
-        half = df * 0.5
-        rising = xp.exp(log_rising(xp, half, xp.full_like(half, 0.5)))
-        return rising * xp.sqrt((half + STIRLING_FROM) / df / math.pi)
+    def scale(df: Array) -> Array:
+        """Return the density at 0 over the root of `df`, with no pole at 0 whose derivative would have to cancel."""
+        middle = df * 0.5 + 0.5
+        falling = xp.exp(-log_rising(xp, middle, xp.full_like(df, 0.5)))
+        return falling / xp.sqrt((middle + STIRLING_FROM) * (4 * math.pi))
 
     def central() -> Array:
         near, own = xp.where(is_central, t, 0.0), xp.where(is_central, df, 1.0)
-        return 0.5 + peak(own) * near * (1 - (1 + 1 / own) * near * near * (1 / 6))
+        return 0.5 + scale(own) * xp.sqrt(own) * near * (1 - (1 + 1 / own) * near * near * (1 / 6))
 
     def far() -> Array:
         size, own = (xp.where(is_far & xp.isfinite(t), each, 1.0) for each in (xp.abs(t), df))
         # In two factors, since `root / size` can underflow where its power is near 1.
         root, half = xp.sqrt(own), xp.sqrt(size)
-        return peak(own) / root * xp.pow(root / half, own) * xp.pow(half, -own)
+        return scale(own) * xp.pow(root / half, own) * xp.pow(half, -own)
 
     tail = where_needed(xp, is_far & xp.isfinite(t), far, xp.where(is_endless, 0.0, tail))
     return xp.where(is_valid, where_needed(xp, is_central, central, xp.where(t < 0, tail, 1 - tail)), math.nan)

@@ -15,8 +15,8 @@ from xp_keras._operands.promotion import floating
 
 #: From here on, two terms of the asymptotic series are exact to rounding.
 _LARGE = 1e8
-#: Further from the real axis, `cot(pi * z)` is constant to rounding.
-_FLAT = 7.0
+#: Further from the real axis, the derivative of `cot(pi * z)` is 0 in every dtype.
+_FLAT = 120.0
 
 
 class _Plan(NamedTuple):
@@ -73,26 +73,36 @@ def _of_right_half(xp: Namespace, z: Array) -> Array:
     return xp.where(is_large, xp.log(large) - 0.5 / large, moderate)
 
 
-def _reflected(xp: Namespace, z: Array, is_left: Array, reduced: Array) -> Array:
-    """Apply the reflection formula where `is_left`. `reduced` is `z` less the nearest integer."""
-    angle = xp.where(is_left, reduced, 0.5) * math.pi
+def _cotangent(xp: Namespace, reduced: Array, is_wanted: Array) -> Array:
+    """Return `pi * cot(pi * z)`, from `z` less the nearest integer."""
+    angle = xp.where(is_wanted, reduced, 0.5) * math.pi
+    return math.pi * xp.cos(angle) / xp.sin(angle)
+
+
+def _reflected(xp: Namespace, z: Array, is_left: Array, cotangent: Array) -> Array:
     right = _of_right_half(xp, xp.where(is_left, 1 - z, z))
-    return xp.where(is_left, right - math.pi * xp.cos(angle) / xp.sin(angle), right)
+    return xp.where(is_left, right - cotangent, right)
 
 
 @prims.digamma.generic_body
 def _digamma(x: Array, *, xp: Namespace) -> Array:
     is_negative, whole = x < 0, xp.round(x)
     is_pole = is_negative & (x == whole)
-    return xp.where(is_pole, math.nan, _reflected(xp, x, is_negative, xp.where(is_pole, 0.5, x - whole)))
+    cotangent = _cotangent(xp, x - whole, is_negative & ~is_pole)
+    return xp.where(is_pole, math.nan, _reflected(xp, x, is_negative, cotangent))
 
 
 def _of_complex(xp: Namespace, z: Array) -> Array:
     x, y = xp.real(z), xp.imag(z)
     whole = xp.round(x)
     is_pole = (x <= 0) & (x == whole) & (y == 0)
-    reduced = prims.complex(xp, xp.where(is_pole, 0.5, x - whole), xp.clip(y, -_FLAT, _FLAT))
-    return xp.where(is_pole, complex(math.nan, math.nan), _reflected(xp, xp.where(is_pole, 1.0, z), x < 0, reduced))
+    is_left, is_far = x < 0, xp.abs(y) > 1
+    reduced = prims.complex(xp, xp.where(is_left, x - whole, 0.5), xp.clip(y, -_FLAT, _FLAT))
+    # Away from the real axis, the two terms of the quotient's derivative would cancel.
+    turn = prims.complex(xp, xp.zeros_like(y), xp.where(y < 0, -math.pi, xp.full_like(y, math.pi)))
+    decay = xp.exp(xp.where(is_far, reduced * turn * 2, -1.0))
+    cotangent = xp.where(is_far, turn - turn * 2 / (1 - decay), _cotangent(xp, reduced, ~(is_far | is_pole)))
+    return xp.where(is_pole, complex(math.nan, math.nan), _reflected(xp, xp.where(is_pole, 1.0, z), is_left, cotangent))
 
 
 @public("z")
