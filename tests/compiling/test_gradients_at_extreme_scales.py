@@ -163,6 +163,12 @@ SLOPES = {
     "gammaincc": (lambda xp, a: xp.special.gammaincc(a, 2.5), [1e-25, 1e-20], lambda a: scipy.special.exp1(2.5 + a)),
     "stdtr": (lambda xp, t: xp.special.stdtr(0.25, t), [-1e22, 1, 1e22], lambda t: scipy.stats.t.pdf(t, 0.25)),
     "stdtr by df": (lambda xp, df: xp.special.stdtr(df, 2.0), [1e-30, 1e-15], lambda df: (np.log(16 / df) - 1) / 4),
+    "betainc": (lambda xp, b: xp.special.betainc(1.0, b, 0.5), [1e-30, 1e-24, 1], lambda b: 0.5**b * np.log(2)),
+    "fdtr": (
+        lambda xp, x: xp.special.fdtr(0.125, 1e20, x),
+        [1e-30, 1e-20, 2],
+        lambda x: scipy.stats.chi2.pdf(x / 8, 0.125) / 8,
+    ),
     "beta at its zeros": (
         lambda xp, a: xp.special.beta(a, 0.5),
         [-0.5, -1.5, -20.5],

@@ -56,6 +56,23 @@ def test_factorials_are_exact_and_polygamma_reaches_negative_arguments():
         special.multigammaln(np.array([1.0, 3]), 3)
 
 
+#: In single precision, a quotient or a product of the arguments leaves the range.
+_FAR_APART = {
+    "fdtr": [(1e-26, 0.04, 3e-29), (1e25, 1e-18, 1e26), (1e-20, 1e-29, 1e-25), (3e22, 1e-26, 2e-9), (2, 3, 1e-35)],
+    "fdtrc": [(1e29, 0.3, 2e24), (1e-12, 2e23, 6e-20), (1e-28, 6e35, 28), (3, 1e38, 2), (3e38, 3e38, 1)],
+    "betainc": [(67, 2.6e37, 9e-37), (10, 3.5e37, 4e-38), (1e-24, 1e-26, 0.25)],
+    "betaincc": [(5e-31, 2e25, 7e-33), (2e-4, 1e35, 4e-37), (1e-11, 1e36, 6e-36)],
+}
+
+
+@pytest.mark.parametrize("name", _FAR_APART)
+@pytest.mark.sampled("jax", "tensorflow", "openvino", "mlx", one_in=4)
+def test_arguments_that_lie_far_apart(xp, name):
+    arguments = np.float32(_FAR_APART[name]).T
+    got = getattr(xp.special, name)(*[xp.asarray(each.copy()) for each in arguments])
+    np.testing.assert_allclose(xp_keras.to_numpy(got), getattr(scipy.special, name)(*np.float64(arguments)), rtol=1e-4)
+
+
 def test_derivatives_at_the_ends_and_at_the_centre():
     assert grad(lambda x: special.gammainc(np.array([1.0, 2, 9]), x).sum())(np.zeros(3)).tolist() == pytest.approx(
         [1, 0, 0]

@@ -3,6 +3,7 @@
 import functools
 import math
 
+from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
 from xp_keras._core.dtypes import FORMAT
 from xp_keras._core.typing import Array, Namespace, Scalar
@@ -11,7 +12,7 @@ from xp_keras._functions.extras.special.evaluation import real_arguments
 from xp_keras._functions.extras.special.gamma import STIRLING_FROM, gammaln_of_one_plus
 from xp_keras._functions.extras.special.incomplete_gamma import tails_of_series
 from xp_keras._functions.extras.special.quadrature import PLANS, SERIES_REACH, SERIES_SHAPE
-from xp_keras._functions.extras.special.stirling import deviance, factorial_remainder, log_rising
+from xp_keras._functions.extras.special.stirling import deviance, factorial_remainder, log1p_of_quotient, log_rising
 from xp_keras._operands.cases import by_cases, in_blocks, is_needed, where_needed
 from xp_keras._operands.derivatives import detached
 from xp_keras._operands.dtypes import name_of
@@ -87,7 +88,16 @@ def _tail(xp: Namespace, is_upper: bool, a: Array, b: Array, x: Array, y: Array)
 def _beta_tail(xp: Namespace, is_upper: bool, *arguments: Array) -> Array:
     given = real_arguments(xp, *arguments)
     a, b, x = (widen_half(xp, each) for each in given)
-    return cast(xp, in_blocks(xp, lambda a, b, x: _tail(xp, is_upper, a, b, x, 1 - x), a, b, x), given[0].dtype)
+    limits = FORMAT[name_of(xp, x)]
+
+    def tail(a: Array, b: Array, x: Array) -> Array:
+        # Only `b * x` counts here, and terms in proportion to `x` alone would underflow.
+        is_apart = (b > limits.eps / limits.smallest_normal) & (x < limits.eps**3)
+        if is_needed(xp, is_apart):
+            b, x = xp.where(is_apart, b * limits.eps, b), xp.where(is_apart, x * (1 / limits.eps), x)
+        return _tail(xp, is_upper, a, b, x, 1 - x)
+
+    return cast(xp, in_blocks(xp, tail, a, b, x), given[0].dtype)
 
 
 @public("a b x")
@@ -150,15 +160,38 @@ def stdtr(df: Array | Scalar, t: Array | Scalar, /, *, xp: Namespace) -> Array:
     return cast(xp, in_blocks(xp, functools.partial(_student, xp), widen_half(xp, df), widen_half(xp, t)), t.dtype)
 
 
+def _bounded(xp: Namespace, own: Array, other: Array) -> Array:
+    """Bound a shape that is endless to rounding beside the other."""
+    scale, least = FORMAT[name_of(xp, own)].eps ** 3, xp.maximum(prims.detach(xp, other), 1.0)
+    is_endless = own * scale > least
+    return xp.where(is_endless, xp.where(is_endless, least, 1.0) / scale, own)
+
+
 def _fisher(xp: Namespace, is_upper: bool, dfn: Array, dfd: Array, x: Array) -> Array:
     is_valid = (dfn > 0) & (dfd > 0) & (x >= 0) & ((xp.isfinite(dfn) & xp.isfinite(dfd)) | (x == math.inf))
-    dfn, dfd = (xp.where(is_valid & (x < math.inf), each, 1.0) for each in (dfn, dfd))
-    # The odds are `x * dfn / dfd`, which may overflow.
-    is_large, is_endless = x > 1, x == math.inf
-    first = dfn * xp.where(is_large | ~is_valid, 1.0, x)
-    second = xp.where(is_endless, 0.0, dfd / xp.where(is_large & ~is_endless, x, 1.0))
-    tail = _tail(xp, is_upper, dfn * 0.5, dfd * 0.5, first / (first + second), second / (first + second))
-    return xp.where(is_valid, tail, math.nan)
+    is_inner, limits = is_valid & (x > 0) & (x < math.inf), FORMAT[name_of(xp, x)]
+    a, b = (xp.where(is_valid & (x < math.inf), each * 0.5, 1.0) for each in (dfn, dfd))
+    a, b = _bounded(xp, a, b), _bounded(xp, b, a)
+    # The odds are `x * a / b`, which may overflow. The larger of these two terms is at least 1.
+    is_large = x > 1
+    factor, divisor = xp.where(is_large | ~is_valid, 1.0, x), xp.where(is_large & is_inner, x, 1.0)
+    size = xp.where(is_inner, prims.detach(xp, xp.clip(xp.maximum(a * factor, b / divisor), None, 1.0)), 1.0)
+    first, second = a / size * factor, xp.where(x == math.inf, 0.0, b / size / divisor)
+    is_mirrored = second < first
+    is_lost = xp.minimum(first, second) < xp.maximum(first, second) * (limits.smallest_normal / limits.eps)
+    is_far = is_inner & is_lost & (xp.where(is_mirrored, b, a) <= SERIES_SHAPE)
+    first, second = (xp.where(is_far, 1.0, each) for each in (first, second))
+    tail = _tail(xp, is_upper, a, b, first / (first + second), second / (first + second))
+
+    def far() -> Array:
+        """Take the series' first term, without the odds: they underflow where their power need not."""
+        own, other = (xp.where(is_far, xp.where(is_mirrored, *pair), 1.0) for pair in ((b, a), (a, b)))
+        scale = log_rising(xp, other, own) - gammaln_of_one_plus(xp, own)
+        scale = scale + own * (xp.log(own) + log1p_of_quotient(xp, xp.full_like(other, STIRLING_FROM), other))
+        power = xp.where(is_mirrored, -own, own)
+        return tails_of_series(xp, xp.where(is_far, x, 0.5), power, scale, xp.zeros_like(own), is_mirrored != is_upper)
+
+    return xp.where(is_valid, where_needed(xp, is_far, far, tail), math.nan)
 
 
 def _fisher_tail(xp: Namespace, is_upper: bool, *arguments: Array) -> Array:

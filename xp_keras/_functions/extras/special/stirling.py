@@ -31,7 +31,14 @@ def factorial_remainder(xp: Namespace, a: Array) -> Array:
     return xp.where(is_large, of_large, prims.gammaln(xp, small + 1) - small * (xp.log(small) - 1))
 
 
-def log_rising(xp: Namespace, b: Array | float, a: Array) -> Array:
+def log1p_of_quotient(xp: Namespace, a: Array, b: Array) -> Array:
+    """Return `log1p(a / b)` for a positive `b`, also where the quotient or its derivative leaves the range."""
+    is_apart = a * 1e-8 > b
+    top, bottom = xp.where(is_apart, a + b, 1.0), xp.where(is_apart, b, 1.0)
+    return xp.where(is_apart, xp.log(top) - xp.log(bottom), xp.log1p(a / xp.where(is_apart, 1.0, b)))
+
+
+def log_rising(xp: Namespace, b: Array, a: Array) -> Array:
     """Return `gammaln(b + a) - gammaln(b) - a * log(b + 10)`, with an error in proportion to a small `a`."""
     z, excess = b + STIRLING_FROM, a / (b + 1)
     for step in range(2, STIRLING_FROM):
@@ -42,4 +49,7 @@ def log_rising(xp: Namespace, b: Array | float, a: Array) -> Array:
     for term in STIRLING[-2::-1]:
         slope, partial = slope * (v * v) + partial, partial * (u * u) + term
     correction = -a * u * v * (partial + v * (u + v) * slope)
-    return (z + a - 0.5) * xp.log1p(a / z) - a + correction - xp.log1p(excess) - xp.log1p(a / b)
+    # Where the share underflows, nothing would be left to cancel `a`.
+    share = a / z
+    main = xp.where(share < 1e-17, share * (a - 1) * 0.5, (z + a - 0.5) * xp.log1p(share) - a)
+    return main + correction - xp.log1p(excess) - log1p_of_quotient(xp, a, b)
