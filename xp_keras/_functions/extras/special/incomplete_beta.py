@@ -48,14 +48,12 @@ def _by_quadrature(xp: Namespace, a: Array, b: Array, x: Array, y: Array, wanted
 
     def integrand(s: Array) -> Array:
         growth = x * xp.expm1(s)
-        bend = xp.log1p(growth) - x * s
+        bend = total * (xp.log1p(growth) - x * s)
         if is_sharp:
             is_near = xp.abs(s) < plan.near
-            near = x * quadrature.expm1_less_line(xp, s) - quadrature.line_less_log1p(
-                xp, xp.where(is_near, growth, 0.0)
-            )
-            bend = xp.where(is_near, near, bend)
-        return xp.exp(-excess * s - total * bend)
+            rest = quadrature.line_less_log1p(xp, xp.where(is_near, growth, 0.0), total)
+            bend = xp.where(is_near, quadrature.expm1_less_line(xp, s, total * x) - rest, bend)
+        return xp.exp(-excess * s - bend)
 
     integral = length * quadrature.mean_of(xp, integrand, length * side)
     remainders = factorial_remainder(xp, total) - factorial_remainder(xp, a) - factorial_remainder(xp, b)
@@ -172,10 +170,11 @@ def _fisher(xp: Namespace, is_upper: bool, dfn: Array, dfd: Array, x: Array) -> 
     is_inner, limits = is_valid & (x > 0) & (x < math.inf), FORMAT[name_of(xp, x)]
     a, b = (xp.where(is_valid & (x < math.inf), each * 0.5, 1.0) for each in (dfn, dfd))
     a, b = _bounded(xp, a, b), _bounded(xp, b, a)
-    # The odds are `x * a / b`, which may overflow. The larger of these two terms is at least 1.
+    # The odds are `x * a / b`, which may overflow. The larger of these two terms is of ordinary size.
     is_large = x > 1
     factor, divisor = xp.where(is_large | ~is_valid, 1.0, x), xp.where(is_large & is_inner, x, 1.0)
-    size = xp.where(is_inner, prims.detach(xp, xp.clip(xp.maximum(a * factor, b / divisor), None, 1.0)), 1.0)
+    size = prims.detach(xp, xp.maximum(a * factor, b / divisor))
+    size = xp.where(is_inner & ((size < 1) | (size * limits.eps > 1)), size, 1.0)
     first, second = a / size * factor, xp.where(x == math.inf, 0.0, b / size / divisor)
     is_mirrored = second < first
     is_lost = xp.minimum(first, second) < xp.maximum(first, second) * (limits.smallest_normal / limits.eps)

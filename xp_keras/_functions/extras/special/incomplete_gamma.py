@@ -58,10 +58,10 @@ def _integrand(xp: Namespace, a: Array, x: Array) -> tuple[Array, Array, Callabl
     is_sharp = is_needed(xp, x > plan.calm)
 
     def density(s: Array) -> Array:
-        bend = xp.expm1(s) - s
+        bend = x * (xp.expm1(s) - s)
         if is_sharp:
-            bend = xp.where(xp.abs(s) < plan.near, quadrature.expm1_less_line(xp, s), bend)
-        return xp.exp((a - x) * s - x * bend)
+            bend = xp.where(xp.abs(s) < plan.near, quadrature.expm1_less_line(xp, s, x), bend)
+        return xp.exp((a - x) * s - bend)
 
     return side, quadrature.reach(xp, start, variance, fall), density
 

@@ -51,14 +51,14 @@ def _rule(count: int) -> tuple[tuple[float, ...], ...]:
     return tuple((t * (_LEAN + (1 - _LEAN) * t)).tolist()), tuple((weights * (_LEAN + 2 * (1 - _LEAN) * t)).tolist())
 
 
-def expm1_less_line(xp: Namespace, s: Array) -> Array:
-    """Return `expm1(s) - s` near 0."""
-    return s * s * polynomial(s, [1 / math.factorial(k + 2) for k in range(PLANS[name_of(xp, s)].near_terms)])
+def expm1_less_line(xp: Namespace, s: Array, weight: Array) -> Array:
+    """Return `weight * (expm1(s) - s)` near 0. Without the weight, the square may underflow."""
+    return weight * s * s * polynomial(s, [1 / math.factorial(k + 2) for k in range(PLANS[name_of(xp, s)].near_terms)])
 
 
-def line_less_log1p(xp: Namespace, z: Array) -> Array:
-    """Return `z - log1p(z)` near 0."""
-    return z * z * polynomial(z, [(-1) ** k / (k + 2) for k in range(PLANS[name_of(xp, z)].near_terms + 2)])
+def line_less_log1p(xp: Namespace, z: Array, weight: Array | float = 1.0) -> Array:
+    """Return `weight * (z - log1p(z))` near 0."""
+    return weight * z * z * polynomial(z, [(-1) ** k / (k + 2) for k in range(PLANS[name_of(xp, z)].near_terms + 2)])
 
 
 def reach(xp: Namespace, slope: Array, variance: Array, fall: Callable[[Array], tuple[Array, Array]]) -> Array:
