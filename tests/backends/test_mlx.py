@@ -193,8 +193,14 @@ def test_a_constant_zero_keeps_its_sign():
         return xp.divide(1.0, xp.where(x > 1, -0.0, x))
 
     assert xp_keras.jit(poles)(mx.array([1.0, 2])).tolist() == [1, -np.inf]
-    with pytest.warns(UserWarning, match="drop the sign"):
+    with pytest.warns(UserWarning, match="cannot keep the constant"):
         assert xp_keras.jit(lambda x: 1 / (x * -0.0))(mx.array([1.0])).tolist() == [-np.inf]
+
+
+@pytest.mark.fusing
+def test_a_complex_nan_compiles():
+    got = xp_keras.jit(lambda z: xp.where(xp.real(z) > 0, complex(np.nan, 0), z * 2))(mx.array([1 + 1j, -1 + 1j]))
+    np.testing.assert_array_equal(np.array(got), [complex(np.nan, 0), -2 + 2j])
 
 
 def test_grad_leaves_only_native_arrays_behind_and_keeps_a_write_before_an_error():

@@ -7,6 +7,7 @@ import pytest
 import scipy.special
 import scipy.stats
 
+import xp_keras
 from tests.compiling.differentiation import DIFFERENTIATING, derivatives, each_backend
 from tests.support.compare import host
 
@@ -232,6 +233,54 @@ def test_the_value_beside_a_derivative_is_the_kernels(backend, compiled):
     x = np.float32([0.5, 1e30])
     (got,) = derivatives(backend, lambda xp, x: xp.asinh(x) ** 2, x, compiled=compiled)
     np.testing.assert_allclose(got, 2 * np.arcsinh(x) / np.hypot(x, 1), rtol=1e-5)
+
+
+@each_backend
+def test_an_overflow_shows_in_the_gradient_unless_it_is_masked(backend):
+    x = np.float32([3, 40, 0])
+    slope = 2 * scipy.special.digamma(3)
+    (got,) = derivatives(backend, lambda xp, x: xp.special.gamma(x), x)
+    np.testing.assert_allclose(got, [slope, np.inf, -np.inf], rtol=1e-5)
+    (got,) = derivatives(backend, lambda xp, x: xp.where(x == 3, xp.special.gamma(x), 0.0), x)
+    np.testing.assert_allclose(got, [slope, 0, 0], rtol=1e-5)
+
+
+@pytest.mark.skipif("jax" not in DIFFERENTIATING, reason="JAX is left out")
+def test_jax_still_discards_a_masked_quotient_that_overflows():
+    (got,) = derivatives("jax", lambda xp, x: xp.where(x > 0.1, xp.divide(1000, x), 0.0), np.float16([0.01, 2]))
+    assert got.tolist() == [0, -250]
+
+
+def test_the_curvature_of_a_linear_tail():
+    curvature = xp_keras.grad(xp_keras.grad(lambda x: xp_keras.get_namespace(x).special.fdtr(2, 3, x)))
+    assert curvature(np.asarray(1e-33, np.float32)) == pytest.approx(-5 / 3, rel=1e-4)
+
+
+@needs_torch
+@pytest.mark.parametrize("tool", ["functionalize", "linearize", "export"])
+@pytest.mark.sampled(one_in=3)
+def test_torchs_tools_that_rewrite_a_function_keep_its_gradient(tool):
+    import torch
+
+    import xp_keras.torch as xp
+
+    # A decomposed program has lost each `detach`, and with it our corrections.
+    scale = 2 if tool == "export" else 1e20
+
+    def function(x):
+        parts = xp.asinh(x * scale), xp.special.gamma(x), xp.hypot(x, 2.0), xp.cumulative_prod(x), xp.prod(x)
+        return sum([each * each for each in parts]).sum()
+
+    class Model(torch.nn.Module):
+        forward = staticmethod(function)
+
+    x = torch.tensor([1.5, 2.5])
+    got = {
+        "functionalize": lambda: torch.func.grad(torch.func.functionalize(function))(x).sum(),
+        "linearize": lambda: torch.func.linearize(function, x)[1](torch.ones(2)),
+        "export": lambda: torch.func.grad(torch.export.export(Model(), (x,)).run_decompositions().module())(x).sum(),
+    }[tool]()
+    np.testing.assert_allclose(got, torch.func.grad(function)(x).sum(), rtol=1e-5)
 
 
 def test_values_whose_factors_leave_the_range(xp):

@@ -13,13 +13,11 @@ from xp_keras._core.dtypes import FORMAT
 from xp_keras._core.shapes import is_known
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._derived.matrices import adjoint, balancing_scales
+from xp_keras._derived.smooth import ORDER
 from xp_keras._operands.axes import cut, pick
 from xp_keras._operands.checks import can_check
 from xp_keras._operands.creation import iota
 from xp_keras._operands.dtypes import name_of
-
-#: Derivatives are right up to this order, where they are not right at every order.
-_ORDER = 3
 
 
 class _Basis(NamedTuple):
@@ -72,7 +70,7 @@ def _by_cofactors(xp: Namespace, x: Array, size: int) -> Array:
 def _in_basis(x: Array, *, kernel: Kernel, xp: Namespace) -> tuple[Array]:
     """Return a function that has the determinant's derivatives at `x`."""
     size = x.shape[-1] or x.shape[-2]
-    if size <= _ORDER:
+    if size <= ORDER:
         return (_by_cofactors(xp, x, size),)
     is_finite = xp.isfinite(x)
     x = xp.where(is_finite, x, 0)
@@ -86,7 +84,7 @@ def _in_basis(x: Array, *, kernel: Kernel, xp: Namespace) -> tuple[Array]:
     # The derivatives of order k have the size of the product of all but k singular values.
     scaling = xp.sum(xp.log2(rows), axis=(-2, -1)) + xp.sum(xp.log2(columns), axis=(-2, -1))
     logarithms = xp.log2(basis.values)
-    exponents = [xp.sum(cut(xp, logarithms, -1, 0, -k), axis=-1) - scaling for k in range(1, _ORDER + 1)]
+    exponents = [xp.sum(cut(xp, logarithms, -1, 0, -k), axis=-1) - scaling for k in range(1, ORDER + 1)]
     each = xp.stack(exponents)
     is_extreme = xp.any(xp.isfinite(each) & ~_is_moderate(xp, each), axis=0)
     # Elimination holds at every order, but takes all of them through one magnitude.
@@ -99,16 +97,16 @@ def _in_basis(x: Array, *, kernel: Kernel, xp: Namespace) -> tuple[Array]:
 
 def _by_elimination(xp: Namespace, change: Array, basis: _Basis, size: int, kernel: Kernel) -> Array:
     """Eliminate all but the three weakest directions, with pivots of 1, and expand what is left by cofactors."""
-    is_strong = iota(xp, size, change) < size - _ORDER
+    is_strong = iota(xp, size, change) < size - ORDER
     divisors = xp.where(is_strong & (basis.values != 0), basis.values, 1.0)
     change = basis.rotated(xp, change * basis.rows * basis.columns) * xp.expand_dims(1 / divisors, -1)
     identity = xp.eye(size, dtype=divisors.dtype, device=xp._backend.devices.beside(change))
     rotated = change + identity * xp.expand_dims(xp.where(is_strong, 1.0, basis.values), -1)
     (head, right), (below, tail) = (
-        (cut(xp, part, -1, 0, -_ORDER), cut(xp, part, -1, -_ORDER))
-        for part in (cut(xp, rotated, -2, 0, -_ORDER), cut(xp, rotated, -2, -_ORDER))
+        (cut(xp, part, -1, 0, -ORDER), cut(xp, part, -1, -ORDER))
+        for part in (cut(xp, rotated, -2, 0, -ORDER), cut(xp, rotated, -2, -ORDER))
     )
-    return kernel(head) * _by_cofactors(xp, tail - xp.matmul(below, prims.solve(xp, head, right)), _ORDER)
+    return kernel(head) * _by_cofactors(xp, tail - xp.matmul(below, prims.solve(xp, head, right)), ORDER)
 
 
 def _by_series(xp: Namespace, change: Array, basis: _Basis, exponents: list[Array]) -> Array:

@@ -18,7 +18,7 @@ from xp_keras._operands.dtypes import real_dtype
 
 _Arrays = tuple[Array, ...]
 #: Derivatives are right up to this order, where they are not right at every order.
-_ORDER = 3
+ORDER = 3
 _SINC_TERMS = {"float32": 4, "float64": 7}
 
 
@@ -59,7 +59,7 @@ def _pinv_of_tall(xp: Namespace, x: Array, rtol: Array) -> Array:
     gaps = xp.where(kept & ~xp.matrix_transpose(kept), values**2 - xp.matrix_transpose(values) ** 2, math.inf)
     identity = xp.eye(length_of(xp, x, -1), dtype=x.dtype, device=xp._backend.devices.beside(x))
     span = xp.where(kept, identity, 0)
-    for _ in range(_ORDER):  # Each step makes one more derivative of the span right.
+    for _ in range(ORDER):  # Each step makes one more derivative of the span right.
         image = xp.matmul(gram, span)
         span = span + (image - xp.matmul(span, image)) * (1 / gaps)
     span = span * (1 / xp.where(kept, values, 1.0))

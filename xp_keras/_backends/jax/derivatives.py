@@ -6,6 +6,7 @@ import operator
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 from jax import lax
 from jax.custom_derivatives import SymbolicZero
 
@@ -39,7 +40,10 @@ def with_quotient_rule(divide: Kernel, linear: Kernel = operator.truediv) -> Ker
     def push(primals: tuple[Array, ...], tangents: tuple[Array, ...]) -> tuple[Array, Array]:
         quotient, (change, by_divisor) = function(*primals), tangents
         if type(by_divisor) is not SymbolicZero:
-            change = -by_divisor * quotient if type(change) is SymbolicZero else change - by_divisor * quotient
+            # A quotient that overflowed is taken in two steps, so that a mask can still discard it.
+            is_over = jnp.isinf(quotient)
+            loss = linear(by_divisor, jnp.where(is_over, primals[1], 1)) * jnp.where(is_over, primals[0], quotient)
+            change = -loss if type(change) is SymbolicZero else change - loss
         return quotient, linear(change, primals[1])
 
     function.defjvp(push, symbolic_zeros=True)

@@ -7,7 +7,7 @@ import mlx.core as mx
 import numpy as np
 from numpy.typing import NDArray
 
-from xp_keras._backends.mlx.compiling import MlxCompiler, is_negative_zero
+from xp_keras._backends.mlx.compiling import MlxCompiler, has_no_literal
 from xp_keras._backends.mlx.decompositions import DECOMPOSITIONS
 from xp_keras._backends.mlx.hooks import has_values, is_traced, is_transforming, node_of
 from xp_keras._backends.mlx.kernels import KERNELS
@@ -55,7 +55,7 @@ class MlxArrays(Arrays):
         if copy is False:
             raise error(BufferError, "MLX cannot share this array's memory. Pass copy=None.")
         _checked(array.shape)
-        if array.dtype.name == "bfloat16" or (array.size == 1 and is_negative_zero(array.item())):
+        if array.dtype.name == "bfloat16" or (array.size == 1 and has_no_literal(array.item())):
             bits = np.array(array, array.dtype.name, order="C").reshape(-1).view(f"u{array.itemsize}")
             return mx.array(bits).view(_DTYPES.by_name[array.dtype.name]).reshape(array.shape)
         # Without a dtype, it would narrow float64.
@@ -77,7 +77,7 @@ class MlxArrays(Arrays):
         return mx.arange(_checked((length,))[0], dtype=mx.int64)
 
     def scalar(self, value: Scalar, dtype: DType, like: Array) -> Array:
-        if dtype == mx.uint64 or dtype.size == 2 or is_negative_zero(value):
+        if dtype == mx.uint64 or dtype.size == 2 or has_no_literal(value):
             # MLX reads a number as an int64 or as a float32.
             with np.errstate(over="ignore"):
                 return self.from_host(np.array(value, _DTYPES.names[dtype]), None, None)

@@ -1,5 +1,6 @@
 """`jit` on MLX: its own compiler, where a first trace has shown that this will be right."""
 
+import cmath
 import math
 import threading
 from collections.abc import Hashable, Iterator, Sequence
@@ -42,14 +43,16 @@ def _steps_of(function: Kernel, examples: Sequence[Array]) -> list[Any]:
     return steps
 
 
-def is_negative_zero(value: Any) -> bool:
-    """A fused kernel has its numbers as text, and reads -0 as an integer. A view of the bits stays in memory."""
+def has_no_literal(value: Any) -> bool:
+    """A fused kernel has its numbers as text, which loses -0 and cannot spell a complex NaN. A view stays in memory."""
+    if type(value) is complex and cmath.isnan(value):
+        return True
     parts = (value.real, value.imag) if type(value) in (float, complex) else ()
     return any([each == 0 and math.copysign(1, each) < 0 for each in parts])
 
 
-def _has_a_negative_zero(parts: Sequence[Any]) -> bool:
-    return any([x.size == 1 and is_negative_zero(x.item()) for part in parts for _, x in part.get("constants", ())])
+def _needs_such_a_literal(parts: Sequence[Any]) -> bool:
+    return any([x.size == 1 and has_no_literal(x.item()) for part in parts for _, x in part.get("constants", ())])
 
 
 class _Compiled:
@@ -64,9 +67,9 @@ class _Compiled:
             steps = _steps_of(self._traced, stand_ins)
         if reads_a_wrapped_integer(steps):
             raise Uncompilable("MLX would not let its own operators wrap an integer. Use xp.add and its kin")
-        if _has_a_negative_zero(steps):
+        if _needs_such_a_literal(steps):
             raise Uncompilable(
-                "MLX would drop the sign of the constant -0.0. Make it within the function, by xp.asarray"
+                "MLX cannot keep the constant -0.0 or a complex NaN. Make it within the function, by xp.asarray"
             )
         self._run = mx.compile(self._traced)
         if program.may_repeat:

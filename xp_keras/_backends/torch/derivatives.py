@@ -13,6 +13,7 @@ from xp_keras._backends.torch.hooks import (
     is_differentiated,
     is_transforming,
     may_be_differentiated,
+    rewrites_writes,
 )
 from xp_keras._core.dynamo import outside_dynamo
 from xp_keras._core.transformations import Arrays, Derivative, closed_over
@@ -23,6 +24,10 @@ from xp_keras._operands.derivatives import or_zeros, pulled, pushed
 
 
 def with_values(x: Tensor, values: Tensor) -> Tensor:
+    """Return `values` with the derivatives of `x`."""
+    if rewrites_writes():
+        values = values.detach()
+        return torch.where(x.isfinite(), values - (x.detach() - x), x.where(x == values, values))
     result = x.clone()
     # Through a detached alias, the values change and their history does not.
     result.detach().copy_(values.detach())

@@ -27,6 +27,8 @@ _RECORDINGS: list[None] = []
 _CPU = torch.device("cpu")
 _TAGS = (torch.Tag.pt2_compliant_tag, torch.Tag.needs_fixed_stride_order)
 _SPENT = "_xp_keras_spent"
+_PROXY = torch._C._TorchDispatchModeKey.PROXY
+_dispatch_mode, _dispatch_mode_count = torch._C._get_dispatch_mode, torch._C._len_torch_dispatch_stack
 backward_hooks: Any = Tensor._backward_hooks
 _unpack_dual: Any = forward_ad.unpack_dual
 is_all_true = torch._is_all_true
@@ -125,8 +127,10 @@ def arguments_by_name(op: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> d
 
 
 def has_values(x: Tensor) -> bool:
-    """Whether `x` can be read: it is not being compiled, nor fake or on the meta device, nor a batch under vmap."""
+    """Whether `x` can be read: it is not being traced, nor fake or on the meta device, nor a batch under vmap."""
     if torch.compiler.is_compiling() or context.recording is not None or x.is_meta or type(x) is FakeTensor:
+        return False
+    if _dispatch_mode_count() and _dispatch_mode(_PROXY):
         return False
     functorch = torch._C._functorch
     while functorch.is_functorch_wrapped_tensor(x):
@@ -141,10 +145,20 @@ def can_branch_on(x: Tensor) -> bool:
     return type(x) is Tensor and has_values(x)
 
 
+def _is_under(transformation: Any) -> bool:
+    return any([each.key() == transformation for each in torch._C._functorch.get_interpreter_stack() or ()])
+
+
 @traced_as(lambda: True)
 def hides_values() -> bool:
-    levels = torch._C._functorch.get_interpreter_stack() or ()
-    return bool(compiling_scope()) or any([each.key() == torch._C._functorch.TransformType.Vmap for each in levels])
+    return bool(compiling_scope() or _dispatch_mode(_PROXY)) or _is_under(torch._C._functorch.TransformType.Vmap)
+
+
+@traced_as(is_exporting)
+def rewrites_writes() -> bool:
+    """Whether a user's tool may rewrite or reorder writes before autograd sees them, which breaks one to an alias."""
+    is_in_users_graph = is_exporting() or (bool(_dispatch_mode(_PROXY)) and not is_recording())
+    return is_in_users_graph or _is_under(torch._C._functorch.TransformType.Functionalize)
 
 
 def outside_transformations(function: Callable[[Tensor], Any], x: Tensor) -> Any:

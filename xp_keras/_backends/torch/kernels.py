@@ -36,11 +36,10 @@ def _fmod(x1: Tensor, x2: Tensor) -> Tensor:
         return rest
     # The vectorised kernel gives NaN where the quotient overflows, so large multiples go first.
     step = 2.0**900 if x1.dtype == torch.float64 else 2.0**100
-    large = x2.detach() * step
-    for multiple in (large * step, large):
-        # Only a multiple that goes into `x1` follows `x2`, since its tangent can overflow.
-        following = torch.where(x1.abs() >= multiple.abs(), x2, x2.detach()) * step
-        x1 = torch.fmod(x1, following if multiple is large else following * step)
+    large = x2.detach().abs() * step
+    # Only a multiple that goes into `x1` follows `x2`, since its tangent can overflow.
+    x1 = torch.fmod(x1, torch.where(x1.abs() >= large * step, x2, x2.detach()) * step * step)
+    x1 = torch.fmod(x1, torch.where(x1.abs() >= large, x2, x2.detach()) * step)
     return torch.fmod(x1, x2)
 
 

@@ -10,8 +10,7 @@ from xp_keras._backends.torch.distributed import OnMesh, gathered, is_distribute
 from xp_keras._backends.torch.hooks import can_branch_on, compiling_scope, is_differentiated
 from xp_keras._core.shapes import is_known
 from xp_keras._core.typing import Kernel, Namespace
-from xp_keras._derived import movement
-from xp_keras._operands.axes import restore_axes
+from xp_keras._operands.axes import fold_to_last, restore_axes
 
 
 def _is_out_of_range(x: Tensor) -> Tensor:
@@ -40,8 +39,8 @@ def prod(x: Tensor, *, axes: tuple[int, ...], keepdims: bool, kernel: Kernel, xp
     if not is_lost.any():
         return product
     in_lost = restore_axes(xp, is_lost, axes, not keepdims)
-    scanned = movement.prod_by_scan(x.where(in_lost, 1), axes=axes, keepdims=keepdims, xp=xp)
-    return with_values(scanned.where(is_lost, kernel(x.where(~in_lost, 1), axes=axes, keepdims=keepdims)), product)
+    paired = _of_lost_rows(_by_pairs, fold_to_last(xp, x, axes), is_lost).reshape(product.shape)
+    return with_values(paired.where(is_lost, kernel(x.where(~in_lost, 1), axes=axes, keepdims=keepdims)), product)
 
 
 @_on_whole_tensors
@@ -59,8 +58,25 @@ def cumulative_prod(x: Tensor, *, axis: int, kernel: Kernel, xp: Namespace) -> A
     is_lost = (is_lost & ((x == 0).cumsum(axis) == 0)).any(axis, keepdim=True)
     if can_branch_on(is_lost) and not is_lost.any():
         return products
-    scanned = _by_doubling(x.where(is_lost, 1).movedim(axis, -1)).movedim(-1, axis)
+    scanned = _of_lost_rows(_by_doubling, x.movedim(axis, -1), is_lost.movedim(axis, -1)).movedim(-1, axis)
     return with_values(scanned.where(is_lost, kernel(x.where(~is_lost, 1), axis=axis)), products)
+
+
+def _of_lost_rows(function: Kernel, rows: Tensor, is_lost: Tensor) -> Any:
+    """Apply `function` along the last axis. The other rows give ones, and are skipped where the mask can be read."""
+    if not can_branch_on(is_lost):
+        return function(rows.where(is_lost, 1))
+    flat, places = rows.reshape(-1, rows.shape[-1]), is_lost.flatten().nonzero()[:, 0]
+    found = function(flat.index_select(0, places))
+    return found.new_ones(len(flat), found.shape[-1]).index_put((places,), found).reshape(*rows.shape[:-1], -1)
+
+
+def _by_pairs(rows: Tensor) -> Tensor:
+    count, length = rows.shape
+    rows = torch.cat([rows, rows.new_ones(count, 2 ** (length - 1).bit_length() - length)], 1)
+    while rows.shape[1] > 1:
+        rows = torch.mul(*rows.view(count, -1, 2).unbind(2))
+    return rows
 
 
 def _by_doubling(x: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ import math
 
 from xp_keras import _primitives as prims
 from xp_keras._core.declaration import public
-from xp_keras._core.dtypes import COMPLEX
+from xp_keras._core.dtypes import COMPLEX, FORMAT
 from xp_keras._core.errors import error
 from xp_keras._core.typing import Array, Kernel, Namespace
 from xp_keras._functions.extras.special.evaluation import in_full_precision, polynomial, real_argument
@@ -189,7 +189,12 @@ def _by_logarithm(z: Array, *, xp: Namespace) -> tuple[Array]:
     (value,) = _gamma(prims.detach(xp, z), xp=xp)
     is_finite = xp.isfinite(value)
     logarithm = _logarithm(xp, xp.where(is_finite, z, 1.0))
-    return (xp.where(is_finite, value, 0.0) * xp.exp(logarithm - prims.detach(xp, logarithm)),)
+    usual = xp.where(is_finite, value, 0.0) * xp.exp(logarithm - prims.detach(xp, logarithm))
+    # Elsewhere the slope is infinite. As two finite factors, it still gives 0 under a mask.
+    x = prims.detach(xp, xp.real(z))
+    steep = xp.where(xp.isnan(x), x, cast(xp, ~is_finite, x.dtype) * FORMAT[name_of(xp, x)].max)
+    is_rising = (x > 1) | _is_odd(xp, xp.where(xp.isfinite(x), x, 0.0))
+    return (xp.where(is_finite, usual, xp.where(is_finite, 0.0, z) * steep * xp.where(is_rising, steep, -steep)),)
 
 
 @public("z")

@@ -159,7 +159,7 @@ def stdtr(df: Array | Scalar, t: Array | Scalar, /, *, xp: Namespace) -> Array:
 
 
 def _bounded(xp: Namespace, own: Array, other: Array) -> Array:
-    """Bound a shape that is endless to rounding beside the other."""
+    """Bound a shape where, beside the other, a larger one would give the same distribution to rounding."""
     scale, least = FORMAT[name_of(xp, own)].eps ** 3, xp.maximum(prims.detach(xp, other), 1.0)
     is_endless = own * scale > least
     return xp.where(is_endless, xp.where(is_endless, least, 1.0) / scale, own)
@@ -183,12 +183,14 @@ def _fisher(xp: Namespace, is_upper: bool, dfn: Array, dfd: Array, x: Array) -> 
     tail = _tail(xp, is_upper, a, b, first / (first + second), second / (first + second))
 
     def far() -> Array:
-        """Take the series' first term, without the odds: they underflow where their power need not."""
+        """Take the series' first terms, without the odds: they underflow where their power need not."""
         own, other = (xp.where(is_far, xp.where(is_mirrored, *pair), 1.0) for pair in ((b, a), (a, b)))
         scale = log_rising(xp, other, own) - gammaln_of_one_plus(xp, own)
         scale = scale + own * (xp.log(own) + log1p_of_quotient(xp, xp.full_like(other, STIRLING_FROM), other))
-        power = xp.where(is_mirrored, -own, own)
-        return tails_of_series(xp, xp.where(is_far, x, 0.5), power, scale, xp.zeros_like(own), is_mirrored != is_upper)
+        power, is_curved = xp.where(is_mirrored, -own, own), is_far & ~is_mirrored & (own >= 1)
+        # The second term is lost in the value, but where the first is linear it has all of the curvature.
+        series = -own * own / (own + 1) * (1 + own / xp.where(is_curved, other, 1.0)) * xp.where(is_curved, x, 0.0)
+        return tails_of_series(xp, xp.where(is_far, x, 0.5), power, scale, series, is_mirrored != is_upper)
 
     return xp.where(is_valid, where_needed(xp, is_far, far, tail), math.nan)
 

@@ -8,7 +8,6 @@ from xp_keras._core.dtypes import COMPLEX, REAL_PART
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.extras.special.evaluation import polynomial
 from xp_keras._operands.cases import is_needed
-from xp_keras._operands.derivatives import with_slopes
 from xp_keras._operands.dtypes import name_of
 from xp_keras._operands.lists import as_array
 from xp_keras._operands.promotion import cast, floating, widen_half
@@ -102,8 +101,10 @@ def _of_complex(xp: Namespace, z: Array) -> Array:
     power = xp.exp(xp.where(is_right & ~is_lost, xp.where(is_large, -tail, tail), -1.0))
     rest = xp.where(is_lost, 0.0, xp.log1p(-power))
     result = xp.where(is_right, xp.where(is_large, rest + tail + math.pi * 1j, rest), tail)
-    angle = prims.detach(xp, xp.imag(result))
+    turned = xp.imag(result)
+    angle = prims.detach(xp, turned)
     # Only an angle so large that it has no digits left can miss the range. Its slope is still 1.
     angle = xp.clip(angle - xp.round(angle / (2 * math.pi)) * (2 * math.pi), -math.pi, math.pi)
-    principal = prims.complex(xp, xp.real(result), with_slopes(xp, angle, [xp.imag(result)], lambda xp, y, x: [1.0]))
+    nothing = prims.detach(xp, xp.where(xp.isfinite(turned), turned, 0.0)) - turned
+    principal = prims.complex(xp, xp.real(result), angle - nothing)
     return xp.where(is_end, xp.where(is_right, 0.0, z), principal)

@@ -3,6 +3,7 @@
 import math
 
 from xp_keras import _primitives as prims
+from xp_keras._core.dtypes import FORMAT
 from xp_keras._core.typing import Array, Namespace
 from xp_keras._functions.extras.special.evaluation import polynomial
 from xp_keras._functions.extras.special.gamma import STIRLING, STIRLING_FROM, stirling_correction
@@ -33,7 +34,7 @@ def factorial_remainder(xp: Namespace, a: Array) -> Array:
 
 def log1p_of_quotient(xp: Namespace, a: Array, b: Array) -> Array:
     """Return `log1p(a / b)` for a positive `b`, also where the quotient or its derivative leaves the range."""
-    is_apart = a * 1e-8 > b
+    is_apart = a * FORMAT[name_of(xp, a)].eps > b
     top, bottom = xp.where(is_apart, a + b, 1.0), xp.where(is_apart, b, 1.0)
     return xp.where(is_apart, xp.log(top) - xp.log(bottom), xp.log1p(a / xp.where(is_apart, 1.0, b)))
 
@@ -50,6 +51,6 @@ def log_rising(xp: Namespace, b: Array, a: Array) -> Array:
         slope, partial = slope * (v * v) + partial, partial * (u * u) + term
     correction = -a * u * v * (partial + v * (u + v) * slope)
     # Where the share underflows, nothing would be left to cancel `a`.
-    share = a / z
-    main = xp.where(share < 1e-17, share * (a - 1) * 0.5, (z + a - 0.5) * xp.log1p(share) - a)
+    share, eps = a / z, FORMAT[name_of(xp, a)].eps
+    main = xp.where(share < eps * eps, share * (a - 1) * 0.5, (z + a - 0.5) * xp.log1p(share) - a)
     return main + correction - xp.log1p(excess) - log1p_of_quotient(xp, a, b)
