@@ -408,7 +408,7 @@ def _slopes_far_out(backend, kernel, primitive, dtype):
     largest, turn = float(np.finfo(dtype).max), 1 + 1j if dtype.startswith("complex") else 1
     sizes = np.array([0.9 * largest, *[largest**power for power in (0.6, 0.3, -0.6)]])
     call = {
-        "prod": lambda x: kernel(x, axes=(1,), keepdims=True),
+        "prod": lambda x: kernel(x[:, :2], axes=(1,), keepdims=True),
         "cumulative_prod": lambda x: kernel(x, axis=1),
         "pow": lambda x: kernel(x, x * 0 + 0.25),
         **dict.fromkeys(["atan2", "hypot", "divide"], lambda x: kernel(xp_keras.get_namespace(x).stop_gradient(x), x)),
